@@ -1,0 +1,16 @@
+/* Whole files, read with a limit and replaced atomically. */
+#ifndef STEWARD_FILE_H
+#define STEWARD_FILE_H
+
+#include <stddef.h>
+
+#include "common/base/error.h"
+
+/* The content, with a NUL after it, for the caller to free. On failure NULL, and errno is set:
+ * to EFBIG past the limit. A FIFO that nobody writes to reads as empty; it does not block. */
+char *file_read(const char *path, size_t limit, size_t *size, struct error *err);
+
+/* After a crash the file is the old or the new one, whole. Only its owner can read it. */
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
+
+#endif

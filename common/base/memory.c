@@ -1,0 +1,97 @@
+#include "common/base/memory.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ARENA_BLOCK_SIZE = 32 * 1024 };
+
+struct arena_block {
+	struct arena_block *older;
+	size_t size, used;
+	alignas(max_align_t) char bytes[];
+};
+
+void *must_have(void *allocated)
+{
+	if (!allocated) {
+		fputs("steward: out of memory\n", stderr);
+		_exit(1);
+	}
+	return allocated;
+}
+
+void *must_alloc(size_t count, size_t size)
+{
+	return must_have(calloc(count ? count : 1, size ? size : 1));
+}
+
+char *must_strdup(const char *text)
+{
+	return text ? must_have(strdup(text)) : NULL;
+}
+
+char *must_format(const char *format, ...)
+{
+	char *text;
+	va_list args;
+
+	va_start(args, format);
+	const int length = vasprintf(&text, format, args);
+	va_end(args);
+	return must_have(length < 0 ? NULL : text);
+}
+
+void *array_grow(void *items, size_t count, size_t item_size)
+{
+	if ((count & (count - 1)) == 0)
+		items = must_have(reallocarray(items, count ? 2 * count : 1, item_size));
+	memset((char *)items + count * item_size, 0, item_size);
+	return items;
+}
+
+void array_sort(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *))
+{
+	if (count > 1)
+		qsort(items, count, item_size, compare);
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	struct arena_block *block = arena->newest;
+
+	size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+	if (!block || block->size - block->used < size) {
+		const size_t room = size > ARENA_BLOCK_SIZE ? size : ARENA_BLOCK_SIZE;
+
+		block = must_alloc(1, sizeof(*block) + room);
+		block->older = arena->newest;
+		block->size = room;
+		arena->newest = block;
+	}
+	block->used += size;
+	return block->bytes + block->used - size;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+	if (!text)
+		return NULL;
+
+	const size_t size = strlen(text) + 1;
+
+	return memcpy(arena_alloc(arena, size), text, size);
+}
+
+void arena_clear(struct arena *arena)
+{
+	while (arena->newest) {
+		struct arena_block *block = arena->newest;
+
+		arena->newest = block->older;
+		free(block);
+	}
+}

@@ -1,0 +1,53 @@
+#include "common/base/names.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/base/memory.h"
+#include "common/base/text.h"
+
+void names_add(struct names *names, const char *name)
+{
+	*ARRAY_ADD(names->items, names->count) = must_strdup(name);
+}
+
+void names_add_line(struct names *names, const char *format, ...)
+{
+	char *line;
+	va_list args;
+
+	va_start(args, format);
+	const int length = vasprintf(&line, format, args);
+	va_end(args);
+	text_defuse(must_have(length < 0 ? NULL : line));
+	*ARRAY_ADD(names->items, names->count) = line;
+}
+
+bool names_has(const struct names *names, const char *name)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (strcasecmp(names->items[i], name) == 0)
+			return true;
+	return false;
+}
+
+char *names_join(const struct names *names, const char *separator)
+{
+	char *joined = NULL;
+	size_t size = 0;
+	FILE *out = must_have(open_memstream(&joined, &size));
+
+	for (size_t i = 0; i < names->count; i++)
+		fprintf(out, "%s%s", i ? separator : "", names->items[i]);
+	fclose(out);
+	return must_have(joined);
+}
+
+void names_clear(struct names *names)
+{
+	for (size_t i = 0; i < names->count; i++)
+		free(names->items[i]);
+	free(names->items);
+	*names = (struct names){0};
+}

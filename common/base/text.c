@@ -1,0 +1,120 @@
+#include "common/base/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct span span_of(const char *text)
+{
+	return text ? (struct span){text, strlen(text)} : (struct span){"", 0};
+}
+
+bool span_matches(struct span span, const char *text)
+{
+	return strncasecmp(text, span.start, span.length) == 0 && text[span.length] == '\0';
+}
+
+bool span_equals(struct span span, const char *text)
+{
+	return strncmp(text, span.start, span.length) == 0 && text[span.length] == '\0';
+}
+
+bool text_next_item(const char **rest, struct span *item)
+{
+	if (!*rest)
+		return false;
+	item->start = *rest + strspn(*rest, ",");
+	item->length = strcspn(item->start, ",");
+	*rest = item->start + item->length;
+	return item->length > 0;
+}
+
+bool text_list_has(const char *list, const char *name)
+{
+	for (struct span item; text_next_item(&list, &item);)
+		if (span_matches(item, name))
+			return true;
+	return false;
+}
+
+void text_append(char *buffer, size_t size, const char *format, ...)
+{
+	const size_t used = strlen(buffer);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(buffer + used, size - used, format, args);
+	va_end(args);
+}
+
+void text_copy(char *buffer, size_t size, const char *text)
+{
+	snprintf(buffer, size, "%s", text ? text : "");
+}
+
+void text_lower(char *text)
+{
+	for (; *text; text++)
+		if (*text >= 'A' && *text <= 'Z')
+			*text += 'a' - 'A';
+}
+
+/* The length of the printable character at text, or 0. mbrtowc would depend on the locale of
+ * whichever program loaded us. */
+static size_t printable_length(const unsigned char *text)
+{
+	if (text[0] < 0x80)
+		return text[0] >= ' ' && text[0] != 0x7f;
+	if (text[0] < 0xc2 || text[0] > 0xf4)
+		return 0;
+
+	const size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	uint32_t code = text[0] & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3fU);
+	}
+
+	/* Below these lie the C1 controls and overlong forms. */
+	static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+	const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+
+	return code >= least[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+void text_defuse(char *text)
+{
+	while (*text) {
+		const size_t length = printable_length((const unsigned char *)text);
+
+		if (length)
+			text += length;
+		else
+			*text++ = '?';
+	}
+}
+
+bool text_to_number(const char *text, uint64_t *number)
+{
+	char *end;
+
+	if (*text < '0' || *text > '9')
+		return false;
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	return errno == 0 && *end == '\0';
+}
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	const unsigned char *byte = bytes;
+
+	while (size--)
+		hash = (hash ^ *byte++) * UINT64_C(0x100000001b3);
+	return hash;
+}

@@ -1,0 +1,47 @@
+/* Strings, without allocation or system calls: all of it is safe in the hook. */
+#ifndef STEWARD_TEXT_H
+#define STEWARD_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A part of some string, not terminated. Print it with "%.*s" and SPAN_ARGS. */
+struct span {
+	const char *start;
+	size_t length;
+};
+#define SPAN_ARGS(span) (int)(span).length, (span).start
+
+/* NULL gives an empty span. */
+struct span span_of(const char *text);
+
+/* Equal but for ASCII letter case, which is how Slurm compares accounts, users and QOS. */
+bool span_matches(struct span span, const char *text);
+bool span_equals(struct span span, const char *text);
+
+/* Steps through a comma list, skipping empty items. *rest may be NULL. */
+bool text_next_item(const char **rest, struct span *item);
+bool text_list_has(const char *list, const char *name); /* ignores letter case */
+
+/* Appends to the string in buffer, and cuts what does not fit. */
+void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
+void text_copy(char *buffer, size_t size, const char *text); /* NULL copies as "" */
+void text_lower(char *text);
+
+/* Replaces control characters and broken UTF-8 with '?', so that the text stays one line of
+ * text in a log or on a terminal. */
+void text_defuse(char *text);
+
+/* Digits only, and nothing after them. */
+bool text_to_number(const char *text, uint64_t *number);
+
+/* FNV-1a. Start from HASH_SEED, or from an earlier result to go on. */
+#define HASH_SEED UINT64_C(0xcbf29ce484222325)
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
+
+#endif

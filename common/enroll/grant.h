@@ -1,0 +1,67 @@
+/* Which associations a policy grants one user. */
+#ifndef STEWARD_GRANT_H
+#define STEWARD_GRANT_H
+
+#include "common/base/names.h"
+#include "common/policy/view.h"
+#include "common/site/site.h"
+#include "common/state/store.h"
+
+/* A user as the name service spells them. */
+struct identity {
+	uid_t uid;
+	char *name;
+	char *primary_group; /* the passwd entry's; NULL if that gid has no name */
+	struct names groups; /* all of them, the primary too */
+};
+
+void identity_clear(struct identity *identity);
+
+/* What a job that found no association asked for. */
+struct need {
+	const char *account;    /* NULL: any */
+	const char *partitions; /* a list, in which the default has been filled in */
+};
+
+/* Owns its strings, so that it can outlive the policy. */
+struct grant {
+	char *account;
+	char *partition; /* or NULL */
+	char *parent;    /* set if the account is to be created */
+	char *cause;     /* FILE:LINE */
+	bool is_default;
+};
+
+struct grants {
+	struct grant *items;
+	size_t count;
+};
+
+void grants_clear(struct grants *grants);
+
+struct grant_query {
+	const struct view *view;
+	const struct site *site; /* from slurmctld, with this user's rows fresh */
+	const struct identity *identity;
+	/* Narrows what a known user gets. NULL asks for all, which a new user gets in any case. */
+	const struct need *need;
+	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
+};
+
+enum grant_outcome {
+	GRANT_SOME,
+	GRANT_NOTHING_MORE, /* a known user has all that the policy would give */
+	GRANT_REFUSED,      /* reason says why, to the user, and whom to ask */
+};
+
+enum grant_outcome grant_decide(const struct grant_query *query, struct grants *grants,
+                                struct error *reason);
+
+/* Calls visit for each account and partition (NULL: any) that the group lines could give someone,
+ * so that the hook makes a known user wait only where that can help. account is NULL where a
+ * line can create accounts with names that are not known beforehand. */
+typedef void grant_visitor(const char *account, const char *partition, void *context);
+void grant_each_possible(const struct view *view, const struct site *site, grant_visitor *visit,
+                         void *context);
+
+#endif

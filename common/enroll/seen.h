@@ -1,0 +1,15 @@
+/* The record of every association that steward has seen. One that was seen and is gone was removed
+ * by an admin, even if that happened while the agent was away. */
+#ifndef STEWARD_SEEN_H
+#define STEWARD_SEEN_H
+
+#include "common/site/site.h"
+#include "common/state/store.h"
+
+struct store *seen_create(const char *state_folder);
+
+/* Notes the users' rows among these, and commits if any is new. */
+bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
+                 struct error *err);
+
+#endif

@@ -1,0 +1,43 @@
+/* Inheritance: the limits that a policy gives one association, in Slurm's units. */
+#ifndef STEWARD_LIMITS_H
+#define STEWARD_LIMITS_H
+
+#include "common/policy/view.h"
+#include "common/site/site.h"
+
+struct limit {
+	uint64_t amount;             /* AMOUNT_UNSET: no limit */
+	const struct origin *origin; /* NULL if no line speaks of it; set for "unlimited" */
+};
+
+struct cap {
+	uint32_t tres_id;
+	struct limit limit;
+};
+
+struct user_limits {
+	const struct cap *caps; /* by TRES id */
+	size_t cap_count;
+	struct limit max_jobs, max_submit_jobs;
+	struct limit fairshare; /* may be SHARES_PARENT */
+};
+
+struct limits;
+
+/* cluster is from slurmctld, and gives the tracked TRES and the nodes. tree gives the accounts'
+ * parents, where the policy names none; it may be the same site. All three must outlive the
+ * result, which one thread at a time may use. */
+struct limits *limits_create(const struct view *view, const struct site *cluster,
+                             const struct site *tree);
+void limits_destroy(struct limits *limits);
+
+/* Lives as long as limits does. All users of an account who have no line of their own get the
+ * same pointer. The account need not exist yet: then parent, unless NULL, says where it will. */
+const struct user_limits *limits_for(struct limits *limits, const char *user, const char *account,
+                                     const char *parent);
+
+/* Rules that cannot hold on this cluster, each as "FILE:LINE: cause and cure": a TRES that is not
+ * tracked, core= on unlike nodes. */
+const struct names *limits_problems(const struct limits *limits);
+
+#endif

@@ -1,0 +1,138 @@
+/* What a policy says about one cluster on one day. Lines for other clusters and dates are gone,
+ * and those about the same thing are merged by rank. A view never changes, and must not outlive
+ * its policy. Account, QOS and TRES names are in lower case; the rest are as they were typed. */
+#ifndef STEWARD_VIEW_H
+#define STEWARD_VIEW_H
+
+#include <stdint.h>
+#include <time.h>
+
+#include "common/policy/policy.h"
+
+/* A local date as the number YYYYMMDD, so that dates compare. 0 is no date. */
+typedef uint32_t day_t;
+day_t day_of(time_t moment);
+
+/* The line behind a value. file is NULL where the policy says nothing. */
+struct origin {
+	const char *file;
+	unsigned line;
+	const char *subject; /* for messages: "account physics", "cluster c1", "every cluster" */
+	day_t from, until;
+};
+
+enum quantity_kind {
+	QUANTITY_UNSET,
+	QUANTITY_NUMBER, /* memory is in MiB */
+	QUANTITY_UNLIMITED,
+	QUANTITY_PERCENT, /* caps: number is in hundredths of a percent of the cluster */
+	QUANTITY_CORES,   /* caps: core=N, which stands as a cap on "cpu" */
+	QUANTITY_PER_CPU, /* job counts */
+	QUANTITY_PER_CORE,
+	QUANTITY_PER_NODE,
+	QUANTITY_PARENT, /* fairshare */
+};
+
+struct quantity {
+	enum quantity_kind kind;
+	uint64_t number;
+	struct origin origin;
+};
+
+struct text_rule {
+	const char *text; /* NULL if unset; a list has commas and no spaces */
+	struct origin origin;
+};
+
+struct cap_rule {
+	const char *tres; /* "cpu", "mem", "gres/gpu:a100" */
+	struct quantity quantity;
+};
+
+struct choice_rule {
+	const char *partition; /* NULL: any that has no rule of its own */
+	struct text_rule accounts;
+};
+
+/* All that the policy sets on one cluster, account, user or partition. */
+struct rules {
+	const char *name;
+	struct origin origin; /* its first line */
+
+	const struct cap_rule *caps;
+	size_t cap_count;
+	struct quantity max_jobs, max_submit_jobs, user_fairshare;
+
+	struct quantity grp_jobs, grp_submit_jobs; /* cluster, partition */
+
+	struct quantity fairshare; /* account */
+	struct text_rule parent, description, organization;
+	struct text_rule default_qos, qos, qos_added, qos_removed; /* account, user */
+
+	struct text_rule default_accounts; /* partition; may hold %a */
+	const struct choice_rule *choices; /* user */
+	size_t choice_count;
+};
+
+struct group_rule {
+	const char *group;     /* NULL for DEFAULT */
+	const char *account;   /* may hold %g */
+	const char *partition; /* or NULL. A line that names several gives one rule each. */
+	const char *parent;    /* or NULL */
+	struct origin origin;
+};
+
+struct investment {
+	const char *name, *account;
+	uint64_t amount;
+	struct origin origin;
+};
+
+enum mode { MODE_ENFORCE, MODE_SHADOW, MODE_OFF };
+enum account_choice { ACCOUNT_CHOICE_ANY, ACCOUNT_CHOICE_UNIQUE };
+enum cap_scope { CAP_SCOPE_ASSOCIATION, CAP_SCOPE_USER };
+enum oversize { OVERSIZE_REJECT, OVERSIZE_PEND };
+
+/* With the defaults filled in. */
+struct settings {
+	enum mode mode;
+	enum account_choice account_choice;
+	enum cap_scope cap_scope;
+	enum oversize oversize;
+	bool cap_qos, notify;
+	uint32_t min_uid, enroll_timeout; /* seconds */
+	uint64_t amount_per_share;
+	uint16_t port; /* 0: off */
+	struct text_rule allow_groups, deny_users, fallback_account, contact;
+};
+
+/* Sorted by name, ignoring letter case. */
+struct rules_list {
+	const struct rules *items;
+	size_t count;
+};
+
+struct view {
+	day_t day;
+	struct settings settings;
+	struct rules cluster; /* this cluster's lines over ClusterName=DEFAULT's */
+	struct rules_list accounts, users, partitions;
+	const struct group_rule *groups; /* in the file's order */
+	size_t group_count;
+	const struct investment *investments; /* those in service */
+	size_t investment_count;
+	bool has_investments; /* on this cluster, in service or not */
+};
+
+/* A NULL policy gives the defaults and no rules. Cannot fail: loading finds lines that would
+ * disagree on any cluster or day. */
+struct view *view_create(const struct policy *policy, const char *cluster, day_t day);
+void view_destroy(struct view *view);
+
+/* Ignores letter case. NULL if the policy says nothing about name. */
+const struct rules *rules_find(const struct rules_list *list, const char *name);
+
+/* Writes pattern into buffer with each '%' mark replaced by value. False if it does not fit. */
+bool pattern_expand(char *buffer, size_t size, const char *pattern, char mark, const char *value);
+
+#endif

@@ -1,0 +1,19 @@
+/* Which accounts and QOS a partition or reservation lets in, as the site's Slurm version decides.
+ */
+#ifndef STEWARD_ACCESS_H
+#define STEWARD_ACCESS_H
+
+#include "common/site/site.h"
+
+bool access_partition_account(const struct site *site, const struct site_partition *partition,
+                              const char *account);
+bool access_partition_qos(const struct site_partition *partition, const char *qos);
+
+/* Judges the account alone: whether the user is let in does not depend on our choice. */
+bool access_reservation_account(const struct site *site, const struct site_reservation *reservation,
+                                const char *account);
+
+/* The QOS of a job that names none. assoc is from slurmctld. */
+const char *access_default_qos(const struct site *site, const struct site_assoc *assoc);
+
+#endif

@@ -1,0 +1,4 @@
+libguest_la_SOURCES += common/site/tres.c common/site/tres.h
+libcommon_a_SOURCES += \
+	common/site/setting.h \
+	common/site/site.c common/site/site.h

@@ -1,0 +1,296 @@
+#include "common/site/site.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+
+struct site *site_create(const char *cluster)
+{
+	struct site *site = must_alloc(1, sizeof(*site));
+	char *name = must_format("%s", cluster);
+
+	text_lower(name);
+	site->cluster = site_intern(site, name);
+	free(name);
+	return site;
+}
+
+void site_clear_partitions(struct site *site)
+{
+	for (size_t i = 0; i < site->partition_count; i++)
+		free(site->partitions[i].nodes.items);
+	free(site->partitions);
+	free(site->nodes.items);
+	site->partitions = NULL;
+	site->partition_count = 0;
+	site->nodes = (struct node_shapes){0};
+}
+
+void site_destroy(struct site *site)
+{
+	if (!site)
+		return;
+	site_clear_partitions(site);
+	free(site->reservations);
+	free(site->qos);
+	free(site->assocs);
+	free(site->tres.items);
+	map_clear(&site->interned, free);
+	free(site);
+}
+
+const char *site_intern(struct site *site, const char *text)
+{
+	return text && *text ? map_add(&site->interned, text)->key : NULL;
+}
+
+static int by_tres_id(const void *left, const void *right)
+{
+	const struct tres_amount *a = left, *b = right;
+
+	return (a->id > b->id) - (a->id < b->id);
+}
+
+const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
+                                        size_t count)
+{
+	if (!count)
+		return NULL;
+
+	enum { LONGEST_ITEM = 32 };
+	struct tres_set *set = must_alloc(1, sizeof(*set) + count * sizeof(*amounts));
+	char *key = must_alloc(count + 1, LONGEST_ITEM), *end = key;
+
+	for (size_t i = 0; i < count; i++)
+		if (amounts[i].amount != AMOUNT_UNSET)
+			set->items[set->count++] = amounts[i];
+	array_sort(set->items, set->count, sizeof(*amounts), by_tres_id);
+	for (size_t i = 0; i < set->count; i++)
+		end += snprintf(end, LONGEST_ITEM, "%" PRIx32 "=%" PRIx64 ",", set->items[i].id,
+		                set->items[i].amount);
+
+	/* A string with the same spelling shares the entry: it uses the key, the set the pointer.
+	 */
+	struct map_entry *entry = set->count ? map_add(&site->interned, key) : NULL;
+
+	if (entry && !entry->pointer)
+		entry->pointer = set;
+	else
+		free(set);
+	free(key);
+	return entry ? entry->pointer : NULL;
+}
+
+struct site_assoc site_assoc_blank(void)
+{
+	return (struct site_assoc){
+		.uid = UID_UNKNOWN,
+		.shares = COUNT_UNSET,
+		.max_jobs = COUNT_UNSET,
+		.max_submit_jobs = COUNT_UNSET,
+		.grp_jobs = COUNT_UNSET,
+		.grp_submit_jobs = COUNT_UNSET,
+	};
+}
+
+struct site_qos site_qos_blank(void)
+{
+	return (struct site_qos){
+		.limit_factor = 1,
+		.grp_jobs = COUNT_UNSET,
+		.grp_submit_jobs = COUNT_UNSET,
+		.max_jobs_per_user = COUNT_UNSET,
+		.max_submit_jobs_per_user = COUNT_UNSET,
+		.max_jobs_per_account = COUNT_UNSET,
+		.max_submit_jobs_per_account = COUNT_UNSET,
+	};
+}
+
+static const struct tres_set *intern_set(struct site *site, const struct tres_set *set)
+{
+	return set ? site_intern_tres(site, set->items, set->count) : NULL;
+}
+
+static struct site_assoc intern_assoc(struct site *site, const struct site_assoc *assoc)
+{
+	struct site_assoc copy = *assoc;
+
+	copy.account = site_intern(site, assoc->account);
+	copy.user = site_intern(site, assoc->user);
+	copy.partition = site_intern(site, assoc->partition);
+	copy.parent = site_intern(site, assoc->parent);
+	copy.qos = site_intern(site, assoc->qos);
+	copy.default_qos = site_intern(site, assoc->default_qos);
+	copy.grp_tres = intern_set(site, assoc->grp_tres);
+	copy.in_use = intern_set(site, assoc->in_use);
+	return copy;
+}
+
+void site_add_assoc(struct site *site, const struct site_assoc *assoc)
+{
+	const struct site_assoc copy = intern_assoc(site, assoc);
+
+	*ARRAY_ADD(site->assocs, site->assoc_count) = copy;
+}
+
+static int compare_names(const char *a, const char *b)
+{
+	return a == b ? 0 : strcasecmp(a ? a : "", b ? b : "");
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct site_assoc *a = left, *b = right;
+	int order = compare_names(a->user, b->user);
+
+	if (!order)
+		order = compare_names(a->account, b->account);
+	return order ? order : compare_names(a->partition, b->partition);
+}
+
+/* The index of the first row that does not stand before key. */
+static size_t lower_bound(const struct site *site, const struct site_assoc *key)
+{
+	size_t low = 0, high = site->assoc_count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (by_place(&site->assocs[middle], key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void site_sort(struct site *site)
+{
+	array_sort(site->assocs, site->assoc_count, sizeof(*site->assocs), by_place);
+	site->account_count = 0;
+	while (site->account_count < site->assoc_count && !site->assocs[site->account_count].user)
+		site->account_count++;
+}
+
+/* Both are interned in one site, so pointers compare. Usage does not count. */
+static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
+{
+	return a->id == b->id && a->uid == b->uid && a->account == b->account &&
+	       a->user == b->user && a->partition == b->partition && a->parent == b->parent &&
+	       a->is_default == b->is_default && a->shares == b->shares &&
+	       a->max_jobs == b->max_jobs && a->max_submit_jobs == b->max_submit_jobs &&
+	       a->grp_jobs == b->grp_jobs && a->grp_submit_jobs == b->grp_submit_jobs &&
+	       a->grp_tres == b->grp_tres && a->qos == b->qos && a->default_qos == b->default_qos;
+}
+
+/* Replaces one user's rows, or with NULL the accounts', where they stand. */
+static bool merge_rows(struct site *site, const struct site *part, const char *user)
+{
+	const size_t first = lower_bound(site, &(struct site_assoc){.user = user});
+	size_t old_count, new_count;
+	const struct site_assoc *rows = site_user_assocs(part, user, &new_count);
+
+	site_user_assocs(site, user, &old_count);
+
+	const size_t tail = site->assoc_count - first - old_count;
+	bool changed = old_count != new_count;
+
+	while (site->assoc_count < first + new_count + tail)
+		(void)ARRAY_ADD(site->assocs, site->assoc_count);
+	if (changed)
+		memmove(&site->assocs[first + new_count], &site->assocs[first + old_count],
+		        tail * sizeof(*site->assocs));
+	site->assoc_count = first + new_count + tail;
+	for (size_t i = 0; i < new_count; i++) {
+		const struct site_assoc row = intern_assoc(site, &rows[i]);
+
+		changed = changed || !same_row(&site->assocs[first + i], &row);
+		site->assocs[first + i] = row;
+	}
+	return changed;
+}
+
+bool site_merge(struct site *site, const struct site *part, const char *const *users,
+                size_t user_count)
+{
+	bool changed = merge_rows(site, part, NULL);
+
+	site->account_count = part->account_count;
+	for (size_t i = 0; i < user_count; i++)
+		changed |= merge_rows(site, part, users[i]);
+	return changed;
+}
+
+const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
+                                         const char *account, const char *partition)
+{
+	const struct site_assoc key = {.user = user, .account = account, .partition = partition};
+	const size_t at = lower_bound(site, &key);
+
+	return at < site->assoc_count && by_place(&site->assocs[at], &key) == 0 ? &site->assocs[at]
+	                                                                        : NULL;
+}
+
+const struct site_assoc *site_find_account(const struct site *site, const char *account)
+{
+	return site_find_assoc(site, NULL, account, NULL);
+}
+
+const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count)
+{
+	const size_t first = lower_bound(site, &(struct site_assoc){.user = user});
+
+	*count = 0;
+	while (first + *count < site->assoc_count &&
+	       compare_names(site->assocs[first + *count].user, user) == 0)
+		++*count;
+	return *count ? &site->assocs[first] : NULL;
+}
+
+const struct site_qos *site_find_qos(const struct site *site, const char *name)
+{
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (compare_names(site->qos[i].name, name) == 0)
+			return &site->qos[i];
+	return NULL;
+}
+
+const struct site_partition *site_find_partition(const struct site *site, const char *name)
+{
+	for (size_t i = 0; name && i < site->partition_count; i++)
+		if (strcmp(site->partitions[i].name, name) == 0)
+			return &site->partitions[i];
+	return NULL;
+}
+
+const struct site_partition *site_default_partition(const struct site *site)
+{
+	for (size_t i = 0; i < site->partition_count; i++)
+		if (site->partitions[i].is_default)
+			return &site->partitions[i];
+	return NULL;
+}
+
+const struct site_assoc *site_parent(const struct site *site, const struct site_assoc *assoc)
+{
+	const char *name = assoc->user ? assoc->account : assoc->parent;
+
+	return name ? site_find_account(site, name) : NULL;
+}
+
+bool site_account_within(const struct site *site, const char *account, const char *ancestor)
+{
+	/* Counted, so that a tree read in the middle of a change cannot loop. */
+	for (size_t depth = 0; account && depth <= site->account_count; depth++) {
+		if (compare_names(account, ancestor) == 0)
+			return true;
+
+		const struct site_assoc *row = site_find_account(site, account);
+
+		account = row ? row->parent : NULL;
+	}
+	return false;
+}

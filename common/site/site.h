@@ -1,0 +1,150 @@
+/* What Slurm has on one cluster, as plain data. tools/slurm fills it in; everything else reads
+ * it, and tests build it by hand. Its strings and sets are interned, and live as long as it does.
+ */
+#ifndef STEWARD_SITE_H
+#define STEWARD_SITE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/base/map.h"
+#include "common/base/memory.h"
+#include "common/site/tres.h"
+
+#define COUNT_UNSET UINT32_MAX
+#define SHARES_PARENT UINT32_C(0x7fffffff)
+#define UID_UNKNOWN ((uid_t)-1)
+
+/* From slurmdbd, the values set on this very row. From slurmctld, the values in force, which
+ * include inherited ones. */
+struct site_assoc {
+	uint32_t id;
+	uid_t uid;             /* slurmctld only */
+	const char *account;   /* lower case */
+	const char *user;      /* NULL on an account's own row */
+	const char *partition; /* NULL unless bound to one */
+	const char *parent;    /* on an account's own row; NULL for root */
+	bool is_default;
+	uint32_t shares; /* COUNT_UNSET for Slurm's default of 1 */
+	uint32_t max_jobs, max_submit_jobs, grp_jobs, grp_submit_jobs;
+	const struct tres_set *grp_tres;
+	const char
+		*qos; /* names, sorted, with commas; from slurmdbd may be "+a,-b". NULL if unset. */
+	const char *default_qos;
+
+	/* slurmctld only, and only if usage was asked for. */
+	uint32_t running_jobs, submitted_jobs;
+	const struct tres_set *in_use;
+};
+
+struct site_qos {
+	uint32_t id;
+	const char *name;
+	bool deny_on_limit, over_partition_qos;
+	bool relative;       /* its limits are percentages */
+	double limit_factor; /* 1 if unset */
+	uint32_t grp_jobs, grp_submit_jobs, max_jobs_per_user, max_submit_jobs_per_user;
+	uint32_t max_jobs_per_account, max_submit_jobs_per_account;
+	const struct tres_set *grp_tres, *max_tres_per_user;
+};
+
+/* Configured nodes that are alike. Their state is not kept: draining one changes nothing. */
+struct node_shape {
+	uint32_t count;
+	uint32_t cpus, cores;           /* of one node */
+	uint32_t usable_cpus;           /* less specialized cores and CPUs */
+	uint64_t memory, usable_memory; /* MiB; the second less MemSpecLimit */
+	const struct tres_set *tres;    /* of one node */
+};
+
+struct node_shapes {
+	struct node_shape *items;
+	size_t count;
+};
+
+/* Lists have commas, and are NULL where slurm.conf has none or ALL. */
+struct site_partition {
+	const char *name, *qos, *alternate;
+	const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos, *allow_groups;
+	const char *billing_weights;
+	bool is_default;
+	bool takes_jobs; /* its state is UP or DOWN */
+	bool exclusive;  /* every job gets whole nodes */
+	struct node_shapes nodes;
+};
+
+/* Lists are as scontrol shows them, with '-' before a name that is shut out. */
+struct site_reservation {
+	const char *name, *partition, *accounts, *users, *groups, *qos;
+};
+
+/* What slurmctld runs with. */
+struct site_config {
+	uint32_t version;    /* major * 100 + minor: 2205 */
+	const char *release; /* "22.05.8" */
+	bool enforces_associations, enforces_limits, enforces_qos;
+	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
+	bool allocates_whole_nodes, allocates_cores, allocates_memory;
+	uint32_t max_job_count, max_array_size;
+	const char *job_submit_plugins, *plugin_dir, *priority_type;
+	uint32_t priority_weight_fairshare;
+};
+
+/* Fill the arrays with ARRAY_ADD. slurmdbd gives only tres, qos and assocs. */
+struct site {
+	const char *cluster; /* lower case */
+	struct site_config config;
+	struct tres_table tres;
+	struct site_assoc *assocs; /* accounts by name, then users by name, account and partition */
+	size_t assoc_count, account_count;
+	struct site_qos *qos;
+	size_t qos_count;
+	struct node_shapes nodes;
+	struct site_partition *partitions;
+	size_t partition_count;
+	struct site_reservation *reservations;
+	size_t reservation_count;
+
+	struct map interned;
+};
+
+struct site *site_create(const char *cluster);
+void site_destroy(struct site *site);
+
+/* Equal values give the same pointer. NULL and empty ones give NULL. */
+const char *site_intern(struct site *site, const char *text);
+const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
+                                        size_t count);
+
+/* A row with nothing set. */
+struct site_assoc site_assoc_blank(void);
+struct site_qos site_qos_blank(void);
+
+/* Copies a row, which may be another site's. Call site_sort before the next look-up. */
+void site_add_assoc(struct site *site, const struct site_assoc *assoc);
+void site_sort(struct site *site);
+
+/* Takes all account rows from part, and these users' rows, in place of its own. Leaves the site
+ * sorted. False if that changed nothing. */
+bool site_merge(struct site *site, const struct site *part, const char *const *users,
+                size_t user_count);
+
+void site_clear_partitions(struct site *site); /* and the nodes */
+
+/* Names match in any letter case, but for partitions' in site_find_partition. NULL if missing. */
+const struct site_assoc *site_find_account(const struct site *site, const char *account);
+const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
+                                         const char *account, const char *partition);
+const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
+const struct site_qos *site_find_qos(const struct site *site, const char *name);
+const struct site_partition *site_find_partition(const struct site *site, const char *name);
+const struct site_partition *site_default_partition(const struct site *site);
+
+/* The account row above a row of either kind. NULL above root. */
+const struct site_assoc *site_parent(const struct site *site, const struct site_assoc *assoc);
+/* True if account is ancestor, or lies below it. */
+bool site_account_within(const struct site *site, const char *account, const char *ancestor);
+
+#endif

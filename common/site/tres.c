@@ -1,0 +1,47 @@
+#include "common/site/tres.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+size_t tres_set_count(const struct tres_set *set)
+{
+	return set ? set->count : 0;
+}
+
+uint64_t tres_set_get(const struct tres_set *set, uint32_t id)
+{
+	for (size_t i = 0; i < tres_set_count(set); i++)
+		if (set->items[i].id == id)
+			return set->items[i].amount;
+	return AMOUNT_UNSET;
+}
+
+const struct tres_kind *tres_by_id(const struct tres_table *table, uint32_t id)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (table->items[i].id == id)
+			return &table->items[i];
+	return NULL;
+}
+
+const struct tres_kind *tres_by_name(const struct tres_table *table, const char *name)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (strcasecmp(table->items[i].name, name) == 0)
+			return &table->items[i];
+	return NULL;
+}
+
+struct amount_text tres_amount_text(uint32_t id, uint64_t amount)
+{
+	struct amount_text result = {"unlimited"};
+	const char *unit = id == TRES_ID_MEM ? "MGTP" : "";
+
+	if (amount == AMOUNT_UNSET)
+		return result;
+	for (; unit[0] && unit[1] && amount && amount % 1024 == 0; unit++)
+		amount /= 1024;
+	snprintf(result.text, sizeof(result.text), "%" PRIu64 "%.1s", amount, unit);
+	return result;
+}

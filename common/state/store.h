@@ -1,0 +1,35 @@
+/* A state file: text keys and values that survive a crash. Several processes may have it open,
+ * and each thread opens its own. The file starts with a format version. Changes are appended, a
+ * torn last record is ignored, and the file is replaced atomically when it has grown slack. */
+#ifndef STEWARD_STORE_H
+#define STEWARD_STORE_H
+
+#include "common/base/error.h"
+#include "common/base/map.h"
+
+struct store;
+
+/* Touches no file: call store_refresh. */
+struct store *store_create(const char *folder, const char *name);
+void store_destroy(struct store *store);
+
+/* Takes in what others have committed, and drops changes of ours that were not. A missing file is
+ * an empty store. A file from a later release is an error, and stays as it is. */
+bool store_refresh(struct store *store, struct error *err);
+
+/* NULL if absent. Holds until the next change or refresh. */
+const char *store_get(const struct store *store, const char *key);
+/* For walking; each entry's pointer is its value. */
+const struct map *store_entries(const struct store *store);
+
+/* A NULL value removes the key. Setting what already stands costs nothing. */
+void store_set(struct store *store, const char *key, const char *value);
+/* On disk when this returns true. A corrupt file is first renamed and kept. */
+bool store_commit(struct store *store, struct error *err);
+
+/* Why records may be missing: the file was corrupt, or existed once and is gone. Else NULL. It
+ * lasts, across processes, until store_forgive. */
+const char *store_damage(const struct store *store);
+bool store_forgive(struct store *store, struct error *err);
+
+#endif

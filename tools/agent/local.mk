@@ -1,0 +1,1 @@
+stewardd_SOURCES += tools/agent/main.c

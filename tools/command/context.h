@@ -1,0 +1,29 @@
+/* What most verbs need first. Each function prints its own error, and gives NULL or false. */
+#ifndef STEWARD_CONTEXT_H
+#define STEWARD_CONTEXT_H
+
+#include "tools/engine/writer.h"
+
+/* Starts libslurm the first time. */
+const struct local_config *context_config(void);
+
+bool context_is_admin(const struct local_config *config); /* root or SlurmUser */
+
+/* The policy in path, or else steward.conf, with all of its errors printed. */
+struct policy *context_load_policy(const char *path);
+
+/* For a verb that only an admin on the controller may use. */
+struct admin_context {
+	const struct local_config *config;
+	struct policy *policy; /* NULL where the site has never had one */
+	struct view *view;     /* for today */
+	struct site *cluster;  /* from slurmctld, without users */
+	struct writer *writer; /* ready to use */
+};
+
+/* Reads the policy, then becomes SlurmUser for good, so that state files stay the agent's: open
+ * any other file that the admin named before this. policy_path may be NULL. */
+bool admin_context_open(struct admin_context *context, const char *policy_path);
+void admin_context_close(struct admin_context *context);
+
+#endif

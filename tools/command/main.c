@@ -1,0 +1,177 @@
+/* The steward command: finds the verb, parses its options, and prints help. */
+#include <getopt.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "tools/command/verb.h"
+#include "tools/report/output.h"
+
+static const struct verb *const verbs[] = {
+#define VERB(name) &verb_##name,
+#include "tools/command/verbs.def"
+#undef VERB
+	NULL,
+};
+
+/* getopt's code for an option that has no letter. */
+enum { FIRST_LONG_CODE = 256 };
+
+static size_t option_count(const struct verb *verb)
+{
+	size_t count = 0;
+
+	while (count < MAX_VERB_OPTIONS && verb->options[count].name)
+		count++;
+	return count;
+}
+
+const char *verb_option(const struct invocation *call, const char *name)
+{
+	for (size_t i = 0; i < option_count(call->verb); i++)
+		if (strcmp(call->verb->options[i].name, name) == 0)
+			return call->values[i];
+	return NULL;
+}
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list args)
+{
+	struct error message;
+
+	vsnprintf(message.text, sizeof(message.text), format, args);
+	fflush(stdout);
+	output_line(stderr, "steward: %s", message.text);
+}
+
+enum exit_status verb_failed(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain(format, args);
+	va_end(args);
+	return EXIT_FAILED;
+}
+
+enum exit_status verb_misused(const struct invocation *call, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain(format, args);
+	va_end(args);
+	fprintf(stderr, "Try \"steward %s%s--help\".\n", call ? call->verb->name : "",
+	        call ? " " : "");
+	return EXIT_USAGE;
+}
+
+static void print_overview(FILE *out)
+{
+	fputs("Usage: steward VERB [OPTION]... [ARGUMENT]...\n"
+	      "Looks after Slurm's accounts and limits from steward.conf.\n\n",
+	      out);
+	for (const struct verb *const *verb = verbs; *verb; verb++)
+		fprintf(out, "  %-9s%s\n", (*verb)->name, (*verb)->summary);
+	fputs("\n\"steward VERB --help\" gives a verb's options and an example.\n"
+	      "Exit status: 0 done, 1 failed, 2 wrong usage.\n",
+	      out);
+}
+
+static void print_help(const struct verb *verb)
+{
+	printf("Usage: steward %s [OPTION]...%s%s\n%s.\n\n", verb->name, verb->operands ? " " : "",
+	       verb->operands ? verb->operands : "", verb->summary);
+	for (size_t i = 0; i < option_count(verb); i++) {
+		const struct verb_option *option = &verb->options[i];
+		char form[64] = "    ";
+
+		if (option->letter)
+			snprintf(form, sizeof(form), "-%c, ", option->letter);
+		text_append(form, sizeof(form), "--%s %s", option->name,
+		            option->argument ? option->argument : "");
+		printf("  %-26s%s\n", form, option->help);
+	}
+	printf("  %-26s%s\n\nExample:\n  %s\n", "-h, --help", "print this help", verb->example);
+}
+
+static enum exit_status check_and_run(const struct invocation *call)
+{
+	const struct verb *verb = call->verb;
+
+	if (call->operand_count < verb->min_operands)
+		return verb_misused(call, "%s needs %s", verb->name, verb->operands);
+	if (call->operand_count > verb->max_operands)
+		return verb_misused(call, "unexpected argument \"%s\"",
+		                    call->operands[verb->max_operands]);
+	return verb->run(call);
+}
+
+static enum exit_status parse_and_run(const struct verb *verb, int argc, char **argv)
+{
+	struct option longs[MAX_VERB_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
+	char letters[2 * MAX_VERB_OPTIONS + 3] = ":h";
+	struct invocation call = {.verb = verb};
+
+	for (size_t i = 0; i < option_count(verb); i++) {
+		const struct verb_option *option = &verb->options[i];
+
+		longs[i + 1] = (struct option){
+			option->name, option->argument ? required_argument : no_argument, NULL,
+			option->letter ? option->letter : FIRST_LONG_CODE + (int)i};
+		if (option->letter)
+			text_append(letters, sizeof(letters), "%c%s", option->letter,
+			            option->argument ? ":" : "");
+	}
+	for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+		if (code == 'h') {
+			print_help(verb);
+			return EXIT_DONE;
+		}
+		if (code == ':')
+			return verb_misused(&call, "%s needs a value", argv[optind - 1]);
+		if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE)
+			return verb_misused(&call, "unknown option -%c", optopt);
+		if (code == '?')
+			return verb_misused(&call, "unknown option %s", argv[optind - 1]);
+		for (size_t i = 0; i < option_count(verb); i++)
+			if (longs[i + 1].val == code)
+				call.values[i] = verb->options[i].argument ? optarg : "";
+	}
+	call.operands = argv + optind;
+	call.operand_count = (size_t)(argc - optind);
+	return check_and_run(&call);
+}
+
+static enum exit_status dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (text_list_has("help,--help,-h", argv[1])) {
+		print_overview(stdout);
+		return EXIT_DONE;
+	}
+	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
+		puts(PACKAGE_STRING);
+		return EXIT_DONE;
+	}
+	for (const struct verb *const *verb = verbs; *verb; verb++)
+		if (strcmp((*verb)->name, argv[1]) == 0)
+			return parse_and_run(*verb, argc - 1, argv + 1);
+	return verb_misused(NULL, "unknown verb \"%s\"", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+	/* libslurm writes to sockets that may have closed. */
+	signal(SIGPIPE, SIG_IGN);
+
+	const enum exit_status status = dispatch(argc, argv);
+
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return verb_failed("the output could not be written whole");
+	return status;
+}

@@ -1,0 +1,14 @@
+/* The name service, asked about one user or group at a time and never enumerated. Thread-safe.
+ * Any call may hang for as long as the name service does. */
+#ifndef STEWARD_IDENTITY_H
+#define STEWARD_IDENTITY_H
+
+#include "common/enroll/grant.h"
+
+bool identity_of_uid(uid_t uid, struct identity *identity, struct error *err);
+bool identity_of_name(const char *name, struct identity *identity, struct error *err);
+
+/* Without the groups. The caller frees it. NULL if there is no such user. */
+char *identity_name(uid_t uid);
+
+#endif

@@ -1,0 +1,27 @@
+/* Makes the database agree with the policy. */
+#ifndef STEWARD_RECONCILE_H
+#define STEWARD_RECONCILE_H
+
+#include "tools/engine/writer.h"
+
+struct reconcile_options {
+	bool adopt; /* take over values set by hand */
+};
+
+struct reconcile_result {
+	size_t changed;        /* values written; under Mode=shadow, those that would be */
+	bool stopped;          /* on_progress said so */
+	struct names problems; /* for status, each with its cure. The caller clears them. */
+};
+
+/* Plans, writes in batches, reads back, and waits until slurmctld has the values. Under
+ * Mode=shadow it only plans, and under Mode=off it does nothing. */
+bool reconcile(struct writer *writer, const struct reconcile_options *options,
+               struct reconcile_result *result, struct error *err);
+
+/* How many of steward's limits the view would remove. Needs no slurmdbd and no lock: site is from
+ * slurmctld, with all users. */
+size_t reconcile_count_removals(const struct view *view, const struct site *site,
+                                const char *state_folder);
+
+#endif

@@ -1,0 +1,35 @@
+/* What it takes to change the database. The agent has one writer, and so has each verb that
+ * writes; a lock in the state folder, held for one batch at a time, makes them take turns. */
+#ifndef STEWARD_WRITER_H
+#define STEWARD_WRITER_H
+
+#include "common/policy/view.h"
+#include "common/state/store.h"
+#include "tools/slurm/database.h"
+#include "tools/slurm/local.h"
+
+struct writer {
+	const struct local_config *config;
+	struct database *db;
+	struct store *owned; /* the record of which values steward wrote */
+
+	/* The caller sets these, and may change them between calls. */
+	const struct view *view;
+	const struct site *cluster; /* from slurmctld, for its layout and TRES; needs no users */
+	const char *actor;          /* for the audit log; NULL in the agent */
+	/* Unless NULL, called before each batch, without the lock. False stops the work there. */
+	bool (*on_progress)(size_t done, size_t total, void *context);
+	void *context;
+
+	int lock_fd;
+};
+
+/* Touches neither the disk nor the network. */
+struct writer *writer_create(const struct local_config *config);
+void writer_destroy(struct writer *writer);
+
+/* Makes the state folder if need be, waits a while for the lock, and refreshes owned. */
+bool writer_lock(struct writer *writer, struct error *err);
+void writer_unlock(struct writer *writer);
+
+#endif

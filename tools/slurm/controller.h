@@ -1,0 +1,45 @@
+/* Questions to slurmctld. */
+#ifndef STEWARD_SLURM_CONTROLLER_H
+#define STEWARD_SLURM_CONTROLLER_H
+
+#include <time.h>
+
+#include "common/base/error.h"
+#include "common/site/site.h"
+
+/* Which users' rows to read. Accounts' rows, QOS and TRES always come. */
+struct scope {
+	bool all_users;
+	const char *const *users;
+	size_t user_count;
+	bool with_usage; /* slurmctld only */
+};
+
+/* What was read last, so that asking again is cheap. Zeroed, it reads everything. */
+struct layout_stamp {
+	time_t config, partitions, reservations;
+	uint64_t config_digest, partition_digest, reservation_digest;
+};
+
+enum layout_result {
+	LAYOUT_SAME,
+	LAYOUT_CHANGED,
+	LAYOUT_RECONFIGURED, /* or restarted: uids may have changed too */
+	LAYOUT_STANDBY,      /* only after local_pin_controller */
+	LAYOUT_FAILED,
+};
+
+/* Brings config, nodes, partitions and reservations up to date. site must have its TRES. Meant to
+ * be called every second: with nothing changed it reads no nodes, however busy they are. */
+enum layout_result controller_poll_layout(struct site *site, struct layout_stamp *stamp,
+                                          struct error *err);
+
+/* One cheap question. LAYOUT_SAME means that the controller is active. */
+enum layout_result controller_probe(struct error *err);
+
+/* TRES, QOS and associations, sorted. NULL on failure. */
+struct site *controller_load_assocs(const struct scope *scope, struct error *err);
+/* The same with the layout. */
+struct site *controller_load_site(const struct scope *scope, struct error *err);
+
+#endif

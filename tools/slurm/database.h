@@ -1,0 +1,57 @@
+/* One connection to slurmdbd, for one thread, limited to this cluster. It connects at first use,
+ * and again after a failure. Every write commits by itself, since slurmdbd rolls back all
+ * uncommitted work when one call changes nothing. slurmdbd can report success for what it did not
+ * do: callers read back. */
+#ifndef STEWARD_SLURM_DATABASE_H
+#define STEWARD_SLURM_DATABASE_H
+
+#include "common/site/setting.h"
+#include "tools/slurm/controller.h"
+
+struct database;
+
+struct database *database_create(const char *cluster);
+void database_destroy(struct database *db);
+
+/* TRES, QOS and associations with the values set on each row, sorted. NULL on failure. */
+struct site *database_load(struct database *db, const struct scope *scope, struct error *err);
+/* Only the rows with these ids, so site_parent finds nothing. */
+struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
+                               struct error *err);
+
+/* Sets changed if a transaction that may concern this cluster has shown since the last call; the
+ * first call on a new connection always does. Cheap enough for every second. */
+bool database_poll(struct database *db, bool *changed, struct error *err);
+
+/* Whether user names keep their capitals (PreserveCaseUser). */
+bool database_keeps_case(struct database *db, bool *keeps, struct error *err);
+
+/* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. No
+ * existing user or row is changed. */
+bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
+                         struct error *err);
+
+/* Adds an account's row under assoc->parent. The two texts, which may be NULL, are used only if
+ * no cluster has the account yet. */
+bool database_add_account(struct database *db, const struct site_assoc *assoc,
+                          const char *description, const char *organization, struct error *err);
+
+/* Gives all these rows the same settings. They are all users' rows or all accounts'. Finding
+ * everything already so is success. */
+bool database_modify_assocs(struct database *db, const struct site_assoc *const *assocs,
+                            size_t count, const struct setting *settings, size_t setting_count,
+                            struct error *err);
+
+/* On this cluster only. */
+bool database_set_default_account(struct database *db, const char *user, const char *account,
+                                  struct error *err);
+
+enum removal { REMOVAL_DONE, REMOVAL_HAS_JOBS, REMOVAL_FAILED };
+enum removal database_remove_assoc(struct database *db, const struct site_assoc *assoc,
+                                   struct error *err);
+
+bool database_add_qos(struct database *db, const char *name, struct error *err);
+bool database_modify_qos(struct database *db, const char *name, const struct setting *settings,
+                         size_t setting_count, struct error *err);
+
+#endif
