@@ -1,0 +1,279 @@
+# What every end-to-end test may use: `load helpers`. docs/sandbox.md lists it.
+# Functions, unlike programs, cannot follow `as` or `on c2`; they follow `in_cluster c2`.
+# shellcheck disable=SC2154 # bats sets output and status
+
+bats_require_minimum_version 1.5.0
+
+# Test users must be able to read what a test writes in its temporary folders.
+chmod a+rx "$BATS_RUN_TMPDIR"
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+# in_cluster CLUSTER COMMAND...: like `on`, for functions too.
+in_cluster() (
+	# shellcheck source=contrib/sandbox/lib/site.bash
+	. /opt/sandbox/lib/site.bash
+	use_cluster "$1"
+	"${@:2}"
+)
+
+## Time
+
+now_ms() {
+	echo $((${EPOCHREALTIME/./} / 1000))
+}
+
+# eventually SECONDS COMMAND...: until COMMAND succeeds. It runs in a subshell, where `set -e` is off.
+eventually() {
+	local deadline=$(($(now_ms) + $1 * 1000)) said last_try
+	while :; do
+		# One try always starts after the deadline, so that a stalled machine is not a failure.
+		last_try=$(($(now_ms) >= deadline))
+		said=$("${@:2}" 2>&1) && return 0
+		((last_try == 0)) || break
+		sleep 0.2
+	done
+	fail "still failing after $1 s: ${*:2}" "$said"
+}
+
+# holds_for SECONDS COMMAND...: COMMAND succeeds at every look for that long.
+holds_for() {
+	local start said
+	start=$(now_ms)
+	while said=$("${@:2}" 2>&1); do
+		(($(now_ms) - start < $1 * 1000)) || return 0
+		sleep 0.2
+	done
+	fail "stopped holding after $(($(now_ms) - start)) ms: ${*:2}" "$said"
+}
+
+## Conditions, for use alone or after eventually and holds_for
+
+# prints EXPECTED COMMAND...: COMMAND succeeds and its standard output is exactly EXPECTED.
+prints() {
+	local actual
+	actual=$("${@:2}") || fail "failed: ${*:2}" "$actual" || return
+	[[ $actual == "$1" ]] || fail "${*:2}" "expected: $1" "actual:   $actual"
+}
+
+# says TEXT COMMAND...: TEXT is somewhere in COMMAND's output or errors, whatever its status.
+says() {
+	local actual
+	actual=$("${@:2}" 2>&1) || true
+	[[ $actual == *"$1"* ]] || fail "${*:2}" "expected to say: $1" "said: $actual"
+}
+
+# at_most LIMIT COMMAND..., at_least LIMIT COMMAND...: about the number that COMMAND prints.
+at_most() {
+	local actual
+	actual=$("${@:2}") && [[ $actual =~ ^[0-9]+$ ]] && ((actual <= $1)) && return
+	fail "${*:2}" "expected: at most $1" "actual:   $actual"
+}
+
+at_least() {
+	local actual
+	actual=$("${@:2}") && [[ $actual =~ ^[0-9]+$ ]] && ((actual >= $1)) && return
+	fail "${*:2}" "expected: at least $1" "actual:   $actual"
+}
+
+# not COMMAND...: a bare `!` does not fail a bats test.
+not() {
+	! "$@" || fail "succeeded, but should not have: $*"
+}
+
+# logged TEXT: TEXT is in slurmctld's log.
+logged() {
+	grep -qF -- "$1" "$CTLD_LOG" || fail "not in $CTLD_LOG: $1"
+}
+
+# log_count TEXT: how many lines of slurmctld's log have TEXT.
+log_count() {
+	grep -cF -- "$1" "$CTLD_LOG" || true
+}
+
+## After `run`
+
+assert_status() {
+	((status == $1)) || fail "expected status $1, got $status" "output: $output" ${stderr:+"stderr: $stderr"}
+}
+
+assert_success() {
+	assert_status 0
+}
+
+assert_failure() {
+	((status != 0)) || fail "expected a failure, got status 0" "output: $output"
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+	[[ $1 == "$2" ]] || fail "expected: $2" "actual:   $1"
+}
+
+assert_output() {
+	assert_equal "$output" "$1"
+}
+
+# assert_contains TEXT...: the output has each TEXT.
+assert_contains() {
+	local text
+	for text in "$@"; do
+		[[ $output == *"$text"* ]] || fail "expected in the output: $text" "output: $output" || return
+	done
+}
+
+# refute_contains TEXT...: the output has no TEXT.
+refute_contains() {
+	local text
+	for text in "$@"; do
+		[[ $output != *"$text"* ]] || fail "not expected in the output: $text" "output: $output" || return
+	done
+}
+
+assert_matches() {
+	[[ $output =~ $1 ]] || fail "expected to match: $1" "output: $output"
+}
+
+## Slurm's version
+
+slurm_at_least() {
+	((10#${SANDBOX_SLURM/./} >= 10#${1/./}))
+}
+
+slurm_before() {
+	! slurm_at_least "$1"
+}
+
+## The policy
+
+# write_policy [LINE...]: replaces the policy in one step, with the lines or else with standard input.
+write_policy() {
+	if (($#)); then printf '%s\n' "$@"; else cat; fi >"$POLICY.new"
+	chmod 644 "$POLICY.new"
+	mv "$POLICY.new" "$POLICY"
+}
+
+# Until steward is healthy, which means that the plugin has a snapshot.
+wait_for_steward() {
+	eventually "${1:-30}" steward status
+}
+
+## Associations. An empty USER means the account's own, and no PARTITION the one bound to none.
+
+# db_value USER ACCOUNT FIELD [PARTITION]: in sacctmgr's words. Fails if there is no such association.
+db_value() {
+	sacctmgr -nP show assoc "cluster=$CLUSTER" "account=$2" "format=User,Partition,$3" |
+		WANTED="$1|${4-}|" awk 'index($0, ENVIRON["WANTED"]) == 1 { print substr($0, length(ENVIRON["WANTED"]) + 1); found = 1 }
+			END { exit !found }'
+}
+
+# db_assocs USER: the user's associations in the database, as sorted ACCOUNT or ACCOUNT/PARTITION on one line.
+db_assocs() {
+	local rows
+	rows=$(sacctmgr -nP show assoc "cluster=$CLUSTER" format=User,Account,Partition) || return
+	WANTED=$1 awk -F '|' '$1 == ENVIRON["WANTED"] { print $2 ($3 == "" ? "" : "/" $3) }' <<<"$rows" | sort | paste -sd ' '
+}
+
+# ctld_value USER ACCOUNT FIELD [PARTITION]: what slurmctld holds, without use and unset TRES, so that GrpTRES
+# reads "cpu=32" and an unset limit is empty. FIELD is spelled as in `scontrol show assoc_mgr`.
+ctld_value() {
+	scontrol -o show assoc_mgr flags=assoc "accounts=$2" |
+		WANTED_USER=$1 awk -v account="$2" -v field="$3" -v partition="${4-}" '
+			{
+				split("", value)
+				for (i = 1; i <= NF; i++) {
+					at = index($i, "=")
+					text = substr($i, at + 1)
+					gsub(/\([^)]*\)/, "", text)
+					value[substr($i, 1, at - 1)] = text
+				}
+			}
+			value["Account"] == account && value["UserName"] == ENVIRON["WANTED_USER"] &&
+			value["Partition"] == partition && field in value {
+				count = split(value[field], parts, ",")
+				for (i = 1; i <= count; i++)
+					if (parts[i] !~ /(^|=)N$/) result = result "," parts[i]
+				print substr(result, 2)
+				found = 1
+			}
+			END { exit !found }'
+}
+
+# ctld_has USER ACCOUNT [PARTITION]
+ctld_has() {
+	ctld_value "$1" "$2" ID "${3-}" >/dev/null || fail "slurmctld has no association for: $*"
+}
+
+# add_account ACCOUNT [SACCTMGR_SETTING...]: by hand, on this cluster only; waits for slurmctld.
+add_account() {
+	sacctmgr -i add account "$1" "cluster=$CLUSTER" "${@:2}" >/dev/null && eventually 30 ctld_has '' "$1"
+}
+
+# add_assoc USER ACCOUNT [partition=NAME] [SACCTMGR_SETTING...]: likewise.
+add_assoc() {
+	local partition=''
+	[[ " ${*:3}" =~ \ [Pp]artition=([^ ,]+) ]] && partition=${BASH_REMATCH[1]}
+	sacctmgr -i add user "$1" "account=$2" "cluster=$CLUSTER" "${@:3}" >/dev/null &&
+		eventually 30 ctld_has "$1" "$2" "$partition"
+}
+
+# How many changes the database has recorded: equal before and after means that nothing was written.
+db_writes() {
+	mariadb -N slurm_acct_db -e 'SELECT COUNT(*) FROM txn_table'
+}
+
+## Jobs
+
+# submit USER [SBATCH_OPTION...]: a job that runs until it is cancelled. Prints its id.
+submit() {
+	local id
+	id=$(as "$1" sbatch --parsable --output=/dev/null "${@:2}" --wrap 'exec sleep 3600') && echo "${id%%;*}"
+}
+
+# job_field ID FIELD: FIELD is spelled as in `scontrol show job`. Empty if the job does not show it.
+job_field() {
+	local shown
+	shown=$(scontrol show job "$1") || return
+	case $2 in
+	*Comment) sed -nE "s/^ +$2=(.*[^ ]) *\$/\\1/p" <<<"$shown" ;;
+	*) tr ' ' '\n' <<<"$shown" | sed -n "s|^$2=||p" | sed -n 1p ;;
+	esac
+}
+
+# sum_jobs STATE FORMAT USER [SQUEUE_OPTION...]
+sum_jobs() {
+	local rows
+	rows=$(squeue --noheader --array "--states=$1" "--format=$2" "--user=$3" "${@:4}") || return
+	awk '{ sum += $1 } END { print sum + 0 }' <<<"$rows"
+}
+
+# Each takes USER [SQUEUE_OPTION...], and counts the tasks of an array one by one.
+running_cpus() {
+	sum_jobs RUNNING %C "$@"
+}
+
+running_jobs() {
+	sum_jobs RUNNING '1 %i' "$@"
+}
+
+pending_jobs() {
+	sum_jobs PENDING '1 %i' "$@"
+}
+
+cancel_what_is_queued() {
+	local ids
+	ids=$(squeue --noheader --format=%F) || return
+	[[ $ids ]] || return 0
+	# Pending ones first, or they would start in the room that the others leave.
+	scancel --quiet --state=PENDING
+	sort -u <<<"$ids" | xargs scancel --quiet
+	fail "still queued: $ids"
+}
+
+# Cancels every job of this cluster, and waits until they have left the queue.
+cancel_all_jobs() {
+	eventually 90 cancel_what_is_queued
+}
