@@ -7,6 +7,9 @@
 
 #include "common/base/error.h"
 
+/* Changes and refusals each keep this many files. A file ends with the line that fills it. */
+enum { AUDIT_FILE_COUNT = 8, AUDIT_FILE_SIZE = 2 * 1024 * 1024 };
+
 enum audit_kind {
 	AUDIT_CHANGED,  /* a value */
 	AUDIT_ADDED,    /* an association, account or QOS */

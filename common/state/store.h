@@ -24,7 +24,8 @@ const struct map *store_entries(const struct store *store);
 
 /* A NULL value removes the key. Setting what already stands costs nothing. */
 void store_set(struct store *store, const char *key, const char *value);
-/* On disk when this returns true. A corrupt file is first renamed and kept. */
+/* All changes or none: on disk when this returns true, and still waiting when it does not. A
+ * corrupt file is first kept under another name. */
 bool store_commit(struct store *store, struct error *err);
 
 /* Why records may be missing: the file was corrupt, or existed once and is gone. Else NULL. It

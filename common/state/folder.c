@@ -1,0 +1,113 @@
+#include "common/state/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/state/record.h"
+
+enum { LOCK_PATIENCE_MS = 10 * 1000, LOCK_POLL_MS = 2, MARKER_LIMIT = 64 * 1024 };
+
+/* Polled, since the holder may be a command that an admin has suspended. */
+static bool take_lock(int fd, const char *path, struct error *err)
+{
+	const int64_t deadline = clock_ms() + LOCK_PATIENCE_MS;
+
+	while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+		if (errno != EWOULDBLOCK)
+			return error_set(err, "cannot lock %s: %s", path, strerror(errno));
+		if (clock_ms() > deadline)
+			return error_set(err, "another process has held %s for %d s", path,
+			                 LOCK_PATIENCE_MS / 1000);
+		clock_sleep_ms(LOCK_POLL_MS);
+	}
+	return true;
+}
+
+int folder_lock(const char *folder, const char *name, struct error *err)
+{
+	if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) {
+		error_set(err, "cannot make %s: %s", folder, strerror(errno));
+		return -1;
+	}
+
+	char *path = must_format("%s/%s", folder, name);
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+	if (fd < 0) {
+		error_set(err, "cannot write %s: %s", path, strerror(errno));
+	} else if (!take_lock(fd, path, err)) {
+		close(fd);
+		fd = -1;
+	}
+	free(path);
+	return fd;
+}
+
+bool folder_append(const char *path, const void *bytes, size_t size, bool sync, struct error *err)
+{
+	const int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	FILE *out = fd < 0 ? NULL : must_have(fdopen(fd, "a"));
+	const bool done = out && fwrite(bytes, 1, size, out) == size && fflush(out) == 0 &&
+	                  (!sync || fdatasync(fd) == 0);
+
+	if (!done)
+		error_set(err, "cannot write %s: %s", path, strerror(errno));
+	if (out)
+		fclose(out);
+	return done;
+}
+
+static char *marker_path(const char *folder)
+{
+	return must_format("%s.marker", folder);
+}
+
+static char *marker_read(const char *folder)
+{
+	char *path = marker_path(folder);
+	struct error ignored;
+	size_t size;
+	char *content = file_read(path, MARKER_LIMIT, &size, &ignored);
+
+	free(path);
+	return content;
+}
+
+bool marker_has(const char *folder, const char *store)
+{
+	char *content = marker_read(folder), *line = must_format("\n%s\n", store);
+	const bool found = content && strstr(content, line);
+
+	free(line);
+	free(content);
+	return found;
+}
+
+/* A failure is no reason to fail the commit: the next one tries again. */
+void marker_add(const char *folder, const char *store)
+{
+	if (marker_has(folder, store))
+		return;
+
+	char *path = marker_path(folder), *old = marker_read(folder), *content = NULL;
+	size_t size;
+	FILE *out = must_have(open_memstream(&content, &size));
+	const char *listed = old ? strchr(old, '\n') : NULL;
+	struct error ignored;
+
+	record_write_header(out, "marker");
+	fprintf(out, "%s%s\n", listed ? listed + 1 : "", store);
+	fclose(out);
+	file_replace(path, must_have(content), size, &ignored);
+	free(content);
+	free(old);
+	free(path);
+}

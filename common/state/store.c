@@ -1,0 +1,324 @@
+/* A file is only ever added to or replaced whole, so readers need no lock. */
+#include "common/state/store.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/state/folder.h"
+#include "common/state/record.h"
+
+/* A file is rewritten once it holds this many records more than twice its entries. */
+enum { SLACK_RECORDS = 1000 };
+
+static const char file_kind[] = "store";
+
+struct store {
+	char *folder, *name, *path;
+	struct map entries;
+	struct map undo; /* for each key that we changed, its committed value or NULL */
+	char *damage;
+
+	FILE *file;       /* kept open, so that no other file can get its inode number */
+	struct stat info; /* of the file, when it was last read */
+	off_t committed;  /* the end of its last whole commit */
+	size_t record_count;
+	bool corrupt;
+};
+
+struct store *store_create(const char *folder, const char *name)
+{
+	struct store *store = must_alloc(1, sizeof(*store));
+
+	store->folder = must_strdup(folder);
+	store->name = must_strdup(name);
+	store->path = must_format("%s/%s", folder, name);
+	return store;
+}
+
+static void set_damage(struct store *store, char *damage)
+{
+	free(store->damage);
+	store->damage = damage;
+}
+
+static void forget_file(struct store *store)
+{
+	if (store->file)
+		fclose(store->file);
+	store->file = NULL;
+	store->committed = 0;
+	store->record_count = 0;
+	store->corrupt = false;
+	set_damage(store, NULL);
+	map_clear(&store->entries, free);
+}
+
+void store_destroy(struct store *store)
+{
+	if (!store)
+		return;
+	forget_file(store);
+	map_clear(&store->undo, free);
+	free(store->path);
+	free(store->name);
+	free(store->folder);
+	free(store);
+}
+
+const char *store_get(const struct store *store, const char *key)
+{
+	const struct map_entry *entry = map_find(&store->entries, key);
+
+	return entry ? entry->pointer : NULL;
+}
+
+const struct map *store_entries(const struct store *store)
+{
+	return &store->entries;
+}
+
+const char *store_damage(const struct store *store)
+{
+	return store->damage;
+}
+
+/* Takes over value, and hands back the one that stood. key may be the entry's own. */
+static char *exchange(struct map *entries, const char *key, char *value)
+{
+	struct map_entry *entry = map_add(entries, key);
+	char *old = entry->pointer;
+
+	entry->pointer = value;
+	if (!value)
+		map_remove(entries, key);
+	return old;
+}
+
+/* Applies the changes, and leaves in their place those that would reverse them. */
+static void exchange_all(struct map *entries, struct map *changes)
+{
+	for (struct map_entry *change = NULL; (change = map_next(changes, change));)
+		change->pointer = exchange(entries, change->key, change->pointer);
+}
+
+void store_set(struct store *store, const char *key, const char *value)
+{
+	const char *standing = store_get(store, key);
+
+	if (standing && value ? strcmp(standing, value) == 0 : standing == value)
+		return;
+
+	const bool first_change = !map_find(&store->undo, key);
+	struct map_entry *undo = map_add(&store->undo, key);
+	char *old = exchange(&store->entries, key, must_strdup(value));
+
+	if (first_change)
+		undo->pointer = old;
+	else
+		free(old);
+}
+
+/* Changes wait in staged until their "commit" record. False for a record that means nothing. */
+static bool take_record(struct store *store, const struct record *record, struct map *staged)
+{
+	const char *verb = record->fields[0] ? record->fields[0] : "", *key = record->fields[1];
+
+	if (strcmp(verb, "set") == 0 && key) {
+		struct map_entry *change = map_add(staged, key);
+
+		free(change->pointer);
+		change->pointer = must_strdup(record->fields[2]);
+	} else if (strcmp(verb, "damage") == 0) {
+		set_damage(store, must_strdup(key));
+	} else if (strcmp(verb, "commit") == 0) {
+		store->record_count += staged->count + 1;
+		store->committed = ftello(store->file);
+		exchange_all(&store->entries, staged);
+		map_clear(staged, free);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Reads on from where the file stands. What follows the last commit is torn, or still coming. */
+static bool read_records(struct store *store, struct error *err)
+{
+	struct map staged = {0};
+	char *line = NULL;
+	size_t room = 0;
+
+	for (ssize_t length; (length = getline(&line, &room, store->file)) > 0;) {
+		struct record record;
+
+		if (line[length - 1] != '\n')
+			break;
+		if (!record_parse(line, (size_t)length, &record) ||
+		    !take_record(store, &record, &staged))
+			store->corrupt = true;
+	}
+
+	const bool read = !ferror(store->file) ||
+	                  error_set(err, "cannot read %s: %s", store->path, strerror(errno));
+
+	free(line);
+	map_clear(&staged, free);
+	return read;
+}
+
+static bool read_whole(struct store *store, struct error *err)
+{
+	/* Asked first: a store's file is made before the marker lists it. */
+	const bool existed = marker_has(store->folder, store->name);
+
+	forget_file(store);
+	store->file = fopen(store->path, "re");
+	if (!store->file && errno == ENOENT) {
+		if (existed)
+			set_damage(store, must_format("%s was lost", store->path));
+		return true;
+	}
+	if (!store->file || fstat(fileno(store->file), &store->info) != 0)
+		return error_set(err, "cannot read %s: %s", store->path, strerror(errno));
+
+	const enum header header = record_read_header(store->file, file_kind, store->path, err);
+
+	if (header == HEADER_LATER || !read_records(store, err))
+		return false;
+	/* A file is born with a commit, so one that has none was cut short. */
+	store->corrupt |= header == HEADER_BROKEN || !store->committed;
+	if (store->corrupt)
+		set_damage(store, must_format("%s was corrupt", store->path));
+	return true;
+}
+
+/* False if the file must be read from its start. */
+static bool read_additions(struct store *store)
+{
+	const struct stat old = store->info;
+	struct stat now;
+	struct error ignored;
+
+	if (!store->file || stat(store->path, &now) != 0 || now.st_dev != old.st_dev ||
+	    now.st_ino != old.st_ino || now.st_size < old.st_size)
+		return false;
+	if (now.st_size == old.st_size)
+		return now.st_mtim.tv_sec == old.st_mtim.tv_sec &&
+		       now.st_mtim.tv_nsec == old.st_mtim.tv_nsec;
+	store->info = now;
+	return fseeko(store->file, store->committed, SEEK_SET) == 0 &&
+	       read_records(store, &ignored) && !store->corrupt;
+}
+
+/* Our own changes must have been taken out of the entries. */
+static bool catch_up(struct store *store, struct error *err)
+{
+	if (read_additions(store) || read_whole(store, err))
+		return true;
+	forget_file(store);
+	return false;
+}
+
+bool store_refresh(struct store *store, struct error *err)
+{
+	exchange_all(&store->entries, &store->undo);
+	map_clear(&store->undo, free);
+	return catch_up(store, err);
+}
+
+static bool keep_corrupt_file(const struct store *store, struct error *err)
+{
+	char *kept =
+		must_format("%s.corrupt-%lld.%09ld", store->path,
+	                    (long long)store->info.st_mtim.tv_sec, store->info.st_mtim.tv_nsec);
+	const bool done = link(store->path, kept) == 0 || errno == EEXIST ||
+	                  error_set(err, "cannot write %s: %s", kept, strerror(errno));
+
+	free(kept);
+	return done;
+}
+
+/* One commit: of all entries, as a new file, or of our changes. */
+static char *format_commit(const struct store *store, bool whole, size_t *size)
+{
+	const struct map *keys = whole ? &store->entries : &store->undo;
+	char *text = NULL;
+	FILE *out = must_have(open_memstream(&text, size));
+
+	if (whole)
+		record_write_header(out, file_kind);
+	if (whole && store->damage)
+		record_write(out, &(struct record){{"damage", store->damage}, 2});
+	for (const struct map_entry *entry = NULL; (entry = map_next(keys, entry));)
+		record_write(out, &(struct record){
+					  {"set", entry->key, store_get(store, entry->key)}, 3});
+	record_write(out, &(struct record){{"commit"}, 1});
+	return must_have(fclose(out) == 0 ? text : NULL);
+}
+
+static bool write_commit(struct store *store, bool whole, struct error *err)
+{
+	size_t size;
+	char *text = format_commit(store, whole, &size);
+	const bool written = whole ? file_replace(store->path, text, size, err)
+	                           : folder_append(store->path, text, size, true, err);
+
+	free(text);
+	return written;
+}
+
+static bool commit_locked(struct store *store, bool forgive, struct error *err)
+{
+	exchange_all(&store->entries, &store->undo);
+
+	const bool current = catch_up(store, err);
+
+	exchange_all(&store->entries, &store->undo);
+	if (!current || (store->corrupt && !keep_corrupt_file(store, err)))
+		return false;
+
+	const bool torn = store->committed != store->info.st_size;
+	const bool slack = store->record_count > 2 * store->entries.count + SLACK_RECORDS;
+	const bool whole = !store->file || store->corrupt || torn || slack || forgive;
+	char *damage = store->damage;
+
+	if (forgive)
+		store->damage = NULL;
+
+	const bool written = write_commit(store, whole, err);
+
+	store->damage = damage;
+	if (!written)
+		return false;
+	map_clear(&store->undo, free);
+	marker_add(store->folder, store->name);
+	return catch_up(store, err);
+}
+
+static bool commit(struct store *store, bool forgive, struct error *err)
+{
+	const int lock = folder_lock(store->folder, "store.lock", err);
+
+	if (lock < 0)
+		return false;
+
+	const bool done = commit_locked(store, forgive, err);
+
+	close(lock);
+	return done;
+}
+
+bool store_commit(struct store *store, struct error *err)
+{
+	return store->undo.count == 0 || commit(store, false, err);
+}
+
+bool store_forgive(struct store *store, struct error *err)
+{
+	return commit(store, true, err);
+}

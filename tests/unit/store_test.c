@@ -1,0 +1,307 @@
+#include "tests/unit/kit.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/base/memory.h"
+#include "common/state/store.h"
+
+#define PATH "state/things"
+
+static struct error err;
+
+static struct store *open_store(void)
+{
+	struct store *store = store_create("state", "things");
+
+	assert_true(store_refresh(store, &err));
+	return store;
+}
+
+static void commit_one(const char *key, const char *value)
+{
+	struct store *store = open_store();
+
+	store_set(store, key, value);
+	assert_true(store_commit(store, &err));
+	store_destroy(store);
+}
+
+static off_t file_size(void)
+{
+	struct stat info;
+
+	assert_int_equal(stat(PATH, &info), 0);
+	return info.st_size;
+}
+
+static void the_folder_is_made_at_the_first_commit(void **state)
+{
+	struct store *store = open_store();
+	struct stat info;
+
+	(void)state;
+	assert_null(store_damage(store));
+	assert_true(store_commit(store, &err));
+	assert_int_not_equal(stat("state", &info), 0);
+	store_set(store, "a", "1");
+	assert_true(store_commit(store, &err));
+	assert_int_equal(stat("state", &info), 0);
+	assert_int_equal(info.st_mode & 0777, 0700);
+	store_destroy(store);
+}
+
+static void any_text_comes_back_whole(void **state)
+{
+	static const char *const texts[] = {"",   "\\N", "a\tb",  "line\nbreak\r", "LAB\\kim",
+	                                    "\\", "\\t", "é\xff", "commit"};
+	const size_t count = sizeof(texts) / sizeof(*texts);
+
+	(void)state;
+	for (size_t i = 0; i < count; i++)
+		commit_one(texts[i], texts[count - 1 - i]);
+
+	struct store *store = open_store();
+
+	assert_int_equal(store_entries(store)->count, count);
+	for (size_t i = 0; i < count; i++)
+		assert_string_equal(store_get(store, texts[i]), texts[count - 1 - i]);
+	store_destroy(store);
+}
+
+static void format_1_still_opens(void **state)
+{
+	(void)state;
+	assert_int_equal(mkdir("state", 0700), 0);
+	scratch_write(PATH, "steward store 1\n"
+	                    "set\ta\\tb\t1\t6bb6619d\ncommit\t245a6325\n");
+
+	struct store *store = open_store();
+
+	assert_null(store_damage(store));
+	assert_string_equal(store_get(store, "a\tb"), "1");
+	store_destroy(store);
+}
+
+/* Three handles change one file at random, and a plain array says what it must hold. */
+static void handles_agree_with_a_model(void **state)
+{
+	enum { KEYS = 20, HANDLES = 3, ROUNDS = 400 };
+	struct store *stores[HANDLES] = {open_store(), open_store(), open_store()};
+	uint32_t model[KEYS] = {0};
+	uint64_t seed = 7;
+	char key[16], value[16];
+
+	(void)state;
+	for (uint32_t round = 1; round <= ROUNDS; round++) {
+		struct store *store = stores[random_below(&seed, HANDLES)];
+		const bool keep = random_below(&seed, 5) != 0;
+
+		assert_true(store_refresh(store, &err));
+		for (unsigned i = 0; i < KEYS; i++) {
+			snprintf(key, sizeof(key), "%u", i);
+
+			const char *found = store_get(store, key);
+			const uint32_t next = random_below(&seed, 4) ? round : 0;
+
+			assert_int_equal(found ? strtoul(found, NULL, 10) : 0, model[i]);
+			if (random_below(&seed, 2))
+				continue;
+			snprintf(value, sizeof(value), "%u", next);
+			store_set(store, key, "for a moment");
+			store_set(store, key, next ? value : NULL);
+			model[i] = keep ? next : model[i];
+		}
+		assert_true(!keep || store_commit(store, &err));
+	}
+	/* Without rewriting, it would hold some 3,000 records. */
+	assert_in_range(file_size(), 1, 1100 * 20);
+	for (size_t i = 0; i < HANDLES; i++)
+		store_destroy(stores[i]);
+}
+
+static void processes_lose_none_of_each_others_commits(void **state)
+{
+	enum { WRITERS = 3, EACH = 20 };
+	int status;
+
+	(void)state;
+	for (int writer = 0; writer < WRITERS; writer++) {
+		if (fork() != 0)
+			continue;
+
+		struct store *store = store_create("state", "things");
+		bool done = true;
+
+		for (int i = 0; i < EACH; i++) {
+			store_set(store, (char[]){(char)('a' + writer), (char)('a' + i), 0}, "x");
+			done = done && store_commit(store, &err);
+		}
+		_exit(!done);
+	}
+	while (wait(&status) > 0)
+		assert_int_equal(status, 0);
+
+	struct store *store = open_store();
+
+	assert_int_equal(store_entries(store)->count, WRITERS * EACH);
+	assert_null(store_damage(store));
+	store_destroy(store);
+}
+
+static void a_commit_cut_anywhere_is_dropped_whole(void **state)
+{
+	struct store *store = open_store();
+
+	(void)state;
+	commit_one("old", "1");
+
+	const off_t before = file_size();
+
+	store_set(store, "a", "2");
+	store_set(store, "b", "3");
+	assert_true(store_commit(store, &err));
+	for (off_t size = file_size() - 1; size > before; size--) {
+		assert_int_equal(truncate(PATH, size), 0);
+		assert_true(store_refresh(store, &err));
+		assert_int_equal(store_entries(store)->count, 1);
+		assert_null(store_damage(store));
+	}
+	commit_one("new", "4");
+	assert_true(store_refresh(store, &err));
+	assert_int_equal(store_entries(store)->count, 2);
+	assert_null(store_damage(store));
+	store_destroy(store);
+}
+
+static void a_changed_byte_is_noticed_anywhere(void **state)
+{
+	size_t size;
+
+	(void)state;
+	commit_one("a", "1");
+	commit_one("b", "2");
+
+	char *good = file_read(PATH, 4096, &size, &err);
+
+	/* Without its last newline, a commit is a torn one. */
+	for (size_t i = 0; i < size - 1; i++) {
+		good[i] ^= 0x40;
+		scratch_write(PATH, good);
+		good[i] ^= 0x40;
+
+		struct store *store = open_store();
+
+		assert_non_null(store_damage(store));
+		store_destroy(store);
+	}
+	free(good);
+}
+
+static void corruption_is_kept_and_remembered_until_forgiven(void **state)
+{
+	glob_t kept;
+
+	(void)state;
+	commit_one("a", "1");
+	scratch_write(PATH, "");
+	commit_one("b", "2");
+	assert_int_equal(glob(PATH ".corrupt-*", 0, NULL, &kept), 0);
+	globfree(&kept);
+
+	struct store *store = open_store(), *other = open_store();
+
+	assert_contains(store_damage(store), "corrupt");
+	assert_true(store_forgive(store, &err));
+	assert_null(store_damage(store));
+	assert_true(store_refresh(other, &err));
+	assert_null(store_damage(other));
+	assert_string_equal(store_get(other, "b"), "2");
+	store_destroy(other);
+	store_destroy(store);
+}
+
+static void a_lost_folder_is_not_a_first_install(void **state)
+{
+	struct store *unused = store_create("state", "thing");
+
+	(void)state;
+	commit_one("a", "1");
+	assert_int_equal(rename("state", "elsewhere"), 0);
+	commit_one("b", "2");
+
+	struct store *store = open_store();
+
+	assert_contains(store_damage(store), "lost");
+	assert_true(store_refresh(unused, &err));
+	assert_null(store_damage(unused));
+	store_destroy(unused);
+	store_destroy(store);
+}
+
+static void a_later_format_is_left_as_it_is(void **state)
+{
+	struct store *store = open_store();
+
+	(void)state;
+	commit_one("a", "1");
+	scratch_write(PATH, "steward store 2\n");
+	assert_false(store_refresh(store, &err));
+	assert_contains(err.text, "upgrade steward");
+	store_set(store, "b", "2");
+	assert_false(store_commit(store, &err));
+	assert_false(store_forgive(store, &err));
+	assert_int_equal(file_size(), strlen("steward store 2\n"));
+	store_destroy(store);
+}
+
+static void a_commit_that_does_not_fit_loses_nothing(void **state)
+{
+	struct store *store = open_store();
+	struct rlimit usual;
+
+	(void)state;
+	commit_one("a", "1");
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_FSIZE, &usual);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)file_size() + 5, usual.rlim_max});
+	store_set(store, "b", "2");
+
+	const bool appended = store_commit(store, &err), replaced = store_commit(store, &err);
+
+	setrlimit(RLIMIT_FSIZE, &usual);
+	assert_false(appended || replaced);
+	assert_contains(err.text, "cannot write " PATH);
+	assert_true(store_commit(store, &err));
+	store_destroy(store);
+	store = open_store();
+	assert_int_equal(store_entries(store)->count, 2);
+	assert_null(store_damage(store));
+	store_destroy(store);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(the_folder_is_made_at_the_first_commit),
+		TEST(any_text_comes_back_whole),
+		TEST(format_1_still_opens),
+		TEST(handles_agree_with_a_model),
+		TEST(processes_lose_none_of_each_others_commits),
+		TEST(a_commit_cut_anywhere_is_dropped_whole),
+		TEST(a_changed_byte_is_noticed_anywhere),
+		TEST(corruption_is_kept_and_remembered_until_forgiven),
+		TEST(a_lost_folder_is_not_a_first_install),
+		TEST(a_later_format_is_left_as_it_is),
+		TEST(a_commit_that_does_not_fit_loses_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
