@@ -5,6 +5,9 @@
 #include "common/policy/view.h"
 #include "common/site/site.h"
 
+/* The most that slurmdbd's columns for job counts hold. */
+#define COUNT_LARGEST UINT32_C(0x7fffffff)
+
 struct limit {
 	uint64_t amount;             /* AMOUNT_UNSET: no limit */
 	const struct origin *origin; /* NULL if no line speaks of it; set for "unlimited" */
@@ -32,12 +35,21 @@ struct limits *limits_create(const struct view *view, const struct site *cluster
 void limits_destroy(struct limits *limits);
 
 /* Lives as long as limits does. All users of an account who have no line of their own get the
- * same pointer. The account need not exist yet: then parent, unless NULL, says where it will. */
+ * same pointer. The account need not exist yet: then parent, unless NULL, says where it will.
+ * A NULL user stands for any who has no line. */
 const struct user_limits *limits_for(struct limits *limits, const char *user, const char *account,
                                      const char *parent);
+
+/* The cap on one TRES; without an origin if no line speaks of it. */
+struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id);
+
+/* A job count or a fairshare. N/cpu, N/core and N/node are taken of these nodes. */
+struct limit limits_count(const struct quantity *quantity, const struct node_shapes *nodes);
 
 /* Rules that cannot hold on this cluster, each as "FILE:LINE: cause and cure": a TRES that is not
  * tracked, core= on unlike nodes. */
 const struct names *limits_problems(const struct limits *limits);
+/* Those of the problems that leave a value in doubt, so that no plan may be applied. */
+const struct names *limits_errors(const struct limits *limits);
 
 #endif

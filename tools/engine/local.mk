@@ -1,0 +1,1 @@
+libtools_a_SOURCES += tools/engine/writer.c tools/engine/writer.h

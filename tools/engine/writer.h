@@ -3,10 +3,15 @@
 #ifndef STEWARD_WRITER_H
 #define STEWARD_WRITER_H
 
+#include <signal.h>
+
 #include "common/policy/view.h"
 #include "common/state/store.h"
 #include "tools/slurm/database.h"
 #include "tools/slurm/local.h"
+
+/* How often a writer that waits tries the lock. To let one in, pause for longer than this. */
+enum { WRITER_RETRY_MS = 5 };
 
 struct writer {
 	const struct local_config *config;
@@ -22,6 +27,8 @@ struct writer {
 	void *context;
 
 	int lock_fd;
+	struct sigaction on_suspension; /* as it was before the lock was taken */
+	struct map shadowed;            /* what Mode=shadow has logged of the present plan */
 };
 
 /* Touches neither the disk nor the network. */

@@ -1,0 +1,365 @@
+/* Each account is resolved once, from its parent's result. A level that sets nothing shares it. */
+#include "common/plan/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+
+enum { WHOLE_PERCENT = 100 * 100 };
+
+struct limits {
+	const struct view *view;
+	const struct site *cluster, *tree;
+	struct user_limits *top;
+	struct map accounts, overlays;
+	uint32_t fewest_threads, most_threads; /* CPUs per core, over the nodes */
+	struct names problems, errors;
+	struct arena arena;
+};
+
+static const struct user_limits no_limits = {
+	.max_jobs = {.amount = AMOUNT_UNSET},
+	.max_submit_jobs = {.amount = AMOUNT_UNSET},
+	.fairshare = {.amount = AMOUNT_UNSET},
+};
+
+static uint64_t product(uint64_t a, uint64_t b, uint64_t most)
+{
+	return b && a > most / b ? most : a * b;
+}
+
+static uint64_t units_of(const struct node_shapes *nodes, enum quantity_kind kind)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < nodes->count; i++) {
+		const struct node_shape *shape = &nodes->items[i];
+		const uint64_t each = kind == QUANTITY_PER_CPU    ? shape->cpus
+		                      : kind == QUANTITY_PER_CORE ? shape->cores
+		                                                  : 1;
+
+		total += each * shape->count;
+	}
+	return total;
+}
+
+struct limit limits_count(const struct quantity *quantity, const struct node_shapes *nodes)
+{
+	struct limit limit = {AMOUNT_UNSET, &quantity->origin};
+	uint64_t units = 1;
+
+	switch (quantity->kind) {
+	case QUANTITY_UNSET:
+		return no_limits.max_jobs;
+	case QUANTITY_UNLIMITED:
+		return limit;
+	case QUANTITY_PARENT:
+		limit.amount = SHARES_PARENT;
+		return limit;
+	case QUANTITY_PER_CPU:
+	case QUANTITY_PER_CORE:
+	case QUANTITY_PER_NODE:
+		units = units_of(nodes, quantity->kind);
+		break;
+	default:
+		break;
+	}
+	/* Without nodes the count would be 0, which refuses every job. */
+	limit.amount = product(quantity->number, units ? units : 1, COUNT_LARGEST);
+	return limit;
+}
+
+static uint64_t node_amount(const struct node_shape *shape, uint32_t tres_id)
+{
+	switch (tres_id) {
+	case TRES_ID_CPU:
+		return shape->cpus;
+	case TRES_ID_MEM:
+		return shape->memory;
+	case TRES_ID_NODE:
+		return 1;
+	default: {
+		const uint64_t amount = tres_set_get(shape->tres, tres_id);
+
+		return amount == AMOUNT_UNSET ? 0 : amount;
+	}
+	}
+}
+
+/* What no node holds, such as licenses, has only the controller's total. */
+static uint64_t cluster_total(const struct site *cluster, const struct tres_kind *kind)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < cluster->nodes.count; i++)
+		total += cluster->nodes.items[i].count *
+		         node_amount(&cluster->nodes.items[i], kind->id);
+	return total || kind->total == AMOUNT_UNSET ? total : kind->total;
+}
+
+static uint64_t cap_amount(const struct limits *limits, const struct quantity *quantity,
+                           const struct tres_kind *kind)
+{
+	switch (quantity->kind) {
+	case QUANTITY_UNLIMITED:
+		return AMOUNT_UNSET;
+	case QUANTITY_CORES:
+		/* On unlike nodes this is an error; until it is mended, err on the user's side. */
+		return product(quantity->number, limits->most_threads, INT64_MAX);
+	case QUANTITY_PERCENT: {
+		const uint64_t total = cluster_total(limits->cluster, kind);
+		const uint64_t share = product(quantity->number, total, INT64_MAX) / WHOLE_PERCENT;
+
+		return share ? share : 1;
+	}
+	default:
+		return quantity->number;
+	}
+}
+
+static int by_tres_id(const void *left, const void *right)
+{
+	const struct cap *a = left, *b = right;
+
+	return (a->tres_id > b->tres_id) - (a->tres_id < b->tres_id);
+}
+
+static void overlay_caps(struct limits *limits, struct user_limits *result,
+                         const struct rules *rules)
+{
+	struct cap *caps =
+		arena_alloc(&limits->arena, (result->cap_count + rules->cap_count) * sizeof(*caps));
+	size_t count = 0;
+
+	for (; count < result->cap_count; count++)
+		caps[count] = result->caps[count];
+	for (size_t i = 0; i < rules->cap_count; i++) {
+		const struct quantity *quantity = &rules->caps[i].quantity;
+		const struct tres_kind *kind =
+			tres_by_name(&limits->cluster->tres, rules->caps[i].tres);
+		size_t at = 0;
+
+		if (!kind)
+			continue;
+		while (at < count && caps[at].tres_id != kind->id)
+			at++;
+		count += at == count;
+		caps[at] = (struct cap){kind->id,
+		                        {cap_amount(limits, quantity, kind), &quantity->origin}};
+	}
+	array_sort(caps, count, sizeof(*caps), by_tres_id);
+	result->caps = caps;
+	result->cap_count = count;
+}
+
+static void overlay_count(const struct limits *limits, struct limit *limit,
+                          const struct quantity *quantity)
+{
+	if (quantity->kind != QUANTITY_UNSET)
+		*limit = limits_count(quantity, &limits->cluster->nodes);
+}
+
+static struct user_limits *overlay(struct limits *limits, struct user_limits *above,
+                                   const struct rules *rules)
+{
+	if (!rules)
+		return above;
+
+	struct user_limits *result = arena_alloc(&limits->arena, sizeof(*result));
+
+	*result = *above;
+	if (rules->cap_count)
+		overlay_caps(limits, result, rules);
+	overlay_count(limits, &result->max_jobs, &rules->max_jobs);
+	overlay_count(limits, &result->max_submit_jobs, &rules->max_submit_jobs);
+	overlay_count(limits, &result->fairshare, &rules->user_fairshare);
+	return result;
+}
+
+/* NULL above root; unknown for an account that neither the policy nor the tree places. */
+static const char *parent_of(const struct limits *limits, const char *account, const char *unknown)
+{
+	if (strcasecmp(account, "root") == 0)
+		return NULL;
+
+	const struct rules *rules = rules_find(&limits->view->accounts, account);
+
+	if (rules && rules->parent.text)
+		return rules->parent.text;
+
+	const struct site_assoc *row = site_find_account(limits->tree, account);
+
+	return row && row->parent ? row->parent : unknown;
+}
+
+static struct user_limits *account_limits(struct limits *limits, const char *account)
+{
+	struct user_limits *result = limits->top;
+	struct map_entry **chain = NULL;
+	size_t length = 0;
+
+	/* An entry without a result is one of this very chain: a cycle ends there. */
+	for (; account; account = parent_of(limits, account, "root")) {
+		const struct map_entry *known = map_find(&limits->accounts, account);
+
+		if (known) {
+			result = known->pointer ? known->pointer : result;
+			break;
+		}
+		*ARRAY_ADD(chain, length) = map_add(&limits->accounts, account);
+	}
+	while (length--) {
+		result = overlay(limits, result,
+		                 rules_find(&limits->view->accounts, chain[length]->key));
+		chain[length]->pointer = result;
+	}
+	free(chain);
+	return result;
+}
+
+/* The result for one more level of rules, made once for each result above it. */
+static struct user_limits *overlay_once(struct limits *limits, struct user_limits *above,
+                                        const struct rules *rules)
+{
+	char key[48];
+
+	if (!rules)
+		return above;
+	snprintf(key, sizeof(key), "%p %p", (const void *)above, (const void *)rules);
+
+	struct map_entry *entry = map_add(&limits->overlays, key);
+
+	if (!entry->pointer)
+		entry->pointer = overlay(limits, above, rules);
+	return entry->pointer;
+}
+
+const struct user_limits *limits_for(struct limits *limits, const char *user, const char *account,
+                                     const char *parent)
+{
+	const struct view *view = limits->view;
+	struct user_limits *result;
+
+	if (user && strcmp(user, "root") == 0)
+		return &no_limits;
+	if (parent && parent_of(limits, account, parent) == parent)
+		result = overlay_once(limits, account_limits(limits, parent),
+		                      rules_find(&view->accounts, account));
+	else
+		result = account_limits(limits, account);
+	return overlay_once(limits, result, user ? rules_find(&view->users, user) : NULL);
+}
+
+struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
+{
+	for (size_t i = 0; i < limits->cap_count; i++)
+		if (limits->caps[i].tres_id == tres_id)
+			return limits->caps[i].limit;
+	return no_limits.max_jobs;
+}
+
+static void check_caps(struct limits *limits, const struct rules *rules)
+{
+	for (size_t i = 0; i < rules->cap_count; i++) {
+		const struct cap_rule *cap = &rules->caps[i];
+		const struct origin *origin = &cap->quantity.origin;
+
+		if (cap->quantity.kind == QUANTITY_UNLIMITED)
+			continue;
+		if (!tres_by_name(&limits->cluster->tres, cap->tres))
+			names_add_line(&limits->problems,
+			               "%s:%u: cluster %s does not track %s, so this cap holds "
+			               "nobody. Add AccountingStorageTRES=%s to slurm.conf and "
+			               "restart slurmctld.",
+			               origin->file, origin->line, limits->cluster->cluster,
+			               cap->tres, cap->tres);
+		if (cap->quantity.kind == QUANTITY_CORES &&
+		    limits->fewest_threads != limits->most_threads) {
+			names_add_line(&limits->errors,
+			               "%s:%u: core= has no single meaning on cluster %s, whose "
+			               "nodes differ: they have from %u to %u CPUs per core. Give "
+			               "the cap as cpu=.",
+			               origin->file, origin->line, limits->cluster->cluster,
+			               limits->fewest_threads, limits->most_threads);
+			names_add(&limits->problems,
+			          limits->errors.items[limits->errors.count - 1]);
+		}
+	}
+}
+
+/* One file serves all clusters, so a line for someone who is not here is nobody's problem. */
+static void check_rules(struct limits *limits)
+{
+	const struct view *view = limits->view;
+	size_t count;
+
+	check_caps(limits, &view->cluster);
+	for (size_t i = 0; i < view->accounts.count; i++) {
+		const struct rules *rules = &view->accounts.items[i];
+
+		if (rules->parent.text || site_find_account(limits->tree, rules->name))
+			check_caps(limits, rules);
+	}
+	for (size_t i = 0; i < view->users.count; i++)
+		if (site_user_assocs(limits->tree, view->users.items[i].name, &count))
+			check_caps(limits, &view->users.items[i]);
+}
+
+static void count_threads(struct limits *limits)
+{
+	const struct node_shapes *nodes = &limits->cluster->nodes;
+
+	limits->fewest_threads = limits->most_threads = 1;
+	for (size_t i = 0; i < nodes->count; i++) {
+		const struct node_shape *shape = &nodes->items[i];
+		const uint32_t threads =
+			shape->cores && shape->cpus > shape->cores ? shape->cpus / shape->cores : 1;
+
+		if (i == 0 || threads < limits->fewest_threads)
+			limits->fewest_threads = threads;
+		if (threads > limits->most_threads)
+			limits->most_threads = threads;
+	}
+}
+
+struct limits *limits_create(const struct view *view, const struct site *cluster,
+                             const struct site *tree)
+{
+	struct limits *limits = must_alloc(1, sizeof(*limits));
+
+	limits->view = view;
+	limits->cluster = cluster;
+	limits->tree = tree;
+	limits->accounts.ignore_case = true;
+	count_threads(limits);
+	check_rules(limits);
+
+	struct user_limits nothing = no_limits;
+
+	limits->top = overlay(limits, &nothing, &view->cluster);
+	return limits;
+}
+
+void limits_destroy(struct limits *limits)
+{
+	if (!limits)
+		return;
+	map_clear(&limits->accounts, NULL);
+	map_clear(&limits->overlays, NULL);
+	names_clear(&limits->problems);
+	names_clear(&limits->errors);
+	arena_clear(&limits->arena);
+	free(limits);
+}
+
+const struct names *limits_problems(const struct limits *limits)
+{
+	return &limits->problems;
+}
+
+const struct names *limits_errors(const struct limits *limits)
+{
+	return &limits->errors;
+}

@@ -1,0 +1,154 @@
+/* A key is FIELD[/TRES id], then "qos" and its name, or the account, partition and user.
+ * An entry is WRITTEN, ORIGINAL and, until it is settled, INTENDED. Tabs part them; an empty part
+ * is a value that is not set. Keys hold names, since a row has no id before it is added. */
+#include "common/plan/ownership.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+
+enum part { PART_WRITTEN, PART_ORIGINAL, PART_INTENDED };
+
+struct digits {
+	char text[24];
+};
+
+struct store *ownership_create(const char *state_folder)
+{
+	return store_create(state_folder, "owned");
+}
+
+static const char *or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
+char *ownership_key(struct holder holder, const struct setting *value)
+{
+	const struct site_assoc *assoc = holder.assoc;
+	const char *name = field_name(value->field);
+	struct digits tres = {""};
+
+	if (field_is_tres(value->field))
+		snprintf(tres.text, sizeof(tres.text), "/%" PRIu32, value->tres_id);
+
+	char *key = assoc ? must_format("%s%s\t%s\t%s\t%s", name, tres.text, assoc->account,
+	                                or_empty(assoc->partition), or_empty(assoc->user))
+	                  : must_format("%s%s\tqos\t%s", name, tres.text, holder.qos->name);
+
+	text_lower(key);
+	return key;
+}
+
+static const char *stored_form(const struct setting *value, struct digits *buffer)
+{
+	if (!value_is_set(value) || field_is_text(value->field))
+		return or_empty(value->text);
+	snprintf(buffer->text, sizeof(buffer->text), "%" PRIu64, value->number);
+	return buffer->text;
+}
+
+static struct span part_of(const char *entry, enum part part)
+{
+	for (unsigned i = 0; entry && i < part; i++) {
+		entry = strchr(entry, '\t');
+		entry = entry ? entry + 1 : NULL;
+	}
+	return entry ? (struct span){entry, strcspn(entry, "\t")} : span_of(NULL);
+}
+
+bool ownership_entry_covers(const char *entry, const struct setting *value)
+{
+	struct digits buffer;
+
+	if (!entry || !value_is_set(value))
+		return false;
+
+	const char *text = stored_form(value, &buffer);
+
+	return span_equals(part_of(entry, PART_WRITTEN), text) ||
+	       span_equals(part_of(entry, PART_INTENDED), text);
+}
+
+char *ownership_entry_original(const char *entry)
+{
+	const struct span original = part_of(entry, PART_ORIGINAL);
+
+	return original.length ? must_format("%.*s", SPAN_ARGS(original)) : NULL;
+}
+
+char *ownership_entry_make(const struct setting *value, const char *original)
+{
+	struct digits buffer;
+
+	return must_format("%s\t%s", stored_form(value, &buffer), or_empty(original));
+}
+
+bool ownership_covers(const struct store *owned, struct holder holder, const struct setting *value)
+{
+	char *key = ownership_key(holder, value);
+	const bool covered = ownership_entry_covers(store_get(owned, key), value);
+
+	free(key);
+	return covered;
+}
+
+void ownership_intend(struct store *owned, struct holder holder, const struct setting *before,
+                      const struct setting *after, const char *original)
+{
+	char *key = ownership_key(holder, after);
+	struct digits old_buffer, new_buffer;
+	/* A value that is being adopted stays the admin's if the write never happens. */
+	const bool ours = original || ownership_entry_covers(store_get(owned, key), before);
+	char *entry = must_format("%s\t%s\t%s", ours ? stored_form(before, &old_buffer) : "",
+	                          or_empty(original), stored_form(after, &new_buffer));
+
+	store_set(owned, key, entry);
+	free(entry);
+	free(key);
+}
+
+void ownership_settle(struct store *owned, struct holder holder, const struct setting *found)
+{
+	char *key = ownership_key(holder, found);
+	const char *entry = store_get(owned, key);
+	char *original = ownership_entry_original(entry);
+	char *settled =
+		ownership_entry_covers(entry, found) ? ownership_entry_make(found, original) : NULL;
+
+	/* Every account has a parent, so only an entry can tell that it was changed by hand. */
+	if (settled || found->field != FIELD_PARENT)
+		store_set(owned, key, settled);
+	free(settled);
+	free(original);
+	free(key);
+}
+
+static void drop_if_ours(const struct store *owned, struct site *site, struct site_assoc *assoc,
+                         enum field field, uint32_t tres_id)
+{
+	const struct holder holder = {.assoc = assoc};
+	const struct setting value = value_read(holder, field, tres_id);
+	const struct setting unset = value_unset(field, tres_id);
+
+	if (ownership_covers(owned, holder, &value))
+		value_put_assoc(site, assoc, &unset);
+}
+
+struct site_assoc ownership_hand_set(const struct store *owned, struct site *site,
+                                     const struct site_assoc *assoc)
+{
+	static const enum field plain[] = {
+		FIELD_MAX_JOBS,  FIELD_MAX_SUBMIT_JOBS, FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
+		FIELD_FAIRSHARE, FIELD_DEFAULT_QOS,     FIELD_QOS,
+	};
+	struct site_assoc copy = *assoc;
+
+	for (size_t i = 0; i < tres_set_count(assoc->grp_tres); i++)
+		drop_if_ours(owned, site, &copy, FIELD_GRP_TRES, assoc->grp_tres->items[i].id);
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		drop_if_ours(owned, site, &copy, plain[i], 0);
+	return copy;
+}

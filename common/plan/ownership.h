@@ -1,0 +1,41 @@
+/* The record of which values steward wrote, one entry for each value and TRES. It is written
+ * ahead: ownership_intend and store_commit come before the write to slurmdbd, and
+ * ownership_settle after it is read back. An intent that was never settled counts for the old
+ * value and the new one until the next plan settles it. Callers hold the writer's lock from
+ * before they read the row. */
+#ifndef STEWARD_OWNERSHIP_H
+#define STEWARD_OWNERSHIP_H
+
+#include "common/plan/value.h"
+#include "common/state/store.h"
+
+/* Stands in a record that was rebuilt after a loss. */
+#define OWNERSHIP_REBUILT "rebuilt"
+
+struct store *ownership_create(const char *state_folder);
+
+/* An entry, for the planner. The key is for the caller to free. */
+char *ownership_key(struct holder holder, const struct setting *value);
+/* Whether the entry, which may be NULL, says that steward wrote this value. */
+bool ownership_entry_covers(const char *entry, const struct setting *value);
+/* What stood there before steward wrote; NULL if nothing did. The caller frees it. */
+char *ownership_entry_original(const char *entry);
+/* A settled entry, for the caller to free. original may be NULL. */
+char *ownership_entry_make(const struct setting *value, const char *original);
+
+/* Whether steward wrote the value, which is the one that the holder has now. */
+bool ownership_covers(const struct store *owned, struct holder holder, const struct setting *value);
+
+/* steward is about to replace before with after. Unless NULL, original is what a later release
+ * of the value will bring back. */
+void ownership_intend(struct store *owned, struct holder holder, const struct setting *before,
+                      const struct setting *after, const char *original);
+/* found was read back after the write. */
+void ownership_settle(struct store *owned, struct holder holder, const struct setting *found);
+
+/* A copy of a row from slurmdbd without the values that steward wrote. Sets are interned in site.
+ */
+struct site_assoc ownership_hand_set(const struct store *owned, struct site *site,
+                                     const struct site_assoc *assoc);
+
+#endif

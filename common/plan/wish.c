@@ -1,0 +1,124 @@
+#include "common/plan/wish.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+
+struct wish wish_of_limit(enum field field, uint32_t tres_id, struct limit limit)
+{
+	struct wish wish = {value_unset(field, tres_id), limit.origin};
+
+	if (field != FIELD_FAIRSHARE || limit.amount != 1)
+		wish.value.number = limit.amount;
+	return wish;
+}
+
+struct wish wish_of_count(enum field field, struct limit limit, bool limited_above)
+{
+	if (limit.origin && limit.amount == AMOUNT_UNSET && limited_above)
+		limit.amount = COUNT_LARGEST;
+	return wish_of_limit(field, 0, limit);
+}
+
+struct wish wish_user_count(enum field field, const struct rules *rules,
+                            const struct user_limits *limits, bool limited_above)
+{
+	const bool running = field == FIELD_MAX_JOBS;
+
+	if (!rules || (running ? rules->max_jobs : rules->max_submit_jobs).kind == QUANTITY_UNSET)
+		return (struct wish){value_unset(field, 0), NULL};
+	return wish_of_count(field, running ? limits->max_jobs : limits->max_submit_jobs,
+	                     limited_above);
+}
+
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Adds the items of list that are not in except, each after prefix. */
+static void add_items(struct names *names, const char *prefix, const char *list, const char *except)
+{
+	for (struct span item; text_next_item(&list, &item);) {
+		char *name = must_format("%s%.*s", prefix, SPAN_ARGS(item));
+
+		if (!text_list_has(except, name + strlen(prefix)) && !names_has(names, name))
+			names_add(names, name);
+		free(name);
+	}
+}
+
+/* Consumes names. */
+static const char *sorted_list(struct site *site, struct names *names)
+{
+	array_sort(names->items, names->count, sizeof(*names->items), by_text);
+
+	char *joined = names_join(names, ",");
+	const char *list = site_intern(site, joined);
+
+	free(joined);
+	names_clear(names);
+	return list;
+}
+
+struct wish wish_qos(struct site *site, const struct rules *rules, const char *base)
+{
+	struct wish wish = {value_unset(FIELD_QOS, 0), NULL};
+	struct names names = {0};
+
+	if (!rules || !(rules->qos.text || rules->qos_added.text || rules->qos_removed.text))
+		return wish;
+	wish.origin = rules->qos.text         ? &rules->qos.origin
+	              : rules->qos_added.text ? &rules->qos_added.origin
+	                                      : &rules->qos_removed.origin;
+	base = rules->qos.text ? rules->qos.text : base;
+	add_items(&names, "", base, rules->qos_removed.text);
+	add_items(&names, base ? "" : "+", rules->qos_added.text, rules->qos_removed.text);
+	if (!base)
+		add_items(&names, "-", rules->qos_removed.text, NULL);
+	wish.value.text = sorted_list(site, &names);
+	return wish;
+}
+
+struct wish wish_default_qos(const struct rules *rules)
+{
+	struct wish wish = {value_unset(FIELD_DEFAULT_QOS, 0), NULL};
+
+	if (rules && rules->default_qos.text) {
+		wish.value.text = rules->default_qos.text;
+		wish.origin = &rules->default_qos.origin;
+	}
+	return wish;
+}
+
+const char *qos_list_in_force(struct site *site, const char *above, const char *own)
+{
+	if (!own || (own[0] != '+' && own[0] != '-'))
+		return own ? own : above;
+
+	struct names signs[2] = {{0}}, names = {0};
+
+	for (struct span item; text_next_item(&own, &item);)
+		names_add_line(&signs[item.start[0] == '-'], "%.*s", (int)item.length - 1,
+		               item.start + 1);
+
+	const char *added = sorted_list(site, &signs[0]), *removed = sorted_list(site, &signs[1]);
+
+	add_items(&names, "", above, removed);
+	add_items(&names, "", added, removed);
+	return sorted_list(site, &names);
+}
+
+struct label qos_rule_unknown(const struct site *site, const struct text_rule *rule)
+{
+	const char *list = rule->text;
+	struct label name;
+
+	for (struct span item; text_next_item(&list, &item);) {
+		snprintf(name.text, sizeof(name.text), "%.*s", SPAN_ARGS(item));
+		if (!site_find_qos(site, name.text))
+			return name;
+	}
+	return (struct label){""};
+}

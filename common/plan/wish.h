@@ -1,0 +1,39 @@
+/* What the policy wants on one row. Slurm hands job counts and QOS down by itself, so each is
+ * wanted only on the row that its line is about. Caps and shares go on every user's row. */
+#ifndef STEWARD_WISH_H
+#define STEWARD_WISH_H
+
+#include "common/plan/limits.h"
+#include "common/plan/value.h"
+
+/* The QOS list that Slurm gives a new cluster's root account. */
+#define ROOT_QOS "normal"
+
+struct wish {
+	struct setting value;        /* may be unset, for "unlimited" or a fairshare of 1 */
+	const struct origin *origin; /* NULL if no line speaks of it */
+};
+
+struct wish wish_of_limit(enum field field, uint32_t tres_id, struct limit limit);
+
+/* For a count that would be inherited if it were left unset: where limited_above, "unlimited"
+ * becomes the largest number. */
+struct wish wish_of_count(enum field field, struct limit limit, bool limited_above);
+
+/* MaxJobs or MaxSubmitJobs on a user's row; limits are that association's. rules are the user's
+ * own, or NULL. */
+struct wish wish_user_count(enum field field, const struct rules *rules,
+                            const struct user_limits *limits, bool limited_above);
+
+/* rules may be NULL. A list is interned in site. base, unless NULL, is what QOS+ and QOS- change
+ * on a row that inherits nothing. */
+struct wish wish_qos(struct site *site, const struct rules *rules, const char *base);
+struct wish wish_default_qos(const struct rules *rules);
+
+/* The list in force on a row that has own, below one that has above. Interned in site. */
+const char *qos_list_in_force(struct site *site, const char *above, const char *own);
+
+/* The first QOS in the rule that site lacks; empty if it has them all. */
+struct label qos_rule_unknown(const struct site *site, const struct text_rule *rule);
+
+#endif
