@@ -71,7 +71,7 @@ launch_mariadb() {
 }
 
 launch_slurmdbd() {
-	launch slurmdbd detached slurmdbd
+	launch slurmdbd detached LD_LIBRARY_PATH=/opt/libmariadb slurmdbd
 }
 
 # Sets "controller" to the command line for [-D] [OPTION...] [-- WRAPPER...].
@@ -148,6 +148,18 @@ is_ready() {
 	return 1
 }
 
+node_is_known() {
+	[[ $(scontrol show node n1 2>/dev/null) != *State=UNKNOWN* ]]
+}
+
+# Left alone, a restarted slurmctld may not ask after its nodes, or start a job, for 100 s.
+register_node() {
+	local pid
+	pid=$(daemon_pid slurmd) || return 0
+	kill -HUP "$pid"
+	wait_until 10 node_is_known || true
+}
+
 daemon_start() {
 	local file absences=0
 	[[ $1 != *stewardd ]] || die "only slurmctld starts stewardd"
@@ -156,6 +168,7 @@ daemon_start() {
 	rm -f "$file"
 	"launch_$1" "${@:2}"
 	wait_until "$PATIENCE" is_ready "$1" || start_failed "$1" "does not answer after $PATIENCE s"
+	[[ $1 != slurmctld ]] || register_node
 }
 
 # daemon_end SIGNAL DAEMON: returns once it is gone. One that is not running is no error.

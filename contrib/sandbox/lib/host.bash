@@ -9,6 +9,9 @@ declare -A DEBIAN_SUITE=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
 # The exit status for "the packages of this Slurm cannot be installed" (EX_UNAVAILABLE).
 UNAVAILABLE=69
 
+# shellcheck source=contrib/sandbox/lib/debian.bash
+. "$SANDBOX/lib/debian.bash"
+
 die() {
 	echo "${0##*/}: $*" >&2
 	exit 1
@@ -42,7 +45,7 @@ choose_slurm() {
 	else
 		[[ ${DEBIAN_SUITE[$SLURM]-} ]] || die "no Slurm $SLURM: choose 22.05, 24.11 or 26.05"
 		SYSTEM=$CACHE/root-$SLURM
-		"$SANDBOX/make-root" "$SLURM" >&2 || exit "$UNAVAILABLE"
+		"$SANDBOX/make-root" "$SLURM" >&2 || exit
 	fi
 }
 
