@@ -233,6 +233,20 @@ submit() {
 	id=$(as "$1" sbatch --parsable --output=/dev/null "${@:2}" --wrap 'exec sleep 3600') && echo "${id%%;*}"
 }
 
+# rest_submit USER [JSON]: a job through slurmrestd, with JSON's fields added to it. Prints the reply.
+rest_submit() {
+	local api=v0.0.38 token job
+	local shape='{script: $script, job: ({environment: {PATH: "/usr/bin"}} + $job)}'
+	if slurm_at_least 24.11; then
+		api=v0.0.42 shape='{job: ({script: $script, environment: ["PATH=/usr/bin"]} + $job)}'
+	fi
+	token=$(scontrol token "username=$1") || return
+	job=$(jq '{current_working_directory: "/tmp", standard_output: "/dev/null"} + .' <<<"${2:-"{}"}") || return
+	jq -n --arg script $'#!/bin/sh\nexec sleep 3600' --argjson job "$job" "$shape" |
+		curl -sS -H "X-SLURM-USER-NAME: $1" -H "X-SLURM-USER-TOKEN: ${token#*=}" -H 'Content-Type: application/json' \
+			--data-binary @- "$REST_URL/slurm/$api/job/submit"
+}
+
 # job_field ID FIELD: FIELD is spelled as in `scontrol show job`. Empty if the job does not show it.
 job_field() {
 	local shown

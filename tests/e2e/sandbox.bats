@@ -98,6 +98,8 @@ teardown() {
 		not prints "$pid" site pid "$daemon"
 	done
 	prints physics db_assocs alice
+	# A killed slurmctld may remember jobs that have ended.
+	cancel_all_jobs
 	prints alice as alice srun id -un
 }
 
@@ -128,6 +130,12 @@ teardown() {
 	site conf set JobSubmitPlugins=lua
 	site restart slurmctld
 	prints 'from lua' job_field "$(submit alice --hold)" Comment
+}
+
+@test "a job can be sent through slurmrestd" {
+	site start slurmrestd
+	run -0 rest_submit alice '{"partition": "amd"}'
+	prints amd job_field "$(jq .job_id <<<"$output")" Partition
 }
 
 @test "another host has its own name, and can submit" {

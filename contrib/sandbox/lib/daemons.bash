@@ -100,7 +100,6 @@ launch_backup() {
 	local controller
 	controller_command -L "$BACKUP_LOG" "$@"
 	install -d -o slurm "/run/slurm/$CLUSTER-backup"
-	# shellcheck disable=SC2016 # expanded by the inner shell
 	launch backup detached site host run backup sh -c 'mount --bind "$0-backup" "$0" && exec "$@"' \
 		"/run/slurm/$CLUSTER" "${controller[@]}"
 }
@@ -108,13 +107,21 @@ launch_backup() {
 # Both clusters' slurm.conf lie in one folder, so each slurmd gets its gres.conf by a private mount.
 launch_slurmd() {
 	fake_gres >"/etc/slurm/gres-$CLUSTER.conf"
-	# shellcheck disable=SC2016 # expanded by the inner shell
 	launch slurmd detached unshare --mount sh -c 'mount --bind "$0" /etc/slurm/gres.conf && exec /usr/sbin/slurmd -N n1' \
 		"/etc/slurm/gres-$CLUSTER.conf"
 }
 
+# Tokens need a key and slurm.conf lines, so the first start restarts the cluster.
 launch_slurmrestd() {
-	die "not yet"
+	local key=$STATE_SAVE/jwt.key
+	if [[ ! -f $key ]]; then
+		head -c 32 /dev/urandom | install -o slurm -m 600 /dev/stdin "$key"
+		conf_set AuthAltTypes=auth/jwt "AuthAltParameters=jwt_key=$key"
+		cluster_restart
+	fi
+	launch slurmrestd detached SLURM_JWT=daemon setpriv --reuid slurmrestd --regid slurmrestd --clear-groups \
+		slurmrestd -a rest_auth/jwt "head:68${CLUSTER#c}0"
+	cp "/run/slurm/$CLUSTER/slurmrestd.launched" "$(pid_file slurmrestd)"
 }
 
 is_listening() {
@@ -176,7 +183,7 @@ daemon_end() {
 	local pid
 	[[ $2 == *stewardd ]] || pid_file "$2" >/dev/null
 	pid=$(daemon_pid "$2") || return 0
-	kill "-$1" "$pid" 2>/dev/null && kill -CONT "$pid" 2>/dev/null || true
+	{ kill "-$1" "$pid" && kill -CONT "$pid"; } 2>/dev/null || true
 	wait_until "$PATIENCE" is_gone "$pid" || die "$2 is still running $PATIENCE s after SIG$1"
 }
 

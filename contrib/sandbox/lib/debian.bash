@@ -6,7 +6,6 @@ package_list() {
 }
 
 known_mirror() {
-	# shellcheck disable=SC2016 # apt's own variable
 	apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p | grep .
 }
 

@@ -7,6 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin
 declare -A DEBIAN_SUITE=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
 
 # The exit status for "the packages of this Slurm cannot be installed" (EX_UNAVAILABLE).
+# shellcheck disable=SC2034 # used by make-root and .ci/run
 UNAVAILABLE=69
 
 # shellcheck source=contrib/sandbox/lib/debian.bash

@@ -24,7 +24,6 @@ host_add() {
 # host_run HOST COMMAND...: what COMMAND mounts stays its own.
 host_run() {
 	[[ -e /run/netns/$1 ]] || die "no host \"$1\": add it with \"site host add $1\""
-	# shellcheck disable=SC2016 # expanded by the inner shell
 	nsenter "--net=/run/netns/$1" unshare --uts --mount sh -c 'hostname "$0" && exec "$@"' "$@"
 }
 

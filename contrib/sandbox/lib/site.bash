@@ -19,6 +19,7 @@ use_cluster() {
 	esac
 	export CLUSTER=$1 PLUGSTACK=/etc/slurm/plugstack-$1.conf
 	export CTLD_LOG=/var/log/slurm/$1/slurmctld.log BACKUP_LOG=/var/log/slurm/$1/backup.log
+	export REST_URL=http://head:68${1#c}0
 	export STATE_SAVE=/var/spool/slurm/$1/state STATE_DIR=/var/spool/slurm/$1/state/steward
 }
 
