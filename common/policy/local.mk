@@ -1,0 +1,13 @@
+libcommon_a_SOURCES += \
+	common/policy/caps.c common/policy/conflicts.c common/policy/cycles.c \
+	common/policy/day.c common/policy/draft.c \
+	common/policy/keys.c common/policy/keys.h \
+	common/policy/model.c common/policy/model.h \
+	common/policy/numbers.c \
+	common/policy/policy.c common/policy/policy.h \
+	common/policy/print.c \
+	common/policy/scan.c common/policy/scan.h \
+	common/policy/sources.c common/policy/sources.h \
+	common/policy/values.h \
+	common/policy/view.c common/policy/view.h \
+	common/policy/words.c

@@ -26,6 +26,9 @@ size_t policy_line_count(const struct policy *policy);
 /* Normalized. The output parses to a policy that means the same. */
 void policy_print(const struct policy *policy, FILE *out);
 
+/* Prints a name, a list or free text, in quotes if it needs them. No value can hold a '"'. */
+void policy_print_value(const char *text, FILE *out);
+
 /* The name and text of every file that was read, as one block with a format version. It lives as
  * long as the policy does. policy_unpack makes the same policy of it, and opens no file. */
 const char *policy_packed(const struct policy *policy, size_t *size);

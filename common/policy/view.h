@@ -12,6 +12,13 @@
 /* A local date as the number YYYYMMDD, so that dates compare. 0 is no date. */
 typedef uint32_t day_t;
 day_t day_of(time_t moment);
+bool day_exists(day_t day);
+day_t day_after(day_t day);
+
+struct day_text {
+	char text[16]; /* "2027-01-31" */
+};
+struct day_text day_text(day_t day);
 
 /* The line behind a value. file is NULL where the policy says nothing. */
 struct origin {

@@ -1,0 +1,128 @@
+/* Finds lines of equal rank that disagree on some cluster and day. The values for one thing are
+ * swept in the order of their first days, so that each is compared with one other per cluster:
+ * the one that lasts longest so far. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/policy/model.h"
+
+struct holder {
+	const struct pair *pair;
+	size_t sweep; /* the pair counts only during this one */
+};
+
+struct search {
+	struct faults *faults;
+	struct holder *holders; /* by cluster id */
+	size_t sweep;
+	const struct pair **pairs;
+	size_t pair_count;
+};
+
+static int compare_slots(const struct pair *a, const struct pair *b)
+{
+	const int by_target = pair_compare_target(a, b);
+
+	return by_target ? by_target : (int)line_rank(a->line) - (int)line_rank(b->line);
+}
+
+static bool stands_before(const struct pair *a, const struct pair *b)
+{
+	return a->line == b->line ? a < b : a->line->order < b->line->order;
+}
+
+static int compare_for_sweep(const void *left, const void *right)
+{
+	const struct pair *a = *(const struct pair *const *)left;
+	const struct pair *b = *(const struct pair *const *)right;
+	const int by_slot = compare_slots(a, b);
+
+	if (by_slot)
+		return by_slot;
+	if (a->line->from != b->line->from)
+		return a->line->from < b->line->from ? -1 : 1;
+	return stands_before(b, a) - stands_before(a, b);
+}
+
+static bool agree(const struct pair *a, const struct pair *b)
+{
+	return a->kind == b->kind && a->number == b->number &&
+	       (a->text && b->text ? strcmp(a->text, b->text) == 0 : a->text == b->text);
+}
+
+static day_t last_day(const struct pair *pair)
+{
+	return pair->line->until ? pair->line->until : UINT32_MAX;
+}
+
+static void report(struct faults *faults, const struct pair *a, const struct pair *b)
+{
+	const struct pair *first = stands_before(a, b) ? a : b, *second = first == a ? b : a;
+	const struct line *line = second->line;
+	char *first_text = pair_text(first), *second_text = pair_text(second);
+	const char *cure = "remove one, or tell them apart with Cluster=, From= or Until=";
+
+	if (first->line == line)
+		cure = "remove one";
+	else if (line->from || line->until)
+		cure = "their dates overlap";
+	fault_add(faults, line->file, second->at, "%s=%.100s disagrees with %s=%.100s at %s:%u: %s",
+	          second->key->name, second_text, first->key->name, first_text, first->line->file,
+	          first->at, cure);
+	free(first_text);
+	free(second_text);
+}
+
+static void sweep_pair(struct search *search, const struct pair *pair)
+{
+	const struct line *line = pair->line;
+	const struct pair *rival = NULL, *ally = NULL;
+
+	for (size_t i = 0; i == 0 || i < line->cluster_count; i++) {
+		struct holder *holder =
+			&search->holders[line->clusters ? line->cluster_ids[i] : OTHER_CLUSTER];
+		const struct pair *held = holder->sweep == search->sweep ? holder->pair : NULL;
+
+		if (held && !rival && held != ally && line->from <= last_day(held)) {
+			if (agree(held, pair))
+				ally = held;
+			else
+				rival = held;
+		}
+		if (!held || last_day(pair) > last_day(held))
+			*holder = (struct holder){pair, search->sweep};
+	}
+	if (rival)
+		report(search->faults, rival, pair);
+}
+
+static void search_subject(struct search *search, struct line *const *lines, size_t count)
+{
+	search->pair_count = 0;
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0; j < lines[i]->pair_count; j++)
+			*ARRAY_ADD(search->pairs, search->pair_count) = &lines[i]->pairs[j];
+	array_sort(search->pairs, search->pair_count, sizeof(struct pair *), compare_for_sweep);
+	for (size_t i = 0; i < search->pair_count && !search->faults->stopped; i++) {
+		if (i == 0 || compare_slots(search->pairs[i - 1], search->pairs[i]) != 0)
+			search->sweep++;
+		sweep_pair(search, search->pairs[i]);
+	}
+}
+
+void conflicts_find(const struct policy *policy, struct faults *faults)
+{
+	struct search search = {
+		.faults = faults,
+		.holders = must_alloc(policy->cluster_ids.count + 1, sizeof(struct holder)),
+	};
+
+	for (size_t first = 0, end; first < policy->line_count; first = end) {
+		end = lines_subject_end(policy, first);
+		/* Group lines do not compete: all that match apply. */
+		if (policy->sorted[first]->kind != LINE_GROUP)
+			search_subject(&search, &policy->sorted[first], end - first);
+	}
+	free(search.holders);
+	free(search.pairs);
+}

@@ -1,0 +1,301 @@
+/* One line: which keys it may have, and what it must have. */
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/policy/values.h"
+
+PRINTF_LIKE(2) static void draft_fail(struct draft *draft, const char *format, ...)
+{
+	struct error cause;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause.text, sizeof(cause.text), format, args);
+	va_end(args);
+	fault_add(draft->faults, draft->line.file, draft->at, "%s", cause.text);
+	draft->failed = true;
+}
+
+bool draft_refuse(struct draft *draft, const char *format, ...)
+{
+	enum { SHOWN = 60 };
+	struct error cause;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause.text, sizeof(cause.text), format, args);
+	va_end(args);
+	draft_fail(draft, "%s=%.*s%s: %s", draft->key->name, SHOWN, draft->item,
+	           strlen(draft->item) > SHOWN ? "..." : "", cause.text);
+	return false;
+}
+
+char *draft_take(struct draft *draft, const char *separators)
+{
+	while (draft->rest) {
+		char *item = draft->rest, *out = item;
+		char *end = item + strcspn(item, separators);
+
+		draft->rest = *end ? end + 1 : NULL;
+		for (const char *c = item; c < end; c++) {
+			if (out == item)
+				draft->at = draft->rest_at;
+			draft->rest_at += *c == '\n';
+			if (*c != '\n' && (*c != ' ' || out > item))
+				*out++ = *c;
+			else if (out > item && out[-1] != ' ')
+				*out++ = ' ';
+		}
+		while (out > item && out[-1] == ' ')
+			out--;
+		*out = '\0';
+		if (out > item) {
+			draft->item = item;
+			return item;
+		}
+	}
+	return NULL;
+}
+
+struct pair *draft_add(struct draft *draft, enum quantity_kind kind, uint64_t number)
+{
+	struct pair *pair = ARRAY_ADD(draft->pairs, draft->pair_count);
+
+	*pair = (struct pair){.key = draft->key, .kind = kind, .number = number, .at = draft->at};
+	return pair;
+}
+
+static const struct key *word_key(const struct word *word, enum line_kind kind)
+{
+	char name[32];
+
+	if (!word->sign)
+		return key_find(word->key, kind);
+	snprintf(name, sizeof(name), "%.*s%c", SPAN_ARGS(word->key), word->sign);
+	return key_find(span_of(name), kind);
+}
+
+static void refuse_unknown(struct draft *draft)
+{
+	const struct word *word = &draft->word;
+	const struct span shown = {word->key.start, word->key.length < 60 ? word->key.length : 60};
+	const char *meant = key_suggest(word->key, draft->line.kind);
+	const char sign[] = {word->sign, '\0'};
+
+	if (!word->has_value)
+		draft_fail(draft, "expected Key=Value, found \"%.*s\"%s", SPAN_ARGS(shown),
+		           strchr(";/", shown.start[0]) ? ": a comment starts with #" : "");
+	else if (!shown.length)
+		draft_fail(draft, "an '=' has no key before it");
+	else if (tres_suggest(word->key) || memchr(shown.start, '/', shown.length))
+		draft_fail(draft,
+		           "unknown key \"%.*s\": a TRES goes in UserCap, with commas between "
+		           "several, as in UserCap=cpu=32,mem=64G",
+		           SPAN_ARGS(shown));
+	else if (meant)
+		draft_fail(draft, "unknown key \"%.*s%s\" (did you mean %s?)", SPAN_ARGS(shown),
+		           sign, meant);
+	else
+		draft_fail(draft, "unknown key \"%.*s%s\" (steward.conf(5) lists the keys)",
+		           SPAN_ARGS(shown), sign);
+}
+
+static void refuse_misplaced(struct draft *draft, bool first)
+{
+	const struct key *key = draft->key;
+	char lines[128];
+
+	key_list_lines(key, lines, sizeof(lines));
+	if (key->place == PLACE_NAME)
+		draft_fail(draft, "%s must be the first key of its line%s", key->name,
+		           draft->at > draft->line.at ? ": is the \\ above it a mistake?" : "");
+	else if (first)
+		draft_fail(draft,
+		           "%s cannot start a line: it belongs on a line that starts with %s "
+		           "(end a line with \\ to continue it)",
+		           key->name, lines);
+	else if (key_fits(key, LINE_SETTINGS))
+		draft_fail(draft,
+		           "%s is a setting: it belongs on a line of its own or on a "
+		           "ClusterName line",
+		           key->name);
+	else
+		draft_fail(draft, "%s does not belong here, but on a line that starts with %s%s",
+		           key->name, lines,
+		           strcmp(key->name, "Fairshare") == 0 ? " (did you mean UserFairshare?)"
+		                                               : "");
+}
+
+/* DEFAULT is a keyword on two kinds of line only, and real sites have an account of that name. */
+static void check_default(struct draft *draft)
+{
+	const char *name = draft->rest + strspn(draft->rest, " \n");
+
+	if (!draft->key->words && draft->line.kind != LINE_INVESTMENT &&
+	    strcmp(name, "DEFAULT") == 0)
+		draft_fail(draft,
+		           "%s=DEFAULT: values for everyone go on ClusterName=DEFAULT (if "
+		           "this is a name, write it in lower case)",
+		           draft->key->name);
+}
+
+static void read_value(struct draft *draft)
+{
+	const struct key *key = draft->key;
+	const uint64_t bit = UINT64_C(1) << (key - policy_keys);
+
+	draft->rest = draft->word.value;
+	draft->rest_at = draft->at;
+	if (key->place == PLACE_NAME)
+		check_default(draft);
+	if (!draft->word.has_value)
+		draft_fail(draft, "%s needs an '=' and a value", key->name);
+	else if (!draft->rest[strspn(draft->rest, " \n,")])
+		draft_fail(draft, "%s has no value", key->name);
+	else if (draft->keys_seen & bit)
+		draft_fail(draft, "%s is given twice on this line", key->name);
+	else
+		key->read(draft);
+	draft->keys_seen |= bit;
+	if (key->place == PLACE_NAME && draft->pair_count)
+		draft->line.name = draft->pairs[--draft->pair_count].text;
+}
+
+/* False if the line's kind is unknown. Its other keys are then checked as far as they can be. */
+static bool read_first_word(struct draft *draft)
+{
+	draft->key = word_key(&draft->word, LINE_SETTINGS);
+	if (!draft->key) {
+		refuse_unknown(draft);
+		return false;
+	}
+	if (draft->key->place == PLACE_NAME) {
+		draft->line.kind = (enum line_kind)(draft->key - policy_keys);
+	} else if (draft->key->place == PLACE_CONDITION || !key_fits(draft->key, LINE_SETTINGS)) {
+		refuse_misplaced(draft, true);
+		return false;
+	}
+	read_value(draft);
+	return true;
+}
+
+static void read_later_word(struct draft *draft, bool kind_known)
+{
+	draft->key = word_key(&draft->word, draft->line.kind);
+	if (!draft->key)
+		refuse_unknown(draft);
+	else if (!kind_known)
+		return;
+	else if (draft->key->place == PLACE_NAME || !key_fits(draft->key, draft->line.kind))
+		refuse_misplaced(draft, false);
+	else
+		read_value(draft);
+}
+
+static void require(struct draft *draft, const char *key_name)
+{
+	if (!line_pair(&draft->line, key_name))
+		draft_fail(draft, "this %s line needs %s", policy_keys[draft->line.kind].name,
+		           key_name);
+}
+
+static void check_root(struct draft *draft)
+{
+	for (size_t i = 0; i < draft->pair_count; i++) {
+		const struct pair *pair = &draft->pairs[i];
+
+		draft->at = pair->at;
+		if (draft->line.kind == LINE_USER && pair->key->place == PLACE_CAPS &&
+		    pair->kind != QUANTITY_UNLIMITED) {
+			draft_fail(draft, "the user root cannot have a cap");
+			return;
+		}
+		if (draft->line.kind == LINE_ACCOUNT && strcmp(pair->key->name, "Parent") == 0)
+			draft_fail(draft, "the account root cannot have a Parent");
+	}
+}
+
+static void check_whole(struct draft *draft)
+{
+	const struct line *line = &draft->line;
+
+	draft->at = line->at;
+	if (line->kind == LINE_GROUP || line->kind == LINE_INVESTMENT)
+		require(draft, "Account");
+	if (line->kind == LINE_INVESTMENT)
+		require(draft, "Amount");
+	if (line->kind == LINE_USER && line->partitions && !line_pair(line, "DefaultAccount"))
+		draft_fail(draft, "Partition on a UserName line only says where DefaultAccount "
+		                  "holds, and this line has none");
+	if (line->until && line->from > line->until)
+		draft_fail(draft, "From=%s is after Until=%s", day_text(line->from).text,
+		           day_text(line->until).text);
+	if (line->name && strcasecmp(line->name, "root") == 0)
+		check_root(draft);
+}
+
+/* Gives a user's DefaultAccount one pair for each partition, since each is ranked by itself. */
+static void spread_choice(struct draft *draft)
+{
+	const char *rest = draft->line.partitions;
+	size_t index = (size_t)(line_pair(&draft->line, "DefaultAccount") - draft->pairs);
+	const struct pair choice = draft->pairs[index];
+
+	for (struct span name; text_next_item(&rest, &name); index = draft->pair_count) {
+		if (index == draft->pair_count)
+			*ARRAY_ADD(draft->pairs, draft->pair_count) = choice;
+		draft->pairs[index].qualifier =
+			memcpy(arena_alloc(&draft->policy->arena, name.length + 1), name.start,
+		               name.length);
+	}
+}
+
+static void keep_line(struct draft *draft)
+{
+	struct policy *policy = draft->policy;
+
+	if (draft->line.kind == LINE_USER && draft->line.partitions)
+		spread_choice(draft);
+
+	struct line *line = arena_alloc(&policy->arena, sizeof(*line));
+	struct pair *pairs = arena_alloc(&policy->arena, draft->pair_count * sizeof(*pairs));
+
+	for (size_t i = 0; i < draft->pair_count; i++) {
+		pairs[i] = draft->pairs[i];
+		pairs[i].line = line;
+	}
+	*line = draft->line;
+	line->pairs = pairs;
+	line->pair_count = (uint32_t)draft->pair_count;
+	line->order = policy->line_count;
+	if (line->kind == LINE_SETTINGS)
+		line->kind = LINE_CLUSTER;
+	*ARRAY_ADD(policy->lines, policy->line_count) = line;
+}
+
+void draft_line(struct draft *draft, const char *file, const struct scanned_line *scanned)
+{
+	struct word_cursor cursor = {scanned->text, scanned->at};
+	bool kind_known = false;
+
+	draft->line = (struct line){.kind = LINE_SETTINGS, .file = file, .at = scanned->at};
+	draft->pair_count = 0;
+	draft->keys_seen = 0;
+	draft->failed = false;
+	for (bool first = true; !draft->faults->stopped && scan_word(&cursor, &draft->word);
+	     first = false) {
+		draft->at = draft->word.at;
+		if (first)
+			kind_known = read_first_word(draft);
+		else
+			read_later_word(draft, kind_known);
+	}
+	draft->line.pairs = draft->pairs;
+	draft->line.pair_count = (uint32_t)draft->pair_count;
+	/* What is missing from a faulty line may be the very key that was mistyped. */
+	if (!draft->failed)
+		check_whole(draft);
+	if (!draft->failed)
+		keep_line(draft);
+}

@@ -1,0 +1,193 @@
+/* Every key of the policy. A new one is a row here, a field in view.h and an entry in the manual.
+ */
+#include "common/policy/keys.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/policy/values.h"
+
+enum {
+	ON_CLUSTER = 1U << LINE_CLUSTER,
+	ON_ACCOUNT = 1U << LINE_ACCOUNT,
+	ON_USER = 1U << LINE_USER,
+	ON_PARTITION = 1U << LINE_PARTITION,
+	ON_GROUP = 1U << LINE_GROUP,
+	ON_INVESTMENT = 1U << LINE_INVESTMENT,
+	AS_SETTING = 1U << LINE_SETTINGS | ON_CLUSTER,
+	PER_USER = ON_CLUSTER | ON_ACCOUNT | ON_USER,
+	ON_ANY = (2U << LINE_SETTINGS) - 1,
+};
+
+#define AT(where) .place = (where)
+#define QUANTITY(field) AT(PLACE_QUANTITY), .offset = offsetof(struct rules, field)
+#define TEXT(field) AT(PLACE_TEXT), .offset = offsetof(struct rules, field)
+#define SETTING_TEXT(field) AT(PLACE_SETTING_TEXT), .offset = offsetof(struct settings, field)
+#define SETTING(field)                                                                             \
+	AT(PLACE_SETTING), .offset = offsetof(struct settings, field),                             \
+			   .size = sizeof((struct settings){0}.field)
+
+const struct key policy_keys[] = {
+	{"ClusterName", ON_CLUSTER, read_lower_name, AT(PLACE_NAME), .words = "DEFAULT"},
+	{"AccountName", ON_ACCOUNT, read_account, AT(PLACE_NAME)},
+	{"UserName", ON_USER, read_name, AT(PLACE_NAME)},
+	{"PartitionName", ON_PARTITION, read_name, AT(PLACE_NAME)},
+	{"GroupName", ON_GROUP, read_name, AT(PLACE_NAME), .words = "DEFAULT"},
+	{"InvestmentName", ON_INVESTMENT, read_name, AT(PLACE_NAME)},
+
+	{"Cluster", ON_ANY, read_clusters, AT(PLACE_CONDITION)},
+	{"From", ON_ANY, read_from, AT(PLACE_CONDITION)},
+	{"Until", ON_ANY, read_until, AT(PLACE_CONDITION)},
+	{"Partition", ON_USER | ON_GROUP, read_partitions, AT(PLACE_CONDITION)},
+
+	{"Account", ON_GROUP, read_group_account, AT(PLACE_LINE)},
+	{"Account", ON_INVESTMENT, read_account, AT(PLACE_LINE)},
+	{"Amount", ON_INVESTMENT, read_amount, AT(PLACE_LINE)},
+	{"Parent", ON_GROUP, read_account, AT(PLACE_LINE)},
+	{"Parent", ON_ACCOUNT, read_account, TEXT(parent)},
+	{"Fairshare", ON_ACCOUNT, read_fairshare, QUANTITY(fairshare)},
+	{"Description", ON_ACCOUNT, read_text, TEXT(description)},
+	{"Organization", ON_ACCOUNT, read_text, TEXT(organization)},
+
+	{"UserCap", PER_USER, read_caps, AT(PLACE_CAPS)},
+	{"MaxJobsPerUser", PER_USER, read_job_count, QUANTITY(max_jobs)},
+	{"MaxSubmitJobsPerUser", PER_USER, read_job_count, QUANTITY(max_submit_jobs)},
+	{"UserFairshare", PER_USER, read_fairshare, QUANTITY(user_fairshare)},
+	{"GrpJobs", ON_CLUSTER | ON_PARTITION, read_job_count, QUANTITY(grp_jobs)},
+	{"GrpSubmitJobs", ON_CLUSTER | ON_PARTITION, read_job_count, QUANTITY(grp_submit_jobs)},
+
+	{"DefaultQOS", ON_ACCOUNT | ON_USER, read_lower_name, TEXT(default_qos)},
+	{"QOS", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos)},
+	{"QOS+", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_added)},
+	{"QOS-", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_removed)},
+	{"DefaultAccount", ON_USER, read_accounts, AT(PLACE_CHOICES)},
+	{"DefaultAccount", ON_PARTITION, read_partition_accounts, TEXT(default_accounts)},
+
+	{"Mode", AS_SETTING, read_word, SETTING(mode), .words = "enforce,shadow,off"},
+	{"MinUid", AS_SETTING, read_number, SETTING(min_uid), .most = UINT32_MAX - 2},
+	{"AllowGroups", AS_SETTING, read_names, SETTING_TEXT(allow_groups), .words = "all"},
+	{"DenyUsers", AS_SETTING, read_names, SETTING_TEXT(deny_users), .words = "none"},
+	{"FallbackAccount", AS_SETTING, read_account, SETTING_TEXT(fallback_account),
+         .words = "none"},
+	{"Contact", AS_SETTING, read_text, SETTING_TEXT(contact)},
+	{"EnrollTimeout", AS_SETTING, read_duration, SETTING(enroll_timeout), .least = 1,
+         .most = 3600},
+	{"AccountChoice", AS_SETTING, read_word, SETTING(account_choice), .words = "any,unique"},
+	{"CapScope", AS_SETTING, read_word, SETTING(cap_scope), .words = "association,user"},
+	{"CapQOS", AS_SETTING, read_switch, SETTING(cap_qos), .words = "no,yes"},
+	{"Oversize", AS_SETTING, read_word, SETTING(oversize), .words = "reject,pend"},
+	{"Notify", AS_SETTING, read_switch, SETTING(notify), .words = "no,yes"},
+	{"AmountPerShare", AS_SETTING, read_amount, SETTING(amount_per_share), .least = 1},
+	{"Port", AS_SETTING, read_number, SETTING(port), .words = "none", .most = UINT16_MAX},
+};
+const size_t policy_key_count = COUNT_OF(policy_keys);
+
+_Static_assert(COUNT_OF(policy_keys) <= 64, "a draft has one bit for each key");
+
+/* What sacctmgr and slurm.conf call the nearest thing. */
+static const struct {
+	const char *theirs, *ours;
+} other_names[] = {
+	{"GrpTRES,MaxTRES,MaxTRESPerUser,GrpCPUs,MaxCPUs,MaxCPUsPerUser,Cap", "UserCap"},
+	{"MaxJobs", "MaxJobsPerUser"},
+	{"MaxSubmit,MaxSubmitJobs", "MaxSubmitJobsPerUser"},
+	{"Share,Shares", "Fairshare"},
+	{"User", "UserName"},
+	{"Group", "GroupName"},
+	{"Investment", "InvestmentName"},
+	{"Start,StartTime,Since", "From"},
+	{"End,EndTime,Expires,To", "Until"},
+};
+
+bool key_fits(const struct key *key, enum line_kind kind)
+{
+	return key->lines & 1U << kind;
+}
+
+const struct key *key_find(struct span name, enum line_kind kind)
+{
+	const struct key *found = NULL;
+
+	for (const struct key *key = policy_keys; key < policy_keys + policy_key_count; key++) {
+		/* The first letter rules out most rows, and large policies spend their time here.
+		 */
+		if ((key->name[0] ^ name.start[0]) & ~('a' - 'A') || !span_matches(name, key->name))
+			continue;
+		if (key_fits(key, kind))
+			return key;
+		found = key;
+	}
+	return found;
+}
+
+void key_list_lines(const struct key *key, char *buffer, size_t size)
+{
+	const char *held = NULL;
+
+	buffer[0] = '\0';
+	for (enum line_kind kind = 0; kind < LINE_SETTINGS; kind++) {
+		if (!key_fits(key_find(span_of(key->name), kind), kind))
+			continue;
+		if (held)
+			text_append(buffer, size, "%s%s", buffer[0] ? ", " : "", held);
+		held = policy_keys[kind].name;
+	}
+	text_append(buffer, size, "%s%s", buffer[0] ? " or " : "", held ? held : "");
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+size_t spelling_distance(struct span typed, struct span word)
+{
+	enum { LONGEST = 40 };
+	const char *a = typed.start, *b = word.start;
+	size_t cost[LONGEST + 1][LONGEST + 1];
+
+	if (typed.length > LONGEST || word.length > LONGEST)
+		return LONGEST;
+	for (size_t i = 0; i <= LONGEST; i++)
+		cost[i][0] = cost[0][i] = i;
+	for (size_t i = 1; i <= typed.length; i++) {
+		for (size_t j = 1; j <= word.length; j++) {
+			cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+			                     cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+			    same_letter(a[i - 2], b[j - 1]))
+				cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+		}
+	}
+	return cost[typed.length][word.length];
+}
+
+const char *key_suggest(struct span name, enum line_kind kind)
+{
+	const char *nearest = NULL;
+	size_t least = 2 * (name.length / 3 + 1) + 1;
+
+	for (size_t i = 0; i < COUNT_OF(other_names); i++) {
+		const char *rest = other_names[i].theirs;
+
+		for (struct span theirs; text_next_item(&rest, &theirs);)
+			if (spelling_distance(name, theirs) == 0)
+				return other_names[i].ours;
+	}
+	for (const struct key *key = policy_keys; key < policy_keys + policy_key_count; key++) {
+		/* Of two that are as near, the one that this line can take. */
+		const size_t score =
+			2 * spelling_distance(name, span_of(key->name)) + !key_fits(key, kind);
+
+		if (score < least) {
+			least = score;
+			nearest = key->name;
+		}
+	}
+	return nearest;
+}

@@ -1,0 +1,59 @@
+/* The kinds of line, and the keys that each takes. */
+#ifndef STEWARD_POLICY_KEYS_H
+#define STEWARD_POLICY_KEYS_H
+
+#include "common/base/text.h"
+
+enum line_kind {
+	LINE_CLUSTER,
+	LINE_ACCOUNT,
+	LINE_USER,
+	LINE_PARTITION,
+	LINE_GROUP,
+	LINE_INVESTMENT,
+	LINE_SETTINGS, /* has no name */
+};
+
+/* Where a key's value goes. */
+enum key_place {
+	PLACE_NAME,      /* starts a line, and names its subject */
+	PLACE_CONDITION, /* says where and when the line holds */
+	PLACE_LINE,      /* is read together with the rest of its line */
+	PLACE_CAPS,
+	PLACE_CHOICES,
+	PLACE_QUANTITY,     /* at offset in struct rules */
+	PLACE_TEXT,         /* likewise */
+	PLACE_SETTING,      /* a number of size bytes, at offset in struct settings */
+	PLACE_SETTING_TEXT, /* at offset in struct settings */
+};
+
+struct draft;
+
+struct key {
+	const char *name;
+	unsigned lines; /* a bit for each enum line_kind */
+	void (*read)(struct draft *draft);
+	enum key_place place;
+	size_t offset, size;
+	const char *words; /* the keywords that it takes, as a list in the order of their numbers */
+	uint64_t least, most;
+};
+
+/* The first rows are the keys that start a line, in the order of enum line_kind. */
+extern const struct key policy_keys[];
+extern const size_t policy_key_count;
+
+/* The row for this name on this kind of line, else any row of that name, else NULL. */
+const struct key *key_find(struct span name, enum line_kind kind);
+bool key_fits(const struct key *key, enum line_kind kind);
+
+/* "ClusterName or PartitionName": the lines that take a key of this name. */
+void key_list_lines(const struct key *key, char *buffer, size_t size);
+
+/* What was probably meant by an unknown key, or NULL. */
+const char *key_suggest(struct span name, enum line_kind kind);
+
+/* The edits that turn typed into word, ignoring letter case. Large if they are nothing alike. */
+size_t spelling_distance(struct span typed, struct span word);
+
+#endif

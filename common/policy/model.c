@@ -1,0 +1,96 @@
+#include "common/policy/model.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <strings.h>
+
+bool line_is_for_cluster(const struct line *line, uint32_t cluster_id)
+{
+	for (size_t i = 0; i < line->cluster_count; i++)
+		if (line->cluster_ids[i] == cluster_id)
+			return true;
+	return !line->clusters;
+}
+
+bool line_is_for_day(const struct line *line, day_t day)
+{
+	return line->from <= day && (!line->until || day <= line->until);
+}
+
+unsigned line_rank(const struct line *line)
+{
+	/* A name matters only where a cluster's own lines meet ClusterName=DEFAULT's. */
+	return (line->name ? 4 : 0) + (line->from || line->until ? 2 : 0) +
+	       (line->clusters ? 1 : 0);
+}
+
+const struct pair *line_pair(const struct line *line, const char *key_name)
+{
+	for (size_t i = 0; i < line->pair_count; i++)
+		if (strcmp(line->pairs[i].key->name, key_name) == 0)
+			return &line->pairs[i];
+	return NULL;
+}
+
+/* NULL comes first. */
+static int compare_names(const char *a, const char *b)
+{
+	return strcasecmp(a ? a : "", b ? b : "");
+}
+
+static int compare_subjects(const struct line *a, const struct line *b)
+{
+	return a->kind != b->kind ? (int)a->kind - (int)b->kind : compare_names(a->name, b->name);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct line *a = *(struct line *const *)left, *b = *(struct line *const *)right;
+	const int by_subject = compare_subjects(a, b);
+
+	return by_subject ? by_subject : (a->order > b->order) - (a->order < b->order);
+}
+
+void lines_sort(struct policy *policy)
+{
+	policy->sorted = must_alloc(policy->line_count, sizeof(struct line *));
+	for (size_t i = 0; i < policy->line_count; i++)
+		policy->sorted[i] = policy->lines[i];
+	array_sort(policy->sorted, policy->line_count, sizeof(struct line *), compare_lines);
+}
+
+size_t lines_subject_end(const struct policy *policy, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < policy->line_count &&
+	       compare_subjects(policy->sorted[first], policy->sorted[end]) == 0)
+		end++;
+	return end;
+}
+
+int pair_compare_target(const struct pair *a, const struct pair *b)
+{
+	return a->key != b->key ? (int)(a->key - b->key)
+	                        : compare_names(a->qualifier, b->qualifier);
+}
+
+void fault_add(struct faults *faults, const char *file, unsigned at, const char *format, ...)
+{
+	struct error cause;
+	va_list args;
+
+	if (faults->stopped)
+		return;
+	va_start(args, format);
+	vsnprintf(cause.text, sizeof(cause.text), format, args);
+	va_end(args);
+	if (++faults->count > MAX_FAULTS) {
+		error_set(&cause, "more than %d errors; the rest are not shown", MAX_FAULTS);
+		faults->stopped = true;
+	}
+	if (at)
+		names_add_line(faults->lines, "%s:%u: %s", file, at, cause.text);
+	else
+		names_add_line(faults->lines, "%s: %s", file, cause.text);
+}

@@ -1,0 +1,54 @@
+/* From a file's bytes to lines, and from a line to Key=Value words. */
+#ifndef STEWARD_POLICY_SCAN_H
+#define STEWARD_POLICY_SCAN_H
+
+#include "common/policy/model.h"
+
+/* What is left of a file. */
+struct scanner {
+	const char *next, *end;
+	unsigned lines_read;
+};
+
+/* Without comments or tabs. Each place where it was continued holds a newline. */
+struct scanned_line {
+	unsigned at;
+	size_t length;
+	char text[MAX_LINE_BYTES + 1];
+};
+
+enum scan_result { SCAN_LINE, SCAN_END, SCAN_TOO_LONG, SCAN_UNFINISHED };
+
+/* Why these bytes cannot be a policy at all, or NULL. No other function here takes such bytes. */
+const char *scan_encoding_fault(const char *bytes, size_t size);
+
+/* The next line that is not blank. */
+enum scan_result scan_line(struct scanner *scanner, struct scanned_line *line);
+
+/* Reports characters that have no place in a line, and a quote that is not closed. */
+bool scan_check(const struct scanned_line *line, const char *file, struct faults *faults);
+
+/* What is wrong with the character at text, if it only looks like a plain one. Else NULL. */
+const char *scan_lookalike(const char *text);
+
+/* The path on an Include line, for the caller to free. NULL for any other line. */
+char *scan_include(const struct scanned_line *line);
+
+struct word {
+	unsigned at;
+	struct span key;
+	char sign;      /* that of "QOS += x", where it stands apart from the key */
+	bool has_value; /* an '=' follows the key */
+	bool loose;     /* the value has a space outside quotes, other than beside a comma */
+	char value[MAX_LINE_BYTES + 1]; /* without its quotes; it keeps its newlines */
+};
+
+/* What is left of a line. */
+struct word_cursor {
+	const char *next;
+	unsigned at;
+};
+
+bool scan_word(struct word_cursor *cursor, struct word *word);
+
+#endif
