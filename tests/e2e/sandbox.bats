@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The sandbox's own promises, on stock Slurm.
 # sandbox: --stock --conf 'c2:PartitionName=extra Nodes=n1' --conf MaxArraySize=77
-# e2e: seconds=60
+# e2e: seconds=70
 
 load helpers
 
@@ -107,7 +107,7 @@ teardown() {
 	for option in -D ''; do
 		site restart slurmctld $option
 		scontrol reconfigure
-		eventually 30 says "slurmctld${option:+ $option}" bash -c 'ps -o args= "$(site pid slurmctld)"'
+		eventually 30 prints "/usr/sbin/slurmctld -i${option:+ $option}" bash -c 'ps -o args= "$(site pid slurmctld)"'
 	done
 }
 

@@ -81,7 +81,8 @@ controller_command() {
 		options+=("$1")
 		shift
 	done
-	controller=("${@:2}" /usr/sbin/slurmctld "${options[@]}")
+	# Without -i, a 26.05 that was killed before it first saved its state never starts again.
+	controller=("${@:2}" /usr/sbin/slurmctld -i "${options[@]}")
 	if [[ $SANDBOX_FLAVOR == asan ]]; then
 		controller=(env "LD_PRELOAD=$(gcc -print-file-name=libasan.so)"
 			"ASAN_OPTIONS=detect_leaks=0:log_path=/var/log/slurm/sanitizer${ASAN_OPTIONS:+:$ASAN_OPTIONS}"
@@ -133,7 +134,7 @@ answers() {
 	munged) munge -n ;;
 	mariadb) is_listening 3306 && mariadb -e '' ;;
 	slurmdbd) is_listening 6819 ;;
-	slurmctld) is_listening "68${CLUSTER#c}7" && sinfo ;;
+	slurmctld) is_listening "68${CLUSTER#c}7" && timeout 5 sinfo ;;
 	backup) is_listening "68${CLUSTER#c}7" --net backup ;;
 	slurmd) is_listening "68${CLUSTER#c}8" ;;
 	slurmrestd) is_listening "68${CLUSTER#c}0" ;;
@@ -155,8 +156,12 @@ is_ready() {
 	return 1
 }
 
+node_state() {
+	timeout 5 scontrol show node n1 2>/dev/null | sed -nE 's/^ *State=([^ ]+).*/\1/p'
+}
+
 node_is_known() {
-	[[ $(scontrol show node n1 2>/dev/null) != *State=UNKNOWN* ]]
+	[[ $(node_state) != UNKNOWN* ]]
 }
 
 # Left alone, a restarted slurmctld may not ask after its nodes, or start a job, for 100 s.
@@ -198,7 +203,7 @@ daemon_signal() {
 }
 
 node_is_up() {
-	[[ $(scontrol show node n1 2>/dev/null) =~ State=(IDLE|MIXED|ALLOCATED)[^*\ ]*\  && ${BASH_REMATCH[0]} != *NOT_RESP* ]]
+	[[ $(node_state) =~ ^(IDLE|MIXED|ALLOCATED).* && ${BASH_REMATCH[0]} != *NOT_RESPONDING* ]]
 }
 
 cluster_start() {

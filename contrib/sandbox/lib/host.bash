@@ -67,8 +67,9 @@ end_jail() {
 jail() {
 	local pid status=0
 	mkdir -p "$CACHE/mnt"
-	# In the background so that traps run at once. pdeathsig covers a SIGKILL of this script.
-	env --default-signal=INT,QUIT setpriv --pdeathsig KILL \
+	# In the background so that traps run at once. unshare must outlast a signal to the whole process group,
+	# to be waited for. pdeathsig covers a SIGKILL of this script.
+	env --ignore-signal=HUP,INT,TERM setpriv --pdeathsig KILL \
 		unshare --mount --net --pid --uts --ipc --fork --kill-child \
 		"$SANDBOX/lib/jail" "$SYSTEM" "$CACHE/mnt" "$SOURCE" "$@" <&0 &
 	pid=$!
