@@ -28,7 +28,11 @@ usage() {
 become_root() {
 	((EUID == 0)) && return
 	command -v sudo >/dev/null || die "this needs root, and sudo is not installed"
-	exec sudo env "STEWARD_CACHE=$CACHE" "$0" "$@"
+	local name settings=()
+	for name in "${!STEWARD_@}" "${!E2E_@}"; do
+		settings+=("$name=${!name}")
+	done
+	exec sudo env "${settings[@]}" "$0" "$@"
 }
 
 # Prints nothing if the host has no Slurm from Debian.
