@@ -1,4 +1,5 @@
 libguest_la_SOURCES += common/site/tres.c common/site/tres.h
 libcommon_a_SOURCES += \
+	common/site/access.c common/site/access.h \
 	common/site/setting.h \
 	common/site/site.c common/site/site.h

@@ -1,4 +1,5 @@
-/* Trackable resources, known by the ids that slurmdbd gives them. */
+/* Trackable resources. An id follows from the name alone, so it is the same in every site and
+ * every run. For those that a site adds, such as gres/gpu, it is not slurmdbd's own id. */
 #ifndef STEWARD_TRES_H
 #define STEWARD_TRES_H
 

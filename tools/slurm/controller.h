@@ -17,8 +17,9 @@ struct scope {
 
 /* What was read last, so that asking again is cheap. Zeroed, it reads everything. */
 struct layout_stamp {
-	time_t config, partitions, reservations;
-	uint64_t config_digest, partition_digest, reservation_digest;
+	time_t config, reservations;
+	uint64_t config_digest, partition_digest, node_digest, reservation_digest;
+	int64_t read_in_full_ms;
 };
 
 enum layout_result {
@@ -30,7 +31,8 @@ enum layout_result {
 };
 
 /* Brings config, nodes, partitions and reservations up to date. site must have its TRES. Meant to
- * be called every second: with nothing changed it reads no nodes, however busy they are. */
+ * be called every second: with nothing changed it reads nodes once a minute, however busy they are.
+ * It also fills in the TRES totals. A failure leaves site and stamp as they were. */
 enum layout_result controller_poll_layout(struct site *site, struct layout_stamp *stamp,
                                           struct error *err);
 

@@ -26,6 +26,10 @@ bool database_poll(struct database *db, bool *changed, struct error *err);
 /* Whether user names keep their capitals (PreserveCaseUser). */
 bool database_keeps_case(struct database *db, bool *keeps, struct error *err);
 
+/* Whether slurmdbd would keep a new name whole. kind, such as "user", is for the message. Each add
+ * fails as a whole on one such name, so ask first where a batch is at stake. */
+bool database_check_name(const char *kind, const char *name, struct error *err);
+
 /* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. No
  * existing user or row is changed. */
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,

@@ -9,10 +9,11 @@
 #include "common/base/names.h"
 
 struct local_config {
-	const char *cluster;                       /* lower case */
-	const char *policy_path;                   /* steward.conf, beside slurm.conf */
-	const char *state_folder;                  /* StateSaveLocation/steward */
-	const char *plugstack_path, *munge_socket; /* the second may be NULL */
+	const char *cluster;                         /* lower case */
+	const char *policy_path;                     /* steward.conf, beside slurm.conf */
+	const char *state_folder;                    /* StateSaveLocation/steward */
+	const char *plugstack_path, *munge_socket;   /* the second may be NULL */
+	const char *plugin_dir, *job_submit_plugins; /* for the next start; may be NULL */
 	uid_t slurm_uid;
 	gid_t slurm_gid;
 	struct names controllers; /* the address of each SlurmctldHost, in order */
@@ -22,7 +23,8 @@ struct local_config {
  * commands do. libslurm exits with a message of its own if the file is broken. */
 const struct local_config *local_start(const char *slurm_conf, struct error *err);
 
-/* From now on, ask only the slurmctld on this host, which fails while it stands by. */
+/* From now on, ask only the slurmctld on this host, which fails while it stands by. Call it
+ * before any thread. A standby logs an error for each question. */
 void local_pin_controller(void);
 
 #endif

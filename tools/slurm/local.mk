@@ -1,0 +1,18 @@
+libtools_a_SOURCES += \
+	tools/slurm/compat.c tools/slurm/compat.h \
+	tools/slurm/controller.c tools/slurm/controller.h \
+	tools/slurm/database.h \
+	tools/slurm/database_add.c \
+	tools/slurm/database_change.c \
+	tools/slurm/database_read.c \
+	tools/slurm/failure.c tools/slurm/failure.h \
+	tools/slurm/jobs.c tools/slurm/jobs.h \
+	tools/slurm/layout.c \
+	tools/slurm/lists.c tools/slurm/lists.h \
+	tools/slurm/local.c tools/slurm/local.h \
+	tools/slurm/partitions.c tools/slurm/partitions.h \
+	tools/slurm/records.c tools/slurm/records.h \
+	tools/slurm/session.c tools/slurm/session.h \
+	tools/slurm/transactions.c tools/slurm/transactions.h
+probes += tests/probes/slurm_probe
+tests_probes_slurm_probe_LDADD = $(tools_libs)

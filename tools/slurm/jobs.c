@@ -1,0 +1,154 @@
+#include "tools/slurm/jobs.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "tools/slurm/failure.h"
+#include "tools/slurm/records.h"
+
+enum { SHOW_THIS_CLUSTER = SHOW_ALL | SHOW_LOCAL };
+
+struct job_name {
+	uint32_t id, part;
+	char kind; /* '_' for an array's task, '+' for a component, or nothing */
+};
+
+static enum job_phase phase_of(const slurm_job_info_t *info)
+{
+	const uint32_t state = info->job_state & JOB_STATE_BASE;
+
+	if (state == JOB_RUNNING || state == JOB_SUSPENDED || info->job_state & JOB_COMPLETING)
+		return JOB_PHASE_RUNNING;
+	return state == JOB_PENDING ? JOB_PHASE_PENDING : JOB_PHASE_ENDED;
+}
+
+static struct job job_of(struct site *site, const slurm_job_info_t *info)
+{
+	const enum job_phase phase = phase_of(info);
+	const int32_t waiting = info->array_bitmap ? slurm_bit_set_count(info->array_bitmap) : 1;
+
+	return (struct job){
+		.id = compat_job_id(info),
+		.array_id = info->array_job_id,
+		.assoc_id = info->assoc_id,
+		.task_count = waiting > 1 ? (uint32_t)waiting : 1,
+		.uid = info->user_id,
+		.phase = phase,
+		.held = phase == JOB_PHASE_PENDING && info->priority == 0,
+		.name = site_intern(site, info->name),
+		.account = site_intern(site, info->account),
+		.partitions = site_intern(site, info->partition),
+		.qos = site_intern(site, info->qos),
+		.admin_comment = site_intern(site, info->admin_comment),
+		.reason = site_intern(site, info->state_desc ? info->state_desc
+	                                                     : compat_job_reason(info)),
+		.submit_time = info->submit_time,
+		.eligible_time = info->eligible_time,
+		.start_time = info->start_time,
+		.requested = records_named_tres(site, info->tres_req_str),
+		.allocated = records_named_tres(site, info->tres_alloc_str),
+	};
+}
+
+bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *err)
+{
+	job_info_msg_t *reply = NULL;
+
+	*jobs = (struct jobs){0};
+	errno = 0;
+
+	const int status = uid == UID_UNKNOWN ? slurm_load_jobs(0, &reply, SHOW_THIS_CLUSTER)
+	                                      : slurm_load_job_user(&reply, uid, SHOW_THIS_CLUSTER);
+
+	if (status != SLURM_SUCCESS || !reply)
+		return failure_of_controller(err, errno, "list jobs");
+	for (uint32_t i = 0; i < reply->record_count; i++)
+		if (phase_of(&reply->job_array[i]) != JOB_PHASE_ENDED)
+			*ARRAY_ADD(jobs->items, jobs->count) = job_of(site, &reply->job_array[i]);
+	slurm_free_job_info_msg(reply);
+	return true;
+}
+
+static bool take_number(const char **text, uint32_t *number)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)**text))
+		return false;
+
+	const unsigned long long value = strtoull(*text, &end, 10);
+
+	*text = end;
+	*number = (uint32_t)value;
+	return value < NO_VAL;
+}
+
+static bool parse_job_name(const char *text, struct job_name *name)
+{
+	if (!take_number(&text, &name->id) || !name->id)
+		return false;
+	if (*text == '_' || *text == '+') {
+		name->kind = *text++;
+		if (!take_number(&text, &name->part))
+			return false;
+	}
+	return !*text;
+}
+
+static bool is_named(const slurm_job_info_t *info, const struct job_name *name)
+{
+	if (name->kind == '+')
+		return info->het_job_id == name->id && info->het_job_offset == name->part;
+	if (name->kind != '_')
+		return true;
+	if (info->array_job_id != name->id)
+		return false;
+	if (!info->array_bitmap)
+		return info->array_task_id == name->part;
+	return name->part < slurm_bit_size(info->array_bitmap) &&
+	       slurm_bit_test(info->array_bitmap, name->part);
+}
+
+bool jobs_load_one(struct site *site, const char *id, struct jobs *jobs, struct error *err)
+{
+	struct job_name name = {0};
+	job_info_msg_t *reply = NULL;
+
+	*jobs = (struct jobs){0};
+	if (!parse_job_name(id, &name))
+		return error_set(err, "\"%s\" is not a job id such as 12, 12_3 or 12+1", id);
+	errno = 0;
+	if (compat_load_job(&reply, name.id, SHOW_THIS_CLUSTER) != SLURM_SUCCESS &&
+	    errno != ESLURM_INVALID_JOB_ID)
+		return failure_of_controller(err, errno, "show the job");
+	for (uint32_t i = 0; reply && i < reply->record_count; i++)
+		if (is_named(&reply->job_array[i], &name))
+			*ARRAY_ADD(jobs->items, jobs->count) = job_of(site, &reply->job_array[i]);
+	if (reply)
+		slurm_free_job_info_msg(reply);
+	return jobs->count || error_set(err, "slurmctld has no job %s", id);
+}
+
+void jobs_clear(struct jobs *jobs)
+{
+	free(jobs->items);
+	*jobs = (struct jobs){0};
+}
+
+/* By number, which names this one record: as text, an array's id names its running tasks too. */
+bool job_set_account(const struct job *job, const char *account, struct error *err)
+{
+	job_desc_msg_t request;
+
+	slurm_init_job_desc_msg(&request);
+	compat_address_job(&request, job->id);
+	request.account = must_strdup(account);
+	errno = 0;
+
+	const bool done = slurm_update_job(&request) == SLURM_SUCCESS ||
+	                  failure_of_controller(err, errno, "change the job's account");
+
+	free(request.account);
+	return done;
+}

@@ -1,0 +1,137 @@
+#include "tools/slurm/local.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/memory.h"
+#include "common/base/text.h"
+#include "tools/slurm/compat.h"
+
+static struct local_config config;
+
+static char *beside_slurm_conf(const char *name)
+{
+	const char *path = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
+	const char *slash = strrchr(path, '/');
+
+	return must_format("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}
+
+/* AuthInfo is a list with socket=PATH in it or, in its old form, the path alone. */
+static char *munge_socket(const char *auth_info)
+{
+	static const char key[] = "socket=";
+	const char *found = auth_info ? strstr(auth_info, key) : NULL;
+
+	if (found) {
+		found += strlen(key);
+		return must_format("%.*s", (int)strcspn(found, ","), found);
+	}
+	return auth_info && *auth_info == '/' && !strchr(auth_info, '=') ? must_strdup(auth_info)
+	                                                                 : NULL;
+}
+
+/* The agent is SlurmUser already, and so needs no name service for this. */
+static gid_t group_of(uid_t uid)
+{
+	const struct passwd *entry = uid == geteuid() ? NULL : getpwuid(uid);
+
+	return entry ? entry->pw_gid : getegid();
+}
+
+static void do_nothing(int signal_number)
+{
+	(void)signal_number;
+}
+
+/* libslurm writes to sockets with plain write(). Unlike SIG_IGN, a handler is not inherited by
+ * the programs that we start. */
+static void survive_broken_sockets(void)
+{
+	const struct sigaction action = {.sa_handler = do_nothing, .sa_flags = SA_RESTART};
+
+	sigaction(SIGPIPE, &action, NULL);
+}
+
+const struct local_config *local_start(const char *path, struct error *err)
+{
+	const char *named = path ? path : getenv("SLURM_CONF");
+
+	if (config.cluster)
+		return &config;
+
+	/* libslurm would wait a minute for the file to appear. */
+	if (named && access(named, R_OK) != 0) {
+		error_set(err, "cannot read %s: %s", named, strerror(errno));
+		return NULL;
+	}
+	survive_broken_sockets();
+	slurm_init(path);
+	if (!slurm_conf.cluster_name || !slurm_conf.state_save_location) {
+		error_set(err, "no slurm.conf was found: set SLURM_CONF to its path");
+		return NULL;
+	}
+
+	char *cluster = must_strdup(slurm_conf.cluster_name);
+
+	text_lower(cluster);
+	config.cluster = cluster;
+	config.policy_path = beside_slurm_conf("steward.conf");
+	config.state_folder = must_format("%s/steward", slurm_conf.state_save_location);
+	config.plugstack_path = slurm_conf.plugstack ? must_strdup(slurm_conf.plugstack)
+	                                             : beside_slurm_conf("plugstack.conf");
+	config.munge_socket = munge_socket(slurm_conf.authinfo);
+	config.plugin_dir = must_strdup(slurm_conf.plugindir);
+	config.job_submit_plugins = must_strdup(slurm_conf.job_submit_plugins);
+	config.slurm_uid = slurm_conf.slurm_user_id;
+	config.slurm_gid = group_of(config.slurm_uid);
+	for (uint32_t i = 0; i < slurm_conf.control_cnt; i++)
+		if (slurm_conf.control_addr[i])
+			names_add(&config.controllers, slurm_conf.control_addr[i]);
+	return &config;
+}
+
+/* As slurmctld finds itself: by the full or the short host name, in the same letter case. A line
+ * may list several hosts that share an address. */
+static bool names_this_host(const char *machines)
+{
+	char full[HOST_NAME_MAX + 1] = "", brief[sizeof(full)];
+	struct span machine;
+
+	gethostname(full, sizeof(full) - 1);
+	text_copy(brief, sizeof(brief), full);
+	brief[strcspn(brief, ".")] = '\0';
+	while (text_next_item(&machines, &machine))
+		if (span_equals(machine, full) || span_equals(machine, brief))
+			return true;
+	return false;
+}
+
+static void swap_with_first(char **items, uint32_t index)
+{
+	char *first = items[0];
+
+	items[0] = items[index];
+	items[index] = first;
+}
+
+/* Knowing of one controller only, libslurm neither tries another nor waits for a takeover. */
+void local_pin_controller(void)
+{
+	for (uint32_t i = 0; slurm_conf.control_cnt > 1 && i < slurm_conf.control_cnt; i++) {
+		if (!slurm_conf.control_addr[i] || !names_this_host(slurm_conf.control_machine[i]))
+			continue;
+		swap_with_first(slurm_conf.control_addr, i);
+		swap_with_first(slurm_conf.control_machine, i);
+		slurm_conf.control_cnt = 1;
+
+		/* SlurmctldAddr leads to whichever controller is active. */
+		slurm_xfree_ptr(slurm_conf.slurmctld_addr);
+		slurm_conf.slurmctld_addr = NULL;
+	}
+}

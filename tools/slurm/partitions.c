@@ -1,0 +1,111 @@
+#include "tools/slurm/partitions.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tools/slurm/records.h"
+
+static struct node_shape shape_of(struct site *site, const node_info_t *node)
+{
+	const uint64_t reserved = node->mem_spec_limit;
+
+	return (struct node_shape){
+		.count = 1,
+		.cpus = node->cpus,
+		.cores = (uint32_t)node->sockets * node->cores,
+		.usable_cpus = node->cpus_efctv ? node->cpus_efctv : node->cpus,
+		.memory = node->real_memory,
+		.usable_memory = node->real_memory - (reserved < node->real_memory ? reserved : 0),
+		.tres = records_named_tres(site, node->tres_fmt_str),
+	};
+}
+
+static void count_node(struct node_shapes *shapes, const struct node_shape *node)
+{
+	if (!node->count)
+		return;
+	for (size_t i = 0; i < shapes->count; i++) {
+		struct node_shape *shape = &shapes->items[i];
+
+		if (shape->cpus == node->cpus && shape->cores == node->cores &&
+		    shape->usable_cpus == node->usable_cpus && shape->memory == node->memory &&
+		    shape->usable_memory == node->usable_memory && shape->tres == node->tres) {
+			shape->count++;
+			return;
+		}
+	}
+	*ARRAY_ADD(shapes->items, shapes->count) = *node;
+}
+
+static const char *intern_unless_all(struct site *site, const char *list)
+{
+	return list && strcasecmp(list, "ALL") != 0 ? site_intern(site, list) : NULL;
+}
+
+static struct site_partition partition_of(struct site *site, const partition_info_t *info,
+                                          const struct node_shape *nodes, uint32_t node_count)
+{
+	struct site_partition partition = {
+		.name = site_intern(site, info->name),
+		.qos = site_intern(site, info->qos_char),
+		.alternate = site_intern(site, info->alternate),
+		.allow_accounts = intern_unless_all(site, info->allow_accounts),
+		.deny_accounts = site_intern(site, info->deny_accounts),
+		.allow_qos = intern_unless_all(site, info->allow_qos),
+		.deny_qos = site_intern(site, info->deny_qos),
+		.allow_groups = intern_unless_all(site, info->allow_groups),
+		.billing_weights = site_intern(site, info->billing_weights_str),
+		.is_default = info->flags & PART_FLAG_DEFAULT,
+		.takes_jobs = info->state_up & PARTITION_SUBMIT,
+		.exclusive = info->max_share == 0,
+	};
+
+	/* Pairs of a first and a last index, which come from an earlier reply than the nodes. */
+	for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2)
+		for (int32_t i = range[0]; i <= range[1] && (uint32_t)i < node_count; i++)
+			count_node(&partition.nodes, &nodes[i]);
+	return partition;
+}
+
+static uint64_t total_of(const struct site *site, const struct tres_kind *kind,
+                         const license_info_msg_t *licenses)
+{
+	static const char prefix[] = "license/";
+	const bool is_license = strncmp(kind->name, prefix, strlen(prefix)) == 0;
+	uint64_t total = 0;
+
+	for (uint32_t i = 0; is_license && licenses && i < licenses->num_lic; i++)
+		if (strcasecmp(licenses->lic_array[i].name, kind->name + strlen(prefix)) == 0)
+			total += licenses->lic_array[i].total;
+	for (size_t i = 0; i < site->nodes.count; i++) {
+		const struct node_shape *shape = &site->nodes.items[i];
+		const uint64_t each =
+			kind->id == TRES_ID_NODE ? 1 : tres_set_get(shape->tres, kind->id);
+
+		if (each != AMOUNT_UNSET)
+			total += each * shape->count;
+	}
+	return total;
+}
+
+void partitions_replace(struct site *site, const partition_info_msg_t *partitions,
+                        const node_info_msg_t *nodes, const license_info_msg_t *licenses)
+{
+	struct node_shape *shapes = must_alloc((size_t)nodes->record_count + 1, sizeof(*shapes));
+
+	site_clear_partitions(site);
+
+	/* A record without a name keeps the place of a node that is gone or hidden. */
+	for (uint32_t i = 0; i < nodes->record_count; i++) {
+		if (nodes->node_array[i].name)
+			shapes[i] = shape_of(site, &nodes->node_array[i]);
+		count_node(&site->nodes, &shapes[i]);
+	}
+	for (uint32_t i = 0; i < partitions->record_count; i++)
+		*ARRAY_ADD(site->partitions, site->partition_count) = partition_of(
+			site, &partitions->partition_array[i], shapes, nodes->record_count);
+	for (size_t i = 0; i < site->tres.count; i++)
+		site->tres.items[i].total = total_of(site, &site->tres.items[i], licenses);
+	free(shapes);
+}

@@ -1,0 +1,222 @@
+#include "tools/slurm/records.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/names.h"
+#include "common/base/text.h"
+
+/* The daemons compare each row with each name in the filter. */
+enum { LONGEST_USER_FILTER = 200 };
+
+uint32_t records_tres_id(const char *name)
+{
+	static const char *const built_in[] = {"cpu",     "mem",     "energy", "node",
+	                                       "billing", "fs/disk", "vmem",   "pages"};
+	enum { FIRST_NAMED_ID = 1001, NAMED_IDS = 2000000000 };
+	uint64_t hash = HASH_SEED;
+
+	for (uint32_t i = 0; i < COUNT_OF(built_in); i++)
+		if (strcasecmp(name, built_in[i]) == 0)
+			return i + 1;
+	for (; *name; name++) {
+		const unsigned char lower = (unsigned char)tolower((unsigned char)*name);
+
+		hash = hash_bytes(hash, &lower, 1);
+	}
+	return FIRST_NAMED_ID + (uint32_t)(hash % NAMED_IDS);
+}
+
+void records_add_tres(struct site *site, const char *name)
+{
+	*ARRAY_ADD(site->tres.items, site->tres.count) =
+		(struct tres_kind){.id = records_tres_id(name), .name = site_intern(site, name)};
+}
+
+static uint64_t scaled_amount(const struct tres_kind *kind, const char *text)
+{
+	static const char units[] = "KMGTP";
+	const bool in_mib = kind->id == TRES_ID_MEM || strncmp(kind->name, "bb/", 3) == 0;
+	char *end;
+	uint64_t hundredths = strtoull(text, &end, 10) * 100;
+
+	/* Not strtod, which follows the locale. Slurm prints two decimals or none. */
+	if (*end == '.')
+		hundredths += strtoull(end + 1, &end, 10);
+
+	const char *unit = *end ? strchr(units, *end) : NULL;
+
+	for (const char *step = units + (in_mib ? 2 : 0); unit && step <= unit; step++)
+		hundredths *= 1024;
+	return hundredths / 100;
+}
+
+const struct tres_set *records_named_tres(struct site *site, const char *text)
+{
+	struct tres_amount *amounts = NULL;
+	size_t count = 0;
+	struct span item;
+
+	while (text_next_item(&text, &item)) {
+		const char *equals = memchr(item.start, '=', item.length);
+		const struct span name = {item.start, equals ? (size_t)(equals - item.start) : 0};
+
+		for (size_t i = 0; equals && i < site->tres.count; i++)
+			if (span_matches(name, site->tres.items[i].name))
+				*ARRAY_ADD(amounts, count) = (struct tres_amount){
+					site->tres.items[i].id,
+					scaled_amount(&site->tres.items[i], equals + 1)};
+	}
+
+	const struct tres_set *set = site_intern_tres(site, amounts, count);
+
+	free(amounts);
+	return set;
+}
+
+static uint32_t count_of(uint32_t value)
+{
+	return value == NO_VAL || value == INFINITE ? COUNT_UNSET : value;
+}
+
+static const char *intern_lower(struct site *site, const char *text)
+{
+	char *lower = must_strdup(text);
+
+	if (lower)
+		text_lower(lower);
+
+	const char *interned = site_intern(site, lower);
+
+	free(lower);
+	return interned;
+}
+
+struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
+{
+	const double factor = record->limit_factor;
+
+	return (struct site_qos){
+		.id = record->id,
+		.name = intern_lower(site, record->name),
+		.deny_on_limit = record->flags & QOS_FLAG_DENY_LIMIT,
+		.over_partition_qos = record->flags & QOS_FLAG_OVER_PART_QOS,
+		.relative = compat_qos_is_relative(record),
+		.limit_factor = factor > 0 && factor < (double)NO_VAL ? factor : 1,
+		.grp_jobs = count_of(record->grp_jobs),
+		.grp_submit_jobs = count_of(record->grp_submit_jobs),
+		.max_jobs_per_user = count_of(record->max_jobs_pu),
+		.max_submit_jobs_per_user = count_of(record->max_submit_jobs_pu),
+		.max_jobs_per_account = count_of(record->max_jobs_pa),
+		.max_submit_jobs_per_account = count_of(record->max_submit_jobs_pa),
+	};
+}
+
+static const char *qos_name(const struct site *site, uint32_t id)
+{
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (site->qos[i].id == id)
+			return site->qos[i].name;
+	return NULL;
+}
+
+struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *record)
+{
+	const char *user = site_intern(site, record->user);
+
+	return (struct site_assoc){
+		.id = record->id,
+		.uid = UID_UNKNOWN,
+		.account = intern_lower(site, record->acct),
+		.user = user,
+		.partition = site_intern(site, record->partition),
+		.parent = user ? NULL : intern_lower(site, record->parent_acct),
+		.is_default = user && record->is_def == 1,
+		.shares = record->shares_raw == 1 ? COUNT_UNSET : count_of(record->shares_raw),
+		.max_jobs = count_of(record->max_jobs),
+		.max_submit_jobs = count_of(record->max_submit_jobs),
+		.grp_jobs = count_of(record->grp_jobs),
+		.grp_submit_jobs = count_of(record->grp_submit_jobs),
+		.default_qos = qos_name(site, record->def_qos_id),
+	};
+}
+
+/* What the list says last about one QOS: '+', '-', '=' for a plain entry, or nothing. */
+static char qos_sign(void *const *ids, uint32_t id)
+{
+	char sign = '\0';
+
+	for (; *ids; ids++) {
+		const char *text = *ids;
+		const bool has_sign = *text == '+' || *text == '-' || *text == '=';
+
+		if (*text && strtoul(text + has_sign, NULL, 10) == id)
+			sign = *(has_sign ? text : "=");
+	}
+	return sign;
+}
+
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+const char *records_qos_names(struct site *site, compat_list ids, enum qos_form form)
+{
+	if (!ids || slurm_list_is_empty(ids))
+		return NULL;
+
+	struct scratch scratch = {0};
+	struct names names = {0};
+	void **items = scratch_items(&scratch, ids);
+
+	for (size_t i = 0; i < site->qos_count; i++) {
+		const char sign = qos_sign(items, site->qos[i].id);
+
+		if (!sign || (form == QOS_IN_FORCE && sign == '-'))
+			continue;
+
+		char *name = must_format("%.*s%s", form == QOS_AS_SET && sign != '=', &sign,
+		                         site->qos[i].name);
+
+		names_add(&names, name);
+		free(name);
+	}
+	array_sort(names.items, names.count, sizeof(*names.items), by_text);
+
+	char *joined = names_join(&names, ",");
+	const char *interned = site_intern(site, joined);
+
+	free(joined);
+	names_clear(&names);
+	scratch_clear(&scratch);
+	return interned;
+}
+
+compat_list records_user_filter(struct scratch *scratch, const struct scope *scope)
+{
+	if (scope->all_users || scope->user_count > LONGEST_USER_FILTER)
+		return NULL;
+
+	compat_list users = scratch_list_of(scratch, "");
+
+	for (size_t i = 0; i < scope->user_count; i++)
+		scratch_append(scratch, users, scope->users[i]);
+	return users;
+}
+
+struct map records_scope_users(const struct scope *scope)
+{
+	struct map users = {.ignore_case = true};
+
+	for (size_t i = 0; !scope->all_users && i < scope->user_count; i++)
+		map_add(&users, scope->users[i]);
+	return users;
+}
+
+bool records_in_scope(const struct scope *scope, const struct map *users, const char *user)
+{
+	return scope->all_users || !user || !*user || map_find(users, user);
+}

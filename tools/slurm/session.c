@@ -1,0 +1,172 @@
+#include "tools/slurm/session.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "tools/slurm/failure.h"
+
+struct database *database_create(const char *cluster)
+{
+	struct database *db = must_alloc(1, sizeof(*db));
+
+	db->cluster = must_strdup(cluster);
+	text_lower(db->cluster);
+	return db;
+}
+
+static void disconnect(struct database *db)
+{
+	if (db->connection)
+		compat_close_connection(db->connection);
+	db->connection = NULL;
+	db->tres_count = 0;
+	transactions_clear(&db->transactions);
+}
+
+void database_destroy(struct database *db)
+{
+	if (!db)
+		return;
+	disconnect(db);
+	free(db->tres);
+	free(db->cluster);
+	free(db);
+}
+
+static bool connect_anew(struct session *session)
+{
+	struct database *db = session->db;
+	const char *storage = slurm_conf.accounting_storage_type;
+
+	if (!storage || !strstr(storage, "slurmdbd"))
+		return error_set(session->err, "this cluster has no slurmdbd: slurm.conf needs "
+		                               "AccountingStorageType=accounting_storage/slurmdbd");
+	db->flags = 0;
+	errno = 0;
+	db->connection = slurmdb_connection_get(&db->flags);
+
+	/* There is a handle even if connecting failed. */
+	return (db->connection && !errno) || session_fail(session, errno, "accept a connection");
+}
+
+bool session_open(struct session *session, struct database *db, struct error *err)
+{
+	*session = (struct session){.db = db, .err = err};
+
+	/* Without a rollback, a connection goes on seeing the database as it first read it. */
+	if (db->connection && slurmdb_connection_commit(db->connection, false) != SLURM_SUCCESS)
+		disconnect(db);
+	return db->connection || connect_anew(session);
+}
+
+bool session_close(struct session *session, bool ok)
+{
+	/* No half-made change may keep its locks until the next call. */
+	if (!ok && session->db->connection)
+		slurmdb_connection_commit(session->db->connection, false);
+	site_destroy(session->names);
+	scratch_clear(&session->scratch);
+	return ok;
+}
+
+bool session_fail(struct session *session, int code, const char *action)
+{
+	failure_of_database(session->err, code, action);
+	disconnect(session->db);
+	return false;
+}
+
+bool session_commit(struct session *session)
+{
+	const int code = slurmdb_connection_commit(session->db->connection, true);
+
+	return code == SLURM_SUCCESS || session_fail(session, code, "commit");
+}
+
+void **session_reply(struct session *session, compat_list reply, const char *action)
+{
+	if (reply)
+		return scratch_items(&session->scratch, scratch_keep(&session->scratch, reply));
+	session_fail(session, errno, action);
+	return NULL;
+}
+
+slurmdb_assoc_cond_t session_filter(struct session *session)
+{
+	return (slurmdb_assoc_cond_t){
+		.cluster_list = scratch_list_of(&session->scratch, session->db->cluster)};
+}
+
+static const struct stored_tres *find_tres(const struct database *db, uint32_t id)
+{
+	for (size_t i = 0; i < db->tres_count; i++)
+		if (db->tres[i].id == id)
+			return &db->tres[i];
+	return NULL;
+}
+
+/* AMOUNT_UNSET goes as a number: later releases take "-1" for a subtraction. */
+bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_t amount)
+{
+	if (!find_tres(session->db, id) && !session_names(session))
+		return false;
+
+	const struct stored_tres *tres = find_tres(session->db, id);
+
+	if (!tres)
+		return error_set(session->err, "a limit names a TRES that slurmdbd does not have: "
+		                               "add it to AccountingStorageTRES");
+
+	char *longer = must_format("%s%s%" PRIu32 "=%" PRIu64, *text ? *text : "", *text ? "," : "",
+	                           tres->stored_id, amount);
+
+	*text = arena_strdup(&session->scratch.arena, longer);
+	free(longer);
+	return true;
+}
+
+bool session_qos_id(struct session *session, const char *name, uint32_t *id)
+{
+	const struct site *names = session_names(session);
+
+	if (!names)
+		return false;
+
+	const struct site_qos *qos = site_find_qos(names, name);
+
+	if (!qos)
+		return error_set(session->err, "slurmdbd has no QOS named %s", name);
+	*id = qos->id;
+	return true;
+}
+
+bool session_qos_list(struct session *session, const char *names, compat_list *list)
+{
+	struct span item;
+
+	*list = scratch_list(&session->scratch);
+	while (text_next_item(&names, &item)) {
+		const char *sign = *item.start == '+' ? "+" : *item.start == '-' ? "-" : "";
+		char *name = must_format("%.*s", SPAN_ARGS(item));
+		uint32_t id = 0;
+		const bool known = session_qos_id(session, name + strlen(sign), &id);
+
+		free(name);
+		if (!known)
+			return false;
+		scratch_append_id(&session->scratch, *list, sign, id);
+	}
+	return true;
+}
+
+bool database_keeps_case(struct database *db, bool *keeps, struct error *err)
+{
+	struct session session;
+	const bool ok = session_open(&session, db, err);
+
+	*keeps = ok && db->flags & CONNECTION_KEEPS_CASE;
+	return session_close(&session, ok);
+}

@@ -1,0 +1,56 @@
+/* What the files behind database.h share. A call of database.h opens a session, makes its
+ * requests, and closes it. */
+#ifndef STEWARD_SLURM_SESSION_H
+#define STEWARD_SLURM_SESSION_H
+
+#include "tools/slurm/database.h"
+#include "tools/slurm/records.h"
+#include "tools/slurm/transactions.h"
+
+struct stored_tres {
+	uint32_t stored_id, id; /* slurmdbd's, and steward's */
+};
+
+struct database {
+	char *cluster;
+	void *connection; /* NULL until it is needed, and after a failure */
+	uint16_t flags;
+	struct stored_tres *tres; /* ids are never reused, so these stay true */
+	size_t tres_count;
+	struct transactions transactions;
+};
+
+struct session {
+	struct database *db;
+	struct scratch scratch;
+	struct site *names; /* TRES and QOS, once session_names was called */
+	struct error *err;
+};
+
+/* Connects if need be, and makes the connection see all that was committed until now. */
+bool session_open(struct session *session, struct database *db, struct error *err);
+/* Passes on ok. Call it even if session_open failed. */
+bool session_close(struct session *session, bool ok);
+
+/* Describes the failure, and drops the connection with all that it has not committed. */
+bool session_fail(struct session *session, int code, const char *action);
+bool session_commit(struct session *session);
+
+/* The items of what a slurmdb_*_get call returned, or NULL if it failed. */
+void **session_reply(struct session *session, compat_list reply, const char *action);
+
+/* A filter that reaches no other cluster. */
+slurmdb_assoc_cond_t session_filter(struct session *session);
+
+/* TRES and QOS, read once in a session. NULL on failure. */
+struct site *session_names(struct session *session);
+/* The same site, with these rows added to it. */
+struct site *session_read_assocs(struct session *session, const struct scope *scope);
+struct site *session_read_ids(struct session *session, const uint32_t *ids, size_t count);
+
+/* Steward's values as slurmdbd takes them. Each fails on a TRES or QOS that it lacks. */
+bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_t amount);
+bool session_qos_id(struct session *session, const char *name, uint32_t *id);
+bool session_qos_list(struct session *session, const char *names, compat_list *list);
+
+#endif
