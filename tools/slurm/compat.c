@@ -99,9 +99,9 @@ void compat_address_job(job_desc_msg_t *request, uint32_t id)
 void compat_ask_own_values(slurmdb_assoc_cond_t *filter)
 {
 #ifdef ASSOC_COND_FLAG_WOPL
-	filter->flags |= ASSOC_COND_FLAG_WOPL | ASSOC_COND_FLAG_WOPI | ASSOC_COND_FLAG_RAW_QOS;
+	filter->flags |= ASSOC_COND_FLAG_WOPL | ASSOC_COND_FLAG_RAW_QOS;
 #else
-	filter->without_parent_limits = filter->without_parent_info = filter->with_raw_qos = 1;
+	filter->without_parent_limits = filter->with_raw_qos = 1;
 #endif
 }
 
