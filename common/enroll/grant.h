@@ -46,6 +46,8 @@ struct grant_query {
 	/* Narrows what a known user gets. NULL asks for all, which a new user gets in any case. */
 	const struct need *need;
 	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
+	/* Unless NULL, the one association that an admin asks for, in place of the group lines'. */
+	const char *account, *partition;
 };
 
 enum grant_outcome {
@@ -56,6 +58,14 @@ enum grant_outcome {
 
 enum grant_outcome grant_decide(const struct grant_query *query, struct grants *grants,
                                 struct error *reason);
+
+/* Ends a refusal with whom to ask. */
+void grant_add_contact(const struct view *view, struct error *reason);
+
+/* Whether slurmctld takes this row, which has the user's name in some letter case, for theirs.
+ * If not, reason says what can be done. */
+bool grant_row_is_own(const struct site_assoc *row, const struct identity *identity,
+                      struct error *reason);
 
 /* Calls visit for each account and partition (NULL: any) that the group lines could give someone,
  * so that the hook makes a known user wait only where that can help. account is NULL where a

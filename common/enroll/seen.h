@@ -12,4 +12,10 @@ struct store *seen_create(const char *state_folder);
 bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
                  struct error *err);
 
+/* Whether the user was ever in the account; whether they had this very row. partition may be NULL.
+ */
+bool seen_has_account(const struct store *seen, const char *user, const char *account);
+bool seen_has_row(const struct store *seen, const char *user, const char *account,
+                  const char *partition);
+
 #endif

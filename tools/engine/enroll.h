@@ -16,6 +16,10 @@ struct enrollment {
 	struct grants grants;
 	enum enroll_outcome outcome;
 	struct error reason;
+
+	/* For finding the one whom slurmdbd refuses. Zeroed at first. */
+	size_t largest_batch;
+	unsigned lone_failures;
 };
 
 /* How large the next batch may be. Zeroed before the first. */
@@ -24,8 +28,17 @@ struct enroll_pace {
 };
 
 /* Takes one batch from those that are pending, sorted by account, and may reorder the list. One
- * user may be in it twice. False if slurmdbd or slurmctld failed; nothing is then half made. */
+ * user may be in it twice. False if slurmdbd or slurmctld failed; nothing is then half made.
+ * In the agent, a state folder that cannot be written does not stop it. */
 bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
                   struct enroll_pace *pace, struct error *err);
+
+/* A batch's first step, which writes nothing: refuses those whose name Slurm cannot keep, or would
+ * take for someone else's, and gives the other names the letter case that slurmdbd will have. */
+bool enroll_settle_names(struct writer *writer, struct enrollment *const *list, size_t count,
+                         struct error *err);
+
+/* For one whose reason has been set. */
+void enroll_refuse(const struct writer *writer, struct enrollment *enrollment);
 
 #endif

@@ -10,5 +10,11 @@ bool identity_of_name(const char *name, struct identity *identity, struct error 
 
 /* Without the groups. The caller frees it. NULL if there is no such user. */
 char *identity_name(uid_t uid);
+/* Without the groups. UID_UNKNOWN if there is no such user. */
+uid_t identity_uid(const char *name);
+
+/* Adds the members that the group's entry lists. Finding those whose primary group it is would
+ * take enumeration, so of these only the ones in this host's /etc/passwd are added. */
+bool identity_group_members(const char *group, struct names *members, struct error *err);
 
 #endif

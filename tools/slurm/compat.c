@@ -105,6 +105,15 @@ void compat_ask_own_values(slurmdb_assoc_cond_t *filter)
 #endif
 }
 
+void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original)
+{
+#if SINCE(23, 2)
+	record->comment = original->comment;
+#else
+	(void)record, (void)original;
+#endif
+}
+
 /* slurmdb_users_add resets the admin level of a user who has appeared meanwhile. Its successor
  * skips such a user. */
 int compat_add_users(void *connection, compat_list names, compat_list records)

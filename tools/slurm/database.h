@@ -30,10 +30,19 @@ bool database_keeps_case(struct database *db, bool *keeps, struct error *err);
  * fails as a whole on one such name, so ask first where a batch is at stake. */
 bool database_check_name(const char *kind, const char *name, struct error *err);
 
+/* Adds to found, as slurmdbd spells them, those of these users that it has on any cluster. */
+bool database_find_users(struct database *db, const char *const *names, size_t count,
+                         struct map *found, struct error *err);
+
 /* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. No
  * existing user or row is changed. */
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
                          struct error *err);
+
+/* The same, where each row's id names a user's row from which it takes the limits that a
+ * site_assoc does not hold, such as MaxWall. */
+bool database_copy_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
+                          struct error *err);
 
 /* Adds an account's row under assoc->parent. The two texts, which may be NULL, are used only if
  * no cluster has the account yet. */

@@ -50,11 +50,34 @@ static char *copy_lower(struct session *session, const char *text)
 	return lower;
 }
 
-static bool append_record(struct session *session, compat_list list, const struct site_assoc *row)
+/* The values that a site_assoc has no place for. The strings stay the original's. */
+static void copy_other_values(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original)
+{
+	record->grp_jobs_accrue = original->grp_jobs_accrue;
+	record->grp_tres_mins = original->grp_tres_mins;
+	record->grp_tres_run_mins = original->grp_tres_run_mins;
+	record->grp_wall = original->grp_wall;
+	record->max_jobs_accrue = original->max_jobs_accrue;
+	record->max_tres_mins_pj = original->max_tres_mins_pj;
+	record->max_tres_run_mins = original->max_tres_run_mins;
+	record->max_tres_pj = original->max_tres_pj;
+	record->max_tres_pn = original->max_tres_pn;
+	record->max_wall_pj = original->max_wall_pj;
+	record->min_prio_thresh = original->min_prio_thresh;
+	record->priority = original->priority;
+	compat_copy_comment(record, original);
+}
+
+/* originals, unless NULL, has the record that the row's id names. */
+static bool append_record(struct session *session, compat_list list, const struct site_assoc *row,
+                          void *const *originals)
 {
 	slurmdb_assoc_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
 
 	slurmdb_init_assoc_rec(record, false);
+	for (; originals && *originals; originals++)
+		if (((const slurmdb_assoc_rec_t *)*originals)->id == row->id)
+			copy_other_values(record, *originals);
 	record->cluster = session->db->cluster;
 	record->acct = copy_lower(session, row->account);
 	record->user = copy(session, row->user);
@@ -107,7 +130,7 @@ static int by_account(const void *left, const void *right)
 	return order;
 }
 
-static bool read_known_users(struct session *session, const struct site_assoc *rows, size_t count,
+static bool read_known_users(struct session *session, const char *const *names, size_t count,
                              struct map *known)
 {
 	slurmdb_assoc_cond_t by_name = session_filter(session);
@@ -115,7 +138,7 @@ static bool read_known_users(struct session *session, const struct site_assoc *r
 
 	by_name.user_list = scratch_list(&session->scratch);
 	for (size_t i = 0; i < count; i++)
-		scratch_append(&session->scratch, by_name.user_list, rows[i].user);
+		scratch_append(&session->scratch, by_name.user_list, names[i]);
 	errno = 0;
 
 	void **users = session_reply(session, slurmdb_users_get(session->db->connection, &filter),
@@ -126,6 +149,25 @@ static bool read_known_users(struct session *session, const struct site_assoc *r
 	return users != NULL;
 }
 
+bool database_find_users(struct database *db, const char *const *names, size_t count,
+                         struct map *found, struct error *err)
+{
+	struct session session;
+
+	return !count ||
+	       session_close(&session, session_open(&session, db, err) &&
+	                                       read_known_users(&session, names, count, found));
+}
+
+static const char **users_of(struct session *session, const struct site_assoc *rows, size_t count)
+{
+	const char **users = arena_alloc(&session->scratch.arena, count * sizeof(*users));
+
+	for (size_t i = 0; i < count; i++)
+		users[i] = rows[i].user;
+	return users;
+}
+
 /* Users go apart from their rows, which slurmdbd drops if another cluster has just added the user;
  * without a default account, which all clusters would take over; and by name, so that two clusters
  * lock them in the same order. */
@@ -134,7 +176,7 @@ static bool add_missing_users(struct session *session, struct site_assoc *rows, 
 	compat_list names = scratch_list(&session->scratch);
 	compat_list records = scratch_list(&session->scratch);
 	struct map known = {.ignore_case = true};
-	const bool ok = read_known_users(session, rows, count, &known);
+	const bool ok = read_known_users(session, users_of(session, rows, count), count, &known);
 
 	array_sort(rows, count, sizeof(*rows), by_user);
 	for (size_t i = 0; ok && i < count; i++) {
@@ -171,12 +213,8 @@ static bool check_user_row(const struct site *stored, const struct site_assoc *r
 /* Sorts the rows, and leaves one of each that slurmdbd lacks. */
 static bool keep_missing(struct session *session, struct site_assoc *rows, size_t *count)
 {
-	const char **users = arena_alloc(&session->scratch.arena, *count * sizeof(*users));
+	const char **users = users_of(session, rows, *count);
 	size_t kept = 0;
-
-	for (size_t i = 0; i < *count; i++)
-		users[i] = rows[i].user;
-
 	const struct site *stored =
 		session_read_assocs(session, &(struct scope){.users = users, .user_count = *count});
 
@@ -197,7 +235,8 @@ static bool keep_missing(struct session *session, struct site_assoc *rows, size_
 	return true;
 }
 
-static bool add_assocs(struct session *session, const struct site_assoc *assocs, size_t count)
+static bool add_assocs(struct session *session, const struct site_assoc *assocs, size_t count,
+                       void *const *originals)
 {
 	struct site_assoc *rows = arena_alloc(&session->scratch.arena, count * sizeof(*rows));
 	compat_list records = scratch_list(&session->scratch);
@@ -206,7 +245,7 @@ static bool add_assocs(struct session *session, const struct site_assoc *assocs,
 	if (!keep_missing(session, rows, &count))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		if (!append_record(session, records, &rows[i]))
+		if (!append_record(session, records, &rows[i], originals))
 			return false;
 	return !count ||
 	       (add_missing_users(session, rows, count) && send_records(session, records));
@@ -221,7 +260,33 @@ bool database_add_assocs(struct database *db, const struct site_assoc *assocs, s
 		if (!assocs[i].user || !assocs[i].account)
 			return error_set(err, "a user's association needs a user and an account");
 	return !count || session_close(&session, session_open(&session, db, err) &&
-	                                                 add_assocs(&session, assocs, count));
+	                                                 add_assocs(&session, assocs, count, NULL));
+}
+
+static bool copy_assocs(struct session *session, const struct site_assoc *assocs, size_t count)
+{
+	slurmdb_assoc_cond_t filter = session_filter(session);
+
+	filter.id_list = scratch_list(&session->scratch);
+	for (size_t i = 0; i < count; i++)
+		scratch_append_id(&session->scratch, filter.id_list, "", assocs[i].id);
+	compat_ask_own_values(&filter);
+	errno = 0;
+
+	void **originals =
+		session_reply(session, slurmdb_associations_get(session->db->connection, &filter),
+	                      "list associations");
+
+	return originals && add_assocs(session, assocs, count, originals);
+}
+
+bool database_copy_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
+                          struct error *err)
+{
+	struct session session;
+
+	return !count || session_close(&session, session_open(&session, db, err) &&
+	                                                 copy_assocs(&session, assocs, count));
 }
 
 /* The record that all clusters share. */
@@ -266,7 +331,7 @@ static bool add_account(struct session *session, const struct site_assoc *assoc,
 		return error_set(session->err, "cluster %s has no account %s to hold %s",
 		                 stored->cluster, assoc->parent, assoc->account);
 	return database_check_name("account", assoc->account, session->err) &&
-	       append_record(session, records, assoc) &&
+	       append_record(session, records, assoc, NULL) &&
 	       add_shared_account(session, assoc->account, description, organization) &&
 	       send_records(session, records);
 }

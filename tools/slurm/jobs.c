@@ -40,6 +40,7 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 		.account = site_intern(site, info->account),
 		.partitions = site_intern(site, info->partition),
 		.qos = site_intern(site, info->qos),
+		.reservation = site_intern(site, info->resv_name),
 		.admin_comment = site_intern(site, info->admin_comment),
 		.reason = site_intern(site, info->state_desc ? info->state_desc
 	                                                     : compat_job_reason(info)),

@@ -15,7 +15,7 @@ struct job {
 	uid_t uid;
 	enum job_phase phase; /* a suspended or completing job counts as running */
 	bool held;
-	const char *name, *account, *partitions, *qos, *admin_comment;
+	const char *name, *account, *partitions, *qos, *reservation, *admin_comment;
 	const char *reason; /* as squeue shows it */
 	time_t submit_time, eligible_time, start_time;
 	const struct tres_set *requested, *allocated; /* of one task */

@@ -1,0 +1,59 @@
+#include "common/enroll/seen.h"
+
+#include <stdlib.h>
+
+#include "common/base/text.h"
+
+struct store *seen_create(const char *state_folder)
+{
+	return store_create(state_folder, "seen");
+}
+
+/* "USER|ACCOUNT|PARTITION" for a row, and "USER|ACCOUNT" with a NULL partition. */
+static char *key_of(const char *user, const char *account, const char *partition)
+{
+	char *key = partition ? must_format("%s|%s|%s", user, account, partition)
+	                      : must_format("%s|%s", user, account);
+
+	text_lower(key);
+	return key;
+}
+
+static void note(struct store *seen, char *key)
+{
+	store_set(seen, key, "");
+	free(key);
+}
+
+bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
+                 struct error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct site_assoc *row = &assocs[i];
+
+		if (!row->user)
+			continue;
+		note(seen, key_of(row->user, row->account, NULL));
+		note(seen, key_of(row->user, row->account, row->partition ? row->partition : ""));
+	}
+	return store_commit(seen, err);
+}
+
+static bool has(const struct store *seen, char *key)
+{
+	const bool found = store_get(seen, key) != NULL;
+
+	free(key);
+	return found;
+}
+
+bool seen_has_account(const struct store *seen, const char *user, const char *account)
+{
+	return has(seen, key_of(user, account, NULL));
+}
+
+bool seen_has_row(const struct store *seen, const char *user, const char *account,
+                  const char *partition)
+{
+	return has(seen, key_of(user, account, partition ? partition : ""));
+}

@@ -1,0 +1,89 @@
+#include "tools/engine/enroll_pace.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { TARGET_MS = 2000, LARGEST = 200 };
+
+/* Slurm 22.05 pays for each change of account within a batch. */
+static const struct enroll_pace first = {.users = 50, .accounts = 10};
+static const struct enroll_pace least = {.users = 20, .accounts = 3};
+
+static const char *first_account(const struct enrollment *enrollment)
+{
+	return enrollment->grants.count ? enrollment->grants.items[0].account : "";
+}
+
+/* Those who have failed alone go last, where they hold nobody up. */
+static int by_turn(const void *left, const void *right)
+{
+	const struct enrollment *a = *(struct enrollment *const *)left;
+	const struct enrollment *b = *(struct enrollment *const *)right;
+	int order = (a->outcome != ENROLL_PENDING) - (b->outcome != ENROLL_PENDING);
+
+	if (order || a->outcome != ENROLL_PENDING)
+		return order;
+	order = (int)a->lone_failures - (int)b->lone_failures;
+	if (!order)
+		order = strcmp(first_account(a), first_account(b));
+	return order ? order : strcmp(a->identity.name, b->identity.name);
+}
+
+/* Two people whom Slurm would take for one go in turn, so that the second finds the first. */
+static bool has_namesake(struct enrollment *const *batch, size_t count, const struct identity *who)
+{
+	for (size_t i = 0; i < count; i++)
+		if (batch[i]->identity.uid != who->uid &&
+		    strcasecmp(batch[i]->identity.name, who->name) == 0)
+			return true;
+	return false;
+}
+
+struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollment **list,
+                                      size_t count)
+{
+	struct enroll_pace size = {0};
+	struct map accounts = {0};
+
+	if (!pace->users)
+		*pace = first;
+	array_sort(list, count, sizeof(struct enrollment *), by_turn);
+	for (size_t room = pace->users; size.users < count; size.users++) {
+		const struct enrollment *next = list[size.users];
+
+		if (next->outcome != ENROLL_PENDING)
+			break;
+		if (next->largest_batch && next->largest_batch < room)
+			room = next->largest_batch;
+		for (size_t i = 0; i < next->grants.count; i++)
+			map_add(&accounts, next->grants.items[i].account);
+
+		const bool too_wide =
+			accounts.count > pace->accounts && accounts.count > size.accounts;
+
+		if (size.users && (size.users >= room || too_wide ||
+		                   has_namesake(list, size.users, &next->identity)))
+			break;
+		size.accounts = accounts.count;
+	}
+	map_clear(&accounts, NULL);
+	return size;
+}
+
+/* A quick batch says nothing about a limit that it did not reach. */
+static size_t adjust(size_t limit, size_t used, size_t floor, int64_t duration_ms)
+{
+	if (duration_ms < TARGET_MS / 2 && used >= limit)
+		limit += limit / 2;
+	else if (duration_ms > TARGET_MS && used > floor)
+		limit = used * TARGET_MS / (size_t)duration_ms;
+	if (limit < floor)
+		return floor;
+	return limit < LARGEST ? limit : LARGEST;
+}
+
+void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t duration_ms)
+{
+	pace->users = adjust(pace->users, size.users, least.users, duration_ms);
+	pace->accounts = adjust(pace->accounts, size.accounts, least.accounts, duration_ms);
+}

@@ -1,0 +1,15 @@
+/* Who goes into the next batch. A commit stalls slurmctld, so a batch must be short; much of its
+ * cost is fixed, so it must not be small. */
+#ifndef STEWARD_ENROLL_PACE_H
+#define STEWARD_ENROLL_PACE_H
+
+#include "tools/engine/enroll.h"
+
+/* Moves the batch to the front of the list, and gives its size. */
+struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollment **list,
+                                      size_t count);
+
+/* A batch of this size took that long. */
+void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t duration_ms);
+
+#endif

@@ -1,0 +1,132 @@
+/* slurmctld lets an admin give a job an account under which it can never start. Such a job keeps
+ * its old account here, and runs under that. */
+#include "tools/engine/move_jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+#include "common/site/access.h"
+#include "tools/engine/move_record.h"
+#include "tools/engine/new_rows.h"
+#include "tools/slurm/jobs.h"
+
+/* Slurm looks the association up by the job's first partition. */
+static const struct site_assoc *row_for(const struct site *live, const char *user,
+                                        const char *account, const struct job *job)
+{
+	const char *list = job->partitions ? job->partitions : "";
+	char *first = must_format("%.*s", (int)strcspn(list, ","), list);
+	const struct site_assoc *bound = site_find_assoc(live, user, account, first);
+
+	free(first);
+	return bound ? bound : site_find_assoc(live, user, account, NULL);
+}
+
+static bool some_partition_admits(const struct site *cluster, const struct job *job,
+                                  const char *account)
+{
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (text_list_has(job->partitions, cluster->partitions[i].name) &&
+		    access_partition_account(cluster, &cluster->partitions[i], account))
+			return true;
+	return false;
+}
+
+static bool reservation_admits(const struct site *cluster, const struct job *job,
+                               const char *account)
+{
+	for (size_t i = 0; i < cluster->reservation_count; i++)
+		if (text_list_has(job->reservation, cluster->reservations[i].name) &&
+		    !access_reservation_account(cluster, &cluster->reservations[i], account))
+			return false;
+	return true;
+}
+
+static bool fits_cap(const struct site_assoc *row, const struct job *job)
+{
+	for (size_t i = 0; i < tres_set_count(job->requested); i++)
+		if (job->requested->items[i].amount >
+		    tres_set_get(row->grp_tres, job->requested->items[i].id))
+			return false;
+	return true;
+}
+
+/* A job that is too large for both accounts is no worse off under the new one. */
+static bool can_run_moved(const struct site *cluster, const struct site *live,
+                          const struct move *move, const struct job *job, struct error *why_not)
+{
+	const struct site_assoc *old = row_for(live, move->user, move->from, job);
+	const struct site_assoc *new = row_for(live, move->user, move->to, job);
+
+	if (!new || !some_partition_admits(cluster, job, move->to))
+		return error_set(why_not, "%s cannot use partition %s", move->to, job->partitions);
+	if (!reservation_admits(cluster, job, move->to))
+		return error_set(why_not, "%s cannot use reservation %s", move->to,
+		                 job->reservation);
+	if (cluster->config.enforces_qos && job->qos && !text_list_has(new->qos, job->qos))
+		return error_set(why_not, "%s cannot use QOS %s", move->to, job->qos);
+	if (old && fits_cap(old, job) && !fits_cap(new, job))
+		return error_set(why_not, "it is larger than the cap in %s", move->to);
+	return true;
+}
+
+static void move_job(const struct writer *writer, const struct site *live, struct move *move,
+                     const struct job *job, struct audit_lines *audit)
+{
+	struct error why_not;
+	char what[32];
+
+	if (!can_run_moved(writer->cluster, live, move, job, &why_not) ||
+	    !job_set_account(job, move->to, &why_not)) {
+		names_add_line(&move->notes, "job %u stays under %s: %s", job->id, move->from,
+		               why_not.text);
+		move->jobs_left += job->task_count;
+		return;
+	}
+	move->jobs_moved += job->task_count;
+	snprintf(what, sizeof(what), "Account of job %u", job->id);
+	audit_lines_add(audit, &(struct audit_record){.kind = AUDIT_CHANGED,
+	                                              .user = move->user,
+	                                              .what = what,
+	                                              .before = move->from,
+	                                              .after = move->to,
+	                                              .actor = move->actor});
+}
+
+/* Someone who has left the name service has none. slurmdbd still guards their jobs' rows. */
+static uid_t uid_of(const struct site *live, const char *user)
+{
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(live, user, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].uid != UID_UNKNOWN)
+			return rows[i].uid;
+	return UID_UNKNOWN;
+}
+
+bool move_jobs(const struct writer *writer, struct site *live, struct move *move, struct error *err)
+{
+	const uid_t uid = uid_of(live, move->user);
+	struct audit_lines audit = {0};
+	struct jobs jobs = {0};
+
+	if (uid != UID_UNKNOWN && !jobs_load(live, uid, &jobs, err))
+		return false;
+	move->jobs_left = 0;
+	names_clear(&move->notes);
+	for (size_t i = 0; i < jobs.count; i++) {
+		const struct job *job = &jobs.items[i];
+
+		if (!job->account || strcasecmp(job->account, move->from) != 0)
+			continue;
+		if (job->phase == JOB_PHASE_PENDING)
+			move_job(writer, live, move, job, &audit);
+		else
+			move->jobs_left++;
+	}
+	jobs_clear(&jobs);
+	return audit_lines_write(&audit, writer, err);
+}

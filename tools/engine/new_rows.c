@@ -1,0 +1,114 @@
+#include "tools/engine/new_rows.h"
+
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/enroll/seen.h"
+#include "common/plan/value.h"
+
+enum { FIRST_PAUSE_MS = 10, LONGEST_PAUSE_MS = 320 };
+
+static bool has_all(const struct site *site, const struct site_assoc *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!site_find_assoc(site, rows[i].user, rows[i].account, rows[i].partition))
+			return false;
+	return true;
+}
+
+/* slurmctld acknowledges a commit before it has applied it. */
+struct site *new_rows_await(const struct site_assoc *rows, size_t count, struct error *err)
+{
+	const int64_t deadline = clock_ms() + CONFIRM_PATIENCE_S * INT64_C(1000);
+	const char **users = must_alloc(count, sizeof(*users));
+	struct site *site;
+
+	for (size_t i = 0; i < count; i++)
+		users[i] = rows[i].user;
+	for (int64_t pause = FIRST_PAUSE_MS;; pause *= pause < LONGEST_PAUSE_MS ? 2 : 1) {
+		const bool last_try = clock_ms() > deadline;
+
+		site = controller_load_assocs(&(struct scope){.users = users, .user_count = count},
+		                              err);
+		if (!site || last_try || has_all(site, rows, count))
+			break;
+		site_destroy(site);
+		clock_sleep_ms(pause);
+	}
+	free(users);
+	return site;
+}
+
+bool new_rows_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
+                        struct error *err)
+{
+	struct store *seen = seen_create(writer->config->state_folder);
+	const bool done = store_refresh(seen, err) && seen_record(seen, rows, count, err);
+
+	store_destroy(seen);
+	return done;
+}
+
+void audit_lines_add(struct audit_lines *lines, const struct audit_record *record)
+{
+	struct audit_record *copy = ARRAY_ADD(lines->items, lines->count);
+	const char **texts[] = {&copy->user,   &copy->account, &copy->partition, &copy->what,
+	                        &copy->before, &copy->after,   &copy->cause,     &copy->actor};
+
+	*copy = *record;
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		*texts[i] = arena_strdup(&lines->texts, *texts[i]);
+}
+
+static void describe(const struct site *site, const struct site_assoc *row, enum field field,
+                     uint32_t tres_id, struct names *values)
+{
+	const struct setting value = value_read((struct holder){.assoc = row}, field, tres_id);
+
+	if (value_is_set(&value))
+		names_add_line(values, "%s=%s", value_name(&value, &site->tres).text,
+		               value_label(&value).text);
+}
+
+void audit_lines_add_row(struct audit_lines *lines, enum audit_kind kind, const struct site *site,
+                         const struct site_assoc *row, const char *cause, const char *actor)
+{
+	static const enum field plain[] = {
+		FIELD_MAX_JOBS,  FIELD_MAX_SUBMIT_JOBS, FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
+		FIELD_FAIRSHARE, FIELD_DEFAULT_QOS,     FIELD_QOS,
+	};
+	struct names values = {0};
+
+	for (size_t i = 0; i < tres_set_count(row->grp_tres); i++)
+		describe(site, row, FIELD_GRP_TRES, row->grp_tres->items[i].id, &values);
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		describe(site, row, plain[i], 0, &values);
+
+	char *limits = values.count ? names_join(&values, " ") : NULL;
+
+	audit_lines_add(lines, &(struct audit_record){
+				       .kind = kind,
+				       .user = row->user,
+				       .account = row->account,
+				       .partition = row->partition,
+				       .what = "association",
+				       .before = kind == AUDIT_REMOVED ? limits : NULL,
+				       .after = kind == AUDIT_REMOVED ? NULL : limits,
+				       .cause = cause,
+				       .actor = actor,
+			       });
+	free(limits);
+	names_clear(&values);
+}
+
+bool audit_lines_write(struct audit_lines *lines, const struct writer *writer, struct error *err)
+{
+	const bool done =
+		audit_append(writer->config->state_folder, lines->items, lines->count, err);
+
+	free(lines->items);
+	arena_clear(&lines->texts);
+	*lines = (struct audit_lines){0};
+	return done;
+}
