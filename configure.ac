@@ -29,7 +29,8 @@ AS_IF([test "x$with_slurm" != xyes], [
 	SLURM_CPPFLAGS="-isystem $with_slurm/include"
 	SLURM_LIBS="-L$slurm_libdir -Wl,-rpath,$slurm_libdir"
 ], [slurm_libdir=$(dirname "$(realpath -s "$($CC -print-file-name=libslurm.so)")")])
-SLURM_LIBS="$SLURM_LIBS -lslurm"
+dnl Slurm's accounting plugin takes a function from the program: see tools/slurm/compat.c.
+SLURM_LIBS="$SLURM_LIBS -lslurm -Wl,--export-dynamic"
 AC_SUBST([SLURM_CPPFLAGS])
 AC_SUBST([SLURM_LIBS])
 

@@ -119,7 +119,7 @@ sql() {
 	eventually 30 prints same ask poll-layout
 	before=$(ask layout)
 	site stop slurmctld
-	prints failed ask poll-layout
+	prints unanswered ask poll-layout
 	prints "$before" ask layout
 	site start slurmctld
 	eventually 30 prints reconfigured ask poll-layout

@@ -17,7 +17,8 @@ static struct site *layout;
 static struct layout_stamp stamp;
 static struct error err;
 
-static const char *const result_names[] = {"same", "changed", "reconfigured", "standby", "failed"};
+static const char *const result_names[] = {"same", "changed", "reconfigured", "standby",
+                                           "unanswered"};
 
 static void show_text(const char *key, const char *text)
 {

@@ -78,6 +78,7 @@ static bool put_assoc_setting(struct session *session, slurmdb_assoc_rec_t *valu
 		return !setting->text ||
 		       session_qos_id(session, setting->text, &values->def_qos_id);
 	case FIELD_QOS:
+		values->qos_list = scratch_list_of(&session->scratch, ""); /* clears */
 		return !setting->text ||
 		       session_qos_list(session, setting->text, &values->qos_list);
 	case FIELD_PARENT:
@@ -110,74 +111,29 @@ static bool move_rows(struct session *session, const struct site_assoc *const *r
 	return modify_rows(session, rows, count, &values) && session_commit(session);
 }
 
-static bool read_inherited_qos(struct session *session, const struct site_assoc *row,
-                               const char **names)
-{
-	const char *parent = row->user ? row->account : row->parent;
-	slurmdb_assoc_cond_t filter = session_filter(session);
-
-	*names = NULL;
-	if (!parent)
-		return true;
-	filter.acct_list = scratch_list_of(&session->scratch, parent);
-	filter.user_list = scratch_list_of(&session->scratch, "");
-	errno = 0;
-
-	void **found =
-		session_reply(session, slurmdb_associations_get(session->db->connection, &filter),
-	                      "list associations");
-	const slurmdb_assoc_rec_t *record = found ? *found : NULL;
-
-	if (record)
-		*names = records_qos_names(session->names, record->qos_list, QOS_IN_FORCE);
-	return found != NULL;
-}
-
-/* "" clears a row's list in the database, but would leave slurmctld with no QOS at all for it.
- * slurmctld follows the '+' and '-' in the same request, which in the database the "" undoes. */
-static bool list_for_inheriting(struct session *session, const struct site_assoc *row,
-                                compat_list *list)
-{
-	const struct site *stored = session->names;
-	const char *inherited;
-
-	if (!read_inherited_qos(session, row, &inherited))
-		return false;
-	*list = scratch_list(&session->scratch);
-	for (size_t i = 0; i < stored->qos_count; i++)
-		scratch_append_id(&session->scratch, *list,
-		                  text_list_has(inherited, stored->qos[i].name) ? "+" : "-",
-		                  stored->qos[i].id);
-	scratch_append(&session->scratch, *list, "");
-	return true;
-}
-
-/* '+' and '-' amend a row's list, so the list goes first. So does the default QOS, for that
- * moment, since slurmdbd refuses a list without it. */
+/* '+' and '-' amend the list that a row has, so that list goes first. So does the row's default
+ * QOS, for that moment, since slurmdbd refuses a list without it. Each step is a commit, because
+ * slurmctld applies the changes of one commit last to first. */
 static bool amend_afresh(struct session *session, const struct site_assoc *row,
                          slurmdb_assoc_rec_t values)
 {
 	slurmdb_assoc_rec_t clearing;
 
-	if (!row->qos)
-		return modify_rows(session, &row, 1, &values);
-	if (!values.qos_list)
-		return list_for_inheriting(session, row, &values.qos_list) &&
-		       modify_rows(session, &row, 1, &values);
 	slurmdb_init_assoc_rec(&clearing, false);
-	if (row->default_qos) {
+	clearing.qos_list = scratch_list_of(&session->scratch, "");
+	if (row->qos && row->default_qos) {
 		clearing.def_qos_id = INFINITE;
 		if (values.def_qos_id == NO_VAL &&
 		    !session_qos_id(session, row->default_qos, &values.def_qos_id))
 			return false;
 	}
-	return list_for_inheriting(session, row, &clearing.qos_list) &&
-	       modify_rows(session, &row, 1, &clearing) && modify_rows(session, &row, 1, &values);
+	if (row->qos && !(modify_rows(session, &row, 1, &clearing) && session_commit(session)))
+		return false;
+	return modify_rows(session, &row, 1, &values) && session_commit(session);
 }
 
-/* For a QOS list that builds on the inherited one, which differs from row to row. */
-static bool modify_each(struct session *session, const struct site_assoc *const *rows, size_t count,
-                        const slurmdb_assoc_rec_t *values)
+static bool amend_each(struct session *session, const struct site_assoc *const *rows, size_t count,
+                       const slurmdb_assoc_rec_t *values)
 {
 	uint32_t *ids = arena_alloc(&session->scratch.arena, count * sizeof(*ids));
 
@@ -187,7 +143,7 @@ static bool modify_each(struct session *session, const struct site_assoc *const 
 	const struct site *stored = session_read_ids(session, ids, count);
 
 	for (size_t i = 0; stored && i < stored->assoc_count; i++)
-		if (!amend_afresh(session, &stored->assocs[i], *values) || !session_commit(session))
+		if (!amend_afresh(session, &stored->assocs[i], *values))
 			return false;
 	return stored != NULL;
 }
@@ -207,8 +163,8 @@ static bool modify_assocs(struct session *session, const struct site_assoc *cons
 		return false;
 	if (parent && setting_count == 1)
 		return true;
-	if (qos && (!qos->text || *qos->text == '+' || *qos->text == '-'))
-		return modify_each(session, rows, count, &values);
+	if (qos && qos->text && (*qos->text == '+' || *qos->text == '-'))
+		return amend_each(session, rows, count, &values);
 	return modify_rows(session, rows, count, &values) && session_commit(session);
 }
 

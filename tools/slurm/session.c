@@ -143,6 +143,12 @@ bool session_qos_id(struct session *session, const char *name, uint32_t *id)
 	return true;
 }
 
+/* slurmctld can overlook a removal that follows an addition. */
+static int removals_first(void *left, void *right)
+{
+	return (**(char **)right == '-') - (**(char **)left == '-');
+}
+
 bool session_qos_list(struct session *session, const char *names, compat_list *list)
 {
 	struct span item;
@@ -159,6 +165,7 @@ bool session_qos_list(struct session *session, const char *names, compat_list *l
 			return false;
 		scratch_append_id(&session->scratch, *list, sign, id);
 	}
+	slurm_list_sort(*list, removals_first);
 	return true;
 }
 
