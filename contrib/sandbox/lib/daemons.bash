@@ -84,9 +84,7 @@ controller_command() {
 	# Without -i, a 26.05 that was killed before it first saved its state never starts again.
 	controller=("${@:2}" /usr/sbin/slurmctld -i "${options[@]}")
 	if [[ $SANDBOX_FLAVOR == asan ]]; then
-		controller=(env "LD_PRELOAD=$(gcc -print-file-name=libasan.so)"
-			"ASAN_OPTIONS=detect_leaks=0:log_path=/var/log/slurm/sanitizer${ASAN_OPTIONS:+:$ASAN_OPTIONS}"
-			UBSAN_OPTIONS=print_stacktrace=1:log_path=/var/log/slurm/sanitizer "${controller[@]}")
+		controller=(env "LD_PRELOAD=$(gcc -print-file-name=libasan.so)" "${controller[@]}")
 	fi
 }
 
