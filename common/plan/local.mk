@@ -1,6 +1,15 @@
 libcommon_a_SOURCES += \
+	common/plan/advice.c common/plan/advice.h \
+	common/plan/decide.c \
 	common/plan/limits.c common/plan/limits.h \
 	common/plan/new_assoc.c common/plan/new_assoc.h \
+	common/plan/overreach.c \
+	common/plan/own_qos.c common/plan/own_qos.h \
 	common/plan/ownership.c common/plan/ownership.h \
+	common/plan/plan.c common/plan/plan.h \
+	common/plan/planner.h \
+	common/plan/rows.c \
+	common/plan/shares.c \
+	common/plan/tree.c \
 	common/plan/value.c common/plan/value.h \
 	common/plan/wish.c common/plan/wish.h

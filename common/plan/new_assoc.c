@@ -1,5 +1,7 @@
 #include "common/plan/new_assoc.h"
 
+#include <stdlib.h>
+
 #include "common/base/text.h"
 #include "common/plan/ownership.h"
 #include "common/plan/wish.h"
@@ -15,16 +17,32 @@ static void fill(struct store *owned, struct site *site, struct site_assoc *asso
 	value_put_assoc(site, assoc, &wish.value);
 }
 
-/* A QOS rule that slurmdbd would refuse must not cost the user their association. */
-static bool qos_rules_hold(const struct site *site, const struct rules *rules)
+static const char *qos_in_force(struct site *site, const struct site_assoc *assoc)
 {
-	const struct text_rule *lists[] = {&rules->qos, &rules->qos_added, &rules->qos_removed,
-	                                   &rules->default_qos};
+	const char **lists = NULL, *in_force = NULL;
+	size_t count = 0;
 
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		if (qos_rule_unknown(site, lists[i]).text[0])
-			return false;
-	return true;
+	for (; assoc && count <= site->account_count; assoc = site_parent(site, assoc))
+		*ARRAY_ADD(lists, count) = assoc->qos;
+	while (count--)
+		in_force = qos_list_in_force(site, in_force, lists[count]);
+	free(lists);
+	return in_force;
+}
+
+/* A QOS rule that slurmdbd would refuse must not cost the user their association. */
+static void fill_qos(struct store *owned, struct site *site, struct site_assoc *assoc,
+                     const struct rules *rules)
+{
+	const struct wish fallback = wish_default_qos(rules);
+	const struct text_rule *unknown;
+
+	qos_rules_unknown(site, rules, &unknown);
+	if (unknown)
+		return;
+	fill(owned, site, assoc, wish_qos(site, rules, NULL));
+	if (fallback.origin && text_list_has(qos_in_force(site, assoc), fallback.value.text))
+		fill(owned, site, assoc, fallback);
 }
 
 void new_assoc_fill(struct store *owned, const struct view *view, struct limits *limits,
@@ -39,12 +57,10 @@ void new_assoc_fill(struct store *owned, const struct view *view, struct limits 
 		     wish_of_limit(FIELD_GRP_TRES, own->caps[i].tres_id, own->caps[i].limit));
 	fill(owned, site, assoc, wish_of_limit(FIELD_FAIRSHARE, 0, own->fairshare));
 	fill(owned, site, assoc,
-	     wish_user_count(FIELD_MAX_JOBS, rules, own, above->max_jobs.amount != AMOUNT_UNSET));
+	     wish_job_count(FIELD_MAX_JOBS, rules, own, above->max_jobs.amount != AMOUNT_UNSET));
 	fill(owned, site, assoc,
-	     wish_user_count(FIELD_MAX_SUBMIT_JOBS, rules, own,
-	                     above->max_submit_jobs.amount != AMOUNT_UNSET));
-	if (rules && qos_rules_hold(site, rules)) {
-		fill(owned, site, assoc, wish_qos(site, rules, NULL));
-		fill(owned, site, assoc, wish_default_qos(rules));
-	}
+	     wish_job_count(FIELD_MAX_SUBMIT_JOBS, rules, own,
+	                    above->max_submit_jobs.amount != AMOUNT_UNSET));
+	if (rules)
+		fill_qos(owned, site, assoc, rules);
 }

@@ -21,15 +21,20 @@ struct wish wish_of_count(enum field field, struct limit limit, bool limited_abo
 	return wish_of_limit(field, 0, limit);
 }
 
-struct wish wish_user_count(enum field field, const struct rules *rules,
-                            const struct user_limits *limits, bool limited_above)
+struct limit limits_job_count(const struct user_limits *limits, enum field field)
 {
-	const bool running = field == FIELD_MAX_JOBS;
+	return field == FIELD_MAX_JOBS ? limits->max_jobs : limits->max_submit_jobs;
+}
 
-	if (!rules || (running ? rules->max_jobs : rules->max_submit_jobs).kind == QUANTITY_UNSET)
-		return (struct wish){value_unset(field, 0), NULL};
-	return wish_of_count(field, running ? limits->max_jobs : limits->max_submit_jobs,
-	                     limited_above);
+struct wish wish_job_count(enum field field, const struct rules *rules,
+                           const struct user_limits *limits, bool limited_above)
+{
+	const struct limit limit = limits_job_count(limits, field);
+
+	if (!rules || (field == FIELD_MAX_JOBS ? rules->max_jobs : rules->max_submit_jobs).kind ==
+	                      QUANTITY_UNSET)
+		return (struct wish){value_unset(field, 0), limit.origin};
+	return wish_of_count(field, limit, limited_above);
 }
 
 static int by_text(const void *left, const void *right)
@@ -110,15 +115,23 @@ const char *qos_list_in_force(struct site *site, const char *above, const char *
 	return sorted_list(site, &names);
 }
 
-struct label qos_rule_unknown(const struct site *site, const struct text_rule *rule)
+struct label qos_rules_unknown(const struct site *site, const struct rules *rules,
+                               const struct text_rule **rule)
 {
-	const char *list = rule->text;
+	const struct text_rule *lists[] = {&rules->qos, &rules->qos_added, &rules->qos_removed,
+	                                   &rules->default_qos};
 	struct label name;
 
-	for (struct span item; text_next_item(&list, &item);) {
-		snprintf(name.text, sizeof(name.text), "%.*s", SPAN_ARGS(item));
-		if (!site_find_qos(site, name.text))
-			return name;
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		const char *list = lists[i]->text;
+
+		*rule = lists[i];
+		for (struct span item; text_next_item(&list, &item);) {
+			snprintf(name.text, sizeof(name.text), "%.*s", SPAN_ARGS(item));
+			if (!site_find_qos(site, name.text))
+				return name;
+		}
 	}
+	*rule = NULL;
 	return (struct label){""};
 }

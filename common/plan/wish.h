@@ -20,10 +20,13 @@ struct wish wish_of_limit(enum field field, uint32_t tres_id, struct limit limit
  * becomes the largest number. */
 struct wish wish_of_count(enum field field, struct limit limit, bool limited_above);
 
-/* MaxJobs or MaxSubmitJobs on a user's row; limits are that association's. rules are the user's
- * own, or NULL. */
-struct wish wish_user_count(enum field field, const struct rules *rules,
-                            const struct user_limits *limits, bool limited_above);
+/* field is MaxJobs or MaxSubmitJobs. */
+struct limit limits_job_count(const struct user_limits *limits, enum field field);
+
+/* On a row with these limits. Unless its own rules, which may be NULL, set the count, the wish is
+ * for no value, so that the row inherits. */
+struct wish wish_job_count(enum field field, const struct rules *rules,
+                           const struct user_limits *limits, bool limited_above);
 
 /* rules may be NULL. A list is interned in site. base, unless NULL, is what QOS+ and QOS- change
  * on a row that inherits nothing. */
@@ -33,7 +36,8 @@ struct wish wish_default_qos(const struct rules *rules);
 /* The list in force on a row that has own, below one that has above. Interned in site. */
 const char *qos_list_in_force(struct site *site, const char *above, const char *own);
 
-/* The first QOS in the rule that site lacks; empty if it has them all. */
-struct label qos_rule_unknown(const struct site *site, const struct text_rule *rule);
+/* The first QOS in the rules that site lacks. *rule is where it stands, or NULL if none does. */
+struct label qos_rules_unknown(const struct site *site, const struct rules *rules,
+                               const struct text_rule **rule);
 
 #endif

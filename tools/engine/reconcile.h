@@ -2,15 +2,20 @@
 #ifndef STEWARD_RECONCILE_H
 #define STEWARD_RECONCILE_H
 
+#include "common/plan/plan.h"
 #include "tools/engine/writer.h"
 
 struct reconcile_options {
 	bool adopt; /* take over values set by hand */
+	/* As in struct plan_options. It is called with the writer's lock held. */
+	bool (*is_set_aside)(const struct site_assoc *assoc, void *context);
+	void *context;
 };
 
 struct reconcile_result {
 	size_t changed;        /* values written; under Mode=shadow, those that would be */
 	bool stopped;          /* on_progress said so */
+	bool refused;          /* the plan has errors, which are among the problems */
 	struct names problems; /* for status, each with its cure. The caller clears them. */
 };
 
@@ -18,6 +23,10 @@ struct reconcile_result {
  * Mode=shadow it only plans, and under Mode=off it does nothing. */
 bool reconcile(struct writer *writer, const struct reconcile_options *options,
                struct reconcile_result *result, struct error *err);
+
+/* The plan alone, in any mode. Writes nothing. NULL on failure. */
+struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
+                               struct error *err);
 
 /* How many of steward's limits the view would remove. Needs no slurmdbd and no lock: site is from
  * slurmctld, with all users. */

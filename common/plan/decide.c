@@ -1,0 +1,222 @@
+/* The one rule of ownership: steward changes a value only if it is unset or steward wrote it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/plan/ownership.h"
+#include "common/plan/planner.h"
+
+/* A value as it stands, and what the record says of it. */
+struct standing {
+	struct holder holder;
+	struct setting value;
+	char *key;
+	const struct map_entry *record;
+	bool ours;
+	char *original;
+};
+
+static void keep_record(struct planner *planner, const struct map_entry *record)
+{
+	if (record)
+		*ARRAY_ADD(planner->live, planner->live_count) = (uintptr_t)record;
+}
+
+static void update_record(struct planner *planner, const char *key, const char *entry)
+{
+	struct plan *plan = planner->plan;
+
+	*ARRAY_ADD(plan->updates, plan->update_count) = (struct record_update){
+		arena_strdup(&plan->arena, key), arena_strdup(&plan->arena, entry)};
+}
+
+static void record_as(struct planner *planner, const struct standing *standing,
+                      const struct setting *value)
+{
+	char *entry = ownership_entry_make(value, standing->original);
+
+	keep_record(planner, standing->record);
+	if (!standing->record || strcmp(standing->record->pointer, entry) != 0)
+		update_record(planner, standing->key, entry);
+	free(entry);
+}
+
+static bool is_root_qos(const struct standing *standing)
+{
+	const struct site_assoc *assoc = standing->holder.assoc;
+
+	return standing->value.field == FIELD_QOS && !assoc->user && !assoc->parent;
+}
+
+/* A parent and root's QOS list are never unset, so what stands there at first is nobody's. */
+static bool is_unclaimed(const struct planner *planner, const struct standing *standing)
+{
+	if (standing->value.field == FIELD_PARENT)
+		return !standing->record && !planner->rebuilding;
+	return is_root_qos(standing) && strcmp(standing->value.text, ROOT_QOS) == 0;
+}
+
+static struct standing look_up(const struct planner *planner, struct holder holder,
+                               const struct setting *value)
+{
+	struct standing standing = {.holder = holder, .value = *value};
+
+	standing.key = ownership_key(holder, value);
+	standing.record = map_find(store_entries(planner->input->owned), standing.key);
+	standing.ours = standing.record && ownership_entry_covers(standing.record->pointer, value);
+	if (standing.ours)
+		standing.original = ownership_entry_original(standing.record->pointer);
+	return standing;
+}
+
+static void add_change(struct planner *planner, enum change_kind kind,
+                       const struct standing *standing, const struct wish *wish)
+{
+	struct plan *plan = planner->plan;
+	struct changes *list = kind == CHANGE_SET    ? &plan->changes
+	                       : kind == CHANGE_KEEP ? &plan->kept
+	                                             : &plan->adopted;
+
+	*ARRAY_ADD(list->items, list->count) = (struct change){
+		.kind = kind,
+		.holder = standing->holder,
+		.before = standing->value,
+		.after = wish->value,
+		.origin = wish->origin,
+		.original = site_intern(planner->site, standing->original),
+	};
+}
+
+/* For a value that is set, that a line speaks of, and that the record does not cover. */
+static void claim(struct planner *planner, struct standing *standing, const struct wish *wish)
+{
+	const bool same = value_same(&standing->value, &wish->value);
+	const bool is_parent = wish->value.field == FIELD_PARENT;
+
+	if (is_unclaimed(planner, standing)) {
+		standing->ours = true;
+		standing->original = must_strdup(standing->value.text);
+	} else if (same && (planner->rebuilding || is_parent)) {
+		standing->ours = true;
+	} else if (same && planner->input->options.adopt) {
+		standing->ours = true;
+		add_change(planner, CHANGE_ADOPT, standing, wish);
+	}
+}
+
+static void leave_by_hand(struct planner *planner, const struct standing *standing,
+                          const struct wish *wish)
+{
+	add_change(planner, CHANGE_KEEP, standing, wish);
+	/* A record that differs from the parent is what tells that the account was moved. */
+	if (wish->value.field == FIELD_PARENT && standing->record)
+		keep_record(planner, standing->record);
+	else if (wish->value.field == FIELD_PARENT)
+		record_as(planner, standing, &wish->value);
+}
+
+/* True if wish->value is to stand. */
+static bool weigh(struct planner *planner, struct standing *standing, struct wish *wish)
+{
+	const bool set = value_is_set(&standing->value);
+
+	if (set && !standing->ours && wish->origin)
+		claim(planner, standing, wish);
+	if (set && !standing->ours && !(wish->origin && planner->input->options.adopt)) {
+		if (wish->origin)
+			leave_by_hand(planner, standing, wish);
+		return false;
+	}
+	if (!value_is_set(&wish->value) && is_root_qos(standing))
+		wish->value.text = ROOT_QOS;
+
+	const bool same = value_same(&standing->value, &wish->value);
+
+	if (!same)
+		add_change(planner, CHANGE_SET, standing, wish);
+	if (standing->ours && (wish->origin || !same))
+		record_as(planner, standing, &standing->value);
+	return true;
+}
+
+/* True if wish->value is to stand, and is steward's. */
+static bool decide(struct planner *planner, struct holder holder, struct wish *wish)
+{
+	const struct setting value = value_read(holder, wish->value.field, wish->value.tres_id);
+
+	planner->has_wishes |= wish->origin != NULL;
+	if (!value_is_set(&value) && !value_is_set(&wish->value))
+		return false;
+
+	struct standing standing = look_up(planner, holder, &value);
+	const bool granted = weigh(planner, &standing, wish);
+
+	free(standing.original);
+	free(standing.key);
+	return granted;
+}
+
+bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct wish wish)
+{
+	const size_t change_count = planner->plan->changes.count;
+	const bool granted = decide(planner, (struct holder){.assoc = assoc}, &wish);
+
+	if (planner->plan->changes.count != change_count)
+		value_put_assoc(planner->site, assoc, &wish.value);
+	return granted;
+}
+
+bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish)
+{
+	const bool granted = decide(planner, (struct holder){.qos = qos}, &wish);
+
+	if (granted)
+		value_put_qos(planner->site, qos, &wish.value);
+	return granted;
+}
+
+void decide_nothing(struct planner *planner, struct holder holder, const struct setting *value)
+{
+	char *key = ownership_key(holder, value);
+
+	keep_record(planner, map_find(store_entries(planner->input->owned), key));
+	free(key);
+}
+
+char *decide_former_parent(const struct planner *planner, const struct site_assoc *account)
+{
+	const struct holder holder = {.assoc = account};
+	const struct setting parent = value_read(holder, FIELD_PARENT, 0);
+	const struct standing standing = look_up(planner, holder, &parent);
+
+	free(standing.key);
+	return standing.original;
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const uintptr_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+void decide_unused_records(struct planner *planner)
+{
+	const struct store *owned = planner->input->owned;
+	const struct map *records = store_entries(owned);
+
+	if (store_damage(owned))
+		keep_record(planner, map_find(records, OWNERSHIP_REBUILT));
+	/* An empty policy has recognized nothing, so the next one gets the chance. */
+	if (planner->rebuilding && planner->has_wishes)
+		update_record(planner, OWNERSHIP_REBUILT, "yes");
+	if (planner->live_count == records->count)
+		return;
+	array_sort(planner->live, planner->live_count, sizeof(*planner->live), by_address);
+	for (const struct map_entry *record = NULL; (record = map_next(records, record));) {
+		const uintptr_t address = (uintptr_t)record;
+
+		if (!planner->live || !bsearch(&address, planner->live, planner->live_count,
+		                               sizeof(address), by_address))
+			update_record(planner, record->key, NULL);
+	}
+}

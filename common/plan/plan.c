@@ -1,0 +1,164 @@
+#include "common/plan/plan.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/ownership.h"
+#include "common/plan/planner.h"
+
+enum { MOST_DOUBTS_LISTED = 20 };
+
+void planner_say(struct names *list, const struct origin *origin, const char *format, ...)
+{
+	char *text;
+	va_list args;
+
+	va_start(args, format);
+	const int length = vasprintf(&text, format, args);
+	va_end(args);
+	names_add_line(list, "%s:%u: %s", origin->file, origin->line,
+	               (const char *)must_have(length < 0 ? NULL : text));
+	free(text);
+	if (list->count > 1 &&
+	    strcmp(list->items[list->count - 2], list->items[list->count - 1]) == 0)
+		free(list->items[--list->count]);
+}
+
+static const struct tres_set *copy_set(struct site *site, const struct tres_set *set)
+{
+	return set ? site_intern_tres(site, set->items, set->count) : NULL;
+}
+
+static struct site *copy_database(const struct site *database)
+{
+	struct site *site = site_create(database->cluster);
+
+	for (size_t i = 0; i < database->tres.count; i++) {
+		struct tres_kind kind = database->tres.items[i];
+
+		kind.name = site_intern(site, kind.name);
+		*ARRAY_ADD(site->tres.items, site->tres.count) = kind;
+	}
+	for (size_t i = 0; i < database->qos_count; i++) {
+		struct site_qos qos = database->qos[i];
+
+		qos.name = site_intern(site, qos.name);
+		qos.grp_tres = copy_set(site, qos.grp_tres);
+		qos.max_tres_per_user = copy_set(site, qos.max_tres_per_user);
+		*ARRAY_ADD(site->qos, site->qos_count) = qos;
+	}
+	for (size_t i = 0; i < database->assoc_count; i++)
+		site_add_assoc(site, &database->assocs[i]);
+	return site;
+}
+
+static void add_all(struct names *list, const struct names *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		names_add(list, more->items[i]);
+}
+
+static void report_lost_record(struct plan *plan, const char *damage)
+{
+	size_t doubts = 0;
+
+	names_add_line(&plan->problems,
+	               "the record of what steward wrote is incomplete: %s. Values equal to the "
+	               "policy's were taken as steward's, and others are left alone. Look at "
+	               "steward plan, then run: steward apply --adopt",
+	               damage);
+	for (size_t i = 0; i < plan->kept.count; i++) {
+		const struct change *kept = &plan->kept.items[i];
+
+		if (!value_same(&kept->before, &kept->after) && ++doubts <= MOST_DOUBTS_LISTED)
+			names_add_line(&plan->problems, "%s has %s=%s, which differs from %s.",
+			               holder_label(kept->holder).text,
+			               value_name(&kept->before, &plan->after->tres).text,
+			               value_label(&kept->before).text, change_cause(kept).text);
+	}
+	if (doubts > MOST_DOUBTS_LISTED)
+		names_add_line(&plan->problems,
+		               "%zu more values differ: steward plan --all lists them.",
+		               doubts - MOST_DOUBTS_LISTED);
+}
+
+struct plan *plan_create(const struct plan_input *input)
+{
+	struct plan *plan = must_alloc(1, sizeof(*plan));
+	const char *damage = store_damage(input->owned);
+	struct planner planner = {
+		.input = input,
+		.plan = plan,
+		.site = plan->after = copy_database(input->database),
+		.rebuilding = damage && !store_get(input->owned, OWNERSHIP_REBUILT),
+	};
+
+	plan_qos_additions(&planner);
+	plan_tree(&planner);
+	planner.limits = limits_create(input->view, input->cluster, planner.site);
+	plan_rows(&planner);
+	plan_qos_values(&planner);
+	decide_unused_records(&planner);
+
+	add_all(&plan->problems, &plan->errors);
+	add_all(&plan->problems, limits_problems(planner.limits));
+	add_all(&plan->errors, limits_errors(planner.limits));
+	if (damage && !input->options.adopt)
+		report_lost_record(plan, damage);
+	limits_destroy(planner.limits);
+	free(planner.top_down);
+	free(planner.live);
+	return plan;
+}
+
+void plan_destroy(struct plan *plan)
+{
+	if (!plan)
+		return;
+	free(plan->changes.items);
+	free(plan->kept.items);
+	free(plan->adopted.items);
+	free(plan->updates);
+	names_clear(&plan->errors);
+	names_clear(&plan->problems);
+	names_clear(&plan->warnings);
+	site_destroy(plan->after);
+	arena_clear(&plan->arena);
+	free(plan);
+}
+
+void plan_update_records(const struct plan *plan, struct store *owned)
+{
+	for (size_t i = 0; i < plan->update_count; i++)
+		store_set(owned, plan->updates[i].key, plan->updates[i].entry);
+}
+
+size_t plan_count_removals(const struct plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct change *change = &plan->changes.items[i];
+		const bool inherits = change->origin && field_is_inherited(change->after.field);
+
+		count += change->kind == CHANGE_SET && !value_is_set(&change->after) && !inherits;
+	}
+	return count;
+}
+
+bool change_is_structural(const struct change *change)
+{
+	return change->kind == CHANGE_ADD || change->after.field == FIELD_PARENT;
+}
+
+struct label change_cause(const struct change *change)
+{
+	struct label label = {"no longer in the policy"};
+
+	if (change->origin && change->origin->file)
+		snprintf(label.text, sizeof(label.text), "%s:%u", change->origin->file,
+		         change->origin->line);
+	return label;
+}

@@ -1,0 +1,81 @@
+/* The differences between a policy and the database. Planning is pure: it reads no file, asks
+ * no daemon, and changes none of its input. */
+#ifndef STEWARD_PLAN_H
+#define STEWARD_PLAN_H
+
+#include "common/plan/value.h"
+#include "common/policy/view.h"
+#include "common/state/store.h"
+
+struct plan_options {
+	bool adopt; /* take over values set by hand */
+	/* Unless NULL: true for a user's row whose GrpTRES someone else steers for now. The plan
+	 * leaves those values, and their records, as they are. */
+	bool (*is_set_aside)(const struct site_assoc *assoc, void *context);
+	void *context;
+};
+
+struct plan_input {
+	const struct view *view;
+	const struct site *database; /* with all users */
+	const struct site *cluster;  /* from slurmctld, for its layout and TRES */
+	const struct store *owned;
+	struct plan_options options;
+};
+
+enum change_kind {
+	CHANGE_ADD, /* an account, whose parent is in after, or a QOS */
+	CHANGE_SET,
+	CHANGE_KEEP,  /* none: before was set by hand, and after is the policy's */
+	CHANGE_ADOPT, /* none in the database: a value equal to the policy's becomes steward's */
+};
+
+struct change {
+	enum change_kind kind;
+	struct holder holder; /* a row of plan.after; its id is 0 if the plan adds it */
+	struct setting before, after;
+	const struct origin *origin; /* NULL if the value's line is gone */
+	const char *original;        /* for ownership_intend */
+};
+
+struct changes {
+	struct change *items;
+	size_t count;
+};
+
+struct record_update {
+	const char *key, *entry; /* a NULL entry drops the record */
+};
+
+struct plan {
+	/* In an order in which they can be made: QOS and accounts first, parents before their
+	 * children. Then the values, with those of one row together. */
+	struct changes changes;
+	struct changes kept, adopted;
+	struct site *after; /* the database as it will be */
+
+	struct names errors;   /* with any of these, nothing may be written */
+	struct names problems; /* what keeps the policy from holding, errors included */
+	struct names warnings; /* those that planning comes across; advice.h has more */
+
+	struct record_update *updates;
+	size_t update_count;
+	struct arena arena;
+};
+
+/* The plan must not outlive the view. The rest of the input may go. */
+struct plan *plan_create(const struct plan_input *input);
+void plan_destroy(struct plan *plan);
+
+/* Settles, prunes and adopts records, as the plan found them. The caller commits, and has held
+ * the writer's lock since before the database was read. */
+void plan_update_records(const struct plan *plan, struct store *owned);
+
+/* How many values go with nothing in their place. */
+size_t plan_count_removals(const struct plan *plan);
+
+/* True for an addition or a move, after which the database must be read and planned again. */
+bool change_is_structural(const struct change *change);
+struct label change_cause(const struct change *change); /* "FILE:LINE" */
+
+#endif

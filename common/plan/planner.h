@@ -1,0 +1,49 @@
+/* What the planner's files share. Each step reads and changes plan->after. */
+#ifndef STEWARD_PLANNER_H
+#define STEWARD_PLANNER_H
+
+#include "common/plan/plan.h"
+#include "common/plan/wish.h"
+
+struct planner {
+	const struct plan_input *input;
+	struct plan *plan;
+	struct site *site; /* plan->after */
+	struct limits *limits;
+	bool rebuilding; /* the record was lost, and this is the first plan since */
+	bool has_wishes;
+
+	/* Indexes of account rows, each after its parent. Those in a cycle are left out. */
+	size_t *top_down, reachable;
+
+	uintptr_t *live; /* the addresses of the records that still stand for something */
+	size_t live_count;
+};
+
+/* decide.c. Each gives the row the wished value if it is steward's to give, and tells whether the
+ * value that then stands is steward's. */
+bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct wish wish);
+bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish);
+/* Leaves a value and its record alone. */
+void decide_nothing(struct planner *planner, struct holder holder, const struct setting *value);
+/* The parent that steward moved the account away from, or NULL. The caller frees it. */
+char *decide_former_parent(const struct planner *planner, const struct site_assoc *account);
+/* Last of all. */
+void decide_unused_records(struct planner *planner);
+
+/* Adds "FILE:LINE: text" to the list, unless it is the last line there. */
+void planner_say(struct names *list, const struct origin *origin, const char *format, ...)
+	PRINTF_LIKE(3);
+
+/* The index of the account row above a row; SIZE_MAX if there is none. */
+size_t planner_parent(const struct planner *planner, const struct site_assoc *assoc);
+
+void plan_qos_additions(struct planner *planner); /* own_qos.c */
+void plan_qos_values(struct planner *planner);
+void plan_tree(struct planner *planner); /* tree.c */
+void plan_rows(struct planner *planner); /* rows.c */
+
+/* shares.c. A wish for each account row, by its index. The caller frees them. */
+struct wish *wish_shares(struct planner *planner);
+
+#endif

@@ -1,0 +1,219 @@
+/* The values of every association: accounts from the top down, then users. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/planner.h"
+
+static const enum field counts[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS};
+
+/* What Slurm hands down from a row. A zeroed one is what stands above root. */
+struct bequest {
+	struct {
+		bool limited, ours;
+	} counts[COUNT_OF(counts)];
+	const char *qos, *default_qos;
+	const struct origin *qos_origin; /* the nearest line that shapes these two */
+	bool qos_faulted;                /* and their fault has been reported */
+};
+
+static struct wish wish_count(struct planner *planner, const struct site_assoc *row,
+                              const struct rules *rules, size_t which, const struct bequest *above)
+{
+	const enum field field = counts[which];
+	const struct user_limits *limits =
+		limits_for(planner->limits, row->user, row->account, NULL);
+
+	if (!row->user && !row->parent)
+		return wish_of_count(field, limits_job_count(limits, field), false);
+	if (!row->user || strcmp(row->user, "root") != 0)
+		return wish_job_count(field, rules, limits, above->counts[which].limited);
+
+	/* root has no limits, so it must not inherit the ones that steward wrote. */
+	struct limit exemption = {AMOUNT_UNSET, NULL};
+
+	if (above->counts[which].limited && above->counts[which].ours)
+		exemption.origin =
+			limits_job_count(limits_for(planner->limits, NULL, row->account, NULL),
+		                         field)
+				.origin;
+	return wish_of_count(field, exemption, true);
+}
+
+static void plan_counts(struct planner *planner, struct site_assoc *row, const struct rules *rules,
+                        struct bequest *bequest)
+{
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		const bool ours =
+			decide_assoc(planner, row, wish_count(planner, row, rules, i, bequest));
+		const struct setting own = value_read((struct holder){.assoc = row}, counts[i], 0);
+
+		if (value_is_set(&own)) {
+			bequest->counts[i].limited = own.number != COUNT_LARGEST;
+			bequest->counts[i].ours = ours;
+		}
+	}
+}
+
+static void check_qos_exist(struct planner *planner, const struct rules *rules)
+{
+	const struct text_rule *rule;
+	const struct label unknown = qos_rules_unknown(planner->site, rules, &rule);
+
+	if (rule)
+		planner_say(&planner->plan->errors, &rule->origin,
+		            "unknown QOS %s. Correct the name, or run: sacctmgr add qos %s",
+		            unknown.text, unknown.text);
+}
+
+/* Faults that no single line causes, such as a default that was set by hand further down. */
+static void check_qos_in_force(struct planner *planner, const struct site_assoc *row,
+                               struct bequest *bequest)
+{
+	const char *fallback = bequest->default_qos ? bequest->default_qos : ROOT_QOS;
+	const bool only_one = !bequest->default_qos && bequest->qos && !strchr(bequest->qos, ',');
+
+	if (!bequest->qos_origin || bequest->qos_faulted || only_one ||
+	    text_list_has(bequest->qos, fallback))
+		return;
+	bequest->qos_faulted = true;
+	planner_say(&planner->plan->warnings, bequest->qos_origin,
+	            "a job of %s that names no QOS gets %s, which it may not use (it may use: %s). "
+	            "Set DefaultQOS, or add QOS+=%s.",
+	            holder_label((struct holder){.assoc = row}).text, fallback,
+	            bequest->qos ? bequest->qos : "none", fallback);
+}
+
+static void plan_default_qos(struct planner *planner, struct site_assoc *row,
+                             const struct rules *rules, struct bequest *bequest)
+{
+	struct plan *plan = planner->plan;
+	struct wish wish = wish_default_qos(rules);
+
+	if (wish.origin && site_find_qos(planner->site, wish.value.text) &&
+	    !text_list_has(bequest->qos, wish.value.text)) {
+		/* A user can gain an association at any time, which must not stop all writing. */
+		planner_say(row->user ? &plan->problems : &plan->errors, wish.origin,
+		            "DefaultQOS=%s is not among the QOS of %s (%s). Add QOS+=%s.",
+		            wish.value.text, holder_label((struct holder){.assoc = row}).text,
+		            bequest->qos ? bequest->qos : "none", wish.value.text);
+		wish = wish_default_qos(NULL);
+	}
+	if (decide_assoc(planner, row, wish) && wish.origin)
+		bequest->qos_origin = wish.origin;
+	if (row->default_qos)
+		bequest->default_qos = row->default_qos;
+}
+
+static void plan_qos(struct planner *planner, struct site_assoc *row, const struct rules *rules,
+                     struct bequest *bequest)
+{
+	const bool is_root = !row->user && !row->parent;
+	const struct wish list = wish_qos(planner->site, rules, is_root ? ROOT_QOS : NULL);
+
+	if (rules)
+		check_qos_exist(planner, rules);
+	if (rules && list.origin && !list.value.text)
+		planner_say(&planner->plan->errors, list.origin,
+		            "QOS- leaves %s with no QOS at all.", rules->name);
+	if (decide_assoc(planner, row, list) && list.origin)
+		bequest->qos_origin = list.origin;
+	bequest->qos = qos_list_in_force(planner->site, bequest->qos, row->qos);
+	plan_default_qos(planner, row, rules, bequest);
+	if (row->qos || row->default_qos) {
+		bequest->qos_faulted = false;
+		check_qos_in_force(planner, row, bequest);
+	}
+}
+
+static void plan_cluster_totals(struct planner *planner, struct site_assoc *root)
+{
+	const struct rules *rules = &planner->input->view->cluster;
+	const struct node_shapes *nodes = &planner->input->cluster->nodes;
+
+	decide_assoc(planner, root,
+	             wish_of_limit(FIELD_GRP_JOBS, 0, limits_count(&rules->grp_jobs, nodes)));
+	decide_assoc(planner, root,
+	             wish_of_limit(FIELD_GRP_SUBMIT_JOBS, 0,
+	                           limits_count(&rules->grp_submit_jobs, nodes)));
+}
+
+static void plan_cap(struct planner *planner, struct site_assoc *row, uint32_t tres_id,
+                     struct limit limit, bool set_aside)
+{
+	const struct wish wish = wish_of_limit(FIELD_GRP_TRES, tres_id, limit);
+
+	if (set_aside)
+		decide_nothing(planner, (struct holder){.assoc = row}, &wish.value);
+	else
+		decide_assoc(planner, row, wish);
+}
+
+static void plan_caps(struct planner *planner, struct site_assoc *row,
+                      const struct user_limits *limits)
+{
+	const struct plan_options *options = &planner->input->options;
+	const bool set_aside =
+		options->is_set_aside && options->is_set_aside(row, options->context);
+	const struct tres_set *present = row->grp_tres;
+
+	for (size_t i = 0; i < limits->cap_count; i++)
+		plan_cap(planner, row, limits->caps[i].tres_id, limits->caps[i].limit, set_aside);
+	for (size_t i = 0; i < tres_set_count(present); i++) {
+		const struct limit limit = limits_cap(limits, present->items[i].id);
+
+		if (!limit.origin)
+			plan_cap(planner, row, present->items[i].id, limit, set_aside);
+	}
+}
+
+static void plan_user(struct planner *planner, struct site_assoc *row, struct bequest bequest)
+{
+	const struct rules *rules = rules_find(&planner->input->view->users, row->user);
+	const struct user_limits *limits =
+		limits_for(planner->limits, row->user, row->account, NULL);
+
+	plan_caps(planner, row, limits);
+	plan_counts(planner, row, rules, &bequest);
+	decide_assoc(planner, row, wish_of_limit(FIELD_FAIRSHARE, 0, limits->fairshare));
+	plan_qos(planner, row, rules, &bequest);
+}
+
+static void plan_account(struct planner *planner, struct site_assoc *row, struct wish shares,
+                         struct bequest *bequest)
+{
+	const struct rules *rules = rules_find(&planner->input->view->accounts, row->account);
+
+	plan_counts(planner, row, rules, bequest);
+	if (!row->parent)
+		plan_cluster_totals(planner, row);
+	decide_assoc(planner, row, shares);
+	plan_qos(planner, row, rules, bequest);
+}
+
+static struct bequest bequest_to(const struct planner *planner, const struct bequest *bequests,
+                                 const struct site_assoc *row)
+{
+	const size_t above = planner_parent(planner, row);
+
+	return above == SIZE_MAX ? (struct bequest){0} : bequests[above];
+}
+
+void plan_rows(struct planner *planner)
+{
+	struct site *site = planner->site;
+	struct bequest *bequests = must_alloc(site->account_count, sizeof(*bequests));
+	struct wish *shares = wish_shares(planner);
+
+	for (size_t i = 0; i < planner->reachable; i++) {
+		const size_t at = planner->top_down[i];
+
+		bequests[at] = bequest_to(planner, bequests, &site->assocs[at]);
+		plan_account(planner, &site->assocs[at], shares[at], &bequests[at]);
+	}
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		plan_user(planner, &site->assocs[i],
+		          bequest_to(planner, bequests, &site->assocs[i]));
+	free(shares);
+	free(bequests);
+}

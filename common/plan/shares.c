@@ -1,0 +1,140 @@
+/* Accounts' shares: Fairshare, investments, and the sums that carry their ratio up the tree. */
+#include <stdlib.h>
+
+#include "common/plan/ownership.h"
+#include "common/plan/planner.h"
+
+#define SHARES_LARGEST (SHARES_PARENT - 1)
+
+struct tally {
+	uint64_t invested, of_children;
+	const struct origin *investment; /* the first */
+	const struct origin *mention;    /* a line that names the account */
+};
+
+static struct tally *tally_of(const struct planner *planner, struct tally *tallies,
+                              const char *account)
+{
+	const struct site_assoc *row = site_find_account(planner->site, account);
+
+	return row ? &tallies[row - planner->site->assocs] : NULL;
+}
+
+static void note_mentions(const struct planner *planner, struct tally *tallies)
+{
+	const struct rules_list *accounts = &planner->input->view->accounts;
+
+	for (size_t i = 0; i < accounts->count; i++) {
+		const struct rules *rules = &accounts->items[i];
+		struct tally *own = tally_of(planner, tallies, rules->name);
+		struct tally *above =
+			rules->parent.text ? tally_of(planner, tallies, rules->parent.text) : NULL;
+
+		if (own)
+			own->mention = &rules->origin;
+		if (above && !above->mention)
+			above->mention = &rules->parent.origin;
+	}
+}
+
+static void warn_of_unnamed_parent(struct planner *planner, const struct tally *tallies,
+                                   const struct investment *investment)
+{
+	const struct site_assoc *row = site_find_account(planner->site, investment->account);
+	const size_t above = planner_parent(planner, row);
+
+	if (above != SIZE_MAX && planner->site->assocs[above].parent && !tallies[above].mention)
+		planner_say(&planner->plan->warnings, &investment->origin,
+		            "the shares of %s count only within %s, which the policy does not "
+		            "name. Add AccountName=%s Parent=%s, and likewise for the other "
+		            "accounts on its level.",
+		            row->account, row->parent, row->account, row->parent);
+}
+
+static void note_investments(struct planner *planner, struct tally *tallies)
+{
+	const struct view *view = planner->input->view;
+
+	for (size_t i = 0; i < view->investment_count; i++) {
+		const struct investment *investment = &view->investments[i];
+		struct tally *tally = tally_of(planner, tallies, investment->account);
+
+		if (!tally) {
+			planner_say(&planner->plan->warnings, &investment->origin,
+			            "investment %s has no effect: cluster %s has no account %s.",
+			            investment->name, planner->site->cluster, investment->account);
+			continue;
+		}
+		if (__builtin_add_overflow(tally->invested, investment->amount, &tally->invested))
+			tally->invested = UINT64_MAX;
+		if (!tally->investment)
+			tally->investment = &investment->origin;
+		warn_of_unnamed_parent(planner, tallies, investment);
+	}
+}
+
+static struct limit shares_limit(uint64_t shares, const struct origin *origin)
+{
+	return (struct limit){shares < SHARES_LARGEST ? shares : SHARES_LARGEST, origin};
+}
+
+static struct limit wanted_shares(const struct planner *planner, const struct site_assoc *row,
+                                  const struct tally *tally)
+{
+	const struct view *view = planner->input->view;
+	const struct rules *rules = rules_find(&view->accounts, row->account);
+	struct limit limit = {AMOUNT_UNSET, NULL};
+
+	if (rules)
+		limit = limits_count(&rules->fairshare, &planner->input->cluster->nodes);
+	if ((!limit.origin || limit.amount == 1) && view->has_investments && row->parent &&
+	    tally->mention && tally->of_children)
+		limit = shares_limit(tally->of_children, tally->mention);
+	if (!tally->investment)
+		return limit;
+
+	const uint64_t per_share = view->settings.amount_per_share;
+	const uint64_t bought = tally->invested / per_share + (tally->invested % per_share != 0);
+
+	if (bought > (limit.amount < SHARES_PARENT ? limit.amount : 1))
+		limit = shares_limit(bought, tally->investment);
+	return limit;
+}
+
+/* What the row will add to its parent's sum. A value set by hand stays, so it is what counts. */
+static uint64_t weight_of(const struct planner *planner, const struct site_assoc *row,
+                          const struct wish *wish, const struct tally *tally)
+{
+	const struct holder holder = {.assoc = row};
+	struct setting shares = value_read(holder, FIELD_FAIRSHARE, 0);
+
+	if (!value_is_set(&shares) || (planner->input->options.adopt && wish->origin) ||
+	    ownership_covers(planner->input->owned, holder, &shares))
+		shares = wish->value;
+	if (shares.number == SHARES_PARENT)
+		return tally->of_children;
+	return value_is_set(&shares) ? shares.number : 1;
+}
+
+struct wish *wish_shares(struct planner *planner)
+{
+	const struct site *site = planner->site;
+	struct wish *wishes = must_alloc(site->account_count, sizeof(*wishes));
+	struct tally *tallies = must_alloc(site->account_count, sizeof(*tallies));
+
+	note_mentions(planner, tallies);
+	note_investments(planner, tallies);
+	for (size_t i = planner->reachable; i--;) {
+		const size_t at = planner->top_down[i];
+		const struct site_assoc *row = &site->assocs[at];
+		const size_t above = planner_parent(planner, row);
+
+		wishes[at] = wish_of_limit(FIELD_FAIRSHARE, 0,
+		                           wanted_shares(planner, row, &tallies[at]));
+		if (above != SIZE_MAX)
+			tallies[above].of_children +=
+				weight_of(planner, row, &wishes[at], &tallies[at]);
+	}
+	free(tallies);
+	return wishes;
+}

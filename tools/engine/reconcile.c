@@ -1,0 +1,312 @@
+/* Works in rounds, each with a fresh plan. One is enough unless accounts or QOS had to be made
+ * first, or someone else wrote meanwhile. */
+#include "tools/engine/reconcile.h"
+
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/plan/ownership.h"
+#include "tools/engine/reconcile_batch.h"
+
+enum {
+	MOST_ROUNDS = 6,
+	/* slurmctld scans every job for each row whose GrpTRES changes, so rows follow its pace. */
+	FEWEST_ROWS = 10,
+	MOST_ROWS = 200,
+	SLOW_BATCH_MS = 500,
+	/* Calls to slurmdbd in a batch, which bounds how long the lock is held. */
+	MOST_CALLS = 10,
+};
+
+struct run {
+	struct writer *writer;
+	const struct reconcile_options *options;
+	struct reconcile_result *result;
+	struct batch_tally tally; /* of this round */
+	size_t batch_rows;
+};
+
+struct steps {
+	struct step *items;
+	size_t count;
+};
+
+/* With the lock held from before the read, a row that is missing is gone, not about to come. */
+static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
+                                struct error *err)
+{
+	struct site *database = database_load(writer->db, &(struct scope){.all_users = true}, err);
+
+	if (!database)
+		return NULL;
+
+	struct plan *plan = NULL;
+
+	if (site_find_account(database, "root"))
+		plan = plan_create(&(struct plan_input){
+			.view = writer->view,
+			.database = database,
+			.cluster = writer->cluster,
+			.owned = writer->owned,
+			.options = {options->adopt, options->is_set_aside, options->context},
+		});
+	else
+		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
+		          database->cluster, database->cluster);
+	site_destroy(database);
+	return plan;
+}
+
+struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
+                               struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return NULL;
+
+	struct plan *plan = plan_locked(writer, options, err);
+
+	writer_unlock(writer);
+	return plan;
+}
+
+static struct plan *plan_and_update_records(struct run *run, struct error *err)
+{
+	struct writer *writer = run->writer;
+
+	if (!writer_lock(writer, err))
+		return NULL;
+
+	struct plan *plan = plan_locked(writer, run->options, err);
+
+	if (plan && !plan->errors.count) {
+		plan_update_records(plan, writer->owned);
+		if (store_commit(writer->owned, err)) {
+			changes_audit(writer, plan, &plan->adopted, &run->tally.audit_failure);
+		} else {
+			plan_destroy(plan);
+			plan = NULL;
+		}
+	}
+	writer_unlock(writer);
+	return plan;
+}
+
+static bool same_holder(struct holder a, struct holder b)
+{
+	return a.assoc == b.assoc && a.qos == b.qos;
+}
+
+static struct steps steps_of(const struct plan *plan, bool structural)
+{
+	struct steps steps = {0};
+
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct change *change = &plan->changes.items[i];
+		struct step *last = steps.count ? &steps.items[steps.count - 1] : NULL;
+
+		if (change_is_structural(change) != structural)
+			continue;
+		if (last && same_holder(last->changes->holder, change->holder))
+			last->count++;
+		else
+			*ARRAY_ADD(steps.items, steps.count) = (struct step){change, 1};
+	}
+	return steps;
+}
+
+static int by_kind_and_values(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+	int order = step_is_for_user(a) - step_is_for_user(b);
+
+	order = order ? order : step_compare_values(a, b);
+	return order ? order : (a->changes > b->changes) - (a->changes < b->changes);
+}
+
+static size_t batch_length(const struct step *steps, size_t count, size_t most_rows)
+{
+	size_t length = 1, calls = 1;
+
+	for (; length < count && length < most_rows; length++) {
+		const struct step *step = &steps[length];
+
+		calls += change_is_structural(step->changes) || step_compare_values(step - 1, step);
+		if (calls > MOST_CALLS || step_is_for_user(step) != step_is_for_user(steps))
+			break;
+	}
+	return length;
+}
+
+/* Leaves slurmctld as much time for others as it took for us, and lets other writers in. */
+static void pace(struct run *run)
+{
+	const int64_t waited = run->tally.waited_ms;
+
+	if (waited > SLOW_BATCH_MS && run->batch_rows / 2 >= FEWEST_ROWS)
+		run->batch_rows /= 2;
+	else if (waited < SLOW_BATCH_MS / 2 && run->batch_rows * 2 <= MOST_ROWS)
+		run->batch_rows *= 2;
+	clock_sleep_ms((waited < SLOW_BATCH_MS ? waited : SLOW_BATCH_MS) +
+	               INT64_C(2) * WRITER_RETRY_MS);
+}
+
+static bool may_go_on(struct run *run, const struct plan *plan)
+{
+	const struct writer *writer = run->writer;
+	const struct batch_tally *tally = &run->tally;
+	const size_t before = run->result->changed;
+
+	run->result->stopped =
+		writer->on_progress &&
+		!writer->on_progress(before + tally->written + tally->outdated + tally->refused,
+	                             before + plan->changes.count, writer->context);
+	return !run->result->stopped;
+}
+
+static bool write_changes(struct run *run, const struct plan *plan, bool structural,
+                          struct error *err)
+{
+	struct steps steps = steps_of(plan, structural);
+	bool written = true;
+
+	if (!structural)
+		array_sort(steps.items, steps.count, sizeof(*steps.items), by_kind_and_values);
+	for (size_t at = 0, length; written && at < steps.count; at += length) {
+		if (at)
+			pace(run);
+		if (!may_go_on(run, plan))
+			break;
+		length = batch_length(&steps.items[at], steps.count - at, run->batch_rows);
+		written = batch_write(run->writer, plan, &steps.items[at], length,
+		                      run->options->adopt, &run->tally, err);
+	}
+	free(steps.items);
+	return written;
+}
+
+static void take_problems(struct reconcile_result *result, struct plan *plan)
+{
+	names_clear(&result->problems);
+	result->problems = plan->problems;
+	result->refused = plan->errors.count > 0;
+	plan->problems = (struct names){0};
+}
+
+enum round { ROUND_LAST, ROUND_AGAIN, ROUND_FAILED };
+
+static enum round write_plan(struct run *run, const struct plan *plan, struct error *err)
+{
+	const struct batch_tally *tally = &run->tally;
+
+	if (!write_changes(run, plan, true, err))
+		return ROUND_FAILED;
+
+	/* New rows have no ids in this plan. */
+	const bool reshaped = tally->written || tally->outdated;
+
+	if (!reshaped && !run->result->stopped && !write_changes(run, plan, false, err))
+		return ROUND_FAILED;
+	if (run->result->stopped)
+		return ROUND_LAST;
+	if (tally->refused && !tally->written) {
+		*err = tally->refusal;
+		return ROUND_FAILED;
+	}
+	/* What was refused may have needed another change first. */
+	return reshaped || tally->outdated || tally->refused ? ROUND_AGAIN : ROUND_LAST;
+}
+
+static enum round run_round(struct run *run, struct error *err)
+{
+	run->tally = (struct batch_tally){.audit_failure = run->tally.audit_failure};
+
+	struct plan *plan = plan_and_update_records(run, err);
+
+	if (!plan)
+		return ROUND_FAILED;
+	take_problems(run->result, plan);
+
+	const enum round outcome = plan->errors.count ? ROUND_LAST : write_plan(run, plan, err);
+
+	run->result->changed += run->tally.written;
+	plan_destroy(plan);
+	return outcome;
+}
+
+static bool forgive_loss(struct writer *writer, struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return false;
+	store_set(writer->owned, OWNERSHIP_REBUILT, NULL);
+
+	const bool forgiven = !store_damage(writer->owned) || store_forgive(writer->owned, err);
+
+	writer_unlock(writer);
+	return forgiven;
+}
+
+static bool enforce(struct run *run, struct error *err)
+{
+	struct reconcile_result *result = run->result;
+	enum round outcome = ROUND_AGAIN;
+
+	for (unsigned round = 0; outcome == ROUND_AGAIN && round < MOST_ROUNDS; round++)
+		outcome = run_round(run, err);
+	if (run->tally.audit_failure.text[0])
+		names_add_line(&result->problems, "changes are missing from the audit log: %s",
+		               run->tally.audit_failure.text);
+	if (outcome == ROUND_AGAIN)
+		return error_set(err,
+		                 "the database kept changing while steward wrote to it; try again");
+	if (outcome == ROUND_FAILED)
+		return false;
+	return !run->options->adopt || result->stopped || result->refused ||
+	       forgive_loss(run->writer, err);
+}
+
+static bool shadow(struct run *run, struct error *err)
+{
+	struct plan *plan = reconcile_preview(run->writer, run->options, err);
+
+	if (!plan)
+		return false;
+	take_problems(run->result, plan);
+	run->result->changed = run->result->refused ? 0 : plan->changes.count;
+
+	const bool logged = run->result->refused || changes_audit_shadow(run->writer, plan, err);
+
+	plan_destroy(plan);
+	return logged;
+}
+
+bool reconcile(struct writer *writer, const struct reconcile_options *options,
+               struct reconcile_result *result, struct error *err)
+{
+	struct run run = {
+		.writer = writer, .options = options, .result = result, .batch_rows = MOST_ROWS};
+	const enum mode mode = writer->view->settings.mode;
+
+	*result = (struct reconcile_result){0};
+	if (mode == MODE_SHADOW)
+		return shadow(&run, err);
+	map_clear(&writer->shadowed, NULL);
+	return mode == MODE_OFF || enforce(&run, err);
+}
+
+size_t reconcile_count_removals(const struct view *view, const struct site *site,
+                                const char *state_folder)
+{
+	struct store *owned = ownership_create(state_folder);
+	struct error unread; /* reconcile meets it too, reports it, and removes nothing */
+	size_t count = 0;
+
+	if (view->settings.mode == MODE_ENFORCE && store_refresh(owned, &unread)) {
+		struct plan *plan = plan_create(&(struct plan_input){
+			.view = view, .database = site, .cluster = site, .owned = owned});
+
+		count = plan_count_removals(plan);
+		plan_destroy(plan);
+	}
+	store_destroy(owned);
+	return count;
+}

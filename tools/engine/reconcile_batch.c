@@ -1,0 +1,248 @@
+/* One batch, under the lock: read the rows again, record the intent, write, read back, settle.
+ * Wherever this is cut short, the record covers each value that steward may have written. */
+#include "tools/engine/reconcile_batch.h"
+
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/plan/ownership.h"
+
+struct batch {
+	struct writer *writer;
+	const struct plan *plan;
+	struct batch_tally *tally;
+	struct step *steps; /* those that still hold */
+	size_t count;
+	struct changes made;
+};
+
+static int compare_numbers(size_t a, size_t b)
+{
+	return (a > b) - (a < b);
+}
+
+int step_compare_values(const struct step *a, const struct step *b)
+{
+	int order = compare_numbers(a->count, b->count);
+
+	for (size_t i = 0; !order && i < a->count; i++) {
+		const struct setting *left = &a->changes[i].after, *right = &b->changes[i].after;
+
+		order = compare_numbers(left->field, right->field);
+		order = order ? order : compare_numbers(left->tres_id, right->tres_id);
+		order = order ? order : value_compare(left, right);
+	}
+	return order;
+}
+
+bool step_is_for_user(const struct step *step)
+{
+	return step->changes->holder.assoc && step->changes->holder.assoc->user;
+}
+
+struct holder holder_find(const struct site *site, struct holder holder)
+{
+	const struct site_assoc *assoc = holder.assoc;
+
+	if (!assoc)
+		return (struct holder){.qos = site_find_qos(site, holder.qos->name)};
+	return (struct holder){
+		.assoc = site_find_assoc(site, assoc->user, assoc->account, assoc->partition)};
+}
+
+static struct site *read_rows(struct database *db, const struct step *steps, size_t count,
+                              struct error *err)
+{
+	if (!step_is_for_user(steps))
+		return database_load(db, &(struct scope){0}, err);
+
+	uint32_t *ids = must_alloc(count, sizeof(*ids));
+
+	for (size_t i = 0; i < count; i++)
+		ids[i] = steps[i].changes->holder.assoc->id;
+
+	struct site *site = database_load_ids(db, ids, count, err);
+
+	free(ids);
+	return site;
+}
+
+/* Whether the row is still as the plan found it. */
+static bool change_holds(const struct change *change, const struct site *fresh,
+                         const struct store *owned, bool adopt)
+{
+	const struct holder holder = holder_find(fresh, change->holder);
+	const bool exists = holder.assoc || holder.qos;
+
+	if (change->kind == CHANGE_ADD)
+		return !exists;
+	if (!exists || (holder.assoc && holder.assoc->id != change->holder.assoc->id))
+		return false;
+
+	const struct setting now = value_read(holder, change->before.field, change->before.tres_id);
+
+	return value_same(&now, &change->before) &&
+	       (!value_is_set(&now) || adopt || ownership_covers(owned, holder, &now));
+}
+
+static void take_step(struct batch *batch, const struct step *step, const struct site *fresh,
+                      bool adopt)
+{
+	struct store *owned = batch->writer->owned;
+
+	for (size_t i = 0; i < step->count; i++) {
+		if (!change_holds(&step->changes[i], fresh, owned, adopt)) {
+			batch->tally->outdated += step->count;
+			return;
+		}
+	}
+	for (size_t i = 0; i < step->count; i++) {
+		const struct change *change = &step->changes[i];
+
+		if (change->kind == CHANGE_SET || change->holder.assoc)
+			ownership_intend(owned, change->holder, &change->before, &change->after,
+			                 change->original);
+	}
+	batch->steps[batch->count++] = *step;
+}
+
+static bool add_row(struct writer *writer, const struct change *change, struct error *err)
+{
+	if (change->holder.qos)
+		return database_add_qos(writer->db, change->holder.qos->name, err);
+
+	struct site_assoc row = site_assoc_blank();
+	const struct rules *rules =
+		rules_find(&writer->view->accounts, change->holder.assoc->account);
+
+	row.account = change->holder.assoc->account;
+	row.parent = change->after.text;
+	return database_add_account(writer->db, &row, rules->description.text,
+	                            rules->organization.text, err);
+}
+
+/* The steps write the same values. */
+static bool write_steps(struct writer *writer, const struct step *steps, size_t count,
+                        struct error *err)
+{
+	const struct change *first = steps->changes;
+
+	if (first->kind == CHANGE_ADD)
+		return add_row(writer, first, err);
+
+	struct setting *settings = must_alloc(steps->count, sizeof(*settings));
+	const struct site_assoc **rows = must_alloc(count, sizeof(const struct site_assoc *));
+
+	for (size_t i = 0; i < steps->count; i++)
+		settings[i] = first[i].after;
+	for (size_t i = 0; i < count; i++)
+		rows[i] = steps[i].changes->holder.assoc;
+
+	const bool written = first->holder.qos
+	                             ? database_modify_qos(writer->db, first->holder.qos->name,
+	                                                   settings, steps->count, err)
+	                             : database_modify_assocs(writer->db, rows, count, settings,
+	                                                      steps->count, err);
+
+	free(rows);
+	free(settings);
+	return written;
+}
+
+static bool share_call(const struct step *a, const struct step *b)
+{
+	return a->changes->holder.assoc && b->changes->holder.assoc &&
+	       !change_is_structural(a->changes) && step_compare_values(a, b) == 0;
+}
+
+static void write_all(struct batch *batch)
+{
+	for (size_t first = 0, end; first < batch->count; first = end) {
+		struct error refusal;
+
+		for (end = first + 1; end < batch->count; end++)
+			if (!share_call(&batch->steps[first], &batch->steps[end]))
+				break;
+		if (!write_steps(batch->writer, &batch->steps[first], end - first, &refusal) &&
+		    !batch->tally->refusal.text[0])
+			batch->tally->refusal = refusal;
+	}
+}
+
+/* What did not arrive keeps its intent, for the next plan to settle. */
+static void settle(struct batch *batch, const struct change *change, const struct site *written)
+{
+	const struct holder holder = holder_find(written, change->holder);
+	struct batch_tally *tally = batch->tally;
+
+	if (holder.assoc || holder.qos) {
+		const struct setting found =
+			value_read(holder, change->after.field, change->after.tres_id);
+
+		if (value_same(&found, &change->after)) {
+			ownership_settle(batch->writer->owned, holder, &found);
+			*ARRAY_ADD(batch->made.items, batch->made.count) = *change;
+			tally->written++;
+			return;
+		}
+	}
+	tally->refused++;
+	if (!tally->refusal.text[0])
+		error_set(&tally->refusal, "slurmdbd did not store %s=%s for %s (%s); see its log",
+		          value_name(&change->after, &written->tres).text,
+		          value_label(&change->after).text, holder_label(change->holder).text,
+		          change_cause(change).text);
+}
+
+static bool read_back(struct batch *batch, struct error *err)
+{
+	struct site *written = read_rows(batch->writer->db, batch->steps, batch->count, err);
+
+	if (!written)
+		return false;
+	for (size_t i = 0; i < batch->count; i++)
+		for (size_t j = 0; j < batch->steps[i].count; j++)
+			settle(batch, &batch->steps[i].changes[j], written);
+	site_destroy(written);
+	changes_audit(batch->writer, batch->plan, &batch->made, &batch->tally->audit_failure);
+	return store_commit(batch->writer->owned, err);
+}
+
+static bool write_locked(struct batch *batch, struct error *err)
+{
+	if (!store_commit(batch->writer->owned, err))
+		return false;
+	write_all(batch);
+	if (!read_back(batch, err))
+		return false;
+
+	/* Still under the lock: whoever plans next and finds nothing to do may then rely on it. */
+	const int64_t start = clock_ms();
+	const bool confirmed = changes_confirm(&batch->made, err);
+
+	batch->tally->waited_ms = clock_ms() - start;
+	return confirmed;
+}
+
+bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
+                 size_t count, bool adopt, struct batch_tally *tally, struct error *err)
+{
+	tally->waited_ms = 0;
+	if (!writer_lock(writer, err))
+		return false;
+
+	struct batch batch = {.writer = writer, .plan = plan, .tally = tally};
+	struct site *fresh = read_rows(writer->db, steps, count, err);
+
+	batch.steps = must_alloc(count, sizeof(*steps));
+	for (size_t i = 0; fresh && i < count; i++)
+		take_step(&batch, &steps[i], fresh, adopt);
+
+	const bool done = fresh && (!batch.count || write_locked(&batch, err));
+
+	writer_unlock(writer);
+	site_destroy(fresh);
+	free(batch.made.items);
+	free(batch.steps);
+	return done;
+}

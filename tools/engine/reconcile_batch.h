@@ -1,0 +1,42 @@
+/* The parts of reconcile: writing one batch, waiting for slurmctld, and the audit log. */
+#ifndef STEWARD_RECONCILE_BATCH_H
+#define STEWARD_RECONCILE_BATCH_H
+
+#include "tools/engine/reconcile.h"
+
+/* The changes of one row that go to slurmdbd in one call. */
+struct step {
+	const struct change *changes;
+	size_t count;
+};
+
+/* Orders steps by what they write. Those that compare equal can share a call. */
+int step_compare_values(const struct step *a, const struct step *b);
+bool step_is_for_user(const struct step *step);
+
+/* What batches add to. */
+struct batch_tally {
+	size_t written, outdated, refused; /* changes */
+	struct error refusal;              /* the first */
+	struct error audit_failure;        /* empty if there was none */
+	int64_t waited_ms;                 /* for slurmctld, in the last batch */
+};
+
+/* The steps are all for users, or none is. Takes the lock for as long as it works. A change that
+ * slurmdbd refuses is only counted; false means that a daemon or the state folder failed. */
+bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
+                 size_t count, bool adopt, struct batch_tally *tally, struct error *err);
+
+/* The same row in another site. Both members are NULL if it is not there. */
+struct holder holder_find(const struct site *site, struct holder holder);
+
+/* Waits until slurmctld has the changes. */
+bool changes_confirm(const struct changes *changes, struct error *err);
+
+/* Under Mode=shadow, as what would have been done. */
+bool changes_audit(const struct writer *writer, const struct plan *plan,
+                   const struct changes *changes, struct error *err);
+/* Logs the plan's changes but for those that the last plan had too. */
+bool changes_audit_shadow(struct writer *writer, const struct plan *plan, struct error *err);
+
+#endif

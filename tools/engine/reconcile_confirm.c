@@ -1,0 +1,102 @@
+/* slurmctld acknowledges an update before it applies it, so a commit proves nothing about it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "tools/engine/reconcile_batch.h"
+
+enum { PATIENCE_S = 30, FIRST_PAUSE_MS = 10, LONGEST_PAUSE_MS = 320 };
+
+static bool qos_changes_show(const char *changes, const char *list)
+{
+	for (struct span item; text_next_item(&changes, &item);) {
+		struct label name;
+
+		snprintf(name.text, sizeof(name.text), "%.*s", (int)item.length - 1,
+		         item.start + 1);
+		if (text_list_has(list, name.text) != (item.start[0] == '+'))
+			return false;
+	}
+	return true;
+}
+
+static bool has_arrived(const struct site *site, const struct change *change)
+{
+	const struct holder holder = holder_find(site, change->holder);
+	struct setting expected = change->after;
+
+	/* A row that an admin has just removed will never show the value. */
+	if (!holder.assoc && !holder.qos)
+		return change->kind != CHANGE_ADD;
+
+	const struct setting found = value_read(holder, expected.field, expected.tres_id);
+
+	/* slurmctld shows the outcome of "+a,-b", and what a cleared row inherits. */
+	if (expected.field == FIELD_QOS && expected.text && strchr("+-", expected.text[0]))
+		return qos_changes_show(expected.text, found.text);
+	if (!value_is_set(&expected) && field_is_inherited(expected.field) && holder.assoc) {
+		const struct holder above = {.assoc = site_parent(site, holder.assoc)};
+
+		if (above.assoc)
+			expected = value_read(above, expected.field, 0);
+	}
+	return value_same(&found, &expected);
+}
+
+static const struct change *first_missing(const struct site *site, const struct changes *changes)
+{
+	for (size_t i = 0; i < changes->count; i++)
+		if (!has_arrived(site, &changes->items[i]))
+			return &changes->items[i];
+	return NULL;
+}
+
+static bool wait_for(const struct changes *changes, const struct scope *scope, struct error *err)
+{
+	const int64_t deadline = clock_ms() + PATIENCE_S * INT64_C(1000);
+
+	for (int64_t pause = FIRST_PAUSE_MS;; pause *= pause < LONGEST_PAUSE_MS ? 2 : 1) {
+		const bool last_try = clock_ms() >= deadline;
+		struct site *site = controller_load_assocs(scope, err);
+
+		if (!site)
+			return error_set(err, "written to slurmdbd, but not confirmed: %s",
+			                 err->text);
+
+		const struct change *missing = first_missing(site, changes);
+
+		if (missing && last_try)
+			error_set(err,
+			          "slurmdbd has %s=%s for %s, but slurmctld has not taken it in %d "
+			          "s. "
+			          "Check that slurmdbd can reach slurmctld, then run: scontrol "
+			          "reconfigure",
+			          value_name(&missing->after, &site->tres).text,
+			          value_label(&missing->after).text,
+			          holder_label(missing->holder).text, PATIENCE_S);
+		site_destroy(site);
+		if (!missing || last_try)
+			return !missing;
+		clock_sleep_ms(pause);
+	}
+}
+
+bool changes_confirm(const struct changes *changes, struct error *err)
+{
+	const char **users = must_alloc(changes->count, sizeof(*users));
+	struct scope scope = {.users = users};
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct site_assoc *assoc = changes->items[i].holder.assoc;
+
+		if (assoc && assoc->user &&
+		    (!scope.user_count || users[scope.user_count - 1] != assoc->user))
+			users[scope.user_count++] = assoc->user;
+	}
+
+	const bool confirmed = !changes->count || wait_for(changes, &scope, err);
+
+	free(users);
+	return confirmed;
+}
