@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # common/site/access.c says what the running slurmctld says.
-# sandbox: --one-cluster --conf JobSubmitPlugins=logging --conf EnforcePartLimits=ALL
+# sandbox: --one-cluster --no-plugin --conf EnforcePartLimits=ALL
 # e2e: main seconds=10
 
 load helpers

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What tools/slurm writes to slurmdbd, and how it reads back from both daemons.
-# sandbox: --conf AccountingStorageTRES=gres/gpu,license/solver --conf Licenses=solver:7 --conf JobSubmitPlugins=logging
+# sandbox: --conf AccountingStorageTRES=gres/gpu,license/solver --conf Licenses=solver:7 --no-plugin
 # e2e: main seconds=45
 
 load helpers

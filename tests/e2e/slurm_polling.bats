@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What one long-lived user of tools/slurm notices.
 # sandbox: --conf AccountingStorageTRES=license/solver --conf Licenses=solver:7 --conf MaxNodeCount=8
-# sandbox: --conf JobSubmitPlugins=logging --conf MessageTimeout=5
+# sandbox: --no-plugin --conf MessageTimeout=5
 # e2e: main seconds=40
 
 load helpers
