@@ -8,5 +8,6 @@ libtools_a_SOURCES += \
 	tools/engine/move_jobs.c tools/engine/move_jobs.h \
 	tools/engine/move_record.c tools/engine/move_record.h \
 	tools/engine/new_rows.c tools/engine/new_rows.h
+libtools_a_SOURCES += \
 	tools/engine/reconcile.c tools/engine/reconcile.h tools/engine/reconcile_audit.c \
 	tools/engine/reconcile_batch.c tools/engine/reconcile_batch.h tools/engine/reconcile_confirm.c
