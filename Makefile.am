@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_DEFAULT_SOURCE_EXT = .c
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) $(SLURM_CPPFLAGS) \
-	$(JSON_CFLAGS) $(MUNGE_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS) \
+	$(JSON_CFLAGS) $(MUNGE_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS) -DCMOCKA_DISABLE_DEPRECATION_WARNINGS \
 	-DSTEWARD_LIBEXECDIR='"$(libexecdir)"'
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fstack-protector-strong \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
