@@ -58,6 +58,7 @@ include common/plan/local.mk
 include common/policy/local.mk
 include common/site/local.mk
 include common/state/local.mk
+include common/wire/local.mk
 include plugins/job_submit/local.mk
 include tools/agent/local.mk
 include tools/command/local.mk

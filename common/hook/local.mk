@@ -1,0 +1,13 @@
+libguest_la_SOURCES += \
+	common/hook/choice.c common/hook/choice.h \
+	common/hook/decide.c common/hook/decide.h \
+	common/hook/demand.c common/hook/demand.h \
+	common/hook/oversize.c common/hook/oversize.h \
+	common/hook/request.h \
+	common/hook/snapshot.c common/hook/snapshot.h \
+	common/hook/snapshot_check.c \
+	common/hook/verdict.h \
+	common/hook/wording.c common/hook/wording.h
+libcommon_a_SOURCES += \
+	common/hook/packer.c common/hook/packer.h \
+	common/hook/snapshot_build.c common/hook/snapshot_build.h

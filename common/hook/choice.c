@@ -1,0 +1,324 @@
+#include "common/hook/choice.h"
+
+#include <string.h>
+
+#include "common/hook/verdict.h"
+
+static bool add_partition(struct placement *place, uint32_t index)
+{
+	if (index == ROW_NONE || place->partition_count == MAX_JOB_PARTITIONS)
+		return false;
+
+	const struct partition_row *partition = snapshot_row(place->snap, TABLE_PARTITIONS, index);
+
+	/* Slurm drops a closed partition that has no Alternate from the list. */
+	if (partition->successor != ROW_NONE)
+		place->partitions[place->partition_count++] = partition->successor;
+	return true;
+}
+
+static bool resolve_partitions(struct placement *place, const char *names)
+{
+	const struct snapshot *snap = place->snap;
+	uint32_t implied = snap->settings.default_partition;
+
+	if (place->reservation != ROW_NONE) {
+		const struct reservation_row *reservation =
+			snapshot_row(snap, TABLE_RESERVATIONS, place->reservation);
+
+		if (reservation->partition != ROW_NONE)
+			implied = reservation->partition;
+	}
+	if (!names && !add_partition(place, implied))
+		return false;
+	for (struct span name; text_next_item(&names, &name);)
+		if (!add_partition(place, snapshot_find(snap, TABLE_PARTITIONS, name)))
+			return false;
+	return place->partition_count > 0;
+}
+
+static bool resolve_qos(struct placement *place, const char *names)
+{
+	for (struct span name; text_next_item(&names, &name);) {
+		const uint32_t qos = snapshot_find(place->snap, TABLE_QOS, name);
+
+		if (qos == ROW_NONE || place->qos_count == MAX_JOB_QOS)
+			return false;
+		place->qos[place->qos_count++] = qos;
+	}
+	return true;
+}
+
+bool placement_resolve(struct placement *place, const struct snapshot *snap,
+                       const struct job_request *request)
+{
+	place->snap = snap;
+	place->user = snapshot_find_user(snap, request->uid);
+	place->partition_count = place->qos_count = 0;
+	place->reservation = ROW_NONE;
+	if (request->reservation) {
+		place->reservation =
+			snapshot_find(snap, TABLE_RESERVATIONS, span_of(request->reservation));
+		if (place->reservation == ROW_NONE)
+			return false;
+	}
+	return resolve_partitions(place, request->partitions) && resolve_qos(place, request->qos);
+}
+
+const struct partition_row *placement_partition(const struct placement *place, uint32_t index)
+{
+	return snapshot_row(place->snap, TABLE_PARTITIONS, place->partitions[index]);
+}
+
+const uint32_t *placement_qos(const struct placement *place, const struct assoc_row *assoc,
+                              uint32_t *count)
+{
+	const struct profile_row *profile =
+		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
+
+	*count = place->qos_count ? place->qos_count : profile->default_qos != ROW_NONE;
+	return place->qos_count ? place->qos : &profile->default_qos;
+}
+
+/* The index of the user's first association in this account or a later one. */
+static uint32_t first_assoc_in(const struct placement *place, uint32_t account)
+{
+	uint32_t low = 0, high = place->user->assocs.count;
+
+	while (low < high) {
+		const uint32_t middle = low + (high - low) / 2;
+
+		if (snapshot_user_assoc(place->snap, place->user, middle)->account < account)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* As Slurm looks one up: that bound to the partition, else the plain one. */
+static const struct assoc_row *find_assoc(const struct placement *place, uint32_t account,
+                                          uint32_t partition, bool *is_member)
+{
+	const struct assoc_row *plain = NULL;
+
+	for (uint32_t i = first_assoc_in(place, account); i < place->user->assocs.count; i++) {
+		const struct assoc_row *assoc = snapshot_user_assoc(place->snap, place->user, i);
+
+		if (assoc->account != account)
+			break;
+		*is_member = true;
+		if (assoc->partition == partition)
+			return assoc;
+		if (assoc->partition == ROW_NONE)
+			plain = assoc;
+	}
+	return plain;
+}
+
+static enum access judge_membership(const struct placement *place, uint32_t account,
+                                    const struct assoc_row **found)
+{
+	bool is_member = false;
+
+	*found = find_assoc(place, account, place->partitions[0], &is_member);
+	if (!*found)
+		return is_member ? ACCESS_BOUND_ELSEWHERE : ACCESS_NOT_A_MEMBER;
+	for (uint32_t i = 1; i < place->partition_count; i++) {
+		const struct assoc_row *other =
+			find_assoc(place, account, place->partitions[i], &is_member);
+
+		if (other != *found)
+			return other ? ACCESS_SPLIT_BY_PARTITIONS : ACCESS_BOUND_ELSEWHERE;
+	}
+	return ACCESS_FULL;
+}
+
+static bool holds_qos(const struct placement *place, const struct assoc_row *assoc)
+{
+	const struct profile_row *profile =
+		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
+	uint32_t count;
+	const uint32_t *qos = placement_qos(place, assoc, &count);
+
+	if (!snapshot_has(place->snap, SNAPSHOT_ENFORCES_QOS))
+		return true;
+	for (uint32_t i = 0; i < count; i++)
+		if (!snapshot_bit(place->snap, profile->qos_bits, qos[i]))
+			return false;
+	return count > 0;
+}
+
+static enum access judge_partition(const struct placement *place, const struct assoc_row *assoc,
+                                   const struct partition_row *partition)
+{
+	uint32_t count;
+	const uint32_t *qos = placement_qos(place, assoc, &count);
+
+	if (!snapshot_bit(place->snap, partition->account_bits, assoc->account))
+		return ACCESS_PARTITION_DENIES;
+	for (uint32_t i = 0; i < count; i++)
+		if (snapshot_bit(place->snap, partition->qos_bits, qos[i]))
+			return ACCESS_FULL;
+	return count ? ACCESS_QOS_DENIED : ACCESS_FULL;
+}
+
+static enum access judge_partitions(const struct placement *place, const struct assoc_row *assoc)
+{
+	enum access fault = ACCESS_FULL;
+	bool some_let_in = false;
+
+	for (uint32_t i = 0; i < place->partition_count; i++) {
+		const enum access access =
+			judge_partition(place, assoc, placement_partition(place, i));
+
+		if (access == ACCESS_FULL)
+			some_let_in = true;
+		else
+			fault = access;
+	}
+	if (fault != ACCESS_FULL && some_let_in &&
+	    !snapshot_has(place->snap, SNAPSHOT_NEEDS_ALL_PARTITIONS))
+		return ACCESS_PARTIAL;
+	return fault;
+}
+
+enum access choice_judge(const struct placement *place, uint32_t account,
+                         const struct assoc_row **assoc)
+{
+	const struct assoc_row *found;
+	const enum access membership = judge_membership(place, account, &found);
+
+	if (assoc)
+		*assoc = found;
+	if (membership != ACCESS_FULL)
+		return membership;
+	if (!holds_qos(place, found))
+		return ACCESS_QOS_NOT_HELD;
+	if (place->reservation != ROW_NONE) {
+		const struct reservation_row *reservation =
+			snapshot_row(place->snap, TABLE_RESERVATIONS, place->reservation);
+
+		if (!snapshot_bit(place->snap, reservation->account_bits, account))
+			return ACCESS_RESERVATION_DENIES;
+	}
+	return judge_partitions(place, found);
+}
+
+uint32_t choice_next_account(const struct placement *place, uint32_t *cursor)
+{
+	const struct user_row *user = place->user;
+
+	if (*cursor >= user->assocs.count)
+		return ROW_NONE;
+
+	const uint32_t account = snapshot_user_assoc(place->snap, user, *cursor)->account;
+
+	while (*cursor < user->assocs.count &&
+	       snapshot_user_assoc(place->snap, user, *cursor)->account == account)
+		++*cursor;
+	return account;
+}
+
+/* The account that an item of a DefaultAccount list stands for. */
+static uint32_t expand_item(const struct placement *place, struct span item)
+{
+	const uint32_t usual = place->user->default_account;
+	char name[NEED_SIZE] = "";
+
+	for (const char *mark; (mark = memmem(item.start, item.length, "%a", 2));) {
+		const size_t before = (size_t)(mark - item.start);
+
+		if (usual == ROW_NONE)
+			return ROW_NONE;
+		text_append(name, sizeof(name), "%.*s%s", (int)before, item.start,
+		            snapshot_name(place->snap, TABLE_ACCOUNTS, usual));
+		item = (struct span){mark + 2, item.length - before - 2};
+	}
+	text_append(name, sizeof(name), "%.*s", SPAN_ARGS(item));
+	return snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name));
+}
+
+static uint32_t first_valid(const struct placement *place, text_ref accounts, enum access worst)
+{
+	const char *rest = snapshot_text(place->snap, accounts);
+
+	for (struct span item; text_next_item(&rest, &item);) {
+		const uint32_t account = expand_item(place, item);
+
+		if (account != ROW_NONE && choice_judge(place, account, NULL) <= worst)
+			return account;
+	}
+	return ROW_NONE;
+}
+
+/* The user's own DefaultAccount for a partition, or for all of them. */
+static text_ref user_line_for(const struct placement *place, const struct partition_row *partition)
+{
+	const struct snapshot *snap = place->snap;
+	text_ref general = 0;
+
+	for (uint32_t i = 0; i < place->user->choices.count; i++) {
+		const struct choice_row *line =
+			snapshot_row(snap, TABLE_CHOICES, place->user->choices.first + i);
+		const struct span name = span_of(snapshot_text(snap, line->partition));
+
+		if (!name.length)
+			general = line->accounts;
+		else if (span_matches(name, snapshot_text(snap, partition->name)))
+			return line->accounts;
+	}
+	return general;
+}
+
+static struct choice pick_by_policy(const struct placement *place, enum access worst)
+{
+	for (enum choice_reason reason = CHOICE_USER_LINE; reason <= CHOICE_PARTITION_LINE;
+	     reason++) {
+		for (uint32_t i = 0; i < place->partition_count; i++) {
+			const struct partition_row *partition = placement_partition(place, i);
+			const text_ref accounts = reason == CHOICE_USER_LINE
+			                                  ? user_line_for(place, partition)
+			                                  : partition->default_accounts;
+			const uint32_t account = first_valid(place, accounts, worst);
+
+			if (account != ROW_NONE)
+				return (struct choice){reason, account};
+		}
+	}
+	return (struct choice){CHOICE_NONE, ROW_NONE};
+}
+
+static struct choice pick_any(const struct placement *place, enum access worst)
+{
+	struct choice choice = {CHOICE_NONE, ROW_NONE};
+	bool choice_is_bound = false;
+
+	for (uint32_t cursor = 0, account;
+	     (account = choice_next_account(place, &cursor)) != ROW_NONE;) {
+		const struct assoc_row *assoc;
+
+		if (choice_judge(place, account, &assoc) > worst)
+			continue;
+		if (choice.reason == CHOICE_NONE ||
+		    (!choice_is_bound && assoc->partition != ROW_NONE)) {
+			choice.account = account;
+			choice_is_bound = assoc->partition != ROW_NONE;
+		}
+		choice.reason =
+			choice.reason == CHOICE_NONE ? CHOICE_ONLY_ONE : CHOICE_FIRST_OF_SEVERAL;
+	}
+	return choice;
+}
+
+struct choice choice_pick(const struct placement *place, enum access worst)
+{
+	const uint32_t usual = place->user->default_account;
+	const struct choice by_policy = pick_by_policy(place, worst);
+
+	if (by_policy.reason != CHOICE_NONE)
+		return by_policy;
+	if (usual != ROW_NONE && choice_judge(place, usual, NULL) <= worst)
+		return (struct choice){CHOICE_SLURM_DEFAULT, usual};
+	return pick_any(place, worst);
+}

@@ -1,0 +1,222 @@
+#include "common/hook/decide.h"
+
+#include "common/hook/oversize.h"
+#include "common/hook/wording.h"
+
+/* "nobody": Slurm's own stand-in for an unset uid, and the usual passwd entry. */
+enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
+
+static void verdict_reset(struct verdict *verdict)
+{
+	verdict->action = ACTION_PASS;
+	verdict->account = verdict->policy_line = NULL;
+	verdict->message[0] = verdict->partitions[0] = '\0';
+}
+
+static void ask_agent(const struct placement *place, struct verdict *verdict)
+{
+	verdict->action = ACTION_ASK_AGENT;
+	for (uint32_t i = 0; i < place->partition_count; i++)
+		text_append(verdict->partitions, sizeof(verdict->partitions), "%s%s", i ? "," : "",
+		            snapshot_name(place->snap, TABLE_PARTITIONS, place->partitions[i]));
+}
+
+static void decide_stranger(const struct placement *place, uid_t uid, struct verdict *verdict)
+{
+	const struct snapshot *snap = place->snap;
+
+	verdict->action = ACTION_ADVISE;
+	SAY(verdict->message, "you have no account on %s",
+	    snapshot_text(snap, snap->settings.cluster));
+	if (uid == 0 || uid == UID_SLURM_NOBODY || uid == UID_NOBODY)
+		SAY(verdict->message, ", and %s is never enrolled", uid ? "nobody" : "root");
+	else if (snapshot_has(snap, SNAPSHOT_ENROLLS) && uid < snap->settings.min_uid)
+		SAY(verdict->message, ", and uid %u is not enrolled: it is below MinUid=%u", uid,
+		    snap->settings.min_uid);
+	else if (snapshot_has(snap, SNAPSHOT_ENROLLS))
+		ask_agent(place, verdict);
+	SAY(verdict->message, ".");
+	say_contact(verdict->message, snap);
+}
+
+/* Whether a group line could give the user an association in this account that helps the job. */
+static bool could_be_granted(const struct placement *place, uint32_t account)
+{
+	const struct partition_row *first = placement_partition(place, 0);
+
+	if (account == ROW_NONE)
+		return first->grants_new_accounts;
+	if (!snapshot_bit(place->snap, first->grantable_bits, account) ||
+	    !snapshot_bit(place->snap, first->account_bits, account))
+		return false;
+
+	const enum access access = choice_judge(place, account, NULL);
+
+	return access == ACCESS_NOT_A_MEMBER || access == ACCESS_BOUND_ELSEWHERE;
+}
+
+static bool any_could_be_granted(const struct placement *place)
+{
+	for (uint32_t account = 0; account < snapshot_count(place->snap, TABLE_ACCOUNTS); account++)
+		if (could_be_granted(place, account))
+			return true;
+	return could_be_granted(place, ROW_NONE);
+}
+
+static void advise_against(const struct placement *place, const char *account, enum access access,
+                           struct verdict *verdict)
+{
+	verdict->action = ACTION_ADVISE;
+	say_fault(verdict->message, place, account, access);
+	SAY(verdict->message, ".");
+	say_way_out(verdict->message, place);
+}
+
+/* These two give the association under which the job will run, or NULL. */
+static const struct assoc_row *decide_named(const struct placement *place, const char *name,
+                                            struct verdict *verdict)
+{
+	const uint32_t account = snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name));
+	const struct assoc_row *assoc;
+	const enum access access = choice_judge(place, account, &assoc);
+
+	if (access <= ACCESS_PARTIAL)
+		return assoc;
+	advise_against(place, name, access, verdict);
+	if (could_be_granted(place, account))
+		ask_agent(place, verdict);
+	return NULL;
+}
+
+static void advise_none_valid(const struct placement *place, struct verdict *verdict)
+{
+	verdict->action = ACTION_ADVISE;
+	SAY(verdict->message, "none of your accounts can run this job on %s",
+	    place->partition_count > 1 ? "all of " : "");
+	say_partitions(verdict->message, place);
+
+	const uint32_t usual = place->user->default_account;
+	const enum access access = choice_judge(place, usual, NULL);
+
+	if (access >= ACCESS_QOS_NOT_HELD) {
+		SAY(verdict->message, ": ");
+		say_fault(verdict->message, place,
+		          snapshot_name(place->snap, TABLE_ACCOUNTS, usual), access);
+	}
+	SAY(verdict->message, ".");
+	say_way_out(verdict->message, place);
+	if (any_could_be_granted(place))
+		ask_agent(place, verdict);
+}
+
+static void refuse_ambiguous(const struct placement *place, struct verdict *verdict)
+{
+	verdict->action = ACTION_REFUSE_AMBIGUOUS;
+	SAY(verdict->message, "several of your accounts can use ");
+	say_partitions(verdict->message, place);
+	SAY(verdict->message, ". Name one with -A: ");
+	say_valid_accounts(verdict->message, place);
+	SAY(verdict->message, ".");
+}
+
+static const struct assoc_row *decide_unnamed(const struct placement *place,
+                                              enum freshness freshness, struct verdict *verdict)
+{
+	const uint32_t usual = place->user->default_account;
+	const struct assoc_row *assoc;
+
+	/* The account that we would prefer may be gone by now. */
+	if (freshness == FRESHNESS_STALE && choice_judge(place, usual, NULL) <= ACCESS_PARTIAL)
+		return NULL;
+
+	struct choice choice = choice_pick(place, ACCESS_FULL);
+
+	if (choice.reason == CHOICE_FIRST_OF_SEVERAL &&
+	    snapshot_has(place->snap, SNAPSHOT_UNIQUE_CHOICE)) {
+		refuse_ambiguous(place, verdict);
+		return NULL;
+	}
+	if (choice.reason == CHOICE_NONE)
+		choice = choice_pick(place, ACCESS_PARTIAL);
+	if (choice.reason == CHOICE_NONE) {
+		advise_none_valid(place, verdict);
+		return NULL;
+	}
+
+	const char *name = snapshot_name(place->snap, TABLE_ACCOUNTS, choice.account);
+
+	if (choice.account != usual)
+		verdict->account = name;
+	if (choice_judge(place, choice.account, &assoc) == ACCESS_PARTIAL)
+		advise_against(place, name, ACCESS_PARTIAL, verdict);
+	return assoc;
+}
+
+void decide_submit(const struct snapshot *snap, enum freshness freshness,
+                   const struct job_request *request, struct verdict *verdict)
+{
+	struct placement place;
+
+	verdict_reset(verdict);
+	if (snapshot_has(snap, SNAPSHOT_OFF))
+		return;
+
+	const bool resolved = placement_resolve(&place, snap, request);
+
+	if (!place.user) {
+		decide_stranger(&place, request->uid, verdict);
+	} else if (resolved) {
+		const struct assoc_row *assoc =
+			request->account ? decide_named(&place, request->account, verdict)
+					 : decide_unnamed(&place, freshness, verdict);
+
+		if (assoc && freshness == FRESHNESS_LIVE)
+			oversize_submitted(&place, assoc, &request->size, verdict);
+	}
+	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
+		verdict->action = ACTION_ADVISE;
+}
+
+/* The job's account cannot be read, so advise only if one of the user's would not do. */
+static void advise_on_new_partition(const struct placement *place, struct verdict *verdict)
+{
+	bool all_valid = true;
+
+	for (uint32_t cursor = 0, account;
+	     (account = choice_next_account(place, &cursor)) != ROW_NONE;)
+		all_valid &= choice_judge(place, account, NULL) <= ACCESS_PARTIAL;
+	if (all_valid)
+		return;
+
+	const struct choice choice = choice_pick(place, ACCESS_FULL);
+
+	if (choice.reason == CHOICE_NONE) {
+		advise_none_valid(place, verdict);
+	} else {
+		SAY(verdict->message, "not all of your accounts can use ");
+		say_partitions(verdict->message, place);
+		SAY(verdict->message, ". If this job's cannot, add Account=%s.",
+		    snapshot_name(place->snap, TABLE_ACCOUNTS, choice.account));
+	}
+	verdict->action = ACTION_ADVISE;
+}
+
+void decide_update(const struct snapshot *snap, enum freshness freshness,
+                   const struct job_request *request, struct verdict *verdict)
+{
+	struct placement place;
+
+	verdict_reset(verdict);
+	if (snapshot_has(snap, SNAPSHOT_OFF) || freshness != FRESHNESS_LIVE)
+		return;
+
+	const bool resolved = placement_resolve(&place, snap, request);
+
+	if (!place.user)
+		return;
+	if (!snapshot_has(snap, SNAPSHOT_OVERSIZE_PENDS) &&
+	    oversize_updated(snap, place.user, &request->size, verdict))
+		return;
+	if (resolved && request->partitions && !request->account)
+		advise_on_new_partition(&place, verdict);
+}

@@ -1,0 +1,16 @@
+/* Jobs that could never start under their cap. */
+#ifndef STEWARD_OVERSIZE_H
+#define STEWARD_OVERSIZE_H
+
+#include "common/hook/choice.h"
+#include "common/hook/verdict.h"
+
+/* If the job fits assoc's caps on none of its partitions, sets the verdict and returns true. */
+bool oversize_submitted(const struct placement *place, const struct assoc_row *assoc,
+                        const struct job_size *size, struct verdict *verdict);
+
+/* The same for a new size of a job whose association, partition and QOS are not known. */
+bool oversize_updated(const struct snapshot *snap, const struct user_row *user,
+                      const struct job_size *size, struct verdict *verdict);
+
+#endif

@@ -1,0 +1,161 @@
+/* All that the hook knows: one flat block with no pointers, built by the agent and never changed.
+ * Every field of every row is 32 bits wide, so that snapshot_check can walk them by table. */
+#ifndef STEWARD_SNAPSHOT_H
+#define STEWARD_SNAPSHOT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+#define SNAPSHOT_MAGIC UINT32_C(0x53745701) /* its last byte is the layout's version */
+#define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
+#define ROW_NONE UINT32_MAX
+
+typedef uint32_t text_ref; /* an offset into TABLE_TEXT; 0 is "" */
+
+struct rows {
+	uint32_t first, count;
+};
+
+enum snapshot_table {
+	TABLE_USERS,
+	TABLE_ASSOCS,
+	TABLE_PROFILES,
+	TABLE_CAPS,
+	TABLE_CHOICES,
+	TABLE_ACCOUNTS,
+	TABLE_PARTITIONS,
+	TABLE_SHAPES,
+	TABLE_RESERVATIONS,
+	TABLE_QOS,
+	TABLE_WORDS, /* bit sets */
+	TABLE_TEXT,
+	TABLE_COUNT,
+};
+
+/* TABLE_USERS is a hash table; a free slot has the uid ROW_NONE. */
+struct user_row {
+	uint32_t uid;
+	text_ref name;
+	uint32_t default_account; /* or ROW_NONE */
+	struct rows assocs;       /* by account name */
+	struct rows choices;
+};
+
+struct assoc_row {
+	uint32_t account;
+	uint32_t partition; /* or ROW_NONE */
+	uint32_t profile;
+};
+
+/* What many associations have in common. */
+struct profile_row {
+	struct rows qos_bits;
+	uint32_t default_qos; /* or ROW_NONE */
+	struct rows caps;
+};
+
+struct cap_row {
+	uint32_t tres_id;
+	text_ref tres_name;
+	uint32_t amount;
+	text_ref source; /* "account physics" */
+	text_ref line;   /* FILE:LINE */
+};
+
+/* A user's DefaultAccount line. */
+struct choice_row {
+	text_ref partition; /* "": any */
+	text_ref accounts;
+};
+
+/* Sorted by name. */
+struct account_row {
+	text_ref name;
+};
+
+struct partition_row {
+	text_ref name;
+	uint32_t successor; /* where its jobs go: itself, an Alternate, or ROW_NONE */
+	uint32_t qos;       /* or ROW_NONE */
+	uint32_t exclusive;
+	struct rows account_bits, qos_bits; /* those that it lets in */
+	struct rows grantable_bits;         /* accounts that a group line could give here */
+	uint32_t grants_new_accounts;
+	text_ref default_accounts;
+	struct rows shapes;
+};
+
+struct shape_row {
+	uint32_t count, usable_cpus, threads_per_core, usable_memory;
+};
+
+struct reservation_row {
+	text_ref name;
+	uint32_t partition; /* or ROW_NONE */
+	struct rows account_bits;
+};
+
+struct qos_row {
+	text_ref name;
+	struct rows overridden_bits; /* by TRES id: where its GrpTRES replaces an association's */
+	uint32_t scales_limits;
+};
+
+enum snapshot_flag {
+	SNAPSHOT_SHADOW = 1 << 0,
+	SNAPSHOT_OFF = 1 << 1,
+	SNAPSHOT_ENROLLS = 1 << 2, /* the policy has a group line or a fallback account */
+	SNAPSHOT_UNIQUE_CHOICE = 1 << 3,
+	SNAPSHOT_NOTIFY = 1 << 4,
+	SNAPSHOT_OVERSIZE_PENDS = 1 << 5,
+	SNAPSHOT_ENFORCES_ASSOCS = 1 << 6,
+	SNAPSHOT_ENFORCES_LIMITS = 1 << 7,
+	SNAPSHOT_ENFORCES_QOS = 1 << 8,
+	SNAPSHOT_NEEDS_ALL_PARTITIONS = 1 << 9,
+	SNAPSHOT_WHOLE_NODES = 1 << 10,
+	SNAPSHOT_WHOLE_CORES = 1 << 11,
+};
+
+struct snapshot_settings {
+	uint32_t flags, min_uid, enroll_timeout;
+	uint32_t default_partition; /* or ROW_NONE */
+	text_ref cluster, contact;
+};
+
+struct snapshot {
+	uint64_t checksum; /* of all that follows it */
+	uint32_t magic, size;
+	struct snapshot_settings settings;
+	struct rows tables[TABLE_COUNT]; /* first is an offset in bytes from the start */
+};
+
+/* The bytes as a snapshot, or NULL. Once this has passed them, no look-up can leave the block. */
+const struct snapshot *snapshot_check(const void *bytes, size_t size, struct error *err);
+uint64_t snapshot_checksum(const void *bytes, size_t size);
+size_t snapshot_row_size(enum snapshot_table table);
+
+/* The slot at which the search for uid starts. */
+uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count);
+
+/* Results live as long as the snapshot does. */
+const void *snapshot_row(const struct snapshot *snap, enum snapshot_table table, uint32_t index);
+const char *snapshot_text(const struct snapshot *snap, text_ref text);
+bool snapshot_has(const struct snapshot *snap, enum snapshot_flag flag);
+bool snapshot_bit(const struct snapshot *snap, struct rows bits, uint32_t index);
+uint32_t snapshot_count(const struct snapshot *snap, enum snapshot_table table);
+
+/* NULL if uid has no association. */
+const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid);
+const struct assoc_row *snapshot_user_assoc(const struct snapshot *snap,
+                                            const struct user_row *user, uint32_t index);
+
+/* For the tables whose rows start with a name: accounts, partitions, reservations and QOS. */
+uint32_t snapshot_find(const struct snapshot *snap, enum snapshot_table table, struct span name);
+const char *snapshot_name(const struct snapshot *snap, enum snapshot_table table, uint32_t index);
+
+#endif

@@ -1,0 +1,24 @@
+/* What the hook is to do with one request. */
+#ifndef STEWARD_VERDICT_H
+#define STEWARD_VERDICT_H
+
+enum { MESSAGE_SIZE = 512, NEED_SIZE = 256 };
+
+enum action {
+	ACTION_PASS,
+	ACTION_ASK_AGENT, /* the policy may grant what is missing; else as ACTION_ADVISE */
+	ACTION_ADVISE,    /* pass with the message: if it is true, Slurm refuses */
+	ACTION_REFUSE_AMBIGUOUS,
+	ACTION_REFUSE_OVERSIZE,
+	ACTION_PEND_OVERSIZE, /* pass, with the message in AdminComment */
+};
+
+struct verdict {
+	enum action action;
+	const char *account;        /* to charge in place of the default, or NULL */
+	char message[MESSAGE_SIZE]; /* may hold the user's text as it was typed */
+	const char *policy_line;    /* behind a refusal, or NULL */
+	char partitions[NEED_SIZE]; /* for ACTION_ASK_AGENT: where the job would go */
+};
+
+#endif

@@ -1,0 +1,101 @@
+#include "common/hook/wording.h"
+
+enum { MAX_ACCOUNTS_NAMED = 8 };
+
+static const char *partition_name(const struct placement *place, uint32_t index)
+{
+	return snapshot_name(place->snap, TABLE_PARTITIONS, place->partitions[index]);
+}
+
+void say_partitions(char *message, const struct placement *place)
+{
+	SAY(message, place->partition_count > 1 ? "partitions " : "partition ");
+	for (uint32_t i = 0; i < place->partition_count; i++)
+		SAY(message, "%s%s", i ? "," : "", partition_name(place, i));
+}
+
+static void say_qos(char *message, const struct placement *place)
+{
+	SAY(message, place->qos_count ? "QOS " : "its default QOS");
+	for (uint32_t i = 0; i < place->qos_count; i++)
+		SAY(message, "%s%s", i ? "," : "",
+		    snapshot_name(place->snap, TABLE_QOS, place->qos[i]));
+}
+
+void say_fault(char *message, const struct placement *place, const char *account,
+               enum access access)
+{
+	if (access == ACCESS_NOT_A_MEMBER) {
+		SAY(message, "you are not in account %.64s on %s", account,
+		    snapshot_text(place->snap, place->snap->settings.cluster));
+		return;
+	}
+	SAY(message, "account %.64s cannot use ", account);
+	if (access == ACCESS_QOS_NOT_HELD) {
+		say_qos(message, place);
+	} else if (access == ACCESS_RESERVATION_DENIES) {
+		SAY(message, "reservation %s",
+		    snapshot_name(place->snap, TABLE_RESERVATIONS, place->reservation));
+	} else {
+		SAY(message, "%s", place->partition_count > 1 ? "all of " : "");
+		say_partitions(message, place);
+	}
+	if (access == ACCESS_SPLIT_BY_PARTITIONS)
+		SAY(message, " in one job");
+	if (access == ACCESS_QOS_DENIED) {
+		SAY(message, " with ");
+		say_qos(message, place);
+	}
+}
+
+bool say_valid_accounts(char *message, const struct placement *place)
+{
+	uint32_t found = 0;
+
+	for (uint32_t cursor = 0, account;
+	     (account = choice_next_account(place, &cursor)) != ROW_NONE;)
+		if (choice_judge(place, account, NULL) == ACCESS_FULL &&
+		    found++ < MAX_ACCOUNTS_NAMED)
+			SAY(message, "%s%s", found > 1 ? ", " : "",
+			    snapshot_name(place->snap, TABLE_ACCOUNTS, account));
+	if (found > MAX_ACCOUNTS_NAMED)
+		SAY(message, " and %u more", found - MAX_ACCOUNTS_NAMED);
+	return found > 0;
+}
+
+static bool say_account_for_each(char *message, const struct placement *place)
+{
+	struct placement single = *place;
+	bool found = false;
+
+	single.partition_count = 1;
+	for (uint32_t i = 0; i < place->partition_count; i++) {
+		single.partitions[0] = place->partitions[i];
+
+		const struct choice choice = choice_pick(&single, ACCESS_FULL);
+
+		if (choice.reason == CHOICE_NONE)
+			continue;
+		SAY(message, "%s-p %s -A %s", found ? ", or " : "", partition_name(place, i),
+		    snapshot_name(place->snap, TABLE_ACCOUNTS, choice.account));
+		found = true;
+	}
+	return found;
+}
+
+void say_way_out(char *message, const struct placement *place)
+{
+	char accounts[MESSAGE_SIZE] = "";
+
+	if (say_valid_accounts(accounts, place) || say_account_for_each(accounts, place))
+		SAY(message, " You can use: %s.", accounts);
+	else
+		say_contact(message, place->snap);
+}
+
+void say_contact(char *message, const struct snapshot *snap)
+{
+	const char *contact = snapshot_text(snap, snap->settings.contact);
+
+	SAY(message, " Ask %s.", *contact ? contact : "your cluster's admins");
+}

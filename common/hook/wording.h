@@ -1,0 +1,25 @@
+/* The parts of what the hook and "steward explain" say about accounts. Each function appends to a
+ * buffer of MESSAGE_SIZE. */
+#ifndef STEWARD_WORDING_H
+#define STEWARD_WORDING_H
+
+#include "common/hook/choice.h"
+#include "common/hook/verdict.h"
+
+#define SAY(message, ...) text_append((message), MESSAGE_SIZE, __VA_ARGS__)
+
+/* "partition amd", "partitions std,amd". */
+void say_partitions(char *message, const struct placement *place);
+
+/* Why the account has no full access, as a clause: "account a cannot use partition amd". */
+void say_fault(char *message, const struct placement *place, const char *account,
+               enum access access);
+
+/* The accounts with full access, with commas. False, and nothing said, if there is none. */
+bool say_valid_accounts(char *message, const struct placement *place);
+
+/* A sentence with the next step: the accounts that would work, or else whom to ask. */
+void say_way_out(char *message, const struct placement *place);
+void say_contact(char *message, const struct snapshot *snap);
+
+#endif

@@ -1,0 +1,30 @@
+#include "common/wire/bulletin.h"
+
+#include <string.h>
+
+static bool is_sound(const struct bulletin *bulletin, size_t size)
+{
+	if (size < sizeof(*bulletin) || bulletin->answer_count > MAX_ANSWERS ||
+	    size != sizeof(*bulletin) + bulletin->answer_count * sizeof(struct answer))
+		return false;
+	for (size_t i = 0; i < bulletin->answer_count; i++)
+		if (!memchr(bulletin->answers[i].text, '\0', MESSAGE_SIZE))
+			return false;
+	return memchr(bulletin->trouble, '\0', MESSAGE_SIZE) != NULL;
+}
+
+const struct bulletin *bulletin_check(const void *bytes, size_t size, struct error *err)
+{
+	if (is_sound(bytes, size))
+		return bytes;
+	error_set(err, "it sent a malformed heartbeat");
+	return NULL;
+}
+
+const struct answer *bulletin_find(const struct bulletin *bulletin, ticket_t ticket, uint32_t uid)
+{
+	for (size_t i = 0; bulletin && i < bulletin->answer_count; i++)
+		if (bulletin->answers[i].ticket == ticket && bulletin->answers[i].uid == uid)
+			return &bulletin->answers[i];
+	return NULL;
+}

@@ -1,0 +1,37 @@
+/* The agent's heartbeat, which carries its answers to the users who wait. */
+#ifndef STEWARD_BULLETIN_H
+#define STEWARD_BULLETIN_H
+
+#include <stddef.h>
+
+#include "common/base/error.h"
+#include "common/wire/reports.h"
+
+enum { BULLETIN_INTERVAL_MS = 500, MAX_ANSWERS = 1024 };
+
+enum answer_kind {
+	ANSWER_DELAYED, /* the text is the cause, for when the wait runs out */
+	ANSWER_REFUSED, /* the text is the reason; "" leaves it to the hook's own advice */
+	ANSWER_DONE,
+};
+
+struct answer {
+	ticket_t ticket;
+	uint32_t uid, kind;
+	char text[MESSAGE_SIZE];
+};
+
+struct bulletin {
+	uint64_t vouched_checksum;  /* of the snapshot that is up to date; 0 if none is */
+	char trouble[MESSAGE_SIZE]; /* why nobody can be enrolled just now, or "" */
+	uint64_t answer_count;
+	struct answer answers[];
+};
+
+/* The bytes as a bulletin, or NULL. */
+const struct bulletin *bulletin_check(const void *bytes, size_t size, struct error *err);
+
+/* NULL if there is none. The bulletin may be NULL. */
+const struct answer *bulletin_find(const struct bulletin *bulletin, ticket_t ticket, uint32_t uid);
+
+#endif

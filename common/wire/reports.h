@@ -1,0 +1,46 @@
+/* What the plugin tells the agent. Both run on one host, so the structs go as they are. */
+#ifndef STEWARD_REPORTS_H
+#define STEWARD_REPORTS_H
+
+#include <stdint.h>
+
+#include "common/hook/verdict.h"
+
+/* Names one wait of one user: the agent's answer counts for that wait alone. Never 0. */
+typedef uint64_t ticket_t;
+
+/* A job found no association. */
+struct miss {
+	ticket_t ticket;
+	uint32_t uid;
+	char account[NEED_SIZE]; /* "": any */
+	char partitions[NEED_SIZE];
+};
+
+enum event_kind { EVENT_REFUSED, EVENT_ADVISED, EVENT_SHADOWED };
+
+/* For slurmctld's log and the audit log. The strings have been defused. */
+struct event {
+	uint32_t kind, uid;
+	char user[64]; /* "" if Slurm does not know the uid */
+	char policy_line[NEED_SIZE];
+	char message[MESSAGE_SIZE];
+};
+
+enum counter {
+	COUNTER_JOBS,
+	COUNTER_ACCOUNTS_CHOSEN,
+	COUNTER_RETRIES,
+	COUNTER_ADVISED,
+	COUNTER_REFUSED,
+	COUNTER_DROPPED, /* misses and events that found their queue full */
+	COUNTER_AGENT_STARTS,
+	COUNTER_COUNT,
+};
+
+/* Since slurmctld loaded the plugin. */
+struct counters {
+	uint64_t values[COUNTER_COUNT];
+};
+
+#endif

@@ -1,0 +1,37 @@
+/* All that the hook and the plugin's thread share. None of it has a lock. */
+#ifndef STEWARD_BOARD_H
+#define STEWARD_BOARD_H
+
+#include "common/hook/decide.h"
+#include "plugins/job_submit/cache.h"
+#include "plugins/job_submit/queue.h"
+#include "plugins/job_submit/waiters.h"
+
+struct board {
+	/* From the thread to the hook. */
+	struct cache snapshot, bulletin;
+	_Atomic int64_t live_until, recent_until;
+
+	/* From the hook to the thread. */
+	struct queue *misses, *events;
+	_Atomic uint64_t counters[COUNTER_COUNT];
+	int wake_fd;
+
+	struct waiters waiters;
+};
+
+/* NULL, with errno set, on failure. */
+struct board *board_create(void);
+void board_destroy(struct board *board);
+
+/* The agent says that the published snapshot is up to date, or can no longer say so. */
+void board_vouch(struct board *board);
+void board_doubt(struct board *board);
+enum freshness board_freshness(const struct board *board);
+
+void board_count(struct board *board, enum counter counter);
+
+/* The hook's only system call, for a job that must wait anyway. It cannot block. */
+void board_wake(struct board *board);
+
+#endif

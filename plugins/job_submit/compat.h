@@ -1,0 +1,27 @@
+/* All that differs between Slurm versions inside slurmctld, and the symbols that it exports to
+ * plugins but declares in no public header. */
+#ifndef STEWARD_PLUGIN_COMPAT_H
+#define STEWARD_PLUGIN_COMPAT_H
+
+#include <errno.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <slurm/spank.h>
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+/* libslurm retries this one itself, and prints nothing. */
+#define COMPAT_TRY_AGAIN SLURMCTLD_COMMUNICATIONS_BACKOFF
+#define COMPAT_RETRY_IS_SILENT true
+#define COMPAT_MODIFY_HAS_MESSAGE true
+#else
+#define COMPAT_TRY_AGAIN EAGAIN
+#define COMPAT_RETRY_IS_SILENT false
+#define COMPAT_MODIFY_HAS_MESSAGE false
+#endif
+
+extern slurm_conf_t slurm_conf;
+
+/* slurmctld frees a job's strings and the message with its own allocator. */
+void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,62 @@
+#include "plugins/job_submit/description.h"
+
+static const char *named(const char *text)
+{
+	return text && *text ? text : NULL;
+}
+
+static uint32_t given32(uint32_t value)
+{
+	return value < NO_VAL ? value : 0;
+}
+
+static uint32_t given16(uint16_t value)
+{
+	return value < NO_VAL16 ? value : 0;
+}
+
+static struct job_size size_of(const job_desc_msg_t *desc)
+{
+	const uint64_t memory = desc->pn_min_memory < NO_VAL64 ? desc->pn_min_memory : 0;
+
+	return (struct job_size){
+		.cpus = given32(desc->min_cpus),
+		.nodes = given32(desc->min_nodes),
+		.tasks = given32(desc->num_tasks),
+		.cpus_per_task = given16(desc->cpus_per_task),
+		.cpus_per_node = given16(desc->pn_min_cpus),
+		.tasks_per_node = given16(desc->ntasks_per_node),
+		.memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
+		.memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,
+		.exclusive = desc->shared == JOB_SHARED_NONE,
+		.overcommit = desc->overcommit && desc->overcommit != NO_VAL8,
+		.tres_per_job = desc->tres_per_job,
+		.tres_per_node = desc->tres_per_node,
+		.tres_per_task = desc->tres_per_task,
+	};
+}
+
+struct job_request description_read(const job_desc_msg_t *desc)
+{
+	return (struct job_request){
+		.uid = desc->user_id,
+		.account = named(desc->account),
+		.partitions = named(desc->partition),
+		.qos = named(desc->qos),
+		.reservation = named(desc->reservation),
+		.size = size_of(desc),
+	};
+}
+
+void description_set_account(job_desc_msg_t *desc, const char *account)
+{
+	slurm_xstrfmtcat(&desc->account, "%s", account);
+	/* With this flag, a federation would drop the account on the way to a sibling. */
+	desc->bitflags &= ~(uint64_t)USE_DEFAULT_ACCT;
+}
+
+void description_add_note(job_desc_msg_t *desc, const char *note)
+{
+	slurm_xstrfmtcat(&desc->admin_comment, "%ssteward: %s",
+	                 named(desc->admin_comment) ? "; " : "", note);
+}

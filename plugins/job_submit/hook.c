@@ -1,0 +1,238 @@
+#include "plugins/job_submit/hook.h"
+
+#include "common/base/clock.h"
+#include "common/hook/wording.h"
+#include "common/wire/bulletin.h"
+#include "plugins/job_submit/description.h"
+
+/* One call of the hook. */
+struct call {
+	struct board *board;
+	const struct snapshot *snap;
+	job_desc_msg_t *desc;
+	char **message;
+	struct job_request request;
+	struct verdict verdict;
+};
+
+static void tell_user(const struct call *call, const char *text)
+{
+	/* The plugins of a chain share one message. */
+	if (call->message)
+		slurm_xstrfmtcat(call->message, "%ssteward: %s", *call->message ? "\n" : "", text);
+}
+
+static void post_event(const struct call *call, enum event_kind kind, const char *prefix)
+{
+	const struct user_row *user = snapshot_find_user(call->snap, call->request.uid);
+	struct event event = {.kind = kind, .uid = call->request.uid};
+
+	text_copy(event.user, sizeof(event.user),
+	          user ? snapshot_text(call->snap, user->name) : NULL);
+	text_copy(event.policy_line, sizeof(event.policy_line), call->verdict.policy_line);
+	SAY(event.message, "%s%s", prefix, call->verdict.message);
+	text_defuse(event.user);
+	text_defuse(event.policy_line);
+	text_defuse(event.message);
+	if (!queue_push(call->board->events, &event))
+		board_count(call->board, COUNTER_DROPPED);
+}
+
+static void report(struct call *call, enum event_kind kind)
+{
+	text_defuse(call->verdict.message);
+	tell_user(call, call->verdict.message);
+	post_event(call, kind, "");
+	board_count(call->board, kind == EVENT_REFUSED ? COUNTER_REFUSED : COUNTER_ADVISED);
+}
+
+static struct miss miss_of(const struct call *call)
+{
+	struct miss miss = {.uid = call->request.uid};
+
+	text_copy(miss.account, sizeof(miss.account), call->request.account);
+	text_copy(miss.partitions, sizeof(miss.partitions), call->verdict.partitions);
+	return miss;
+}
+
+static enum wait_state enter_wait(const struct call *call, struct miss *miss)
+{
+	/* A new user gets all that they are granted at once, so their jobs share one wait. */
+	const uint64_t hash = snapshot_find_user(call->snap, miss->uid)
+	                              ? hash_bytes(HASH_SEED, miss, sizeof(*miss))
+	                              : hash_bytes(HASH_SEED, &miss->uid, sizeof(miss->uid));
+
+	return waiters_enter(&call->board->waiters, (uint32_t)(hash ^ hash >> 32), clock_ms(),
+	                     call->snap->settings.enroll_timeout * INT64_C(1000), &miss->ticket);
+}
+
+static void post_miss(const struct call *call, const struct miss *miss)
+{
+	/* If the queue is full, the client's retry brings the miss again. */
+	if (queue_push(call->board->misses, miss))
+		board_wake(call->board);
+	else
+		board_count(call->board, COUNTER_DROPPED);
+}
+
+/* For a job that does not wait for the answer. */
+static void notify_agent(const struct call *call)
+{
+	struct miss miss = miss_of(call);
+
+	if (enter_wait(call, &miss) == WAIT_BEGUN)
+		post_miss(call, &miss);
+}
+
+static void say_delay(struct call *call, const struct bulletin *bulletin,
+                      const struct answer *answer)
+{
+	const char *cause = answer && answer->text[0]          ? answer->text
+	                    : bulletin && bulletin->trouble[0] ? bulletin->trouble
+	                                                       : "many users are being enrolled";
+
+	call->verdict.message[0] = '\0';
+	SAY(call->verdict.message, "your account on %s is not ready: %s. Try again in a minute.",
+	    snapshot_text(call->snap, call->snap->settings.cluster), cause);
+}
+
+/* True if the client is to try again. Otherwise the verdict's message says why not. */
+static bool await_agent(struct call *call)
+{
+	struct miss miss = miss_of(call);
+	const enum wait_state state = enter_wait(call, &miss);
+	const struct cache_lease lease = cache_acquire(&call->board->bulletin);
+	const struct answer *answer = bulletin_find(lease.value, miss.ticket, miss.uid);
+	const bool refused = answer && answer->kind == ANSWER_REFUSED;
+	const bool waits = !refused && (state == WAIT_BEGUN || state == WAIT_ONGOING);
+
+	if (refused) {
+		if (answer->text[0])
+			text_copy(call->verdict.message, MESSAGE_SIZE, answer->text);
+		/* An answer is used up, so that a cause that is mended counts at the next job. */
+		waiters_forget(&call->board->waiters, miss.ticket);
+	} else if (!waits) {
+		say_delay(call, lease.value, answer);
+	}
+	cache_release(lease);
+	if (!refused && state != WAIT_NO_ROOM)
+		post_miss(call, &miss);
+	return waits;
+}
+
+static int ask_agent(struct call *call)
+{
+	/* Slurm takes the job without the association, so there is nothing to wait for. */
+	if (!snapshot_has(call->snap, SNAPSHOT_ENFORCES_ASSOCS)) {
+		notify_agent(call);
+		return SLURM_SUCCESS;
+	}
+	if (!await_agent(call)) {
+		report(call, EVENT_ADVISED);
+		return SLURM_SUCCESS;
+	}
+	if (!COMPAT_RETRY_IS_SILENT)
+		tell_user(call, "setting up your account; this takes a moment.");
+	board_count(call->board, COUNTER_RETRIES);
+	return COMPAT_TRY_AGAIN;
+}
+
+static void charge_account(const struct call *call)
+{
+	char note[MESSAGE_SIZE] = "";
+
+	description_set_account(call->desc, call->verdict.account);
+	SAY(note, "chose account %s", call->verdict.account);
+	text_defuse(note);
+	description_add_note(call->desc, note);
+	if (snapshot_has(call->snap, SNAPSHOT_NOTIFY))
+		tell_user(call, note);
+	board_count(call->board, COUNTER_ACCOUNTS_CHOSEN);
+}
+
+static int enforce(struct call *call)
+{
+	switch (call->verdict.action) {
+	case ACTION_ASK_AGENT:
+		return ask_agent(call);
+	case ACTION_REFUSE_AMBIGUOUS:
+		report(call, EVENT_REFUSED);
+		return ESLURM_INVALID_ACCOUNT;
+	case ACTION_REFUSE_OVERSIZE:
+		report(call, EVENT_REFUSED);
+		return ESLURM_ACCOUNTING_POLICY;
+	case ACTION_PEND_OVERSIZE:
+		report(call, EVENT_ADVISED);
+		description_add_note(call->desc, call->verdict.message);
+		break;
+	case ACTION_ADVISE:
+		if (snapshot_has(call->snap, SNAPSHOT_ENFORCES_ASSOCS))
+			report(call, EVENT_ADVISED);
+		break;
+	case ACTION_PASS:
+		break;
+	}
+	if (call->verdict.account)
+		charge_account(call);
+	return SLURM_SUCCESS;
+}
+
+static int shadow(struct call *call)
+{
+	static const char *const prefixes[] = {
+		[ACTION_ADVISE] = "would advise: ",
+		[ACTION_REFUSE_AMBIGUOUS] = "would refuse: ",
+		[ACTION_REFUSE_OVERSIZE] = "would refuse: ",
+		[ACTION_PEND_OVERSIZE] = "would note: ",
+	};
+	struct verdict *verdict = &call->verdict;
+
+	if (verdict->action == ACTION_ASK_AGENT)
+		notify_agent(call); /* it logs what it would grant */
+	else if (verdict->action != ACTION_PASS)
+		post_event(call, EVENT_SHADOWED, prefixes[verdict->action]);
+	if (verdict->account) {
+		text_copy(verdict->message, MESSAGE_SIZE, verdict->account);
+		verdict->policy_line = NULL;
+		post_event(call, EVENT_SHADOWED, "would choose account ");
+	}
+	return SLURM_SUCCESS;
+}
+
+typedef void decision(const struct snapshot *, enum freshness, const struct job_request *,
+                      struct verdict *);
+
+static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
+               const struct job_request *request, char **message)
+{
+	const enum freshness freshness = board_freshness(board);
+	const struct cache_lease lease = cache_acquire(&board->snapshot);
+	int result = SLURM_SUCCESS;
+
+	if (lease.value) {
+		struct call call = {board, lease.value, desc, message, *request, {0}};
+
+		decide(call.snap, freshness, request, &call.verdict);
+		result = snapshot_has(call.snap, SNAPSHOT_SHADOW) ? shadow(&call) : enforce(&call);
+	}
+	cache_release(lease);
+	return result;
+}
+
+int hook_submit(struct board *board, job_desc_msg_t *desc, char **message)
+{
+	const struct job_request request = description_read(desc);
+
+	board_count(board, COUNTER_JOBS);
+	return run(board, decide_submit, desc, &request, message);
+}
+
+int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message)
+{
+	struct job_request request = description_read(desc);
+
+	/* Slurm exempts a size that an operator sets from the limits. */
+	if (asker != request.uid)
+		request.size = (struct job_size){0};
+	return run(board, decide_update, desc, &request, message);
+}

@@ -1,0 +1,13 @@
+/* The submit path. It runs under slurmctld's locks, in many threads at once: it never blocks, logs
+ * or takes a lock, and for an ordinary job it makes no system call. */
+#ifndef STEWARD_HOOK_H
+#define STEWARD_HOOK_H
+
+#include "plugins/job_submit/board.h"
+#include "plugins/job_submit/compat.h"
+
+/* Both give Slurm's return code. message may be NULL. */
+int hook_submit(struct board *board, job_desc_msg_t *desc, char **message);
+int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message);
+
+#endif

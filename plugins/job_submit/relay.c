@@ -1,0 +1,169 @@
+#include "plugins/job_submit/relay.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/wire/bulletin.h"
+#include "plugins/job_submit/compat.h"
+
+/* So that a flood in one direction cannot starve the other, or a stop. */
+enum { MAX_PER_TURN = 1024 };
+
+static void take_snapshot(struct relay *relay, struct frame *frame)
+{
+	struct error why;
+	const bool sound = snapshot_check(frame->payload, frame->size, &why) != NULL;
+
+	if (sound)
+		frame->payload = cache_publish(&relay->board->snapshot, frame->payload);
+	else if (!relay->rejected_snapshot)
+		slurm_error("steward: a snapshot was rejected, and the last good one stays: %s",
+		            why.text);
+	relay->rejected_snapshot = !sound;
+}
+
+static void act_on_bulletin(struct relay *relay, const struct bulletin *bulletin)
+{
+	struct board *board = relay->board;
+	const struct cache_lease lease = cache_acquire(&board->snapshot);
+	const struct snapshot *snap = lease.value;
+
+	if (snap && snap->checksum == bulletin->vouched_checksum) {
+		board_vouch(board);
+		relay->has_vouched = true;
+	} else {
+		board_doubt(board);
+	}
+	/* Those who gave up on slurmdbd may wait anew, now that it is back. */
+	if (snap && relay->had_trouble && !bulletin->trouble[0])
+		waiters_forget_overdue(&board->waiters, clock_ms(),
+		                       snap->settings.enroll_timeout * INT64_C(1000));
+	relay->had_trouble = bulletin->trouble[0] != '\0';
+	cache_release(lease);
+	for (size_t i = 0; i < bulletin->answer_count; i++)
+		if (bulletin->answers[i].kind == ANSWER_DONE)
+			waiters_forget(&board->waiters, bulletin->answers[i].ticket);
+}
+
+/* Leaves in frame->payload whatever is now to be freed. */
+static bool take_frame(struct relay *relay, struct frame *frame, struct error *err)
+{
+	if (frame->type == FRAME_SNAPSHOT) {
+		take_snapshot(relay, frame);
+	} else if (frame->type == FRAME_BULLETIN) {
+		const struct bulletin *bulletin = bulletin_check(frame->payload, frame->size, err);
+
+		if (!bulletin)
+			return false;
+		frame->payload = cache_publish(&relay->board->bulletin, frame->payload);
+		act_on_bulletin(relay, bulletin);
+		relay->heard_at = clock_ms();
+	} else if (frame->type == FRAME_LOG_INFO || frame->type == FRAME_LOG_ERROR) {
+		text_defuse(frame->payload);
+		if (frame->type == FRAME_LOG_INFO)
+			slurm_info("steward: %.2000s", frame->payload);
+		else
+			slurm_error("steward: %.2000s", frame->payload);
+	}
+	return true;
+}
+
+enum frame_status relay_receive(struct relay *relay, int socket, struct error *err)
+{
+	for (int taken = 0; taken < MAX_PER_TURN; taken++) {
+		struct frame frame;
+		const enum frame_status status =
+			frame_read(&relay->reader, socket, SNAPSHOT_MAX_SIZE, &frame, err);
+
+		if (status != FRAME_WHOLE)
+			return status;
+
+		const bool understood = take_frame(relay, &frame, err);
+
+		free(frame.payload);
+		if (!understood)
+			return FRAME_BROKEN;
+	}
+	return FRAME_PENDING;
+}
+
+static void log_event(const struct event *event)
+{
+	static const char *const verbs[] = {
+		[EVENT_REFUSED] = "refused a job of",
+		[EVENT_ADVISED] = "advised",
+		[EVENT_SHADOWED] = "shadow: for a job of",
+	};
+	const bool named = event->user[0] != '\0', cited = event->policy_line[0] != '\0';
+
+	slurm_info("steward: %s %s%suid %u%s: %s%s%s%s", verbs[event->kind], event->user,
+	           named ? " (" : "", event->uid, named ? ")" : "", event->message,
+	           cited ? " [" : "", event->policy_line, cited ? "]" : "");
+}
+
+enum offer { OFFER_TAKEN, OFFER_LATER, OFFER_BROKEN };
+
+static enum offer offer(int socket, enum frame_type type, const void *payload, size_t size)
+{
+	if (socket < 0)
+		return OFFER_LATER;
+	if (frame_write(socket, type, payload, size))
+		return OFFER_TAKEN;
+	return errno == EAGAIN ? OFFER_LATER : OFFER_BROKEN;
+}
+
+static bool send_misses(struct board *board, int socket)
+{
+	const struct miss *miss;
+
+	for (int sent = 0; sent < MAX_PER_TURN && (miss = queue_peek(board->misses)); sent++) {
+		const enum offer result = offer(socket, FRAME_MISS, miss, sizeof(*miss));
+
+		if (result != OFFER_TAKEN)
+			return result == OFFER_LATER;
+		queue_pop(board->misses);
+	}
+	return true;
+}
+
+static bool send_events(struct board *board, int socket)
+{
+	const struct event *event;
+	enum offer result = OFFER_TAKEN;
+
+	for (int sent = 0;
+	     sent < MAX_PER_TURN && result != OFFER_BROKEN && (event = queue_peek(board->events));
+	     sent++) {
+		/* slurmctld's log gets every event at once; the audit log, those that fit. */
+		log_event(event);
+		result = offer(socket, FRAME_EVENT, event, sizeof(*event));
+		if (result != OFFER_TAKEN)
+			board_count(board, COUNTER_DROPPED);
+		queue_pop(board->events);
+	}
+	return result != OFFER_BROKEN;
+}
+
+static bool send_counters(struct relay *relay, int socket)
+{
+	struct counters counters;
+
+	for (size_t i = 0; i < COUNTER_COUNT; i++)
+		counters.values[i] =
+			atomic_load_explicit(&relay->board->counters[i], memory_order_relaxed);
+	if (memcmp(&counters, &relay->sent_counters, sizeof(counters)) == 0)
+		return true;
+
+	const enum offer result = offer(socket, FRAME_COUNTERS, &counters, sizeof(counters));
+
+	if (result == OFFER_TAKEN)
+		relay->sent_counters = counters;
+	return result != OFFER_BROKEN;
+}
+
+bool relay_send(struct relay *relay, int socket)
+{
+	return send_misses(relay->board, socket) && send_events(relay->board, socket) &&
+	       send_counters(relay, socket);
+}

@@ -1,0 +1,24 @@
+/* Carries messages between the board and one agent's socket, on the plugin's thread. */
+#ifndef STEWARD_RELAY_H
+#define STEWARD_RELAY_H
+
+#include "common/wire/frame.h"
+#include "plugins/job_submit/board.h"
+
+/* Zeroed but for the board, for each new agent. */
+struct relay {
+	struct board *board;
+	struct frame_reader reader;
+	int64_t heard_at;
+	bool has_vouched, had_trouble, rejected_snapshot;
+	struct counters sent_counters;
+};
+
+/* Publishes what has arrived. FRAME_PENDING unless the agent must be ended. */
+enum frame_status relay_receive(struct relay *relay, int socket, struct error *err);
+
+/* Logs the hook's events, and passes on what the socket takes without waiting. With a socket of -1,
+ * it only logs. False if the socket is broken. */
+bool relay_send(struct relay *relay, int socket);
+
+#endif

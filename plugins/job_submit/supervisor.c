@@ -1,0 +1,183 @@
+#include "plugins/job_submit/supervisor.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+
+#include "common/base/clock.h"
+#include "plugins/job_submit/agent_process.h"
+#include "plugins/job_submit/compat.h"
+#include "plugins/job_submit/relay.h"
+
+enum {
+	TICK_MS = 200, /* the hook does not wake us for a log line */
+	FIRST_BACKOFF_MS = 200,
+	LONGEST_BACKOFF_MS = 10000,
+	SILENCE_LIMIT_MS = 15000,
+	PROBATION_MS = 5000, /* an agent that has lived this long is not in a crash loop */
+};
+
+struct supervisor {
+	struct board *board;
+	char *slurm_conf;
+	pthread_t thread;
+	atomic_bool stopping;
+
+	struct agent_process agent; /* its pid is 0 while there is none */
+	struct relay relay;
+	int64_t started_at, next_start, backoff;
+	struct error logged_fault; /* empty while all is well */
+	bool logged_running;
+};
+
+static void note_fault(struct supervisor *self, const struct error *fault)
+{
+	if (strcmp(fault->text, self->logged_fault.text) != 0)
+		slurm_error("steward: %s; jobs pass unchecked while it is restarted", fault->text);
+	self->logged_fault = *fault;
+	self->logged_running = false;
+	self->next_start = clock_ms() + self->backoff;
+	self->backoff = MIN(2 * self->backoff, LONGEST_BACKOFF_MS);
+}
+
+static void note_progress(struct supervisor *self)
+{
+	const bool proven = clock_ms() - self->started_at >= PROBATION_MS;
+
+	if (proven)
+		self->backoff = FIRST_BACKOFF_MS;
+	if (self->logged_running || !self->relay.has_vouched ||
+	    (self->logged_fault.text[0] && !proven))
+		return;
+	slurm_info("steward: the agent is running");
+	self->logged_running = true;
+	self->logged_fault.text[0] = '\0';
+}
+
+static void start_agent(struct supervisor *self)
+{
+	struct error fault;
+
+	if (!agent_process_start(&self->agent, self->slurm_conf, &fault)) {
+		note_fault(self, &fault);
+		return;
+	}
+	self->started_at = clock_ms();
+	self->relay = (struct relay){.board = self->board, .heard_at = self->started_at};
+	board_count(self->board, COUNTER_AGENT_STARTS);
+}
+
+static void end_agent(struct supervisor *self, struct error *how)
+{
+	board_doubt(self->board);
+	frame_reader_clear(&self->relay.reader);
+	agent_process_end(&self->agent, how);
+}
+
+static void serve_agent(struct supervisor *self)
+{
+	struct error why, how;
+	enum frame_status status = relay_receive(&self->relay, self->agent.socket, &why);
+
+	agent_process_listen(&self->agent);
+	if (status == FRAME_PENDING && !relay_send(&self->relay, self->agent.socket))
+		status = FRAME_CLOSED;
+	if (status == FRAME_PENDING && clock_ms() - self->relay.heard_at > SILENCE_LIMIT_MS) {
+		status = FRAME_BROKEN;
+		error_set(&why, "it was silent for %d s", SILENCE_LIMIT_MS / 1000);
+	}
+	if (status == FRAME_PENDING) {
+		note_progress(self);
+		return;
+	}
+	end_agent(self, &how);
+	if (status == FRAME_BROKEN)
+		error_set(&how, "the agent was ended: %s", why.text);
+	note_fault(self, &how);
+}
+
+static void await_work(const struct supervisor *self)
+{
+	const bool has_misses = queue_peek(self->board->misses) != NULL;
+	struct pollfd fds[] = {
+		{.fd = self->board->wake_fd, .events = POLLIN},
+		{.fd = self->agent.socket, .events = has_misses ? POLLIN | POLLOUT : POLLIN},
+		{.fd = self->agent.stderr_pipe, .events = POLLIN},
+	};
+	eventfd_t wakes;
+
+	if (poll(fds, self->agent.pid ? COUNT_OF(fds) : 1, TICK_MS) > 0 && fds[0].revents)
+		eventfd_read(self->board->wake_fd, &wakes);
+}
+
+static void *supervise(void *argument)
+{
+	struct supervisor *self = argument;
+	struct error how;
+
+	/* Pairs with the store in supervisor_stop. */
+	while (!atomic_load(&self->stopping)) {
+		if (!self->agent.pid && clock_ms() >= self->next_start)
+			start_agent(self);
+		await_work(self);
+		if (self->agent.pid)
+			serve_agent(self);
+		else
+			relay_send(&self->relay, -1);
+	}
+	if (self->agent.pid)
+		end_agent(self, &how);
+	return NULL;
+}
+
+/* The thread inherits a full mask, so slurmctld's signals go to slurmctld's threads. */
+static int start_thread(struct supervisor *self)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	const int cause = pthread_create(&self->thread, NULL, supervise, self);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!cause)
+		pthread_setname_np(self->thread, "steward");
+	return cause;
+}
+
+struct supervisor *supervisor_start(struct board *board)
+{
+	struct supervisor *self = calloc(1, sizeof(*self));
+
+	if (!self)
+		return NULL;
+	self->board = self->relay.board = board;
+	self->backoff = FIRST_BACKOFF_MS;
+	/* Copied now: a reconfigure frees the original. */
+	self->slurm_conf = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
+
+	const int cause = start_thread(self);
+
+	if (!cause)
+		return self;
+	free(self->slurm_conf);
+	free(self);
+	errno = cause;
+	return NULL;
+}
+
+void supervisor_stop(struct supervisor *self)
+{
+	if (!self)
+		return;
+	atomic_store(&self->stopping, true);
+	board_wake(self->board);
+	pthread_join(self->thread, NULL);
+	free(self->slurm_conf);
+	free(self);
+}

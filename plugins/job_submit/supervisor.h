@@ -1,0 +1,15 @@
+/* The plugin's one thread. It keeps an agent running, and does all that the hook must not. */
+#ifndef STEWARD_SUPERVISOR_H
+#define STEWARD_SUPERVISOR_H
+
+#include "plugins/job_submit/board.h"
+
+struct supervisor;
+
+/* Waits for nothing. NULL, with errno set, on failure. */
+struct supervisor *supervisor_start(struct board *board);
+
+/* Ends the agent and joins the thread, since our code may be unloaded next. */
+void supervisor_stop(struct supervisor *supervisor);
+
+#endif

@@ -1,0 +1,33 @@
+/* When each user began to wait for the agent. libslurm would retry for ever, so the deadline is
+ * kept here, where it holds whatever becomes of the agent. Lock-free; zeroed, it is empty. */
+#ifndef STEWARD_WAITERS_H
+#define STEWARD_WAITERS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/wire/reports.h"
+
+enum { WAITER_SLOTS = 8192 };
+
+struct waiters {
+	_Atomic ticket_t slots[WAITER_SLOTS];
+};
+
+enum wait_state {
+	WAIT_BEGUN,
+	WAIT_ONGOING,
+	WAIT_OVER, /* the next retry would come after the deadline */
+	WAIT_NO_ROOM,
+};
+
+/* key says who waits for what. Times are in milliseconds. */
+enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now, int64_t timeout,
+                              ticket_t *ticket);
+
+/* The next attempt with this ticket's key begins a new wait. */
+void waiters_forget(struct waiters *waiters, ticket_t ticket);
+void waiters_forget_overdue(struct waiters *waiters, int64_t now, int64_t timeout);
+
+#endif
