@@ -16,7 +16,7 @@ static bool qos_overrides(const struct snapshot *snap, uint32_t index, const str
 
 	const struct qos_row *qos = snapshot_row(snap, TABLE_QOS, index);
 
-	return qos->scales_limits || snapshot_bit(snap, qos->overridden_bits, cap->tres_id);
+	return qos->scales_limits || snapshot_bit(snap, qos->overridden_bits, cap->tres_bit);
 }
 
 static void say_excess(const struct snapshot *snap, const struct job_size *size,

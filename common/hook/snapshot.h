@@ -61,6 +61,7 @@ struct profile_row {
 
 struct cap_row {
 	uint32_t tres_id;
+	uint32_t tres_bit; /* in a QOS's overridden_bits */
 	text_ref tres_name;
 	uint32_t amount;
 	text_ref source; /* "account physics" */
@@ -102,7 +103,7 @@ struct reservation_row {
 
 struct qos_row {
 	text_ref name;
-	struct rows overridden_bits; /* by TRES id: where its GrpTRES replaces an association's */
+	struct rows overridden_bits; /* the TRES for which its GrpTRES replaces an association's */
 	uint32_t scales_limits;
 };
 

@@ -46,16 +46,16 @@ static uint32_t clipped(uint64_t amount)
 
 static void add_qos(struct builder *b, const struct site_qos *qos)
 {
-	const size_t count = tres_set_count(qos->grp_tres);
+	const struct tres_table *tres = &b->site->tres;
 	const struct qos_row row = {
 		.name = packer_add_text(b->packer, qos->name),
-		.overridden_bits = packer_add_bits(
-			b->packer, count ? qos->grp_tres->items[count - 1].id + 1 : 0),
+		.overridden_bits = packer_add_bits(b->packer, tres->count),
 		.scales_limits = qos->limit_factor != 1,
 	};
 
-	for (size_t i = 0; i < count; i++)
-		packer_set_bit(b->packer, row.overridden_bits, qos->grp_tres->items[i].id);
+	for (size_t i = 0; i < tres->count; i++)
+		if (tres_set_get(qos->grp_tres, tres->items[i].id) != AMOUNT_UNSET)
+			packer_set_bit(b->packer, row.overridden_bits, i);
 	packer_add(b->packer, TABLE_QOS, &row, 1);
 }
 
@@ -179,6 +179,7 @@ static void add_cap(struct builder *b, const struct site_assoc *assoc, const str
 	char *line = amount == wanted ? must_format("%s:%u", origin->file, origin->line) : NULL;
 	struct cap_row row = {.tres_id = cap->tres_id, .amount = (uint32_t)amount};
 
+	row.tres_bit = (uint32_t)(kind - b->site->tres.items);
 	row.tres_name = packer_add_text(b->packer, kind->name);
 	row.source = packer_add_text(b->packer, amount == wanted ? origin->subject : other);
 	row.line = packer_add_text(b->packer, line);

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "common/base/error.h"
 #include "common/hook/verdict.h"
 
 /* Names one wait of one user: the agent's answer counts for that wait alone. Never 0. */
@@ -26,6 +27,9 @@ struct event {
 	char policy_line[NEED_SIZE];
 	char message[MESSAGE_SIZE];
 };
+
+/* As it stands in slurmctld's log. */
+struct error event_line(const struct event *event);
 
 enum counter {
 	COUNTER_JOBS,

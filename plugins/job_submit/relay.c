@@ -88,20 +88,6 @@ enum frame_status relay_receive(struct relay *relay, int socket, struct error *e
 	return FRAME_PENDING;
 }
 
-static void log_event(const struct event *event)
-{
-	static const char *const verbs[] = {
-		[EVENT_REFUSED] = "refused a job of",
-		[EVENT_ADVISED] = "advised",
-		[EVENT_SHADOWED] = "shadow: for a job of",
-	};
-	const bool named = event->user[0] != '\0', cited = event->policy_line[0] != '\0';
-
-	slurm_info("steward: %s %s%suid %u%s: %s%s%s%s", verbs[event->kind], event->user,
-	           named ? " (" : "", event->uid, named ? ")" : "", event->message,
-	           cited ? " [" : "", event->policy_line, cited ? "]" : "");
-}
-
 enum offer { OFFER_TAKEN, OFFER_LATER, OFFER_BROKEN };
 
 static enum offer offer(int socket, enum frame_type type, const void *payload, size_t size)
@@ -136,7 +122,7 @@ static bool send_events(struct board *board, int socket)
 	     sent < MAX_PER_TURN && result != OFFER_BROKEN && (event = queue_peek(board->events));
 	     sent++) {
 		/* slurmctld's log gets every event at once; the audit log, those that fit. */
-		log_event(event);
+		slurm_info("steward: %s", event_line(event).text);
 		result = offer(socket, FRAME_EVENT, event, sizeof(*event));
 		if (result != OFFER_TAKEN)
 			board_count(board, COUNTER_DROPPED);

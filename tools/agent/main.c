@@ -1,4 +1,136 @@
-int main(void)
+/* stewardd: started by the plugin, and ended when their socket closes. */
+#include <dirent.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/base/text.h"
+#include "common/wire/bulletin.h"
+#include "common/wire/frame.h"
+#include "tools/agent/channel.h"
+#include "tools/agent/clerk.h"
+#include "tools/agent/desk.h"
+#include "tools/agent/respond.h"
+#include "tools/agent/scribe.h"
+#include "tools/agent/server.h"
+#include "tools/agent/watcher.h"
+
+enum { MAX_REPORTS_PER_TURN = 256 };
+
+/* A listening socket of slurmctld's that lived on in us would keep it from restarting. */
+static void close_inherited(void)
 {
-	return 1;
+	DIR *open_files = opendir("/proc/self/fd");
+	uint64_t fd;
+
+	if (!open_files)
+		return;
+	for (const struct dirent *entry; (entry = readdir(open_files));)
+		if (text_to_number(entry->d_name, &fd) && fd > AGENT_SOCKET_FD &&
+		    (int)fd != dirfd(open_files))
+			close((int)fd);
+	closedir(open_files);
+}
+
+static void take_event(struct event *event)
+{
+	/* The name service hangs on this user: do not ask it again. */
+	if (!event->user[0] && desk_is_looking_up(event->uid))
+		snprintf(event->user, sizeof(event->user), "%u", event->uid);
+	scribe_record(event);
+}
+
+static void take_report(const struct frame *frame)
+{
+	void *report = frame->payload;
+
+	if (frame->type == FRAME_MISS && frame->size == sizeof(struct miss))
+		desk_receive(report);
+	else if (frame->type == FRAME_EVENT && frame->size == sizeof(struct event))
+		take_event(report);
+	else if (frame->type == FRAME_COUNTERS && frame->size == sizeof(struct counters))
+		respond_note_counters(report);
+}
+
+/* False when the plugin is gone. */
+static bool listen_to_plugin(struct frame_reader *reader)
+{
+	for (int taken = 0; taken < MAX_REPORTS_PER_TURN; taken++) {
+		struct frame frame;
+		struct error err;
+		const enum frame_status status =
+			frame_read(reader, AGENT_SOCKET_FD, QUERY_MAX_SIZE, &frame, &err);
+
+		if (status != FRAME_WHOLE)
+			return status == FRAME_PENDING;
+		take_report(&frame);
+		free(frame.payload);
+	}
+	return true;
+}
+
+static void run(void)
+{
+	struct frame_reader reader = {0};
+
+	for (;;) {
+		struct pollfd fds[2 + SERVER_MAX_FDS] = {
+			{.fd = AGENT_SOCKET_FD, .events = POLLIN},
+			{.fd = desk_fd(), .events = POLLIN},
+		};
+
+		poll(fds, 2 + server_fds(fds + 2), BULLETIN_INTERVAL_MS / 2);
+		if (fds[0].revents && !listen_to_plugin(&reader))
+			return;
+		/* The desk first: "healthy" then means that the plugin has been told. */
+		desk_step();
+		server_step(fds + 2);
+		clerk_check_pulse();
+	}
+}
+
+static bool was_started_by_plugin(int argc, char **argv)
+{
+	int type;
+
+	return (argc == 1 || (argc == 3 && strcmp(argv[1], "-f") == 0)) &&
+	       getsockopt(AGENT_SOCKET_FD, SOL_SOCKET, SO_TYPE, &type,
+	                  &(socklen_t){sizeof(type)}) == 0;
+}
+
+int main(int argc, char **argv)
+{
+	struct error err;
+
+	if (!was_started_by_plugin(argc, argv)) {
+		fputs("stewardd is started by slurmctld: add steward to JobSubmitPlugins.\n",
+		      stderr);
+		return 2;
+	}
+	close_inherited();
+	signal(SIGPIPE, SIG_IGN);
+
+	const struct local_config *config = local_start(argc == 3 ? argv[2] : NULL, &err);
+
+	if (!config) {
+		fprintf(stderr, "%s\n", err.text);
+		return 1;
+	}
+	local_pin_controller();
+	desk_open();
+	watcher_open(config);
+	clerk_open(config);
+	scribe_open(config);
+	respond_open(config);
+	server_open(config);
+	if (!thread_start(watcher_run, NULL) || !thread_start(clerk_run, NULL) ||
+	    !thread_start(scribe_run, NULL)) {
+		fputs("cannot start a thread\n", stderr);
+		_exit(1);
+	}
+	run();
+	_exit(0); /* the other threads may be inside libslurm, where exit handlers would trip them
+	           */
 }

@@ -19,6 +19,7 @@ struct admin_context {
 	struct view *view;     /* for today */
 	struct site *cluster;  /* from slurmctld, without users */
 	struct writer *writer; /* ready to use */
+	char *actor;
 };
 
 /* Reads the policy, then becomes SlurmUser for good, so that state files stay the agent's: open

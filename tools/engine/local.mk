@@ -11,3 +11,4 @@ libtools_a_SOURCES += \
 libtools_a_SOURCES += \
 	tools/engine/reconcile.c tools/engine/reconcile.h tools/engine/reconcile_audit.c \
 	tools/engine/reconcile_batch.c tools/engine/reconcile_batch.h tools/engine/reconcile_confirm.c
+libtools_a_SOURCES += tools/engine/agent_socket.c tools/engine/agent_socket.h

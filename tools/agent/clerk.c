@@ -1,0 +1,297 @@
+#include "tools/agent/clerk.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "tools/agent/channel.h"
+#include "tools/agent/desk.h"
+#include "tools/agent/edition.h"
+#include "tools/agent/health.h"
+#include "tools/agent/policy_watch.h"
+#include "tools/agent/watcher.h"
+#include "tools/engine/reconcile.h"
+
+enum {
+	TICK_MS = 250,
+	POLL_MS = 1000,
+	RETRY_MS = 2000,
+	BLIND_RELOAD_MS = 30000, /* slurmdbd may serve others while we cannot reach it */
+	SLOW_MS = 1500,
+	STALLED_MS = 10000,
+	HOPELESS_MS = 180000, /* libslurm would wait 900 s for a peer that has vanished */
+};
+
+enum trouble { TROUBLE_NONE, TROUBLE_UNREACHABLE, TROUBLE_FAILING };
+
+/* Each stands alone, and orders nothing. */
+static _Atomic int64_t pulse_at;
+static _Atomic enum trouble trouble;
+
+static struct channel *inbox;
+
+/* The thread's own. */
+static struct writer *writer;
+static struct edition *edition;
+static struct site *cluster;
+static uint64_t layout_number;
+static struct batch waiting;
+static struct enroll_pace pace;
+static bool reconcile_wanted;
+static int64_t poll_due, enroll_due, reconcile_due, blind_reload_due;
+
+static void pulse(void)
+{
+	atomic_store(&pulse_at, clock_ms());
+}
+
+void clerk_submit(struct applicant *applicant)
+{
+	channel_put(inbox, applicant);
+}
+
+void clerk_wake(void)
+{
+	channel_wake(inbox);
+}
+
+void clerk_trouble(char *buffer, size_t size)
+{
+	static const char *const causes[] = {
+		[TROUBLE_UNREACHABLE] = "slurmdbd, the accounting database, is not reachable",
+		[TROUBLE_FAILING] = "it could not be written to slurmdbd, the accounting database",
+	};
+	const bool slow = clock_ms() - atomic_load(&pulse_at) > SLOW_MS;
+
+	text_copy(buffer, size,
+	          slow ? "slurmdbd, the accounting database, is not answering"
+	               : causes[atomic_load(&trouble)]);
+}
+
+void clerk_check_pulse(void)
+{
+	const int64_t silence = clock_ms() - atomic_load(&pulse_at);
+
+	if (silence > HOPELESS_MS) {
+		fprintf(stderr, "slurmdbd did not answer for %d s\n", HOPELESS_MS / 1000);
+		_exit(1);
+	}
+	if (silence > STALLED_MS)
+		health_set(CONCERN_STALL, "slurmdbd is not answering, so nobody is enrolled and no "
+		                          "limit changes. Check slurmdbd and its database");
+	else
+		health_clear(CONCERN_STALL);
+}
+
+/* Asked before every batch: the policy may have changed, or another controller taken over. */
+static bool may_write(void)
+{
+	struct error err;
+
+	return edition_is_current(edition) && !policy_watch_sees_approval(writer->config) &&
+	       (writer->config->controllers.count < 2 || controller_probe(&err) == LAYOUT_SAME);
+}
+
+/* False unless this controller is active, and the writer has the present policy and layout. */
+static bool catch_up(void)
+{
+	const struct watcher_state state = watcher_state();
+	struct error err;
+
+	if (state.role != ROLE_ACTIVE)
+		return false;
+	if (!edition || !edition_is_current(edition)) {
+		edition_release(edition);
+		edition = edition_hold();
+		reconcile_wanted = true;
+		reconcile_due = 0;
+	}
+	if (!cluster || layout_number != state.layout_number) {
+		site_destroy(cluster);
+		cluster = controller_load_site(&(struct scope){0}, &err);
+		layout_number = state.layout_number;
+		reconcile_wanted = true;
+	}
+	writer->view = edition->view;
+	writer->cluster = cluster;
+	return cluster != NULL;
+}
+
+/* False while slurmdbd is away. */
+static bool poll_database(void)
+{
+	bool changed = false;
+	struct error err;
+
+	if (clock_ms() < poll_due)
+		return atomic_load(&trouble) != TROUBLE_UNREACHABLE;
+
+	const bool reached = database_poll(writer->db, &changed, &err);
+
+	pulse();
+	poll_due = clock_ms() + (!reached && waiting.count ? TICK_MS : POLL_MS);
+	if (!reached) {
+		atomic_store(&trouble, TROUBLE_UNREACHABLE);
+		health_set(CONCERN_DATABASE,
+		           "%s. Nobody is enrolled and no limit changes until it is back",
+		           err.text);
+		if (clock_ms() >= blind_reload_due) {
+			blind_reload_due = clock_ms() + BLIND_RELOAD_MS;
+			watcher_reload();
+		}
+		return false;
+	}
+	if (atomic_load(&trouble) == TROUBLE_UNREACHABLE) {
+		atomic_store(&trouble, TROUBLE_NONE);
+		desk_announce();
+	}
+	health_clear(CONCERN_DATABASE);
+	if (changed) {
+		reconcile_wanted = true;
+		watcher_expect_change();
+	}
+	return true;
+}
+
+/* An outage is one problem, however many calls it makes fail. */
+static bool is_outage(void)
+{
+	poll_due = 0;
+	return !poll_database();
+}
+
+static bool is_outdated(const struct applicant *applicant)
+{
+	return !edition || applicant->edition_number != edition->number ||
+	       clock_ms() - applicant->since >
+	               edition->view->settings.enroll_timeout * INT64_C(2000);
+}
+
+static void hand_back(bool drop_all)
+{
+	size_t left = 0;
+
+	for (size_t i = 0; i < waiting.count; i++) {
+		struct applicant *applicant = waiting.items[i];
+
+		if (applicant->enrollment.outcome == ENROLL_DONE) {
+			health_tally(TALLY_ENROLLMENTS, 1);
+			watcher_submit(applicant);
+		} else if (applicant->enrollment.outcome == ENROLL_REFUSED) {
+			desk_return(applicant, APPLICANT_REFUSED);
+		} else if (drop_all || is_outdated(applicant)) {
+			desk_return(applicant, APPLICANT_DROPPED);
+		} else {
+			waiting.items[left++] = applicant;
+		}
+	}
+	waiting.count = left;
+}
+
+static void gather(int timeout_ms)
+{
+	const struct batch arrived = channel_take(inbox, timeout_ms);
+
+	for (size_t i = 0; i < arrived.count; i++)
+		*ARRAY_ADD(waiting.items, waiting.count) = arrived.items[i];
+	free(arrived.items);
+	pulse();
+}
+
+static void enroll_waiting(void)
+{
+	struct error err;
+
+	if (waiting.count && (clock_ms() < enroll_due || !may_write()))
+		return;
+
+	struct enrollment **list = must_alloc(waiting.count, sizeof(struct enrollment *));
+
+	for (size_t i = 0; i < waiting.count; i++)
+		list[i] = &((struct applicant *)waiting.items[i])->enrollment;
+	if (!waiting.count || enroll_batch(writer, list, waiting.count, &pace, &err)) {
+		atomic_store(&trouble, TROUBLE_NONE);
+		health_clear(CONCERN_ENROLLING);
+	} else if (!is_outage()) {
+		atomic_store(&trouble, TROUBLE_FAILING);
+		health_set(CONCERN_ENROLLING, "enrollment fails, and is tried again: %s", err.text);
+		enroll_due = clock_ms() + TICK_MS;
+	}
+	free(list);
+	pulse();
+	hand_back(false);
+}
+
+/* First jobs do not wait for the end of a long change. */
+static bool between_batches(size_t done, size_t total, void *context)
+{
+	(void)done, (void)total, (void)context;
+	gather(0);
+	if (!may_write())
+		return false;
+	hand_back(false);
+	enroll_waiting();
+	return true;
+}
+
+static void reconcile_limits(void)
+{
+	struct reconcile_result result = {0};
+	const int64_t began = clock_ms();
+	const bool was_applied = edition_progress(edition) == POLICY_APPLIED;
+	struct error err;
+
+	/* With no policy there is nothing to write, and what was written once is left alone. */
+	if (edition->policy && !reconcile(writer, &(struct reconcile_options){0}, &result, &err)) {
+		if (!is_outage())
+			health_set(CONCERN_WRITING,
+			           "limits cannot be written, and are tried again: %s", err.text);
+		reconcile_due = clock_ms() + RETRY_MS;
+	} else if (!result.stopped) {
+		const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
+
+		reconcile_wanted = false;
+		reconcile_due =
+			wrote ? 0 : 2 * clock_ms() - began; /* half the time is slurmdbd's own */
+		health_clear(CONCERN_WRITING);
+		health_set_all(CONCERN_LIMITS, &result.problems);
+		health_tally(TALLY_VALUES_WRITTEN, wrote ? result.changed : 0);
+		edition_mark_applied(edition);
+		if (wrote || !was_applied)
+			watcher_reload();
+	}
+	names_clear(&result.problems);
+}
+
+void clerk_open(const struct local_config *config)
+{
+	inbox = channel_create();
+	writer = writer_create(config);
+	writer->on_progress = between_batches;
+	pulse();
+}
+
+void *clerk_run(void *unused)
+{
+	(void)unused;
+	for (int wait = 0;;) {
+		gather(wait);
+		wait = TICK_MS;
+
+		const bool is_active = catch_up();
+
+		hand_back(!is_active);
+		if (!is_active || !poll_database())
+			continue;
+
+		const size_t before = waiting.count;
+
+		enroll_waiting();
+		if (waiting.count < before)
+			wait = 0;
+		else if (reconcile_wanted && clock_ms() >= reconcile_due && may_write())
+			reconcile_limits();
+	}
+	return NULL;
+}

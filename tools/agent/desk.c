@@ -1,0 +1,198 @@
+#include "tools/agent/desk.h"
+
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/wire/bulletin.h"
+#include "tools/agent/channel.h"
+#include "tools/agent/clerk.h"
+#include "tools/agent/edition.h"
+#include "tools/agent/link.h"
+#include "tools/agent/watcher.h"
+#include "tools/engine/identity.h"
+
+enum {
+	MAX_APPLICANTS = 2048,
+	MAX_LOOKUPS = 256,
+	MAX_LOOKUPS_PER_USER =
+		4, /* so that one whom the name service hangs on cannot take them all */
+	REFUSAL_KEPT_MS = 15000, /* longer than a client sleeps between retries */
+};
+
+struct kept_answer {
+	struct answer answer;
+	int64_t until;
+};
+
+static struct channel *returns;
+static struct applicant *applicants[MAX_APPLICANTS];
+static size_t applicant_count;
+static struct kept_answer kept[MAX_ANSWERS - MAX_LOOKUPS];
+static size_t kept_count;
+static int64_t bulletin_due;
+static atomic_bool has_news; /* the channel's wake orders it */
+
+void desk_open(void)
+{
+	returns = channel_create();
+}
+
+int desk_fd(void)
+{
+	return channel_fd(returns);
+}
+
+void desk_return(struct applicant *applicant, enum applicant_end end)
+{
+	applicant->end = end;
+	channel_put(returns, applicant);
+}
+
+void desk_announce(void)
+{
+	atomic_store(&has_news, true);
+	channel_wake(returns);
+}
+
+size_t desk_waiting_count(void)
+{
+	return applicant_count;
+}
+
+static size_t count_lookups(uid_t uid)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < applicant_count; i++)
+		count += atomic_load(&applicants[i]->is_looking_up) &&
+		         (uid == UID_UNKNOWN || applicants[i]->miss.uid == uid);
+	return count;
+}
+
+bool desk_is_looking_up(uid_t uid)
+{
+	return count_lookups(uid) > 0;
+}
+
+static void *look_up(void *argument)
+{
+	struct applicant *applicant = argument;
+	struct enrollment *enrollment = &applicant->enrollment;
+	const bool found =
+		identity_of_uid(applicant->miss.uid, &enrollment->identity, &enrollment->reason);
+
+	atomic_store(&applicant->is_looking_up, false);
+	if (found) {
+		watcher_submit(applicant);
+		return NULL;
+	}
+
+	struct edition *edition = edition_hold();
+
+	if (edition)
+		grant_add_contact(edition->view, &enrollment->reason);
+	edition_release(edition);
+	desk_return(applicant, APPLICANT_REFUSED);
+	return NULL;
+}
+
+static bool is_known(const struct miss *miss)
+{
+	for (size_t i = 0; i < applicant_count; i++)
+		if (applicants[i]->miss.ticket == miss->ticket &&
+		    applicants[i]->miss.uid == miss->uid)
+			return true;
+	for (size_t i = 0; i < kept_count; i++)
+		if (kept[i].answer.ticket == miss->ticket && kept[i].answer.uid == miss->uid)
+			return true;
+	return false;
+}
+
+void desk_receive(const struct miss *miss)
+{
+	/* What is passed over here comes again with the client's next retry. */
+	if (is_known(miss) || applicant_count == MAX_APPLICANTS ||
+	    count_lookups(UID_UNKNOWN) >= MAX_LOOKUPS ||
+	    count_lookups(miss->uid) >= MAX_LOOKUPS_PER_USER)
+		return;
+
+	struct applicant *applicant = must_alloc(1, sizeof(*applicant));
+
+	applicant->miss = *miss;
+	applicant->since = clock_ms();
+	atomic_init(&applicant->is_looking_up, true);
+	applicants[applicant_count++] = applicant;
+	if (!thread_start(look_up, applicant))
+		desk_return(applicant, APPLICANT_DROPPED);
+}
+
+static void keep_answer(const struct applicant *applicant)
+{
+	const bool refused = applicant->end == APPLICANT_REFUSED;
+	size_t slot = kept_count;
+
+	if (kept_count < COUNT_OF(kept)) {
+		kept_count++;
+	} else {
+		slot = 0;
+		for (size_t i = 1; i < kept_count; i++)
+			if (kept[i].until < kept[slot].until)
+				slot = i;
+	}
+	kept[slot] = (struct kept_answer){
+		.answer = {applicant->miss.ticket, applicant->miss.uid,
+	                   refused ? ANSWER_REFUSED : ANSWER_DONE, ""},
+		.until = refused ? clock_ms() + REFUSAL_KEPT_MS : 0,
+	};
+	if (refused)
+		text_copy(kept[slot].answer.text, MESSAGE_SIZE, applicant->enrollment.reason.text);
+	atomic_store(&has_news, true);
+}
+
+static void close_case(struct applicant *applicant)
+{
+	if (applicant->end != APPLICANT_DROPPED)
+		keep_answer(applicant);
+	for (size_t i = 0; i < applicant_count; i++)
+		if (applicants[i] == applicant)
+			applicants[i] = applicants[--applicant_count];
+	identity_clear(&applicant->enrollment.identity);
+	grants_clear(&applicant->enrollment.grants);
+	free(applicant);
+}
+
+static void send_bulletin(void)
+{
+	struct bulletin *bulletin = must_alloc(
+		1, sizeof(*bulletin) + (kept_count + applicant_count) * sizeof(struct answer));
+	const int64_t now = clock_ms();
+
+	bulletin->vouched_checksum = watcher_state().vouched_checksum;
+	clerk_trouble(bulletin->trouble, sizeof(bulletin->trouble));
+	for (size_t i = kept_count; i-- > 0;) {
+		bulletin->answers[bulletin->answer_count++] = kept[i].answer;
+		if (kept[i].until <= now)
+			kept[i] = kept[--kept_count];
+	}
+	for (size_t i = 0; i < applicant_count && bulletin->answer_count < MAX_ANSWERS; i++)
+		if (atomic_load(&applicants[i]->is_looking_up))
+			bulletin->answers[bulletin->answer_count++] = (struct answer){
+				applicants[i]->miss.ticket, applicants[i]->miss.uid, ANSWER_DELAYED,
+				"the controller's name service is not answering"};
+	link_send(FRAME_BULLETIN, bulletin,
+	          sizeof(*bulletin) + bulletin->answer_count * sizeof(struct answer));
+	free(bulletin);
+	bulletin_due = now + BULLETIN_INTERVAL_MS;
+}
+
+void desk_step(void)
+{
+	const struct batch returned = channel_take(returns, 0);
+
+	for (size_t i = 0; i < returned.count; i++)
+		close_case(returned.items[i]);
+	free(returned.items);
+	if (atomic_exchange(&has_news, false) || clock_ms() >= bulletin_due)
+		send_bulletin();
+}

@@ -1,0 +1,302 @@
+#include "tools/agent/watcher.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/enroll/seen.h"
+#include "tools/agent/channel.h"
+#include "tools/agent/clerk.h"
+#include "tools/agent/desk.h"
+#include "tools/agent/edition.h"
+#include "tools/agent/health.h"
+#include "tools/agent/judge.h"
+#include "tools/agent/link.h"
+#include "tools/agent/policy_watch.h"
+
+enum {
+	TICK_MS = 200,
+	POLL_MS = 1000,
+	STANDBY_POLL_MS = 5000, /* a standby slurmctld logs an error for every question */
+	VOUCH_MS = 10000,
+	QUIET_START_MS = 30000, /* slurmctld loads its plugins long before it answers */
+	/* slurmctld finds missing uids by itself every hour, and tells nobody. */
+	ROUTINE_RELOAD_MS = 10 * 60 * 1000,
+};
+
+/* A transaction can show in slurmdbd before slurmctld has it, so look again after these pauses. */
+static const int64_t echo_ms[] = {500, 1500, 6000};
+
+static const struct local_config *config;
+static struct channel *inbox;
+static atomic_bool change_expected, reload_wanted; /* the channel's wake orders them */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct watcher_state shared;
+
+/* The thread's own. */
+static struct watcher_state state;
+static struct site *site;
+static struct layout_stamp stamp;
+static struct store *seen;
+static bool site_changed, seen_is_behind;
+static int64_t started_at, poll_due, reload_due, rested_at;
+static size_t echoes_left;
+static uint64_t published_edition, loaded_after_edition;
+
+void watcher_open(const struct local_config *local)
+{
+	config = local;
+	inbox = channel_create();
+	seen = seen_create(config->state_folder);
+	started_at = clock_ms();
+}
+
+struct watcher_state watcher_state(void)
+{
+	pthread_mutex_lock(&lock);
+
+	struct watcher_state copy = shared;
+
+	pthread_mutex_unlock(&lock);
+	if (copy.role != ROLE_ACTIVE || clock_ms() - copy.confirmed_at > VOUCH_MS)
+		copy.vouched_checksum = 0;
+	return copy;
+}
+
+static void share_state(void)
+{
+	pthread_mutex_lock(&lock);
+
+	const struct watcher_state before = shared;
+
+	shared = state;
+	pthread_mutex_unlock(&lock);
+	if (before.vouched_checksum != state.vouched_checksum)
+		desk_announce();
+	if (before.role != state.role || before.layout_number != state.layout_number ||
+	    before.vouched_checksum != state.vouched_checksum)
+		clerk_wake();
+}
+
+void watcher_submit(struct applicant *applicant)
+{
+	channel_put(inbox, applicant);
+}
+
+void watcher_expect_change(void)
+{
+	atomic_store(&change_expected, true);
+	channel_wake(inbox);
+}
+
+void watcher_reload(void)
+{
+	atomic_store(&reload_wanted, true);
+	channel_wake(inbox);
+}
+
+static bool controller_failed(const struct error *err)
+{
+	if (state.role != ROLE_STARTING || clock_ms() - started_at > QUIET_START_MS)
+		health_set(CONCERN_CONTROLLER, "%s. Check slurmctld and munge", err->text);
+	return false;
+}
+
+static void record_seen(const struct site *rows)
+{
+	struct error err;
+
+	seen_is_behind = !seen_record(seen, rows->assocs, rows->assoc_count, &err);
+	if (seen_is_behind)
+		health_set(CONCERN_SEEN, "%s. Mend the state folder: removals are not remembered",
+		           err.text);
+	else
+		health_clear(CONCERN_SEEN);
+}
+
+static void schedule_reload(void)
+{
+	if (atomic_exchange(&change_expected, false)) {
+		echoes_left = COUNT_OF(echo_ms);
+		reload_due = 0;
+	}
+	if (atomic_exchange(&reload_wanted, false))
+		reload_due = 0;
+}
+
+static bool reload(struct error *err)
+{
+	const int64_t began = clock_ms();
+	struct edition *edition = edition_hold();
+	const uint64_t applied =
+		edition && edition_progress(edition) == POLICY_APPLIED ? edition->number : 0;
+	struct site *fresh = controller_load_site(&(struct scope){.all_users = true}, err);
+
+	edition_release(edition);
+	if (!fresh)
+		return false;
+	site_destroy(site);
+	site = fresh;
+	site_changed = true;
+	loaded_after_edition = applied;
+	health_tally(TALLY_RELOADS, 1);
+	record_seen(site);
+
+	const int64_t now = clock_ms();
+
+	/* A stream of changes must not keep slurmctld's association lock busy. */
+	rested_at = now + (now - began);
+	reload_due = now +
+	             (echoes_left ? echo_ms[COUNT_OF(echo_ms) - echoes_left--] : ROUTINE_RELOAD_MS);
+	return true;
+}
+
+static void stand_by(void)
+{
+	if (state.role != ROLE_STANDBY)
+		link_info("this controller stands by, and so does its agent");
+	state = (struct watcher_state){.role = ROLE_STANDBY,
+	                               .layout_number = state.layout_number + 1};
+	site_destroy(site);
+	site = NULL;
+	health_clear(CONCERN_CONTROLLER);
+}
+
+static bool poll_controller(struct error *err)
+{
+	const enum layout_result result =
+		site ? controller_poll_layout(site, &stamp, err) : controller_probe(err);
+
+	if (result == LAYOUT_FAILED)
+		return controller_failed(err);
+	poll_due = clock_ms() + (result == LAYOUT_STANDBY ? STANDBY_POLL_MS : POLL_MS);
+	if (result == LAYOUT_STANDBY) {
+		stand_by();
+		return false;
+	}
+	if (result != LAYOUT_SAME) {
+		state.layout_number++;
+		site_changed = true;
+	}
+	if (!site || result == LAYOUT_RECONFIGURED)
+		reload_due = rested_at = 0;
+	if (site && seen_is_behind)
+		record_seen(site);
+	return true;
+}
+
+/* False unless this controller is active and site is up to date. */
+static bool follow_controller(void)
+{
+	const bool polls = clock_ms() >= poll_due;
+	struct error err;
+
+	schedule_reload();
+	if (polls ? !poll_controller(&err) : !site)
+		return false;
+	if (clock_ms() >= reload_due && clock_ms() >= rested_at && !reload(&err))
+		return controller_failed(&err);
+	if (state.role == ROLE_STANDBY)
+		link_info("this controller has taken over, and its agent is active");
+	state.role = ROLE_ACTIVE;
+	if (polls)
+		state.confirmed_at = clock_ms();
+	health_clear(CONCERN_CONTROLLER);
+	return true;
+}
+
+static void check_enforcement(const struct view *view)
+{
+	if (site->config.enforces_limits || view->settings.mode == MODE_OFF)
+		health_clear(CONCERN_ENFORCEMENT);
+	else
+		health_set(CONCERN_ENFORCEMENT,
+		           "Slurm is not enforcing limits. Add AccountingStorageEnforce=limits to "
+		           "slurm.conf, and restart slurmctld");
+}
+
+static void publish(const struct edition *edition)
+{
+	const bool applied = loaded_after_edition == edition->number;
+	struct snapshot *snap =
+		snapshot_build(site, edition->view, applied ? POLICY_APPLIED : POLICY_IN_TRANSIT);
+
+	if (snap->checksum != state.vouched_checksum)
+		link_send(FRAME_SNAPSHOT, snap, snap->size);
+	state.vouched_checksum = snap->checksum;
+	state.snapshot_size = snap->size;
+	state.assocs = snapshot_count(snap, TABLE_ASSOCS);
+	state.users = 0;
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++)
+		state.users += ((const struct user_row *)snapshot_row(snap, TABLE_USERS, i))->uid !=
+		               ROW_NONE;
+	state.settled_edition = applied ? edition->number : 0;
+	free(snap);
+	check_enforcement(edition->view);
+	if (published_edition != edition->number)
+		clerk_wake();
+	published_edition = edition->number;
+	site_changed = false;
+}
+
+/* Their rows are read anew: an admin, or the clerk, may have added one a moment ago. */
+static bool refresh_users(const struct batch *applicants)
+{
+	const char **users = must_alloc(applicants->count, sizeof(*users));
+	const struct scope scope = {.users = users, .user_count = applicants->count};
+	struct error err;
+
+	for (size_t i = 0; i < applicants->count; i++)
+		users[i] =
+			((const struct applicant *)applicants->items[i])->enrollment.identity.name;
+	/* Before the rows, or one that was just added would pass for one that was removed. */
+	store_refresh(seen, &err);
+
+	struct site *part = controller_load_assocs(&scope, &err);
+
+	if (part) {
+		site_changed |= site_merge(site, part, users, applicants->count);
+		record_seen(part);
+	}
+	site_destroy(part);
+	free(users);
+	return part != NULL;
+}
+
+static void serve(const struct batch *applicants)
+{
+	struct edition *edition = NULL;
+	bool can_judge = follow_controller();
+
+	if (can_judge) {
+		policy_watch_step(config, site);
+		edition = edition_hold();
+		can_judge = applicants->count && refresh_users(applicants);
+		if (site_changed || edition->number != published_edition)
+			publish(edition);
+	}
+	share_state();
+	/* After the snapshot, so that the retry of one who is told "done" finds their association.
+	 */
+	for (size_t i = 0; i < applicants->count; i++) {
+		if (can_judge)
+			judge_applicant(applicants->items[i], edition, site, seen);
+		else
+			desk_return(applicants->items[i], APPLICANT_DROPPED);
+	}
+	edition_release(edition);
+}
+
+void *watcher_run(void *unused)
+{
+	(void)unused;
+	for (int wait = 0;; wait = TICK_MS) {
+		const struct batch applicants = channel_take(inbox, wait);
+
+		serve(&applicants);
+		free(applicants.items);
+	}
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* The thread that follows slurmctld and the policy, and publishes snapshots. It needs no slurmdbd.
+ */
+#ifndef STEWARD_WATCHER_H
+#define STEWARD_WATCHER_H
+
+#include "tools/agent/applicant.h"
+#include "tools/report/status.h"
+#include "tools/slurm/local.h"
+
+struct watcher_state {
+	enum agent_role role;
+	uint64_t vouched_checksum; /* 0 unless the published snapshot is up to date */
+	int64_t confirmed_at;      /* when it last was; 0 before the first */
+	uint64_t layout_number;    /* counts changes of nodes, partitions and configuration */
+	uint64_t settled_edition;  /* the snapshot has this edition, with its values in force */
+	size_t users, assocs, snapshot_size;
+};
+
+void watcher_open(const struct local_config *config);
+void *watcher_run(void *unused);
+
+/* The rest is for any thread. */
+struct watcher_state watcher_state(void);
+
+/* Takes an applicant who has been looked up, or whom the clerk has enrolled. */
+void watcher_submit(struct applicant *applicant);
+
+/* Something changed in the database. slurmctld may not have it yet. */
+void watcher_expect_change(void);
+/* slurmctld has something new. */
+void watcher_reload(void);
+
+#endif

@@ -1,0 +1,121 @@
+#include "tools/command/context.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/command/verb.h"
+#include "tools/engine/agent_socket.h"
+#include "tools/engine/identity.h"
+#include "tools/engine/saved_policy.h"
+#include "tools/report/output.h"
+
+const struct local_config *context_config(void)
+{
+	static const struct local_config *config;
+	struct error err;
+
+	if (!config && !(config = local_start(NULL, &err)))
+		verb_failed("%s", err.text);
+	return config;
+}
+
+bool context_is_admin(const struct local_config *config)
+{
+	return local_is_admin(config, geteuid());
+}
+
+struct policy *context_load_policy(const char *path)
+{
+	const struct local_config *config = path ? NULL : context_config();
+	struct names errors = {0};
+
+	if (!path && !config)
+		return NULL;
+
+	struct policy *policy = policy_load(path ? path : config->policy_path, &errors, NULL);
+
+	for (size_t i = 0; i < errors.count; i++)
+		output_line(stderr, "%s", errors.items[i]);
+	names_clear(&errors);
+	return policy;
+}
+
+static bool become_slurm_user(const struct local_config *config)
+{
+	if (geteuid() == config->slurm_uid ||
+	    (setgroups(1, &config->slurm_gid) == 0 && setgid(config->slurm_gid) == 0 &&
+	     setuid(config->slurm_uid) == 0))
+		return true;
+	verb_failed("cannot become SlurmUser: %s", strerror(errno));
+	return false;
+}
+
+/* A site that has never had a policy has none; one whose file has gone has a fault. */
+static bool never_had_policy(const struct local_config *config)
+{
+	struct policy *saved = NULL;
+	struct error err;
+
+	if (access(config->policy_path, F_OK) == 0 || errno != ENOENT)
+		return false;
+
+	const bool never = saved_policy_read(config->state_folder, &saved, &err) && !saved;
+
+	policy_destroy(saved);
+	return never;
+}
+
+/* Behind sudo there is a person. */
+static char *actor_name(void)
+{
+	const char *sudo_user = getenv("SUDO_USER");
+	char *name = sudo_user && *sudo_user ? must_strdup(sudo_user) : identity_name(getuid());
+
+	return name ? name : must_format("uid %u", getuid());
+}
+
+bool admin_context_open(struct admin_context *context, const char *policy_path)
+{
+	const struct local_config *config = context_config();
+	struct error err;
+
+	*context = (struct admin_context){.config = config};
+	if (!config)
+		return false;
+	if (!context_is_admin(config)) {
+		verb_failed(
+			"only root and SlurmUser may do this. \"steward explain\" shows your own "
+			"accounts and limits");
+		return false;
+	}
+	if ((policy_path || !never_had_policy(config)) &&
+	    !(context->policy = context_load_policy(policy_path)))
+		return false;
+	context->actor = actor_name();
+	if (become_slurm_user(config) &&
+	    !(context->cluster = controller_load_site(&(struct scope){0}, &err)))
+		verb_failed("%s", err.text);
+	if (!context->cluster) {
+		admin_context_close(context);
+		return false;
+	}
+	context->view = view_create(context->policy, config->cluster, day_of(time(NULL)));
+	context->writer = writer_create(config);
+	context->writer->view = context->view;
+	context->writer->cluster = context->cluster;
+	context->writer->actor = context->actor;
+	return true;
+}
+
+void admin_context_close(struct admin_context *context)
+{
+	writer_destroy(context->writer);
+	site_destroy(context->cluster);
+	view_destroy(context->view);
+	policy_destroy(context->policy);
+	free(context->actor);
+	*context = (struct admin_context){0};
+}

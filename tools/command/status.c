@@ -1,0 +1,44 @@
+#include "tools/report/status.h"
+
+#include "tools/command/ask.h"
+#include "tools/command/context.h"
+
+static enum exit_status run_status(const struct invocation *call)
+{
+	const bool json = verb_option(call, "json"), prometheus = verb_option(call, "prometheus");
+	const struct query query = {.verb = "status",
+	                            .format = json         ? "json"
+	                                      : prometheus ? "prometheus"
+	                                                   : NULL};
+	enum exit_status result;
+	struct error err;
+
+	if (json && prometheus)
+		return verb_misused(call, "give --json or --prometheus, not both");
+
+	const struct local_config *config = context_config();
+
+	if (!config)
+		return EXIT_FAILED;
+	if (ask_agent(config, &query, &result, &err))
+		return result;
+
+	struct status away = {.cluster = config->cluster, .role = ROLE_AWAY};
+
+	names_add_line(&away.problems,
+	               "%s, so jobs pass unchecked. See that slurmctld runs with steward in "
+	               "JobSubmitPlugins, and look for \"steward:\" in its log",
+	               err.text);
+	status_print(&away, query.format, stdout);
+	names_clear(&away.problems);
+	return EXIT_FAILED;
+}
+
+const struct verb verb_status = {
+	.name = "status",
+	.summary = "Show the agent's health and counters; fail if it is unhealthy",
+	.options = {OPTION_JSON,
+                    {"prometheus", 0, NULL, "print metrics in Prometheus's text format"}},
+	.example = "steward status --prometheus >steward.prom",
+	.run = run_status,
+};

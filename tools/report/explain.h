@@ -1,0 +1,23 @@
+/* "steward explain": a user's accounts, caps and use, with the line behind each. It asks slurmctld
+ * for that user alone, and puts the hook's own decision code to work on the answer. */
+#ifndef STEWARD_EXPLAIN_H
+#define STEWARD_EXPLAIN_H
+
+#include <stdio.h>
+
+#include "common/hook/snapshot_build.h"
+#include "common/wire/query.h"
+
+struct explain_request {
+	const struct query *query; /* with no user and no job, it is about the asker */
+	uid_t asker;
+	bool asker_is_admin; /* anyone else learns about themselves only */
+	const struct view *view;
+	enum policy_progress progress;
+	const char *state_folder;
+};
+
+/* May wait for slurmctld and the name service. */
+bool explain(const struct explain_request *request, FILE *out, struct error *err);
+
+#endif

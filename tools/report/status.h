@@ -1,0 +1,33 @@
+/* "steward status", as text, JSON and Prometheus metrics. */
+#ifndef STEWARD_STATUS_H
+#define STEWARD_STATUS_H
+
+#include <stdio.h>
+
+#include "common/policy/view.h"
+#include "common/wire/reports.h"
+
+enum agent_role { ROLE_STARTING, ROLE_ACTIVE, ROLE_STANDBY, ROLE_AWAY };
+
+/* Since the agent started. */
+enum tally { TALLY_ENROLLMENTS, TALLY_VALUES_WRITTEN, TALLY_RELOADS, TALLY_COUNT };
+
+struct status {
+	const char *cluster;
+	enum agent_role role;
+	struct names problems; /* none: healthy */
+
+	/* For ROLE_ACTIVE. */
+	enum mode mode;
+	const char *policy_path; /* NULL if there is no policy */
+	bool policy_applied;     /* the last edit was judged, and the hook has the outcome */
+	int64_t snapshot_age_ms; /* since it was last known to be up to date */
+	size_t users, assocs, snapshot_size, waiting;
+	struct counters counters;
+	uint64_t tallies[TALLY_COUNT];
+};
+
+/* format is "json", "prometheus" or NULL. */
+void status_print(const struct status *status, const char *format, FILE *out);
+
+#endif
