@@ -311,7 +311,7 @@ static struct choice pick_any(const struct placement *place, enum access worst)
 	return choice;
 }
 
-struct choice choice_pick(const struct placement *place, enum access worst)
+static struct choice pick(const struct placement *place, enum access worst)
 {
 	const uint32_t usual = place->user->default_account;
 	const struct choice by_policy = pick_by_policy(place, worst);
@@ -321,4 +321,11 @@ struct choice choice_pick(const struct placement *place, enum access worst)
 	if (usual != ROW_NONE && choice_judge(place, usual, NULL) <= worst)
 		return (struct choice){CHOICE_SLURM_DEFAULT, usual};
 	return pick_any(place, worst);
+}
+
+struct choice choice_make(const struct placement *place)
+{
+	const struct choice full = pick(place, ACCESS_FULL);
+
+	return full.reason != CHOICE_NONE ? full : pick(place, ACCESS_PARTIAL);
 }

@@ -56,8 +56,8 @@ struct choice {
 	uint32_t account;
 };
 
-/* For a job that names no account. worst is ACCESS_FULL, or ACCESS_PARTIAL to settle for that. */
-struct choice choice_pick(const struct placement *place, enum access worst);
+/* For a job that names no account. Settles for ACCESS_PARTIAL only if no account has more. */
+struct choice choice_make(const struct placement *place);
 
 /* Steps through the user's accounts by name. *cursor starts at 0; ROW_NONE is the end. */
 uint32_t choice_next_account(const struct placement *place, uint32_t *cursor);

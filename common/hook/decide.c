@@ -129,15 +129,14 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
 	if (freshness == FRESHNESS_STALE && choice_judge(place, usual, NULL) <= ACCESS_PARTIAL)
 		return NULL;
 
-	struct choice choice = choice_pick(place, ACCESS_FULL);
+	const struct choice choice = choice_make(place);
 
 	if (choice.reason == CHOICE_FIRST_OF_SEVERAL &&
 	    snapshot_has(place->snap, SNAPSHOT_UNIQUE_CHOICE)) {
 		refuse_ambiguous(place, verdict);
 		return NULL;
 	}
-	if (choice.reason == CHOICE_NONE)
-		choice = choice_pick(place, ACCESS_PARTIAL);
+
 	if (choice.reason == CHOICE_NONE) {
 		advise_none_valid(place, verdict);
 		return NULL;
@@ -188,7 +187,7 @@ static void advise_on_new_partition(const struct placement *place, struct verdic
 	if (all_valid)
 		return;
 
-	const struct choice choice = choice_pick(place, ACCESS_FULL);
+	const struct choice choice = choice_make(place);
 
 	if (choice.reason == CHOICE_NONE) {
 		advise_none_valid(place, verdict);

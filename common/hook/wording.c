@@ -72,7 +72,7 @@ static bool say_account_for_each(char *message, const struct placement *place)
 	for (uint32_t i = 0; i < place->partition_count; i++) {
 		single.partitions[0] = place->partitions[i];
 
-		const struct choice choice = choice_pick(&single, ACCESS_FULL);
+		const struct choice choice = choice_make(&single);
 
 		if (choice.reason == CHOICE_NONE)
 			continue;

@@ -4,4 +4,5 @@ steward_SOURCES += \
 steward_SOURCES += \
 	tools/command/ask.c tools/command/ask.h \
 	tools/command/context.c tools/command/context.h \
+	tools/command/explain.c \
 	tools/command/status.c

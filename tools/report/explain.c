@@ -1,7 +1,159 @@
 #include "tools/report/explain.h"
 
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/enroll/seen.h"
+#include "tools/engine/identity.h"
+#include "tools/report/explain_parts.h"
+#include "tools/slurm/controller.h"
+
+void explain_note(const struct subject *subject, const char *format, ...)
+{
+	struct error note;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note.text, sizeof(note.text), format, args);
+	va_end(args);
+	json_put_text(json_object_object_get(subject->report, "notes"), NULL, note.text);
+}
+
+static void note_first_job(const struct subject *subject, const struct identity *identity)
+{
+	struct store *seen = seen_create(subject->request->state_folder);
+	const struct grant_query query = {.view = subject->request->view,
+	                                  .site = subject->site,
+	                                  .identity = identity,
+	                                  .seen = seen};
+	const bool is_known = snapshot_find_user(subject->snap, subject->uid) != NULL;
+	struct grants grants = {0};
+	struct error reason;
+
+	store_refresh(seen, &reason);
+	if (grant_decide(&query, &grants, &reason) == GRANT_REFUSED && !is_known)
+		explain_note(subject, "A job would be refused: %s", reason.text);
+	for (size_t i = 0; i < grants.count; i++) {
+		const struct grant *grant = &grants.items[i];
+
+		explain_note(subject, "%s would add account %s%s%s (%s).",
+		             is_known ? "A job that needs it" : "The first job", grant->account,
+		             grant->partition ? " on partition " : "",
+		             grant->partition ? grant->partition : "", grant->cause);
+	}
+	grants_clear(&grants);
+	store_destroy(seen);
+}
+
+static void begin_report(struct subject *subject)
+{
+	const struct user_row *user = snapshot_find_user(subject->snap, subject->uid);
+	const enum mode mode = subject->request->view->settings.mode;
+
+	subject->report = json_object_new_object();
+	json_put_text(subject->report, "user", subject->name);
+	json_put_number(subject->report, "uid", subject->uid);
+	json_put_text(subject->report, "cluster", subject->site->cluster);
+	json_put_text(subject->report, "default_account",
+	              user && user->default_account != ROW_NONE
+	                      ? snapshot_name(subject->snap, TABLE_ACCOUNTS, user->default_account)
+	                      : NULL);
+	json_put_array(subject->report, "notes");
+	if (mode != MODE_ENFORCE)
+		explain_note(subject, "Mode=%s: steward changes no job and no limit.",
+		             mode == MODE_SHADOW ? "shadow" : "off");
+	if (!subject->site->config.enforces_limits)
+		explain_note(subject, "No limit holds: AccountingStorageEnforce lacks \"limits\".");
+}
+
+static bool describe(const struct explain_request *request, const struct identity *identity,
+                     const struct job *job, FILE *out, struct error *err)
+{
+	const char *const users[] = {identity->name};
+	const struct scope scope = {.users = users, .user_count = 1, .with_usage = true};
+	struct subject subject = {.request = request, .name = identity->name, .uid = identity->uid};
+
+	subject.site = controller_load_site(&scope, err);
+	if (!subject.site)
+		return false;
+
+	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
+
+	subject.snap = snap;
+	begin_report(&subject);
+
+	const bool explained =
+		job ? explain_job(&subject, job, err) : explain_accounts(&subject, err);
+
+	explain_limits(&subject);
+	if (!job)
+		note_first_job(&subject, identity);
+	if (explained && request->query->format && strcmp(request->query->format, "json") == 0)
+		output_json(out, json_object_get(subject.report));
+	else if (explained)
+		explain_print(subject.report, out);
+	json_object_put(subject.report);
+	free(snap);
+	site_destroy(subject.site);
+	return explained;
+}
+
+/* An ordinary user's text never reaches the name service, or they could learn who exists. */
+static bool identify(const struct explain_request *request, struct identity *identity,
+                     struct error *err)
+{
+	const char *named = request->query->user;
+
+	if (named && request->asker_is_admin)
+		return identity_of_name(named, identity, err);
+	if (!identity_of_uid(request->asker, identity, err))
+		return false;
+	return !named || strcmp(named, identity->name) == 0 ||
+	       error_set(err, "you may ask about yourself only");
+}
+
+/* Of an array's records, one that waits is the one to explain. */
+static const struct job *most_telling(const struct jobs *jobs)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->items[i].phase == JOB_PHASE_PENDING)
+			return &jobs->items[i];
+	return jobs->count ? jobs->items : NULL;
+}
+
+static bool describe_job(const struct explain_request *request, FILE *out, struct error *err)
+{
+	struct site *site = controller_load_assocs(&(struct scope){0}, err);
+	struct identity owner = {0};
+	struct jobs jobs = {0};
+	const bool loaded = site && jobs_load_one(site, request->query->job, &jobs, err);
+	const struct job *job = loaded ? most_telling(&jobs) : NULL;
+	bool explained = false;
+
+	/* One answer for another's job and for none, so that it tells nothing. */
+	if (site && !request->asker_is_admin && !(job && job->uid == request->asker))
+		error_set(err, "you have no job %.64s", request->query->job);
+	else if (loaded && !job)
+		error_set(err, "there is no job %.64s", request->query->job);
+	else if (job)
+		explained = identity_of_uid(job->uid, &owner, err) &&
+		            describe(request, &owner, job, out, err);
+	identity_clear(&owner);
+	jobs_clear(&jobs);
+	site_destroy(site);
+	return explained;
+}
+
 bool explain(const struct explain_request *request, FILE *out, struct error *err)
 {
-	(void)request, (void)out;
-	return error_set(err, "explain is not available");
+	if (request->query->job)
+		return describe_job(request, out, err);
+
+	struct identity identity = {0};
+	const bool explained =
+		identify(request, &identity, err) && describe(request, &identity, NULL, out, err);
+
+	identity_clear(&identity);
+	return explained;
 }

@@ -1,0 +1,127 @@
+/* Account choice, shown by running the hook's decision on a job that names no account. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/hook/decide.h"
+#include "common/hook/wording.h"
+#include "tools/report/explain_parts.h"
+
+static const struct origin *user_line(const struct subject *subject, const char *partition)
+{
+	const struct rules *rules = rules_find(&subject->request->view->users, subject->name);
+	const struct origin *general = NULL;
+
+	for (size_t i = 0; rules && i < rules->choice_count; i++) {
+		const struct choice_rule *rule = &rules->choices[i];
+
+		if (!rule->partition)
+			general = &rule->accounts.origin;
+		else if (strcasecmp(rule->partition, partition) == 0)
+			return &rule->accounts.origin;
+	}
+	return general;
+}
+
+static void say_why_it_won(char *why, const struct subject *subject, const struct placement *place,
+                           enum choice_reason reason)
+{
+	static const char *const reasons[] = {
+		[CHOICE_USER_LINE] = "the user's DefaultAccount line names it",
+		[CHOICE_PARTITION_LINE] = "the partition's DefaultAccount line names it",
+		[CHOICE_SLURM_DEFAULT] = "it is the user's default account in Slurm",
+		[CHOICE_ONLY_ONE] = "it is the only valid account",
+		[CHOICE_FIRST_OF_SEVERAL] =
+			"it is the first valid one: those bound to the partition, then by name",
+	};
+	const char *partition = snapshot_text(place->snap, placement_partition(place, 0)->name);
+	const struct rules *rules = rules_find(&subject->request->view->partitions, partition);
+	const struct origin *line = reason == CHOICE_USER_LINE ? user_line(subject, partition)
+	                            : reason == CHOICE_PARTITION_LINE && rules
+	                                    ? &rules->default_accounts.origin
+	                                    : NULL;
+
+	SAY(why, "%s", reasons[reason]);
+	if (line && line->file)
+		SAY(why, " (%s:%u)", line->file, line->line);
+}
+
+static const char *why_it_lost(enum access access)
+{
+	static const char *const faults[] = {
+		[ACCESS_FULL] = "valid with -A, but not the first choice",
+		[ACCESS_PARTIAL] = "not every partition of the list lets it in",
+		[ACCESS_NOT_A_MEMBER] = "the user is not in it",
+		[ACCESS_BOUND_ELSEWHERE] = "the user has it on other partitions only",
+		[ACCESS_SPLIT_BY_PARTITIONS] = "these partitions need different associations",
+		[ACCESS_PARTITION_DENIES] =
+			"the partition's AllowAccounts or DenyAccounts shuts it out",
+		[ACCESS_QOS_NOT_HELD] = "it has no default QOS that it may use",
+		[ACCESS_QOS_DENIED] =
+			"the partition's AllowQos or DenyQos shuts out its default QOS",
+		[ACCESS_RESERVATION_DENIES] = "the reservation shuts it out",
+	};
+
+	return faults[access];
+}
+
+static void list_accounts(const struct subject *subject, const struct placement *place,
+                          struct choice choice, struct json_object *list)
+{
+	for (uint32_t cursor = 0, account;
+	     (account = choice_next_account(place, &cursor)) != ROW_NONE;) {
+		struct json_object *entry = json_put_object(list, NULL);
+		const enum access access = choice_judge(place, account, NULL);
+		char why[MESSAGE_SIZE] = "";
+
+		if (account == choice.account)
+			say_why_it_won(why, subject, place, choice.reason);
+		else
+			SAY(why, "%s", why_it_lost(access));
+		json_put_text(entry, "name", snapshot_name(place->snap, TABLE_ACCOUNTS, account));
+		json_put_bool(entry, "valid", access <= ACCESS_PARTIAL);
+		json_put_bool(entry, "chosen", account == choice.account);
+		json_put_text(entry, "reason", why);
+	}
+}
+
+static bool add_partition(const struct subject *subject, const char *names,
+                          struct json_object *list)
+{
+	const struct job_request request = {.uid = subject->uid, .partitions = names};
+	struct placement place;
+	struct verdict verdict;
+
+	if (!placement_resolve(&place, subject->snap, &request))
+		return false;
+	if (!place.user)
+		return true;
+	decide_submit(subject->snap, FRESHNESS_LIVE, &request, &verdict);
+
+	struct json_object *entry = json_put_object(list, NULL);
+	const struct choice choice = verdict.action == ACTION_REFUSE_AMBIGUOUS
+	                                     ? (struct choice){CHOICE_NONE, ROW_NONE}
+	                                     : choice_make(&place);
+
+	json_put_text(entry, "name", names);
+	json_put_text(entry, "account",
+	              choice.account == ROW_NONE
+	                      ? NULL
+	                      : snapshot_name(subject->snap, TABLE_ACCOUNTS, choice.account));
+	json_put_text(entry, "message", verdict.message[0] ? verdict.message : NULL);
+	list_accounts(subject, &place, choice, json_put_array(entry, "accounts"));
+	return true;
+}
+
+bool explain_accounts(const struct subject *subject, struct error *err)
+{
+	const char *asked = subject->request->query->partition;
+	struct json_object *list = json_put_array(subject->report, "partitions");
+
+	if (asked)
+		return add_partition(subject, asked, list) ||
+		       error_set(err, "%s has no partition \"%.64s\" that takes jobs",
+		                 subject->site->cluster, asked);
+	for (size_t i = 0; i < subject->site->partition_count; i++)
+		add_partition(subject, subject->site->partitions[i].name, list);
+	return true;
+}

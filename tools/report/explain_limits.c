@@ -1,0 +1,131 @@
+/* Each association's limits: the value that Slurm enforces, beside what the policy says. */
+#include <stdlib.h>
+
+#include "common/plan/limits.h"
+#include "tools/report/explain_parts.h"
+
+struct shown_limit {
+	const char *name;
+	uint32_t tres_id; /* 0 for a job count */
+	uint64_t in_force, in_use;
+	struct limit wanted;
+};
+
+static char *source_of(const struct subject *subject, const struct shown_limit *limit)
+{
+	const struct origin *origin = limit->wanted.origin;
+	const bool is_applied = subject->request->progress == POLICY_APPLIED &&
+	                        subject->request->view->settings.mode == MODE_ENFORCE;
+
+	if (!origin)
+		return must_format("set outside the policy");
+
+	char *line = origin->until ? must_format("%s, %s:%u, until %04u-%02u-%02u", origin->subject,
+	                                         origin->file, origin->line, origin->until / 10000,
+	                                         origin->until / 100 % 100, origin->until % 100)
+	                           : must_format("%s, %s:%u", origin->subject, origin->file,
+	                                         origin->line);
+
+	if (limit->in_force == limit->wanted.amount)
+		return line;
+
+	char *both = must_format("%s; the policy says %s: %s",
+	                         is_applied ? "set by hand" : "set by hand or not applied yet",
+	                         tres_amount_text(limit->tres_id, limit->wanted.amount).text, line);
+
+	free(line);
+	return both;
+}
+
+static void add_limit(const struct subject *subject, const struct shown_limit *limit,
+                      struct json_object *list)
+{
+	const struct origin *origin = limit->wanted.origin;
+
+	if (!origin && limit->in_force == AMOUNT_UNSET)
+		return;
+
+	struct json_object *entry = json_put_object(list, NULL);
+	const uint64_t in_use = limit->in_use == AMOUNT_UNSET ? 0 : limit->in_use;
+	char *source = source_of(subject, limit);
+
+	json_put_text(entry, "name", limit->name);
+	json_put_number(entry, "limit", limit->in_force);
+	json_put_text(entry, "limit_text", tres_amount_text(limit->tres_id, limit->in_force).text);
+	json_put_number(entry, "in_use", in_use);
+	json_put_text(entry, "in_use_text", tres_amount_text(limit->tres_id, in_use).text);
+	json_put_number(entry, "policy_limit", limit->wanted.amount);
+	json_put_text(entry, "policy_file", origin ? origin->file : NULL);
+	json_put_number(entry, "policy_line", origin ? origin->line : AMOUNT_UNSET);
+	json_put_text(entry, "source", source);
+	free(source);
+}
+
+static uint64_t count_amount(uint32_t count)
+{
+	return count >= COUNT_LARGEST ? AMOUNT_UNSET : count;
+}
+
+static void add_assoc(const struct subject *subject, const struct site_assoc *assoc,
+                      const struct user_limits *wanted, struct json_object *entry)
+{
+	const struct shown_limit counts[] = {
+		{"MaxJobs", 0, count_amount(assoc->max_jobs), assoc->running_jobs,
+	         wanted->max_jobs},
+		{"MaxSubmitJobs", 0, count_amount(assoc->max_submit_jobs), assoc->submitted_jobs,
+	         wanted->max_submit_jobs},
+	};
+
+	json_put_text(entry, "account", assoc->account);
+	json_put_text(entry, "partition", assoc->partition);
+	json_put_number(entry, "running_jobs", assoc->running_jobs);
+	json_put_number(entry, "submitted_jobs", assoc->submitted_jobs);
+
+	struct json_object *list = json_put_array(entry, "limits");
+
+	for (size_t i = 0; i < subject->site->tres.count; i++) {
+		const struct tres_kind *kind = &subject->site->tres.items[i];
+		const struct shown_limit cap = {
+			kind->name, kind->id, tres_set_get(assoc->grp_tres, kind->id),
+			tres_set_get(assoc->in_use, kind->id), limits_cap(wanted, kind->id)};
+
+		add_limit(subject, &cap, list);
+	}
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		add_limit(subject, &counts[i], list);
+}
+
+static void note_threads(const struct subject *subject)
+{
+	const struct site *site = subject->site;
+
+	for (size_t i = 0; site->config.allocates_cores && i < site->nodes.count; i++) {
+		const struct node_shape *shape = &site->nodes.items[i];
+
+		if (shape->cores && shape->cpus > shape->cores) {
+			explain_note(
+				subject,
+				"A cap counts the CPUs that were allocated, not those asked for: "
+				"jobs get whole cores, and a core here has %u CPUs (threads).",
+				shape->cpus / shape->cores);
+			return;
+		}
+	}
+}
+
+void explain_limits(const struct subject *subject)
+{
+	struct limits *limits = limits_create(subject->request->view, subject->site, subject->site);
+	struct json_object *list = json_put_array(subject->report, "associations");
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(subject->site, subject->name, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (assocs[i].uid == subject->uid)
+			add_assoc(subject, &assocs[i],
+			          limits_for(limits, assocs[i].user, assocs[i].account, NULL),
+			          json_put_object(list, NULL));
+	if (json_object_array_length(list))
+		note_threads(subject);
+	limits_destroy(limits);
+}

@@ -1,0 +1,35 @@
+/* The parts of an explanation. Each adds to one JSON report, from which the text is printed too, so
+ * the two forms cannot disagree. */
+#ifndef STEWARD_EXPLAIN_PARTS_H
+#define STEWARD_EXPLAIN_PARTS_H
+
+#include "common/hook/snapshot.h"
+#include "tools/report/explain.h"
+#include "tools/report/output.h"
+#include "tools/slurm/jobs.h"
+
+/* The user whom it is about. */
+struct subject {
+	const struct explain_request *request;
+	const char *name;
+	uid_t uid;
+	struct site *site; /* from slurmctld: this user's rows, with their use */
+	const struct snapshot *snap;
+	struct json_object *report;
+};
+
+/* "partitions": the account that a job gets on each, and why the others lose. */
+bool explain_accounts(const struct subject *subject, struct error *err);
+
+/* "associations": limits, use and the line behind each. */
+void explain_limits(const struct subject *subject);
+
+/* "job": why it waits. */
+bool explain_job(const struct subject *subject, const struct job *job, struct error *err);
+
+/* A sentence under "notes". */
+void explain_note(const struct subject *subject, const char *format, ...) PRINTF_LIKE(2);
+
+void explain_print(struct json_object *report, FILE *out);
+
+#endif

@@ -1,0 +1,93 @@
+/* An explanation as text for people. */
+#include "tools/report/explain_parts.h"
+
+/* NULL where the member is null or missing. */
+static const char *text_at(struct json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+static bool flag_at(struct json_object *object, const char *key)
+{
+	return json_object_get_boolean(json_object_object_get(object, key));
+}
+
+/* NULL past the end, or if there is no such array. */
+static struct json_object *item_at(struct json_object *object, const char *key, size_t index)
+{
+	struct json_object *array = json_object_object_get(object, key);
+
+	return array ? json_object_array_get_idx(array, index) : NULL;
+}
+
+static void print_job(struct json_object *job, FILE *out)
+{
+	const char *reason = text_at(job, "reason");
+	struct json_object *cause;
+
+	fputc('\n', out);
+	output_line(out, "Job %s (account %s, partition %s) is %s%s%s", text_at(job, "id"),
+	            text_at(job, "account") ? text_at(job, "account") : "none",
+	            text_at(job, "partition"), text_at(job, "state"),
+	            reason ? "; Slurm's reason is " : "", reason ? reason : "");
+	for (size_t i = 0; (cause = item_at(job, "causes", i)); i++)
+		output_line(out, "  %s", json_object_get_string(cause));
+}
+
+static void print_partition(struct json_object *partition, FILE *out)
+{
+	const char *chosen = text_at(partition, "account"),
+		   *message = text_at(partition, "message");
+	struct json_object *account;
+
+	fputc('\n', out);
+	output_line(out, "Partition %s: a job without -A %s%s", text_at(partition, "name"),
+	            chosen ? "is charged to " : "gets no account", chosen ? chosen : "");
+	for (size_t i = 0; (account = item_at(partition, "accounts", i)); i++)
+		output_line(out, "  %-16s %-8s %s", text_at(account, "name"),
+		            flag_at(account, "chosen")  ? "chosen"
+		            : flag_at(account, "valid") ? "valid"
+		                                        : "invalid",
+		            text_at(account, "reason"));
+	if (message)
+		output_line(out, "  sbatch would say: %s", message);
+}
+
+static void print_assoc(struct json_object *assoc, FILE *out)
+{
+	const char *partition = text_at(assoc, "partition");
+	struct json_object *limit;
+
+	fputc('\n', out);
+	output_line(out, "Account %s%s%s: %s of %s jobs running%s", text_at(assoc, "account"),
+	            partition ? " on partition " : "", partition ? partition : "",
+	            text_at(assoc, "running_jobs"), text_at(assoc, "submitted_jobs"),
+	            item_at(assoc, "limits", 0) ? "" : ", no limits");
+	for (size_t i = 0; (limit = item_at(assoc, "limits", i)); i++)
+		output_line(out, "  %-16s %s in use of %s (%s)", text_at(limit, "name"),
+		            text_at(limit, "in_use_text"), text_at(limit, "limit_text"),
+		            text_at(limit, "source"));
+}
+
+void explain_print(struct json_object *report, FILE *out)
+{
+	const char *usual = text_at(report, "default_account");
+	struct json_object *item = json_object_object_get(report, "job");
+
+	output_line(out, "%s on %s: %s%s", text_at(report, "user"), text_at(report, "cluster"),
+	            usual                                ? "default account "
+	            : item_at(report, "associations", 0) ? "no default account"
+	                                                 : "not enrolled",
+	            usual ? usual : "");
+	if (item)
+		print_job(item, out);
+	for (size_t i = 0; (item = item_at(report, "partitions", i)); i++)
+		print_partition(item, out);
+	for (size_t i = 0; (item = item_at(report, "associations", i)); i++)
+		print_assoc(item, out);
+	for (size_t i = 0; (item = item_at(report, "notes", i)); i++) {
+		if (!i)
+			fputc('\n', out);
+		output_line(out, "%s", json_object_get_string(item));
+	}
+}
