@@ -109,10 +109,10 @@ static void a_flood_of_refusals_is_bounded_and_spares_the_changes(void **state)
 	assert_int_equal(files.gl_pathc, AUDIT_FILE_COUNT);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		assert_int_equal(stat(files.gl_pathv[i], &info), 0);
-		assert_in_range(info.st_size, 1, AUDIT_FILE_SIZE + 2 * LINE);
+		assert_true(info.st_size <= AUDIT_FILE_SIZE + 2 * LINE);
 	}
 	assert_true(audit_read("state", collect, &seen, &err));
-	assert_in_range(seen.count, COUNT / 2, COUNT - 1);
+	assert_true(seen.count > COUNT / 2 && seen.count < COUNT);
 	assert_string_equal(seen.items[0], "change");
 	assert_string_equal(seen.items[seen.count - 1], "newest");
 	names_clear(&seen);

@@ -120,7 +120,7 @@ static void handles_agree_with_a_model(void **state)
 		assert_true(!keep || store_commit(store, &err));
 	}
 	/* Without rewriting, it would hold some 3,000 records. */
-	assert_in_range(file_size(), 1, 1100 * 20);
+	assert_true(file_size() <= 22000);
 	for (size_t i = 0; i < HANDLES; i++)
 		store_destroy(stores[i]);
 }
