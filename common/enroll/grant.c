@@ -111,10 +111,13 @@ static void keep_those(const struct hearing *hearing, grant_test *passes)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < grants->count; i++) {
-		if (passes(hearing, &grants->items[i]))
-			grants->items[kept++] = grants->items[i];
+		struct grant grant = grants->items[i];
+
+		grants->items[i] = (struct grant){0};
+		if (passes(hearing, &grant))
+			grants->items[kept++] = grant;
 		else
-			grant_clear(&grants->items[i]);
+			grant_clear(&grant);
 	}
 	grants->count = kept;
 }
@@ -254,7 +257,7 @@ static enum grant_outcome judge_known(const struct hearing *hearing, struct erro
 		return GRANT_NOTHING_MORE;
 	/* Someone whom an admin added by hand keeps what they have; only an admin is told why. */
 	if (!may_enroll(&query->view->settings, query->identity, why))
-		return query->seen ? GRANT_NOTHING_MORE : GRANT_REFUSED;
+		return query->for_admin ? GRANT_REFUSED : GRANT_NOTHING_MORE;
 	if (query->seen && !drop_removed(hearing, why))
 		return query->need ? GRANT_REFUSED : GRANT_NOTHING_MORE;
 	return GRANT_SOME;
@@ -294,9 +297,9 @@ enum grant_outcome grant_decide(const struct grant_query *query, struct grants *
 		choose_default(&hearing);
 	else
 		grants_clear(grants);
-	if (outcome == GRANT_REFUSED)
-		grant_add_contact(query->view, reason);
-	else
+	if (outcome != GRANT_REFUSED)
 		reason->text[0] = '\0';
+	else if (!query->for_admin)
+		grant_add_contact(query->view, reason);
 	return outcome;
 }

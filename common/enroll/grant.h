@@ -48,6 +48,7 @@ struct grant_query {
 	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
 	/* Unless NULL, the one association that an admin asks for, in place of the group lines'. */
 	const char *account, *partition;
+	bool for_admin; /* who is told more, and not whom to ask */
 };
 
 enum grant_outcome {

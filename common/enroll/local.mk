@@ -1,5 +1,7 @@
 libcommon_a_SOURCES += \
 	common/enroll/grant.c common/enroll/grant.h \
 	common/enroll/lines.c common/enroll/lines.h \
-	common/enroll/seen.c common/enroll/seen.h
-unit_tests += tests/unit/grant_test
+	common/enroll/seen.c common/enroll/seen.h \
+	common/enroll/user_list.c common/enroll/user_list.h
+unit_tests += tests/unit/enroll_pace_test tests/unit/grant_test tests/unit/user_list_test
+tests_unit_enroll_pace_test_LDADD = libtools.a $(LDADD)

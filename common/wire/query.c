@@ -12,9 +12,15 @@ struct key {
 };
 
 static const struct key query_keys[] = {
-	{"verb", offsetof(struct query, verb)}, {"format", offsetof(struct query, format)},
-	{"user", offsetof(struct query, user)}, {"partition", offsetof(struct query, partition)},
-	{"job", offsetof(struct query, job)},   {0},
+	{"verb", offsetof(struct query, verb)},
+	{"format", offsetof(struct query, format)},
+	{"user", offsetof(struct query, user)},
+	{"partition", offsetof(struct query, partition)},
+	{"job", offsetof(struct query, job)},
+	{"account", offsetof(struct query, account)},
+	{"rejected", offsetof(struct query, rejected)},
+	{"last", offsetof(struct query, last)},
+	{0},
 };
 
 static const struct key reply_keys[] = {

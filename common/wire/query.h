@@ -14,6 +14,7 @@ struct query {
 	const char *verb;
 	const char *format; /* "json", "prometheus"; absent for plain text */
 	const char *user, *partition, *job;
+	const char *account, *rejected, *last; /* for log; the second is a flag */
 };
 
 struct reply {

@@ -269,7 +269,8 @@ static void two_people_are_never_one(void **state)
 static void an_admin_names_the_account_but_not_who_may_come(void **state)
 {
 	(void)state;
-	query = (struct grant_query){.site = site, .identity = &user, .account = "Chem"};
+	query = (struct grant_query){
+		.site = site, .identity = &user, .account = "Chem", .for_admin = true};
 	assert_string_equal(decide(BIO), "chem*");
 	has("bio", NULL);
 	query.partition = "AMD";

@@ -11,12 +11,14 @@
 #include "tools/agent/health.h"
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/watcher.h"
+#include "tools/engine/move.h"
 #include "tools/engine/reconcile.h"
 
 enum {
 	TICK_MS = 250,
 	POLL_MS = 1000,
 	RETRY_MS = 2000,
+	MOVES_MS = 2000,
 	BLIND_RELOAD_MS = 30000, /* slurmdbd may serve others while we cannot reach it */
 	SLOW_MS = 1500,
 	STALLED_MS = 10000,
@@ -39,7 +41,8 @@ static uint64_t layout_number;
 static struct batch waiting;
 static struct enroll_pace pace;
 static bool reconcile_wanted;
-static int64_t poll_due, enroll_due, reconcile_due, blind_reload_due;
+static int64_t poll_due, enroll_due, reconcile_due, moves_due, blind_reload_due;
+static size_t moves_turn;
 
 static void pulse(void)
 {
@@ -264,6 +267,18 @@ static void reconcile_limits(void)
 	names_clear(&result.problems);
 }
 
+static void resume_moves(void)
+{
+	struct error err;
+
+	if (move_resume(writer, &moves_turn, &err))
+		health_clear(CONCERN_MOVING);
+	else if (!is_outage())
+		health_set(CONCERN_MOVING, "a move cannot be finished, and is tried again: %s",
+		           err.text);
+	moves_due = clock_ms() + MOVES_MS;
+}
+
 void clerk_open(const struct local_config *config)
 {
 	inbox = channel_create();
@@ -292,6 +307,8 @@ void *clerk_run(void *unused)
 			wait = 0;
 		else if (reconcile_wanted && clock_ms() >= reconcile_due && may_write())
 			reconcile_limits();
+		else if (clock_ms() >= moves_due && edition->view->settings.mode == MODE_ENFORCE)
+			resume_moves();
 	}
 	return NULL;
 }

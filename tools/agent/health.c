@@ -22,6 +22,7 @@ static const struct {
 	[CONCERN_DATABASE] = {"slurmdbd is reachable again", NULL},
 	[CONCERN_STALL] = {"slurmdbd answers again", NULL},
 	[CONCERN_ENROLLING] = {"enrollment no longer fails", "enrollment fails"},
+	[CONCERN_MOVING] = {"moves go on again", "a move cannot be finished"},
 	[CONCERN_WRITING] = {"limits are written again", "limits cannot be written"},
 	[CONCERN_LIMITS] = {"the whole policy holds again", "a part of the policy does not hold"},
 	[CONCERN_AUDIT] = {"the audit log is written again", NULL},

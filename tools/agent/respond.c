@@ -11,6 +11,7 @@
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/watcher.h"
 #include "tools/report/explain.h"
+#include "tools/report/log_report.h"
 
 static const struct local_config *config;
 static struct counters hook_counters;
@@ -96,6 +97,12 @@ static bool answer_explain(const struct query *query, const struct asker *asker,
 	return explained;
 }
 
+static bool answer_log(const struct query *query, const struct asker *asker, FILE *out,
+                       struct error *err)
+{
+	return log_answer(out, config->state_folder, query, asker->uid, asker->is_admin, err);
+}
+
 static const struct question {
 	const char *verb;
 	bool is_quick;
@@ -103,6 +110,7 @@ static const struct question {
 } questions[] = {
 	{"status", true, answer_status},
 	{"explain", false, answer_explain},
+	{"log", false, answer_log},
 };
 
 static const struct question *find_question(const struct query *query)

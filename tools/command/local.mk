@@ -6,3 +6,6 @@ steward_SOURCES += \
 	tools/command/context.c tools/command/context.h \
 	tools/command/explain.c \
 	tools/command/status.c
+steward_SOURCES += \
+	tools/command/enroll.c tools/command/log.c tools/command/move.c \
+	tools/command/user_verb.c tools/command/user_verb.h

@@ -10,7 +10,8 @@
 void enroll_refuse(const struct writer *writer, struct enrollment *enrollment)
 {
 	enrollment->outcome = ENROLL_REFUSED;
-	grant_add_contact(writer->view, &enrollment->reason);
+	if (!writer->actor)
+		grant_add_contact(writer->view, &enrollment->reason);
 }
 
 static bool is_first_enrollment(const struct enrollment *enrollment)

@@ -19,7 +19,8 @@ struct move {
 	char *user, *from, *to, *actor;
 	enum move_stage stage;
 	size_t jobs_moved, jobs_left;
-	struct names notes; /* what the admin should know */
+	struct names notes; /* why pending jobs stay */
+	bool was_member;    /* of the new account, whose rows then keep their own values */
 	struct error reason;
 };
 
@@ -38,7 +39,8 @@ bool move_switch(struct writer *writer, struct move *moves, size_t count, struct
 bool move_drain(struct writer *writer, struct move *move, struct error *err);
 
 /* For the agent: a short spell of work on the recorded moves. Asks slurmdbd nothing while they all
- * wait for jobs. turn, zero at first, keeps a move that is stuck from starving the others. */
+ * wait for jobs. turn, zero at first, keeps a move that is stuck from starving the others. If
+ * there is work, on_progress is asked first. */
 bool move_resume(struct writer *writer, size_t *turn, struct error *err);
 
 #endif

@@ -186,8 +186,10 @@ bool move_resume(struct writer *writer, size_t *turn, struct error *err)
 
 	size_t count;
 	struct move *moves = move_record_list(record, &count);
-	const bool done = !count || (move_switch(writer, moves, count, err) &&
-	                             drain_some(writer, moves, count, turn, err));
+	const bool goes_on =
+		count && (!writer->on_progress || writer->on_progress(0, count, writer->context));
+	const bool done = !goes_on || (move_switch(writer, moves, count, err) &&
+	                               drain_some(writer, moves, count, turn, err));
 
 	for (size_t i = 0; i < count; i++)
 		move_clear(&moves[i]);

@@ -61,9 +61,10 @@ static enum move_stage judge(const struct site *site, const struct store *record
 	move->user = must_strdup(old->user);
 
 	struct move earlier;
-	const bool clashes = move_record_find(record, move->user, move->from, &earlier) &&
-	                     strcmp(earlier.to, move->to) != 0;
+	const bool repeated = move_record_find(record, move->user, move->from, &earlier);
+	const bool clashes = repeated && strcmp(earlier.to, move->to) != 0;
 
+	move->was_member = new_count && !repeated;
 	if (clashes)
 		error_set(&move->reason,
 		          "%s is already on the way from %s to %s: move them from %s", move->user,

@@ -4,3 +4,4 @@ libtools_a_SOURCES += \
 	tools/report/explain_parts.h tools/report/explain_print.c \
 	tools/report/output.c tools/report/output.h \
 	tools/report/status.c tools/report/status.h
+libtools_a_SOURCES += tools/report/log_report.c tools/report/log_report.h

@@ -1,0 +1,103 @@
+#include "tests/unit/kit.h"
+
+#include "tools/engine/enroll_pace.h"
+
+enum { COUNT = 300 };
+
+static struct enrollment all[COUNT], *list[COUNT];
+static struct enroll_pace pace;
+
+/* Users take the accounts in turn, which is the worst order. */
+static void fill(size_t account_count)
+{
+	pace = (struct enroll_pace){0};
+	for (size_t i = 0; i < COUNT; i++) {
+		list[i] = &all[i];
+		all[i] = (struct enrollment){.identity = {(uid_t)i, must_format("u%03zu", i)}};
+		ARRAY_ADD(all[i].grants.items, all[i].grants.count)->account =
+			must_format("a%03zu", i % account_count);
+	}
+}
+
+static int clear(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < COUNT; i++) {
+		identity_clear(&all[i].identity);
+		grants_clear(&all[i].grants);
+	}
+	return 0;
+}
+
+static size_t choose(void)
+{
+	return enroll_pace_choose(&pace, list, COUNT).users;
+}
+
+static void a_batch_is_bounded_in_users_and_sorted_by_account(void **state)
+{
+	(void)state;
+	fill(3);
+	assert_int_equal(choose(), 50);
+	assert_string_equal(list[49]->grants.items[0].account, "a000");
+}
+
+static void a_batch_is_bounded_in_accounts(void **state)
+{
+	(void)state;
+	fill(100);
+	assert_int_equal(choose(), 30);
+}
+
+static void the_size_follows_the_time_that_the_last_batch_took(void **state)
+{
+	(void)state;
+	fill(1);
+	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, 1), 100);
+	assert_int_equal(choose(), 50);
+	for (int i = 0; i < 10; i++)
+		enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, COUNT), 100);
+	assert_int_equal(choose(), 200);
+	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, COUNT), 4000);
+	assert_int_equal(choose(), 100);
+	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, COUNT), 600000);
+	assert_int_equal(choose(), 20);
+}
+
+static void whoever_failed_alone_waits_for_the_rest(void **state)
+{
+	(void)state;
+	fill(1);
+	for (size_t i = 10; i < COUNT; i++)
+		all[i].outcome = ENROLL_DONE;
+	all[0].largest_batch = all[0].lone_failures = 1;
+	assert_int_equal(choose(), 9);
+	assert_ptr_equal(list[9], &all[0]);
+	all[1].largest_batch = 4;
+	assert_int_equal(choose(), 4);
+}
+
+static void namesakes_go_in_separate_batches(void **state)
+{
+	(void)state;
+	fill(1);
+	memcpy(all[7].identity.name, "U002", 4);
+	assert_int_equal(choose(), 3);
+	all[7].identity.uid = 2;
+	assert_int_equal(choose(), 50);
+}
+
+#define TEST(name) cmocka_unit_test_teardown(name, clear)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_batch_is_bounded_in_users_and_sorted_by_account),
+		TEST(a_batch_is_bounded_in_accounts),
+		TEST(the_size_follows_the_time_that_the_last_batch_took),
+		TEST(whoever_failed_alone_waits_for_the_rest),
+		TEST(namesakes_go_in_separate_batches),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
