@@ -44,7 +44,7 @@ static bool is_root_qos(const struct standing *standing)
 {
 	const struct site_assoc *assoc = standing->holder.assoc;
 
-	return standing->value.field == FIELD_QOS && !assoc->user && !assoc->parent;
+	return standing->value.field == FIELD_QOS && assoc && !assoc->user && !assoc->parent;
 }
 
 /* A parent and root's QOS list are never unset, so what stands there at first is nobody's. */

@@ -13,3 +13,5 @@ libcommon_a_SOURCES += \
 	common/plan/tree.c \
 	common/plan/value.c common/plan/value.h \
 	common/plan/wish.c common/plan/wish.h
+libtestkit_a_SOURCES += tests/unit/plan_kit.c tests/unit/plan_kit.h
+unit_tests += tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test
