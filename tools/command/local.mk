@@ -9,3 +9,7 @@ steward_SOURCES += \
 steward_SOURCES += \
 	tools/command/enroll.c tools/command/log.c tools/command/move.c \
 	tools/command/user_verb.c tools/command/user_verb.h
+steward_SOURCES += \
+	tools/command/apply.c tools/command/plan.c tools/command/plan_json.c \
+	tools/command/plan_print.c tools/command/plan_report.c tools/command/plan_report.h \
+	tools/command/plan_verb.c

@@ -1,0 +1,109 @@
+/* steward apply: makes the plan's changes in this process, whether or not an agent runs. */
+#include "tools/command/plan_report.h"
+#include "tools/command/progress.h"
+#include "tools/engine/reconcile.h"
+#include "tools/engine/saved_policy.h"
+
+/* The policy is saved first: an agent that kept an older one would undo each change. */
+static bool write_changes(const struct admin_context *context, bool adopt, size_t *written,
+                          struct error *err)
+{
+	struct reconcile_result result = {0};
+
+	if (!saved_policy_write(context->config->state_folder, context->policy, err))
+		return false;
+	context->writer->on_progress = progress_report;
+	progress_begin("Applying");
+
+	bool done = reconcile(context->writer, &(struct reconcile_options){.adopt = adopt}, &result,
+	                      err);
+
+	progress_end();
+	if (done && result.refused)
+		done = error_set(err, "%s", result.problems.items[0]);
+	else if (done && result.stopped)
+		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
+		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
+	*written = result.changed;
+	names_clear(&result.problems);
+	return done;
+}
+
+static void print_outcome(const struct plan_report *report, size_t written)
+{
+	if (report->plan->changes.count || written)
+		output_colored(stdout, COLOR_GREEN,
+		               "Applied: slurmctld has the values. This command made %zu %s%s.",
+		               written, written == 1 ? "change" : "changes",
+		               written < report->plan->changes.count ? ", and the agent the rest"
+		                                                     : "");
+	plan_print_notes("To do", &report->conf_lines);
+}
+
+static enum exit_status apply(const struct admin_context *context,
+                              const struct plan_request *request)
+{
+	struct plan_report report;
+	struct error err = {""};
+	size_t written = 0;
+
+	if (!plan_report_create(&report, context, request))
+		return EXIT_FAILED;
+	if (!request->json)
+		plan_print(&report, request->all);
+	fflush(stdout);
+
+	const bool applied = !report.plan->errors.count &&
+	                     write_changes(context, request->adopt, &written, &err);
+
+	if (!applied)
+		names_clear(&report.conf_lines);
+	if (request->json) {
+		struct json_object *document = plan_json(&report);
+
+		json_put_bool(document, "applied", applied);
+		json_put_number(document, "written", written);
+		output_json(stdout, document);
+	} else if (applied) {
+		print_outcome(&report, written);
+	}
+	if (!applied && !report.plan->errors.count)
+		verb_failed("%s", err.text);
+	plan_report_clear(&report);
+	return applied ? EXIT_DONE : EXIT_FAILED;
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+	const struct plan_request request = {
+		.adopt = verb_option(call, "adopt"),
+		.all = verb_option(call, "all"),
+		.json = verb_option(call, "json"),
+	};
+	struct admin_context context;
+
+	if (!plan_context_open(&context, NULL))
+		return EXIT_FAILED;
+
+	const bool writes = context.policy && context.view->settings.mode == MODE_ENFORCE &&
+	                    !verb_option(call, "dry-run");
+	const enum exit_status status =
+		writes ? apply(&context, &request) : plan_show(&context, &request);
+
+	admin_context_close(&context);
+	return status;
+}
+
+const struct verb verb_apply = {
+	.name = "apply",
+	.summary = "make the database agree with the policy, and wait until slurmctld has it",
+	.options =
+		{
+			{"adopt", 0, NULL, "take over values that were set by hand"},
+			{"all", 'a', NULL, "list every association"},
+			OPTION_DRY_RUN,
+			OPTION_JSON,
+		},
+	.example = "steward apply --adopt --dry-run",
+	.run = run,
+};

@@ -1,0 +1,35 @@
+/* steward plan: what the policy would change. */
+#include "tools/command/plan_report.h"
+#include "tools/command/verb.h"
+
+static enum exit_status run(const struct invocation *call)
+{
+	const struct plan_request request = {
+		.adopt = verb_option(call, "adopt"),
+		.all = verb_option(call, "all"),
+		.json = verb_option(call, "json"),
+	};
+	struct admin_context context;
+
+	if (!plan_context_open(&context, verb_option(call, "file")))
+		return EXIT_FAILED;
+
+	const enum exit_status status = plan_show(&context, &request);
+
+	admin_context_close(&context);
+	return status;
+}
+
+const struct verb verb_plan = {
+	.name = "plan",
+	.summary = "show how the database differs from the policy",
+	.options =
+		{
+			{"file", 'f', "FILE", "preview this policy, not the installed one"},
+			{"all", 'a', NULL, "list every association"},
+			{"adopt", 0, NULL, "plan as apply --adopt would"},
+			OPTION_JSON,
+		},
+	.example = "steward plan -f steward.conf.new",
+	.run = run,
+};

@@ -1,0 +1,191 @@
+/* A plan for people: one paragraph for each policy line, and one line for changes that are alike.
+ */
+#include <string.h>
+
+#include "common/base/text.h"
+#include "tools/command/plan_report.h"
+#include "tools/command/verb.h"
+
+enum { MOST_LISTED = 3, MOST_KEPT_LISTED = 10, MOST_JOBS_LISTED = 20 };
+
+enum effect { EFFECT_ADD, EFFECT_CHANGE, EFFECT_REMOVE, EFFECT_COUNT };
+
+static const struct {
+	char sign;
+	enum color color;
+} effects[] = {
+	[EFFECT_ADD] = {'+', COLOR_GREEN},
+	[EFFECT_CHANGE] = {'~', COLOR_YELLOW},
+	[EFFECT_REMOVE] = {'-', COLOR_RED},
+};
+
+static enum effect effect_of(const struct change *change)
+{
+	if (!value_is_set(&change->before))
+		return EFFECT_ADD;
+	return value_is_set(&change->after) ? EFFECT_CHANGE : EFFECT_REMOVE;
+}
+
+static const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static struct label count_label(const struct change_group *group)
+{
+	const struct holder holder = group->items[0]->holder;
+	struct label label;
+
+	if (holder.qos)
+		snprintf(label.text, sizeof(label.text), "%zu QOS", group->count);
+	else
+		snprintf(label.text, sizeof(label.text), "%zu %s%s", group->count,
+		         holder.assoc->user ? "association" : "account", plural(group->count));
+	return label;
+}
+
+static struct label wanted_label(const struct change *change)
+{
+	if (change->origin && !value_is_set(&change->after) &&
+	    field_is_inherited(change->after.field))
+		return (struct label){"inherited"};
+	return value_label(&change->after);
+}
+
+static void print_cause(const struct change *change)
+{
+	const struct origin *origin = change->origin;
+	struct label about = {""};
+
+	if (origin && origin->subject)
+		text_append(about.text, sizeof(about.text), " (%s", origin->subject);
+	if (about.text[0] && origin->until)
+		text_append(about.text, sizeof(about.text), ", until %s",
+		            day_text(origin->until).text);
+	output_colored(stdout, COLOR_BOLD, "  # %s%s%s", change_cause(change).text, about.text,
+	               about.text[0] ? ")" : "");
+}
+
+static void print_headline(const struct change_group *group, const struct tres_table *tres)
+{
+	const struct change *change = group->items[0];
+	const struct label name = value_name(&change->after, tres), count = count_label(group);
+	const struct label before = value_label(&change->before), after = wanted_label(change);
+	const enum effect effect = effect_of(change);
+
+	if (change->kind == CHANGE_ADD)
+		output_colored(stdout, COLOR_GREEN, "  + %s%s%s", count.text,
+		               change->holder.qos ? "" : " below ",
+		               change->holder.qos ? "" : after.text);
+	else if (change->kind == CHANGE_SET)
+		output_colored(stdout, effects[effect].color, "  %c %s: %s -> %s on %s",
+		               effects[effect].sign, name.text, before.text, after.text,
+		               count.text);
+	else if (value_same(&change->before, &change->after))
+		output_line(stdout, "  = %s: %s, as in the policy, on %s", name.text, before.text,
+		            count.text);
+	else
+		output_line(stdout, "  ! %s: %s (policy: %s) on %s", name.text, before.text,
+		            after.text, count.text);
+}
+
+static void print_groups(const struct plan_report *report, const char *heading,
+                         const struct change_groups *groups, size_t most_listed)
+{
+	struct label last_cause = {""};
+
+	if (!groups->count)
+		return;
+	output_line(stdout, "%s", heading);
+	for (size_t i = 0; i < groups->count; i++) {
+		const struct change_group *group = &groups->items[i];
+		const struct label cause = change_cause(group->items[0]);
+
+		if (strcmp(cause.text, last_cause.text) != 0) {
+			putchar('\n');
+			print_cause(group->items[0]);
+		}
+		last_cause = cause;
+		print_headline(group, &report->plan->after->tres);
+		for (size_t j = 0; group->count <= most_listed && j < group->count; j++)
+			output_line(stdout, "      %s", holder_label(group->items[j]->holder).text);
+	}
+	putchar('\n');
+}
+
+static void print_stranded(const struct plan_report *report, size_t most_listed)
+{
+	if (!report->stranded_count)
+		return;
+	output_colored(stdout, COLOR_YELLOW,
+	               "Warning: %zu pending job%s would be stranded, too large to start under the "
+	               "new cap:",
+	               report->stranded_count, plural(report->stranded_count));
+	for (size_t i = 0; i < report->stranded_count && i < most_listed; i++) {
+		const struct stranded_job *job = &report->stranded[i];
+		const struct tres_kind *kind = tres_by_id(&report->plan->after->tres, job->tres_id);
+
+		output_line(stdout, "      job %u of %s asks for %s=%s; the cap will be %s",
+		            job->id, holder_label((struct holder){.assoc = job->assoc}).text,
+		            kind ? kind->name : "TRES",
+		            tres_amount_text(job->tres_id, job->requested).text,
+		            tres_amount_text(job->tres_id, job->cap).text);
+	}
+	if (report->stranded_count > most_listed)
+		output_line(stdout, "      and %zu more, which --all lists",
+		            report->stranded_count - most_listed);
+	putchar('\n');
+}
+
+void plan_print_notes(const char *heading, const struct names *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		output_colored(stdout, COLOR_YELLOW, "%s: %s", heading, notes->items[i]);
+}
+
+static void print_summary(const struct plan_report *report, bool all)
+{
+	const struct plan *plan = report->plan;
+	size_t counts[EFFECT_COUNT] = {0};
+	bool abridged = false;
+
+	for (size_t i = 0; i < report->changes.count; i++) {
+		const struct change_group *group = &report->changes.items[i];
+
+		counts[effect_of(group->items[0])] += group->count;
+		abridged |= !all && group->count > MOST_LISTED;
+	}
+	if (!plan->changes.count)
+		output_colored(stdout, COLOR_BOLD,
+		               "No changes. Cluster %s is as the policy says%s.",
+		               plan->after->cluster,
+		               plan->kept.count ? ", but for values set by hand" : "");
+	else
+		output_colored(stdout, COLOR_BOLD,
+		               "Plan: %zu to add, %zu to change, %zu to remove.%s",
+		               counts[EFFECT_ADD], counts[EFFECT_CHANGE], counts[EFFECT_REMOVE],
+		               abridged ? " --all lists every association." : "");
+}
+
+void plan_print(const struct plan_report *report, bool all)
+{
+	const struct names *errors = &report->plan->errors;
+
+	for (size_t i = 0; i < errors->count; i++)
+		output_line(stderr, "%s", errors->items[i]);
+	if (errors->count) {
+		verb_failed("the policy cannot be applied to cluster %s, so nothing is written",
+		            report->plan->after->cluster);
+		return;
+	}
+	print_groups(report, "Changes:", &report->changes, all ? SIZE_MAX : MOST_LISTED);
+	print_groups(report, "Set by hand, and taken over as they are:", &report->adopted,
+	             all ? SIZE_MAX : MOST_LISTED);
+	print_groups(report, "Set by hand, and left alone (steward apply --adopt takes them over):",
+	             &report->kept, all ? SIZE_MAX : MOST_KEPT_LISTED);
+	print_stranded(report, all ? SIZE_MAX : MOST_JOBS_LISTED);
+	plan_print_notes("Warning", &report->warnings);
+	if (report->warnings.count)
+		putchar('\n');
+	print_summary(report, all);
+}

@@ -1,0 +1,209 @@
+#include "tools/command/plan_report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/plan/advice.h"
+#include "tools/command/verb.h"
+#include "tools/engine/reconcile.h"
+#include "tools/slurm/jobs.h"
+
+enum { MOST_USERS_NAMED = 5 };
+
+static int compare_numbers(size_t a, size_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* In the order of the file, and what has no line last. */
+static int compare_causes(const struct origin *a, const struct origin *b)
+{
+	if (!a || !b)
+		return compare_numbers(!a, !b);
+
+	const int order = strcmp(a->file ? a->file : "", b->file ? b->file : "");
+
+	return order ? order : compare_numbers(a->line, b->line);
+}
+
+static size_t holder_rank(struct holder holder)
+{
+	return holder.qos ? 0 : holder.assoc->user ? 2 : 1;
+}
+
+static int compare_alike(const struct change *a, const struct change *b)
+{
+	int order = compare_causes(a->origin, b->origin);
+
+	order = order ? order : compare_numbers(a->kind, b->kind);
+	order = order ? order : compare_numbers(holder_rank(a->holder), holder_rank(b->holder));
+	order = order ? order : compare_numbers(a->after.field, b->after.field);
+	order = order ? order : compare_numbers(a->after.tres_id, b->after.tres_id);
+	order = order ? order : value_compare(&a->after, &b->after);
+	return order ? order : value_compare(&a->before, &b->before);
+}
+
+static int by_group(const void *left, const void *right)
+{
+	const struct change *a = *(const struct change *const *)left;
+	const struct change *b = *(const struct change *const *)right;
+	const int order = compare_alike(a, b);
+
+	return order ? order : (a > b) - (a < b);
+}
+
+static struct change_groups group_changes(const struct changes *changes)
+{
+	struct change_groups groups = {0};
+
+	groups.sorted = must_alloc(changes->count, sizeof(const struct change *));
+	for (size_t i = 0; i < changes->count; i++)
+		groups.sorted[i] = &changes->items[i];
+	array_sort(groups.sorted, changes->count, sizeof(const struct change *), by_group);
+	for (size_t i = 0; i < changes->count; i++) {
+		if (i == 0 || compare_alike(groups.sorted[i - 1], groups.sorted[i]) != 0)
+			ARRAY_ADD(groups.items, groups.count)->items = &groups.sorted[i];
+		groups.items[groups.count - 1].count++;
+	}
+	return groups;
+}
+
+static bool lowers_cap(const struct change *change)
+{
+	return change->kind == CHANGE_SET && change->after.field == FIELD_GRP_TRES &&
+	       change->after.number < change->before.number;
+}
+
+static bool qos_overrides(const struct site *site, const char *name, uint32_t tres_id)
+{
+	const struct site_qos *qos = name ? site_find_qos(site, name) : NULL;
+
+	return qos && tres_set_get(qos->grp_tres, tres_id) != AMOUNT_UNSET;
+}
+
+static bool strands(const struct change *change, const struct job *job, const struct site *cluster)
+{
+	const uint32_t tres_id = change->after.tres_id;
+	const uint64_t requested = tres_set_get(job->requested, tres_id);
+	const struct site_partition *partition = site_find_partition(cluster, job->partitions);
+
+	return requested != AMOUNT_UNSET && requested > change->after.number &&
+	       requested <= change->before.number && !qos_overrides(cluster, job->qos, tres_id) &&
+	       !(partition && qos_overrides(cluster, partition->qos, tres_id));
+}
+
+struct key {
+	char text[24];
+};
+
+static struct key key_of(uint32_t assoc_id, uint32_t tres_id)
+{
+	struct key key;
+
+	snprintf(key.text, sizeof(key.text), "%u/%u", assoc_id, tres_id);
+	return key;
+}
+
+static void check_job(struct plan_report *report, const struct map *lowered, const struct job *job,
+                      const struct site *cluster)
+{
+	for (size_t i = 0; i < tres_set_count(job->requested); i++) {
+		const struct tres_amount *asked = &job->requested->items[i];
+		const struct map_entry *entry =
+			map_find(lowered, key_of(job->assoc_id, asked->id).text);
+		const struct change *change = entry ? entry->pointer : NULL;
+
+		if (change && strands(change, job, cluster)) {
+			*ARRAY_ADD(report->stranded, report->stranded_count) =
+				(struct stranded_job){job->id, asked->id, change->holder.assoc,
+			                              asked->amount, change->after.number};
+			return;
+		}
+	}
+}
+
+static void find_stranded(struct plan_report *report, struct site *cluster)
+{
+	struct map lowered = {0};
+	struct jobs jobs = {0};
+	struct error err;
+
+	for (size_t i = 0; i < report->plan->changes.count; i++) {
+		struct change *change = &report->plan->changes.items[i];
+
+		if (lowers_cap(change))
+			map_add(&lowered,
+			        key_of(change->holder.assoc->id, change->after.tres_id).text)
+				->pointer = change;
+	}
+	if (lowered.count && !jobs_load(cluster, UID_UNKNOWN, &jobs, &err))
+		names_add_line(&report->warnings, "pending jobs were not checked: %s", err.text);
+	for (size_t i = 0; i < jobs.count; i++)
+		if (jobs.items[i].phase == JOB_PHASE_PENDING)
+			check_job(report, &lowered, &jobs.items[i], cluster);
+	jobs_clear(&jobs);
+	map_clear(&lowered, NULL);
+}
+
+static void gather_warnings(struct plan_report *report, const struct site *cluster, bool all)
+{
+	const struct plan *plan = report->plan;
+	struct names *warnings = &report->warnings;
+
+	for (size_t i = 0; i < plan->problems.count; i++)
+		if (!names_has(&plan->errors, plan->problems.items[i]))
+			names_add(warnings, plan->problems.items[i]);
+	for (size_t i = 0; i < plan->warnings.count; i++)
+		names_add(warnings, plan->warnings.items[i]);
+	if (!cluster->config.enforces_limits)
+		names_add(warnings, "slurmctld enforces no limits. Set "
+		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
+	advise_queue_sizes(report->view, cluster, warnings);
+	advise_overriding_qos(report->view, cluster, plan->after, warnings);
+	advise_overreach(report->view, cluster, plan->after, all ? SIZE_MAX : MOST_USERS_NAMED,
+	                 warnings);
+	advise_partition_qos(report->view, cluster, plan->after, &report->conf_lines);
+}
+
+bool plan_report_create(struct plan_report *report, const struct admin_context *context,
+                        const struct plan_request *request)
+{
+	struct error err;
+	struct plan *plan = reconcile_preview(
+		context->writer, &(struct reconcile_options){.adopt = request->adopt}, &err);
+
+	*report = (struct plan_report){.view = context->view, .plan = plan};
+	if (!plan) {
+		verb_failed("%s", err.text);
+		return false;
+	}
+	if (plan->errors.count)
+		return true;
+	report->changes = group_changes(&plan->changes);
+	report->kept = group_changes(&plan->kept);
+	report->adopted = group_changes(&plan->adopted);
+	for (size_t i = 0; i < plan->changes.count; i++)
+		report->adds_qos |= plan->changes.items[i].kind == CHANGE_ADD &&
+		                    plan->changes.items[i].holder.qos;
+	gather_warnings(report, context->cluster, request->all);
+	find_stranded(report, context->cluster);
+	return true;
+}
+
+static void clear_groups(struct change_groups *groups)
+{
+	free(groups->sorted);
+	free(groups->items);
+}
+
+void plan_report_clear(struct plan_report *report)
+{
+	clear_groups(&report->changes);
+	clear_groups(&report->kept);
+	clear_groups(&report->adopted);
+	names_clear(&report->warnings);
+	names_clear(&report->conf_lines);
+	free(report->stranded);
+	plan_destroy(report->plan);
+	*report = (struct plan_report){0};
+}

@@ -1,0 +1,62 @@
+/* A plan, for people and for programs. The plan and apply verbs share it. */
+#ifndef STEWARD_PLAN_REPORT_H
+#define STEWARD_PLAN_REPORT_H
+
+#include "common/plan/plan.h"
+#include "tools/command/context.h"
+#include "tools/command/verb.h"
+#include "tools/report/output.h"
+
+/* Changes that are alike and have one cause. */
+struct change_group {
+	const struct change *const *items;
+	size_t count;
+};
+
+struct change_groups {
+	const struct change **sorted;
+	struct change_group *items;
+	size_t count;
+};
+
+/* A pending job that fits its cap now, and will not. */
+struct stranded_job {
+	uint32_t id, tres_id;
+	const struct site_assoc *assoc;
+	uint64_t requested, cap;
+};
+
+struct plan_report {
+	const struct view *view;
+	struct plan *plan;
+	struct change_groups changes, kept, adopted;
+	struct names warnings;
+	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
+	struct stranded_job *stranded;
+	size_t stranded_count;
+	bool adds_qos;
+};
+
+struct plan_request {
+	bool adopt, json;
+	bool all; /* no list is cut short */
+};
+
+/* Prints its own error. */
+bool plan_report_create(struct plan_report *report, const struct admin_context *context,
+                        const struct plan_request *request);
+void plan_report_clear(struct plan_report *report);
+
+/* plan_print.c. Errors go to stderr, and then nothing else is printed. */
+void plan_print(const struct plan_report *report, bool all);
+void plan_print_notes(const char *heading, const struct names *notes);
+/* plan_json.c */
+struct json_object *plan_json(const struct plan_report *report);
+
+/* plan_verb.c. Like admin_context_open, but refuses a policy file that has gone missing or empty.
+ */
+bool plan_context_open(struct admin_context *context, const char *path);
+/* Plans and prints. */
+enum exit_status plan_show(const struct admin_context *context, const struct plan_request *request);
+
+#endif
