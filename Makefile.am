@@ -54,6 +54,7 @@ CLEANFILES =
 include common/base/local.mk
 include common/enroll/local.mk
 include common/hook/local.mk
+include common/import/local.mk
 include common/plan/local.mk
 include common/policy/local.mk
 include common/site/local.mk

@@ -1,0 +1,359 @@
+/* The values that stand where the policy would write them, and the lines that result. */
+#include "common/import/importer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/own_qos.h"
+#include "common/plan/ownership.h"
+#include "common/plan/wish.h"
+#include "common/site/walk.h"
+
+static const enum field row_fields[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_QOS,
+                                        FIELD_DEFAULT_QOS};
+
+size_t importer_index(const struct importer *importer, const struct site_assoc *row)
+{
+	return (size_t)(row - importer->site->assocs);
+}
+
+bool importer_must_match(const struct importer *importer, const struct site_assoc *row,
+                         const struct setting *value)
+{
+	return !value_is_set(value) ||
+	       ownership_covers(importer->owned, (struct holder){.assoc = row}, value);
+}
+
+void importer_leave_out(struct importer *importer, const struct site_assoc *row,
+                        const struct setting *value)
+{
+	names_add_line(importer->left_out, "%s: %s is %s%s",
+	               holder_label((struct holder){.assoc = row}).text,
+	               value_name(value, &importer->site->tres).text, value_label(value).text,
+	               importer_must_match(importer, row, value)
+	                       ? ", which this policy would change"
+	                       : ", which stays as set by hand");
+}
+
+static struct setting own_value(const struct site_assoc *row, enum field field)
+{
+	return value_read((struct holder){.assoc = row}, field, 0);
+}
+
+static void say_text(struct names *words, const char *key, const char *text)
+{
+	char *word = NULL;
+	size_t size;
+	FILE *out = must_have(open_memstream(&word, &size));
+
+	fprintf(out, "%s=", key);
+	policy_print_value(text, out);
+	fclose(out);
+	names_add(words, must_have(word));
+	free(word);
+}
+
+static void say_count(struct names *words, const char *key, uint32_t count)
+{
+	if (count == COUNT_LARGEST)
+		say_text(words, key, "unlimited");
+	else if (count != COUNT_UNSET)
+		names_add_line(words, "%s=%" PRIu32, key, count);
+}
+
+/* The names in list that follow sign. */
+static void say_qos(struct names *words, const char *key, const char *list, const char *sign)
+{
+	struct names names = {0};
+
+	for (struct span item; text_next_item(&list, &item);) {
+		const bool is_signed = *item.start == '+' || *item.start == '-';
+
+		if (is_signed ? *item.start == *sign : !*sign)
+			names_add_line(&names, "%.*s", (int)item.length - is_signed,
+			               item.start + is_signed);
+	}
+
+	char *joined = names_join(&names, ",");
+
+	if (names.count)
+		say_text(words, key, joined);
+	free(joined);
+	names_clear(&names);
+}
+
+/* Whether the nearest account above that sets this count sets a real limit. */
+static bool is_limited_above(const struct site *site, const struct site_assoc *row,
+                             enum field field)
+{
+	for (size_t depth = 0; (row = site_parent(site, row)) && depth < site->account_count;
+	     depth++) {
+		const struct setting value = own_value(row, field);
+
+		if (value_is_set(&value))
+			return value.number != COUNT_LARGEST;
+	}
+	return false;
+}
+
+/* The largest count is how the planner writes "unlimited" below a limit, and elsewhere it leaves
+ * the count unset: so both are the same line. */
+static bool is_unlimited(const struct site *site, const struct site_assoc *row, enum field field)
+{
+	return !field_is_text(field) &&
+	       own_value(row, field).number ==
+	               (is_limited_above(site, row, field) ? COUNT_LARGEST : AMOUNT_UNSET);
+}
+
+static void say_value(struct names *words, const struct setting *value)
+{
+	const char *count_key =
+		value->field == FIELD_MAX_JOBS ? "MaxJobsPerUser" : "MaxSubmitJobsPerUser";
+
+	if (value->field == FIELD_DEFAULT_QOS) {
+		say_text(words, "DefaultQOS", value->text);
+	} else if (value->field == FIELD_QOS) {
+		say_qos(words, "QOS", value->text, "");
+		say_qos(words, "QOS+", value->text, "+");
+		say_qos(words, "QOS-", value->text, "-");
+	} else {
+		say_count(words, count_key, (uint32_t)value->number);
+	}
+}
+
+static bool may_use_qos(const struct site *site, const struct site_assoc *row, const char *qos)
+{
+	char added[sizeof(struct label) + 1], removed[sizeof(added)];
+
+	snprintf(added, sizeof(added), "+%s", qos);
+	snprintf(removed, sizeof(removed), "-%s", qos);
+	for (size_t depth = 0; row && depth <= site->account_count; depth++) {
+		if (text_list_has(row->qos, qos) || text_list_has(row->qos, added))
+			return true;
+		if (text_list_has(row->qos, removed) || (row->qos && !strchr("+-", *row->qos)))
+			return false;
+		row = site_parent(site, row);
+	}
+	return false;
+}
+
+static bool line_fits(const struct site *site, const struct site_assoc *row,
+                      const struct setting *value, bool unlimited)
+{
+	const struct setting own = own_value(row, value->field);
+
+	if (unlimited)
+		return is_unlimited(site, row, value->field);
+	return value_same(&own, value) &&
+	       (value->field != FIELD_DEFAULT_QOS || may_use_qos(site, row, value->text));
+}
+
+/* The row that a line for all of these should follow: one that steward wrote, if there is any. */
+static const struct site_assoc *leading_row(const struct importer *importer,
+                                            const struct site_assoc *rows, size_t count,
+                                            enum field field)
+{
+	const struct site_assoc *leader = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct setting value = own_value(&rows[i], field);
+
+		if (value_is_set(&value) &&
+		    (!leader || importer_must_match(importer, &rows[i], &value)))
+			leader = &rows[i];
+	}
+	return leader;
+}
+
+/* For one account's row, or all rows of one user. */
+static void import_row_value(struct importer *importer, const struct site_assoc *rows, size_t count,
+                             enum field field, struct names *words)
+{
+	const struct site *site = importer->site;
+	const struct site_assoc *leader = leading_row(importer, rows, count, field);
+
+	if (!leader)
+		return;
+
+	const struct setting value = own_value(leader, field);
+	const bool unlimited = is_unlimited(site, leader, field);
+	bool said = line_fits(site, leader, &value, unlimited);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct setting own = own_value(&rows[i], field);
+
+		if (!line_fits(site, &rows[i], &value, unlimited) &&
+		    (importer_must_match(importer, &rows[i], &own) ||
+		     !importer_must_match(importer, leader, &value)))
+			said = false;
+	}
+	if (said)
+		say_value(words, &value);
+	for (size_t i = 0; i < count; i++) {
+		const struct setting own = own_value(&rows[i], field);
+
+		if (value_is_set(&own) && !(said && line_fits(site, &rows[i], &value, unlimited)))
+			importer_leave_out(importer, &rows[i], &own);
+	}
+}
+
+static void import_account(struct importer *importer, const struct site_assoc *row)
+{
+	struct names *words = &importer->drafts[importer_index(importer, row)].words;
+	const struct setting shares = own_value(row, FIELD_FAIRSHARE);
+
+	if (row->parent)
+		say_text(words, "Parent", row->parent);
+	if (value_is_set(&shares))
+		say_text(words, "Fairshare", value_label(&shares).text);
+	for (size_t i = 0; i < COUNT_OF(row_fields); i++) {
+		const enum field field = row_fields[i];
+		const bool for_cluster = !row->parent && !field_is_text(field);
+
+		if (row->parent || field != FIELD_QOS || !span_equals(span_of(row->qos), ROOT_QOS))
+			import_row_value(importer, row, 1, field,
+			                 for_cluster ? &importer->cluster.words : words);
+	}
+	if (!row->parent) {
+		say_count(&importer->cluster.words, "GrpJobs", row->grp_jobs);
+		say_count(&importer->cluster.words, "GrpSubmitJobs", row->grp_submit_jobs);
+	}
+}
+
+static void import_users(struct importer *importer)
+{
+	const struct site *site = importer->site;
+	size_t count;
+
+	for (size_t i = site->account_count; i < site->assoc_count; i += count) {
+		const struct site_assoc *rows =
+			site_user_assocs(site, site->assocs[i].user, &count);
+
+		for (size_t j = 0; j < COUNT_OF(row_fields); j++)
+			if (field_is_text(row_fields[j]) || strcmp(rows->user, "root") != 0)
+				import_row_value(importer, rows, count, row_fields[j],
+				                 &importer->drafts[i].words);
+	}
+}
+
+/* Depth first, so that an account's line is followed by those below it. */
+static void order_accounts(struct importer *importer)
+{
+	const struct site *site = importer->site;
+	const struct site_assoc **order =
+		site_accounts_top_down(site, "root", &importer->reachable);
+
+	importer->top_down = must_alloc(site->account_count, sizeof(size_t));
+	for (size_t i = 0; i < importer->reachable; i++)
+		importer->top_down[i] = importer_index(importer, order[i]);
+	free(order);
+}
+
+static bool parses(const char *line)
+{
+	struct names errors = {0};
+	struct policy *policy = policy_parse("import", line, strlen(line), &errors);
+	const bool valid = policy && policy_line_count(policy) == 1;
+
+	policy_destroy(policy);
+	names_clear(&errors);
+	return valid;
+}
+
+/* Consumes the draft. A line that says nothing is dropped. */
+static void finish_line(struct import *import, const char *kind, const char *name,
+                        const char *cluster, struct line_draft *draft)
+{
+	struct names words = {0};
+	char *caps = names_join(&draft->caps, ",");
+
+	say_text(&words, kind, name);
+	if (cluster)
+		say_text(&words, "Cluster", cluster);
+	for (size_t i = 0; i < draft->words.count; i++)
+		names_add(&words, draft->words.items[i]);
+	if (draft->caps.count)
+		names_add_line(&words, "UserCap=%s", caps);
+
+	char *line = names_join(&words, " ");
+
+	if (draft->words.count + draft->caps.count && !strchr(name, '"') && parses(line))
+		names_add(&import->lines, line);
+	else if (draft->words.count + draft->caps.count)
+		names_add_line(&import->left_out, "no policy can hold this line: %s", line);
+	free(line);
+	free(caps);
+	names_clear(&words);
+	names_clear(&draft->words);
+	names_clear(&draft->caps);
+}
+
+static void finish_partitions(struct import *import, const struct site *site, const char *cluster)
+{
+	const size_t prefix = strlen(own_qos_name(site->cluster, NULL).text);
+
+	for (size_t i = 0; i < site->qos_count; i++) {
+		const struct site_qos *qos = &site->qos[i];
+		struct line_draft draft = {0};
+
+		if (!own_qos_is(site->cluster, qos->name) || !qos->name[prefix])
+			continue;
+		say_count(&draft.words, "GrpJobs", qos->grp_jobs);
+		say_count(&draft.words, "GrpSubmitJobs", qos->grp_submit_jobs);
+		finish_line(import, "PartitionName", qos->name + prefix + 1, cluster, &draft);
+	}
+}
+
+static void finish(struct import *import, struct importer *importer, const char *cluster)
+{
+	const struct site *site = importer->site;
+	const struct site_qos *cap_qos =
+		site_find_qos(site, own_qos_name(site->cluster, NULL).text);
+
+	if (cap_qos && cap_qos->max_tres_per_user)
+		names_add(&importer->cluster.words, "CapQOS=yes");
+	finish_line(import, "ClusterName", site->cluster, NULL, &importer->cluster);
+	finish_partitions(import, site, cluster);
+	for (size_t i = 0; i < importer->reachable; i++) {
+		const size_t index = importer->top_down[i];
+
+		finish_line(import, "AccountName", site->assocs[index].account, cluster,
+		            &importer->drafts[index]);
+	}
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (importer->drafts[i].words.count + importer->drafts[i].caps.count)
+			finish_line(import, "UserName", site->assocs[i].user, cluster,
+			            &importer->drafts[i]);
+}
+
+struct import import_policy(const struct import_input *input)
+{
+	const struct site *site = input->database;
+	struct import import = {0};
+	struct importer importer = {
+		.site = site,
+		.owned = input->owned,
+		.drafts = must_alloc(site->assoc_count, sizeof(struct line_draft)),
+		.left_out = &import.left_out,
+	};
+
+	order_accounts(&importer);
+	for (size_t i = 0; i < importer.reachable; i++)
+		import_account(&importer, &site->assocs[importer.top_down[i]]);
+	import_users(&importer);
+	import_inherited(&importer, FIELD_FAIRSHARE, 0);
+	for (size_t i = 0; i < site->tres.count; i++)
+		import_inherited(&importer, FIELD_GRP_TRES, site->tres.items[i].id);
+	finish(&import, &importer, input->names_cluster ? site->cluster : NULL);
+	free(importer.top_down);
+	free(importer.drafts);
+	return import;
+}
+
+void import_clear(struct import *import)
+{
+	names_clear(&import->lines);
+	names_clear(&import->left_out);
+}

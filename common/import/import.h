@@ -1,0 +1,23 @@
+/* A policy for a database that exists already. Pure. */
+#ifndef STEWARD_IMPORT_H
+#define STEWARD_IMPORT_H
+
+#include "common/base/names.h"
+#include "common/site/site.h"
+#include "common/state/store.h"
+
+struct import_input {
+	const struct site *database; /* from slurmdbd, with all users */
+	const struct store *owned;   /* a value that steward wrote goes unless the policy has it */
+	bool names_cluster;          /* in each line, since the file may serve other clusters too */
+};
+
+struct import {
+	struct names lines;
+	struct names left_out; /* what no line can say, as sentences */
+};
+
+struct import import_policy(const struct import_input *input);
+void import_clear(struct import *import);
+
+#endif
