@@ -5,3 +5,4 @@ libcommon_a_SOURCES += \
 	common/site/site.c common/site/site.h \
 	common/site/walk.c common/site/walk.h
 unit_tests += tests/unit/access_test
+unit_tests += tests/unit/site_test

@@ -20,3 +20,8 @@ job_submit_steward_la_LIBADD = libhookstate.la libguest.la
 job_submit_steward_la_LDFLAGS = -module -avoid-version -Wl,-z,now \
 	-Wl,--version-script=$(srcdir)/plugins/job_submit/exports.map
 EXTRA_DIST += plugins/job_submit/exports.map
+
+thread_tests += tests/unit/lock_free_test
+tests_unit_lock_free_test_LDADD = libhookstate.la $(LDADD)
+unit_tests += tests/unit/waiters_test
+tests_unit_waiters_test_LDADD = libhookstate.la $(LDADD)

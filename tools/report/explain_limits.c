@@ -1,6 +1,7 @@
 /* Each association's limits: the value that Slurm enforces, beside what the policy says. */
 #include <stdlib.h>
 
+#include "common/plan/advice.h"
 #include "common/plan/limits.h"
 #include "tools/report/explain_parts.h"
 
@@ -113,6 +114,27 @@ static void note_threads(const struct subject *subject)
 	}
 }
 
+static void note_loopholes(const struct subject *subject)
+{
+	const struct view *view = subject->request->view;
+	const struct site *site = subject->site;
+	struct overreach reach;
+	struct names advice = {0};
+
+	if (overreach_find(view, site, site, subject->name, &reach))
+		explain_note(subject,
+		             "Each of the %zu associations has its own cap, so %s can reach %s=%s, "
+		             "past the cap of %s. %s",
+		             reach.assoc_count, subject->name,
+		             tres_by_id(&site->tres, reach.tres_id)->name,
+		             tres_amount_text(reach.tres_id, reach.reach).text,
+		             tres_amount_text(reach.tres_id, reach.cap).text, overreach_cure(view));
+	advise_overriding_qos(view, site, site, &advice);
+	for (size_t i = 0; i < advice.count; i++)
+		explain_note(subject, "%s", advice.items[i]);
+	names_clear(&advice);
+}
+
 void explain_limits(const struct subject *subject)
 {
 	struct limits *limits = limits_create(subject->request->view, subject->site, subject->site);
@@ -125,7 +147,9 @@ void explain_limits(const struct subject *subject)
 			add_assoc(subject, &assocs[i],
 			          limits_for(limits, assocs[i].user, assocs[i].account, NULL),
 			          json_put_object(list, NULL));
-	if (json_object_array_length(list))
+	if (json_object_array_length(list)) {
 		note_threads(subject);
+		note_loopholes(subject);
+	}
 	limits_destroy(limits);
 }

@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# The plugin as a guest in slurmctld: what it exports, what it imports, and what the hook asks of the kernel.
+# sandbox: --one-cluster
+# e2e: main seconds=20
+
+load helpers
+
+PLUGINS=/opt/steward/lib/slurm
+
+symbols() {
+	nm --dynamic --format=posix "$1" "$PLUGINS/job_submit_steward.so" | sed 's/[@ ].*//' | sort
+}
+
+@test "the plugin exports its entry points only" {
+	assert_equal "$(symbols --defined-only | paste -sd ' ')" \
+		'fini init job_modify job_submit plugin_name plugin_type plugin_version'
+}
+
+@test "the plugin cannot exit, abort, fork, lock or ask the name service, and needs only libc" {
+	run symbols --undefined-only
+	assert_contains posix_spawn
+	run grep -Ex '_?exit|abort|__assert_fail|v?fork|system|popen|pthread_(mutex|rwlock|spin)_.*|get(pw|gr).*|slurm(db)?_(load|connection).*' <<<"$output"
+	assert_output ''
+	run readelf --dynamic "$PLUGINS/job_submit_steward.so"
+	assert_contains BIND_NOW
+	assert_equal "$(sed -nE '/ld-linux/d; s/.*NEEDED.*\[(.*)\]/\1/p' <<<"$output")" libc.so.6
+}
+
+# calls_in_hook COMMAND...: a line for each visit to the hook, with the names of its system calls.
+calls_in_hook() {
+	local folder tracer
+	folder=$(mktemp -d "$BATS_TEST_TMPDIR/trace.XXXXXX")
+	strace -ff -o "$folder/thread" -p "$(site pid slurmctld)" 2>"$folder/log" 3>&- &
+	tracer=$!
+	eventually 30 grep -q attached "$folder/log"
+	"$@" >&2
+	kill "$tracer"
+	wait "$tracer" || true
+	awk -F '(' '/"\/after"/ { print "hook:" calls; inside = 0 }
+		inside { calls = calls " " $1 }
+		/"\/before"/ { inside = 1; calls = "" }' "$folder"/thread.*
+}
+
+ordinary_jobs() {
+	for _ in {1..10}; do
+		submit alice --hold && submit alice --hold -A physics -p regular -c 4 || return
+	done
+}
+
+@test "a known user's job costs no system call in the hook" {
+	local name
+	for name in before after; do
+		gcc -shared -fPIC "-DMARKER_NAME=\"$name\"" -o "$PLUGINS/job_submit_$name.so" \
+			"$STEWARD_SOURCE/tests/probes/marker_plugin.c"
+	done
+	site user add -g physics alice bob
+	add_account physics
+	add_assoc alice physics
+	write_policy 'ClusterName=c1 UserCap=cpu=8' 'GroupName=DEFAULT Account=%g'
+	site conf set JobSubmitPlugins=before,steward,after
+	site restart slurmctld
+	eventually 60 says 'your cap on c1 is 8' as alice sbatch --test-only -c 9 --wrap true
+
+	run --separate-stderr calls_in_hook ordinary_jobs
+	assert_equal "$(sort <<<"$output" | uniq -c | xargs)" '20 hook:'
+
+	# The method does see a call: a first job wakes the plugin's thread. Its retry leaves the chain early.
+	run --separate-stderr calls_in_hook submit bob --hold
+	assert_matches 'hook: write'
+}

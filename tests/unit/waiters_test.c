@@ -1,0 +1,114 @@
+#include "tests/unit/kit.h"
+
+#include "common/base/memory.h"
+#include "plugins/job_submit/waiters.h"
+
+enum { KEY = 42, TIMEOUT_MS = 30000 };
+
+static int create(void **state)
+{
+	*state = must_alloc(1, sizeof(struct waiters));
+	return 0;
+}
+
+static int destroy(void **state)
+{
+	free(*state);
+	return 0;
+}
+
+static enum wait_state enter(void **state, int64_t now)
+{
+	ticket_t ticket;
+
+	return waiters_enter(*state, KEY, now, TIMEOUT_MS, &ticket);
+}
+
+/* Clients retry as Slurm's do, from random starts, against one user's wait. */
+static void no_client_waits_past_the_timeout(void **state)
+{
+	enum { CLIENTS = 20, STEP_MS = 50, ROUND_TRIP_MS = STEP_MS };
+	uint64_t seed = 7;
+
+	for (int round = 0; round < 100; round++) {
+		const int64_t timeout = (2 + random_below(&seed, 60)) * INT64_C(1000);
+		/* Half of the rounds cross the point where the stored time wraps. */
+		const int64_t epoch =
+			(INT64_C(1) << (round % 2 ? 32 : 20)) / STEP_MS * STEP_MS - 10000;
+		int64_t began[CLIENTS], next[CLIENTS], sleep[CLIENTS] = {0};
+		size_t waiting = CLIENTS;
+
+		memset(*state, 0, sizeof(struct waiters));
+		for (size_t i = 0; i < CLIENTS; i++)
+			began[i] = next[i] = epoch + (int64_t)random_below(&seed, 2000) * STEP_MS;
+		for (int64_t now = epoch; waiting; now += STEP_MS) {
+			for (size_t i = 0; i < CLIENTS; i++) {
+				ticket_t ticket;
+
+				if (next[i] != now)
+					continue;
+				assert_in_range(now - began[i], 0, timeout + 1000);
+				sleep[i] += 1000;
+				if (waiters_enter(*state, KEY, now, timeout, &ticket) == WAIT_OVER)
+					waiting--;
+				else
+					next[i] = now + sleep[i] + ROUND_TRIP_MS;
+			}
+		}
+	}
+}
+
+static void a_lone_client_is_told_at_its_last_retry_in_time(void **state)
+{
+	assert_int_equal(enter(state, 1000), WAIT_BEGUN);
+	assert_int_equal(enter(state, 1000 + 21000), WAIT_ONGOING);
+	assert_int_equal(enter(state, 1000 + 28000), WAIT_OVER);
+	assert_int_equal(enter(state, 1000 + 60000), WAIT_BEGUN);
+}
+
+static void a_forgotten_wait_begins_anew_with_another_ticket(void **state)
+{
+	ticket_t first, second;
+
+	waiters_enter(*state, KEY, 1000, TIMEOUT_MS, &first);
+	waiters_forget(*state, first);
+	assert_int_equal(waiters_enter(*state, KEY, 2000, TIMEOUT_MS, &second), WAIT_BEGUN);
+	assert_int_not_equal(first, second);
+	waiters_forget(*state, first);
+	assert_int_equal(enter(state, 3000), WAIT_ONGOING);
+}
+
+static void a_recovery_restarts_only_waits_that_ran_out(void **state)
+{
+	enter(state, 1000);
+	waiters_forget_overdue(*state, 11000, TIMEOUT_MS);
+	assert_int_equal(enter(state, 11000), WAIT_ONGOING);
+	waiters_forget_overdue(*state, 29000, TIMEOUT_MS);
+	assert_int_equal(enter(state, 29000), WAIT_BEGUN);
+}
+
+static void a_full_table_takes_no_more(void **state)
+{
+	ticket_t ticket;
+
+	for (uint32_t slot = 0; slot < WAITER_SLOTS; slot++)
+		assert_int_equal(waiters_enter(*state, 2 * slot, 1000, TIMEOUT_MS, &ticket),
+		                 WAIT_BEGUN);
+	assert_int_equal(waiters_enter(*state, 2 * WAITER_SLOTS, 1000, TIMEOUT_MS, &ticket),
+	                 WAIT_NO_ROOM);
+}
+
+#define WITH_TABLE(test) cmocka_unit_test_setup_teardown(test, create, destroy)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		WITH_TABLE(no_client_waits_past_the_timeout),
+		WITH_TABLE(a_lone_client_is_told_at_its_last_retry_in_time),
+		WITH_TABLE(a_forgotten_wait_begins_anew_with_another_ticket),
+		WITH_TABLE(a_recovery_restarts_only_waits_that_ran_out),
+		WITH_TABLE(a_full_table_takes_no_more),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
