@@ -33,7 +33,7 @@ calls_in_hook() {
 	strace -ff -o "$folder/thread" -p "$(site pid slurmctld)" 2>"$folder/log" 3>&- &
 	tracer=$!
 	eventually 30 grep -q attached "$folder/log"
-	"$@" >&2
+	"$@" >&2 || true
 	kill "$tracer"
 	wait "$tracer" || true
 	awk -F '(' '/"\/after"/ { print "hook:" calls; inside = 0 }
@@ -64,7 +64,10 @@ ordinary_jobs() {
 	run --separate-stderr calls_in_hook ordinary_jobs
 	assert_equal "$(sort <<<"$output" | uniq -c | xargs)" '20 hook:'
 
-	# The method does see a call: a first job wakes the plugin's thread. Its retry leaves the chain early.
+	# The method does see a call: a new user's job wakes the plugin's thread. Under Mode=shadow it goes on
+	# down the chain, to the second marker.
+	write_policy Mode=shadow 'GroupName=DEFAULT Account=%g'
+	eventually 60 says '["shadow",true]' bash -c "steward status --json | jq -c '[.mode, .policy.applied]'"
 	run --separate-stderr calls_in_hook submit bob --hold
-	assert_matches 'hook: write'
+	assert_output 'hook: write'
 }
