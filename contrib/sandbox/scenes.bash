@@ -4,7 +4,9 @@ set -euo pipefail
 POLICY_TEXT='ClusterName=c1 UserCap=cpu=32
 ClusterName=c2 UserCap=cpu=16
 AccountName=physics Cluster=c2 UserCap=cpu=24
-GroupName=DEFAULT Account=%g'
+GroupName=DEFAULT Account=%g
+GroupName=group1 Account=group1 Partition=regular
+GroupName=group1 Account=group1-amd Partition=amd'
 
 heading() {
 	if [[ -t 1 && ! ${NO_COLOR-} ]]; then printf '\n\033[1m%s\033[0m\n' "$1"; else printf '\n%s\n' "$1"; fi
