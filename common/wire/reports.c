@@ -11,7 +11,7 @@ struct error event_line(const struct event *event)
 	struct error line;
 
 	error_set(&line, "%s %s%suid %u%s: %s%s%s%s", verbs[event->kind], event->user,
-		  named ? " (" : "", event->uid, named ? ")" : "", event->message, cited ? " [" : "",
-		  event->policy_line, cited ? "]" : "");
+	          named ? " (" : "", event->uid, named ? ")" : "", event->message,
+	          cited ? " [" : "", event->policy_line, cited ? "]" : "");
 	return line;
 }

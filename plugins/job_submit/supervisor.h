@@ -10,6 +10,6 @@ struct supervisor;
 struct supervisor *supervisor_start(struct board *board);
 
 /* Ends the agent and joins the thread, since our code may be unloaded next. */
-void supervisor_stop(struct supervisor *supervisor);
+void supervisor_stop(struct supervisor *self);
 
 #endif

@@ -11,7 +11,7 @@ struct asker {
 	bool is_admin; /* anyone else learns about themselves only */
 };
 
-void respond_open(const struct local_config *config);
+void respond_open(const struct local_config *local);
 
 /* On the main thread, like respond_is_quick's queries. */
 void respond_note_counters(const struct counters *counters);

@@ -9,7 +9,7 @@
 
 enum { MAX_CONNECTIONS = 256, SERVER_MAX_FDS = MAX_CONNECTIONS + 1 };
 
-void server_open(const struct local_config *config);
+void server_open(const struct local_config *local);
 
 /* Fills in what to wait for, and gives the count. server_step takes the same array back. */
 size_t server_fds(struct pollfd *fds);

@@ -16,7 +16,7 @@ struct watcher_state {
 	size_t users, assocs, snapshot_size;
 };
 
-void watcher_open(const struct local_config *config);
+void watcher_open(const struct local_config *local);
 void *watcher_run(void *unused);
 
 /* The rest is for any thread. */
