@@ -121,6 +121,18 @@ static bool catch_up(void)
 	return cluster != NULL;
 }
 
+/* Neither the loss of the record nor its end in "apply --adopt" shows in slurmdbd. */
+static void poll_record(void)
+{
+	static bool was_damaged;
+	struct error err;
+
+	if (store_refresh(writer->owned, &err) && was_damaged == !store_damage(writer->owned)) {
+		was_damaged = !was_damaged;
+		reconcile_wanted = true;
+	}
+}
+
 /* False while slurmdbd is away. */
 static bool poll_database(void)
 {
@@ -150,6 +162,7 @@ static bool poll_database(void)
 		desk_announce();
 	}
 	health_clear(CONCERN_DATABASE);
+	poll_record();
 	if (changed) {
 		reconcile_wanted = true;
 		watcher_expect_change();
