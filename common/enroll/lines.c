@@ -165,17 +165,23 @@ static void offer_line(const struct grant_query *query, const struct group_rule 
 		          group, rule->origin.file, rule->origin.line, why.text, group);
 }
 
+static bool has_own_line(const struct view *view, struct span group)
+{
+	for (size_t i = 0; i < view->group_count; i++)
+		if (view->groups[i].group && span_matches(group, view->groups[i].group))
+			return true;
+	return false;
+}
+
 /* The group that GroupName=DEFAULT applies to, or NULL. */
 static const char *default_group(const struct grant_query *query)
 {
-	const struct view *view = query->view;
 	const char *group = query->identity->primary_group;
 
-	for (size_t i = 0; group && i < view->group_count; i++)
-		if (view->groups[i].group && strcasecmp(view->groups[i].group, group) == 0)
-			return NULL;
-	if (group && strcasecmp(group, query->identity->name) == 0 &&
-	    !is_in_tree(view, query->site, group))
+	if (!group || has_own_line(query->view, span_of(group)))
+		return NULL;
+	if (strcasecmp(group, query->identity->name) == 0 &&
+	    !is_in_tree(query->view, query->site, group))
 		return NULL;
 	return group;
 }
@@ -195,14 +201,15 @@ void lines_offer(const struct grant_query *query, struct grants *offers, struct 
 	}
 }
 
-/* Judges only the text before the first %g and after the last. */
-static bool could_expand_to(const char *pattern, const char *account)
+/* Whether a group that no line names could give this account. With %g twice, it errs toward yes. */
+static bool could_expand_to(const struct view *view, const char *pattern, const char *account)
 {
 	const size_t head = (size_t)(strstr(pattern, "%g") - pattern), length = strlen(account);
 	const char *tail = strrchr(pattern, '%') + 2;
 
 	return length > head + strlen(tail) && strncmp(account, pattern, head) == 0 &&
-	       strcmp(account + length - strlen(tail), tail) == 0;
+	       strcmp(account + length - strlen(tail), tail) == 0 &&
+	       !has_own_line(view, (struct span){account + head, length - head - strlen(tail)});
 }
 
 static void each_expansion(const struct view *view, const struct site *site,
@@ -216,7 +223,7 @@ static void each_expansion(const struct view *view, const struct site *site,
 		const char *account = site->assocs[i].account;
 		struct error ignored;
 
-		if (could_expand_to(rule->account, account) &&
+		if (could_expand_to(view, rule->account, account) &&
 		    may_come_from_group(view, site, rule, account, &ignored))
 			visit(account, rule->partition, context);
 	}

@@ -123,6 +123,12 @@ void store_set(struct store *store, const char *key, const char *value)
 		free(old);
 }
 
+void store_copy_changes(struct store *to, const struct store *from)
+{
+	for (const struct map_entry *change = NULL; (change = map_next(&from->undo, change));)
+		store_set(to, change->key, store_get(from, change->key));
+}
+
 /* Changes wait in staged until their "commit" record. False for a record that means nothing. */
 static bool take_record(struct store *store, const struct record *record, struct map *staged)
 {

@@ -28,6 +28,9 @@ void store_set(struct store *store, const char *key, const char *value);
  * corrupt file is first kept under another name. */
 bool store_commit(struct store *store, struct error *err);
 
+/* Makes the changes that wait in from in to as well, where they outlast a refresh of from. */
+void store_copy_changes(struct store *to, const struct store *from);
+
 /* Why records may be missing: the file was corrupt, or existed once and is gone. Else NULL. It
  * lasts, across processes, until store_forgive. */
 const char *store_damage(const struct store *store);

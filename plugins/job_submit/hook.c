@@ -89,7 +89,7 @@ static void say_delay(struct call *call, const struct bulletin *bulletin,
 {
 	const char *cause = answer && answer->text[0]          ? answer->text
 	                    : bulletin && bulletin->trouble[0] ? bulletin->trouble
-	                                                       : "many users are being enrolled";
+	                                                       : "slurmdbd is still busy";
 
 	call->verdict.message[0] = '\0';
 	SAY(call->verdict.message, "your account on %s is not ready: %s. Try again in a minute.",

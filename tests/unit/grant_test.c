@@ -291,7 +291,8 @@ static void the_hook_learns_what_could_be_granted(void **state)
 	                              "GroupName=DEFAULT Account=%g Partition=regular Parent=labs\n"
 	                              "GroupName=Chem Account=%g\n"
 	                              "GroupName=geo Account=geo\n"
-	                              "GroupName=bio Account=bio Partition=gpu\n");
+	                              "GroupName=DEFAULT Account=%g\n"
+	                              "GroupName=labs Account=bio Partition=gpu\n");
 	struct view *view = view_create(policy, "c1", 20260101);
 	struct names possible = {0};
 
@@ -300,7 +301,7 @@ static void the_hook_learns_what_could_be_granted(void **state)
 
 	char *joined = names_join(&possible, " ");
 
-	assert_string_equal(joined, "bio-amd/amd */regular chem/*");
+	assert_string_equal(joined, "bio-amd/amd */regular chem/* bio/* bio-amd/* guests/*");
 	free(joined);
 	names_clear(&possible);
 	view_destroy(view);

@@ -234,8 +234,11 @@ static bool write_locked(struct batch *batch, struct error *err)
 		return false;
 	error_set(&batch->complaint, "it reported success, but has no such association");
 	plan(batch);
-	if (!can_go_on(writer, store_commit(writer->owned, err)))
-		return false;
+	if (!store_commit(writer->owned, err)) {
+		if (!can_go_on(writer, false))
+			return false;
+		store_copy_changes(writer->overdue, writer->owned);
+	}
 	if (batch->row_count)
 		database_add_assocs(writer->db, batch->rows, batch->row_count, &batch->complaint);
 	return read_back(batch, err);

@@ -22,6 +22,7 @@ struct writer *writer_create(const struct local_config *config)
 	writer->config = config;
 	writer->db = database_create(config->cluster);
 	writer->owned = ownership_create(config->state_folder);
+	writer->overdue = ownership_create(config->state_folder);
 	writer->lock_fd = -1;
 	return writer;
 }
@@ -32,6 +33,7 @@ void writer_destroy(struct writer *writer)
 		return;
 	writer_unlock(writer);
 	map_clear(&writer->shadowed, NULL);
+	store_destroy(writer->overdue);
 	store_destroy(writer->owned);
 	database_destroy(writer->db);
 	free(writer);
@@ -112,7 +114,7 @@ bool writer_lock(struct writer *writer, struct error *err)
 	writer->lock_fd = take_lock(writer, err);
 	if (writer->lock_fd < 0)
 		return false;
-	if (store_refresh(writer->owned, err))
+	if (store_commit(writer->overdue, err) && store_refresh(writer->owned, err))
 		return true;
 	writer_unlock(writer);
 	return false;

@@ -17,6 +17,8 @@ struct writer {
 	const struct local_config *config;
 	struct database *db;
 	struct store *owned; /* the record of which values steward wrote */
+	/* Changes to it that could not be committed, for rows that were added all the same. */
+	struct store *overdue;
 
 	/* The caller sets these, and may change them between calls. */
 	const struct view *view;
@@ -35,7 +37,8 @@ struct writer {
 struct writer *writer_create(const struct local_config *config);
 void writer_destroy(struct writer *writer);
 
-/* Makes the state folder if need be, waits a while for the lock, and refreshes owned. */
+/* Makes the state folder if need be, waits a while for the lock, commits overdue and
+ * refreshes owned. */
 bool writer_lock(struct writer *writer, struct error *err);
 void writer_unlock(struct writer *writer);
 
