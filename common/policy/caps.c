@@ -10,7 +10,7 @@
 static const char plain_tres[] = "cpu,core,mem,node,billing,energy,vmem,pages";
 static const char tres_families[] = "gres,license,bb,fs,ic";
 
-const char *tres_suggest(struct span name)
+const char *tres_suggest(struct span name, size_t most_edits)
 {
 	static const struct {
 		const char *typed, *meant;
@@ -18,10 +18,10 @@ const char *tres_suggest(struct span name)
 		{"gpu", "gres/gpu"},    {"gpus", "gres/gpu"}, {"gres/gpu", "gres/gpu"},
 		{"cpu", "cpu"},         {"core", "core"},     {"mem", "mem"},
 		{"memory", "mem"},      {"ram", "mem"},       {"node", "node"},
-		{"billing", "billing"},
+		{"billing", "billing"}, {"cpus", "cpu"},      {"cores", "core"},
 	};
 
-	for (size_t edits = 0; edits <= 1; edits++)
+	for (size_t edits = 0; edits <= most_edits; edits++)
 		for (size_t i = 0; i < COUNT_OF(guesses); i++)
 			if (spelling_distance(name, span_of(guesses[i].typed)) == edits)
 				return guesses[i].meant;
@@ -51,7 +51,7 @@ static bool check_tres(struct draft *draft, const char *name)
 	if (is_tres(name))
 		return true;
 
-	const char *meant = tres_suggest(span_of(name));
+	const char *meant = tres_suggest(span_of(name), 1);
 
 	if (meant)
 		return draft_refuse(draft, "unknown TRES \"%.60s\" (did you mean %s?)", name,

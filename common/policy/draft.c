@@ -88,7 +88,7 @@ static void refuse_unknown(struct draft *draft)
 		           strchr(";/", shown.start[0]) ? ": a comment starts with #" : "");
 	else if (!shown.length)
 		draft_fail(draft, "an '=' has no key before it");
-	else if (tres_suggest(word->key) || memchr(shown.start, '/', shown.length))
+	else if (tres_suggest(word->key, 0) || memchr(shown.start, '/', shown.length))
 		draft_fail(draft,
 		           "unknown key \"%.*s\": a TRES goes in UserCap, with commas between "
 		           "several, as in UserCap=cpu=32,mem=64G",
@@ -132,8 +132,9 @@ static void check_default(struct draft *draft)
 {
 	const char *name = draft->rest + strspn(draft->rest, " \n");
 
-	if (!draft->key->words && draft->line.kind != LINE_INVESTMENT &&
-	    strcmp(name, "DEFAULT") == 0)
+	if (draft->line.kind == LINE_PARTITION && strcasecmp(name, "DEFAULT") == 0)
+		draft_fail(draft, "PartitionName=DEFAULT: write a line for each partition");
+	else if (!draft->key->words && strcmp(name, "DEFAULT") == 0)
 		draft_fail(draft,
 		           "%s=DEFAULT: values for everyone go on ClusterName=DEFAULT (if "
 		           "this is a name, write it in lower case)",

@@ -31,7 +31,7 @@ struct draft;
 
 struct key {
 	const char *name;
-	unsigned lines; /* a bit for each enum line_kind */
+	uint64_t lines; /* a bit for each enum line_kind */
 	void (*read)(struct draft *draft);
 	enum key_place place;
 	size_t offset, size;

@@ -11,3 +11,10 @@ libcommon_a_SOURCES += \
 	common/policy/values.h \
 	common/policy/view.c common/policy/view.h \
 	common/policy/words.c
+
+libtestkit_a_SOURCES += tests/unit/policy_text.c tests/unit/policy_text.h
+unit_tests += \
+	tests/unit/policy_errors_test tests/unit/policy_files_test \
+	tests/unit/policy_property_test tests/unit/policy_syntax_test tests/unit/policy_view_test
+tests_unit_policy_files_test_LDADD = libtools.a $(LDADD)
+EXTRA_DIST += contrib/examples tests/fuzz

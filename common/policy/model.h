@@ -12,8 +12,8 @@ enum {
 	MAX_LINE_BYTES = 64 * 1024,
 	MAX_INCLUDE_DEPTH = 8,
 	MAX_INCLUDES = 10000,
-	MAX_NAME_BYTES = 255, /* slurmdbd keeps names as tinytext */
-	MAX_LINE_CLUSTERS = 256,
+	MAX_NAME_BYTES = 255,      /* slurmdbd keeps names as tinytext */
+	MAX_CONDITION_NAMES = 256, /* in Cluster= or Partition=, which multiply a line's values */
 	MAX_FAULTS = 100,
 };
 

@@ -205,17 +205,18 @@ static bool is_signed_equals(const char *text)
 }
 
 /* Whether a value ends at the blank before text. previous is its last character so far. */
-static bool starts_word(const char *text, char previous)
+static bool starts_word(const char *text, char previous, bool takes_tres)
 {
 	const char *after;
 	const struct span name = key_at(text, &after);
 	const struct key *key = key_find(name, LINE_SETTINGS);
+	const bool item_due = previous == '=' || previous == ',';
 
-	if (previous == '=' || previous == ',')
-		return key && (*after == '=' || is_signed_equals(after));
-	if (*after == '=' || is_signed_equals(after))
-		return name.length && strcspn(text, BLANKS "=,\"?") == name.length;
-	return key && span_equals(name, key->name); /* one that lacks its '=' */
+	if (*after != '=' && !is_signed_equals(after))
+		return !item_due && key && span_equals(name, key->name); /* it lacks its '=' */
+	if (item_due && takes_tres)
+		return key != NULL;
+	return name.length && strcspn(text, BLANKS "=,\"?") == name.length;
 }
 
 static void take_blanks(struct word_cursor *cursor, char **out)
@@ -232,6 +233,9 @@ static void take_blanks(struct word_cursor *cursor, char **out)
 
 static void take_value(struct word_cursor *cursor, struct word *word)
 {
+	const struct key *key = key_find(word->key, LINE_SETTINGS);
+	/* An unknown key may be a mistyped UserCap, and one error is enough for that. */
+	const bool takes_tres = !key || key->place == PLACE_CAPS;
 	char *out = word->value, previous = '=';
 
 	for (bool quoted = false; *cursor->next;) {
@@ -247,7 +251,7 @@ static void take_value(struct word_cursor *cursor, struct word *word)
 
 		const char *more = cursor->next + strspn(cursor->next, BLANKS);
 
-		if (!*more || starts_word(more, previous))
+		if (!*more || starts_word(more, previous, takes_tres))
 			break;
 		word->loose |= previous != '=' && previous != ',' && *more != ',';
 		take_blanks(cursor, &out);

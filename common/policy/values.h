@@ -59,7 +59,7 @@ void read_until(struct draft *draft);
 /* caps.c */
 void read_caps(struct draft *draft);
 /* What a policy calls the TRES that was probably meant, or NULL. */
-const char *tres_suggest(struct span name);
+const char *tres_suggest(struct span name, size_t most_edits);
 
 /* A number as it was typed, and what follows it. */
 struct decimal {

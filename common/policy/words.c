@@ -133,41 +133,54 @@ void read_qos_list(struct draft *draft)
 	add_names(draft, (struct name_form){.list = true, .lower = true, .qos = true});
 }
 
+/* NULL if the list is too long. */
+static const char *take_condition(struct draft *draft, struct name_form form, size_t *count)
+{
+	const char *names = take_names(draft, form), *rest = names;
+
+	*count = 0;
+	for (struct span name; text_next_item(&rest, &name);)
+		++*count;
+	if (*count <= MAX_CONDITION_NAMES)
+		return names;
+	draft_refuse(draft, "a line can name at most %d", MAX_CONDITION_NAMES);
+	return NULL;
+}
+
 void read_partitions(struct draft *draft)
 {
-	draft->line.partitions = take_names(draft, (struct name_form){.list = true});
+	size_t count;
+
+	draft->line.partitions = take_condition(draft, (struct name_form){.list = true}, &count);
+}
+
+static uint32_t cluster_id(struct policy *policy, struct span name)
+{
+	char key[MAX_NAME_BYTES + 1];
+
+	snprintf(key, sizeof(key), "%.*s", SPAN_ARGS(name));
+
+	struct map_entry *entry = map_add(&policy->cluster_ids, key);
+
+	if (!entry->number)
+		entry->number = policy->cluster_ids.count;
+	return (uint32_t)entry->number;
 }
 
 void read_clusters(struct draft *draft)
 {
 	struct line *line = &draft->line;
-	struct map *numbered = &draft->policy->cluster_ids;
-	uint32_t ids[MAX_LINE_CLUSTERS];
-	const char *rest = take_names(draft, (struct name_form){.list = true, .lower = true});
+	size_t count;
+	const char *rest =
+		take_condition(draft, (struct name_form){.list = true, .lower = true}, &count);
+	uint32_t *ids = arena_alloc(&draft->policy->arena, count * sizeof(*ids));
 
 	line->clusters = rest;
+	line->cluster_ids = ids;
 	if (text_list_has(rest, "default"))
 		draft_refuse(draft, "for every cluster, leave Cluster out");
-	for (struct span item; text_next_item(&rest, &item);) {
-		char name[MAX_NAME_BYTES + 1];
-
-		if (line->cluster_count == MAX_LINE_CLUSTERS) {
-			draft_refuse(draft, "a line can name at most %d clusters",
-			             MAX_LINE_CLUSTERS);
-			return;
-		}
-		snprintf(name, sizeof(name), "%.*s", SPAN_ARGS(item));
-
-		struct map_entry *entry = map_add(numbered, name);
-
-		if (!entry->number)
-			entry->number = numbered->count;
-		ids[line->cluster_count++] = (uint32_t)entry->number;
-	}
-
-	const size_t size = line->cluster_count * sizeof(ids[0]);
-
-	line->cluster_ids = memcpy(arena_alloc(&draft->policy->arena, size), ids, size);
+	for (struct span name; text_next_item(&rest, &name);)
+		ids[line->cluster_count++] = cluster_id(draft->policy, name);
 }
 
 void read_text(struct draft *draft)

@@ -29,12 +29,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	/* No mutation hits on the checksum, so each input is also tried with the right one. */
 	char *trailer = must_format("end %016" PRIx64 "\n", hash_bytes(HASH_SEED, data, size));
-	const size_t length = strlen(trailer);
-	char *sealed = must_alloc(size + length, 1);
+	const struct span end = span_of(trailer);
+	char *sealed = must_alloc(size + end.length, 1);
 
-	memcpy(mempcpy(sealed, data, size), trailer, length);
+	memcpy(mempcpy(sealed, data, size), end.start, end.length);
 	check_block((const char *)data, size);
-	check_block(sealed, size + length);
+	check_block(sealed, size + end.length);
 	free(sealed);
 	free(trailer);
 	return 0;
