@@ -13,3 +13,4 @@ steward_SOURCES += \
 	tools/command/apply.c tools/command/plan.c tools/command/plan_json.c \
 	tools/command/plan_print.c tools/command/plan_report.c tools/command/plan_report.h \
 	tools/command/plan_verb.c
+steward_SOURCES += tools/command/check.c
