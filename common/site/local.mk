@@ -1,6 +1,7 @@
 libguest_la_SOURCES += common/site/tres.c common/site/tres.h
 libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
+	common/site/plugin_version.c common/site/plugin_version.h \
 	common/site/setting.h \
 	common/site/site.c common/site/site.h \
 	common/site/walk.c common/site/walk.h

@@ -27,6 +27,17 @@ bool context_is_admin(const struct local_config *config)
 	return local_is_admin(config, geteuid());
 }
 
+const struct local_config *context_admin_config(void)
+{
+	const struct local_config *config = context_config();
+
+	if (!config || context_is_admin(config))
+		return config;
+	verb_failed("only root and SlurmUser may do this. \"steward explain\" shows your own "
+	            "accounts and limits");
+	return NULL;
+}
+
 struct policy *context_load_policy(const char *path)
 {
 	const struct local_config *config = path ? NULL : context_config();
@@ -53,8 +64,7 @@ static bool become_slurm_user(const struct local_config *config)
 	return false;
 }
 
-/* A site that has never had a policy has none; one whose file has gone has a fault. */
-static bool never_had_policy(const struct local_config *config)
+bool context_never_had_policy(const struct local_config *config)
 {
 	struct policy *saved = NULL;
 	struct error err;
@@ -79,19 +89,13 @@ static char *actor_name(void)
 
 bool admin_context_open(struct admin_context *context, const char *policy_path)
 {
-	const struct local_config *config = context_config();
+	const struct local_config *config = context_admin_config();
 	struct error err;
 
 	*context = (struct admin_context){.config = config};
 	if (!config)
 		return false;
-	if (!context_is_admin(config)) {
-		verb_failed(
-			"only root and SlurmUser may do this. \"steward explain\" shows your own "
-			"accounts and limits");
-		return false;
-	}
-	if ((policy_path || !never_had_policy(config)) &&
+	if ((policy_path || !context_never_had_policy(config)) &&
 	    !(context->policy = context_load_policy(policy_path)))
 		return false;
 	context->actor = actor_name();

@@ -9,6 +9,12 @@ const struct local_config *context_config(void);
 
 bool context_is_admin(const struct local_config *config); /* root or SlurmUser */
 
+/* The same config for root and SlurmUser; anyone else is pointed to "steward explain". */
+const struct local_config *context_admin_config(void);
+
+/* A site that has never had a policy has none; one whose file has gone has a fault. */
+bool context_never_had_policy(const struct local_config *config);
+
 /* The policy in path, or else steward.conf, with all of its errors printed. */
 struct policy *context_load_policy(const char *path);
 

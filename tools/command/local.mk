@@ -14,3 +14,8 @@ steward_SOURCES += \
 	tools/command/plan_print.c tools/command/plan_report.c tools/command/plan_report.h \
 	tools/command/plan_verb.c
 steward_SOURCES += tools/command/check.c
+steward_SOURCES += \
+	tools/command/doctor.c tools/command/doctor.h tools/command/doctor_plugins.c \
+	tools/command/doctor_setup.c tools/command/doctor_users.c \
+	tools/command/dump.c tools/command/import.c \
+	tools/command/tree.c tools/command/tree.h tools/command/tree_table.c

@@ -58,6 +58,16 @@ const char *compat_reservation_qos(const reserve_info_t *reservation)
 #endif
 }
 
+const char *compat_assoc_comment(const slurmdb_assoc_rec_t *assoc)
+{
+#if SINCE(23, 2)
+	return assoc->comment;
+#else
+	(void)assoc;
+	return NULL;
+#endif
+}
+
 bool compat_qos_is_relative(const slurmdb_qos_rec_t *qos)
 {
 #if SINCE(23, 11)

@@ -23,6 +23,9 @@ struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t 
  * first call on a new connection always does. Cheap enough for every second. */
 bool database_poll(struct database *db, bool *changed, struct error *err);
 
+/* Those that share this slurmdbd, including this one. */
+bool database_count_clusters(struct database *db, size_t *count, struct error *err);
+
 /* Whether user names keep their capitals (PreserveCaseUser). */
 bool database_keeps_case(struct database *db, bool *keeps, struct error *err);
 

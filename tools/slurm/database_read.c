@@ -6,8 +6,7 @@
 
 #include "common/base/text.h"
 
-/* From "1=32,1001=4", with slurmdbd's ids. */
-static const struct tres_set *stored_set(struct session *session, const char *text)
+const struct tres_set *session_stored_tres(struct session *session, const char *text)
 {
 	const struct database *db = session->db;
 	struct tres_amount *amounts = NULL;
@@ -72,8 +71,8 @@ static bool read_qos(struct session *session)
 		const slurmdb_qos_rec_t *record = *item;
 		struct site_qos qos = records_qos(site, record);
 
-		qos.grp_tres = stored_set(session, record->grp_tres);
-		qos.max_tres_per_user = stored_set(session, record->max_tres_pu);
+		qos.grp_tres = session_stored_tres(session, record->grp_tres);
+		qos.max_tres_per_user = session_stored_tres(session, record->max_tres_pu);
 		if (qos.name)
 			*ARRAY_ADD(site->qos, site->qos_count) = qos;
 	}
@@ -92,40 +91,43 @@ struct site *session_names(struct session *session)
 	return session->names;
 }
 
-static struct site *read_rows(struct session *session, slurmdb_assoc_cond_t *filter,
-                              const struct scope *scope)
+void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter)
 {
-	struct site *site = session_names(session);
-
-	if (!site)
+	if (!session_names(session))
 		return NULL;
 	compat_ask_own_values(filter);
 	errno = 0;
+	return session_reply(session, slurmdb_associations_get(session->db->connection, filter),
+	                     "list associations");
+}
 
-	void **item =
-		session_reply(session, slurmdb_associations_get(session->db->connection, filter),
-	                      "list associations");
+void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record)
+{
+	struct site *site = session->names;
+	struct site_assoc row = records_assoc(site, record);
+
+	row.qos = records_qos_names(site, record->qos_list, QOS_AS_SET);
+	row.grp_tres = session_stored_tres(session, record->grp_tres);
+	if (row.account)
+		*ARRAY_ADD(site->assocs, site->assoc_count) = row;
+}
+
+static struct site *read_rows(struct session *session, slurmdb_assoc_cond_t *filter,
+                              const struct scope *scope)
+{
+	void **item = session_assoc_records(session, filter);
 
 	if (!item)
 		return NULL;
 
 	struct map wanted = records_scope_users(scope);
 
-	for (; *item; item++) {
-		const slurmdb_assoc_rec_t *record = *item;
-
-		if (!record->acct || !records_in_scope(scope, &wanted, record->user))
-			continue;
-
-		struct site_assoc row = records_assoc(site, record);
-
-		row.qos = records_qos_names(site, record->qos_list, QOS_AS_SET);
-		row.grp_tres = stored_set(session, record->grp_tres);
-		*ARRAY_ADD(site->assocs, site->assoc_count) = row;
-	}
+	for (; *item; item++)
+		if (records_in_scope(scope, &wanted, ((slurmdb_assoc_rec_t *)*item)->user))
+			session_add_assoc(session, *item);
 	map_clear(&wanted, NULL);
-	site_sort(site);
-	return site;
+	site_sort(session->names);
+	return session->names;
 }
 
 struct site *session_read_assocs(struct session *session, const struct scope *scope)
@@ -183,4 +185,19 @@ struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t 
 	const bool open = session_open(&session, db, err);
 
 	return hand_over(&session, open ? session_read_ids(&session, ids, count) : NULL);
+}
+
+bool database_count_clusters(struct database *db, size_t *count, struct error *err)
+{
+	struct session session;
+	void **clusters = NULL;
+
+	if (session_open(&session, db, err)) {
+		errno = 0;
+		clusters = session_reply(&session, slurmdb_clusters_get(db->connection, NULL),
+		                         "list clusters");
+	}
+	for (*count = 0; clusters && clusters[*count];)
+		++*count;
+	return session_close(&session, clusters != NULL);
 }

@@ -19,9 +19,9 @@ struct local_config {
 	struct names controllers; /* the address of each SlurmctldHost, in order */
 };
 
-/* Once, before any other call and any thread. A NULL slurm_conf finds the file as Slurm's own
+/* Once, before any other call and any thread. A NULL path finds slurm.conf as Slurm's own
  * commands do. libslurm exits with a message of its own if the file is broken. */
-const struct local_config *local_start(const char *slurm_conf, struct error *err);
+const struct local_config *local_start(const char *path, struct error *err);
 
 /* From now on, ask only the slurmctld on this host, which fails while it stands by. Call it
  * before any thread. A standby logs an error for each question. */

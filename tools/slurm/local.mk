@@ -5,6 +5,7 @@ libtools_a_SOURCES += \
 	tools/slurm/database_add.c \
 	tools/slurm/database_change.c \
 	tools/slurm/database_read.c \
+	tools/slurm/export.c tools/slurm/export.h \
 	tools/slurm/failure.c tools/slurm/failure.h \
 	tools/slurm/jobs.c tools/slurm/jobs.h \
 	tools/slurm/layout.c \

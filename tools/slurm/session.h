@@ -48,6 +48,12 @@ struct site *session_names(struct session *session);
 struct site *session_read_assocs(struct session *session, const struct scope *scope);
 struct site *session_read_ids(struct session *session, const uint32_t *ids, size_t count);
 
+/* The steps of those two: records with their own values only, and one of them as a row. */
+void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter);
+void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record);
+/* From "1=32,1001=4", with slurmdbd's ids. After session_names. */
+const struct tres_set *session_stored_tres(struct session *session, const char *text);
+
 /* Steward's values as slurmdbd takes them. Each fails on a TRES or QOS that it lacks. */
 bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_t amount);
 bool session_qos_id(struct session *session, const char *name, uint32_t *id);

@@ -1,0 +1,99 @@
+steward-doctor(1)
+
+# NAME
+
+steward-doctor - find what would defeat the policy, and advise on queue sizes
+
+# SYNOPSIS
+
+*steward doctor* [*--json*]
+
+# DESCRIPTION
+
+Runs the checks below, and gives the fix for each finding. It changes nothing. Run it
+on the controller, as root or SlurmUser: after installing steward, after editing
+slurm.conf, and between upgrading Slurm and restarting slurmctld.
+
+A check is *ok*, a *warning* (may be meant), a *problem* (the policy does not hold, or
+slurmctld would not start), or *skipped* because the policy, slurmctld or slurmdbd is
+not at hand. The exit status is 1 if there is a problem, and else 0. A finding names
+at most 10 users.
+
+# CHECKS
+
+*plugin-release*
+	job\_submit\_steward.so is in *PluginDir* and was built for exactly the
+	installed release; else slurmctld does not start. A spank\_steward.so that
+	plugstack.conf names is there, is optional, and matches but for the point
+	release. The installed release is that of Slurm's own plugins. Only files are
+	read: no daemon is needed, and no plugin's code runs. After an upgrade to
+	another major release, steward itself may not start until it is rebuilt.
+
+*plugin-order*
+	slurm.conf has steward in *JobSubmitPlugins*, and last.
+
+*policy*
+	steward.conf exists and has no errors, and *Mode* is enforce.
+
+*controller*, *database*
+	slurmctld answers and runs with the *JobSubmitPlugins* of slurm.conf; slurmdbd
+	answers and has this cluster.
+
+*enforcement*
+	*AccountingStorageEnforce* has associations and limits, and qos if the policy
+	has QOS lists.
+
+*tres*
+	Each TRES with a cap is in *AccountingStorageTRES*, and *core=* has one meaning.
+
+*plan*
+	The policy has no error on this cluster, the database has all of its values, and
+	none that was set by hand stands in their place.
+
+*qos-overrides*
+	No QOS in use here has a limit that replaces one of the policy's.
+
+*partition-qos*
+	Each partition names the QOS that steward keeps for it.
+
+*several-accounts*
+	No user can exceed their cap by running under several associations.
+
+*partition-access*
+	Each user has an account that is valid on each open partition, judged as for a
+	job that names no QOS. An account that a *GroupName* line would grant at the
+	next job does not count yet.
+
+*uids*
+	slurmctld has a uid for each association.
+
+*fallback*
+	The fallback account exists, and is nobody's only account.
+
+*investments*
+	None ends within 90 days.
+
+*priority*
+	If the policy sets shares, *PriorityType* and *PriorityWeightFairshare* make
+	them count.
+
+*queue-sizes*
+	*MaxJobCount* and *MaxArraySize* allow the policy's job counts. *MaxJobCount* is
+	at least twice the cluster's CPUs, so that one-CPU jobs can fill it with as many
+	waiting, and one array can have a task for each CPU.
+
+# OPTIONS
+
+*--json*
+	Print an object with the counts _problems_ and _warnings_, and _checks_. Each
+	check has _check_, _status_ and _findings_.
+
+# EXAMPLE
+
+```
+steward doctor --json | jq -r '.checks[] | select(.status == "problem") | .findings[]'
+```
+
+# SEE ALSO
+
+*steward*(1), *steward.conf*(5), *slurm.conf*(5)

@@ -1,0 +1,151 @@
+#!/usr/bin/env bats
+# Each check is seen to pass, then to find its fault.
+# sandbox: --one-cluster --conf PriorityType=priority/multifactor --conf PriorityWeightFairshare=1000
+# sandbox: --conf MessageTimeout=5
+# e2e: main seconds=50
+
+load helpers
+
+PLUGINS=/opt/steward/lib/slurm
+
+# finding CHECK: its status and findings, on one line.
+finding() {
+	steward doctor --json | jq -r --arg check "$1" '.checks[] | select(.check == $check) | [.status] + .findings | join(" ")'
+}
+
+# finds CHECK STATUS TEXT...
+finds() {
+	output=$(finding "$1")
+	assert_matches "^$2 " && assert_contains "${@:3}"
+}
+
+# built_for FILE MINOR_OFFSET MICRO_OFFSET: a plugin for another release, which must never be run.
+built_for() {
+	cc -shared -fPIC -x c -o "$1.new" - <<-EOF
+		#include <slurm/slurm.h>
+		#include <stdlib.h>
+		const uint32_t plugin_version = SLURM_VERSION_NUMBER + SLURM_VERSION_NUM(0, $2, $3);
+		__attribute__((constructor)) static void run(void) { abort(); }
+	EOF
+	mv "$1.new" "$1"
+}
+
+setup_file() {
+	site user add ada bob
+	add_account bio
+	add_account guests
+	add_assoc ada bio
+	cp "$SLURM_CONF" "$PLUGINS/job_submit_steward.so" "$BATS_FILE_TMPDIR"
+}
+
+setup() {
+	write_policy 'ClusterName=c1 UserCap=cpu=8 UserFairshare=10 FallbackAccount=guests'
+}
+
+teardown() {
+	cp "$BATS_FILE_TMPDIR/slurm.conf" "$SLURM_CONF"
+	: >"$PLUGSTACK"
+}
+
+@test "a sound site passes every check" {
+	steward apply
+	run -0 steward doctor
+	prints '' eval "grep -v '^ok ' <<<\"\$output\" || true"
+	refute_contains $'\e'
+	says Example steward doctor --help
+}
+
+@test "a broken policy is named, and the checks that need it are skipped" {
+	write_policy 'ClusterName=c1 UserCap=cpu=lots'
+	run -1 steward doctor
+	assert_contains 'problem  policy' steward.conf:1 'skipped  enforcement' 'ok       uids'
+}
+
+@test "an untracked TRES, an unknown QOS and a missing fallback account" {
+	write_policy 'ClusterName=c1 UserCap=cpu=8,gres/gpu=1 FallbackAccount=nowhere' 'AccountName=bio QOS+=none'
+	finds tres problem steward.conf:1 AccountingStorageTRES=gres/gpu
+	finds plan problem 'sacctmgr add qos none'
+	refute_contains gres/gpu
+	finds fallback problem 'AccountName=nowhere Parent=root'
+}
+
+@test "a QOS that overrides the policy, and one that no partition names" {
+	write_policy 'ClusterName=c1 UserCap=cpu=8 MaxJobsPerUser=5 CapQOS=yes'
+	steward apply
+	sacctmgr -i modify qos normal set grptres=cpu=100 maxjobsperuser=9
+	eventually 30 finds qos-overrides problem 'QOS normal sets GrpTRES' 'set MaxJobsPerUser=-1'
+	finds partition-qos problem 'PartitionName=amd QOS=steward-c1'
+	sacctmgr -i modify qos normal set grptres=cpu=-1 maxjobsperuser=-1
+}
+
+@test "users with several accounts, no valid account, no uid, or the fallback only" {
+	add_assoc ada guests
+	add_assoc bob guests
+	add_assoc ghost bio
+	steward apply
+	scontrol update partitionname=amd allowaccounts=bio
+	eventually 30 finds several-accounts warning 'ada (cpu=16 with a cap of 8)' CapQOS=yes
+	finds partition-access warning 'partition amd has no valid account for 1 user (bob)'
+	refute_contains regular
+	finds uids warning '1 user (ghost)' 'scontrol reconfigure'
+	finds fallback warning '1 user (bob)' 'steward move guests'
+}
+
+@test "an investment that is about to end" {
+	soon=$(date -d '+20 days' +%F)
+	write_policy "InvestmentName=old Account=bio Amount=5000 Until=$soon" \
+		"InvestmentName=young Account=bio Amount=5000 Until=$(date -d '+2 years' +%F)"
+	finds investments warning "investment old of account bio ends on $soon"
+	refute_contains young
+}
+
+@test "steward is not last, or not there" {
+	site conf set JobSubmitPlugins=steward,lua
+	finds plugin-order warning 'lua runs after steward' JobSubmitPlugins=lua,steward
+	site conf set JobSubmitPlugins=lua
+	finds plugin-order problem JobSubmitPlugins=lua,steward
+	finds controller warning 'runs with JobSubmitPlugins=steward'
+}
+
+@test "a SPANK plugin may be from another point release only, and should be optional" {
+	mkdir -p "$BATS_TEST_TMPDIR/stack"
+	echo "include $BATS_TEST_TMPDIR/stack/*.conf # all" >"$PLUGSTACK"
+	echo "optional $BATS_TEST_TMPDIR/spank_steward.so enroll" >"$BATS_TEST_TMPDIR/stack/steward.conf"
+	built_for "$BATS_TEST_TMPDIR/spank_steward.so" 0 1
+	prints ok finding plugin-release
+	built_for "$BATS_TEST_TMPDIR/spank_steward.so" 1 0
+	finds plugin-release problem 'spank_steward.so was built for' 'go without it'
+	echo "required $BATS_TEST_TMPDIR/spank_steward.so" >"$PLUGSTACK"
+	finds plugin-release problem 'salloc will fail' 'Write "optional"'
+}
+
+@test "slurm.conf without limits, without fairshare, and with small queues" {
+	site conf set AccountingStorageEnforce=associations PriorityWeightFairshare=0 MaxJobCount=200 MaxArraySize=100
+	site restart slurmctld
+	finds enforcement problem AccountingStorageEnforce=associations,limits
+	finds priority problem PriorityWeightFairshare=100000
+	finds queue-sizes warning MaxJobCount=256 MaxArraySize=129
+	site conf set PriorityType=priority/basic
+	site restart slurmctld
+	finds priority problem PriorityType=priority/multifactor
+}
+
+@test "a plugin for another release is caught before the restart, and while the daemons are down" {
+	built_for "$PLUGINS/job_submit_steward.so" 0 1
+	installed=$(slurmctld -V | cut -d ' ' -f 2)
+	finds plugin-release problem "but $installed is installed: slurmctld will not start" Rebuild
+	site stop slurmctld
+	site stop slurmdbd
+	run -1 steward doctor
+	assert_contains "but $installed is installed" 'slurmctld is not reachable' 'slurmdbd is not reachable'
+	site start slurmdbd
+	not site start slurmctld
+}
+
+@test "a plugin that is cut short or missing" {
+	site conf set MessageTimeout=1
+	head -c 5000 "$BATS_FILE_TMPDIR/job_submit_steward.so" >"$PLUGINS/job_submit_steward.so"
+	finds plugin-release problem 'is damaged'
+	rm "$PLUGINS/job_submit_steward.so"
+	finds plugin-release problem 'is not in PluginDir'
+}

@@ -1,0 +1,39 @@
+/* The checks of "steward doctor". Each adds its findings as sentences that give the fix. */
+#ifndef STEWARD_DOCTOR_H
+#define STEWARD_DOCTOR_H
+
+#include "common/policy/view.h"
+#include "common/site/site.h"
+#include "tools/slurm/local.h"
+
+/* A finding about many users names this many. */
+enum { MOST_NAMED = 10 };
+
+/* The first checks fill this in, and one that fails leaves its part NULL. */
+struct patient {
+	const struct local_config *config;
+	struct policy *policy; /* also NULL where the site has none */
+	struct view *view;
+	struct site *cluster; /* from slurmctld, with all users */
+	struct site *database;
+};
+
+struct findings {
+	struct names problems; /* the policy does not hold, or slurmctld would not start */
+	struct names warnings;
+};
+
+typedef void check_function(struct patient *patient, struct findings *found);
+
+/* doctor_plugins.c */
+check_function check_plugin_releases, check_plugin_order;
+
+/* doctor_setup.c */
+check_function check_policy, check_controller, check_database, check_enforcement, check_tres,
+	check_plan, check_overriding_qos, check_partition_qos, check_investments, check_priority,
+	check_queue_sizes;
+
+/* doctor_users.c */
+check_function check_overreach, check_partition_access, check_uids, check_fallback;
+
+#endif

@@ -1,0 +1,239 @@
+/* Checks of the policy against slurm.conf and the database. */
+#include "tools/command/doctor.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/advice.h"
+#include "common/plan/limits.h"
+#include "common/plan/ownership.h"
+#include "common/plan/plan.h"
+#include "tools/command/context.h"
+
+enum { NOTICE_DAYS = 90, SECONDS_PER_DAY = 24 * 60 * 60 };
+
+static const struct scope everyone = {.all_users = true};
+
+static void add_all(struct names *to, const struct names *lines, const struct names *except)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		if (!except || !names_has(except, lines->items[i]))
+			names_add(to, lines->items[i]);
+}
+
+void check_policy(struct patient *patient, struct findings *found)
+{
+	const struct local_config *config = patient->config;
+
+	if (context_never_had_policy(config))
+		names_add_line(&found->warnings,
+		               "there is no %s, so steward only chooses accounts. \"steward "
+		               "import\" prints one to start from.",
+		               config->policy_path);
+	else if (!(patient->policy = policy_load(config->policy_path, &found->problems, NULL)))
+		return;
+	patient->view = view_create(patient->policy, config->cluster, day_of(time(NULL)));
+	if (patient->view->settings.mode != MODE_ENFORCE)
+		names_add_line(&found->warnings,
+		               "with Mode=%s steward changes nothing. Set Mode=enforce to put the "
+		               "policy in force.",
+		               patient->view->settings.mode == MODE_OFF ? "off" : "shadow");
+}
+
+void check_controller(struct patient *patient, struct findings *found)
+{
+	const char *next = patient->config->job_submit_plugins;
+	struct error err;
+
+	patient->cluster = controller_load_site(&everyone, &err);
+	if (!patient->cluster) {
+		names_add_line(&found->problems, "%s. Start it, or see its log.", err.text);
+		return;
+	}
+
+	const char *running = patient->cluster->config.job_submit_plugins;
+
+	if (strcmp(running ? running : "", next ? next : "") != 0)
+		names_add_line(&found->warnings,
+		               "slurmctld runs with JobSubmitPlugins=%s, but slurm.conf has %s. "
+		               "Restart slurmctld.",
+		               running ? running : "(none)", next ? next : "none");
+}
+
+void check_database(struct patient *patient, struct findings *found)
+{
+	struct database *db = database_create(patient->config->cluster);
+	struct error err;
+
+	patient->database = database_load(db, &everyone, &err);
+	if (!patient->database)
+		names_add_line(
+			&found->problems,
+			"%s. Until \"sacctmgr show cluster\" lists this cluster, steward can "
+			"enroll nobody and change no limit.",
+			err.text);
+	database_destroy(db);
+}
+
+static bool any_rules(const struct view *view, bool (*test)(const struct rules *))
+{
+	const struct rules_list *const lists[] = {&view->accounts, &view->users};
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (size_t j = 0; j < lists[i]->count; j++)
+			if (test(&lists[i]->items[j]))
+				return true;
+	return test(&view->cluster);
+}
+
+static bool sets_qos_list(const struct rules *rules)
+{
+	return rules->qos.text || rules->qos_added.text || rules->qos_removed.text;
+}
+
+void check_enforcement(struct patient *patient, struct findings *found)
+{
+	const struct site_config *config = &patient->cluster->config;
+	const bool needs_qos = any_rules(patient->view, sets_qos_list);
+	const char *lack = NULL;
+
+	if (!config->enforces_associations)
+		lack = "associations and limits, so nobody is enrolled and no cap holds";
+	else if (!config->enforces_limits)
+		lack = "limits, so no cap holds";
+	else if (needs_qos && !config->enforces_qos)
+		lack = "qos, so anyone can use any QOS, whatever the policy says";
+	if (lack)
+		names_add_line(patient->policy ? &found->problems : &found->warnings,
+		               "slurmctld does not enforce %s. In slurm.conf set "
+		               "AccountingStorageEnforce=associations,limits%s (and keep its other "
+		               "values), then restart slurmctld.",
+		               lack, needs_qos || config->enforces_qos ? ",qos" : "");
+}
+
+void check_tres(struct patient *patient, struct findings *found)
+{
+	struct limits *limits = limits_create(patient->view, patient->cluster, patient->cluster);
+
+	add_all(&found->problems, limits_problems(limits), NULL);
+	limits_destroy(limits);
+}
+
+static void report_plan(const struct patient *patient, const struct plan *plan,
+                        struct findings *found)
+{
+	struct findings of_tres = {0};
+
+	check_tres(&(struct patient){.view = patient->view, .cluster = patient->cluster}, &of_tres);
+	add_all(&found->problems, &plan->problems, &of_tres.problems);
+	add_all(&found->warnings, &plan->warnings, NULL);
+	names_clear(&of_tres.problems);
+	if (plan->changes.count)
+		names_add_line(
+			&found->warnings,
+			"the database lacks %zu of the policy's values. \"steward plan\" shows "
+			"them, and \"steward apply\" writes them.",
+			plan->changes.count);
+	if (plan->kept.count)
+		names_add_line(
+			&found->warnings,
+			"values set by hand stand in place of %zu of the policy's. \"steward "
+			"plan\" shows them, and \"steward apply --adopt\" replaces them.",
+			plan->kept.count);
+}
+
+void check_plan(struct patient *patient, struct findings *found)
+{
+	struct store *owned = ownership_create(patient->config->state_folder);
+	struct error err;
+
+	if (store_refresh(owned, &err)) {
+		struct plan *plan = plan_create(&(struct plan_input){.view = patient->view,
+		                                                     .database = patient->database,
+		                                                     .cluster = patient->cluster,
+		                                                     .owned = owned});
+
+		report_plan(patient, plan, found);
+		plan_destroy(plan);
+	} else {
+		names_add_line(&found->problems, "%s", err.text);
+	}
+	store_destroy(owned);
+}
+
+void check_overriding_qos(struct patient *patient, struct findings *found)
+{
+	advise_overriding_qos(patient->view, patient->cluster, patient->cluster, &found->problems);
+}
+
+void check_partition_qos(struct patient *patient, struct findings *found)
+{
+	advise_partition_qos(patient->view, patient->cluster, patient->cluster, &found->problems);
+}
+
+void check_investments(struct patient *patient, struct findings *found)
+{
+	const day_t horizon = day_of(time(NULL) + (time_t)NOTICE_DAYS * SECONDS_PER_DAY);
+
+	for (size_t i = 0; i < patient->view->investment_count; i++) {
+		const struct investment *investment = &patient->view->investments[i];
+		const struct origin *origin = &investment->origin;
+
+		if (origin->until && origin->until <= horizon)
+			names_add_line(&found->warnings,
+			               "%s:%u: investment %s of account %s ends on %s, and its "
+			               "shares with it. If the hardware serves on, move its Until.",
+			               origin->file, origin->line, investment->name,
+			               investment->account, day_text(origin->until).text);
+	}
+}
+
+static bool sets_shares(const struct rules *rules)
+{
+	return rules->fairshare.kind != QUANTITY_UNSET ||
+	       rules->user_fairshare.kind != QUANTITY_UNSET;
+}
+
+void check_priority(struct patient *patient, struct findings *found)
+{
+	const struct site_config *config = &patient->cluster->config;
+	const char *type = config->priority_type ? config->priority_type : "priority/basic";
+
+	if (!patient->view->has_investments && !any_rules(patient->view, sets_shares))
+		return;
+	if (strstr(type, "basic"))
+		names_add_line(&found->problems,
+		               "PriorityType=%s ignores fairshare, so shares and investments have "
+		               "no effect. In slurm.conf set PriorityType=priority/multifactor and "
+		               "PriorityWeightFairshare=100000, then restart slurmctld.",
+		               type);
+	else if (!config->priority_weight_fairshare)
+		names_add_line(&found->problems,
+		               "PriorityWeightFairshare is 0, so shares and investments have no "
+		               "effect. In slurm.conf set PriorityWeightFairshare=100000, or what "
+		               "suits the other weights, then run scontrol reconfigure.");
+}
+
+/* Jobs of one CPU should be able to fill the cluster, with as many again waiting. */
+void check_queue_sizes(struct patient *patient, struct findings *found)
+{
+	const struct site *cluster = patient->cluster;
+	const struct tres_kind *cpu = tres_by_id(&cluster->tres, TRES_ID_CPU);
+	const uint64_t cpus = cpu ? cpu->total : 0;
+
+	advise_queue_sizes(patient->view, cluster, &found->warnings);
+	if (cluster->config.max_job_count < 2 * cpus)
+		names_add_line(&found->warnings,
+		               "slurmctld holds only %" PRIu32
+		               " jobs, running and waiting, for %" PRIu64
+		               " CPUs: small jobs cannot keep them busy. Set MaxJobCount=%" PRIu64
+		               " or more in slurm.conf, and restart slurmctld.",
+		               cluster->config.max_job_count, cpus, 2 * cpus);
+	if (cluster->config.max_array_size < cpus)
+		names_add_line(&found->warnings,
+		               "an array has at most %" PRIu32 " tasks, too few to fill %" PRIu64
+		               " CPUs. For arrays of that size, set MaxArraySize=%" PRIu64
+		               " in slurm.conf.",
+		               cluster->config.max_array_size, cpus, cpus + 1);
+}

@@ -1,0 +1,152 @@
+/* Checks that go through every user. */
+#include "tools/command/doctor.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/hook/choice.h"
+#include "common/hook/snapshot_build.h"
+#include "common/plan/advice.h"
+
+struct user {
+	const struct site_assoc *rows;
+	size_t count;
+};
+
+typedef bool user_test(const struct user *user, const void *context);
+
+/* "2 users (ada, bob)", for the caller to free. NULL if the test holds for none but root. */
+static char *users_with(const struct site *site, user_test *test, const void *context)
+{
+	struct names named = {0};
+	struct user user;
+	size_t total = 0;
+
+	for (size_t i = site->account_count; i < site->assoc_count; i += user.count) {
+		user.rows = site_user_assocs(site, site->assocs[i].user, &user.count);
+		if (strcmp(user.rows->user, "root") != 0 && test(&user, context) &&
+		    ++total <= MOST_NAMED)
+			names_add(&named, user.rows->user);
+	}
+	if (total > named.count)
+		names_add_line(&named, "and %zu more", total - named.count);
+
+	char *list = names_join(&named, ", ");
+	char *text = total ? must_format("%zu %s (%s)", total, total == 1 ? "user" : "users", list)
+	                   : NULL;
+
+	free(list);
+	names_clear(&named);
+	return text;
+}
+
+void check_overreach(struct patient *patient, struct findings *found)
+{
+	advise_overreach(patient->view, patient->cluster, patient->cluster, MOST_NAMED,
+	                 &found->warnings);
+}
+
+struct destination {
+	const struct snapshot *snap;
+	const char *partition;
+};
+
+/* As the hook would judge a plain job. A user without a uid is another check's. */
+static bool has_no_valid_account(const struct user *user, const void *context)
+{
+	const struct destination *destination = context;
+	const struct job_request request = {.uid = user->rows->uid,
+	                                    .partitions = destination->partition};
+	struct placement place;
+
+	if (request.uid == UID_UNKNOWN || !placement_resolve(&place, destination->snap, &request) ||
+	    !place.user)
+		return false;
+	for (uint32_t cursor = 0, account;
+	     (account = choice_next_account(&place, &cursor)) != ROW_NONE;)
+		if (choice_judge(&place, account, NULL) == ACCESS_FULL)
+			return false;
+	return true;
+}
+
+void check_partition_access(struct patient *patient, struct findings *found)
+{
+	const struct site *site = patient->cluster;
+	struct snapshot *snap = snapshot_build(site, patient->view, POLICY_APPLIED);
+
+	for (size_t i = 0; i < site->partition_count; i++) {
+		const struct site_partition *partition = &site->partitions[i];
+		const struct destination destination = {snap, partition->name};
+		char *users = partition->takes_jobs
+		                      ? users_with(site, has_no_valid_account, &destination)
+		                      : NULL;
+
+		if (users)
+			names_add_line(
+				&found->warnings,
+				"partition %s has no valid account for %s. If it is meant for "
+				"them, widen its AllowAccounts or AllowQos, or grant an "
+				"account with a GroupName line. \"steward explain USER -p "
+				"%s\" gives the cause.",
+				partition->name, users, partition->name);
+		free(users);
+	}
+	free(snap);
+}
+
+static bool lacks_uid(const struct user *user, const void *context)
+{
+	(void)context;
+	for (size_t i = 0; i < user->count; i++)
+		if (user->rows[i].uid == UID_UNKNOWN)
+			return true;
+	return false;
+}
+
+void check_uids(struct patient *patient, struct findings *found)
+{
+	char *users = users_with(patient->cluster, lacks_uid, NULL);
+
+	if (users)
+		names_add_line(
+			&found->warnings,
+			"slurmctld has no uid for %s, and refuses their jobs. If \"getent "
+			"passwd USER\" finds them on the controller, run scontrol "
+			"reconfigure. A name with capitals needs Parameters=PreserveCaseUser "
+			"in slurmdbd.conf. Remove those who have left with sacctmgr.",
+			users);
+	free(users);
+}
+
+static bool is_only_in(const struct user *user, const void *account)
+{
+	for (size_t i = 0; i < user->count; i++)
+		if (strcasecmp(user->rows[i].account, account) != 0)
+			return false;
+	return true;
+}
+
+void check_fallback(struct patient *patient, struct findings *found)
+{
+	const struct text_rule *fallback = &patient->view->settings.fallback_account;
+
+	if (!fallback->text)
+		return;
+
+	const struct rules *rules = rules_find(&patient->view->accounts, fallback->text);
+	char *users = users_with(patient->cluster, is_only_in, fallback->text);
+
+	if (!site_find_account(patient->cluster, fallback->text) && !(rules && rules->parent.text))
+		names_add_line(&found->problems,
+		               "%s:%u: the fallback account %s does not exist, so nobody can land "
+		               "in it. Add AccountName=%s Parent=root to the policy.",
+		               fallback->origin.file, fallback->origin.line, fallback->text,
+		               fallback->text);
+	if (users)
+		names_add_line(&found->warnings,
+		               "the fallback account %s is the only account of %s. Give them their "
+		               "own with: steward move %s ACCOUNT USER...",
+		               fallback->text, users, fallback->text);
+	free(users);
+}

@@ -1,0 +1,24 @@
+/* What "steward tree" shows about each account. */
+#ifndef STEWARD_TREE_H
+#define STEWARD_TREE_H
+
+#include "common/plan/limits.h"
+
+struct branch {
+	const struct site_assoc *row;     /* from slurmctld, with the use of all below it */
+	const struct branch *parent;      /* NULL for the first */
+	const struct user_limits *limits; /* of a user who has no line */
+	const struct investment **investments;
+	size_t investment_count;
+	size_t users; /* in this very account */
+};
+
+struct tree {
+	const struct site *site;
+	struct branch *branches; /* each after its parent */
+	size_t count;
+};
+
+void tree_print_table(const struct tree *tree);
+
+#endif

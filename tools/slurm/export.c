@@ -1,0 +1,303 @@
+#include "tools/slurm/export.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/site/walk.h"
+#include "tools/slurm/session.h"
+
+struct limit_field {
+	const char *key;
+	size_t offset;
+};
+#define AT(field) offsetof(slurmdb_assoc_rec_t, field)
+
+static const struct limit_field number_fields[] = {
+	{"GrpJobs", AT(grp_jobs)},
+	{"GrpJobsAccrue", AT(grp_jobs_accrue)},
+	{"GrpSubmitJobs", AT(grp_submit_jobs)},
+	{"GrpWall", AT(grp_wall)},
+	{"MaxJobs", AT(max_jobs)},
+	{"MaxJobsAccrue", AT(max_jobs_accrue)},
+	{"MaxSubmitJobs", AT(max_submit_jobs)},
+	{"MaxWallDurationPerJob", AT(max_wall_pj)},
+	{"MinPrioThresh", AT(min_prio_thresh)},
+	{"Priority", AT(priority)},
+};
+
+static const struct limit_field tres_fields[] = {
+	{"GrpTRES", AT(grp_tres)},
+	{"GrpTRESMins", AT(grp_tres_mins)},
+	{"GrpTRESRunMins", AT(grp_tres_run_mins)},
+	{"MaxTRESPerJob", AT(max_tres_pj)},
+	{"MaxTRESPerNode", AT(max_tres_pn)},
+	{"MaxTRESMinsPerJob", AT(max_tres_mins_pj)},
+	{"MaxTRESRunMins", AT(max_tres_run_mins)},
+};
+
+struct exporter {
+	struct session session;
+	struct export *export;
+	struct site *site;
+	struct map assocs, users, accounts; /* records: by id, and by name */
+};
+
+struct id_text {
+	char text[16];
+};
+
+static struct id_text id_text(uint32_t id)
+{
+	struct id_text result;
+
+	snprintf(result.text, sizeof(result.text), "%" PRIu32, id);
+	return result;
+}
+
+static void *find_record(const struct map *records, const char *key)
+{
+	const struct map_entry *entry = map_find(records, key);
+
+	return entry ? entry->pointer : NULL;
+}
+
+static void put(struct exporter *exporter, struct export_row *row, const char *key,
+                const char *text)
+{
+	if (text && *text)
+		*ARRAY_ADD(row->values, row->value_count) =
+			(struct export_value){key, site_intern(exporter->site, text)};
+}
+
+/* Consumes the list. */
+static void put_list(struct exporter *exporter, struct export_row *row, const char *key,
+                     struct names *list)
+{
+	char *joined = names_join(list, ",");
+
+	put(exporter, row, key, joined);
+	free(joined);
+	names_clear(list);
+}
+
+static void put_tres(struct exporter *exporter, struct export_row *row, const char *key,
+                     const char *stored)
+{
+	const struct tres_set *set = session_stored_tres(&exporter->session, stored);
+	const struct tres_table *tres = &exporter->site->tres;
+	struct names items = {0};
+
+	for (size_t i = 0; set && i < tres->count; i++) {
+		const uint64_t amount = tres_set_get(set, tres->items[i].id);
+
+		if (amount != AMOUNT_UNSET)
+			names_add_line(&items, "%s=%" PRIu64, tres->items[i].name, amount);
+	}
+	put_list(exporter, row, key, &items);
+}
+
+static void put_limits(struct exporter *exporter, struct export_row *row,
+                       const slurmdb_assoc_rec_t *record)
+{
+	const uint32_t shares = row->assoc->shares;
+
+	if (shares != COUNT_UNSET)
+		put(exporter, row, "Fairshare",
+		    shares == SHARES_PARENT ? "parent" : id_text(shares).text);
+	for (size_t i = 0; i < COUNT_OF(number_fields); i++) {
+		uint32_t number;
+
+		memcpy(&number, (const char *)record + number_fields[i].offset, sizeof(number));
+		if (number < NO_VAL)
+			put(exporter, row, number_fields[i].key, id_text(number).text);
+	}
+	for (size_t i = 0; i < COUNT_OF(tres_fields); i++) {
+		const char *stored;
+
+		memcpy(&stored, (const char *)record + tres_fields[i].offset, sizeof(stored));
+		put_tres(exporter, row, tres_fields[i].key, stored);
+	}
+	put(exporter, row, "QOS", row->assoc->qos);
+	put(exporter, row, "DefaultQOS", row->assoc->default_qos);
+	put(exporter, row, "Comment", compat_assoc_comment(record));
+}
+
+static const char *default_account(const struct site *site, const char *user)
+{
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(site, user, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].is_default)
+			return rows[i].account;
+	return NULL;
+}
+
+static void put_user(struct exporter *exporter, struct export_row *row,
+                     const slurmdb_user_rec_t *user)
+{
+	struct scratch *scratch = &exporter->session.scratch;
+	struct names coordinated = {0}, wckeys = {0};
+
+	if (user->admin_level > SLURMDB_ADMIN_NONE)
+		put(exporter, row, "AdminLevel",
+		    user->admin_level == SLURMDB_ADMIN_OPERATOR ? "Operator" : "Administrator");
+	for (void **item = scratch_items(scratch, user->coord_accts); *item; item++) {
+		const slurmdb_coord_rec_t *coordinator = *item;
+
+		if (coordinator->direct == 1 &&
+		    site_find_account(exporter->site, coordinator->name))
+			names_add(&coordinated, coordinator->name);
+	}
+	put_list(exporter, row, "Coordinator", &coordinated);
+
+	/* slurmdbd makes those that start with '*' by itself. */
+	for (void **item = scratch_items(scratch, user->wckey_list); *item; item++) {
+		const slurmdb_wckey_rec_t *wckey = *item;
+
+		if (wckey->name && *wckey->name && *wckey->name != '*')
+			names_add(&wckeys, wckey->name);
+	}
+	put_list(exporter, row, "WCKeys", &wckeys);
+	put(exporter, row, "DefaultWCKey", user->default_wckey);
+}
+
+static void note_qos(struct names *noted, const char *list)
+{
+	for (struct span item; text_next_item(&list, &item);) {
+		char *name = must_format("%.*s", SPAN_ARGS(item));
+		const char *bare = name + (*name == '+' || *name == '-');
+
+		if (!names_has(noted, bare))
+			names_add(noted, bare);
+		free(name);
+	}
+}
+
+static void export_row(struct exporter *exporter, const struct site_assoc *assoc)
+{
+	struct export *export = exporter->export;
+	struct export_row *row = ARRAY_ADD(export->rows, export->row_count);
+	const slurmdb_user_rec_t *user =
+		assoc->user ? find_record(&exporter->users, assoc->user) : NULL;
+	const slurmdb_account_rec_t *account =
+		assoc->parent ? find_record(&exporter->accounts, assoc->account) : NULL;
+
+	row->assoc = assoc;
+	put(exporter, row, "Partition", assoc->partition);
+	if (assoc->user)
+		put(exporter, row, "DefaultAccount", default_account(exporter->site, assoc->user));
+	if (user)
+		put_user(exporter, row, user);
+	if (account) {
+		put(exporter, row, "Description", account->description);
+		put(exporter, row, "Organization", account->organization);
+	}
+	put_limits(exporter, row, find_record(&exporter->assocs, id_text(assoc->id).text));
+	note_qos(&export->qos, assoc->qos);
+	note_qos(&export->qos, assoc->default_qos);
+}
+
+static void export_rows(struct exporter *exporter)
+{
+	const struct site *site = exporter->site;
+	size_t count;
+	const struct site_assoc **accounts = site_accounts_top_down(site, "root", &count);
+
+	/* For an account its first user's row, and for a user's row the next in that account. */
+	size_t *next = must_alloc(site->assoc_count, sizeof(*next));
+
+	for (size_t i = site->assoc_count; i-- > site->account_count;) {
+		const struct site_assoc *account = site_parent(site, &site->assocs[i]);
+
+		if (account) {
+			next[i] = next[account - site->assocs];
+			next[account - site->assocs] = i;
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		export_row(exporter, accounts[i]);
+		for (size_t user = next[accounts[i] - site->assocs]; user; user = next[user])
+			export_row(exporter, &site->assocs[user]);
+	}
+	free(next);
+	free(accounts);
+}
+
+static bool read_assocs(struct exporter *exporter)
+{
+	struct session *session = &exporter->session;
+	slurmdb_assoc_cond_t filter = session_filter(session);
+	void **item = session_assoc_records(session, &filter);
+
+	if (!item)
+		return false;
+	for (exporter->site = session->names; *item; item++) {
+		const slurmdb_assoc_rec_t *record = *item;
+
+		session_add_assoc(session, record);
+		map_add(&exporter->assocs, id_text(record->id).text)->pointer = *item;
+	}
+	site_sort(exporter->site);
+	return site_find_account(exporter->site, "root") ||
+	       error_set(session->err, "slurmdbd shows no accounts on cluster %s",
+	                 exporter->site->cluster);
+}
+
+static bool read_users_and_accounts(struct exporter *exporter)
+{
+	struct session *session = &exporter->session;
+	slurmdb_assoc_cond_t here = session_filter(session);
+	slurmdb_user_cond_t users = {.assoc_cond = &here, .with_coords = 1, .with_wckeys = 1};
+
+	errno = 0;
+
+	void **item = session_reply(session, slurmdb_users_get(session->db->connection, &users),
+	                            "list users");
+
+	if (!item)
+		return false;
+	for (; *item; item++)
+		map_add(&exporter->users, ((slurmdb_user_rec_t *)*item)->name)->pointer = *item;
+	item = session_reply(session, slurmdb_accounts_get(session->db->connection, NULL),
+	                     "list accounts");
+	if (!item)
+		return false;
+	for (; *item; item++)
+		map_add(&exporter->accounts, ((slurmdb_account_rec_t *)*item)->name)->pointer =
+			*item;
+	return true;
+}
+
+bool database_export(struct database *db, struct export *export, struct error *err)
+{
+	struct exporter exporter = {
+		.export = export, .users.ignore_case = true, .accounts.ignore_case = true};
+	const bool ok = session_open(&exporter.session, db, err) && read_assocs(&exporter) &&
+	                read_users_and_accounts(&exporter);
+
+	*export = (struct export){0};
+	if (ok) {
+		export_rows(&exporter);
+		export->site = exporter.site;
+		exporter.session.names = NULL;
+	}
+	map_clear(&exporter.assocs, NULL);
+	map_clear(&exporter.users, NULL);
+	map_clear(&exporter.accounts, NULL);
+	return session_close(&exporter.session, ok);
+}
+
+void export_clear(struct export *export)
+{
+	for (size_t i = 0; i < export->row_count; i++)
+		free(export->rows[i].values);
+	free(export->rows);
+	names_clear(&export->qos);
+	site_destroy(export->site);
+	*export = (struct export){0};
+}
