@@ -22,9 +22,10 @@ static bool resolve_partitions(struct placement *place, const char *names)
 	const struct snapshot *snap = place->snap;
 	uint32_t implied = snap->settings.default_partition;
 
-	if (place->reservation != ROW_NONE) {
+	/* A list of reservations implies no partition. */
+	if (place->reservation_count == 1) {
 		const struct reservation_row *reservation =
-			snapshot_row(snap, TABLE_RESERVATIONS, place->reservation);
+			snapshot_row(snap, TABLE_RESERVATIONS, place->reservations[0]);
 
 		if (reservation->partition != ROW_NONE)
 			implied = reservation->partition;
@@ -37,14 +38,15 @@ static bool resolve_partitions(struct placement *place, const char *names)
 	return place->partition_count > 0;
 }
 
-static bool resolve_qos(struct placement *place, const char *names)
+static bool resolve_list(const struct snapshot *snap, enum snapshot_table table, const char *names,
+                         uint32_t *rows, uint32_t room, uint32_t *count)
 {
 	for (struct span name; text_next_item(&names, &name);) {
-		const uint32_t qos = snapshot_find(place->snap, TABLE_QOS, name);
+		const uint32_t row = snapshot_find(snap, table, name);
 
-		if (qos == ROW_NONE || place->qos_count == MAX_JOB_QOS)
+		if (row == ROW_NONE || *count == room)
 			return false;
-		place->qos[place->qos_count++] = qos;
+		rows[(*count)++] = row;
 	}
 	return true;
 }
@@ -54,15 +56,12 @@ bool placement_resolve(struct placement *place, const struct snapshot *snap,
 {
 	place->snap = snap;
 	place->user = snapshot_find_user(snap, request->uid);
-	place->partition_count = place->qos_count = 0;
-	place->reservation = ROW_NONE;
-	if (request->reservation) {
-		place->reservation =
-			snapshot_find(snap, TABLE_RESERVATIONS, span_of(request->reservation));
-		if (place->reservation == ROW_NONE)
-			return false;
-	}
-	return resolve_partitions(place, request->partitions) && resolve_qos(place, request->qos);
+	place->partition_count = place->qos_count = place->reservation_count = 0;
+	return resolve_list(snap, TABLE_RESERVATIONS, request->reservation, place->reservations,
+	                    MAX_JOB_RESERVATIONS, &place->reservation_count) &&
+	       resolve_partitions(place, request->partitions) &&
+	       resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
+	                    &place->qos_count);
 }
 
 const struct partition_row *placement_partition(const struct placement *place, uint32_t index)
@@ -140,27 +139,55 @@ static bool holds_qos(const struct placement *place, const struct assoc_row *ass
 		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
 	uint32_t count;
 	const uint32_t *qos = placement_qos(place, assoc, &count);
+	const bool enforced = snapshot_has(place->snap, SNAPSHOT_ENFORCES_QOS);
 
-	if (!snapshot_has(place->snap, SNAPSHOT_ENFORCES_QOS))
-		return true;
-	for (uint32_t i = 0; i < count; i++)
-		if (!snapshot_bit(place->snap, profile->qos_bits, qos[i]))
+	for (uint32_t i = 0; i < count; i++) {
+		const struct qos_row *row = snapshot_row(place->snap, TABLE_QOS, qos[i]);
+
+		if (row->for_partitions_only ||
+		    (row->needs_reservation && !place->reservation_count) ||
+		    (enforced && !snapshot_bit(place->snap, profile->qos_bits, qos[i])))
 			return false;
-	return count > 0;
+	}
+	return count > 0 || !enforced;
+}
+
+static bool has_any_qos(const struct placement *place, const struct assoc_row *assoc,
+                        struct rows qos_bits)
+{
+	uint32_t count;
+	const uint32_t *qos = placement_qos(place, assoc, &count);
+
+	for (uint32_t i = 0; i < count; i++)
+		if (snapshot_bit(place->snap, qos_bits, qos[i]))
+			return true;
+	return !count;
+}
+
+/* Slurm wants the account in all of them when the job comes, and the QOS in one when it starts. */
+static bool reservations_let_in(const struct placement *place, const struct assoc_row *assoc)
+{
+	bool can_start = !place->reservation_count;
+
+	if (place->user->uid == 0 && snapshot_has(place->snap, SNAPSHOT_ROOT_IS_EXEMPT))
+		return true;
+	for (uint32_t i = 0; i < place->reservation_count; i++) {
+		const struct reservation_row *reservation =
+			snapshot_row(place->snap, TABLE_RESERVATIONS, place->reservations[i]);
+
+		if (!snapshot_bit(place->snap, reservation->account_bits, assoc->account))
+			return false;
+		can_start |= has_any_qos(place, assoc, reservation->qos_bits);
+	}
+	return can_start;
 }
 
 static enum access judge_partition(const struct placement *place, const struct assoc_row *assoc,
                                    const struct partition_row *partition)
 {
-	uint32_t count;
-	const uint32_t *qos = placement_qos(place, assoc, &count);
-
 	if (!snapshot_bit(place->snap, partition->account_bits, assoc->account))
 		return ACCESS_PARTITION_DENIES;
-	for (uint32_t i = 0; i < count; i++)
-		if (snapshot_bit(place->snap, partition->qos_bits, qos[i]))
-			return ACCESS_FULL;
-	return count ? ACCESS_QOS_DENIED : ACCESS_FULL;
+	return has_any_qos(place, assoc, partition->qos_bits) ? ACCESS_FULL : ACCESS_QOS_DENIED;
 }
 
 static enum access judge_partitions(const struct placement *place, const struct assoc_row *assoc)
@@ -195,14 +222,18 @@ enum access choice_judge(const struct placement *place, uint32_t account,
 		return membership;
 	if (!holds_qos(place, found))
 		return ACCESS_QOS_NOT_HELD;
-	if (place->reservation != ROW_NONE) {
-		const struct reservation_row *reservation =
-			snapshot_row(place->snap, TABLE_RESERVATIONS, place->reservation);
-
-		if (!snapshot_bit(place->snap, reservation->account_bits, account))
-			return ACCESS_RESERVATION_DENIES;
-	}
+	if (!reservations_let_in(place, found))
+		return ACCESS_RESERVATION_DENIES;
 	return judge_partitions(place, found);
+}
+
+bool choice_default_works(const struct placement *place)
+{
+	const struct user_row *user = place->user;
+
+	return choice_judge(place, user->default_account, NULL) <= ACCESS_PARTIAL &&
+	       (user->other_default == ROW_NONE ||
+	        choice_judge(place, user->other_default, NULL) <= ACCESS_PARTIAL);
 }
 
 uint32_t choice_next_account(const struct placement *place, uint32_t *cursor)
@@ -224,6 +255,10 @@ uint32_t choice_next_account(const struct placement *place, uint32_t *cursor)
 static uint32_t expand_item(const struct placement *place, struct span item)
 {
 	const uint32_t usual = place->user->default_account;
+
+	if (!memchr(item.start, '%', item.length))
+		return snapshot_find(place->snap, TABLE_ACCOUNTS, item);
+
 	char name[NEED_SIZE] = "";
 
 	for (const char *mark; (mark = memmem(item.start, item.length, "%a", 2));) {
@@ -313,13 +348,14 @@ static struct choice pick_any(const struct placement *place, enum access worst)
 
 static struct choice pick(const struct placement *place, enum access worst)
 {
-	const uint32_t usual = place->user->default_account;
+	const uint32_t usual[] = {place->user->default_account, place->user->other_default};
 	const struct choice by_policy = pick_by_policy(place, worst);
 
 	if (by_policy.reason != CHOICE_NONE)
 		return by_policy;
-	if (usual != ROW_NONE && choice_judge(place, usual, NULL) <= worst)
-		return (struct choice){CHOICE_SLURM_DEFAULT, usual};
+	for (size_t i = 0; i < COUNT_OF(usual); i++)
+		if (usual[i] != ROW_NONE && choice_judge(place, usual[i], NULL) <= worst)
+			return (struct choice){CHOICE_SLURM_DEFAULT, usual[i]};
 	return pick_any(place, worst);
 }
 
@@ -327,5 +363,9 @@ struct choice choice_make(const struct placement *place)
 {
 	const struct choice full = pick(place, ACCESS_FULL);
 
+	/* A job that the default can run is not one to refuse for want of a unique account. */
+	if (full.reason == CHOICE_FIRST_OF_SEVERAL &&
+	    snapshot_has(place->snap, SNAPSHOT_UNIQUE_CHOICE) && choice_default_works(place))
+		return (struct choice){CHOICE_SLURM_DEFAULT, place->user->default_account};
 	return full.reason != CHOICE_NONE ? full : pick(place, ACCESS_PARTIAL);
 }

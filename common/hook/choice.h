@@ -6,7 +6,7 @@
 #include "common/hook/request.h"
 #include "common/hook/snapshot.h"
 
-enum { MAX_JOB_PARTITIONS = 64, MAX_JOB_QOS = 16 };
+enum { MAX_JOB_PARTITIONS = 64, MAX_JOB_QOS = 16, MAX_JOB_RESERVATIONS = 16 };
 
 /* A request's names, as rows of the snapshot. */
 struct placement {
@@ -14,7 +14,7 @@ struct placement {
 	const struct user_row *user; /* NULL if unknown */
 	uint32_t partitions[MAX_JOB_PARTITIONS], partition_count;
 	uint32_t qos[MAX_JOB_QOS], qos_count; /* none: each association's default */
-	uint32_t reservation;                 /* or ROW_NONE */
+	uint32_t reservations[MAX_JOB_RESERVATIONS], reservation_count;
 };
 
 /* False if the request names what the snapshot lacks. Such a job is Slurm's to judge. */
@@ -58,6 +58,9 @@ struct choice {
 
 /* For a job that names no account. Settles for ACCESS_PARTIAL only if no account has more. */
 struct choice choice_make(const struct placement *place);
+
+/* Whether a job that is left without an account gets one that it can use. */
+bool choice_default_works(const struct placement *place);
 
 /* Steps through the user's accounts by name. *cursor starts at 0; ROW_NONE is the end. */
 uint32_t choice_next_account(const struct placement *place, uint32_t *cursor);

@@ -126,7 +126,7 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
 	const struct assoc_row *assoc;
 
 	/* The account that we would prefer may be gone by now. */
-	if (freshness == FRESHNESS_STALE && choice_judge(place, usual, NULL) <= ACCESS_PARTIAL)
+	if (freshness == FRESHNESS_STALE && choice_default_works(place))
 		return NULL;
 
 	const struct choice choice = choice_make(place);
@@ -143,12 +143,13 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
 	}
 
 	const char *name = snapshot_name(place->snap, TABLE_ACCOUNTS, choice.account);
+	const bool has_two_defaults = place->user->other_default != ROW_NONE;
 
-	if (choice.account != usual)
+	if (choice.account != usual || (has_two_defaults && !choice_default_works(place)))
 		verdict->account = name;
 	if (choice_judge(place, choice.account, &assoc) == ACCESS_PARTIAL)
 		advise_against(place, name, ACCESS_PARTIAL, verdict);
-	return assoc;
+	return verdict->account || !has_two_defaults ? assoc : NULL;
 }
 
 void decide_submit(const struct snapshot *snap, enum freshness freshness,
@@ -170,7 +171,7 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 					 : decide_unnamed(&place, freshness, verdict);
 
 		if (assoc && freshness == FRESHNESS_LIVE)
-			oversize_submitted(&place, assoc, &request->size, verdict);
+			oversize_submitted(&place, assoc, request, verdict);
 	}
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;

@@ -1,8 +1,10 @@
 libguest_la_SOURCES += \
+	common/hook/asked.c common/hook/asked.h \
 	common/hook/choice.c common/hook/choice.h \
 	common/hook/decide.c common/hook/decide.h \
 	common/hook/demand.c common/hook/demand.h \
 	common/hook/oversize.c common/hook/oversize.h \
+	common/hook/oversize_wording.c common/hook/oversize_wording.h \
 	common/hook/request.h \
 	common/hook/snapshot.c common/hook/snapshot.h \
 	common/hook/snapshot_check.c \
@@ -10,4 +12,5 @@ libguest_la_SOURCES += \
 	common/hook/wording.c common/hook/wording.h
 libcommon_a_SOURCES += \
 	common/hook/packer.c common/hook/packer.h \
-	common/hook/snapshot_build.c common/hook/snapshot_build.h
+	common/hook/snapshot_build.c common/hook/snapshot_build.h \
+	common/hook/snapshot_layout.c common/hook/snapshot_layout.h

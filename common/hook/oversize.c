@@ -1,13 +1,26 @@
 #include "common/hook/oversize.h"
 
-#include "common/hook/demand.h"
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/hook/asked.h"
+#include "common/hook/oversize_wording.h"
 #include "common/hook/wording.h"
 #include "common/site/tres.h"
 
-struct excess {
-	const struct cap_row *cap; /* NULL: the job may fit */
-	uint64_t demand;
+/* A request, held against the caps of one association. */
+struct trial {
+	const struct placement *place;
+	const struct assoc_row *assoc;
+	const struct job_request *request;
 };
+
+static struct rows caps_of(const struct snapshot *snap, const struct assoc_row *assoc)
+{
+	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+
+	return profile->caps;
+}
 
 static bool qos_overrides(const struct snapshot *snap, uint32_t index, const struct cap_row *cap)
 {
@@ -16,79 +29,195 @@ static bool qos_overrides(const struct snapshot *snap, uint32_t index, const str
 
 	const struct qos_row *qos = snapshot_row(snap, TABLE_QOS, index);
 
-	return qos->scales_limits || snapshot_bit(snap, qos->overridden_bits, cap->tres_bit);
+	return qos->scales_limits || snapshot_bit(snap, qos->overridden_bits, cap->tres);
 }
 
-static void say_excess(const struct snapshot *snap, const struct job_size *size,
-                       const struct excess *excess, struct verdict *verdict)
+static bool is_overridden(const struct trial *trial, const struct partition_row *partition,
+                          const struct cap_row *cap)
 {
-	const struct cap_row *cap = excess->cap;
-	const struct amount_text limit = tres_amount_text(cap->tres_id, cap->amount);
-	const char *noun = cap->tres_id == TRES_ID_CPU    ? "CPUs"
-	                   : cap->tres_id == TRES_ID_NODE ? "nodes"
-	                   : cap->tres_id == TRES_ID_MEM  ? "of memory"
-	                                                  : snapshot_text(snap, cap->tres_name);
+	uint32_t count;
+	const uint32_t *qos = placement_qos(trial->place, trial->assoc, &count);
 
-	verdict->action = snapshot_has(snap, SNAPSHOT_OVERSIZE_PENDS) ? ACTION_PEND_OVERSIZE
-	                                                              : ACTION_REFUSE_OVERSIZE;
-	verdict->policy_line = cap->line ? snapshot_text(snap, cap->line) : NULL;
-	verdict->message[0] = '\0';
-	SAY(verdict->message, "%s %s requested%s, but your cap on %s is %s (%s).",
-	    tres_amount_text(cap->tres_id, excess->demand).text, noun,
-	    size->exclusive ? " with --exclusive" : "", snapshot_text(snap, snap->settings.cluster),
-	    limit.text, snapshot_text(snap, cap->source));
-	if (cap->amount)
-		SAY(verdict->message, " Ask for %s or %s.", limit.text,
-		    cap->tres_id == TRES_ID_MEM ? "less" : "fewer");
-	else
-		say_contact(verdict->message, snap);
+	for (uint32_t i = 0; i < count; i++)
+		if (qos_overrides(trial->place->snap, qos[i], cap))
+			return true;
+	return qos_overrides(trial->place->snap, partition->qos, cap);
 }
 
-static struct excess excess_on(const struct placement *place, const struct assoc_row *assoc,
-                               const struct partition_row *partition, const struct job_size *size)
+static struct demand demand_on(const struct trial *trial, uint32_t index)
 {
-	const struct snapshot *snap = place->snap;
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
-	uint32_t qos_count;
-	const uint32_t *qos = placement_qos(place, assoc, &qos_count);
+	return demand_of(trial->place->snap, placement_partition(trial->place, index),
+	                 trial->place->partition_count == 1, &trial->request->size);
+}
 
-	for (uint32_t i = 0; i < profile->caps.count; i++) {
-		const struct cap_row *cap = snapshot_row(snap, TABLE_CAPS, profile->caps.first + i);
-		const uint64_t demand = demand_least(snap, partition, size, cap);
-		bool may_fit = demand <= cap->amount || qos_overrides(snap, partition->qos, cap);
+/* By names, since the snapshot may change between two components. */
+static uint64_t tally_key(const struct trial *trial, const struct cap_row *cap)
+{
+	const struct snapshot *snap = trial->place->snap;
+	const uint32_t bound = trial->assoc->partition;
+	const char *account = snapshot_name(snap, TABLE_ACCOUNTS, trial->assoc->account);
+	const char *partition =
+		bound == ROW_NONE ? "" : snapshot_name(snap, TABLE_PARTITIONS, bound);
+	uint64_t key = hash_bytes(HASH_SEED, &cap->tres_id, sizeof(cap->tres_id));
 
-		for (uint32_t q = 0; q < qos_count && !may_fit; q++)
-			may_fit = qos_overrides(snap, qos[q], cap);
-		if (!may_fit)
-			return (struct excess){cap, demand};
+	key = hash_bytes(key, account, strlen(account) + 1);
+	return hash_bytes(key, partition, strlen(partition));
+}
+
+/* NULL if there is none. Nodes do not add up: Slurm counts one that is shared only once. */
+static struct tally_entry *tally_find(const struct trial *trial, const struct cap_row *cap)
+{
+	struct tally *tally = trial->request->tally;
+
+	if (!tally || cap->tres_id == TRES_ID_NODE)
+		return NULL;
+
+	const uint64_t key = tally_key(trial, cap);
+
+	for (uint32_t i = 0; i < tally->count; i++)
+		if (tally->entries[i].key == key)
+			return &tally->entries[i];
+	return NULL;
+}
+
+static void tally_add(const struct trial *trial, const struct cap_row *cap)
+{
+	struct tally *tally = trial->request->tally;
+	struct tally_entry *entry = tally_find(trial, cap);
+	uint64_t least = ASKED_MOST;
+
+	for (uint32_t i = 0; i < trial->place->partition_count; i++) {
+		const struct demand demand = demand_on(trial, i);
+		const uint64_t amount = is_overridden(trial, demand.partition, cap)
+		                                ? 0
+		                                : demand_least(&demand, cap->tres).amount;
+
+		least = MIN(least, amount);
 	}
-	return (struct excess){0};
+	if (entry)
+		entry->amount = asked_plus(entry->amount, least);
+	else if (least && cap->tres_id != TRES_ID_NODE && tally->count < TALLY_SIZE)
+		tally->entries[tally->count++] = (struct tally_entry){tally_key(trial, cap), least};
+}
+
+static struct excess excess_over(const struct trial *trial, const struct demand *demand,
+                                 const struct cap_row *cap)
+{
+	const struct tally_entry *entry = tally_find(trial, cap);
+	struct excess excess = {
+		.cap = cap,
+		.need = demand_least(demand, cap->tres),
+		.earlier = entry ? entry->amount : 0,
+		.nodes = demand->nodes.amount,
+		.core_size = demand->core_size,
+	};
+
+	excess.is_certain =
+		excess.need.amount && asked_plus(excess.need.amount, excess.earlier) > cap->amount;
+	if (!excess.is_certain)
+		excess.need = demand_likely(demand, cap->tres);
+	if (excess.need.amount)
+		excess.need.amount = asked_plus(excess.need.amount, excess.earlier);
+	if (excess.need.amount <= cap->amount || is_overridden(trial, demand->partition, cap))
+		excess.cap = NULL;
+	return excess;
+}
+
+static struct excess excess_on(const struct trial *trial, uint32_t index)
+{
+	const struct snapshot *snap = trial->place->snap;
+	const struct rows caps = caps_of(snap, trial->assoc);
+	const struct demand demand = demand_on(trial, index);
+	struct excess likely = {0};
+
+	for (uint32_t i = 0; i < caps.count; i++) {
+		const struct excess excess =
+			excess_over(trial, &demand, snapshot_row(snap, TABLE_CAPS, caps.first + i));
+
+		if (excess.cap && excess.is_certain)
+			return excess;
+		if (!likely.cap)
+			likely = excess;
+	}
+	return likely;
+}
+
+/* That on the partition where the job comes nearest to fitting. */
+static struct excess excess_of(const struct trial *trial)
+{
+	struct excess nearest = {0};
+
+	if (!caps_of(trial->place->snap, trial->assoc).count)
+		return nearest;
+	for (uint32_t i = 0; i < trial->place->partition_count; i++) {
+		const struct excess excess = excess_on(trial, i);
+
+		if (!excess.cap)
+			return excess;
+		if (!nearest.cap ||
+		    (nearest.is_certain &&
+		     (!excess.is_certain || excess.need.amount < nearest.need.amount)))
+			nearest = excess;
+	}
+	return nearest;
+}
+
+/* Only the user may move a job to another account. */
+static void suggest_account(char *message, const struct trial *failed)
+{
+	enum { MAX_ACCOUNTS_TRIED = 16 };
+	const struct placement *place = failed->place;
+	struct trial trial = *failed;
+	uint32_t cursor = 0, account;
+
+	for (int tried = 0; tried < MAX_ACCOUNTS_TRIED &&
+	                    (account = choice_next_account(place, &cursor)) != ROW_NONE;
+	     tried++) {
+		if (account != failed->assoc->account &&
+		    choice_judge(place, account, &trial.assoc) == ACCESS_FULL &&
+		    !excess_of(&trial).cap) {
+			SAY(message, " Your account %s has room for it (-A).",
+			    snapshot_name(place->snap, TABLE_ACCOUNTS, account));
+			return;
+		}
+	}
+}
+
+static void give_verdict(const struct snapshot *snap, const struct excess *excess,
+                         struct verdict *verdict)
+{
+	const bool refuses = excess->is_certain && !snapshot_has(snap, SNAPSHOT_OVERSIZE_PENDS);
+
+	verdict->action = refuses ? ACTION_REFUSE_OVERSIZE : ACTION_PEND_OVERSIZE;
+	verdict->policy_line = excess->cap->line ? snapshot_text(snap, excess->cap->line) : NULL;
+	verdict->message[0] = '\0';
+	say_excess(verdict->message, snap, excess);
 }
 
 bool oversize_submitted(const struct placement *place, const struct assoc_row *assoc,
-                        const struct job_size *size, struct verdict *verdict)
+                        const struct job_request *request, struct verdict *verdict)
 {
-	struct excess least = {0};
-
 	if (!snapshot_has(place->snap, SNAPSHOT_ENFORCES_LIMITS))
 		return false;
-	for (uint32_t i = 0; i < place->partition_count; i++) {
-		const struct excess excess =
-			excess_on(place, assoc, placement_partition(place, i), size);
 
-		if (!excess.cap)
-			return false;
-		if (!least.cap || excess.demand < least.demand)
-			least = excess;
+	const struct trial trial = {place, assoc, request};
+	const struct rows caps = caps_of(place->snap, assoc);
+	const struct excess excess = excess_of(&trial);
+
+	if (excess.cap) {
+		give_verdict(place->snap, &excess, verdict);
+		suggest_account(verdict->message, &trial);
 	}
-	if (least.cap)
-		say_excess(place->snap, size, &least, verdict);
-	return least.cap != NULL;
+	for (uint32_t i = 0; request->tally && i < caps.count; i++)
+		tally_add(&trial, snapshot_row(place->snap, TABLE_CAPS, caps.first + i));
+	return excess.cap != NULL;
 }
 
-static bool any_qos_overrides(const struct snapshot *snap, const struct profile_row *profile,
+static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_row *assoc,
                               const struct cap_row *cap)
 {
+	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_QOS); i++)
 		if ((snapshot_bit(snap, profile->qos_bits, i) ||
 		     !snapshot_has(snap, SNAPSHOT_ENFORCES_QOS)) &&
@@ -103,19 +232,22 @@ static bool any_qos_overrides(const struct snapshot *snap, const struct profile_
 	return false;
 }
 
-static struct excess excess_anywhere(const struct snapshot *snap, const struct assoc_row *assoc,
-                                     const struct job_size *size)
+static struct excess excess_anywhere(const struct demand *demand, const struct assoc_row *assoc)
 {
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct snapshot *snap = demand->snap;
+	const struct rows caps = caps_of(snap, assoc);
 
-	for (uint32_t i = 0; i < profile->caps.count; i++) {
-		const struct cap_row *cap = snapshot_row(snap, TABLE_CAPS, profile->caps.first + i);
-		const uint64_t demand = demand_least(snap, NULL, size, cap);
+	for (uint32_t i = 0; i < caps.count; i++) {
+		const struct cap_row *cap = snapshot_row(snap, TABLE_CAPS, caps.first + i);
+		const struct need need = demand_least(demand, cap->tres);
+		/* Any job needs a CPU and a node: that alone must not stop a hold or a rename. */
+		const bool any_job_has_one =
+			cap->tres_id == TRES_ID_CPU || cap->tres_id == TRES_ID_NODE;
 
-		/* Any job needs one CPU and one node: that alone must not stop a hold or a rename.
-		 */
-		if (demand > cap->amount && demand > 1 && !any_qos_overrides(snap, profile, cap))
-			return (struct excess){cap, demand};
+		if (need.amount > MAX(cap->amount, any_job_has_one) &&
+		    !any_qos_overrides(snap, assoc, cap))
+			return (struct excess){
+				.cap = cap, .need = need, .core_size = 1, .is_certain = true};
 	}
 	return (struct excess){0};
 }
@@ -123,13 +255,15 @@ static struct excess excess_anywhere(const struct snapshot *snap, const struct a
 bool oversize_updated(const struct snapshot *snap, const struct user_row *user,
                       const struct job_size *size, struct verdict *verdict)
 {
-	struct excess nearest = {0};
-
 	if (!snapshot_has(snap, SNAPSHOT_ENFORCES_LIMITS))
 		return false;
+
+	const struct demand demand = demand_of(snap, NULL, false, size);
+	struct excess nearest = {0};
+
 	for (uint32_t i = 0; i < user->assocs.count; i++) {
 		const struct excess excess =
-			excess_anywhere(snap, snapshot_user_assoc(snap, user, i), size);
+			excess_anywhere(&demand, snapshot_user_assoc(snap, user, i));
 
 		if (!excess.cap)
 			return false;
@@ -137,6 +271,6 @@ bool oversize_updated(const struct snapshot *snap, const struct user_row *user,
 			nearest = excess;
 	}
 	if (nearest.cap)
-		say_excess(snap, size, &nearest, verdict);
+		give_verdict(snap, &nearest, verdict);
 	return nearest.cap != NULL;
 }

@@ -9,16 +9,33 @@
 /* 0 or NULL where the request says nothing. */
 struct job_size {
 	uint32_t cpus, nodes, tasks;
-	uint32_t cpus_per_task, cpus_per_node, tasks_per_node;
+	uint32_t cpus_per_task, cpus_per_node, tasks_per_node, tasks_per_gpu;
+	uint32_t sockets_per_node, threads_per_core;
 	uint64_t memory_per_node, memory_per_cpu; /* MiB */
+	bool all_memory;                          /* --mem=0 */
+	bool no_nodes;                            /* -N0, for a burst buffer */
 	bool exclusive, overcommit;
-	const char *tres_per_job, *tres_per_node, *tres_per_task;
+	bool sets_core_spec; /* it has its own idea of a node's usable cores */
+	const char *tres_per_job, *tres_per_node, *tres_per_socket, *tres_per_task;
+	const char *cpus_per_tres, *memory_per_tres, *licenses;
+};
+
+enum { TALLY_SIZE = 16 };
+
+/* What the components of one heterogeneous job need so far. A zeroed tally is empty. */
+struct tally {
+	uint32_t count;
+	struct tally_entry {
+		uint64_t key; /* stands for one cap of one association, in any snapshot */
+		uint64_t amount;
+	} entries[TALLY_SIZE];
 };
 
 struct job_request {
 	uid_t uid;
 	const char *account, *partitions, *qos, *reservation; /* NULL if not named */
 	struct job_size size;
+	struct tally *tally; /* of a heterogeneous job, to which deciding adds; else NULL */
 };
 
 #endif

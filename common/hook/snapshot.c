@@ -16,6 +16,7 @@ size_t snapshot_row_size(enum snapshot_table table)
 		[TABLE_SHAPES] = sizeof(struct shape_row),
 		[TABLE_RESERVATIONS] = sizeof(struct reservation_row),
 		[TABLE_QOS] = sizeof(struct qos_row),
+		[TABLE_TRES] = sizeof(struct tres_row),
 		[TABLE_WORDS] = sizeof(uint32_t),
 		[TABLE_TEXT] = 1,
 	};
@@ -43,14 +44,16 @@ bool snapshot_has(const struct snapshot *snap, enum snapshot_flag flag)
 	return snap->settings.flags & flag;
 }
 
+uint32_t snapshot_word(const struct snapshot *snap, struct rows words, uint32_t index)
+{
+	if (index >= words.count)
+		return 0;
+	return *(const uint32_t *)snapshot_row(snap, TABLE_WORDS, words.first + index);
+}
+
 bool snapshot_bit(const struct snapshot *snap, struct rows bits, uint32_t index)
 {
-	if (index / 32 >= bits.count)
-		return false;
-
-	const uint32_t *word = snapshot_row(snap, TABLE_WORDS, bits.first + index / 32);
-
-	return *word >> index % 32 & 1;
+	return snapshot_word(snap, bits, index / 32) >> index % 32 & 1;
 }
 
 uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count)

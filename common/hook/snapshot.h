@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745701) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745702) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -32,7 +32,8 @@ enum snapshot_table {
 	TABLE_SHAPES,
 	TABLE_RESERVATIONS,
 	TABLE_QOS,
-	TABLE_WORDS, /* bit sets */
+	TABLE_TRES,
+	TABLE_WORDS, /* bit sets, and numbers by TRES */
 	TABLE_TEXT,
 	TABLE_COUNT,
 };
@@ -42,6 +43,7 @@ struct user_row {
 	uint32_t uid;
 	text_ref name;
 	uint32_t default_account; /* or ROW_NONE */
+	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
 	struct rows assocs;       /* by account name */
 	struct rows choices;
 };
@@ -61,8 +63,7 @@ struct profile_row {
 
 struct cap_row {
 	uint32_t tres_id;
-	uint32_t tres_bit; /* in a QOS's overridden_bits */
-	text_ref tres_name;
+	uint32_t tres; /* its row in TABLE_TRES */
 	uint32_t amount;
 	text_ref source; /* "account physics" */
 	text_ref line;   /* FILE:LINE */
@@ -79,6 +80,18 @@ struct account_row {
 	text_ref name;
 };
 
+struct tres_row {
+	text_ref name;
+	uint32_t id;
+};
+
+struct memory_row {
+	uint32_t amount; /* MiB; 0: all of a node's, or no limit */
+	uint32_t per_cpu;
+};
+
+enum billing_rule { BILLING_CPUS, BILLING_SUM, BILLING_LARGEST };
+
 struct partition_row {
 	text_ref name;
 	uint32_t successor; /* where its jobs go: itself, an Alternate, or ROW_NONE */
@@ -89,22 +102,26 @@ struct partition_row {
 	uint32_t grants_new_accounts;
 	text_ref default_accounts;
 	struct rows shapes;
+	struct memory_row default_memory, max_memory;
+	uint32_t billing_rule;
+	struct rows weights; /* by TRES, the bits of a float */
 };
 
 struct shape_row {
-	uint32_t count, usable_cpus, threads_per_core, usable_memory;
+	uint32_t usable_cpus, threads_per_core, usable_memory;
+	struct rows amounts; /* by TRES */
 };
 
 struct reservation_row {
 	text_ref name;
 	uint32_t partition; /* or ROW_NONE */
-	struct rows account_bits;
+	struct rows account_bits, qos_bits;
 };
 
 struct qos_row {
 	text_ref name;
 	struct rows overridden_bits; /* the TRES for which its GrpTRES replaces an association's */
-	uint32_t scales_limits;
+	uint32_t scales_limits, needs_reservation, for_partitions_only;
 };
 
 enum snapshot_flag {
@@ -120,11 +137,14 @@ enum snapshot_flag {
 	SNAPSHOT_NEEDS_ALL_PARTITIONS = 1 << 9,
 	SNAPSHOT_WHOLE_NODES = 1 << 10,
 	SNAPSHOT_WHOLE_CORES = 1 << 11,
+	SNAPSHOT_ALLOCATES_MEMORY = 1 << 12,
+	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
 };
 
 struct snapshot_settings {
 	uint32_t flags, min_uid, enroll_timeout;
 	uint32_t default_partition; /* or ROW_NONE */
+	uint32_t gpu_tres;          /* the row of gres/gpu, or ROW_NONE */
 	text_ref cluster, contact;
 };
 
@@ -147,6 +167,7 @@ uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count);
 const void *snapshot_row(const struct snapshot *snap, enum snapshot_table table, uint32_t index);
 const char *snapshot_text(const struct snapshot *snap, text_ref text);
 bool snapshot_has(const struct snapshot *snap, enum snapshot_flag flag);
+uint32_t snapshot_word(const struct snapshot *snap, struct rows words, uint32_t index); /* or 0 */
 bool snapshot_bit(const struct snapshot *snap, struct rows bits, uint32_t index);
 uint32_t snapshot_count(const struct snapshot *snap, enum snapshot_table table);
 

@@ -4,160 +4,18 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/enroll/grant.h"
-#include "common/hook/packer.h"
+#include "common/hook/snapshot_layout.h"
 #include "common/plan/limits.h"
 #include "common/site/access.h"
 
-/* Accounts, partitions and QOS keep the places that they have in the site. */
 struct builder {
 	const struct site *site;
 	const struct view *view;
 	enum policy_progress progress;
 	struct packer *packer;
 	struct limits *limits;
-	struct partition_row *partitions;
 	struct map profiles;
 };
-
-static uint32_t account_index(const struct site *site, const char *name)
-{
-	const struct site_assoc *account = site_find_account(site, name);
-
-	return account ? (uint32_t)(account - site->assocs) : ROW_NONE;
-}
-
-static uint32_t partition_index(const struct site *site, const struct site_partition *partition)
-{
-	return partition ? (uint32_t)(partition - site->partitions) : ROW_NONE;
-}
-
-static uint32_t qos_index(const struct site *site, const char *name)
-{
-	const struct site_qos *qos = name ? site_find_qos(site, name) : NULL;
-
-	return qos ? (uint32_t)(qos - site->qos) : ROW_NONE;
-}
-
-static uint32_t clipped(uint64_t amount)
-{
-	return amount < UINT32_MAX ? (uint32_t)amount : UINT32_MAX;
-}
-
-static void add_qos(struct builder *b, const struct site_qos *qos)
-{
-	const struct tres_table *tres = &b->site->tres;
-	const struct qos_row row = {
-		.name = packer_add_text(b->packer, qos->name),
-		.overridden_bits = packer_add_bits(b->packer, tres->count),
-		.scales_limits = qos->limit_factor != 1,
-	};
-
-	for (size_t i = 0; i < tres->count; i++)
-		if (tres_set_get(qos->grp_tres, tres->items[i].id) != AMOUNT_UNSET)
-			packer_set_bit(b->packer, row.overridden_bits, i);
-	packer_add(b->packer, TABLE_QOS, &row, 1);
-}
-
-static struct rows add_shapes(struct builder *b, const struct node_shapes *nodes)
-{
-	const struct rows rows = {packer_count(b->packer, TABLE_SHAPES), (uint32_t)nodes->count};
-
-	for (size_t i = 0; i < nodes->count; i++) {
-		const struct node_shape *shape = &nodes->items[i];
-		const struct shape_row row = {
-			.count = shape->count,
-			.usable_cpus = shape->usable_cpus,
-			.threads_per_core = shape->cores ? shape->cpus / shape->cores : 1,
-			.usable_memory = clipped(shape->usable_memory),
-		};
-
-		packer_add(b->packer, TABLE_SHAPES, &row, 1);
-	}
-	return rows;
-}
-
-static const struct site_partition *successor_of(const struct site *site,
-                                                 const struct site_partition *partition)
-{
-	/* Counted, since Alternate may form a ring. */
-	for (size_t hops = 0; partition && hops < site->partition_count; hops++) {
-		if (partition->takes_jobs)
-			return partition;
-		partition = site_find_partition(site, partition->alternate);
-	}
-	return NULL;
-}
-
-static struct partition_row make_partition(struct builder *b,
-                                           const struct site_partition *partition)
-{
-	const struct site *site = b->site;
-	const struct rules *rules = rules_find(&b->view->partitions, partition->name);
-	struct partition_row row = {
-		.successor = partition_index(site, successor_of(site, partition)),
-		.qos = qos_index(site, partition->qos),
-		.exclusive = partition->exclusive,
-		.shapes = add_shapes(b, &partition->nodes),
-	};
-
-	row.name = packer_add_text(b->packer, partition->name);
-	row.default_accounts =
-		packer_add_text(b->packer, rules ? rules->default_accounts.text : NULL);
-	row.account_bits = packer_add_bits(b->packer, site->account_count);
-	row.grantable_bits = packer_add_bits(b->packer, site->account_count);
-	row.qos_bits = packer_add_bits(b->packer, site->qos_count);
-	for (size_t i = 0; i < site->account_count; i++)
-		if (access_partition_account(site, partition, site->assocs[i].account))
-			packer_set_bit(b->packer, row.account_bits, i);
-	for (size_t i = 0; i < site->qos_count; i++)
-		if (access_partition_qos(partition, site->qos[i].name))
-			packer_set_bit(b->packer, row.qos_bits, i);
-	return row;
-}
-
-static void note_grantable(const char *account, const char *partition, void *context)
-{
-	struct builder *b = context;
-	const uint32_t index = account ? account_index(b->site, account) : ROW_NONE;
-
-	for (size_t i = 0; i < b->site->partition_count; i++) {
-		if (partition && strcasecmp(partition, b->site->partitions[i].name) != 0)
-			continue;
-		if (index == ROW_NONE)
-			b->partitions[i].grants_new_accounts = true;
-		else
-			packer_set_bit(b->packer, b->partitions[i].grantable_bits, index);
-	}
-}
-
-static void add_partitions(struct builder *b)
-{
-	const size_t count = b->site->partition_count;
-
-	b->partitions = must_alloc(count, sizeof(*b->partitions));
-	for (size_t i = 0; i < count; i++)
-		b->partitions[i] = make_partition(b, &b->site->partitions[i]);
-	grant_each_possible(b->view, b->site, note_grantable, b);
-	packer_add(b->packer, TABLE_PARTITIONS, b->partitions, count);
-	free(b->partitions);
-}
-
-static void add_reservation(struct builder *b, const struct site_reservation *reservation)
-{
-	const struct site *site = b->site;
-	const struct reservation_row row = {
-		.name = packer_add_text(b->packer, reservation->name),
-		.partition =
-			partition_index(site, site_find_partition(site, reservation->partition)),
-		.account_bits = packer_add_bits(b->packer, site->account_count),
-	};
-
-	for (size_t i = 0; i < site->account_count; i++)
-		if (access_reservation_account(site, reservation, site->assocs[i].account))
-			packer_set_bit(b->packer, row.account_bits, i);
-	packer_add(b->packer, TABLE_RESERVATIONS, &row, 1);
-}
 
 /* The hook judges by the value that Slurm enforces, and only where the policy asks for a cap. */
 static void add_cap(struct builder *b, const struct site_assoc *assoc, const struct cap *cap)
@@ -179,8 +37,7 @@ static void add_cap(struct builder *b, const struct site_assoc *assoc, const str
 	char *line = amount == wanted ? must_format("%s:%u", origin->file, origin->line) : NULL;
 	struct cap_row row = {.tres_id = cap->tres_id, .amount = (uint32_t)amount};
 
-	row.tres_bit = (uint32_t)(kind - b->site->tres.items);
-	row.tres_name = packer_add_text(b->packer, kind->name);
+	row.tres = (uint32_t)(kind - b->site->tres.items);
 	row.source = packer_add_text(b->packer, amount == wanted ? origin->subject : other);
 	row.line = packer_add_text(b->packer, line);
 	packer_add(b->packer, TABLE_CAPS, &row, 1);
@@ -193,7 +50,7 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 	const struct site *site = b->site;
 	struct profile_row row = {
 		.qos_bits = packer_add_bits(b->packer, site->qos_count),
-		.default_qos = qos_index(site, access_default_qos(site, assoc)),
+		.default_qos = layout_qos(site, access_default_qos(site, assoc)),
 		.caps.first = packer_count(b->packer, TABLE_CAPS),
 	};
 
@@ -235,44 +92,141 @@ static uint32_t bound_partition(const struct site *site, const char *name)
 	return ROW_NONE;
 }
 
-static void add_assoc(struct builder *b, const struct site_assoc *assoc, struct user_row *user)
-{
-	struct assoc_row row = {
-		.account = account_index(b->site, assoc->account),
-		.partition = bound_partition(b->site, assoc->partition),
-	};
+/* An association that a job can match. */
+struct member {
+	const struct site_assoc *assoc;
+	struct assoc_row row;
+};
 
-	if (assoc->is_default)
-		user->default_account = row.account;
-	if (assoc->uid != user->uid || row.account == ROW_NONE ||
-	    (assoc->partition && row.partition == ROW_NONE))
-		return; /* no job can match it */
-	row.profile = profile_of(b, assoc);
-	packer_add(b->packer, TABLE_ASSOCS, &row, 1);
-	user->assocs.count++;
+static int compare_numbers(uint32_t a, uint32_t b)
+{
+	return (a > b) - (a < b);
 }
 
-static struct user_row make_user(struct builder *b, const struct site_assoc *assocs, size_t count)
+static int by_uid_and_place(const void *left, const void *right)
 {
-	const struct rules *rules = rules_find(&b->view->users, assocs->user);
-	struct user_row user = {
-		.uid = ROW_NONE,
-		.name = packer_add_text(b->packer, assocs->user),
-		.default_account = ROW_NONE,
-		.assocs.first = packer_count(b->packer, TABLE_ASSOCS),
-		.choices.first = packer_count(b->packer, TABLE_CHOICES),
-	};
+	const struct member *a = left, *b = right;
 
-	for (size_t i = 0; i < count && user.uid == ROW_NONE; i++)
-		user.uid = assocs[i].uid;
-	for (size_t i = 0; i < count; i++)
-		add_assoc(b, &assocs[i], &user);
-	for (; rules && user.choices.count < rules->choice_count; user.choices.count++) {
-		const struct choice_rule *rule = &rules->choices[user.choices.count];
+	if (a->assoc->uid != b->assoc->uid)
+		return compare_numbers(a->assoc->uid, b->assoc->uid);
+	if (a->row.account != b->row.account)
+		return compare_numbers(a->row.account, b->row.account);
+	if (a->row.partition != b->row.partition)
+		return compare_numbers(a->row.partition, b->row.partition);
+	return (a->assoc > b->assoc) - (a->assoc < b->assoc);
+}
+
+/* Slurm goes by the uid alone, so the rows of all its names are one user's. */
+static struct member *list_members(const struct site *site, size_t *count)
+{
+	struct member *members = NULL;
+
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const struct site_assoc *assoc = &site->assocs[i];
+		const struct assoc_row row = {
+			.account = layout_account(site, assoc->account),
+			.partition = bound_partition(site, assoc->partition),
+		};
+
+		if (assoc->uid != UID_UNKNOWN)
+			*ARRAY_ADD(members, *count) = (struct member){assoc, row};
+	}
+	array_sort(members, *count, sizeof(*members), by_uid_and_place);
+	return members;
+}
+
+static bool can_match(const struct member *member)
+{
+	return member->row.account != ROW_NONE &&
+	       (!member->assoc->partition || member->row.partition != ROW_NONE);
+}
+
+static struct rows add_assocs(struct builder *b, const struct member *members, size_t count)
+{
+	static const struct user_limits no_limits;
+	struct assoc_row *rows = must_alloc(count, sizeof(*rows)), *last = NULL;
+
+	for (const struct member *member = members; member < members + count; member++) {
+		if (!can_match(member))
+			continue;
+
+		struct assoc_row row = member->row;
+
+		row.profile = profile_of(b, member->assoc);
+		if (!last || last->account != row.account || last->partition != row.partition)
+			*(last = last ? last + 1 : rows) = row;
+		else if (last->profile != row.profile) /* either name's caps may be the ones */
+			last->profile = add_profile(b, member->assoc, &no_limits);
+	}
+
+	const struct rows added =
+		packer_add(b->packer, TABLE_ASSOCS, rows, last ? (size_t)(last - rows) + 1 : 0);
+
+	free(rows);
+	return added;
+}
+
+static void add_choices(struct builder *b, const char *name, struct user_row *user)
+{
+	const struct rules *rules = rules_find(&b->view->users, name);
+
+	for (size_t i = 0; rules && i < rules->choice_count; i++, user->choices.count++) {
+		const struct choice_rule *rule = &rules->choices[i];
 		struct choice_row row = {.partition = packer_add_text(b->packer, rule->partition)};
 
 		row.accounts = packer_add_text(b->packer, rule->accounts.text);
 		packer_add(b->packer, TABLE_CHOICES, &row, 1);
+	}
+}
+
+/* The row that stands first in the site, among those of names that sort after this one. */
+static const struct site_assoc *next_name(const struct member *members, size_t count,
+                                          const struct site_assoc *after)
+{
+	const struct site_assoc *next = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct site_assoc *assoc = members[i].assoc;
+
+		if ((!after || strcasecmp(assoc->user, after->user) > 0) && (!next || assoc < next))
+			next = assoc;
+	}
+	return next;
+}
+
+static void note_default(const struct site *site, const char *name, struct user_row *user)
+{
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(site, name, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!assocs[i].is_default)
+			continue;
+
+		const uint32_t account = layout_account(site, assocs[i].account);
+
+		if (user->default_account == ROW_NONE)
+			user->default_account = account;
+		else if (account != user->default_account)
+			user->other_default = account;
+	}
+}
+
+static struct user_row make_user(struct builder *b, const struct member *members, size_t count)
+{
+	struct user_row user = {
+		.uid = members->assoc->uid,
+		.default_account = ROW_NONE,
+		.other_default = ROW_NONE,
+		.assocs = add_assocs(b, members, count),
+		.choices.first = packer_count(b->packer, TABLE_CHOICES),
+	};
+
+	for (const struct site_assoc *named = NULL; (named = next_name(members, count, named));) {
+		if (!user.name)
+			user.name = packer_add_text(b->packer, named->user);
+		note_default(b->site, named->user, &user);
+		add_choices(b, named->user, &user);
 	}
 	return user;
 }
@@ -283,18 +237,14 @@ static void add_user_table(struct builder *b, const struct user_row *users, size
 	struct user_row *slots = must_alloc(slot_count, sizeof(*slots));
 
 	for (uint32_t i = 0; i < slot_count; i++)
-		slots[i] = (struct user_row){.uid = ROW_NONE, .default_account = ROW_NONE};
+		slots[i] = (struct user_row){
+			.uid = ROW_NONE, .default_account = ROW_NONE, .other_default = ROW_NONE};
 	for (size_t i = 0; i < count; i++) {
 		uint32_t slot = snapshot_home_slot(users[i].uid, slot_count);
 
-		while (slots[slot].uid != ROW_NONE && slots[slot].uid != users[i].uid)
+		while (slots[slot].uid != ROW_NONE)
 			slot = (slot + 1) % slot_count;
-		/* Two names for one uid: Slurm pools their rows, so we know too little to choose.
-		 */
-		if (slots[slot].uid == ROW_NONE)
-			slots[slot] = users[i];
-		else
-			slots[slot].assocs.count = 0;
+		slots[slot] = users[i];
 	}
 	packer_add(b->packer, TABLE_USERS, slots, slot_count);
 	free(slots);
@@ -302,26 +252,27 @@ static void add_user_table(struct builder *b, const struct user_row *users, size
 
 static void add_users(struct builder *b)
 {
-	const struct site *site = b->site;
+	size_t member_count = 0, count = 0;
+	struct member *members = list_members(b->site, &member_count);
 	struct user_row *users = NULL;
-	size_t count = 0;
 
-	for (size_t first = site->account_count, end; first < site->assoc_count; first = end) {
-		for (end = first + 1; end < site->assoc_count; end++)
-			if (strcasecmp(site->assocs[end].user, site->assocs[first].user) != 0)
+	for (size_t first = 0, end; first < member_count; first = end) {
+		for (end = first + 1; end < member_count; end++)
+			if (members[end].assoc->uid != members[first].assoc->uid)
 				break;
 
-		const struct user_row user = make_user(b, &site->assocs[first], end - first);
+		const struct user_row user = make_user(b, &members[first], end - first);
 
-		if (user.uid != ROW_NONE)
-			*ARRAY_ADD(users, count) = user;
+		*ARRAY_ADD(users, count) = user;
 	}
 	add_user_table(b, users, count);
 	free(users);
+	free(members);
 }
 
-static uint32_t flags_of(const struct site_config *config, const struct view *view)
+static uint32_t flags_of(const struct site *site, const struct view *view)
 {
+	const struct site_config *config = &site->config;
 	const struct settings *settings = &view->settings;
 	const struct {
 		bool holds;
@@ -339,6 +290,8 @@ static uint32_t flags_of(const struct site_config *config, const struct view *vi
 		{config->needs_all_partitions, SNAPSHOT_NEEDS_ALL_PARTITIONS},
 		{config->allocates_whole_nodes, SNAPSHOT_WHOLE_NODES},
 		{config->allocates_cores, SNAPSHOT_WHOLE_CORES},
+		{config->allocates_memory, SNAPSHOT_ALLOCATES_MEMORY},
+		{access_root_is_exempt(site), SNAPSHOT_ROOT_IS_EXEMPT},
 	};
 	uint32_t flags = 0;
 
@@ -359,24 +312,14 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 		.limits = limits_create(view, site, site),
 	};
 	struct snapshot_settings settings = {
-		.flags = flags_of(&site->config, view),
+		.flags = flags_of(site, view),
 		.min_uid = view->settings.min_uid,
 		.enroll_timeout = view->settings.enroll_timeout,
-		.default_partition = partition_index(site, site_default_partition(site)),
 	};
 
 	settings.cluster = packer_add_text(b.packer, site->cluster);
 	settings.contact = packer_add_text(b.packer, view->settings.contact.text);
-	for (size_t i = 0; i < site->account_count; i++) {
-		const struct account_row row = {packer_add_text(b.packer, site->assocs[i].account)};
-
-		packer_add(b.packer, TABLE_ACCOUNTS, &row, 1);
-	}
-	for (size_t i = 0; i < site->qos_count; i++)
-		add_qos(&b, &site->qos[i]);
-	add_partitions(&b);
-	for (size_t i = 0; i < site->reservation_count; i++)
-		add_reservation(&b, &site->reservations[i]);
+	layout_pack(b.packer, site, view, &settings);
 	add_users(&b);
 	map_clear(&b.profiles, NULL);
 	limits_destroy(b.limits);

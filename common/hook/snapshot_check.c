@@ -19,6 +19,7 @@ struct link {
 static const struct link links[] = {
 	LINK(USERS, user_row, name, ROW, TEXT),
 	LINK(USERS, user_row, default_account, ROW_OR_NONE, ACCOUNTS),
+	LINK(USERS, user_row, other_default, ROW_OR_NONE, ACCOUNTS),
 	LINK(USERS, user_row, assocs, ROWS, ASSOCS),
 	LINK(USERS, user_row, choices, ROWS, CHOICES),
 	LINK(ASSOCS, assoc_row, account, ROW, ACCOUNTS),
@@ -27,7 +28,7 @@ static const struct link links[] = {
 	LINK(PROFILES, profile_row, qos_bits, ROWS, WORDS),
 	LINK(PROFILES, profile_row, default_qos, ROW_OR_NONE, QOS),
 	LINK(PROFILES, profile_row, caps, ROWS, CAPS),
-	LINK(CAPS, cap_row, tres_name, ROW, TEXT),
+	LINK(CAPS, cap_row, tres, ROW, TRES),
 	LINK(CAPS, cap_row, source, ROW, TEXT),
 	LINK(CAPS, cap_row, line, ROW, TEXT),
 	LINK(CHOICES, choice_row, partition, ROW, TEXT),
@@ -41,9 +42,13 @@ static const struct link links[] = {
 	LINK(PARTITIONS, partition_row, grantable_bits, ROWS, WORDS),
 	LINK(PARTITIONS, partition_row, default_accounts, ROW, TEXT),
 	LINK(PARTITIONS, partition_row, shapes, ROWS, SHAPES),
+	LINK(PARTITIONS, partition_row, weights, ROWS, WORDS),
+	LINK(SHAPES, shape_row, amounts, ROWS, WORDS),
 	LINK(RESERVATIONS, reservation_row, name, ROW, TEXT),
 	LINK(RESERVATIONS, reservation_row, partition, ROW_OR_NONE, PARTITIONS),
 	LINK(RESERVATIONS, reservation_row, account_bits, ROWS, WORDS),
+	LINK(RESERVATIONS, reservation_row, qos_bits, ROWS, WORDS),
+	LINK(TRES, tres_row, name, ROW, TEXT),
 	LINK(QOS, qos_row, name, ROW, TEXT),
 	LINK(QOS, qos_row, overridden_bits, ROWS, WORDS),
 };
@@ -87,6 +92,7 @@ static bool check_links(const struct snapshot *snap, struct error *err)
 
 	if (!points_inside(snap, &settings->cluster, LINK_ROW, TABLE_TEXT) ||
 	    !points_inside(snap, &settings->contact, LINK_ROW, TABLE_TEXT) ||
+	    !points_inside(snap, &settings->gpu_tres, LINK_ROW_OR_NONE, TABLE_TRES) ||
 	    !points_inside(snap, &settings->default_partition, LINK_ROW_OR_NONE, TABLE_PARTITIONS))
 		return error_set(err, "a setting points outside it");
 	for (const struct link *link = links; link < links + COUNT_OF(links); link++) {

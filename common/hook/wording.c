@@ -7,19 +7,24 @@ static const char *partition_name(const struct placement *place, uint32_t index)
 	return snapshot_name(place->snap, TABLE_PARTITIONS, place->partitions[index]);
 }
 
+static void say_names(char *message, const struct snapshot *snap, enum snapshot_table table,
+                      const uint32_t *rows, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		SAY(message, "%s%s", i ? "," : "", snapshot_name(snap, table, rows[i]));
+}
+
 void say_partitions(char *message, const struct placement *place)
 {
 	SAY(message, place->partition_count > 1 ? "partitions " : "partition ");
-	for (uint32_t i = 0; i < place->partition_count; i++)
-		SAY(message, "%s%s", i ? "," : "", partition_name(place, i));
+	say_names(message, place->snap, TABLE_PARTITIONS, place->partitions,
+	          place->partition_count);
 }
 
 static void say_qos(char *message, const struct placement *place)
 {
 	SAY(message, place->qos_count ? "QOS " : "its default QOS");
-	for (uint32_t i = 0; i < place->qos_count; i++)
-		SAY(message, "%s%s", i ? "," : "",
-		    snapshot_name(place->snap, TABLE_QOS, place->qos[i]));
+	say_names(message, place->snap, TABLE_QOS, place->qos, place->qos_count);
 }
 
 void say_fault(char *message, const struct placement *place, const char *account,
@@ -34,8 +39,10 @@ void say_fault(char *message, const struct placement *place, const char *account
 	if (access == ACCESS_QOS_NOT_HELD) {
 		say_qos(message, place);
 	} else if (access == ACCESS_RESERVATION_DENIES) {
-		SAY(message, "reservation %s",
-		    snapshot_name(place->snap, TABLE_RESERVATIONS, place->reservation));
+		SAY(message,
+		    place->reservation_count > 1 ? "all of reservations " : "reservation ");
+		say_names(message, place->snap, TABLE_RESERVATIONS, place->reservations,
+		          place->reservation_count);
 	} else {
 		SAY(message, "%s", place->partition_count > 1 ? "all of " : "");
 		say_partitions(message, place);

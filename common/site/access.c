@@ -1,11 +1,13 @@
 #include "common/site/access.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 
 /* From here on, a partition's lists name associations, and so cover the accounts below them. */
 enum { VERSION_WITH_ACCOUNT_TREES = 2302 };
+enum { VERSION_WITH_ROOT_EXEMPT = 2411 };
 
 enum reach { REACH_EXACT, REACH_ANY_CASE, REACH_BELOW };
 
@@ -98,6 +100,31 @@ bool access_reservation_account(const struct site *site, const struct site_reser
 	if (reach == REACH_BELOW && (lets_in(reservation->users) || lets_in(reservation->groups)))
 		reach = REACH_ANY_CASE;
 	return list_covers(site, accounts, 0, account, reach);
+}
+
+bool access_reservation_qos(const struct site_reservation *reservation, const char *qos)
+{
+	const char *rest = reservation->qos;
+
+	if (lets_in(rest))
+		return text_list_has(rest, qos);
+	for (struct span entry; text_next_item(&rest, &entry);)
+		if (span_matches((struct span){entry.start + 1, entry.length - 1}, qos))
+			return false;
+	return true;
+}
+
+bool access_root_is_exempt(const struct site *site)
+{
+	return site->config.version >= VERSION_WITH_ROOT_EXEMPT;
+}
+
+bool access_job_qos(const struct site *site, const struct site_qos *qos)
+{
+	for (size_t i = 0; qos->relative && i < site->partition_count; i++)
+		if (site->partitions[i].qos && strcasecmp(site->partitions[i].qos, qos->name) == 0)
+			return false;
+	return true;
 }
 
 const char *access_default_qos(const struct site *site, const struct site_assoc *assoc)

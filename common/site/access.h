@@ -13,6 +13,13 @@ bool access_partition_qos(const struct site_partition *partition, const char *qo
 bool access_reservation_account(const struct site *site, const struct site_reservation *reservation,
                                 const char *account);
 
+bool access_reservation_qos(const struct site_reservation *reservation, const char *qos);
+/* Whether root may use any reservation. */
+bool access_root_is_exempt(const struct site *site);
+
+/* False for a QOS that only partitions may have. */
+bool access_job_qos(const struct site *site, const struct site_qos *qos);
+
 /* The QOS of a job that names none. assoc is from slurmctld. */
 const char *access_default_qos(const struct site *site, const struct site_assoc *assoc);
 

@@ -42,7 +42,7 @@ struct site_assoc {
 struct site_qos {
 	uint32_t id;
 	const char *name;
-	bool deny_on_limit, over_partition_qos;
+	bool deny_on_limit, over_partition_qos, needs_reservation;
 	bool relative;       /* its limits are percentages */
 	double limit_factor; /* 1 if unset */
 	uint32_t grp_jobs, grp_submit_jobs, max_jobs_per_user, max_submit_jobs_per_user;
@@ -64,14 +64,21 @@ struct node_shapes {
 	size_t count;
 };
 
+/* DefMemPerCPU or DefMemPerNode; likewise MaxMem. */
+struct memory_rule {
+	uint64_t amount; /* MiB; 0 if unset or unlimited */
+	bool is_set, per_cpu;
+};
+
 /* Lists have commas, and are NULL where slurm.conf has none or ALL. */
 struct site_partition {
 	const char *name, *qos, *alternate;
 	const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos, *allow_groups;
 	const char *billing_weights;
 	bool is_default;
-	bool takes_jobs; /* its state is UP or DOWN */
-	bool exclusive;  /* every job gets whole nodes */
+	bool takes_jobs;                               /* its state is UP or DOWN */
+	bool exclusive;                                /* every job gets whole nodes */
+	struct memory_rule default_memory, max_memory; /* if unset, the cluster's */
 	struct node_shapes nodes;
 };
 
@@ -87,6 +94,8 @@ struct site_config {
 	bool enforces_associations, enforces_limits, enforces_qos;
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_cores, allocates_memory;
+	bool bills_largest; /* billing is not the sum of the weighted TRES */
+	struct memory_rule default_memory, max_memory;
 	uint32_t max_job_count, max_array_size;
 	const char *job_submit_plugins, *plugin_dir, *priority_type;
 	uint32_t priority_weight_fairshare;

@@ -26,13 +26,23 @@ static struct job_size size_of(const job_desc_msg_t *desc)
 		.cpus_per_task = given16(desc->cpus_per_task),
 		.cpus_per_node = given16(desc->pn_min_cpus),
 		.tasks_per_node = given16(desc->ntasks_per_node),
+		.tasks_per_gpu = given16(desc->ntasks_per_tres),
+		.sockets_per_node = given16(desc->sockets_per_node),
+		.threads_per_core = given16(desc->threads_per_core),
 		.memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
 		.memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,
+		.all_memory = (desc->pn_min_memory & ~MEM_PER_CPU) == 0,
+		.no_nodes = desc->min_nodes == 0,
+		.sets_core_spec = desc->core_spec != NO_VAL16,
 		.exclusive = desc->shared == JOB_SHARED_NONE,
 		.overcommit = desc->overcommit && desc->overcommit != NO_VAL8,
 		.tres_per_job = desc->tres_per_job,
 		.tres_per_node = desc->tres_per_node,
+		.tres_per_socket = desc->tres_per_socket,
 		.tres_per_task = desc->tres_per_task,
+		.cpus_per_tres = desc->cpus_per_tres,
+		.memory_per_tres = desc->mem_per_tres,
+		.licenses = desc->licenses,
 	};
 }
 

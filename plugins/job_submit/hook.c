@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/hook/wording.h"
 #include "common/wire/bulletin.h"
+#include "plugins/job_submit/components.h"
 #include "plugins/job_submit/description.h"
 
 /* One call of the hook. */
@@ -221,10 +222,16 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 
 int hook_submit(struct board *board, job_desc_msg_t *desc, char **message)
 {
-	const struct job_request request = description_read(desc);
+	struct job_request request = description_read(desc);
 
 	board_count(board, COUNTER_JOBS);
-	return run(board, decide_submit, desc, &request, message);
+	if (desc->het_job_offset != NO_VAL)
+		request.tally = components_enter(request.uid, desc->het_job_offset);
+
+	const int result = run(board, decide_submit, desc, &request, message);
+
+	components_leave(request.tally);
+	return result;
 }
 
 int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message)

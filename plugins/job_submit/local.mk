@@ -10,6 +10,7 @@ job_submit_steward_la_SOURCES = \
 	plugins/job_submit/agent_process.c plugins/job_submit/agent_process.h \
 	plugins/job_submit/board.c plugins/job_submit/board.h \
 	plugins/job_submit/compat.h \
+	plugins/job_submit/components.c plugins/job_submit/components.h \
 	plugins/job_submit/description.c plugins/job_submit/description.h \
 	plugins/job_submit/entry.c \
 	plugins/job_submit/hook.c plugins/job_submit/hook.h \

@@ -48,6 +48,15 @@ bool compat_allocates_memory(const slurm_conf_t *conf)
 	return conf->select_type_param & BY_MEMORY;
 }
 
+bool compat_bills_largest(const slurm_conf_t *conf)
+{
+#ifdef PRIORITY_FLAGS_MAX_TRES_GRES
+	return conf->priority_flags & (PRIORITY_FLAGS_MAX_TRES | PRIORITY_FLAGS_MAX_TRES_GRES);
+#else
+	return conf->priority_flags & PRIORITY_FLAGS_MAX_TRES;
+#endif
+}
+
 const char *compat_reservation_qos(const reserve_info_t *reservation)
 {
 #if SINCE(25, 11)

@@ -26,6 +26,7 @@ enum { CONNECTION_KEEPS_CASE = 1 << 3 };
 void compat_free_conf(slurm_conf_t *conf);
 bool compat_allocates_cores(const slurm_conf_t *conf);
 bool compat_allocates_memory(const slurm_conf_t *conf);
+bool compat_bills_largest(const slurm_conf_t *conf);
 const char *compat_reservation_qos(const reserve_info_t *reservation);
 const char *compat_assoc_comment(const slurmdb_assoc_rec_t *assoc);
 bool compat_qos_is_relative(const slurmdb_qos_rec_t *qos);

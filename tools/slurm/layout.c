@@ -60,8 +60,12 @@ static uint64_t digest_partitions(const partition_info_msg_t *reply)
 		                             p->deny_qos,       p->allow_groups,       p->nodes,
 		                             p->tres_fmt_str,   p->billing_weights_str};
 		const uint64_t numbers[] = {p->flags & PART_FLAG_DEFAULT,
-		                            p->state_up & PARTITION_SUBMIT, p->max_share == 0,
-		                            p->total_cpus, p->total_nodes};
+		                            p->state_up & PARTITION_SUBMIT,
+		                            p->max_share == 0,
+		                            p->total_cpus,
+		                            p->total_nodes,
+		                            p->def_mem_per_cpu,
+		                            p->max_mem_per_cpu};
 
 		hash = digest(hash, texts, COUNT_OF(texts), numbers, COUNT_OF(numbers));
 	}
@@ -182,6 +186,9 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
 		.allocates_cores = compat_allocates_cores(conf),
 		.allocates_memory = compat_allocates_memory(conf),
+		.bills_largest = compat_bills_largest(conf),
+		.default_memory = partitions_memory_rule(conf->def_mem_per_cpu),
+		.max_memory = partitions_memory_rule(conf->max_mem_per_cpu),
 		.max_job_count = conf->max_job_cnt,
 		.max_array_size = conf->max_array_sz,
 		.job_submit_plugins = site_intern(site, conf->job_submit_plugins),

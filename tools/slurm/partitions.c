@@ -43,6 +43,15 @@ static const char *intern_unless_all(struct site *site, const char *list)
 	return list && strcasecmp(list, "ALL") != 0 ? site_intern(site, list) : NULL;
 }
 
+struct memory_rule partitions_memory_rule(uint64_t setting)
+{
+	return (struct memory_rule){
+		.amount = setting < NO_VAL64 ? setting & ~MEM_PER_CPU : 0,
+		.is_set = setting != 0,
+		.per_cpu = setting & MEM_PER_CPU,
+	};
+}
+
 static struct site_partition partition_of(struct site *site, const partition_info_t *info,
                                           const struct node_shape *nodes, uint32_t node_count)
 {
@@ -59,6 +68,8 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 		.is_default = info->flags & PART_FLAG_DEFAULT,
 		.takes_jobs = info->state_up & PARTITION_SUBMIT,
 		.exclusive = info->max_share == 0,
+		.default_memory = partitions_memory_rule(info->def_mem_per_cpu),
+		.max_memory = partitions_memory_rule(info->max_mem_per_cpu),
 	};
 
 	/* Pairs of a first and a last index, which come from an earlier reply than the nodes. */

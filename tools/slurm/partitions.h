@@ -9,4 +9,6 @@
 void partitions_replace(struct site *site, const partition_info_msg_t *partitions,
                         const node_info_msg_t *nodes, const license_info_msg_t *licenses);
 
+struct memory_rule partitions_memory_rule(uint64_t setting);
+
 #endif

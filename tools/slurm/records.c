@@ -103,6 +103,7 @@ struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
 		.name = intern_lower(site, record->name),
 		.deny_on_limit = record->flags & QOS_FLAG_DENY_LIMIT,
 		.over_partition_qos = record->flags & QOS_FLAG_OVER_PART_QOS,
+		.needs_reservation = record->flags & QOS_FLAG_REQ_RESV,
 		.relative = compat_qos_is_relative(record),
 		.limit_factor = factor > 0 && factor < (double)NO_VAL ? factor : 1,
 		.grp_jobs = count_of(record->grp_jobs),

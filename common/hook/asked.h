@@ -1,0 +1,21 @@
+/* Counts in the lists that Slurm's clients make of a user's options. What is not understood counts
+ * as 0, and is left for Slurm to judge. */
+#ifndef STEWARD_ASKED_H
+#define STEWARD_ASKED_H
+
+#include <stdint.h>
+
+/* Arithmetic on requests stops here, far above any cap. */
+#define ASKED_MOST (UINT64_C(1) << 62)
+
+uint64_t asked_times(uint64_t a, uint64_t b);
+uint64_t asked_plus(uint64_t a, uint64_t b);
+
+/* Of "gpu", which takes in all types, or of "gpu:a100". list is spelled "gres:gpu:a100:2" or, by
+ * later versions, "gres/gpu:a100:2" or "gres/gpu:a100=2". It may be NULL. */
+uint64_t asked_gres(const char *list, const char *name);
+
+/* list is as for --licenses. */
+uint64_t asked_licenses(const char *list, const char *name);
+
+#endif
