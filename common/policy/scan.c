@@ -123,6 +123,7 @@ const char *scan_lookalike(const char *text)
 		{"\xe2\x80", 0x90, 0x95, "a typographic dash: type a plain -"},
 		{"\xe2\x88", 0x92, 0x92, "a minus sign (U+2212): type a plain -"},
 		{"\xef\xbc", 0x81, 0xbf, "a full-width character: type the plain one"},
+		{"\xef\xbd", 0x80, 0x9e, "a full-width character: type the plain one"},
 		{"\xc2", 0xad, 0xad, "an invisible soft hyphen (U+00AD): delete it"},
 		{"\xe2\x80", 0x8b, 0x8f, "an invisible zero-width character: delete it"},
 		{"\xe2\x80", 0xa8, 0xae, "an invisible formatting character: delete it"},

@@ -36,9 +36,8 @@ static bool check_name(struct draft *draft, const char *name, struct name_form f
 	if (name[0] == '\'' || name[length - 1] == '\'')
 		return draft_refuse(draft, "single quotes do not quote: use \"");
 	if (strchr(name, '='))
-		return draft_refuse(draft,
-		                    "a name cannot hold '=': is a value missing, or the space "
-		                    "before a key?");
+		return draft_refuse(draft, "a name cannot hold '=': check the quotes, and that a "
+		                           "space stands before each key");
 	if (strchr(name, ','))
 		return draft_refuse(draft, "takes one name, not a list%s",
 		                    draft->key == &policy_keys[LINE_CLUSTER]

@@ -147,6 +147,8 @@ static void a_wrong_name_or_character_names_its_cause(void **state)
 		{"DenyUsers=a b", "commas between names"},
 		{"UserName='al'", "single quotes"},
 		{"UserName=a,b", "one name, not a list"},
+		{"FallbackAccount=\xef\xbd\x8e", "full-width"},
+		{"GroupName=\"g Account=a\"", "check the quotes"},
 		{"DenyUsers=a;b", "lists take commas"},
 		{"AllowGroups=all,bio", "all cannot stand in a list"},
 		{"UserName=a QOS=+high", "write QOS+=high"},
