@@ -1,0 +1,15 @@
+# A manual page is docs/man/NAME.SECTION.scd and one word in this list.
+manual_pages = docs/man/steward.conf.5
+
+EXTRA_DIST += $(manual_pages:=.scd)
+
+if HAVE_SCDOC
+man_MANS = $(manual_pages)
+CLEANFILES += $(manual_pages)
+
+$(manual_pages): $(manual_pages:=.scd)
+	$(AM_V_GEN)$(MKDIR_P) docs/man && $(SCDOC) <$(srcdir)/$@.scd >$@.new && mv $@.new $@
+endif
+
+unit_tests += tests/unit/policy_manual_test
+tests_unit_policy_manual_test_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_FOLDER='"$(abs_top_srcdir)"'

@@ -1,0 +1,349 @@
+steward.conf(5) "steward"
+
+# NAME
+
+steward.conf - the policy for Slurm's accounts and limits
+
+# DESCRIPTION
+
+The file stands beside slurm.conf, and one file can serve every cluster of a
+site. It says how much each user may have in use, who is enrolled in which
+account at their first job, and which account a job without *-A* is charged to.
+With no file, steward only chooses accounts and writes nothing.
+
+A saved edit takes effect by itself once the file has been still for a second.
+A broken edit, or a file that has gone missing or sets nothing, leaves the last
+good policy in force, across a restart too. An edit that would remove more than
+100 limits waits for *steward apply*.
+
+*steward check -f* _FILE_ validates a file without a cluster, and lists each
+error with its file and line. *steward plan -f* _FILE_ shows what the file would
+change.
+
+# EXAMPLE
+
+```
+ClusterName=DEFAULT UserCap=cpu=64 MaxJobsPerUser=10000
+ClusterName=c1      UserCap=cpu=32,gres/gpu=4 GrpSubmitJobs=2/core
+AccountName=physics Parent=root UserCap=cpu=48
+UserName=alice      UserCap=cpu=128 Until=2027-01-31
+
+GroupName=DEFAULT   Account=%g
+GroupName=group1    Account=group1-amd Partition=amd
+PartitionName=amd   DefaultAccount=%a-amd
+
+InvestmentName=gpus Account=physics Amount=30K Until=2030-02-28
+Contact="hpc-support@example.org"
+```
+
+Longer ones are in contrib/examples in the source.
+
+# SYNTAX
+
+A line is a series of _Key_=_Value_ pairs, as in slurm.conf. The first key says
+what the line is about. A key may stand once on a line.
+
+- Keys, keywords and units may be in any letter case. Names of clusters,
+  accounts, QOS and TRES are read in lower case; the rest are kept as typed.
+- Spaces may stand around = and around the commas of a list.
+- # starts a comment, in the middle of a word too. Inside quotes, and as \\#,
+  it is a plain character.
+- Double quotes keep spaces: GroupName="domain users". kim@lab.example,
+  LAB\\kim and o'neil need none. No value can hold a double quote, and no name
+  a comma, a semicolon or =.
+- A \\ at the end of a line continues it, and counts as a space. To comment out
+  one part of a continued line, keep its \\ at the end.
+- A line that reads Include _FILE_ stands for the lines of that file. A relative
+  path starts in the folder of the file that includes it.
+- The text is UTF-8, with or without a byte order mark. Lines may end in LF,
+  CRLF or CR. Curly quotes, no-break spaces and other characters that only look
+  like plain ones are errors, except in comments and quoted free text.
+
+# KEYS
+
+## Keys that start a line
+
+*ClusterName*=_name_|DEFAULT
+	One cluster, or all. Takes the per-user keys, GrpJobs, GrpSubmitJobs and
+	any setting.
+
+*AccountName*=_name_
+	An account. Takes the per-user keys, the account keys and the QOS keys.
+	An account that is named "default" is written in lower case.
+
+*UserName*=_name_
+	A user, in all of their accounts. Takes the per-user keys, the QOS keys,
+	DefaultAccount and Partition.
+
+*PartitionName*=_name_
+	A partition. Takes DefaultAccount, GrpJobs and GrpSubmitJobs.
+
+*GroupName*=_name_|DEFAULT
+	Grants an association to the members of a Unix group: see ENROLLMENT.
+	Needs Account, and takes Partition and Parent.
+
+*InvestmentName*=_name_
+	Hardware that a group paid for: see INVESTMENTS. Needs Account and Amount.
+
+## Keys for any line
+
+*Cluster*=_name_,...
+	The line holds on these clusters only.
+
+*From*=_YYYY-MM-DD_
+	The first day on which the line holds, in the controller's local time.
+
+*Until*=_YYYY-MM-DD_
+	The last day on which it holds, through the end of that day.
+
+## Per-user keys
+
+These hold for each user below the line's subject, not for all of them together:
+see INHERITANCE.
+
+*UserCap*=_TRES_=_amount_,...
+	What one user may have in use at a time: see CAPS. The user root cannot
+	have a cap.
+
+*MaxJobsPerUser*=_count_
+	Running jobs: see JOB COUNTS.
+
+*MaxSubmitJobsPerUser*=_count_
+	Running and pending jobs.
+
+*UserFairshare*=_number_|parent
+	The fairshare of each user's association.
+
+## Totals for a cluster or a partition
+
+*GrpJobs*=_count_
+	Running jobs of all users together.
+
+*GrpSubmitJobs*=_count_
+	Running and pending jobs of all users together. A partition's replaces
+	the cluster's for its jobs; the hard total is MaxJobCount in slurm.conf.
+
+A partition's totals are kept in the QOS steward-_CLUSTER_-_PARTITION_, which
+the partition must name in slurm.conf. A partition that names a missing QOS
+stops slurmctld, so *steward apply* prints that line once the QOS exists.
+
+## Account keys
+
+*Parent*=_account_
+	Creates the account below this one, or moves it there. A line without it
+	creates nothing. No account may be its own ancestor, on any cluster or
+	day. On a GroupName line, steward may create a missing account there.
+
+*Fairshare*=_number_|parent
+	The account's shares among its siblings. 1, Slurm's default, counts as
+	unset.
+
+*Description*=_text_
+	All clusters share it, so it is written only when the account is created.
+
+*Organization*=_text_
+	Likewise.
+
+## QOS keys
+
+*DefaultQOS*=_name_
+	The QOS of a job that names none.
+
+*QOS*=_name_,...
+	The QOS that may be used.
+
+*QOS+*=_name_,...
+	Adds to those that are inherited.
+
+*QOS-*=_name_,...
+	Takes from those that are inherited.
+
+## Keys for accounts and partitions of jobs
+
+*DefaultAccount*=_account_,...
+	The accounts to try, in order, for a job without *-A*: see ACCOUNT CHOICE.
+	On a PartitionName line, %a stands for the user's default account.
+
+*Partition*=_name_,...
+	On a GroupName line, binds the association to each partition. On a
+	UserName line, says where DefaultAccount holds; without it, that is every
+	partition that has no line for the user. It does not narrow the line's
+	other keys.
+
+*Account*=_account_
+	The account that a group is granted, where %g stands for the group's name,
+	or the account that an investment is for.
+
+*Amount*=_amount_
+	What an investment cost: 30000, 30,000, 30K or 1.5M. Amounts are summed,
+	so they take no currency. 30.000 is refused, since it can be read two ways.
+
+## Settings
+
+A setting stands on a ClusterName line, or on a line that starts with a setting,
+which means ClusterName=DEFAULT.
+
+*Mode*=enforce|shadow|off
+	shadow logs what steward would do, and changes no job and no association.
+	off leaves every job alone. Default: enforce.
+
+*MinUid*=_number_
+	The lowest uid that may be enrolled. root and nobody never are.
+	Default: 1000.
+
+*AllowGroups*=_group_,...|all
+	Only their members may be enrolled. Default: all.
+
+*DenyUsers*=_user_,...|none
+	These are never enrolled. Default: none.
+
+*FallbackAccount*=_account_|none
+	Where a user lands who has no association on this cluster, and to whom no
+	group line grants one. Default: none.
+
+*Contact*=_text_
+	Whom to ask, for the messages that users get.
+
+*EnrollTimeout*=_duration_
+	How long a first job waits for its association before it is refused with
+	the cause: 45, 45s, 2min or 1:30 (minutes and seconds), from a second to
+	an hour. Default: 30 seconds.
+
+*AccountChoice*=any|unique
+	unique refuses a job that has no valid default and several valid accounts,
+	and lists them. Default: any.
+
+*CapScope*=association|user
+	user makes the cap one over all of a user's associations: see CAPS.
+	Default: association.
+
+*CapQOS*=yes|no
+	Keep the QOS steward-_CLUSTER_: see CAPS. Default: no.
+
+*Oversize*=reject|pend
+	What becomes of a job that can never fit its cap. pend accepts it, with
+	the reason in its AdminComment. Default: reject.
+
+*Notify*=yes|no
+	Tell users which account was chosen. Default: no, because tools parse the
+	output of sbatch.
+
+*AmountPerShare*=_amount_
+	How much invested gives one share. Default: 1000.
+
+*Port*=_number_|none
+	The TCP port on which the agent answers login nodes, with munge for
+	authentication. Default: none.
+
+# CAPS
+
+A TRES is cpu, core, mem, node, billing, energy, vmem, pages, or a name below
+gres/, license/, bb/, fs/ or ic/, such as gres/gpu or gres/gpu:a100. The cluster
+must track it. Its amount is one of:
+
+- A number. mem and bb/ are in MiB, or take K, M, G, T or P (powers of 1024),
+  and are rounded up to a whole MiB.
+- A percentage of the cluster, from 0.01% to 100%. It never comes to less
+  than 1.
+- unlimited, which lifts an inherited cap.
+
+cpu counts as Slurm does, in hardware threads. core is the same cap in another
+unit: it is multiplied by the nodes' CPUs per core, and is an error where those
+differ.
+
+The cap is GrpTRES on each of a user's associations, so a user who runs under
+two gets it twice. There are two cures. With CapQOS=yes steward keeps a QOS
+whose MaxTRESPerUser is the largest cap on the cluster, for the partitions to
+name; that is exact for everyone at that cap. With CapScope=user the agent
+divides the cap between the associations under which a user has jobs.
+
+# JOB COUNTS
+
+A count is _N_, _N_/cpu, _N_/core, _N_/node or unlimited. The size is that of
+the partition on a PartitionName line, and otherwise of the cluster. It counts
+configured nodes, so draining one changes nothing.
+
+# INHERITANCE
+
+Key by key and TRES by TRES, the first of these that sets a value wins: the
+user, the association's account, each of its ancestors in turn, this cluster,
+ClusterName=DEFAULT.
+
+Among the lines about one subject that hold on a cluster and day, the order is:
+
+. a line with a date and Cluster
+. a line with a date
+. a line with Cluster
+. a line with neither
+
+Two lines of equal rank that give one key different values, on a cluster and a
+day that they share, are an error. The order of lines in the file decides
+nothing here. Investments of one name are ranked in the same way.
+
+# ENROLLMENT
+
+A named GroupName line matches any of a user's groups, and all lines that match
+apply. GroupName=DEFAULT applies to the primary group in the user's passwd
+entry, if no line names that group. It skips a user-private group: one that is
+named like the user, with no account of that name.
+
+%g never gives root, and with Parent it matches only accounts below that parent.
+A line without Parent grants nothing where its account is missing. The primary
+group's first account becomes the user's default, or else the first that the
+file grants.
+
+A known user also gets a missing association when a job needs it and a line
+grants it. One that an admin removed, or moved the user out of, comes back only
+through *steward enroll*.
+
+# ACCOUNT CHOICE
+
+For a job without *-A*, the first valid account wins: those on the user's line,
+those on the partition's, the user's default in Slurm, then any other, those
+bound to the partition first and then by name. An account is valid if the job
+has access through it: by association, partition, QOS and reservation. A limit
+never moves a job to another account, and an account that the user named is
+never changed.
+
+# INVESTMENTS
+
+The investments in service are summed for each account, divided by
+AmountPerShare and rounded up. The result replaces the account's Fairshare while
+it is larger. Shares count among siblings only, so while the policy has an
+investment, each parent account in it that sets no Fairshare gets the sum of its
+child accounts'.
+
+# LIMITS
+
+[[ All files together
+:[ 16 MiB
+|  A line, with its continuations and comments
+:  64 KiB
+|  Include
+:  8 deep, 10,000 in all, no cycle
+|  A name
+:  255 bytes
+|  Free text
+:  1,024 bytes
+|  Names in Cluster or Partition
+:  256 a line
+|  Job counts, shares, cpu, core and node
+:  2,147,483,646
+|  Other TRES
+:  10^15
+|  Amounts
+:  10^12
+
+A policy past one of the first three is refused with that error alone, before
+it is parsed. Otherwise up to 100 errors are listed.
+
+# FILES
+
+_StateSaveLocation_/steward/policy
+	The last good policy with all that it includes, a format version and a
+	checksum. If it is damaged or from a later format, it is renamed to
+	policy.corrupt-_XXXXXX_ when the next good policy is saved.
+
+# SEE ALSO
+
+*slurm.conf*(5), *sacctmgr*(1), *steward --help*
