@@ -15,7 +15,7 @@ noinst_LIBRARIES = libcommon.a libtools.a
 libguest_la_SOURCES =
 libcommon_a_SOURCES =
 libtools_a_SOURCES =
-tools_libs = libtools.a libcommon.a libguest.la $(SLURM_LIBS) $(JSON_LIBS) $(MUNGE_LIBS) -lm
+tools_libs = libtools.a libcommon.a libclient.la libguest.la $(SLURM_LIBS) $(JSON_LIBS) $(MUNGE_LIBS) -lm
 
 bin_PROGRAMS = steward
 steward_SOURCES =
@@ -52,6 +52,7 @@ EXTRA_DIST = autogen.sh
 CLEANFILES =
 
 include common/base/local.mk
+include common/client/local.mk
 include common/enroll/local.mk
 include common/hook/local.mk
 include common/import/local.mk
@@ -61,6 +62,7 @@ include common/site/local.mk
 include common/state/local.mk
 include common/wire/local.mk
 include plugins/job_submit/local.mk
+include plugins/spank/local.mk
 include tools/agent/local.mk
 include tools/command/local.mk
 include tools/engine/local.mk

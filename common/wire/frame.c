@@ -66,36 +66,46 @@ void frame_reader_clear(struct frame_reader *reader)
 	*reader = (struct frame_reader){0};
 }
 
-bool frame_write(int fd, enum frame_type type, const void *payload, size_t size)
+/* One call of sendmsg, for what follows the first *sent bytes of the frame. */
+static bool send_rest(int fd, enum frame_type type, const void *payload, size_t size, size_t *sent,
+                      int flags)
 {
 	unsigned char header[FRAME_HEADER_SIZE] = {'S', 'T', FRAME_VERSION, type};
 	const uint32_t size_on_wire = htonl((uint32_t)size);
+	const size_t of_header = *sent < sizeof(header) ? *sent : sizeof(header);
+	const size_t of_payload = *sent - of_header;
 	const union {
 		const void *given;
-		void *for_iovec;
+		char *for_iovec;
 	} body = {payload};
-	struct iovec parts[] = {{header, sizeof(header)}, {body.for_iovec, size}};
+	struct iovec parts[] = {{header + of_header, sizeof(header) - of_header},
+	                        {size ? body.for_iovec + of_payload : NULL, size - of_payload}};
+	const struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
 
 	memcpy(header + 4, &size_on_wire, sizeof(size_on_wire));
-	for (bool begun = false; parts[0].iov_len + parts[1].iov_len > 0;) {
-		const struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2};
-		const ssize_t sent = sendmsg(fd, &message, MSG_NOSIGNAL);
 
-		if (sent < 0 && errno == EINTR)
+	const ssize_t taken = sendmsg(fd, &message, MSG_NOSIGNAL | flags);
+
+	if (taken > 0)
+		*sent += (size_t)taken;
+	return taken >= 0 || errno == EINTR;
+}
+
+bool frame_write(int fd, enum frame_type type, const void *payload, size_t size)
+{
+	for (size_t sent = 0; sent < FRAME_HEADER_SIZE + size;) {
+		if (send_rest(fd, type, payload, size, &sent, 0))
 			continue;
-		if (sent < 0) {
-			if (begun && errno == EAGAIN)
-				errno = ETIMEDOUT;
-			return false;
-		}
-		begun = true;
-		for (size_t i = 0, left = (size_t)sent; i < 2 && left; i++) {
-			const size_t step = left < parts[i].iov_len ? left : parts[i].iov_len;
-
-			parts[i] = (struct iovec){(char *)parts[i].iov_base + step,
-			                          parts[i].iov_len - step};
-			left -= step;
-		}
+		if (sent && errno == EAGAIN)
+			errno = ETIMEDOUT;
+		return false;
 	}
 	return true;
+}
+
+enum frame_status frame_write_some(int fd, const struct frame *frame, size_t *sent)
+{
+	if (!send_rest(fd, frame->type, frame->payload, frame->size, sent, MSG_DONTWAIT))
+		return errno == EAGAIN ? FRAME_PENDING : FRAME_CLOSED;
+	return *sent == FRAME_HEADER_SIZE + frame->size ? FRAME_WHOLE : FRAME_PENDING;
 }

@@ -23,9 +23,13 @@ enum frame_type {
 	FRAME_MISS = 16,
 	FRAME_EVENT = 17,
 	FRAME_COUNTERS = 18,
+	FRAME_RECEIPT = 19, /* the 64-bit checksum of the snapshot that the hook now trusts */
 	/* Between a client and the agent: see query.h. */
 	FRAME_QUERY = 32,
 	FRAME_REPLY = 33,
+	FRAME_SEALED_QUERY = 34, /* on the port: the same, inside a munge credential */
+	FRAME_SEALED_REPLY = 35,
+	FRAME_PULSE = 36, /* empty: the agent is still at work on the query */
 };
 
 struct frame {
@@ -52,5 +56,8 @@ void frame_reader_clear(struct frame_reader *reader);
 /* Blocks unless the socket does not, and raises no SIGPIPE. False, with errno set, unless the whole
  * frame went: EAGAIN means that none of it did. */
 bool frame_write(int fd, enum frame_type type, const void *payload, size_t size);
+
+/* Gives the socket what it takes, and never blocks. *sent starts at 0, and keeps the place. */
+enum frame_status frame_write_some(int fd, const struct frame *frame, size_t *sent);
 
 #endif

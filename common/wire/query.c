@@ -20,13 +20,15 @@ static const struct key query_keys[] = {
 	{"account", offsetof(struct query, account)},
 	{"rejected", offsetof(struct query, rejected)},
 	{"last", offsetof(struct query, last)},
+	{"cluster", offsetof(struct query, cluster)},
+	{"nonce", offsetof(struct query, nonce)},
 	{0},
 };
 
 static const struct key reply_keys[] = {
-	{"output", offsetof(struct reply, output)},
-	{"error", offsetof(struct reply, error)},
-	{0},
+	{"output", offsetof(struct reply, output)},       {"error", offsetof(struct reply, error)},
+	{"reply_to", offsetof(struct reply, reply_to)},   {"wait", offsetof(struct reply, wait)},
+	{"elsewhere", offsetof(struct reply, elsewhere)}, {0},
 };
 
 static char *encode(const struct key *keys, const void *fields, size_t *size)
@@ -55,7 +57,8 @@ static bool decode(const struct key *keys, const char *payload, size_t size, voi
 {
 	if (size && payload[size - 1] != '\0')
 		return error_set(err, "the message is cut short");
-	for (const char *pair = payload; pair < payload + size; pair += strlen(pair) + 1) {
+	for (size_t at = 0; at < size; at += strlen(payload + at) + 1) {
+		const char *pair = payload + at;
 		const struct span name = {pair, strcspn(pair, "=")};
 		const char *value = pair + name.length + 1;
 

@@ -10,6 +10,9 @@
 /* Names one wait of one user: the agent's answer counts for that wait alone. Never 0. */
 typedef uint64_t ticket_t;
 
+/* In the agent, for a wait that is not the hook's: the user has asked before sending a job. */
+#define TICKET_OF_CLIENTS ((ticket_t)0)
+
 /* A job found no association. */
 struct miss {
 	ticket_t ticket;

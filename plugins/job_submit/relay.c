@@ -32,6 +32,7 @@ static void act_on_bulletin(struct relay *relay, const struct bulletin *bulletin
 	if (snap && snap->checksum == bulletin->vouched_checksum) {
 		board_vouch(board);
 		relay->has_vouched = true;
+		relay->owed_receipt = snap->checksum;
 	} else {
 		board_doubt(board);
 	}
@@ -148,8 +149,22 @@ static bool send_counters(struct relay *relay, int socket)
 	return result != OFFER_BROKEN;
 }
 
+/* The agent tells a user who was enrolled ahead of their job to go on only after this. */
+static bool send_receipt(struct relay *relay, int socket)
+{
+	if (!relay->owed_receipt)
+		return true;
+
+	const enum offer result =
+		offer(socket, FRAME_RECEIPT, &relay->owed_receipt, sizeof(relay->owed_receipt));
+
+	if (result == OFFER_TAKEN)
+		relay->owed_receipt = 0;
+	return result != OFFER_BROKEN;
+}
+
 bool relay_send(struct relay *relay, int socket)
 {
 	return send_misses(relay->board, socket) && send_events(relay->board, socket) &&
-	       send_counters(relay, socket);
+	       send_counters(relay, socket) && send_receipt(relay, socket);
 }

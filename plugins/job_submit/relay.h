@@ -12,6 +12,7 @@ struct relay {
 	int64_t heard_at;
 	bool has_vouched, had_trouble, rejected_snapshot;
 	struct counters sent_counters;
+	uint64_t owed_receipt; /* a snapshot's checksum, or 0 */
 };
 
 /* Publishes what has arrived. FRAME_PENDING unless the agent must be ended. */

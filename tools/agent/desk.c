@@ -9,6 +9,7 @@
 #include "tools/agent/clerk.h"
 #include "tools/agent/edition.h"
 #include "tools/agent/link.h"
+#include "tools/agent/server.h"
 #include "tools/agent/watcher.h"
 #include "tools/engine/identity.h"
 
@@ -152,8 +153,12 @@ static void keep_answer(const struct applicant *applicant)
 
 static void close_case(struct applicant *applicant)
 {
-	if (applicant->end != APPLICANT_DROPPED)
+	const bool is_hooks = applicant->miss.ticket != TICKET_OF_CLIENTS;
+
+	if (is_hooks && applicant->end != APPLICANT_DROPPED)
 		keep_answer(applicant);
+	else if (applicant->end == APPLICANT_REFUSED)
+		server_note_refusal(applicant->miss.uid);
 	for (size_t i = 0; i < applicant_count; i++)
 		if (applicants[i] == applicant)
 			applicants[i] = applicants[--applicant_count];

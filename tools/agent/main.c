@@ -13,6 +13,7 @@
 #include "tools/agent/clerk.h"
 #include "tools/agent/desk.h"
 #include "tools/agent/respond.h"
+#include "tools/agent/roster.h"
 #include "tools/agent/scribe.h"
 #include "tools/agent/server.h"
 #include "tools/agent/watcher.h"
@@ -52,6 +53,8 @@ static void take_report(const struct frame *frame)
 		take_event(report);
 	else if (frame->type == FRAME_COUNTERS && frame->size == sizeof(struct counters))
 		respond_note_counters(report);
+	else if (frame->type == FRAME_RECEIPT && frame->size == sizeof(uint64_t))
+		roster_note_receipt(*(const uint64_t *)report);
 }
 
 /* False when the plugin is gone. */

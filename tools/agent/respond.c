@@ -9,9 +9,12 @@
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/policy_watch.h"
+#include "tools/agent/roster.h"
 #include "tools/agent/watcher.h"
 #include "tools/report/explain.h"
 #include "tools/report/log_report.h"
+
+enum { THREAD_WAIT_S = 10 };
 
 static const struct local_config *config;
 static struct counters hook_counters;
@@ -40,8 +43,8 @@ static void describe_policy(struct status *status, const struct watcher_state *s
 	edition_release(edition);
 }
 
-static bool answer_status(const struct query *query, const struct asker *asker, FILE *out,
-                          struct error *err)
+static enum course answer_status(const struct query *query, const struct asker *asker, FILE *out,
+                                 struct error *err)
 {
 	const struct watcher_state state = watcher_state();
 	struct status status = {
@@ -72,19 +75,13 @@ static bool answer_status(const struct query *query, const struct asker *asker, 
 
 	names_clear(&status.problems);
 	err->text[0] = '\0'; /* the report says it all */
-	return healthy;
+	return healthy ? COURSE_DONE : COURSE_FAILED;
 }
 
-static bool answer_explain(const struct query *query, const struct asker *asker, FILE *out,
-                           struct error *err)
+static enum course answer_explain(const struct query *query, const struct asker *asker, FILE *out,
+                                  struct error *err)
 {
 	struct edition *edition = edition_hold();
-
-	if (!edition || watcher_state().role != ROLE_ACTIVE) {
-		edition_release(edition);
-		return error_set(err, "this controller is starting or stands by");
-	}
-
 	const struct explain_request request = {query,
 	                                        asker->uid,
 	                                        asker->is_admin,
@@ -94,23 +91,39 @@ static bool answer_explain(const struct query *query, const struct asker *asker,
 	const bool explained = explain(&request, out, err);
 
 	edition_release(edition);
-	return explained;
+	return explained ? COURSE_DONE : COURSE_FAILED;
 }
 
-static bool answer_log(const struct query *query, const struct asker *asker, FILE *out,
-                       struct error *err)
+static enum course answer_log(const struct query *query, const struct asker *asker, FILE *out,
+                              struct error *err)
 {
-	return log_answer(out, config->state_folder, query, asker->uid, asker->is_admin, err);
+	return log_answer(out, config->state_folder, query, asker->uid, asker->is_admin, err)
+	               ? COURSE_DONE
+	               : COURSE_FAILED;
+}
+
+/* Every sbatch asks this, so it is answered from memory. */
+static enum course answer_enroll(const struct query *query, const struct asker *asker, FILE *out,
+                                 struct error *err)
+{
+	(void)out;
+	if (query->user || query->account || query->partition) {
+		error_set(err, "you may enroll yourself only, and as the policy says");
+		return COURSE_FAILED;
+	}
+	return roster_standing(asker->uid) == STANDING_SETTLED ? COURSE_DONE : COURSE_ENROLLMENT;
 }
 
 static const struct question {
 	const char *verb;
-	bool is_quick;
-	bool (*answer)(const struct query *, const struct asker *, FILE *, struct error *);
+	bool needs_thread;
+	bool needs_active; /* and then there is an edition */
+	enum course (*answer)(const struct query *, const struct asker *, FILE *, struct error *);
 } questions[] = {
-	{"status", true, answer_status},
-	{"explain", false, answer_explain},
-	{"log", false, answer_log},
+	{"status", .answer = answer_status},
+	{"enroll", .needs_active = true, .answer = answer_enroll},
+	{"explain", .needs_thread = true, .needs_active = true, .answer = answer_explain},
+	{"log", .needs_thread = true, .answer = answer_log},
 };
 
 static const struct question *find_question(const struct query *query)
@@ -121,28 +134,33 @@ static const struct question *find_question(const struct query *query)
 	return NULL;
 }
 
-bool respond_is_quick(const struct query *query)
+void respond_in_full(const struct query *query, const struct asker *asker,
+                     struct response *response)
 {
-	const struct question *question = find_question(query);
+	size_t size;
+	FILE *out = must_have(open_memstream(&response->output, &size));
 
-	return !question || question->is_quick;
+	response->course = find_question(query)->answer(query, asker, out, &response->err);
+	fclose(out);
 }
 
-char *respond(const struct query *query, const struct asker *asker, size_t *size)
+void respond(const struct query *query, const struct asker *asker, struct response *response)
 {
 	const struct question *question = find_question(query);
-	char *output = NULL;
-	size_t output_size;
-	FILE *out = must_have(open_memstream(&output, &output_size));
-	struct error err;
-	const bool done =
-		question ? question->answer(query, asker, out, &err)
-			 : error_set(&err, "the agent does not take \"%.64s\"", query->verb);
+	struct edition *edition = edition_hold();
 
-	fclose(out);
-
-	char *encoded = reply_encode(&(struct reply){output, done ? NULL : err.text}, size);
-
-	free(output);
-	return must_have(encoded);
+	*response = (struct response){.course = COURSE_FAILED, .wait_s = THREAD_WAIT_S};
+	if (!question) {
+		error_set(&response->err, "the agent does not take \"%.64s\"", query->verb);
+	} else if (question->needs_active && (!edition || watcher_state().role != ROLE_ACTIVE)) {
+		response->course = COURSE_ELSEWHERE;
+		error_set(&response->err, "this controller is starting or stands by");
+	} else if (question->needs_thread) {
+		response->course = COURSE_THREAD;
+	} else {
+		respond_in_full(query, asker, response);
+	}
+	if (edition && response->course == COURSE_ENROLLMENT)
+		response->wait_s = edition->view->settings.enroll_timeout;
+	edition_release(edition);
 }

@@ -1,184 +1,242 @@
 #include "tools/agent/server.h"
 
-#include <fcntl.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "common/base/clock.h"
-#include "common/base/memory.h"
-#include "common/wire/frame.h"
 #include "tools/agent/channel.h"
-#include "tools/agent/health.h"
-#include "tools/agent/respond.h"
-#include "tools/engine/agent_socket.h"
+#include "tools/agent/connection.h"
 
 enum {
-	PATIENCE_S = 5,
-	MAX_WORKERS = 16,
-	QUIET_BIND_MS = 10000, /* after a reconfigure, the old agent has the name for a moment */
+	MAX_ACCEPTED_PER_TURN = 32,
+	MAX_AT_MUNGED = 2, /* slurmctld needs it too */
+	MAX_ANSWERS_HELD = 8,
+	MAX_ANSWERS_PER_USER = 2,
+	LOAD_SLOTS = 1021,
 };
 
-struct connection {
-	int fd;
-	int64_t since;
-	struct asker asker;
-	struct frame_reader reader;
-	struct frame frame;
-	struct query query;
+/* Each entrance has its own, so that a flood at one leaves the other alone. */
+struct room {
+	size_t capacity, count;
+	struct connection *connections[MAX_PORT_CONNECTIONS]; /* oldest first */
+};
+
+/* How many connections each party has. Two that share a slot only look heavier than they are. */
+struct loads {
+	uint16_t slots[LOAD_SLOTS];
 };
 
 static const struct local_config *config;
-static int listener = -1;
-static int64_t opened_at;
-static struct connection *connections[MAX_CONNECTIONS]; /* oldest first */
-static size_t connection_count;
-static atomic_size_t worker_count; /* a bound; it orders nothing */
-
-static void listen_if_need_be(void)
-{
-	struct error err;
-
-	if (listener < 0)
-		listener = agent_socket_listen(config, &err);
-	if (listener >= 0)
-		health_clear(CONCERN_SOCKET);
-	else if (clock_ms() - opened_at > QUIET_BIND_MS)
-		health_set(CONCERN_SOCKET, "%s", err.text);
-}
+static struct channel *errands_done;
+static struct room rooms[ENTRANCE_COUNT] = {
+	[ENTRANCE_LOCAL] = {.capacity = MAX_LOCAL_CONNECTIONS},
+	[ENTRANCE_PORT] = {.capacity = MAX_PORT_CONNECTIONS},
+};
 
 void server_open(const struct local_config *local)
 {
 	config = local;
-	opened_at = clock_ms();
-	listen_if_need_be();
+	errands_done = channel_create();
+	entrances_open(config);
 }
 
-static void hang_up(struct connection *connection)
+static struct loads weigh(const struct room *room)
 {
-	close(connection->fd);
-	frame_reader_clear(&connection->reader);
-	free(connection->frame.payload);
-	free(connection);
+	struct loads loads = {0};
+
+	for (size_t i = 0; i < room->count; i++)
+		loads.slots[room->connections[i]->party % LOAD_SLOTS]++;
+	return loads;
 }
 
-static void send_reply(struct connection *connection, char *reply, size_t size)
+static unsigned load_of(const struct loads *loads, const struct connection *connection)
 {
-	frame_write(connection->fd, FRAME_REPLY, reply, size);
-	free(reply);
-	hang_up(connection);
+	return loads->slots[connection->party % LOAD_SLOTS];
 }
 
-static void answer(struct connection *connection)
+static void sweep(struct room *room)
 {
-	size_t size;
-	char *reply = respond(&connection->query, &connection->asker, &size);
+	size_t left = 0;
 
-	send_reply(connection, reply, size);
+	for (size_t i = 0; i < room->count; i++) {
+		if (room->connections[i]->phase == PHASE_OVER)
+			connection_destroy(room->connections[i]);
+		else
+			room->connections[left++] = room->connections[i];
+	}
+	room->count = left;
 }
 
-static void turn_down(struct connection *connection, const char *why)
+/* The heaviest party loses its oldest connection. An honest client speaks at once, so within a
+ * party those that have not go first. Errands are too few to fill a room. */
+static void make_room(struct room *room)
 {
-	size_t size;
-	char *reply = must_have(reply_encode(&(struct reply){.error = why}, &size));
+	const struct loads loads = weigh(room);
+	struct connection *loser = NULL;
+	unsigned worst = 0;
 
-	send_reply(connection, reply, size);
+	for (size_t i = 0; i < room->count; i++) {
+		struct connection *connection = room->connections[i];
+		const unsigned rank =
+			2 * load_of(&loads, connection) + (connection->phase == PHASE_READING);
+
+		if (rank > worst && !connection->is_on_errand) {
+			worst = rank;
+			loser = connection;
+		}
+	}
+	if (loser)
+		loser->phase = PHASE_OVER;
+	sweep(room);
 }
 
-static void *answer_in_thread(void *argument)
+static void admit_callers(enum entrance entrance)
 {
-	struct connection *connection = argument;
+	struct room *room = &rooms[entrance];
+	party_t party;
 
-	/* A long reply may wait for its reader here, where that holds up nobody else. */
-	fcntl(connection->fd, F_SETFL, 0);
-	setsockopt(connection->fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = PATIENCE_S},
-	           sizeof(struct timeval));
-	answer(connection);
-	atomic_fetch_sub(&worker_count, 1);
+	for (int fd, taken = 0;
+	     taken < MAX_ACCEPTED_PER_TURN && (fd = entrance_accept(entrance, &party)) >= 0;
+	     taken++) {
+		struct connection *connection = connection_create(config, fd, entrance, party);
+
+		connection_step(connection, true);
+		if (connection->phase == PHASE_OVER) {
+			connection_destroy(connection);
+			continue;
+		}
+		if (room->count == room->capacity)
+			make_room(room);
+		room->connections[room->count++] = connection;
+	}
+}
+
+static bool needs_munged(const struct connection *connection)
+{
+	return connection->phase == PHASE_UNSEALING || connection->phase == PHASE_SEALING;
+}
+
+/* The errands under way in a room. */
+struct work {
+	size_t at_munged, answer_count;
+	party_t answers[MAX_ANSWERS_HELD];
+};
+
+static struct work survey(const struct room *room)
+{
+	struct work work = {0};
+
+	for (size_t i = 0; i < room->count; i++) {
+		const struct connection *connection = room->connections[i];
+
+		work.at_munged += connection->is_on_errand && needs_munged(connection);
+		if (connection->holds_answer)
+			work.answers[work.answer_count++] = connection->party;
+	}
+	return work;
+}
+
+static bool may_start(const struct work *work, const struct connection *connection)
+{
+	size_t own = 0;
+
+	if (connection->is_on_errand)
+		return false;
+	if (needs_munged(connection))
+		return work->at_munged < MAX_AT_MUNGED;
+	for (size_t i = 0; i < work->answer_count; i++)
+		own += work->answers[i] == connection->party;
+	return connection->phase == PHASE_ANSWERING && work->answer_count < MAX_ANSWERS_HELD &&
+	       own < MAX_ANSWERS_PER_USER;
+}
+
+/* The oldest of the lightest party, or NULL. */
+static struct connection *next_errand(const struct room *room, const struct loads *loads)
+{
+	const struct work work = survey(room);
+	struct connection *next = NULL;
+
+	for (size_t i = 0; i < room->count; i++) {
+		struct connection *connection = room->connections[i];
+
+		if (may_start(&work, connection) &&
+		    (!next || load_of(loads, connection) < load_of(loads, next)))
+			next = connection;
+	}
+	return next;
+}
+
+static void *run_errand(void *connection)
+{
+	connection_run_errand(connection);
+	channel_put(errands_done, connection);
 	return NULL;
 }
 
-static void dispatch(struct connection *connection)
+static void start_errands(const struct room *room)
 {
-	const struct frame *frame = &connection->frame;
-	struct error err;
+	const struct loads loads = weigh(room);
 
-	if (frame->type != FRAME_QUERY) {
-		turn_down(connection, "that is not a request");
-	} else if (!query_decode(frame->payload, frame->size, &connection->query, &err)) {
-		turn_down(connection, err.text);
-	} else if (respond_is_quick(&connection->query)) {
-		answer(connection);
-	} else if (atomic_fetch_add(&worker_count, 1) >= MAX_WORKERS ||
-	           !thread_start(answer_in_thread, connection)) {
-		atomic_fetch_sub(&worker_count, 1);
-		turn_down(connection, "the agent is busy; try again");
+	/* With no thread to be had, it is tried again until its deadline. */
+	for (struct connection *next;
+	     (next = next_errand(room, &loads)) && thread_start(run_errand, next);) {
+		next->is_on_errand = true;
+		next->holds_answer |= next->phase == PHASE_ANSWERING;
 	}
 }
 
-/* False once the connection is no longer the caller's. */
-static bool serve(struct connection *connection, bool is_readable)
+static void end_errands(void)
 {
-	struct error err;
-	const enum frame_status status =
-		is_readable ? frame_read(&connection->reader, connection->fd, QUERY_MAX_SIZE,
-	                                 &connection->frame, &err)
-			    : FRAME_PENDING;
+	const struct batch done = channel_take(errands_done, 0);
 
-	if (status == FRAME_PENDING && clock_ms() - connection->since < PATIENCE_S * INT64_C(1000))
-		return true;
-	if (status == FRAME_WHOLE)
-		dispatch(connection);
-	else if (status == FRAME_BROKEN)
-		turn_down(connection, err.text);
-	else
-		hang_up(connection);
-	return false;
+	for (size_t i = 0; i < done.count; i++) {
+		struct connection *connection = done.items[i];
+
+		connection->is_on_errand = false;
+		connection_end_errand(connection);
+	}
+	free(done.items);
 }
 
-static void admit(int fd)
+void server_note_refusal(uid_t uid)
 {
-	struct connection *connection = must_alloc(1, sizeof(*connection));
-	const uid_t uid = agent_socket_peer(fd);
-
-	*connection = (struct connection){
-		.fd = fd, .since = clock_ms(), .asker = {uid, local_is_admin(config, uid)}};
-	if (!serve(connection, true))
-		return;
-	/* An honest client speaks at once, so the oldest is the one to lose. */
-	if (connection_count == MAX_CONNECTIONS) {
-		hang_up(connections[0]);
-		memmove(connections, connections + 1,
-		        --connection_count * sizeof(struct connection *));
-	}
-	connections[connection_count++] = connection;
+	for (const struct room *room = rooms; room < rooms + ENTRANCE_COUNT; room++)
+		for (size_t i = 0; i < room->count; i++)
+			if (room->connections[i]->phase == PHASE_ENROLLING &&
+			    room->connections[i]->party == uid)
+				room->connections[i]->is_refused = true;
 }
 
 size_t server_fds(struct pollfd *fds)
 {
-	for (size_t i = 0; i < connection_count; i++)
-		fds[i] = (struct pollfd){.fd = connections[i]->fd, .events = POLLIN};
-	fds[connection_count] = (struct pollfd){.fd = listener, .events = POLLIN};
-	return connection_count + 1;
+	struct pollfd *next = fds;
+
+	*next++ = (struct pollfd){.fd = channel_fd(errands_done), .events = POLLIN};
+	for (enum entrance entrance = 0; entrance < ENTRANCE_COUNT; entrance++) {
+		for (size_t i = 0; i < rooms[entrance].count; i++) {
+			const struct connection *connection = rooms[entrance].connections[i];
+			const short events = connection_events(connection);
+
+			*next++ = (struct pollfd){.fd = events ? connection->fd : -1,
+			                          .events = events};
+		}
+		*next++ = (struct pollfd){.fd = entrance_fd(entrance), .events = POLLIN};
+	}
+	return (size_t)(next - fds);
 }
 
 void server_step(const struct pollfd *fds)
 {
-	const bool has_callers = fds[connection_count].revents != 0;
-	size_t left = 0;
+	/* First, so that whoever is told that the policy is applied finds the port open. */
+	entrances_follow();
+	if ((fds++)->revents)
+		end_errands();
+	for (enum entrance entrance = 0; entrance < ENTRANCE_COUNT; entrance++) {
+		struct room *room = &rooms[entrance];
 
-	for (size_t i = 0; i < connection_count; i++)
-		if (serve(connections[i], fds[i].revents != 0))
-			connections[left++] = connections[i];
-	connection_count = left;
-	for (size_t taken = 0; has_callers && taken < MAX_CONNECTIONS / 4; taken++) {
-		const int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-
-		if (fd < 0)
-			break;
-		admit(fd);
+		for (size_t i = 0; i < room->count; i++)
+			connection_step(room->connections[i], (fds++)->revents != 0);
+		sweep(room);
+		if ((fds++)->revents)
+			admit_callers(entrance);
+		start_errands(room);
 	}
-	listen_if_need_be();
 }

@@ -14,6 +14,7 @@
 #include "tools/agent/judge.h"
 #include "tools/agent/link.h"
 #include "tools/agent/policy_watch.h"
+#include "tools/agent/roster.h"
 
 enum {
 	TICK_MS = 200,
@@ -233,7 +234,7 @@ static void publish(const struct edition *edition)
 		state.users += ((const struct user_row *)snapshot_row(snap, TABLE_USERS, i))->uid !=
 		               ROW_NONE;
 	state.settled_edition = applied ? edition->number : 0;
-	free(snap);
+	roster_offer(snap);
 	check_enforcement(edition->view);
 	if (published_edition != edition->number)
 		clerk_wake();

@@ -6,9 +6,17 @@
 #include "tools/command/verb.h"
 #include "tools/slurm/local.h"
 
+#define OPTION_PORT                                                                                \
+	{                                                                                          \
+		"port", 0, "N", "ask the controller on this port, as a login node does"            \
+	}
+
+/* The value of OPTION_PORT, or 0. False, with a message printed, if it is not a port. */
+bool ask_read_port(const struct invocation *call, uint16_t *port);
+
 /* Prints the agent's reply, and sets the exit status. False, with nothing printed, if none answers.
- */
-bool ask_agent(const struct local_config *config, const struct query *query,
+ * With no port it asks the agent on this host, and then the port that this host's files name. */
+bool ask_agent(const struct local_config *config, uint16_t port, const struct query *query,
                enum exit_status *status, struct error *err);
 
 #endif

@@ -38,7 +38,10 @@ static enum exit_status run_explain(const struct invocation *call)
 	};
 	enum exit_status result;
 	struct error err;
+	uint16_t port;
 
+	if (!ask_read_port(call, &port))
+		return EXIT_USAGE;
 	if (query.job && (query.user || query.partition))
 		return verb_misused(call, "--job takes no user and no partition");
 
@@ -46,7 +49,7 @@ static enum exit_status run_explain(const struct invocation *call)
 
 	if (!config)
 		return EXIT_FAILED;
-	if (ask_agent(config, &query, &result, &err))
+	if (ask_agent(config, port, &query, &result, &err))
 		return result;
 	verb_failed("%s, so this answer is worked out without it", err.text);
 	return explain_here(config, &query);
@@ -59,7 +62,8 @@ const struct verb verb_explain = {
 	.max_operands = 1,
 	.options = {{"partition", 'p', "NAME", "only this partition, or list of them"},
                     {"job", 'j', "ID", "say why this job waits"},
-                    OPTION_JSON},
+                    OPTION_JSON,
+                    OPTION_PORT},
 	.example = "steward explain alice -p amd",
 	.run = run_explain,
 };

@@ -31,7 +31,10 @@ static enum exit_status run_log(const struct invocation *call)
 	struct log_query wanted;
 	enum exit_status status;
 	struct error err;
+	uint16_t port;
 
+	if (!ask_read_port(call, &port))
+		return EXIT_USAGE;
 	if (!log_query_of(&query, &wanted, &err))
 		return verb_misused(call, "%s", err.text);
 
@@ -39,11 +42,12 @@ static enum exit_status run_log(const struct invocation *call)
 
 	if (!config)
 		return EXIT_FAILED;
-	if (context_is_admin(config) && is_controller(config))
+	if (!port && context_is_admin(config) && is_controller(config))
 		return log_report(stdout, config->state_folder, &wanted, &err)
 		               ? EXIT_DONE
 		               : verb_failed("%s", err.text);
-	return ask_agent(config, &query, &status, &err) ? status : verb_failed("%s", err.text);
+	return ask_agent(config, port, &query, &status, &err) ? status
+	                                                      : verb_failed("%s", err.text);
 }
 
 const struct verb verb_log = {
@@ -53,7 +57,8 @@ const struct verb verb_log = {
                     {"account", 'A', "ACCOUNT", "only the changes in this account"},
                     {"rejected", 0, NULL, "only refusals, and jobs left for Slurm to refuse"},
                     {"last", 'n', "N", "only the newest N"},
-                    OPTION_JSON},
+                    OPTION_JSON,
+                    OPTION_PORT},
 	.example = "steward log --user alice --rejected",
 	.run = run_log,
 };

@@ -12,7 +12,10 @@ static enum exit_status run_status(const struct invocation *call)
 	                                                   : NULL};
 	enum exit_status result;
 	struct error err;
+	uint16_t port;
 
+	if (!ask_read_port(call, &port))
+		return EXIT_USAGE;
 	if (json && prometheus)
 		return verb_misused(call, "give --json or --prometheus, not both");
 
@@ -20,7 +23,7 @@ static enum exit_status run_status(const struct invocation *call)
 
 	if (!config)
 		return EXIT_FAILED;
-	if (ask_agent(config, &query, &result, &err))
+	if (ask_agent(config, port, &query, &result, &err))
 		return result;
 
 	struct status away = {.cluster = config->cluster, .role = ROLE_AWAY};
@@ -38,7 +41,8 @@ const struct verb verb_status = {
 	.name = "status",
 	.summary = "Show the agent's health and counters; fail if it is unhealthy",
 	.options = {OPTION_JSON,
-                    {"prometheus", 0, NULL, "print metrics in Prometheus's text format"}},
+                    {"prometheus", 0, NULL, "print metrics in Prometheus's text format"},
+                    OPTION_PORT},
 	.example = "steward status --prometheus >steward.prom",
 	.run = run_status,
 };

@@ -10,7 +10,11 @@
 
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/client/seal.h"
 #include "tools/slurm/compat.h"
+
+/* Exported by every release. It also finds what a configless client has fetched into memory. */
+char *slurm_get_extra_conf_path(const char *name);
 
 static struct local_config config;
 
@@ -22,18 +26,11 @@ static char *beside_slurm_conf(const char *name)
 	return must_format("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
 }
 
-/* AuthInfo is a list with socket=PATH in it or, in its old form, the path alone. */
 static char *munge_socket(const char *auth_info)
 {
-	static const char key[] = "socket=";
-	const char *found = auth_info ? strstr(auth_info, key) : NULL;
+	const struct span socket = seal_socket_in(auth_info);
 
-	if (found) {
-		found += strlen(key);
-		return must_format("%.*s", (int)strcspn(found, ","), found);
-	}
-	return auth_info && *auth_info == '/' && !strchr(auth_info, '=') ? must_strdup(auth_info)
-	                                                                 : NULL;
+	return socket.length ? must_format("%.*s", SPAN_ARGS(socket)) : NULL;
 }
 
 /* The agent is SlurmUser already, and so needs no name service for this. */
@@ -84,7 +81,7 @@ const struct local_config *local_start(const char *path, struct error *err)
 	config.policy_path = beside_slurm_conf("steward.conf");
 	config.state_folder = must_format("%s/steward", slurm_conf.state_save_location);
 	config.plugstack_path = slurm_conf.plugstack ? must_strdup(slurm_conf.plugstack)
-	                                             : beside_slurm_conf("plugstack.conf");
+	                                             : slurm_get_extra_conf_path("plugstack.conf");
 	config.munge_socket = munge_socket(slurm_conf.authinfo);
 	config.plugin_dir = must_strdup(slurm_conf.plugindir);
 	config.job_submit_plugins = must_strdup(slurm_conf.job_submit_plugins);

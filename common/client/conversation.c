@@ -1,0 +1,225 @@
+#include "common/client/conversation.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <netdb.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/client/local_socket.h"
+#include "common/client/seal.h"
+
+enum { PULSES_MISSED = 4, MAX_WAIT_S = 24 * 60 * 60 };
+
+static bool copy(char **to, const char *text)
+{
+	return !text || (*to = strdup(text));
+}
+
+bool conversation_prepare(struct conversation *conversation, const struct destination *destination,
+                          const char *host, const struct query *query)
+{
+	struct query addressed = *query;
+	uint64_t random[2];
+
+	*conversation =
+		(struct conversation){.port = destination->port,
+	                              .slurm_uid = destination->slurm_uid,
+	                              .request.type = host ? FRAME_SEALED_QUERY : FRAME_QUERY,
+	                              .timeout_ms = destination->timeout_ms};
+	if (getrandom(random, sizeof(random), GRND_NONBLOCK) != sizeof(random))
+		return false;
+	snprintf(conversation->nonce, NONCE_SIZE, "%016" PRIx64 "%016" PRIx64, random[0],
+	         random[1]);
+	addressed.nonce = conversation->nonce;
+	addressed.cluster = destination->cluster;
+	conversation->request.payload = query_encode(&addressed, &conversation->request.size);
+	return conversation->request.payload && copy(&conversation->host, host) &&
+	       copy(&conversation->cluster, destination->cluster) &&
+	       copy(&conversation->munge_socket, destination->munge_socket);
+}
+
+void conversation_clear(struct conversation *conversation)
+{
+	free(conversation->cluster);
+	free(conversation->munge_socket);
+	free(conversation->host);
+	free(conversation->request.payload);
+	free(conversation->frame.payload);
+}
+
+static bool is_believed(const struct conversation *conversation, uid_t uid)
+{
+	return uid == 0 || uid == conversation->slurm_uid;
+}
+
+static int connect_locally(struct conversation *conversation)
+{
+	struct sockaddr_un address;
+	const socklen_t size = local_socket_address(conversation->cluster, &address);
+	const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0 || connect(fd, (const struct sockaddr *)&address, size) < 0)
+		error_set(&conversation->err, "the agent %s",
+		          errno == EAGAIN ? "does not answer" : "is not running on this host");
+	else if (!is_believed(conversation, local_socket_peer(fd)))
+		error_set(&conversation->err,
+		          "the agent's socket is held by uid %u, not by SlurmUser",
+		          local_socket_peer(fd));
+	else
+		return fd;
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+/* The limit holds for connect and for each send. */
+static int connect_within(const struct addrinfo *address, int64_t limit_ms, struct error *err)
+{
+	const int64_t ms = limit_ms > 0 ? limit_ms : 1;
+	const struct timeval limit = {ms / 1000, ms % 1000 * 1000};
+	const int fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)) == 0 &&
+	    connect(fd, address->ai_addr, address->ai_addrlen) == 0)
+		return fd;
+	error_set(err, "%s", strerror(errno == EINPROGRESS ? ETIMEDOUT : errno));
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+static int connect_to_port(struct conversation *conversation)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+	struct addrinfo *addresses;
+	char service[8];
+	int fd = -1;
+
+	snprintf(service, sizeof(service), "%u", conversation->port);
+
+	const int failure = getaddrinfo(conversation->host, service, &hints, &addresses);
+
+	if (failure) {
+		error_set(&conversation->err, "%s", gai_strerror(failure));
+		return -1;
+	}
+	for (const struct addrinfo *address = addresses; address && fd < 0;
+	     address = address->ai_next)
+		fd = connect_within(
+			address, (conversation->deadline - clock_ms()) / (address->ai_next ? 2 : 1),
+			&conversation->err);
+	freeaddrinfo(addresses);
+	return fd;
+}
+
+static bool receive(struct conversation *conversation, int fd)
+{
+	struct frame_reader reader = {0};
+	enum frame_status status = FRAME_PENDING;
+	struct error *err = &conversation->err;
+
+	free(conversation->frame.payload);
+	conversation->frame = (struct frame){0};
+	for (int64_t left;
+	     status == FRAME_PENDING && (left = conversation->deadline - clock_ms()) > 0;) {
+		poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, (int)left);
+		status = frame_read(&reader, fd, REPLY_MAX_SIZE, &conversation->frame, err);
+	}
+	frame_reader_clear(&reader);
+	if (status == FRAME_PENDING)
+		return error_set(err, "the agent did not answer in %g s",
+		                 conversation->timeout_ms / 1000.0);
+	return status == FRAME_WHOLE || error_set(err, "the agent did not answer: %s", err->text);
+}
+
+static bool decode(struct conversation *conversation)
+{
+	return reply_decode(conversation->frame.payload, conversation->frame.size,
+	                    &conversation->reply, &conversation->err);
+}
+
+static bool open_reply(struct conversation *conversation)
+{
+	const struct reply *reply = &conversation->reply;
+	struct error *err = &conversation->err;
+	uid_t writer;
+
+	if (!conversation->host)
+		return decode(conversation);
+	/* An agent that cannot read our credential cannot make one for us. Anybody could say this,
+	 * so it is a hint and no answer. */
+	if (conversation->frame.type == FRAME_REPLY)
+		return decode(conversation) &&
+		       error_set(err, "refused, without a credential: %.200s",
+		                 reply->error ? reply->error : "no reason");
+	if (!unseal(conversation->munge_socket, &conversation->frame, &writer, err))
+		return false;
+	if (!is_believed(conversation, writer))
+		return error_set(err, "the reply is from uid %u, not from SlurmUser", writer);
+	return decode(conversation) &&
+	       ((reply->reply_to && strcmp(reply->reply_to, conversation->nonce) == 0) ||
+	        error_set(err, "the reply belongs to another request"));
+}
+
+/* A pulse has no credential, so it counts only within the time that a reply has promised. */
+static void extend(struct conversation *conversation)
+{
+	const int least = PULSES_MISSED * PULSE_INTERVAL_MS;
+	const int64_t next =
+		clock_ms() + (conversation->timeout_ms > least ? conversation->timeout_ms : least);
+
+	conversation->deadline =
+		next < conversation->promised_by ? next : conversation->promised_by;
+	conversation->on_extended(conversation);
+}
+
+static bool await_reply(struct conversation *conversation, int fd)
+{
+	while (receive(conversation, fd)) {
+		const enum frame_type type = conversation->frame.type;
+		uint64_t seconds;
+
+		if (type == FRAME_PULSE && conversation->promised_by)
+			extend(conversation);
+		if (type != FRAME_REPLY && type != FRAME_SEALED_REPLY)
+			continue;
+		if (!open_reply(conversation))
+			return false;
+		if (!conversation->reply.wait)
+			return true;
+		if (!text_to_number(conversation->reply.wait, &seconds) || seconds > MAX_WAIT_S)
+			seconds = MAX_WAIT_S;
+		conversation->promised_by = clock_ms() + (int64_t)seconds * 1000;
+		extend(conversation);
+	}
+	return false;
+}
+
+bool conversation_hold(struct conversation *conversation)
+{
+	struct frame *request = &conversation->request;
+
+	/* Before connecting: an agent that is short of room drops those who are slow to speak. */
+	if (conversation->host &&
+	    !seal(conversation->munge_socket, request, conversation->slurm_uid, &conversation->err))
+		return false;
+
+	const int fd =
+		conversation->host ? connect_to_port(conversation) : connect_locally(conversation);
+
+	if (fd < 0)
+		return false;
+	/* If this fails, so does the read, or it brings the agent's reason. */
+	frame_write(fd, request->type, request->payload, request->size);
+
+	const bool answered = await_reply(conversation, fd);
+
+	close(fd);
+	return answered;
+}

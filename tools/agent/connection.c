@@ -1,0 +1,271 @@
+#include "tools/agent/connection.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/client/seal.h"
+#include "tools/agent/clerk.h"
+#include "tools/agent/desk.h"
+#include "tools/agent/roster.h"
+#include "tools/engine/agent_socket.h"
+
+enum {
+	PATIENCE_MS = 5000, /* for the client to write or read, and for munged */
+	/* Then the job goes to the hook, which waits too, and can tell the user why. */
+	TROUBLE_MS = 5000,
+	MAX_NONCE_LENGTH = 64,
+};
+
+static const struct local_config *config;
+
+struct connection *connection_create(const struct local_config *local, int fd,
+                                     enum entrance entrance, party_t party)
+{
+	struct connection *connection = must_alloc(1, sizeof(*connection));
+
+	if (!config)
+		config = local;
+	*connection = (struct connection){
+		.fd = fd,
+		.entrance = entrance,
+		.party = party,
+		.deadline = clock_ms() + PATIENCE_MS,
+		.asker.uid = UID_UNKNOWN,
+	};
+	/* Nobody is an admin on the port: root on a login node is not root here. */
+	if (entrance == ENTRANCE_LOCAL)
+		connection->asker =
+			(struct asker){(uid_t)party, local_is_admin(local, (uid_t)party)};
+	return connection;
+}
+
+void connection_destroy(struct connection *connection)
+{
+	close(connection->fd);
+	frame_reader_clear(&connection->reader);
+	free(connection->request.payload);
+	free(connection->reply.payload);
+	free(connection->response.output);
+	free(connection);
+}
+
+short connection_events(const struct connection *connection)
+{
+	if (connection->phase == PHASE_READING)
+		return POLLIN;
+	return connection->phase == PHASE_WRITING ? POLLOUT : 0;
+}
+
+static void set_reply(struct connection *connection, struct reply reply)
+{
+	reply.reply_to = connection->query.nonce;
+	free(connection->reply.payload);
+	connection->reply.payload = must_have(reply_encode(&reply, &connection->reply.size));
+}
+
+static void send_reply(struct connection *connection, struct reply reply, enum phase next)
+{
+	const bool seals =
+		connection->entrance == ENTRANCE_PORT && connection->asker.uid != UID_UNKNOWN;
+
+	set_reply(connection, reply);
+	if (connection->reply.size > (seals ? SEAL_MAX_SIZE : REPLY_MAX_SIZE))
+		set_reply(connection,
+		          (struct reply){.error = "the answer is too long: ask for less"});
+	connection->reply.type = seals ? FRAME_SEALED_REPLY : FRAME_REPLY;
+	connection->sent = 0;
+	connection->phase = seals ? PHASE_SEALING : PHASE_WRITING;
+	connection->phase_after_writing = next;
+	connection->deadline = clock_ms() + PATIENCE_MS;
+}
+
+static void turn_down(struct connection *connection, const char *why)
+{
+	send_reply(connection, (struct reply){.error = why}, PHASE_OVER);
+}
+
+static void send_response(struct connection *connection)
+{
+	struct response *response = &connection->response;
+	char wait[24];
+
+	if (response->course == COURSE_THREAD || response->course == COURSE_ENROLLMENT) {
+		snprintf(wait, sizeof(wait), "%u", response->wait_s + PATIENCE_MS / 1000);
+		send_reply(connection, (struct reply){.wait = wait},
+		           response->course == COURSE_THREAD ? PHASE_ANSWERING : PHASE_ENROLLING);
+		return;
+	}
+	send_reply(
+		connection,
+		(struct reply){.output = response->output,
+	                       .error = response->course == COURSE_DONE ? NULL : response->err.text,
+	                       .elsewhere = response->course == COURSE_ELSEWHERE ? "" : NULL},
+		PHASE_OVER);
+	free(response->output);
+	response->output = NULL;
+}
+
+/* A credential made for Slurm, or for another cluster's agent, is no request to us. */
+static bool is_addressed_here(struct connection *connection, struct error *err)
+{
+	struct query *query = &connection->query;
+
+	if (query->nonce && strlen(query->nonce) > MAX_NONCE_LENGTH)
+		query->nonce = NULL;
+	if (connection->entrance == ENTRANCE_LOCAL)
+		return true;
+	if (!query->nonce || !query->cluster)
+		return error_set(err, "the request lacks a nonce or a cluster");
+	return strcasecmp(query->cluster, config->cluster) == 0 ||
+	       error_set(err, "this port is cluster %s's, not %.64s's", config->cluster,
+	                 query->cluster);
+}
+
+static void take_query(struct connection *connection)
+{
+	const struct frame *request = &connection->request;
+	struct error err;
+
+	if (query_decode(request->payload, request->size, &connection->query, &err) &&
+	    is_addressed_here(connection, &err)) {
+		respond(&connection->query, &connection->asker, &connection->response);
+		send_response(connection);
+	} else {
+		turn_down(connection, err.text);
+	}
+}
+
+static void read_request(struct connection *connection)
+{
+	const bool is_local = connection->entrance == ENTRANCE_LOCAL;
+	struct error err;
+	const enum frame_status status = frame_read(&connection->reader, connection->fd,
+	                                            QUERY_MAX_SIZE, &connection->request, &err);
+
+	if (status == FRAME_CLOSED)
+		connection->phase = PHASE_OVER;
+	else if (status == FRAME_BROKEN)
+		turn_down(connection, err.text);
+	else if (status == FRAME_PENDING)
+		return;
+	else if (connection->request.type != (is_local ? FRAME_QUERY : FRAME_SEALED_QUERY))
+		turn_down(connection, is_local ? "that is not a request"
+		                               : "a request on the port needs a munge credential");
+	else if (is_local)
+		take_query(connection);
+	else
+		connection->phase = PHASE_UNSEALING;
+}
+
+static void apply(const struct connection *connection)
+{
+	desk_receive(&(struct miss){.ticket = TICKET_OF_CLIENTS, .uid = connection->asker.uid});
+}
+
+static void write_reply(struct connection *connection)
+{
+	const enum frame_status status =
+		frame_write_some(connection->fd, &connection->reply, &connection->sent);
+
+	if (status == FRAME_PENDING)
+		return;
+	connection->phase = status == FRAME_WHOLE ? connection->phase_after_writing : PHASE_OVER;
+	connection->deadline = clock_ms() + connection->response.wait_s * INT64_C(1000);
+	connection->pulse_due = clock_ms() + PULSE_INTERVAL_MS;
+	connection->untroubled_at = clock_ms();
+	if (connection->phase == PHASE_ENROLLING)
+		apply(connection);
+}
+
+static void follow_enrollment(struct connection *connection)
+{
+	const enum standing standing = roster_standing(connection->asker.uid);
+	char trouble[MESSAGE_SIZE];
+
+	clerk_trouble(trouble, sizeof(trouble));
+	if (!*trouble)
+		connection->untroubled_at = clock_ms();
+	if (standing == STANDING_SETTLED)
+		send_reply(connection, (struct reply){0}, PHASE_OVER);
+	else if (standing == STANDING_STRANGER && connection->is_refused)
+		turn_down(connection, "you are not enrolled; \"steward explain\" says why");
+	else if (clock_ms() - connection->untroubled_at > TROUBLE_MS)
+		turn_down(connection, trouble);
+	else if (standing == STANDING_STRANGER && clock_ms() >= connection->pulse_due)
+		apply(connection); /* the desk may have dropped it, and ignores it if not */
+}
+
+/* So a client can tell an agent that is at work from one that is frozen. */
+static void pulse(struct connection *connection)
+{
+	if (!connection->pulse_due || clock_ms() < connection->pulse_due)
+		return;
+	connection->pulse_due = clock_ms() + PULSE_INTERVAL_MS;
+	if (!frame_write(connection->fd, FRAME_PULSE, NULL, 0) && !connection->is_on_errand)
+		connection->phase = PHASE_OVER;
+}
+
+static void give_up(struct connection *connection)
+{
+	if (connection->phase == PHASE_ANSWERING || connection->phase == PHASE_ENROLLING)
+		turn_down(connection, "the agent is busy; try again");
+	else
+		connection->phase = PHASE_OVER;
+}
+
+void connection_step(struct connection *connection, bool is_ready)
+{
+	const bool is_late = clock_ms() >= connection->deadline;
+
+	if (is_late && connection->is_on_errand)
+		shutdown(connection->fd, SHUT_RDWR); /* the rest must wait for the thread */
+	else if (is_late)
+		give_up(connection);
+	else if (connection->phase == PHASE_READING && is_ready)
+		read_request(connection);
+	else if (connection->phase == PHASE_ENROLLING)
+		follow_enrollment(connection);
+
+	if (connection->phase == PHASE_WRITING)
+		write_reply(connection);
+	else if (connection->phase != PHASE_OVER)
+		pulse(connection);
+}
+
+void connection_run_errand(struct connection *connection)
+{
+	struct error *err = &connection->response.err;
+	uid_t writer = UID_UNKNOWN;
+
+	if (connection->phase == PHASE_ANSWERING) {
+		respond_in_full(&connection->query, &connection->asker, &connection->response);
+	} else if (connection->phase == PHASE_SEALING) {
+		connection->errand_succeeded =
+			seal(config->munge_socket, &connection->reply, connection->asker.uid, err);
+	} else {
+		connection->errand_succeeded =
+			unseal(config->munge_socket, &connection->request, &writer, err);
+		/* munge names the writer of an expired or replayed credential too. */
+		connection->asker.uid = connection->errand_succeeded ? writer : UID_UNKNOWN;
+	}
+}
+
+void connection_end_errand(struct connection *connection)
+{
+	if (connection->phase == PHASE_ANSWERING) {
+		send_response(connection);
+	} else if (connection->phase == PHASE_SEALING) {
+		connection->phase = connection->errand_succeeded ? PHASE_WRITING : PHASE_OVER;
+	} else if (connection->errand_succeeded) {
+		connection->party = connection->asker.uid;
+		take_query(connection);
+	} else {
+		turn_down(connection, connection->response.err.text);
+	}
+}

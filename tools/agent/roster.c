@@ -1,0 +1,55 @@
+#include "tools/agent/roster.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "common/hook/decide.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct snapshot *offered, *received; /* the first is newer, or NULL */
+
+void roster_offer(struct snapshot *snap)
+{
+	pthread_mutex_lock(&lock);
+	free(offered);
+	offered = snap;
+	pthread_mutex_unlock(&lock);
+}
+
+void roster_note_receipt(uint64_t checksum)
+{
+	pthread_mutex_lock(&lock);
+	if (offered && offered->checksum == checksum) {
+		free(received);
+		received = offered;
+		offered = NULL;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+/* In shadow mode the hook's own report of the first job is the one to log. */
+static bool would_enroll(const struct snapshot *snap, uid_t uid)
+{
+	struct verdict verdict;
+
+	if (snapshot_find_user(snap, uid) || snapshot_has(snap, SNAPSHOT_SHADOW))
+		return false;
+	decide_submit(snap, FRESHNESS_LIVE, &(struct job_request){.uid = uid}, &verdict);
+	return verdict.action == ACTION_ASK_AGENT;
+}
+
+enum standing roster_standing(uid_t uid)
+{
+	enum standing standing = STANDING_ARRIVING;
+
+	pthread_mutex_lock(&lock);
+
+	const struct snapshot *newest = offered ? offered : received;
+
+	if (newest && would_enroll(newest, uid))
+		standing = STANDING_STRANGER;
+	else if (received && !would_enroll(received, uid))
+		standing = STANDING_SETTLED;
+	pthread_mutex_unlock(&lock);
+	return standing;
+}
