@@ -1,5 +1,14 @@
-# A manual page is docs/man/NAME.SECTION.scd and one word in this list.
-manual_pages = docs/man/steward.conf.5
+# A manual page is docs/man/NAME.SECTION.scd and one line in this list.
+manual_pages =
+manual_pages += docs/man/job_submit_steward.8
+manual_pages += docs/man/steward-check.1
+manual_pages += docs/man/steward-doctor.1
+manual_pages += docs/man/steward-dump.1
+manual_pages += docs/man/steward-import.1
+manual_pages += docs/man/steward-tree.1
+manual_pages += docs/man/steward.1
+manual_pages += docs/man/steward.conf.5
+manual_pages += docs/man/stewardd.8
 
 EXTRA_DIST += $(manual_pages:=.scd)
 

@@ -1,0 +1,41 @@
+job_submit_steward(8)
+
+# NAME
+
+job_submit_steward - slurmctld plugin for enrollment, account choice and caps
+
+# SYNOPSIS
+
+In slurm.conf, with steward last in the list:
+
+```
+AccountingStorageEnforce=limits
+JobSubmitPlugins=steward
+```
+
+# DESCRIPTION
+
+For each job, the plugin does one of these things, by the policy in *steward.conf*(5):
+
+- It gives a job without *-A* an account that is valid on its partition, and notes that in
+  AdminComment. An account that the user named is never changed.
+- It has the client of a new user try again while *stewardd*(8) enrolls them, for *EnrollTimeout* at
+  most. From Slurm 23.02 that is silent.
+- It tells the user which account would work, and leaves the refusal to Slurm.
+- It refuses a job that could never start under its cap.
+
+Slurm itself enforces the caps, as association and QOS limits.
+
+The plugin decides from a snapshot in memory, and never waits. With no snapshot, a stale one or no
+agent, it refuses and delays nothing. Refusals and advice appear in slurmctld's log.
+
+# CAVEATS
+
+slurmctld does not start with a plugin that was built for another Slurm release, even another point
+release. Rebuild steward with every Slurm upgrade; *steward doctor* checks this before the restart.
+
+*sbatch --test-only* cannot be told from a real job, so it enrolls too.
+
+# SEE ALSO
+
+*steward*(1), *steward.conf*(5), *stewardd*(8), *spank_steward*(8), *slurm.conf*(5)

@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# The manual pages and the shell completion, held against the command's own tables.
+# sandbox: --one-cluster
+# e2e: seconds=5
+
+load helpers
+
+PAGES=$BATS_TEST_DIRNAME/../../docs/man
+
+verbs() {
+	steward --help | sed -nE 's/^  ([a-z]+) .*/\1/p'
+}
+
+options_of() {
+	steward "$1" --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' | grep -vx -- --help | sort
+}
+
+# complete_line WORD...: the last is the one being typed.
+complete_line() {
+	# shellcheck source=contrib/completion/steward
+	. /opt/steward/share/bash-completion/completions/steward
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	_steward "$1" "${*: -1}" "${*: -2:1}"
+	echo "${COMPREPLY[*]}"
+}
+
+@test "steward(1) lists the verbs that the command has" {
+	prints "$(verbs)" sed -nE '/^# VERBS/,/^# WHO/s/^\*([a-z]+)\*$/\1/p' "$PAGES/steward.1.scd"
+}
+
+@test "each verb has an installed page with exactly its options, and help with an example" {
+	local verb
+	for verb in $(verbs); do
+		[[ -f /opt/steward/share/man/man1/steward-$verb.1 ]] || fail "no page for $verb"
+		assert_equal "$verb: $(sed -n '/^# OPTIONS/,/^# [^O]/p' "$PAGES/steward-$verb.1.scd" | grep '^\*-' |
+			grep -oE -- '--[a-z-]+' | grep -vx -- --help | sort -u | xargs)" "$verb: $(options_of "$verb" | xargs)"
+		run steward "$verb" --help
+		assert_success
+		assert_matches $'Example:\n  .*steward '"$verb"
+	done
+}
+
+@test "wrong usage exits with 2 and names the fault" {
+	run steward frobnicate
+	assert_status 2
+	assert_contains 'unknown verb "frobnicate"'
+	run steward status --frob
+	assert_status 2
+	assert_contains 'unknown option --frob'
+	run steward explain -p
+	assert_status 2
+	assert_contains '-p needs a value'
+	run steward explain a $'b\e[2J'
+	assert_status 2
+	assert_contains 'unexpected argument "b?[2J"'
+}
+
+@test "bash completes verbs, options and Slurm's names" {
+	add_account physics
+	prints 'explain enroll' complete_line steward e
+	prints --prometheus complete_line steward status --prom
+	prints amd complete_line steward explain -p a
+	prints physics complete_line steward move ph
+}
+
+@test "every link in the docs leads to a file" {
+	local file target
+	cd "$STEWARD_SOURCE"
+	for file in *.md docs/*.md; do
+		while read -r target; do
+			[[ -e $(dirname "$file")/$target ]] || fail "$file links to $target"
+		done < <(grep -oE '\]\([^):#]+' "$file" | cut -c 3-)
+	done
+}

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# The ways to install steward, each from outside the checkout, and each ending with the main job. They start from a
+# clone, so they test what is committed.
+# sandbox: none
+# e2e: seconds=400 timeout=1500 test-timeout=900
+
+load helpers
+
+setup_file() {
+	export SOURCE WORK TARBALL
+	SOURCE=$(realpath "$BATS_TEST_DIRNAME/../..")
+	[[ -e $SOURCE/.git && $(dpkg-query -W -f '${Version}' libslurm-dev) == "$SANDBOX_SLURM".* ]] || return 0
+	WORK=$BATS_FILE_TMPDIR
+	chmod a+rx "$WORK"
+	# Unoptimized builds at a low priority leave the cores to the tests that run beside these.
+	export MAKEFLAGS=-j2 DEB_BUILD_OPTIONS='noopt nocheck noautodbgsym parallel=2'
+	renice -n 10 $$ >/dev/null
+	git -c "safe.directory=$SOURCE/.git" clone --quiet "file://$SOURCE" "$WORK/clone"
+	(cd "$WORK/clone" && ./autogen.sh && ./configure CFLAGS=-O0 && make && make dist) >"$WORK/log" 2>&1 ||
+		fail "$(tail -n 30 "$WORK/log")"
+	TARBALL=$(echo "$WORK"/clone/steward-*.tar.gz)
+}
+
+setup() {
+	[[ ${WORK-} ]] || skip "needs a git checkout, and builds for the host's Slurm only"
+	cd "$WORK"
+}
+
+# assert_main_job_after AGENT_PATH INSTALL_COMMAND...
+assert_main_job_after() {
+	run "$SOURCE/contrib/sandbox/sandbox" --stock --one-cluster --share "$WORK" \
+		bash "$SOURCE/tests/e2e/installed_job.bash" "${@:2}"
+	assert_success
+	assert_contains "ran from $1 as physics" '9 CPUs requested, but your cap on c1 is 8'
+}
+
+files_in() {
+	find "$1" ! -type d -printf '%P\n' | sort
+}
+
+@test "a clone builds, installs with the defaults and runs the main job" {
+	assert_main_job_after /usr/local/libexec/stewardd make -C "$WORK/clone" install
+	prints '' git -C clone status --porcelain
+}
+
+@test "make distcheck passes" {
+	run make -C clone distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0
+	assert_success
+}
+
+@test "the tarball has every file of the repository" {
+	run comm -23 <(git -C clone ls-files | grep -vx .gitignore | sort) <(tar -tf "$TARBALL" | cut -d / -f 2- | sort)
+	assert_output ''
+}
+
+@test "the tarball builds for a Slurm under its own prefix, obeys DESTDIR, and uninstalls" {
+	local libraries=(/usr/lib/*/libslurm.so*) stage=$WORK/stage
+	mkdir -p slurm/{include,lib} unpacked
+	cp -r /usr/include/slurm slurm/include
+	cp -P "${libraries[@]}" slurm/lib
+	ln -s "$(echo /usr/lib/*/slurm-wlm)" slurm/lib/slurm
+	tar -C unpacked --strip-components=1 -xf "$TARBALL"
+	cd unpacked
+	./configure --quiet CFLAGS=-O0 "--with-slurm=$WORK/slurm" --prefix=/usr --libexecdir=/usr/lib/steward
+	make --silent install "DESTDIR=$stage"
+	says "$WORK/slurm/include/slurm/slurmdb.h" grep -r slurmdb.h tools/slurm/.deps
+	says "$WORK/slurm/lib/libslurm.so" ldd "$stage/usr/bin/steward"
+	prints $'job_submit_steward.so\nspank_steward.so' files_in "$stage$WORK/slurm/lib/slurm"
+
+	assert_main_job_after /usr/lib/steward/stewardd make -C "$WORK/unpacked" install
+
+	make --silent uninstall "DESTDIR=$stage"
+	prints '' files_in "$stage"
+}
+
+@test "configure names the package for what is missing" {
+	mkdir -p missing/empty
+	tar -C missing --strip-components=1 -xf "$TARBALL"
+	cd missing
+	run env "PKG_CONFIG_LIBDIR=$PWD/empty" ./configure --quiet
+	assert_failure
+	assert_contains 'install libjson-c-dev'
+}
+
+@test "the Debian packages are clean, run the main job, and hold Slurm to its release" {
+	local release
+	release=$(dpkg-query -W -f '${source:Upstream-Version}' libslurm-dev)
+	mkdir -p debs dpkg/{info,updates}
+	run clone/contrib/packaging/build-deb "$TARBALL" debs
+	assert_success
+	run lintian --allow-root --fail-on error,warning debs/*.deb
+	assert_success
+	says "slurmctld (>= $release~), slurmctld (<< $release.0~)" dpkg-deb --field debs/steward-controller_*.deb Depends
+	says "slurm-client (>= $release~), slurm-client (<< $release.0~)" dpkg-deb --field debs/steward-login_*.deb Depends
+
+	# A copy of the host's list of packages, so that dpkg checks the dependencies.
+	cp /var/lib/dpkg/status dpkg
+	cp /var/lib/dpkg/info/format dpkg/info
+	assert_main_job_after /usr/libexec/stewardd \
+		dpkg "--admindir=$WORK/dpkg" --log=/dev/null --no-triggers --install "$WORK"/debs/*.deb
+}
+
+@test "rpmbuild builds two packages that require this Slurm release" {
+	local release
+	release=$(dpkg-query -W -f '${source:Upstream-Version}' libslurm-dev)
+	run rpmbuild -tb --nodeps --nocheck --define "_topdir $WORK/rpm" --define 'optflags -O0' "$TARBALL"
+	assert_success
+	says "slurm-slurmctld = $release" rpm --query --requires --package rpm/RPMS/*/steward-controller-*.rpm
+	says "slurm = $release" rpm --query --requires --package rpm/RPMS/*/steward-login-*.rpm
+	says /job_submit_steward.so rpm --query --list --package rpm/RPMS/*/steward-controller-*.rpm
+	says /spank_steward.so rpm --query --list --package rpm/RPMS/*/steward-login-*.rpm
+}
