@@ -23,8 +23,15 @@ const struct bulletin *bulletin_check(const void *bytes, size_t size, struct err
 
 const struct answer *bulletin_find(const struct bulletin *bulletin, ticket_t ticket, uint32_t uid)
 {
-	for (size_t i = 0; bulletin && i < bulletin->answer_count; i++)
-		if (bulletin->answers[i].ticket == ticket && bulletin->answers[i].uid == uid)
-			return &bulletin->answers[i];
-	return NULL;
+	const struct answer *delay = NULL;
+
+	for (size_t i = 0; bulletin && i < bulletin->answer_count; i++) {
+		const struct answer *answer = &bulletin->answers[i];
+
+		if (answer->uid == uid && answer->ticket == ticket)
+			return answer;
+		if (answer->uid == uid && answer->kind == ANSWER_DELAYED)
+			delay = answer;
+	}
+	return delay;
 }

@@ -9,10 +9,14 @@
 
 enum { BULLETIN_INTERVAL_MS = 500, MAX_ANSWERS = 1024 };
 
+/* No client retries this soon, so two attempts within it are two jobs. */
+enum { SOONEST_RETRY_MS = 900 };
+
 enum answer_kind {
 	ANSWER_DELAYED, /* the text is the cause, for when the wait runs out */
 	ANSWER_REFUSED, /* the text is the reason; "" leaves it to the hook's own advice */
 	ANSWER_DONE,
+	ANSWER_REFUSED_ALL, /* as ANSWER_REFUSED, where several jobs share the wait */
 };
 
 struct answer {
@@ -31,7 +35,7 @@ struct bulletin {
 /* The bytes as a bulletin, or NULL. */
 const struct bulletin *bulletin_check(const void *bytes, size_t size, struct error *err);
 
-/* NULL if there is none. The bulletin may be NULL. */
+/* The answer to this wait, else a delay of the same user, else NULL. The bulletin may be NULL. */
 const struct answer *bulletin_find(const struct bulletin *bulletin, ticket_t ticket, uint32_t uid);
 
 #endif

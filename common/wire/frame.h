@@ -23,7 +23,8 @@ enum frame_type {
 	FRAME_MISS = 16,
 	FRAME_EVENT = 17,
 	FRAME_COUNTERS = 18,
-	FRAME_RECEIPT = 19, /* the 64-bit checksum of the snapshot that the hook now trusts */
+	FRAME_RECEIPT = 19,   /* the 64-bit checksum of the snapshot that the hook now trusts */
+	FRAME_REJECTION = 20, /* why the last snapshot was rejected; empty once one is taken */
 	/* Between a client and the agent: see query.h. */
 	FRAME_QUERY = 32,
 	FRAME_REPLY = 33,

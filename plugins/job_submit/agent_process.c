@@ -21,7 +21,7 @@
 
 enum { REAP_PATIENCE_MS = 2000 };
 
-/* One that is stuck in the kernel is left for reap_strays. */
+/* One that is stuck in the kernel is left as a stray. */
 static bool kill_and_reap(pid_t pid, int *status)
 {
 	const int64_t deadline = clock_ms() + REAP_PATIENCE_MS;
@@ -49,8 +49,7 @@ static bool is_agent(pid_t pid)
 	return named && strcmp(name, AGENT_NAME "\n") == 0;
 }
 
-/* A slurmctld that executes itself anew keeps its children, and forgets that one was ours. */
-static void reap_strays(void)
+void agent_process_reap_strays(pid_t spared)
 {
 	DIR *processes = opendir("/proc");
 
@@ -61,7 +60,7 @@ static void reap_strays(void)
 		uint64_t pid;
 		int status;
 
-		if (text_to_number(entry->d_name, &pid) &&
+		if (text_to_number(entry->d_name, &pid) && (pid_t)pid != spared &&
 		    waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 &&
 		    is_agent((pid_t)pid))
 			kill_and_reap((pid_t)pid, &status);
@@ -123,7 +122,7 @@ bool agent_process_start(struct agent_process *agent, const char *slurm_conf, st
 	int sockets[2] = {-1, -1}, words[2] = {-1, -1};
 	int cause;
 
-	reap_strays();
+	agent_process_reap_strays(0);
 	*agent = (struct agent_process){0};
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0 ||
 	    fcntl(sockets[0], F_SETFL, O_NONBLOCK) < 0 || pipe2(words, O_CLOEXEC | O_NONBLOCK) < 0)

@@ -23,4 +23,8 @@ void agent_process_listen(struct agent_process *agent);
 /* Kills and reaps it, and says how it ended. The agent is built to be killed at any point. */
 void agent_process_end(struct agent_process *agent, struct error *how);
 
+/* Ends all other agents among our children. A slurmctld that executes itself anew keeps its
+ * children, and forgets that one was ours. */
+void agent_process_reap_strays(pid_t spared);
+
 #endif

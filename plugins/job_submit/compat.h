@@ -12,10 +12,13 @@
 /* libslurm retries this one itself, and prints nothing. */
 #define COMPAT_TRY_AGAIN SLURMCTLD_COMMUNICATIONS_BACKOFF
 #define COMPAT_RETRY_IS_SILENT true
+#define COMPAT_LAST_RETRY_MS(is_batch) INT64_MAX
 #define COMPAT_MODIFY_HAS_MESSAGE true
 #else
 #define COMPAT_TRY_AGAIN EAGAIN
 #define COMPAT_RETRY_IS_SILENT false
+/* Just before sbatch's attempt at 105 s and srun's at 45 s. After one more they give up unasked. */
+#define COMPAT_LAST_RETRY_MS(is_batch) ((is_batch) ? 104000 : 44000)
 #define COMPAT_MODIFY_HAS_MESSAGE false
 #endif
 

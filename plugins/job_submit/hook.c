@@ -88,9 +88,12 @@ static void notify_agent(const struct call *call)
 static void say_delay(struct call *call, const struct bulletin *bulletin,
                       const struct answer *answer)
 {
-	const char *cause = answer && answer->text[0]          ? answer->text
-	                    : bulletin && bulletin->trouble[0] ? bulletin->trouble
-	                                                       : "slurmdbd is still busy";
+	const char *cause = "slurmdbd, the accounting database, is still busy";
+
+	if (answer && answer->text[0])
+		cause = answer->text;
+	else if (bulletin && bulletin->trouble[0])
+		cause = bulletin->trouble;
 
 	call->verdict.message[0] = '\0';
 	SAY(call->verdict.message, "your account on %s is not ready: %s. Try again in a minute.",
@@ -104,19 +107,23 @@ static bool await_agent(struct call *call)
 	const enum wait_state state = enter_wait(call, &miss);
 	const struct cache_lease lease = cache_acquire(&call->board->bulletin);
 	const struct answer *answer = bulletin_find(lease.value, miss.ticket, miss.uid);
-	const bool refused = answer && answer->kind == ANSWER_REFUSED;
-	const bool waits = !refused && (state == WAIT_BEGUN || state == WAIT_ONGOING);
+	const int64_t age = waiters_age(miss.ticket, clock_ms());
+	const bool refused =
+		answer && (answer->kind == ANSWER_REFUSED || answer->kind == ANSWER_REFUSED_ALL);
+	/* The one job that waited uses its answer up, so that a mended cause counts at the next.
+	 * Were others still to come back for it, they would begin to wait anew, without end. */
+	const bool used_up = refused && answer->kind == ANSWER_REFUSED && age >= SOONEST_RETRY_MS;
+	const bool waits = !refused && (state == WAIT_BEGUN || state == WAIT_ONGOING) &&
+	                   age < COMPAT_LAST_RETRY_MS(call->desc->script);
 
-	if (refused) {
-		if (answer->text[0])
-			text_copy(call->verdict.message, MESSAGE_SIZE, answer->text);
-		/* An answer is used up, so that a cause that is mended counts at the next job. */
-		waiters_forget(&call->board->waiters, miss.ticket);
-	} else if (!waits) {
+	if (refused && answer->text[0])
+		text_copy(call->verdict.message, MESSAGE_SIZE, answer->text);
+	else if (!refused && !waits)
 		say_delay(call, lease.value, answer);
-	}
 	cache_release(lease);
-	if (!refused && state != WAIT_NO_ROOM)
+	if (used_up)
+		waiters_forget(&call->board->waiters, miss.ticket);
+	else if (state != WAIT_NO_ROOM)
 		post_miss(call, &miss);
 	return waits;
 }
@@ -214,6 +221,9 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 		struct call call = {board, lease.value, desc, message, *request, {0}};
 
 		decide(call.snap, freshness, request, &call.verdict);
+		if (freshness != FRESHNESS_LIVE && call.verdict.action == ACTION_ADVISE)
+			SAY(call.verdict.message,
+			    " This may be out of date: steward's agent is starting or away.");
 		result = snapshot_has(call.snap, SNAPSHOT_SHADOW) ? shadow(&call) : enforce(&call);
 	}
 	cache_release(lease);

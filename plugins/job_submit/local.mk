@@ -14,6 +14,7 @@ job_submit_steward_la_SOURCES = \
 	plugins/job_submit/description.c plugins/job_submit/description.h \
 	plugins/job_submit/entry.c \
 	plugins/job_submit/hook.c plugins/job_submit/hook.h \
+	plugins/job_submit/keepsake.c plugins/job_submit/keepsake.h \
 	plugins/job_submit/relay.c plugins/job_submit/relay.h \
 	plugins/job_submit/supervisor.c plugins/job_submit/supervisor.h
 job_submit_steward_la_LIBADD = libhookstate.la libguest.la

@@ -12,15 +12,12 @@ enum { MAX_PER_TURN = 1024 };
 
 static void take_snapshot(struct relay *relay, struct frame *frame)
 {
-	struct error why;
-	const bool sound = snapshot_check(frame->payload, frame->size, &why) != NULL;
+	struct error why = {""};
 
-	if (sound)
+	if (snapshot_check(frame->payload, frame->size, &why))
 		frame->payload = cache_publish(&relay->board->snapshot, frame->payload);
-	else if (!relay->rejected_snapshot)
-		slurm_error("steward: a snapshot was rejected, and the last good one stays: %s",
-		            why.text);
-	relay->rejected_snapshot = !sound;
+	relay->rejection_is_news |= !why.text[0] != !relay->rejection.text[0];
+	relay->rejection = why;
 }
 
 static void act_on_bulletin(struct relay *relay, const struct bulletin *bulletin)
@@ -163,8 +160,22 @@ static bool send_receipt(struct relay *relay, int socket)
 	return result != OFFER_BROKEN;
 }
 
+/* The agent logs it, and counts it against its health. */
+static bool send_rejection(struct relay *relay, int socket)
+{
+	if (!relay->rejection_is_news)
+		return true;
+
+	const char *text = relay->rejection.text;
+	const enum offer result = offer(socket, FRAME_REJECTION, text, strlen(text));
+
+	relay->rejection_is_news = result != OFFER_TAKEN;
+	return result != OFFER_BROKEN;
+}
+
 bool relay_send(struct relay *relay, int socket)
 {
 	return send_misses(relay->board, socket) && send_events(relay->board, socket) &&
-	       send_counters(relay, socket) && send_receipt(relay, socket);
+	       send_counters(relay, socket) && send_receipt(relay, socket) &&
+	       send_rejection(relay, socket);
 }

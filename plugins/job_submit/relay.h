@@ -10,7 +10,9 @@ struct relay {
 	struct board *board;
 	struct frame_reader reader;
 	int64_t heard_at;
-	bool has_vouched, had_trouble, rejected_snapshot;
+	bool has_vouched, had_trouble;
+	struct error rejection; /* of the last snapshot; empty if it was taken */
+	bool rejection_is_news;
 	struct counters sent_counters;
 	uint64_t owed_receipt; /* a snapshot's checksum, or 0 */
 };

@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "plugins/job_submit/agent_process.h"
 #include "plugins/job_submit/compat.h"
+#include "plugins/job_submit/keepsake.h"
 #include "plugins/job_submit/relay.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
 	LONGEST_BACKOFF_MS = 10000,
 	SILENCE_LIMIT_MS = 15000,
 	PROBATION_MS = 5000, /* an agent that has lived this long is not in a crash loop */
+	MAX_FAULTS_LOGGED = 4,
 };
 
 struct supervisor {
@@ -30,15 +32,29 @@ struct supervisor {
 	struct agent_process agent; /* its pid is 0 while there is none */
 	struct relay relay;
 	int64_t started_at, next_start, backoff;
-	struct error logged_fault; /* empty while all is well */
-	bool logged_running;
+	uint64_t logged_faults[MAX_FAULTS_LOGGED]; /* hashes, since the agent last ran well */
+	size_t fault_count;
+	bool logged_running, is_proven;
 };
+
+/* An agent that crashes in a loop may do so in several ways, or with new words each time. */
+static bool is_news(struct supervisor *self, const struct error *fault)
+{
+	const uint64_t hash = hash_bytes(HASH_SEED, fault->text, strlen(fault->text));
+
+	for (size_t i = 0; i < self->fault_count; i++)
+		if (self->logged_faults[i] == hash)
+			return false;
+	if (self->fault_count == MAX_FAULTS_LOGGED)
+		return false;
+	self->logged_faults[self->fault_count++] = hash;
+	return true;
+}
 
 static void note_fault(struct supervisor *self, const struct error *fault)
 {
-	if (strcmp(fault->text, self->logged_fault.text) != 0)
+	if (is_news(self, fault))
 		slurm_error("steward: %s; jobs pass unchecked while it is restarted", fault->text);
-	self->logged_fault = *fault;
 	self->logged_running = false;
 	self->next_start = clock_ms() + self->backoff;
 	self->backoff = MIN(2 * self->backoff, LONGEST_BACKOFF_MS);
@@ -46,16 +62,17 @@ static void note_fault(struct supervisor *self, const struct error *fault)
 
 static void note_progress(struct supervisor *self)
 {
-	const bool proven = clock_ms() - self->started_at >= PROBATION_MS;
-
-	if (proven)
+	if (!self->is_proven && self->relay.heard_at - self->started_at >= PROBATION_MS) {
+		self->is_proven = true;
 		self->backoff = FIRST_BACKOFF_MS;
-	if (self->logged_running || !self->relay.has_vouched ||
-	    (self->logged_fault.text[0] && !proven))
-		return;
-	slurm_info("steward: the agent is running");
-	self->logged_running = true;
-	self->logged_fault.text[0] = '\0';
+		self->fault_count = 0;
+		agent_process_reap_strays(self->agent.pid);
+	}
+	if (!self->logged_running && !self->fault_count &&
+	    (self->relay.has_vouched || self->is_proven)) {
+		slurm_info("steward: the agent is running");
+		self->logged_running = true;
+	}
 }
 
 static void start_agent(struct supervisor *self)
@@ -67,6 +84,7 @@ static void start_agent(struct supervisor *self)
 		return;
 	}
 	self->started_at = clock_ms();
+	self->is_proven = false;
 	self->relay = (struct relay){.board = self->board, .heard_at = self->started_at};
 	board_count(self->board, COUNTER_AGENT_STARTS);
 }
@@ -160,6 +178,7 @@ struct supervisor *supervisor_start(struct board *board)
 	self->backoff = FIRST_BACKOFF_MS;
 	/* Copied now: a reconfigure frees the original. */
 	self->slurm_conf = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
+	keepsake_load(board, slurm_conf.state_save_location);
 
 	const int cause = start_thread(self);
 

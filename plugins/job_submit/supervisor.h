@@ -6,7 +6,7 @@
 
 struct supervisor;
 
-/* Waits for nothing. NULL, with errno set, on failure. */
+/* Waits for no daemon. NULL, with errno set, on failure. */
 struct supervisor *supervisor_start(struct board *board);
 
 /* Ends the agent and joins the thread, since our code may be unloaded next. */

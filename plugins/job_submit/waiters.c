@@ -9,7 +9,7 @@ static uint32_t key_of(ticket_t ticket)
 	return (uint32_t)(ticket >> 32);
 }
 
-static int64_t age_of(ticket_t ticket, int64_t now)
+int64_t waiters_age(ticket_t ticket, int64_t now)
 {
 	/* Wraps after 49 days. Another thread's start may lie a tick ahead of our now. */
 	const uint32_t age = (uint32_t)now - (uint32_t)ticket;
@@ -29,7 +29,7 @@ static int64_t next_sleep(int64_t age)
 
 static bool is_overdue(ticket_t ticket, int64_t now, int64_t timeout)
 {
-	const int64_t age = age_of(ticket, now);
+	const int64_t age = waiters_age(ticket, now);
 
 	/* Every wait gets its first retry. */
 	return age >= SECOND / 2 && age + next_sleep(age) > timeout;
@@ -38,7 +38,7 @@ static bool is_overdue(ticket_t ticket, int64_t now, int64_t timeout)
 /* An overdue wait is kept until all the clients that shared it have come back to hear so. */
 static bool is_free(ticket_t ticket, int64_t now, int64_t timeout)
 {
-	return !ticket || age_of(ticket, now) > timeout + next_sleep(timeout);
+	return !ticket || waiters_age(ticket, now) > timeout + next_sleep(timeout);
 }
 
 static _Atomic ticket_t *slot_for(struct waiters *waiters, uint32_t key, uint32_t probe)

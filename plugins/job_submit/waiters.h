@@ -26,6 +26,8 @@ enum wait_state {
 enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now, int64_t timeout,
                               ticket_t *ticket);
 
+int64_t waiters_age(ticket_t ticket, int64_t now);
+
 /* The next attempt with this ticket's key begins a new wait. */
 void waiters_forget(struct waiters *waiters, ticket_t ticket);
 void waiters_forget_overdue(struct waiters *waiters, int64_t now, int64_t timeout);

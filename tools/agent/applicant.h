@@ -15,9 +15,16 @@ enum applicant_end {
 	APPLICANT_REFUSED, /* with enrollment.reason, which may be empty */
 };
 
+/* The jobs that share a wait. They are the desk's own. */
+struct callers {
+	int64_t heard_at;
+	bool are_several;
+};
+
 struct applicant {
 	struct miss miss;
 	int64_t since;
+	struct callers callers;
 	atomic_bool is_looking_up;
 
 	struct enrollment enrollment;

@@ -19,16 +19,19 @@ enum {
 	POLL_MS = 1000,
 	RETRY_MS = 2000,
 	MOVES_MS = 2000,
-	BLIND_RELOAD_MS = 30000, /* slurmdbd may serve others while we cannot reach it */
-	SLOW_MS = 1500,
-	STALLED_MS = 10000,
+	BLIND_RELOAD_MS = 30000,
+	/* A poll takes milliseconds, so one that is slow shows a fault. A change may take seconds.
+	 */
+	SLOW_POLL_MS = 1500,
+	STALLED_POLL_MS = 8000,
+	STALLED_MS = 20000,
 	HOPELESS_MS = 180000, /* libslurm would wait 900 s for a peer that has vanished */
 };
 
 enum trouble { TROUBLE_NONE, TROUBLE_UNREACHABLE, TROUBLE_FAILING };
 
 /* Each stands alone, and orders nothing. */
-static _Atomic int64_t pulse_at;
+static _Atomic int64_t pulse_at, polling_since; /* the second is 0 between polls */
 static _Atomic enum trouble trouble;
 
 static struct channel *inbox;
@@ -41,12 +44,19 @@ static uint64_t layout_number;
 static struct batch waiting;
 static struct enroll_pace pace;
 static bool reconcile_wanted;
-static int64_t poll_due, enroll_due, reconcile_due, moves_due, blind_reload_due;
+static int64_t poll_due, enroll_due, reconcile_due, moves_due;
 static size_t moves_turn;
 
 static void pulse(void)
 {
 	atomic_store(&pulse_at, clock_ms());
+}
+
+static bool is_silent(int64_t poll_limit)
+{
+	const int64_t since = atomic_load(&polling_since), now = clock_ms();
+
+	return (since && now - since > poll_limit) || now - atomic_load(&pulse_at) > STALLED_MS;
 }
 
 void clerk_submit(struct applicant *applicant)
@@ -65,11 +75,22 @@ void clerk_trouble(char *buffer, size_t size)
 		[TROUBLE_UNREACHABLE] = "slurmdbd, the accounting database, is not reachable",
 		[TROUBLE_FAILING] = "it could not be written to slurmdbd, the accounting database",
 	};
-	const bool slow = clock_ms() - atomic_load(&pulse_at) > SLOW_MS;
+	const bool slow = is_silent(SLOW_POLL_MS);
 
 	text_copy(buffer, size,
 	          slow ? "slurmdbd, the accounting database, is not answering"
 	               : causes[atomic_load(&trouble)]);
+}
+
+/* slurmdbd may serve others while we cannot reach it, and we would not hear of their changes. */
+static void reload_blindly(void)
+{
+	static int64_t due;
+
+	if (clock_ms() < due || (!health_has(CONCERN_STALL) && !health_has(CONCERN_DATABASE)))
+		return;
+	due = clock_ms() + BLIND_RELOAD_MS;
+	watcher_reload();
 }
 
 void clerk_check_pulse(void)
@@ -80,11 +101,12 @@ void clerk_check_pulse(void)
 		fprintf(stderr, "slurmdbd did not answer for %d s\n", HOPELESS_MS / 1000);
 		_exit(1);
 	}
-	if (silence > STALLED_MS)
+	if (is_silent(STALLED_POLL_MS))
 		health_set(CONCERN_STALL, "slurmdbd is not answering, so nobody is enrolled and no "
 		                          "limit changes. Check slurmdbd and its database");
 	else
 		health_clear(CONCERN_STALL);
+	reload_blindly();
 }
 
 /* Asked before every batch: the policy may have changed, or another controller taken over. */
@@ -141,9 +163,11 @@ static bool poll_database(void)
 
 	if (clock_ms() < poll_due)
 		return atomic_load(&trouble) != TROUBLE_UNREACHABLE;
+	atomic_store(&polling_since, clock_ms());
 
 	const bool reached = database_poll(writer->db, &changed, &err);
 
+	atomic_store(&polling_since, 0);
 	pulse();
 	poll_due = clock_ms() + (!reached && waiting.count ? TICK_MS : POLL_MS);
 	if (!reached) {
@@ -151,10 +175,6 @@ static bool poll_database(void)
 		health_set(CONCERN_DATABASE,
 		           "%s. Nobody is enrolled and no limit changes until it is back",
 		           err.text);
-		if (clock_ms() >= blind_reload_due) {
-			blind_reload_due = clock_ms() + BLIND_RELOAD_MS;
-			watcher_reload();
-		}
 		return false;
 	}
 	if (atomic_load(&trouble) == TROUBLE_UNREACHABLE) {

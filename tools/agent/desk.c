@@ -23,7 +23,9 @@ enum {
 
 struct kept_answer {
 	struct answer answer;
+	struct callers callers;
 	int64_t until;
+	uint64_t edition_number;
 };
 
 static struct channel *returns;
@@ -98,22 +100,37 @@ static void *look_up(void *argument)
 	return NULL;
 }
 
-static bool is_known(const struct miss *miss)
+static struct callers *find_callers(const struct miss *miss)
 {
 	for (size_t i = 0; i < applicant_count; i++)
 		if (applicants[i]->miss.ticket == miss->ticket &&
 		    applicants[i]->miss.uid == miss->uid)
-			return true;
+			return &applicants[i]->callers;
 	for (size_t i = 0; i < kept_count; i++)
 		if (kept[i].answer.ticket == miss->ticket && kept[i].answer.uid == miss->uid)
-			return true;
-	return false;
+			return &kept[i].callers;
+	return NULL;
+}
+
+/* False if the wait is a new one. */
+static bool note_repeat(const struct miss *miss)
+{
+	struct callers *callers = find_callers(miss);
+
+	if (!callers)
+		return false;
+	if (!callers->are_several && clock_ms() - callers->heard_at < SOONEST_RETRY_MS) {
+		callers->are_several = true;
+		atomic_store(&has_news, true);
+	}
+	callers->heard_at = clock_ms();
+	return true;
 }
 
 void desk_receive(const struct miss *miss)
 {
 	/* What is passed over here comes again with the client's next retry. */
-	if (is_known(miss) || applicant_count == MAX_APPLICANTS ||
+	if (note_repeat(miss) || applicant_count == MAX_APPLICANTS ||
 	    count_lookups(UID_UNKNOWN) >= MAX_LOOKUPS ||
 	    count_lookups(miss->uid) >= MAX_LOOKUPS_PER_USER)
 		return;
@@ -121,11 +138,20 @@ void desk_receive(const struct miss *miss)
 	struct applicant *applicant = must_alloc(1, sizeof(*applicant));
 
 	applicant->miss = *miss;
-	applicant->since = clock_ms();
+	applicant->since = applicant->callers.heard_at = clock_ms();
 	atomic_init(&applicant->is_looking_up, true);
 	applicants[applicant_count++] = applicant;
 	if (!thread_start(look_up, applicant))
 		desk_return(applicant, APPLICANT_DROPPED);
+}
+
+static uint64_t edition_number(void)
+{
+	struct edition *edition = edition_hold();
+	const uint64_t number = edition ? edition->number : 0;
+
+	edition_release(edition);
+	return number;
 }
 
 static void keep_answer(const struct applicant *applicant)
@@ -144,7 +170,9 @@ static void keep_answer(const struct applicant *applicant)
 	kept[slot] = (struct kept_answer){
 		.answer = {applicant->miss.ticket, applicant->miss.uid,
 	                   refused ? ANSWER_REFUSED : ANSWER_DONE, ""},
+		.callers = applicant->callers,
 		.until = refused ? clock_ms() + REFUSAL_KEPT_MS : 0,
+		.edition_number = edition_number(),
 	};
 	if (refused)
 		text_copy(kept[slot].answer.text, MESSAGE_SIZE, applicant->enrollment.reason.text);
@@ -167,19 +195,32 @@ static void close_case(struct applicant *applicant)
 	free(applicant);
 }
 
+/* A refusal that is old, or from another policy, ends its wait: the next job asks anew. */
+static void add_kept_answers(struct bulletin *bulletin)
+{
+	const uint64_t present_edition = edition_number();
+
+	for (size_t i = kept_count; i-- > 0;) {
+		struct answer *answer = &bulletin->answers[bulletin->answer_count++];
+
+		*answer = kept[i].answer;
+		if (kept[i].until <= clock_ms() || kept[i].edition_number != present_edition) {
+			*answer = (struct answer){answer->ticket, answer->uid, ANSWER_DONE, ""};
+			kept[i] = kept[--kept_count];
+		} else if (kept[i].callers.are_several) {
+			answer->kind = ANSWER_REFUSED_ALL;
+		}
+	}
+}
+
 static void send_bulletin(void)
 {
 	struct bulletin *bulletin = must_alloc(
 		1, sizeof(*bulletin) + (kept_count + applicant_count) * sizeof(struct answer));
-	const int64_t now = clock_ms();
 
 	bulletin->vouched_checksum = watcher_state().vouched_checksum;
 	clerk_trouble(bulletin->trouble, sizeof(bulletin->trouble));
-	for (size_t i = kept_count; i-- > 0;) {
-		bulletin->answers[bulletin->answer_count++] = kept[i].answer;
-		if (kept[i].until <= now)
-			kept[i] = kept[--kept_count];
-	}
+	add_kept_answers(bulletin);
 	for (size_t i = 0; i < applicant_count && bulletin->answer_count < MAX_ANSWERS; i++)
 		if (atomic_load(&applicants[i]->is_looking_up))
 			bulletin->answers[bulletin->answer_count++] = (struct answer){
@@ -188,7 +229,7 @@ static void send_bulletin(void)
 	link_send(FRAME_BULLETIN, bulletin,
 	          sizeof(*bulletin) + bulletin->answer_count * sizeof(struct answer));
 	free(bulletin);
-	bulletin_due = now + BULLETIN_INTERVAL_MS;
+	bulletin_due = clock_ms() + BULLETIN_INTERVAL_MS;
 }
 
 void desk_step(void)

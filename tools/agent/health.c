@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/agent/link.h"
 
@@ -15,6 +14,7 @@ static const struct {
 	const char *summary; /* for an ordinary user, where the problem may name others */
 } concerns[CONCERN_COUNT] = {
 	[CONCERN_CONTROLLER] = {"slurmctld answers again", NULL},
+	[CONCERN_SNAPSHOT] = {"the plugin takes snapshots again", NULL},
 	[CONCERN_ENFORCEMENT] = {"Slurm enforces limits now", NULL},
 	[CONCERN_POLICY] = {"the policy file is in force again", "the policy file is not in force"},
 	[CONCERN_SAVED_POLICY] = {"the policy is saved again", NULL},
@@ -31,34 +31,32 @@ static const struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct names standing[CONCERN_COUNT];
+static bool is_standby;
 static _Atomic uint64_t tallies[TALLY_COUNT]; /* they order nothing */
 
-static bool same_lines(const struct names *a, const struct names *b)
+static void replace(enum concern concern, const struct names *problems, bool logs_changes)
 {
-	if (a->count != b->count)
-		return false;
-	for (size_t i = 0; i < a->count; i++)
-		if (strcmp(a->items[i], b->items[i]) != 0)
-			return false;
-	return true;
+	struct names copy = {0};
+
+	for (size_t i = 0; i < problems->count; i++)
+		names_add(&copy, problems->items[i]);
+	pthread_mutex_lock(&lock);
+
+	struct names before = standing[concern];
+
+	standing[concern] = copy;
+	pthread_mutex_unlock(&lock);
+	if (before.count && !problems->count)
+		link_info("%s", concerns[concern].mended);
+	for (size_t i = 0; i < problems->count && i < MAX_LINES_LOGGED; i++)
+		if (logs_changes ? !names_has(&before, problems->items[i]) : !before.count)
+			link_error("%s", problems->items[i]);
+	names_clear(&before);
 }
 
 void health_set_all(enum concern concern, const struct names *problems)
 {
-	pthread_mutex_lock(&lock);
-
-	const bool changed = !same_lines(&standing[concern], problems);
-
-	if (changed) {
-		names_clear(&standing[concern]);
-		for (size_t i = 0; i < problems->count; i++)
-			names_add(&standing[concern], problems->items[i]);
-	}
-	pthread_mutex_unlock(&lock);
-	if (changed && !problems->count)
-		link_info("%s", concerns[concern].mended);
-	for (size_t i = 0; changed && i < problems->count && i < MAX_LINES_LOGGED; i++)
-		link_error("%s", problems->items[i]);
+	replace(concern, problems, true);
 }
 
 void health_set(enum concern concern, const char *format, ...)
@@ -69,12 +67,29 @@ void health_set(enum concern concern, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	health_set_all(concern, &(struct names){lines, 1});
+	replace(concern, &(struct names){lines, 1}, false);
 }
 
 void health_clear(enum concern concern)
 {
 	health_set_all(concern, &(struct names){0});
+}
+
+bool health_has(enum concern concern)
+{
+	pthread_mutex_lock(&lock);
+
+	const bool has = standing[concern].count > 0;
+
+	pthread_mutex_unlock(&lock);
+	return has;
+}
+
+void health_set_standby(bool stands_by)
+{
+	pthread_mutex_lock(&lock);
+	is_standby = stands_by;
+	pthread_mutex_unlock(&lock);
 }
 
 void health_list(struct names *problems, bool with_details)
@@ -84,6 +99,8 @@ void health_list(struct names *problems, bool with_details)
 		const struct names *lines = &standing[concern];
 		const char *summary = with_details ? NULL : concerns[concern].summary;
 
+		if (is_standby && concern != CONCERN_CONTROLLER && concern != CONCERN_SOCKET)
+			continue;
 		if (summary && lines->count)
 			names_add_line(problems, "%s; an admin can see why", summary);
 		for (size_t i = 0; !summary && i < lines->count; i++)

@@ -9,6 +9,7 @@
 /* Each is set by one thread. */
 enum concern {
 	CONCERN_CONTROLLER,
+	CONCERN_SNAPSHOT,
 	CONCERN_ENFORCEMENT,
 	CONCERN_POLICY,
 	CONCERN_SAVED_POLICY,
@@ -24,10 +25,16 @@ enum concern {
 	CONCERN_COUNT,
 };
 
-/* A problem's text says what to do about it. */
+/* A problem's text says what to do about it. One that only changes its words is not logged again.
+ */
 void health_set(enum concern concern, const char *format, ...) PRINTF_LIKE(2);
+/* Each line is a problem of its own. */
 void health_set_all(enum concern concern, const struct names *problems);
 void health_clear(enum concern concern);
+bool health_has(enum concern concern);
+
+/* A standby does not look after what it found wrong while it was active, so that is not listed. */
+void health_set_standby(bool stands_by);
 
 /* Without details, those that could name other users are only summed up. */
 void health_list(struct names *problems, bool with_details);

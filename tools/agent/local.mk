@@ -8,6 +8,7 @@ stewardd_SOURCES += \
 	tools/agent/entrance.c tools/agent/entrance.h \
 	tools/agent/health.c tools/agent/health.h \
 	tools/agent/judge.c tools/agent/judge.h \
+	tools/agent/keepsake.c tools/agent/keepsake.h \
 	tools/agent/link.c tools/agent/link.h \
 	tools/agent/main.c \
 	tools/agent/policy_watch.c tools/agent/policy_watch.h \
@@ -15,4 +16,11 @@ stewardd_SOURCES += \
 	tools/agent/roster.c tools/agent/roster.h \
 	tools/agent/scribe.c tools/agent/scribe.h \
 	tools/agent/server.c tools/agent/server.h \
+	tools/agent/stamp.c tools/agent/stamp.h \
 	tools/agent/watcher.c tools/agent/watcher.h
+
+# For tests/e2e/faults_*.bats, which build the name service module themselves.
+probes += tests/probes/faulty_link tests/probes/flood
+tests_probes_faulty_link_LDADD = libcommon.a libguest.la
+tests_probes_flood_LDADD = $(SLURM_LIBS)
+EXTRA_DIST += tests/probes/nss_hang.c

@@ -12,6 +12,7 @@
 #include "tools/agent/channel.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/desk.h"
+#include "tools/agent/health.h"
 #include "tools/agent/respond.h"
 #include "tools/agent/roster.h"
 #include "tools/agent/scribe.h"
@@ -43,6 +44,28 @@ static void take_event(struct event *event)
 	scribe_record(event);
 }
 
+static void take_counters(const struct counters *counters)
+{
+	static uint64_t jobs;
+
+	if (counters->values[COUNTER_JOBS] != jobs)
+		watcher_note_job();
+	jobs = counters->values[COUNTER_JOBS];
+	respond_note_counters(counters);
+}
+
+static void take_rejection(const char *why)
+{
+	if (!why[0]) {
+		health_clear(CONCERN_SNAPSHOT);
+		return;
+	}
+	health_set(CONCERN_SNAPSHOT,
+	           "the plugin rejected a snapshot: %s. The last good one stays, and jobs pass "
+	           "unchecked. If steward was upgraded, restart slurmctld",
+	           why);
+}
+
 static void take_report(const struct frame *frame)
 {
 	void *report = frame->payload;
@@ -52,7 +75,9 @@ static void take_report(const struct frame *frame)
 	else if (frame->type == FRAME_EVENT && frame->size == sizeof(struct event))
 		take_event(report);
 	else if (frame->type == FRAME_COUNTERS && frame->size == sizeof(struct counters))
-		respond_note_counters(report);
+		take_counters(report);
+	else if (frame->type == FRAME_REJECTION)
+		take_rejection(report);
 	else if (frame->type == FRAME_RECEIPT && frame->size == sizeof(uint64_t))
 		roster_note_receipt(*(const uint64_t *)report);
 }

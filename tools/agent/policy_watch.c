@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -14,12 +13,17 @@
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/link.h"
+#include "tools/agent/stamp.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/saved_policy.h"
 
-enum { STILL_MS = 1000, SAVE_RETRY_MS = 2000, MAX_UNAPPROVED_REMOVALS = 100 };
+enum {
+	STILL_MS = 1000,
+	FIRST_PATIENCE_MS = 2000, /* for a file that is being written as the agent starts */
+	SAVE_RETRY_MS = 2000,
+	MAX_UNAPPROVED_REMOVALS = 100,
+};
 
-/* Polled with stat, since inotify sees nothing of what another host writes over NFS. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for these two */
 static struct names files;
 static uint64_t judged_stamp;
@@ -29,39 +33,12 @@ static uint64_t judged_stamp;
 static _Atomic uint64_t saved_stamp;
 
 static uint64_t last_stamp;
-static int64_t still_since, save_due;
-
-static uint64_t stamp_file(uint64_t stamp, const char *path)
-{
-	struct stat info = {0};
-	const int cause = stat(path, &info) == 0 ? 0 : errno;
-	const int64_t facts[] = {cause,
-	                         (int64_t)info.st_ino,
-	                         info.st_size,
-	                         info.st_mtim.tv_sec,
-	                         info.st_mtim.tv_nsec,
-	                         info.st_ctim.tv_sec,
-	                         info.st_ctim.tv_nsec};
-
-	return hash_bytes(stamp, facts, sizeof(facts));
-}
-
-static uint64_t stamp_files(const struct names *paths)
-{
-	uint64_t stamp = HASH_SEED;
-
-	for (size_t i = 0; i < paths->count; i++)
-		stamp = stamp_file(stamp, paths->items[i]);
-	return stamp;
-}
+static int64_t still_since, save_due, first_step_at;
+static bool has_judged;
 
 static uint64_t stamp_saved(const struct local_config *config)
 {
-	char *path = must_format("%s/policy", config->state_folder);
-	const uint64_t stamp = stamp_file(HASH_SEED, path);
-
-	free(path);
-	return stamp;
+	return stamp_in_folder(config->state_folder, "policy");
 }
 
 bool policy_watch_sees_edit(void)
@@ -213,13 +190,17 @@ static void publish_no_policy(const struct local_config *config, bool is_broken)
 
 static void judge_file(const struct local_config *config, const struct site *site)
 {
+	const int64_t began = clock_ms();
 	struct names faults = {0}, read = {0};
 	const bool is_missing = access(config->policy_path, F_OK) != 0 && errno == ENOENT;
 	struct policy *policy = policy_load(config->policy_path, &faults, &read);
 	const uint64_t stamp = stamp_files(&read);
+	/* At the start we have not watched the files, so their own times must tell. */
+	const bool was_still = files.count ? stamp == last_stamp
+	                                   : stamp_age(&read) >= STILL_MS + clock_ms() - began;
 
 	/* Written to while we read, or it includes other files now: let it be still again. */
-	if (stamp != last_stamp && has_good_policy()) {
+	if (!was_still) {
 		policy_destroy(policy);
 	} else {
 		if (policy)
@@ -234,6 +215,7 @@ static void judge_file(const struct local_config *config, const struct site *sit
 			                  ? "the last good policy stays in force"
 			                  : "steward does nothing until the policy is mended");
 		health_set_all(CONCERN_POLICY, &faults);
+		has_judged = true;
 		pthread_mutex_lock(&lock);
 		judged_stamp = last_stamp = stamp;
 		pthread_mutex_unlock(&lock);
@@ -260,10 +242,12 @@ static void follow_date(const struct local_config *config)
 	edition_release(edition);
 }
 
-void policy_watch_step(const struct local_config *config, const struct site *site)
+bool policy_watch_step(const struct local_config *config, const struct site *site)
 {
 	const bool is_first = !files.count;
 
+	if (is_first)
+		first_step_at = clock_ms();
 	take_saved(config);
 
 	const uint64_t stamp = stamp_files(&files);
@@ -273,7 +257,11 @@ void policy_watch_step(const struct local_config *config, const struct site *sit
 	last_stamp = stamp;
 	if (is_first || (stamp != judged_stamp && clock_ms() - still_since >= STILL_MS))
 		judge_file(config, site);
+	/* The file may say Mode=shadow by now, so the saved policy does not act in haste. */
+	if (!has_judged && (!has_good_policy() || clock_ms() - first_step_at < FIRST_PATIENCE_MS))
+		return false;
 	if (save_due && clock_ms() >= save_due)
 		save(config);
 	follow_date(config);
+	return true;
 }

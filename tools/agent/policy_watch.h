@@ -6,8 +6,9 @@
 #include "tools/slurm/local.h"
 
 /* For the watcher, several times a second. Publishes an edition the first time, and whenever the
- * policy or the date changes. site is from slurmctld, with all users. */
-void policy_watch_step(const struct local_config *config, const struct site *site);
+ * policy or the date changes. site is from slurmctld, with all users. False while the first
+ * is not settled, since the file is being written. */
+bool policy_watch_step(const struct local_config *config, const struct site *site);
 
 /* For any thread: the file was edited, or "steward apply" saved a policy, since the last step. */
 bool policy_watch_sees_edit(void);

@@ -12,6 +12,7 @@
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/judge.h"
+#include "tools/agent/keepsake.h"
 #include "tools/agent/link.h"
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/roster.h"
@@ -19,7 +20,8 @@
 enum {
 	TICK_MS = 200,
 	POLL_MS = 1000,
-	STANDBY_POLL_MS = 5000, /* a standby slurmctld logs an error for every question */
+	KNOCK_MS = 20,
+	RESEND_MS = 3000, /* a snapshot that the plugin rejected */
 	VOUCH_MS = 10000,
 	QUIET_START_MS = 30000, /* slurmctld loads its plugins long before it answers */
 	/* slurmctld finds missing uids by itself every hour, and tells nobody. */
@@ -31,7 +33,8 @@ static const int64_t echo_ms[] = {500, 1500, 6000};
 
 static const struct local_config *config;
 static struct channel *inbox;
-static atomic_bool change_expected, reload_wanted; /* the channel's wake orders them */
+/* The channel's wake orders these. */
+static atomic_bool change_expected, reload_wanted, job_seen;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watcher_state shared;
@@ -42,9 +45,9 @@ static struct site *site;
 static struct layout_stamp stamp;
 static struct store *seen;
 static bool site_changed, seen_is_behind;
-static int64_t started_at, poll_due, reload_due, rested_at;
+static int64_t started_at, poll_due, reload_due, rested_at, resend_due;
 static size_t echoes_left;
-static uint64_t published_edition, loaded_after_edition;
+static uint64_t published_edition, loaded_after_edition, heartbeat;
 
 void watcher_open(const struct local_config *local)
 {
@@ -98,6 +101,11 @@ void watcher_reload(void)
 	channel_wake(inbox);
 }
 
+void watcher_note_job(void)
+{
+	atomic_store(&job_seen, true);
+}
+
 static bool controller_failed(const struct error *err)
 {
 	if (state.role != ROLE_STARTING || clock_ms() - started_at > QUIET_START_MS)
@@ -109,6 +117,9 @@ static void record_seen(const struct site *rows)
 {
 	struct error err;
 
+	/* Only all rows make up for a failure. */
+	if (seen_is_behind && rows != site)
+		return;
 	seen_is_behind = !seen_record(seen, rows->assocs, rows->assoc_count, &err);
 	if (seen_is_behind)
 		health_set(CONCERN_SEEN, "%s. Mend the state folder: removals are not remembered",
@@ -163,16 +174,38 @@ static void stand_by(void)
 	site_destroy(site);
 	site = NULL;
 	health_clear(CONCERN_CONTROLLER);
+	health_set_standby(true);
+	heartbeat = local_last_heartbeat();
+	atomic_store(&job_seen, false);
+}
+
+/* A standby slurmctld logs an error for every question, so it gets none without a sign. */
+static bool has_taken_over(void)
+{
+	const uint64_t latest = local_last_heartbeat();
+
+	return (latest && latest != heartbeat) || atomic_load(&job_seen);
+}
+
+/* libslurm would sleep for a second on a closed port, and jobs would pass unchecked meanwhile. */
+static void await_controller(void)
+{
+	for (const int64_t deadline = clock_ms() + QUIET_START_MS;
+	     !controller_listens() && clock_ms() < deadline;)
+		clock_sleep_ms(KNOCK_MS);
 }
 
 static bool poll_controller(struct error *err)
 {
+	if (!site)
+		await_controller();
+
 	const enum layout_result result =
 		site ? controller_poll_layout(site, &stamp, err) : controller_probe(err);
 
 	if (result == LAYOUT_FAILED)
 		return controller_failed(err);
-	poll_due = clock_ms() + (result == LAYOUT_STANDBY ? STANDBY_POLL_MS : POLL_MS);
+	poll_due = clock_ms() + POLL_MS;
 	if (result == LAYOUT_STANDBY) {
 		stand_by();
 		return false;
@@ -191,7 +224,8 @@ static bool poll_controller(struct error *err)
 /* False unless this controller is active and site is up to date. */
 static bool follow_controller(void)
 {
-	const bool polls = clock_ms() >= poll_due;
+	const bool stands_by = state.role == ROLE_STANDBY;
+	const bool polls = stands_by ? has_taken_over() : clock_ms() >= poll_due;
 	struct error err;
 
 	schedule_reload();
@@ -199,9 +233,11 @@ static bool follow_controller(void)
 		return false;
 	if (clock_ms() >= reload_due && clock_ms() >= rested_at && !reload(&err))
 		return controller_failed(&err);
-	if (state.role == ROLE_STANDBY)
+	if (stands_by) {
 		link_info("this controller has taken over, and its agent is active");
-	state.role = ROLE_ACTIVE;
+		state.role = ROLE_STARTING;
+		health_set_standby(false);
+	}
 	if (polls)
 		state.confirmed_at = clock_ms();
 	health_clear(CONCERN_CONTROLLER);
@@ -223,8 +259,10 @@ static void publish(const struct edition *edition)
 	const bool applied = loaded_after_edition == edition->number;
 	struct snapshot *snap =
 		snapshot_build(site, edition->view, applied ? POLICY_APPLIED : POLICY_IN_TRANSIT);
+	const bool is_new = snap->checksum != state.vouched_checksum;
 
-	if (snap->checksum != state.vouched_checksum)
+	resend_due = clock_ms() + RESEND_MS;
+	if (is_new || health_has(CONCERN_SNAPSHOT))
 		link_send(FRAME_SNAPSHOT, snap, snap->size);
 	state.vouched_checksum = snap->checksum;
 	state.snapshot_size = snap->size;
@@ -234,6 +272,8 @@ static void publish(const struct edition *edition)
 		state.users += ((const struct user_row *)snapshot_row(snap, TABLE_USERS, i))->uid !=
 		               ROW_NONE;
 	state.settled_edition = applied ? edition->number : 0;
+	if (is_new)
+		keepsake_note(snap);
 	roster_offer(snap);
 	check_enforcement(edition->view);
 	if (published_edition != edition->number)
@@ -269,13 +309,14 @@ static bool refresh_users(const struct batch *applicants)
 static void serve(const struct batch *applicants)
 {
 	struct edition *edition = NULL;
-	bool can_judge = follow_controller();
+	bool can_judge = follow_controller() && policy_watch_step(config, site);
 
 	if (can_judge) {
-		policy_watch_step(config, site);
+		state.role = ROLE_ACTIVE;
 		edition = edition_hold();
 		can_judge = applicants->count && refresh_users(applicants);
-		if (site_changed || edition->number != published_edition)
+		if (site_changed || edition->number != published_edition ||
+		    (health_has(CONCERN_SNAPSHOT) && clock_ms() >= resend_due))
 			publish(edition);
 	}
 	share_state();
@@ -298,6 +339,10 @@ void *watcher_run(void *unused)
 
 		serve(&applicants);
 		free(applicants.items);
+		if (state.role == ROLE_STANDBY)
+			keepsake_follow(config->state_folder);
+		else
+			keepsake_save(config->state_folder);
 	}
 	return NULL;
 }

@@ -29,5 +29,7 @@ void watcher_submit(struct applicant *applicant);
 void watcher_expect_change(void);
 /* slurmctld has something new. */
 void watcher_reload(void);
+/* The hook was called, which on a standby means that it has taken over. */
+void watcher_note_job(void);
 
 #endif

@@ -36,6 +36,10 @@ enum layout_result {
 enum layout_result controller_poll_layout(struct site *site, struct layout_stamp *stamp,
                                           struct error *err);
 
+/* Whether this host's slurmctld listens, active or not. Unlike a question, it does not sleep and
+ * retry, and a standby logs nothing. Only after local_pin_controller. */
+bool controller_listens(void);
+
 /* One cheap question. LAYOUT_SAME means that the controller is active. */
 enum layout_result controller_probe(struct error *err);
 

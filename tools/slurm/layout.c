@@ -299,6 +299,11 @@ enum layout_result controller_poll_layout(struct site *site, struct layout_stamp
 	return result;
 }
 
+bool controller_listens(void)
+{
+	return slurm_ping(0) == SLURM_SUCCESS;
+}
+
 /* A standby answers a ping too. This question takes no lock, and has no long answer. */
 enum layout_result controller_probe(struct error *err)
 {

@@ -1,5 +1,6 @@
 #include "tools/slurm/local.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <pwd.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 #include "common/client/seal.h"
@@ -17,6 +19,7 @@
 char *slurm_get_extra_conf_path(const char *name);
 
 static struct local_config config;
+static uint32_t pinned_index;
 
 static char *beside_slurm_conf(const char *name)
 {
@@ -126,9 +129,26 @@ void local_pin_controller(void)
 		swap_with_first(slurm_conf.control_addr, i);
 		swap_with_first(slurm_conf.control_machine, i);
 		slurm_conf.control_cnt = 1;
+		pinned_index = i;
 
 		/* SlurmctldAddr leads to whichever controller is active. */
 		slurm_xfree_ptr(slurm_conf.slurmctld_addr);
 		slurm_conf.slurmctld_addr = NULL;
 	}
+}
+
+/* The file holds two big-endian numbers: a time, and the writer's place among the controllers. */
+uint64_t local_last_heartbeat(void)
+{
+	uint64_t numbers[2] = {0};
+	struct error ignored;
+	size_t size = 0;
+	char *path = must_format("%s/heartbeat", slurm_conf.state_save_location);
+	char *content = file_read(path, sizeof(numbers), &size, &ignored);
+
+	if (content && size == sizeof(numbers))
+		memcpy(numbers, content, size);
+	free(content);
+	free(path);
+	return be64toh(numbers[1]) == pinned_index ? be64toh(numbers[0]) : 0;
 }

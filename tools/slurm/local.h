@@ -27,4 +27,8 @@ const struct local_config *local_start(const char *path, struct error *err);
  * before any thread. A standby logs an error for each question. */
 void local_pin_controller(void);
 
+/* When the pinned controller last noted in StateSaveLocation that it is the active one. 0 if the
+ * last note is another's, or there is none. */
+uint64_t local_last_heartbeat(void);
+
 #endif
