@@ -49,7 +49,10 @@ static bool connect_anew(struct session *session)
 	db->connection = slurmdb_connection_get(&db->flags);
 
 	/* There is a handle even if connecting failed. */
-	return (db->connection && !errno) || session_fail(session, errno, "accept a connection");
+	if (!db->connection || errno)
+		return session_fail(session, errno, "accept a connection");
+	compat_hasten_connection();
+	return true;
 }
 
 bool session_open(struct session *session, struct database *db, struct error *err)
