@@ -75,16 +75,12 @@ static bool add_account(struct batch *batch, const char *account, const char *pa
 		return false;
 	site_add_assoc(batch->site, &row);
 	site_sort(batch->site);
-
-	char *place = must_format("Parent=%s", parent);
-
 	audit_lines_add(&batch->audit, &(struct audit_record){.kind = AUDIT_ADDED,
 	                                                      .account = account,
-	                                                      .what = "account",
-	                                                      .after = place,
+	                                                      .what = "Parent",
+	                                                      .after = parent,
 	                                                      .cause = cause,
 	                                                      .actor = batch->writer->actor});
-	free(place);
 	return true;
 }
 

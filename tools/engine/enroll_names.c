@@ -100,12 +100,31 @@ static bool follow_stored_names(struct writer *writer, struct enrollment *const 
 	return done;
 }
 
+/* slurmdbd says so only to a new connection, and libslurm reconnects an old one in silence. */
+static bool ask_about_case(const struct writer *writer, bool *keeps_case, struct error *err)
+{
+	struct database *db = database_create(writer->config->cluster);
+	const bool done = database_keeps_case(db, keeps_case, err);
+
+	database_destroy(db);
+	return done;
+}
+
+static bool any_has_capitals(struct enrollment *const *list, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		for (const char *at = list[i]->identity.name; *at; at++)
+			if (*at >= 'A' && *at <= 'Z')
+				return true;
+	return false;
+}
+
 bool enroll_settle_names(struct writer *writer, struct enrollment *const *list, size_t count,
                          struct error *err)
 {
-	bool keeps_case;
+	bool keeps_case = true;
 
-	if (!database_keeps_case(writer->db, &keeps_case, err))
+	if (any_has_capitals(list, count) && !ask_about_case(writer, &keeps_case, err))
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (list[i]->outcome == ENROLL_PENDING && !fit_name(list[i], keeps_case))
