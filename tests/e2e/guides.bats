@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# The commands in the guides, run as they stand there. Each guide gets a cluster that has never had a policy.
+# sandbox: --no-plugin --conf PriorityType=priority/multifactor --conf PriorityWeightFairshare=1000
+# e2e: seconds=50
+
+load helpers
+
+# follow GUIDE HEADING: the sh blocks under that heading.
+follow() {
+	local script
+	script=$(awk -v heading="## $2" '/^## / { wanted = $0 == heading } /^```$/ { inside = 0 }
+		wanted && inside; /^```sh$/ { inside = 1 }' "$STEWARD_SOURCE/docs/$1.md")
+	[[ $script ]] || fail "no commands under '$2' in $1.md"
+	cd "$BATS_TEST_TMPDIR"
+	run bash -eux -o pipefail -c "$script"
+	assert_success
+}
+
+load_steward() {
+	site conf set JobSubmitPlugins=steward
+	site restart slurmctld
+	wait_for_steward 60
+}
+
+@test "adopting steward: nothing changes in shadow mode, and values set by hand wait for --adopt" {
+	# shellcheck source=contrib/sandbox/lib/site.bash
+	. /opt/sandbox/lib/site.bash
+	use_cluster c2
+	site user add -g bio old1 old2 fresh
+	add_account bio
+	add_assoc old1 bio
+	add_assoc old2 bio
+	local writes
+	writes=$(db_writes)
+
+	follow adopting '1. Start from what you have'
+	load_steward
+	follow adopting '2. Watch it in shadow mode'
+	eventually 60 says 'would enroll in account bio' bash -c 'as fresh sbatch --wrap true; steward log'
+	follow adopting '3. Read the plan'
+	assert_contains 'cpu' 64
+	prints "$writes" db_writes
+
+	sacctmgr -i modify user old2 where cluster=c2 set GrpTRES=cpu=5
+	follow adopting '4. Enforce'
+	assert_contains 'by hand'
+	prints cpu=64 ctld_value old1 bio GrpTRES
+	prints cpu=64 ctld_value old2 bio GrpTRES
+	eventually 60 submit fresh
+
+	site stop slurmctld
+	rm "$POLICY"
+}
+
+@test "a university cluster" {
+	site user add -g chem cleo
+	site user add ada ben
+	load_steward
+
+	follow university 'The tree'
+	prints physics db_value '' plasma ParentName
+
+	follow university 'New users'
+	prints chemistry db_assocs cleo
+	prints newcomers db_assocs ben
+	eventually 30 prints plasma db_assocs ada
+	eventually 30 prints cpu=64 ctld_value ada plasma GrpTRES
+
+	follow university 'An investment'
+	assert_matches 'physics +30 '
+	assert_matches 'science +31 '
+
+	follow university 'What changed, and a backup'
+	assert_contains newcomers plasma
+
+	follow university "Where Slurm's own command is the tool"
+	prints plasma job_field "$(submit ada --reservation=deadline --time=10)" Account
+
+	site conf set "$(grep ^SchedulerParameters= "$STEWARD_SOURCE/docs/university.md")"
+	scontrol reconfigure
+	eventually 30 says sched_max_job_start=200 scontrol show config
+}
