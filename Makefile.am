@@ -61,6 +61,7 @@ include common/policy/local.mk
 include common/site/local.mk
 include common/state/local.mk
 include common/wire/local.mk
+include contrib/local.mk
 include docs/local.mk
 include plugins/job_submit/local.mk
 include plugins/spank/local.mk

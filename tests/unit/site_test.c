@@ -12,7 +12,7 @@ static struct site *site_of(uint32_t caps[USERS][ACCOUNTS], size_t first_user, s
 
 	for (size_t account = 0; account < ACCOUNTS; account++) {
 		struct site_assoc row = site_assoc_blank();
-		char account_name[16], user_name[16];
+		char account_name[24], user_name[24];
 
 		snprintf(account_name, sizeof(account_name), "a%zu", account);
 		row.account = account_name;
@@ -44,7 +44,7 @@ static void merging_one_user_equals_reading_everything(void **state)
 		const size_t user = random_below(&seed, USERS);
 		uint32_t *cap = &caps[user][random_below(&seed, ACCOUNTS)];
 		const uint32_t before = *cap;
-		char name[16];
+		char name[24];
 
 		*cap = random_below(&seed, 3);
 		snprintf(name, sizeof(name), "U%zu", user);
