@@ -204,6 +204,7 @@ void decide_unused_records(struct planner *planner)
 	const struct store *owned = planner->input->owned;
 	const struct map *records = store_entries(owned);
 
+	keep_record(planner, map_find(records, OWNERSHIP_SPREADING));
 	if (store_damage(owned))
 		keep_record(planner, map_find(records, OWNERSHIP_REBUILT));
 	/* An empty policy has recognized nothing, so the next one gets the chance. */

@@ -10,6 +10,7 @@ libcommon_a_SOURCES += \
 	common/plan/planner.h \
 	common/plan/rows.c \
 	common/plan/shares.c \
+	common/plan/stale.c common/plan/stale.h \
 	common/plan/tree.c \
 	common/plan/value.c common/plan/value.h \
 	common/plan/wish.c common/plan/wish.h

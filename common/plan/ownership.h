@@ -11,6 +11,8 @@
 
 /* Stands in a record that was rebuilt after a loss. */
 #define OWNERSHIP_REBUILT "rebuilt"
+/* Stands from the intent to change an inherited value until slurmctld has it on every row. */
+#define OWNERSHIP_SPREADING "spreading"
 
 struct store *ownership_create(const char *state_folder);
 

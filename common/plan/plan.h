@@ -26,8 +26,9 @@ struct plan_input {
 enum change_kind {
 	CHANGE_ADD, /* an account, whose parent is in after, or a QOS */
 	CHANGE_SET,
-	CHANGE_KEEP,  /* none: before was set by hand, and after is the policy's */
-	CHANGE_ADOPT, /* none in the database: a value equal to the policy's becomes steward's */
+	CHANGE_KEEP,   /* none: before was set by hand, and after is the policy's */
+	CHANGE_ADOPT,  /* none in the database: a value equal to the policy's becomes steward's */
+	CHANGE_REPEAT, /* in no plan: the value is written as it stands (stale.h) */
 };
 
 struct change {

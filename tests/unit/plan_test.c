@@ -1,6 +1,8 @@
 /* The planner, by example: the tree, job counts, QOS, shares and advice. */
+#include "common/base/text.h"
 #include "common/plan/advice.h"
 #include "common/plan/limits.h"
+#include "common/plan/stale.h"
 #include "tests/unit/plan_kit.h"
 
 static void add_people(struct world *world)
@@ -238,6 +240,44 @@ static void overreach_ends_with_one_qos_on_all_partitions(void **state)
 	assert_int_equal(reach_of(world, "bob"), 0);
 }
 
+/* Gives the holders of the next repeats, as one line. */
+static void assert_repeats(struct world *world, const struct site *in_force,
+                           struct stale_history *history, const char *expected)
+{
+	const struct stale stale = stale_find(world->database, in_force, history);
+	char holders[256] = "";
+
+	for (size_t i = 0; i < stale.repeats.count; i++)
+		text_append(holders, sizeof(holders), "%s;",
+		            holder_label(stale.repeats.items[i].holder).text);
+	assert_int_equal(stale.count, 2);
+	assert_string_equal(holders, expected);
+	free(stale.repeats.items);
+}
+
+static void stale_rows_are_repeated_through_their_parent_then_singly_then_never(void **state)
+{
+	struct world *world = *state;
+	struct site *in_force = site_create("c1");
+	struct stale_history history = {0};
+
+	add_people(world);
+	for (size_t i = 0; i < world->database->assoc_count; i++) {
+		struct site_assoc row = world->database->assocs[i];
+
+		row.qos = "normal";
+		site_add_assoc(in_force, &row);
+	}
+	site_sort(in_force);
+	assert_int_equal(stale_find(world->database, in_force, NULL).count, 0);
+	world_row(world, NULL, "bio")->max_jobs = 5;
+	assert_repeats(world, in_force, &history, "account bio;");
+	assert_repeats(world, in_force, &history, "user ada in bio;user bob in bio;");
+	assert_repeats(world, in_force, &history, "");
+	map_clear(&history.repeated, NULL);
+	site_destroy(in_force);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -252,6 +292,7 @@ int main(void)
 		WORLD_TEST(removals_are_counted),
 		WORLD_TEST(queue_sizes_and_overriding_qos_get_advice),
 		WORLD_TEST(overreach_ends_with_one_qos_on_all_partitions),
+		WORLD_TEST(stale_rows_are_repeated_through_their_parent_then_singly_then_never),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,6 +21,8 @@ static bool write_changes(const struct admin_context *context, bool adopt, size_
 	progress_end();
 	if (done && result.refused)
 		done = error_set(err, "%s", result.problems.items[0]);
+	else if (done && result.unconfirmed)
+		done = error_set(err, "%s", result.problems.items[result.problems.count - 1]);
 	else if (done && result.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");

@@ -10,6 +10,7 @@ libtools_a_SOURCES += \
 	tools/engine/new_rows.c tools/engine/new_rows.h
 libtools_a_SOURCES += \
 	tools/engine/reconcile.c tools/engine/reconcile.h tools/engine/reconcile_audit.c \
-	tools/engine/reconcile_batch.c tools/engine/reconcile_batch.h tools/engine/reconcile_confirm.c
+	tools/engine/reconcile_batch.c tools/engine/reconcile_batch.h \
+	tools/engine/reconcile_confirm.c tools/engine/reconcile_spread.c
 libtools_a_SOURCES += tools/engine/agent_socket.c tools/engine/agent_socket.h
 libtools_a_SOURCES += tools/engine/find_port.c tools/engine/find_port.h

@@ -18,14 +18,6 @@ enum {
 	MOST_CALLS = 10,
 };
 
-struct run {
-	struct writer *writer;
-	const struct reconcile_options *options;
-	struct reconcile_result *result;
-	struct batch_tally tally; /* of this round */
-	size_t batch_rows;
-};
-
 struct steps {
 	struct step *items;
 	size_t count;
@@ -150,21 +142,21 @@ static void pace(struct run *run)
 	               INT64_C(2) * WRITER_RETRY_MS);
 }
 
-static bool may_go_on(struct run *run, const struct plan *plan)
+bool run_may_go_on(struct run *run, size_t change_count)
 {
 	const struct writer *writer = run->writer;
 	const struct batch_tally *tally = &run->tally;
+	const size_t handled = tally->written + tally->outdated + tally->refused;
 	const size_t before = run->result->changed;
 
 	run->result->stopped =
 		writer->on_progress &&
-		!writer->on_progress(before + tally->written + tally->outdated + tally->refused,
-	                             before + plan->changes.count, writer->context);
+		!writer->on_progress(before + (handled < change_count ? handled : change_count),
+	                             before + change_count, writer->context);
 	return !run->result->stopped;
 }
 
-static bool write_changes(struct run *run, const struct plan *plan, bool structural,
-                          struct error *err)
+bool run_write_changes(struct run *run, const struct plan *plan, bool structural, struct error *err)
 {
 	struct steps steps = steps_of(plan, structural);
 	bool written = true;
@@ -174,7 +166,7 @@ static bool write_changes(struct run *run, const struct plan *plan, bool structu
 	for (size_t at = 0, length; written && at < steps.count; at += length) {
 		if (at)
 			pace(run);
-		if (!may_go_on(run, plan))
+		if (!run_may_go_on(run, plan->changes.count))
 			break;
 		length = batch_length(&steps.items[at], steps.count - at, run->batch_rows);
 		written = batch_write(run->writer, plan, &steps.items[at], length,
@@ -198,13 +190,13 @@ static enum round write_plan(struct run *run, const struct plan *plan, struct er
 {
 	const struct batch_tally *tally = &run->tally;
 
-	if (!write_changes(run, plan, true, err))
+	if (!run_write_changes(run, plan, true, err))
 		return ROUND_FAILED;
 
 	/* New rows have no ids in this plan. */
 	const bool reshaped = tally->written || tally->outdated;
 
-	if (!reshaped && !run->result->stopped && !write_changes(run, plan, false, err))
+	if (!reshaped && !run->result->stopped && !run_write_changes(run, plan, false, err))
 		return ROUND_FAILED;
 	if (run->result->stopped)
 		return ROUND_LAST;
@@ -258,7 +250,8 @@ static bool enforce(struct run *run, struct error *err)
 	if (outcome == ROUND_AGAIN)
 		return error_set(err,
 		                 "the database kept changing while steward wrote to it; try again");
-	if (outcome == ROUND_FAILED)
+	if (outcome == ROUND_FAILED ||
+	    (!result->stopped && !result->refused && !run_spread(run, err)))
 		return false;
 	return !run->options->adopt || result->stopped || result->refused ||
 	       forgive_loss(run->writer, err);

@@ -16,6 +16,7 @@ struct reconcile_result {
 	size_t changed;        /* values written; under Mode=shadow, those that would be */
 	bool stopped;          /* on_progress said so */
 	bool refused;          /* the plan has errors, which are among the problems */
+	bool unconfirmed;      /* slurmctld lacks inherited values, as the last problem says */
 	struct names problems; /* for status, each with its cure. The caller clears them. */
 };
 

@@ -2,6 +2,7 @@
  * Wherever this is cut short, the record covers each value that steward may have written. */
 #include "tools/engine/reconcile_batch.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
@@ -82,7 +83,21 @@ static bool change_holds(const struct change *change, const struct site *fresh,
 	const struct setting now = value_read(holder, change->before.field, change->before.tres_id);
 
 	return value_same(&now, &change->before) &&
-	       (!value_is_set(&now) || adopt || ownership_covers(owned, holder, &now));
+	       (!value_is_set(&now) || adopt || change->kind == CHANGE_REPEAT ||
+	        ownership_covers(owned, holder, &now));
+}
+
+static void record_intent(struct store *owned, const struct change *change)
+{
+	char mark[32];
+
+	if (change->kind == CHANGE_SET || (change->kind == CHANGE_ADD && change->holder.assoc))
+		ownership_intend(owned, change->holder, &change->before, &change->after,
+		                 change->original);
+	if (change_spreads(change)) {
+		snprintf(mark, sizeof(mark), "%" PRId64, clock_ms());
+		store_set(owned, OWNERSHIP_SPREADING, mark);
+	}
 }
 
 static void take_step(struct batch *batch, const struct step *step, const struct site *fresh,
@@ -96,13 +111,8 @@ static void take_step(struct batch *batch, const struct step *step, const struct
 			return;
 		}
 	}
-	for (size_t i = 0; i < step->count; i++) {
-		const struct change *change = &step->changes[i];
-
-		if (change->kind == CHANGE_SET || change->holder.assoc)
-			ownership_intend(owned, change->holder, &change->before, &change->after,
-			                 change->original);
-	}
+	for (size_t i = 0; i < step->count; i++)
+		record_intent(owned, &step->changes[i]);
 	batch->steps[batch->count++] = *step;
 }
 
@@ -213,6 +223,8 @@ static bool write_locked(struct batch *batch, struct error *err)
 	if (!store_commit(batch->writer->owned, err))
 		return false;
 	write_all(batch);
+	if (batch->steps->changes->kind == CHANGE_REPEAT)
+		return true;
 	if (!read_back(batch, err))
 		return false;
 

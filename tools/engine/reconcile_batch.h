@@ -22,6 +22,23 @@ struct batch_tally {
 	int64_t waited_ms;                 /* for slurmctld, in the last batch */
 };
 
+/* One call of reconcile. */
+struct run {
+	struct writer *writer;
+	const struct reconcile_options *options;
+	struct reconcile_result *result;
+	struct batch_tally tally; /* of this round */
+	size_t batch_rows;
+};
+
+/* Reports progress through a plan of this many changes. False if the caller wants to stop. */
+bool run_may_go_on(struct run *run, size_t change_count);
+/* Writes either the plan's structural changes or its others, in paced batches. */
+bool run_write_changes(struct run *run, const struct plan *plan, bool structural,
+                       struct error *err);
+/* Waits until slurmctld has inherited values on every row, and helps where they got lost. */
+bool run_spread(struct run *run, struct error *err);
+
 /* The steps are all for users, or none is. Takes the lock for as long as it works. A change that
  * slurmdbd refuses is only counted; false means that a daemon or the state folder failed. */
 bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
@@ -30,8 +47,10 @@ bool batch_write(struct writer *writer, const struct plan *plan, const struct st
 /* The same row in another site. Both members are NULL if it is not there. */
 struct holder holder_find(const struct site *site, struct holder holder);
 
-/* Waits until slurmctld has the changes. */
+/* Waits until slurmctld has the changes, but for those that are left to run_spread. */
 bool changes_confirm(const struct changes *changes, struct error *err);
+/* Whether the change can alter what some row inherits. */
+bool change_spreads(const struct change *change);
 
 /* Under Mode=shadow, as what would have been done. */
 bool changes_audit(const struct writer *writer, const struct plan *plan,

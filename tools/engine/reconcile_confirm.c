@@ -1,47 +1,40 @@
 /* slurmctld acknowledges an update before it applies it, so a commit proves nothing about it. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
 #include "tools/engine/reconcile_batch.h"
 
 enum { PATIENCE_S = 30, FIRST_PAUSE_MS = 10, LONGEST_PAUSE_MS = 320 };
 
-static bool qos_changes_show(const char *changes, const char *list)
+/* slurmctld shows the outcome, which depends on the rows above. */
+static bool depends_on_parent(const struct setting *value)
 {
-	for (struct span item; text_next_item(&changes, &item);) {
-		struct label name;
+	return field_is_inherited(value->field) &&
+	       (field_is_text(value->field) || !value_is_set(value));
+}
 
-		snprintf(name.text, sizeof(name.text), "%.*s", (int)item.length - 1,
-		         item.start + 1);
-		if (text_list_has(list, name.text) != (item.start[0] == '+'))
-			return false;
-	}
-	return true;
+bool change_spreads(const struct change *change)
+{
+	const struct site_assoc *assoc = change->holder.assoc;
+	const enum field field = change->after.field;
+
+	if (change->kind != CHANGE_SET || !assoc)
+		return false;
+	return assoc->user ? depends_on_parent(&change->after)
+	                   : field_is_inherited(field) || field == FIELD_PARENT;
 }
 
 static bool has_arrived(const struct site *site, const struct change *change)
 {
 	const struct holder holder = holder_find(site, change->holder);
-	struct setting expected = change->after;
 
 	/* A row that an admin has just removed will never show the value. */
 	if (!holder.assoc && !holder.qos)
 		return change->kind != CHANGE_ADD;
 
-	const struct setting found = value_read(holder, expected.field, expected.tres_id);
+	const struct setting found = value_read(holder, change->after.field, change->after.tres_id);
 
-	/* slurmctld shows the outcome of "+a,-b", and what a cleared row inherits. */
-	if (expected.field == FIELD_QOS && expected.text && strchr("+-", expected.text[0]))
-		return qos_changes_show(expected.text, found.text);
-	if (!value_is_set(&expected) && field_is_inherited(expected.field) && holder.assoc) {
-		const struct holder above = {.assoc = site_parent(site, holder.assoc)};
-
-		if (above.assoc)
-			expected = value_read(above, expected.field, 0);
-	}
-	return value_same(&found, &expected);
+	return depends_on_parent(&change->after) || value_same(&found, &change->after);
 }
 
 static const struct change *first_missing(const struct site *site, const struct changes *changes)

@@ -31,6 +31,7 @@ struct writer {
 	int lock_fd;
 	struct sigaction on_suspension; /* as it was before the lock was taken */
 	struct map shadowed;            /* what Mode=shadow has logged of the present plan */
+	uint64_t stale_digest;          /* of the inherited values that slurmctld would not take */
 };
 
 /* Touches neither the disk nor the network. */

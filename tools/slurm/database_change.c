@@ -133,7 +133,7 @@ static bool amend_afresh(struct session *session, const struct site_assoc *row,
 }
 
 static bool amend_each(struct session *session, const struct site_assoc *const *rows, size_t count,
-                       const slurmdb_assoc_rec_t *values)
+                       const slurmdb_assoc_rec_t *values, const char *list)
 {
 	uint32_t *ids = arena_alloc(&session->scratch.arena, count * sizeof(*ids));
 
@@ -142,9 +142,16 @@ static bool amend_each(struct session *session, const struct site_assoc *const *
 
 	const struct site *stored = session_read_ids(session, ids, count);
 
-	for (size_t i = 0; stored && i < stored->assoc_count; i++)
-		if (!amend_afresh(session, &stored->assocs[i], *values))
+	for (size_t i = 0; stored && i < stored->assoc_count; i++) {
+		struct site_assoc row = stored->assocs[i];
+
+		/* A list that is only repeated may be an admin's: a kill must not find it cleared.
+		 */
+		if (row.qos && strcmp(row.qos, list) == 0)
+			row.qos = NULL;
+		if (!amend_afresh(session, &row, *values))
 			return false;
+	}
 	return stored != NULL;
 }
 
@@ -164,7 +171,7 @@ static bool modify_assocs(struct session *session, const struct site_assoc *cons
 	if (parent && setting_count == 1)
 		return true;
 	if (qos && qos->text && (*qos->text == '+' || *qos->text == '-'))
-		return amend_each(session, rows, count, &values);
+		return amend_each(session, rows, count, &values, qos->text);
 	return modify_rows(session, rows, count, &values) && session_commit(session);
 }
 

@@ -1,0 +1,29 @@
+/* slurmdbd does not tell slurmctld all that follows from a change to an account: 24.11 stops at
+ * the account's own children, later versions forget what a moved account inherits, and all of
+ * them lose a QOS+ or QOS- below a list that is replaced. Writing a row's own value once more, or
+ * clearing one that it lacks, makes slurmdbd send that row and its children. This finds the rows
+ * to repeat. */
+#ifndef STEWARD_STALE_H
+#define STEWARD_STALE_H
+
+#include "common/plan/plan.h"
+
+/* Zeroed at first, and kept from one search to the next, so that repeating comes to an end. */
+struct stale_history {
+	struct map repeated;
+	size_t pass;
+};
+
+struct stale {
+	size_t count;           /* values that slurmctld has wrong */
+	uint64_t digest;        /* of which they are, and what it has */
+	struct label example;   /* "MaxJobs of user ada in bio" */
+	struct changes repeats; /* on rows of stored; the caller frees the items */
+};
+
+/* stored is from slurmdbd and in_force from slurmctld, both with all users. With a NULL history
+ * there are no repeats. */
+struct stale stale_find(struct site *stored, const struct site *in_force,
+                        struct stale_history *history);
+
+#endif

@@ -1,0 +1,124 @@
+/* Sees inherited values through to every user's row in slurmctld; stale.h says why they may not
+ * get there. A mark in the record, set with the intent to change one, keeps this owed across a
+ * kill.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/plan/ownership.h"
+#include "common/plan/stale.h"
+#include "tools/engine/reconcile_batch.h"
+
+enum { PAUSE_MS = 50, ARRIVAL_MS = 1000, PATIENCE_MS = 15000 };
+
+static bool read_mark(struct writer *writer, char **mark, struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return false;
+	*mark = must_strdup(store_get(writer->owned, OWNERSHIP_SPREADING));
+	writer_unlock(writer);
+	return true;
+}
+
+/* A mark that has changed is another writer's, for a change that was not looked at. */
+static bool clear_mark(struct writer *writer, const char *mark, struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return false;
+
+	const char *present = store_get(writer->owned, OWNERSHIP_SPREADING);
+
+	if (present && strcmp(present, mark) == 0)
+		store_set(writer->owned, OWNERSHIP_SPREADING, NULL);
+
+	const bool cleared = store_commit(writer->owned, err);
+
+	writer_unlock(writer);
+	return cleared;
+}
+
+struct spread {
+	struct run *run;
+	struct stale_history history;
+	struct stale stale; /* as last found */
+	int64_t moved_at;   /* when something was last written or seen to change */
+};
+
+/* Repeats once the last repeats have shown an effect, or have had the time to. */
+static bool repeat_what_is_due(struct spread *spread, struct site *stored,
+                               const struct site *in_force, struct error *err)
+{
+	const uint64_t last_digest = spread->stale.digest;
+
+	spread->stale = stale_find(stored, in_force, NULL);
+	if (!spread->stale.count || spread->stale.digest == spread->run->writer->stale_digest)
+		return true;
+	if (spread->stale.digest != last_digest)
+		spread->moved_at = clock_ms();
+	else if (clock_ms() - spread->moved_at < ARRIVAL_MS)
+		return true;
+
+	const struct plan repeats = {
+		.changes = stale_find(stored, in_force, &spread->history).repeats, .after = stored};
+	const bool written = run_write_changes(spread->run, &repeats, false, err);
+
+	if (repeats.changes.count)
+		spread->moved_at = clock_ms();
+	free(repeats.changes.items);
+	return written;
+}
+
+static bool look_and_repeat(struct spread *spread, struct error *err)
+{
+	const struct scope everyone = {.all_users = true};
+	struct site *stored = database_load(spread->run->writer->db, &everyone, err);
+	struct site *in_force = stored ? controller_load_assocs(&everyone, err) : NULL;
+	const bool done = in_force && repeat_what_is_due(spread, stored, in_force, err);
+
+	site_destroy(in_force);
+	site_destroy(stored);
+	return done;
+}
+
+/* Stops short where the same values defeated the last try: each try is a transaction, and would
+ * start the next. */
+static bool spread_values(struct spread *spread, struct error *err)
+{
+	struct run *run = spread->run;
+
+	while (look_and_repeat(spread, err)) {
+		if (!spread->stale.count || spread->stale.digest == run->writer->stale_digest ||
+		    clock_ms() - spread->moved_at > PATIENCE_MS || !run_may_go_on(run, 0))
+			return true;
+		clock_sleep_ms(PAUSE_MS);
+	}
+	return false;
+}
+
+bool run_spread(struct run *run, struct error *err)
+{
+	struct spread spread = {.run = run};
+	char *mark = NULL;
+
+	if (!store_get(run->writer->owned, OWNERSHIP_SPREADING))
+		return true;
+
+	bool done = read_mark(run->writer, &mark, err) && (!mark || spread_values(&spread, err));
+
+	if (done && mark && !run->result->stopped) {
+		run->result->unconfirmed = spread.stale.count > 0;
+		run->writer->stale_digest = spread.stale.count ? spread.stale.digest : 0;
+		if (spread.stale.count)
+			names_add_line(
+				&run->result->problems,
+				"slurmctld has not taken %zu inherited values from slurmdbd, such "
+				"as %s. Run: scontrol reconfigure",
+				spread.stale.count, spread.stale.example.text);
+		else
+			done = clear_mark(run->writer, mark, err);
+	}
+	map_clear(&spread.history.repeated, NULL);
+	free(mark);
+	return done;
+}
