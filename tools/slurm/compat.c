@@ -1,8 +1,6 @@
 #include "tools/slurm/compat.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 
 #define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
@@ -169,23 +167,9 @@ int compat_add_users(void *connection, compat_list names, compat_list records)
 #endif
 }
 
-/* Older releases send a request in two parts, and the second waits 40 ms for the first to be
- * acknowledged. The handle hides its socket, so that is found by its peer's port. */
-void compat_hasten_connection(void)
+bool compat_link_lags(void)
 {
-#if !SINCE(24, 11)
-	enum { DESCRIPTORS_TRIED = 1024 };
-
-	for (int fd = 0; fd < DESCRIPTORS_TRIED; fd++) {
-		struct sockaddr_in6 peer = {0}; /* an IPv4 address has its port in the same place */
-		socklen_t size = sizeof(peer);
-
-		if (getpeername(fd, (struct sockaddr *)&peer, &size) == 0 &&
-		    (peer.sin6_family == AF_INET || peer.sin6_family == AF_INET6) &&
-		    ntohs(peer.sin6_port) == slurm_conf.accounting_storage_port)
-			setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	}
-#endif
+	return !SINCE(24, 11);
 }
 
 void compat_close_connection(void *connection)

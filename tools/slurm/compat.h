@@ -45,8 +45,8 @@ void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t 
  * same users. */
 int compat_add_users(void *connection, compat_list names, compat_list records);
 
-/* Call it after connecting to slurmdbd. */
-void compat_hasten_connection(void);
+/* Whether libslurm and slurmdbd leave Nagle's algorithm on between them. */
+bool compat_link_lags(void);
 
 /* Rolls back, and frees the connection even if it is dead. */
 void compat_close_connection(void *connection);

@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "tools/slurm/failure.h"
+#include "tools/slurm/hasten.h"
 
 struct database *database_create(const char *cluster)
 {
@@ -51,13 +52,13 @@ static bool connect_anew(struct session *session)
 	/* There is a handle even if connecting failed. */
 	if (!db->connection || errno)
 		return session_fail(session, errno, "accept a connection");
-	compat_hasten_connection();
 	return true;
 }
 
 bool session_open(struct session *session, struct database *db, struct error *err)
 {
 	*session = (struct session){.db = db, .err = err};
+	hasten_begin();
 
 	/* Without a rollback, a connection goes on seeing the database as it first read it. */
 	if (db->connection && slurmdb_connection_commit(db->connection, false) != SLURM_SUCCESS)
@@ -70,6 +71,7 @@ bool session_close(struct session *session, bool ok)
 	/* No half-made change may keep its locks until the next call. */
 	if (!ok && session->db->connection)
 		slurmdb_connection_commit(session->db->connection, false);
+	hasten_end();
 	site_destroy(session->names);
 	scratch_clear(&session->scratch);
 	return ok;
