@@ -4,12 +4,14 @@ manual_pages += docs/man/job_submit_steward.8
 manual_pages += docs/man/steward-check.1
 manual_pages += docs/man/steward-doctor.1
 manual_pages += docs/man/steward-dump.1
+manual_pages += docs/man/steward-enroll.1
 manual_pages += docs/man/steward-import.1
+manual_pages += docs/man/steward-log.1
+manual_pages += docs/man/steward-move.1
 manual_pages += docs/man/steward-tree.1
 manual_pages += docs/man/steward.1
 manual_pages += docs/man/steward.conf.5
 manual_pages += docs/man/stewardd.8
-manual_pages += docs/man/steward-enroll.1 docs/man/steward-log.1 docs/man/steward-move.1
 
 EXTRA_DIST += $(manual_pages:=.scd)
 

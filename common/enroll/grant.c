@@ -107,19 +107,17 @@ typedef bool grant_test(const struct hearing *hearing, const struct grant *grant
 
 static void keep_those(const struct hearing *hearing, grant_test *passes)
 {
-	struct grants *grants = hearing->grants;
-	size_t kept = 0;
+	const struct grants all = *hearing->grants;
+	struct grants kept = {0};
 
-	for (size_t i = 0; i < grants->count; i++) {
-		struct grant grant = grants->items[i];
-
-		grants->items[i] = (struct grant){0};
-		if (passes(hearing, &grant))
-			grants->items[kept++] = grant;
+	for (size_t i = 0; i < all.count; i++) {
+		if (passes(hearing, &all.items[i]))
+			*ARRAY_ADD(kept.items, kept.count) = all.items[i];
 		else
-			grant_clear(&grant);
+			grant_clear(&all.items[i]);
 	}
-	grants->count = kept;
+	free(all.items);
+	*hearing->grants = kept;
 }
 
 /* A row for all partitions covers each: a bound one beside it would escape its limits. */

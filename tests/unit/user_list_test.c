@@ -21,8 +21,7 @@ static void a_list_as_people_save_it_reads_as_a_clean_one(void **state)
 		"ada\nEve.Ng\n",
 		"ada\r\nEve.Ng",
 		"ada\rEve.Ng\r",
-		"\xef\xbb\xbf"
-		"ada\nEve.Ng\n",
+		"\357\273\277ada\nEve.Ng\n",
 		"# new\n\n  ada\t# since May\nEve.Ng\xc2\xa0\nada\n",
 		"\"ada\",,\n;;\n\"Eve.Ng\";\n",
 	};
