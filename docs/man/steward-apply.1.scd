@@ -1,0 +1,66 @@
+steward-apply(1)
+
+# NAME
+
+steward-apply - make the database agree with the policy
+
+# SYNOPSIS
+
+*steward apply* [*--adopt*] [*--dry-run*] [*--all*] [*--json*]
+
+# DESCRIPTION
+
+Prints the plan for the installed policy, makes its changes, and returns when
+slurmctld has the values. It asks no question. Run it on the controller, as root
+or SlurmUser. It needs no agent; if one runs, the two share the work, and
+*apply* waits up to 10 s more, until jobs are checked against the new policy.
+
+The agent applies most edits by itself. Use *apply* to wait for an edit, to
+approve one that the agent holds back, or to take over values set by hand. The
+agent holds back an edit that removes more than 100 limits, and a file that has
+only comments.
+
+Nothing is written if the plan has errors, or under *Mode=shadow* or *Mode=off*.
+Once a policy has been in force, a missing or empty file is refused. To remove
+all of steward's limits, leave only a comment in the file.
+
+Ctrl-C stops after the present batch. It is safe to interrupt or kill the
+command at any point and run it again.
+
+If the policy needs a QOS that a partition does not name yet, *apply* ends with
+the line for slurm.conf.
+
+# OPTIONS
+
+*--adopt*
+	Take over the values set by hand that *steward plan* lists. They are
+	replaced by the policy's, and cleared when their line is removed. After
+	the state folder was lost, this also makes *steward status* healthy again.
+
+*--dry-run*
+	Print the plan, and change nothing.
+
+*-a*, *--all*
+	List every association.
+
+*--json*
+	Print the plan as *steward-plan*(1) does. Unless nothing was to be
+	written, _applied_ tells whether it worked, and _written_ how many of the
+	changes this command made itself.
+
+# EXIT STATUS
+
+0 if the database agrees with the policy, but for values set by hand, or if the
+mode or *--dry-run* forbids writing. 1 if it failed or was interrupted. 2 for
+wrong usage.
+
+# EXAMPLE
+
+```
+steward apply --adopt --dry-run
+steward apply --adopt
+```
+
+# SEE ALSO
+
+*steward-plan*(1), *steward-log*(1), *steward.conf*(5)

@@ -1,0 +1,76 @@
+steward-plan(1)
+
+# NAME
+
+steward-plan - show how the database differs from the policy
+
+# SYNOPSIS
+
+*steward plan* [*-f* _FILE_] [*--all*] [*--adopt*] [*--json*]
+
+# DESCRIPTION
+
+Compares the policy with this cluster's accounts, associations and QOS in
+slurmdbd, and changes nothing. Run it on the controller, as root or SlurmUser.
+It needs no agent.
+
+The agent applies a saved edit by itself, so the installed policy usually has no
+changes to show. Preview an edit with *-f* before you install it.
+
+Changes are grouped by the policy line behind them:
+
+[[ *+*
+:[ a value is set, or an account or QOS is created
+|  *~*
+:  a value is changed
+|  *-*
+:  a value is cleared
+|  *!*
+:  a value set by hand differs from the policy, and stays
+|  *=*
+:  a value set by hand equals the policy's
+
+Warnings follow: pending jobs that a lower cap would strand, users who can
+exceed their cap through several accounts, QOS that override the policy, TRES
+that are not tracked, and a *MaxJobCount* or *MaxArraySize* that is too small
+for the policy's job counts.
+
+# OPTIONS
+
+*-f*, *--file* _FILE_
+	Plan for this policy, not the installed one.
+
+*-a*, *--all*
+	List every association, user and job. Otherwise long lists are only
+	counted.
+
+*--adopt*
+	Plan as *steward apply --adopt* would.
+
+*--json*
+	Print one object with _cluster_, _changes_, _set_by_hand_, _adopted_,
+	_stranded_jobs_, _warnings_, _slurm_conf_ and _errors_. The first three
+	lists hold groups, each with _action_, _cause_, _field_, _tres_,
+	_before_, _after_, _count_ and all its _targets_. A value that is not
+	set is null, and memory is in MiB.
+
+# EXIT STATUS
+
+0 if there is a plan, with or without changes. 1 if the policy cannot be applied
+to this cluster, or a daemon does not answer. 2 for wrong usage.
+
+# EXAMPLE
+
+```
+$ steward plan -f new.conf
+Changes:
+
+  # new.conf:1 (cluster c1)
+  ~ GrpTRES cpu: 32 -> 16 on 199 associations
+
+Plan: 0 to add, 199 to change, 0 to remove. --all lists every association.
+```
+
+# SEE ALSO
+
+*steward-apply*(1), *steward.conf*(5)
