@@ -1,8 +1,44 @@
 /* steward apply: makes the plan's changes in this process, whether or not an agent runs. */
+#include <stdlib.h>
+
+#include "common/base/clock.h"
 #include "tools/command/plan_report.h"
 #include "tools/command/progress.h"
+#include "tools/engine/agent_socket.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/saved_policy.h"
+
+enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50 };
+
+static bool agent_is_behind(const struct local_config *config)
+{
+	const struct query query = {.verb = "status", .format = "json"};
+	struct frame frame;
+	struct reply reply;
+	struct error no_agent;
+
+	if (!agent_socket_ask(config, &query, &frame, &reply, &no_agent))
+		return false;
+
+	struct json_object *status = reply.output ? json_tokener_parse(reply.output) : NULL;
+	struct json_object *applied = NULL;
+	const bool behind = !reply.elsewhere &&
+	                    json_pointer_get(status, "/policy/applied", &applied) == 0 &&
+	                    !json_object_get_boolean(applied);
+
+	json_object_put(status);
+	free(frame.payload);
+	return behind;
+}
+
+/* Until the agent has the policy too, the plugin would refuse a job that fits a raised cap. */
+static void wait_for_agent(const struct local_config *config)
+{
+	const int64_t deadline = clock_ms() + AGENT_PATIENCE_MS;
+
+	while (agent_is_behind(config) && clock_ms() < deadline && progress_report(0, 0, NULL))
+		clock_sleep_ms(AGENT_PAUSE_MS);
+}
 
 /* The policy is saved first: an agent that kept an older one would undo each change. */
 static bool write_changes(const struct admin_context *context, bool adopt, size_t *written,
@@ -26,6 +62,8 @@ static bool write_changes(const struct admin_context *context, bool adopt, size_
 	else if (done && result.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
+	if (done)
+		wait_for_agent(context->config);
 	*written = result.changed;
 	names_clear(&result.problems);
 	return done;
