@@ -27,7 +27,7 @@ const struct site_assoc **site_accounts_top_down(const struct site *site, const 
                                                  size_t *count)
 {
 	const struct site_assoc *first = site_find_account(site, top), *row = first;
-	const struct site_assoc **order = must_alloc(site->account_count + 1, sizeof(*order));
+	const struct site_assoc **order = must_alloc(site->account_count + 1, sizeof(void *));
 	struct links *links = link_accounts(site, first);
 
 	for (*count = 0; row;) {

@@ -172,3 +172,16 @@ setup_file() {
 	prints bio db_assocs hal
 	says "only a user's association" probe remove :chem
 }
+
+@test "several threads can call at once" {
+	"$STEWARD_BUILD/tests/probes/slurm_threads_probe"
+}
+
+@test "with PreserveCaseUser a name keeps its capitals" {
+	site user add Eve.Ng
+	site conf dbd Parameters=PreserveCaseUser
+	site restart slurmdbd
+	prints yes probe keeps-case
+	probe add Eve.Ng:BIO
+	prints default row stored Eve.Ng:bio:
+}

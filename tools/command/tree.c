@@ -34,7 +34,7 @@ static struct tree grow(const struct site *site, const struct view *view, struct
 {
 	struct tree tree = {.site = site};
 	const struct site_assoc **rows = site_accounts_top_down(site, top, &tree.count);
-	struct branch **by_row = must_alloc(site->account_count + 1, sizeof(*by_row));
+	struct branch **by_row = must_alloc(site->account_count + 1, sizeof(void *));
 
 	tree.branches = must_alloc(tree.count + 1, sizeof(*tree.branches));
 	for (size_t i = 0; i < tree.count; i++) {

@@ -196,7 +196,7 @@ void tree_print_table(const struct tree *tree)
 	setlocale(LC_CTYPE, "");
 
 	struct libscols_table *table = must_have(scols_new_table());
-	struct libscols_line **lines = must_alloc(tree->count, sizeof(*lines));
+	struct libscols_line **lines = must_alloc(tree->count, sizeof(void *));
 	const struct fit fit =
 		fit_into(tree, isatty(STDOUT_FILENO) ? scols_table_get_termwidth(table) : SIZE_MAX);
 

@@ -18,3 +18,5 @@ libtools_a_SOURCES += \
 	tools/slurm/transactions.c tools/slurm/transactions.h
 probes += tests/probes/slurm_probe
 tests_probes_slurm_probe_LDADD = $(tools_libs)
+probes += tests/probes/slurm_threads_probe
+tests_probes_slurm_threads_probe_LDADD = $(tools_libs)
