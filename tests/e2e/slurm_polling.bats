@@ -129,4 +129,6 @@ sql() {
 	site backup add 300
 	eventually 30 prints same probe pin
 	prints standby timeout 60 site host run backup "$STEWARD_BUILD/tests/probes/slurm_probe" pin
+	site kill slurmctld
+	prints unanswered probe pin
 }

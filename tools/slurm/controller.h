@@ -43,7 +43,8 @@ bool controller_listens(void);
 /* One cheap question. LAYOUT_SAME means that the controller is active. */
 enum layout_result controller_probe(struct error *err);
 
-/* TRES, QOS and associations, sorted. NULL on failure. */
+/* TRES, QOS and associations, sorted. NULL on failure. Trust inherited values on users' rows only:
+ * slurmdbd may not hand a change down to the accounts in between. */
 struct site *controller_load_assocs(const struct scope *scope, struct error *err);
 /* The same with the layout. */
 struct site *controller_load_site(const struct scope *scope, struct error *err);
