@@ -30,11 +30,11 @@ load_steward() {
 	add_account bio
 	add_assoc old1 bio
 	add_assoc old2 bio
-	local writes
-	writes=$(db_writes)
 
 	follow adopting '1. Start from what you have'
 	load_steward
+	local writes
+	writes=$(db_writes)
 	follow adopting '2. Watch it in shadow mode'
 	eventually 60 says 'would enroll in account bio' bash -c 'as fresh sbatch --wrap true; steward log'
 	follow adopting '3. Read the plan'
