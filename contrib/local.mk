@@ -7,9 +7,9 @@ EXTRA_DIST += .ci .clang-format .clang-tidy .shellcheckrc contrib tests/e2e test
 # Also what no rule of ours builds: guides, benchmarks, and sources that the tests compile themselves.
 # "rpmbuild -tb" looks for the spec in the tarball.
 dist-hook:
-	cd $(srcdir) && find *.md docs tests -type f \( -name '*.md' -o -name '*.svg' -o -name '*.[ch]' \
+	cd $(srcdir) && find *.md docs tests ! -type d \( -name '*.md' -o -name '*.svg' -o -name '*.[ch]' \
 		-o -path 'tests/bench/*' -o -path 'tests/fuzz/*' \) ! -name '*.o' ! -name '.dirstamp' \
-		! -path '*/.deps/*' -exec cp -f --parents -t '$(abs_builddir)/$(distdir)' {} +
+		! -path '*/.deps/*' -exec cp -Pf --parents -t '$(abs_builddir)/$(distdir)' {} +
 	sed 's/[@]PACKAGE_VERSION@/$(VERSION)/' $(srcdir)/contrib/packaging/steward.spec.in \
 		>$(distdir)/steward.spec
 

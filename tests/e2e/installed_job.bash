@@ -9,6 +9,7 @@ await() {
 	done
 }
 
+PATH=$PATH:/usr/local/bin
 "$@"
 site user add -g physics alice
 sacctmgr -i add account physics cluster=c1

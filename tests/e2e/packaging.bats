@@ -49,7 +49,7 @@ files_in() {
 }
 
 @test "the tarball has every file of the repository" {
-	run comm -23 <(git -C clone ls-files | grep -vx .gitignore | sort) <(tar -tf "$TARBALL" | cut -d / -f 2- | sort)
+	run comm -23 <(git -C clone ls-files | grep -vx .gitignore | sort) <(tar -tf "$TARBALL" | sed 's|^[^/]*/||; s|/$||' | sort)
 	assert_output ''
 }
 
