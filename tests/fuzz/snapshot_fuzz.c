@@ -209,8 +209,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct job_request job = take_request(&input, &arena);
 	char *changed = copy_of(sample, sample->size);
 
-	while (input.size) {
-		const size_t word = take_number(&input, 2) % (sample->size / sizeof(uint32_t));
+	for (const size_t word_count = sample->size / sizeof(uint32_t); word_count && input.size;) {
+		const size_t word = take_number(&input, 2) % word_count;
 		const uint32_t value = take_amount(&input);
 
 		memcpy(changed + word * sizeof(value), &value, sizeof(value));

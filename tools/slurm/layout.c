@@ -301,7 +301,7 @@ enum layout_result controller_poll_layout(struct site *site, struct layout_stamp
 
 bool controller_listens(void)
 {
-	return slurm_ping(0) == SLURM_SUCCESS;
+	return slurm_ping(0) == SLURM_SUCCESS || errno != SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR;
 }
 
 /* A standby answers a ping too. This question takes no lock, and has no long answer. */
