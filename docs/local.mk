@@ -9,6 +9,7 @@ manual_pages += docs/man/steward-enroll.1
 manual_pages += docs/man/steward-import.1
 manual_pages += docs/man/steward-log.1
 manual_pages += docs/man/steward-move.1
+manual_pages += docs/man/steward-status.1
 manual_pages += docs/man/steward-tree.1
 manual_pages += docs/man/steward.1
 manual_pages += docs/man/steward.conf.5
