@@ -48,7 +48,8 @@ submit_for_ever() {
 # keep_submitting [PARTITION...]
 keep_submitting() {
 	(($#)) || set -- regular amd
-	: >"$BATS_TEST_TMPDIR/jobs"
+	rm -f "$BATS_TEST_TMPDIR/stop"
+	touch "$BATS_TEST_TMPDIR/jobs"
 	# shellcheck disable=SC2016 # for the inner shell
 	bash -c "$(declare -f hold_job submit_for_ever)"'; submit_for_ever "$@"' bash "$@" &>/dev/null 3>&- &
 	SUBMITTER=$!
@@ -168,4 +169,13 @@ assert_all_heard() {
 # Slurm's clients sleep 1 s, then 2 s, then 3 s, so their retries measure a wait, however slow the machine is.
 retries() {
 	steward status --json | jq .counters.retries
+}
+
+# assert_lets_in USER: one who was turned away during the fault.
+assert_lets_in() {
+	settle
+	eventually 30 hold_job "$1"
+	prints physics db_assocs "$1"
+	prints cpu=32 db_value "$1" physics GrpTRES
+	assert_no_job_lost
 }
