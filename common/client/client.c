@@ -3,7 +3,6 @@
  * of the time, and one that is merely busy still gets all of it. */
 #include "common/client/client.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -113,21 +112,23 @@ static void begin_next(struct race *race, const struct destination *destination,
 	const size_t route = race->begun + destination->skips_local_socket;
 	const char *host = route ? destination->controllers[route - 1] : NULL;
 	struct attempt *attempt = &race->attempts[race->begun++];
-	const bool prepared =
-		conversation_prepare(&attempt->conversation, destination, host, query);
 
+	attempt->outcome = OUTCOME_FAILED;
+	if (!conversation_prepare(&attempt->conversation, destination, host, query))
+		return;
 	attempt->race = race;
 	attempt->conversation.deadline = race->deadline;
 	attempt->conversation.on_extended = note_extension;
 
-	const int failure = prepared ? start_thread(attempt) : errno;
+	const int failure = start_thread(attempt);
 
-	if (prepared && !failure) {
-		race->holders++;
+	if (failure) {
+		error_set(&attempt->conversation.err, "cannot start a thread: %s",
+		          strerror(failure));
 		return;
 	}
-	attempt->outcome = OUTCOME_FAILED;
-	error_set(&attempt->conversation.err, "cannot ask the agent: %s", strerror(failure));
+	attempt->outcome = OUTCOME_OPEN;
+	race->holders++;
 }
 
 static struct attempt *first_with(struct race *race, enum outcome outcome)

@@ -16,43 +16,6 @@
 
 enum { PULSES_MISSED = 4, MAX_WAIT_S = 24 * 60 * 60 };
 
-static bool copy(char **to, const char *text)
-{
-	return !text || (*to = strdup(text));
-}
-
-bool conversation_prepare(struct conversation *conversation, const struct destination *destination,
-                          const char *host, const struct query *query)
-{
-	struct query addressed = *query;
-	uint64_t random[2];
-
-	*conversation =
-		(struct conversation){.port = destination->port,
-	                              .slurm_uid = destination->slurm_uid,
-	                              .request.type = host ? FRAME_SEALED_QUERY : FRAME_QUERY,
-	                              .timeout_ms = destination->timeout_ms};
-	if (getrandom(random, sizeof(random), GRND_NONBLOCK) != sizeof(random))
-		return false;
-	snprintf(conversation->nonce, NONCE_SIZE, "%016" PRIx64 "%016" PRIx64, random[0],
-	         random[1]);
-	addressed.nonce = conversation->nonce;
-	addressed.cluster = destination->cluster;
-	conversation->request.payload = query_encode(&addressed, &conversation->request.size);
-	return conversation->request.payload && copy(&conversation->host, host) &&
-	       copy(&conversation->cluster, destination->cluster) &&
-	       copy(&conversation->munge_socket, destination->munge_socket);
-}
-
-void conversation_clear(struct conversation *conversation)
-{
-	free(conversation->cluster);
-	free(conversation->munge_socket);
-	free(conversation->host);
-	free(conversation->request.payload);
-	free(conversation->frame.payload);
-}
-
 static bool is_believed(const struct conversation *conversation, uid_t uid)
 {
 	return uid == 0 || uid == conversation->slurm_uid;
@@ -76,6 +39,52 @@ static int connect_locally(struct conversation *conversation)
 	if (fd >= 0)
 		close(fd);
 	return -1;
+}
+
+static bool copy(char **to, const char *text)
+{
+	return !text || (*to = strdup(text));
+}
+
+static bool compose_request(struct conversation *conversation, struct query query)
+{
+	uint64_t random[2];
+
+	if (getrandom(random, sizeof(random), GRND_NONBLOCK) != sizeof(random))
+		return false;
+	snprintf(conversation->nonce, NONCE_SIZE, "%016" PRIx64 "%016" PRIx64, random[0],
+	         random[1]);
+	query.nonce = conversation->nonce;
+	query.cluster = conversation->cluster;
+	conversation->request.type = conversation->host ? FRAME_SEALED_QUERY : FRAME_QUERY;
+	conversation->request.payload = query_encode(&query, &conversation->request.size);
+	return conversation->request.payload != NULL;
+}
+
+bool conversation_prepare(struct conversation *conversation, const struct destination *destination,
+                          const char *host, const struct query *query)
+{
+	*conversation = (struct conversation){.port = destination->port,
+	                                      .slurm_uid = destination->slurm_uid,
+	                                      .fd = -1,
+	                                      .timeout_ms = destination->timeout_ms};
+	if (!copy(&conversation->host, host) ||
+	    !copy(&conversation->cluster, destination->cluster) ||
+	    !copy(&conversation->munge_socket, destination->munge_socket) ||
+	    !compose_request(conversation, *query))
+		return error_set(&conversation->err, "cannot make a request: %s", strerror(errno));
+	return host || (conversation->fd = connect_locally(conversation)) >= 0;
+}
+
+void conversation_clear(struct conversation *conversation)
+{
+	if (conversation->fd >= 0)
+		close(conversation->fd);
+	free(conversation->cluster);
+	free(conversation->munge_socket);
+	free(conversation->host);
+	free(conversation->request.payload);
+	free(conversation->frame.payload);
 }
 
 /* The limit holds for connect and for each send. */
@@ -118,7 +127,7 @@ static int connect_to_port(struct conversation *conversation)
 	return fd;
 }
 
-static bool receive(struct conversation *conversation, int fd)
+static bool receive(struct conversation *conversation)
 {
 	struct frame_reader reader = {0};
 	enum frame_status status = FRAME_PENDING;
@@ -128,8 +137,9 @@ static bool receive(struct conversation *conversation, int fd)
 	conversation->frame = (struct frame){0};
 	for (int64_t left;
 	     status == FRAME_PENDING && (left = conversation->deadline - clock_ms()) > 0;) {
-		poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, (int)left);
-		status = frame_read(&reader, fd, REPLY_MAX_SIZE, &conversation->frame, err);
+		poll(&(struct pollfd){.fd = conversation->fd, .events = POLLIN}, 1, (int)left);
+		status = frame_read(&reader, conversation->fd, REPLY_MAX_SIZE, &conversation->frame,
+		                    err);
 	}
 	frame_reader_clear(&reader);
 	if (status == FRAME_PENDING)
@@ -179,9 +189,9 @@ static void extend(struct conversation *conversation)
 	conversation->on_extended(conversation);
 }
 
-static bool await_reply(struct conversation *conversation, int fd)
+static bool await_reply(struct conversation *conversation)
 {
-	while (receive(conversation, fd)) {
+	while (receive(conversation)) {
 		const enum frame_type type = conversation->frame.type;
 		uint64_t seconds;
 
@@ -209,17 +219,9 @@ bool conversation_hold(struct conversation *conversation)
 	if (conversation->host &&
 	    !seal(conversation->munge_socket, request, conversation->slurm_uid, &conversation->err))
 		return false;
-
-	const int fd =
-		conversation->host ? connect_to_port(conversation) : connect_locally(conversation);
-
-	if (fd < 0)
+	if (conversation->host && (conversation->fd = connect_to_port(conversation)) < 0)
 		return false;
 	/* If this fails, so does the read, or it brings the agent's reason. */
-	frame_write(fd, request->type, request->payload, request->size);
-
-	const bool answered = await_reply(conversation, fd);
-
-	close(fd);
-	return answered;
+	frame_write(conversation->fd, request->type, request->payload, request->size);
+	return await_reply(conversation);
 }

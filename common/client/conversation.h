@@ -15,6 +15,7 @@ struct conversation {
 	uid_t slurm_uid;
 	char nonce[NONCE_SIZE];
 	struct frame request;
+	int fd; /* or -1 */
 
 	int timeout_ms;
 	int64_t deadline;
@@ -26,7 +27,8 @@ struct conversation {
 	struct error err;
 };
 
-/* Does not block. Whatever the result, conversation_clear follows. */
+/* Does all that cannot block, which includes connecting to the local socket: a login node then
+ * spends no thread on it. Sets err if it fails. Whatever the result, conversation_clear follows. */
 bool conversation_prepare(struct conversation *conversation, const struct destination *destination,
                           const char *host, const struct query *query);
 void conversation_clear(struct conversation *conversation);

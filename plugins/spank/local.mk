@@ -1,5 +1,7 @@
 plugin_LTLIBRARIES += spank_steward.la
-spank_steward_la_SOURCES = plugins/spank/spank.c
+spank_steward_la_SOURCES = \
+	plugins/spank/known_mark.c plugins/spank/known_mark.h \
+	plugins/spank/spank.c
 spank_steward_la_LIBADD = libclient.la libguest.la
 # -z nodelete: a thread that a hung munged or name service holds may outlive Slurm's dlclose.
 spank_steward_la_LDFLAGS = -module -avoid-version -Wl,-z,now -Wl,-z,nodelete -Wl,--gc-sections \

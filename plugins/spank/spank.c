@@ -11,6 +11,7 @@
 #include "common/client/client.h"
 #include "common/client/seal.h"
 #include "common/client/spank_settings.h"
+#include "plugins/spank/known_mark.h"
 
 /* The header declares the entry points, and so sets their visibility. */
 #pragma GCC visibility push(default)
@@ -24,6 +25,11 @@ enum { LIMITS_LEAST_TIMEOUT_MS = 3000 };
 
 static struct spank_settings settings = {.timeout_ms = SPANK_DEFAULT_TIMEOUT_MS};
 
+static const char *cluster(void)
+{
+	return slurm_conf.cluster_name ? slurm_conf.cluster_name : "";
+}
+
 static bool ask(const char *verb, int timeout_ms, struct frame *frame, struct reply *reply,
                 struct error *err)
 {
@@ -33,7 +39,7 @@ static bool ask(const char *verb, int timeout_ms, struct frame *frame, struct re
 	         SPAN_ARGS(seal_socket_in(slurm_conf.authinfo)));
 
 	const struct destination destination = {
-		.cluster = slurm_conf.cluster_name ? slurm_conf.cluster_name : "",
+		.cluster = cluster(),
 		.slurm_uid = slurm_conf.slurm_user_id,
 		.port = settings.port,
 		.controllers = slurm_conf.control_addr,
@@ -137,13 +143,15 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 
 	(void)spank, (void)argc, (void)argv;
 	/* Whoever is inside a job has an association. */
-	if (!settings.enroll || getenv("SLURM_JOB_ID"))
+	if (!settings.enroll || getenv("SLURM_JOB_ID") || known_mark_is_fresh(cluster()))
 		return ESPANK_SUCCESS;
 	settings.enroll = false; /* this is called for each component of a heterogeneous job */
 	if (!ask("enroll", settings.timeout_ms, &frame, &reply, &err))
 		slurm_debug("steward: %s", err.text);
 	else if (reply.error)
 		slurm_debug("steward: %s", reply.error);
+	else
+		known_mark_renew(cluster());
 	free(frame.payload);
 	return ESPANK_SUCCESS;
 }

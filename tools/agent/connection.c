@@ -163,9 +163,25 @@ static void read_request(struct connection *connection)
 		connection->phase = PHASE_UNSEALING;
 }
 
-static void apply(const struct connection *connection)
+/* It applies again at each pulse: the desk may have dropped the last one, and ignores it if not. */
+static void follow_enrollment(struct connection *connection, bool applies)
 {
-	desk_receive(&(struct miss){.ticket = TICKET_OF_CLIENTS, .uid = connection->asker.uid});
+	const enum standing standing = roster_standing(connection->asker.uid);
+	char trouble[MESSAGE_SIZE];
+
+	clerk_trouble(trouble, sizeof(trouble));
+	if (!*trouble)
+		connection->untroubled_at = clock_ms();
+	if (standing == STANDING_KNOWN)
+		send_reply(connection, (struct reply){0}, PHASE_OVER);
+	else if (standing == STANDING_OUTSIDER ||
+	         (standing == STANDING_STRANGER && connection->is_refused))
+		turn_down(connection, "you are not enrolled; \"steward explain\" says why");
+	else if (clock_ms() - connection->untroubled_at > TROUBLE_MS)
+		turn_down(connection, trouble);
+	else if (standing == STANDING_STRANGER && applies)
+		desk_receive(
+			&(struct miss){.ticket = TICKET_OF_CLIENTS, .uid = connection->asker.uid});
 }
 
 static void write_reply(struct connection *connection)
@@ -180,25 +196,7 @@ static void write_reply(struct connection *connection)
 	connection->pulse_due = clock_ms() + PULSE_INTERVAL_MS;
 	connection->untroubled_at = clock_ms();
 	if (connection->phase == PHASE_ENROLLING)
-		apply(connection);
-}
-
-static void follow_enrollment(struct connection *connection)
-{
-	const enum standing standing = roster_standing(connection->asker.uid);
-	char trouble[MESSAGE_SIZE];
-
-	clerk_trouble(trouble, sizeof(trouble));
-	if (!*trouble)
-		connection->untroubled_at = clock_ms();
-	if (standing == STANDING_SETTLED)
-		send_reply(connection, (struct reply){0}, PHASE_OVER);
-	else if (standing == STANDING_STRANGER && connection->is_refused)
-		turn_down(connection, "you are not enrolled; \"steward explain\" says why");
-	else if (clock_ms() - connection->untroubled_at > TROUBLE_MS)
-		turn_down(connection, trouble);
-	else if (standing == STANDING_STRANGER && clock_ms() >= connection->pulse_due)
-		apply(connection); /* the desk may have dropped it, and ignores it if not */
+		follow_enrollment(connection, true);
 }
 
 /* So a client can tell an agent that is at work from one that is frozen. */
@@ -230,7 +228,7 @@ void connection_step(struct connection *connection, bool is_ready)
 	else if (connection->phase == PHASE_READING && is_ready)
 		read_request(connection);
 	else if (connection->phase == PHASE_ENROLLING)
-		follow_enrollment(connection);
+		follow_enrollment(connection, clock_ms() >= connection->pulse_due);
 
 	if (connection->phase == PHASE_WRITING)
 		write_reply(connection);

@@ -111,7 +111,7 @@ static enum course answer_enroll(const struct query *query, const struct asker *
 		error_set(err, "you may enroll yourself only, and as the policy says");
 		return COURSE_FAILED;
 	}
-	return roster_standing(asker->uid) == STANDING_SETTLED ? COURSE_DONE : COURSE_ENROLLMENT;
+	return roster_standing(asker->uid) == STANDING_KNOWN ? COURSE_DONE : COURSE_ENROLLMENT;
 }
 
 static const struct question {

@@ -32,24 +32,29 @@ static bool would_enroll(const struct snapshot *snap, uid_t uid)
 {
 	struct verdict verdict;
 
-	if (snapshot_find_user(snap, uid) || snapshot_has(snap, SNAPSHOT_SHADOW))
+	if (snapshot_has(snap, SNAPSHOT_SHADOW))
 		return false;
 	decide_submit(snap, FRESHNESS_LIVE, &(struct job_request){.uid = uid}, &verdict);
 	return verdict.action == ACTION_ASK_AGENT;
 }
 
-enum standing roster_standing(uid_t uid)
+static enum standing standing_of(uid_t uid)
 {
-	enum standing standing = STANDING_ARRIVING;
-
-	pthread_mutex_lock(&lock);
-
 	const struct snapshot *newest = offered ? offered : received;
 
-	if (newest && would_enroll(newest, uid))
-		standing = STANDING_STRANGER;
-	else if (received && !would_enroll(received, uid))
-		standing = STANDING_SETTLED;
+	if (!newest)
+		return STANDING_ARRIVING;
+	if (!snapshot_find_user(newest, uid))
+		return would_enroll(newest, uid) ? STANDING_STRANGER : STANDING_OUTSIDER;
+	return received && snapshot_find_user(received, uid) ? STANDING_KNOWN : STANDING_ARRIVING;
+}
+
+enum standing roster_standing(uid_t uid)
+{
+	pthread_mutex_lock(&lock);
+
+	const enum standing standing = standing_of(uid);
+
 	pthread_mutex_unlock(&lock);
 	return standing;
 }

@@ -5,9 +5,10 @@
 #include "common/hook/snapshot.h"
 
 enum standing {
-	STANDING_SETTLED,  /* the hook knows the user, or would not have them enrolled */
-	STANDING_ARRIVING, /* so it will be, once the plugin has the newest snapshot */
-	STANDING_STRANGER,
+	STANDING_KNOWN,
+	STANDING_ARRIVING, /* in a snapshot that the plugin has not acknowledged yet */
+	STANDING_STRANGER, /* whose job would make the hook ask for an enrollment */
+	STANDING_OUTSIDER, /* whose job would not */
 };
 
 /* For the watcher: takes over the snapshot that it has published. */
