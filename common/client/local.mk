@@ -7,3 +7,6 @@ libclient_la_SOURCES = \
 	common/client/seal.c common/client/seal.h \
 	common/client/spank_settings.c common/client/spank_settings.h
 libclient_la_LIBADD = $(MUNGE_LIBS)
+
+unit_tests += tests/unit/plugstack_test
+tests_unit_plugstack_test_LDADD = libtools.a libclient.la $(LDADD)
