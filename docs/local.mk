@@ -1,6 +1,7 @@
 # A manual page is docs/man/NAME.SECTION.scd and one line in this list.
 manual_pages =
 manual_pages += docs/man/job_submit_steward.8
+manual_pages += docs/man/spank_steward.8
 manual_pages += docs/man/steward-apply.1 docs/man/steward-plan.1
 manual_pages += docs/man/steward-check.1
 manual_pages += docs/man/steward-doctor.1

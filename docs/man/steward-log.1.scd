@@ -6,7 +6,7 @@ steward-log - list what steward changed or refused
 
 # SYNOPSIS
 
-*steward log* [*-u* _USER_] [*-A* _ACCOUNT_] [*--rejected*] [*-n* _N_] [*--json*]
+*steward log* [*-u* _USER_] [*-A* _ACCOUNT_] [*--rejected*] [*-n* _N_] [*--json*] [*--port* _N_]
 
 # DESCRIPTION
 
@@ -53,6 +53,10 @@ kinds. The oldest go first.
 	Print an array of objects with _time_, _kind_, _user_, _account_,
 	_partition_, _what_, _before_, _after_, _cause_ and _actor_. Each is a
 	string, or null.
+
+*--port* _N_
+	Ask the controller on this port, as a login node does. There everybody gets
+	only their own records.
 
 # EXIT STATUS
 
