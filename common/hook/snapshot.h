@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745702) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745703) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -46,6 +46,7 @@ struct user_row {
 	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
 	struct rows assocs;       /* by account name */
 	struct rows choices;
+	uint32_t is_divisible; /* only dividing their cap holds them to it */
 };
 
 struct assoc_row {
@@ -121,7 +122,7 @@ struct reservation_row {
 struct qos_row {
 	text_ref name;
 	struct rows overridden_bits; /* the TRES for which its GrpTRES replaces an association's */
-	uint32_t scales_limits, needs_reservation, for_partitions_only;
+	uint32_t scales_limits, needs_reservation, for_partitions_only, denies_on_limit;
 };
 
 enum snapshot_flag {
@@ -139,6 +140,7 @@ enum snapshot_flag {
 	SNAPSHOT_WHOLE_CORES = 1 << 11,
 	SNAPSHOT_ALLOCATES_MEMORY = 1 << 12,
 	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
+	SNAPSHOT_DIVIDES_CAPS = 1 << 14,
 };
 
 struct snapshot_settings {

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "common/hook/snapshot_layout.h"
+#include "common/plan/advice.h"
 #include "common/plan/limits.h"
 #include "common/site/access.h"
 
@@ -220,6 +221,8 @@ static struct user_row make_user(struct builder *b, const struct member *members
 		.other_default = ROW_NONE,
 		.assocs = add_assocs(b, members, count),
 		.choices.first = packer_count(b->packer, TABLE_CHOICES),
+		.is_divisible = b->view->settings.cap_scope == CAP_SCOPE_USER &&
+	                        overreach_is_possible(b->site, b->site, members->assoc->user),
 	};
 
 	for (const struct site_assoc *named = NULL; (named = next_name(members, count, named));) {
@@ -282,6 +285,9 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 		{settings->mode == MODE_OFF, SNAPSHOT_OFF},
 		{view->group_count || settings->fallback_account.text, SNAPSHOT_ENROLLS},
 		{settings->account_choice == ACCOUNT_CHOICE_UNIQUE, SNAPSHOT_UNIQUE_CHOICE},
+		{settings->cap_scope == CAP_SCOPE_USER && settings->mode == MODE_ENFORCE &&
+	                 config->enforces_limits,
+	         SNAPSHOT_DIVIDES_CAPS},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},
 		{config->enforces_associations, SNAPSHOT_ENFORCES_ASSOCS},

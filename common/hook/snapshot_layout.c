@@ -46,6 +46,7 @@ static void add_qos(struct builder *b, const struct site_qos *qos)
 		.name = packer_add_text(b->packer, qos->name),
 		.overridden_bits = packer_add_bits(b->packer, tres->count),
 		.scales_limits = qos->limit_factor != 1,
+		.denies_on_limit = qos->deny_on_limit,
 		.needs_reservation = qos->needs_reservation,
 		.for_partitions_only = !access_job_qos(b->site, qos),
 	};

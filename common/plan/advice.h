@@ -30,6 +30,8 @@ struct overreach {
 /* For the first such TRES. Never under CapScope=user. */
 bool overreach_find(const struct view *view, const struct site *cluster, const struct site *site,
                     const char *user, struct overreach *found);
+/* Whether it is only CapScope=user that could hold this user to their cap. */
+bool overreach_is_possible(const struct site *cluster, const struct site *site, const char *user);
 /* A sentence. */
 const char *overreach_cure(const struct view *view);
 

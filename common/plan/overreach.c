@@ -89,6 +89,15 @@ bool overreach_find(const struct view *view, const struct site *cluster, const s
 	return view->settings.cap_scope != CAP_SCOPE_USER && find_in_rows(&rows, found);
 }
 
+bool overreach_is_possible(const struct site *cluster, const struct site *site, const char *user)
+{
+	struct user_rows rows = {.cluster = cluster, .site = site};
+	struct overreach found;
+
+	rows.items = site_user_assocs(site, user, &rows.count);
+	return find_in_rows(&rows, &found);
+}
+
 const char *overreach_cure(const struct view *view)
 {
 	if (view->settings.cap_qos)

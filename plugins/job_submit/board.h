@@ -3,21 +3,23 @@
 #define STEWARD_BOARD_H
 
 #include "common/hook/decide.h"
+#include "common/split/door.h"
 #include "plugins/job_submit/cache.h"
 #include "plugins/job_submit/queue.h"
 #include "plugins/job_submit/waiters.h"
 
 struct board {
 	/* From the thread to the hook. */
-	struct cache snapshot, bulletin;
+	struct cache snapshot, bulletin, ledger;
 	_Atomic int64_t live_until, recent_until;
 
 	/* From the hook to the thread. */
-	struct queue *misses, *events;
+	struct queue *misses, *events, *knocks;
 	_Atomic uint64_t counters[COUNTER_COUNT];
 	int wake_fd;
 
-	struct waiters waiters;
+	struct waiters waiters, split_waiters;
+	struct door door;
 };
 
 /* NULL, with errno set, on failure. */

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/hook/wording.h"
 #include "common/wire/bulletin.h"
+#include "plugins/job_submit/admission.h"
 #include "plugins/job_submit/components.h"
 #include "plugins/job_submit/description.h"
 
@@ -210,6 +211,27 @@ static int shadow(struct call *call)
 typedef void decision(const struct snapshot *, enum freshness, const struct job_request *,
                       struct verdict *);
 
+/* Comes before any message, which a client would print again at each try. */
+static bool is_put_off(const struct call *call, decision *decide, enum freshness freshness)
+{
+	const enum action action = call->verdict.action;
+
+	if (!snapshot_has(call->snap, SNAPSHOT_DIVIDES_CAPS) ||
+	    (action != ACTION_PASS && action != ACTION_ADVISE && action != ACTION_PEND_OVERSIZE))
+		return false;
+	if (decide == decide_update) {
+		admission_update(call->board, call->snap, &call->request);
+		return false;
+	}
+	if (admission_submit(call->board, call->snap, freshness, &call->request, &call->verdict,
+	                     call->desc))
+		return false;
+	if (!COMPAT_RETRY_IS_SILENT)
+		tell_user(call, "making room under your cap; this takes a moment.");
+	board_count(call->board, COUNTER_RETRIES);
+	return true;
+}
+
 static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
                const struct job_request *request, char **message)
 {
@@ -224,7 +246,11 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 		if (freshness != FRESHNESS_LIVE && call.verdict.action == ACTION_ADVISE)
 			SAY(call.verdict.message,
 			    " This may be out of date: steward's agent is starting or away.");
-		result = snapshot_has(call.snap, SNAPSHOT_SHADOW) ? shadow(&call) : enforce(&call);
+		if (snapshot_has(call.snap, SNAPSHOT_SHADOW))
+			result = shadow(&call);
+		else
+			result = is_put_off(&call, decide, freshness) ? COMPAT_TRY_AGAIN
+			                                              : enforce(&call);
 	}
 	cache_release(lease);
 	return result;

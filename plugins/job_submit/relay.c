@@ -57,6 +57,8 @@ static bool take_frame(struct relay *relay, struct frame *frame, struct error *e
 		frame->payload = cache_publish(&relay->board->bulletin, frame->payload);
 		act_on_bulletin(relay, bulletin);
 		relay->heard_at = clock_ms();
+	} else if (frame->type == FRAME_LEDGER && ledger_check(frame->payload, frame->size)) {
+		frame->payload = cache_publish(&relay->board->ledger, frame->payload);
 	} else if (frame->type == FRAME_LOG_INFO || frame->type == FRAME_LOG_ERROR) {
 		text_defuse(frame->payload);
 		if (frame->type == FRAME_LOG_INFO)
@@ -97,16 +99,16 @@ static enum offer offer(int socket, enum frame_type type, const void *payload, s
 	return errno == EAGAIN ? OFFER_LATER : OFFER_BROKEN;
 }
 
-static bool send_misses(struct board *board, int socket)
+static bool send_queued(struct queue *queue, enum frame_type type, size_t size, int socket)
 {
-	const struct miss *miss;
+	const void *item;
 
-	for (int sent = 0; sent < MAX_PER_TURN && (miss = queue_peek(board->misses)); sent++) {
-		const enum offer result = offer(socket, FRAME_MISS, miss, sizeof(*miss));
+	for (int sent = 0; sent < MAX_PER_TURN && (item = queue_peek(queue)); sent++) {
+		const enum offer result = offer(socket, type, item, size);
 
 		if (result != OFFER_TAKEN)
 			return result == OFFER_LATER;
-		queue_pop(board->misses);
+		queue_pop(queue);
 	}
 	return true;
 }
@@ -175,7 +177,8 @@ static bool send_rejection(struct relay *relay, int socket)
 
 bool relay_send(struct relay *relay, int socket)
 {
-	return send_misses(relay->board, socket) && send_events(relay->board, socket) &&
-	       send_counters(relay, socket) && send_receipt(relay, socket) &&
-	       send_rejection(relay, socket);
+	return send_queued(relay->board->misses, FRAME_MISS, sizeof(struct miss), socket) &&
+	       send_queued(relay->board->knocks, FRAME_KNOCK, sizeof(struct knock), socket) &&
+	       send_events(relay->board, socket) && send_counters(relay, socket) &&
+	       send_receipt(relay, socket) && send_rejection(relay, socket);
 }

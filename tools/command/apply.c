@@ -1,12 +1,15 @@
 /* steward apply: makes the plan's changes in this process, whether or not an agent runs. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/split/record.h"
 #include "tools/command/plan_report.h"
 #include "tools/command/progress.h"
 #include "tools/engine/agent_socket.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/saved_policy.h"
+#include "tools/engine/split.h"
 
 enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50 };
 
@@ -62,6 +65,8 @@ static bool write_changes(const struct admin_context *context, bool adopt, size_
 	else if (done && result.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
+	else if (done && adopt)
+		done = split_forgive_loss(context->writer, err);
 	if (done)
 		wait_for_agent(context->config);
 	*written = result.changed;
@@ -113,6 +118,36 @@ static enum exit_status apply(const struct admin_context *context,
 	return applied ? EXIT_DONE : EXIT_FAILED;
 }
 
+static bool agent_answers(const struct local_config *config)
+{
+	struct frame frame = {0};
+	struct reply reply;
+	struct error unheard;
+	const bool answers = agent_socket_ask(config, &(struct query){.verb = "status"}, &frame,
+	                                      &reply, &unheard);
+
+	free(frame.payload);
+	return answers;
+}
+
+/* With no agent to move them, shares would stand for good. One that runs ends splits itself. */
+static bool end_abandoned_splits(const struct admin_context *context, bool is_quiet)
+{
+	struct error err;
+	uint64_t rows;
+
+	if (!split_record_exists(context->config->state_folder) || agent_answers(context->config))
+		return true;
+	if (!split_restore_all(context->writer, &rows, &err)) {
+		verb_failed("%s", err.text);
+		return false;
+	}
+	if (rows && !is_quiet)
+		output_line(stdout, "No agent divides caps, so %" PRIu64 " %s full cap back.", rows,
+		            rows == 1 ? "association has its" : "associations have their");
+	return true;
+}
+
 static enum exit_status run(const struct invocation *call)
 {
 	const struct plan_request request = {
@@ -127,8 +162,11 @@ static enum exit_status run(const struct invocation *call)
 
 	const bool writes = context.policy && context.view->settings.mode == MODE_ENFORCE &&
 	                    !verb_option(call, "dry-run");
-	const enum exit_status status =
-		writes ? apply(&context, &request) : plan_show(&context, &request);
+	const bool is_whole =
+		verb_option(call, "dry-run") || end_abandoned_splits(&context, request.json);
+	const enum exit_status status = !is_whole ? EXIT_FAILED
+	                                : writes  ? apply(&context, &request)
+	                                          : plan_show(&context, &request);
 
 	admin_context_close(&context);
 	return status;

@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/plan/ownership.h"
+#include "tools/engine/split_write.h"
 
 struct batch {
 	struct writer *writer;
@@ -148,11 +149,11 @@ static bool write_steps(struct writer *writer, const struct step *steps, size_t 
 	for (size_t i = 0; i < count; i++)
 		rows[i] = steps[i].changes->holder.assoc;
 
-	const bool written = first->holder.qos
-	                             ? database_modify_qos(writer->db, first->holder.qos->name,
-	                                                   settings, steps->count, err)
-	                             : database_modify_assocs(writer->db, rows, count, settings,
-	                                                      steps->count, err);
+	const bool written =
+		first->holder.qos
+			? database_modify_qos(writer->db, first->holder.qos->name, settings,
+	                                      steps->count, err)
+			: split_modify_assocs(writer, rows, count, settings, steps->count, err);
 
 	free(rows);
 	free(settings);

@@ -87,6 +87,7 @@ static bool describe(const struct explain_request *request, const struct identit
 		job ? explain_job(&subject, job, err) : explain_accounts(&subject, err);
 
 	explain_limits(&subject);
+	explain_split(&subject);
 	if (!job)
 		note_first_job(&subject, identity);
 	if (explained && request->query->format && strcmp(request->query->format, "json") == 0)

@@ -255,6 +255,7 @@ bool explain_job(const struct subject *subject, const struct job *job, struct er
 		return false;
 	if (inquiry.assoc && subject->site->config.enforces_limits)
 		test_limits(&inquiry);
+	inquiry.is_held_back |= explain_split_wait(subject, job, inquiry.causes);
 	if (!inquiry.is_held_back || job->held)
 		json_put_text(inquiry.causes, NULL, reading_of(job));
 	jobs_clear(&inquiry.others);

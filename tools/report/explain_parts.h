@@ -27,6 +27,12 @@ void explain_limits(const struct subject *subject);
 /* "job": why it waits. */
 bool explain_job(const struct subject *subject, const struct job *job, struct error *err);
 
+/* "split": the shares of a cap that is divided. */
+void explain_split(const struct subject *subject);
+/* Adds to causes, and is true, if the job waits for its association's turn. */
+bool explain_split_wait(const struct subject *subject, const struct job *job,
+                        struct json_object *causes);
+
 /* A sentence under "notes". */
 void explain_note(const struct subject *subject, const char *format, ...) PRINTF_LIKE(2);
 

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/split/record.h"
 #include "tools/slurm/failure.h"
+#include "tools/slurm/local.h"
 #include "tools/slurm/records.h"
 
 /* slurmctld's arrays are in the order of the site's TRES. Zero is a limit, but not a use. */
@@ -98,7 +100,7 @@ static struct site *site_from_reply(struct scratch *scratch, const assoc_mgr_inf
 	return site;
 }
 
-struct site *controller_load_assocs(const struct scope *scope, struct error *err)
+static struct site *load_assocs(const struct scope *scope, struct error *err)
 {
 	struct scratch scratch = {0};
 	assoc_mgr_info_request_msg_t request = {
@@ -118,6 +120,14 @@ struct site *controller_load_assocs(const struct scope *scope, struct error *err
 	}
 	scratch_clear(&scratch);
 	return site;
+}
+
+struct site *controller_load_assocs(const struct scope *scope, struct error *err)
+{
+	const char *folder = scope->with_shares ? NULL : local_state_folder();
+	struct split_entries splits = split_record_read(folder);
+
+	return split_record_overlay(folder, &splits, load_assocs(scope, err), FROM_CONTROLLER);
 }
 
 struct site *controller_load_site(const struct scope *scope, struct error *err)

@@ -12,7 +12,8 @@ struct scope {
 	bool all_users;
 	const char *const *users;
 	size_t user_count;
-	bool with_usage; /* slurmctld only */
+	bool with_usage;  /* slurmctld only */
+	bool with_shares; /* else a row whose cap is divided shows its full values */
 };
 
 /* What was read last, so that asking again is cheap. Zeroed, it reads everything. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "common/split/record.h"
+#include "tools/slurm/local.h"
 
 const struct tres_set *session_stored_tres(struct session *session, const char *text)
 {
@@ -172,19 +174,25 @@ static struct site *hand_over(struct session *session, struct site *site)
 
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err)
 {
+	const char *folder = scope->with_shares ? NULL : local_state_folder();
+	struct split_entries splits = split_record_read(folder);
 	struct session session;
 	const bool open = session_open(&session, db, err);
+	struct site *site = hand_over(&session, open ? session_read_assocs(&session, scope) : NULL);
 
-	return hand_over(&session, open ? session_read_assocs(&session, scope) : NULL);
+	return split_record_overlay(folder, &splits, site, FROM_DATABASE);
 }
 
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
                                struct error *err)
 {
+	struct split_entries splits = split_record_read(local_state_folder());
 	struct session session;
 	const bool open = session_open(&session, db, err);
+	struct site *site =
+		hand_over(&session, open ? session_read_ids(&session, ids, count) : NULL);
 
-	return hand_over(&session, open ? session_read_ids(&session, ids, count) : NULL);
+	return split_record_overlay(local_state_folder(), &splits, site, FROM_DATABASE);
 }
 
 bool database_count_clusters(struct database *db, size_t *count, struct error *err)

@@ -20,3 +20,6 @@ probes += tests/probes/slurm_probe
 tests_probes_slurm_probe_LDADD = $(tools_libs)
 probes += tests/probes/slurm_threads_probe
 tests_probes_slurm_threads_probe_LDADD = $(tools_libs)
+libtools_a_SOURCES += \
+	tools/slurm/job_updates.c tools/slurm/job_updates.h \
+	tools/slurm/own_writes.c tools/slurm/own_writes.h
