@@ -160,10 +160,12 @@ static bool run_access(const char *const *words)
 
 static bool run_poll(const char *const *words)
 {
-	bool changed;
+	struct database_news news;
+	const bool polled = database_poll(db, &news, &err);
 
 	(void)words;
-	return database_poll(db, &changed, &err) && puts(changed ? "changed" : "same") >= 0;
+	free(news.row_ids);
+	return polled && puts(news.is_broad || news.row_count ? "changed" : "same") >= 0;
 }
 
 static bool run_keeps_case(const char *const *words)

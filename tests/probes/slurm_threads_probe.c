@@ -21,12 +21,13 @@ static bool one_round(struct worker *worker)
 	struct site *site = worker->db ? database_load(worker->db, &scope, &worker->err)
 	                               : controller_load_site(&scope, &worker->err);
 	struct jobs jobs = {0};
-	bool changed;
+	struct database_news news = {0};
 	const bool ok = site &&
 	                (site_find_account(site, "root") || error_set(&worker->err, "no root")) &&
-	                (worker->db ? database_poll(worker->db, &changed, &worker->err)
+	                (worker->db ? database_poll(worker->db, &news, &worker->err)
 	                            : jobs_load(site, UID_UNKNOWN, &jobs, &worker->err));
 
+	free(news.row_ids);
 	jobs_clear(&jobs);
 	site_destroy(site);
 	return ok;

@@ -1,5 +1,6 @@
 #include "tools/agent/clerk.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "tools/agent/desk.h"
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
+#include "tools/agent/news.h"
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/watcher.h"
 #include "tools/engine/move.h"
@@ -43,7 +45,7 @@ static struct site *cluster;
 static uint64_t layout_number;
 static struct batch waiting;
 static struct enroll_pace pace;
-static bool reconcile_wanted;
+static bool reconcile_wanted, has_written;
 static int64_t poll_due, enroll_due, reconcile_due, moves_due;
 static size_t moves_turn;
 
@@ -155,22 +157,32 @@ static void poll_record(void)
 	}
 }
 
+/* Only a whole plan can tell that a problem is over, or tidy the record after a write. */
+static void take_news(const struct database_news *news)
+{
+	if (!news->is_broad && !news->row_count)
+		return;
+	reconcile_wanted |= news_follow(writer, news) || has_written || health_has(CONCERN_LIMITS);
+	pulse();
+}
+
 /* False while slurmdbd is away. */
 static bool poll_database(void)
 {
-	bool changed = false;
+	struct database_news news;
 	struct error err;
 
 	if (clock_ms() < poll_due)
 		return atomic_load(&trouble) != TROUBLE_UNREACHABLE;
 	atomic_store(&polling_since, clock_ms());
 
-	const bool reached = database_poll(writer->db, &changed, &err);
+	const bool reached = database_poll(writer->db, &news, &err);
 
 	atomic_store(&polling_since, 0);
 	pulse();
 	poll_due = clock_ms() + (!reached && waiting.count ? TICK_MS : POLL_MS);
 	if (!reached) {
+		free(news.row_ids);
 		atomic_store(&trouble, TROUBLE_UNREACHABLE);
 		health_set(CONCERN_DATABASE,
 		           "%s. Nobody is enrolled and no limit changes until it is back",
@@ -183,10 +195,8 @@ static bool poll_database(void)
 	}
 	health_clear(CONCERN_DATABASE);
 	poll_record();
-	if (changed) {
-		reconcile_wanted = true;
-		watcher_expect_change();
-	}
+	take_news(&news);
+	free(news.row_ids);
 	return true;
 }
 
@@ -288,6 +298,7 @@ static void reconcile_limits(void)
 		const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
 
 		reconcile_wanted = false;
+		has_written = wrote;
 		reconcile_due =
 			wrote ? 0 : 2 * clock_ms() - began; /* half the time is slurmdbd's own */
 		health_clear(CONCERN_WRITING);
@@ -298,6 +309,7 @@ static void reconcile_limits(void)
 			watcher_reload();
 	}
 	names_clear(&result.problems);
+	malloc_trim(0); /* a plan is most of what the agent ever holds */
 }
 
 static void resume_moves(void)

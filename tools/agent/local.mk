@@ -4,6 +4,7 @@ stewardd_SOURCES += \
 	tools/agent/clerk.c tools/agent/clerk.h \
 	tools/agent/connection.c tools/agent/connection.h \
 	tools/agent/desk.c tools/agent/desk.h \
+	tools/agent/echo.c tools/agent/echo.h \
 	tools/agent/edition.c tools/agent/edition.h \
 	tools/agent/entrance.c tools/agent/entrance.h \
 	tools/agent/health.c tools/agent/health.h \
@@ -11,6 +12,7 @@ stewardd_SOURCES += \
 	tools/agent/keepsake.c tools/agent/keepsake.h \
 	tools/agent/link.c tools/agent/link.h \
 	tools/agent/main.c \
+	tools/agent/news.c tools/agent/news.h \
 	tools/agent/policy_watch.c tools/agent/policy_watch.h \
 	tools/agent/respond.c tools/agent/respond.h \
 	tools/agent/roster.c tools/agent/roster.h \

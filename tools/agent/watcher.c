@@ -1,5 +1,6 @@
 #include "tools/agent/watcher.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -9,6 +10,7 @@
 #include "tools/agent/channel.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/desk.h"
+#include "tools/agent/echo.h"
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/judge.h"
@@ -21,15 +23,13 @@ enum {
 	TICK_MS = 200,
 	POLL_MS = 1000,
 	KNOCK_MS = 20,
+	ECHOES_PER_TURN = 5,
 	RESEND_MS = 3000, /* a snapshot that the plugin rejected */
 	VOUCH_MS = 10000,
 	QUIET_START_MS = 30000, /* slurmctld loads its plugins long before it answers */
 	/* slurmctld finds missing uids by itself every hour, and tells nobody. */
 	ROUTINE_RELOAD_MS = 10 * 60 * 1000,
 };
-
-/* A transaction can show in slurmdbd before slurmctld has it, so look again after these pauses. */
-static const int64_t echo_ms[] = {500, 1500, 6000};
 
 static const struct local_config *config;
 static struct channel *inbox;
@@ -95,6 +95,12 @@ void watcher_expect_change(void)
 	channel_wake(inbox);
 }
 
+void watcher_expect_users(const struct names *users)
+{
+	echo_add(users);
+	channel_wake(inbox);
+}
+
 void watcher_reload(void)
 {
 	atomic_store(&reload_wanted, true);
@@ -131,7 +137,7 @@ static void record_seen(const struct site *rows)
 static void schedule_reload(void)
 {
 	if (atomic_exchange(&change_expected, false)) {
-		echoes_left = COUNT_OF(echo_ms);
+		echoes_left = ECHO_COUNT;
 		reload_due = 0;
 	}
 	if (atomic_exchange(&reload_wanted, false))
@@ -155,13 +161,13 @@ static bool reload(struct error *err)
 	loaded_after_edition = applied;
 	health_tally(TALLY_RELOADS, 1);
 	record_seen(site);
+	malloc_trim(0); /* the reply was many times the size of what we keep */
 
 	const int64_t now = clock_ms();
 
 	/* A stream of changes must not keep slurmctld's association lock busy. */
 	rested_at = now + (now - began);
-	reload_due = now +
-	             (echoes_left ? echo_ms[COUNT_OF(echo_ms) - echoes_left--] : ROUTINE_RELOAD_MS);
+	reload_due = now + (echoes_left ? echo_ms[ECHO_COUNT - echoes_left--] : ROUTINE_RELOAD_MS);
 	return true;
 }
 
@@ -282,28 +288,53 @@ static void publish(const struct edition *edition)
 	site_changed = false;
 }
 
+static bool refresh_users(const char *const *users, size_t count)
+{
+	struct error err;
+
+	/* Before the rows, or one that was just added would pass for one that was removed. */
+	store_refresh(seen, &err);
+
+	struct site *part =
+		controller_load_assocs(&(struct scope){.users = users, .user_count = count}, &err);
+
+	if (part) {
+		site_changed |= site_merge(site, part, users, count);
+		record_seen(part);
+	}
+	site_destroy(part);
+	return part != NULL;
+}
+
 /* Their rows are read anew: an admin, or the clerk, may have added one a moment ago. */
-static bool refresh_users(const struct batch *applicants)
+static bool refresh_applicants(const struct batch *applicants)
 {
 	const char **users = must_alloc(applicants->count, sizeof(*users));
-	const struct scope scope = {.users = users, .user_count = applicants->count};
-	struct error err;
 
 	for (size_t i = 0; i < applicants->count; i++)
 		users[i] =
 			((const struct applicant *)applicants->items[i])->enrollment.identity.name;
-	/* Before the rows, or one that was just added would pass for one that was removed. */
-	store_refresh(seen, &err);
 
-	struct site *part = controller_load_assocs(&scope, &err);
+	const bool refreshed = refresh_users(users, applicants->count);
 
-	if (part) {
-		site_changed |= site_merge(site, part, users, applicants->count);
-		record_seen(part);
-	}
-	site_destroy(part);
 	free(users);
-	return part != NULL;
+	return refreshed;
+}
+
+/* A few at a turn, since first jobs wait for this thread. */
+static void follow_echoes(void)
+{
+	struct names users;
+
+	for (int taken = 0; taken < ECHOES_PER_TURN && echo_take(&users); taken++) {
+		const bool refreshed = refresh_users((const char *const *)users.items, users.count);
+
+		names_clear(&users);
+		if (!refreshed) {
+			watcher_expect_change();
+			return;
+		}
+	}
 }
 
 static void serve(const struct batch *applicants)
@@ -314,7 +345,8 @@ static void serve(const struct batch *applicants)
 	if (can_judge) {
 		state.role = ROLE_ACTIVE;
 		edition = edition_hold();
-		can_judge = applicants->count && refresh_users(applicants);
+		follow_echoes();
+		can_judge = applicants->count && refresh_applicants(applicants);
 		if (site_changed || edition->number != published_edition ||
 		    (health_has(CONCERN_SNAPSHOT) && clock_ms() >= resend_due))
 			publish(edition);

@@ -27,6 +27,8 @@ void watcher_submit(struct applicant *applicant);
 
 /* Something changed in the database. slurmctld may not have it yet. */
 void watcher_expect_change(void);
+/* The same, where only these users' rows changed. */
+void watcher_expect_users(const struct names *users);
 /* slurmctld has something new. */
 void watcher_reload(void);
 /* The hook was called, which on a standby means that it has taken over. */

@@ -19,9 +19,15 @@ struct site *database_load(struct database *db, const struct scope *scope, struc
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
                                struct error *err);
 
-/* Sets changed if a transaction that may concern this cluster has shown since the last call; the
- * first call on a new connection always does. Cheap enough for every second. */
-bool database_poll(struct database *db, bool *changed, struct error *err);
+struct database_news {
+	uint32_t *row_ids; /* associations that were added or changed, each once */
+	size_t row_count;
+	bool is_broad; /* something else may have changed too */
+};
+
+/* What has shown since the last call and may concern this cluster; on a new connection, that is
+ * broad. Cheap enough for every second. The caller frees row_ids, after a failure too. */
+bool database_poll(struct database *db, struct database_news *news, struct error *err);
 
 /* Those that share this slurmdbd, including this one. */
 bool database_count_clusters(struct database *db, size_t *count, struct error *err);

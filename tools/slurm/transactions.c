@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "common/base/clock.h"
@@ -20,11 +21,14 @@ enum {
 	SWEEP_SECONDS = 60,
 };
 
+/* No public header names these. They are stored in the log, so they cannot change. */
+enum { ACTION_ADD_ASSOCS = 1404, ACTION_ADD_USERS = 1406, ACTION_MODIFY_ASSOCS = 1429 };
+
 struct poll {
 	struct session session;
 	struct transactions *seen;
-	bool found;    /* by the last query, on any cluster */
-	bool concerns; /* this cluster */
+	struct database_news *news;
+	bool found; /* by the last query, on any cluster */
 };
 
 void transactions_clear(struct transactions *seen)
@@ -74,6 +78,52 @@ static bool note_id(struct transactions *seen, uint32_t id)
 	return true;
 }
 
+/* From "id_assoc=7" or "(id_assoc=7 || id_assoc=9)". False for any other form. */
+static bool note_rows(struct database_news *news, const char *condition)
+{
+	static const char key[] = "id_assoc=", between[] = " || ";
+	const bool in_brackets = *condition == '(';
+
+	for (const char *at = condition + in_brackets; strncmp(at, key, strlen(key)) == 0;) {
+		char *end;
+
+		*ARRAY_ADD(news->row_ids, news->row_count) =
+			(uint32_t)strtoul(at + strlen(key), &end, 10);
+		if (strncmp(end, between, strlen(between)) != 0)
+			return strcmp(end, in_brackets ? ")" : "") == 0;
+		at = end + strlen(between);
+	}
+	return false;
+}
+
+/* A user's own record matters to no cluster. Their associations come in transactions apart. */
+static void note_news(struct database_news *news, const slurmdb_txn_rec_t *record)
+{
+	if (record->action == ACTION_ADD_ASSOCS || record->action == ACTION_MODIFY_ASSOCS)
+		news->is_broad |= !record->clusters || !record->where_query ||
+		                  !note_rows(news, record->where_query);
+	else
+		news->is_broad |= record->action != ACTION_ADD_USERS;
+}
+
+static int by_id(const void *left, const void *right)
+{
+	const uint32_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+static void drop_repeats(struct database_news *news)
+{
+	size_t kept = 0;
+
+	array_sort(news->row_ids, news->row_count, sizeof(*news->row_ids), by_id);
+	for (size_t i = 0; i < news->row_count; i++)
+		if (!kept || news->row_ids[i] != news->row_ids[kept - 1])
+			news->row_ids[kept++] = news->row_ids[i];
+	news->row_count = kept;
+}
+
 static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 {
 	struct transactions *seen = poll->seen;
@@ -97,13 +147,17 @@ static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 		const char *cluster = record->clusters;
 
 		/* Ids start over in a database that was restored from a backup. */
-		if (!note_id(seen, record->id) && record->timestamp <= newest)
-			continue;
+		if (!note_id(seen, record->id)) {
+			if (record->timestamp <= newest)
+				continue;
+			poll->news->is_broad |= record->timestamp > seen->newest;
+		}
 		if (record->timestamp > seen->newest)
 			seen->newest = record->timestamp;
 		seen->last_seen_ms = clock_ms();
 		poll->found = true;
-		poll->concerns |= !cluster || !*cluster || strcasecmp(cluster, db->cluster) == 0;
+		if (!cluster || !*cluster || strcasecmp(cluster, db->cluster) == 0)
+			note_news(poll->news, record);
 	}
 	return true;
 }
@@ -184,15 +238,16 @@ static bool ask_recent(struct poll *poll)
 	return ask_since(poll, sweep ? seen->newest - SWEEP_SECONDS : seen->newest + 1);
 }
 
-bool database_poll(struct database *db, bool *changed, struct error *err)
+bool database_poll(struct database *db, struct database_news *news, struct error *err)
 {
-	struct poll poll = {.seen = &db->transactions};
+	struct poll poll = {.seen = &db->transactions, .news = news};
 	bool ok = session_open(&poll.session, db, err);
 	const bool is_first = !db->transactions.started;
 
+	*news = (struct database_news){.is_broad = is_first};
 	ok = ok && (is_first ? find_end(&poll) : ask_recent(&poll)) && ask_ids_until_quiet(&poll);
 	db->transactions.started = ok;
 	forget_gaps(&db->transactions);
-	*changed = ok && (is_first || poll.concerns);
+	drop_repeats(news);
 	return session_close(&poll.session, ok);
 }

@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# What a change in slurmdbd makes the agent do, and what it does not.
+# sandbox: --one-cluster
+# e2e: main seconds=40
+
+load helpers
+
+status_value() {
+	steward status --json | jq "$1"
+}
+
+# The last full read comes 6 s after the one before it.
+reads_have_ended() {
+	holds_for 7 prints "$(status_value .counters.reloads)" status_value .counters.reloads
+}
+
+setup_file() {
+	site user add -g physics alice bob carol
+	add_account physics
+	write_policy 'ClusterName=c1 UserCap=cpu=8' 'GroupName=DEFAULT Account=%g'
+	eventually 60 prints true status_value .policy.applied
+	eventually 60 reads_have_ended
+}
+
+@test "a first job and a user's row that is changed by hand cost no full read" {
+	local reloads
+	reloads=$(status_value .counters.reloads)
+	eventually 30 submit alice --hold
+	sacctmgr -i modify user alice set GrpTRES=cpu=4
+	eventually 30 says 'is 4' not as alice sbatch --hold -c 6 --wrap true
+	sacctmgr -i add user bob cluster=c1 account=physics GrpTRES=cpu=2
+	eventually 30 prints 3 status_value .snapshot.users
+	sacctmgr -i add user carol cluster=c2 account=root
+	holds_for 3 prints "$reloads" status_value .counters.reloads
+}
+
+@test "a value that was changed by hand is no longer steward's, even once it is changed back" {
+	sacctmgr -i modify user alice set GrpTRES=cpu=8
+	write_policy 'ClusterName=c1 UserCap=cpu=16' 'GroupName=DEFAULT Account=%g'
+	sacctmgr -i add user carol cluster=c1 account=physics
+	eventually 30 prints cpu=16 db_value carol physics GrpTRES
+	prints cpu=8 db_value alice physics GrpTRES
+}
+
+@test "a cap that is cleared by hand comes back" {
+	sacctmgr -i modify user bob set GrpTRES=cpu=-1
+	eventually 30 prints cpu=16 db_value bob physics GrpTRES
+}

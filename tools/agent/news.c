@@ -1,0 +1,92 @@
+#include "tools/agent/news.h"
+
+#include <stdlib.h>
+
+#include "common/plan/ownership.h"
+#include "common/plan/plan.h"
+#include "tools/agent/watcher.h"
+
+/* The daemons filter by this many names at most. Past a few such groups, reading all costs less. */
+enum { GROUP_ROWS = 200, MOST_ROWS = 1000 };
+
+/* False unless each row still exists, and is a user's. */
+static bool find_users(struct database *db, const uint32_t *ids, size_t count, struct names *users)
+{
+	struct error err;
+	struct site *rows = database_load_ids(db, ids, count, &err);
+	const bool found = rows && rows->assoc_count == count && !rows->account_count;
+
+	for (size_t i = 0; found && i < count; i++)
+		if (!i || rows->assocs[i].user != rows->assocs[i - 1].user)
+			names_add(users, rows->assocs[i].user);
+	site_destroy(rows);
+	return found;
+}
+
+/* A value of steward's that was changed by hand: its record has to go. */
+static bool was_taken_over(const struct store *owned, const struct change *kept)
+{
+	char *key = ownership_key(kept->holder, &kept->before);
+	const bool recorded =
+		kept->holder.assoc && kept->holder.assoc->user && store_get(owned, key);
+
+	free(key);
+	return recorded;
+}
+
+/* The plan drops the records of all the users whom it was not shown, which means nothing. */
+static bool finds_work(const struct plan *plan, const struct store *owned)
+{
+	bool found = plan->changes.count || plan->problems.count;
+
+	for (size_t i = 0; !found && i < plan->update_count; i++)
+		found = plan->updates[i].entry != NULL;
+	for (size_t i = 0; !found && i < plan->kept.count; i++)
+		found = was_taken_over(owned, &plan->kept.items[i]);
+	return found;
+}
+
+static bool are_in_order(struct writer *writer, const struct names *users)
+{
+	const struct scope scope = {.users = (const char *const *)users->items,
+	                            .user_count = users->count};
+	struct error err;
+	struct site *part = database_load(writer->db, &scope, &err);
+
+	/* The record after the rows, since a writer records a value before it writes it. */
+	if (!part || !site_find_account(part, "root") || !store_refresh(writer->owned, &err)) {
+		site_destroy(part);
+		return false;
+	}
+
+	struct plan *plan = plan_create(&(struct plan_input){.view = writer->view,
+	                                                     .database = part,
+	                                                     .cluster = writer->cluster,
+	                                                     .owned = writer->owned});
+	const bool in_order = !finds_work(plan, writer->owned);
+
+	plan_destroy(plan);
+	site_destroy(part);
+	return in_order;
+}
+
+bool news_follow(struct writer *writer, const struct database_news *news)
+{
+	bool is_narrow = !news->is_broad && news->row_count <= MOST_ROWS, in_order = true;
+
+	for (size_t first = 0; is_narrow && first < news->row_count; first += GROUP_ROWS) {
+		const size_t left = news->row_count - first;
+		struct names users = {0};
+
+		is_narrow = find_users(writer->db, news->row_ids + first,
+		                       left < GROUP_ROWS ? left : GROUP_ROWS, &users);
+		if (is_narrow) {
+			watcher_expect_users(&users);
+			in_order = in_order && are_in_order(writer, &users);
+		}
+		names_clear(&users);
+	}
+	if (!is_narrow)
+		watcher_expect_change();
+	return !is_narrow || !in_order;
+}

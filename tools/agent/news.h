@@ -1,0 +1,11 @@
+/* What a change in slurmdbd costs. One that touches only users' rows, as every enrollment does,
+ * has those users read again and planned. Any other, and any doubt, has everything. */
+#ifndef STEWARD_AGENT_NEWS_H
+#define STEWARD_AGENT_NEWS_H
+
+#include "tools/engine/writer.h"
+
+/* Tells the watcher what to read. True if a plan of the whole database could find work. */
+bool news_follow(struct writer *writer, const struct database_news *news);
+
+#endif
