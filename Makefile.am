@@ -66,6 +66,7 @@ include contrib/local.mk
 include docs/local.mk
 include plugins/job_submit/local.mk
 include plugins/spank/local.mk
+include tests/bench/local.mk
 include tools/agent/local.mk
 include tools/command/local.mk
 include tools/engine/local.mk

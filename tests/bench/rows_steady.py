@@ -1,0 +1,133 @@
+"""Rows on real daemons, where the site stays as it is, or nearly."""
+
+import itertools
+import os
+import random
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+
+from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, cpu_seconds, megabytes, name_of,
+                        pid_of, run, sbatch, sql, status, timed, wait_until, write_policy)
+
+AS_FIRST_USER = ("setpriv", f"--reuid={FIRST_UID}", f"--regid={FIRST_GID}", "--clear-groups")
+SUBMISSIONS, IDLE_SECONDS = 3000, 60
+
+
+def submit(site: Site) -> Iterator[Figure]:
+    sides: list[Side] = ["none", "steward", "lua"]
+    rate, cost = {}, {}
+    for side in random.sample(sides, len(sides)):
+        site.reset(side)
+        controller = pid_of("slurmctld")
+        before = cpu_seconds(controller)
+        rate[side] = SUBMISSIONS / timed(*AS_FIRST_USER, BUILD / "tests/bench/submit", str(SUBMISSIONS))
+        cost[side] = (cpu_seconds(controller) - before) / SUBMISSIONS
+    yield "no plugin: submissions a second", rate["none"]
+    yield "no plugin: slurmctld's CPU time for each, us", cost["none"] * 1e6
+    for side in sides[1:]:
+        yield f"{side}: submissions a second / no plugin's", rate[side] / rate["none"]
+        yield f"{side}: slurmctld's CPU time for each / no plugin's", cost[side] / cost["none"]
+
+
+def set_cap_by_hand(user: int, cpus: int) -> None:
+    run("sacctmgr", "-i", "modify", "user", name_of(user), "where", "cluster=c1", "set", f"GrpTRES=cpu={cpus}")
+
+
+def hook_names_cap(cpus: int) -> bool:
+    refusal = subprocess.run([*AS_FIRST_USER, "sbatch", "--test-only", "-c", "100", "--wrap=true"],
+                             cwd="/tmp", capture_output=True, text=True, check=False).stderr
+    return f" is {cpus} " in refusal
+
+
+def outside(site: Site) -> Iterator[Figure]:
+    site.use_steward()
+    agent = pid_of("stewardd")
+    reloads, used, caps = status()["counters"]["reloads"], cpu_seconds(agent), range(10, 15)
+    for cpus in caps:
+        time.sleep(random.random())  # anywhere between two of the agent's polls
+        set_cap_by_hand(0, cpus)
+        began = time.monotonic()
+        wait_until(lambda: hook_names_cap(cpus), pause=0.02)
+        yield "from sacctmgr's return until the hook has it, s", time.monotonic() - began
+    site.await_rest()
+    yield "full reads for each change", (status()["counters"]["reloads"] - reloads) / len(caps)
+    yield "agent's CPU time for each change, ms", (cpu_seconds(agent) - used) / len(caps) * 1e3
+
+
+def state_files() -> set[tuple[str, int]]:
+    return {(entry.name, entry.stat().st_mtime_ns) for entry in os.scandir(os.environ["STATE_DIR"])}
+
+
+def idle(site: Site) -> Iterator[Figure]:
+    site.use_steward()
+    site.await_rest()
+    count_writes = "SELECT COUNT(*) FROM txn_table"
+    pids = {daemon: pid_of(daemon) for daemon in ("stewardd", "slurmctld", "slurmdbd", "mariadb")}
+    writes, files, reloads = int(sql(count_writes)), state_files(), status()["counters"]["reloads"]
+    before = {daemon: cpu_seconds(pid) for daemon, pid in pids.items()}
+    time.sleep(IDLE_SECONDS)
+    for daemon, pid in pids.items():
+        yield f"{daemon}: % of a core", (cpu_seconds(pid) - before[daemon]) / IDLE_SECONDS * 100
+    yield "writes to slurmdbd", int(sql(count_writes)) - writes
+    yield "state files written", len(state_files() - files)
+    yield "full reads", status()["counters"]["reloads"] - reloads
+
+
+def memory(site: Site) -> Iterator[Figure]:
+    site.reset("none")
+    without = megabytes(pid_of("slurmctld"))
+    site.switch("steward")
+    snapshot = status()["snapshot"]
+    yield "snapshot, bytes an association", snapshot["bytes"] / snapshot["associations"]
+    yield "slurmctld with no plugin, resident MB", without
+    yield "slurmctld with steward, resident MB", megabytes(pid_of("slurmctld"))
+    yield "agent, resident MB", megabytes(pid_of("stewardd"))
+    yield "agent at its peak, resident MB", megabytes(pid_of("stewardd"), "VmHWM")
+
+
+def reports(site: Site) -> Iterator[Figure]:
+    site.use_steward()
+    write_policy(48, "/tmp/new-cap.conf")
+    yield "plan, nothing to change, s", timed("steward", "plan")
+    yield "plan, a new cap for all, s", timed("steward", "plan", "-f", "/tmp/new-cap.conf")
+    yield "tree, s", timed("steward", "tree")
+    yield "explain, s", timed("steward", "explain", name_of(site.users // 2))
+
+
+def churn_for_a_minute(site: Site, minute: int) -> None:
+    """Jobs, first jobs, changes by hand, an edit of the policy, and the newcomers' removal."""
+    end, newcomers = time.monotonic() + 60, site.newcomers(2)
+    write_policy()
+    with open(os.environ["POLICY"], "a", encoding="utf-8") as policy:
+        policy.write(f"UserName={name_of(1)} UserCap=cpu={40 + minute}\n")
+    for step in range(10):
+        user = random.randrange(2, site.users)
+        set_cap_by_hand(user, 8 + minute)
+        if not sbatch(user) or (step < len(newcomers) and not sbatch(newcomers[step])):
+            raise RuntimeError("a job was refused")
+        run("scancel", "--state=PENDING")
+        time.sleep(3)
+    subprocess.run(["sacctmgr", "-i", "remove", "user", ",".join(map(name_of, newcomers))],
+                   capture_output=True, check=False)  # refused if slurmdbd still shows their jobs
+    time.sleep(max(0, end - time.monotonic()))
+
+
+def churn(site: Site) -> Iterator[Figure]:
+    site.reset("steward")
+    pids = {daemon: pid_of(daemon) for daemon in ("stewardd", "slurmctld")}
+    sizes: dict[str, list[float]] = {daemon: [] for daemon in pids}
+    end = time.monotonic() + site.minutes * 60
+    for minute in itertools.takewhile(lambda _: time.monotonic() < end - 1, itertools.count()):
+        churn_for_a_minute(site, minute)
+        for daemon, pid in pids.items():
+            sizes[daemon].append(megabytes(pid))
+        print(f"  minute {minute + 1}:", *(f"{name} {sizes[name][-1]:.1f} MB" for name in pids), flush=True)
+    for daemon, values in sizes.items():
+        for first in range(0, len(values), 10):
+            yield f"{daemon}: resident MB from minute {first + 1}", statistics.median(values[first:first + 10])
+    yield "agent at its peak, resident MB", megabytes(pids["stewardd"], "VmHWM")
+    for name, count in status()["counters"].items():
+        if name in ("enrollments", "reloads", "agent_starts"):
+            yield name, count
