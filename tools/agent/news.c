@@ -23,26 +23,28 @@ static bool find_users(struct database *db, const uint32_t *ids, size_t count, s
 	return found;
 }
 
-/* A value of steward's that was changed by hand: its record has to go. */
-static bool was_taken_over(const struct store *owned, const struct change *kept)
+/* A value that passes for hand-set and yet has a record: one that has to go, or to be saved. */
+static bool has_stray_record(const struct writer *writer, const struct change *kept)
 {
+	if (!kept->holder.assoc || !kept->holder.assoc->user)
+		return false;
+
 	char *key = ownership_key(kept->holder, &kept->before);
-	const bool recorded =
-		kept->holder.assoc && kept->holder.assoc->user && store_get(owned, key);
+	const bool recorded = store_get(writer->owned, key) || store_get(writer->overdue, key);
 
 	free(key);
 	return recorded;
 }
 
 /* The plan drops the records of all the users whom it was not shown, which means nothing. */
-static bool finds_work(const struct plan *plan, const struct store *owned)
+static bool finds_work(const struct plan *plan, const struct writer *writer)
 {
 	bool found = plan->changes.count || plan->problems.count;
 
 	for (size_t i = 0; !found && i < plan->update_count; i++)
 		found = plan->updates[i].entry != NULL;
 	for (size_t i = 0; !found && i < plan->kept.count; i++)
-		found = was_taken_over(owned, &plan->kept.items[i]);
+		found = has_stray_record(writer, &plan->kept.items[i]);
 	return found;
 }
 
@@ -63,7 +65,7 @@ static bool are_in_order(struct writer *writer, const struct names *users)
 	                                                     .database = part,
 	                                                     .cluster = writer->cluster,
 	                                                     .owned = writer->owned});
-	const bool in_order = !finds_work(plan, writer->owned);
+	const bool in_order = !finds_work(plan, writer);
 
 	plan_destroy(plan);
 	site_destroy(part);
