@@ -47,7 +47,7 @@ static void no_client_waits_past_the_timeout(void **state)
 
 				if (next[i] != now)
 					continue;
-				assert_in_range(now - began[i], 0, timeout + 1000);
+				assert_true(now - began[i] <= timeout + 1000);
 				sleep[i] += 1000;
 				if (waiters_enter(*state, KEY, now, timeout, &ticket) == WAIT_OVER)
 					waiting--;
