@@ -14,3 +14,5 @@ libcommon_a_SOURCES += \
 	common/hook/packer.c common/hook/packer.h \
 	common/hook/snapshot_build.c common/hook/snapshot_build.h \
 	common/hook/snapshot_layout.c common/hook/snapshot_layout.h
+probes += tests/probes/submit_probe
+tests_probes_submit_probe_LDADD = $(tools_libs)
