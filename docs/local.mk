@@ -7,6 +7,7 @@ manual_pages += docs/man/steward-check.1
 manual_pages += docs/man/steward-doctor.1
 manual_pages += docs/man/steward-dump.1
 manual_pages += docs/man/steward-enroll.1
+manual_pages += docs/man/steward-explain.1
 manual_pages += docs/man/steward-import.1
 manual_pages += docs/man/steward-log.1
 manual_pages += docs/man/steward-move.1

@@ -259,19 +259,23 @@ static uint32_t expand_item(const struct placement *place, struct span item)
 	if (!memchr(item.start, '%', item.length))
 		return snapshot_find(place->snap, TABLE_ACCOUNTS, item);
 
-	char name[NEED_SIZE] = "";
+	const struct span fill = span_of(
+		usual == ROW_NONE ? NULL : snapshot_name(place->snap, TABLE_ACCOUNTS, usual));
+	char name[NEED_SIZE];
+	size_t length = 0;
 
-	for (const char *mark; (mark = memmem(item.start, item.length, "%a", 2));) {
-		const size_t before = (size_t)(mark - item.start);
+	for (size_t at = 0; at < item.length; at++) {
+		const bool is_mark =
+			item.start[at] == '%' && at + 1 < item.length && item.start[at + 1] == 'a';
+		const struct span piece = is_mark ? fill : (struct span){item.start + at, 1};
 
-		if (usual == ROW_NONE)
+		if (!piece.length || piece.length > sizeof(name) - length)
 			return ROW_NONE;
-		text_append(name, sizeof(name), "%.*s%s", (int)before, item.start,
-		            snapshot_name(place->snap, TABLE_ACCOUNTS, usual));
-		item = (struct span){mark + 2, item.length - before - 2};
+		memcpy(name + length, piece.start, piece.length);
+		length += piece.length;
+		at += is_mark;
 	}
-	text_append(name, sizeof(name), "%.*s", SPAN_ARGS(item));
-	return snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name));
+	return snapshot_find(place->snap, TABLE_ACCOUNTS, (struct span){name, length});
 }
 
 static uint32_t first_valid(const struct placement *place, text_ref accounts, enum access worst)

@@ -6,9 +6,9 @@
 #include "common/hook/asked.h"
 #include "common/site/tres.h"
 
-/* The smallest and largest of the nodes that could take a part of the job. All 0 if unknown. */
+/* Of the nodes that could take a part of the job. All 0 if unknown. */
 struct node_range {
-	uint64_t least_cpus, most_cpus, least_memory, most_gpus;
+	uint64_t most_cpus, most_gpus;
 	uint32_t core_size; /* divides the threads of every core */
 };
 
@@ -37,8 +37,8 @@ static uint32_t common_divisor(uint32_t a, uint32_t b)
 
 static uint64_t gres_per_node(const struct job_size *size, const char *name)
 {
-	const uint64_t by_socket = asked_times(asked_gres(size->tres_per_socket, name),
-	                                       MAX(size->sockets_per_node, 1));
+	/* Whatever --sockets-per-node says, Slurm may give the GRES of one socket only. */
+	const uint64_t by_socket = asked_gres(size->tres_per_socket, name);
 	const uint64_t by_node = asked_gres(size->tres_per_node, name);
 
 	return MAX(by_node, by_socket);
@@ -104,21 +104,51 @@ static struct node_range range_of(const struct demand *demand)
 {
 	struct node_range range = {0};
 	const struct shape_row *shape;
-	bool is_first = true;
 
-	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor)); is_first = false) {
+	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
 		const uint32_t gpus = snapshot_word(demand->snap, shape->amounts,
 		                                    demand->snap->settings.gpu_tres);
 
-		if (is_first || shape->usable_cpus < range.least_cpus)
-			range.least_cpus = shape->usable_cpus;
-		if (is_first || shape->usable_memory < range.least_memory)
-			range.least_memory = shape->usable_memory;
 		range.most_cpus = MAX(range.most_cpus, shape->usable_cpus);
 		range.most_gpus = MAX(range.most_gpus, gpus);
 		range.core_size = common_divisor(range.core_size, shape->threads_per_core);
 	}
 	return range;
+}
+
+static uint64_t amount_on(const struct snapshot *snap, const struct shape_row *shape, uint32_t id,
+                          uint32_t tres)
+{
+	if (id == TRES_ID_CPU || id == TRES_ID_MEM)
+		return id == TRES_ID_CPU ? shape->usable_cpus : shape->usable_memory;
+	return snapshot_word(snap, shape->amounts, tres);
+}
+
+/* What the job's nodes have in all, if it gets those that have the least. tres is needed only
+ * where id is not that of CPUs or memory. */
+static uint64_t on_smallest_nodes(const struct demand *demand, uint32_t id, uint32_t tres)
+{
+	uint64_t total = 0, left = demand->nodes.amount;
+
+	for (uint64_t floor = 0; left;) {
+		const struct shape_row *shape;
+		uint64_t smallest = UINT64_MAX, count = 0;
+
+		for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
+			const uint64_t amount = amount_on(demand->snap, shape, id, tres);
+
+			if (amount < floor || amount > smallest)
+				continue;
+			count = shape->count + (amount == smallest ? count : 0);
+			smallest = amount;
+		}
+		if (!count)
+			break;
+		total = asked_plus(total, asked_times(MIN(count, left), smallest));
+		left -= MIN(count, left);
+		floor = smallest + 1;
+	}
+	return total;
 }
 
 /* The CPUs that the options spell out, with this many for each task. */
@@ -141,6 +171,7 @@ static void spread_over_nodes(struct demand *demand, const struct node_range *ra
 	const struct job_size *size = demand->size;
 	const uint64_t per_task = MAX(size->cpus_per_task, 1);
 	struct need *nodes = &demand->nodes;
+	const uint64_t asked = nodes->amount;
 
 	raise_to(nodes, parts(size->tasks, size->tasks_per_node), NEED_ASKED);
 	raise_to(nodes, parts(demand->gpus, range->most_gpus), NEED_NODES_TO_FIT);
@@ -149,7 +180,8 @@ static void spread_over_nodes(struct demand *demand, const struct node_range *ra
 		raise_to(nodes, parts(demand->tasks, range->most_cpus / per_task),
 		         NEED_NODES_TO_FIT);
 	}
-	count_tasks_and_gpus(demand);
+	if (nodes->amount > asked)
+		count_tasks_and_gpus(demand);
 }
 
 /* What the job asks for, else what the partition gives. false if that cannot be known. */
@@ -221,8 +253,7 @@ static uint64_t cpus_with_memory(const struct demand *demand, const struct parti
 	return demand->cpus.amount;
 }
 
-static void count_memory(struct demand *demand, const struct partition_row *settings,
-                         const struct node_range *range)
+static void count_memory(struct demand *demand, const struct partition_row *settings)
 {
 	struct memory_row rule;
 	enum need_cause cause;
@@ -238,10 +269,10 @@ static void count_memory(struct demand *demand, const struct partition_row *sett
 
 		demand->memory_per_cpu = rule.amount;
 		raise_to(&demand->memory, asked_times(cpus, rule.amount), cause);
+	} else if (rule.amount) {
+		raise_to(&demand->memory, asked_times(demand->nodes.amount, rule.amount), cause);
 	} else {
-		const uint64_t per_node = rule.amount ? rule.amount : range->least_memory;
-
-		raise_to(&demand->memory, asked_times(demand->nodes.amount, per_node), cause);
+		raise_to(&demand->memory, on_smallest_nodes(demand, TRES_ID_MEM, ROW_NONE), cause);
 	}
 }
 
@@ -249,7 +280,7 @@ static void describe_one_node(struct demand *demand)
 {
 	const struct job_size *size = demand->size;
 	const struct partition_row *partition = demand->partition;
-	const uint64_t per_node = gres_per_node(size, "gpu");
+	const uint64_t per_node = demand->gpus ? gres_per_node(size, "gpu") : 0;
 
 	demand->node_cpus = size->overcommit ? 1 : MAX(size->cpus_per_task, size->cpus_per_node);
 	demand->node_gpus = MAX(per_node, demand->gpus > 0);
@@ -279,12 +310,14 @@ struct demand demand_of(const struct snapshot *snap, const struct partition_row 
 	demand.cpus.amount = asked_cpus(&demand, MAX(size->cpus_per_task, 1));
 	add_cpus_for_memory(&demand, settings);
 	round_to_cores(&demand, &range);
-	count_memory(&demand, settings, &range);
+	count_memory(&demand, settings);
+	if (demand.whole_nodes == NEED_ASKED)
+		return demand;
 
-	const uint64_t whole = asked_times(demand.nodes.amount, range.least_cpus);
+	const uint64_t whole = on_smallest_nodes(&demand, TRES_ID_CPU, ROW_NONE);
 
 	/* Also where they are just what it asks for: asking for fewer would not help. */
-	if (demand.whole_nodes != NEED_ASKED && whole >= demand.cpus.amount)
+	if (whole >= demand.cpus.amount)
 		demand.cpus = (struct need){whole, demand.whole_nodes};
 	return demand;
 }
@@ -354,19 +387,6 @@ struct need demand_least(const struct demand *demand, uint32_t tres)
 	                                                       : least_unweighted(demand, tres);
 }
 
-static uint64_t least_on_a_node(const struct demand *demand, uint32_t tres)
-{
-	const struct shape_row *shape;
-	uint64_t least = UINT64_MAX;
-
-	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
-		const uint32_t amount = snapshot_word(demand->snap, shape->amounts, tres);
-
-		least = MIN(least, amount);
-	}
-	return least == UINT64_MAX ? 0 : least;
-}
-
 struct need demand_likely(const struct demand *demand, uint32_t tres)
 {
 	const struct tres_row *row = snapshot_row(demand->snap, TABLE_TRES, tres);
@@ -379,7 +399,7 @@ struct need demand_likely(const struct demand *demand, uint32_t tres)
 		amount = asked_times(demand->cpus.amount, demand->memory_per_cpu);
 	else if (tres == demand->snap->settings.gpu_tres ||
 	         after("gres/gpu:", snapshot_text(demand->snap, row->name)))
-		amount = asked_times(demand->nodes.amount, least_on_a_node(demand, tres));
+		amount = on_smallest_nodes(demand, row->id, tres);
 	raise_to(&need, amount, demand->whole_nodes);
 	return need;
 }

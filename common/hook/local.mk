@@ -14,5 +14,8 @@ libcommon_a_SOURCES += \
 	common/hook/packer.c common/hook/packer.h \
 	common/hook/snapshot_build.c common/hook/snapshot_build.h \
 	common/hook/snapshot_layout.c common/hook/snapshot_layout.h
+libtestkit_a_SOURCES += tests/unit/hook_kit.c tests/unit/hook_kit.h
+unit_tests += tests/unit/choice_test tests/unit/demand_test tests/unit/oversize_test \
+	tests/unit/snapshot_test
 probes += tests/probes/submit_probe
 tests_probes_submit_probe_LDADD = $(tools_libs)

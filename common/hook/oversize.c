@@ -114,7 +114,7 @@ static struct excess excess_over(const struct trial *trial, const struct demand 
 
 	excess.is_certain =
 		excess.need.amount && asked_plus(excess.need.amount, excess.earlier) > cap->amount;
-	if (!excess.is_certain)
+	if (!excess.is_certain && demand->whole_nodes != NEED_ASKED)
 		excess.need = demand_likely(demand, cap->tres);
 	if (excess.need.amount)
 		excess.need.amount = asked_plus(excess.need.amount, excess.earlier);

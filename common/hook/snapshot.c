@@ -3,59 +3,6 @@
 
 #include <strings.h>
 
-size_t snapshot_row_size(enum snapshot_table table)
-{
-	static const size_t sizes[TABLE_COUNT] = {
-		[TABLE_USERS] = sizeof(struct user_row),
-		[TABLE_ASSOCS] = sizeof(struct assoc_row),
-		[TABLE_PROFILES] = sizeof(struct profile_row),
-		[TABLE_CAPS] = sizeof(struct cap_row),
-		[TABLE_CHOICES] = sizeof(struct choice_row),
-		[TABLE_ACCOUNTS] = sizeof(struct account_row),
-		[TABLE_PARTITIONS] = sizeof(struct partition_row),
-		[TABLE_SHAPES] = sizeof(struct shape_row),
-		[TABLE_RESERVATIONS] = sizeof(struct reservation_row),
-		[TABLE_QOS] = sizeof(struct qos_row),
-		[TABLE_TRES] = sizeof(struct tres_row),
-		[TABLE_WORDS] = sizeof(uint32_t),
-		[TABLE_TEXT] = 1,
-	};
-
-	return sizes[table];
-}
-
-const void *snapshot_row(const struct snapshot *snap, enum snapshot_table table, uint32_t index)
-{
-	return (const char *)snap + snap->tables[table].first + index * snapshot_row_size(table);
-}
-
-uint32_t snapshot_count(const struct snapshot *snap, enum snapshot_table table)
-{
-	return snap->tables[table].count;
-}
-
-const char *snapshot_text(const struct snapshot *snap, text_ref text)
-{
-	return snapshot_row(snap, TABLE_TEXT, text);
-}
-
-bool snapshot_has(const struct snapshot *snap, enum snapshot_flag flag)
-{
-	return snap->settings.flags & flag;
-}
-
-uint32_t snapshot_word(const struct snapshot *snap, struct rows words, uint32_t index)
-{
-	if (index >= words.count)
-		return 0;
-	return *(const uint32_t *)snapshot_row(snap, TABLE_WORDS, words.first + index);
-}
-
-bool snapshot_bit(const struct snapshot *snap, struct rows bits, uint32_t index)
-{
-	return snapshot_word(snap, bits, index / 32) >> index % 32 & 1;
-}
-
 uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count)
 {
 	/* Fibonacci hashing spreads the runs of uids that sites hand out. */

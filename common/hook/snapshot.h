@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745703) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745704) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -109,7 +109,7 @@ struct partition_row {
 };
 
 struct shape_row {
-	uint32_t usable_cpus, threads_per_core, usable_memory;
+	uint32_t count, usable_cpus, threads_per_core, usable_memory;
 	struct rows amounts; /* by TRES */
 };
 
@@ -160,18 +160,65 @@ struct snapshot {
 /* The bytes as a snapshot, or NULL. Once this has passed them, no look-up can leave the block. */
 const struct snapshot *snapshot_check(const void *bytes, size_t size, struct error *err);
 uint64_t snapshot_checksum(const void *bytes, size_t size);
-size_t snapshot_row_size(enum snapshot_table table);
 
 /* The slot at which the search for uid starts. */
 uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count);
 
-/* Results live as long as the snapshot does. */
-const void *snapshot_row(const struct snapshot *snap, enum snapshot_table table, uint32_t index);
-const char *snapshot_text(const struct snapshot *snap, text_ref text);
-bool snapshot_has(const struct snapshot *snap, enum snapshot_flag flag);
-uint32_t snapshot_word(const struct snapshot *snap, struct rows words, uint32_t index); /* or 0 */
-bool snapshot_bit(const struct snapshot *snap, struct rows bits, uint32_t index);
-uint32_t snapshot_count(const struct snapshot *snap, enum snapshot_table table);
+/* Results live as long as the snapshot does. Inline, since one decision makes hundreds of calls. */
+static inline size_t snapshot_row_size(enum snapshot_table table)
+{
+	static const size_t sizes[TABLE_COUNT] = {
+		[TABLE_USERS] = sizeof(struct user_row),
+		[TABLE_ASSOCS] = sizeof(struct assoc_row),
+		[TABLE_PROFILES] = sizeof(struct profile_row),
+		[TABLE_CAPS] = sizeof(struct cap_row),
+		[TABLE_CHOICES] = sizeof(struct choice_row),
+		[TABLE_ACCOUNTS] = sizeof(struct account_row),
+		[TABLE_PARTITIONS] = sizeof(struct partition_row),
+		[TABLE_SHAPES] = sizeof(struct shape_row),
+		[TABLE_RESERVATIONS] = sizeof(struct reservation_row),
+		[TABLE_QOS] = sizeof(struct qos_row),
+		[TABLE_TRES] = sizeof(struct tres_row),
+		[TABLE_WORDS] = sizeof(uint32_t),
+		[TABLE_TEXT] = 1,
+	};
+
+	return sizes[table];
+}
+
+static inline const void *snapshot_row(const struct snapshot *snap, enum snapshot_table table,
+                                       uint32_t index)
+{
+	return (const char *)snap + snap->tables[table].first + index * snapshot_row_size(table);
+}
+
+static inline uint32_t snapshot_count(const struct snapshot *snap, enum snapshot_table table)
+{
+	return snap->tables[table].count;
+}
+
+static inline const char *snapshot_text(const struct snapshot *snap, text_ref text)
+{
+	return snapshot_row(snap, TABLE_TEXT, text);
+}
+
+static inline bool snapshot_has(const struct snapshot *snap, enum snapshot_flag flag)
+{
+	return snap->settings.flags & flag;
+}
+
+/* 0 past the end. */
+static inline uint32_t snapshot_word(const struct snapshot *snap, struct rows words, uint32_t index)
+{
+	if (index >= words.count)
+		return 0;
+	return *(const uint32_t *)snapshot_row(snap, TABLE_WORDS, words.first + index);
+}
+
+static inline bool snapshot_bit(const struct snapshot *snap, struct rows bits, uint32_t index)
+{
+	return snapshot_word(snap, bits, index / 32) >> index % 32 & 1;
+}
 
 /* NULL if uid has no association. */
 const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid);

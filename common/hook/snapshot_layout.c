@@ -127,6 +127,7 @@ static struct rows add_shapes(struct builder *b, const struct node_shapes *nodes
 	for (size_t i = 0; i < nodes->count; i++) {
 		const struct node_shape *shape = &nodes->items[i];
 		const struct shape_row row = {
+			.count = shape->count,
 			.usable_cpus = shape->usable_cpus,
 			.threads_per_core = shape->cores ? shape->cpus / shape->cores : 1,
 			.usable_memory = clipped(shape->usable_memory),

@@ -27,7 +27,6 @@ static struct job_size size_of(const job_desc_msg_t *desc)
 		.cpus_per_node = given16(desc->pn_min_cpus),
 		.tasks_per_node = given16(desc->ntasks_per_node),
 		.tasks_per_gpu = given16(desc->ntasks_per_tres),
-		.sockets_per_node = given16(desc->sockets_per_node),
 		.threads_per_core = given16(desc->threads_per_core),
 		.memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
 		.memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,

@@ -2,7 +2,7 @@
 # Account choice on seeded random sites, with slurmctld as the judge. E2E_CHOICE_SEEDS names the sites.
 # Only with EnforcePartLimits does Slurm say at once whether a partition lets a job in.
 # sandbox: --one-cluster --conf EnforcePartLimits=ALL --conf MaxJobCount=100000
-# e2e: main seconds=25 timeout=3000 test-timeout=2700
+# e2e: main seconds=25 test-timeout=600
 
 load helpers
 load dice
@@ -97,7 +97,7 @@ wait_for_hook() {
 
 make_site() {
 	local user
-	ACCOUNTS=("s$1"a{0..6}) USERS=("s$1"u{0..7}) PARTITIONS=("s$1"p{0..4}) RESERVATIONS=("s$1"r{0..3})
+	ACCOUNTS=("s$1"a{0..6}) USERS=("s$1"u{0..11}) PARTITIONS=("s$1"p{0..4}) RESERVATIONS=("s$1"r{0..3})
 	site user add "${USERS[@]}"
 	ctld_has sentry root regular 2>/dev/null || add_assoc sentry root partition=regular
 	{
@@ -117,7 +117,7 @@ print_places() {
 	local partitions reservations
 	printf '%s - -\n' - "${PARTITIONS[@]}"
 	printf -- '- - %s\n' "${RESERVATIONS[@]}"
-	for _ in {1..12}; do
+	for _ in {1..28}; do
 		pick_list 3 "${PARTITIONS[@]}" && partitions=$REPLY
 		reservations=-
 		if chance 25; then pick_list 2 "${RESERVATIONS[@]}" && reservations=$REPLY; fi
@@ -126,17 +126,21 @@ print_places() {
 	done
 }
 
-# Every account by name, and then none.
+# print_jobs USER: every account by name, and then none.
 print_jobs() {
-	local user uid places place account
-	for user in "${USERS[@]}"; do
-		uid=$(id -u "$user")
-		print_places >"$BATS_TEST_TMPDIR/places"
-		mapfile -t places < <(sort -u "$BATS_TEST_TMPDIR/places")
-		for place in "${places[@]}"; do
-			for account in "${ACCOUNTS[@]}" -; do echo "$uid $place $account"; done
-		done
-	done
+	print_places >"$BATS_TEST_TMPDIR/places"
+	sort -u "$BATS_TEST_TMPDIR/places" | awk -v "uid=$(id -u "$1")" -v "accounts=${ACCOUNTS[*]} -" '
+		{ for (i = 1; i <= split(accounts, account); i++) print uid, $0, account[i] }'
+}
+
+# Three users at a time, since each question waits for its answer.
+print_answers() {
+	local user
+	for user in "${USERS[@]}"; do print_jobs "$user" >"$BATS_TEST_TMPDIR/$user"; done
+	# shellcheck disable=SC2016 # for the inner shell
+	printf '%s\n' "${USERS[@]/#/$BATS_TEST_TMPDIR/}" |
+		xargs -P 3 -n 1 sh -c '"$0" <"$1" >"$1.answers" 2>/dev/null' "$STEWARD_BUILD/tests/probes/submit_probe"
+	for user in "${USERS[@]}"; do cat "$BATS_TEST_TMPDIR/$user.answers"; done
 }
 
 print_defaults() {
@@ -168,12 +172,11 @@ judge() {
 
 @test "a job without -A gets an account whenever one has access, and the default where that has" {
 	local seed reservation answers=$BATS_TEST_TMPDIR/answers
+	set +T # bats would trace each line of the generators
 	for seed in ${E2E_CHOICE_SEEDS:-1}; do
 		seed_dice "$seed"
 		make_site "$seed"
-		print_jobs >"$BATS_TEST_TMPDIR/jobs"
-		print_defaults >>"$answers"
-		"$STEWARD_BUILD/tests/probes/submit_probe" <"$BATS_TEST_TMPDIR/jobs" >>"$answers" 2>/dev/null
+		{ print_defaults && print_answers; } >>"$answers"
 		scancel --quiet --state=PENDING
 		for reservation in "${RESERVATIONS[@]}" "s${seed}ready"; do scontrol delete "reservation=$reservation"; done
 	done

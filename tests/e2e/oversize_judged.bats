@@ -2,7 +2,7 @@
 # Seeded random requests, with slurmctld as the judge. E2E_OVERSIZE_SEED and E2E_OVERSIZE_REQUESTS set the run.
 # Each capped user has a twin with the same limit set by hand, of whom the policy and so the hook know nothing.
 # sandbox: --one-cluster
-# e2e: main seconds=30 timeout=3000 test-timeout=2700
+# e2e: main seconds=30 test-timeout=600
 
 load helpers
 load dice
@@ -116,6 +116,7 @@ try() {
 @test "no job that steward refuses would have started" {
 	local -A count=([started]=0 [warned]=0 [refused]=0 [missed]=0 [invalid]=0 [wrong]=0)
 	local number user words
+	set +T # bats would trace each line of the generator
 	seed_dice "${E2E_OVERSIZE_SEED:-1}"
 	for ((number = 0; number < ${E2E_OVERSIZE_REQUESTS:-100}; number++)); do
 		roll ${#CAPS[@]} && user=$REPLY

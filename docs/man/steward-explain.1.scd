@@ -1,0 +1,80 @@
+steward-explain(1)
+
+# NAME
+
+steward-explain - show a user's accounts, caps and use, or why a job waits
+
+# SYNOPSIS
+
+*steward explain* [*--json*] [*-p* _PARTITION_] [_USER_]
+
+*steward explain* [*--json*] *--job* _ID_
+
+# DESCRIPTION
+
+With no _USER_, it is about the caller. Root and SlurmUser may ask about anyone, and
+other users about themselves and their own jobs. It needs slurmctld, but not slurmdbd.
+
+For each partition, it shows the account that a job without *-A* is charged to, and
+why each of the user's accounts won or lost. The answer comes from the code that
+decides in slurmctld, for a job that names no QOS and no reservation.
+
+*chosen*
+	The job gets this account.
+
+*valid*
+	A job may name it with *-A*.
+
+*invalid*
+	The association, the partition or the QOS shuts it out.
+
+For each association, it shows every limit in force, what is in use, and the policy
+line behind the limit. A value that differs from the policy's is marked as set by hand.
+Use is what Slurm allocated, which can be more than was asked for: whole cores or nodes.
+
+Notes at the end say what a first job would be granted, which QOS override the user's
+limits, and whether the user can pass their cap through several accounts, with the cure.
+
+# OPTIONS
+
+*-p*, *--partition* _PARTITION_
+	Only this partition, or this list of them as one job would name it.
+
+*-j*, *--job* _ID_
+	Say why this job waits: the cap, what is in use and by which jobs, or the QOS
+	that overrides the cap. _ID_ is as in 12, 12\_3 or 12+1. Of a whole array, a
+	waiting task is explained.
+
+*--port* _N_
+	Ask the controller on this port, as a login node does.
+
+*--json*
+	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
+	_associations_ with their _limits_, and either _partitions_ with their
+	_accounts_ or _job_ with its _causes_. Memory is in MiB.
+
+# EXIT STATUS
+
+0 if it was explained, also for a user who has no account yet. 1 if the user, job or
+partition is unknown or not the caller's, or slurmctld does not answer. 2 for wrong usage.
+
+# EXAMPLE
+
+```
+$ steward explain eli -p amd
+eli on c1: default account art
+
+Partition amd: a job without -A is charged to art-amd
+  art              invalid  the user has it on other partitions only
+  art-amd          chosen   it is the only valid account
+
+Account art on partition regular: 0 of 0 jobs running
+  cpu              0 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)
+
+Account art-amd on partition amd: 2 of 3 jobs running
+  cpu              6 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)
+```
+
+# SEE ALSO
+
+*steward*(1), *steward.conf*(5), *squeue*(1)

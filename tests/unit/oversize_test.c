@@ -1,0 +1,161 @@
+#include "tests/unit/hook_kit.h"
+
+#define JOB(...) ((struct job_request){.uid = ADA, __VA_ARGS__})
+
+static int enter_capped(void **state)
+{
+	stage_enter(state);
+	stage_member(*state, "ada", ADA, "lab", NULL)->qos = "fast,normal";
+	stage_policy(*state, "\nAccountName=lab UserCap=cpu=40,gres/gpu=0");
+	return 0;
+}
+#define CAPPED_TEST(test) cmocka_unit_test_setup_teardown(test, enter_capped, stage_leave)
+
+static enum action action_on(struct stage *stage, struct job_request request)
+{
+	return stage_submit(stage, request)->action;
+}
+
+static const char *refusal_of(struct stage *stage, struct job_request request)
+{
+	assert_int_equal(action_on(stage, request), ACTION_REFUSE_OVERSIZE);
+	return stage->verdict.message;
+}
+
+static const struct tres_set *cpus(struct stage *stage, uint64_t amount)
+{
+	return site_intern_tres(stage->site, &(struct tres_amount){TRES_ID_CPU, amount}, 1);
+}
+
+static void a_refusal_gives_the_request_the_rule_and_the_next_step(void **state)
+{
+	struct stage *stage = *state;
+
+	assert_int_equal(action_on(stage, JOB(.size.tasks = 40)), ACTION_PASS);
+	assert_string_equal(
+		refusal_of(stage, JOB(.size.tasks = 41)),
+		"41 CPUs requested, but your cap on c1 is 40 (account lab). Ask for 40 or fewer.");
+	assert_string_equal(stage->verdict.policy_line, "p.conf:2");
+	assert_contains(refusal_of(stage, JOB(.size = {.nodes = 3, .exclusive = true})),
+	                "Drop --exclusive and ask for 40 or fewer, or take at most 2 nodes.");
+	assert_contains(refusal_of(stage, JOB(.size.tres_per_job = "gres/gpu:1")),
+	                "1 GPU requested, but your cap on c1 is 0 (account lab). Ask your "
+	                "cluster's admins.");
+	stage_nodes(stage, "threads", 48, 3, 48000, 0);
+	assert_contains(refusal_of(stage, JOB(.partitions = "threads", .size.tasks = 40)),
+	                "Ask for at most 13 cores, which are 39 CPUs.");
+	assert_contains(refusal_of(stage, JOB(.partitions = "threads", .size.tasks = 42)),
+	                "Ask for 39 or fewer.");
+}
+
+static void one_partition_of_a_list_with_room_is_enough(void **state)
+{
+	stage_nodes(*state, "big", 64, 1, 64000, 0);
+	refusal_of(*state, JOB(.partitions = "big", .size.exclusive = true));
+	assert_int_equal(action_on(*state, JOB(.partitions = "big,std", .size.exclusive = true)),
+	                 ACTION_PASS);
+}
+
+static void a_qos_that_overrides_the_cap_stops_the_refusal(void **state)
+{
+	stage_qos(*state, "fast")->grp_tres = cpus(*state, 1000);
+	refusal_of(*state, JOB(.size.tasks = 41));
+	assert_int_equal(action_on(*state, JOB(.qos = "normal,fast", .size.tasks = 41)),
+	                 ACTION_PASS);
+	assert_int_equal(stage_update(*state, JOB(.size.tasks = 41))->action, ACTION_PASS);
+	refusal_of(*state, JOB(.qos = "fast", .size.tres_per_job = "gres/gpu:1"));
+	stage_partition(*state, "amd")->qos = "fast";
+	assert_int_equal(action_on(*state, JOB(.partitions = "amd", .size.tasks = 41)),
+	                 ACTION_PASS);
+	stage_qos(*state, "normal")->limit_factor = 2;
+	assert_int_equal(action_on(*state, JOB(.size.tasks = 41)), ACTION_PASS);
+}
+
+static void only_the_limit_in_force_refuses(void **state)
+{
+	struct stage *stage = *state;
+	struct site_assoc *row = &stage->site->assocs[stage->site->account_count];
+
+	row->grp_tres = cpus(stage, 50);
+	assert_int_equal(action_on(stage, JOB(.size.tasks = 50)), ACTION_PASS);
+	assert_contains(refusal_of(stage, JOB(.size.tasks = 51)), "is 50 (set by an admin)");
+	row->grp_tres = cpus(stage, 10);
+	stage->progress = POLICY_IN_TRANSIT;
+	assert_int_equal(action_on(stage, JOB(.size.tasks = 40)), ACTION_PASS);
+	stage->site->config.enforces_limits = false;
+	assert_int_equal(action_on(stage, JOB(.size.tasks = 60)), ACTION_PASS);
+	stage->site->config.enforces_limits = true;
+	row->grp_tres = NULL;
+	assert_int_equal(action_on(stage, JOB(.size.tasks = 60)), ACTION_PASS);
+}
+
+static void the_gpus_of_whole_nodes_draw_a_warning(void **state)
+{
+	stage_nodes(*state, "gpu", 16, 1, 16000, 4);
+	assert_int_equal(action_on(*state, JOB(.partitions = "gpu", .size.exclusive = true)),
+	                 ACTION_PEND_OVERSIZE);
+	assert_string_equal(
+		((struct stage *)*state)->verdict.message,
+		"this job will probably never start: 4 GPUs requested with --exclusive, "
+		"but your cap on c1 is 0 (account lab). Drop --exclusive.");
+}
+
+static void components_add_up_by_association(void **state)
+{
+	struct tally tally = {0};
+
+	stage_member(*state, "ada", ADA, "art", NULL);
+	stage_policy(*state, "ClusterName=c1 UserCap=cpu=10,node=1");
+	assert_int_equal(action_on(*state, JOB(.size.tasks = 6, .tally = &tally)), ACTION_PASS);
+	/* The rows of the snapshot move between two components. */
+	stage_account(*state, "aaa", "root");
+	assert_int_equal(action_on(*state, JOB(.account = "art", .size.tasks = 6, .tally = &tally)),
+	                 ACTION_PASS);
+	assert_int_equal(action_on(*state, JOB(.size.tasks = 4, .tally = &tally)), ACTION_PASS);
+	assert_contains(refusal_of(*state, JOB(.tally = &tally)),
+	                "11 CPUs requested (10 by the components before this one)");
+}
+
+static void an_update_is_held_against_the_largest_cap(void **state)
+{
+	stage_member(*state, "ada", ADA, "art", NULL);
+	stage_policy(*state,
+	             "ClusterName=c1 UserCap=cpu=0,gres/gpu=0\nAccountName=art UserCap=cpu=8");
+	assert_int_equal(stage_update(*state, JOB(.size.cpus = 8))->action, ACTION_PASS);
+	assert_contains(stage_update(*state, JOB(.size.cpus = 9))->message, "is 8 (account art)");
+	assert_int_equal(stage_update(*state, JOB(.size.tres_per_node = "gres/gpu:1"))->action,
+	                 ACTION_REFUSE_OVERSIZE);
+	stage_policy(*state, "ClusterName=c1 UserCap=cpu=0,node=0,mem=0,billing=0");
+	assert_int_equal(stage_update(*state, JOB())->action, ACTION_PASS);
+}
+
+static void with_pend_nothing_is_refused(void **state)
+{
+	stage_policy(*state, "ClusterName=c1 UserCap=cpu=4 Oversize=pend");
+	assert_int_equal(action_on(*state, JOB(.size.cpus = 5)), ACTION_PEND_OVERSIZE);
+	assert_int_equal(stage_update(*state, JOB(.size.cpus = 5))->action, ACTION_PASS);
+}
+
+static void two_names_with_different_caps_refuse_nothing(void **state)
+{
+	stage_member(*state, "ada2", ADA, "lab", NULL);
+	stage_policy(*state, "UserName=ada UserCap=cpu=8\nUserName=ada2 UserCap=cpu=4");
+	assert_int_equal(action_on(*state, JOB(.size.cpus = 8)), ACTION_PASS);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CAPPED_TEST(a_refusal_gives_the_request_the_rule_and_the_next_step),
+		CAPPED_TEST(one_partition_of_a_list_with_room_is_enough),
+		CAPPED_TEST(a_qos_that_overrides_the_cap_stops_the_refusal),
+		CAPPED_TEST(only_the_limit_in_force_refuses),
+		CAPPED_TEST(the_gpus_of_whole_nodes_draw_a_warning),
+		CAPPED_TEST(components_add_up_by_association),
+		CAPPED_TEST(an_update_is_held_against_the_largest_cap),
+		CAPPED_TEST(with_pend_nothing_is_refused),
+		CAPPED_TEST(two_names_with_different_caps_refuse_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
