@@ -112,9 +112,11 @@ void watcher_note_job(void)
 	atomic_store(&job_seen, true);
 }
 
+/* A slurmctld that shuts down or executes itself anew drops a question, and that is no fault. */
 static bool controller_failed(const struct error *err)
 {
-	if (state.role != ROLE_STARTING || clock_ms() - started_at > QUIET_START_MS)
+	if (state.role == ROLE_STARTING ? clock_ms() - started_at > QUIET_START_MS
+	                                : clock_ms() - state.confirmed_at > VOUCH_MS)
 		health_set(CONCERN_CONTROLLER, "%s. Check slurmctld and munge", err->text);
 	return false;
 }
