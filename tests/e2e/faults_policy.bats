@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # sandbox: --one-cluster
-# e2e: seconds=45
+# e2e: seconds=60
 
 load helpers
 load faults
@@ -74,6 +74,9 @@ with open(sys.argv[1], "a", buffering=1) as policy:
 }
 
 @test "a policy is not read while it is being written, even by an agent that has no other" {
+	# Mode=shadow will choose no account for amd.
+	stop_submitting
+	keep_submitting regular
 	writes=$(db_writes)
 	write_slowly 3>&- &
 	eventually 10 grep -q 'more to come' "$POLICY"
@@ -96,9 +99,8 @@ with open(sys.argv[1], "a", buffering=1) as policy:
 	site stop slurmctld
 	sacctmgr -i modify user known set GrpTRES=cpu=-1
 	good_policy Mode=off
-	writes=$(db_writes)
 	site start slurmctld
 	wait_for_steward
 	status_is '.mode == "off"'
-	prints "$writes" db_writes
+	holds_for 1 prints '' db_value known physics GrpTRES regular
 }

@@ -30,9 +30,6 @@ assert_goes_on_without_writing() {
 	assert_contains 'your cap on c1 is 32'
 	await_more_jobs
 	assert_no_line_repeats
-	site kill stewardd
-	eventually 30 status_is '.agent == "active"'
-	assert_enrolls "$1-later"
 }
 
 assert_catches_up() {
@@ -55,8 +52,12 @@ assert_catches_up() {
 	assert_catches_up bea
 }
 
-@test "the state folder is closed to SlurmUser" {
+@test "an agent starts while the state folder is closed to SlurmUser" {
 	chown root "$STATE_DIR"
+	site kill stewardd
+	eventually 30 logged 'the saved policy cannot be used'
+	eventually 30 status_is '.agent == "active"'
+	mark_log
 	assert_goes_on_without_writing cy 'Permission denied'
 	chown slurm "$STATE_DIR"
 	assert_catches_up cy
@@ -72,7 +73,6 @@ assert_catches_up() {
 	sacctmgr -i modify user known set GrpTRES=cpu=20
 	site start slurmctld
 	assert_unhealthy 'apply --adopt'
-	rm "$BATS_TEST_TMPDIR/stop"
 	keep_submitting
 	assert_enrolls di
 	for name in owned seen policy; do
