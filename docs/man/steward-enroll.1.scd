@@ -16,7 +16,7 @@ Unlike a first job, it also brings back associations that an admin removed, and
 marks them "removed earlier". *MinUid*, *AllowGroups* and *DenyUsers* apply.
 
 Run it on the controller, as root or SlurmUser. It needs no agent. It writes in
-batches of one to two seconds, with a rest after each. Ctrl-C stops it after the
+batches of a few seconds, with a rest after each. Ctrl-C stops it after the
 present batch, and running it again goes on from there. Under *Mode=shadow* every
 run is a dry run, and under *Mode=off* it fails.
 

@@ -170,7 +170,9 @@ def cap(site: Site) -> Iterator[Figure]:
     yield "stall of one sacctmgr add user (the unit), s", unit
 
     def modify() -> None:
-        run("sacctmgr", "-i", "modify", "user", "where", "cluster=c1", "set", "GrpTRES=cpu=48")
+        accounts = ",".join(map(account_of, range(ACCOUNTS)))
+        run("sacctmgr", "-i", "modify", "user", "where", "cluster=c1", f"account={accounts}", "set",
+            "GrpTRES=cpu=48")
         wait_until(lambda: "GrpTRES=cpu=48(" in run("scontrol", "-o", "show", "assoc_mgr", "flags=assoc",
                                                     f"users={name_of(site.users - 1)}"))
 

@@ -64,6 +64,26 @@ static void the_size_follows_the_time_that_the_last_batch_took(void **state)
 	assert_int_equal(choose(), 20);
 }
 
+static size_t size_in_the_end(int64_t fixed_ms, int64_t ms_per_user)
+{
+	pace = (struct enroll_pace){0};
+	for (int i = 0; i < 20; i++) {
+		const struct enroll_pace size = enroll_pace_choose(&pace, list, COUNT);
+
+		enroll_pace_learn(&pace, size, fixed_ms + ms_per_user * (int64_t)size.users);
+	}
+	return choose();
+}
+
+static void a_cost_that_every_batch_has_does_not_keep_batches_small(void **state)
+{
+	(void)state;
+	fill(1);
+	assert_int_equal(size_in_the_end(3000, 2), 200);
+	assert_in_range(size_in_the_end(0, 100), 20, 45);
+	assert_int_equal(size_in_the_end(60000, 2), 20);
+}
+
 static void whoever_failed_alone_waits_for_the_rest(void **state)
 {
 	(void)state;
@@ -95,6 +115,7 @@ int main(void)
 		TEST(a_batch_is_bounded_in_users_and_sorted_by_account),
 		TEST(a_batch_is_bounded_in_accounts),
 		TEST(the_size_follows_the_time_that_the_last_batch_took),
+		TEST(a_cost_that_every_batch_has_does_not_keep_batches_small),
 		TEST(whoever_failed_alone_waits_for_the_rest),
 		TEST(namesakes_go_in_separate_batches),
 	};

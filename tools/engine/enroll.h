@@ -25,6 +25,7 @@ struct enrollment {
 /* How large the next batch may be. Zeroed before the first. */
 struct enroll_pace {
 	size_t users, accounts;
+	int64_t small_ms; /* what the last batch of the least size took */
 };
 
 /* Takes one batch from those that are pending, sorted by account, and may reorder the list. One

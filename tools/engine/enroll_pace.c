@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { TARGET_MS = 2000, LARGEST = 200 };
+enum { TARGET_MS = 2000, LONGEST_TARGET_MS = 6000, LARGEST = 200 };
 
 /* Slurm 22.05 pays for each change of account within a batch. */
 static const struct enroll_pace first = {.users = 50, .accounts = 10};
@@ -70,13 +70,24 @@ struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollmen
 	return size;
 }
 
-/* A quick batch says nothing about a limit that it did not reach. */
-static size_t adjust(size_t limit, size_t used, size_t floor, int64_t duration_ms)
+/* Where even a small batch is slow, most of its time is slurmctld's rebuilding of its tree, which
+ * more and smaller batches would only repeat. */
+static int64_t target_ms(const struct enroll_pace *pace)
 {
-	if (duration_ms < TARGET_MS / 2 && used >= limit)
+	const int64_t twice = 2 * pace->small_ms;
+
+	if (twice < TARGET_MS)
+		return TARGET_MS;
+	return twice < LONGEST_TARGET_MS ? twice : LONGEST_TARGET_MS;
+}
+
+/* A quick batch says nothing about a limit that it did not reach. */
+static size_t adjust(size_t limit, size_t used, size_t floor, int64_t duration_ms, int64_t target)
+{
+	if (duration_ms < target * 3 / 4 && used >= limit)
 		limit += limit / 2;
-	else if (duration_ms > TARGET_MS && used > floor)
-		limit = used * TARGET_MS / (size_t)duration_ms;
+	else if (duration_ms > target && used > floor)
+		limit = used * (size_t)target / (size_t)duration_ms;
 	if (limit < floor)
 		return floor;
 	return limit < LARGEST ? limit : LARGEST;
@@ -84,6 +95,11 @@ static size_t adjust(size_t limit, size_t used, size_t floor, int64_t duration_m
 
 void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t duration_ms)
 {
-	pace->users = adjust(pace->users, size.users, least.users, duration_ms);
-	pace->accounts = adjust(pace->accounts, size.accounts, least.accounts, duration_ms);
+	if (size.users <= least.users && size.accounts <= least.accounts)
+		pace->small_ms = duration_ms;
+
+	const int64_t target = target_ms(pace);
+
+	pace->users = adjust(pace->users, size.users, least.users, duration_ms, target);
+	pace->accounts = adjust(pace->accounts, size.accounts, least.accounts, duration_ms, target);
 }
