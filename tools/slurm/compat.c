@@ -135,6 +135,15 @@ void compat_ask_own_values(slurmdb_assoc_cond_t *filter)
 #endif
 }
 
+void compat_ask_no_parents(slurmdb_assoc_cond_t *filter)
+{
+#ifdef ASSOC_COND_FLAG_WOPI
+	filter->flags |= ASSOC_COND_FLAG_WOPI;
+#else
+	filter->without_parent_info = 1;
+#endif
+}
+
 void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original)
 {
 #if SINCE(23, 2)

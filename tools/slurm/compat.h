@@ -39,6 +39,9 @@ void compat_address_job(job_desc_msg_t *request, uint32_t id);
 /* Asks for the values set on each row, without inherited ones. */
 void compat_ask_own_values(slurmdb_assoc_cond_t *filter);
 
+/* Spares slurmdbd a stored procedure's call for each account in the reply. */
+void compat_ask_no_parents(slurmdb_assoc_cond_t *filter);
+
 void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original);
 
 /* Adds user records without associations, and gives a Slurm error code. names and records list the

@@ -15,7 +15,7 @@ void database_destroy(struct database *db);
 
 /* TRES, QOS and associations with the values set on each row, sorted. NULL on failure. */
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err);
-/* Only the rows with these ids, so site_parent finds nothing. */
+/* Only the rows with these ids, and without their parents. */
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
                                struct error *err);
 

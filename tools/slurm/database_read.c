@@ -155,6 +155,7 @@ struct site *session_read_ids(struct session *session, const uint32_t *ids, size
 	for (size_t first = 0; site && first < count; first += IDS_PER_QUERY) {
 		slurmdb_assoc_cond_t filter = session_filter(session);
 
+		compat_ask_no_parents(&filter);
 		filter.id_list = scratch_list(&session->scratch);
 		for (size_t i = first; i < count && i < first + IDS_PER_QUERY; i++)
 			scratch_append_id(&session->scratch, filter.id_list, "", ids[i]);
