@@ -81,7 +81,10 @@ add_reservations() {
 			"users=$users accounts=$accounts"
 		read -ra lists <<<"$REPLY"
 		if chance 50; then pick "${PARTITIONS[@]}" && lists+=("partition=$REPLY"); fi
-		if chance 40 && slurm_at_least 25.11; then pick normal q1,q2 -normal && lists+=("qos=$REPLY"); fi
+		# A test of a job looks at the QOS of its first reservation only, so those that go into lists have none.
+		if chance 60 && [[ $reservation == *r[23] ]] && slurm_at_least 25.11; then
+			pick normal q1,q2 -normal && lists+=("qos=$REPLY")
+		fi
 		# Slurm takes no users and accounts that have no association in common.
 		add_reservation "$reservation" "${lists[@]}" 2>/dev/null || add_reservation "$reservation" "accounts=$accounts"
 	done
@@ -120,7 +123,7 @@ print_places() {
 	for _ in {1..28}; do
 		pick_list 3 "${PARTITIONS[@]}" && partitions=$REPLY
 		reservations=-
-		if chance 25; then pick_list 2 "${RESERVATIONS[@]}" && reservations=$REPLY; fi
+		if chance 25; then pick "${RESERVATIONS[@]}" "${RESERVATIONS[0]},${RESERVATIONS[1]}" && reservations=$REPLY; fi
 		pick - - - - - - normal q1 q2 booked
 		echo "$partitions $REPLY $reservations"
 	done
