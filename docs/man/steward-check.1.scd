@@ -2,7 +2,7 @@ steward-check(1)
 
 # NAME
 
-steward check - validate a policy, without a cluster
+steward-check - validate a policy, without a cluster
 
 # SYNOPSIS
 
