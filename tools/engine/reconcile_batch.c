@@ -16,6 +16,7 @@ struct batch {
 	struct step *steps; /* those that still hold */
 	size_t count;
 	struct changes made;
+	struct changes witnesses; /* those of made that slurmctld is asked about */
 };
 
 static int compare_numbers(size_t a, size_t b)
@@ -205,15 +206,33 @@ static void settle(struct batch *batch, const struct change *change, const struc
 		          change_cause(change).text);
 }
 
+/* slurmctld applies a commit as a whole, and compares each of its rows with each user that it is
+ * asked about. So one user's row stands for all that shared its call. */
+static void settle_all(struct batch *batch, const struct site *written)
+{
+	const struct step *witness = NULL;
+
+	for (const struct step *step = batch->steps; step < batch->steps + batch->count; step++) {
+		const size_t first = batch->made.count;
+
+		for (size_t i = 0; i < step->count; i++)
+			settle(batch, &step->changes[i], written);
+		if (witness && step_is_for_user(step) && share_call(witness, step))
+			continue;
+		for (size_t i = first; i < batch->made.count; i++)
+			*ARRAY_ADD(batch->witnesses.items, batch->witnesses.count) =
+				batch->made.items[i];
+		witness = batch->made.count - first == step->count ? step : NULL;
+	}
+}
+
 static bool read_back(struct batch *batch, struct error *err)
 {
 	struct site *written = read_rows(batch->writer->db, batch->steps, batch->count, err);
 
 	if (!written)
 		return false;
-	for (size_t i = 0; i < batch->count; i++)
-		for (size_t j = 0; j < batch->steps[i].count; j++)
-			settle(batch, &batch->steps[i].changes[j], written);
+	settle_all(batch, written);
 	site_destroy(written);
 	changes_audit(batch->writer, batch->plan, &batch->made, &batch->tally->audit_failure);
 	return store_commit(batch->writer->owned, err);
@@ -231,7 +250,7 @@ static bool write_locked(struct batch *batch, struct error *err)
 
 	/* Still under the lock: whoever plans next and finds nothing to do may then rely on it. */
 	const int64_t start = clock_ms();
-	const bool confirmed = changes_confirm(&batch->made, err);
+	const bool confirmed = changes_confirm(&batch->witnesses, err);
 
 	batch->tally->waited_ms = clock_ms() - start;
 	return confirmed;
@@ -256,6 +275,7 @@ bool batch_write(struct writer *writer, const struct plan *plan, const struct st
 	writer_unlock(writer);
 	site_destroy(fresh);
 	free(batch.made.items);
+	free(batch.witnesses.items);
 	free(batch.steps);
 	return done;
 }
