@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # sandbox: --one-cluster --asan
-# e2e: seconds=25
+# e2e: seconds=30
 
 load helpers
 load faults
@@ -14,6 +14,7 @@ setup_file() {
 # Every way through the hook, and an agent that dies.
 exercise() {
 	settle
+	awk '/job_submit_steward/ { print $1 }' "/proc/$(site pid slurmctld)/maps" >>"$BATS_TEST_TMPDIR/places"
 	assert_enrolls "$1"
 	job=$(hold_job known -p amd)
 	not hold_job known -c 64
@@ -24,13 +25,24 @@ exercise() {
 	settle
 }
 
-# Slurm leaks by itself, so only the reports that pass through steward count. Code that was unloaded has no name.
+# Slurm leaks by itself, so only some reports count: those that name steward and, since code that was unloaded has no
+# name, those whose memory was asked for from an address that steward once had.
 leaks_of_steward() {
-	cat "$REPORTS".* | awk -v RS= '/^(Direct|Indirect) leak/ && /job_submit_steward|plugins\/job_submit\/[a-z_]*\.c|unknown module/'
+	cat "$REPORTS".* | awk -v RS= -v places="$(<"$BATS_TEST_TMPDIR/places")" '
+		function is_ours(address,    count, ends, i) {
+			count = split(places, ends, /[-\n]/)
+			for (i = 1; i < count; i += 2)
+				if (address >= "0x" ends[i] && address < "0x" ends[i + 1]) return 1
+		}
+		/^(Direct|Indirect) leak/ {
+			for (at = 1; at < NF && $at != "#1"; at++);
+			if (/job_submit_steward|plugins\/job_submit\// || is_ours($(at + 1) "")) print
+		}'
 }
 
 @test "inside slurmctld the plugin touches no bad memory, and leaks none over loading and unloading" {
-	site restart slurmctld -D -- env "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=1:fast_unwind_on_malloc=0:log_path=$REPORTS"
+	site restart slurmctld -D -- env LSAN_OPTIONS=log_threads=1 \
+		"ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=1:fast_unwind_on_malloc=0:log_path=$REPORTS"
 	for round in 1 2; do
 		exercise "user-$round"
 		site conf unset JobSubmitPlugins
@@ -41,8 +53,8 @@ leaks_of_steward() {
 	done
 	exercise last
 	site stop slurmctld
-	# Slurm's own leaks show that the check ran.
-	grep -q 'LeakSanitizer: detected memory leaks' "$REPORTS".*
+	# The check for leaks has run.
+	grep -qE 'Processing thread|detected memory leaks' "$REPORTS".*
 	not grep -E 'ERROR: AddressSanitizer|runtime error' "$REPORTS".*
 	prints '' leaks_of_steward
 }

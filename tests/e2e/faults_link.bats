@@ -9,7 +9,7 @@ setup_file() {
 	gcc -shared -fPIC -D_GNU_SOURCE -o /usr/lib/libnss_hang.so.2 "$STEWARD_SOURCE/tests/probes/nss_hang.c"
 	sed -i 's/^passwd:/& hang/' /etc/nsswitch.conf
 	use_agent "$STEWARD_BUILD/tests/probes/faulty_link"
-	set_up_site EnrollTimeout=5
+	set_up_site
 }
 
 setup() {
@@ -38,10 +38,14 @@ assert_recovers() {
 }
 
 @test "the name service hangs for one user: others are enrolled, and refreshes go on" {
+	good_policy EnrollTimeout=5
+	settle
 	site user add -g physics -u 4242 stuck
 	touch "$FAULTS/uid-4242"
 	first_jobs_fail stuck 3
 	assert_all_heard stuck "the controller's name service is not answering"
+	good_policy
+	settle
 	assert_enrolls ann
 	add_account late
 	add_assoc ann late
@@ -50,6 +54,7 @@ assert_recovers() {
 	prints late job_field "$(hold_job ann)" Account
 	run hold_job ann -c 64
 	eventually 30 says 'your cap on c1 is 32' steward log --rejected --user ann
+	mark_log
 	assert_recovers bea
 	eventually 30 hold_job stuck
 }

@@ -59,6 +59,7 @@ static void take_rejection(const char *why)
 {
 	if (!why[0]) {
 		health_clear(CONCERN_SNAPSHOT);
+		desk_announce(); /* the hook trusts it only after a bulletin */
 		return;
 	}
 	health_set(CONCERN_SNAPSHOT,
