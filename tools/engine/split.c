@@ -83,13 +83,12 @@ static struct patron *patron_for(struct divider *divider, const char *name)
 
 	if (!entry->pointer) {
 		struct patron *patron = must_alloc(1, sizeof(*patron));
-		const size_t recorded = store_entries(divider->record)->count;
 
 		*patron = (struct patron){.name = must_strdup(name),
 		                          .uid = UID_UNKNOWN,
 		                          .is_new = true,
 		                          .is_divisible = true,
-		                          .is_settled = divider->swept_at || !recorded};
+		                          .is_settled = true};
 		entry->pointer = patron;
 	}
 	return entry->pointer;
@@ -127,6 +126,13 @@ static int by_queue_age(const void *left, const void *right)
 	return (a->queue_read_at > b->queue_read_at) - (a->queue_read_at < b->queue_read_at);
 }
 
+static bool is_recorded(const struct round *round, const struct patron *patron)
+{
+	size_t count;
+
+	return split_entries_of(&round->entries, patron->name, &count) != NULL;
+}
+
 /* Those who were passed over last time come first. */
 static struct roster roster_of(const struct divider *divider, const struct round *round,
                                enum extent extent)
@@ -135,11 +141,9 @@ static struct roster roster_of(const struct divider *divider, const struct round
 
 	for (struct map_entry *entry = NULL; (entry = map_next(&divider->patrons, entry));) {
 		struct patron *patron = entry->pointer;
-		size_t recorded;
 
-		split_entries_of(&round->entries, patron->name, &recorded);
 		/* By the last round's clock, so that one look follows the end of each doubt. */
-		if (extent == READ_ALL || recorded ||
+		if (extent == READ_ALL || is_recorded(round, patron) ||
 		    (extent == READ_HOLDERS && patron->is_divisible) ||
 		    patron_is_restless(patron, divider->as_of + LEDGER_GRACE_MS))
 			*ARRAY_ADD(roster.items, roster.count) = patron;
@@ -279,7 +283,7 @@ static void forget_idle(struct divider *divider, const struct round *round,
 	for (size_t i = 0; i < roster->count; i++) {
 		struct patron *patron = roster->items[i];
 
-		if (patron_is_idle(patron, round->now)) {
+		if (!is_recorded(round, patron) && patron_is_idle(patron, round->now)) {
 			map_remove(&divider->patrons, patron->name);
 			patron_destroy(patron);
 		}

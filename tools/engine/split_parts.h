@@ -41,6 +41,7 @@ struct patron {
 	struct amounts cap;
 
 	bool is_settled; /* an earlier round saw all its writes in force */
+	bool use_fell, looks_again;
 	bool is_new, wakes_scheduler, queue_is_stale;
 	int64_t written_at, queue_read_at;
 	unsigned repeats;     /* of the last write */

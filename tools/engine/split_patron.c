@@ -72,6 +72,7 @@ static void read_counts(struct patron *patron, struct seat *seat)
 
 	seat->member.has_started |= running > seat->running || pending < seat->pending;
 	patron->queue_is_stale |= running != seat->running || pending != seat->pending;
+	patron->use_fell |= running < seat->running;
 	seat->running = running;
 	seat->pending = pending;
 	seat->is_member &= seat->row != NULL;
@@ -82,6 +83,7 @@ static void read_rows(struct patron *patron, const struct round *round)
 	size_t count;
 	const struct site_assoc *rows = site_user_assocs(round->site, patron->name, &count);
 
+	patron->use_fell = false;
 	for (size_t i = 0; i < patron->seat_count; i++)
 		patron->seats[i].row = patron->seats[i].whole = NULL;
 	for (size_t i = 0; i < count; i++) {
@@ -253,12 +255,24 @@ static bool admit(struct patron *patron, const struct round *round)
 	return is_urgent;
 }
 
+/* A reconfigure counts all use anew, under the job lock only. So room that has just come free is
+ * handed on only after a second look, behind that lock. */
+static bool must_look_again(struct patron *patron, struct round *round, enum split_move move)
+{
+	patron->looks_again = move != SPLIT_MOVE_NONE && patron->use_fell && !patron->looks_again;
+	round->needs_barrier |= patron->looks_again;
+	round->is_urgent |= patron->looks_again;
+	return patron->looks_again;
+}
+
 static void decide(struct patron *patron, struct round *round)
 {
 	struct split split = split_of(patron);
 	const enum split_move move = split_decide(&split, round->now);
-	const bool moves = move == SPLIT_MOVE_URGENT ||
-	                   (!patron->queue_is_stale && round->rows_allowed > ROWS_KEPT_FOR_URGENT);
+	const bool may_move =
+		move == SPLIT_MOVE_URGENT ||
+		(!patron->queue_is_stale && round->rows_allowed > ROWS_KEPT_FOR_URGENT);
+	const bool moves = may_move && !must_look_again(patron, round, move);
 
 	for (size_t i = 0, at = 0; i < patron->seat_count; i++) {
 		struct member *member = &patron->seats[i].member;
