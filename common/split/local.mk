@@ -6,4 +6,3 @@ libcommon_a_SOURCES += \
 	common/split/shares.c common/split/shares.h
 unit_tests += tests/unit/shares_test tests/unit/split_record_test
 thread_tests += tests/unit/door_test
-stewardd_SOURCES += tools/agent/splitter.c tools/agent/splitter.h

@@ -24,6 +24,9 @@ Nothing is written if the plan has errors, or under *Mode=shadow* or *Mode=off*.
 Once a policy has been in force, a missing or empty file is refused. To remove
 all of steward's limits, leave only a comment in the file.
 
+If no agent runs, *apply* first gives every cap that *CapScope=user* left divided
+its full value back, in any mode.
+
 Ctrl-C stops after the present batch. It is safe to interrupt or kill the
 command at any point and run it again.
 

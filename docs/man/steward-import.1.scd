@@ -35,8 +35,8 @@ are not mentioned, and steward never changes them.
 A comment at the end lists each value that has a key but that no line can give: a
 user's *MaxJobs* that differs between their associations, or a name that a policy
 cannot hold. Such a value stays as it is. The exception is one that steward itself
-is changing at that moment, such as a cap that *CapScope=user* has divided: the
-comment then says that the policy would change it.
+is changing at that moment: the comment then says that the policy would change
+it. A cap that *CapScope=user* has divided counts with its full value.
 
 # OPTIONS
 
