@@ -21,6 +21,9 @@ stewardd_SOURCES += \
 	tools/agent/stamp.c tools/agent/stamp.h \
 	tools/agent/watcher.c tools/agent/watcher.h
 
+unit_tests += tests/unit/health_test
+tests_unit_health_test_SOURCES = tests/unit/health_test.c tools/agent/health.c
+
 # For tests/e2e/faults_*.bats, which build the name service module themselves.
 probes += tests/probes/faulty_link tests/probes/flood
 tests_probes_faulty_link_LDADD = libcommon.a libguest.la
