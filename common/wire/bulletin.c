@@ -2,6 +2,18 @@
 
 #include <string.h>
 
+/* Clients sleep 1 s, then 2 s, and so on. One that sleeps through its refusal begins a new wait,
+ * sleeps through that one's too, and from Slurm 23.02 never gives up. */
+int64_t bulletin_refusal_life_ms(uint32_t enroll_timeout)
+{
+	enum { LEAST_SLEEP_S = 8, MARGIN_S = 7 };
+	int64_t longest_sleep = LEAST_SLEEP_S;
+
+	while (longest_sleep * (longest_sleep + 1) / 2 < enroll_timeout)
+		longest_sleep++;
+	return (longest_sleep + MARGIN_S) * 1000;
+}
+
 static bool is_sound(const struct bulletin *bulletin, size_t size)
 {
 	if (size < sizeof(*bulletin) || bulletin->answer_count > MAX_ANSWERS ||

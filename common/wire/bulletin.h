@@ -32,6 +32,9 @@ struct bulletin {
 	struct answer answers[];
 };
 
+/* How long a refusal must stand for every client that waits to come back and hear it. */
+int64_t bulletin_refusal_life_ms(uint32_t enroll_timeout);
+
 /* The bytes as a bulletin, or NULL. */
 const struct bulletin *bulletin_check(const void *bytes, size_t size, struct error *err);
 

@@ -1,6 +1,7 @@
 #include "tests/unit/kit.h"
 
 #include "common/base/memory.h"
+#include "common/wire/bulletin.h"
 #include "plugins/job_submit/waiters.h"
 
 enum { KEY = 42, TIMEOUT_MS = 30000 };
@@ -66,6 +67,23 @@ static void a_lone_client_is_told_at_its_last_retry_in_time(void **state)
 	assert_int_equal(enter(state, 1000 + 60000), WAIT_BEGUN);
 }
 
+static void no_client_that_waits_sleeps_through_a_refusal(void **state)
+{
+	static const uint32_t timeouts[] = {1, 30, 120, 600, 3600};
+
+	for (size_t i = 0; i < sizeof(timeouts) / sizeof(*timeouts); i++) {
+		const int64_t timeout = timeouts[i] * INT64_C(1000);
+		ticket_t ticket;
+
+		memset(*state, 0, sizeof(struct waiters));
+		for (int64_t now = 1000, sleep = 1000;
+		     waiters_enter(*state, KEY, now, timeout, &ticket) != WAIT_OVER;
+		     now += sleep, sleep += 1000)
+			assert_true(sleep < bulletin_refusal_life_ms(timeouts[i]));
+	}
+	assert_int_equal(bulletin_refusal_life_ms(TIMEOUT_MS / 1000), 15000);
+}
+
 static void a_forgotten_wait_begins_anew_with_another_ticket(void **state)
 {
 	ticket_t first, second;
@@ -105,6 +123,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_TABLE(no_client_waits_past_the_timeout),
 		WITH_TABLE(a_lone_client_is_told_at_its_last_retry_in_time),
+		WITH_TABLE(no_client_that_waits_sleeps_through_a_refusal),
 		WITH_TABLE(a_forgotten_wait_begins_anew_with_another_ticket),
 		WITH_TABLE(a_recovery_restarts_only_waits_that_ran_out),
 		WITH_TABLE(a_full_table_takes_no_more),

@@ -16,9 +16,8 @@
 enum {
 	MAX_APPLICANTS = 2048,
 	MAX_LOOKUPS = 256,
-	MAX_LOOKUPS_PER_USER =
-		4, /* so that one whom the name service hangs on cannot take them all */
-	REFUSAL_KEPT_MS = 15000, /* longer than a client sleeps between retries */
+	/* So that one whom the name service hangs on cannot take them all. */
+	MAX_LOOKUPS_PER_USER = 4,
 };
 
 struct kept_answer {
@@ -154,6 +153,15 @@ static uint64_t edition_number(void)
 	return number;
 }
 
+static int64_t refusal_life_ms(void)
+{
+	struct edition *edition = edition_hold();
+	const uint32_t timeout = edition ? edition->view->settings.enroll_timeout : 0;
+
+	edition_release(edition);
+	return bulletin_refusal_life_ms(timeout);
+}
+
 static void keep_answer(const struct applicant *applicant)
 {
 	const bool refused = applicant->end == APPLICANT_REFUSED;
@@ -171,7 +179,7 @@ static void keep_answer(const struct applicant *applicant)
 		.answer = {applicant->miss.ticket, applicant->miss.uid,
 	                   refused ? ANSWER_REFUSED : ANSWER_DONE, ""},
 		.callers = applicant->callers,
-		.until = refused ? clock_ms() + REFUSAL_KEPT_MS : 0,
+		.until = refused ? clock_ms() + refusal_life_ms() : 0,
 		.edition_number = edition_number(),
 	};
 	if (refused)
