@@ -22,6 +22,9 @@
 #define COMPAT_MODIFY_HAS_MESSAGE false
 #endif
 
+/* Whether Slurm has made sure that the asker may change the job before it calls job_modify. */
+#define COMPAT_MODIFY_IS_VETTED (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0))
+
 extern slurm_conf_t slurm_conf;
 
 /* slurmctld frees a job's strings and the message with its own allocator. */

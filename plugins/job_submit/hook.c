@@ -277,5 +277,9 @@ int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **m
 	/* Slurm exempts a size that an operator sets from the limits. */
 	if (asker != request.uid)
 		request.size = (struct job_size){0};
+	/* Advice names the owner's accounts, and goes into the owner's log. */
+	if (!COMPAT_MODIFY_IS_VETTED && asker != request.uid && asker != 0 &&
+	    asker != slurm_conf.slurm_user_id)
+		request.partitions = NULL;
 	return run(board, decide_update, desc, &request, message);
 }

@@ -103,6 +103,18 @@ accounts_of() {
 	prints amd job_field "$id" Partition
 }
 
+@test "scontrol update of another's job neither shows their accounts nor writes to their log" {
+	local id before
+	id=$(submit bob --hold)
+	before=$(log_count 'add Account=')
+	run ! as cyd scontrol update "job=$id" partition=amd
+	[[ $output != *art-amd* ]]
+	# The log is in order, so this line would follow the advice.
+	run ! as cyd sbatch -A marker --wrap true
+	eventually 30 logged 'you are not in account marker'
+	prints "$before" log_count 'add Account='
+}
+
 @test "scontrol update says nothing where every account would do" {
 	local id
 	id=$(submit cyd --hold)
