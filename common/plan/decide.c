@@ -174,14 +174,6 @@ bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish)
 	return granted;
 }
 
-void decide_nothing(struct planner *planner, struct holder holder, const struct setting *value)
-{
-	char *key = ownership_key(holder, value);
-
-	keep_record(planner, map_find(store_entries(planner->input->owned), key));
-	free(key);
-}
-
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account)
 {
 	const struct holder holder = {.assoc = account};

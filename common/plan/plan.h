@@ -9,10 +9,6 @@
 
 struct plan_options {
 	bool adopt; /* take over values set by hand */
-	/* Unless NULL: true for a user's row whose GrpTRES someone else steers for now. The plan
-	 * leaves those values, and their records, as they are. */
-	bool (*is_set_aside)(const struct site_assoc *assoc, void *context);
-	void *context;
 };
 
 struct plan_input {

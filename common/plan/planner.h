@@ -24,8 +24,6 @@ struct planner {
  * value that then stands is steward's. */
 bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct wish wish);
 bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish);
-/* Leaves a value and its record alone. */
-void decide_nothing(struct planner *planner, struct holder holder, const struct setting *value);
 /* The parent that steward moved the account away from, or NULL. The caller frees it. */
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account);
 /* Last of all. */

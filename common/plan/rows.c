@@ -139,31 +139,23 @@ static void plan_cluster_totals(struct planner *planner, struct site_assoc *root
 }
 
 static void plan_cap(struct planner *planner, struct site_assoc *row, uint32_t tres_id,
-                     struct limit limit, bool set_aside)
+                     struct limit limit)
 {
-	const struct wish wish = wish_of_limit(FIELD_GRP_TRES, tres_id, limit);
-
-	if (set_aside)
-		decide_nothing(planner, (struct holder){.assoc = row}, &wish.value);
-	else
-		decide_assoc(planner, row, wish);
+	decide_assoc(planner, row, wish_of_limit(FIELD_GRP_TRES, tres_id, limit));
 }
 
 static void plan_caps(struct planner *planner, struct site_assoc *row,
                       const struct user_limits *limits)
 {
-	const struct plan_options *options = &planner->input->options;
-	const bool set_aside =
-		options->is_set_aside && options->is_set_aside(row, options->context);
 	const struct tres_set *present = row->grp_tres;
 
 	for (size_t i = 0; i < limits->cap_count; i++)
-		plan_cap(planner, row, limits->caps[i].tres_id, limits->caps[i].limit, set_aside);
+		plan_cap(planner, row, limits->caps[i].tres_id, limits->caps[i].limit);
 	for (size_t i = 0; i < tres_set_count(present); i++) {
 		const struct limit limit = limits_cap(limits, present->items[i].id);
 
 		if (!limit.origin)
-			plan_cap(planner, row, present->items[i].id, limit, set_aside);
+			plan_cap(planner, row, present->items[i].id, limit);
 	}
 }
 

@@ -72,29 +72,6 @@ static void a_lost_record_is_rebuilt_once(void **state)
 	assert_int_equal(scratch_leave(&scratch), 0);
 }
 
-static bool is_ada(const struct site_assoc *assoc, void *context)
-{
-	(void)context;
-	return strcmp(assoc->user, "ada") == 0;
-}
-
-static void a_cap_that_is_set_aside_keeps_its_record(void **state)
-{
-	struct world *world = *state;
-
-	world_add_user(world, "ada", "root");
-	world_apply(world, "ClusterName=c1 UserCap=cpu=8");
-	world->options.is_set_aside = is_ada;
-	world_set_cap(world, "ada", "root", TRES_ID_CPU, 3);
-	world_apply(world, "ClusterName=c1 UserCap=cpu=9");
-	assert_int_equal(CPU("ada"), 3);
-	assert_int_equal(world->plan->kept.count, 0);
-	world->options.is_set_aside = NULL;
-	world_set_cap(world, "ada", "root", TRES_ID_CPU, 8);
-	world_apply(world, "ClusterName=c1 UserCap=cpu=9");
-	assert_int_equal(CPU("ada"), 9);
-}
-
 static struct site_assoc filled_row(struct world *world, const char *user)
 {
 	struct limits *limits = limits_create(world->view, world->cluster, world->database);
@@ -330,7 +307,6 @@ int main(void)
 		WORLD_TEST(each_tres_has_its_own_owner),
 		WORLD_TEST(adopting_takes_only_what_a_line_speaks_of),
 		WORLD_TEST(a_lost_record_is_rebuilt_once),
-		WORLD_TEST(a_cap_that_is_set_aside_keeps_its_record),
 		WORLD_TEST(a_new_row_is_born_as_the_plan_wants_it),
 		cmocka_unit_test(no_history_loses_a_hand_value_or_leaves_one_of_stewards),
 	};

@@ -40,7 +40,7 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 			.database = database,
 			.cluster = writer->cluster,
 			.owned = writer->owned,
-			.options = {options->adopt, options->is_set_aside, options->context},
+			.options = {options->adopt},
 		});
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",

@@ -7,9 +7,6 @@
 
 struct reconcile_options {
 	bool adopt; /* take over values set by hand */
-	/* As in struct plan_options. It is called with the writer's lock held. */
-	bool (*is_set_aside)(const struct site_assoc *assoc, void *context);
-	void *context;
 };
 
 struct reconcile_result {
