@@ -2,20 +2,18 @@
  */
 #include "tools/command/doctor.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/site/plugin_version.h"
+#include "tools/engine/plugstack.h"
 
-enum { LARGEST_PLUGIN = 256 << 20, LARGEST_PLUGSTACK = 1 << 20 };
+enum { LARGEST_PLUGIN = 256 << 20 };
 
 #define SUBMIT_PLUGIN "job_submit_steward.so"
-#define SPANK_PLUGIN "spank_steward.so"
 
 struct release_text {
 	char text[16];
@@ -139,53 +137,29 @@ static void check_spank_plugin(const struct local_config *config, const char *na
 		               config->plugin_dir, consequence);
 	if (required)
 		names_add_line(&found->warnings,
-		               "plugstack.conf requires " SPANK_PLUGIN
+		               "plugstack.conf requires " SPANK_PLUGIN_FILE
 		               ", so a Slurm upgrade can stop "
 		               "every submission. Write \"optional\" in place of \"required\".");
 	free(path);
 }
 
-static void add_included(struct names *files, const char *from, const char *pattern)
+struct spank_check {
+	const struct local_config *config;
+	uint32_t installed;
+	struct findings *found;
+};
+
+static void check_spank_line(const struct plugstack_line *line, void *context)
 {
-	const char *slash = strrchr(from, '/');
-	char *full = must_format("%.*s%s", *pattern != '/' && slash ? (int)(slash + 1 - from) : 0,
-	                         from, pattern);
-	glob_t matches;
+	const struct spank_check *check = context;
 
-	if (glob(full, 0, NULL, &matches) == 0)
-		for (size_t i = 0; i < matches.gl_pathc; i++)
-			if (!names_has(files, matches.gl_pathv[i]))
-				names_add(files, matches.gl_pathv[i]);
-	globfree(&matches);
-	free(full);
-}
-
-/* Reads one of files, and adds to them those that it includes. */
-static void check_plugstack(const struct local_config *config, struct names *files, size_t index,
-                            uint32_t installed, struct findings *found)
-{
-	struct error absent; /* the file is optional */
-	size_t size;
-	char *text = file_read(files->items[index], LARGEST_PLUGSTACK, &size, &absent);
-
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		char *position;
-		const char *kind = strtok_r(strsep(&line, "#"), " \t\r", &position);
-		const char *name = kind ? strtok_r(NULL, " \t\r", &position) : NULL;
-
-		if (name && strcasecmp(kind, "include") == 0)
-			add_included(files, files->items[index], name);
-		else if (name && strcmp(basename(name), SPANK_PLUGIN) == 0)
-			check_spank_plugin(config, name, strcasecmp(kind, "required") == 0,
-			                   installed, found);
-	}
-	free(text);
+	check_spank_plugin(check->config, line->plugin, line->is_required, check->installed,
+	                   check->found);
 }
 
 void check_plugin_releases(struct patient *patient, struct findings *found)
 {
 	const struct local_config *config = patient->config;
-	struct names files = {0};
 	uint32_t installed;
 
 	if (!installed_release(config, &installed)) {
@@ -196,10 +170,8 @@ void check_plugin_releases(struct patient *patient, struct findings *found)
 		return;
 	}
 	check_submit_plugin(config, installed, found);
-	names_add(&files, config->plugstack_path);
-	for (size_t i = 0; i < files.count; i++)
-		check_plugstack(config, &files, i, installed, found);
-	names_clear(&files);
+	plugstack_read(config->plugstack_path, check_spank_line,
+	               &(struct spank_check){config, installed, found});
 }
 
 void check_plugin_order(struct patient *patient, struct findings *found)

@@ -14,6 +14,7 @@ libtools_a_SOURCES += \
 	tools/engine/reconcile_confirm.c tools/engine/reconcile_spread.c
 libtools_a_SOURCES += tools/engine/agent_socket.c tools/engine/agent_socket.h
 libtools_a_SOURCES += tools/engine/find_port.c tools/engine/find_port.h
+libtools_a_SOURCES += tools/engine/plugstack.c tools/engine/plugstack.h
 libtools_a_SOURCES += \
 	tools/engine/split.c tools/engine/split.h tools/engine/split_parts.h \
 	tools/engine/split_patron.c tools/engine/split_queue.c tools/engine/split_values.c \
