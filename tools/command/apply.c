@@ -174,7 +174,7 @@ static enum exit_status run(const struct invocation *call)
 
 const struct verb verb_apply = {
 	.name = "apply",
-	.summary = "make the database agree with the policy, and wait until slurmctld has it",
+	.summary = "Make the database agree with the policy, and wait until slurmctld has it",
 	.options =
 		{
 			{"adopt", 0, NULL, "take over values that were set by hand"},

@@ -18,14 +18,6 @@ struct finding {
 	struct names errors, files;
 };
 
-static void put_lines(struct json_object *document, const char *key, const struct names *lines)
-{
-	struct json_object *array = json_put_array(document, key);
-
-	for (size_t i = 0; i < lines->count; i++)
-		json_put_text(array, NULL, lines->items[i]);
-}
-
 static void put_normalized(struct json_object *document, const struct policy *policy)
 {
 	struct json_object *array = json_put_array(document, "policy");
@@ -48,8 +40,8 @@ static void report_json(const struct finding *finding, bool print)
 	json_put_text(document, "file", finding->path);
 	json_put_bool(document, "valid", finding->policy != NULL);
 	json_put_number(document, "lines", lines);
-	put_lines(document, "files", &finding->files);
-	put_lines(document, "errors", &finding->errors);
+	json_put_lines(document, "files", &finding->files);
+	json_put_lines(document, "errors", &finding->errors);
 	json_put_text(document, "note", lines == 0 ? empty_note : NULL);
 	if (print && finding->policy)
 		put_normalized(document, finding->policy);

@@ -137,7 +137,7 @@ static enum exit_status run(const struct invocation *call)
 
 const struct verb verb_doctor = {
 	.name = "doctor",
-	.summary = "find what would defeat the policy, and advise on queue sizes",
+	.summary = "Find what would defeat the policy, and advise on queue sizes",
 	.options = {OPTION_JSON},
 	.example = "steward doctor",
 	.run = run,

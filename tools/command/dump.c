@@ -193,7 +193,7 @@ static enum exit_status run(const struct invocation *call)
 
 const struct verb verb_dump = {
 	.name = "dump",
-	.summary = "print the account database, and save it in a dated file",
+	.summary = "Print the account database, and save it in a dated file",
 	.operands = "[DIR]",
 	.max_operands = 1,
 	.options = {OPTION_JSON, {"dry-run", 0, NULL, "print only, and save no file"}},

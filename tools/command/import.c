@@ -21,21 +21,13 @@ static void print_text(const struct import *import, const char *cluster)
 		output_line(stdout, "# Left out: %s.", import->left_out.items[i]);
 }
 
-static void put_lines(struct json_object *document, const char *key, const struct names *lines)
-{
-	struct json_object *list = json_put_array(document, key);
-
-	for (size_t i = 0; i < lines->count; i++)
-		json_put_text(list, NULL, lines->items[i]);
-}
-
 static void print_json(const struct import *import, const char *cluster)
 {
 	struct json_object *document = json_object_new_object();
 
 	json_put_text(document, "cluster", cluster);
-	put_lines(document, "lines", &import->lines);
-	put_lines(document, "left_out", &import->left_out);
+	json_put_lines(document, "lines", &import->lines);
+	json_put_lines(document, "left_out", &import->left_out);
 	output_json(stdout, document);
 }
 
@@ -69,7 +61,7 @@ static enum exit_status run(const struct invocation *call)
 
 const struct verb verb_import = {
 	.name = "import",
-	.summary = "print a policy that matches the live database",
+	.summary = "Print a policy that matches the live database",
 	.options = {OPTION_JSON},
 	.example = "steward import > draft.conf && steward plan -f draft.conf",
 	.run = run,

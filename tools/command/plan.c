@@ -22,7 +22,7 @@ static enum exit_status run(const struct invocation *call)
 
 const struct verb verb_plan = {
 	.name = "plan",
-	.summary = "show how the database differs from the policy",
+	.summary = "Show how the database differs from the policy",
 	.options =
 		{
 			{"file", 'f', "FILE", "preview this policy, not the installed one"},

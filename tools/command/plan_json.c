@@ -64,14 +64,6 @@ static void put_groups(struct json_object *document, const char *key, const stru
 		put_group(list, plan, &groups->items[i]);
 }
 
-static void put_lines(struct json_object *document, const char *key, const struct names *lines)
-{
-	struct json_object *list = json_put_array(document, key);
-
-	for (size_t i = 0; i < lines->count; i++)
-		json_put_text(list, NULL, lines->items[i]);
-}
-
 static void put_stranded(struct json_object *document, const struct plan_report *report)
 {
 	struct json_object *list = json_put_array(document, "stranded_jobs");
@@ -98,8 +90,8 @@ struct json_object *plan_json(const struct plan_report *report)
 	put_groups(document, "set_by_hand", plan, &report->kept);
 	put_groups(document, "adopted", plan, &report->adopted);
 	put_stranded(document, report);
-	put_lines(document, "warnings", &report->warnings);
-	put_lines(document, "slurm_conf", &report->conf_lines);
-	put_lines(document, "errors", &plan->errors);
+	json_put_lines(document, "warnings", &report->warnings);
+	json_put_lines(document, "slurm_conf", &report->conf_lines);
+	json_put_lines(document, "errors", &plan->errors);
 	return document;
 }

@@ -155,7 +155,7 @@ static enum exit_status run(const struct invocation *call)
 
 const struct verb verb_tree = {
 	.name = "tree",
-	.summary = "show accounts with their shares, investments, caps and use",
+	.summary = "Show accounts with their shares, investments, caps and use",
 	.operands = "[ACCOUNT]",
 	.max_operands = 1,
 	.options = {OPTION_JSON},

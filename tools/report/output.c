@@ -91,3 +91,11 @@ struct json_object *json_put_array(struct json_object *parent, const char *key)
 {
 	return put(parent, key, must_have(json_object_new_array()));
 }
+
+void json_put_lines(struct json_object *parent, const char *key, const struct names *lines)
+{
+	struct json_object *array = json_put_array(parent, key);
+
+	for (size_t i = 0; i < lines->count; i++)
+		json_put_text(array, NULL, lines->items[i]);
+}

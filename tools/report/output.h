@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "common/base/error.h"
+#include "common/base/names.h"
 
 /* One line, with its control characters defused and a newline added. */
 void output_line(FILE *out, const char *format, ...) PRINTF_LIKE(2);
@@ -25,5 +26,6 @@ void json_put_number(struct json_object *parent, const char *key, uint64_t numbe
 void json_put_bool(struct json_object *parent, const char *key, bool value);
 struct json_object *json_put_object(struct json_object *parent, const char *key);
 struct json_object *json_put_array(struct json_object *parent, const char *key);
+void json_put_lines(struct json_object *parent, const char *key, const struct names *lines);
 
 #endif
