@@ -96,13 +96,13 @@ const struct local_config *local_start(const char *path, struct error *err)
 	return &config;
 }
 
-/* As slurmctld finds itself: by the full or the short host name, in the same letter case. A line
- * may list several hosts that share an address. */
 const char *local_state_folder(void)
 {
 	return config.state_folder;
 }
 
+/* As slurmctld finds itself: by the full or the short host name, in the same letter case. A line
+ * may list several hosts that share an address. */
 static bool names_this_host(const char *machines)
 {
 	char full[HOST_NAME_MAX + 1] = "", brief[sizeof(full)];
