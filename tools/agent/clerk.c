@@ -288,16 +288,21 @@ static void reconcile_limits(void)
 	const bool was_applied = edition_progress(edition) == POLICY_APPLIED;
 	struct error err;
 
+	/* Cleared first, so that a change that is noticed between batches gets a round of its own.
+	 */
+	reconcile_wanted = false;
 	/* With no policy there is nothing to write, and what was written once is left alone. */
 	if (edition->policy && !reconcile(writer, &(struct reconcile_options){0}, &result, &err)) {
 		if (!is_outage())
 			health_set(CONCERN_WRITING,
 			           "limits cannot be written, and are tried again: %s", err.text);
+		reconcile_wanted = true;
 		reconcile_due = clock_ms() + RETRY_MS;
-	} else if (!result.stopped) {
+	} else if (result.stopped) {
+		reconcile_wanted = true;
+	} else {
 		const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
 
-		reconcile_wanted = false;
 		has_written = wrote;
 		reconcile_due =
 			wrote ? 0 : 2 * clock_ms() - began; /* half the time is slurmdbd's own */

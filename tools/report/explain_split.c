@@ -27,7 +27,7 @@ static const struct site_assoc *row_of(const struct subject *subject,
 	if (entry->field != FIELD_GRP_TRES || !tres_by_id(&subject->site->tres, entry->tres_id))
 		return NULL;
 	for (size_t i = 0; i < count; i++)
-		if (rows[i].id == entry->assoc_id)
+		if (rows[i].id == entry->assoc_id && rows[i].uid == subject->uid)
 			return &rows[i];
 	return NULL;
 }
