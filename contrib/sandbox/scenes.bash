@@ -1,7 +1,7 @@
 # What contrib/demo plays inside the sandbox. Every line of output is Slurm's or steward's own.
 set -euo pipefail
 
-POLICY_TEXT='ClusterName=c1 UserCap=cpu=32
+POLICY_TEXT='ClusterName=c1 UserCap=cpu=32 CapScope=user
 ClusterName=c2 UserCap=cpu=16
 AccountName=physics Cluster=c2 UserCap=cpu=24
 GroupName=DEFAULT Account=%g
@@ -30,10 +30,11 @@ await() {
 	done
 }
 
-# Every job of bob's on this cluster runs, or waits for his cap.
+# is_scheduled USER CLUSTER: some of their jobs run, and the others wait for their cap.
 is_scheduled() {
 	local reasons
-	reasons=$(on "$1" squeue --noheader --user=bob --states=PENDING --format=%r) || return
+	[[ $(on "$2" squeue --noheader "--user=$1" --states=RUNNING) ]] || return
+	reasons=$(on "$2" squeue --noheader "--user=$1" --states=PENDING --format=%r) || return
 	! grep -qv '^AssocGrpCpuLimit$\|^$' <<<"$reasons"
 }
 
@@ -45,11 +46,11 @@ is_empty() {
 	[[ ! $(on "$1" squeue --noheader) ]]
 }
 
-# count_cpus CLUSTER
+# count_cpus USER CLUSTER
 count_cpus() {
-	await is_scheduled "$1"
-	on "$1" squeue --noheader --user=bob --states=RUNNING --format=%C |
-		awk -v cluster="$1" '{ sum += $1 } END { print "    => bob runs " sum + 0 " CPUs on " cluster }'
+	await is_scheduled "$@"
+	on "$2" squeue --noheader "--user=$1" --states=RUNNING --format=%C |
+		awk -v user="$1" -v cluster="$2" '{ sum += $1 } END { print "    => " user " runs " sum + 0 " CPUs on " cluster }'
 }
 
 cancel_jobs() {
@@ -74,15 +75,20 @@ play() {
 	heading '3. bob, in physics, queues 64 CPUs of work on each of two clusters'
 	show bob c1 sbatch -c 8 --array=1-8 job.sh
 	show bob c2 sbatch -c 8 --array=1-8 job.sh
-	count_cpus c1
-	count_cpus c2
+	count_cpus bob c1
+	count_cpus bob c2
+
+	heading '   alice queues 32 CPUs of work in each of her two accounts'
+	show alice c1 sbatch -c 8 --array=1-4 job.sh
+	show alice c1 sbatch -c 8 --array=1-4 -p amd -A group1-amd job.sh
+	count_cpus alice c1
 
 	heading '4. bob asks for 48 CPUs in one job'
 	show bob c1 sbatch -c 48 job.sh
 }
 
 runs_cpus() {
-	[[ $(count_cpus "$1") == *" $2 CPUs"* ]]
+	[[ $(count_cpus bob "$1") == *" $2 CPUs"* ]]
 }
 
 site user add -g physics bob carol
@@ -119,5 +125,5 @@ grep 'steward: refused' "$CTLD_LOG" | indent
 heading "The admin raises c1's cap, and restarts nothing"
 show root c1 sed -i s/cpu=32/cpu=40/ "$POLICY"
 await runs_cpus c1 40
-count_cpus c1
-count_cpus c2
+count_cpus bob c1
+count_cpus bob c2

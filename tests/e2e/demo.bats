@@ -11,12 +11,12 @@ load helpers
 	local with_steward=${output#*With JobSubmitPlugins=steward}
 
 	output=${output%%With JobSubmitPlugins=steward*}
-	assert_contains 'Invalid account' 'bob runs 64 CPUs on c1' 'bob runs 64 CPUs on c2'
+	assert_contains 'Invalid account' 'bob runs 64 CPUs on c1' 'bob runs 64 CPUs on c2' 'alice runs 64 CPUs on c1'
 	refute_contains 'steward:'
 
 	output=$with_steward
 	assert_matches 'c1 +physics +carol +cpu=32'
 	assert_contains $'\n    physics\n' $'\n    group1-amd\n' 'You can use: group1-amd.' \
-		'bob runs 32 CPUs on c1' 'bob runs 24 CPUs on c2' 'bob runs 40 CPUs on c1' \
+		'bob runs 32 CPUs on c1' 'bob runs 24 CPUs on c2' 'bob runs 40 CPUs on c1' 'alice runs 32 CPUs on c1' \
 		'48 CPUs requested, but your cap on c1 is 32' 'steward: refused a job of bob'
 }
