@@ -71,3 +71,22 @@ ordinary_jobs() {
 	run --separate-stderr calls_in_hook submit bob --hold
 	assert_output 'hook: write'
 }
+
+jobs_in_one_account() {
+	for _ in {1..10}; do
+		submit carol --hold -A physics || return
+	done
+}
+
+@test "nor does one under CapScope=user, while the user has work under one association" {
+	site user add carol
+	add_account chemistry
+	add_assoc carol physics
+	add_assoc carol chemistry
+	write_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=user'
+	eventually 60 logged 'holds over all their associations'
+	eventually 60 says '["enforce",true]' bash -c "steward status --json | jq -c '[.mode, .policy.applied]'"
+
+	run --separate-stderr calls_in_hook jobs_in_one_account
+	assert_equal "$(sort <<<"$output" | uniq -c | xargs)" '10 hook:'
+}

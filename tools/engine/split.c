@@ -294,8 +294,6 @@ static void act(struct divider *divider, struct round *round, const struct roste
 {
 	struct error unheard; /* the scheduler also runs by its own timers */
 
-	for (size_t i = 0; i < roster->count; i++)
-		patron_step(roster->items[i], round);
 	divider->as_of = round->now - LEDGER_GRACE_MS;
 	divider->needs_barrier |= round->needs_barrier;
 	if (round->divides)
@@ -347,7 +345,10 @@ bool divider_round(struct divider *divider, bool divides, struct divider_state *
 		patron_for(divider, round.entries.items[i].user);
 	well = well && read_users(divider, &round, &roster, err);
 
-	const int64_t read_ms = clock_ms() - now;
+	for (size_t i = 0; well && i < roster.count; i++)
+		patron_step(roster.items[i], &round);
+
+	const int64_t read_ms = clock_ms() - now; /* lists of jobs included */
 
 	if (well)
 		act(divider, &round, &roster);

@@ -14,7 +14,7 @@ enum {
 	LINGER_MS = 4000, /* before a split ends, in case the next job is on its way */
 	/* Listing a user's jobs takes slurmctld's job lock, so a round does little of it. */
 	QUEUE_AGE_MS = 2000,
-	ROUTINE_READS = 2,
+	ROUTINE_READS = 1,
 	CHANGED_READS = 4,
 	ROWS_KEPT_FOR_URGENT = SPLIT_BURST_ROWS - 5 * SPLIT_ROWS_PER_SECOND,
 };
