@@ -131,6 +131,8 @@ def burst(site: Site, accounts: int = 10, with_lua: bool = True) -> Iterator[Fig
     episodes = {}
     for side in ("steward", "lua") if with_lua else ("steward",):
         site.reset(side)
+        if side == "lua" and not sbatch(site.newcomers(1)[0]):
+            raise RuntimeError("the Lua hook does not enroll even one user, so it is no baseline")
         episodes[side], accepted = first_jobs(site, accounts)
         yield f"{side}: accepted within {BURST_WINDOW_SECONDS} s", accepted
         yield from describe(side, episodes[side], unit)

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import resource
 import statistics
 import subprocess
 import time
@@ -90,10 +91,19 @@ def memory(site: Site) -> Iterator[Figure]:
 def reports(site: Site) -> Iterator[Figure]:
     site.use_steward()
     write_policy(48, "/tmp/new-cap.conf")
-    yield "plan, nothing to change, s", timed("steward", "plan")
-    yield "plan, a new cap for all, s", timed("steward", "plan", "-f", "/tmp/new-cap.conf")
-    yield "tree, s", timed("steward", "tree")
-    yield "explain, s", timed("steward", "explain", name_of(site.users // 2))
+    pids = [pid_of(daemon) for daemon in ("stewardd", "slurmctld", "slurmdbd", "mariadb")]
+
+    def cpu_of_all() -> float:
+        ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return ended.ru_utime + ended.ru_stime + sum(map(cpu_seconds, pids))
+
+    for label, words in {"plan, nothing to change": ["plan"],
+                         "plan, a new cap for all": ["plan", "-f", "/tmp/new-cap.conf"],
+                         "tree": ["tree"],
+                         "explain": ["explain", name_of(site.users // 2)]}.items():
+        before = cpu_of_all()
+        yield f"{label}: s", timed("steward", *words)
+        yield f"{label}: CPU time with the daemons', s", cpu_of_all() - before
 
 
 def churn_for_a_minute(site: Site, minute: int) -> None:
