@@ -117,6 +117,7 @@ for cluster in c1 c2; do
 done
 await policy_is_applied c1
 await policy_is_applied c2
+await grep -q 'cap holds over all their associations' "$CTLD_LOG"
 play
 await grep -q 'steward: refused' "$CTLD_LOG"
 echo "  and in slurmctld's log:"
