@@ -23,7 +23,7 @@ setup_file() {
 
 setup() {
 	[[ ${WORK-} ]] || skip "needs a git checkout, and builds for the host's Slurm only"
-	cd "$WORK"
+	cd "$WORK" || return
 }
 
 # assert_main_job_after AGENT_PATH INSTALL_COMMAND...
