@@ -85,7 +85,7 @@ int main(int argc, char **argv)
 		poll(fds, COUNT_OF(fds), 100);
 		if (fds[0].revents)
 			pass_on(&from_agent, ends[0], AGENT_SOCKET_FD);
-		if (fds[1].revents)
+		if (fds[1].revents && !FAULT("deaf")) /* it may have begun during the poll */
 			pass_on(&from_plugin, AGENT_SOCKET_FD, ends[0]);
 	}
 }
