@@ -39,7 +39,10 @@ assert_catches_up() {
 }
 
 @test "the state folder is full" {
+	# The agent deletes a snapshot that it cannot replace, and that must not make room.
 	not cp /dev/zero "$STATE_DIR/ballast"
+	[[ ! -e $STATE_DIR/snapshot ]] || ln "$STATE_DIR/snapshot" "$STATE_DIR/pinned" || true
+	not cp /dev/zero "$STATE_DIR/more-ballast"
 	assert_goes_on_without_writing ann 'No space left'
 	rm "$STATE_DIR/ballast"
 	assert_catches_up ann
