@@ -17,6 +17,7 @@ symbols() {
 }
 
 @test "the plugin cannot exit, abort, fork, lock or ask the name service, and needs only libc" {
+	[[ $SANDBOX_FLAVOR != coverage ]] || skip "gcov's runtime is linked in"
 	run symbols --undefined-only
 	assert_contains posix_spawn
 	run grep -Ex '_?exit|abort|__assert_fail|v?fork|system|popen|pthread_(mutex|rwlock|spin)_.*|get(pw|gr).*|slurm(db)?_(load|connection).*' <<<"$output"
