@@ -1,13 +1,16 @@
 #include "common/base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/base/memory.h"
+
+#define DRAFT_MARK ".new-"
+#define DRAFT_BLANK "XXXXXX"
 
 /* 0, or the errno that ended the copy. */
 static int copy_out(int fd, size_t limit, FILE *out)
@@ -27,47 +30,67 @@ static int copy_out(int fd, size_t limit, FILE *out)
 	return 0;
 }
 
-char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
+static char *refuse_read(const char *name, size_t limit, int cause, struct error *err)
 {
-	char *content = NULL;
-	FILE *out = must_have(open_memstream(&content, size));
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	/* Only the open must not block: a pipe with a writer is read to its end. */
-	const int cause = fd < 0 || fcntl(fd, F_SETFL, 0) < 0 ? errno : copy_out(fd, limit, out);
-
-	fclose(out);
-	if (fd >= 0)
-		close(fd);
-	if (!cause)
-		return must_have(content);
-	free(content);
 	if (cause == EFBIG)
-		error_set(err, "%s: larger than the limit of %zu bytes", path, limit);
+		error_set(err, "%s: larger than the limit of %zu bytes", name, limit);
 	else
-		error_set(err, "%s: %s", path, strerror(cause));
+		error_set(err, "%s: %s", name, strerror(cause));
 	errno = cause;
 	return NULL;
 }
 
-static bool sync_folder_of(const char *path)
+char *file_read_open(int fd, const char *name, size_t limit, size_t *size, struct error *err)
 {
-	char *copy = must_format("%s", path);
-	const int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	const bool synced = fd >= 0 && fsync(fd) == 0;
+	char *content = NULL;
+	FILE *out = must_have(open_memstream(&content, size));
+	const int cause = copy_out(fd, limit, out);
 
-	if (fd >= 0)
-		close(fd);
-	free(copy);
-	return synced;
+	fclose(out);
+	if (!cause)
+		return must_have(content);
+	free(content);
+	return refuse_read(name, limit, cause, err);
 }
 
-bool file_replace(const char *path, const void *bytes, size_t size, struct error *err)
+char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
 {
-	char *draft = must_format("%s.new-XXXXXX", path);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	*size = 0;
+	if (fd < 0)
+		return refuse_read(path, limit, errno, err);
+	/* Only the open must not block: a pipe with a writer is read to its end. */
+	fcntl(fd, F_SETFL, 0);
+
+	char *content = file_read_open(fd, path, limit, size, err);
+	const int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return content;
+}
+
+static void remove_drafts(DIR *folder, const char *name)
+{
+	char *prefix = must_format("%s" DRAFT_MARK, name);
+	const size_t length = strlen(prefix);
+
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (strncmp(entry->d_name, prefix, length) == 0 &&
+		    strlen(entry->d_name) == length + strlen(DRAFT_BLANK))
+			unlinkat(dirfd(folder), entry->d_name, 0);
+	free(prefix);
+}
+
+static bool replace_in(DIR *folder, const char *path, const void *bytes, size_t size,
+                       struct error *err)
+{
+	char *draft = must_format("%s" DRAFT_MARK DRAFT_BLANK, path);
 	const int fd = mkostemp(draft, O_CLOEXEC);
 	FILE *out = fd < 0 ? NULL : must_have(fdopen(fd, "w"));
 	const bool done = out && fwrite(bytes, 1, size, out) == size && fflush(out) == 0 &&
-	                  fsync(fd) == 0 && rename(draft, path) == 0 && sync_folder_of(path);
+	                  fsync(fd) == 0 && rename(draft, path) == 0 && fsync(dirfd(folder)) == 0;
 
 	if (!done)
 		error_set(err, "cannot write %s: %s", path, strerror(errno));
@@ -77,5 +100,23 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
 			unlink(draft);
 	}
 	free(draft);
+	return done;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *err)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	char *folder_path = must_format("%.*s.", (int)(name - path), path);
+	DIR *folder = opendir(folder_path);
+	bool done = false;
+
+	if (folder) {
+		remove_drafts(folder, name);
+		done = replace_in(folder, path, bytes, size, err);
+		closedir(folder);
+	} else {
+		error_set(err, "cannot write %s: %s", path, strerror(errno));
+	}
+	free(folder_path);
 	return done;
 }

@@ -10,7 +10,12 @@
  * to EFBIG past the limit. A FIFO that nobody writes to reads as empty; it does not block. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *err);
 
-/* After a crash the file is the old or the new one, whole. Only its owner can read it. */
+/* The same from where fd stands. name is for the message. */
+char *file_read_open(int fd, const char *name, size_t limit, size_t *size, struct error *err);
+
+/* After a crash the file is the old or the new one, whole, and the next call removes the draft
+ * that was left. So of two calls at once for one path, one may fail. Only its owner can read the
+ * file. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
@@ -58,8 +59,10 @@ void user_list_add(struct user_list *list, const char *names)
 bool user_list_read(struct user_list *list, const char *path, struct error *err)
 {
 	const bool piped = strcmp(path, "-") == 0;
+	const char *name = piped ? "standard input" : path;
 	size_t size;
-	char *text = file_read(piped ? "/dev/stdin" : path, USER_LIST_LIMIT, &size, err);
+	char *text = piped ? file_read_open(STDIN_FILENO, name, USER_LIST_LIMIT, &size, err)
+	                   : file_read(path, USER_LIST_LIMIT, &size, err);
 
 	if (!text)
 		return false;
@@ -68,14 +71,13 @@ bool user_list_read(struct user_list *list, const char *path, struct error *err)
 		return error_set(err,
 		                 "%s is not plain text (UTF-16, or a spreadsheet?): save it as "
 		                 "UTF-8, with one name a line",
-		                 path);
+		                 name);
 	}
 
 	const char *rest = text;
 
 	for (size_t line = 1; *rest; line++) {
-		add_one(list, trim((struct span){rest, strcspn(rest, "#\r\n")}),
-		        piped ? "standard input" : path, line);
+		add_one(list, trim((struct span){rest, strcspn(rest, "#\r\n")}), name, line);
 		rest += strcspn(rest, "\r\n");
 		rest += *rest == '\r';
 		rest += *rest == '\n';

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/file.h"
 #include "common/base/map.h"
@@ -86,6 +87,20 @@ static void a_file_is_read_up_to_its_limit(void **state)
 	assert_int_equal(size, 0);
 }
 
+static void replacing_a_file_removes_the_drafts_that_a_crash_left(void **state)
+{
+	struct error err;
+
+	(void)state;
+	scratch_write("a[1].new-Ab12Cd", "half");
+	scratch_write("a[1].new-by-hand", "an admin's");
+	scratch_write("b.new-Ab12Cd", "on its way");
+	assert_true(file_replace("a[1]", "whole", 5, &err));
+	assert_int_equal(access("a[1].new-Ab12Cd", F_OK), -1);
+	assert_int_equal(access("a[1].new-by-hand", F_OK), 0);
+	assert_int_equal(access("b.new-Ab12Cd", F_OK), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -94,6 +109,9 @@ int main(void)
 		cmocka_unit_test(a_map_agrees_with_an_array),
 		cmocka_unit_test_setup_teardown(a_file_is_read_up_to_its_limit, scratch_enter,
 	                                        scratch_leave),
+		cmocka_unit_test_setup_teardown(
+			replacing_a_file_removes_the_drafts_that_a_crash_left, scratch_enter,
+			scratch_leave),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
