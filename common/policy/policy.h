@@ -34,4 +34,7 @@ void policy_print_value(const char *text, FILE *out);
 const char *policy_packed(const struct policy *policy, size_t *size);
 struct policy *policy_unpack(const char *packed, size_t size, struct names *errors);
 
+/* Whether the block has the format of a later release. Then err says so, and calls it name. */
+bool policy_packed_is_later(const char *name, const char *packed, size_t size, struct error *err);
+
 #endif

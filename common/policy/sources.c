@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/policy/policy.h"
+
 #define TRAILER "end %016" PRIx64 "\n"
 
 enum { FORMAT_VERSION = 1, TRAILER_BYTES = 21 };
@@ -103,14 +105,31 @@ static bool take_file(struct span *rest, struct sources *sources)
 	return true;
 }
 
+static bool take_version(struct span *rest, size_t *version)
+{
+	return take_literal(rest, "steward-policy ") && take_number(rest, version) &&
+	       take_literal(rest, "\n");
+}
+
+bool policy_packed_is_later(const char *name, const char *packed, size_t size, struct error *err)
+{
+	struct span rest = {packed, size};
+	size_t version;
+
+	if (!take_version(&rest, &version) || version <= FORMAT_VERSION)
+		return false;
+	error_set(err, "%s has format %zu, and this steward reads up to %d: upgrade steward", name,
+	          version, FORMAT_VERSION);
+	return true;
+}
+
 bool sources_unpack(struct sources *sources, const char *packed, size_t size, struct error *err)
 {
 	struct span rest = {packed, size};
 	char trailer[TRAILER_BYTES + 1];
 	size_t version;
 
-	if (!take_literal(&rest, "steward-policy ") || !take_number(&rest, &version) ||
-	    !take_literal(&rest, "\n"))
+	if (!take_version(&rest, &version))
 		return error_set(err, "damaged: it does not start with its format version");
 	if (version != FORMAT_VERSION)
 		return error_set(err, "has format version %zu, and this release reads %d", version,

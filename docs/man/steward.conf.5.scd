@@ -44,7 +44,8 @@ A line is a series of _Key_=_Value_ pairs, as in slurm.conf. The first key says
 what the line is about. A key may stand once on a line.
 
 - Keys, keywords and units may be in any letter case. Names of clusters,
-  accounts, QOS and TRES are read in lower case; the rest are kept as typed.
+  accounts, QOS and TRES are read in lower case; the rest are kept as typed,
+  and match in any case.
 - Spaces may stand around = and around the commas of a list.
 - # starts a comment, in the middle of a word too. Inside quotes, and as \\#,
   it is a plain character.
@@ -98,8 +99,8 @@ what the line is about. A key may stand once on a line.
 
 ## Per-user keys
 
-These hold for each user below the line's subject, not for all of them together:
-see INHERITANCE.
+These hold for each association of each user below the line's subject, not for
+all of them together: see INHERITANCE.
 
 *UserCap*=_TRES_=_amount_,...
 	What one user may have in use at a time: see CAPS. The user root cannot
@@ -233,7 +234,7 @@ which means ClusterName=DEFAULT.
 
 *Port*=_number_|none
 	The TCP port on which the agent answers login nodes, with munge for
-	authentication. Default: none.
+	authentication. Above 1023, unless SlurmUser is root. Default: none.
 
 # CAPS
 
@@ -341,9 +342,10 @@ it is parsed. Otherwise up to 100 errors are listed.
 
 _StateSaveLocation_/steward/policy
 	The last good policy with all that it includes, a format version and a
-	checksum. If it is damaged or from a later format, it is renamed to
-	policy.corrupt-_XXXXXX_ when the next good policy is saved.
+	checksum. If it is damaged, it is renamed to policy.corrupt-_XXXXXX_
+	when the next good policy is saved. One of a later format is left as it
+	is: the agent then saves no policy, and *steward apply* fails.
 
 # SEE ALSO
 
-*slurm.conf*(5), *sacctmgr*(1), *steward --help*
+*steward*(1), *slurm.conf*(5), *sacctmgr*(1)

@@ -220,7 +220,7 @@ static void saving_the_same_policy_again_writes_nothing(void **state)
 	assert_saved("Port=2\n");
 	assert_int_equal(stat("first", &info), 0);
 	assert_int_equal(info.st_nlink, 1);
-	assert_false(save("missing", "Port=2"));
+	assert_false(save("missing/below", "Port=2"));
 }
 
 static void a_corrupt_saved_policy_is_an_error_and_is_kept(void **state)
@@ -250,6 +250,26 @@ static void a_corrupt_saved_policy_is_an_error_and_is_kept(void **state)
 	globfree(&kept);
 }
 
+static void a_saved_policy_of_a_later_format_is_left_alone(void **state)
+{
+	static const char later[] = "steward-policy 2\nwho knows";
+	struct policy *policy;
+	struct error err;
+	size_t size;
+
+	(void)state;
+	scratch_write("policy", later);
+	assert_false(saved_policy_read(".", &policy, &err));
+	assert_string_equal(
+		err.text, "./policy has format 2, and this steward reads up to 1: upgrade steward");
+	assert_false(save(".", "Port=1"));
+
+	char *content = file_read("policy", KIB, &size, &err);
+
+	assert_string_equal(content, later);
+	free(content);
+}
+
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
 
 int main(void)
@@ -263,6 +283,7 @@ int main(void)
 		cmocka_unit_test(any_cut_or_changed_byte_is_noticed),
 		IN_SCRATCH(saving_the_same_policy_again_writes_nothing),
 		IN_SCRATCH(a_corrupt_saved_policy_is_an_error_and_is_kept),
+		IN_SCRATCH(a_saved_policy_of_a_later_format_is_left_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/state/folder.h"
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/link.h"
@@ -86,23 +85,13 @@ static struct view *view_today(const struct local_config *config, const struct p
 	return view_create(policy, config->cluster, day_of(time(NULL)));
 }
 
-static bool write_saved(const char *folder, const struct policy *policy, struct error *err)
-{
-	const int lock_fd = folder_lock(folder, "policy.lock", err);
-	const bool written = lock_fd >= 0 && saved_policy_write(folder, policy, err);
-
-	if (lock_fd >= 0)
-		close(lock_fd);
-	return written;
-}
-
 static void save(const struct local_config *config)
 {
 	struct edition *edition = edition_hold();
 	struct error err;
 
 	save_due = 0;
-	if (!edition->policy || write_saved(config->state_folder, edition->policy, &err)) {
+	if (!edition->policy || saved_policy_write(config->state_folder, edition->policy, &err)) {
 		health_clear(CONCERN_SAVED_POLICY);
 	} else {
 		health_set(CONCERN_SAVED_POLICY,

@@ -8,6 +8,7 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
+#include "common/state/folder.h"
 
 /* The most text that a policy can have, and the longest name for each of its files. */
 enum { MAX_SAVED_BYTES = 64 * 1024 * 1024 };
@@ -18,7 +19,7 @@ static struct policy *unpack(const char *path, const char *packed, size_t size, 
 	struct policy *policy = policy_unpack(packed, size, &errors);
 
 	if (!policy)
-		error_set(err, "%s cannot be used: %s", path, errors.items[0]);
+		error_set(err, "%s: %s", path, errors.items[0]);
 	names_clear(&errors);
 	return policy;
 }
@@ -41,7 +42,22 @@ static bool set_aside(const char *path, struct error *err)
 	return done;
 }
 
-bool saved_policy_write(const char *state_folder, const struct policy *policy, struct error *err)
+/* old is NULL if the file could not be read. */
+static bool make_way(const char *path, const char *old, size_t size, struct error *err)
+{
+	struct error ignored;
+
+	if (old && policy_packed_is_later(path, old, size, err))
+		return false;
+
+	struct policy *before = old ? unpack(path, old, size, &ignored) : NULL;
+	const bool is_sound = before != NULL;
+
+	policy_destroy(before);
+	return is_sound || set_aside(path, err);
+}
+
+static bool write_locked(const char *state_folder, const struct policy *policy, struct error *err)
 {
 	size_t size, old_size = 0;
 	const char *packed = policy_packed(policy, &size);
@@ -49,17 +65,25 @@ bool saved_policy_write(const char *state_folder, const struct policy *policy, s
 	struct error ignored;
 	char *old = file_read(path, MAX_SAVED_BYTES, &old_size, &ignored);
 	const bool missing = !old && errno == ENOENT;
-	bool done = old && old_size == size && memcmp(old, packed, size) == 0;
+	const bool same = old && old_size == size && memcmp(old, packed, size) == 0;
+	const bool done = same || ((missing || make_way(path, old, old_size, err)) &&
+	                           file_replace(path, packed, size, err));
 
-	if (!done) {
-		struct policy *before = old ? unpack(path, old, old_size, &ignored) : NULL;
-
-		done = (missing || before || set_aside(path, err)) &&
-		       file_replace(path, packed, size, err);
-		policy_destroy(before);
-	}
 	free(old);
 	free(path);
+	return done;
+}
+
+bool saved_policy_write(const char *state_folder, const struct policy *policy, struct error *err)
+{
+	const int lock = folder_lock(state_folder, "policy.lock", err);
+
+	if (lock < 0)
+		return false;
+
+	const bool done = write_locked(state_folder, policy, err);
+
+	close(lock);
 	return done;
 }
 
@@ -70,7 +94,9 @@ bool saved_policy_read(const char *state_folder, struct policy **policy, struct 
 	char *packed = file_read(path, MAX_SAVED_BYTES, &size, err);
 	const bool missing = !packed && errno == ENOENT;
 
-	*policy = packed ? unpack(path, packed, size, err) : NULL;
+	*policy = packed && !policy_packed_is_later(path, packed, size, err)
+	                  ? unpack(path, packed, size, err)
+	                  : NULL;
 	free(packed);
 	free(path);
 	return missing || *policy;

@@ -5,6 +5,8 @@
 
 #include "common/policy/policy.h"
 
+/* A damaged file is first kept under another name. One from a later release is an error, and stays
+ * as it is. */
 bool saved_policy_write(const char *state_folder, const struct policy *policy, struct error *err);
 
 /* True, with *policy NULL, if none was ever saved. */
