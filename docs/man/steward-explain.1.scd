@@ -6,14 +6,16 @@ steward-explain - show a user's accounts, caps and use, or why a job waits
 
 # SYNOPSIS
 
-*steward explain* [*--json*] [*-p* _PARTITION_] [_USER_]
+*steward explain* [*--json*] [*--port* _N_] [*-p* _PARTITION_] [_USER_]
 
-*steward explain* [*--json*] *--job* _ID_
+*steward explain* [*--json*] [*--port* _N_] *--job* _ID_
 
 # DESCRIPTION
 
 With no _USER_, it is about the caller. Root and SlurmUser may ask about anyone, and
 other users about themselves and their own jobs. It needs slurmctld, but not slurmdbd.
+If no agent answers, the command says so and works the answer out itself. For a uid
+with several names it then has the accounts of one name only.
 
 For each partition, it shows the account that a job without *-A* is charged to, and
 why each of the user's accounts won or lost. The answer comes from the code that
@@ -50,8 +52,9 @@ limits, and whether the user can pass their cap through several accounts, with t
 
 *--json*
 	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
-	_associations_ with their _limits_, and either _partitions_ with their
-	_accounts_ or _job_ with its _causes_. Memory is in MiB.
+	_associations_ with their _limits_, _split_ with the shares of a divided cap,
+	and either _partitions_ with their _accounts_ or _job_ with its _causes_.
+	Memory is in MiB.
 
 # EXIT STATUS
 

@@ -144,6 +144,10 @@ setup() {
 	prints bio job_field "$(starts kim -p biologists)" Account
 	not says steward submit kim --hold -A art
 	not says steward submit kim --hold -A bio
+	for name in kim kim2; do
+		run steward explain "$name" -p artists
+		assert_contains 'is charged to art' 'Account art:' 'Account bio:'
+	done
 }
 
 @test "explain gives the hook's account, and why each of the others lost" {

@@ -87,7 +87,8 @@ static enum course answer_explain(const struct query *query, const struct asker 
 	                                        asker->is_admin,
 	                                        edition->view,
 	                                        edition_progress(edition),
-	                                        config->state_folder};
+	                                        config->state_folder,
+	                                        roster_count_assocs};
 	const bool explained = explain(&request, out, err);
 
 	edition_release(edition);

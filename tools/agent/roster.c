@@ -58,3 +58,15 @@ enum standing roster_standing(uid_t uid)
 	pthread_mutex_unlock(&lock);
 	return standing;
 }
+
+size_t roster_count_assocs(uid_t uid)
+{
+	pthread_mutex_lock(&lock);
+
+	const struct snapshot *newest = offered ? offered : received;
+	const struct user_row *user = newest ? snapshot_find_user(newest, uid) : NULL;
+	const size_t count = user ? user->assocs.count : 0;
+
+	pthread_mutex_unlock(&lock);
+	return count;
+}

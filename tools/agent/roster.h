@@ -19,4 +19,7 @@ void roster_note_receipt(uint64_t checksum);
 
 enum standing roster_standing(uid_t uid);
 
+/* In the newest snapshot. */
+size_t roster_count_assocs(uid_t uid);
+
 #endif

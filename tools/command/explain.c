@@ -18,8 +18,14 @@ static enum exit_status explain_here(const struct local_config *config, const st
 		return EXIT_FAILED;
 
 	struct view *view = view_create(policy, config->cluster, day_of(time(NULL)));
-	const struct explain_request request = {query, getuid(),          context_is_admin(config),
-	                                        view,  POLICY_IN_TRANSIT, config->state_folder};
+	const struct explain_request request = {
+		.query = query,
+		.asker = getuid(),
+		.asker_is_admin = context_is_admin(config),
+		.view = view,
+		.progress = POLICY_IN_TRANSIT,
+		.state_folder = config->state_folder,
+	};
 	const bool explained = explain(&request, stdout, &err);
 
 	view_destroy(view);

@@ -67,14 +67,28 @@ static void begin_report(struct subject *subject)
 		explain_note(subject, "No limit holds: AccountingStorageEnforce lacks \"limits\".");
 }
 
+/* Slurm goes by uid, but slurmctld can be asked by name only. */
+static struct site *load_site(const struct explain_request *request,
+                              const struct identity *identity, struct error *err)
+{
+	const char *const users[] = {identity->name};
+	struct scope scope = {.users = users, .user_count = 1, .with_usage = true};
+	struct site *site = controller_load_site(&scope, err);
+
+	if (!site || !request->count_assocs ||
+	    request->count_assocs(identity->uid) <= site->assoc_count - site->account_count)
+		return site;
+	site_destroy(site);
+	scope = (struct scope){.all_users = true, .with_usage = true};
+	return controller_load_site(&scope, err);
+}
+
 static bool describe(const struct explain_request *request, const struct identity *identity,
                      const struct job *job, FILE *out, struct error *err)
 {
-	const char *const users[] = {identity->name};
-	const struct scope scope = {.users = users, .user_count = 1, .with_usage = true};
 	struct subject subject = {.request = request, .name = identity->name, .uid = identity->uid};
 
-	subject.site = controller_load_site(&scope, err);
+	subject.site = load_site(request, identity, err);
 	if (!subject.site)
 		return false;
 

@@ -15,6 +15,9 @@ struct explain_request {
 	const struct view *view;
 	enum policy_progress progress;
 	const char *state_folder;
+	/* How many associations the hook has for a uid, under all of its names. NULL with no agent.
+	 */
+	size_t (*count_assocs)(uid_t uid);
 };
 
 /* May wait for slurmctld and the name service. */

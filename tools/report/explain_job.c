@@ -226,10 +226,9 @@ static const char *reading_of(const struct job *job)
 
 static const struct site_assoc *assoc_of(const struct subject *subject, const struct job *job)
 {
-	size_t count;
-	const struct site_assoc *assocs = site_user_assocs(subject->site, subject->name, &count);
+	const struct site_assoc *assocs = subject->site->assocs;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = subject->site->account_count; i < subject->site->assoc_count; i++)
 		if (assocs[i].id == job->assoc_id)
 			return &assocs[i];
 	return NULL;

@@ -139,10 +139,9 @@ void explain_limits(const struct subject *subject)
 {
 	struct limits *limits = limits_create(subject->request->view, subject->site, subject->site);
 	struct json_object *list = json_put_array(subject->report, "associations");
-	size_t count;
-	const struct site_assoc *assocs = site_user_assocs(subject->site, subject->name, &count);
+	const struct site_assoc *assocs = subject->site->assocs;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = subject->site->account_count; i < subject->site->assoc_count; i++)
 		if (assocs[i].uid == subject->uid)
 			add_assoc(subject, &assocs[i],
 			          limits_for(limits, assocs[i].user, assocs[i].account, NULL),

@@ -13,7 +13,7 @@ struct subject {
 	const struct explain_request *request;
 	const char *name;
 	uid_t uid;
-	struct site *site; /* from slurmctld: this user's rows, with their use */
+	struct site *site; /* from slurmctld: at least this uid's rows, with their use */
 	const struct snapshot *snap;
 	struct json_object *report;
 };
