@@ -21,7 +21,7 @@ agent holds back an edit that removes more than 100 limits, and a file that has
 only comments.
 
 Nothing is written if the plan has errors, or under *Mode=shadow* or *Mode=off*.
-Once a policy has been in force, a missing or empty file is refused. To remove
+Once a policy has been in force, a missing or blank file is refused. To remove
 all of steward's limits, leave only a comment in the file.
 
 If no agent runs, *apply* first gives every cap that *CapScope=user* left divided

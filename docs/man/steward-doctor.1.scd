@@ -33,7 +33,7 @@ at most 10 users.
 	slurm.conf has steward in *JobSubmitPlugins*, and last.
 
 *policy*
-	steward.conf exists and has no errors, and *Mode* is enforce.
+	steward.conf exists, was not emptied and has no errors, and *Mode* is enforce.
 
 *controller*, *database*
 	slurmctld answers and runs with the *JobSubmitPlugins* of slurm.conf; slurmdbd

@@ -29,7 +29,9 @@ enrolled.
 *-g*, *--group* _GROUP_[,_GROUP_]...
 	The members of these Unix groups. The name service is never enumerated,
 	so a user whose primary group it is, and whom the group's entry does not
-	list, is found only if they are in the controller's /etc/passwd.
+	list, is found only if they are in the controller's /etc/passwd. A note
+	on standard error says so. Name the others with *--file*, or leave them
+	to their first job.
 
 *--file* _FILE_
 	The users in _FILE_, or with *-* on standard input: UTF-8 text of at most

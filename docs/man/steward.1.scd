@@ -8,7 +8,7 @@ steward - look after Slurm's accounts and limits from one policy file
 
 *steward* _verb_ [_option_]... [_argument_]...
 
-*steward* *--help* | *--version*
+*steward* *help* [_verb_] | *--version*
 
 # DESCRIPTION
 
@@ -16,8 +16,8 @@ With *job_submit_steward*(8) loaded into slurmctld, new users are enrolled at th
 without *-A* gets an account that is valid on its partition, and each user is held to the caps in
 *steward.conf*(5). That needs no command. *steward* previews, explains and repairs.
 
-Reports take *--json*, and verbs that write take *--dry-run*. Color and progress appear on terminals
-only.
+Reports take *--json*, and verbs that write take *--dry-run*. An option takes one value, which
+may not be empty. Color and progress appear on terminals only.
 
 # VERBS
 
@@ -63,6 +63,9 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 
 Anyone may use *check* and *status*, and *explain* and *log* about themselves. The other verbs are for
 root and SlurmUser, on the controller. They work with or without a running agent.
+
+*plan*, *apply*, *tree*, *enroll* and *move* read the policy file itself. They fail if it has an
+error, or if it has gone missing or blank since a policy was in force.
 
 # ENVIRONMENT
 

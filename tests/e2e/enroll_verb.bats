@@ -42,7 +42,8 @@ members() {
 	site user add -g class cy
 	site user add -G class dan
 	site user add -g bio -G class ada
-	steward enroll --group class --account Course --partition amd
+	says 'primary group of others, name them with --file' steward enroll --group class --account Course --partition amd
+	says '0 enrolled, 3 already so' steward enroll --group class --account Course --partition amd
 	prints course/amd db_assocs cy
 	prints cpu=2 db_value dan course GrpTRES amd
 	prints 'bio course/amd' db_assocs ada
@@ -63,6 +64,8 @@ members() {
 	prints bio db_assocs eli
 	prints bio db_assocs fay
 	prints '0 enrolled, 1 already so, 0 failed.' steward enroll --file - <<<eli
+	# The pipe is root's, so SlurmUser could not open it anew.
+	echo eli | prints '0 enrolled, 1 already so, 0 failed.' as slurm steward enroll --file -
 }
 
 @test "a long run shows progress on a terminal only, stops when asked, and goes on later" {
@@ -96,14 +99,17 @@ members() {
 }
 
 @test "wrong usage is status 2, and the help has an example" {
-	for words in enroll 'enroll -p amd ada' 'move bio' 'move bio course' 'move bio BIO ada' 'log -n x'; do
+	for words in enroll 'enroll -p amd ada' 'move bio' 'move bio course' 'move bio BIO ada' 'log -n x' \
+		'enroll -g bio -g class' 'enroll --file=' 'log --user='; do
 		# shellcheck disable=SC2086
 		run steward $words
 		assert_status 2
 	done
 	for verb in enroll move log; do
 		says "  steward $verb " steward "$verb" --help
+		says "  steward $verb " steward help "$verb"
 	done
+	says '--all takes no value' steward plan --all=1
 }
 
 @test "log gives the time, the user, the values, and the line or the admin behind them" {
@@ -115,6 +121,10 @@ members() {
 	prints '["changed","bob","8","4"]' jq -c '.[] | [.kind, .user, .before, .after]' \
 		<(steward log --json --user bob --last 1)
 	prints '[]' steward log --json --user nosuch
+	# A reader that has had enough, like head, is no fault to report.
+	exec {closed}> >(:)
+	wait $!
+	prints '' eval "steward log 2>&1 >&$closed || true"
 }
 
 @test "log --rejected has refusals and advice, and nothing else" {
@@ -148,5 +158,17 @@ kinds_rejected() {
 	says 'sid: would be enrolled' steward enroll sid
 	says 'would be moved' steward move bio course bob
 	eventually 30 says 'would enroll' steward log --user sid
+	prints "$before" db_writes
+}
+
+@test "an emptied policy is not taken for the one in force" {
+	echo >"$POLICY"
+	before=$(db_writes)
+	for words in apply tree doctor 'enroll -A course sid' 'move bio course bob'; do
+		# shellcheck disable=SC2086
+		run steward $words
+		assert_status 1
+		assert_contains "$POLICY is empty, so the last good policy stays in force"
+	done
 	prints "$before" db_writes
 }

@@ -150,14 +150,10 @@ static bool end_abandoned_splits(const struct admin_context *context, bool is_qu
 
 static enum exit_status run(const struct invocation *call)
 {
-	const struct plan_request request = {
-		.adopt = verb_option(call, "adopt"),
-		.all = verb_option(call, "all"),
-		.json = verb_option(call, "json"),
-	};
+	const struct plan_request request = plan_request_of(call);
 	struct admin_context context;
 
-	if (!plan_context_open(&context, NULL))
+	if (!admin_context_open(&context, NULL))
 		return EXIT_FAILED;
 
 	const bool writes = context.policy && context.view->settings.mode == MODE_ENFORCE &&

@@ -10,7 +10,8 @@
 
 static const char empty_note[] =
 	"It sets nothing. The agent does not take such a file by itself, "
-	"and keeps the last good policy: \"steward apply\" puts it in force.";
+	"and keeps the last good policy. To drop every rule, leave a comment in it and run "
+	"\"steward apply\".";
 
 struct finding {
 	const char *path;

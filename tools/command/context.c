@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/file.h"
 #include "tools/command/verb.h"
 #include "tools/engine/agent_socket.h"
 #include "tools/engine/identity.h"
@@ -64,18 +65,35 @@ static bool become_slurm_user(const struct local_config *config)
 	return false;
 }
 
-bool context_never_had_policy(const struct local_config *config)
+static bool had_policy(const struct local_config *config)
 {
 	struct policy *saved = NULL;
 	struct error err;
-
-	if (access(config->policy_path, F_OK) == 0 || errno != ENOENT)
-		return false;
-
-	const bool never = saved_policy_read(config->state_folder, &saved, &err) && !saved;
+	const bool had = !saved_policy_read(config->state_folder, &saved, &err) || saved;
 
 	policy_destroy(saved);
-	return never;
+	return had;
+}
+
+bool context_never_had_policy(const struct local_config *config)
+{
+	return access(config->policy_path, F_OK) != 0 && errno == ENOENT && !had_policy(config);
+}
+
+bool context_policy_vanished(const struct local_config *config, struct error *why)
+{
+	enum { LONGEST_BLANK = 64 * 1024 };
+	size_t size;
+	char *text = file_read(config->policy_path, LONGEST_BLANK, &size, why);
+	const bool missing = !text && errno == ENOENT;
+	const bool blank = text && strspn(text, " \t\r\n") == size;
+
+	free(text);
+	error_set(why,
+	          "%s is %s, so the last good policy stays in force. To remove all of "
+	          "steward's limits, leave only a comment in the file and run steward apply.",
+	          config->policy_path, missing ? "missing" : "empty");
+	return (missing || blank) && had_policy(config);
 }
 
 /* Behind sudo there is a person. */
@@ -95,6 +113,10 @@ bool admin_context_open(struct admin_context *context, const char *policy_path)
 	*context = (struct admin_context){.config = config};
 	if (!config)
 		return false;
+	if (!policy_path && context_policy_vanished(config, &err)) {
+		verb_failed("%s", err.text);
+		return false;
+	}
 	if ((policy_path || !context_never_had_policy(config)) &&
 	    !(context->policy = context_load_policy(policy_path)))
 		return false;

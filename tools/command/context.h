@@ -14,6 +14,9 @@ const struct local_config *context_admin_config(void);
 
 /* A site that has never had a policy has none; one whose file has gone has a fault. */
 bool context_never_had_policy(const struct local_config *config);
+/* The file has gone missing or blank: an accident as a rule, and one that would remove every limit.
+ * Prints nothing. */
+bool context_policy_vanished(const struct local_config *config, struct error *why);
 
 /* The policy in path, or else steward.conf, with all of its errors printed. */
 struct policy *context_load_policy(const char *path);

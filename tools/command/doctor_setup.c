@@ -25,7 +25,12 @@ static void add_all(struct names *to, const struct names *lines, const struct na
 void check_policy(struct patient *patient, struct findings *found)
 {
 	const struct local_config *config = patient->config;
+	struct error why;
 
+	if (context_policy_vanished(config, &why)) {
+		names_add(&found->problems, why.text);
+		return;
+	}
 	if (context_never_had_policy(config))
 		names_add_line(&found->warnings,
 		               "there is no %s, so steward only chooses accounts. \"steward "
@@ -130,11 +135,10 @@ static void report_plan(const struct patient *patient, const struct plan *plan,
 	add_all(&found->warnings, &plan->warnings, NULL);
 	names_clear(&of_tres.problems);
 	if (plan->changes.count)
-		names_add_line(
-			&found->warnings,
-			"the database lacks %zu of the policy's values. \"steward plan\" shows "
-			"them, and \"steward apply\" writes them.",
-			plan->changes.count);
+		names_add_line(&found->warnings,
+		               "the database differs from the policy in %zu value%s. See \"steward "
+		               "plan\", then run \"steward apply\".",
+		               plan->changes.count, plan->changes.count == 1 ? "" : "s");
 	if (plan->kept.count)
 		names_add_line(
 			&found->warnings,

@@ -38,6 +38,12 @@ static bool gather_groups(const char *groups, struct user_list *users)
 		                  group));
 		if (!done)
 			verb_failed("%s", err.text);
+		else
+			output_line(stderr,
+			            "steward: the members of %s are those that its entry and "
+			            "/etc/passwd list. If it is the primary group of others, "
+			            "name them with --file",
+			            group);
 		for (size_t i = 0; i < members.count; i++)
 			user_list_add(users, members.items[i]);
 		names_clear(&members);

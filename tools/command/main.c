@@ -1,9 +1,11 @@
 /* The steward command: finds the verb, parses its options, and prints help. */
 #include <getopt.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/text.h"
 #include "tools/command/verb.h"
@@ -108,6 +110,33 @@ static enum exit_status check_and_run(const struct invocation *call)
 	return verb->run(call);
 }
 
+/* After getopt_long gave code, which is not one of the verb's. */
+static enum exit_status refuse_option(const struct invocation *call, const struct option *longs,
+                                      int code, const char *word)
+{
+	if (code == ':')
+		return verb_misused(call, "%s needs a value", word);
+	for (; longs->name; longs++)
+		if (longs->val == optopt)
+			return verb_misused(call, "--%s takes no value", longs->name);
+	return optopt ? verb_misused(call, "unknown option -%c", optopt)
+	              : verb_misused(call, "unknown option %s", word);
+}
+
+/* Letting the last value win would drop a group or a file without a word. */
+static enum exit_status take_option(struct invocation *call, size_t index)
+{
+	const struct verb_option *option = &call->verb->options[index];
+
+	if (option->argument && !*optarg)
+		return verb_misused(call, "--%s needs a value", option->name);
+	if (option->argument && call->values[index] && strcmp(call->values[index], optarg) != 0)
+		return verb_misused(call, "--%s is given twice: write it once, as --%s %s",
+		                    option->name, option->name, option->argument);
+	call->values[index] = option->argument ? optarg : "";
+	return EXIT_DONE;
+}
+
 static enum exit_status parse_and_run(const struct verb *verb, int argc, char **argv)
 {
 	struct option longs[MAX_VERB_OPTIONS + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -129,19 +158,24 @@ static enum exit_status parse_and_run(const struct verb *verb, int argc, char **
 			print_help(verb);
 			return EXIT_DONE;
 		}
-		if (code == ':')
-			return verb_misused(&call, "%s needs a value", argv[optind - 1]);
-		if (code == '?' && optopt > 0 && optopt < FIRST_LONG_CODE)
-			return verb_misused(&call, "unknown option -%c", optopt);
-		if (code == '?')
-			return verb_misused(&call, "unknown option %s", argv[optind - 1]);
+		if (code == ':' || code == '?')
+			return refuse_option(&call, longs, code, argv[optind - 1]);
 		for (size_t i = 0; i < option_count(verb); i++)
-			if (longs[i + 1].val == code)
-				call.values[i] = verb->options[i].argument ? optarg : "";
+			if (longs[i + 1].val == code && take_option(&call, i) != EXIT_DONE)
+				return EXIT_USAGE;
 	}
 	call.operands = argv + optind;
 	call.operand_count = (size_t)(argc - optind);
 	return check_and_run(&call);
+}
+
+static const struct verb *find_verb(const char *name)
+{
+	const struct verb *const *verb = verbs;
+
+	while (*verb && strcmp((*verb)->name, name) != 0)
+		verb++;
+	return *verb;
 }
 
 static enum exit_status dispatch(int argc, char **argv)
@@ -151,17 +185,31 @@ static enum exit_status dispatch(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (text_list_has("help,--help,-h", argv[1])) {
-		print_overview(stdout);
+		const struct verb *asked = argc > 2 ? find_verb(argv[2]) : NULL;
+
+		if (asked)
+			print_help(asked);
+		else
+			print_overview(stdout);
 		return EXIT_DONE;
 	}
 	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
 		puts(PACKAGE_STRING);
 		return EXIT_DONE;
 	}
-	for (const struct verb *const *verb = verbs; *verb; verb++)
-		if (strcmp((*verb)->name, argv[1]) == 0)
-			return parse_and_run(*verb, argc - 1, argv + 1);
-	return verb_misused(NULL, "unknown verb \"%s\"", argv[1]);
+
+	const struct verb *verb = find_verb(argv[1]);
+
+	return verb ? parse_and_run(verb, argc - 1, argv + 1)
+	            : verb_misused(NULL, "unknown verb \"%s\"", argv[1]);
+}
+
+/* As after "steward log | head". */
+static bool reader_has_left(void)
+{
+	struct pollfd out = {.fd = STDOUT_FILENO};
+
+	return poll(&out, 1, 0) == 1 && out.revents & POLLERR;
 }
 
 int main(int argc, char **argv)
@@ -172,6 +220,7 @@ int main(int argc, char **argv)
 	const enum exit_status status = dispatch(argc, argv);
 
 	if (fflush(stdout) != 0 || ferror(stdout))
-		return verb_failed("the output could not be written whole");
+		return reader_has_left() ? EXIT_FAILED
+		                         : verb_failed("the output could not be written whole");
 	return status;
 }

@@ -4,14 +4,10 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-	const struct plan_request request = {
-		.adopt = verb_option(call, "adopt"),
-		.all = verb_option(call, "all"),
-		.json = verb_option(call, "json"),
-	};
+	const struct plan_request request = plan_request_of(call);
 	struct admin_context context;
 
-	if (!plan_context_open(&context, verb_option(call, "file")))
+	if (!admin_context_open(&context, verb_option(call, "file")))
 		return EXIT_FAILED;
 
 	const enum exit_status status = plan_show(&context, &request);

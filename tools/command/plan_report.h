@@ -53,9 +53,8 @@ void plan_print_notes(const char *heading, const struct names *notes);
 /* plan_json.c */
 struct json_object *plan_json(const struct plan_report *report);
 
-/* plan_verb.c. Like admin_context_open, but refuses a policy file that has gone missing or empty.
- */
-bool plan_context_open(struct admin_context *context, const char *path);
+/* plan_verb.c */
+struct plan_request plan_request_of(const struct invocation *call);
 /* Plans and prints. */
 enum exit_status plan_show(const struct admin_context *context, const struct plan_request *request);
 

@@ -1,39 +1,14 @@
 /* The steps that plan and apply have in common. */
-#include <errno.h>
-#include <sys/stat.h>
 
 #include "tools/command/plan_report.h"
-#include "tools/engine/saved_policy.h"
 
-/* An accident, as a rule, and one that would remove every limit. */
-static bool refuse_vanished_policy(const struct local_config *config)
+struct plan_request plan_request_of(const struct invocation *call)
 {
-	struct stat info;
-	const bool exists = stat(config->policy_path, &info) == 0;
-	struct policy *saved = NULL;
-	struct error err;
-
-	if (exists ? info.st_size > 0 : errno != ENOENT)
-		return false;
-
-	const bool had_one = !saved_policy_read(config->state_folder, &saved, &err) || saved;
-
-	policy_destroy(saved);
-	if (had_one)
-		verb_failed(
-			"%s is %s, so the last good policy stays in force. To remove all of "
-			"steward's limits, leave only a comment in the file and run steward apply.",
-			config->policy_path, exists ? "empty" : "missing");
-	return had_one;
-}
-
-bool plan_context_open(struct admin_context *context, const char *path)
-{
-	const struct local_config *config = context_config();
-
-	if (!config || (!path && context_is_admin(config) && refuse_vanished_policy(config)))
-		return false;
-	return admin_context_open(context, path);
+	return (struct plan_request){
+		.adopt = verb_option(call, "adopt"),
+		.all = verb_option(call, "all"),
+		.json = verb_option(call, "json"),
+	};
 }
 
 static void print_mode(const struct view *view)
