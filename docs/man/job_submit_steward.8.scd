@@ -22,7 +22,9 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 - It has the client of a new user try again while *stewardd*(8) enrolls them, for *EnrollTimeout* at
   most. From Slurm 23.02 that is silent.
 - It tells the user which account would work, and leaves the refusal to Slurm.
-- It refuses a job that could never start under its cap.
+- It refuses a job that could never start under its cap and, with *AccountChoice=unique*, one for
+  which several accounts would do.
+- With *CapScope=user*, it puts off a job that opens a second association until the cap is divided.
 
 Slurm itself enforces the caps, as association and QOS limits.
 

@@ -19,14 +19,16 @@ limits for _TO_. One that the user has already keeps its own values. If _FROM_
 was their default account, _TO_ becomes it.
 
 Pending jobs go to _TO_, unless they could not start there because of their
-partition, QOS, reservation or size. Those, and running jobs, end under _FROM_.
-The agent then removes the old associations; without an agent, run the command
-again. Until then the user can still submit under _FROM_, and has a cap in each
-account. Past usage stays with _FROM_.
+partition, QOS, reservation or size; the command lists those. They, and running
+jobs, end under _FROM_. The agent looks every two seconds, and then removes the
+old associations; without an agent, run the command again. Until then the user
+can still submit under _FROM_, and has a cap in each account. Past usage stays
+with _FROM_, in *sreport* and for fairshare.
 
 All moves are recorded before the first is made, so the agent finishes an
 interrupted command, after a restart too. To undo a move, finished or not, move
-the user back. A group line does not bring them back.
+the user back. Moving them on redirects an unfinished one. A group line does not
+bring them back.
 
 Under *Mode=shadow* every run is a dry run, and under *Mode=off* it fails.
 
