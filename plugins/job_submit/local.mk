@@ -28,3 +28,9 @@ thread_tests += tests/unit/lock_free_test
 tests_unit_lock_free_test_LDADD = libhookstate.la $(LDADD)
 unit_tests += tests/unit/waiters_test
 tests_unit_waiters_test_LDADD = libhookstate.la $(LDADD)
+unit_tests += tests/unit/relay_test
+tests_unit_relay_test_SOURCES = tests/unit/relay_test.c plugins/job_submit/board.c \
+	plugins/job_submit/relay.c
+# Flags of its own give it objects apart from the plugin's.
+tests_unit_relay_test_CPPFLAGS = $(AM_CPPFLAGS)
+tests_unit_relay_test_LDADD = libhookstate.la $(LDADD) $(SLURM_LIBS)

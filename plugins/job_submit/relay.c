@@ -33,11 +33,6 @@ static void act_on_bulletin(struct relay *relay, const struct bulletin *bulletin
 	} else {
 		board_doubt(board);
 	}
-	/* Those who gave up on slurmdbd may wait anew, now that it is back. */
-	if (snap && relay->had_trouble && !bulletin->trouble[0])
-		waiters_forget_overdue(&board->waiters, clock_ms(),
-		                       snap->settings.enroll_timeout * INT64_C(1000));
-	relay->had_trouble = bulletin->trouble[0] != '\0';
 	cache_release(lease);
 	for (size_t i = 0; i < bulletin->answer_count; i++)
 		if (bulletin->answers[i].kind == ANSWER_DONE)

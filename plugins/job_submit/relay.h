@@ -10,7 +10,7 @@ struct relay {
 	struct board *board;
 	struct frame_reader reader;
 	int64_t heard_at;
-	bool has_vouched, had_trouble;
+	bool has_vouched;
 	struct error rejection; /* of the last snapshot; empty if it was taken */
 	bool rejection_is_news;
 	struct counters sent_counters;

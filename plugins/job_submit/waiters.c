@@ -80,13 +80,3 @@ void waiters_forget(struct waiters *waiters, ticket_t ticket)
 		                               0);
 	}
 }
-
-void waiters_forget_overdue(struct waiters *waiters, int64_t now, int64_t timeout)
-{
-	for (size_t i = 0; i < WAITER_SLOTS; i++) {
-		ticket_t ticket = atomic_load(&waiters->slots[i]);
-
-		if (ticket && (is_free(ticket, now, timeout) || is_overdue(ticket, now, timeout)))
-			atomic_compare_exchange_strong(&waiters->slots[i], &ticket, 0);
-	}
-}

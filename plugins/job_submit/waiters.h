@@ -28,8 +28,8 @@ enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now
 
 int64_t waiters_age(ticket_t ticket, int64_t now);
 
-/* The next attempt with this ticket's key begins a new wait. */
+/* The next attempt with this ticket's key begins a new wait. Only for a wait that was answered: a
+ * client may be asleep in any other, and would get a whole timeout again. */
 void waiters_forget(struct waiters *waiters, ticket_t ticket);
-void waiters_forget_overdue(struct waiters *waiters, int64_t now, int64_t timeout);
 
 #endif

@@ -96,15 +96,6 @@ static void a_forgotten_wait_begins_anew_with_another_ticket(void **state)
 	assert_int_equal(enter(state, 3000), WAIT_ONGOING);
 }
 
-static void a_recovery_restarts_only_waits_that_ran_out(void **state)
-{
-	enter(state, 1000);
-	waiters_forget_overdue(*state, 11000, TIMEOUT_MS);
-	assert_int_equal(enter(state, 11000), WAIT_ONGOING);
-	waiters_forget_overdue(*state, 29000, TIMEOUT_MS);
-	assert_int_equal(enter(state, 29000), WAIT_BEGUN);
-}
-
 static void a_full_table_takes_no_more(void **state)
 {
 	ticket_t ticket;
@@ -125,7 +116,6 @@ int main(void)
 		WITH_TABLE(a_lone_client_is_told_at_its_last_retry_in_time),
 		WITH_TABLE(no_client_that_waits_sleeps_through_a_refusal),
 		WITH_TABLE(a_forgotten_wait_begins_anew_with_another_ticket),
-		WITH_TABLE(a_recovery_restarts_only_waits_that_ran_out),
 		WITH_TABLE(a_full_table_takes_no_more),
 	};
 

@@ -1,0 +1,60 @@
+/* What the agent's bulletins do to those who wait. */
+#include "plugins/job_submit/relay.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/wire/bulletin.h"
+#include "tests/unit/hook_kit.h"
+
+enum { KEY = 42, TIMEOUT_MS = 30000 };
+
+static void deliver(struct relay *relay, enum frame_type type, const void *payload, size_t size)
+{
+	struct error err;
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_true(frame_write(ends[1], type, payload, size));
+	assert_int_equal(relay_receive(relay, ends[0], &err), FRAME_PENDING);
+	close(ends[0]);
+	close(ends[1]);
+}
+
+static void only_an_answer_lets_a_wait_begin_anew(void **state)
+{
+	struct relay relay = {.board = board_create()};
+	struct waiters *waiters = &relay.board->waiters;
+	struct bulletin *done = must_alloc(1, sizeof(*done) + sizeof(struct answer));
+	const int64_t now = clock_ms();
+	ticket_t ticket;
+
+	stage_policy(*state, "ClusterName=c1 EnrollTimeout=30\n");
+
+	const struct snapshot *snap = stage_snapshot(*state);
+
+	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size);
+	assert_string_equal(relay.rejection.text, "");
+
+	/* slurmdbd comes and goes while the client sleeps from its retry at 21 s to that at 28 s.
+	 */
+	waiters_enter(waiters, KEY, now - 25000, TIMEOUT_MS, &ticket);
+	deliver(&relay, FRAME_BULLETIN, &(struct bulletin){.trouble = "down"}, sizeof(*done));
+	deliver(&relay, FRAME_BULLETIN, &(struct bulletin){0}, sizeof(*done));
+	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &ticket), WAIT_OVER);
+
+	done->answers[done->answer_count++] = (struct answer){ticket, ADA, ANSWER_DONE, ""};
+	deliver(&relay, FRAME_BULLETIN, done, sizeof(*done) + sizeof(struct answer));
+	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &ticket), WAIT_BEGUN);
+	free(done);
+	board_destroy(relay.board);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {STAGE_TEST(only_an_answer_lets_a_wait_begin_anew)};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
