@@ -177,6 +177,18 @@ setup_file() {
 	"$STEWARD_BUILD/tests/probes/slurm_threads_probe"
 }
 
+@test "a closed standard stream never becomes the way to slurmdbd" {
+	local pid
+	mkfifo "$BATS_TEST_TMPDIR/questions"
+	"$STEWARD_BUILD/tests/probes/slurm_probe" <"$BATS_TEST_TMPDIR/questions" >&- 2>&- 3>&- &
+	pid=$!
+	{
+		echo keeps-case
+		eventually 30 says socket: ls -l "/proc/$pid/fd"
+		prints $'/dev/null\n/dev/null' readlink "/proc/$pid/fd/"{1,2}
+	} >"$BATS_TEST_TMPDIR/questions"
+}
+
 @test "with PreserveCaseUser a name keeps its capitals" {
 	site user add Eve.Ng
 	site conf dbd Parameters=PreserveCaseUser
@@ -184,4 +196,21 @@ setup_file() {
 	prints yes probe keeps-case
 	probe add Eve.Ng:BIO
 	prints default row stored Eve.Ng:bio:
+}
+
+mariadb_clients() {
+	ss -Htn state established '( dport = :3306 )' | wc -l
+}
+
+@test "a slurmdbd that ends before it answers the greeting has said nothing about capitals" {
+	local before asker
+	before=$(mariadb_clients)
+	site freeze mariadb
+	probe keeps-case >"$BATS_TEST_TMPDIR/said" 2>&1 3>&- &
+	asker=$!
+	eventually 30 at_least $((before + 1)) mariadb_clients
+	site kill slurmdbd
+	site thaw mariadb
+	not wait "$asker"
+	says 'slurmdbd is not reachable' cat "$BATS_TEST_TMPDIR/said"
 }

@@ -12,6 +12,7 @@ enum { BY_CORE = SELECT_CORE | SELECT_SOCKET, BY_MEMORY = SELECT_MEMORY };
 
 /* Exported, but in no public header. */
 void slurm_persist_conn_destroy(void *connection);
+int slurm_persist_conn_writeable(void *connection);
 #if SINCE(24, 5)
 const char *slurm_job_state_reason_string(enum job_state_reason reason);
 #else
@@ -179,6 +180,13 @@ int compat_add_users(void *connection, compat_list names, compat_list records)
 bool compat_link_lags(void)
 {
 	return !SINCE(24, 11);
+}
+
+/* There is a handle even if connecting failed. Older releases also leave errno at 0 if slurmdbd
+ * took the greeting and closed without an answer. */
+bool compat_is_connected(void *connection)
+{
+	return connection && !errno && slurm_persist_conn_writeable(connection) > 0;
 }
 
 void compat_close_connection(void *connection)

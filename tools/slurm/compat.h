@@ -51,6 +51,9 @@ int compat_add_users(void *connection, compat_list names, compat_list records);
 /* Whether libslurm and slurmdbd leave Nagle's algorithm on between them. */
 bool compat_link_lags(void);
 
+/* For what slurmdb_connection_get has just returned, with errno 0 before it. */
+bool compat_is_connected(void *connection);
+
 /* Rolls back, and frees the connection even if it is dead. */
 void compat_close_connection(void *connection);
 

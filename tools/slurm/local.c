@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
 #include <signal.h>
@@ -58,6 +59,15 @@ static void survive_broken_sockets(void)
 	sigaction(SIGPIPE, &action, NULL);
 }
 
+/* Else a socket of libslurm's takes the place of a closed stream, and gets our output or its own
+ * log. Output to the one that is opened for reading fails as it should. */
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 const struct local_config *local_start(const char *path, struct error *err)
 {
 	const char *named = path ? path : getenv("SLURM_CONF");
@@ -71,6 +81,7 @@ const struct local_config *local_start(const char *path, struct error *err)
 		return NULL;
 	}
 	survive_broken_sockets();
+	fill_closed_streams();
 	slurm_init(path);
 	if (!slurm_conf.cluster_name || !slurm_conf.state_save_location) {
 		error_set(err, "no slurm.conf was found: set SLURM_CONF to its path");

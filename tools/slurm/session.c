@@ -48,11 +48,8 @@ static bool connect_anew(struct session *session)
 	db->flags = 0;
 	errno = 0;
 	db->connection = slurmdb_connection_get(&db->flags);
-
-	/* There is a handle even if connecting failed. */
-	if (!db->connection || errno)
-		return session_fail(session, errno, "accept a connection");
-	return true;
+	return compat_is_connected(db->connection) ||
+	       session_fail(session, errno, "accept a connection");
 }
 
 bool session_open(struct session *session, struct database *db, struct error *err)
