@@ -10,6 +10,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/value.h"
+#include "common/state/folder.h"
 
 #define RECORD_NAME "splits"
 
@@ -27,6 +28,11 @@ bool split_record_exists(const char *state_folder)
 
 	free(path);
 	return exists;
+}
+
+bool split_record_was_made(const char *state_folder)
+{
+	return split_record_exists(state_folder) || marker_has(state_folder, RECORD_NAME);
 }
 
 static struct label key_of(const struct split_entry *entry)

@@ -25,8 +25,9 @@ struct split_entries {
 };
 
 struct store *split_record_create(const char *state_folder);
-/* False where no cap was ever divided. */
 bool split_record_exists(const char *state_folder);
+/* The same, or it has been lost. False where no cap was ever divided. */
+bool split_record_was_made(const char *state_folder);
 
 /* Fills in the amounts of an entry that names its row, field and TRES. False if there is none. */
 bool split_record_get(const struct store *record, struct split_entry *entry);

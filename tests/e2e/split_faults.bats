@@ -121,6 +121,24 @@ writes_waiting() {
 	eventually 60 at_least $((before + 1)) announcements
 }
 
+@test "a lost record is reported under any scope until steward apply --adopt restores the caps" {
+	block frank
+	rm "$STATE_DIR/splits"
+	eventually 30 says 'splits was lost' steward status
+	write_policy 'ClusterName=c1 UserCap=cpu=32'
+	eventually 60 is_applied
+	holds_for 1 says 'splits was lost' steward status
+	site kill stewardd
+	eventually 30 says 'splits was lost' steward status
+	prints 32 running_cpus frank
+
+	steward apply --adopt
+	is_whole frank cpu=32
+	eventually 30 steward status
+	cancel_all_jobs
+	divide_again
+}
+
 @test "steward apply gives full values back after the plugin has been removed" {
 	block erin
 	site conf unset JobSubmitPlugins

@@ -20,6 +20,7 @@ enum {
 	TROUBLE_MS = 1500,    /* a slurmdbd that is only slow for a moment stops no split */
 	COMPLAIN_MS = 5000,   /* an outage is the clerk's or the watcher's to report */
 	HOPELESS_MS = 180000, /* as for the clerk */
+	MAX_KNOCKS = 8192,    /* they pile up while a write hangs */
 };
 
 static _Atomic int64_t pulse_at; /* stands alone, and orders nothing */
@@ -43,6 +44,9 @@ void splitter_open(const struct local_config *config)
 
 void splitter_knock(const struct knock *knock)
 {
+	if (channel_length(inbox) >= MAX_KNOCKS)
+		return;
+
 	struct knock *copy = must_alloc(1, sizeof(*copy));
 
 	*copy = *knock;
@@ -97,7 +101,7 @@ static void take_edition(void)
 	edition_release(edition);
 	edition = edition_hold();
 	if (edition && !divider &&
-	    (split_is_wanted(edition->view) || split_record_exists(writer->config->state_folder)))
+	    (split_is_wanted(edition->view) || split_record_was_made(writer->config->state_folder)))
 		divider = divider_create(writer, &calls);
 	round_due = 0;
 }
@@ -173,12 +177,15 @@ static void run_round(void)
 	if (divides && well && state.has_swept && !is_announced)
 		link_info("each user's cap holds over all their associations (CapScope=user)");
 	is_announced = divides && (is_announced || (well && state.has_swept));
-	if (well && !split_is_wanted(edition->view) && !state.has_record)
+	if (well && !split_is_wanted(edition->view) && !state.has_record && !state.damage)
 		rest();
 }
 
 static void take_knocks(const struct batch *knocks)
 {
+	/* Some may have been dropped. */
+	if (divider && knocks->count >= MAX_KNOCKS)
+		divider_doubt(divider);
 	for (size_t i = 0; i < knocks->count; i++) {
 		const struct knock *knock = knocks->items[i];
 
