@@ -29,6 +29,7 @@ struct tally {
 		uint64_t key; /* stands for one cap of one association, in any snapshot */
 		uint64_t amount;
 	} entries[TALLY_SIZE];
+	uint64_t most_cpus; /* in all associations together, for a divided cap */
 };
 
 struct job_request {

@@ -95,7 +95,9 @@ static enum admission contend(struct door *door, const struct ledger *ledger,
 
 static bool would_be_denied(const struct ledger_seat *seat, const struct arrival *arrival)
 {
-	return arrival->is_denied_on_limit &&
+	if (arrival->must_be_startable && seat->flags & SEAT_CLOSED)
+		return true;
+	return (arrival->is_denied_on_limit || arrival->must_be_startable) &&
 	       ((seat->cpus != UINT32_MAX && arrival->cpus > seat->cpus) ||
 	        (seat->flags & SEAT_LACKS_GRES && arrival->needs_gres) ||
 	        seat->flags & SEAT_LACKS_OTHER);
@@ -116,6 +118,9 @@ enum admission door_decide(struct door *door, const struct ledger *ledger,
 			return AWAIT_WINDOW;
 		own_flags = seats[i].flags;
 	}
+	if (own_flags & SEAT_LEFT_OPEN)
+		return arrival->must_be_startable && own_flags & SEAT_ADMITTED ? ADMIT_WITH_DELAY
+		                                                               : AWAIT_SPLIT;
 	if (own_flags & SEAT_ADMITTED)
 		return ADMIT;
 	if (!(own_flags & SEAT_HOLDS) && all_flags & (SEAT_HOLDS | SEAT_DIVIDED))

@@ -23,6 +23,8 @@ struct arrival {
 	uint32_t uid, key;
 	int64_t at;
 	bool is_denied_on_limit;
+	bool must_be_startable; /* Slurm refuses it unless it could start in the empty association
+	                         */
 	/* What Slurm would hold against the share. */
 	uint64_t cpus; /* UINT64_MAX if that cannot be told */
 	bool needs_gres;
@@ -31,6 +33,7 @@ struct arrival {
 enum admission {
 	ADMIT,
 	ADMIT_AND_KNOCK,
+	ADMIT_WITH_DELAY, /* it must not start before the window is over */
 	AWAIT_SPLIT,
 	AWAIT_WINDOW,
 };

@@ -28,6 +28,10 @@ enum knock_kind {
 	KNOCK_DEFERRED, /* the same, and it has a begin time to lift */
 	KNOCK_WINDOW,   /* the same, and DenyOnLimit would hold its share against it */
 	KNOCK_UPDATED,  /* one of the user's jobs; the key says nothing */
+	/* As KNOCK_WINDOW, for a job that Slurm would refuse in a closed association too. */
+	KNOCK_OPEN_WINDOW,
+	/* As KNOCK_CLAIMS, and a window must last while a later component waits for its own. */
+	KNOCK_COMPONENT,
 };
 
 struct knock {
@@ -42,6 +46,8 @@ enum seat_flag {
 	SEAT_ADMITTED = 1 << 2, /* and its jobs pass */
 	SEAT_LACKS_GRES = 1 << 3,
 	SEAT_LACKS_OTHER = 1 << 4, /* less than its full value of a TRES other than CPUs and GRES */
+	SEAT_CLOSED = 1 << 5,
+	SEAT_LEFT_OPEN = 1 << 6, /* in a window without being closed, so the cap does not hold */
 };
 
 struct ledger_seat {

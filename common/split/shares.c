@@ -14,7 +14,8 @@ enum { MOST_DOUBLINGS = 6 };
 struct place {
 	struct member *member;
 	struct amounts target;
-	bool is_short; /* of room for a job that is its to start */
+	struct amounts kept; /* for its part of the joint job, from those ahead of it */
+	bool is_short;       /* of room for a job that is its to start */
 };
 
 static uint64_t less(uint64_t amount, uint64_t taken)
@@ -29,6 +30,12 @@ static struct amounts least(const struct amounts *a, const struct amounts *b)
 	for (size_t t = 0; t < SPLIT_MAX_TRES; t++)
 		result.of[t] = MIN(a->of[t], b->of[t]);
 	return result;
+}
+
+void amounts_add(struct amounts *sum, const struct amounts *more)
+{
+	for (size_t t = 0; t < SPLIT_MAX_TRES; t++)
+		sum->of[t] += more->of[t];
 }
 
 static bool exceeds(const struct split *split, const struct amounts *a, const struct amounts *b)
@@ -188,13 +195,36 @@ static void hand_out(const struct split *split, struct place *place, struct amou
 	}
 }
 
+/* A joint job has the place of its foremost member: room for one part alone would be of no use. */
+static void keep_for_partners(const struct split *split, struct place *line, size_t first,
+                              struct amounts *left)
+{
+	struct amounts whole = {0};
+
+	for (size_t i = first; i < split->member_count; i++)
+		amounts_add(&whole, &line[i].member->joint);
+	if (exceeds(split, &whole, left))
+		return;
+	for (size_t i = first + 1; i < split->member_count; i++) {
+		line[i].kept = line[i].member->joint;
+		for (size_t t = 0; t < split->tres_count; t++)
+			left->of[t] -= line[i].kept.of[t];
+	}
+}
+
 /* True if someone is short. What nobody claims goes to those who wait, then to the rest. */
 static bool set_targets(const struct split *split, struct place *line)
 {
 	struct amounts left = split->cap;
-	bool someone_is_short = false;
+	bool someone_is_short = false, has_met_joint = false;
 
 	for (size_t i = 0; i < split->member_count; i++) {
+		if (!has_met_joint &&
+		    exceeds(split, &line[i].member->joint, &(struct amounts){0})) {
+			keep_for_partners(split, line, i, &left);
+			has_met_joint = true;
+		}
+		amounts_add(&left, &line[i].kept);
 		stake_claim(split, &line[i], &left);
 		someone_is_short |= line[i].is_short;
 	}

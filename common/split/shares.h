@@ -51,6 +51,8 @@ struct member {
 	struct amounts full, in_use;
 	struct gate now, next;
 	struct backlog backlog;
+	/* Its part of one job in the backlogs that needs room in several members at once, or 0. */
+	struct amounts joint;
 	struct turn turn;
 	bool wants_window;
 	bool has_started; /* a job, since the last decision */
@@ -76,6 +78,8 @@ bool split_stands(const struct split *split);
 enum split_move split_decide(struct split *split, int64_t now);
 
 bool gate_same(const struct split *split, const struct gate *a, const struct gate *b);
+
+void amounts_add(struct amounts *sum, const struct amounts *more);
 
 /* Sizes past the last that fits are left out: they get their place as the others run. */
 void backlog_add(struct backlog *backlog, const struct amounts *size, uint64_t count);

@@ -93,6 +93,16 @@ static bool place_job(struct visit *visit, const struct job_request *request, co
 	return true;
 }
 
+/* Slurm adds up the components that share an association. */
+static void count_component(struct arrival *arrival, struct tally *tally)
+{
+	if (!tally || __builtin_add_overflow(arrival->cpus, tally->most_cpus, &arrival->cpus))
+		arrival->cpus = UINT64_MAX;
+	if (tally)
+		tally->most_cpus = arrival->cpus;
+	arrival->must_be_startable = COMPAT_TESTS_COMPONENTS;
+}
+
 static enum admission judge(const struct visit *visit, enum freshness freshness)
 {
 	const struct cache_lease lease = cache_acquire(&visit->board->ledger);
@@ -143,6 +153,7 @@ bool admission_submit(struct board *board, const struct snapshot *snap, enum fre
                       const struct job_request *request, const struct verdict *verdict,
                       job_desc_msg_t *desc)
 {
+	const bool is_component = desc->het_job_offset != NO_VAL;
 	struct visit visit = {.board = board, .snap = snap};
 
 	/* scrontab cannot try again, and sets the begin time itself. */
@@ -154,23 +165,29 @@ bool admission_submit(struct board *board, const struct snapshot *snap, enum fre
 		door_note(&board->door, &visit.arrival);
 		return true;
 	}
+	if (is_component)
+		count_component(&visit.arrival, request->tally);
 
 	const enum admission admission = judge(&visit, freshness);
+	const enum knock_kind window =
+		visit.arrival.must_be_startable ? KNOCK_OPEN_WINDOW : KNOCK_WINDOW;
 	const bool defers = admission == AWAIT_SPLIT && !COMPAT_RETRY_IS_SILENT;
 	const bool waits = may_wait(&visit, admission >= AWAIT_SPLIT && !defers);
 
 	if (waits || defers) {
 		knock(&visit, defers                      ? defer(desc)
-		              : admission == AWAIT_WINDOW ? KNOCK_WINDOW
+		              : admission == AWAIT_WINDOW ? window
 		                                          : KNOCK_CLAIMS);
 		board_wake(board);
-	} else if (request->tally) {
+	} else if (is_component) {
 		/* No component of a heterogeneous job is listed while another is put off. */
 		knock(&visit, KNOCK_PASSED);
-		knock(&visit, KNOCK_CLAIMS);
+		knock(&visit, KNOCK_COMPONENT);
 	} else if (admission != ADMIT) {
 		knock(&visit, KNOCK_PASSED);
 	}
+	if (admission == ADMIT_WITH_DELAY)
+		desc->begin_time = MAX(desc->begin_time, time(NULL) + PUT_OFF_SECONDS);
 	return !waits;
 }
 

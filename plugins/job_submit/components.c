@@ -29,7 +29,7 @@ struct tally *components_enter(uid_t uid, uint32_t offset)
 		return NULL;
 	if (!offset || offset != slot->next_offset || uid != slot->uid ||
 	    !pthread_equal(self, slot->thread))
-		slot->tally.count = 0;
+		slot->tally = (struct tally){0};
 	slot->thread = self;
 	slot->uid = uid;
 	slot->next_offset = offset + 1;

@@ -76,14 +76,14 @@ static void a_job_from_before_the_second_association_counts(void **state)
 
 static void only_what_would_be_denied_waits_for_a_window(void **state)
 {
-	struct arrival job = {ALICE, A, NOW, true, 8, false};
+	struct arrival job = {ALICE, A, NOW, true, .cpus = 8};
 
 	(void)state;
 	add_seat(A, SEAT_DIVIDED | SEAT_ADMITTED | SEAT_LACKS_GRES, 8);
 	assert_int_equal(door_decide(door, ledger, &job), ADMIT);
 	job.needs_gres = true;
 	assert_int_equal(door_decide(door, ledger, &job), AWAIT_WINDOW);
-	job = (struct arrival){ALICE, A, NOW, true, 9, false};
+	job = (struct arrival){ALICE, A, NOW, true, .cpus = 9};
 	assert_int_equal(door_decide(door, ledger, &job), AWAIT_WINDOW);
 	job.is_denied_on_limit = false;
 	assert_int_equal(door_decide(door, ledger, &job), ADMIT);
@@ -133,6 +133,25 @@ static void a_ledger_is_as_long_as_it_says(void **state)
 	assert_int_not_equal(seat_key("physics", "amd"), seat_key("physicsamd", NULL));
 }
 
+static void a_window_that_is_left_open_is_for_components_only(void **state)
+{
+	const struct arrival component = {
+		.uid = ALICE, .key = A, .at = NOW, .must_be_startable = true, .cpus = 8};
+
+	(void)state;
+	add_seat(A, SEAT_DIVIDED | SEAT_ADMITTED, 8);
+	assert_int_equal(door_decide(door, ledger, &component), ADMIT);
+	ledger->seats[0].cpus = 7;
+	assert_int_equal(door_decide(door, ledger, &component), AWAIT_WINDOW);
+	ledger->seats[0].cpus = UINT32_MAX;
+	ledger->seats[0].flags |= SEAT_CLOSED;
+	assert_int_equal(door_decide(door, ledger, &component), AWAIT_WINDOW);
+	assert_int_equal(arrive(A, NOW), ADMIT);
+	ledger->seats[0].flags ^= SEAT_CLOSED | SEAT_LEFT_OPEN;
+	assert_int_equal(door_decide(door, ledger, &component), ADMIT_WITH_DELAY);
+	assert_int_equal(arrive(A, NOW), AWAIT_SPLIT);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -143,6 +162,7 @@ int main(void)
 		TEST(a_split_lets_in_those_it_has_admitted),
 		TEST(a_job_from_before_the_second_association_counts),
 		TEST(only_what_would_be_denied_waits_for_a_window),
+		TEST(a_window_that_is_left_open_is_for_components_only),
 		TEST(of_associations_that_open_at_once_one_gets_in),
 		TEST(a_ledger_is_as_long_as_it_says),
 	};

@@ -319,6 +319,35 @@ static void a_user_who_is_past_the_cap_starts_nothing_more(void **state)
 	assert_int_equal(members[0].next.share.of[CPU] + members[1].next.share.of[CPU], 0);
 }
 
+static void a_joint_job_has_room_in_both_members_whoever_stalls(void **state)
+{
+	const struct amounts part = {{16}};
+	struct member members[3] = {{.joint = part}, {.joint = part}, {.now.share = {{32}}}};
+	struct split split = {{{32}}, 1, members, 3};
+	int64_t whole_for = 0, longest = 0, others_time = 0, now;
+
+	(void)state;
+	for (size_t i = 0; i < 3; i++) {
+		members[i].full = split.cap;
+		backlog_add(&members[i].backlog, &part, i < 2 ? 1 : 1000);
+	}
+	/* The joint job waits for nodes, and the third member starts what it may. */
+	for (now = 1; now < 600 * 1000; now += TICK_MS) {
+		members[2].has_started = members[2].now.share.of[CPU] >= 16;
+		split_decide(&split, now);
+		for (size_t i = 0; i < 3; i++)
+			members[i].now = members[i].next;
+		assert_true(split_stands(&split));
+		whole_for = MIN(members[0].now.share.of[CPU], members[1].now.share.of[CPU]) >= 16
+		                    ? whole_for + TICK_MS
+		                    : 0;
+		longest = MAX(longest, whole_for);
+		others_time += members[2].now.share.of[CPU] == 32 ? TICK_MS : 0;
+	}
+	assert_true(longest >= 60 * 1000);
+	assert_true(others_time >= now / 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -329,6 +358,7 @@ int main(void)
 		cmocka_unit_test(a_job_that_never_starts_leaves_the_others_half),
 		cmocka_unit_test(work_that_fits_side_by_side_costs_no_more_writes),
 		cmocka_unit_test(a_user_who_is_past_the_cap_starts_nothing_more),
+		cmocka_unit_test(a_joint_job_has_room_in_both_members_whoever_stalls),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,8 +10,9 @@
 /* One association of a user who is followed. */
 struct seat {
 	uint32_t key;
-	int64_t claimed_until, window_until;
+	int64_t claimed_until, window_until, open_until;
 	bool is_member, is_admitted;
+	bool is_left_open;    /* closed for the decision, but Slurm is not told */
 	uint32_t cpus, lacks; /* for the ledger */
 
 	uint32_t running, pending;
@@ -83,6 +84,7 @@ void values_note_lack(const struct patron *patron, const struct round *round, st
 
 /* split_queue.c: fills in backlogs, and lifts the jobs of seats that may start them. */
 bool queue_read(struct patron *patron, struct round *round);
+void queue_forget(struct patron *patron);
 bool seat_may_start(const struct patron *patron, const struct seat *seat,
                     const struct round *round);
 

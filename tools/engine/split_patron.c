@@ -46,6 +46,7 @@ void patron_knock(struct patron *patron, const struct knock *knock)
 	}
 
 	struct seat *seat = seat_for(patron, knock->key);
+	const bool renews = knock->kind == KNOCK_COMPONENT;
 
 	if (knock->kind == KNOCK_PASSED) {
 		patron->holder = patron->holder ? patron->holder : knock->key;
@@ -56,7 +57,10 @@ void patron_knock(struct patron *patron, const struct knock *knock)
 		return;
 	}
 	seat->claimed_until = knock->at + CLAIM_MS;
-	if (knock->kind == KNOCK_WINDOW)
+	if (knock->kind == KNOCK_OPEN_WINDOW || (renews && knock->at < seat->open_until))
+		seat->open_until = seat->claimed_until;
+	if (knock->kind == KNOCK_OPEN_WINDOW || knock->kind == KNOCK_WINDOW ||
+	    (renews && knock->at < seat->window_until))
 		seat->window_until = seat->claimed_until;
 	if (knock->kind == KNOCK_DEFERRED) {
 		patron->lift_until = knock->at + LEDGER_GRACE_MS;
@@ -76,6 +80,7 @@ static void read_counts(struct patron *patron, struct seat *seat)
 	seat->running = running;
 	seat->pending = pending;
 	seat->is_member &= seat->row != NULL;
+	seat->is_left_open &= seat->is_member;
 }
 
 static void read_rows(struct patron *patron, const struct round *round)
@@ -310,8 +315,7 @@ static void tend_queue(struct patron *patron, struct round *round, bool is_urgen
 	                   (patron->queue_is_stale || round->now >= patron->lift_until);
 
 	if (!has_pending(patron)) {
-		for (size_t i = 0; i < patron->seat_count; i++)
-			patron->seats[i].member.backlog.count = 0;
+		queue_forget(patron);
 		patron->queue_is_stale = patron->wakes_scheduler = false;
 		patron->lift_until = round->now >= patron->lift_until ? 0 : patron->lift_until;
 		return;
@@ -370,7 +374,7 @@ struct ledger_seat patron_ledger_seat(const struct patron *patron, const struct 
 		.key = seat->key,
 		.flags = (seat->key == patron->holder ? SEAT_HOLDS : 0) |
 	                 (bars ? SEAT_DIVIDED : 0) | (seat->is_admitted ? SEAT_ADMITTED : 0) |
-	                 seat->lacks,
+	                 (seat->is_left_open ? SEAT_LEFT_OPEN : 0) | seat->lacks,
 		.cpus = seat->cpus,
 	};
 }

@@ -74,22 +74,22 @@ static uint64_t core_size(const struct site *cluster)
 	return size == UINT64_MAX ? 1 : MAX(size, 1);
 }
 
-static void add_demand(const struct patron *patron, struct seat *seat, const struct job *job,
-                       uint64_t core)
+/* Adds the job to size. False if no share would do. */
+static bool add_size(const struct patron *patron, const struct seat *seat, const struct job *job,
+                     uint64_t core, struct amounts *size)
 {
-	struct amounts size = {0};
-
 	for (size_t t = 0; t < patron->tres_count; t++) {
-		const uint64_t asked = tres_set_get(job->requested, patron->tres_ids[t]);
+		const uint32_t id = patron->tres_ids[t];
+		const uint64_t asked = tres_set_get(job->requested, id);
 
 		if (asked == AMOUNT_UNSET || seat->outside & 1U << t)
 			continue;
-		if (asked > seat->member.full.of[t])
-			return; /* no share would do */
-		size.of[t] = patron->tres_ids[t] == TRES_ID_CPU ? roundup(asked, core) : asked;
-		size.of[t] = MIN(size.of[t], seat->member.full.of[t]);
+		if (size->of[t] + asked > seat->member.full.of[t])
+			return false;
+		size->of[t] += id == TRES_ID_CPU ? roundup(asked, core) : asked;
+		size->of[t] = MIN(size->of[t], seat->member.full.of[t]);
 	}
-	backlog_add(&seat->member.backlog, &size, job->task_count);
+	return true;
 }
 
 static struct seat *seat_of(const struct patron *patron, const struct job *job)
@@ -100,16 +100,77 @@ static struct seat *seat_of(const struct patron *patron, const struct job *job)
 	return NULL;
 }
 
+/* A heterogeneous job starts whole or not at all. Fills in its size in each seat, if it could. */
+static bool size_components(const struct patron *patron, const struct jobs *jobs, uint32_t het_id,
+                            uint64_t core, struct amounts *sizes)
+{
+	struct amounts whole = {0};
+
+	for (const struct job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+		if (job->het_id != het_id)
+			continue;
+
+		const struct seat *seat = seat_of(patron, job);
+
+		if (!seat || !seat->is_member || !could_start(job, seat) ||
+		    !add_size(patron, seat, job, core, &sizes[seat - patron->seats]))
+			return false;
+	}
+	for (size_t i = 0; i < patron->seat_count; i++)
+		amounts_add(&whole, &sizes[i]);
+	for (size_t t = 0; t < patron->tres_count; t++)
+		if (whole.of[t] > patron->cap.of[t])
+			return false;
+	return true;
+}
+
+static bool is_something(const struct amounts *size)
+{
+	return memcmp(size, &(struct amounts){0}, sizeof(*size)) != 0;
+}
+
+/* The first that spans several seats is the split's joint job. */
+static void add_components(struct patron *patron, const struct jobs *jobs, uint32_t het_id,
+                           uint64_t core)
+{
+	struct amounts *sizes = must_alloc(patron->seat_count, sizeof(*sizes));
+	const bool counts = size_components(patron, jobs, het_id, core, sizes);
+	size_t spanned = 0;
+	bool is_first = true;
+
+	for (size_t i = 0; counts && i < patron->seat_count; i++) {
+		is_first &= !is_something(&patron->seats[i].member.joint);
+		if (is_something(&sizes[i])) {
+			backlog_add(&patron->seats[i].member.backlog, &sizes[i], 1);
+			spanned++;
+		}
+	}
+	for (size_t i = 0; is_first && spanned > 1 && i < patron->seat_count; i++)
+		patron->seats[i].member.joint = sizes[i];
+	free(sizes);
+}
+
+void queue_forget(struct patron *patron)
+{
+	for (size_t i = 0; i < patron->seat_count; i++) {
+		patron->seats[i].member.backlog.count = 0;
+		patron->seats[i].member.joint = (struct amounts){0};
+	}
+}
+
 static void take_job(struct patron *patron, struct seat *seat, const struct job *job, uint64_t core)
 {
+	struct amounts size = {0};
+
 	if (job->phase == JOB_PHASE_RUNNING) {
 		seat->member.has_started |= job->start_time > seat->latest_start;
 		seat->latest_start = MAX(seat->latest_start, job->start_time);
 		return;
 	}
 	patron->waiting_job = job->id;
-	if (seat->is_member && could_start(job, seat))
-		add_demand(patron, seat, job, core);
+	if (!job->het_id && seat->is_member && could_start(job, seat) &&
+	    add_size(patron, seat, job, core, &size))
+		backlog_add(&seat->member.backlog, &size, job->task_count);
 }
 
 bool queue_read(struct patron *patron, struct round *round)
@@ -123,14 +184,15 @@ bool queue_read(struct patron *patron, struct round *round)
 	if (patron->uid == UID_UNKNOWN || !jobs_load(round->site, patron->uid, &jobs, &unheard))
 		return false;
 	patron->waiting_job = 0;
-	for (size_t i = 0; i < patron->seat_count; i++)
-		patron->seats[i].member.backlog.count = 0;
+	queue_forget(patron);
 	for (size_t i = 0; i < jobs.count; i++) {
 		const struct job *job = &jobs.items[i];
 		struct seat *seat = seat_of(patron, job);
 
 		if (seat)
 			take_job(patron, seat, job, core);
+		if (job->het_id == job->id && job->phase == JOB_PHASE_PENDING)
+			add_components(patron, &jobs, job->het_id, core);
 		if (seat && note_of(job))
 			all_lifted &= seat_may_start(patron, seat, round) && lift(job);
 	}

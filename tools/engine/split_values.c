@@ -115,6 +115,18 @@ static void choose_tres(struct patron *patron, const struct round *round)
 	patron->tres_count = count;
 }
 
+static bool has_closed_gate(const struct patron *patron, const struct round *round,
+                            const struct seat *seat)
+{
+	for (size_t i = 0; i < sizeof(gates) / sizeof(*gates); i++) {
+		const struct split_entry *gate = entry_of(patron, round, seat, gates[i], 0);
+
+		if (gate && gate->intended != gate->full)
+			return true;
+	}
+	return false;
+}
+
 static void read_member(const struct patron *patron, const struct round *round, struct seat *seat)
 {
 	struct member *member = &seat->member;
@@ -134,11 +146,7 @@ static void read_member(const struct patron *patron, const struct round *round, 
 		member->now.share.of[t] = tres_set_get(seat->row->grp_tres, id);
 		member->in_use.of[t] = in_use == AMOUNT_UNSET ? 0 : in_use;
 	}
-	for (size_t i = 0; i < sizeof(gates) / sizeof(*gates); i++) {
-		const struct split_entry *gate = entry_of(patron, round, seat, gates[i], 0);
-
-		member->now.is_closed |= gate && gate->intended != gate->full;
-	}
+	member->now.is_closed = seat->is_left_open || has_closed_gate(patron, round, seat);
 	member->wants_window = round->now < seat->window_until;
 	member->next = member->now;
 }
@@ -233,6 +241,11 @@ bool values_settle(struct patron *patron, struct round *round)
 	return was_settled;
 }
 
+static bool is_to_be_closed(const struct seat *seat)
+{
+	return seat->is_member && seat->member.next.is_closed && !seat->is_left_open;
+}
+
 static void steer_member(const struct patron *patron, struct round *round, const struct seat *seat)
 {
 	const struct member *member = &seat->member;
@@ -249,24 +262,26 @@ static void steer_member(const struct patron *patron, struct round *round, const
 			steer(round, STEER_TO, &value);
 	}
 	for (size_t i = 0; i < sizeof(gates) / sizeof(*gates); i++)
-		if (member->next.is_closed && !member->now.is_closed)
+		if (is_to_be_closed(seat) && !has_closed_gate(patron, round, seat))
 			steer(round, STEER_TO,
 			      &(struct split_entry){patron->name, seat->row->id,
 			                            .field = gates[i]});
 }
 
-static void steer_seat(struct patron *patron, struct round *round, const struct seat *seat)
+static void steer_seat(struct patron *patron, struct round *round, struct seat *seat)
 {
 	size_t count;
 	const struct split_entry *entries = split_entries_of(&round->entries, patron->name, &count);
 
+	seat->is_left_open =
+		seat->is_member && seat->member.next.is_closed && round->now < seat->open_until;
 	if (seat->is_member)
 		steer_member(patron, round, seat);
 	for (size_t i = 0; i < count; i++) {
 		const struct split_entry *entry = &entries[i];
 		const bool stays = entry->field == FIELD_GRP_TRES
 		                           ? place_of(patron, seat, entry) != SIZE_MAX
-		                           : seat->is_member && seat->member.next.is_closed;
+		                           : is_to_be_closed(seat);
 
 		if (entry->assoc_id == seat->row->id && !stays)
 			steer(round, STEER_BACK, entry);
@@ -316,12 +331,17 @@ void values_note_lack(const struct patron *patron, const struct round *round, st
 	const struct split_entry *entries = split_entries_of(&round->entries, patron->name, &count);
 
 	seat->cpus = UINT32_MAX;
-	seat->lacks = 0;
-	for (size_t i = 0; seat->row && i < count; i++)
-		if (entries[i].assoc_id == seat->row->id && entries[i].field == FIELD_GRP_TRES)
+	seat->lacks = is_to_be_closed(seat) ? SEAT_CLOSED : 0;
+	for (size_t i = 0; seat->row && i < count; i++) {
+		if (entries[i].assoc_id != seat->row->id)
+			continue;
+		if (entries[i].field != FIELD_GRP_TRES)
+			seat->lacks |= SEAT_CLOSED;
+		else
 			note_lack(seat, round->site, entries[i].tres_id,
 			          MIN(entries[i].intended,
 			              tres_set_get(seat->row->grp_tres, entries[i].tres_id)));
+	}
 	for (size_t t = 0; seat->row && seat->is_member && t < patron->tres_count; t++)
 		if (!(seat->outside & 1U << t))
 			note_lack(seat, round->site, patron->tres_ids[t],

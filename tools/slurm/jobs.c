@@ -32,6 +32,7 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 		.id = compat_job_id(info),
 		.array_id = info->array_job_id,
 		.assoc_id = info->assoc_id,
+		.het_id = info->het_job_id,
 		.task_count = waiting > 1 ? (uint32_t)waiting : 1,
 		.uid = info->user_id,
 		.phase = phase,

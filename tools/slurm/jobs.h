@@ -11,6 +11,7 @@ enum job_phase { JOB_PHASE_PENDING, JOB_PHASE_RUNNING, JOB_PHASE_ENDED };
 
 struct job {
 	uint32_t id, array_id, assoc_id; /* array_id is 0 outside an array */
+	uint32_t het_id;                 /* 0 unless it is a component of a heterogeneous job */
 	uint32_t task_count;             /* more than 1 for the waiting part of an array */
 	uid_t uid;
 	enum job_phase phase; /* a suspended or completing job counts as running */
