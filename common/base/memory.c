@@ -33,15 +33,21 @@ char *must_strdup(const char *text)
 	return text ? must_have(strdup(text)) : NULL;
 }
 
-char *must_format(const char *format, ...)
+char *must_vformat(const char *format, va_list args)
 {
 	char *text;
+
+	return must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *must_format(const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	const int length = vasprintf(&text, format, args);
+	char *text = must_vformat(format, args);
 	va_end(args);
-	return must_have(length < 0 ? NULL : text);
+	return text;
 }
 
 void *array_grow(void *items, size_t count, size_t item_size)
@@ -76,14 +82,14 @@ void *arena_alloc(struct arena *arena, size_t size)
 	return block->bytes + block->used - size;
 }
 
+char *arena_strndup(struct arena *arena, const char *start, size_t length)
+{
+	return memcpy(arena_alloc(arena, length + 1), start, length);
+}
+
 char *arena_strdup(struct arena *arena, const char *text)
 {
-	if (!text)
-		return NULL;
-
-	const size_t size = strlen(text) + 1;
-
-	return memcpy(arena_alloc(arena, size), text, size);
+	return text ? arena_strndup(arena, text, strlen(text)) : NULL;
 }
 
 void arena_clear(struct arena *arena)

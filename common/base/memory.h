@@ -2,6 +2,7 @@
 #ifndef STEWARD_MEMORY_H
 #define STEWARD_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -13,6 +14,8 @@ void *must_have(void *allocated) __attribute__((returns_nonnull));
 void *must_alloc(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 char *must_strdup(const char *text);                                          /* NULL stays NULL */
 char *must_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *must_vformat(const char *format, va_list args)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Makes room for item number count, zeroed. The capacity follows from the count, so an array must
  * have been made by this function alone. Its count may shrink. */
@@ -33,6 +36,7 @@ struct arena {
 
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 char *arena_strdup(struct arena *arena, const char *text); /* NULL stays NULL */
+char *arena_strndup(struct arena *arena, const char *start, size_t length);
 void arena_clear(struct arena *arena);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "common/base/memory.h"
@@ -12,15 +13,21 @@ void names_add(struct names *names, const char *name)
 	*ARRAY_ADD(names->items, names->count) = must_strdup(name);
 }
 
+void names_add_all(struct names *names, const struct names *more, const struct names *except)
+{
+	for (size_t i = 0; i < more->count; i++)
+		if (!except || !names_has(except, more->items[i]))
+			names_add(names, more->items[i]);
+}
+
 void names_add_line(struct names *names, const char *format, ...)
 {
-	char *line;
 	va_list args;
 
 	va_start(args, format);
-	const int length = vasprintf(&line, format, args);
+	char *line = must_vformat(format, args);
 	va_end(args);
-	text_defuse(must_have(length < 0 ? NULL : line));
+	text_defuse(line);
 	*ARRAY_ADD(names->items, names->count) = line;
 }
 
@@ -42,6 +49,16 @@ char *names_join(const struct names *names, const char *separator)
 		fprintf(out, "%s%s", i ? separator : "", names->items[i]);
 	fclose(out);
 	return must_have(joined);
+}
+
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+void names_sort(struct names *names)
+{
+	array_sort(names->items, names->count, sizeof(*names->items), by_text);
 }
 
 void names_clear(struct names *names)

@@ -62,6 +62,31 @@ void text_lower(char *text)
 			*text += 'a' - 'A';
 }
 
+const char *text_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+bool text_expand(char *buffer, size_t size, struct span pattern, char mark, const char *value)
+{
+	const char *at = pattern.start, *end = at + pattern.length;
+	size_t used = 0;
+
+	for (; at < end; at++) {
+		const bool marked = at[0] == '%' && at + 1 < end && at[1] == mark;
+		const size_t length = marked ? strlen(value) : 1;
+
+		if (used + length >= size)
+			break;
+		memcpy(buffer + used, marked ? value : at, length);
+		used += length;
+		at += marked;
+	}
+	if (size)
+		buffer[used] = '\0';
+	return size && at == end;
+}
+
 /* The length of the printable character at text, or 0. mbrtowc would depend on the locale of
  * whichever program loaded us. */
 static size_t printable_length(const unsigned char *text)

@@ -10,6 +10,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* -1, 0 or 1, for sorting. Evaluates its arguments twice. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* A part of some string, not terminated. Print it with "%.*s" and SPAN_ARGS. */
 struct span {
 	const char *start;
@@ -32,6 +35,10 @@ bool text_list_has(const char *list, const char *name); /* ignores letter case *
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
 void text_copy(char *buffer, size_t size, const char *text); /* NULL copies as "" */
 void text_lower(char *text);
+const char *text_plural(uint64_t count); /* "s", or "" for 1 */
+
+/* Writes pattern into buffer with each '%' mark replaced by value. False if it does not fit. */
+bool text_expand(char *buffer, size_t size, struct span pattern, char mark, const char *value);
 
 /* Replaces control characters and broken UTF-8 with '?', so that the text stays one line of
  * text in a log or on a terminal. */

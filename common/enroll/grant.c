@@ -10,9 +10,6 @@
 #include "common/enroll/seen.h"
 #include "common/site/access.h"
 
-/* Slurm gives uid 99 to whoever it cannot identify; the other is the kernel's overflow uid. */
-enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
-
 void identity_clear(struct identity *identity)
 {
 	free(identity->name);

@@ -134,7 +134,7 @@ static bool name_account(const struct view *view, const struct site *site,
                          const struct group_rule *rule, const char *group,
                          char account[ACCOUNT_NAME_SIZE], struct error *why_not)
 {
-	if (!pattern_expand(account, ACCOUNT_NAME_SIZE, rule->account, 'g', group))
+	if (!text_expand(account, ACCOUNT_NAME_SIZE, span_of(rule->account), 'g', group))
 		return error_set(why_not, "its name is too long for an account");
 	text_lower(account);
 	return !strstr(rule->account, "%g") ||

@@ -259,23 +259,12 @@ static uint32_t expand_item(const struct placement *place, struct span item)
 	if (!memchr(item.start, '%', item.length))
 		return snapshot_find(place->snap, TABLE_ACCOUNTS, item);
 
-	const struct span fill = span_of(
-		usual == ROW_NONE ? NULL : snapshot_name(place->snap, TABLE_ACCOUNTS, usual));
 	char name[NEED_SIZE];
-	size_t length = 0;
 
-	for (size_t at = 0; at < item.length; at++) {
-		const bool is_mark =
-			item.start[at] == '%' && at + 1 < item.length && item.start[at + 1] == 'a';
-		const struct span piece = is_mark ? fill : (struct span){item.start + at, 1};
-
-		if (!piece.length || piece.length > sizeof(name) - length)
-			return ROW_NONE;
-		memcpy(name + length, piece.start, piece.length);
-		length += piece.length;
-		at += is_mark;
-	}
-	return snapshot_find(place->snap, TABLE_ACCOUNTS, (struct span){name, length});
+	if (usual == ROW_NONE || !text_expand(name, sizeof(name), item, 'a',
+	                                      snapshot_name(place->snap, TABLE_ACCOUNTS, usual)))
+		return ROW_NONE;
+	return snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name));
 }
 
 static uint32_t first_valid(const struct placement *place, text_ref accounts, enum access worst)

@@ -2,9 +2,7 @@
 
 #include "common/hook/oversize.h"
 #include "common/hook/wording.h"
-
-/* "nobody": Slurm's own stand-in for an unset uid, and the usual passwd entry. */
-enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
+#include "common/site/site.h"
 
 static void verdict_reset(struct verdict *verdict)
 {

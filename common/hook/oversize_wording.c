@@ -23,7 +23,7 @@ static const struct {
 static void say_amount(char *message, const struct snapshot *snap, const struct cap_row *cap,
                        uint64_t amount)
 {
-	const char *plural = amount == 1 ? "" : "s";
+	const char *plural = text_plural(amount);
 
 	SAY(message, "%s ", tres_amount_text(cap->tres_id, amount).text);
 	if (cap->tres_id == TRES_ID_CPU || cap->tres_id == TRES_ID_NODE)

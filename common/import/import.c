@@ -272,8 +272,7 @@ static void finish_line(struct import *import, const char *kind, const char *nam
 	say_text(&words, kind, name);
 	if (cluster)
 		say_text(&words, "Cluster", cluster);
-	for (size_t i = 0; i < draft->words.count; i++)
-		names_add(&words, draft->words.items[i]);
+	names_add_all(&words, &draft->words, NULL);
 	if (draft->caps.count)
 		names_add_line(&words, "UserCap=%s", caps);
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 
@@ -188,7 +189,7 @@ static int by_address(const void *left, const void *right)
 {
 	const uintptr_t *a = left, *b = right;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 void decide_unused_records(struct planner *planner)

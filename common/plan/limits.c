@@ -80,11 +80,8 @@ static uint64_t node_amount(const struct node_shape *shape, uint32_t tres_id)
 		return shape->memory;
 	case TRES_ID_NODE:
 		return 1;
-	default: {
-		const uint64_t amount = tres_set_get(shape->tres, tres_id);
-
-		return amount == AMOUNT_UNSET ? 0 : amount;
-	}
+	default:
+		return tres_set_used(shape->tres, tres_id);
 	}
 }
 
@@ -123,7 +120,7 @@ static int by_tres_id(const void *left, const void *right)
 {
 	const struct cap *a = left, *b = right;
 
-	return (a->tres_id > b->tres_id) - (a->tres_id < b->tres_id);
+	return COMPARE(a->tres_id, b->tres_id);
 }
 
 static void overlay_caps(struct limits *limits, struct user_limits *result,

@@ -12,23 +12,16 @@ enum { MOST_DOUBTS_LISTED = 20 };
 
 void planner_say(struct names *list, const struct origin *origin, const char *format, ...)
 {
-	char *text;
 	va_list args;
 
 	va_start(args, format);
-	const int length = vasprintf(&text, format, args);
+	char *text = must_vformat(format, args);
 	va_end(args);
-	names_add_line(list, "%s:%u: %s", origin->file, origin->line,
-	               (const char *)must_have(length < 0 ? NULL : text));
+	names_add_line(list, "%s:%u: %s", origin->file, origin->line, text);
 	free(text);
 	if (list->count > 1 &&
 	    strcmp(list->items[list->count - 2], list->items[list->count - 1]) == 0)
 		free(list->items[--list->count]);
-}
-
-static const struct tres_set *copy_set(struct site *site, const struct tres_set *set)
-{
-	return set ? site_intern_tres(site, set->items, set->count) : NULL;
 }
 
 static struct site *copy_database(const struct site *database)
@@ -45,19 +38,13 @@ static struct site *copy_database(const struct site *database)
 		struct site_qos qos = database->qos[i];
 
 		qos.name = site_intern(site, qos.name);
-		qos.grp_tres = copy_set(site, qos.grp_tres);
-		qos.max_tres_per_user = copy_set(site, qos.max_tres_per_user);
+		qos.grp_tres = site_intern_set(site, qos.grp_tres);
+		qos.max_tres_per_user = site_intern_set(site, qos.max_tres_per_user);
 		*ARRAY_ADD(site->qos, site->qos_count) = qos;
 	}
 	for (size_t i = 0; i < database->assoc_count; i++)
 		site_add_assoc(site, &database->assocs[i]);
 	return site;
-}
-
-static void add_all(struct names *list, const struct names *more)
-{
-	for (size_t i = 0; i < more->count; i++)
-		names_add(list, more->items[i]);
 }
 
 static void report_lost_record(struct plan *plan, const char *damage)
@@ -102,9 +89,9 @@ struct plan *plan_create(const struct plan_input *input)
 	plan_qos_values(&planner);
 	decide_unused_records(&planner);
 
-	add_all(&plan->problems, &plan->errors);
-	add_all(&plan->problems, limits_problems(planner.limits));
-	add_all(&plan->errors, limits_errors(planner.limits));
+	names_add_all(&plan->problems, &plan->errors, NULL);
+	names_add_all(&plan->problems, limits_problems(planner.limits), NULL);
+	names_add_all(&plan->errors, limits_errors(planner.limits), NULL);
 	if (damage && !input->options.adopt)
 		report_lost_record(plan, damage);
 	limits_destroy(planner.limits);

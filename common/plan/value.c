@@ -85,7 +85,7 @@ int value_compare(const struct setting *a, const struct setting *b)
 {
 	if (field_is_text(a->field))
 		return strcmp(a->text ? a->text : "", b->text ? b->text : "");
-	return (a->number > b->number) - (a->number < b->number);
+	return COMPARE(a->number, b->number);
 }
 
 bool value_same(const struct setting *a, const struct setting *b)

@@ -37,11 +37,6 @@ struct wish wish_job_count(enum field field, const struct rules *rules,
 	return wish_of_count(field, limit, limited_above);
 }
 
-static int by_text(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* Adds the items of list that are not in except, each after prefix. */
 static void add_items(struct names *names, const char *prefix, const char *list, const char *except)
 {
@@ -57,7 +52,7 @@ static void add_items(struct names *names, const char *prefix, const char *list,
 /* Consumes names. */
 static const char *sorted_list(struct site *site, struct names *names)
 {
-	array_sort(names->items, names->count, sizeof(*names->items), by_text);
+	names_sort(names);
 
 	char *joined = names_join(names, ",");
 	const char *list = site_intern(site, joined);

@@ -165,18 +165,18 @@ static void set_add(struct number_set *set, uint32_t number)
 	*ARRAY_ADD(set->items, set->count) = number;
 }
 
-static int compare_numbers(const void *left, const void *right)
+static int by_number(const void *left, const void *right)
 {
 	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 static void set_finish(struct number_set *set)
 {
 	size_t kept = 0;
 
-	array_sort(set->items, set->count, sizeof(uint32_t), compare_numbers);
+	array_sort(set->items, set->count, sizeof(uint32_t), by_number);
 	for (size_t i = 0; i < set->count; i++)
 		if (!kept || set->items[kept - 1] != set->items[i])
 			set->items[kept++] = set->items[i];

@@ -1,29 +1,38 @@
 /* Calendar days. Only day_of knows a time zone. */
 #include "common/policy/view.h"
 
+static day_t day_from(const struct tm *date)
+{
+	return (day_t)((date->tm_year + 1900) * 10000 + (date->tm_mon + 1) * 100 + date->tm_mday);
+}
+
 day_t day_of(time_t moment)
 {
 	struct tm local = {0};
 
 	localtime_r(&moment, &local);
-	return (day_t)((local.tm_year + 1900) * 10000 + (local.tm_mon + 1) * 100 + local.tm_mday);
+	return day_from(&local);
+}
+
+/* timegm carries a day or month that is out of range into the next. */
+static day_t day_plus(day_t day, int days)
+{
+	struct tm date = {.tm_year = (int)(day / 10000) - 1900,
+	                  .tm_mon = (int)(day / 100 % 100) - 1,
+	                  .tm_mday = (int)(day % 100) + days};
+
+	timegm(&date);
+	return day_from(&date);
 }
 
 bool day_exists(day_t day)
 {
-	static const unsigned lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-	const unsigned year = day / 10000, month = day / 100 % 100, date = day % 100;
-	const bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-
-	return year && month >= 1 && month <= 12 && date >= 1 &&
-	       date <= lengths[month - 1] + (month == 2 && leap);
+	return day >= 10000 && day_plus(day, 0) == day;
 }
 
 day_t day_after(day_t day)
 {
-	if (day_exists(day + 1))
-		return day + 1;
-	return day / 100 % 100 < 12 ? day / 100 * 100 + 101 : day / 10000 * 10000 + 10101;
+	return day_plus(day, 1);
 }
 
 struct day_text day_text(day_t day)

@@ -247,8 +247,7 @@ static void spread_choice(struct draft *draft)
 		if (index == draft->pair_count)
 			*ARRAY_ADD(draft->pairs, draft->pair_count) = choice;
 		draft->pairs[index].qualifier =
-			memcpy(arena_alloc(&draft->policy->arena, name.length + 1), name.start,
-		               name.length);
+			arena_strndup(&draft->policy->arena, name.start, name.length);
 	}
 }
 

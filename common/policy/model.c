@@ -48,7 +48,7 @@ static int compare_lines(const void *left, const void *right)
 	const struct line *a = *(struct line *const *)left, *b = *(struct line *const *)right;
 	const int by_subject = compare_subjects(a, b);
 
-	return by_subject ? by_subject : (a->order > b->order) - (a->order < b->order);
+	return by_subject ? by_subject : COMPARE(a->order, b->order);
 }
 
 void lines_sort(struct policy *policy)

@@ -40,24 +40,19 @@ void sources_clear(struct sources *sources)
 
 char *sources_pack(const struct sources *sources, size_t *size)
 {
-	size_t room = 64;
+	char *packed = NULL;
+	FILE *out = must_have(open_memstream(&packed, size));
 
-	for (size_t i = 0; i < sources->count; i++)
-		room += 64 + strlen(sources->items[i].name) + sources->items[i].size;
-
-	char *packed = must_alloc(room, 1);
-	size_t used = (size_t)snprintf(packed, room, "steward-policy %d\n", FORMAT_VERSION);
-
+	fprintf(out, "steward-policy %d\n", FORMAT_VERSION);
 	for (size_t i = 0; i < sources->count; i++) {
 		const struct source *source = &sources->items[i];
 
-		used += (size_t)snprintf(packed + used, room - used, "file %zu %zu\n%s\n%s\n",
-		                         strlen(source->name), source->size, source->name,
-		                         source->text);
+		fprintf(out, "file %zu %zu\n%s\n%s\n", strlen(source->name), source->size,
+		        source->name, source->text);
 	}
-	snprintf(packed + used, room - used, TRAILER, hash_bytes(HASH_SEED, packed, used));
-	*size = used + TRAILER_BYTES;
-	return packed;
+	fflush(out); /* brings packed and *size up to date */
+	fprintf(out, TRAILER, hash_bytes(HASH_SEED, packed, *size));
+	return must_have(fclose(out) == 0 ? packed : NULL);
 }
 
 static bool take_bytes(struct span *rest, size_t length, struct span *taken)

@@ -117,7 +117,7 @@ static int compare_for_merge(const void *left, const void *right)
 
 	if (by_target || by_rank)
 		return by_target ? by_target : by_rank;
-	return (a->line->order > b->line->order) - (a->line->order < b->line->order);
+	return COMPARE(a->line->order, b->line->order);
 }
 
 /* Makes rules of the pairs that were collected, and forgets those. */
@@ -238,8 +238,7 @@ static void add_group(struct builder *builder, const struct line *line)
 	if (!rest)
 		*ARRAY_ADD(whole->groups, whole->view.group_count) = rule;
 	for (struct span name; text_next_item(&rest, &name);) {
-		rule.partition = memcpy(arena_alloc(&whole->arena, name.length + 1), name.start,
-		                        name.length);
+		rule.partition = arena_strndup(&whole->arena, name.start, name.length);
 		*ARRAY_ADD(whole->groups, whole->view.group_count) = rule;
 	}
 }
@@ -315,21 +314,10 @@ const struct rules *rules_find(const struct rules_list *list, const char *name)
 	               compare_name_with_rules);
 }
 
-bool pattern_expand(char *buffer, size_t size, const char *pattern, char mark, const char *value)
+const char *mode_name(enum mode mode)
 {
-	size_t used = 0;
+	static const char *const names[] = {
+		[MODE_ENFORCE] = "enforce", [MODE_SHADOW] = "shadow", [MODE_OFF] = "off"};
 
-	for (; *pattern; pattern++) {
-		const bool marked = pattern[0] == '%' && pattern[1] == mark;
-		const size_t length = marked ? strlen(value) : 1;
-
-		if (used + length >= size)
-			break;
-		memcpy(buffer + used, marked ? value : pattern, length);
-		used += length;
-		pattern += marked;
-	}
-	if (size)
-		buffer[used] = '\0';
-	return size && !*pattern;
+	return names[mode];
 }

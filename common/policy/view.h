@@ -139,7 +139,7 @@ void view_destroy(struct view *view);
 /* Ignores letter case. NULL if the policy says nothing about name. */
 const struct rules *rules_find(const struct rules_list *list, const char *name);
 
-/* Writes pattern into buffer with each '%' mark replaced by value. False if it does not fit. */
-bool pattern_expand(char *buffer, size_t size, const char *pattern, char mark, const char *value);
+/* As a policy spells it. */
+const char *mode_name(enum mode mode);
 
 #endif

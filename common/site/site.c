@@ -51,7 +51,7 @@ static int by_tres_id(const void *left, const void *right)
 {
 	const struct tres_amount *a = left, *b = right;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return COMPARE(a->id, b->id);
 }
 
 const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
@@ -109,7 +109,7 @@ struct site_qos site_qos_blank(void)
 	};
 }
 
-static const struct tres_set *intern_set(struct site *site, const struct tres_set *set)
+const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set)
 {
 	return set ? site_intern_tres(site, set->items, set->count) : NULL;
 }
@@ -124,8 +124,8 @@ static struct site_assoc intern_assoc(struct site *site, const struct site_assoc
 	copy.parent = site_intern(site, assoc->parent);
 	copy.qos = site_intern(site, assoc->qos);
 	copy.default_qos = site_intern(site, assoc->default_qos);
-	copy.grp_tres = intern_set(site, assoc->grp_tres);
-	copy.in_use = intern_set(site, assoc->in_use);
+	copy.grp_tres = site_intern_set(site, assoc->grp_tres);
+	copy.in_use = site_intern_set(site, assoc->in_use);
 	return copy;
 }
 

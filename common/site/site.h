@@ -17,6 +17,9 @@
 #define SHARES_PARENT UINT32_C(0x7fffffff)
 #define UID_UNKNOWN ((uid_t)-1)
 
+/* Slurm gives uid 99 to whoever it cannot identify; the other is the kernel's overflow uid. */
+enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
+
 /* From slurmdbd, the values set on this very row. From slurmctld, the values in force, which
  * include inherited ones. */
 struct site_assoc {
@@ -126,6 +129,7 @@ void site_destroy(struct site *site);
 const char *site_intern(struct site *site, const char *text);
 const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
                                         size_t count);
+const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set);
 
 /* A row with nothing set. */
 struct site_assoc site_assoc_blank(void);

@@ -17,6 +17,13 @@ uint64_t tres_set_get(const struct tres_set *set, uint32_t id)
 	return AMOUNT_UNSET;
 }
 
+uint64_t tres_set_used(const struct tres_set *set, uint32_t id)
+{
+	const uint64_t amount = tres_set_get(set, id);
+
+	return amount == AMOUNT_UNSET ? 0 : amount;
+}
+
 const struct tres_kind *tres_by_id(const struct tres_table *table, uint32_t id)
 {
 	for (size_t i = 0; i < table->count; i++)

@@ -35,7 +35,8 @@ struct tres_table {
 };
 
 size_t tres_set_count(const struct tres_set *set);
-uint64_t tres_set_get(const struct tres_set *set, uint32_t id); /* or AMOUNT_UNSET */
+uint64_t tres_set_get(const struct tres_set *set, uint32_t id);  /* or AMOUNT_UNSET */
+uint64_t tres_set_used(const struct tres_set *set, uint32_t id); /* or 0 */
 
 /* NULL if it is not in the table. */
 const struct tres_kind *tres_by_id(const struct tres_table *table, uint32_t id);

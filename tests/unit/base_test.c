@@ -64,6 +64,18 @@ static void a_map_agrees_with_an_array(void **state)
 	map_clear(&map, NULL);
 }
 
+static void a_pattern_expands_or_does_not_fit(void **state)
+{
+	char buffer[8];
+
+	(void)state;
+	assert_true(text_expand(buffer, sizeof(buffer), span_of("%g-%g"), 'g', "b%g"));
+	assert_string_equal(buffer, "b%g-b%g");
+	assert_false(text_expand(buffer, sizeof(buffer), span_of("%g-%gx"), 'g', "bio"));
+	assert_true(text_expand(buffer, sizeof(buffer), span_of("%a%"), 'g', "bio"));
+	assert_string_equal(buffer, "%a%");
+}
+
 static void a_file_is_read_up_to_its_limit(void **state)
 {
 	struct error err;
@@ -106,6 +118,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(defusing_keeps_text_and_drops_controls),
 		cmocka_unit_test(lists_match_whole_items),
+		cmocka_unit_test(a_pattern_expands_or_does_not_fit),
 		cmocka_unit_test(a_map_agrees_with_an_array),
 		cmocka_unit_test_setup_teardown(a_file_is_read_up_to_its_limit, scratch_enter,
 	                                        scratch_leave),

@@ -115,18 +115,6 @@ static void days_follow_the_local_calendar(void **state)
 	assert_string_equal(day_text(20270104).text, "2027-01-04");
 }
 
-static void a_pattern_expands_or_does_not_fit(void **state)
-{
-	char buffer[8];
-
-	(void)state;
-	assert_true(pattern_expand(buffer, sizeof(buffer), "%g-%g", 'g', "b%g"));
-	assert_string_equal(buffer, "b%g-b%g");
-	assert_false(pattern_expand(buffer, sizeof(buffer), "%g-%gx", 'g', "bio"));
-	assert_true(pattern_expand(buffer, sizeof(buffer), "%a%", 'g', "bio"));
-	assert_string_equal(buffer, "%a%");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -136,7 +124,6 @@ int main(void)
 		cmocka_unit_test(an_investment_serves_from_its_first_day_through_its_last),
 		cmocka_unit_test(a_value_knows_its_line),
 		cmocka_unit_test(days_follow_the_local_calendar),
-		cmocka_unit_test(a_pattern_expands_or_does_not_fit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

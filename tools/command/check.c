@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
 #include "common/policy/policy.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
@@ -64,7 +65,7 @@ static void report_text(const struct finding *finding, bool print)
 		policy_print(finding->policy, stdout);
 	else
 		output_line(stdout, "%s is valid: %zu line%s in %zu file%s.", finding->path, lines,
-		            lines == 1 ? "" : "s", files, files == 1 ? "" : "s");
+		            text_plural(lines), files, text_plural(files));
 }
 
 static enum exit_status run(const struct invocation *call)

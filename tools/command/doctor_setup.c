@@ -15,13 +15,6 @@ enum { NOTICE_DAYS = 90, SECONDS_PER_DAY = 24 * 60 * 60 };
 
 static const struct scope everyone = {.all_users = true};
 
-static void add_all(struct names *to, const struct names *lines, const struct names *except)
-{
-	for (size_t i = 0; i < lines->count; i++)
-		if (!except || !names_has(except, lines->items[i]))
-			names_add(to, lines->items[i]);
-}
-
 void check_policy(struct patient *patient, struct findings *found)
 {
 	const struct local_config *config = patient->config;
@@ -43,7 +36,7 @@ void check_policy(struct patient *patient, struct findings *found)
 		names_add_line(&found->warnings,
 		               "with Mode=%s steward changes nothing. Set Mode=enforce to put the "
 		               "policy in force.",
-		               patient->view->settings.mode == MODE_OFF ? "off" : "shadow");
+		               mode_name(patient->view->settings.mode));
 }
 
 void check_controller(struct patient *patient, struct findings *found)
@@ -121,7 +114,7 @@ void check_tres(struct patient *patient, struct findings *found)
 {
 	struct limits *limits = limits_create(patient->view, patient->cluster, patient->cluster);
 
-	add_all(&found->problems, limits_problems(limits), NULL);
+	names_add_all(&found->problems, limits_problems(limits), NULL);
 	limits_destroy(limits);
 }
 
@@ -131,14 +124,14 @@ static void report_plan(const struct patient *patient, const struct plan *plan,
 	struct findings of_tres = {0};
 
 	check_tres(&(struct patient){.view = patient->view, .cluster = patient->cluster}, &of_tres);
-	add_all(&found->problems, &plan->problems, &of_tres.problems);
-	add_all(&found->warnings, &plan->warnings, NULL);
+	names_add_all(&found->problems, &plan->problems, &of_tres.problems);
+	names_add_all(&found->warnings, &plan->warnings, NULL);
 	names_clear(&of_tres.problems);
 	if (plan->changes.count)
 		names_add_line(&found->warnings,
 		               "the database differs from the policy in %zu value%s. See \"steward "
 		               "plan\", then run \"steward apply\".",
-		               plan->changes.count, plan->changes.count == 1 ? "" : "s");
+		               plan->changes.count, text_plural(plan->changes.count));
 	if (plan->kept.count)
 		names_add_line(
 			&found->warnings,

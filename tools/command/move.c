@@ -74,7 +74,7 @@ static void print_moved(const struct move *move)
 
 	if (move->jobs_moved)
 		snprintf(jobs, sizeof(jobs), ", with %zu pending job%s", move->jobs_moved,
-		         move->jobs_moved == 1 ? "" : "s");
+		         text_plural(move->jobs_moved));
 	output_line(stdout, "%s: moved from %s to %s%s", move->user, move->from, move->to, jobs);
 	for (size_t i = 0; i < move->notes.count; i++)
 		output_line(stdout, "  %s", move->notes.items[i]);

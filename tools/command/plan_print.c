@@ -26,11 +26,6 @@ static enum effect effect_of(const struct change *change)
 	return value_is_set(&change->after) ? EFFECT_CHANGE : EFFECT_REMOVE;
 }
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static struct label count_label(const struct change_group *group)
 {
 	const struct holder holder = group->items[0]->holder;
@@ -40,7 +35,7 @@ static struct label count_label(const struct change_group *group)
 		snprintf(label.text, sizeof(label.text), "%zu QOS", group->count);
 	else
 		snprintf(label.text, sizeof(label.text), "%zu %s%s", group->count,
-		         holder.assoc->user ? "association" : "account", plural(group->count));
+		         holder.assoc->user ? "association" : "account", text_plural(group->count));
 	return label;
 }
 
@@ -120,7 +115,7 @@ static void print_stranded(const struct plan_report *report, size_t most_listed)
 	output_colored(stdout, COLOR_YELLOW,
 	               "Warning: %zu pending job%s would be stranded, too large to start under the "
 	               "new cap:",
-	               report->stranded_count, plural(report->stranded_count));
+	               report->stranded_count, text_plural(report->stranded_count));
 	for (size_t i = 0; i < report->stranded_count && i < most_listed; i++) {
 		const struct stranded_job *job = &report->stranded[i];
 		const struct tres_kind *kind = tres_by_id(&report->plan->after->tres, job->tres_id);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/plan/advice.h"
 #include "tools/command/verb.h"
 #include "tools/engine/reconcile.h"
@@ -10,20 +11,15 @@
 
 enum { MOST_USERS_NAMED = 5 };
 
-static int compare_numbers(size_t a, size_t b)
-{
-	return (a > b) - (a < b);
-}
-
 /* In the order of the file, and what has no line last. */
 static int compare_causes(const struct origin *a, const struct origin *b)
 {
 	if (!a || !b)
-		return compare_numbers(!a, !b);
+		return COMPARE(!a, !b);
 
 	const int order = strcmp(a->file ? a->file : "", b->file ? b->file : "");
 
-	return order ? order : compare_numbers(a->line, b->line);
+	return order ? order : COMPARE(a->line, b->line);
 }
 
 static size_t holder_rank(struct holder holder)
@@ -35,10 +31,10 @@ static int compare_alike(const struct change *a, const struct change *b)
 {
 	int order = compare_causes(a->origin, b->origin);
 
-	order = order ? order : compare_numbers(a->kind, b->kind);
-	order = order ? order : compare_numbers(holder_rank(a->holder), holder_rank(b->holder));
-	order = order ? order : compare_numbers(a->after.field, b->after.field);
-	order = order ? order : compare_numbers(a->after.tres_id, b->after.tres_id);
+	order = order ? order : COMPARE(a->kind, b->kind);
+	order = order ? order : COMPARE(holder_rank(a->holder), holder_rank(b->holder));
+	order = order ? order : COMPARE(a->after.field, b->after.field);
+	order = order ? order : COMPARE(a->after.tres_id, b->after.tres_id);
 	order = order ? order : value_compare(&a->after, &b->after);
 	return order ? order : value_compare(&a->before, &b->before);
 }
@@ -49,7 +45,7 @@ static int by_group(const void *left, const void *right)
 	const struct change *b = *(const struct change *const *)right;
 	const int order = compare_alike(a, b);
 
-	return order ? order : (a > b) - (a < b);
+	return order ? order : COMPARE(a, b);
 }
 
 static struct change_groups group_changes(const struct changes *changes)
@@ -150,11 +146,8 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 	const struct plan *plan = report->plan;
 	struct names *warnings = &report->warnings;
 
-	for (size_t i = 0; i < plan->problems.count; i++)
-		if (!names_has(&plan->errors, plan->problems.items[i]))
-			names_add(warnings, plan->problems.items[i]);
-	for (size_t i = 0; i < plan->warnings.count; i++)
-		names_add(warnings, plan->warnings.items[i]);
+	names_add_all(warnings, &plan->problems, &plan->errors);
+	names_add_all(warnings, &plan->warnings, NULL);
 	if (!cluster->config.enforces_limits)
 		names_add(warnings, "slurmctld enforces no limits. Set "
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");

@@ -15,7 +15,7 @@ static void print_mode(const struct view *view)
 {
 	if (view->settings.mode != MODE_ENFORCE)
 		output_line(stdout, "The policy has Mode=%s, so nothing is written.",
-		            view->settings.mode == MODE_SHADOW ? "shadow" : "off");
+		            mode_name(view->settings.mode));
 }
 
 enum exit_status plan_show(const struct admin_context *context, const struct plan_request *request)

@@ -94,12 +94,12 @@ static void put_branch(struct json_object *item, const struct site *site,
 	for (const struct tres_kind *kind = site->tres.items;
 	     kind < site->tres.items + site->tres.count; kind++) {
 		const uint64_t cap = limits_cap(branch->limits, kind->id).amount;
-		const uint64_t used = tres_set_get(row->in_use, kind->id);
+		const uint64_t used = tres_set_used(row->in_use, kind->id);
 
 		if (cap != AMOUNT_UNSET)
 			json_put_number(caps, kind->name, cap);
-		if (used != AMOUNT_UNSET || kind->id == TRES_ID_CPU)
-			json_put_number(in_use, kind->name, used == AMOUNT_UNSET ? 0 : used);
+		if (used || kind->id == TRES_ID_CPU)
+			json_put_number(in_use, kind->name, used);
 	}
 }
 

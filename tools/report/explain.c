@@ -62,7 +62,7 @@ static void begin_report(struct subject *subject)
 	json_put_array(subject->report, "notes");
 	if (mode != MODE_ENFORCE)
 		explain_note(subject, "Mode=%s: steward changes no job and no limit.",
-		             mode == MODE_SHADOW ? "shadow" : "off");
+		             mode_name(mode));
 	if (!subject->site->config.enforces_limits)
 		explain_note(subject, "No limit holds: AccountingStorageEnforce lacks \"limits\".");
 }

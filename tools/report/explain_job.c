@@ -28,9 +28,7 @@ struct barrier {
 
 static uint64_t amount_of(const struct tres_set *set, const struct tres_kind *kind)
 {
-	const uint64_t amount = kind ? tres_set_get(set, kind->id) : 1;
-
-	return amount == AMOUNT_UNSET ? 0 : amount;
+	return kind ? tres_set_used(set, kind->id) : 1;
 }
 
 static const struct site_qos *partition_qos(const struct site *site, const struct job *job)

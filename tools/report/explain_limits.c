@@ -21,11 +21,11 @@ static char *source_of(const struct subject *subject, const struct shown_limit *
 	if (!origin)
 		return must_format("set outside the policy");
 
-	char *line = origin->until ? must_format("%s, %s:%u, until %04u-%02u-%02u", origin->subject,
-	                                         origin->file, origin->line, origin->until / 10000,
-	                                         origin->until / 100 % 100, origin->until % 100)
-	                           : must_format("%s, %s:%u", origin->subject, origin->file,
-	                                         origin->line);
+	char *line =
+		origin->until
+			? must_format("%s, %s:%u, until %s", origin->subject, origin->file,
+	                              origin->line, day_text(origin->until).text)
+			: must_format("%s, %s:%u", origin->subject, origin->file, origin->line);
 
 	if (limit->in_force == limit->wanted.amount)
 		return line;
@@ -47,14 +47,13 @@ static void add_limit(const struct subject *subject, const struct shown_limit *l
 		return;
 
 	struct json_object *entry = json_put_object(list, NULL);
-	const uint64_t in_use = limit->in_use == AMOUNT_UNSET ? 0 : limit->in_use;
 	char *source = source_of(subject, limit);
 
 	json_put_text(entry, "name", limit->name);
 	json_put_number(entry, "limit", limit->in_force);
 	json_put_text(entry, "limit_text", tres_amount_text(limit->tres_id, limit->in_force).text);
-	json_put_number(entry, "in_use", in_use);
-	json_put_text(entry, "in_use_text", tres_amount_text(limit->tres_id, in_use).text);
+	json_put_number(entry, "in_use", limit->in_use);
+	json_put_text(entry, "in_use_text", tres_amount_text(limit->tres_id, limit->in_use).text);
 	json_put_number(entry, "policy_limit", limit->wanted.amount);
 	json_put_text(entry, "policy_file", origin ? origin->file : NULL);
 	json_put_number(entry, "policy_line", origin ? origin->line : AMOUNT_UNSET);
@@ -88,7 +87,7 @@ static void add_assoc(const struct subject *subject, const struct site_assoc *as
 		const struct tres_kind *kind = &subject->site->tres.items[i];
 		const struct shown_limit cap = {
 			kind->name, kind->id, tres_set_get(assoc->grp_tres, kind->id),
-			tres_set_get(assoc->in_use, kind->id), limits_cap(wanted, kind->id)};
+			tres_set_used(assoc->in_use, kind->id), limits_cap(wanted, kind->id)};
 
 		add_limit(subject, &cap, list);
 	}

@@ -32,13 +32,6 @@ static const struct site_assoc *row_of(const struct subject *subject,
 	return NULL;
 }
 
-static uint64_t amount_in(const struct tres_set *set, uint32_t tres_id)
-{
-	const uint64_t amount = tres_set_get(set, tres_id);
-
-	return amount == AMOUNT_UNSET ? 0 : amount;
-}
-
 /* "physics has 8 (4 in use), chem on amd has 24 (24 in use)" */
 static void say_shares(char *message, const struct subject *subject, const struct shares *shares,
                        uint32_t tres_id)
@@ -54,7 +47,7 @@ static void say_shares(char *message, const struct subject *subject, const struc
 		SAY(message, "%s%s%s%s has a share of %s (%s in use)", comma, row->account,
 		    row->partition ? " on " : "", row->partition ? row->partition : "",
 		    tres_amount_text(tres_id, entry->intended).text,
-		    tres_amount_text(tres_id, amount_in(row->in_use, tres_id)).text);
+		    tres_amount_text(tres_id, tres_set_used(row->in_use, tres_id)).text);
 		comma = ", ";
 	}
 }
@@ -77,7 +70,7 @@ void explain_split(const struct subject *subject)
 		json_put_text(item, "name", tres_by_id(tres, entry->tres_id)->name);
 		json_put_number(item, "limit", entry->full);
 		json_put_number(item, "share", entry->intended);
-		json_put_number(item, "in_use", amount_in(row->in_use, entry->tres_id));
+		json_put_number(item, "in_use", tres_set_used(row->in_use, entry->tres_id));
 	}
 	for (size_t i = 0; i < tres->count; i++) {
 		char message[MESSAGE_SIZE] = "";
@@ -116,13 +109,13 @@ bool explain_split_wait(const struct subject *subject, const struct job *job,
 	for (size_t i = 0; i < shares.count; i++) {
 		const struct split_entry *entry = &shares.items[i];
 		const struct site_assoc *row = row_of(subject, entry);
-		const uint64_t need = amount_in(job->requested, entry->tres_id);
+		const uint64_t need = tres_set_used(job->requested, entry->tres_id);
 
 		if (entry->assoc_id != job->assoc_id || entry->intended == entry->full)
 			continue;
 		is_closed |= entry->field != FIELD_GRP_TRES;
 		if (row && need && need <= entry->full &&
-		    need + amount_in(row->in_use, entry->tres_id) > entry->intended) {
+		    need + tres_set_used(row->in_use, entry->tres_id) > entry->intended) {
 			say_wait(subject, &shares, entry->tres_id, need, causes);
 			waits = true;
 		}

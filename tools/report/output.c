@@ -10,9 +10,9 @@
 __attribute__((format(printf, 2, 0))) static void put_defused(FILE *out, const char *format,
                                                               va_list args)
 {
-	char *text;
+	char *text = must_vformat(format, args);
 
-	text_defuse(must_have(vasprintf(&text, format, args) < 0 ? NULL : text));
+	text_defuse(text);
 	fputs(text, out);
 	free(text);
 }

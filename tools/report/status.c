@@ -7,7 +7,6 @@
 #include "tools/report/output.h"
 
 static const char *const role_names[] = {"starting", "active", "standby", "away"};
-static const char *const mode_names[] = {"enforce", "shadow", "off"};
 
 /* The name is the JSON field and, between "steward_" and "_total", the metric. */
 struct count_kind {
@@ -45,7 +44,7 @@ static void print_text(const struct status *status, FILE *out)
 	output_line(out, "  agent     %s", role_names[status->role]);
 	if (status->role != ROLE_ACTIVE)
 		return;
-	output_line(out, "  mode      %s", mode_names[status->mode]);
+	output_line(out, "  mode      %s", mode_name(status->mode));
 	output_line(out, "  policy    %s%s", status->policy_path ? status->policy_path : "none",
 	            status->policy_applied ? "" : " (being applied)");
 	output_line(out, "  snapshot  %zu users, %zu associations, %zu KiB, %.1f s old",
@@ -59,7 +58,7 @@ static void print_text(const struct status *status, FILE *out)
 
 static void put_activity(const struct status *status, struct json_object *report)
 {
-	json_put_text(report, "mode", mode_names[status->mode]);
+	json_put_text(report, "mode", mode_name(status->mode));
 
 	struct json_object *policy = json_put_object(report, "policy");
 	struct json_object *snapshot = json_put_object(report, "snapshot");
@@ -83,11 +82,7 @@ static void print_json(const struct status *status, FILE *out)
 	json_put_text(report, "cluster", status->cluster);
 	json_put_bool(report, "healthy", !status->problems.count);
 	json_put_text(report, "agent", role_names[status->role]);
-
-	struct json_object *problems = json_put_array(report, "problems");
-
-	for (size_t i = 0; i < status->problems.count; i++)
-		json_put_text(problems, NULL, status->problems.items[i]);
+	json_put_lines(report, "problems", &status->problems);
 	if (status->role == ROLE_ACTIVE)
 		put_activity(status, report);
 	output_json(out, report);

@@ -159,11 +159,6 @@ static char qos_sign(void *const *ids, uint32_t id)
 	return sign;
 }
 
-static int by_text(const void *left, const void *right)
-{
-	return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 const char *records_qos_names(struct site *site, compat_list ids, enum qos_form form)
 {
 	if (!ids || slurm_list_is_empty(ids))
@@ -185,7 +180,7 @@ const char *records_qos_names(struct site *site, compat_list ids, enum qos_form 
 		names_add(&names, name);
 		free(name);
 	}
-	array_sort(names.items, names.count, sizeof(*names.items), by_text);
+	names_sort(&names);
 
 	char *joined = names_join(&names, ",");
 	const char *interned = site_intern(site, joined);
