@@ -2,7 +2,6 @@
  */
 #include "common/policy/keys.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/policy/values.h"
@@ -84,21 +83,6 @@ const size_t policy_key_count = COUNT_OF(policy_keys);
 
 _Static_assert(COUNT_OF(policy_keys) <= 64, "a draft has one bit for each key");
 
-/* What sacctmgr and slurm.conf call the nearest thing. */
-static const struct {
-	const char *theirs, *ours;
-} other_names[] = {
-	{"GrpTRES,MaxTRES,MaxTRESPerUser,GrpCPUs,MaxCPUs,MaxCPUsPerUser,Cap", "UserCap"},
-	{"MaxJobs", "MaxJobsPerUser"},
-	{"MaxSubmit,MaxSubmitJobs", "MaxSubmitJobsPerUser"},
-	{"Share,Shares", "Fairshare"},
-	{"User", "UserName"},
-	{"Group", "GroupName"},
-	{"Investment", "InvestmentName"},
-	{"Start,StartTime,Since", "From"},
-	{"End,EndTime,Expires,To", "Until"},
-};
-
 bool key_fits(const struct key *key, enum line_kind kind)
 {
 	return key->lines & 1U << kind;
@@ -133,61 +117,4 @@ void key_list_lines(const struct key *key, char *buffer, size_t size)
 		held = policy_keys[kind].name;
 	}
 	text_append(buffer, size, "%s%s", buffer[0] ? " or " : "", held ? held : "");
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
-static bool same_letter(char a, char b)
-{
-	return tolower((unsigned char)a) == tolower((unsigned char)b);
-}
-
-size_t spelling_distance(struct span typed, struct span word)
-{
-	enum { LONGEST = 40 };
-	const char *a = typed.start, *b = word.start;
-	size_t cost[LONGEST + 1][LONGEST + 1];
-
-	if (typed.length > LONGEST || word.length > LONGEST)
-		return LONGEST;
-	for (size_t i = 0; i <= LONGEST; i++)
-		cost[i][0] = cost[0][i] = i;
-	for (size_t i = 1; i <= typed.length; i++) {
-		for (size_t j = 1; j <= word.length; j++) {
-			cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-			                     cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
-			    same_letter(a[i - 2], b[j - 1]))
-				cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
-		}
-	}
-	return cost[typed.length][word.length];
-}
-
-const char *key_suggest(struct span name, enum line_kind kind)
-{
-	const char *nearest = NULL;
-	size_t least = 2 * (name.length / 3 + 1) + 1;
-
-	for (size_t i = 0; i < COUNT_OF(other_names); i++) {
-		const char *rest = other_names[i].theirs;
-
-		for (struct span theirs; text_next_item(&rest, &theirs);)
-			if (spelling_distance(name, theirs) == 0)
-				return other_names[i].ours;
-	}
-	for (const struct key *key = policy_keys; key < policy_keys + policy_key_count; key++) {
-		/* Of two that are as near, the one that this line can take. */
-		const size_t score =
-			2 * spelling_distance(name, span_of(key->name)) + !key_fits(key, kind);
-
-		if (score < least) {
-			least = score;
-			nearest = key->name;
-		}
-	}
-	return nearest;
 }

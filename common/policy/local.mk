@@ -7,8 +7,9 @@ libcommon_a_SOURCES += \
 	common/policy/policy.c common/policy/policy.h \
 	common/policy/print.c \
 	common/policy/scan.c common/policy/scan.h \
+	common/policy/scan_characters.c common/policy/scan_words.c \
 	common/policy/sources.c common/policy/sources.h \
-	common/policy/values.h \
+	common/policy/spelling.c common/policy/values.h \
 	common/policy/view.c common/policy/view.h \
 	common/policy/words.c
 

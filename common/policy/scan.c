@@ -1,21 +1,11 @@
+/* From a file's bytes to its lines. */
 #include "common/policy/scan.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-const char *scan_encoding_fault(const char *bytes, size_t size)
-{
-	if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
-		return "the file is in UTF-16: save it as UTF-8";
-	if (memchr(bytes, '\0', size))
-		return "the file has NUL bytes, so it is in UTF-16 or is not text: save it as "
-		       "UTF-8";
-	return NULL;
-}
 
 /* One physical line, without its end: LF, CRLF or CR. */
 static struct span take_physical(struct scanner *scanner)
@@ -103,77 +93,6 @@ enum scan_result scan_line(struct scanner *scanner, struct scanned_line *line)
 	return line->length ? SCAN_UNFINISHED : SCAN_END;
 }
 
-const char *scan_lookalike(const char *text)
-{
-	/* In UTF-8, the bytes before the last, and the range of that one. */
-	static const struct {
-		const char *lead;
-		unsigned char first, last;
-		const char *cause;
-	} lookalikes[] = {
-		{"\xc2", 0xa0, 0xa0, "a no-break space (U+00A0): type a plain space"},
-		{"\xe2\x80", 0xaf, 0xaf, "a no-break space (U+202F): type a plain space"},
-		{"\xe2\x80", 0x80, 0x8a, "a typographic space: type a plain space"},
-		{"\xe3\x80", 0x80, 0x80, "a full-width space (U+3000): type a plain space"},
-		{"\xe2\x80", 0x98, 0x9b,
-	         "a curly (smart) quote: type ' in a name, or \" around it"},
-		{"\xe2\x80", 0x9c, 0x9f, "a curly (smart) quote: type a straight \""},
-		{"\xc2", 0xab, 0xab, "an angle quote: type a straight \""},
-		{"\xc2", 0xbb, 0xbb, "an angle quote: type a straight \""},
-		{"\xe2\x80", 0x90, 0x95, "a typographic dash: type a plain -"},
-		{"\xe2\x88", 0x92, 0x92, "a minus sign (U+2212): type a plain -"},
-		{"\xef\xbc", 0x81, 0xbf, "a full-width character: type the plain one"},
-		{"\xef\xbd", 0x80, 0x9e, "a full-width character: type the plain one"},
-		{"\xc2", 0xad, 0xad, "an invisible soft hyphen (U+00AD): delete it"},
-		{"\xe2\x80", 0x8b, 0x8f, "an invisible zero-width character: delete it"},
-		{"\xe2\x80", 0xa8, 0xae, "an invisible formatting character: delete it"},
-		{"\xe2\x81", 0xa0, 0xa9, "an invisible formatting character: delete it"},
-		{"\xef\xbb", 0xbf, 0xbf, "an invisible byte order mark (U+FEFF): delete it"},
-	};
-
-	for (size_t i = 0; (unsigned char)*text >= 0x80 && i < COUNT_OF(lookalikes); i++) {
-		const size_t length = strlen(lookalikes[i].lead);
-
-		if (strncmp(text, lookalikes[i].lead, length) == 0 &&
-		    (unsigned char)text[length] >= lookalikes[i].first &&
-		    (unsigned char)text[length] <= lookalikes[i].last)
-			return lookalikes[i].cause;
-	}
-	return NULL;
-}
-
-static const char *character_fault(const char *text, char defused, bool quoted)
-{
-	if (*text == defused)
-		return quoted ? NULL : scan_lookalike(text);
-	if ((unsigned char)*text < 0x80)
-		return "a control character: delete it";
-	return "a byte that is not UTF-8 text: save the file as UTF-8";
-}
-
-bool scan_check(const struct scanned_line *line, const char *file, struct faults *faults)
-{
-	char *defused = must_strdup(line->text);
-	const char *cause = NULL;
-	unsigned at = line->at, quote_at = 0;
-
-	text_defuse(defused);
-	for (size_t i = 0; i < line->length && !cause; i++) {
-		if (line->text[i] == '\n')
-			at++;
-		else if (line->text[i] == '"')
-			quote_at = quote_at ? 0 : at;
-		else
-			cause = character_fault(&line->text[i], defused[i], quote_at);
-	}
-	free(defused);
-	if (cause)
-		fault_add(faults, file, at, "the line has %s", cause);
-	else if (quote_at)
-		fault_add(faults, file, quote_at, "a quote (\") is not closed");
-	return !cause && !quote_at;
-}
-
 char *scan_include(const struct scanned_line *line)
 {
 	const size_t length = strlen("Include");
@@ -189,96 +108,4 @@ char *scan_include(const struct scanned_line *line)
 		if (*start != '"' && *start != '\n')
 			*out++ = *start;
 	return path;
-}
-
-/* The key that text starts with, and through *after what follows it and its blanks. */
-static struct span key_at(const char *text, const char **after)
-{
-	const struct span key = {text, strcspn(text, BLANKS "=")};
-
-	*after = text + key.length + strspn(text + key.length, BLANKS);
-	return key;
-}
-
-static bool is_signed_equals(const char *text)
-{
-	return (text[0] == '+' || text[0] == '-') && text[1] == '=';
-}
-
-/* Whether a value ends at the blank before text. previous is its last character so far. */
-static bool starts_word(const char *text, char previous, bool takes_tres)
-{
-	const char *after;
-	const struct span name = key_at(text, &after);
-	const struct key *key = key_find(name, LINE_SETTINGS);
-	const bool item_due = previous == '=' || previous == ',';
-
-	if (*after != '=' && !is_signed_equals(after))
-		return !item_due && key && span_equals(name, key->name); /* it lacks its '=' */
-	if (item_due && takes_tres)
-		return key != NULL;
-	return name.length && strcspn(text, BLANKS "=,\"?") == name.length;
-}
-
-static void take_blanks(struct word_cursor *cursor, char **out)
-{
-	const unsigned before = cursor->at;
-
-	for (; *cursor->next == ' ' || *cursor->next == '\n'; cursor->next++)
-		cursor->at += *cursor->next == '\n';
-	if (out && cursor->at == before)
-		*(*out)++ = ' ';
-	for (unsigned at = before; out && at < cursor->at; at++)
-		*(*out)++ = '\n';
-}
-
-static void take_value(struct word_cursor *cursor, struct word *word)
-{
-	const struct key *key = key_find(word->key, LINE_SETTINGS);
-	/* An unknown key may be a mistyped UserCap, and one error is enough for that. */
-	const bool takes_tres = !key || key->place == PLACE_CAPS;
-	char *out = word->value, previous = '=';
-
-	for (bool quoted = false; *cursor->next;) {
-		if (quoted || (*cursor->next != ' ' && *cursor->next != '\n')) {
-			previous = *cursor->next++;
-			cursor->at += previous == '\n';
-			if (previous == '"')
-				quoted = !quoted;
-			else
-				*out++ = previous;
-			continue;
-		}
-
-		const char *more = cursor->next + strspn(cursor->next, BLANKS);
-
-		if (!*more || starts_word(more, previous, takes_tres))
-			break;
-		word->loose |= previous != '=' && previous != ',' && *more != ',';
-		take_blanks(cursor, &out);
-	}
-	*out = '\0';
-}
-
-bool scan_word(struct word_cursor *cursor, struct word *word)
-{
-	const char *after;
-
-	take_blanks(cursor, NULL);
-	if (!*cursor->next)
-		return false;
-	word->at = cursor->at;
-	word->key = key_at(cursor->next, &after);
-	word->loose = false;
-	word->sign = '\0';
-	word->has_value = *after == '=' || is_signed_equals(after);
-	cursor->next += word->key.length;
-	if (word->has_value) {
-		take_blanks(cursor, NULL);
-		if (*after != '=')
-			word->sign = *cursor->next++;
-		cursor->next++;
-	}
-	take_value(cursor, word);
-	return true;
 }

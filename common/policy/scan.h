@@ -4,6 +4,9 @@
 
 #include "common/policy/model.h"
 
+/* What parts the words of a scanned line. */
+#define BLANKS " \n"
+
 /* What is left of a file. */
 struct scanner {
 	const char *next, *end;

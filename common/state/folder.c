@@ -9,11 +9,9 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/base/file.h"
 #include "common/base/memory.h"
-#include "common/state/record.h"
 
-enum { LOCK_PATIENCE_MS = 10 * 1000, LOCK_POLL_MS = 2, MARKER_LIMIT = 64 * 1024 };
+enum { LOCK_PATIENCE_MS = 10 * 1000, LOCK_POLL_MS = 2 };
 
 /* Polled, since the holder may be a command that an admin has suspended. */
 static bool take_lock(int fd, const char *path, struct error *err)
@@ -63,51 +61,4 @@ bool folder_append(const char *path, const void *bytes, size_t size, bool sync, 
 	if (out)
 		fclose(out);
 	return done;
-}
-
-static char *marker_path(const char *folder)
-{
-	return must_format("%s.marker", folder);
-}
-
-static char *marker_read(const char *folder)
-{
-	char *path = marker_path(folder);
-	struct error ignored;
-	size_t size;
-	char *content = file_read(path, MARKER_LIMIT, &size, &ignored);
-
-	free(path);
-	return content;
-}
-
-bool marker_has(const char *folder, const char *store)
-{
-	char *content = marker_read(folder), *line = must_format("\n%s\n", store);
-	const bool found = content && strstr(content, line);
-
-	free(line);
-	free(content);
-	return found;
-}
-
-/* A failure is no reason to fail the commit: the next one tries again. */
-void marker_add(const char *folder, const char *store)
-{
-	if (marker_has(folder, store))
-		return;
-
-	char *path = marker_path(folder), *old = marker_read(folder), *content = NULL;
-	size_t size;
-	FILE *out = must_have(open_memstream(&content, &size));
-	const char *listed = old ? strchr(old, '\n') : NULL;
-	struct error ignored;
-
-	record_write_header(out, "marker");
-	fprintf(out, "%s%s\n", listed ? listed + 1 : "", store);
-	fclose(out);
-	file_replace(path, must_have(content), size, &ignored);
-	free(content);
-	free(old);
-	free(path);
 }

@@ -1,4 +1,4 @@
-/* The state folder: making it, taking turns in it, and remembering what it held. */
+/* The state folder: making it, and taking turns in it. */
 #ifndef STEWARD_FOLDER_H
 #define STEWARD_FOLDER_H
 
@@ -12,10 +12,5 @@ int folder_lock(const char *folder, const char *name, struct error *err);
 
 /* Adds to a file that exists. After a failure, a part may have been written. */
 bool folder_append(const char *path, const void *bytes, size_t size, bool sync, struct error *err);
-
-/* The marker lists the stores that were ever written. It lies beside the folder, so that it
- * outlives it. Add to it under a lock. */
-bool marker_has(const char *folder, const char *store);
-void marker_add(const char *folder, const char *store);
 
 #endif

@@ -10,6 +10,7 @@
 #include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/state/folder.h"
+#include "common/state/marker.h"
 #include "common/state/record.h"
 
 /* A file is rewritten once it holds this many records more than twice its entries. */

@@ -1,5 +1,5 @@
 steward_SOURCES += \
-	tools/command/main.c tools/command/verb.h tools/command/verbs.def \
+	tools/command/main.c tools/command/verb.c tools/command/verb.h tools/command/verbs.def \
 	tools/command/progress.c tools/command/progress.h
 steward_SOURCES += \
 	tools/command/ask.c tools/command/ask.h \

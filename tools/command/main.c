@@ -2,14 +2,12 @@
 #include <getopt.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
 #include "tools/command/verb.h"
-#include "tools/report/output.h"
 
 static const struct verb *const verbs[] = {
 #define VERB(name) &verb_##name,
@@ -20,54 +18,6 @@ static const struct verb *const verbs[] = {
 
 /* getopt's code for an option that has no letter. */
 enum { FIRST_LONG_CODE = 256 };
-
-static size_t option_count(const struct verb *verb)
-{
-	size_t count = 0;
-
-	while (count < MAX_VERB_OPTIONS && verb->options[count].name)
-		count++;
-	return count;
-}
-
-const char *verb_option(const struct invocation *call, const char *name)
-{
-	for (size_t i = 0; i < option_count(call->verb); i++)
-		if (strcmp(call->verb->options[i].name, name) == 0)
-			return call->values[i];
-	return NULL;
-}
-
-__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list args)
-{
-	struct error message;
-
-	vsnprintf(message.text, sizeof(message.text), format, args);
-	fflush(stdout);
-	output_line(stderr, "steward: %s", message.text);
-}
-
-enum exit_status verb_failed(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	complain(format, args);
-	va_end(args);
-	return EXIT_FAILED;
-}
-
-enum exit_status verb_misused(const struct invocation *call, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	complain(format, args);
-	va_end(args);
-	fprintf(stderr, "Try \"steward %s%s--help\".\n", call ? call->verb->name : "",
-	        call ? " " : "");
-	return EXIT_USAGE;
-}
 
 static void print_overview(FILE *out)
 {
@@ -85,7 +35,7 @@ static void print_help(const struct verb *verb)
 {
 	printf("Usage: steward %s [OPTION]...%s%s\n%s.\n\n", verb->name, verb->operands ? " " : "",
 	       verb->operands ? verb->operands : "", verb->summary);
-	for (size_t i = 0; i < option_count(verb); i++) {
+	for (size_t i = 0; i < verb_option_count(verb); i++) {
 		const struct verb_option *option = &verb->options[i];
 		char form[64] = "    ";
 
@@ -143,7 +93,7 @@ static enum exit_status parse_and_run(const struct verb *verb, int argc, char **
 	char letters[2 * MAX_VERB_OPTIONS + 3] = ":h";
 	struct invocation call = {.verb = verb};
 
-	for (size_t i = 0; i < option_count(verb); i++) {
+	for (size_t i = 0; i < verb_option_count(verb); i++) {
 		const struct verb_option *option = &verb->options[i];
 
 		longs[i + 1] = (struct option){
@@ -160,7 +110,7 @@ static enum exit_status parse_and_run(const struct verb *verb, int argc, char **
 		}
 		if (code == ':' || code == '?')
 			return refuse_option(&call, longs, code, argv[optind - 1]);
-		for (size_t i = 0; i < option_count(verb); i++)
+		for (size_t i = 0; i < verb_option_count(verb); i++)
 			if (longs[i + 1].val == code && take_option(&call, i) != EXIT_DONE)
 				return EXIT_USAGE;
 	}

@@ -42,6 +42,8 @@ struct verb {
 	enum exit_status (*run)(const struct invocation *call);
 };
 
+size_t verb_option_count(const struct verb *verb);
+
 /* NULL if the option was not given; "" for a flag that was. */
 const char *verb_option(const struct invocation *call, const char *name);
 
