@@ -4,14 +4,10 @@
 
 load helpers
 load faults
+load busy
 
 setup_file() {
 	set_up_site EnrollTimeout=5
-}
-
-setup() {
-	mark_log
-	keep_submitting
 }
 
 teardown() {

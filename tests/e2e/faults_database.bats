@@ -4,18 +4,10 @@
 
 load helpers
 load faults
+load busy
 
 setup_file() {
 	set_up_site EnrollTimeout=5
-}
-
-setup() {
-	mark_log
-	keep_submitting
-}
-
-teardown() {
-	stop_submitting
 }
 
 # Under EnrollTimeout=5 a client comes back after 1 s and 3 s. Its next retry, at 6 s, would be late.

@@ -4,17 +4,13 @@
 
 load helpers
 load faults
+load busy
 
 setup_file() {
 	gcc -shared -fPIC -D_GNU_SOURCE -o /usr/lib/libnss_hang.so.2 "$STEWARD_SOURCE/tests/probes/nss_hang.c"
 	sed -i 's/^passwd:/& hang/' /etc/nsswitch.conf
 	use_agent "$STEWARD_BUILD/tests/probes/faulty_link"
 	set_up_site
-}
-
-setup() {
-	mark_log
-	keep_submitting
 }
 
 teardown() {

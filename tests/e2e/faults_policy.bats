@@ -4,18 +4,10 @@
 
 load helpers
 load faults
+load busy
 
 setup_file() {
 	set_up_site
-}
-
-setup() {
-	mark_log
-	keep_submitting
-}
-
-teardown() {
-	stop_submitting
 }
 
 assert_good_policy_holds() {

@@ -4,21 +4,13 @@
 
 load helpers
 load faults
+load busy
 
 # The folder is a file system of its own, so that slurmctld's state is not hit too.
 setup_file() {
 	install -d "$STATE_DIR"
 	mount -t tmpfs -o "size=1m,mode=700,uid=$(id -u slurm)" state "$STATE_DIR"
 	set_up_site
-}
-
-setup() {
-	mark_log
-	keep_submitting
-}
-
-teardown() {
-	stop_submitting
 }
 
 # Limits are not changed without a record of it, but first jobs go on.
