@@ -10,7 +10,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/value.h"
-#include "common/state/folder.h"
+#include "common/state/marker.h"
 
 #define RECORD_NAME "splits"
 
