@@ -15,6 +15,7 @@
 #include "tools/agent/stamp.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/saved_policy.h"
+#include "tools/slurm/controller.h"
 
 enum {
 	STILL_MS = 1000,
@@ -53,6 +54,14 @@ bool policy_watch_sees_edit(void)
 bool policy_watch_sees_approval(const struct local_config *config)
 {
 	return stamp_saved(config) != atomic_load(&saved_stamp);
+}
+
+bool policy_watch_may_write(const struct local_config *config, const struct edition *edition)
+{
+	struct error err;
+
+	return edition_is_current(edition) && !policy_watch_sees_approval(config) &&
+	       (config->controllers.count < 2 || controller_probe(&err) == LAYOUT_SAME);
 }
 
 static bool is_in_force(const struct policy *policy)

@@ -79,10 +79,7 @@ static bool database_is_well(void)
 /* Another controller may have taken over, or "steward apply" be giving the full values back. */
 static bool may_write(void)
 {
-	struct error err;
-
-	return edition_is_current(edition) && !policy_watch_sees_approval(writer->config) &&
-	       (writer->config->controllers.count < 2 || controller_probe(&err) == LAYOUT_SAME);
+	return policy_watch_may_write(writer->config, edition);
 }
 
 static void rest(void)
