@@ -28,8 +28,14 @@ ROWS: dict[str, Row] = {
     "idle": rows_steady.idle,
     "memory": rows_steady.memory,
     "reports": rows_steady.reports,
-    "churn": rows_steady.churn,
 }
+# An hour each, so they run once, and only when named.
+LONG_ROWS: dict[str, Row] = {
+    "churn": rows_steady.churn,
+    "stock-churn": rows_steady.stock_churn,
+    "lean-churn": rows_steady.lean_churn,
+}
+ALL_ROWS = ROWS | LONG_ROWS
 
 
 def number(value: float) -> str:
@@ -40,7 +46,7 @@ def report(name: str, site: Site, runs: int) -> None:
     figures: dict[str, list[float]] = defaultdict(list)
     loads = []
     for _ in range(runs):
-        for label, value in ROWS[name](site):
+        for label, value in ALL_ROWS[name](site):
             figures[label].append(value)
         loads.append(os.getloadavg()[0])
     print(f"\n{name}: Slurm {os.environ['SANDBOX_SLURM']}, {runs} run(s), "
@@ -60,14 +66,14 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW")
     options = parser.parse_args()
     for name in options.rows:
-        if name not in ROWS:
-            parser.error(f"no row {name}: choose from {', '.join(ROWS)}")
+        if name not in ALL_ROWS:
+            parser.error(f"no row {name}: choose from {', '.join(ALL_ROWS)}")
     if options.users < 200 or options.runs < 1 or options.minutes < 1:
         parser.error("it takes at least 200 users, one run and one minute")
 
     site = Site(options.users, options.cache, options.minutes, options.plot)
-    for name in options.rows or [name for name in ROWS if name != "churn"]:
-        report(name, site, 1 if name == "churn" else options.runs)
+    for name in options.rows or ROWS:
+        report(name, site, 1 if name in LONG_ROWS else options.runs)
     others = sorted(path.name for path in Path(__file__).parent.iterdir()
                     if path.is_file() and os.access(path, os.X_OK) and path.name != "run")
     if others and not options.rows:

@@ -98,8 +98,14 @@ def add_users(users: Iterable[int], account: str) -> None:
         f"account={account}", f"GrpTRES=cpu={CAP}")
 
 
-def write_policy(cap: int = CAP, path: str = os.environ["POLICY"]) -> None:
-    Path(path).write_text(f"ClusterName=DEFAULT UserCap=cpu={cap}\nGroupName=DEFAULT Account=%g\n")
+def add_one_by_one(users: list[int]) -> None:
+    for user in users:
+        add_users([user], account_of(user))
+    wait_until(lambda: controller_has(users[-1]))
+
+
+def write_policy(cap: int = CAP, path: str = os.environ["POLICY"], more: str = "") -> None:
+    Path(path).write_text(f"ClusterName=DEFAULT UserCap=cpu={cap}\nGroupName=DEFAULT Account=%g\n{more}")
 
 
 class Site:
@@ -133,7 +139,7 @@ class Site:
         run("tar", "-C", "/var/lib/mysql", "--sparse", "-cf", f"{self.copy}.new", ".")
         os.rename(f"{self.copy}.new", self.copy)
 
-    def reset(self, side: Side) -> None:
+    def reset(self, side: Side, wrapper: tuple[str, ...] = ()) -> None:
         """The site as it was loaded, with no job and no state."""
         if not self.copy.exists():
             self.load_database()
@@ -143,9 +149,9 @@ class Site:
         run("tar", "-C", "/var/lib/mysql", "-xf", self.copy)
         run("site", "start", "mariadb")
         run("site", "start", "slurmdbd")
-        self.switch(side)
+        self.switch(side, wrapper)
 
-    def switch(self, side: Side) -> None:
+    def switch(self, side: Side, wrapper: tuple[str, ...] = ()) -> None:
         """A new slurmctld, with no job and no state, on the database as it is."""
         run("site", "kill", "slurmctld")
         wait_until(lambda: subprocess.run(["pidof", "-q", "stewardd"], check=False).returncode)
@@ -153,7 +159,7 @@ class Site:
         write_policy()
         run("site", "conf", *(["unset", "JobSubmitPlugins"] if side == "none" else
                               ["set", f"JobSubmitPlugins={side}"]))
-        run("site", "start", "slurmctld")
+        run("site", "start", "slurmctld", "--", *wrapper)
         self.side = side
         if side == "steward":
             wait_until(lambda: status().get("policy", {}).get("applied"), pause=0.3)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import plot
-from large_site import (ACCOUNTS, BUILD, CAP, Figure, Site, account_of, add_users, controller_has, cpu_seconds,
-                        name_of, pid_of, run, sbatch, start_sbatch, status, wait_until, write_policy)
+from large_site import (ACCOUNTS, BUILD, CAP, Figure, Site, account_of, add_one_by_one, add_users,
+                        controller_has, cpu_seconds, name_of, pid_of, run, sbatch, start_sbatch, status,
+                        wait_until, write_policy)
 
 BURST_WINDOW_SECONDS = 40
 DAEMONS = ("mariadb", "slurmdbd", "slurmctld")
@@ -49,12 +50,6 @@ def watch(work: Callable[[], object]) -> Episode:
         ended.set()
         bystander.join()
     return Episode(seconds, samples, {name: cpu_seconds(pid) - before[name] for name, pid in pids.items()})
-
-
-def add_one_by_one(users: list[int]) -> None:
-    for user in users:
-        add_users([user], account_of(user))
-    wait_until(lambda: controller_has(users[-1]))
 
 
 def stall_unit(site: Site) -> float:

@@ -9,11 +9,13 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, cpu_seconds, megabytes, name_of,
-                        pid_of, run, sbatch, sql, status, timed, wait_until, write_policy)
+from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, add_one_by_one, cpu_seconds, megabytes,
+                        name_of, pid_of, run, sbatch, sql, status, timed, wait_until, write_policy)
 
 AS_FIRST_USER = ("setpriv", f"--reuid={FIRST_UID}", f"--regid={FIRST_GID}", "--clear-groups")
 SUBMISSIONS, IDLE_SECONDS = 3000, 60
+# By default glibc keeps a large freed buffer for the next time, in each arena that has held one.
+RETURN_MEMORY = ("env", "MALLOC_TRIM_THRESHOLD_=131072")
 
 
 def submit(site: Site) -> Iterator[Figure]:
@@ -78,14 +80,22 @@ def idle(site: Site) -> Iterator[Figure]:
 
 def memory(site: Site) -> Iterator[Figure]:
     site.reset("none")
-    without = megabytes(pid_of("slurmctld"))
+    yield "slurmctld with no plugin, resident MB", megabytes(pid_of("slurmctld"))
+    for _ in range(3):
+        run("scontrol", "show", "assoc_mgr")
+    yield "the same after scontrol show assoc_mgr, resident MB", megabytes(pid_of("slurmctld"))
     site.switch("steward")
     snapshot = status()["snapshot"]
-    yield "snapshot, bytes an association", snapshot["bytes"] / snapshot["associations"]
-    yield "slurmctld with no plugin, resident MB", without
     yield "slurmctld with steward, resident MB", megabytes(pid_of("slurmctld"))
+    yield "snapshot, bytes an association", snapshot["bytes"] / snapshot["associations"]
     yield "agent, resident MB", megabytes(pid_of("stewardd"))
     yield "agent at its peak, resident MB", megabytes(pid_of("stewardd"), "VmHWM")
+
+    site.switch("none", RETURN_MEMORY)
+    without = megabytes(pid_of("slurmctld"), "RssAnon")
+    site.switch("steward", RETURN_MEMORY)
+    yield ("slurmctld's growth when glibc returns memory, bytes an association",
+           (megabytes(pid_of("slurmctld"), "RssAnon") - without) * 1e6 / snapshot["associations"])
 
 
 def reports(site: Site) -> Iterator[Figure]:
@@ -107,14 +117,17 @@ def reports(site: Site) -> Iterator[Figure]:
 
 
 def churn_for_a_minute(site: Site, minute: int) -> None:
-    """Jobs, first jobs, changes by hand, an edit of the policy, and the newcomers' removal."""
+    """Jobs, first jobs, changes by hand, an edit of the policy, and the newcomers' removal.
+    With no plugin, sacctmgr makes the same changes."""
     end, newcomers = time.monotonic() + 60, site.newcomers(2)
-    write_policy()
-    with open(os.environ["POLICY"], "a", encoding="utf-8") as policy:
-        policy.write(f"UserName={name_of(1)} UserCap=cpu={40 + minute}\n")
+    if site.side == "steward":
+        write_policy(more=f"UserName={name_of(1)} UserCap=cpu={40 + minute}\n")
+    else:
+        set_cap_by_hand(1, 40 + minute)
+        add_one_by_one(newcomers)
     for step in range(10):
         user = random.randrange(2, site.users)
-        set_cap_by_hand(user, 8 + minute)
+        set_cap_by_hand(user, 40 + minute)
         if not sbatch(user) or (step < len(newcomers) and not sbatch(newcomers[step])):
             raise RuntimeError("a job was refused")
         run("scancel", "--state=PENDING")
@@ -124,9 +137,9 @@ def churn_for_a_minute(site: Site, minute: int) -> None:
     time.sleep(max(0, end - time.monotonic()))
 
 
-def churn(site: Site) -> Iterator[Figure]:
-    site.reset("steward")
-    pids = {daemon: pid_of(daemon) for daemon in ("stewardd", "slurmctld")}
+def churn(site: Site, side: Side = "steward", wrapper: tuple[str, ...] = ()) -> Iterator[Figure]:
+    site.reset(side, wrapper)
+    pids = {daemon: pid_of(daemon) for daemon in ["slurmctld"] + ["stewardd"] * (side == "steward")}
     sizes: dict[str, list[float]] = {daemon: [] for daemon in pids}
     end = time.monotonic() + site.minutes * 60
     for minute in itertools.takewhile(lambda _: time.monotonic() < end - 1, itertools.count()):
@@ -137,7 +150,15 @@ def churn(site: Site) -> Iterator[Figure]:
     for daemon, values in sizes.items():
         for first in range(0, len(values), 10):
             yield f"{daemon}: resident MB from minute {first + 1}", statistics.median(values[first:first + 10])
-    yield "agent at its peak, resident MB", megabytes(pids["stewardd"], "VmHWM")
-    for name, count in status()["counters"].items():
-        if name in ("enrollments", "reloads", "agent_starts"):
-            yield name, count
+    if side == "steward":
+        yield "agent at its peak, resident MB", megabytes(pids["stewardd"], "VmHWM")
+        for name in ("enrollments", "reloads", "agent_starts"):
+            yield name, status()["counters"][name]
+
+
+def stock_churn(site: Site) -> Iterator[Figure]:
+    return churn(site, "none")
+
+
+def lean_churn(site: Site) -> Iterator[Figure]:
+    return churn(site, wrapper=RETURN_MEMORY)
