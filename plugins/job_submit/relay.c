@@ -26,11 +26,12 @@ static void act_on_bulletin(struct relay *relay, const struct bulletin *bulletin
 	const struct cache_lease lease = cache_acquire(&board->snapshot);
 	const struct snapshot *snap = lease.value;
 
+	/* A bulletin that a newer snapshot has overtaken must not end the waits of first jobs. */
 	if (snap && snap->checksum == bulletin->vouched_checksum) {
 		board_vouch(board);
 		relay->has_vouched = true;
 		relay->owed_receipt = snap->checksum;
-	} else {
+	} else if (!bulletin->vouched_checksum || relay->rejection.text[0]) {
 		board_doubt(board);
 	}
 	cache_release(lease);

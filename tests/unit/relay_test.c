@@ -52,9 +52,42 @@ static void only_an_answer_lets_a_wait_begin_anew(void **state)
 	board_destroy(relay.board);
 }
 
+static enum freshness after_vouching_for(struct relay *relay, uint64_t checksum)
+{
+	const struct bulletin bulletin = {.vouched_checksum = checksum};
+
+	deliver(relay, FRAME_BULLETIN, &bulletin, sizeof(bulletin));
+	return board_freshness(relay->board);
+}
+
+static void an_overtaken_bulletin_casts_no_doubt(void **state)
+{
+	struct relay relay = {.board = board_create()};
+	const struct snapshot *snap = stage_snapshot(*state);
+	const uint64_t first = snap->checksum;
+
+	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size);
+	assert_int_equal(after_vouching_for(&relay, first + 1), FRESHNESS_STALE);
+	assert_int_equal(after_vouching_for(&relay, first), FRESHNESS_LIVE);
+
+	stage_account(*state, "lab", "root");
+	snap = stage_snapshot(*state);
+	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size);
+	assert_int_equal(after_vouching_for(&relay, first), FRESHNESS_LIVE);
+	assert_int_equal(after_vouching_for(&relay, 0), FRESHNESS_RECENT);
+	assert_int_equal(after_vouching_for(&relay, snap->checksum), FRESHNESS_LIVE);
+
+	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size - 1);
+	assert_int_equal(after_vouching_for(&relay, first), FRESHNESS_RECENT);
+	board_destroy(relay.board);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {STAGE_TEST(only_an_answer_lets_a_wait_begin_anew)};
+	const struct CMUnitTest tests[] = {
+		STAGE_TEST(only_an_answer_lets_a_wait_begin_anew),
+		STAGE_TEST(an_overtaken_bulletin_casts_no_doubt),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
