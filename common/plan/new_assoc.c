@@ -64,3 +64,26 @@ void new_assoc_fill(struct store *owned, const struct view *view, struct limits 
 	if (rules)
 		fill_qos(owned, site, assoc, rules);
 }
+
+static void settle(struct store *owned, const struct site_assoc *filled,
+                   const struct site_assoc *stored, enum field field, uint32_t tres_id)
+{
+	const struct holder holder = {.assoc = stored};
+	const struct setting wanted = value_read((struct holder){.assoc = filled}, field, tres_id);
+	const struct setting found = value_read(holder, field, tres_id);
+
+	if (value_is_set(&wanted) && value_same(&wanted, &found))
+		ownership_settle(owned, holder, &found);
+}
+
+void new_assoc_settle(struct store *owned, const struct site_assoc *filled,
+                      const struct site_assoc *stored)
+{
+	static const enum field plain[] = {FIELD_FAIRSHARE, FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS,
+	                                   FIELD_QOS, FIELD_DEFAULT_QOS};
+
+	for (size_t i = 0; i < tres_set_count(filled->grp_tres); i++)
+		settle(owned, filled, stored, FIELD_GRP_TRES, filled->grp_tres->items[i].id);
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		settle(owned, filled, stored, plain[i], 0);
+}

@@ -14,4 +14,8 @@
 void new_assoc_fill(struct store *owned, const struct view *view, struct limits *limits,
                     struct site *site, struct site_assoc *assoc, const char *parent);
 
+/* With the row as it was read back. Spares the agent a plan of the whole database. */
+void new_assoc_settle(struct store *owned, const struct site_assoc *filled,
+                      const struct site_assoc *stored);
+
 #endif

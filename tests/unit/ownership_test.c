@@ -84,6 +84,15 @@ static struct site_assoc filled_row(struct world *world, const char *user)
 	return row;
 }
 
+static size_t records_to_write(const struct plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->update_count; i++)
+		count += plan->updates[i].entry != NULL;
+	return count;
+}
+
 static void a_new_row_is_born_as_the_plan_wants_it(void **state)
 {
 	struct world *world = *state;
@@ -99,6 +108,9 @@ static void a_new_row_is_born_as_the_plan_wants_it(void **state)
 	site_sort(world->database);
 	assert_int_equal(world_plan(world)->changes.count, 0);
 	assert_int_equal(world->plan->kept.count, 0);
+	assert_int_equal(records_to_write(world->plan), 5);
+	new_assoc_settle(world->owned, &ada, world_row(world, "ada", "root"));
+	assert_int_equal(records_to_write(world_plan(world)), 0);
 	world_carry_out(world);
 	assert_int_equal(store_entries(world->owned)->count, before + 5);
 

@@ -209,6 +209,22 @@ static void check_member(struct batch *batch, struct member *member, const struc
 		note_failure(batch, member->enrollment);
 }
 
+/* If this is not saved, the agent's next plan does it. */
+static void settle_records(const struct batch *batch, const struct site *after)
+{
+	struct error ignored;
+
+	for (const struct site_assoc *row = batch->rows; row < batch->rows + batch->row_count;
+	     row++) {
+		const struct site_assoc *stored =
+			site_find_assoc(after, row->user, row->account, row->partition);
+
+		if (stored)
+			new_assoc_settle(batch->writer->owned, row, stored);
+	}
+	store_commit(batch->writer->owned, &ignored);
+}
+
 /* What slurmdbd says of a write counts for nothing. If it can be read back, slurmdbd is there. */
 static bool read_back(struct batch *batch, struct error *err)
 {
@@ -217,6 +233,8 @@ static bool read_back(struct batch *batch, struct error *err)
 	for (size_t i = 0; after && i < batch->count; i++)
 		if (is_pending(&batch->members[i]))
 			check_member(batch, &batch->members[i], after);
+	if (after)
+		settle_records(batch, after);
 	site_destroy(after);
 	return after != NULL;
 }
