@@ -4,36 +4,31 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
+#include "tools/engine/new_rows.h"
 
 const int64_t echo_ms[ECHO_COUNT] = {500, 1500, 6000};
-
-struct echo {
-	struct names users;
-	int64_t due;
-	size_t readings;
-};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct echo *echoes;
 static size_t echo_count;
 
-static struct names copy_of(const struct names *users)
-{
-	struct names copy = {0};
-
-	for (size_t i = 0; i < users->count; i++)
-		names_add(&copy, users->items[i]);
-	return copy;
-}
-
-void echo_add(const struct names *users)
+static void put(const struct echo *echo)
 {
 	pthread_mutex_lock(&lock);
-	*ARRAY_ADD(echoes, echo_count) = (struct echo){.users = copy_of(users)};
+	*ARRAY_ADD(echoes, echo_count) = *echo;
 	pthread_mutex_unlock(&lock);
 }
 
-bool echo_take(struct names *users)
+void echo_add(const struct names *users, struct site *added)
+{
+	struct echo echo = {.added = added};
+
+	for (size_t i = 0; i < users->count; i++)
+		names_add(&echo.users, users->items[i]);
+	put(&echo);
+}
+
+bool echo_take(struct echo *echo)
 {
 	struct echo *next = NULL;
 
@@ -41,13 +36,24 @@ bool echo_take(struct names *users)
 	for (size_t i = 0; i < echo_count; i++)
 		if (echoes[i].due <= clock_ms() && (!next || echoes[i].due < next->due))
 			next = &echoes[i];
-	if (next && next->readings < ECHO_COUNT) {
-		*users = copy_of(&next->users);
-		next->due = clock_ms() + echo_ms[next->readings++];
-	} else if (next) {
-		*users = next->users;
+	if (next) {
+		*echo = *next;
 		*next = echoes[--echo_count];
 	}
 	pthread_mutex_unlock(&lock);
 	return next != NULL;
+}
+
+void echo_return(struct echo *echo, const struct site *read)
+{
+	const struct site *added = echo->added;
+
+	if (read && echo->readings < ECHO_COUNT &&
+	    !(added && new_rows_are_in(read, added->assocs, added->assoc_count))) {
+		echo->due = clock_ms() + echo_ms[echo->readings++];
+		put(echo);
+		return;
+	}
+	names_clear(&echo->users);
+	site_destroy(echo->added);
 }

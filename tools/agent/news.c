@@ -9,18 +9,21 @@
 /* The daemons filter by this many names at most. Past a few such groups, reading all costs less. */
 enum { GROUP_ROWS = 200, MOST_ROWS = 1000 };
 
-/* False unless each row still exists, and is a user's. */
-static bool find_users(struct database *db, const uint32_t *ids, size_t count, struct names *users)
+/* NULL unless each row still exists, and is a user's. */
+static struct site *find_users(struct database *db, const uint32_t *ids, size_t count,
+                               struct names *users)
 {
 	struct error err;
 	struct site *rows = database_load_ids(db, ids, count, &err);
-	const bool found = rows && rows->assoc_count == count && !rows->account_count;
 
-	for (size_t i = 0; found && i < count; i++)
+	if (!rows || rows->assoc_count != count || rows->account_count) {
+		site_destroy(rows);
+		return NULL;
+	}
+	for (size_t i = 0; i < count; i++)
 		if (!i || rows->assocs[i].user != rows->assocs[i - 1].user)
 			names_add(users, rows->assocs[i].user);
-	site_destroy(rows);
-	return found;
+	return rows;
 }
 
 /* A value that passes for hand-set and yet has a record: one that has to go, or to be saved. */
@@ -79,13 +82,16 @@ bool news_follow(struct writer *writer, const struct database_news *news)
 	for (size_t first = 0; is_narrow && first < news->row_count; first += GROUP_ROWS) {
 		const size_t left = news->row_count - first;
 		struct names users = {0};
+		struct site *rows = find_users(writer->db, news->row_ids + first,
+		                               left < GROUP_ROWS ? left : GROUP_ROWS, &users);
 
-		is_narrow = find_users(writer->db, news->row_ids + first,
-		                       left < GROUP_ROWS ? left : GROUP_ROWS, &users);
+		is_narrow = rows != NULL;
 		if (is_narrow) {
-			watcher_expect_users(&users);
+			watcher_expect_users(&users, news->has_modified ? NULL : rows);
 			in_order = in_order && are_in_order(writer, &users);
 		}
+		if (news->has_modified)
+			site_destroy(rows);
 		names_clear(&users);
 	}
 	if (!is_narrow)

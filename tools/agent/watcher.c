@@ -95,9 +95,9 @@ void watcher_expect_change(void)
 	channel_wake(inbox);
 }
 
-void watcher_expect_users(const struct names *users)
+void watcher_expect_users(const struct names *users, struct site *added)
 {
-	echo_add(users);
+	echo_add(users, added);
 	channel_wake(inbox);
 }
 
@@ -274,11 +274,13 @@ static void publish(const struct edition *edition)
 		link_send(FRAME_SNAPSHOT, snap, snap->size);
 	state.vouched_checksum = snap->checksum;
 	state.snapshot_size = snap->size;
-	state.assocs = snapshot_count(snap, TABLE_ASSOCS);
-	state.users = 0;
-	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++)
-		state.users += ((const struct user_row *)snapshot_row(snap, TABLE_USERS, i))->uid !=
-		               ROW_NONE;
+	state.users = state.assocs = 0;
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++) {
+		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
+
+		state.users += user->uid != ROW_NONE;
+		state.assocs += user->assocs.count;
+	}
 	state.settled_edition = applied ? edition->number : 0;
 	if (is_new)
 		keepsake_note(snap);
@@ -290,7 +292,8 @@ static void publish(const struct edition *edition)
 	site_changed = false;
 }
 
-static bool refresh_users(const char *const *users, size_t count)
+/* Gives the rows that were read, or NULL. */
+static struct site *refresh_users(const char *const *users, size_t count)
 {
 	struct error err;
 
@@ -304,8 +307,7 @@ static bool refresh_users(const char *const *users, size_t count)
 		site_changed |= site_merge(site, part, users, count);
 		record_seen(part);
 	}
-	site_destroy(part);
-	return part != NULL;
+	return part;
 }
 
 /* Their rows are read anew: an admin, or the clerk, may have added one a moment ago. */
@@ -317,8 +319,10 @@ static bool refresh_applicants(const struct batch *applicants)
 		users[i] =
 			((const struct applicant *)applicants->items[i])->enrollment.identity.name;
 
-	const bool refreshed = refresh_users(users, applicants->count);
+	struct site *part = refresh_users(users, applicants->count);
+	const bool refreshed = part != NULL;
 
+	site_destroy(part);
 	free(users);
 	return refreshed;
 }
@@ -326,16 +330,18 @@ static bool refresh_applicants(const struct batch *applicants)
 /* A few at a turn, since first jobs wait for this thread. */
 static void follow_echoes(void)
 {
-	struct names users;
+	struct echo echo;
 
-	for (int taken = 0; taken < ECHOES_PER_TURN && echo_take(&users); taken++) {
-		const bool refreshed = refresh_users((const char *const *)users.items, users.count);
+	for (int taken = 0; taken < ECHOES_PER_TURN && echo_take(&echo); taken++) {
+		struct site *part =
+			refresh_users((const char *const *)echo.users.items, echo.users.count);
 
-		names_clear(&users);
-		if (!refreshed) {
+		echo_return(&echo, part);
+		if (!part) {
 			watcher_expect_change();
 			return;
 		}
+		site_destroy(part);
 	}
 }
 

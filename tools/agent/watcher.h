@@ -3,6 +3,7 @@
 #ifndef STEWARD_WATCHER_H
 #define STEWARD_WATCHER_H
 
+#include "common/site/site.h"
 #include "tools/agent/applicant.h"
 #include "tools/report/status.h"
 #include "tools/slurm/local.h"
@@ -27,8 +28,8 @@ void watcher_submit(struct applicant *applicant);
 
 /* Something changed in the database. slurmctld may not have it yet. */
 void watcher_expect_change(void);
-/* The same, where only these users' rows changed. */
-void watcher_expect_users(const struct names *users);
+/* The same, where only these users' rows changed. Takes added, as echo_add does. */
+void watcher_expect_users(const struct names *users, struct site *added);
 /* slurmctld has something new. */
 void watcher_reload(void);
 /* The hook was called, which on a standby means that it has taken over. */

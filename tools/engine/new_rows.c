@@ -9,7 +9,7 @@
 
 enum { FIRST_PAUSE_MS = 10, LONGEST_PAUSE_MS = 320 };
 
-static bool has_all(const struct site *site, const struct site_assoc *rows, size_t count)
+bool new_rows_are_in(const struct site *site, const struct site_assoc *rows, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (!site_find_assoc(site, rows[i].user, rows[i].account, rows[i].partition))
@@ -17,10 +17,11 @@ static bool has_all(const struct site *site, const struct site_assoc *rows, size
 	return true;
 }
 
-/* slurmctld acknowledges a commit before it has applied it. */
-struct site *new_rows_await(const struct site_assoc *rows, size_t count, struct error *err)
+/* slurmctld acknowledges a commit before it has applied it. While it does, a question can time out.
+ */
+static struct site *await_until(int64_t deadline, const struct site_assoc *rows, size_t count,
+                                struct error *err)
 {
-	const int64_t deadline = clock_ms() + CONFIRM_PATIENCE_S * INT64_C(1000);
 	const char **users = must_alloc(count, sizeof(*users));
 	struct site *site;
 
@@ -31,13 +32,26 @@ struct site *new_rows_await(const struct site_assoc *rows, size_t count, struct 
 
 		site = controller_load_assocs(&(struct scope){.users = users, .user_count = count},
 		                              err);
-		if (!site || last_try || has_all(site, rows, count))
+		if (last_try || (site && new_rows_are_in(site, rows, count)))
 			break;
 		site_destroy(site);
 		clock_sleep_ms(pause);
 	}
 	free(users);
 	return site;
+}
+
+/* Each name in a question costs slurmctld a pass over all its rows, so one row is waited for first.
+ */
+struct site *new_rows_await(const struct site_assoc *rows, size_t count, struct error *err)
+{
+	const int64_t deadline = clock_ms() + CONFIRM_PATIENCE_S * INT64_C(1000);
+	struct site *site = await_until(deadline, &rows[count - 1], 1, err);
+
+	if (!site || count == 1)
+		return site;
+	site_destroy(site);
+	return await_until(deadline, rows, count, err);
 }
 
 bool new_rows_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,

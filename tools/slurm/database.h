@@ -22,7 +22,8 @@ struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t 
 struct database_news {
 	uint32_t *row_ids; /* associations that were added or changed, each once */
 	size_t row_count;
-	bool is_broad; /* something else may have changed too */
+	bool has_modified; /* else each of the rows was added */
+	bool is_broad;     /* something else may have changed too */
 };
 
 /* What has shown since the last call and may concern this cluster; on a new connection, that is

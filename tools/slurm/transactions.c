@@ -100,6 +100,7 @@ static bool note_rows(struct database_news *news, const char *condition)
 /* A user's own record matters to no cluster. Their associations come in transactions apart. */
 static void note_news(struct database_news *news, const slurmdb_txn_rec_t *record)
 {
+	news->has_modified |= record->action == ACTION_MODIFY_ASSOCS;
 	if (record->action == ACTION_ADD_ASSOCS || record->action == ACTION_MODIFY_ASSOCS)
 		news->is_broad |= !record->clusters || !record->where_query ||
 		                  !note_rows(news, record->where_query);
