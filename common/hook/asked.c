@@ -14,18 +14,6 @@ struct item {
 	uint64_t count;
 };
 
-uint64_t asked_times(uint64_t a, uint64_t b)
-{
-	uint64_t product;
-
-	return __builtin_mul_overflow(a, b, &product) ? ASKED_MOST : MIN(product, ASKED_MOST);
-}
-
-uint64_t asked_plus(uint64_t a, uint64_t b)
-{
-	return MIN(MIN(a, ASKED_MOST) + MIN(b, ASKED_MOST), ASKED_MOST);
-}
-
 static bool is_readable(const char *list)
 {
 	return list && strnlen(list, MAX_LIST_LENGTH) < MAX_LIST_LENGTH;
@@ -89,7 +77,7 @@ static bool has_type(struct span name, struct span base)
 	       strncasecmp(name.start, base.start, base.length) == 0;
 }
 
-uint64_t asked_gres(const char *list, const char *name)
+uint64_t asked_gres_in(const char *list, const char *name)
 {
 	if (!is_readable(list))
 		return 0;

@@ -21,7 +21,9 @@ static void raise_to(struct need *need, uint64_t amount, enum need_cause cause)
 /* How many parts of this size it takes. 0 if the size is not known. */
 static uint64_t parts(uint64_t total, uint64_t size)
 {
-	return size ? total / size + (total % size != 0) : 0;
+	if (!size || !total)
+		return 0;
+	return total <= size ? 1 : (total - 1) / size + 1; /* most jobs are spared the division */
 }
 
 static uint32_t common_divisor(uint32_t a, uint32_t b)

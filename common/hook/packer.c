@@ -1,13 +1,17 @@
 #include "common/hook/packer.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/map.h"
 #include "common/base/memory.h"
 
 struct packed_table {
 	char *bytes;
 	size_t count, room;
+	struct map shared; /* from a hash of rows to the first of them */
 };
 
 struct packer {
@@ -38,6 +42,23 @@ struct rows packer_add(struct packer *packer, enum snapshot_table table, const v
 	memcpy(packed->bytes + packed->count * row_size, rows, count * row_size);
 	packed->count += count;
 	return added;
+}
+
+struct rows packer_share(struct packer *packer, enum snapshot_table table, const void *rows,
+                         size_t count)
+{
+	struct packed_table *packed = &packer->tables[table];
+	const size_t row_size = snapshot_row_size(table);
+	char key[20];
+
+	snprintf(key, sizeof(key), "%" PRIx64, hash_bytes(HASH_SEED, rows, count * row_size));
+
+	struct map_entry *known = map_add(&packed->shared, key);
+
+	if (!count || known->number + count > packed->count ||
+	    memcmp(packed->bytes + known->number * row_size, rows, count * row_size) != 0)
+		known->number = packer_add(packer, table, rows, count).first;
+	return (struct rows){(uint32_t)known->number, (uint32_t)count};
 }
 
 uint32_t packer_count(const struct packer *packer, enum snapshot_table table)
@@ -89,6 +110,7 @@ struct snapshot *packer_finish(struct packer *packer, const struct snapshot_sett
 			memcpy((char *)snap + header.tables[table].first, packed->bytes,
 			       packed->count * snapshot_row_size(table));
 		free(packed->bytes);
+		map_clear(&packer->tables[table].shared, NULL);
 	}
 	free(packer);
 	snap->checksum = snapshot_checksum(snap, size);

@@ -11,6 +11,9 @@ struct packer *packer_create(void);
 /* Copies count rows to the end of a table. */
 struct rows packer_add(struct packer *packer, enum snapshot_table table, const void *rows,
                        size_t count);
+/* The same, unless it has added equal rows to that table before: then it gives those. */
+struct rows packer_share(struct packer *packer, enum snapshot_table table, const void *rows,
+                         size_t count);
 uint32_t packer_count(const struct packer *packer, enum snapshot_table table);
 
 text_ref packer_add_text(struct packer *packer, const char *text); /* NULL gives "" */

@@ -44,7 +44,7 @@ struct user_row {
 	text_ref name;
 	uint32_t default_account; /* or ROW_NONE */
 	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
-	struct rows assocs;       /* by account name */
+	struct rows assocs;       /* by account name; other users may have the same rows */
 	struct rows choices;
 	uint32_t is_divisible; /* only dividing their cap holds them to it */
 };

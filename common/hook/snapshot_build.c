@@ -160,8 +160,9 @@ static struct rows add_assocs(struct builder *b, const struct member *members, s
 			last->profile = add_profile(b, member->assoc, &no_limits);
 	}
 
+	/* A group's members then share one list, which stays in the processor's cache. */
 	const struct rows added =
-		packer_add(b->packer, TABLE_ASSOCS, rows, last ? (size_t)(last - rows) + 1 : 0);
+		packer_share(b->packer, TABLE_ASSOCS, rows, last ? (size_t)(last - rows) + 1 : 0);
 
 	free(rows);
 	return added;

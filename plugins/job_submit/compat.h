@@ -32,6 +32,7 @@
 extern slurm_conf_t slurm_conf;
 
 /* slurmctld frees a job's strings and the message with its own allocator. */
+void slurm_xstrcat(char **text, const char *more);
 void slurm_xstrfmtcat(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -1,5 +1,9 @@
 #include "plugins/job_submit/description.h"
 
+#include <string.h>
+
+#include "common/hook/verdict.h"
+
 static const char *named(const char *text)
 {
 	return text && *text ? text : NULL;
@@ -59,13 +63,16 @@ struct job_request description_read(const job_desc_msg_t *desc)
 
 void description_set_account(job_desc_msg_t *desc, const char *account)
 {
-	slurm_xstrfmtcat(&desc->account, "%s", account);
+	slurm_xstrcat(&desc->account, account);
 	/* With this flag, a federation would drop the account on the way to a sibling. */
 	desc->bitflags &= ~(uint64_t)USE_DEFAULT_ACCT;
 }
 
 void description_add_note(job_desc_msg_t *desc, const char *note)
 {
-	slurm_xstrfmtcat(&desc->admin_comment, "%ssteward: %s",
-	                 named(desc->admin_comment) ? "; " : "", note);
+	char text[2 * MESSAGE_SIZE];
+	char *end = stpcpy(text, named(desc->admin_comment) ? "; steward: " : "steward: ");
+
+	strncat(end, note, MESSAGE_SIZE);
+	slurm_xstrcat(&desc->admin_comment, text);
 }

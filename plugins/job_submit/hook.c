@@ -1,5 +1,7 @@
 #include "plugins/job_submit/hook.h"
 
+#include <string.h>
+
 #include "common/base/clock.h"
 #include "common/hook/wording.h"
 #include "common/wire/bulletin.h"
@@ -148,10 +150,11 @@ static int ask_agent(struct call *call)
 
 static void charge_account(const struct call *call)
 {
-	char note[MESSAGE_SIZE] = "";
+	char note[NEED_SIZE] = "chose account ";
 
 	description_set_account(call->desc, call->verdict.account);
-	SAY(note, "chose account %s", call->verdict.account);
+	/* Not SAY: formatting would take as long as the decision. */
+	strncat(note, call->verdict.account, sizeof(note) - strlen(note) - 1);
 	text_defuse(note);
 	description_add_note(call->desc, note);
 	if (snapshot_has(call->snap, SNAPSHOT_NOTIFY))

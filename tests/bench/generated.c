@@ -1,5 +1,5 @@
 /* generated WHAT USERS: times one part of steward on a generated site, where each user has three
- * associations among 200 accounts.
+ * associations among 200 accounts: those of their group or, for one user in ten, any three.
  *
  *   default, chosen         the hook, for a job that keeps its default account or needs another:
  *                           prints the median and the 99th percentile in ns
@@ -51,6 +51,7 @@ static void add_account(struct site *site, const char *name, const char *parent)
 static void add_user(struct site *site, unsigned number)
 {
 	struct site_assoc row = site_assoc_blank();
+	const uint64_t chance = hash_bytes(HASH_SEED, &number, sizeof(number));
 	char user[16], account[16];
 
 	snprintf(user, sizeof(user), "u%06u", number);
@@ -59,9 +60,11 @@ static void add_user(struct site *site, unsigned number)
 	row.uid = FIRST_UID + number;
 	row.grp_tres = site_intern_tres(site, &(struct tres_amount){TRES_ID_CPU, 32}, 1);
 	for (unsigned i = 0; i < 3; i++) {
+		const unsigned step = number % 10 ? i : (unsigned)(chance >> i * 16) % 33 + i * 33;
+
 		/* Only the last is an odd one, which the partition amd takes. */
 		snprintf(account, sizeof(account), "a%03u",
-		         (number * 2 + i * 2 + i / 2) % ACCOUNTS);
+		         (number * 2 + step * 2 + i / 2) % ACCOUNTS);
 		row.is_default = i == 0;
 		add_row(site, row);
 	}

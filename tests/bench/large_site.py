@@ -50,18 +50,19 @@ def wait_until(condition: Callable[[], object], pause: float = 0.05, patience: f
 def start_as(user: int, *command: str) -> subprocess.Popen[bytes]:
     """Through setpriv, so that Python need not fork itself, which takes longer than sbatch."""
     ids = [f"--reuid={FIRST_UID + user}", f"--regid={FIRST_GID + user % ACCOUNTS}", "--clear-groups"]
-    return subprocess.Popen(["setpriv", *ids, *command], cwd="/tmp", stdout=subprocess.PIPE,
-                            stderr=subprocess.DEVNULL)
+    return subprocess.Popen(["setpriv", *ids, *command], cwd="/tmp", stdout=subprocess.DEVNULL,
+                            stderr=subprocess.PIPE)
 
 
 def start_sbatch(user: int) -> subprocess.Popen[bytes]:
     return start_as(user, "sbatch", "--hold", "--output=/dev/null", "--wrap=true")
 
 
-def sbatch(user: int) -> bool:
+def sbatch_error(user: int) -> str | None:
+    """Submits a held job, and gives the last words of an sbatch that fails."""
     client = start_sbatch(user)
-    client.communicate()
-    return client.returncode == 0
+    words = client.communicate()[1].decode()
+    return words[-300:] or "no message" if client.returncode else None
 
 
 def sql(query: str) -> str:

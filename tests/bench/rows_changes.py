@@ -10,7 +10,7 @@ from pathlib import Path
 
 import plot
 from large_site import (ACCOUNTS, BUILD, CAP, Figure, Site, account_of, add_one_by_one, add_users,
-                        controller_has, cpu_seconds, name_of, pid_of, run, sbatch, start_sbatch, status,
+                        controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, start_sbatch, status,
                         wait_until, write_policy)
 
 BURST_WINDOW_SECONDS = 40
@@ -37,7 +37,7 @@ def watch(work: Callable[[], object]) -> Episode:
     def keep_submitting() -> None:
         while not samples or not ended.wait(0.1):
             at = time.monotonic()
-            sbatch(0)
+            sbatch_error(0)
             samples.append((at - began, time.monotonic() - at))
 
     bystander = threading.Thread(target=keep_submitting)
@@ -126,7 +126,7 @@ def burst(site: Site, accounts: int = 10, with_lua: bool = True) -> Iterator[Fig
     episodes = {}
     for side in ("steward", "lua") if with_lua else ("steward",):
         site.reset(side)
-        if side == "lua" and not sbatch(site.newcomers(1)[0]):
+        if side == "lua" and sbatch_error(site.newcomers(1)[0]):
             raise RuntimeError("the Lua hook does not enroll even one user, so it is no baseline")
         episodes[side], accepted = first_jobs(site, accounts)
         yield f"{side}: accepted within {BURST_WINDOW_SECONDS} s", accepted

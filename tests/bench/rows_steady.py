@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 
 from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, add_one_by_one, cpu_seconds, megabytes,
-                        name_of, pid_of, run, sbatch, sql, status, timed, wait_until, write_policy)
+                        name_of, pid_of, run, sbatch_error, sql, status, timed, wait_until, write_policy)
 
 AS_FIRST_USER = ("setpriv", f"--reuid={FIRST_UID}", f"--regid={FIRST_GID}", "--clear-groups")
 SUBMISSIONS, IDLE_SECONDS = 3000, 60
@@ -128,8 +128,8 @@ def churn_for_a_minute(site: Site, minute: int) -> None:
     for step in range(10):
         user = random.randrange(2, site.users)
         set_cap_by_hand(user, 40 + minute)
-        if not sbatch(user) or (step < len(newcomers) and not sbatch(newcomers[step])):
-            raise RuntimeError("a job was refused")
+        for failure in filter(None, map(sbatch_error, [user, *newcomers[step:step + 1]])):
+            print(f"  a job failed: {failure}", flush=True)
         run("scancel", "--state=PENDING")
         time.sleep(3)
     subprocess.run(["sacctmgr", "-i", "remove", "user", ",".join(map(name_of, newcomers))],

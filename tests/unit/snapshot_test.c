@@ -35,10 +35,11 @@ static void every_user_is_found_and_no_other(void **state)
 		snprintf(name, sizeof(name), "u%u", i);
 		assert_non_null(user);
 		assert_string_equal(snapshot_text(snap, user->name), name);
+		assert_int_equal(user->assocs.count, 1);
 		assert_null(snapshot_find_user(snap, i * STEP + 1));
 	}
 	assert_null(snapshot_find_user(snap, UID_UNKNOWN));
-	assert_int_equal(snapshot_count(snap, TABLE_ASSOCS), USERS);
+	assert_int_equal(snapshot_count(snap, TABLE_ASSOCS), 1);
 	assert_int_equal(snapshot_count(snap, TABLE_PROFILES), 1);
 }
 
