@@ -182,10 +182,12 @@ bool compat_link_lags(void)
 	return !SINCE(24, 11);
 }
 
-/* There is a handle even if connecting failed. Older releases also leave errno at 0 if slurmdbd
- * took the greeting and closed without an answer. */
+/* There is a handle even if connecting failed. If slurmdbd took the greeting and closed without an
+ * answer, older releases leave errno at 0, and later ones make it look like an answer. */
 bool compat_is_connected(void *connection)
 {
+	if (errno == SLURM_ERROR)
+		errno = 0;
 	return connection && !errno && slurm_persist_conn_writeable(connection) > 0;
 }
 
