@@ -99,21 +99,16 @@ struct member {
 	struct assoc_row row;
 };
 
-static int compare_numbers(uint32_t a, uint32_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int by_uid_and_place(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
 
 	if (a->assoc->uid != b->assoc->uid)
-		return compare_numbers(a->assoc->uid, b->assoc->uid);
+		return COMPARE(a->assoc->uid, b->assoc->uid);
 	if (a->row.account != b->row.account)
-		return compare_numbers(a->row.account, b->row.account);
+		return COMPARE(a->row.account, b->row.account);
 	if (a->row.partition != b->row.partition)
-		return compare_numbers(a->row.partition, b->row.partition);
+		return COMPARE(a->row.partition, b->row.partition);
 	return (a->assoc > b->assoc) - (a->assoc < b->assoc);
 }
 

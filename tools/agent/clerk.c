@@ -114,10 +114,7 @@ void clerk_check_pulse(void)
 /* Asked before every batch: the policy may have changed, or another controller taken over. */
 static bool may_write(void)
 {
-	struct error err;
-
-	return edition_is_current(edition) && !policy_watch_sees_approval(writer->config) &&
-	       (writer->config->controllers.count < 2 || controller_probe(&err) == LAYOUT_SAME);
+	return policy_watch_may_write(writer->config, edition);
 }
 
 /* False unless this controller is active, and the writer has the present policy and layout. */

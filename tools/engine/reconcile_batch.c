@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/plan/ownership.h"
 #include "tools/engine/split_write.h"
 
@@ -19,20 +20,15 @@ struct batch {
 	struct changes witnesses; /* those of made that slurmctld is asked about */
 };
 
-static int compare_numbers(size_t a, size_t b)
-{
-	return (a > b) - (a < b);
-}
-
 int step_compare_values(const struct step *a, const struct step *b)
 {
-	int order = compare_numbers(a->count, b->count);
+	int order = COMPARE(a->count, b->count);
 
 	for (size_t i = 0; !order && i < a->count; i++) {
 		const struct setting *left = &a->changes[i].after, *right = &b->changes[i].after;
 
-		order = compare_numbers(left->field, right->field);
-		order = order ? order : compare_numbers(left->tres_id, right->tres_id);
+		order = COMPARE(left->field, right->field);
+		order = order ? order : COMPARE(left->tres_id, right->tres_id);
 		order = order ? order : value_compare(left, right);
 	}
 	return order;
