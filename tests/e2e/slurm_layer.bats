@@ -156,7 +156,7 @@ setup_file() {
 	eventually 30 ctld_has hal chem
 	id=$(submit hal -A chem -c 4 --mem=1536 --array=1-4)
 	eventually 60 prints 4 running_cpus hal
-	says 'using:cpu=4' row enforced hal:chem:
+	says 'using:cpu=4' probe enforced hal
 	says 'chem running tasks=1 held=0 None cpu=4 mem=1536 node=1' probe jobs "${id}_1"
 	says 'chem pending tasks=3 held=0' probe jobs "${id}_3"
 	says "no job ${id}_9" probe jobs "${id}_9"
@@ -187,6 +187,18 @@ setup_file() {
 		eventually 30 says socket: ls -l "/proc/$pid/fd"
 		prints $'/dev/null\n/dev/null' readlink "/proc/$pid/fd/"{1,2}
 	} >"$BATS_TEST_TMPDIR/questions"
+}
+
+@test "a site that is read from slurmctld in pieces has each row once" {
+	probe add-account wide1 root
+	probe add-account wide2 wide1
+	probe add w{1..30}:wide2
+	sacctmgr -i add user "$(echo w{1..520} | tr ' ' ,)" cluster=c1 account=wide1 >/dev/null
+	row_names() {
+		probe "$1" '*' | cut -d ' ' -f 1 | sort
+	}
+	eventually 60 prints "$(row_names stored)" row_names enforced
+	prints 550 grep -c '^w[0-9]*:wide' <(row_names enforced)
 }
 
 @test "with PreserveCaseUser a name keeps its capitals" {

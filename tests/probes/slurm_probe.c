@@ -69,11 +69,12 @@ static bool show_rows(struct site *site)
 
 static struct scope scope_of(const char *const *words)
 {
-	struct scope scope = {.users = words, .with_usage = true};
+	struct scope scope = {.users = words};
 
 	while (words[scope.user_count])
 		scope.user_count++;
 	scope.all_users = words[0] && strcmp(words[0], "*") == 0;
+	scope.with_usage = !scope.all_users;
 	return scope;
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "common/split/record.h"
 #include "tools/slurm/failure.h"
@@ -73,53 +74,128 @@ static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
 	*ARRAY_ADD(site->assocs, site->assoc_count) = row;
 }
 
-static struct site *site_from_reply(struct scratch *scratch, const assoc_mgr_info_msg_t *reply,
-                                    const struct scope *scope)
-{
-	struct site *site = site_create(slurm_conf.cluster_name);
-	struct map wanted = records_scope_users(scope), user_records = {.ignore_case = true};
+struct reading {
+	const struct scope *scope;
+	struct site *site;
+	struct scratch scratch;
+	struct map wanted, user_records;
+	struct error *err;
+};
 
+static assoc_mgr_info_msg_t *ask(assoc_mgr_info_request_msg_t request, struct error *err)
+{
+	assoc_mgr_info_msg_t *reply = NULL;
+
+	errno = 0;
+	if (slurm_load_assoc_mgr_info(&request, &reply) == SLURM_SUCCESS && reply)
+		return reply;
+	failure_of_controller(err, errno, "list associations");
+	return NULL;
+}
+
+/* The user records stay the reply's. */
+static void add_names(struct reading *reading, const assoc_mgr_info_msg_t *reply)
+{
 	for (uint32_t i = 0; i < reply->tres_cnt; i++)
-		records_add_tres(site, reply->tres_names[i]);
-	add_qos(site, scratch_items(scratch, reply->qos_list));
-	for (void **item = scratch_items(scratch, reply->user_list); *item; item++) {
+		records_add_tres(reading->site, reply->tres_names[i]);
+	add_qos(reading->site, scratch_items(&reading->scratch, reply->qos_list));
+	for (void **item = scratch_items(&reading->scratch, reply->user_list); *item; item++) {
 		const slurmdb_user_rec_t *user = *item;
 
 		if (user->name)
-			map_add(&user_records, user->name)->pointer = *item;
+			map_add(&reading->user_records, user->name)->pointer = *item;
 	}
-	for (void **item = scratch_items(scratch, reply->assoc_list); *item; item++) {
+}
+
+static void add_rows(struct reading *reading, const assoc_mgr_info_msg_t *reply, bool with_accounts)
+{
+	for (void **item = scratch_items(&reading->scratch, reply->assoc_list); *item; item++) {
 		const slurmdb_assoc_rec_t *record = *item;
 
-		if (record->acct && records_in_scope(scope, &wanted, record->user))
-			add_assoc(site, record, &user_records, scope->with_usage);
+		if (record->acct && (with_accounts || (record->user && *record->user)) &&
+		    records_in_scope(reading->scope, &reading->wanted, record->user))
+			add_assoc(reading->site, record, &reading->user_records,
+			          reading->scope->with_usage);
 	}
-	site_sort(site);
-	map_clear(&user_records, NULL);
-	map_clear(&wanted, NULL);
-	return site;
+}
+
+/* The accounts' rows if the request has a user filter, else users' rows. */
+static bool read_piece(struct reading *reading, assoc_mgr_info_request_msg_t request)
+{
+	request.flags = ASSOC_MGR_INFO_FLAG_ASSOC;
+
+	assoc_mgr_info_msg_t *reply = ask(request, reading->err);
+
+	if (!reply)
+		return false;
+
+	const bool fits = reply->tres_cnt == reading->site->tres.count;
+
+	if (fits)
+		add_rows(reading, reply, request.user_list != NULL);
+	slurm_free_assoc_mgr_info_msg(reply);
+	return fits || error_set(reading->err, "slurmctld's TRES changed while they were read");
+}
+
+/* One reply with all rows would hold slurmctld's lock for long, and glibc would keep its buffer, of
+ * 2 KB a row, in every arena that has had one. But slurmctld compares each row with each account
+ * that is named, so with many accounts the one reply costs less. */
+static bool read_by_accounts(struct reading *reading)
+{
+	enum { USERS_PER_PIECE = 250, MOST_ACCOUNTS = 1000 };
+	const struct site *site = reading->site;
+
+	if (!read_piece(reading, (assoc_mgr_info_request_msg_t){
+					 .user_list = scratch_list_of(&reading->scratch, "")}))
+		return false;
+
+	const size_t accounts = site->assoc_count;
+	const size_t pieces = MIN(accounts, reading->user_records.count / USERS_PER_PIECE + 1);
+
+	if (pieces < 2 || accounts > MOST_ACCOUNTS)
+		return read_piece(reading, (assoc_mgr_info_request_msg_t){0});
+	for (size_t piece = 0; piece < pieces; piece++) {
+		compat_list names = scratch_list(&reading->scratch);
+
+		for (size_t i = piece; i < accounts; i += pieces)
+			scratch_append(&reading->scratch, names, site->assocs[i].account);
+		if (!read_piece(reading, (assoc_mgr_info_request_msg_t){.acct_list = names}))
+			return false;
+	}
+	return true;
 }
 
 static struct site *load_assocs(const struct scope *scope, struct error *err)
 {
-	struct scratch scratch = {0};
-	assoc_mgr_info_request_msg_t request = {
-		.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS |
-	                 ASSOC_MGR_INFO_FLAG_USERS,
-		.user_list = records_user_filter(&scratch, scope),
-	};
-	assoc_mgr_info_msg_t *reply = NULL;
-	struct site *site = NULL;
+	struct reading reading = {.scope = scope,
+	                          .site = site_create(slurm_conf.cluster_name),
+	                          .wanted = records_scope_users(scope),
+	                          .user_records = {.ignore_case = true},
+	                          .err = err};
+	compat_list users = records_user_filter(&reading.scratch, scope);
+	/* Use is read at one moment, or a job could be counted twice or not at all. */
+	const bool at_once = users || scope->with_usage;
+	const uint32_t flags = ASSOC_MGR_INFO_FLAG_QOS | ASSOC_MGR_INFO_FLAG_USERS |
+	                       (at_once ? ASSOC_MGR_INFO_FLAG_ASSOC : 0);
+	assoc_mgr_info_msg_t *reply =
+		ask((assoc_mgr_info_request_msg_t){.flags = flags, .user_list = users}, err);
+	bool done = reply != NULL;
 
-	errno = 0;
-	if (slurm_load_assoc_mgr_info(&request, &reply) != SLURM_SUCCESS || !reply) {
-		failure_of_controller(err, errno, "list associations");
-	} else {
-		site = site_from_reply(&scratch, reply, scope);
+	if (reply) {
+		add_names(&reading, reply);
+		add_rows(&reading, reply, true);
+		done = at_once || read_by_accounts(&reading);
 		slurm_free_assoc_mgr_info_msg(reply);
 	}
-	scratch_clear(&scratch);
-	return site;
+	map_clear(&reading.user_records, NULL);
+	map_clear(&reading.wanted, NULL);
+	scratch_clear(&reading.scratch);
+	if (!done) {
+		site_destroy(reading.site);
+		return NULL;
+	}
+	site_sort(reading.site);
+	return reading.site;
 }
 
 struct site *controller_load_assocs(const struct scope *scope, struct error *err)
