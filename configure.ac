@@ -49,7 +49,9 @@ AC_ARG_WITH([plugindir],
 	[AS_HELP_STRING([--with-plugindir=DIR], [where the plugins go (default: Slurm's own plugin folder)])],
 	[plugindir=$withval], [
 	plugindir=$slurm_libdir/slurm
-	AS_IF([test -d "$slurm_libdir/slurm-wlm"], [plugindir=$slurm_libdir/slurm-wlm])])
+	dnl Debian's folder, which a machine that only builds does not have. The library names it.
+	AS_IF([grep -qsF "$slurm_libdir/slurm-wlm" "$slurm_libdir/libslurm.so"],
+		[plugindir=$slurm_libdir/slurm-wlm])])
 AC_SUBST([plugindir])
 
 PKG_CHECK_MODULES([JSON], [json-c], [], [STEWARD_MISSING([json-c], [libjson-c-dev], [json-c-devel])])

@@ -82,6 +82,15 @@ files_in() {
 	assert_contains 'install libjson-c-dev'
 }
 
+@test "where only Slurm's headers and library are installed, the plugins still go to its folder" {
+	mkdir bare
+	tar -C bare --strip-components=1 -xf "$TARBALL"
+	run "$SOURCE/contrib/sandbox/sandbox" --stock --no-start --share "$WORK" bash -ec \
+		"rm -r /usr/lib/*/slurm-wlm; cd '$WORK/bare'; ./configure --quiet"
+	assert_success
+	prints "$(echo /usr/lib/*/slurm-wlm)" sed -n 's/^plugindir = //p' bare/Makefile
+}
+
 @test "the Debian packages are clean, run the main job, and hold Slurm to its release" {
 	local release
 	release=$(dpkg-query -W -f '${source:Upstream-Version}' libslurm-dev)
