@@ -228,21 +228,28 @@ bool database_set_default_account(struct database *db, const char *user, const c
 
 static enum removal remove_assoc(struct session *session, const struct site_assoc *row)
 {
+	const char *action = "remove the association";
 	slurmdb_assoc_cond_t filter = filter_rows(session, &row, 1);
 
 	scratch_append(&session->scratch, filter.user_list, row->user);
 	errno = 0;
 
 	compat_list reply = slurmdb_associations_remove(session->db->connection, &filter);
+	const int code = errno;
 
-	if (errno == ESLURM_JOBS_RUNNING_ON_ASSOC) {
+	if (code == ESLURM_JOBS_RUNNING_ON_ASSOC) {
 		scratch_keep(&session->scratch, reply);
 		error_set(session->err, "%s still has jobs in account %s", row->user, row->account);
 		return REMOVAL_HAS_JOBS;
 	}
-	return accepted(session, reply, "remove the association") && session_commit(session)
-	               ? REMOVAL_DONE
-	               : REMOVAL_FAILED;
+	if (!accepted(session, reply, action))
+		return REMOVAL_FAILED;
+	/* When its query fails, slurmdbd reports success and names no row. */
+	if (code != SLURM_NO_CHANGE_IN_DATA && !*scratch_items(&session->scratch, reply)) {
+		session_fail(session, SLURM_ERROR, action);
+		return REMOVAL_FAILED;
+	}
+	return session_commit(session) ? REMOVAL_DONE : REMOVAL_FAILED;
 }
 
 enum removal database_remove_assoc(struct database *db, const struct site_assoc *assoc,
