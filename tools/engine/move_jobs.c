@@ -34,14 +34,20 @@ static bool some_partition_admits(const struct site *cluster, const struct job *
 	return false;
 }
 
+/* One that is newer than our copy of the cluster may not admit the account, so the job stays. */
 static bool reservation_admits(const struct site *cluster, const struct job *job,
                                const char *account)
 {
-	for (size_t i = 0; i < cluster->reservation_count; i++)
-		if (text_list_has(job->reservation, cluster->reservations[i].name) &&
-		    !access_reservation_account(cluster, &cluster->reservations[i], account))
+	bool is_known = !job->reservation || !*job->reservation;
+
+	for (size_t i = 0; i < cluster->reservation_count; i++) {
+		if (!text_list_has(job->reservation, cluster->reservations[i].name))
+			continue;
+		if (!access_reservation_account(cluster, &cluster->reservations[i], account))
 			return false;
-	return true;
+		is_known = true;
+	}
+	return is_known;
 }
 
 static bool fits_cap(const struct site_assoc *row, const struct job *job)
