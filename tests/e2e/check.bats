@@ -11,7 +11,7 @@ setup() {
 
 # capped MIB SECONDS ARGUMENT...: steward check under a cap on memory, and on CPU time, which a busy machine leaves alone.
 capped() {
-	! ldd "$(command -v steward)" | grep -q libasan || exec steward check "${@:3}"
+	[[ ! $SANDBOX_FLAVOR ]] || exec steward check "${@:3}" # sanitizers and counters cost both
 	prlimit "--data=$(($1 << 20))" "--cpu=$2" steward check "${@:3}"
 }
 
@@ -113,6 +113,7 @@ refused_cheaply() {
 }
 
 @test "policies of nearly 16 MiB are checked without comparing each pair of lines" {
+	[[ $SANDBOX_FLAVOR != coverage ]] || skip 'counting makes it take minutes'
 	local file
 	seq -f 'UserName=u%.0f UserCap=cpu=4' 520000 >users
 	seq -f 'UserName=u Cluster=c%.0f UserCap=cpu=4' 390000 >clusters

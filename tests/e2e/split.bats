@@ -136,6 +136,18 @@ teardown() {
 	eventually 60 prints AssocGrpCpuLimit job_field "$job" Reason
 }
 
+@test "during a split, a job keeps its own begin time, and heterogeneous and invalid jobs fare as without" {
+	give_accounts ivan a,b
+	eventually 60 is_whole ivan $WHOLE
+	quietly ivan 3600 -A a -c 8
+	job=$(quietly ivan 3600 -A b -c 8 --begin=2099-01-01T00:00:00)
+	quietly ivan 3600 -A b -c 8 : -A b -c 8
+	says 'Invalid account' as ivan sbatch -A c --wrap true
+	says 'nvalid partition' as ivan sbatch -p nowhere --wrap true
+	eventually 60 not is_whole ivan $WHOLE
+	holds_for 2 prints 2099-01-01T00:00:00 job_field "$job" EligibleTime
+}
+
 @test "a user whom a partition's QOS holds to the cap is not divided" {
 	scontrol update PartitionName=regular QOS=flat
 	scontrol update PartitionName=amd QOS=flat

@@ -5,6 +5,7 @@
  *   truncated   each snapshot loses its second half
  *   torn        half a snapshot is sent, and then we end
  *   huge        a snapshot claims to have 4 GiB
+ *   garbled     each heartbeat loses its last byte
  *   deaf        nothing that the plugin sends is read */
 #include <poll.h>
 #include <stdlib.h>
@@ -58,6 +59,8 @@ static void pass_on(struct frame_reader *reader, int from, int to)
 		_exit(0);
 	if (frame.type == FRAME_SNAPSHOT)
 		spoil(&frame);
+	if (frame.type == FRAME_BULLETIN && FAULT("garbled"))
+		frame.size--;
 	frame_write(to, frame.type, frame.payload, frame.size);
 	free(frame.payload);
 }

@@ -131,6 +131,42 @@ static void a_later_format_is_an_error(void **state)
 	assert_false(audit_append("state", &(struct audit_record){0}, 1, &err));
 }
 
+static void a_rotation_that_fails_overwrites_nothing(void **state)
+{
+	char *oldest = must_format(CHANGES ".%d", AUDIT_FILE_COUNT - 1);
+	char *next = must_format(CHANGES ".%d", AUDIT_FILE_COUNT - 2);
+
+	(void)state;
+	add(AUDIT_ADDED, "kept");
+	assert_int_equal(rename(CHANGES, next) | mkdir(oldest, 0700), 0);
+	scratch_write(CHANGES, "no header\n");
+	assert_false(audit_append("state", &(struct audit_record){.what = "lost"}, 1, &err));
+	assert_contains(err.text, oldest);
+	assert_int_equal(rmdir(oldest), 0);
+	add(AUDIT_ADDED, "new");
+	assert_log("kept new");
+	free(next);
+	free(oldest);
+}
+
+/* As a reader finds it when the files rotate under it. */
+static void a_file_under_two_names_is_read_once(void **state)
+{
+	(void)state;
+	add(AUDIT_ADDED, "x");
+	assert_int_equal(link(CHANGES, CHANGES ".1"), 0);
+	assert_log("x");
+}
+
+static void a_file_that_cannot_be_opened_is_an_error(void **state)
+{
+	(void)state;
+	assert_int_equal(mkdir("state", 0700) | symlink("audit-changes.log", CHANGES), 0);
+	assert_false(audit_append("state", &(struct audit_record){0}, 1, &err));
+	assert_false(audit_read("state", collect, NULL, &err));
+	assert_contains(err.text, "cannot read " CHANGES);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
 
 int main(void)
@@ -141,6 +177,9 @@ int main(void)
 		TEST(a_torn_line_costs_only_itself),
 		TEST(a_flood_of_refusals_is_bounded_and_spares_the_changes),
 		TEST(a_later_format_is_an_error),
+		TEST(a_rotation_that_fails_overwrites_nothing),
+		TEST(a_file_under_two_names_is_read_once),
+		TEST(a_file_that_cannot_be_opened_is_an_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
+#include "common/state/record.h"
 #include "common/state/store.h"
 
 #define PATH "state/things"
@@ -285,6 +286,46 @@ static void a_commit_that_does_not_fit_loses_nothing(void **state)
 	store_destroy(store);
 }
 
+static void what_cannot_be_read_or_made_is_an_error(void **state)
+{
+	struct store *store = store_create("state", "things");
+	struct store *homeless = store_create("nowhere/state", "things");
+
+	(void)state;
+	assert_int_equal(mkdir("state", 0700) | mkdir(PATH, 0700), 0);
+	assert_false(store_refresh(store, &err));
+	assert_contains(err.text, "cannot read " PATH);
+	store_set(store, "a", "1");
+	assert_false(store_commit(store, &err));
+	assert_int_equal(rmdir(PATH), 0);
+	assert_true(store_commit(store, &err));
+	assert_string_equal(store_get(store, "a"), "1");
+
+	store_set(homeless, "a", "1");
+	assert_false(store_commit(homeless, &err));
+	assert_contains(err.text, "cannot make nowhere/state");
+	store_destroy(homeless);
+	store_destroy(store);
+}
+
+static void a_record_that_means_nothing_is_corruption(void **state)
+{
+	(void)state;
+	commit_one("a", "1");
+
+	FILE *out = must_have(fopen(PATH, "a"));
+
+	record_write(out, &(struct record){{"unset", "a"}, 2});
+	record_write(out, &(struct record){{"commit"}, 1});
+	fclose(out);
+
+	struct store *store = open_store();
+
+	assert_contains(store_damage(store), "was corrupt");
+	assert_string_equal(store_get(store, "a"), "1");
+	store_destroy(store);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
 
 int main(void)
@@ -301,6 +342,8 @@ int main(void)
 		TEST(a_lost_folder_is_not_a_first_install),
 		TEST(a_later_format_is_left_as_it_is),
 		TEST(a_commit_that_does_not_fit_loses_nothing),
+		TEST(what_cannot_be_read_or_made_is_an_error),
+		TEST(a_record_that_means_nothing_is_corruption),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
