@@ -33,7 +33,6 @@ ROWS: dict[str, Row] = {
 LONG_ROWS: dict[str, Row] = {
     "churn": rows_steady.churn,
     "stock-churn": rows_steady.stock_churn,
-    "lean-churn": rows_steady.lean_churn,
 }
 ALL_ROWS = ROWS | LONG_ROWS
 

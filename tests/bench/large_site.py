@@ -140,7 +140,7 @@ class Site:
         run("tar", "-C", "/var/lib/mysql", "--sparse", "-cf", f"{self.copy}.new", ".")
         os.rename(f"{self.copy}.new", self.copy)
 
-    def reset(self, side: Side, wrapper: tuple[str, ...] = ()) -> None:
+    def reset(self, side: Side) -> None:
         """The site as it was loaded, with no job and no state."""
         if not self.copy.exists():
             self.load_database()
@@ -150,7 +150,7 @@ class Site:
         run("tar", "-C", "/var/lib/mysql", "-xf", self.copy)
         run("site", "start", "mariadb")
         run("site", "start", "slurmdbd")
-        self.switch(side, wrapper)
+        self.switch(side)
 
     def switch(self, side: Side, wrapper: tuple[str, ...] = ()) -> None:
         """A new slurmctld, with no job and no state, on the database as it is."""

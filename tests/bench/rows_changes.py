@@ -84,7 +84,7 @@ def first(site: Site) -> Iterator[Figure]:
     site.use_steward()
     by_hand, newcomer = site.newcomers(2)
     bare = bare_write(by_hand)
-    time.sleep(9)  # for the agent to have done with that change
+    time.sleep(3)  # for the agent to have done with that change
 
     agent, before = pid_of("stewardd"), status()
     used, began = cpu_seconds(agent), time.monotonic()

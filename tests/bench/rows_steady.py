@@ -9,29 +9,39 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, add_one_by_one, cpu_seconds, megabytes,
-                        name_of, pid_of, run, sbatch_error, sql, status, timed, wait_until, write_policy)
+from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, account_of, add_one_by_one,
+                        cpu_seconds, megabytes, name_of, pid_of, run, sbatch_error, sql, status, timed,
+                        wait_until, write_policy)
 
 AS_FIRST_USER = ("setpriv", f"--reuid={FIRST_UID}", f"--regid={FIRST_GID}", "--clear-groups")
-SUBMISSIONS, IDLE_SECONDS = 3000, 60
+BLOCK, BLOCKS, IDLE_SECONDS = 25, 120, 60
 # By default glibc keeps a large freed buffer for the next time, in each arena that has held one.
 RETURN_MEMORY = ("env", "MALLOC_TRIM_THRESHOLD_=131072")
 
 
+def submit_block(cluster: str) -> float:
+    return float(run("on", cluster, *AS_FIRST_USER, BUILD / "tests/bench/submit", str(BLOCK)))
+
+
 def submit(site: Site) -> Iterator[Figure]:
+    """The machine's speed drifts by more than the 2% in question. So each side's blocks of jobs
+    alternate with blocks to a second cluster that never changes, and are measured against those."""
+    site.reset("none")
+    run("sacctmgr", "-i", "add", "account", account_of(0), "cluster=c2")
+    run("sacctmgr", "-i", "add", "user", name_of(0), "cluster=c2", f"account={account_of(0)}")
+    run("on", "c2", "site", "conf", "unset", "JobSubmitPlugins")
     sides: list[Side] = ["none", "steward", "lua"]
-    rate, cost = {}, {}
+    speed = {}
     for side in random.sample(sides, len(sides)):
-        site.reset(side)
-        controller = pid_of("slurmctld")
-        before = cpu_seconds(controller)
-        rate[side] = SUBMISSIONS / timed(*AS_FIRST_USER, BUILD / "tests/bench/submit", str(SUBMISSIONS))
-        cost[side] = (cpu_seconds(controller) - before) / SUBMISSIONS
-    yield "no plugin: submissions a second", rate["none"]
-    yield "no plugin: slurmctld's CPU time for each, us", cost["none"] * 1e6
+        site.switch(side)
+        run("on", "c2", "site", "start", "slurmctld", "-c")
+        blocks = [(submit_block("c1"), submit_block("c2")) for _ in range(BLOCKS)]
+        run("on", "c2", "site", "kill", "slurmctld")
+        speed[side] = statistics.median(yardstick / own for own, yardstick in blocks)
+        if side == "none":
+            yield "no plugin: submissions a second", BLOCK / statistics.median(own for own, _ in blocks)
     for side in sides[1:]:
-        yield f"{side}: submissions a second / no plugin's", rate[side] / rate["none"]
-        yield f"{side}: slurmctld's CPU time for each / no plugin's", cost[side] / cost["none"]
+        yield f"{side}: submissions a second / no plugin's", speed[side] / speed["none"]
 
 
 def set_cap_by_hand(user: int, cpus: int) -> None:
@@ -81,9 +91,8 @@ def idle(site: Site) -> Iterator[Figure]:
 def memory(site: Site) -> Iterator[Figure]:
     site.reset("none")
     yield "slurmctld with no plugin, resident MB", megabytes(pid_of("slurmctld"))
-    for _ in range(3):
-        run("scontrol", "show", "assoc_mgr")
-    yield "the same after scontrol show assoc_mgr, resident MB", megabytes(pid_of("slurmctld"))
+    run("scontrol", "show", "assoc_mgr")
+    yield "the same after one scontrol show assoc_mgr, resident MB", megabytes(pid_of("slurmctld"))
     site.switch("steward")
     snapshot = status()["snapshot"]
     yield "slurmctld with steward, resident MB", megabytes(pid_of("slurmctld"))
@@ -137,8 +146,8 @@ def churn_for_a_minute(site: Site, minute: int) -> None:
     time.sleep(max(0, end - time.monotonic()))
 
 
-def churn(site: Site, side: Side = "steward", wrapper: tuple[str, ...] = ()) -> Iterator[Figure]:
-    site.reset(side, wrapper)
+def churn(site: Site, side: Side = "steward") -> Iterator[Figure]:
+    site.reset(side)
     pids = {daemon: pid_of(daemon) for daemon in ["slurmctld"] + ["stewardd"] * (side == "steward")}
     sizes: dict[str, list[float]] = {daemon: [] for daemon in pids}
     end = time.monotonic() + site.minutes * 60
@@ -158,7 +167,3 @@ def churn(site: Site, side: Side = "steward", wrapper: tuple[str, ...] = ()) -> 
 
 def stock_churn(site: Site) -> Iterator[Figure]:
     return churn(site, "none")
-
-
-def lean_churn(site: Site) -> Iterator[Figure]:
-    return churn(site, wrapper=RETURN_MEMORY)

@@ -1,7 +1,10 @@
-/* submit COUNT: that many held jobs over the API, one after the other. */
+/* submit COUNT: that many held jobs over the API, one after the other. Prints the seconds that
+ * they took, after one more that loads libslurm's plugins. */
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
@@ -9,8 +12,11 @@ int main(int argc, char **argv)
 	static char script[] = "#!/bin/sh\n", folder[] = "/tmp", variable[] = "PATH=/usr/bin";
 	static char *environment[] = {variable, NULL};
 
+	const long count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
+	struct timespec began = {0}, ended;
+
 	slurm_init(NULL);
-	for (long left = argc == 2 ? strtol(argv[1], NULL, 10) : 0; left > 0; left--) {
+	for (long sent = 0; sent <= count; sent++) {
 		submit_response_msg_t *reply = NULL;
 		job_desc_msg_t job;
 
@@ -27,6 +33,11 @@ int main(int argc, char **argv)
 			return 1;
 		}
 		slurm_free_submit_response_response_msg(reply);
+		if (!sent)
+			clock_gettime(CLOCK_MONOTONIC, &began);
 	}
+	clock_gettime(CLOCK_MONOTONIC, &ended);
+	printf("%f\n", (double)(ended.tv_sec - began.tv_sec) +
+	                       (double)(ended.tv_nsec - began.tv_nsec) / 1e9);
 	return 0;
 }
