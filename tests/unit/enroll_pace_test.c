@@ -49,29 +49,33 @@ static void a_batch_is_bounded_in_accounts(void **state)
 	assert_int_equal(choose(), 30);
 }
 
+static void learn(size_t count, int64_t write_ms, int64_t stall_ms)
+{
+	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, count), write_ms, stall_ms);
+}
+
 static void the_size_follows_the_time_that_the_last_batch_took(void **state)
 {
 	(void)state;
 	fill(1);
-	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, 1), 100);
+	learn(1, 100, 50);
 	assert_int_equal(choose(), 50);
 	for (int i = 0; i < 10; i++)
-		enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, COUNT), 100);
+		learn(COUNT, 100, 50);
 	assert_int_equal(choose(), 200);
-	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, COUNT), 4000);
+	learn(COUNT, 4000, 50);
 	assert_int_equal(choose(), 100);
-	enroll_pace_learn(&pace, enroll_pace_choose(&pace, list, COUNT), 600000);
+	learn(COUNT, 100, 1000);
+	assert_int_equal(choose(), 50);
+	for (int i = 0; i < 10; i++)
+		learn(COUNT, 600000, 50);
 	assert_int_equal(choose(), 20);
 }
 
-static size_t size_in_the_end(int64_t fixed_ms, int64_t ms_per_user)
+static size_t size_after(int batches, int64_t rebuild_ms, int64_t stall_ms_per_user)
 {
-	pace = (struct enroll_pace){0};
-	for (int i = 0; i < 20; i++) {
-		const struct enroll_pace size = enroll_pace_choose(&pace, list, COUNT);
-
-		enroll_pace_learn(&pace, size, fixed_ms + ms_per_user * (int64_t)size.users);
-	}
+	for (int i = 0; i < batches; i++)
+		learn(COUNT, 500, rebuild_ms + stall_ms_per_user * (int64_t)choose());
 	return choose();
 }
 
@@ -79,9 +83,17 @@ static void a_cost_that_every_batch_has_does_not_keep_batches_small(void **state
 {
 	(void)state;
 	fill(1);
-	assert_int_equal(size_in_the_end(3000, 2), 200);
-	assert_in_range(size_in_the_end(0, 100), 20, 45);
-	assert_int_equal(size_in_the_end(60000, 2), 20);
+	assert_int_equal(size_after(2, 1500, 2), 200);
+	assert_int_equal(size_after(8, 3500, 2), 200); /* the site has grown */
+	assert_int_equal(size_after(8, 60000, 2), 20);
+}
+
+static void a_cost_that_every_user_has_does(void **state)
+{
+	(void)state;
+	fill(1);
+	for (int i = 0; i < 20; i++)
+		assert_in_range(size_after(1, 0, 100), 20, 50);
 }
 
 static void whoever_failed_alone_waits_for_the_rest(void **state)
@@ -116,6 +128,7 @@ int main(void)
 		TEST(a_batch_is_bounded_in_accounts),
 		TEST(the_size_follows_the_time_that_the_last_batch_took),
 		TEST(a_cost_that_every_batch_has_does_not_keep_batches_small),
+		TEST(a_cost_that_every_user_has_does),
 		TEST(whoever_failed_alone_waits_for_the_rest),
 		TEST(namesakes_go_in_separate_batches),
 	};

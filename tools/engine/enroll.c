@@ -358,10 +358,12 @@ bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
 	for (size_t i = 0; i < batch.count; i++)
 		batch.members[i] = (struct member){list[i], .name = list[i]->identity.name};
 
-	const bool done = write_rows(&batch, err) && confirm(&batch, err);
+	const bool written = write_rows(&batch, err);
+	const int64_t written_at = clock_ms();
+	const bool done = written && confirm(&batch, err);
 
 	if (done && batch.row_count)
-		enroll_pace_learn(pace, size, clock_ms() - start);
+		enroll_pace_learn(pace, size, written_at - start, clock_ms() - written_at);
 	free(batch.members);
 	free(batch.rows);
 	site_destroy(batch.site);

@@ -2,8 +2,9 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
-enum { TARGET_MS = 2000, LONGEST_TARGET_MS = 6000, LARGEST = 200 };
+enum { SHORTEST_STALL_MS = 300, SHORTEST_WRITE_MS = 2000, LONGEST_MS = 6000, LARGEST = 200 };
 
 /* Slurm 22.05 pays for each change of account within a batch. */
 static const struct enroll_pace first = {.users = 50, .accounts = 10};
@@ -70,36 +71,32 @@ struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollmen
 	return size;
 }
 
-/* Where even a small batch is slow, most of its time is slurmctld's rebuilding of its tree, which
- * more and smaller batches would only repeat. */
-static int64_t target_ms(const struct enroll_pace *pace)
-{
-	const int64_t twice = 2 * pace->small_ms;
-
-	if (twice < TARGET_MS)
-		return TARGET_MS;
-	return twice < LONGEST_TARGET_MS ? twice : LONGEST_TARGET_MS;
-}
-
 /* A quick batch says nothing about a limit that it did not reach. */
-static size_t adjust(size_t limit, size_t used, size_t floor, int64_t duration_ms, int64_t target)
+static size_t adjust(size_t limit, size_t used, size_t floor, bool is_quick, bool is_slow)
 {
-	if (duration_ms < target * 3 / 4 && used >= limit)
-		limit += limit / 2;
-	else if (duration_ms > target && used > floor)
-		limit = used * (size_t)target / (size_t)duration_ms;
-	if (limit < floor)
-		return floor;
-	return limit < LARGEST ? limit : LARGEST;
+	if (is_slow && used > floor)
+		limit = used / 2;
+	else if (is_quick && used >= limit)
+		limit *= 2;
+	return MAX(floor, MIN(limit, LARGEST));
 }
 
-void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t duration_ms)
+/* slurmctld rebuilds its tree for each commit, whatever its size. On a large site that is most of
+ * the cost, which more and smaller batches would only repeat. So the bounds grow with it. */
+void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t write_ms,
+                       int64_t stall_ms)
 {
-	if (size.users <= least.users && size.accounts <= least.accounts)
-		pace->small_ms = duration_ms;
+	if (!pace->rebuild_ms || size.users <= least.users)
+		pace->rebuild_ms = stall_ms;
 
-	const int64_t target = target_ms(pace);
+	const int64_t most_stall =
+		MIN(MAX(pace->rebuild_ms * 7 / 4, SHORTEST_STALL_MS), LONGEST_MS);
+	const int64_t most_write = MIN(MAX(pace->rebuild_ms * 4, SHORTEST_WRITE_MS), LONGEST_MS);
+	const bool wrote_quickly = write_ms <= most_write / 2, wrote_slowly = write_ms > most_write;
 
-	pace->users = adjust(pace->users, size.users, least.users, duration_ms, target);
-	pace->accounts = adjust(pace->accounts, size.accounts, least.accounts, duration_ms, target);
+	pace->users = adjust(pace->users, size.users, least.users,
+	                     wrote_quickly && stall_ms <= most_stall * 3 / 4,
+	                     wrote_slowly || stall_ms > most_stall);
+	pace->accounts =
+		adjust(pace->accounts, size.accounts, least.accounts, wrote_quickly, wrote_slowly);
 }

@@ -9,7 +9,8 @@
 struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollment **list,
                                       size_t count);
 
-/* A batch of this size took that long. */
-void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t duration_ms);
+/* A batch of this size took write_ms in slurmdbd, and then stall_ms until slurmctld had it. */
+void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t write_ms,
+                       int64_t stall_ms);
 
 #endif

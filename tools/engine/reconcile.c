@@ -3,6 +3,7 @@
 #include "tools/engine/reconcile.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/plan/ownership.h"
@@ -129,17 +130,17 @@ static size_t batch_length(const struct step *steps, size_t count, size_t most_r
 	return length;
 }
 
-/* Leaves slurmctld as much time for others as it took for us, and lets other writers in. */
-static void pace(struct run *run)
+/* Leaves slurmctld as much time for others as it took for us, and lets other writers in. The time
+ * that a batch spends in slurmdbd counts as such a rest. */
+static void pace(struct run *run, int64_t batch_ms)
 {
-	const int64_t waited = run->tally.waited_ms;
+	const int64_t waited = run->tally.waited_ms, rested = batch_ms - waited;
 
 	if (waited > SLOW_BATCH_MS && run->batch_rows / 2 >= FEWEST_ROWS)
 		run->batch_rows /= 2;
 	else if (waited < SLOW_BATCH_MS / 2 && run->batch_rows * 2 <= MOST_ROWS)
 		run->batch_rows *= 2;
-	clock_sleep_ms((waited < SLOW_BATCH_MS ? waited : SLOW_BATCH_MS) +
-	               INT64_C(2) * WRITER_RETRY_MS);
+	clock_sleep_ms(MAX(MIN(waited, SLOW_BATCH_MS) - rested, 0) + INT64_C(2) * WRITER_RETRY_MS);
 }
 
 bool run_may_go_on(struct run *run, size_t change_count)
@@ -160,14 +161,16 @@ bool run_write_changes(struct run *run, const struct plan *plan, bool structural
 {
 	struct steps steps = steps_of(plan, structural);
 	bool written = true;
+	int64_t began = 0;
 
 	if (!structural)
 		array_sort(steps.items, steps.count, sizeof(*steps.items), by_kind_and_values);
 	for (size_t at = 0, length; written && at < steps.count; at += length) {
 		if (at)
-			pace(run);
+			pace(run, clock_ms() - began);
 		if (!run_may_go_on(run, plan->changes.count))
 			break;
+		began = clock_ms();
 		length = batch_length(&steps.items[at], steps.count - at, run->batch_rows);
 		written = batch_write(run->writer, plan, &steps.items[at], length,
 		                      run->options->adopt, &run->tally, err);
