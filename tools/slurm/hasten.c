@@ -12,7 +12,12 @@
 #include "common/base/clock.h"
 #include "tools/slurm/compat.h"
 
-enum { DESCRIPTORS_TRIED = 1024, MOST_SOCKETS = 8, NUDGES_PER_SEARCH = 20 };
+enum {
+	DESCRIPTORS_TRIED = 1024,
+	MOST_SOCKETS = 8,
+	NUDGES_PER_SEARCH = 20,
+	NUDGES_PER_REVIEW = 200
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t begun = PTHREAD_COND_INITIALIZER;
@@ -53,7 +58,7 @@ static void *keep_nudging(void *unused)
 
 	for (unsigned nudges = 0;; nudges++) {
 		await_caller();
-		if (nudges % NUDGES_PER_SEARCH == 0)
+		if (nudges % (count ? NUDGES_PER_REVIEW : NUDGES_PER_SEARCH) == 0)
 			count = find_sockets(sockets);
 		for (size_t i = 0; i < count; i++)
 			setsockopt(sockets[i], IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
