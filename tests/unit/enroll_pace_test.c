@@ -83,6 +83,9 @@ static void a_cost_that_every_batch_has_does_not_keep_batches_small(void **state
 {
 	(void)state;
 	fill(1);
+	learn(1, 500, 1500);
+	assert_int_equal(choose(), 200);
+	pace = (struct enroll_pace){0};
 	assert_int_equal(size_after(2, 1500, 2), 200);
 	assert_int_equal(size_after(8, 3500, 2), 200); /* the site has grown */
 	assert_int_equal(size_after(8, 60000, 2), 20);

@@ -20,6 +20,8 @@ enum {
 	TICK_MS = 250,
 	POLL_MS = 1000,
 	RETRY_MS = 2000,
+	LULL_MS = 200,
+	LONGEST_GATHERING_MS = 2000,
 	MOVES_MS = 2000,
 	BLIND_RELOAD_MS = 30000,
 	/* A poll takes milliseconds, so one that is slow shows a fault. A change may take seconds.
@@ -242,6 +244,19 @@ static void gather(int timeout_ms)
 	pulse();
 }
 
+/* Each commit has a high fixed cost, so a crowd that is still arriving is waited for. */
+static void await_lull(void)
+{
+	const int64_t deadline = clock_ms() + LONGEST_GATHERING_MS;
+
+	for (size_t before = 0; waiting.count > 1 && clock_ms() < deadline &&
+	                        (waiting.count > before || desk_waiting_count() > waiting.count);) {
+		before = waiting.count;
+		clock_sleep_ms(LULL_MS);
+		gather(0);
+	}
+}
+
 static void enroll_waiting(void)
 {
 	struct error err;
@@ -338,7 +353,11 @@ void *clerk_run(void *unused)
 {
 	(void)unused;
 	for (int wait = 0;;) {
+		const size_t left_over = waiting.count;
+
 		gather(wait);
+		if (waiting.count > left_over)
+			await_lull();
 		wait = TICK_MS;
 
 		const bool is_active = catch_up();

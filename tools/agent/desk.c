@@ -29,7 +29,7 @@ struct kept_answer {
 
 static struct channel *returns;
 static struct applicant *applicants[MAX_APPLICANTS];
-static size_t applicant_count;
+static _Atomic size_t applicant_count; /* the clerk reads it too, as a hint */
 static struct kept_answer kept[MAX_ANSWERS - MAX_LOOKUPS];
 static size_t kept_count;
 static int64_t bulletin_due;

@@ -12,6 +12,7 @@ void desk_receive(const struct miss *miss);
 /* Sends a bulletin if there is news, or one is due. */
 void desk_step(void);
 
+/* From any thread. */
 size_t desk_waiting_count(void);
 bool desk_is_looking_up(uid_t uid);
 

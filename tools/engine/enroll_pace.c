@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 enum { SHORTEST_STALL_MS = 300, SHORTEST_WRITE_MS = 2000, LONGEST_MS = 6000, LARGEST = 200 };
+enum { STALL_MS_PER_USER = 6 };
 
 /* Slurm 22.05 pays for each change of account within a batch. */
 static const struct enroll_pace first = {.users = 50, .accounts = 10};
@@ -97,6 +98,9 @@ void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_
 	pace->users = adjust(pace->users, size.users, least.users,
 	                     wrote_quickly && stall_ms <= most_stall * 3 / 4,
 	                     wrote_slowly || stall_ms > most_stall);
+	/* A lone user shows the rebuild by itself, and so how many more would hardly add to it. */
+	if (size.users == 1)
+		pace->users = MAX(pace->users, MIN((size_t)stall_ms / STALL_MS_PER_USER, LARGEST));
 	pace->accounts =
 		adjust(pace->accounts, size.accounts, least.accounts, wrote_quickly, wrote_slowly);
 }
