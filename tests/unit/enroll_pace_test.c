@@ -91,6 +91,15 @@ static void a_cost_that_every_batch_has_does_not_keep_batches_small(void **state
 	assert_int_equal(size_after(8, 60000, 2), 20);
 }
 
+static void nor_does_one_that_every_commit_has_in_slurmdbd(void **state)
+{
+	(void)state;
+	fill(1);
+	learn(COUNT, 2500, 200);
+	learn(COUNT, 2800, 200);
+	assert_int_equal(choose(), 200);
+}
+
 static void a_cost_that_every_user_has_does(void **state)
 {
 	(void)state;
@@ -131,6 +140,7 @@ int main(void)
 		TEST(a_batch_is_bounded_in_accounts),
 		TEST(the_size_follows_the_time_that_the_last_batch_took),
 		TEST(a_cost_that_every_batch_has_does_not_keep_batches_small),
+		TEST(nor_does_one_that_every_commit_has_in_slurmdbd),
 		TEST(a_cost_that_every_user_has_does),
 		TEST(whoever_failed_alone_waits_for_the_rest),
 		TEST(namesakes_go_in_separate_batches),

@@ -25,7 +25,7 @@ struct enrollment {
 /* How large the next batch may be. Zeroed before the first. */
 struct enroll_pace {
 	size_t users, accounts;
-	int64_t rebuild_ms; /* what slurmctld took for the first batch, or the last small one */
+	int64_t small_write_ms, small_stall_ms; /* of the first batch, or the last small one */
 };
 
 /* Takes one batch from those that are pending, sorted by account, and may reorder the list. One

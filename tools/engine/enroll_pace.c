@@ -82,18 +82,27 @@ static size_t adjust(size_t limit, size_t used, size_t floor, bool is_quick, boo
 	return MAX(floor, MIN(limit, LARGEST));
 }
 
-/* slurmctld rebuilds its tree for each commit, whatever its size. On a large site that is most of
- * the cost, which more and smaller batches would only repeat. So the bounds grow with it. */
+static int64_t bounded(int64_t duration_ms, int64_t shortest_ms)
+{
+	return MIN(MAX(duration_ms, shortest_ms), LONGEST_MS);
+}
+
+/* slurmctld rebuilds its tree for each commit, whatever its size, and later releases of slurmdbd do
+ * too. On a large site that is most of the cost, which more and smaller batches would only repeat.
+ * So a batch is judged against a small one. */
 void enroll_pace_learn(struct enroll_pace *pace, struct enroll_pace size, int64_t write_ms,
                        int64_t stall_ms)
 {
-	if (!pace->rebuild_ms || size.users <= least.users)
-		pace->rebuild_ms = stall_ms;
+	if (!pace->small_write_ms || size.users <= least.users) {
+		pace->small_write_ms = write_ms;
+		pace->small_stall_ms = stall_ms;
+	}
 
-	const int64_t most_stall =
-		MIN(MAX(pace->rebuild_ms * 7 / 4, SHORTEST_STALL_MS), LONGEST_MS);
-	const int64_t most_write = MIN(MAX(pace->rebuild_ms * 4, SHORTEST_WRITE_MS), LONGEST_MS);
-	const bool wrote_quickly = write_ms <= most_write / 2, wrote_slowly = write_ms > most_write;
+	const int64_t most_stall = bounded(pace->small_stall_ms * 7 / 4, SHORTEST_STALL_MS);
+	const int64_t most_extra =
+		bounded(MAX(pace->small_stall_ms * 4, pace->small_write_ms), SHORTEST_WRITE_MS);
+	const int64_t extra = write_ms - MIN(pace->small_write_ms, LONGEST_MS);
+	const bool wrote_quickly = extra <= most_extra / 2, wrote_slowly = extra > most_extra;
 
 	pace->users = adjust(pace->users, size.users, least.users,
 	                     wrote_quickly && stall_ms <= most_stall * 3 / 4,
