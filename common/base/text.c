@@ -26,9 +26,11 @@ bool text_next_item(const char **rest, struct span *item)
 {
 	if (!*rest)
 		return false;
-	item->start = *rest + strspn(*rest, ",");
-	item->length = strcspn(item->start, ",");
-	*rest = item->start + item->length;
+	while (**rest == ',')
+		++*rest;
+	item->start = *rest;
+	*rest = strchrnul(item->start, ',');
+	item->length = (size_t)(*rest - item->start);
 	return item->length > 0;
 }
 

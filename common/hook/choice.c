@@ -55,13 +55,18 @@ bool placement_resolve(struct placement *place, const struct snapshot *snap,
                        const struct job_request *request)
 {
 	place->snap = snap;
-	place->user = snapshot_find_user(snap, request->uid);
 	place->partition_count = place->qos_count = place->reservation_count = 0;
-	return resolve_list(snap, TABLE_RESERVATIONS, request->reservation, place->reservations,
-	                    MAX_JOB_RESERVATIONS, &place->reservation_count) &&
-	       resolve_partitions(place, request->partitions) &&
-	       resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
-	                    &place->qos_count);
+
+	const bool resolved =
+		resolve_list(snap, TABLE_RESERVATIONS, request->reservation, place->reservations,
+	                     MAX_JOB_RESERVATIONS, &place->reservation_count) &&
+		resolve_partitions(place, request->partitions) &&
+		resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
+	                     &place->qos_count);
+
+	/* Last, so that the row has time to arrive after snapshot_prefetch_user. */
+	place->user = snapshot_find_user(snap, request->uid);
+	return resolved;
 }
 
 const struct partition_row *placement_partition(const struct placement *place, uint32_t index)
@@ -267,17 +272,39 @@ static uint32_t expand_item(const struct placement *place, struct span item)
 	return snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name));
 }
 
-static uint32_t first_valid(const struct placement *place, text_ref accounts, enum access worst)
+static const struct choice no_choice = {CHOICE_NONE, ROW_NONE, ACCESS_NOT_A_MEMBER, NULL};
+
+/* Most accounts that fail, fail here, which spares them the full judgment. */
+static bool any_partition_lets_in(const struct placement *place, uint32_t account)
+{
+	for (uint32_t i = 0; i < place->partition_count; i++)
+		if (snapshot_bit(place->snap, placement_partition(place, i)->account_bits, account))
+			return true;
+	return false;
+}
+
+/* no_choice if the account has less access than worst: ACCESS_FULL or ACCESS_PARTIAL. */
+static inline struct choice try_account(const struct placement *place, enum choice_reason reason,
+                                        uint32_t account, enum access worst)
+{
+	if (!any_partition_lets_in(place, account))
+		return no_choice;
+
+	const struct assoc_row *assoc;
+	const enum access access = choice_judge(place, account, &assoc);
+
+	return access <= worst ? (struct choice){reason, account, access, assoc} : no_choice;
+}
+
+static struct choice first_valid(const struct placement *place, enum choice_reason reason,
+                                 text_ref accounts, enum access worst)
 {
 	const char *rest = snapshot_text(place->snap, accounts);
+	struct choice choice = no_choice;
 
-	for (struct span item; text_next_item(&rest, &item);) {
-		const uint32_t account = expand_item(place, item);
-
-		if (account != ROW_NONE && choice_judge(place, account, NULL) <= worst)
-			return account;
-	}
-	return ROW_NONE;
+	for (struct span item; choice.reason == CHOICE_NONE && text_next_item(&rest, &item);)
+		choice = try_account(place, reason, expand_item(place, item), worst);
+	return choice;
 }
 
 /* The user's own DefaultAccount for a partition, or for all of them. */
@@ -308,48 +335,48 @@ static struct choice pick_by_policy(const struct placement *place, enum access w
 			const text_ref accounts = reason == CHOICE_USER_LINE
 			                                  ? user_line_for(place, partition)
 			                                  : partition->default_accounts;
-			const uint32_t account = first_valid(place, accounts, worst);
+			const struct choice choice =
+				accounts ? first_valid(place, reason, accounts, worst) : no_choice;
 
-			if (account != ROW_NONE)
-				return (struct choice){reason, account};
+			if (choice.reason != CHOICE_NONE)
+				return choice;
 		}
 	}
-	return (struct choice){CHOICE_NONE, ROW_NONE};
+	return no_choice;
 }
 
 static struct choice pick_any(const struct placement *place, enum access worst)
 {
-	struct choice choice = {CHOICE_NONE, ROW_NONE};
-	bool choice_is_bound = false;
+	struct choice choice = no_choice;
 
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(place, &cursor)) != ROW_NONE;) {
-		const struct assoc_row *assoc;
+		const struct choice next = try_account(place, CHOICE_ONLY_ONE, account, worst);
 
-		if (choice_judge(place, account, &assoc) > worst)
+		if (next.reason == CHOICE_NONE)
 			continue;
-		if (choice.reason == CHOICE_NONE ||
-		    (!choice_is_bound && assoc->partition != ROW_NONE)) {
-			choice.account = account;
-			choice_is_bound = assoc->partition != ROW_NONE;
-		}
-		choice.reason =
-			choice.reason == CHOICE_NONE ? CHOICE_ONLY_ONE : CHOICE_FIRST_OF_SEVERAL;
+
+		const bool is_first = choice.reason == CHOICE_NONE;
+
+		if (is_first ||
+		    (choice.assoc->partition == ROW_NONE && next.assoc->partition != ROW_NONE))
+			choice = next;
+		if (!is_first)
+			choice.reason = CHOICE_FIRST_OF_SEVERAL;
 	}
 	return choice;
 }
 
 static struct choice pick(const struct placement *place, enum access worst)
 {
-	const uint32_t usual[] = {place->user->default_account, place->user->other_default};
-	const struct choice by_policy = pick_by_policy(place, worst);
+	const struct user_row *user = place->user;
+	struct choice choice = pick_by_policy(place, worst);
 
-	if (by_policy.reason != CHOICE_NONE)
-		return by_policy;
-	for (size_t i = 0; i < COUNT_OF(usual); i++)
-		if (usual[i] != ROW_NONE && choice_judge(place, usual[i], NULL) <= worst)
-			return (struct choice){CHOICE_SLURM_DEFAULT, usual[i]};
-	return pick_any(place, worst);
+	if (choice.reason == CHOICE_NONE)
+		choice = try_account(place, CHOICE_SLURM_DEFAULT, user->default_account, worst);
+	if (choice.reason == CHOICE_NONE && user->other_default != ROW_NONE)
+		choice = try_account(place, CHOICE_SLURM_DEFAULT, user->other_default, worst);
+	return choice.reason != CHOICE_NONE ? choice : pick_any(place, worst);
 }
 
 struct choice choice_make(const struct placement *place)
@@ -359,6 +386,7 @@ struct choice choice_make(const struct placement *place)
 	/* A job that the default can run is not one to refuse for want of a unique account. */
 	if (full.reason == CHOICE_FIRST_OF_SEVERAL &&
 	    snapshot_has(place->snap, SNAPSHOT_UNIQUE_CHOICE) && choice_default_works(place))
-		return (struct choice){CHOICE_SLURM_DEFAULT, place->user->default_account};
+		return try_account(place, CHOICE_SLURM_DEFAULT, place->user->default_account,
+		                   ACCESS_PARTIAL);
 	return full.reason != CHOICE_NONE ? full : pick(place, ACCESS_PARTIAL);
 }

@@ -54,6 +54,8 @@ enum choice_reason {
 struct choice {
 	enum choice_reason reason;
 	uint32_t account;
+	enum access access;            /* these two as choice_judge gives them */
+	const struct assoc_row *assoc; /* NULL with CHOICE_NONE */
 };
 
 /* For a job that names no account. Settles for ACCESS_PARTIAL only if no account has more. */

@@ -121,7 +121,6 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
                                               enum freshness freshness, struct verdict *verdict)
 {
 	const uint32_t usual = place->user->default_account;
-	const struct assoc_row *assoc;
 
 	/* The account that we would prefer may be gone by now. */
 	if (freshness == FRESHNESS_STALE && choice_default_works(place))
@@ -145,9 +144,9 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
 
 	if (choice.account != usual || (has_two_defaults && !choice_default_works(place)))
 		verdict->account = name;
-	if (choice_judge(place, choice.account, &assoc) == ACCESS_PARTIAL)
+	if (choice.access == ACCESS_PARTIAL)
 		advise_against(place, name, ACCESS_PARTIAL, verdict);
-	return verdict->account || !has_two_defaults ? assoc : NULL;
+	return verdict->account || !has_two_defaults ? choice.assoc : NULL;
 }
 
 void decide_submit(const struct snapshot *snap, enum freshness freshness,

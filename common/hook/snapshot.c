@@ -11,6 +11,15 @@ uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count)
 	return (uint32_t)((uint64_t)hash * slot_count >> 32);
 }
 
+void snapshot_prefetch_user(const struct snapshot *snap, uid_t uid)
+{
+	const uint32_t slot = snapshot_home_slot(uid, snapshot_count(snap, TABLE_USERS));
+	const struct user_row *row = snapshot_row(snap, TABLE_USERS, slot);
+
+	__builtin_prefetch(row);
+	__builtin_prefetch((const char *)(row + 1) - 1); /* it may end in the next cache line */
+}
+
 const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid)
 {
 	const uint32_t count = snapshot_count(snap, TABLE_USERS);
@@ -26,12 +35,6 @@ const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid
 		slot = slot + 1 < count ? slot + 1 : 0;
 	}
 	return NULL;
-}
-
-const struct assoc_row *snapshot_user_assoc(const struct snapshot *snap,
-                                            const struct user_row *user, uint32_t index)
-{
-	return snapshot_row(snap, TABLE_ASSOCS, user->assocs.first + index);
 }
 
 const char *snapshot_name(const struct snapshot *snap, enum snapshot_table table, uint32_t index)

@@ -220,10 +220,16 @@ static inline bool snapshot_bit(const struct snapshot *snap, struct rows bits, u
 	return snapshot_word(snap, bits, index / 32) >> index % 32 & 1;
 }
 
+static inline const struct assoc_row *
+snapshot_user_assoc(const struct snapshot *snap, const struct user_row *user, uint32_t index)
+{
+	return snapshot_row(snap, TABLE_ASSOCS, user->assocs.first + index);
+}
+
 /* NULL if uid has no association. */
 const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid);
-const struct assoc_row *snapshot_user_assoc(const struct snapshot *snap,
-                                            const struct user_row *user, uint32_t index);
+/* On a large site the user's row is the one thing that a decision does not find in the cache. */
+void snapshot_prefetch_user(const struct snapshot *snap, uid_t uid);
 
 /* For the tables whose rows start with a name: accounts, partitions, reservations and QOS. */
 uint32_t snapshot_find(const struct snapshot *snap, enum snapshot_table table, struct span name);

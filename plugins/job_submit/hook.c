@@ -15,7 +15,7 @@ struct call {
 	const struct snapshot *snap;
 	job_desc_msg_t *desc;
 	char **message;
-	struct job_request request;
+	const struct job_request *request;
 	struct verdict verdict;
 };
 
@@ -28,8 +28,8 @@ static void tell_user(const struct call *call, const char *text)
 
 static void post_event(const struct call *call, enum event_kind kind, const char *prefix)
 {
-	const struct user_row *user = snapshot_find_user(call->snap, call->request.uid);
-	struct event event = {.kind = kind, .uid = call->request.uid};
+	const struct user_row *user = snapshot_find_user(call->snap, call->request->uid);
+	struct event event = {.kind = kind, .uid = call->request->uid};
 
 	text_copy(event.user, sizeof(event.user),
 	          user ? snapshot_text(call->snap, user->name) : NULL);
@@ -52,9 +52,9 @@ static void report(struct call *call, enum event_kind kind)
 
 static struct miss miss_of(const struct call *call)
 {
-	struct miss miss = {.uid = call->request.uid};
+	struct miss miss = {.uid = call->request->uid};
 
-	text_copy(miss.account, sizeof(miss.account), call->request.account);
+	text_copy(miss.account, sizeof(miss.account), call->request->account);
 	text_copy(miss.partitions, sizeof(miss.partitions), call->verdict.partitions);
 	return miss;
 }
@@ -150,12 +150,13 @@ static int ask_agent(struct call *call)
 
 static void charge_account(const struct call *call)
 {
-	char note[NEED_SIZE] = "chose account ";
-
-	description_set_account(call->desc, call->verdict.account);
+	char note[NEED_SIZE];
 	/* Not SAY: formatting would take as long as the decision. */
-	strncat(note, call->verdict.account, sizeof(note) - strlen(note) - 1);
-	text_defuse(note);
+	char *name = stpcpy(note, "chose account ");
+
+	strncat(name, call->verdict.account, sizeof(note) - (size_t)(name - note) - 1);
+	text_defuse(name);
+	description_set_account(call->desc, call->verdict.account);
 	description_add_note(call->desc, note);
 	if (snapshot_has(call->snap, SNAPSHOT_NOTIFY))
 		tell_user(call, note);
@@ -223,10 +224,10 @@ static bool is_put_off(const struct call *call, decision *decide, enum freshness
 	    (action != ACTION_PASS && action != ACTION_ADVISE && action != ACTION_PEND_OVERSIZE))
 		return false;
 	if (decide == decide_update) {
-		admission_update(call->board, call->snap, &call->request);
+		admission_update(call->board, call->snap, call->request);
 		return false;
 	}
-	if (admission_submit(call->board, call->snap, freshness, &call->request, &call->verdict,
+	if (admission_submit(call->board, call->snap, freshness, call->request, &call->verdict,
 	                     call->desc))
 		return false;
 	if (!COMPAT_RETRY_IS_SILENT)
@@ -243,8 +244,14 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 	int result = SLURM_SUCCESS;
 
 	if (lease.value) {
-		struct call call = {board, lease.value, desc, message, *request, {0}};
+		struct call call; /* deciding sets the verdict, which is too large to clear first */
 
+		snapshot_prefetch_user(lease.value, request->uid);
+		call.board = board;
+		call.snap = lease.value;
+		call.desc = desc;
+		call.message = message;
+		call.request = request;
 		decide(call.snap, freshness, request, &call.verdict);
 		if (freshness != FRESHNESS_LIVE && call.verdict.action == ACTION_ADVISE)
 			SAY(call.verdict.message,

@@ -173,6 +173,7 @@ static int64_t time_one_job(uid_t uid, char *partition)
 	job.user_id = uid;
 	job.partition = partition;
 	job.min_cpus = 4;
+	job.het_job_offset = NO_VAL; /* as slurmctld marks a job that is not heterogeneous */
 
 	const int64_t began = now_ns(CLOCK_MONOTONIC);
 	const int result = hook_submit(board, &job, &message);

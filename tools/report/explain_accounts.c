@@ -98,9 +98,10 @@ static bool add_partition(const struct subject *subject, const char *names,
 	decide_submit(subject->snap, FRESHNESS_LIVE, &request, &verdict);
 
 	struct json_object *entry = json_put_object(list, NULL);
-	const struct choice choice = verdict.action == ACTION_REFUSE_AMBIGUOUS
-	                                     ? (struct choice){CHOICE_NONE, ROW_NONE}
-	                                     : choice_make(&place);
+	const struct choice choice =
+		verdict.action == ACTION_REFUSE_AMBIGUOUS
+			? (struct choice){.reason = CHOICE_NONE, .account = ROW_NONE}
+			: choice_make(&place);
 
 	json_put_text(entry, "name", names);
 	json_put_text(entry, "account",
