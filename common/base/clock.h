@@ -9,4 +9,7 @@ int64_t clock_ms(void);
 /* Not for the hook. A signal may end the sleep early. */
 void clock_sleep_ms(int64_t duration);
 
+/* Sleeps between two polls: 10 ms at first, doubling to 320. *pause_ms starts at 0. */
+void clock_back_off(int64_t *pause_ms);
+
 #endif

@@ -136,12 +136,3 @@ bool text_to_number(const char *text, uint64_t *number)
 	*number = strtoull(text, &end, 10);
 	return errno == 0 && *end == '\0';
 }
-
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-	const unsigned char *byte = bytes;
-
-	while (size--)
-		hash = (hash ^ *byte++) * UINT64_C(0x100000001b3);
-	return hash;
-}

@@ -16,7 +16,7 @@ struct item {
 
 static bool is_readable(const char *list)
 {
-	return list && strnlen(list, MAX_LIST_LENGTH) < MAX_LIST_LENGTH;
+	return strnlen(list, MAX_LIST_LENGTH) < MAX_LIST_LENGTH;
 }
 
 /* Digits, and perhaps a letter for a power of 1024. */
@@ -112,7 +112,7 @@ uint64_t asked_licenses(const char *list, const char *name)
 	uint64_t total = 0;
 
 	/* With "a|b", either will do. */
-	if (!is_readable(list) || strchr(list, '|'))
+	if (!list || !is_readable(list) || strchr(list, '|'))
 		return 0;
 	while (*(list += strspn(list, ",;"))) {
 		const struct span text = {list, strcspn(list, ",;")};

@@ -9,6 +9,11 @@
 #include "common/plan/limits.h"
 #include "common/site/access.h"
 
+/* What makes a profile. All four are interned, so equal addresses mean an equal profile. */
+struct traits {
+	const void *limits, *grp_tres, *qos, *default_qos;
+};
+
 struct builder {
 	const struct site *site;
 	const struct view *view;
@@ -16,6 +21,10 @@ struct builder {
 	struct packer *packer;
 	struct limits *limits;
 	struct map profiles;
+	struct latest {
+		struct traits traits;
+		uint32_t profile;
+	} * latest; /* by account, since its users are mostly alike */
 };
 
 /* The hook judges by the value that Slurm enforces, and only where the policy asks for a cap. */
@@ -64,24 +73,24 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 	return packer_add(b->packer, TABLE_PROFILES, &row, 1).first;
 }
 
-static uint32_t profile_of(struct builder *b, const struct site_assoc *assoc)
+static uint32_t profile_of(struct builder *b, const struct site_assoc *assoc, uint32_t account)
 {
 	const struct user_limits *limits = limits_for(b->limits, assoc->user, assoc->account, NULL);
+	const struct traits traits = {limits, assoc->grp_tres, assoc->qos, assoc->default_qos};
+	struct latest *latest = &b->latest[account];
 	char key[80];
 
-	/* All four are interned, so equal addresses mean an equal profile. */
-	snprintf(key, sizeof(key), "%p%p%p%p", (const void *)limits, (const void *)assoc->grp_tres,
-	         (const void *)assoc->qos, (const void *)assoc->default_qos);
+	if (memcmp(&latest->traits, &traits, sizeof(traits)) == 0)
+		return latest->profile;
+	snprintf(key, sizeof(key), "%p%p%p%p", traits.limits, traits.grp_tres, traits.qos,
+	         traits.default_qos);
 
 	const struct map_entry *known = map_find(&b->profiles, key);
 
-	if (known)
-		return (uint32_t)known->number;
-
-	const uint32_t profile = add_profile(b, assoc, limits);
-
-	map_add(&b->profiles, key)->number = profile;
-	return profile;
+	*latest = (struct latest){traits,
+	                          known ? (uint32_t)known->number : add_profile(b, assoc, limits)};
+	map_add(&b->profiles, key)->number = latest->profile;
+	return latest->profile;
 }
 
 /* Slurm matches an association's partition in any letter case. */
@@ -109,7 +118,7 @@ static int by_uid_and_place(const void *left, const void *right)
 		return COMPARE(a->row.account, b->row.account);
 	if (a->row.partition != b->row.partition)
 		return COMPARE(a->row.partition, b->row.partition);
-	return (a->assoc > b->assoc) - (a->assoc < b->assoc);
+	return COMPARE(a->assoc, b->assoc);
 }
 
 /* Slurm goes by the uid alone, so the rows of all its names are one user's. */
@@ -148,7 +157,7 @@ static struct rows add_assocs(struct builder *b, const struct member *members, s
 
 		struct assoc_row row = member->row;
 
-		row.profile = profile_of(b, member->assoc);
+		row.profile = profile_of(b, member->assoc, row.account);
 		if (!last || last->account != row.account || last->partition != row.partition)
 			*(last = last ? last + 1 : rows) = row;
 		else if (last->profile != row.profile) /* either name's caps may be the ones */
@@ -191,21 +200,16 @@ static const struct site_assoc *next_name(const struct member *members, size_t c
 	return next;
 }
 
-static void note_default(const struct site *site, const char *name, struct user_row *user)
+static void note_default(const struct member *members, size_t count, const char *name,
+                         struct user_row *user)
 {
-	size_t count;
-	const struct site_assoc *assocs = site_user_assocs(site, name, &count);
-
-	for (size_t i = 0; i < count; i++) {
-		if (!assocs[i].is_default)
+	for (const struct member *member = members; member < members + count; member++) {
+		if (!member->assoc->is_default || strcasecmp(member->assoc->user, name) != 0)
 			continue;
-
-		const uint32_t account = layout_account(site, assocs[i].account);
-
 		if (user->default_account == ROW_NONE)
-			user->default_account = account;
-		else if (account != user->default_account)
-			user->other_default = account;
+			user->default_account = member->row.account;
+		else if (member->row.account != user->default_account)
+			user->other_default = member->row.account;
 	}
 }
 
@@ -224,7 +228,7 @@ static struct user_row make_user(struct builder *b, const struct member *members
 	for (const struct site_assoc *named = NULL; (named = next_name(members, count, named));) {
 		if (!user.name)
 			user.name = packer_add_text(b->packer, named->user);
-		note_default(b->site, named->user, &user);
+		note_default(members, count, named->user, &user);
 		add_choices(b, named->user, &user);
 	}
 	return user;
@@ -312,6 +316,7 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 		.progress = progress,
 		.packer = packer_create(),
 		.limits = limits_create(view, site, site),
+		.latest = must_alloc(site->account_count, sizeof(struct latest)),
 	};
 	struct snapshot_settings settings = {
 		.flags = flags_of(site, view),
@@ -324,6 +329,7 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 	layout_pack(b.packer, site, view, &settings);
 	add_users(&b);
 	map_clear(&b.profiles, NULL);
+	free(b.latest);
 	limits_destroy(b.limits);
 	return packer_finish(b.packer, &settings);
 }

@@ -250,6 +250,15 @@ const struct site_assoc *site_user_assocs(const struct site *site, const char *u
 	return *count ? &site->assocs[first] : NULL;
 }
 
+const char **site_list_users(const struct site_assoc *rows, size_t count)
+{
+	const char **users = must_alloc(count, sizeof(*users));
+
+	for (size_t i = 0; i < count; i++)
+		users[i] = rows[i].user;
+	return users;
+}
+
 const struct site_qos *site_find_qos(const struct site *site, const char *name)
 {
 	for (size_t i = 0; i < site->qos_count; i++)

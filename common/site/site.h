@@ -151,6 +151,8 @@ const struct site_assoc *site_find_account(const struct site *site, const char *
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
+/* Each row's user, in an array that the caller frees. */
+const char **site_list_users(const struct site_assoc *rows, size_t count);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);

@@ -52,6 +52,11 @@ bool gate_same(const struct split *split, const struct gate *a, const struct gat
 	       !exceeds(split, &b->share, &a->share);
 }
 
+bool amounts_any(const struct amounts *amounts)
+{
+	return memcmp(amounts, &(struct amounts){0}, sizeof(*amounts)) != 0;
+}
+
 void backlog_add(struct backlog *backlog, const struct amounts *size, uint64_t count)
 {
 	for (size_t i = 0; i < backlog->count; i++) {
@@ -219,8 +224,7 @@ static bool set_targets(const struct split *split, struct place *line)
 	bool someone_is_short = false, has_met_joint = false;
 
 	for (size_t i = 0; i < split->member_count; i++) {
-		if (!has_met_joint &&
-		    exceeds(split, &line[i].member->joint, &(struct amounts){0})) {
+		if (!has_met_joint && amounts_any(&line[i].member->joint)) {
 			keep_for_partners(split, line, i, &left);
 			has_met_joint = true;
 		}

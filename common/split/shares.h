@@ -80,6 +80,7 @@ enum split_move split_decide(struct split *split, int64_t now);
 bool gate_same(const struct split *split, const struct gate *a, const struct gate *b);
 
 void amounts_add(struct amounts *sum, const struct amounts *more);
+bool amounts_any(const struct amounts *amounts);
 
 /* Sizes past the last that fits are left out: they get their place as the others run. */
 void backlog_add(struct backlog *backlog, const struct amounts *size, uint64_t count);

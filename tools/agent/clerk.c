@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "tools/agent/channel.h"
 #include "tools/agent/desk.h"
+#include "tools/agent/echo.h"
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/news.h"
@@ -268,7 +269,11 @@ static void enroll_waiting(void)
 
 	for (size_t i = 0; i < waiting.count; i++)
 		list[i] = &((struct applicant *)waiting.items[i])->enrollment;
-	if (!waiting.count || enroll_batch(writer, list, waiting.count, &pace, &err)) {
+
+	const bool done = !waiting.count || enroll_batch(writer, list, waiting.count, &pace, &err);
+
+	echo_end_write();
+	if (done) {
 		atomic_store(&trouble, TROUBLE_NONE);
 		health_clear(CONCERN_ENROLLING);
 	} else if (!is_outage()) {
@@ -346,6 +351,7 @@ void clerk_open(const struct local_config *config)
 	inbox = channel_create();
 	writer = writer_create(config);
 	writer->on_progress = between_batches;
+	writer->on_adding = watcher_expect_write;
 	pulse();
 }
 

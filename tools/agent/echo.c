@@ -1,6 +1,8 @@
 #include "tools/agent/echo.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
@@ -8,9 +10,18 @@
 
 const int64_t echo_ms[ECHO_COUNT] = {500, 1500, 6000};
 
+struct echo {
+	enum echo_kind kind;
+	struct site *rows;
+	int64_t since, due;
+	size_t readings;
+	uint64_t write;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct echo *echoes;
 static size_t echo_count;
+static _Atomic uint64_t write_count, open_write; /* the second is 0 between writes */
 
 static void put(const struct echo *echo)
 {
@@ -19,16 +30,7 @@ static void put(const struct echo *echo)
 	pthread_mutex_unlock(&lock);
 }
 
-void echo_add(const struct names *users, struct site *added)
-{
-	struct echo echo = {.added = added};
-
-	for (size_t i = 0; i < users->count; i++)
-		names_add(&echo.users, users->items[i]);
-	put(&echo);
-}
-
-bool echo_take(struct echo *echo)
+static bool take(struct echo *echo)
 {
 	struct echo *next = NULL;
 
@@ -44,16 +46,85 @@ bool echo_take(struct echo *echo)
 	return next != NULL;
 }
 
-void echo_return(struct echo *echo, const struct site *read)
+void echo_add(const struct site_assoc *rows, size_t count, enum echo_kind kind)
 {
-	const struct site *added = echo->added;
+	struct echo echo = {kind, site_create(""), .since = clock_ms()};
 
-	if (read && echo->readings < ECHO_COUNT &&
-	    !(added && new_rows_are_in(read, added->assocs, added->assoc_count))) {
-		echo->due = clock_ms() + echo_ms[echo->readings++];
-		put(echo);
-		return;
+	for (size_t i = 0; i < count; i++)
+		site_add_assoc(echo.rows, &rows[i]);
+	if (kind == ECHO_IN_WRITING) {
+		echo.write = open_write = ++write_count;
+		echo.due = echo.since + ECHO_WRITE_PAUSE_MS / 2;
 	}
-	names_clear(&echo->users);
-	site_destroy(echo->added);
+	put(&echo);
+}
+
+void echo_end_write(void)
+{
+	open_write = 0;
+}
+
+bool echo_has_write(void)
+{
+	return open_write != 0;
+}
+
+static bool is_over(const struct echo *echo, const struct site *site)
+{
+	if (echo->kind == ECHO_IN_WRITING && echo->write != open_write)
+		return true;
+	return echo->kind != ECHO_CHANGED &&
+	       new_rows_are_in(site, echo->rows->assocs, echo->rows->assoc_count);
+}
+
+/* Each name costs slurmctld a pass over its rows, so one user of a commit is looked for first. */
+static bool read_users(const struct echo *echo, const struct site *site, echo_reader *read)
+{
+	const struct site_assoc *rows = echo->rows->assocs;
+	const size_t count = echo->rows->assoc_count;
+
+	if (echo->kind == ECHO_IN_WRITING && !new_rows_are_in(site, rows, 1)) {
+		if (!read(&rows->user, 1))
+			return false;
+		if (!new_rows_are_in(site, rows, 1) || is_over(echo, site))
+			return true;
+	}
+
+	const char **users = site_list_users(rows, count);
+	const bool done = read(users, count);
+
+	free(users);
+	return done;
+}
+
+/* False if that was the last reading. */
+static bool schedule(struct echo *echo)
+{
+	const int64_t now = clock_ms();
+
+	/* A question that comes during slurmctld's rebuild is answered as that ends, so little is
+	 * lost by asking less often in a long write. */
+	if (echo->kind == ECHO_IN_WRITING)
+		echo->due = now + ECHO_WRITE_PAUSE_MS / 2 + (now - echo->since) / 8;
+	else if (echo->readings < ECHO_COUNT)
+		echo->due = now + echo_ms[echo->readings++];
+	else
+		return false;
+	return true;
+}
+
+enum echo_result echo_follow(const struct site *site, echo_reader *read)
+{
+	struct echo echo;
+
+	if (!take(&echo))
+		return ECHO_NONE_DUE;
+
+	const bool failed = !is_over(&echo, site) && !read_users(&echo, site, read);
+
+	if (!failed && !is_over(&echo, site) && schedule(&echo))
+		put(&echo);
+	else
+		site_destroy(echo.rows);
+	return failed && echo.kind != ECHO_IN_WRITING ? ECHO_LOST : ECHO_FOLLOWED;
 }

@@ -1,33 +1,40 @@
-/* Users whose rows the watcher is to read again, several times: a transaction can show in slurmdbd
- * before slurmctld has it. */
+/* Rows whose users the watcher is to read again, several times: slurmdbd and slurmctld do not get a
+ * change at the same moment. */
 #ifndef STEWARD_AGENT_ECHO_H
 #define STEWARD_AGENT_ECHO_H
 
 #include <stdint.h>
 
-#include "common/base/names.h"
 #include "common/site/site.h"
 
-enum { ECHO_COUNT = 3 };
+enum { ECHO_COUNT = 3, ECHO_WRITE_PAUSE_MS = 50 };
 
 /* The pause before each reading after the first. */
 extern const int64_t echo_ms[ECHO_COUNT];
 
-struct echo {
-	struct names users;
-	struct site *added; /* if rows were only added, those rows; else NULL */
-	int64_t due;
-	size_t readings;
+enum echo_kind {
+	ECHO_CHANGED,
+	ECHO_ADDED, /* no reading is needed once they are there */
+	/* The same, for rows that the clerk is about to add. They are looked for until
+	 * echo_end_write: slurmctld can have them well before slurmdbd answers the commit. */
+	ECHO_IN_WRITING,
 };
 
-/* From any thread. Copies users, and takes added. */
-void echo_add(const struct names *users, struct site *added);
+/* These three are for any thread. The rows are copied; they are users' rows, and at least one. */
+void echo_add(const struct site_assoc *rows, size_t count, enum echo_kind kind);
+void echo_end_write(void);
+bool echo_has_write(void);
 
-/* One group whose time has come. False if there is none. */
-bool echo_take(struct echo *echo);
+enum echo_result {
+	ECHO_NONE_DUE,
+	ECHO_FOLLOWED,
+	ECHO_LOST, /* a reading failed, and nothing else will bring the change */
+};
 
-/* Puts it back for the next reading, unless what was read shows that none is needed. NULL, for a
- * reading that failed, ends it too. */
-void echo_return(struct echo *echo, const struct site *read);
+/* Merges these users' rows into the site that echo_follow was given. */
+typedef bool echo_reader(const char *const *users, size_t count);
+
+/* Does one reading whose time has come. */
+enum echo_result echo_follow(const struct site *site, echo_reader *read);
 
 #endif

@@ -10,20 +10,15 @@
 enum { GROUP_ROWS = 200, MOST_ROWS = 1000 };
 
 /* NULL unless each row still exists, and is a user's. */
-static struct site *find_users(struct database *db, const uint32_t *ids, size_t count,
-                               struct names *users)
+static struct site *find_rows(struct database *db, const uint32_t *ids, size_t count)
 {
 	struct error err;
 	struct site *rows = database_load_ids(db, ids, count, &err);
 
-	if (!rows || rows->assoc_count != count || rows->account_count) {
-		site_destroy(rows);
-		return NULL;
-	}
-	for (size_t i = 0; i < count; i++)
-		if (!i || rows->assocs[i].user != rows->assocs[i - 1].user)
-			names_add(users, rows->assocs[i].user);
-	return rows;
+	if (rows && rows->assoc_count == count && !rows->account_count)
+		return rows;
+	site_destroy(rows);
+	return NULL;
 }
 
 /* A value that passes for hand-set and yet has a record: one that has to go, or to be saved. */
@@ -51,13 +46,14 @@ static bool finds_work(const struct plan *plan, const struct writer *writer)
 	return found;
 }
 
-static bool are_in_order(struct writer *writer, const struct names *users)
+static bool are_in_order(struct writer *writer, const struct site *rows)
 {
-	const struct scope scope = {.users = (const char *const *)users->items,
-	                            .user_count = users->count};
+	const char **users = site_list_users(rows->assocs, rows->assoc_count);
+	const struct scope scope = {.users = users, .user_count = rows->assoc_count};
 	struct error err;
 	struct site *part = database_load(writer->db, &scope, &err);
 
+	free(users);
 	/* The record after the rows, since a writer records a value before it writes it. */
 	if (!part || !site_find_account(part, "root") || !store_refresh(writer->owned, &err)) {
 		site_destroy(part);
@@ -81,18 +77,16 @@ bool news_follow(struct writer *writer, const struct database_news *news)
 
 	for (size_t first = 0; is_narrow && first < news->row_count; first += GROUP_ROWS) {
 		const size_t left = news->row_count - first;
-		struct names users = {0};
-		struct site *rows = find_users(writer->db, news->row_ids + first,
-		                               left < GROUP_ROWS ? left : GROUP_ROWS, &users);
+		struct site *rows = find_rows(writer->db, news->row_ids + first,
+		                              left < GROUP_ROWS ? left : GROUP_ROWS);
 
 		is_narrow = rows != NULL;
 		if (is_narrow) {
-			watcher_expect_users(&users, news->has_modified ? NULL : rows);
-			in_order = in_order && are_in_order(writer, &users);
+			watcher_expect_rows(rows->assocs, rows->assoc_count,
+			                    news->has_modified ? ECHO_CHANGED : ECHO_ADDED);
+			in_order = in_order && are_in_order(writer, rows);
 		}
-		if (news->has_modified)
-			site_destroy(rows);
-		names_clear(&users);
+		site_destroy(rows);
 	}
 	if (!is_narrow)
 		watcher_expect_change();

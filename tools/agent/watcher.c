@@ -95,10 +95,15 @@ void watcher_expect_change(void)
 	channel_wake(inbox);
 }
 
-void watcher_expect_users(const struct names *users, struct site *added)
+void watcher_expect_rows(const struct site_assoc *rows, size_t count, enum echo_kind kind)
 {
-	echo_add(users, added);
+	echo_add(rows, count, kind);
 	channel_wake(inbox);
+}
+
+void watcher_expect_write(const struct site_assoc *rows, size_t count)
+{
+	watcher_expect_rows(rows, count, ECHO_IN_WRITING);
 }
 
 void watcher_reload(void)
@@ -292,8 +297,7 @@ static void publish(const struct edition *edition)
 	site_changed = false;
 }
 
-/* Gives the rows that were read, or NULL. */
-static struct site *refresh_users(const char *const *users, size_t count)
+static bool refresh_users(const char *const *users, size_t count)
 {
 	struct error err;
 
@@ -303,26 +307,44 @@ static struct site *refresh_users(const char *const *users, size_t count)
 	struct site *part =
 		controller_load_assocs(&(struct scope){.users = users, .user_count = count}, &err);
 
-	if (part) {
-		site_changed |= site_merge(site, part, users, count);
-		record_seen(part);
+	if (!part)
+		return false;
+	site_changed |= site_merge(site, part, users, count);
+	record_seen(part);
+	site_destroy(part);
+	return true;
+}
+
+static bool is_seen_enrolled(const struct enrollment *enrollment)
+{
+	const struct grants *grants = &enrollment->grants;
+
+	for (size_t i = 0; i < grants->count; i++) {
+		const struct site_assoc *row =
+			site_find_assoc(site, enrollment->identity.name, grants->items[i].account,
+		                        grants->items[i].partition);
+
+		if (!row || row->uid != enrollment->identity.uid)
+			return false;
 	}
-	return part;
+	return enrollment->outcome == ENROLL_DONE;
 }
 
 /* Their rows are read anew: an admin, or the clerk, may have added one a moment ago. */
 static bool refresh_applicants(const struct batch *applicants)
 {
 	const char **users = must_alloc(applicants->count, sizeof(*users));
+	size_t count = 0;
 
-	for (size_t i = 0; i < applicants->count; i++)
-		users[i] =
-			((const struct applicant *)applicants->items[i])->enrollment.identity.name;
+	for (size_t i = 0; i < applicants->count; i++) {
+		const struct applicant *applicant = applicants->items[i];
 
-	struct site *part = refresh_users(users, applicants->count);
-	const bool refreshed = part != NULL;
+		if (!is_seen_enrolled(&applicant->enrollment))
+			users[count++] = applicant->enrollment.identity.name;
+	}
 
-	site_destroy(part);
+	const bool refreshed = !count || refresh_users(users, count);
+
 	free(users);
 	return refreshed;
 }
@@ -330,18 +352,13 @@ static bool refresh_applicants(const struct batch *applicants)
 /* A few at a turn, since first jobs wait for this thread. */
 static void follow_echoes(void)
 {
-	struct echo echo;
+	for (int taken = 0; taken < ECHOES_PER_TURN; taken++) {
+		const enum echo_result result = echo_follow(site, refresh_users);
 
-	for (int taken = 0; taken < ECHOES_PER_TURN && echo_take(&echo); taken++) {
-		struct site *part =
-			refresh_users((const char *const *)echo.users.items, echo.users.count);
-
-		echo_return(&echo, part);
-		if (!part) {
+		if (result == ECHO_LOST)
 			watcher_expect_change();
+		if (result != ECHO_FOLLOWED)
 			return;
-		}
-		site_destroy(part);
 	}
 }
 
@@ -374,7 +391,7 @@ static void serve(const struct batch *applicants)
 void *watcher_run(void *unused)
 {
 	(void)unused;
-	for (int wait = 0;; wait = TICK_MS) {
+	for (int wait = 0;; wait = echo_has_write() ? ECHO_WRITE_PAUSE_MS : TICK_MS) {
 		const struct batch applicants = channel_take(inbox, wait);
 
 		serve(&applicants);

@@ -5,6 +5,7 @@
 
 #include "common/site/site.h"
 #include "tools/agent/applicant.h"
+#include "tools/agent/echo.h"
 #include "tools/report/status.h"
 #include "tools/slurm/local.h"
 
@@ -28,8 +29,10 @@ void watcher_submit(struct applicant *applicant);
 
 /* Something changed in the database. slurmctld may not have it yet. */
 void watcher_expect_change(void);
-/* The same, where only these users' rows changed. Takes added, as echo_add does. */
-void watcher_expect_users(const struct names *users, struct site *added);
+/* The same, where only these users' rows changed. */
+void watcher_expect_rows(const struct site_assoc *rows, size_t count, enum echo_kind kind);
+/* For the clerk's writer. Call echo_end_write when the write is over. */
+void watcher_expect_write(const struct site_assoc *rows, size_t count);
 /* slurmctld has something new. */
 void watcher_reload(void);
 /* The hook was called, which on a standby means that it has taken over. */

@@ -253,6 +253,8 @@ static bool write_locked(struct batch *batch, struct error *err)
 			return false;
 		store_copy_changes(writer->overdue, writer->owned);
 	}
+	if (batch->row_count && writer->on_adding)
+		writer->on_adding(batch->rows, batch->row_count);
 	if (batch->row_count)
 		database_add_assocs(writer->db, batch->rows, batch->row_count, &batch->complaint);
 	return read_back(batch, err);

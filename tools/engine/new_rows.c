@@ -7,8 +7,6 @@
 #include "common/enroll/seen.h"
 #include "common/plan/value.h"
 
-enum { FIRST_PAUSE_MS = 10, LONGEST_PAUSE_MS = 320 };
-
 bool new_rows_are_in(const struct site *site, const struct site_assoc *rows, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -17,17 +15,15 @@ bool new_rows_are_in(const struct site *site, const struct site_assoc *rows, siz
 	return true;
 }
 
-/* slurmctld acknowledges a commit before it has applied it. While it does, a question can time out.
- */
+/* slurmctld acknowledges a commit before it has applied it. A question that fails is asked again
+ * too: it can time out during the rebuild, or meet a restart. */
 static struct site *await_until(int64_t deadline, const struct site_assoc *rows, size_t count,
                                 struct error *err)
 {
-	const char **users = must_alloc(count, sizeof(*users));
+	const char **users = site_list_users(rows, count);
 	struct site *site;
 
-	for (size_t i = 0; i < count; i++)
-		users[i] = rows[i].user;
-	for (int64_t pause = FIRST_PAUSE_MS;; pause *= pause < LONGEST_PAUSE_MS ? 2 : 1) {
+	for (int64_t pause = 0;; clock_back_off(&pause)) {
 		const bool last_try = clock_ms() > deadline;
 
 		site = controller_load_assocs(&(struct scope){.users = users, .user_count = count},
@@ -35,7 +31,6 @@ static struct site *await_until(int64_t deadline, const struct site_assoc *rows,
 		if (last_try || (site && new_rows_are_in(site, rows, count)))
 			break;
 		site_destroy(site);
-		clock_sleep_ms(pause);
 	}
 	free(users);
 	return site;

@@ -4,7 +4,7 @@
 #include "common/base/clock.h"
 #include "tools/engine/reconcile_batch.h"
 
-enum { PATIENCE_S = 30, FIRST_PAUSE_MS = 10, LONGEST_PAUSE_MS = 320 };
+enum { PATIENCE_S = 30 };
 
 /* slurmctld shows the outcome, which depends on the rows above. */
 static bool depends_on_parent(const struct setting *value)
@@ -49,7 +49,7 @@ static bool wait_for(const struct changes *changes, const struct scope *scope, s
 {
 	const int64_t deadline = clock_ms() + PATIENCE_S * INT64_C(1000);
 
-	for (int64_t pause = FIRST_PAUSE_MS;; pause *= pause < LONGEST_PAUSE_MS ? 2 : 1) {
+	for (int64_t pause = 0;; clock_back_off(&pause)) {
 		const bool last_try = clock_ms() >= deadline;
 		struct site *site = controller_load_assocs(scope, err);
 
@@ -71,7 +71,6 @@ static bool wait_for(const struct changes *changes, const struct scope *scope, s
 		site_destroy(site);
 		if (!missing || last_try)
 			return !missing;
-		clock_sleep_ms(pause);
 	}
 }
 

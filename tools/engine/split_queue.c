@@ -124,11 +124,6 @@ static bool size_components(const struct patron *patron, const struct jobs *jobs
 	return true;
 }
 
-static bool is_something(const struct amounts *size)
-{
-	return memcmp(size, &(struct amounts){0}, sizeof(*size)) != 0;
-}
-
 /* The first that spans several seats is the split's joint job. */
 static void add_components(struct patron *patron, const struct jobs *jobs, uint32_t het_id,
                            uint64_t core)
@@ -139,8 +134,8 @@ static void add_components(struct patron *patron, const struct jobs *jobs, uint3
 	bool is_first = true;
 
 	for (size_t i = 0; counts && i < patron->seat_count; i++) {
-		is_first &= !is_something(&patron->seats[i].member.joint);
-		if (is_something(&sizes[i])) {
+		is_first &= !amounts_any(&patron->seats[i].member.joint);
+		if (amounts_any(&sizes[i])) {
 			backlog_add(&patron->seats[i].member.backlog, &sizes[i], 1);
 			spanned++;
 		}

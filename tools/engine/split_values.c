@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/text.h"
 #include "common/plan/advice.h"
 #include "common/plan/ownership.h"
 #include "tools/engine/split_parts.h"
@@ -118,7 +119,7 @@ static void choose_tres(struct patron *patron, const struct round *round)
 static bool has_closed_gate(const struct patron *patron, const struct round *round,
                             const struct seat *seat)
 {
-	for (size_t i = 0; i < sizeof(gates) / sizeof(*gates); i++) {
+	for (size_t i = 0; i < COUNT_OF(gates); i++) {
 		const struct split_entry *gate = entry_of(patron, round, seat, gates[i], 0);
 
 		if (gate && gate->intended != gate->full)

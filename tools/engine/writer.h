@@ -26,6 +26,8 @@ struct writer {
 	const char *actor;          /* for the audit log; NULL in the agent */
 	/* Unless NULL, called before each batch, without the lock. False stops the work there. */
 	bool (*on_progress)(size_t done, size_t total, void *context);
+	/* Unless NULL, told of the rows that an enrollment is about to add. */
+	void (*on_adding)(const struct site_assoc *rows, size_t count);
 	void *context;
 
 	int lock_fd;

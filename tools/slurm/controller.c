@@ -79,6 +79,7 @@ struct reading {
 	struct site *site;
 	struct scratch scratch;
 	struct map wanted, user_records;
+	bool has_begun;
 	struct error *err;
 };
 
@@ -94,17 +95,36 @@ static assoc_mgr_info_msg_t *ask(assoc_mgr_info_request_msg_t request, struct er
 }
 
 /* The user records stay the reply's. */
-static void add_names(struct reading *reading, const assoc_mgr_info_msg_t *reply)
+static void note_users(struct reading *reading, const assoc_mgr_info_msg_t *reply)
 {
-	for (uint32_t i = 0; i < reply->tres_cnt; i++)
-		records_add_tres(reading->site, reply->tres_names[i]);
-	add_qos(reading->site, scratch_items(&reading->scratch, reply->qos_list));
 	for (void **item = scratch_items(&reading->scratch, reply->user_list); *item; item++) {
 		const slurmdb_user_rec_t *user = *item;
 
 		if (user->name)
 			map_add(&reading->user_records, user->name)->pointer = *item;
 	}
+}
+
+/* The first reply brings TRES and QOS, and later ones must fit them. */
+static assoc_mgr_info_msg_t *ask_for_piece(struct reading *reading,
+                                           assoc_mgr_info_request_msg_t request)
+{
+	if (!reading->has_begun)
+		request.flags |= ASSOC_MGR_INFO_FLAG_QOS;
+
+	assoc_mgr_info_msg_t *reply = ask(request, reading->err);
+
+	if (reply && !reading->has_begun) {
+		for (uint32_t i = 0; i < reply->tres_cnt; i++)
+			records_add_tres(reading->site, reply->tres_names[i]);
+		add_qos(reading->site, scratch_items(&reading->scratch, reply->qos_list));
+	} else if (reply && reply->tres_cnt != reading->site->tres.count) {
+		error_set(reading->err, "slurmctld's TRES changed while they were read");
+		slurm_free_assoc_mgr_info_msg(reply);
+		return NULL;
+	}
+	reading->has_begun = true;
+	return reply;
 }
 
 static void add_rows(struct reading *reading, const assoc_mgr_info_msg_t *reply, bool with_accounts)
@@ -119,22 +139,54 @@ static void add_rows(struct reading *reading, const assoc_mgr_info_msg_t *reply,
 	}
 }
 
+/* The rows of the users in the list, or of all, with their user records in the same reply. */
+static bool read_users(struct reading *reading, compat_list users, bool with_accounts)
+{
+	const uint32_t flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_USERS;
+	assoc_mgr_info_msg_t *reply = ask_for_piece(
+		reading, (assoc_mgr_info_request_msg_t){.flags = flags, .user_list = users});
+
+	if (!reply)
+		return false;
+	note_users(reading, reply);
+	add_rows(reading, reply, with_accounts);
+	map_clear(&reading->user_records, NULL);
+	slurm_free_assoc_mgr_info_msg(reply);
+	return true;
+}
+
+/* slurmctld compares each name with each row and each user, and no job is submitted meanwhile. */
+static bool read_by_names(struct reading *reading)
+{
+	enum { NAMES_PER_PIECE = 25 };
+	const struct map_entry *name = map_next(&reading->wanted, NULL);
+
+	do {
+		compat_list names = scratch_list_of(&reading->scratch, "");
+
+		for (int i = 0; name && i < NAMES_PER_PIECE; i++) {
+			scratch_append(&reading->scratch, names, name->key);
+			name = map_next(&reading->wanted, name);
+		}
+		/* Accounts come last, so that one that is added meanwhile is among them. */
+		if (!read_users(reading, names, !name))
+			return false;
+	} while (name);
+	return true;
+}
+
 /* The accounts' rows if the request has a user filter, else users' rows. */
 static bool read_piece(struct reading *reading, assoc_mgr_info_request_msg_t request)
 {
 	request.flags = ASSOC_MGR_INFO_FLAG_ASSOC;
 
-	assoc_mgr_info_msg_t *reply = ask(request, reading->err);
+	assoc_mgr_info_msg_t *reply = ask_for_piece(reading, request);
 
 	if (!reply)
 		return false;
-
-	const bool fits = reply->tres_cnt == reading->site->tres.count;
-
-	if (fits)
-		add_rows(reading, reply, request.user_list != NULL);
+	add_rows(reading, reply, request.user_list != NULL);
 	slurm_free_assoc_mgr_info_msg(reply);
-	return fits || error_set(reading->err, "slurmctld's TRES changed while they were read");
+	return true;
 }
 
 /* One reply with all rows would hold slurmctld's lock for long, and glibc would keep its buffer, of
@@ -165,6 +217,22 @@ static bool read_by_accounts(struct reading *reading)
 	return true;
 }
 
+static bool read_everyone(struct reading *reading)
+{
+	assoc_mgr_info_msg_t *reply = ask_for_piece(
+		reading, (assoc_mgr_info_request_msg_t){.flags = ASSOC_MGR_INFO_FLAG_USERS});
+
+	if (!reply)
+		return false;
+	note_users(reading, reply);
+
+	const bool done = read_by_accounts(reading);
+
+	map_clear(&reading->user_records, NULL);
+	slurm_free_assoc_mgr_info_msg(reply);
+	return done;
+}
+
 static struct site *load_assocs(const struct scope *scope, struct error *err)
 {
 	struct reading reading = {.scope = scope,
@@ -173,21 +241,13 @@ static struct site *load_assocs(const struct scope *scope, struct error *err)
 	                          .user_records = {.ignore_case = true},
 	                          .err = err};
 	compat_list users = records_user_filter(&reading.scratch, scope);
-	/* Use is read at one moment, or a job could be counted twice or not at all. */
-	const bool at_once = users || scope->with_usage;
-	const uint32_t flags = ASSOC_MGR_INFO_FLAG_QOS | ASSOC_MGR_INFO_FLAG_USERS |
-	                       (at_once ? ASSOC_MGR_INFO_FLAG_ASSOC : 0);
-	assoc_mgr_info_msg_t *reply =
-		ask((assoc_mgr_info_request_msg_t){.flags = flags, .user_list = users}, err);
-	bool done = reply != NULL;
+	bool done;
 
-	if (reply) {
-		add_names(&reading, reply);
-		add_rows(&reading, reply, true);
-		done = at_once || read_by_accounts(&reading);
-		slurm_free_assoc_mgr_info_msg(reply);
-	}
-	map_clear(&reading.user_records, NULL);
+	/* Use is read at one moment, or a job could be counted twice or not at all. */
+	if (scope->with_usage)
+		done = read_users(&reading, users, true);
+	else
+		done = users ? read_by_names(&reading) : read_everyone(&reading);
 	map_clear(&reading.wanted, NULL);
 	scratch_clear(&reading.scratch);
 	if (!done) {
