@@ -224,6 +224,25 @@ bool site_merge(struct site *site, const struct site *part, const char *const *u
 	return changed;
 }
 
+bool site_add_missing(struct site *site, const struct site *part)
+{
+	const size_t before = site->assoc_count;
+
+	for (size_t i = part->account_count; i < part->assoc_count; i++) {
+		const struct site_assoc *row = &part->assocs[i];
+
+		if (site_find_assoc(site, row->user, row->account, row->partition))
+			continue;
+
+		const size_t at = lower_bound(site, row), tail = site->assoc_count - at;
+
+		(void)ARRAY_ADD(site->assocs, site->assoc_count);
+		memmove(&site->assocs[at + 1], &site->assocs[at], tail * sizeof(*row));
+		site->assocs[at] = intern_assoc(site, row);
+	}
+	return site->assoc_count > before;
+}
+
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition)
 {
@@ -257,6 +276,18 @@ const char **site_list_users(const struct site_assoc *rows, size_t count)
 	for (size_t i = 0; i < count; i++)
 		users[i] = rows[i].user;
 	return users;
+}
+
+struct names site_list_accounts(const struct site_assoc *rows, size_t count)
+{
+	struct names accounts = {0};
+	struct map listed = {.ignore_case = true};
+
+	for (size_t i = 0; i < count; i++)
+		if (!map_add(&listed, rows[i].account)->number++)
+			names_add(&accounts, rows[i].account);
+	map_clear(&listed, NULL);
+	return accounts;
 }
 
 const struct site_qos *site_find_qos(const struct site *site, const char *name)

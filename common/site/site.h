@@ -11,6 +11,7 @@
 
 #include "common/base/map.h"
 #include "common/base/memory.h"
+#include "common/base/names.h"
 #include "common/site/tres.h"
 
 #define COUNT_UNSET UINT32_MAX
@@ -143,6 +144,12 @@ void site_sort(struct site *site);
  * sorted. False if that changed nothing. */
 bool site_merge(struct site *site, const struct site *part, const char *const *users,
                 size_t user_count);
+/* Takes the users' rows of part that site lacks, and stays sorted. True if there was one. */
+bool site_add_missing(struct site *site, const struct site *part);
+
+/* Each row's user, in an array that the caller frees; each account once. */
+const char **site_list_users(const struct site_assoc *rows, size_t count);
+struct names site_list_accounts(const struct site_assoc *rows, size_t count);
 
 void site_clear_partitions(struct site *site); /* and the nodes */
 
@@ -151,8 +158,6 @@ const struct site_assoc *site_find_account(const struct site *site, const char *
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
-/* Each row's user, in an array that the caller frees. */
-const char **site_list_users(const struct site_assoc *rows, size_t count);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);

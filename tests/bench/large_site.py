@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+import stopwatch
+
 HERE = Path(__file__).parent
 ACCOUNTS, FIRST_UID, FIRST_GID = 200, 100_000, 50_000  # as in nss_bench.c
 CAP = 32
@@ -120,6 +122,7 @@ class Site:
         run("gcc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "/usr/lib/libnss_bench.so.2",
             HERE / "nss_bench.c")
         run("sed", "-i", "-E", r"/^(passwd|group):/s/$/ bench/", "/etc/nsswitch.conf")
+        stopwatch.install()
         shutil.copy(HERE / "job_submit.lua", "/etc/slurm")
         run("site", "conf", "set", "MaxJobCount=100000")
 
@@ -152,7 +155,7 @@ class Site:
         run("site", "start", "slurmdbd")
         self.switch(side)
 
-    def switch(self, side: Side, wrapper: tuple[str, ...] = ()) -> None:
+    def switch(self, side: Side, wrapper: tuple[str, ...] = stopwatch.WRAPPER) -> None:
         """A new slurmctld, with no job and no state, on the database as it is."""
         run("site", "kill", "slurmctld")
         wait_until(lambda: subprocess.run(["pidof", "-q", "stewardd"], check=False).returncode)

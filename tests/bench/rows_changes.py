@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import plot
-from large_site import (ACCOUNTS, BUILD, CAP, Figure, Site, account_of, add_one_by_one, add_users,
+import stopwatch
+from large_site import (ACCOUNTS, Figure, Site, account_of, add_one_by_one, add_users,
                         controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, start_sbatch, status,
                         wait_until, write_policy)
 
@@ -22,6 +23,7 @@ class Episode:
     seconds: float
     samples: list[tuple[float, float]]  # when a known user's sbatch began, and how long it took
     cpu: dict[str, float]
+    longest_update: float  # that slurmctld took over one commit
 
     @property
     def stall(self) -> float:
@@ -49,57 +51,55 @@ def watch(work: Callable[[], object]) -> Episode:
     finally:
         ended.set()
         bystander.join()
-    return Episode(seconds, samples, {name: cpu_seconds(pid) - before[name] for name, pid in pids.items()})
+    cpu = {name: cpu_seconds(pid) - before[name] for name, pid in pids.items()}
+    update = stopwatch.longest_update(began)
+    return Episode(seconds, samples, cpu, update.ended - update.began)
+
+
+def stall_of_one_user(site: Site) -> float:
+    return statistics.median(watch(lambda: add_one_by_one(site.newcomers(1))).stall for _ in range(5))
 
 
 def stall_unit(site: Site) -> float:
     """The stall of one "sacctmgr add user", with no plugin."""
     site.reset("none")
-    return statistics.median(watch(lambda: add_one_by_one(site.newcomers(1))).stall for _ in range(3))
+    return stall_of_one_user(site)
 
 
 def describe(side: str, episode: Episode, unit: float) -> Iterator[Figure]:
     yield f"{side}: s", episode.seconds
     yield f"{side}: stall, s", episode.stall
     yield f"{side}: stall, units", episode.stall / unit
+    yield f"{side}: slurmctld's longest update, s", episode.longest_update
+    if episode.longest_update:
+        yield f"{side}: stall / that update", episode.stall / episode.longest_update
     for daemon, seconds in episode.cpu.items():
         yield f"{side}: CPU time of {daemon}, s", seconds
 
 
-def bare_write(user: int) -> float:
-    """Slurm's part of a first job: the same write through libslurm, until slurmctld has it."""
-    with subprocess.Popen([BUILD / "tests/probes/slurm_probe"], stdin=subprocess.PIPE,
-                          stdout=subprocess.PIPE, text=True, bufsize=1) as probe:
-        assert probe.stdin and probe.stdout
-        for question in ("keeps-case", f"add {name_of(user)}:{account_of(user)}::{CAP}:default"):
-            began = time.monotonic()
-            print(question, file=probe.stdin)
-            if next(line for line in probe.stdout if line in ("done\n", "failed\n")) != "done\n":
-                raise RuntimeError(f"slurm_probe failed: {question}")
-    wait_until(lambda: controller_has(user), pause=0.01)
-    return time.monotonic() - began
-
-
 def first(site: Site) -> Iterator[Figure]:
+    """Slurm's part of the wait lasts from the agent's first call that writes until slurmctld has
+    rebuilt its tree. The rest, from the miss until the hook has the user, is steward's."""
     site.use_steward()
-    by_hand, newcomer = site.newcomers(2)
-    bare = bare_write(by_hand)
-    time.sleep(3)  # for the agent to have done with that change
-
-    agent, before = pid_of("stewardd"), status()
-    used, began = cpu_seconds(agent), time.monotonic()
-    client = start_sbatch(newcomer)
-    wait_until(lambda: status()["snapshot"]["users"] > before["snapshot"]["users"], pause=0.02)
-    ready, used = time.monotonic() - began, cpu_seconds(agent) - used
-    client.communicate()
-    if client.returncode:
-        raise RuntimeError("the first job was refused")
-    yield "sbatch takes, s", time.monotonic() - began
-    yield "retries", status()["counters"]["retries"] - before["counters"]["retries"]
-    yield "until the user is in the snapshot, ms", ready * 1e3
-    yield "the bare write, until slurmctld has the user, ms", bare * 1e3
-    yield "the difference, ms", (ready - bare) * 1e3
-    yield "agent's CPU time, ms", used * 1e3
+    for newcomer in site.newcomers(5):
+        site.await_rest(1)
+        old, began = stopwatch.events("receipt")[-1].detail, time.monotonic()
+        if failure := sbatch_error(newcomer):
+            raise RuntimeError(f"the first job was refused: {failure}")
+        yield "sbatch takes, s", time.monotonic() - began
+        wait_until(lambda: stopwatch.events("receipt")[-1].detail != old)
+        misses = [miss.began for miss in stopwatch.events("miss", began)]
+        write, written = stopwatch.events("write", began)[0].began, stopwatch.longest_update(began).ended
+        if written < write:
+            raise RuntimeError("the stopwatch did not see slurmctld take the user")
+        ready = next(event.began for event in stopwatch.events("receipt", began) if event.detail != old)
+        yield "retries", len(misses)
+        # sbatch pauses for 1 s, then 2 s, and so on. A retry may then wait for slurmctld's lock.
+        sent = [miss + pause for pause, miss in enumerate(misses[:-1], start=1)]
+        yield "retries sent after slurmctld had the user, and put off", sum(at > written for at in sent)
+        yield "Slurm's share, ms", (written - write) * 1e3
+        yield "steward's share, ms", (write - misses[0] + ready - written) * 1e3
+        yield "of that, before the write, ms", (write - misses[0]) * 1e3
 
 
 def first_jobs(site: Site, accounts: int) -> tuple[Episode, int]:
@@ -125,7 +125,7 @@ def burst(site: Site, accounts: int = 10, with_lua: bool = True) -> Iterator[Fig
     yield "first jobs at once", site.users // 50
     episodes = {}
     for side in ("steward", "lua") if with_lua else ("steward",):
-        site.reset(side)
+        (site.switch if side == "steward" else site.reset)(side)
         if side == "lua" and sbatch_error(site.newcomers(1)[0]):
             raise RuntimeError("the Lua hook does not enroll even one user, so it is no baseline")
         episodes[side], accepted = first_jobs(site, accounts)
@@ -150,6 +150,10 @@ def enroll(site: Site) -> Iterator[Figure]:
     ours = watch(lambda: run("steward", "enroll", "--file", "/tmp/newcomers"))
     yield from describe("steward", ours, unit)
     yield "steward: times faster than one by one", one_by_one / ours.seconds
+    site.switch("none")
+    grown_unit = stall_of_one_user(site)
+    yield "stall of one sacctmgr add user on the grown site, units", grown_unit / unit
+    yield "steward: stall / that", ours.stall / grown_unit
 
     site.reset("none")
     users = site.newcomers(count)

@@ -33,7 +33,7 @@ def submit(site: Site) -> Iterator[Figure]:
     sides: list[Side] = ["none", "steward", "lua"]
     speed = {}
     for side in random.sample(sides, len(sides)):
-        site.switch(side)
+        site.switch(side, wrapper=())
         run("on", "c2", "site", "start", "slurmctld", "-c")
         blocks = [(submit_block("c1"), submit_block("c2")) for _ in range(BLOCKS)]
         run("on", "c2", "site", "kill", "slurmctld")

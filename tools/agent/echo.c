@@ -77,24 +77,41 @@ static bool is_over(const struct echo *echo, const struct site *site)
 	       new_rows_are_in(site, echo->rows->assocs, echo->rows->assoc_count);
 }
 
+static bool has_accounts(const struct site *site, const struct names *accounts)
+{
+	for (size_t i = 0; i < accounts->count; i++)
+		if (!site_find_account(site, accounts->items[i]))
+			return false;
+	return true;
+}
+
+static bool read_first(size_t count, const struct echo *echo, const struct site *site,
+                       echo_reader *read)
+{
+	const char **users = site_list_users(echo->rows->assocs, count);
+	struct names accounts = site_list_accounts(echo->rows->assocs, count);
+	/* The clerk changes none of a user's other rows. */
+	const bool only_adds = echo->kind == ECHO_IN_WRITING && has_accounts(site, &accounts);
+	const bool done = read(&(struct scope){
+		.users = users, .user_count = count, .accounts = only_adds ? &accounts : NULL});
+
+	names_clear(&accounts);
+	free(users);
+	return done;
+}
+
 /* Each name costs slurmctld a pass over its rows, so one user of a commit is looked for first. */
 static bool read_users(const struct echo *echo, const struct site *site, echo_reader *read)
 {
-	const struct site_assoc *rows = echo->rows->assocs;
-	const size_t count = echo->rows->assoc_count;
+	const struct site_assoc *first = echo->rows->assocs;
 
-	if (echo->kind == ECHO_IN_WRITING && !new_rows_are_in(site, rows, 1)) {
-		if (!read(&rows->user, 1))
+	if (echo->kind == ECHO_IN_WRITING && !new_rows_are_in(site, first, 1)) {
+		if (!read_first(1, echo, site, read))
 			return false;
-		if (!new_rows_are_in(site, rows, 1) || is_over(echo, site))
+		if (!new_rows_are_in(site, first, 1) || is_over(echo, site))
 			return true;
 	}
-
-	const char **users = site_list_users(rows, count);
-	const bool done = read(users, count);
-
-	free(users);
-	return done;
+	return read_first(echo->rows->assoc_count, echo, site, read);
 }
 
 /* False if that was the last reading. */

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "common/site/site.h"
+#include "tools/slurm/controller.h"
 
 enum { ECHO_COUNT = 3, ECHO_WRITE_PAUSE_MS = 50 };
 
@@ -31,8 +31,9 @@ enum echo_result {
 	ECHO_LOST, /* a reading failed, and nothing else will bring the change */
 };
 
-/* Merges these users' rows into the site that echo_follow was given. */
-typedef bool echo_reader(const char *const *users, size_t count);
+/* Brings the scope's rows into the site that echo_follow was given. If it names accounts, rows are
+ * only to be added. */
+typedef bool echo_reader(const struct scope *scope);
 
 /* Does one reading whose time has come. */
 enum echo_result echo_follow(const struct site *site, echo_reader *read);

@@ -297,19 +297,19 @@ static void publish(const struct edition *edition)
 	site_changed = false;
 }
 
-static bool refresh_users(const char *const *users, size_t count)
+static bool refresh_users(const struct scope *scope)
 {
 	struct error err;
 
 	/* Before the rows, or one that was just added would pass for one that was removed. */
 	store_refresh(seen, &err);
 
-	struct site *part =
-		controller_load_assocs(&(struct scope){.users = users, .user_count = count}, &err);
+	struct site *part = controller_load_assocs(scope, &err);
 
 	if (!part)
 		return false;
-	site_changed |= site_merge(site, part, users, count);
+	site_changed |= scope->accounts ? site_add_missing(site, part)
+	                                : site_merge(site, part, scope->users, scope->user_count);
 	record_seen(part);
 	site_destroy(part);
 	return true;
@@ -343,7 +343,8 @@ static bool refresh_applicants(const struct batch *applicants)
 			users[count++] = applicant->enrollment.identity.name;
 	}
 
-	const bool refreshed = !count || refresh_users(users, count);
+	const bool refreshed =
+		!count || refresh_users(&(struct scope){.users = users, .user_count = count});
 
 	free(users);
 	return refreshed;

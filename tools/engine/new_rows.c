@@ -21,17 +21,19 @@ static struct site *await_until(int64_t deadline, const struct site_assoc *rows,
                                 struct error *err)
 {
 	const char **users = site_list_users(rows, count);
+	struct names accounts = site_list_accounts(rows, count);
+	const struct scope scope = {.users = users, .user_count = count, .accounts = &accounts};
 	struct site *site;
 
 	for (int64_t pause = 0;; clock_back_off(&pause)) {
 		const bool last_try = clock_ms() > deadline;
 
-		site = controller_load_assocs(&(struct scope){.users = users, .user_count = count},
-		                              err);
+		site = controller_load_assocs(&scope, err);
 		if (last_try || (site && new_rows_are_in(site, rows, count)))
 			break;
 		site_destroy(site);
 	}
+	names_clear(&accounts);
 	free(users);
 	return site;
 }
@@ -52,11 +54,7 @@ struct site *new_rows_await(const struct site_assoc *rows, size_t count, struct 
 bool new_rows_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
                         struct error *err)
 {
-	struct store *seen = seen_create(writer->config->state_folder);
-	const bool done = store_refresh(seen, err) && seen_record(seen, rows, count, err);
-
-	store_destroy(seen);
-	return done;
+	return store_refresh(writer->seen, err) && seen_record(writer->seen, rows, count, err);
 }
 
 void audit_lines_add(struct audit_lines *lines, const struct audit_record *record)

@@ -9,7 +9,7 @@ enum { CONFIRM_PATIENCE_S = 15 };
 
 bool new_rows_are_in(const struct site *site, const struct site_assoc *rows, size_t count);
 
-/* These rows' users as slurmctld has them, once it has every row or the patience is spent.
+/* These rows as slurmctld has them, once it has every one or the patience is spent.
  * count is not 0. */
 struct site *new_rows_await(const struct site_assoc *rows, size_t count, struct error *err);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/enroll/seen.h"
 #include "common/plan/ownership.h"
 
 enum { LOCK_PATIENCE_S = 60 };
@@ -23,6 +24,7 @@ struct writer *writer_create(const struct local_config *config)
 	writer->db = database_create(config->cluster);
 	writer->owned = ownership_create(config->state_folder);
 	writer->overdue = ownership_create(config->state_folder);
+	writer->seen = seen_create(config->state_folder);
 	writer->lock_fd = -1;
 	return writer;
 }
@@ -33,6 +35,7 @@ void writer_destroy(struct writer *writer)
 		return;
 	writer_unlock(writer);
 	map_clear(&writer->shadowed, NULL);
+	store_destroy(writer->seen);
 	store_destroy(writer->overdue);
 	store_destroy(writer->owned);
 	database_destroy(writer->db);

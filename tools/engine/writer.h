@@ -19,6 +19,7 @@ struct writer {
 	struct store *owned; /* the record of which values steward wrote */
 	/* Changes to it that could not be committed, for rows that were added all the same. */
 	struct store *overdue;
+	struct store *seen; /* see seen.h; read at its first use */
 
 	/* The caller sets these, and may change them between calls. */
 	const struct view *view;

@@ -5,13 +5,17 @@
 #include <time.h>
 
 #include "common/base/error.h"
+#include "common/base/names.h"
 #include "common/site/site.h"
 
-/* Which users' rows to read. Accounts' rows, QOS and TRES always come. */
+/* Which users' rows to read. Accounts' rows, QOS and TRES come with them. */
 struct scope {
 	bool all_users;
 	const char *const *users;
 	size_t user_count;
+	/* Unless NULL, a hint: other accounts' rows, and users' rows in those, may be left out.
+	 * They are most of what a question about a few users costs. */
+	const struct names *accounts;
 	bool with_usage;  /* slurmctld only */
 	bool with_shares; /* else a row whose cap is divided shows its full values */
 };

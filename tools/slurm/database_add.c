@@ -213,11 +213,14 @@ static bool check_user_row(const struct site *stored, const struct site_assoc *r
 /* Sorts the rows, and leaves one of each that slurmdbd lacks. */
 static bool keep_missing(struct session *session, struct site_assoc *rows, size_t *count)
 {
-	const char **users = users_of(session, rows, *count);
+	struct names accounts = site_list_accounts(rows, *count);
+	const struct scope scope = {.users = users_of(session, rows, *count),
+	                            .user_count = *count,
+	                            .accounts = &accounts};
+	const struct site *stored = session_read_assocs(session, &scope);
 	size_t kept = 0;
-	const struct site *stored =
-		session_read_assocs(session, &(struct scope){.users = users, .user_count = *count});
 
+	names_clear(&accounts);
 	if (!stored)
 		return false;
 	array_sort(rows, *count, sizeof(*rows), by_account);

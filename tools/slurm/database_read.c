@@ -137,10 +137,11 @@ struct site *session_read_assocs(struct session *session, const struct scope *sc
 	slurmdb_assoc_cond_t filter = session_filter(session);
 
 	filter.user_list = records_user_filter(&session->scratch, scope);
+	filter.acct_list = records_account_filter(&session->scratch, scope);
 
 	struct site *site = read_rows(session, &filter, scope);
 
-	if (site && !site->account_count) {
+	if (site && !site->account_count && !scope->accounts) {
 		error_set(session->err, "slurmdbd shows no accounts on cluster %s", site->cluster);
 		return NULL;
 	}

@@ -203,6 +203,18 @@ compat_list records_user_filter(struct scratch *scratch, const struct scope *sco
 	return users;
 }
 
+compat_list records_account_filter(struct scratch *scratch, const struct scope *scope)
+{
+	if (!scope->accounts)
+		return NULL;
+
+	compat_list accounts = scratch_list(scratch);
+
+	for (size_t i = 0; i < scope->accounts->count; i++)
+		scratch_append(scratch, accounts, scope->accounts->items[i]);
+	return accounts;
+}
+
 struct map records_scope_users(const struct scope *scope)
 {
 	struct map users = {.ignore_case = true};

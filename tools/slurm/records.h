@@ -24,6 +24,7 @@ const char *records_qos_names(struct site *site, compat_list ids, enum qos_form 
 /* The users to ask for, of which "" stands for the accounts' rows. NULL asks for everyone, which
  * is also cheaper than a long list: keep only the rows that records_in_scope admits. */
 compat_list records_user_filter(struct scratch *scratch, const struct scope *scope);
+compat_list records_account_filter(struct scratch *scratch, const struct scope *scope);
 struct map records_scope_users(const struct scope *scope);
 bool records_in_scope(const struct scope *scope, const struct map *users, const char *user);
 

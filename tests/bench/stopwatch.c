@@ -1,0 +1,109 @@
+/* Preloaded into slurmctld, and so into its agent. Appends "EVENT BEGAN ENDED DETAIL" to the file
+ * that STOPWATCH names, with times on the monotonic clock. The events:
+ *
+ *   update    slurmctld changes associations under its lock, and rebuilds its tree if any is new
+ *   write     the agent's call that adds users, with which a first job's write begins
+ *   miss      the plugin hands the agent a first job
+ *   receipt   the plugin says which snapshot the hook has; DETAIL is its checksum
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "common/wire/frame.h"
+
+int assoc_mgr_update_assocs(void *update, bool locked);
+void assoc_mgr_lock(void *locks);
+void assoc_mgr_unlock(void *locks);
+int slurmdb_users_add(void *connection, void *users);
+char *slurmdb_users_add_cond(void *connection, void *condition, void *user);
+
+#define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void note(const char *event, double began, uint64_t detail)
+{
+	const int cause = errno;
+	const char *path = getenv("STOPWATCH");
+	FILE *file = path ? fopen(path, "ae") : NULL;
+
+	if (file) {
+		fprintf(file, "%s %f %f %" PRIx64 "\n", event, began, now(), detail);
+		fclose(file);
+	}
+	errno = cause;
+}
+
+static _Thread_local double update_began; /* 0 outside one */
+
+static void end_update(void)
+{
+	if (update_began > 0)
+		note("update", update_began, 0);
+	update_began = 0;
+}
+
+/* It takes the lock itself on some versions, and has more to do after letting go. */
+int assoc_mgr_update_assocs(void *update, bool locked)
+{
+	update_began = now();
+
+	const int result = NEXT(assoc_mgr_update_assocs)(update, locked);
+
+	end_update();
+	return result;
+}
+
+void assoc_mgr_lock(void *locks)
+{
+	NEXT(assoc_mgr_lock)(locks);
+	if (update_began > 0)
+		update_began = now();
+}
+
+void assoc_mgr_unlock(void *locks)
+{
+	end_update();
+	NEXT(assoc_mgr_unlock)(locks);
+}
+
+int slurmdb_users_add(void *connection, void *users)
+{
+	note("write", now(), 0);
+	return NEXT(slurmdb_users_add)(connection, users);
+}
+
+char *slurmdb_users_add_cond(void *connection, void *condition, void *user)
+{
+	note("write", now(), 0);
+	return NEXT(slurmdb_users_add_cond)(connection, condition, user);
+}
+
+static bool is_frame(const struct msghdr *message, enum frame_type type)
+{
+	const unsigned char start[] = {'S', 'T', FRAME_VERSION, type};
+
+	return message->msg_iovlen == 2 && message->msg_iov->iov_len == FRAME_HEADER_SIZE &&
+	       memcmp(message->msg_iov->iov_base, start, sizeof(start)) == 0;
+}
+
+ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+{
+	if (is_frame(message, FRAME_MISS))
+		note("miss", now(), 0);
+	else if (is_frame(message, FRAME_RECEIPT))
+		note("receipt", now(), *(const uint64_t *)message->msg_iov[1].iov_base);
+	return NEXT(sendmsg)(fd, message, flags);
+}
