@@ -1,7 +1,5 @@
 #include "common/hook/packer.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,9 +47,12 @@ struct rows packer_share(struct packer *packer, enum snapshot_table table, const
 {
 	struct packed_table *packed = &packer->tables[table];
 	const size_t row_size = snapshot_row_size(table);
-	char key[20];
+	uint64_t hash = hash_bytes(HASH_SEED, rows, count * row_size);
+	char key[10] = "";
 
-	snprintf(key, sizeof(key), "%" PRIx64, hash_bytes(HASH_SEED, rows, count * row_size));
+	/* Not snprintf, which would be a fifth of building a snapshot. */
+	for (size_t i = 0; i + 1 < sizeof(key); i++, hash >>= 7)
+		key[i] = (char)(hash | 0x80);
 
 	struct map_entry *known = map_add(&packed->shared, key);
 

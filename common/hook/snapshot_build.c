@@ -124,18 +124,23 @@ static int by_uid_and_place(const void *left, const void *right)
 /* Slurm goes by the uid alone, so the rows of all its names are one user's. */
 static struct member *list_members(const struct site *site, size_t *count)
 {
-	struct member *members = NULL;
+	struct member *members = must_alloc(site->assoc_count, sizeof(*members));
+	struct map places = {.ignore_case = true}; /* quicker than a search for each row */
 
+	for (size_t i = 0; i < site->account_count; i++)
+		map_add(&places, site->assocs[i].account)->number = i;
 	for (size_t i = site->account_count; i < site->assoc_count; i++) {
 		const struct site_assoc *assoc = &site->assocs[i];
+		const struct map_entry *place = map_find(&places, assoc->account);
 		const struct assoc_row row = {
-			.account = layout_account(site, assoc->account),
+			.account = place ? (uint32_t)place->number : ROW_NONE,
 			.partition = bound_partition(site, assoc->partition),
 		};
 
 		if (assoc->uid != UID_UNKNOWN)
-			*ARRAY_ADD(members, *count) = (struct member){assoc, row};
+			members[(*count)++] = (struct member){assoc, row};
 	}
+	map_clear(&places, NULL);
 	array_sort(members, *count, sizeof(*members), by_uid_and_place);
 	return members;
 }

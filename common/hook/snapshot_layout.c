@@ -15,7 +15,7 @@ struct builder {
 	struct partition_row *partitions;
 };
 
-uint32_t layout_account(const struct site *site, const char *name)
+static uint32_t layout_account(const struct site *site, const char *name)
 {
 	const struct site_assoc *account = site_find_account(site, name);
 

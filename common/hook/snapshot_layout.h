@@ -12,7 +12,6 @@ void layout_pack(struct packer *packer, const struct site *site, const struct vi
                  struct snapshot_settings *settings);
 
 /* ROW_NONE if there is none. */
-uint32_t layout_account(const struct site *site, const char *name);
 uint32_t layout_qos(const struct site *site, const char *name);
 
 #endif

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What a change in slurmdbd makes the agent do, and what it does not.
 # sandbox: --one-cluster
-# e2e: main seconds=40
+# e2e: main seconds=50
 
 load helpers
 
@@ -45,4 +45,15 @@ setup_file() {
 @test "a cap that is cleared by hand comes back" {
 	sacctmgr -i modify user bob set GrpTRES=cpu=-1
 	eventually 30 prints cpu=16 db_value bob physics GrpTRES
+}
+
+@test "more users than one question holds arrive whole, with no full read" {
+	local reloads users crowd=(student{1..60})
+	site user add -g physics "${crowd[@]}"
+	eventually 60 reads_have_ended
+	reloads=$(status_value .counters.reloads)
+	users=$(status_value .snapshot.users)
+	sacctmgr -i add user "${crowd[@]}" cluster=c1 account=physics GrpTRES=cpu=2
+	eventually 30 prints $((users + 60)) status_value .snapshot.users
+	prints "$reloads" status_value .counters.reloads
 }

@@ -33,6 +33,20 @@ static struct site *site_of(uint32_t caps[USERS][ACCOUNTS], size_t first_user, s
 	return site;
 }
 
+static void assert_same_rows(const struct site *site, const struct site *whole)
+{
+	assert_int_equal(site->assoc_count, whole->assoc_count);
+	assert_int_equal(site->account_count, ACCOUNTS);
+	for (size_t i = 0; i < whole->assoc_count; i++) {
+		const struct site_assoc *row = &whole->assocs[i];
+
+		assert_ptr_equal(site_find_assoc(site, row->user, row->account, NULL),
+		                 &site->assocs[i]);
+		assert_int_equal(tres_set_get(site->assocs[i].grp_tres, TRES_ID_CPU),
+		                 tres_set_get(row->grp_tres, TRES_ID_CPU));
+	}
+}
+
 static void merging_one_user_equals_reading_everything(void **state)
 {
 	uint32_t caps[USERS][ACCOUNTS] = {{0}};
@@ -52,21 +66,44 @@ static void merging_one_user_equals_reading_everything(void **state)
 		struct site *part = site_of(caps, user, 1), *whole = site_of(caps, 0, USERS);
 
 		assert_int_equal(site_merge(site, part, (const char *[]){name}, 1), *cap != before);
-		assert_int_equal(site->assoc_count, whole->assoc_count);
-		assert_int_equal(site->account_count, ACCOUNTS);
-		for (size_t i = 0; i < whole->assoc_count; i++) {
-			const struct site_assoc *row = &whole->assocs[i];
-
-			assert_ptr_equal(site_find_assoc(site, row->user, row->account, NULL),
-			                 &site->assocs[i]);
-			assert_int_equal(tres_set_get(site->assocs[i].grp_tres, TRES_ID_CPU),
-			                 tres_set_get(row->grp_tres, TRES_ID_CPU));
-		}
+		assert_same_rows(site, whole);
 		site_destroy(part);
 		site_destroy(whole);
 	}
 	assert_true(site_account_within(site, "A2", "a0"));
 	assert_false(site_account_within(site, "a0", "a2"));
+	site_destroy(site);
+}
+
+static void adding_what_is_missing_changes_no_other_row(void **state)
+{
+	uint32_t first[USERS][ACCOUNTS] = {{0}};
+	struct site *site = site_of(first, 0, USERS);
+	uint64_t seed = 5;
+
+	(void)state;
+	for (int step = 0; step < 200; step++) {
+		const size_t user = random_below(&seed, USERS),
+			     account = random_below(&seed, ACCOUNTS);
+		uint32_t news[USERS][ACCOUNTS] = {{0}};
+		const bool is_new = !first[user][account];
+
+		news[user][account] = (uint32_t)step + 1;
+		if (is_new)
+			first[user][account] = news[user][account];
+
+		struct site *part = site_of(news, user, 1), *whole = site_of(first, 0, USERS);
+
+		assert_int_equal(site_add_missing(site, part), is_new);
+		site_destroy(part);
+		assert_same_rows(site, whole);
+		site_destroy(whole);
+	}
+
+	struct names accounts = site_list_accounts(site->assocs, site->assoc_count);
+
+	assert_int_equal(accounts.count, ACCOUNTS);
+	names_clear(&accounts);
 	site_destroy(site);
 }
 
@@ -97,6 +134,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merging_one_user_equals_reading_everything),
+		cmocka_unit_test(adding_what_is_missing_changes_no_other_row),
 		cmocka_unit_test(equal_sets_are_one_set),
 		cmocka_unit_test(memory_is_shown_in_its_largest_whole_unit),
 	};
