@@ -14,6 +14,11 @@ struct traits {
 	const void *limits, *grp_tres, *qos, *default_qos;
 };
 
+struct latest {
+	struct traits traits;
+	uint32_t profile;
+};
+
 struct builder {
 	const struct site *site;
 	const struct view *view;
@@ -21,10 +26,7 @@ struct builder {
 	struct packer *packer;
 	struct limits *limits;
 	struct map profiles;
-	struct latest {
-		struct traits traits;
-		uint32_t profile;
-	} * latest; /* by account, since its users are mostly alike */
+	struct latest *latest; /* by account, since its users are mostly alike */
 };
 
 /* The hook judges by the value that Slurm enforces, and only where the policy asks for a cap. */

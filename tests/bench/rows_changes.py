@@ -150,9 +150,8 @@ def enroll(site: Site) -> Iterator[Figure]:
     ours = watch(lambda: run("steward", "enroll", "--file", "/tmp/newcomers"))
     yield from describe("steward", ours, unit)
     yield "steward: times faster than one by one", one_by_one / ours.seconds
-    site.switch("none")
     grown_unit = stall_of_one_user(site)
-    yield "stall of one sacctmgr add user on the grown site, units", grown_unit / unit
+    yield "stall of one sacctmgr add user right after, units", grown_unit / unit
     yield "steward: stall / that", ours.stall / grown_unit
 
     site.reset("none")

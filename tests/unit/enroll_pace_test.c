@@ -1,5 +1,6 @@
 #include "tests/unit/kit.h"
 
+#include "common/base/text.h"
 #include "tools/engine/enroll_pace.h"
 
 enum { COUNT = 300 };
@@ -47,6 +48,24 @@ static void a_batch_is_bounded_in_accounts(void **state)
 	(void)state;
 	fill(100);
 	assert_int_equal(choose(), 30);
+}
+
+static void the_first_batch_fits_the_site_and_its_version(void **state)
+{
+	static const struct {
+		size_t site_users;
+		uint32_t version;
+		size_t batch;
+	} cases[] = {{100, 2605, 50}, {5000, 2311, 100}, {100000, 2605, 200}, {100000, 2302, 30}};
+
+	(void)state;
+	fill(100);
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		pace = (struct enroll_pace){0};
+		enroll_pace_begin(&pace, cases[i].site_users, cases[i].version);
+		enroll_pace_begin(&pace, 0, 0);
+		assert_int_equal(choose(), cases[i].batch);
+	}
 }
 
 static void learn(size_t count, int64_t write_ms, int64_t stall_ms)
@@ -138,6 +157,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_batch_is_bounded_in_users_and_sorted_by_account),
 		TEST(a_batch_is_bounded_in_accounts),
+		TEST(the_first_batch_fits_the_site_and_its_version),
 		TEST(the_size_follows_the_time_that_the_last_batch_took),
 		TEST(a_cost_that_every_batch_has_does_not_keep_batches_small),
 		TEST(nor_does_one_that_every_commit_has_in_slurmdbd),

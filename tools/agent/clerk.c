@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -14,6 +15,7 @@
 #include "tools/agent/news.h"
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/watcher.h"
+#include "tools/engine/enroll_pace.h"
 #include "tools/engine/move.h"
 #include "tools/engine/reconcile.h"
 
@@ -22,7 +24,7 @@ enum {
 	POLL_MS = 1000,
 	RETRY_MS = 2000,
 	LULL_MS = 200,
-	LONGEST_GATHERING_MS = 2000,
+	LONGEST_GATHERING_MS = 5000,
 	MOVES_MS = 2000,
 	BLIND_RELOAD_MS = 30000,
 	/* A poll takes milliseconds, so one that is slow shows a fault. A change may take seconds.
@@ -248,7 +250,9 @@ static void gather(int timeout_ms)
 /* Each commit has a high fixed cost, so a crowd that is still arriving is waited for. */
 static void await_lull(void)
 {
-	const int64_t deadline = clock_ms() + LONGEST_GATHERING_MS;
+	const int64_t timeout_ms =
+		edition ? edition->view->settings.enroll_timeout * INT64_C(1000) : 0;
+	const int64_t deadline = clock_ms() + MIN(timeout_ms / 6, LONGEST_GATHERING_MS);
 
 	for (size_t before = 0; waiting.count > 1 && clock_ms() < deadline &&
 	                        (waiting.count > before || desk_waiting_count() > waiting.count);) {
@@ -269,6 +273,8 @@ static void enroll_waiting(void)
 
 	for (size_t i = 0; i < waiting.count; i++)
 		list[i] = &((struct applicant *)waiting.items[i])->enrollment;
+	if (waiting.count)
+		enroll_pace_begin(&pace, watcher_state().users, cluster->config.version);
 
 	const bool done = !waiting.count || enroll_batch(writer, list, waiting.count, &pace, &err);
 

@@ -85,6 +85,7 @@ static bool has_accounts(const struct site *site, const struct names *accounts)
 	return true;
 }
 
+/* The users of the first count rows. */
 static bool read_first(size_t count, const struct echo *echo, const struct site *site,
                        echo_reader *read)
 {

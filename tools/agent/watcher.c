@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
@@ -394,9 +395,14 @@ void *watcher_run(void *unused)
 	(void)unused;
 	for (int wait = 0;; wait = echo_has_write() ? ECHO_WRITE_PAUSE_MS : TICK_MS) {
 		const struct batch applicants = channel_take(inbox, wait);
+		const int64_t began = clock_ms();
 
 		serve(&applicants);
 		free(applicants.items);
+		/* A crowd is let gather, or asking about it would keep slurmctld busy throughout.
+		 */
+		if (applicants.count > 1)
+			clock_sleep_ms(MIN(2 * (clock_ms() - began), TICK_MS));
 		if (state.role == ROLE_STANDBY)
 			keepsake_follow(config->state_folder);
 		else

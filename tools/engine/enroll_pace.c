@@ -5,11 +5,20 @@
 #include <sys/param.h>
 
 enum { SHORTEST_STALL_MS = 300, SHORTEST_WRITE_MS = 2000, LONGEST_MS = 6000, LARGEST = 200 };
-enum { STALL_MS_PER_USER = 6 };
+enum { STALL_MS_PER_USER = 6, SITE_USERS_PER_USER = 50, VERSION_WITHOUT_RENUMBERING = 2311 };
 
-/* Slurm 22.05 pays for each change of account within a batch. */
+/* Before 23.11, slurmdbd renumbers its whole table for each account in a batch. */
 static const struct enroll_pace first = {.users = 50, .accounts = 10};
 static const struct enroll_pace least = {.users = 20, .accounts = 3};
+
+/* A fiftieth of the site adds little to the rebuild of all of it. */
+void enroll_pace_begin(struct enroll_pace *pace, size_t site_users, uint32_t version)
+{
+	if (pace->users)
+		return;
+	pace->users = MAX(first.users, MIN(site_users / SITE_USERS_PER_USER, LARGEST));
+	pace->accounts = version < VERSION_WITHOUT_RENUMBERING ? first.accounts : pace->users;
+}
 
 static const char *first_account(const struct enrollment *enrollment)
 {
@@ -47,8 +56,7 @@ struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollmen
 	struct enroll_pace size = {0};
 	struct map accounts = {0};
 
-	if (!pace->users)
-		*pace = first;
+	enroll_pace_begin(pace, 0, 0);
 	array_sort(list, count, sizeof(struct enrollment *), by_turn);
 	for (size_t room = pace->users; size.users < count; size.users++) {
 		const struct enrollment *next = list[size.users];

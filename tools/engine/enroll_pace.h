@@ -5,6 +5,9 @@
 
 #include "tools/engine/enroll.h"
 
+/* Fits a pace that is still zeroed to a site of this many users. version is as in site_config. */
+void enroll_pace_begin(struct enroll_pace *pace, size_t site_users, uint32_t version);
+
 /* Moves the batch to the front of the list, and gives its size. */
 struct enroll_pace enroll_pace_choose(struct enroll_pace *pace, struct enrollment **list,
                                       size_t count);
