@@ -24,6 +24,7 @@ enum {
 	POLL_MS = 1000,
 	RETRY_MS = 2000,
 	LULL_MS = 200,
+	LONG_LULL_MS = 800,
 	LONGEST_GATHERING_MS = 5000,
 	MOVES_MS = 2000,
 	BLIND_RELOAD_MS = 30000,
@@ -247,18 +248,26 @@ static void gather(int timeout_ms)
 	pulse();
 }
 
+/* How long after one arrival another is still expected. A look-up may hang, so there is an end. */
+static int64_t lull_ms(void)
+{
+	if (desk_waiting_count() > waiting.count)
+		return LONG_LULL_MS;
+	return waiting.count > 1 ? LULL_MS : 0;
+}
+
 /* Each commit has a high fixed cost, so a crowd that is still arriving is waited for. */
 static void await_lull(void)
 {
-	const int64_t timeout_ms =
-		edition ? edition->view->settings.enroll_timeout * INT64_C(1000) : 0;
-	const int64_t deadline = clock_ms() + MIN(timeout_ms / 6, LONGEST_GATHERING_MS);
+	const int64_t timeout_s = edition ? edition->view->settings.enroll_timeout : 0;
+	const int64_t deadline = clock_ms() + MIN(timeout_s * 1000 / 6, LONGEST_GATHERING_MS);
 
-	for (size_t before = 0; waiting.count > 1 && clock_ms() < deadline &&
-	                        (waiting.count > before || desk_waiting_count() > waiting.count);) {
-		before = waiting.count;
-		clock_sleep_ms(LULL_MS);
-		gather(0);
+	for (int64_t arrival = clock_ms(); clock_ms() < MIN(deadline, arrival + lull_ms());) {
+		const size_t before = waiting.count;
+
+		gather(LULL_MS / 4);
+		if (waiting.count > before)
+			arrival = clock_ms();
 	}
 }
 
