@@ -142,8 +142,9 @@ static void add_rows(struct reading *reading, const assoc_mgr_info_msg_t *reply,
 /* The rows of the users in the list, or of all, with their user records in the same reply. */
 static bool read_users(struct reading *reading, compat_list users, bool with_accounts)
 {
-	const uint32_t flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_USERS;
 	compat_list accounts = records_account_filter(&reading->scratch, reading->scope);
+	const uint32_t flags =
+		ASSOC_MGR_INFO_FLAG_ASSOC | (accounts ? 0 : ASSOC_MGR_INFO_FLAG_USERS);
 	assoc_mgr_info_msg_t *reply = ask_for_piece(
 		reading, (assoc_mgr_info_request_msg_t){
 				 .flags = flags, .user_list = users, .acct_list = accounts});

@@ -13,8 +13,8 @@ struct scope {
 	bool all_users;
 	const char *const *users;
 	size_t user_count;
-	/* Unless NULL, a hint: other accounts' rows, and users' rows in those, may be left out.
-	 * They are most of what a question about a few users costs. */
+	/* Unless NULL, asks only whether rows in these accounts exist, at a fraction of the cost:
+	 * other rows may be left out, and is_default is the row's own flag. */
 	const struct names *accounts;
 	bool with_usage;  /* slurmctld only */
 	bool with_shares; /* else a row whose cap is divided shows its full values */
