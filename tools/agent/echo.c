@@ -53,7 +53,8 @@ void echo_add(const struct site_assoc *rows, size_t count, enum echo_kind kind)
 	for (size_t i = 0; i < count; i++)
 		site_add_assoc(echo.rows, &rows[i]);
 	if (kind == ECHO_IN_WRITING) {
-		echo.write = open_write = ++write_count;
+		echo.write = atomic_fetch_add(&write_count, 1) + 1;
+		atomic_store(&open_write, echo.write);
 		echo.due = echo.since + ECHO_WRITE_PAUSE_MS / 2;
 	}
 	put(&echo);
@@ -61,17 +62,17 @@ void echo_add(const struct site_assoc *rows, size_t count, enum echo_kind kind)
 
 void echo_end_write(void)
 {
-	open_write = 0;
+	atomic_store(&open_write, 0);
 }
 
 bool echo_has_write(void)
 {
-	return open_write != 0;
+	return atomic_load(&open_write) != 0;
 }
 
 static bool is_over(const struct echo *echo, const struct site *site)
 {
-	if (echo->kind == ECHO_IN_WRITING && echo->write != open_write)
+	if (echo->kind == ECHO_IN_WRITING && echo->write != atomic_load(&open_write))
 		return true;
 	return echo->kind != ECHO_CHANGED &&
 	       new_rows_are_in(site, echo->rows->assocs, echo->rows->assoc_count);
