@@ -12,11 +12,8 @@ static size_t bucket_of(const struct map *map, const char *key)
 	const unsigned char fold = map->ignore_case ? 'a' - 'A' : 0;
 	uint64_t hash = HASH_SEED;
 
-	for (; *key; key++) {
-		const unsigned char byte = (unsigned char)*key | fold;
-
-		hash = hash_bytes(hash, &byte, 1);
-	}
+	for (; *key; key++)
+		hash = hash_byte(hash, (unsigned char)*key | fold);
 	return (hash ^ hash >> 32) & (map->bucket_count - 1);
 }
 

@@ -136,3 +136,12 @@ bool text_to_number(const char *text, uint64_t *number)
 	*number = strtoull(text, &end, 10);
 	return errno == 0 && *end == '\0';
 }
+
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	const unsigned char *byte = bytes;
+
+	while (size--)
+		hash = hash_byte(hash, *byte++);
+	return hash;
+}

@@ -49,14 +49,11 @@ bool text_to_number(const char *text, uint64_t *number);
 
 /* FNV-1a. Start from HASH_SEED, or from an earlier result to go on. */
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);
 
-static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+static inline uint64_t hash_byte(uint64_t hash, unsigned char byte)
 {
-	const unsigned char *byte = bytes;
-
-	while (size--)
-		hash = (hash ^ *byte++) * UINT64_C(0x100000001b3);
-	return hash;
+	return (hash ^ byte) * UINT64_C(0x100000001b3);
 }
 
 #endif
