@@ -86,34 +86,37 @@ static bool has_accounts(const struct site *site, const struct names *accounts)
 	return true;
 }
 
-/* The users of the first count rows. */
-static bool read_first(size_t count, const struct echo *echo, const struct site *site,
-                       echo_reader *read)
-{
-	const char **users = site_list_users(echo->rows->assocs, count);
-	struct names accounts = site_list_accounts(echo->rows->assocs, count);
-	/* The clerk changes none of a user's other rows. */
-	const bool only_adds = echo->kind == ECHO_IN_WRITING && has_accounts(site, &accounts);
-	const bool done = read(&(struct scope){
-		.users = users, .user_count = count, .accounts = only_adds ? &accounts : NULL});
-
-	names_clear(&accounts);
-	free(users);
-	return done;
-}
-
 /* Each name costs slurmctld a pass over its rows, so one user of a commit is looked for first. */
-static bool read_users(const struct echo *echo, const struct site *site, echo_reader *read)
+static bool read_probing(const struct echo *echo, const struct site *site, struct scope scope,
+                         echo_reader *read)
 {
 	const struct site_assoc *first = echo->rows->assocs;
+	struct scope probe = scope; /* with all accounts, so that the user arrives whole */
 
+	probe.user_count = 1;
 	if (echo->kind == ECHO_IN_WRITING && !new_rows_are_in(site, first, 1)) {
-		if (!read_first(1, echo, site, read))
+		if (!read(&probe))
 			return false;
 		if (!new_rows_are_in(site, first, 1) || is_over(echo, site))
 			return true;
 	}
-	return read_first(echo->rows->assoc_count, echo, site, read);
+	return read(&scope);
+}
+
+static bool read_users(const struct echo *echo, const struct site *site, echo_reader *read)
+{
+	const size_t count = echo->rows->assoc_count;
+	const char **users = site_list_users(echo->rows->assocs, count);
+	struct names accounts = site_list_accounts(echo->rows->assocs, count);
+	/* The clerk changes none of a user's other rows. */
+	const bool only_adds = echo->kind == ECHO_IN_WRITING && has_accounts(site, &accounts);
+	const struct scope scope = {
+		.users = users, .user_count = count, .accounts = only_adds ? &accounts : NULL};
+	const bool done = read_probing(echo, site, scope, read);
+
+	names_clear(&accounts);
+	free(users);
+	return done;
 }
 
 /* False if that was the last reading. */
