@@ -50,7 +50,7 @@ struct rows packer_share(struct packer *packer, enum snapshot_table table, const
 	uint64_t hash = hash_bytes(HASH_SEED, rows, count * row_size);
 	char key[10] = "";
 
-	/* Not snprintf, which would be a fifth of building a snapshot. */
+	/* Not snprintf, which is slow for a call that every user makes. */
 	for (size_t i = 0; i + 1 < sizeof(key); i++, hash >>= 7)
 		key[i] = (char)(hash | 0x80);
 

@@ -399,8 +399,7 @@ void *watcher_run(void *unused)
 
 		serve(&applicants);
 		free(applicants.items);
-		/* A crowd is let gather, or asking about it would keep slurmctld busy throughout.
-		 */
+		/* Asking about a crowd without a pause would keep slurmctld busy. */
 		if (applicants.count > 1)
 			clock_sleep_ms(MIN(2 * (clock_ms() - began), TICK_MS));
 		if (state.role == ROLE_STANDBY)

@@ -79,20 +79,8 @@ struct reading {
 	struct site *site;
 	struct scratch scratch;
 	struct map wanted, user_records;
-	bool has_begun;
 	struct error *err;
 };
-
-static assoc_mgr_info_msg_t *ask(assoc_mgr_info_request_msg_t request, struct error *err)
-{
-	assoc_mgr_info_msg_t *reply = NULL;
-
-	errno = 0;
-	if (slurm_load_assoc_mgr_info(&request, &reply) == SLURM_SUCCESS && reply)
-		return reply;
-	failure_of_controller(err, errno, "list associations");
-	return NULL;
-}
 
 /* The user records stay the reply's. */
 static void note_users(struct reading *reading, const assoc_mgr_info_msg_t *reply)
@@ -109,21 +97,25 @@ static void note_users(struct reading *reading, const assoc_mgr_info_msg_t *repl
 static assoc_mgr_info_msg_t *ask_for_piece(struct reading *reading,
                                            assoc_mgr_info_request_msg_t request)
 {
-	if (!reading->has_begun)
+	const bool is_first = !reading->site->tres.count;
+	assoc_mgr_info_msg_t *reply = NULL;
+
+	if (is_first)
 		request.flags |= ASSOC_MGR_INFO_FLAG_QOS;
-
-	assoc_mgr_info_msg_t *reply = ask(request, reading->err);
-
-	if (reply && !reading->has_begun) {
+	errno = 0;
+	if (slurm_load_assoc_mgr_info(&request, &reply) != SLURM_SUCCESS || !reply) {
+		failure_of_controller(reading->err, errno, "list associations");
+		return NULL;
+	}
+	if (is_first) {
 		for (uint32_t i = 0; i < reply->tres_cnt; i++)
 			records_add_tres(reading->site, reply->tres_names[i]);
 		add_qos(reading->site, scratch_items(&reading->scratch, reply->qos_list));
-	} else if (reply && reply->tres_cnt != reading->site->tres.count) {
+	} else if (reply->tres_cnt != reading->site->tres.count) {
 		error_set(reading->err, "slurmctld's TRES changed while they were read");
 		slurm_free_assoc_mgr_info_msg(reply);
 		return NULL;
 	}
-	reading->has_begun = true;
 	return reply;
 }
 

@@ -159,15 +159,6 @@ bool database_find_users(struct database *db, const char *const *names, size_t c
 	                                       read_known_users(&session, names, count, found));
 }
 
-static const char **users_of(struct session *session, const struct site_assoc *rows, size_t count)
-{
-	const char **users = arena_alloc(&session->scratch.arena, count * sizeof(*users));
-
-	for (size_t i = 0; i < count; i++)
-		users[i] = rows[i].user;
-	return users;
-}
-
 /* Users go apart from their rows, which slurmdbd drops if another cluster has just added the user;
  * without a default account, which all clusters would take over; and by name, so that two clusters
  * lock them in the same order. */
@@ -176,8 +167,10 @@ static bool add_missing_users(struct session *session, struct site_assoc *rows, 
 	compat_list names = scratch_list(&session->scratch);
 	compat_list records = scratch_list(&session->scratch);
 	struct map known = {.ignore_case = true};
-	const bool ok = read_known_users(session, users_of(session, rows, count), count, &known);
+	const char **users = site_list_users(rows, count);
+	const bool ok = read_known_users(session, users, count, &known);
 
+	free(users);
 	array_sort(rows, count, sizeof(*rows), by_user);
 	for (size_t i = 0; ok && i < count; i++) {
 		if (map_find(&known, rows[i].user))
@@ -213,14 +206,14 @@ static bool check_user_row(const struct site *stored, const struct site_assoc *r
 /* Sorts the rows, and leaves one of each that slurmdbd lacks. */
 static bool keep_missing(struct session *session, struct site_assoc *rows, size_t *count)
 {
+	const char **users = site_list_users(rows, *count);
 	struct names accounts = site_list_accounts(rows, *count);
-	const struct scope scope = {.users = users_of(session, rows, *count),
-	                            .user_count = *count,
-	                            .accounts = &accounts};
+	const struct scope scope = {.users = users, .user_count = *count, .accounts = &accounts};
 	const struct site *stored = session_read_assocs(session, &scope);
 	size_t kept = 0;
 
 	names_clear(&accounts);
+	free(users);
 	if (!stored)
 		return false;
 	array_sort(rows, *count, sizeof(*rows), by_account);

@@ -193,14 +193,20 @@ const char *records_qos_names(struct site *site, compat_list ids, enum qos_form 
 
 compat_list records_user_filter(struct scratch *scratch, const struct scope *scope)
 {
-	if (scope->all_users || scope->user_count > LONGEST_USER_FILTER)
+	if (scope->all_users)
 		return NULL;
 
 	compat_list users = scratch_list_of(scratch, "");
+	struct map listed = {0}; /* a scope made from rows has a name for each row */
 
-	for (size_t i = 0; i < scope->user_count; i++)
-		scratch_append(scratch, users, scope->users[i]);
-	return users;
+	for (size_t i = 0; i < scope->user_count && listed.count <= LONGEST_USER_FILTER; i++)
+		if (!map_add(&listed, scope->users[i])->number++)
+			scratch_append(scratch, users, scope->users[i]);
+
+	const bool fits = listed.count <= LONGEST_USER_FILTER;
+
+	map_clear(&listed, NULL);
+	return fits ? users : NULL;
 }
 
 compat_list records_account_filter(struct scratch *scratch, const struct scope *scope)
