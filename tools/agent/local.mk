@@ -21,7 +21,9 @@ stewardd_SOURCES += \
 	tools/agent/stamp.c tools/agent/stamp.h \
 	tools/agent/watcher.c tools/agent/watcher.h
 
-unit_tests += tests/unit/health_test
+unit_tests += tests/unit/echo_test tests/unit/health_test
+tests_unit_echo_test_SOURCES = tests/unit/echo_test.c tools/agent/echo.c
+tests_unit_echo_test_LDADD = libtestkit.a $(stewardd_LDADD) $(CMOCKA_LIBS)
 tests_unit_health_test_SOURCES = tests/unit/health_test.c tools/agent/health.c
 
 # For tests/e2e/faults_*.bats, which build the name service module themselves.
