@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from large_site import (ACCOUNTS, Figure, Site, account_of, add_one_by_one, add_
                         wait_until, write_policy)
 
 BURST_WINDOW_SECONDS = 40
+# A stall reads short by up to this much, so it must be small beside the shortest rebuild, about 0.1 s.
+BYSTANDER_PAUSE_SECONDS = 0.01
 DAEMONS = ("mariadb", "slurmdbd", "slurmctld")
 
 
@@ -37,7 +39,7 @@ def watch(work: Callable[[], object]) -> Episode:
     before = {daemon: cpu_seconds(pid) for daemon, pid in pids.items()}
 
     def keep_submitting() -> None:
-        while not samples or not ended.wait(0.1):
+        while not samples or not ended.wait(BYSTANDER_PAUSE_SECONDS):
             at = time.monotonic()
             sbatch_error(0)
             samples.append((at - began, time.monotonic() - at))
@@ -56,14 +58,19 @@ def watch(work: Callable[[], object]) -> Episode:
     return Episode(seconds, samples, cpu, update.ended - update.began)
 
 
-def stall_of_one_user(site: Site) -> float:
-    return statistics.median(watch(lambda: add_one_by_one(site.newcomers(1))).stall for _ in range(5))
+def add_one_user(site: Site) -> Episode:
+    """Of five calls of "sacctmgr add user", the one with the median stall."""
+    episodes = [watch(lambda: add_one_by_one(site.newcomers(1))) for _ in range(5)]
+    return sorted(episodes, key=lambda episode: episode.stall)[2]
 
 
-def stall_unit(site: Site) -> float:
-    """The stall of one "sacctmgr add user", with no plugin."""
+def stall_unit(site: Site) -> Generator[Figure, None, float]:
+    """Returns the stall of one "sacctmgr add user", with no plugin."""
     site.reset("none")
-    return stall_of_one_user(site)
+    episode = add_one_user(site)
+    yield "stall of one sacctmgr add user (the unit), s", episode.stall
+    yield "the unit / slurmctld's update for that user", episode.stall / episode.longest_update
+    return episode.stall
 
 
 def describe(side: str, episode: Episode, unit: float) -> Iterator[Figure]:
@@ -120,8 +127,7 @@ def first_jobs(site: Site, accounts: int) -> tuple[Episode, int]:
 
 
 def burst(site: Site, accounts: int = 10, with_lua: bool = True) -> Iterator[Figure]:
-    unit = stall_unit(site)
-    yield "stall of one sacctmgr add user (the unit), s", unit
+    unit = yield from stall_unit(site)
     yield "first jobs at once", site.users // 50
     episodes = {}
     for side in ("steward", "lua") if with_lua else ("steward",):
@@ -140,8 +146,8 @@ def wide_burst(site: Site) -> Iterator[Figure]:
 
 
 def enroll(site: Site) -> Iterator[Figure]:
-    unit, count, sample = stall_unit(site), site.users // 2, 10
-    yield "stall of one sacctmgr add user (the unit), s", unit
+    unit = yield from stall_unit(site)
+    count, sample = site.users // 2, 10
     one_by_one = watch(lambda: add_one_by_one(site.newcomers(sample))).seconds / sample * count
     yield f"one by one, from a sample of {sample}: s", one_by_one
 
@@ -150,7 +156,7 @@ def enroll(site: Site) -> Iterator[Figure]:
     ours = watch(lambda: run("steward", "enroll", "--file", "/tmp/newcomers"))
     yield from describe("steward", ours, unit)
     yield "steward: times faster than one by one", one_by_one / ours.seconds
-    grown_unit = stall_of_one_user(site)
+    grown_unit = add_one_user(site).stall
     yield "stall of one sacctmgr add user right after, units", grown_unit / unit
     yield "steward: stall / that", ours.stall / grown_unit
 
@@ -166,8 +172,7 @@ def enroll(site: Site) -> Iterator[Figure]:
 
 
 def cap(site: Site) -> Iterator[Figure]:
-    unit = stall_unit(site)
-    yield "stall of one sacctmgr add user (the unit), s", unit
+    unit = yield from stall_unit(site)
 
     def modify() -> None:
         accounts = ",".join(map(account_of, range(ACCOUNTS)))
