@@ -15,6 +15,7 @@ import stopwatch
 HERE = Path(__file__).parent
 ACCOUNTS, FIRST_UID, FIRST_GID = 200, 100_000, 50_000  # as in nss_bench.c
 CAP = 32
+DAEMONS = ("slurmctld", "slurmdbd", "mariadb")
 Side = Literal["none", "lua", "steward"]
 Figure = tuple[str, float]
 BUILD = Path(os.environ["STEWARD_BUILD"])
@@ -147,7 +148,7 @@ class Site:
         """The site as it was loaded, with no job and no state."""
         if not self.copy.exists():
             self.load_database()
-        for daemon in ("slurmctld", "slurmdbd", "mariadb"):
+        for daemon in DAEMONS:
             run("site", "kill", daemon)
         run("find", "/var/lib/mysql", "-mindepth", "1", "-delete")
         run("tar", "-C", "/var/lib/mysql", "-xf", self.copy)

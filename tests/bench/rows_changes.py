@@ -10,14 +10,13 @@ from pathlib import Path
 
 import plot
 import stopwatch
-from large_site import (ACCOUNTS, Figure, Site, account_of, add_one_by_one, add_users,
+from large_site import (ACCOUNTS, DAEMONS, Figure, Site, account_of, add_one_by_one, add_users,
                         controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, start_sbatch, status,
                         wait_until, write_policy)
 
 BURST_WINDOW_SECONDS = 40
 # A stall reads short by up to this much, so it must be small beside the shortest rebuild, about 0.1 s.
 BYSTANDER_PAUSE_SECONDS = 0.01
-DAEMONS = ("mariadb", "slurmdbd", "slurmctld")
 
 
 @dataclass
@@ -185,9 +184,22 @@ def cap(site: Site) -> Iterator[Figure]:
         write_policy(48)
         wait_until(lambda: status()["counters"]["values_written"] >= site.users, pause=0.2)
 
+    def find_parent_limits() -> None:
+        calls = "".join(f"CALL get_parent_limits('assoc_table', '{account_of(user)}', 'c1', 0);\n"
+                        for user in range(site.users))
+        subprocess.run(["mariadb", "--init-command=SET sql_mode=ANSI_QUOTES", "slurm_acct_db"], input=calls,
+                       text=True, stdout=subprocess.DEVNULL, check=True)
+
     theirs = watch(modify)
     yield from describe("sacctmgr modify", theirs, unit)
     site.reset("steward")
+    began = time.monotonic()
     ours = watch(edit)
     yield from describe("steward", ours, unit)
     yield "steward: times faster than sacctmgr modify", theirs.seconds / ours.seconds
+    calls = stopwatch.events("modify", began)
+    in_slurm = sum(call.ended - call.began for call in calls)
+    yield "steward: before its first write, s", calls[0].began - began
+    yield "steward: inside slurmdbd's modify calls, s", in_slurm
+    yield "times faster if only those took time", theirs.seconds / in_slurm
+    yield "slurmdbd's stored procedure for each row, by itself, s", watch(find_parent_limits).seconds

@@ -9,12 +9,13 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from large_site import (BUILD, FIRST_GID, FIRST_UID, Figure, Side, Site, account_of, add_one_by_one,
+from large_site import (BUILD, DAEMONS, FIRST_GID, FIRST_UID, Figure, Side, Site, account_of, add_one_by_one,
                         cpu_seconds, megabytes, name_of, pid_of, run, sbatch_error, sql, status, timed,
                         wait_until, write_policy)
 
 AS_FIRST_USER = ("setpriv", f"--reuid={FIRST_UID}", f"--regid={FIRST_GID}", "--clear-groups")
 BLOCK, BLOCKS, IDLE_SECONDS = 25, 120, 60
+START_UP_SECONDS = 10  # about as long as steward's side takes to come to rest
 # By default glibc keeps a large freed buffer for the next time, in each arena that has held one.
 RETURN_MEMORY = ("env", "MALLOC_TRIM_THRESHOLD_=131072")
 
@@ -73,16 +74,27 @@ def state_files() -> set[tuple[str, int]]:
     return {(entry.name, entry.stat().st_mtime_ns) for entry in os.scandir(os.environ["STATE_DIR"])}
 
 
-def idle(site: Site) -> Iterator[Figure]:
-    site.use_steward()
-    site.await_rest()
-    count_writes = "SELECT COUNT(*) FROM txn_table"
-    pids = {daemon: pid_of(daemon) for daemon in ("stewardd", "slurmctld", "slurmdbd", "mariadb")}
-    writes, files, reloads = int(sql(count_writes)), state_files(), status()["counters"]["reloads"]
+def idle_load(*daemons: str) -> dict[str, float]:
+    """In % of a core."""
+    pids = {daemon: pid_of(daemon) for daemon in daemons}
     before = {daemon: cpu_seconds(pid) for daemon, pid in pids.items()}
     time.sleep(IDLE_SECONDS)
-    for daemon, pid in pids.items():
-        yield f"{daemon}: % of a core", (cpu_seconds(pid) - before[daemon]) / IDLE_SECONDS * 100
+    return {daemon: (cpu_seconds(pid) - before[daemon]) / IDLE_SECONDS * 100 for daemon, pid in pids.items()}
+
+
+def idle(site: Site) -> Iterator[Figure]:
+    site.reset("none")
+    time.sleep(START_UP_SECONDS)
+    without = sum(idle_load(*DAEMONS).values())
+    yield "the three daemons with no plugin: % of a core", without
+
+    site.switch("steward")
+    count_writes = "SELECT COUNT(*) FROM txn_table"
+    writes, files, reloads = int(sql(count_writes)), state_files(), status()["counters"]["reloads"]
+    load = idle_load("stewardd", *DAEMONS)
+    for daemon, percent in load.items():
+        yield f"{daemon}: % of a core", percent
+    yield "all four, less the three with no plugin: % of a core", sum(load.values()) - without
     yield "writes to slurmdbd", int(sql(count_writes)) - writes
     yield "state files written", len(state_files() - files)
     yield "full reads", status()["counters"]["reloads"] - reloads
@@ -110,7 +122,7 @@ def memory(site: Site) -> Iterator[Figure]:
 def reports(site: Site) -> Iterator[Figure]:
     site.use_steward()
     write_policy(48, "/tmp/new-cap.conf")
-    pids = [pid_of(daemon) for daemon in ("stewardd", "slurmctld", "slurmdbd", "mariadb")]
+    pids = [pid_of(daemon) for daemon in ("stewardd", *DAEMONS)]
 
     def cpu_of_all() -> float:
         ended = resource.getrusage(resource.RUSAGE_CHILDREN)

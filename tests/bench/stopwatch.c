@@ -3,6 +3,7 @@
  *
  *   update    slurmctld changes associations under its lock, and rebuilds its tree if any is new
  *   write     the agent's call that adds users, with which a first job's write begins
+ *   modify    the agent's call that changes associations, until slurmdbd has answered
  *   miss      the plugin hands the agent a first job
  *   receipt   the plugin says which snapshot the hook has; DETAIL is its checksum
  */
@@ -22,6 +23,7 @@ void assoc_mgr_lock(void *locks);
 void assoc_mgr_unlock(void *locks);
 int slurmdb_users_add(void *connection, void *users);
 char *slurmdb_users_add_cond(void *connection, void *condition, void *user);
+void *slurmdb_associations_modify(void *connection, void *condition, void *values);
 
 #define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
@@ -89,6 +91,15 @@ char *slurmdb_users_add_cond(void *connection, void *condition, void *user)
 {
 	note("write", now(), 0);
 	return NEXT(slurmdb_users_add_cond)(connection, condition, user);
+}
+
+void *slurmdb_associations_modify(void *connection, void *condition, void *values)
+{
+	const double began = now();
+	void *changed = NEXT(slurmdb_associations_modify)(connection, condition, values);
+
+	note("modify", began, 0);
+	return changed;
 }
 
 static bool is_frame(const struct msghdr *message, enum frame_type type)
