@@ -24,7 +24,8 @@ class Episode:
     seconds: float
     samples: list[tuple[float, float]]  # when a known user's sbatch began, and how long it took
     cpu: dict[str, float]
-    longest_update: float  # that slurmctld took over one commit
+    longest_update: float  # that slurmctld took over one commit's associations
+    longest_commit: float  # the same with its new users
 
     @property
     def stall(self) -> float:
@@ -54,7 +55,7 @@ def watch(work: Callable[[], object]) -> Episode:
         bystander.join()
     cpu = {name: cpu_seconds(pid) - before[name] for name, pid in pids.items()}
     update = stopwatch.longest_update(began)
-    return Episode(seconds, samples, cpu, update.ended - update.began)
+    return Episode(seconds, samples, cpu, update.ended - update.began, stopwatch.longest_commit(began))
 
 
 def add_one_user(site: Site) -> Episode:
@@ -78,7 +79,8 @@ def describe(side: str, episode: Episode, unit: float) -> Iterator[Figure]:
     yield f"{side}: stall, units", episode.stall / unit
     yield f"{side}: slurmctld's longest update, s", episode.longest_update
     if episode.longest_update:
-        yield f"{side}: stall / that update", episode.stall / episode.longest_update
+        yield f"{side}: the longest with its new users, s", episode.longest_commit
+        yield f"{side}: stall / that", episode.stall / episode.longest_commit
     for daemon, seconds in episode.cpu.items():
         yield f"{side}: CPU time of {daemon}, s", seconds
 
@@ -157,7 +159,7 @@ def enroll(site: Site) -> Iterator[Figure]:
     yield "steward: times faster than one by one", one_by_one / ours.seconds
     grown_unit = add_one_user(site).stall
     yield "stall of one sacctmgr add user right after, units", grown_unit / unit
-    yield "steward: stall / that", ours.stall / grown_unit
+    yield "steward: stall / that call's", ours.stall / grown_unit
 
     site.reset("none")
     users = site.newcomers(count)

@@ -2,6 +2,7 @@
  * that STOPWATCH names, with times on the monotonic clock. The events:
  *
  *   update    slurmctld changes associations under its lock, and rebuilds its tree if any is new
+ *   users     slurmctld lists a commit's new users under the same lock, just before that
  *   write     the agent's call that adds users, with which a first job's write begins
  *   modify    the agent's call that changes associations, until slurmdbd has answered
  *   miss      the plugin hands the agent a first job
@@ -19,6 +20,7 @@
 #include "common/wire/frame.h"
 
 int assoc_mgr_update_assocs(void *update, bool locked);
+int assoc_mgr_update_users(void *update, bool locked);
 void assoc_mgr_lock(void *locks);
 void assoc_mgr_unlock(void *locks);
 int slurmdb_users_add(void *connection, void *users);
@@ -49,23 +51,35 @@ static void note(const char *event, double began, uint64_t detail)
 }
 
 static _Thread_local double update_began; /* 0 outside one */
+static _Thread_local const char *update_event;
 
 static void end_update(void)
 {
 	if (update_began > 0)
-		note("update", update_began, 0);
+		note(update_event, update_began, 0);
 	update_began = 0;
 }
 
-/* It takes the lock itself on some versions, and has more to do after letting go. */
-int assoc_mgr_update_assocs(void *update, bool locked)
+/* apply takes the lock itself on some versions, and has more to do after letting go. */
+static int time_update(const char *event, int (*apply)(void *, bool), void *update, bool locked)
 {
+	update_event = event;
 	update_began = now();
 
-	const int result = NEXT(assoc_mgr_update_assocs)(update, locked);
+	const int result = apply(update, locked);
 
 	end_update();
 	return result;
+}
+
+int assoc_mgr_update_assocs(void *update, bool locked)
+{
+	return time_update("update", NEXT(assoc_mgr_update_assocs), update, locked);
+}
+
+int assoc_mgr_update_users(void *update, bool locked)
+{
+	return time_update("users", NEXT(assoc_mgr_update_users), update, locked);
 }
 
 void assoc_mgr_lock(void *locks)

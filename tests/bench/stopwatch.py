@@ -33,3 +33,14 @@ def longest_update(since: float) -> Event:
     """Of no length if there was none."""
     return max(events("update", since), key=lambda event: event.ended - event.began,
                default=Event(since, since, ""))
+
+
+def longest_commit(since: float) -> float:
+    """The seconds for which one commit held slurmctld's lock: for its new users, and then its rows."""
+    steps = sorted((*event, kind) for kind in ("users", "update") for event in events(kind, since))
+    longest = held = 0.0
+    for began, ended, _, kind in steps:
+        held += ended - began
+        if kind == "update":
+            longest, held = max(longest, held), 0.0
+    return longest
