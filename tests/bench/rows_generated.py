@@ -1,5 +1,6 @@
 """Rows on generated data, with no daemon: sizes that a sandbox cannot load in minutes."""
 
+import statistics
 from collections.abc import Iterator
 
 from large_site import BUILD, Figure, Site, run
@@ -18,8 +19,12 @@ def hook(site: Site) -> Iterator[Figure]:
 
 
 def scale(site: Site) -> Iterator[Figure]:
+    """Ten small runs stand around the large one, so that the machine's drift meets both sides alike."""
     for step in ("parse", "snapshot", "plan"):
-        small, large = probe(step, site.users), probe(step, site.users * 10)
+        before = [probe(step, site.users) for _ in range(5)]
+        large = probe(step, site.users * 10)
+        after = [probe(step, site.users) for _ in range(5)]
+        small = [statistics.mean(values) for values in zip(*before, *after)]
         for place, (name, unit) in enumerate((("CPU time", "ms"), ("memory", "MB"))):
             yield f"{step}, {site.users * 10} users: {name}, {unit}", large[place]
             yield f"{step}: {name} / that at a tenth", large[place] / max(small[place], 1e-3)
