@@ -3,13 +3,14 @@
  *
  *   default, chosen         the hook, for a job that keeps its default account or needs another:
  *                           prints the median and the 99th percentile in ns
- *   parse, snapshot, plan   prints CPU time in ms, and the growth of the peak resident size in MB;
- *                           each user has a line in the policy
+ *   parse, snapshot, plan   prints CPU time in ms, its part outside the kernel, and the growth of
+ *                           the peak resident size in MB; each user has a line in the policy
  */
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "common/base/clock.h"
 #include "common/hook/snapshot_build.h"
@@ -238,6 +239,14 @@ static void forget_peak(void)
 	fclose(control);
 }
 
+static double user_time_ms(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return (double)usage.ru_utime.tv_sec * 1e3 + (double)usage.ru_utime.tv_usec / 1e3;
+}
+
 static void time_step(const char *step, const struct site *site, const char *text)
 {
 	const struct view *view = parse(text);
@@ -246,7 +255,7 @@ static void time_step(const char *step, const struct site *site, const char *tex
 
 	forget_peak();
 
-	const double before = peak_megabytes();
+	const double before = peak_megabytes(), user_began = user_time_ms();
 	const int64_t began = now_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 	if (strcmp(step, "parse") == 0)
@@ -257,8 +266,9 @@ static void time_step(const char *step, const struct site *site, const char *tex
 		plan_create(&input);
 
 	const int64_t took = now_ns(CLOCK_PROCESS_CPUTIME_ID) - began;
+	const double user_took = user_time_ms() - user_began;
 
-	printf("%f %f\n", (double)took / 1e6, peak_megabytes() - before);
+	printf("%f %f %f\n", (double)took / 1e6, user_took, peak_megabytes() - before);
 }
 
 int main(int argc, char **argv)

@@ -25,6 +25,6 @@ def scale(site: Site) -> Iterator[Figure]:
         large = probe(step, site.users * 10)
         after = [probe(step, site.users) for _ in range(5)]
         small = [statistics.mean(values) for values in zip(*before, *after)]
-        for place, (name, unit) in enumerate((("CPU time", "ms"), ("memory", "MB"))):
+        for place, (name, unit) in enumerate((("CPU time", "ms"), ("user time", "ms"), ("memory", "MB"))):
             yield f"{step}, {site.users * 10} users: {name}, {unit}", large[place]
             yield f"{step}: {name} / that at a tenth", large[place] / max(small[place], 1e-3)
