@@ -171,6 +171,12 @@ retries() {
 	steward status --json | jq .counters.retries
 }
 
+# slurmdbd exits if MariaDB goes while it stores a job. One that is still running is left alone.
+bring_back_mariadb() {
+	site start mariadb
+	site start slurmdbd
+}
+
 # assert_lets_in USER: one who was turned away during the fault.
 assert_lets_in() {
 	settle

@@ -69,7 +69,7 @@ assert_nothing_half_made() {
 	stop_in_mid_commit flo
 	site kill mariadb
 	unlock_table
-	site start mariadb
+	bring_back_mariadb
 	assert_nothing_half_made
 	assert_lets_in flo
 	assert_nothing_half_made

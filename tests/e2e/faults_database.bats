@@ -43,7 +43,7 @@ assert_told_in_time() {
 	site stop mariadb
 	assert_told_in_time cy 1
 	assert_unhealthy slurmdbd
-	site start mariadb
+	bring_back_mariadb
 	assert_lets_in cy
 	assert_no_line_repeats
 }
