@@ -213,10 +213,11 @@ add_account() {
 }
 
 # add_assoc USER ACCOUNT [partition=NAME] [SACCTMGR_SETTING...]: likewise.
+# slurmdbd tells slurmctld of a new account before its own cache, which sacctmgr's call goes by.
 add_assoc() {
 	local partition=''
 	[[ " ${*:3}" =~ \ [Pp]artition=([^ ,]+) ]] && partition=${BASH_REMATCH[1]}
-	sacctmgr -i add user "$1" "account=$2" "cluster=$CLUSTER" "${@:3}" >/dev/null &&
+	eventually 10 sacctmgr -i add user "$1" "account=$2" "cluster=$CLUSTER" "${@:3}" >/dev/null &&
 		eventually 30 ctld_has "$1" "$2" "$partition"
 }
 
