@@ -5,14 +5,15 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import plot
 import stopwatch
-from large_site import (ACCOUNTS, DAEMONS, Figure, Site, account_of, add_one_by_one, add_users,
-                        controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, start_sbatch, status,
-                        wait_until, write_policy)
+from large_site import (ACCOUNTS, BUILD, DAEMONS, Figure, Site, account_of, add_one_by_one, add_users,
+                        controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, sql, start_sbatch,
+                        status, wait_until, write_policy)
 
 BURST_WINDOW_SECONDS = 40
 # A stall reads short by up to this much, so it must be small beside the shortest rebuild, about 0.1 s.
@@ -172,6 +173,22 @@ def enroll(site: Site) -> Iterator[Figure]:
     yield from describe("one sacctmgr call, into one account", watch(add_in_bulk), unit)
 
 
+def bare_cap(cpus: int, connections: int) -> Episode:
+    """Only the calls that write a cap, with the rows shared out among that many connections."""
+    rows = "FROM c1_assoc_table WHERE user LIKE 'u%'"
+    ids = sql(f"SELECT id_assoc {rows} ORDER BY id_assoc").split()
+    size = -(-len(ids) // connections)
+
+    def write(start: int) -> str:
+        return run(BUILD / "tests/bench/set_cap", str(cpus), *ids[start:start + size])
+
+    with ThreadPoolExecutor(connections) as pool:
+        episode = watch(lambda: list(pool.map(write, range(0, len(ids), size))))
+    if sql(f"SELECT DISTINCT grp_tres {rows}") != f"1={cpus}":
+        raise RuntimeError(f"{connections} connection(s) did not give every row the cap")
+    return episode
+
+
 def cap(site: Site) -> Iterator[Figure]:
     unit = yield from stall_unit(site)
 
@@ -205,3 +222,8 @@ def cap(site: Site) -> Iterator[Figure]:
     yield "steward: inside slurmdbd's modify calls, s", in_slurm
     yield "times faster if only those took time", theirs.seconds / in_slurm
     yield "slurmdbd's stored procedure for each row, by itself, s", watch(find_parent_limits).seconds
+    site.switch("none")
+    for connections in (1, 2, 4):
+        bare = bare_cap(64 + connections, connections)
+        yield f"bare writes over {connections} connection(s): s", bare.seconds
+        yield f"bare writes over {connections}: times faster than sacctmgr modify", theirs.seconds / bare.seconds
