@@ -203,6 +203,10 @@ def cap(site: Site) -> Iterator[Figure]:
         write_policy(48)
         wait_until(lambda: status()["counters"]["values_written"] >= site.users, pause=0.2)
 
+    def apply() -> None:
+        write_policy(56)
+        run("steward", "apply")
+
     def find_parent_limits() -> None:
         calls = "".join(f"CALL get_parent_limits('assoc_table', '{account_of(user)}', 'c1', 0);\n"
                         for user in range(site.users))
@@ -216,11 +220,11 @@ def cap(site: Site) -> Iterator[Figure]:
     ours = watch(edit)
     yield from describe("steward", ours, unit)
     yield "steward: times faster than sacctmgr modify", theirs.seconds / ours.seconds
-    calls = stopwatch.events("modify", began)
-    in_slurm = sum(call.ended - call.began for call in calls)
-    yield "steward: before its first write, s", calls[0].began - began
-    yield "steward: inside slurmdbd's modify calls, s", in_slurm
-    yield "times faster if only those took time", theirs.seconds / in_slurm
+    yield "steward: before its first write, s", stopwatch.events("modify", began)[0].began - began
+    site.await_rest()
+    applied = watch(apply)
+    yield from describe("steward apply", applied, unit)
+    yield "steward apply: times faster than sacctmgr modify", theirs.seconds / applied.seconds
     yield "slurmdbd's stored procedure for each row, by itself, s", watch(find_parent_limits).seconds
     site.switch("none")
     for connections in (1, 2, 4):

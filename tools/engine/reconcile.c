@@ -13,8 +13,10 @@ enum {
 	MOST_ROUNDS = 6,
 	/* slurmctld scans every job for each row whose GrpTRES changes, so rows follow its pace. */
 	FEWEST_ROWS = 10,
-	MOST_ROWS = 200,
 	SLOW_BATCH_MS = 500,
+	PAIR_ROWS = 2 * CALL_ROWS,
+	/* In a small table, one call of a pair would only wait for the other's locks. */
+	LARGE_CHANGE_ROWS = 2000,
 	/* Calls to slurmdbd in a batch, which bounds how long the lock is held. */
 	MOST_CALLS = 10,
 };
@@ -130,6 +132,14 @@ static size_t batch_length(const struct step *steps, size_t count, size_t most_r
 	return length;
 }
 
+/* Only once slurmctld has shown that it takes a whole call with ease. */
+static bool pair_is_due(const struct run *run, const struct steps *steps, size_t at)
+{
+	return steps->count >= LARGE_CHANGE_ROWS && at > 0 && steps->count - at >= PAIR_ROWS &&
+	       run->batch_rows == CALL_ROWS && run->tally.waited_ms < SLOW_BATCH_MS / 2 &&
+	       steps_can_pair(run->writer, &steps->items[at], PAIR_ROWS);
+}
+
 /* Leaves slurmctld as much time for others as it took for us, and lets other writers in. The time
  * that a batch spends in slurmdbd counts as such a rest. */
 static void pace(struct run *run, int64_t batch_ms)
@@ -138,7 +148,7 @@ static void pace(struct run *run, int64_t batch_ms)
 
 	if (waited > SLOW_BATCH_MS && run->batch_rows / 2 >= FEWEST_ROWS)
 		run->batch_rows /= 2;
-	else if (waited < SLOW_BATCH_MS / 2 && run->batch_rows * 2 <= MOST_ROWS)
+	else if (waited < SLOW_BATCH_MS / 2 && run->batch_rows * 2 <= CALL_ROWS)
 		run->batch_rows *= 2;
 	clock_sleep_ms(MAX(MIN(waited, SLOW_BATCH_MS) - rested, 0) + INT64_C(2) * WRITER_RETRY_MS);
 }
@@ -171,7 +181,10 @@ bool run_write_changes(struct run *run, const struct plan *plan, bool structural
 		if (!run_may_go_on(run, plan->changes.count))
 			break;
 		began = clock_ms();
-		length = batch_length(&steps.items[at], steps.count - at, run->batch_rows);
+		length =
+			pair_is_due(run, &steps, at)
+				? PAIR_ROWS
+				: batch_length(&steps.items[at], steps.count - at, run->batch_rows);
 		written = batch_write(run->writer, plan, &steps.items[at], length,
 		                      run->options->adopt, &run->tally, err);
 	}
@@ -279,7 +292,7 @@ bool reconcile(struct writer *writer, const struct reconcile_options *options,
                struct reconcile_result *result, struct error *err)
 {
 	struct run run = {
-		.writer = writer, .options = options, .result = result, .batch_rows = MOST_ROWS};
+		.writer = writer, .options = options, .result = result, .batch_rows = CALL_ROWS};
 	const enum mode mode = writer->view->settings.mode;
 
 	*result = (struct reconcile_result){0};

@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/plan/ownership.h"
+#include "common/split/record.h"
 #include "tools/engine/split_write.h"
 
 struct batch {
@@ -37,6 +38,17 @@ int step_compare_values(const struct step *a, const struct step *b)
 bool step_is_for_user(const struct step *step)
 {
 	return step->changes->holder.assoc && step->changes->holder.assoc->user;
+}
+
+/* After a change of QOS, slurmdbd takes its cache's lock with the rows still locked. And the record
+ * of divided caps has one writer. */
+bool steps_can_pair(const struct writer *writer, const struct step *steps, size_t count)
+{
+	for (size_t i = 0; i < steps->count; i++)
+		if (field_is_text(steps->changes[i].after.field))
+			return false;
+	return step_is_for_user(steps) && step_compare_values(steps, &steps[count - 1]) == 0 &&
+	       !split_record_exists(writer->config->state_folder);
 }
 
 struct holder holder_find(const struct site *site, struct holder holder)
@@ -146,12 +158,17 @@ static bool write_steps(struct writer *writer, const struct step *steps, size_t 
 	for (size_t i = 0; i < count; i++)
 		rows[i] = steps[i].changes->holder.assoc;
 
-	const bool written =
-		first->holder.qos
-			? database_modify_qos(writer->db, first->holder.qos->name, settings,
-	                                      steps->count, err)
-			: split_modify_assocs(writer, rows, count, settings, steps->count, err);
+	bool written;
 
+	if (first->holder.qos)
+		written = database_modify_qos(writer->db, first->holder.qos->name, settings,
+		                              steps->count, err);
+	/* Asked again under the lock, since a cap may have been divided meanwhile. */
+	else if (count > CALL_ROWS && steps_can_pair(writer, steps, count))
+		written = database_modify_in_pair(writer->db, rows, count, CALL_ROWS, settings,
+		                                  steps->count, err);
+	else
+		written = split_modify_assocs(writer, rows, count, settings, steps->count, err);
 	free(rows);
 	free(settings);
 	return written;
@@ -202,10 +219,20 @@ static void settle(struct batch *batch, const struct change *change, const struc
 		          change_cause(change).text);
 }
 
+/* A new value for such a row went to the record of divided caps, and into no call. */
+static bool is_divided(const struct split_entries *splits, const struct step *step)
+{
+	for (size_t i = 0; step_is_for_user(step) && i < splits->count; i++)
+		if (splits->items[i].assoc_id == step->changes->holder.assoc->id)
+			return true;
+	return false;
+}
+
 /* slurmctld applies a commit as a whole, and compares each of its rows with each user that it is
  * asked about. So one user's row stands for all that shared its call. */
 static void settle_all(struct batch *batch, const struct site *written)
 {
+	struct split_entries splits = split_record_read(batch->writer->config->state_folder);
 	const struct step *witness = NULL;
 
 	for (const struct step *step = batch->steps; step < batch->steps + batch->count; step++) {
@@ -213,13 +240,18 @@ static void settle_all(struct batch *batch, const struct site *written)
 
 		for (size_t i = 0; i < step->count; i++)
 			settle(batch, &step->changes[i], written);
+		if (step - batch->steps == CALL_ROWS)
+			witness = NULL;
 		if (witness && step_is_for_user(step) && share_call(witness, step))
 			continue;
 		for (size_t i = first; i < batch->made.count; i++)
 			*ARRAY_ADD(batch->witnesses.items, batch->witnesses.count) =
 				batch->made.items[i];
-		witness = batch->made.count - first == step->count ? step : NULL;
+		witness = batch->made.count - first == step->count && !is_divided(&splits, step)
+		                  ? step
+		                  : NULL;
 	}
+	split_entries_clear(&splits);
 }
 
 static bool read_back(struct batch *batch, struct error *err)

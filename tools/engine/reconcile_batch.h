@@ -4,6 +4,9 @@
 
 #include "tools/engine/reconcile.h"
 
+/* The most in one call to slurmdbd. A longer batch is a pair: two calls at once. */
+enum { CALL_ROWS = 200 };
+
 /* The changes of one row that go to slurmdbd in one call. */
 struct step {
 	const struct change *changes;
@@ -13,6 +16,9 @@ struct step {
 /* Orders steps by what they write. Those that compare equal can share a call. */
 int step_compare_values(const struct step *a, const struct step *b);
 bool step_is_for_user(const struct step *step);
+
+/* Whether these sorted steps may go to batch_write as a pair. */
+bool steps_can_pair(const struct writer *writer, const struct step *steps, size_t count);
 
 /* What batches add to. */
 struct batch_tally {

@@ -65,6 +65,12 @@ bool database_modify_assocs(struct database *db, const struct site_assoc *const 
                             size_t count, const struct setting *settings, size_t setting_count,
                             struct error *err);
 
+/* The same for users' rows and settings that are numbers, in two commits at once: the rows after
+ * first_count go over a second connection. If that fails, db takes them too. */
+bool database_modify_in_pair(struct database *db, const struct site_assoc *const *assocs,
+                             size_t count, size_t first_count, const struct setting *settings,
+                             size_t setting_count, struct error *err);
+
 /* On this cluster only. */
 bool database_set_default_account(struct database *db, const char *user, const char *account,
                                   struct error *err);

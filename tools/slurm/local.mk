@@ -4,6 +4,7 @@ libtools_a_SOURCES += \
 	tools/slurm/database.h \
 	tools/slurm/database_add.c \
 	tools/slurm/database_change.c \
+	tools/slurm/database_pair.c \
 	tools/slurm/database_read.c \
 	tools/slurm/export.c tools/slurm/export.h \
 	tools/slurm/failure.c tools/slurm/failure.h \
