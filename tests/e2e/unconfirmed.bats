@@ -33,13 +33,13 @@ teardown() {
 	assert_contains zoe 'slurmctld has not taken it'
 }
 
-@test "the first call of a pair does not vouch for the second" {
+@test "one call over a pair of connections does not vouch for another" {
 	stop_agent
-	# A site with a record of divided caps writes no pairs.
+	# A site with a record of divided caps keeps to one connection.
 	rm -r "$STATE_DIR" "$STATE_DIR.marker"
 	add_account bio
 	add_crowd 2100 bio
-	# A batch of one call comes first, so these are the second call of the first pair.
+	# A batch of one call comes first, so these are the second call of the next.
 	estrange "user IN ($(seq -f "'bio%g'" 2100 | LC_ALL=C sort | sed -n 401,600p | paste -sd ,))"
 
 	write_policy 'ClusterName=c1' 'AccountName=bio UserCap=cpu=9'

@@ -14,8 +14,8 @@ enum {
 	/* slurmctld scans every job for each row whose GrpTRES changes, so rows follow its pace. */
 	FEWEST_ROWS = 10,
 	SLOW_BATCH_MS = 500,
-	PAIR_ROWS = 2 * CALL_ROWS,
-	/* In a small table, one call of a pair would only wait for the other's locks. */
+	MOST_PAIRED_ROWS = 8 * CALL_ROWS,
+	/* In a small table, one connection of a pair would only wait for the other's locks. */
 	LARGE_CHANGE_ROWS = 2000,
 	/* Calls to slurmdbd in a batch, which bounds how long the lock is held. */
 	MOST_CALLS = 10,
@@ -132,12 +132,24 @@ static size_t batch_length(const struct step *steps, size_t count, size_t most_r
 	return length;
 }
 
-/* Only once slurmctld has shown that it takes a whole call with ease. */
-static bool pair_is_due(const struct run *run, const struct steps *steps, size_t at)
+/* The rows for a pair of connections, or 0. A pair sends its commits without a pause, so slurmctld
+ * must have needed only a small part of the time between two. The rows double while that holds. */
+static size_t paired_length(const struct run *run, const struct steps *steps, size_t at,
+                            size_t last_length, int64_t last_ms)
 {
-	return steps->count >= LARGE_CHANGE_ROWS && at > 0 && steps->count - at >= PAIR_ROWS &&
-	       run->batch_rows == CALL_ROWS && run->tally.waited_ms < SLOW_BATCH_MS / 2 &&
-	       steps_can_pair(run->writer, &steps->items[at], PAIR_ROWS);
+	if (steps->count < LARGE_CHANGE_ROWS || last_length < CALL_ROWS)
+		return 0;
+
+	const int64_t commit_ms = last_ms / (int64_t)(last_length / CALL_ROWS);
+
+	if (run->tally.waited_ms > MIN(commit_ms, SLOW_BATCH_MS) / 3)
+		return 0;
+
+	const size_t wanted = last_ms < SLOW_BATCH_MS ? 2 * last_length : last_length;
+	const size_t length = MIN(MIN(wanted, MOST_PAIRED_ROWS), steps->count - at);
+
+	return length > CALL_ROWS && steps_can_pair(run->writer, &steps->items[at], length) ? length
+	                                                                                    : 0;
 }
 
 /* Leaves slurmctld as much time for others as it took for us, and lets other writers in. The time
@@ -175,16 +187,17 @@ bool run_write_changes(struct run *run, const struct plan *plan, bool structural
 
 	if (!structural)
 		array_sort(steps.items, steps.count, sizeof(*steps.items), by_kind_and_values);
-	for (size_t at = 0, length; written && at < steps.count; at += length) {
+	for (size_t at = 0, length = 0; written && at < steps.count; at += length) {
+		const int64_t last_ms = clock_ms() - began;
+
 		if (at)
-			pace(run, clock_ms() - began);
+			pace(run, last_ms);
 		if (!run_may_go_on(run, plan->changes.count))
 			break;
 		began = clock_ms();
-		length =
-			pair_is_due(run, &steps, at)
-				? PAIR_ROWS
-				: batch_length(&steps.items[at], steps.count - at, run->batch_rows);
+		length = paired_length(run, &steps, at, length, last_ms);
+		if (!length)
+			length = batch_length(&steps.items[at], steps.count - at, run->batch_rows);
 		written = batch_write(run->writer, plan, &steps.items[at], length,
 		                      run->options->adopt, &run->tally, err);
 	}

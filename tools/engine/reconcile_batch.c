@@ -240,7 +240,7 @@ static void settle_all(struct batch *batch, const struct site *written)
 
 		for (size_t i = 0; i < step->count; i++)
 			settle(batch, &step->changes[i], written);
-		if (step - batch->steps == CALL_ROWS)
+		if ((step - batch->steps) % CALL_ROWS == 0)
 			witness = NULL;
 		if (witness && step_is_for_user(step) && share_call(witness, step))
 			continue;

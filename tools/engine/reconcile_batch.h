@@ -4,7 +4,7 @@
 
 #include "tools/engine/reconcile.h"
 
-/* The most in one call to slurmdbd. A longer batch is a pair: two calls at once. */
+/* The most in one call to slurmdbd. A longer batch goes over a pair of connections. */
 enum { CALL_ROWS = 200 };
 
 /* The changes of one row that go to slurmdbd in one call. */
@@ -17,7 +17,7 @@ struct step {
 int step_compare_values(const struct step *a, const struct step *b);
 bool step_is_for_user(const struct step *step);
 
-/* Whether these sorted steps may go to batch_write as a pair. */
+/* Whether these sorted steps may go over a pair of connections. */
 bool steps_can_pair(const struct writer *writer, const struct step *steps, size_t count);
 
 /* What batches add to. */

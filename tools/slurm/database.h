@@ -65,10 +65,10 @@ bool database_modify_assocs(struct database *db, const struct site_assoc *const 
                             size_t count, const struct setting *settings, size_t setting_count,
                             struct error *err);
 
-/* The same for users' rows and settings that are numbers, in two commits at once: the rows after
- * first_count go over a second connection. If that fails, db takes them too. */
+/* The same for users' rows and settings that are numbers, in commits of call_rows each, over db and
+ * a second connection at once. What the second fails to write, db tries again. */
 bool database_modify_in_pair(struct database *db, const struct site_assoc *const *assocs,
-                             size_t count, size_t first_count, const struct setting *settings,
+                             size_t count, size_t call_rows, const struct setting *settings,
                              size_t setting_count, struct error *err);
 
 /* On this cluster only. */

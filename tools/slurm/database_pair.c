@@ -3,27 +3,38 @@
 #include "tools/slurm/session.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <sys/param.h>
 
-struct second_call {
-	struct database *db;
+struct work {
 	const struct site_assoc *const *assocs;
 	const struct setting *settings;
-	size_t count, setting_count;
-	bool done;
+	size_t count, call_rows, setting_count;
+	atomic_size_t next; /* the first row that neither connection has taken */
 };
 
-static bool make_call(const struct second_call *call, struct database *db, struct error *err)
+struct worker {
+	struct work *work;
+	struct database *db;
+	size_t at; /* the first row of its last call */
+	bool failed;
+	struct error err;
+};
+
+static bool make_call(const struct work *work, struct database *db, size_t at, struct error *err)
 {
-	return database_modify_assocs(db, call->assocs, call->count, call->settings,
-	                              call->setting_count, err);
+	return database_modify_assocs(db, work->assocs + at, MIN(work->call_rows, work->count - at),
+	                              work->settings, work->setting_count, err);
 }
 
-static void *try_call(void *argument)
+static void *take_calls(void *argument)
 {
-	struct second_call *call = argument;
-	struct error unused;
+	struct worker *worker = argument;
+	struct work *work = worker->work;
 
-	call->done = make_call(call, call->db, &unused);
+	while (!worker->failed &&
+	       (worker->at = atomic_fetch_add(&work->next, work->call_rows)) < work->count)
+		worker->failed = !make_call(work, worker->db, worker->at, &worker->err);
 	return NULL;
 }
 
@@ -39,23 +50,20 @@ static struct database *create_twin(const struct database *db)
 }
 
 bool database_modify_in_pair(struct database *db, const struct site_assoc *const *assocs,
-                             size_t count, size_t first_count, const struct setting *settings,
+                             size_t count, size_t call_rows, const struct setting *settings,
                              size_t setting_count, struct error *err)
 {
-	struct second_call second = {
-		.db = create_twin(db),
-		.assocs = assocs + first_count,
-		.count = count - first_count,
-		.settings = settings,
-		.setting_count = setting_count,
-	};
+	struct work work = {assocs, settings, count, call_rows, setting_count, 0};
+	struct worker first = {.work = &work, .db = db};
+	struct worker second = {.work = &work, .db = create_twin(db)};
 	pthread_t thread;
-	const bool started = pthread_create(&thread, NULL, try_call, &second) == 0;
-	const bool done =
-		database_modify_assocs(db, assocs, first_count, settings, setting_count, err);
+	const bool started = pthread_create(&thread, NULL, take_calls, &second) == 0;
 
+	take_calls(&first);
 	if (started)
 		pthread_join(thread, NULL);
 	database_destroy(second.db);
-	return done && (second.done || make_call(&second, db, err));
+	if (first.failed)
+		*err = first.err;
+	return !first.failed && (!second.failed || make_call(&work, db, second.at, err));
 }
