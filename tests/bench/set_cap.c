@@ -1,12 +1,11 @@
-/* set_cap CPUS ID...: gives users' associations that cap over one connection, in the agent's
- * batches. It reads, records and confirms nothing, so its time is slurmdbd's alone. */
+/* set_cap CPUS ID...: gives users' associations that cap over one connection, in calls of the
+ * agent's size. It reads, records and confirms nothing, so its time is slurmdbd's alone. */
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tools/engine/reconcile_batch.h"
 #include "tools/slurm/database.h"
 #include "tools/slurm/local.h"
-
-enum { BATCH_ROWS = 200 };
 
 static bool set_cap(const char *cluster, uint64_t cpus, char *const *ids, struct error *err)
 {
@@ -16,11 +15,11 @@ static bool set_cap(const char *cluster, uint64_t cpus, char *const *ids, struct
 	bool ok = true;
 
 	while (ok && *ids) {
-		struct site_assoc rows[BATCH_ROWS];
-		const struct site_assoc *batch[BATCH_ROWS];
+		struct site_assoc rows[CALL_ROWS];
+		const struct site_assoc *batch[CALL_ROWS];
 		size_t count = 0;
 
-		for (; count < BATCH_ROWS && *ids; count++, ids++) {
+		for (; count < CALL_ROWS && *ids; count++, ids++) {
 			rows[count] = (struct site_assoc){.id = (uint32_t)strtoul(*ids, NULL, 10),
 			                                  .user = "any"};
 			batch[count] = &rows[count];

@@ -40,8 +40,8 @@ bool step_is_for_user(const struct step *step)
 	return step->changes->holder.assoc && step->changes->holder.assoc->user;
 }
 
-/* After a change of QOS, slurmdbd takes its cache's lock with the rows still locked. And the record
- * of divided caps has one writer. */
+/* A change of QOS can take commits for each row, too many for a long batch. And the record of
+ * divided caps has one writer. */
 bool steps_can_pair(const struct writer *writer, const struct step *steps, size_t count)
 {
 	for (size_t i = 0; i < steps->count; i++)
@@ -222,8 +222,15 @@ static void settle(struct batch *batch, const struct change *change, const struc
 /* A new value for such a row went to the record of divided caps, and into no call. */
 static bool is_divided(const struct split_entries *splits, const struct step *step)
 {
-	for (size_t i = 0; step_is_for_user(step) && i < splits->count; i++)
-		if (splits->items[i].assoc_id == step->changes->holder.assoc->id)
+	if (!step_is_for_user(step))
+		return false;
+
+	const struct site_assoc *row = step->changes->holder.assoc;
+	size_t count;
+	const struct split_entry *entries = split_entries_of(splits, row->user, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (entries[i].assoc_id == row->id)
 			return true;
 	return false;
 }

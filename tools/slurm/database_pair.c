@@ -39,7 +39,7 @@ static void *take_calls(void *argument)
 }
 
 /* With the TRES known, its transaction reads nothing before it locks its rows. Under
- * innodb_snapshot_isolation, slurmdbd exits if it then meets a row that changed in between. */
+ * innodb_snapshot_isolation, slurmdbd 26.05 exits if it meets a row that changed in between. */
 static struct database *create_twin(const struct database *db)
 {
 	struct database *twin = database_create(db->cluster);
