@@ -1,7 +1,11 @@
 #include "common/base/clock.h"
 
 #include <sys/param.h>
-#include <time.h>
+
+static int64_t in_ms(struct timespec moment)
+{
+	return moment.tv_sec * INT64_C(1000) + moment.tv_nsec / 1000000;
+}
 
 int64_t clock_ms(void)
 {
@@ -9,7 +13,15 @@ int64_t clock_ms(void)
 
 	/* The precise clock enters the kernel on clock sources that the vDSO cannot read. */
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return in_ms(now);
+}
+
+int64_t clock_age_ms(struct timespec moment)
+{
+	struct timespec now = {0};
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return in_ms(now) - in_ms(moment);
 }
 
 void clock_sleep_ms(int64_t duration)

@@ -2,9 +2,13 @@
 #define STEWARD_CLOCK_H
 
 #include <stdint.h>
+#include <time.h>
 
 /* Monotonic milliseconds, good to one kernel tick. Never a system call, so the hook may use it. */
 int64_t clock_ms(void);
+
+/* Milliseconds since a time of day, such as a file's. Negative if that is still to come. */
+int64_t clock_age_ms(struct timespec moment);
 
 /* Not for the hook. A signal may end the sleep early. */
 void clock_sleep_ms(int64_t duration);

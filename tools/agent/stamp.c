@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <time.h>
 
+#include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 
@@ -42,20 +42,13 @@ uint64_t stamp_in_folder(const char *folder, const char *name)
 	return stamp;
 }
 
-static int64_t in_ms(struct timespec moment)
-{
-	return moment.tv_sec * INT64_C(1000) + moment.tv_nsec / 1000000;
-}
-
 int64_t stamp_age(const struct names *paths)
 {
-	int64_t newest = 0;
-	struct timespec now;
+	int64_t age = INT64_MAX;
 	struct stat info;
 
 	for (size_t i = 0; i < paths->count; i++)
 		if (stat(paths->items[i], &info) == 0)
-			newest = MAX(newest, in_ms(info.st_ctim));
-	clock_gettime(CLOCK_REALTIME, &now);
-	return in_ms(now) - newest;
+			age = MIN(age, clock_age_ms(info.st_ctim));
+	return age;
 }
