@@ -1,42 +1,15 @@
 #!/usr/bin/env bats
 # A change to thousands of rows, which goes over two connections at once.
 # sandbox: --one-cluster
-# e2e: main seconds=25
+# e2e: main seconds=35
 
 load helpers
 load limits
-
-ROWS=2100
+load crowd
 
 setup_file() {
 	stop_agent
-	add_account bio
-	add_crowd "$ROWS" bio
-	sql 'CREATE TABLE writes (connection BIGINT)'
-}
-
-sql() {
-	mariadb -N --delimiter=// slurm_acct_db -e "$1"
-}
-
-# on_update [STATEMENT]: runs it for each row that changes, and notes the connection.
-on_update() {
-	sql 'DELETE FROM writes'
-	sql "CREATE OR REPLACE TRIGGER watch BEFORE UPDATE ON c1_assoc_table FOR EACH ROW
-		BEGIN ${1:-DO 0}; INSERT INTO writes VALUES (CONNECTION_ID()); END"
-}
-
-connections() {
-	sql 'SELECT COUNT(DISTINCT connection) FROM writes'
-}
-
-# audited VALUE: the users who got it, in the order of the audit log.
-audited() {
-	awk -F '\t' -v "value=$1" '$9 == value { print $4 }' "$STATE_DIR/audit-changes.log"
-}
-
-crowd() {
-	seq -f 'bio%g' "$ROWS" | LC_ALL=C sort
+	set_up_crowd
 }
 
 @test "each row is written once, logged once, and in force when apply returns" {
@@ -57,6 +30,20 @@ crowd() {
 	grep -q 'mysql_query failed' "$DBD_LOG"
 	# In order, so they were not left to a later round.
 	prints "$(crowd)" audited 12
+}
+
+@test "a refusal on each connection costs only the rows of those two calls" {
+	# The third batch begins at row 601. Its first two calls are refused, and its last two must not be.
+	on_update "IF NEW.user IN ('$(crowd | sed -n 601p)', '$(crowd | sed -n 801p)') THEN SIGNAL SQLSTATE '45000'; END IF"
+	write_policy 'ClusterName=c1 UserCap=cpu=13'
+	run steward apply
+	assert_status 1
+	assert_contains slurmdbd
+	# In order, so they were not left to a later round.
+	prints "$(crowd | sed 601,1000d)" audited 13
+
+	on_update
+	apply_policy 'ClusterName=c1 UserCap=cpu=12'
 }
 
 @test "a change of QOS keeps to one connection" {

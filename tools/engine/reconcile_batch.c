@@ -163,8 +163,7 @@ static bool write_steps(struct writer *writer, const struct step *steps, size_t 
 	if (first->holder.qos)
 		written = database_modify_qos(writer->db, first->holder.qos->name, settings,
 		                              steps->count, err);
-	/* Asked again under the lock, since a cap may have been divided meanwhile. */
-	else if (count > CALL_ROWS && steps_can_pair(writer, steps, count))
+	else if (count > CALL_ROWS)
 		written = database_modify_in_pair(writer->db, rows, count, CALL_ROWS, settings,
 		                                  steps->count, err);
 	else
@@ -182,10 +181,15 @@ static bool share_call(const struct step *a, const struct step *b)
 
 static void write_all(struct batch *batch)
 {
+	/* Asked again under the lock, since a cap may have been divided meanwhile. */
+	const bool pairs = batch->count > CALL_ROWS &&
+	                   steps_can_pair(batch->writer, batch->steps, batch->count);
+	const size_t most = pairs ? batch->count : CALL_ROWS;
+
 	for (size_t first = 0, end; first < batch->count; first = end) {
 		struct error refusal;
 
-		for (end = first + 1; end < batch->count; end++)
+		for (end = first + 1; end < batch->count && end - first < most; end++)
 			if (!share_call(&batch->steps[first], &batch->steps[end]))
 				break;
 		if (!write_steps(batch->writer, &batch->steps[first], end - first, &refusal) &&

@@ -66,7 +66,7 @@ bool database_modify_assocs(struct database *db, const struct site_assoc *const 
                             struct error *err);
 
 /* The same for users' rows and settings that are numbers, in commits of call_rows each, over db and
- * a second connection at once. What the second fails to write, db tries again. */
+ * a second connection at once. What either leaves unwritten, db tries once more alone. */
 bool database_modify_in_pair(struct database *db, const struct site_assoc *const *assocs,
                              size_t count, size_t call_rows, const struct setting *settings,
                              size_t setting_count, struct error *err);

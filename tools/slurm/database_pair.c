@@ -4,37 +4,44 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 struct work {
 	const struct site_assoc *const *assocs;
 	const struct setting *settings;
 	size_t count, call_rows, setting_count;
-	atomic_size_t next; /* the first row that neither connection has taken */
+	size_t call_count;
+	bool *made;         /* for each call */
+	atomic_size_t next; /* the first call that neither connection has taken */
 };
 
 struct worker {
 	struct work *work;
 	struct database *db;
-	size_t at; /* the first row of its last call */
-	bool failed;
-	struct error err;
 };
 
-static bool make_call(const struct work *work, struct database *db, size_t at, struct error *err)
+static bool make_call(const struct work *work, struct database *db, size_t call, struct error *err)
 {
-	return database_modify_assocs(db, work->assocs + at, MIN(work->call_rows, work->count - at),
-	                              work->settings, work->setting_count, err);
+	const size_t at = call * work->call_rows;
+
+	work->made[call] = database_modify_assocs(db, work->assocs + at,
+	                                          MIN(work->call_rows, work->count - at),
+	                                          work->settings, work->setting_count, err);
+	return work->made[call];
 }
 
+/* Up to its first failure, which may be the other connection's doing. */
 static void *take_calls(void *argument)
 {
-	struct worker *worker = argument;
+	const struct worker *worker = argument;
 	struct work *work = worker->work;
+	struct error tried_again;
+	size_t call;
 
-	while (!worker->failed &&
-	       (worker->at = atomic_fetch_add(&work->next, work->call_rows)) < work->count)
-		worker->failed = !make_call(work, worker->db, worker->at, &worker->err);
+	do
+		call = atomic_fetch_add(&work->next, 1);
+	while (call < work->call_count && make_call(work, worker->db, call, &tried_again));
 	return NULL;
 }
 
@@ -53,17 +60,20 @@ bool database_modify_in_pair(struct database *db, const struct site_assoc *const
                              size_t count, size_t call_rows, const struct setting *settings,
                              size_t setting_count, struct error *err)
 {
-	struct work work = {assocs, settings, count, call_rows, setting_count, 0};
-	struct worker first = {.work = &work, .db = db};
-	struct worker second = {.work = &work, .db = create_twin(db)};
+	const size_t calls = howmany(count, call_rows);
+	bool *made = must_alloc(calls, sizeof(*made));
+	struct work work = {assocs, settings, count, call_rows, setting_count, calls, made, 0};
+	struct worker second = {&work, create_twin(db)};
 	pthread_t thread;
 	const bool started = pthread_create(&thread, NULL, take_calls, &second) == 0;
+	bool written = true;
 
-	take_calls(&first);
+	take_calls(&(struct worker){&work, db});
 	if (started)
 		pthread_join(thread, NULL);
 	database_destroy(second.db);
-	if (first.failed)
-		*err = first.err;
-	return !first.failed && (!second.failed || make_call(&work, db, second.at, err));
+	for (size_t call = 0; call < calls; call++)
+		written &= made[call] || make_call(&work, db, call, err);
+	free(made);
+	return written;
 }
