@@ -36,10 +36,6 @@ status_has() {
 	steward status --json | jq -e "$1"
 }
 
-counter() {
-	steward status --json | jq ".counters.$1"
-}
-
 # login_policy [SETTING...]: the settings go on the cluster's line.
 login_policy() {
 	write_policy "ClusterName=c1 UserCap=cpu=8 $*" 'AccountName=physics Parent=root' 'GroupName=physics Account=physics'

@@ -6,6 +6,7 @@
 
 load helpers
 load login
+load counters
 
 PLUGIN=/opt/steward/lib/slurm/spank_steward.so
 

@@ -5,6 +5,7 @@
 
 load helpers
 load login
+load counters
 
 setup_file() {
 	set_up_login

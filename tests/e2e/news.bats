@@ -4,14 +4,10 @@
 # e2e: main seconds=50
 
 load helpers
+load counters
 
 status_value() {
 	steward status --json | jq "$1"
-}
-
-# The last full read comes 6 s after the one before it.
-reads_have_ended() {
-	holds_for 7 prints "$(status_value .counters.reloads)" status_value .counters.reloads
 }
 
 setup_file() {

@@ -17,10 +17,12 @@
 #include "tools/agent/watcher.h"
 #include "tools/engine/enroll_pace.h"
 #include "tools/engine/move.h"
+#include "tools/engine/precedence.h"
 #include "tools/engine/reconcile.h"
 
 enum {
 	TICK_MS = 250,
+	YIELDING_TICK_MS = 25, /* "steward apply" waits for the plan that follows its own */
 	POLL_MS = 1000,
 	RETRY_MS = 2000,
 	LULL_MS = 200,
@@ -51,7 +53,7 @@ static struct site *cluster;
 static uint64_t layout_number;
 static struct batch waiting;
 static struct enroll_pace pace;
-static bool reconcile_wanted, has_written;
+static bool reconcile_wanted, has_written, read_is_owed;
 static int64_t poll_due, enroll_due, reconcile_due, moves_due;
 static size_t moves_turn;
 
@@ -160,11 +162,21 @@ static void poll_record(void)
 	}
 }
 
+static bool apply_is_at_work(void)
+{
+	return precedence_is_claimed(writer->config->state_folder);
+}
+
 /* Only a whole plan can tell that a problem is over, or tidy the record after a write. */
 static void take_news(const struct database_news *news)
 {
 	if (!news->is_broad && !news->row_count)
 		return;
+	/* One read at its end, or slurmctld would list every row each second. */
+	if (news_is_bulk(news) && apply_is_at_work()) {
+		reconcile_wanted = read_is_owed = true;
+		return;
+	}
 	reconcile_wanted |= news_follow(writer, news) || has_written || health_has(CONCERN_LIMITS);
 	pulse();
 }
@@ -310,7 +322,7 @@ static bool between_batches(size_t done, size_t total, void *context)
 		return false;
 	hand_back(false);
 	enroll_waiting();
-	return true;
+	return !apply_is_at_work();
 }
 
 static void reconcile_limits(void)
@@ -323,8 +335,14 @@ static void reconcile_limits(void)
 	/* Cleared first, so that a change that is noticed between batches gets a round of its own.
 	 */
 	reconcile_wanted = false;
+
 	/* With no policy there is nothing to write, and what was written once is left alone. */
-	if (edition->policy && !reconcile(writer, &(struct reconcile_options){0}, &result, &err)) {
+	const bool done = !edition->policy ||
+	                  reconcile(writer, &(struct reconcile_options){0}, &result, &err);
+	const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
+
+	health_tally(TALLY_VALUES_WRITTEN, wrote ? result.changed : 0);
+	if (!done) {
 		if (!is_outage())
 			health_set(CONCERN_WRITING,
 			           "limits cannot be written, and are tried again: %s", err.text);
@@ -333,14 +351,11 @@ static void reconcile_limits(void)
 	} else if (result.stopped) {
 		reconcile_wanted = true;
 	} else {
-		const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
-
 		has_written = wrote;
 		reconcile_due =
 			wrote ? 0 : 2 * clock_ms() - began; /* half the time is slurmdbd's own */
 		health_clear(CONCERN_WRITING);
 		health_set_all(CONCERN_LIMITS, &result.problems);
-		health_tally(TALLY_VALUES_WRITTEN, wrote ? result.changed : 0);
 		edition_mark_applied(edition);
 		if (wrote || !was_applied)
 			watcher_reload();
@@ -392,10 +407,16 @@ void *clerk_run(void *unused)
 		enroll_waiting();
 		if (waiting.count < before)
 			wait = 0;
+		else if (reconcile_wanted && apply_is_at_work())
+			wait = YIELDING_TICK_MS;
 		else if (reconcile_wanted && clock_ms() >= reconcile_due && may_write())
 			reconcile_limits();
 		else if (clock_ms() >= moves_due && edition->view->settings.mode == MODE_ENFORCE)
 			resume_moves();
+		if (read_is_owed && !apply_is_at_work()) {
+			read_is_owed = false;
+			watcher_expect_change();
+		}
 	}
 	return NULL;
 }

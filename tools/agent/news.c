@@ -71,6 +71,11 @@ static bool are_in_order(struct writer *writer, const struct site *rows)
 	return in_order;
 }
 
+bool news_is_bulk(const struct database_news *news)
+{
+	return !news->is_broad && news->has_modified && news->row_count >= GROUP_ROWS;
+}
+
 bool news_follow(struct writer *writer, const struct database_news *news)
 {
 	bool is_narrow = !news->is_broad && news->row_count <= MOST_ROWS, in_order = true;

@@ -5,6 +5,9 @@
 
 #include "tools/engine/writer.h"
 
+/* Whether it changes many rows, and nothing else. */
+bool news_is_bulk(const struct database_news *news);
+
 /* Tells the watcher what to read. True if a plan of the whole database could find work. */
 bool news_follow(struct writer *writer, const struct database_news *news);
 

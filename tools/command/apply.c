@@ -7,11 +7,12 @@
 #include "tools/command/plan_report.h"
 #include "tools/command/progress.h"
 #include "tools/engine/agent_socket.h"
+#include "tools/engine/precedence.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/saved_policy.h"
 #include "tools/engine/split.h"
 
-enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50 };
+enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50, PREVIEW_LIFE_MS = 2000 };
 
 static bool agent_is_behind(const struct local_config *config)
 {
@@ -43,19 +44,27 @@ static void wait_for_agent(const struct local_config *config)
 		clock_sleep_ms(AGENT_PAUSE_MS);
 }
 
+static bool between_batches(size_t done, size_t total, void *writer)
+{
+	precedence_claim(((const struct writer *)writer)->config->state_folder);
+	return progress_report(done, total, NULL);
+}
+
 /* The policy is saved first: an agent that kept an older one would undo each change. */
-static bool write_changes(const struct admin_context *context, bool adopt, size_t *written,
+static bool write_changes(const struct admin_context *context,
+                          const struct reconcile_options *options, size_t *written,
                           struct error *err)
 {
+	const bool adopt = options->adopt;
 	struct reconcile_result result = {0};
 
 	if (!saved_policy_write(context->config->state_folder, context->policy, err))
 		return false;
-	context->writer->on_progress = progress_report;
+	context->writer->on_progress = between_batches;
+	context->writer->context = context->writer;
 	progress_begin("Applying");
 
-	bool done = reconcile(context->writer, &(struct reconcile_options){.adopt = adopt}, &result,
-	                      err);
+	bool done = reconcile(context->writer, options, &result, err);
 
 	progress_end();
 	if (done && result.refused)
@@ -67,8 +76,6 @@ static bool write_changes(const struct admin_context *context, bool adopt, size_
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
 	else if (done && adopt)
 		done = split_forgive_loss(context->writer, err);
-	if (done)
-		wait_for_agent(context->config);
 	*written = result.changed;
 	names_clear(&result.problems);
 	return done;
@@ -88,20 +95,31 @@ static void print_outcome(const struct plan_report *report, size_t written)
 static enum exit_status apply(const struct admin_context *context,
                               const struct plan_request *request)
 {
+	const int64_t began = clock_ms();
 	struct plan_report report;
 	struct error err = {""};
 	size_t written = 0;
 
-	if (!plan_report_create(&report, context, request))
+	/* Before the plan, which an agent in the middle of the same change would outdate. */
+	precedence_claim(context->config->state_folder);
+	if (!plan_report_create(&report, context, request)) {
+		precedence_release(context->config->state_folder);
 		return EXIT_FAILED;
+	}
 	if (!request->json)
 		plan_print(&report, request->all);
 	fflush(stdout);
 
-	const bool applied = !report.plan->errors.count &&
-	                     write_changes(context, request->adopt, &written, &err);
+	/* A pager may have kept us for any time. */
+	const struct reconcile_options options = {
+		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL};
+	const bool applied =
+		!report.plan->errors.count && write_changes(context, &options, &written, &err);
 
-	if (!applied)
+	precedence_release(context->config->state_folder);
+	if (applied)
+		wait_for_agent(context->config);
+	else
 		names_clear(&report.conf_lines);
 	if (request->json) {
 		struct json_object *document = plan_json(&report);

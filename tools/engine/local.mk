@@ -1,4 +1,5 @@
 libtools_a_SOURCES += tools/engine/writer.c tools/engine/writer.h
+libtools_a_SOURCES += tools/engine/precedence.c tools/engine/precedence.h
 libtools_a_SOURCES += tools/engine/saved_policy.c tools/engine/saved_policy.h
 libtools_a_SOURCES += \
 	tools/engine/enroll.c tools/engine/enroll.h tools/engine/enroll_names.c \
@@ -19,3 +20,6 @@ libtools_a_SOURCES += \
 	tools/engine/split.c tools/engine/split.h tools/engine/split_parts.h \
 	tools/engine/split_patron.c tools/engine/split_queue.c tools/engine/split_values.c \
 	tools/engine/split_write.c tools/engine/split_write.h
+
+unit_tests += tests/unit/precedence_test
+tests_unit_precedence_test_LDADD = libtools.a $(LDADD)

@@ -205,12 +205,11 @@ bool run_write_changes(struct run *run, const struct plan *plan, bool structural
 	return written;
 }
 
-static void take_problems(struct reconcile_result *result, struct plan *plan)
+static void take_problems(struct reconcile_result *result, const struct plan *plan)
 {
 	names_clear(&result->problems);
-	result->problems = plan->problems;
+	names_add_all(&result->problems, &plan->problems, NULL);
 	result->refused = plan->errors.count > 0;
-	plan->problems = (struct names){0};
 }
 
 enum round { ROUND_LAST, ROUND_AGAIN, ROUND_FAILED };
@@ -237,11 +236,14 @@ static enum round write_plan(struct run *run, const struct plan *plan, struct er
 	return reshaped || tally->outdated || tally->refused ? ROUND_AGAIN : ROUND_LAST;
 }
 
-static enum round run_round(struct run *run, struct error *err)
+/* A preview does only if it leaves the record alone, since the lock was let go after it. */
+static enum round run_round(struct run *run, const struct plan *preview, struct error *err)
 {
 	run->tally = (struct batch_tally){.audit_failure = run->tally.audit_failure};
 
-	struct plan *plan = plan_and_update_records(run, err);
+	const bool preview_does = preview && !preview->update_count;
+	struct plan *fresh = preview_does ? NULL : plan_and_update_records(run, err);
+	const struct plan *plan = preview_does ? preview : fresh;
 
 	if (!plan)
 		return ROUND_FAILED;
@@ -250,7 +252,7 @@ static enum round run_round(struct run *run, struct error *err)
 	const enum round outcome = plan->errors.count ? ROUND_LAST : write_plan(run, plan, err);
 
 	run->result->changed += run->tally.written;
-	plan_destroy(plan);
+	plan_destroy(fresh);
 	return outcome;
 }
 
@@ -272,7 +274,7 @@ static bool enforce(struct run *run, struct error *err)
 	enum round outcome = ROUND_AGAIN;
 
 	for (unsigned round = 0; outcome == ROUND_AGAIN && round < MOST_ROUNDS; round++)
-		outcome = run_round(run, err);
+		outcome = run_round(run, round ? NULL : run->options->preview, err);
 	if (run->tally.audit_failure.text[0])
 		names_add_line(&result->problems, "changes are missing from the audit log: %s",
 		               run->tally.audit_failure.text);

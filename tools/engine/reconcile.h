@@ -7,6 +7,8 @@
 
 struct reconcile_options {
 	bool adopt; /* take over values set by hand */
+	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all rows. */
+	const struct plan *preview;
 };
 
 struct reconcile_result {

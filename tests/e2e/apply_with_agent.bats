@@ -1,0 +1,159 @@
+#!/usr/bin/env bats
+# A large `steward apply` beside a running agent, which leaves the rows to it for as long as it is at work.
+# sandbox: --one-cluster
+# e2e: seconds=70
+
+load helpers
+load limits
+load crowd
+load faults
+load counters
+
+setup_file() {
+	set_up_crowd
+	site user add -g bio newcomer
+	cap 8
+	settle
+}
+
+setup() {
+	settle
+}
+
+teardown() {
+	open_gate
+	[[ -z ${APPLY-} ]] || kill -KILL "$APPLY" 2>/dev/null || true
+}
+
+cap() {
+	write_policy "ClusterName=c1 UserCap=cpu=$1" 'GroupName=DEFAULT Account=%g'
+}
+
+# authors VALUE: who wrote it according to the audit log, with the agent as \N.
+authors() {
+	awk -F '\t' -v "value=$1" '$9 == value { print $11 }' "$STATE_DIR/audit-changes.log" | uniq | paste -sd ' '
+}
+
+# close_gate ROW [SECONDS]: the write of that row of the crowd waits for open_gate, and each write takes that long.
+close_gate() {
+	sql "DO GET_LOCK('gate', 0), SLEEP(300)" &>/dev/null 3>&- &
+	eventually 30 not prints NULL sql "SELECT IS_USED_LOCK('gate')"
+	# Only for a new cap: on 22.05 a new association renumbers all rows.
+	on_update "IF NEW.grp_tres <> OLD.grp_tres THEN DO SLEEP(${2:-0});
+		IF NEW.user = '$(crowd | sed -n "$1p")' THEN DO GET_LOCK('gate', 300), RELEASE_LOCK('gate'); END IF; END IF"
+}
+
+await_writer_at_gate() {
+	eventually 60 prints 1 sql "SELECT COUNT(*) FROM information_schema.processlist WHERE state = 'User lock'"
+}
+
+open_gate() {
+	local holder
+	holder=$(sql "SELECT IS_USED_LOCK('gate')")
+	[[ $holder == NULL ]] || sql "KILL $holder"
+}
+
+# In a group of its own, since the kernel stops no process whose group has no parent outside it.
+start_apply() {
+	set -m
+	steward apply "$@" &>"$BATS_TEST_TMPDIR/applied" 3>&- &
+	APPLY=$!
+	set +m
+}
+
+all_have() {
+	at_least "$ROWS" rows_with "GrpTRES=cpu=$1("
+}
+
+@test "the command makes every change, in the admin's name, and leaves the hook with the values" {
+	cap 9
+	run steward apply
+	assert_success
+	assert_contains "This command made $ROWS changes."
+	prints root authors 9
+	status_is .policy.applied
+	says 'is 9' not as bio1 sbatch --hold -c 10 --wrap true
+}
+
+@test "an agent in the middle of the change hands over the rest, and counts its own part" {
+	local before
+	before=$(counter values_written)
+	close_gate 300
+	cap 10
+	await_writer_at_gate
+	start_apply
+	eventually 30 test -e "$STATE_DIR/applying"
+	open_gate
+	wait "$APPLY"
+	all_have 10
+	prints '\N root' authors 10
+	prints $((before + $(grep -cP '\t10\t[^\t]*\t\\N\t' "$STATE_DIR/audit-changes.log"))) counter values_written
+}
+
+@test "the agent finishes for a command that is suspended" {
+	close_gate 300
+	cap 11
+	start_apply
+	await_writer_at_gate
+	kill -TSTP "$APPLY"
+	open_gate
+	eventually 60 all_have 11
+	prints T ps -o state= -p "$APPLY"
+	prints 'root \N' authors 11
+	kill -CONT "$APPLY"
+	wait "$APPLY"
+}
+
+@test "the agent finishes for a command that is killed between two commits of a batch, and owns every row" {
+	close_gate 1300
+	cap 12
+	start_apply
+	await_writer_at_gate
+	kill -KILL "$APPLY"
+	open_gate
+	eventually 60 all_have 12
+	settle
+	cap 13
+	eventually 60 all_have 13
+}
+
+@test "meanwhile a first job is enrolled, and the agent reads all rows only at the end" {
+	local reloads first_job
+	cap 13
+	eventually 60 all_have 13
+	# The policy stays, so that only the changes in slurmdbd can make the agent read.
+	sacctmgr -i modify user where account=bio "cluster=$CLUSTER" set GrpTRES=cpu=4 >/dev/null
+	eventually 30 says 'is 4' not as bio1 sbatch --hold -c 6 --wrap true
+	eventually 60 reads_have_ended
+	reloads=$(counter reloads)
+	close_gate "$ROWS" 0.003
+	start_apply --adopt
+	eventually 60 at_least 200 rows_with 'GrpTRES=cpu=13('
+	hold_job newcomer 3>&- &
+	first_job=$!
+	await_writer_at_gate
+	prints "$reloads" counter reloads
+	prints cpu=13 db_value newcomer bio GrpTRES
+	open_gate
+	wait "$APPLY"
+	wait "$first_job"
+	eventually 30 as bio1 sbatch --hold --output=/dev/null -c 6 --wrap true
+}
+
+@test "a plan that waited for a pager is made anew" {
+	local pager
+	stop_agent
+	on_update
+	cap 14
+	mkfifo "$BATS_TEST_TMPDIR/applied"
+	exec {pager}<>"$BATS_TEST_TMPDIR/applied"
+	head -c 65536 /dev/zero >&"$pager" # all that a pipe holds
+	start_apply
+	eventually 30 grep -q pipe_write "/proc/$APPLY/wchan"
+	add_account late
+	add_crowd 1 late
+	holds_for 2 grep -q pipe_write "/proc/$APPLY/wchan"
+	head -c 65536 <&"$pager" >/dev/null
+	wait "$APPLY"
+	prints cpu=14 db_value late1 late GrpTRES
+}

@@ -1,0 +1,67 @@
+#include "tests/unit/kit.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tools/engine/precedence.h"
+
+static void claim_at(time_t seconds_from_now)
+{
+	const struct timespec moment = {.tv_sec = time(NULL) + seconds_from_now};
+
+	precedence_claim(".");
+	assert_int_equal(
+		utimensat(AT_FDCWD, "applying", (const struct timespec[]){moment, moment}, 0), 0);
+}
+
+static void a_claim_holds_until_it_is_released(void **state)
+{
+	(void)state;
+	assert_false(precedence_is_claimed("."));
+	precedence_claim(".");
+	assert_true(precedence_is_claimed("."));
+	precedence_release(".");
+	assert_false(precedence_is_claimed("."));
+}
+
+static void a_claim_lapses_and_can_be_renewed(void **state)
+{
+	(void)state;
+	claim_at(-PRECEDENCE_MS / 1000);
+	assert_false(precedence_is_claimed("."));
+	precedence_claim(".");
+	assert_true(precedence_is_claimed("."));
+}
+
+static void a_clock_that_is_set_back_ends_a_claim(void **state)
+{
+	(void)state;
+	claim_at(3600);
+	assert_false(precedence_is_claimed("."));
+}
+
+static void a_claim_makes_no_folder_and_follows_no_link(void **state)
+{
+	(void)state;
+	precedence_claim("state");
+	assert_int_equal(access("state", F_OK), -1);
+	assert_int_equal(symlink("other", "applying"), 0);
+	precedence_claim(".");
+	assert_int_equal(access("other", F_OK), -1);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_claim_holds_until_it_is_released),
+		TEST(a_claim_lapses_and_can_be_renewed),
+		TEST(a_clock_that_is_set_back_ends_a_claim),
+		TEST(a_claim_makes_no_folder_and_follows_no_link),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

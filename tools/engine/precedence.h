@@ -1,0 +1,17 @@
+/* While "steward apply" is at work, the agent leaves the limits to it: both would plan, read and
+ * wait for the same rows. A claim lapses unless it is renewed, so a command that is killed,
+ * suspended or stuck at its terminal does not hold the agent up. It guards nothing, as the
+ * writer's lock does, so its failures are not reported. */
+#ifndef STEWARD_PRECEDENCE_H
+#define STEWARD_PRECEDENCE_H
+
+#include <stdbool.h>
+
+enum { PRECEDENCE_MS = 3000 };
+
+/* Claims or renews. */
+void precedence_claim(const char *state_folder);
+void precedence_release(const char *state_folder);
+bool precedence_is_claimed(const char *state_folder);
+
+#endif
