@@ -65,6 +65,12 @@ all_have() {
 	at_least "$ROWS" rows_with "GrpTRES=cpu=$1("
 }
 
+# Renews the claim for the command at the gate, which stands for one with many batches to go.
+hook_has_old_cap() {
+	touch "$STATE_DIR/applying"
+	says 'is 4' not as bio1 sbatch --hold -c 6 --wrap true
+}
+
 @test "the command makes every change, in the admin's name, and leaves the hook with the values" {
 	cap 9
 	run steward apply
@@ -117,26 +123,34 @@ all_have() {
 	eventually 60 all_have 13
 }
 
-@test "meanwhile a first job is enrolled, and the agent reads all rows only at the end" {
-	local reloads first_job
-	cap 13
-	eventually 60 all_have 13
+@test "a first job does not wait for the command's end" {
+	local first_job
+	close_gate "$ROWS" 0.003
+	cap 14
+	start_apply
+	eventually 60 at_least 200 rows_with 'GrpTRES=cpu=14('
+	hold_job newcomer 3>&- &
+	first_job=$!
+	await_writer_at_gate
+	prints cpu=14 db_value newcomer bio GrpTRES
+	open_gate
+	wait "$APPLY"
+	wait "$first_job"
+}
+
+@test "the agent reads the changed rows only once the command has ended" {
+	cap 14
+	eventually 60 all_have 14
 	# The policy stays, so that only the changes in slurmdbd can make the agent read.
 	sacctmgr -i modify user where account=bio "cluster=$CLUSTER" set GrpTRES=cpu=4 >/dev/null
 	eventually 30 says 'is 4' not as bio1 sbatch --hold -c 6 --wrap true
 	eventually 60 reads_have_ended
-	reloads=$(counter reloads)
-	close_gate "$ROWS" 0.003
+	close_gate 300
 	start_apply --adopt
-	eventually 60 at_least 200 rows_with 'GrpTRES=cpu=13('
-	hold_job newcomer 3>&- &
-	first_job=$!
 	await_writer_at_gate
-	prints "$reloads" counter reloads
-	prints cpu=13 db_value newcomer bio GrpTRES
+	holds_for 3 hook_has_old_cap
 	open_gate
 	wait "$APPLY"
-	wait "$first_job"
 	eventually 30 as bio1 sbatch --hold --output=/dev/null -c 6 --wrap true
 }
 
@@ -144,7 +158,7 @@ all_have() {
 	local pager
 	stop_agent
 	on_update
-	cap 14
+	cap 15
 	mkfifo "$BATS_TEST_TMPDIR/applied"
 	exec {pager}<>"$BATS_TEST_TMPDIR/applied"
 	head -c 65536 /dev/zero >&"$pager" # all that a pipe holds
@@ -155,5 +169,5 @@ all_have() {
 	holds_for 2 grep -q pipe_write "/proc/$APPLY/wchan"
 	head -c 65536 <&"$pager" >/dev/null
 	wait "$APPLY"
-	prints cpu=14 db_value late1 late GrpTRES
+	prints cpu=15 db_value late1 late GrpTRES
 }
