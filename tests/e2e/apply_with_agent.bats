@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # A large `steward apply` beside a running agent, which leaves the rows to it for as long as it is at work.
 # sandbox: --one-cluster
-# e2e: seconds=70
+# e2e: seconds=90
 
 load helpers
 load limits
@@ -65,10 +65,16 @@ all_have() {
 	at_least "$ROWS" rows_with "GrpTRES=cpu=$1("
 }
 
-# Renews the claim for the command at the gate, which stands for one with many batches to go.
-hook_has_old_cap() {
+# during_apply COMMAND...: renews the claim, as an apply with many batches to go would.
+during_apply() {
 	touch "$STATE_DIR/applying"
-	says 'is 4' not as bio1 sbatch --hold -c 6 --wrap true
+	chown --reference="$STATE_DIR" "$STATE_DIR/applying"
+	"$@"
+}
+
+# bio1 is in the first batch.
+six_cpus() {
+	as bio1 sbatch --hold --output=/dev/null -c 6 --wrap true
 }
 
 @test "the command makes every change, in the admin's name, and leaves the hook with the values" {
@@ -138,20 +144,41 @@ hook_has_old_cap() {
 	wait "$first_job"
 }
 
-@test "the agent reads the changed rows only once the command has ended" {
+@test "a cap that the command lowers is read at its end, and refuses jobs from then on" {
 	cap 14
 	eventually 60 all_have 14
-	# The policy stays, so that only the changes in slurmdbd can make the agent read.
+	eventually 60 reads_have_ended
+	close_gate 300
+	during_apply cap 5
+	eventually 30 during_apply grep -q cpu=5 "$STATE_DIR/policy"
+	start_apply
+	await_writer_at_gate
+	holds_for 3 during_apply six_cpus
+	open_gate
+	wait "$APPLY"
+	says 'is 5' not six_cpus
+}
+
+@test "a cap that the command raises refuses no job meanwhile, with a new policy or with --adopt" {
+	cap 5
+	eventually 60 all_have 5
+	close_gate 300
+	cap 14
+	start_apply
+	await_writer_at_gate
+	eventually 30 during_apply six_cpus
+	open_gate
+	wait "$APPLY"
+
 	sacctmgr -i modify user where account=bio "cluster=$CLUSTER" set GrpTRES=cpu=4 >/dev/null
-	eventually 30 says 'is 4' not as bio1 sbatch --hold -c 6 --wrap true
+	eventually 30 says 'is 4' not six_cpus
 	eventually 60 reads_have_ended
 	close_gate 300
 	start_apply --adopt
 	await_writer_at_gate
-	holds_for 3 hook_has_old_cap
+	eventually 30 during_apply six_cpus
 	open_gate
 	wait "$APPLY"
-	eventually 30 as bio1 sbatch --hold --output=/dev/null -c 6 --wrap true
 }
 
 @test "a plan that waited for a pager is made anew" {

@@ -172,8 +172,10 @@ static void take_news(const struct database_news *news)
 {
 	if (!news->is_broad && !news->row_count)
 		return;
-	/* One read at its end, or slurmctld would list every row each second. */
-	if (news_is_bulk(news) && apply_is_at_work()) {
+	/* One read at its end, or slurmctld would list every row each second. Only for a policy in
+	 * transit, under which the hook allows the higher of the old cap and the new. */
+	if (news_is_bulk(news) && edition_progress(edition) == POLICY_IN_TRANSIT &&
+	    apply_is_at_work()) {
 		reconcile_wanted = read_is_owed = true;
 		return;
 	}
