@@ -89,7 +89,7 @@ teardown() {
 }
 
 @test "enroll makes the missing accounts above a user's, from the top down" {
-	site freeze stewardd
+	freeze_agent_between_writes
 	write_policy 'AccountName=science Parent=root' 'AccountName=life Parent=science' 'GroupName=frogs Account=%g Parent=life'
 	site user add -g frogs flo
 	run steward enroll flo

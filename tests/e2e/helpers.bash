@@ -292,3 +292,8 @@ cancel_what_is_queued() {
 cancel_all_jobs() {
 	eventually 90 cancel_what_is_queued
 }
+
+# At a moment when it holds no lock, for which a verb that writes would wait.
+freeze_agent_between_writes() {
+	(cd "$STATE_DIR" && flock writer.lock flock store.lock flock audit.lock site freeze stewardd)
+}

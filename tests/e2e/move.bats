@@ -123,8 +123,7 @@ start() {
 
 @test "a move that is killed halfway is finished after a restart" {
 	job=$(submit hal --hold)
-	# At a moment when it holds no lock.
-	(cd "$STATE_DIR" && flock writer.lock flock store.lock flock audit.lock site freeze stewardd)
+	freeze_agent_between_writes
 	# The move stops at the audit log, which is the step after its new rows.
 	exec {lock}<"$STATE_DIR/audit.lock"
 	flock "$lock"
