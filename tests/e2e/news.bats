@@ -20,14 +20,14 @@ setup_file() {
 
 @test "a first job and a user's row that is changed by hand cost no full read" {
 	local reloads
-	reloads=$(status_value .counters.reloads)
+	reloads=$(counter reloads)
 	eventually 30 submit alice --hold
 	sacctmgr -i modify user alice set GrpTRES=cpu=4
 	eventually 30 says 'is 4' not as alice sbatch --hold -c 6 --wrap true
 	sacctmgr -i add user bob cluster=c1 account=physics GrpTRES=cpu=2
 	eventually 30 prints 3 status_value .snapshot.users
 	sacctmgr -i add user carol cluster=c2 account=root
-	holds_for 3 prints "$reloads" status_value .counters.reloads
+	holds_for 3 prints "$reloads" counter reloads
 }
 
 @test "a value that was changed by hand is no longer steward's, even once it is changed back" {
@@ -47,9 +47,9 @@ setup_file() {
 	local reloads users crowd=(student{1..60})
 	site user add -g physics "${crowd[@]}"
 	eventually 60 reads_have_ended
-	reloads=$(status_value .counters.reloads)
+	reloads=$(counter reloads)
 	users=$(status_value .snapshot.users)
 	sacctmgr -i add user "${crowd[@]}" cluster=c1 account=physics GrpTRES=cpu=2
 	eventually 30 prints $((users + 60)) status_value .snapshot.users
-	prints "$reloads" status_value .counters.reloads
+	prints "$reloads" counter reloads
 }

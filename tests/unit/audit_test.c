@@ -167,19 +167,17 @@ static void a_file_that_cannot_be_opened_is_an_error(void **state)
 	assert_contains(err.text, "cannot read " CHANGES);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(every_field_comes_back),
-		TEST(changes_and_refusals_keep_their_order),
-		TEST(a_torn_line_costs_only_itself),
-		TEST(a_flood_of_refusals_is_bounded_and_spares_the_changes),
-		TEST(a_later_format_is_an_error),
-		TEST(a_rotation_that_fails_overwrites_nothing),
-		TEST(a_file_under_two_names_is_read_once),
-		TEST(a_file_that_cannot_be_opened_is_an_error),
+		SCRATCH_TEST(every_field_comes_back),
+		SCRATCH_TEST(changes_and_refusals_keep_their_order),
+		SCRATCH_TEST(a_torn_line_costs_only_itself),
+		SCRATCH_TEST(a_flood_of_refusals_is_bounded_and_spares_the_changes),
+		SCRATCH_TEST(a_later_format_is_an_error),
+		SCRATCH_TEST(a_rotation_that_fails_overwrites_nothing),
+		SCRATCH_TEST(a_file_under_two_names_is_read_once),
+		SCRATCH_TEST(a_file_that_cannot_be_opened_is_an_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

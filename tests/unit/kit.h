@@ -24,6 +24,7 @@ uint32_t random_below(uint64_t *seed, uint32_t bound);
 /* cmocka setup and teardown: the test runs in a new, empty working folder. */
 int scratch_enter(void **state);
 int scratch_leave(void **state);
+#define SCRATCH_TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
 void scratch_write(const char *path, const char *text);
 
 #endif

@@ -88,16 +88,14 @@ static void the_munge_socket_is_found_in_each_form_of_authinfo(void **state)
 	assert_int_equal(seal_socket_in(NULL).length, 0);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(arguments_read_as_people_type_them),
-		TEST(a_bad_argument_is_named_and_changes_nothing),
-		TEST(the_port_is_on_the_first_line_that_loads_the_plugin),
-		TEST(a_file_that_includes_itself_comes_to_an_end),
-		TEST(the_munge_socket_is_found_in_each_form_of_authinfo),
+		SCRATCH_TEST(arguments_read_as_people_type_them),
+		SCRATCH_TEST(a_bad_argument_is_named_and_changes_nothing),
+		SCRATCH_TEST(the_port_is_on_the_first_line_that_loads_the_plugin),
+		SCRATCH_TEST(a_file_that_includes_itself_comes_to_an_end),
+		SCRATCH_TEST(the_munge_socket_is_found_in_each_form_of_authinfo),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

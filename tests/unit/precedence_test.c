@@ -52,15 +52,13 @@ static void a_claim_makes_no_folder_and_follows_no_link(void **state)
 	assert_int_equal(access("other", F_OK), -1);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_claim_holds_until_it_is_released),
-		TEST(a_claim_lapses_and_can_be_renewed),
-		TEST(a_clock_that_is_set_back_ends_a_claim),
-		TEST(a_claim_makes_no_folder_and_follows_no_link),
+		SCRATCH_TEST(a_claim_holds_until_it_is_released),
+		SCRATCH_TEST(a_claim_lapses_and_can_be_renewed),
+		SCRATCH_TEST(a_clock_that_is_set_back_ends_a_claim),
+		SCRATCH_TEST(a_claim_makes_no_folder_and_follows_no_link),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -90,14 +90,12 @@ static void entries_keep_their_stored_form(void **state)
 	store_destroy(record);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_site_shows_full_values),
-		TEST(so_it_does_if_the_split_began_or_ended_while_it_was_read),
-		TEST(entries_keep_their_stored_form),
+		SCRATCH_TEST(a_site_shows_full_values),
+		SCRATCH_TEST(so_it_does_if_the_split_began_or_ended_while_it_was_read),
+		SCRATCH_TEST(entries_keep_their_stored_form),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -326,24 +326,22 @@ static void a_record_that_means_nothing_is_corruption(void **state)
 	store_destroy(store);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(the_folder_is_made_at_the_first_commit),
-		TEST(any_text_comes_back_whole),
-		TEST(format_1_still_opens),
-		TEST(handles_agree_with_a_model),
-		TEST(processes_lose_none_of_each_others_commits),
-		TEST(a_commit_cut_anywhere_is_dropped_whole),
-		TEST(a_changed_byte_is_noticed_anywhere),
-		TEST(corruption_is_kept_and_remembered_until_forgiven),
-		TEST(a_lost_folder_is_not_a_first_install),
-		TEST(a_later_format_is_left_as_it_is),
-		TEST(a_commit_that_does_not_fit_loses_nothing),
-		TEST(what_cannot_be_read_or_made_is_an_error),
-		TEST(a_record_that_means_nothing_is_corruption),
+		SCRATCH_TEST(the_folder_is_made_at_the_first_commit),
+		SCRATCH_TEST(any_text_comes_back_whole),
+		SCRATCH_TEST(format_1_still_opens),
+		SCRATCH_TEST(handles_agree_with_a_model),
+		SCRATCH_TEST(processes_lose_none_of_each_others_commits),
+		SCRATCH_TEST(a_commit_cut_anywhere_is_dropped_whole),
+		SCRATCH_TEST(a_changed_byte_is_noticed_anywhere),
+		SCRATCH_TEST(corruption_is_kept_and_remembered_until_forgiven),
+		SCRATCH_TEST(a_lost_folder_is_not_a_first_install),
+		SCRATCH_TEST(a_later_format_is_left_as_it_is),
+		SCRATCH_TEST(a_commit_that_does_not_fit_loses_nothing),
+		SCRATCH_TEST(what_cannot_be_read_or_made_is_an_error),
+		SCRATCH_TEST(a_record_that_means_nothing_is_corruption),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -66,14 +66,12 @@ static void what_is_no_list_is_refused_with_the_cause(void **state)
 	assert_int_equal(list.names.count, 0);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_list_as_people_save_it_reads_as_a_clean_one),
-		TEST(each_name_has_the_line_where_it_first_stood),
-		TEST(what_is_no_list_is_refused_with_the_cause),
+		SCRATCH_TEST(a_list_as_people_save_it_reads_as_a_clean_one),
+		SCRATCH_TEST(each_name_has_the_line_where_it_first_stood),
+		SCRATCH_TEST(what_is_no_list_is_refused_with_the_cause),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
