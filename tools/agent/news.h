@@ -5,7 +5,7 @@
 
 #include "tools/engine/writer.h"
 
-/* Whether it changes many rows, and nothing else. */
+/* Whether it is about rows alone, many of them, and not only new ones. */
 bool news_is_bulk(const struct database_news *news);
 
 /* Tells the watcher what to read. True if a plan of the whole database could find work. */

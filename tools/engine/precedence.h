@@ -1,7 +1,7 @@
 /* While "steward apply" is at work, the agent leaves the limits to it: both would plan, read and
  * wait for the same rows. A claim lapses unless it is renewed, so a command that is killed,
- * suspended or stuck at its terminal does not hold the agent up. It guards nothing, as the
- * writer's lock does, so its failures are not reported. */
+ * suspended or stuck at its terminal does not hold the agent up. It only saves work, since the
+ * writer's lock keeps the two apart, so its failures are not reported. */
 #ifndef STEWARD_PRECEDENCE_H
 #define STEWARD_PRECEDENCE_H
 
