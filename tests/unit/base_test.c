@@ -120,11 +120,8 @@ int main(void)
 		cmocka_unit_test(lists_match_whole_items),
 		cmocka_unit_test(a_pattern_expands_or_does_not_fit),
 		cmocka_unit_test(a_map_agrees_with_an_array),
-		cmocka_unit_test_setup_teardown(a_file_is_read_up_to_its_limit, scratch_enter,
-	                                        scratch_leave),
-		cmocka_unit_test_setup_teardown(
-			replacing_a_file_removes_the_drafts_that_a_crash_left, scratch_enter,
-			scratch_leave),
+		SCRATCH_TEST(a_file_is_read_up_to_its_limit),
+		SCRATCH_TEST(replacing_a_file_removes_the_drafts_that_a_crash_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

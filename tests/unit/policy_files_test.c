@@ -270,20 +270,18 @@ static void a_saved_policy_of_a_later_format_is_left_alone(void **state)
 	free(content);
 }
 
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_SCRATCH(include_is_relative_to_the_including_file),
-		IN_SCRATCH(errors_in_all_files_come_in_one_pass),
-		IN_SCRATCH(include_stops_at_a_cycle_and_below_eight_levels),
-		IN_SCRATCH(sizes_are_taken_up_to_their_limits_and_no_further),
-		IN_SCRATCH(a_packed_policy_needs_no_file_and_keeps_its_lines),
+		SCRATCH_TEST(include_is_relative_to_the_including_file),
+		SCRATCH_TEST(errors_in_all_files_come_in_one_pass),
+		SCRATCH_TEST(include_stops_at_a_cycle_and_below_eight_levels),
+		SCRATCH_TEST(sizes_are_taken_up_to_their_limits_and_no_further),
+		SCRATCH_TEST(a_packed_policy_needs_no_file_and_keeps_its_lines),
 		cmocka_unit_test(any_cut_or_changed_byte_is_noticed),
-		IN_SCRATCH(saving_the_same_policy_again_writes_nothing),
-		IN_SCRATCH(a_corrupt_saved_policy_is_an_error_and_is_kept),
-		IN_SCRATCH(a_saved_policy_of_a_later_format_is_left_alone),
+		SCRATCH_TEST(saving_the_same_policy_again_writes_nothing),
+		SCRATCH_TEST(a_corrupt_saved_policy_is_an_error_and_is_kept),
+		SCRATCH_TEST(a_saved_policy_of_a_later_format_is_left_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
