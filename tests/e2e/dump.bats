@@ -35,7 +35,7 @@ setup() {
 	run -0 --separate-stderr steward dump
 	assert_contains "Cluster - 'c1'" "Parent - 'zoo'" "Account - 'ant'" 'QOS must exist first: normal,fast,slow'
 	refute_contains elsewhere
-	files=(c1-"$(date +%Y)"-*.cfg)
+	files=(c1-????-??-??_??????.cfg)
 	assert_output "$(cat "${files[0]}")"
 	prints 600 stat -c %a "${files[0]}"
 }

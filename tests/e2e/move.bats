@@ -87,13 +87,14 @@ start() {
 }
 
 @test "sreport still shows past usage under the old account" {
-	# Usage is summed by whole hours, so the job is put back by some.
+	# Usage is summed by whole hours, so the job is put back by some. The report ends before the jobs that
+	# now run under bio, whose first hour may just have closed.
 	mariadb slurm_acct_db -e "UPDATE c1_job_table SET time_eligible = time_eligible - 10800,
 		time_start = time_start - 10800, time_end = time_end - 7200 WHERE account = 'guests' AND time_end > 0;
 		UPDATE c1_event_table SET time_start = time_start - 18000"
 	sacctmgr -i rollup now-5hours
 	prints 'guests|cy' grep -F '|cy' <(sreport -nP cluster AccountUtilizationByUser \
-		cluster=c1 start=now-5hours end=now format=Account,Login)
+		cluster=c1 start=now-5hours end=now-1hour format=Account,Login)
 }
 
 @test "a pending job that could not run under the new account keeps the old one" {
