@@ -39,7 +39,7 @@ static void add_cap(struct builder *b, const struct site_assoc *assoc, const str
 
 	if (b->view->settings.mode == MODE_SHADOW && amount == AMOUNT_UNSET)
 		amount = wanted;
-	if (b->progress == POLICY_IN_TRANSIT && amount < wanted)
+	if (b->progress != POLICY_APPLIED && amount < wanted)
 		amount = wanted;
 	if (!kind || !origin || wanted == AMOUNT_UNSET || amount >= UINT32_MAX)
 		return;
@@ -280,7 +280,8 @@ static void add_users(struct builder *b)
 	free(members);
 }
 
-static uint32_t flags_of(const struct site *site, const struct view *view)
+static uint32_t flags_of(const struct site *site, const struct view *view,
+                         enum policy_progress progress)
 {
 	const struct site_config *config = &site->config;
 	const struct settings *settings = &view->settings;
@@ -296,7 +297,8 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 	                 config->enforces_limits,
 	         SNAPSHOT_DIVIDES_CAPS},
 		{settings->notify, SNAPSHOT_NOTIFY},
-		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},
+		{settings->oversize == OVERSIZE_PEND || progress == POLICY_IN_WRITING,
+	         SNAPSHOT_OVERSIZE_PENDS},
 		{config->enforces_associations, SNAPSHOT_ENFORCES_ASSOCS},
 		{config->enforces_limits, SNAPSHOT_ENFORCES_LIMITS},
 		{config->enforces_qos, SNAPSHOT_ENFORCES_QOS},
@@ -326,7 +328,7 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 		.latest = must_alloc(site->account_count, sizeof(struct latest)),
 	};
 	struct snapshot_settings settings = {
-		.flags = flags_of(site, view),
+		.flags = flags_of(site, view, progress),
 		.min_uid = view->settings.min_uid,
 		.enroll_timeout = view->settings.enroll_timeout,
 	};

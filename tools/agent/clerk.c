@@ -167,16 +167,23 @@ static bool apply_is_at_work(void)
 	return precedence_is_claimed(writer->config->state_folder);
 }
 
+static void defer_read(void)
+{
+	read_is_owed = true;
+	watcher_defer_read();
+}
+
 /* Only a whole plan can tell that a problem is over, or tidy the record after a write. */
 static void take_news(const struct database_news *news)
 {
 	if (!news->is_broad && !news->row_count)
 		return;
 	/* One read at its end, or slurmctld would list every row each second. Only for a policy in
-	 * transit, under which the hook allows the higher of the old cap and the new. */
+	 * transit, since apply then waits for that read. */
 	if (news_is_bulk(news) && edition_progress(edition) == POLICY_IN_TRANSIT &&
 	    apply_is_at_work()) {
-		reconcile_wanted = read_is_owed = true;
+		reconcile_wanted = true;
+		defer_read();
 		return;
 	}
 	reconcile_wanted |= news_follow(writer, news) || has_written || health_has(CONCERN_LIMITS);
@@ -318,7 +325,10 @@ static void enroll_waiting(void)
 /* First jobs do not wait for the end of a long change. */
 static bool between_batches(size_t done, size_t total, void *context)
 {
-	(void)done, (void)total, (void)context;
+	(void)total, (void)context;
+	/* A poll would bring mostly our own writes, so none is made before the end. */
+	if (done && clock_ms() >= poll_due + POLL_MS)
+		defer_read();
 	gather(0);
 	if (!may_write())
 		return false;

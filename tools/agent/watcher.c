@@ -35,7 +35,7 @@ enum {
 static const struct local_config *config;
 static struct channel *inbox;
 /* The channel's wake orders these. */
-static atomic_bool change_expected, reload_wanted, job_seen;
+static atomic_bool change_expected, reload_wanted, read_deferred, job_seen;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watcher_state shared;
@@ -45,7 +45,7 @@ static struct watcher_state state;
 static struct site *site;
 static struct layout_stamp stamp;
 static struct store *seen;
-static bool site_changed, seen_is_behind;
+static bool site_changed, site_is_behind, seen_is_behind;
 static int64_t started_at, poll_due, reload_due, rested_at, resend_due;
 static size_t echoes_left;
 static uint64_t published_edition, loaded_after_edition, heartbeat;
@@ -113,6 +113,12 @@ void watcher_reload(void)
 	channel_wake(inbox);
 }
 
+void watcher_defer_read(void)
+{
+	atomic_store(&read_deferred, true);
+	channel_wake(inbox);
+}
+
 void watcher_note_job(void)
 {
 	atomic_store(&job_seen, true);
@@ -150,6 +156,9 @@ static void schedule_reload(void)
 	}
 	if (atomic_exchange(&reload_wanted, false))
 		reload_due = 0;
+	/* Last, so that the read which makes up for a deferral is never taken before it. */
+	if (atomic_exchange(&read_deferred, false) && !site_is_behind)
+		site_is_behind = site_changed = true;
 }
 
 static bool reload(struct error *err)
@@ -166,6 +175,7 @@ static bool reload(struct error *err)
 	site_destroy(site);
 	site = fresh;
 	site_changed = true;
+	site_is_behind = false;
 	loaded_after_edition = applied;
 	health_tally(TALLY_RELOADS, 1);
 	record_seen(site);
@@ -271,8 +281,9 @@ static void check_enforcement(const struct view *view)
 static void publish(const struct edition *edition)
 {
 	const bool applied = loaded_after_edition == edition->number;
+	const enum policy_progress progress = applied ? POLICY_APPLIED : POLICY_IN_TRANSIT;
 	struct snapshot *snap =
-		snapshot_build(site, edition->view, applied ? POLICY_APPLIED : POLICY_IN_TRANSIT);
+		snapshot_build(site, edition->view, site_is_behind ? POLICY_IN_WRITING : progress);
 	const bool is_new = snap->checksum != state.vouched_checksum;
 
 	resend_due = clock_ms() + RESEND_MS;

@@ -35,6 +35,9 @@ void watcher_expect_rows(const struct site_assoc *rows, size_t count, enum echo_
 void watcher_expect_write(const struct site_assoc *rows, size_t count);
 /* slurmctld has something new. */
 void watcher_reload(void);
+/* Changes go unread for now, so no job is refused for its size until the next whole read. The
+ * caller is to ask for one. */
+void watcher_defer_read(void);
 /* The hook was called, which on a standby means that it has taken over. */
 void watcher_note_job(void);
 
