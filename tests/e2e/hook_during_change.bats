@@ -94,7 +94,8 @@ raise_amid() {
 
 @test "the read that waited for the command is made even if the agent cannot finish the change" {
 	eventually 60 reads_have_ended
-	on_update "IF NEW.grp_tres = '1=3' THEN SIGNAL SQLSTATE '45000'; END IF"
+	# Not a refusal by slurmdbd, whose trace in the database would bring a read of its own.
+	chmod 0 "$STATE_DIR/writer.lock"
 	while during_apply sleep 0.2; do :; done 3>&- &
 	APPLY=$!
 	cap 3
@@ -103,7 +104,7 @@ raise_amid() {
 	eventually 30 submit bio1 --hold -n 30
 	kill "$APPLY"
 	eventually 60 says 'is 4' not six_cpus
-	status_is '.policy.applied | not'
-	on_update
+	says 'limits cannot be written' steward status
+	chmod 600 "$STATE_DIR/writer.lock"
 	steward apply --adopt
 }
