@@ -117,6 +117,7 @@ class Site:
         self.users, self.minutes, self.plot = users, minutes, plot
         self.next_round = 0
         self.side: Side | None = None
+        self.wrapper: tuple[str, ...] = ()
         daemons = [Path("/usr/sbin", name).stat() for name in ("mariadbd", "slurmdbd")]
         key = zlib.crc32(repr([(file.st_size, int(file.st_mtime)) for file in daemons]).encode())
         self.copy = cache / f"{os.environ['SANDBOX_SLURM']}-{users}-{key}.tar"
@@ -165,7 +166,7 @@ class Site:
         run("site", "conf", *(["unset", "JobSubmitPlugins"] if side == "none" else
                               ["set", f"JobSubmitPlugins={side}"]))
         run("site", "start", "slurmctld", "--", *wrapper)
-        self.side = side
+        self.side, self.wrapper = side, wrapper
         if side == "steward":
             wait_until(lambda: status().get("policy", {}).get("applied"), pause=0.3)
             run("steward", "apply", "--adopt")  # the caps that were loaded become steward's
@@ -173,7 +174,8 @@ class Site:
 
     def use_steward(self) -> None:
         """For the rows that can do with the site as the last one left it."""
-        if self.side != "steward" or status()["snapshot"]["users"] > self.users * 1.01:
+        if (self.side != "steward" or self.wrapper != stopwatch.WRAPPER
+                or status()["snapshot"]["users"] > self.users * 1.01):
             self.reset("steward")
 
     @staticmethod
