@@ -13,11 +13,12 @@ uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count)
 
 void snapshot_prefetch_user(const struct snapshot *snap, uid_t uid)
 {
-	const uint32_t slot = snapshot_home_slot(uid, snapshot_count(snap, TABLE_USERS));
-	const struct user_row *row = snapshot_row(snap, TABLE_USERS, slot);
+	enum { ROWS = 5 }; /* a collision moves a user to a later slot, and another cache line */
+	const uint32_t count = snapshot_count(snap, TABLE_USERS);
+	const uint32_t home = snapshot_home_slot(uid, count);
 
-	__builtin_prefetch(row);
-	__builtin_prefetch((const char *)(row + 1) - 1); /* it may end in the next cache line */
+	for (uint32_t slot = home; slot < count && slot - home < ROWS; slot++)
+		__builtin_prefetch(snapshot_row(snap, TABLE_USERS, slot));
 }
 
 const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid)
