@@ -9,8 +9,7 @@
 enum policy_progress {
 	POLICY_APPLIED, /* a value that differs from the policy's was set by hand */
 	POLICY_IN_TRANSIT,
-	POLICY_IN_WRITING, /* in transit, and the site's caps may have changed since they were read
-	                    */
+	POLICY_IN_WRITING, /* in transit, and the site's caps may be out of date */
 };
 
 /* site is from slurmctld, with its layout. The caller frees the result. */
