@@ -32,10 +32,12 @@ setup() {
 }
 
 @test "a dump is printed and saved, for this cluster only" {
+	year=$(date +%Y)
 	run -0 --separate-stderr steward dump
 	assert_contains "Cluster - 'c1'" "Parent - 'zoo'" "Account - 'ant'" 'QOS must exist first: normal,fast,slow'
 	refute_contains elsewhere
 	files=(c1-????-??-??_??????.cfg)
+	[[ ${files[0]} =~ ^c1-($year|$(date +%Y))- ]] # it may have turned meanwhile
 	assert_output "$(cat "${files[0]}")"
 	prints 600 stat -c %a "${files[0]}"
 }
