@@ -223,7 +223,8 @@ which means ClusterName=DEFAULT.
 
 *Oversize*=reject|pend
 	What becomes of a job that can never fit its cap. pend accepts it, with
-	the reason in its AdminComment. Default: reject.
+	the reason in its AdminComment. So does reject while a change of limits
+	that takes several seconds is being written. Default: reject.
 
 *Notify*=yes|no
 	Tell users which account was chosen. Default: no, because tools parse the
