@@ -59,7 +59,6 @@ include common/import/local.mk
 include common/plan/local.mk
 include common/policy/local.mk
 include common/site/local.mk
-include common/split/local.mk
 include common/state/local.mk
 include common/wire/local.mk
 include contrib/local.mk

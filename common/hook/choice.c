@@ -46,7 +46,7 @@ static bool resolve_list(const struct snapshot *snap, enum snapshot_table table,
 
 		if (row == ROW_NONE || *count == room)
 			return false;
-		rows[(*count)++] = row;
+		rows[(*count)++] = table == TABLE_QOS ? snapshot_original_qos(snap, row) : row;
 	}
 	return true;
 }
@@ -57,12 +57,15 @@ bool placement_resolve(struct placement *place, const struct snapshot *snap,
 	place->snap = snap;
 	place->partition_count = place->qos_count = place->reservation_count = 0;
 
-	const bool resolved =
+	/* Each is tried, since the partition gives the association even if the rest is unknown. */
+	bool resolved =
 		resolve_list(snap, TABLE_RESERVATIONS, request->reservation, place->reservations,
-	                     MAX_JOB_RESERVATIONS, &place->reservation_count) &&
-		resolve_partitions(place, request->partitions) &&
-		resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
-	                     &place->qos_count);
+	                     MAX_JOB_RESERVATIONS, &place->reservation_count);
+
+	resolved &=
+		(resolved || request->partitions) && resolve_partitions(place, request->partitions);
+	resolved &= resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
+	                         &place->qos_count);
 
 	/* Last, so that the row has time to arrive after snapshot_prefetch_user. */
 	place->user = snapshot_find_user(snap, request->uid);
@@ -118,6 +121,14 @@ static const struct assoc_row *find_assoc(const struct placement *place, uint32_
 			plain = assoc;
 	}
 	return plain;
+}
+
+const struct assoc_row *choice_find_assoc(const struct placement *place, uint32_t account,
+                                          uint32_t partition)
+{
+	bool is_member;
+
+	return find_assoc(place, account, partition, &is_member);
 }
 
 static enum access judge_membership(const struct placement *place, uint32_t account,

@@ -13,7 +13,7 @@ struct placement {
 	const struct snapshot *snap;
 	const struct user_row *user; /* NULL if unknown */
 	uint32_t partitions[MAX_JOB_PARTITIONS], partition_count;
-	uint32_t qos[MAX_JOB_QOS], qos_count; /* none: each association's default */
+	uint32_t qos[MAX_JOB_QOS], qos_count; /* none: each association's default. No cap QOS. */
 	uint32_t reservations[MAX_JOB_RESERVATIONS], reservation_count;
 };
 
@@ -25,6 +25,10 @@ const struct partition_row *placement_partition(const struct placement *place, u
 /* The QOS that the job may run under with this association. */
 const uint32_t *placement_qos(const struct placement *place, const struct assoc_row *assoc,
                               uint32_t *count);
+
+/* The user's association that Slurm would use on that partition, or NULL. */
+const struct assoc_row *choice_find_assoc(const struct placement *place, uint32_t account,
+                                          uint32_t partition);
 
 enum access {
 	ACCESS_FULL,

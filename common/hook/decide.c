@@ -1,6 +1,7 @@
 #include "common/hook/decide.h"
 
 #include "common/hook/oversize.h"
+#include "common/hook/qos_choice.h"
 #include "common/hook/wording.h"
 #include "common/site/site.h"
 
@@ -8,7 +9,7 @@ static void verdict_reset(struct verdict *verdict)
 {
 	verdict->action = ACTION_PASS;
 	verdict->account = verdict->policy_line = NULL;
-	verdict->message[0] = verdict->partitions[0] = '\0';
+	verdict->message[0] = verdict->partitions[0] = verdict->qos[0] = '\0';
 }
 
 static void ask_agent(const struct placement *place, struct verdict *verdict)
@@ -170,6 +171,9 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		if (assoc && freshness == FRESHNESS_LIVE)
 			oversize_submitted(&place, assoc, request, verdict);
 	}
+	/* At any freshness: the cap is to hold while the agent is away. */
+	qos_choose_submitted(&place, request,
+	                     verdict->account ? verdict->account : request->account, verdict);
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;
 }
@@ -204,12 +208,13 @@ void decide_update(const struct snapshot *snap, enum freshness freshness,
 	struct placement place;
 
 	verdict_reset(verdict);
-	if (snapshot_has(snap, SNAPSHOT_OFF) || freshness != FRESHNESS_LIVE)
+	if (snapshot_has(snap, SNAPSHOT_OFF))
 		return;
 
 	const bool resolved = placement_resolve(&place, snap, request);
 
-	if (!place.user)
+	if (!qos_choose_updated(&place, request, verdict) || !place.user ||
+	    freshness != FRESHNESS_LIVE)
 		return;
 	if (!snapshot_has(snap, SNAPSHOT_OVERSIZE_PENDS) &&
 	    oversize_updated(snap, place.user, &request->size, verdict))

@@ -5,6 +5,7 @@
 
 #include "common/hook/asked.h"
 #include "common/hook/oversize_wording.h"
+#include "common/hook/qos_choice.h"
 #include "common/hook/wording.h"
 #include "common/site/tres.h"
 
@@ -32,16 +33,35 @@ static bool qos_overrides(const struct snapshot *snap, uint32_t index, const str
 	return qos->scales_limits || snapshot_bit(snap, qos->overridden_bits, cap->tres);
 }
 
+/* Whether the first of the job's two QOS that limits each user does so at the cap or below it. */
+static bool qos_holds(const struct snapshot *snap, uint32_t job_qos, uint32_t partition_qos,
+                      const struct cap_row *cap)
+{
+	const struct qos_row *job = snapshot_row(snap, TABLE_QOS, job_qos);
+	const struct qos_row *partition =
+		partition_qos == ROW_NONE ? job : snapshot_row(snap, TABLE_QOS, partition_qos);
+	const uint32_t of_job = snapshot_word(snap, job->per_user, cap->tres);
+	const uint32_t of_partition = snapshot_word(snap, partition->per_user, cap->tres);
+	const uint32_t first =
+		of_job && (job->over_partition_qos || !of_partition) ? of_job : of_partition;
+
+	return first && first - 1 <= cap->amount;
+}
+
 static bool is_overridden(const struct trial *trial, const struct partition_row *partition,
                           const struct cap_row *cap)
 {
+	const struct snapshot *snap = trial->place->snap;
+	const bool by_partition = qos_overrides(snap, partition->qos, cap);
 	uint32_t count;
 	const uint32_t *qos = placement_qos(trial->place, trial->assoc, &count);
 
 	for (uint32_t i = 0; i < count; i++)
-		if (qos_overrides(trial->place->snap, qos[i], cap))
+		if ((by_partition || qos_overrides(snap, qos[i], cap)) &&
+		    !qos_holds(snap, qos_for_assoc(snap, trial->assoc, qos[i]), partition->qos,
+		               cap))
 			return true;
-	return qos_overrides(trial->place->snap, partition->qos, cap);
+	return by_partition && !count;
 }
 
 static struct demand demand_on(const struct trial *trial, uint32_t index)

@@ -29,12 +29,15 @@ struct tally {
 		uint64_t key; /* stands for one cap of one association, in any snapshot */
 		uint64_t amount;
 	} entries[TALLY_SIZE];
-	uint64_t most_cpus; /* in all associations together, for a divided cap */
 };
 
 struct job_request {
 	uid_t uid;
 	const char *account, *partitions, *qos, *reservation; /* NULL if not named */
+	/* Of an update. An empty value, which asks for the default, sets a field without naming it.
+	 */
+	bool sets_account, sets_partition, sets_qos;
+	bool is_by_admin; /* root or SlurmUser */
 	struct job_size size;
 	struct tally *tally; /* of a heterogeneous job, to which deciding adds; else NULL */
 };

@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745704) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745705) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -26,6 +26,7 @@ enum snapshot_table {
 	TABLE_ASSOCS,
 	TABLE_PROFILES,
 	TABLE_CAPS,
+	TABLE_CAP_QOS,
 	TABLE_CHOICES,
 	TABLE_ACCOUNTS,
 	TABLE_PARTITIONS,
@@ -46,7 +47,7 @@ struct user_row {
 	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
 	struct rows assocs;       /* by account name; other users may have the same rows */
 	struct rows choices;
-	uint32_t is_divisible; /* only dividing their cap holds them to it */
+	uint32_t has_unlike_cap_qos; /* one QOS has different cap QOS under their associations */
 };
 
 struct assoc_row {
@@ -59,7 +60,12 @@ struct assoc_row {
 struct profile_row {
 	struct rows qos_bits;
 	uint32_t default_qos; /* or ROW_NONE */
-	struct rows caps;
+	struct rows caps, cap_qos;
+};
+
+/* A job in the original goes into the copy, which counts it towards the user's totals. */
+struct cap_qos_row {
+	uint32_t original, copy;
 };
 
 struct cap_row {
@@ -122,7 +128,9 @@ struct reservation_row {
 struct qos_row {
 	text_ref name;
 	struct rows overridden_bits; /* the TRES for which its GrpTRES replaces an association's */
-	uint32_t scales_limits, needs_reservation, for_partitions_only, denies_on_limit;
+	uint32_t scales_limits, needs_reservation, for_partitions_only, over_partition_qos;
+	struct rows per_user; /* by TRES, its MaxTRESPerUser plus 1; 0 for none */
+	uint32_t original;    /* of a cap QOS; else ROW_NONE */
 };
 
 enum snapshot_flag {
@@ -140,7 +148,7 @@ enum snapshot_flag {
 	SNAPSHOT_WHOLE_CORES = 1 << 11,
 	SNAPSHOT_ALLOCATES_MEMORY = 1 << 12,
 	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
-	SNAPSHOT_DIVIDES_CAPS = 1 << 14,
+	SNAPSHOT_HAS_CAP_QOS = 1 << 14,
 };
 
 struct snapshot_settings {
@@ -172,6 +180,7 @@ static inline size_t snapshot_row_size(enum snapshot_table table)
 		[TABLE_ASSOCS] = sizeof(struct assoc_row),
 		[TABLE_PROFILES] = sizeof(struct profile_row),
 		[TABLE_CAPS] = sizeof(struct cap_row),
+		[TABLE_CAP_QOS] = sizeof(struct cap_qos_row),
 		[TABLE_CHOICES] = sizeof(struct choice_row),
 		[TABLE_ACCOUNTS] = sizeof(struct account_row),
 		[TABLE_PARTITIONS] = sizeof(struct partition_row),
@@ -224,6 +233,14 @@ static inline const struct assoc_row *
 snapshot_user_assoc(const struct snapshot *snap, const struct user_row *user, uint32_t index)
 {
 	return snapshot_row(snap, TABLE_ASSOCS, user->assocs.first + index);
+}
+
+/* The QOS that a cap QOS copies. Any other, and ROW_NONE, gives itself. */
+static inline uint32_t snapshot_original_qos(const struct snapshot *snap, uint32_t qos)
+{
+	const struct qos_row *row = qos == ROW_NONE ? NULL : snapshot_row(snap, TABLE_QOS, qos);
+
+	return row && row->original != ROW_NONE ? row->original : qos;
 }
 
 /* NULL if uid has no association. */

@@ -4,14 +4,15 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/hook/snapshot_cap_qos.h"
 #include "common/hook/snapshot_layout.h"
-#include "common/plan/advice.h"
 #include "common/plan/limits.h"
 #include "common/site/access.h"
 
-/* What makes a profile. All four are interned, so equal addresses mean an equal profile. */
+/* What makes a profile. All are interned or shared, so equal bytes mean an equal profile. */
 struct traits {
 	const void *limits, *grp_tres, *qos, *default_qos;
+	struct rows cap_qos;
 };
 
 struct latest {
@@ -25,6 +26,7 @@ struct builder {
 	enum policy_progress progress;
 	struct packer *packer;
 	struct limits *limits;
+	struct packed_cap_qos cap_qos;
 	struct map profiles;
 	struct latest *latest; /* by account, since its users are mostly alike */
 };
@@ -63,6 +65,7 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 	struct profile_row row = {
 		.qos_bits = packer_add_bits(b->packer, site->qos_count),
 		.default_qos = layout_qos(site, access_default_qos(site, assoc)),
+		.cap_qos = b->cap_qos.by_assoc[assoc - site->assocs],
 		.caps.first = packer_count(b->packer, TABLE_CAPS),
 	};
 
@@ -78,14 +81,15 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 static uint32_t profile_of(struct builder *b, const struct site_assoc *assoc, uint32_t account)
 {
 	const struct user_limits *limits = limits_for(b->limits, assoc->user, assoc->account, NULL);
-	const struct traits traits = {limits, assoc->grp_tres, assoc->qos, assoc->default_qos};
+	const struct traits traits = {limits, assoc->grp_tres, assoc->qos, assoc->default_qos,
+	                              b->cap_qos.by_assoc[assoc - b->site->assocs]};
 	struct latest *latest = &b->latest[account];
-	char key[80];
+	char key[112];
 
 	if (memcmp(&latest->traits, &traits, sizeof(traits)) == 0)
 		return latest->profile;
-	snprintf(key, sizeof(key), "%p%p%p%p", traits.limits, traits.grp_tres, traits.qos,
-	         traits.default_qos);
+	snprintf(key, sizeof(key), "%p%p%p%p %u %u", traits.limits, traits.grp_tres, traits.qos,
+	         traits.default_qos, traits.cap_qos.first, traits.cap_qos.count);
 
 	const struct map_entry *known = map_find(&b->profiles, key);
 
@@ -228,13 +232,12 @@ static struct user_row make_user(struct builder *b, const struct member *members
 		.other_default = ROW_NONE,
 		.assocs = add_assocs(b, members, count),
 		.choices.first = packer_count(b->packer, TABLE_CHOICES),
-		.is_divisible = b->view->settings.cap_scope == CAP_SCOPE_USER &&
-	                        overreach_is_possible(b->site, b->site, members->assoc->user),
 	};
 
 	for (const struct site_assoc *named = NULL; (named = next_name(members, count, named));) {
 		if (!user.name)
 			user.name = packer_add_text(b->packer, named->user);
+		user.has_unlike_cap_qos |= b->cap_qos.is_unlike[named - b->site->assocs];
 		note_default(members, count, named->user, &user);
 		add_choices(b, named->user, &user);
 	}
@@ -280,6 +283,14 @@ static void add_users(struct builder *b)
 	free(members);
 }
 
+static bool has_cap_qos(const struct site *site)
+{
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (site->qos[i].original)
+			return true;
+	return false;
+}
+
 static uint32_t flags_of(const struct site *site, const struct view *view,
                          enum policy_progress progress)
 {
@@ -293,9 +304,7 @@ static uint32_t flags_of(const struct site *site, const struct view *view,
 		{settings->mode == MODE_OFF, SNAPSHOT_OFF},
 		{view->group_count || settings->fallback_account.text, SNAPSHOT_ENROLLS},
 		{settings->account_choice == ACCOUNT_CHOICE_UNIQUE, SNAPSHOT_UNIQUE_CHOICE},
-		{settings->cap_scope == CAP_SCOPE_USER && settings->mode == MODE_ENFORCE &&
-	                 config->enforces_limits,
-	         SNAPSHOT_DIVIDES_CAPS},
+		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND || progress == POLICY_IN_WRITING,
 	         SNAPSHOT_OVERSIZE_PENDS},
@@ -336,7 +345,9 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 	settings.cluster = packer_add_text(b.packer, site->cluster);
 	settings.contact = packer_add_text(b.packer, view->settings.contact.text);
 	layout_pack(b.packer, site, view, &settings);
+	b.cap_qos = cap_qos_pack(b.packer, site, view);
 	add_users(&b);
+	packed_cap_qos_clear(&b.cap_qos);
 	map_clear(&b.profiles, NULL);
 	free(b.latest);
 	limits_destroy(b.limits);

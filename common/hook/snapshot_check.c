@@ -28,6 +28,9 @@ static const struct link links[] = {
 	LINK(PROFILES, profile_row, qos_bits, ROWS, WORDS),
 	LINK(PROFILES, profile_row, default_qos, ROW_OR_NONE, QOS),
 	LINK(PROFILES, profile_row, caps, ROWS, CAPS),
+	LINK(PROFILES, profile_row, cap_qos, ROWS, CAP_QOS),
+	LINK(CAP_QOS, cap_qos_row, original, ROW, QOS),
+	LINK(CAP_QOS, cap_qos_row, copy, ROW, QOS),
 	LINK(CAPS, cap_row, tres, ROW, TRES),
 	LINK(CAPS, cap_row, source, ROW, TEXT),
 	LINK(CAPS, cap_row, line, ROW, TEXT),
@@ -51,6 +54,8 @@ static const struct link links[] = {
 	LINK(TRES, tres_row, name, ROW, TEXT),
 	LINK(QOS, qos_row, name, ROW, TEXT),
 	LINK(QOS, qos_row, overridden_bits, ROWS, WORDS),
+	LINK(QOS, qos_row, per_user, ROWS, WORDS),
+	LINK(QOS, qos_row, original, ROW_OR_NONE, QOS),
 };
 
 uint64_t snapshot_checksum(const void *bytes, size_t size)

@@ -42,15 +42,26 @@ static uint32_t clipped(uint64_t amount)
 static void add_qos(struct builder *b, const struct site_qos *qos)
 {
 	const struct tres_table *tres = &b->site->tres;
-	const struct qos_row row = {
+	struct qos_row row = {
 		.name = packer_add_text(b->packer, qos->name),
 		.overridden_bits = packer_add_bits(b->packer, tres->count),
 		.scales_limits = qos->limit_factor != 1,
-		.denies_on_limit = qos->deny_on_limit,
 		.needs_reservation = qos->needs_reservation,
 		.for_partitions_only = !access_job_qos(b->site, qos),
+		.over_partition_qos = qos->over_partition_qos,
+		.original = layout_qos(b->site, qos->original),
 	};
 
+	row.per_user = (struct rows){packer_count(b->packer, TABLE_WORDS), (uint32_t)tres->count};
+	for (size_t i = 0; i < tres->count; i++) {
+		const uint64_t amount = tres_set_get(qos->max_tres_per_user, tres->items[i].id);
+		/* A percentage may come to any amount. */
+		const uint32_t word = amount == AMOUNT_UNSET ? 0
+		                      : qos->relative        ? UINT32_MAX
+		                                             : clipped(amount + 1);
+
+		packer_add(b->packer, TABLE_WORDS, &word, 1);
+	}
 	for (size_t i = 0; i < tres->count; i++)
 		if (tres_set_get(qos->grp_tres, tres->items[i].id) != AMOUNT_UNSET)
 			packer_set_bit(b->packer, row.overridden_bits, i);

@@ -2,7 +2,7 @@
 #ifndef STEWARD_VERDICT_H
 #define STEWARD_VERDICT_H
 
-enum { MESSAGE_SIZE = 512, NEED_SIZE = 256 };
+enum { MESSAGE_SIZE = 512, NEED_SIZE = 256, QOS_LIST_SIZE = 1024 };
 
 enum action {
 	ACTION_PASS,
@@ -10,12 +10,14 @@ enum action {
 	ACTION_ADVISE,    /* pass with the message: if it is true, Slurm refuses */
 	ACTION_REFUSE_AMBIGUOUS,
 	ACTION_REFUSE_OVERSIZE,
+	ACTION_REFUSE_QOS,    /* an update, for which no QOS is sure to be right */
 	ACTION_PEND_OVERSIZE, /* pass, with the message in AdminComment */
 };
 
 struct verdict {
 	enum action action;
 	const char *account;        /* to charge in place of the default, or NULL */
+	char qos[QOS_LIST_SIZE];    /* in place of the job's own, unless it is empty */
 	char message[MESSAGE_SIZE]; /* may hold the user's text as it was typed */
 	const char *policy_line;    /* behind a refusal, or NULL */
 	char partitions[NEED_SIZE]; /* for ACTION_ASK_AGENT: where the job would go */

@@ -116,7 +116,7 @@ static void advise_overridden_caps(const struct view *view, const struct site *c
 }
 
 static void advise_overridden_counts(const struct view *view, const struct extremes *most,
-                                     const struct site_qos *qos, bool is_own, struct names *advice)
+                                     const struct site_qos *qos, struct names *advice)
 {
 	const struct {
 		const char *limit, *key;
@@ -130,10 +130,9 @@ static void advise_overridden_counts(const struct view *view, const struct extre
 	         most->max_submit_jobs.origin},
 		{"MaxSubmitJobsPerAccount", "MaxSubmitJobsPerUser",
 	         qos->max_submit_jobs_per_account, most->max_submit_jobs.origin},
-		{"GrpJobs", "GrpJobs", qos->grp_jobs,
-	         !is_own && view->cluster.grp_jobs.origin.file},
+		{"GrpJobs", "GrpJobs", qos->grp_jobs, view->cluster.grp_jobs.origin.file},
 		{"GrpSubmitJobs", "GrpSubmitJobs", qos->grp_submit_jobs,
-	         !is_own && view->cluster.grp_submit_jobs.origin.file},
+	         view->cluster.grp_submit_jobs.origin.file},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(overrides); i++)
@@ -178,11 +177,11 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 	for (size_t i = 0; i < site->qos_count; i++) {
 		const struct site_qos *qos = &site->qos[i];
 
-		if (!map_find(&in_use, qos->name))
+		if (!map_find(&in_use, qos->name) || qos->is_cap || qos->original ||
+		    own_qos_is(site->cluster, qos->name))
 			continue;
 		advise_overridden_caps(view, cluster, qos, advice);
-		advise_overridden_counts(view, &most, qos, own_qos_is(site->cluster, qos->name),
-		                         advice);
+		advise_overridden_counts(view, &most, qos, advice);
 	}
 	map_clear(&in_use, NULL);
 }

@@ -19,24 +19,4 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 void advise_partition_qos(const struct view *view, const struct site *cluster,
                           const struct site *site, struct names *advice);
 
-/* A user can have more of a TRES in use than their largest cap, through several associations. */
-struct overreach {
-	const char *user;
-	uint32_t tres_id;
-	uint64_t cap, reach;
-	size_t assoc_count;
-};
-
-/* For the first such TRES. Never under CapScope=user. */
-bool overreach_find(const struct view *view, const struct site *cluster, const struct site *site,
-                    const char *user, struct overreach *found);
-/* Whether it is only CapScope=user that could hold this user to their cap. */
-bool overreach_is_possible(const struct site *cluster, const struct site *site, const char *user);
-/* A sentence. */
-const char *overreach_cure(const struct view *view);
-
-/* One line for all such users, of whom it names at most most_named. */
-void advise_overreach(const struct view *view, const struct site *cluster, const struct site *site,
-                      size_t most_named, struct names *advice);
-
 #endif

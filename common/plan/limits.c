@@ -249,6 +249,11 @@ const struct user_limits *limits_for(struct limits *limits, const char *user, co
 	return overlay_once(limits, result, user ? rules_find(&view->users, user) : NULL);
 }
 
+const struct user_limits *limits_of_cluster(const struct limits *limits)
+{
+	return limits->top;
+}
+
 struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
 {
 	for (size_t i = 0; i < limits->cap_count; i++)

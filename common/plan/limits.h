@@ -40,6 +40,9 @@ void limits_destroy(struct limits *limits);
 const struct user_limits *limits_for(struct limits *limits, const char *user, const char *account,
                                      const char *parent);
 
+/* What the cluster's lines give, before any account's. */
+const struct user_limits *limits_of_cluster(const struct limits *limits);
+
 /* The cap on one TRES; without an origin if no line speaks of it. */
 struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id);
 

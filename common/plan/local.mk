@@ -1,18 +1,24 @@
 libcommon_a_SOURCES += \
 	common/plan/advice.c common/plan/advice.h \
+	common/plan/cap_qos.c common/plan/cap_qos.h \
+	common/plan/cap_qos_design.c common/plan/cap_qos_design.h \
+	common/plan/cap_qos_plan.c \
 	common/plan/decide.c \
 	common/plan/limits.c common/plan/limits.h \
 	common/plan/new_assoc.c common/plan/new_assoc.h \
-	common/plan/overreach.c \
 	common/plan/own_qos.c common/plan/own_qos.h \
 	common/plan/ownership.c common/plan/ownership.h \
+	common/plan/partition_qos.c \
 	common/plan/plan.c common/plan/plan.h \
 	common/plan/planner.h \
+	common/plan/reach.c common/plan/reach.h \
+	common/plan/reach_advice.c common/plan/reach_advice.h \
 	common/plan/rows.c \
 	common/plan/shares.c \
 	common/plan/stale.c common/plan/stale.h \
+	common/plan/totals.c common/plan/totals.h \
 	common/plan/tree.c \
 	common/plan/value.c common/plan/value.h \
 	common/plan/wish.c common/plan/wish.h
 libtestkit_a_SOURCES += tests/unit/plan_kit.c tests/unit/plan_kit.h
-unit_tests += tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test
+unit_tests += tests/unit/cap_qos_test tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/plan/ownership.h"
 #include "common/plan/wish.h"
+#include "common/site/qos_list.h"
 
 static void fill(struct store *owned, struct site *site, struct site_assoc *assoc, struct wish wish)
 {
@@ -79,8 +80,9 @@ static void settle(struct store *owned, const struct site_assoc *filled,
 void new_assoc_settle(struct store *owned, const struct site_assoc *filled,
                       const struct site_assoc *stored)
 {
-	static const enum field plain[] = {FIELD_FAIRSHARE, FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS,
-	                                   FIELD_QOS, FIELD_DEFAULT_QOS};
+	static const enum field plain[] = {
+		FIELD_FAIRSHARE,       FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_GRP_JOBS,
+		FIELD_GRP_SUBMIT_JOBS, FIELD_QOS,      FIELD_DEFAULT_QOS};
 
 	for (size_t i = 0; i < tres_set_count(filled->grp_tres); i++)
 		settle(owned, filled, stored, FIELD_GRP_TRES, filled->grp_tres->items[i].id);

@@ -7,6 +7,8 @@
 #include "common/base/text.h"
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
+#include "common/plan/reach_advice.h"
+#include "common/site/in_force.h"
 
 enum { MOST_DOUBTS_LISTED = 20 };
 
@@ -34,14 +36,7 @@ static struct site *copy_database(const struct site *database)
 		kind.name = site_intern(site, kind.name);
 		*ARRAY_ADD(site->tres.items, site->tres.count) = kind;
 	}
-	for (size_t i = 0; i < database->qos_count; i++) {
-		struct site_qos qos = database->qos[i];
-
-		qos.name = site_intern(site, qos.name);
-		qos.grp_tres = site_intern_set(site, qos.grp_tres);
-		qos.max_tres_per_user = site_intern_set(site, qos.max_tres_per_user);
-		*ARRAY_ADD(site->qos, site->qos_count) = qos;
-	}
+	site_take_qos(site, database);
 	for (size_t i = 0; i < database->assoc_count; i++)
 		site_add_assoc(site, &database->assocs[i]);
 	return site;
@@ -86,7 +81,10 @@ struct plan *plan_create(const struct plan_input *input)
 	plan_tree(&planner);
 	planner.limits = limits_create(input->view, input->cluster, planner.site);
 	plan_rows(&planner);
-	plan_qos_values(&planner);
+	plan_lower_counts(&planner);
+	if (!input->options.has_some_users)
+		plan_qos_values(&planner);
+	plan_cap_qos(&planner);
 	decide_unused_records(&planner);
 
 	names_add_all(&plan->problems, &plan->errors, NULL);
@@ -116,6 +114,32 @@ void plan_destroy(struct plan *plan)
 	free(plan);
 }
 
+void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
+                       size_t most_named, struct names *advice)
+{
+	struct site in_force = *plan->after;
+
+	in_force.assocs = site_rows_in_force(plan->after);
+	in_force.qos = NULL;
+	in_force.qos_count = 0;
+	for (size_t i = 0; i < plan->after->qos_count; i++)
+		*ARRAY_ADD(in_force.qos, in_force.qos_count) = plan->after->qos[i];
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct change *change = &plan->changes.items[i];
+
+		if (change->kind == CHANGE_ADD && !change_has_record(change))
+			*ARRAY_ADD(in_force.qos, in_force.qos_count) = *change->holder.qos;
+	}
+
+	struct totals *totals =
+		totals_create(view, cluster, &in_force, totals_hook_is_loaded(cluster));
+
+	advise_reach(totals, most_named, advice);
+	totals_destroy(totals);
+	free(in_force.assocs);
+	free(in_force.qos);
+}
+
 void plan_update_records(const struct plan *plan, struct store *owned)
 {
 	for (size_t i = 0; i < plan->update_count; i++)
@@ -130,7 +154,8 @@ size_t plan_count_removals(const struct plan *plan)
 		const struct change *change = &plan->changes.items[i];
 		const bool inherits = change->origin && field_is_inherited(change->after.field);
 
-		count += change->kind == CHANGE_SET && !value_is_set(&change->after) && !inherits;
+		count += change->kind == CHANGE_SET && change_has_record(change) &&
+		         !value_is_set(&change->after) && !inherits;
 	}
 	return count;
 }
@@ -138,6 +163,12 @@ size_t plan_count_removals(const struct plan *plan)
 bool change_is_structural(const struct change *change)
 {
 	return change->kind == CHANGE_ADD || change->after.field == FIELD_PARENT;
+}
+
+bool change_has_record(const struct change *change)
+{
+	return change->holder.qos ? !change->holder.qos->is_cap
+	                          : change->after.field != FIELD_CAP_QOS;
 }
 
 struct label change_cause(const struct change *change)

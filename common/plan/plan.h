@@ -8,7 +8,8 @@
 #include "common/state/store.h"
 
 struct plan_options {
-	bool adopt; /* take over values set by hand */
+	bool adopt;          /* take over values set by hand */
+	bool has_some_users; /* so the partitions' QOS, which depend on all, stay as they are */
 };
 
 struct plan_input {
@@ -46,10 +47,10 @@ struct record_update {
 
 struct plan {
 	/* In an order in which they can be made: QOS and accounts first, parents before their
-	 * children. Then the values, with those of one row together. */
+	 * children. Then the values, mostly with those of one row together. */
 	struct changes changes;
 	struct changes kept, adopted;
-	struct site *after; /* the database as it will be */
+	struct site *after; /* the database as it will be, but for new cap QOS */
 
 	struct names errors;   /* with any of these, nothing may be written */
 	struct names problems; /* what keeps the policy from holding, errors included */
@@ -64,6 +65,10 @@ struct plan {
 struct plan *plan_create(const struct plan_input *input);
 void plan_destroy(struct plan *plan);
 
+/* Who could exceed their cap once the plan is carried out: see advise_reach. */
+void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
+                       size_t most_named, struct names *advice);
+
 /* Settles, prunes and adopts records, as the plan found them. The caller commits, and has held
  * the writer's lock since before the database was read. */
 void plan_update_records(const struct plan *plan, struct store *owned);
@@ -73,6 +78,8 @@ size_t plan_count_removals(const struct plan *plan);
 
 /* True for an addition or a move, after which the database must be read and planned again. */
 bool change_is_structural(const struct change *change);
+/* False for a cap QOS and an entry for one, which are steward's by name. */
+bool change_has_record(const struct change *change);
 struct label change_cause(const struct change *change); /* "FILE:LINE" */
 
 #endif

@@ -3,6 +3,7 @@
 #define STEWARD_PLANNER_H
 
 #include "common/plan/plan.h"
+#include "common/plan/totals.h"
 #include "common/plan/wish.h"
 
 struct planner {
@@ -36,10 +37,22 @@ void planner_say(struct names *list, const struct origin *origin, const char *fo
 /* The index of the account row above a row; SIZE_MAX if there is none. */
 size_t planner_parent(const struct planner *planner, const struct site_assoc *assoc);
 
-void plan_qos_additions(struct planner *planner); /* own_qos.c */
+void plan_qos_additions(struct planner *planner); /* partition_qos.c */
 void plan_qos_values(struct planner *planner);
+void plan_lower_counts(struct planner *planner); /* cap_qos_plan.c */
+void plan_cap_qos(struct planner *planner);
 void plan_tree(struct planner *planner); /* tree.c */
 void plan_rows(struct planner *planner); /* rows.c */
+
+/* Totals by the values that are planned so far. site is a view of plan->after with the same
+ * indexes, whose rows have what they inherit. Its QOS may be changed before the first user is
+ * looked at. */
+struct planned_totals {
+	struct site site;
+	struct totals *totals;
+};
+void planner_open_totals(struct planner *planner, struct planned_totals *planned);
+void planner_close_totals(struct planned_totals *planned);
 
 /* shares.c. A wish for each account row, by its index. The caller frees them. */
 struct wish *wish_shares(struct planner *planner);

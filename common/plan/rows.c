@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/planner.h"
+#include "common/site/qos_list.h"
 
 static const enum field counts[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS};
 
@@ -89,6 +90,7 @@ static void plan_default_qos(struct planner *planner, struct site_assoc *row,
 {
 	struct plan *plan = planner->plan;
 	struct wish wish = wish_default_qos(rules);
+	const bool rules_speak = wish.origin;
 
 	if (wish.origin && site_find_qos(planner->site, wish.value.text) &&
 	    !text_list_has(bequest->qos, wish.value.text)) {
@@ -99,7 +101,8 @@ static void plan_default_qos(struct planner *planner, struct site_assoc *row,
 		            bequest->qos ? bequest->qos : "none", wish.value.text);
 		wish = wish_default_qos(NULL);
 	}
-	if (decide_assoc(planner, row, wish) && wish.origin)
+	/* Beside a cap QOS a row may need a default that no line gives: plan_cap_qos decides. */
+	if ((rules_speak || !row->cap_qos) && decide_assoc(planner, row, wish) && wish.origin)
 		bequest->qos_origin = wish.origin;
 	if (row->default_qos)
 		bequest->default_qos = row->default_qos;

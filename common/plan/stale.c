@@ -4,17 +4,18 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/wish.h"
+#include "common/site/in_force.h"
+#include "common/site/qos_list.h"
 
 /* A default QOS is judged after the list, without which slurmctld would drop it again. */
-static const enum field fields[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_QOS,
+static const enum field fields[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_QOS, FIELD_CAP_QOS,
                                     FIELD_DEFAULT_QOS};
 
 struct search {
 	struct site *stored;
 	const struct site *in_force;
 	struct stale_history *history;
-	struct site_assoc *due; /* for each account, its row with what it should inherit */
+	struct site_assoc *due; /* each row with what it should inherit */
 	unsigned *to_repeat;    /* for each row, a bit for each field */
 	struct stale found;
 };
@@ -24,33 +25,6 @@ static struct setting read_row(const struct site_assoc *row, enum field field)
 	return value_read((struct holder){.assoc = row}, field, 0);
 }
 
-static struct site_assoc below(struct site *site, const struct site_assoc *above,
-                               struct site_assoc row)
-{
-	if (row.max_jobs == COUNT_UNSET)
-		row.max_jobs = above->max_jobs;
-	if (row.max_submit_jobs == COUNT_UNSET)
-		row.max_submit_jobs = above->max_submit_jobs;
-	if (!row.default_qos)
-		row.default_qos = above->default_qos;
-	row.qos = qos_list_in_force(site, above->qos, row.qos);
-	return row;
-}
-
-static struct site_assoc with_inheritance(struct site *site, const struct site_assoc *account)
-{
-	const struct site_assoc **chain = NULL;
-	struct site_assoc result = site_assoc_blank();
-	size_t length = 0;
-
-	for (; account && length <= site->account_count; account = site_parent(site, account))
-		*ARRAY_ADD(chain, length) = account;
-	while (length--)
-		result = below(site, &result, *chain[length]);
-	free(chain);
-	return result;
-}
-
 /* Jobs are held to users' rows alone. An account's list matters since a cleared row copies it. */
 static bool differs(const struct site_assoc *due, const struct site_assoc *shown, enum field field)
 {
@@ -58,6 +32,8 @@ static bool differs(const struct site_assoc *due, const struct site_assoc *shown
 
 	if (field == FIELD_QOS ? !due->qos : !due->user)
 		return false;
+	if (field == FIELD_CAP_QOS)
+		return !qos_list_covers(shown->cap_qos, due->cap_qos);
 	if (field == FIELD_DEFAULT_QOS && due->default_qos &&
 	    !text_list_has(due->qos, due->default_qos))
 		return false;
@@ -96,13 +72,17 @@ static size_t *last_repeat(const struct search *search, const struct site_assoc 
 static void choose_repeat(struct search *search, const struct site_assoc *row, enum field field)
 {
 	const struct setting own = read_row(row, field);
-	const bool inherits =
-		!value_is_set(&own) || (field == FIELD_QOS && strchr("+-", *own.text));
-	const struct site_assoc *parent = inherits ? site_parent(search->stored, row) : NULL;
+	const bool inherits = !value_is_set(&own) || qos_list_is_relative(own.text);
+	/* An entry is on the row itself, but is lost again whenever the parent's list is repeated.
+	 */
+	const bool is_entry = field == FIELD_CAP_QOS;
+	const struct site_assoc *parent =
+		inherits || is_entry ? site_parent(search->stored, row) : NULL;
 	const size_t pass = search->history->pass;
-	const size_t parents_turn = parent ? *last_repeat(search, parent, field) : 0;
+	const size_t parents_turn =
+		parent ? *last_repeat(search, parent, is_entry ? FIELD_QOS : field) : 0;
 
-	if (parent && (!parents_turn || parents_turn == pass))
+	if (parent && !is_entry && (!parents_turn || parents_turn == pass))
 		row = parent;
 	else if (*last_repeat(search, row, field) > parents_turn)
 		return;
@@ -125,19 +105,14 @@ static void note(struct stale *found, const struct site_assoc *shown, enum field
 
 static void check_row(struct search *search, const struct site_assoc *row)
 {
-	const struct site_assoc *account = site_find_account(search->stored, row->account);
 	const struct site_assoc *shown =
 		site_find_assoc(search->in_force, row->user, row->account, row->partition);
+	const struct site_assoc *due = &search->due[row - search->stored->assocs];
 
-	if (!account || !shown)
+	if (!shown)
 		return;
-
-	struct site_assoc due = search->due[account - search->stored->assocs];
-
-	if (row->user)
-		due = below(search->stored, &due, *row);
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		if (!differs(&due, shown, fields[i]))
+		if (!differs(due, shown, fields[i]))
 			continue;
 		note(&search->found, shown, fields[i]);
 		if (search->history && !is_below_stale_list(search, row))
@@ -169,15 +144,13 @@ struct stale stale_find(struct site *stored, const struct site *in_force,
 		.stored = stored,
 		.in_force = in_force,
 		.history = history,
-		.due = must_alloc(stored->account_count, sizeof(*search.due)),
+		.due = site_rows_in_force(stored),
 		.to_repeat = must_alloc(stored->assoc_count, sizeof(*search.to_repeat)),
 		.found = {.digest = HASH_SEED},
 	};
 
 	if (history)
 		history->pass++;
-	for (size_t i = 0; i < stored->account_count; i++)
-		search.due[i] = with_inheritance(stored, &stored->assocs[i]);
 	for (size_t i = 0; i < stored->assoc_count; i++)
 		check_row(&search, &stored->assocs[i]);
 	for (size_t i = 0; i < stored->assoc_count; i++)

@@ -22,6 +22,10 @@ static const struct {
 	[FIELD_GRP_TRES] = {"GrpTRES", ASSOC(grp_tres), QOS(grp_tres), SHAPE_TRES, false},
 	[FIELD_MAX_TRES_PER_USER] = {"MaxTRESPerUser", 0, QOS(max_tres_per_user), SHAPE_TRES,
                                      false},
+	[FIELD_MAX_JOBS_PER_USER] = {"MaxJobsPerUser", 0, QOS(max_jobs_per_user), SHAPE_COUNT,
+                                     false},
+	[FIELD_MAX_SUBMIT_JOBS_PER_USER] = {"MaxSubmitJobsPerUser", 0,
+                                            QOS(max_submit_jobs_per_user), SHAPE_COUNT, false},
 	[FIELD_MAX_JOBS] = {"MaxJobs", ASSOC(max_jobs), 0, SHAPE_COUNT, true},
 	[FIELD_MAX_SUBMIT_JOBS] = {"MaxSubmitJobs", ASSOC(max_submit_jobs), 0, SHAPE_COUNT, true},
 	[FIELD_GRP_JOBS] = {"GrpJobs", ASSOC(grp_jobs), QOS(grp_jobs), SHAPE_COUNT, false},
@@ -31,6 +35,9 @@ static const struct {
 	[FIELD_DEFAULT_QOS] = {"DefaultQOS", ASSOC(default_qos), 0, SHAPE_TEXT, true},
 	[FIELD_QOS] = {"QOS", ASSOC(qos), 0, SHAPE_TEXT, true},
 	[FIELD_PARENT] = {"Parent", ASSOC(parent), 0, SHAPE_TEXT, false},
+	[FIELD_CAP_QOS] = {"QOS+", ASSOC(cap_qos), 0, SHAPE_TEXT, false},
+	[FIELD_QOS_FLAGS] = {"Flags", 0, QOS(flags), SHAPE_TEXT, false},
+	[FIELD_QOS_SETTINGS] = {"Settings", 0, QOS(settings), SHAPE_TEXT, false},
 };
 
 bool field_is_text(enum field field)
@@ -156,7 +163,7 @@ struct label value_label(const struct setting *value)
 		text_copy(label.text, sizeof(label.text), "unset");
 	else if (field_is_text(value->field))
 		text_copy(label.text, sizeof(label.text), value->text);
-	else if (field_is_tres(value->field))
+	else if (field_is_tres(value->field) && value->number != COUNT_LARGEST)
 		text_copy(label.text, sizeof(label.text),
 		          tres_amount_text(value->tres_id, value->number).text);
 	else if (value->field == FIELD_FAIRSHARE && value->number == SHARES_PARENT)
@@ -165,6 +172,31 @@ struct label value_label(const struct setting *value)
 		text_copy(label.text, sizeof(label.text), "unlimited");
 	else
 		snprintf(label.text, sizeof(label.text), "%" PRIu64, value->number);
+	return label;
+}
+
+struct label cap_qos_label(const struct site_qos *qos, const struct tres_table *tres)
+{
+	static const enum field counts[] = {FIELD_MAX_JOBS_PER_USER,
+	                                    FIELD_MAX_SUBMIT_JOBS_PER_USER};
+	const struct holder holder = {.qos = qos};
+	struct label label = {""};
+	const char *before = " with ";
+
+	text_append(label.text, sizeof(label.text), "a copy of %s", qos->original);
+	for (size_t i = 0; i < tres->count + COUNT_OF(counts); i++) {
+		const bool is_tres = i < tres->count;
+		const struct setting value =
+			is_tres ? value_read(holder, FIELD_MAX_TRES_PER_USER, tres->items[i].id)
+				: value_read(holder, counts[i - tres->count], 0);
+
+		if (!value_is_set(&value))
+			continue;
+		text_append(label.text, sizeof(label.text), "%s%s=%s", before,
+		            is_tres ? tres->items[i].name : field_name(value.field),
+		            value_label(&value).text);
+		before = ",";
+	}
 	return label;
 }
 

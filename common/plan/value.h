@@ -36,5 +36,7 @@ struct label {
 struct label value_name(const struct setting *value, const struct tres_table *tres); /* "MaxJobs" */
 struct label value_label(const struct setting *value); /* "32", "64G", "parent", "unset" */
 struct label holder_label(struct holder holder);       /* "user alice in physics", "QOS x" */
+/* "a copy of normal with cpu=32" */
+struct label cap_qos_label(const struct site_qos *qos, const struct tres_table *tres);
 
 #endif

@@ -1,9 +1,7 @@
 #include "common/plan/wish.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/base/text.h"
+#include "common/site/qos_list.h"
 
 struct wish wish_of_limit(enum field field, uint32_t tres_id, struct limit limit)
 {
@@ -37,31 +35,6 @@ struct wish wish_job_count(enum field field, const struct rules *rules,
 	return wish_of_count(field, limit, limited_above);
 }
 
-/* Adds the items of list that are not in except, each after prefix. */
-static void add_items(struct names *names, const char *prefix, const char *list, const char *except)
-{
-	for (struct span item; text_next_item(&list, &item);) {
-		char *name = must_format("%s%.*s", prefix, SPAN_ARGS(item));
-
-		if (!text_list_has(except, name + strlen(prefix)) && !names_has(names, name))
-			names_add(names, name);
-		free(name);
-	}
-}
-
-/* Consumes names. */
-static const char *sorted_list(struct site *site, struct names *names)
-{
-	names_sort(names);
-
-	char *joined = names_join(names, ",");
-	const char *list = site_intern(site, joined);
-
-	free(joined);
-	names_clear(names);
-	return list;
-}
-
 struct wish wish_qos(struct site *site, const struct rules *rules, const char *base)
 {
 	struct wish wish = {value_unset(FIELD_QOS, 0), NULL};
@@ -73,11 +46,11 @@ struct wish wish_qos(struct site *site, const struct rules *rules, const char *b
 	              : rules->qos_added.text ? &rules->qos_added.origin
 	                                      : &rules->qos_removed.origin;
 	base = rules->qos.text ? rules->qos.text : base;
-	add_items(&names, "", base, rules->qos_removed.text);
-	add_items(&names, base ? "" : "+", rules->qos_added.text, rules->qos_removed.text);
+	qos_list_add_items(&names, "", base, rules->qos_removed.text);
+	qos_list_add_items(&names, base ? "" : "+", rules->qos_added.text, rules->qos_removed.text);
 	if (!base)
-		add_items(&names, "-", rules->qos_removed.text, NULL);
-	wish.value.text = sorted_list(site, &names);
+		qos_list_add_items(&names, "-", rules->qos_removed.text, NULL);
+	wish.value.text = qos_list_of(site, &names);
 	return wish;
 }
 
@@ -90,24 +63,6 @@ struct wish wish_default_qos(const struct rules *rules)
 		wish.origin = &rules->default_qos.origin;
 	}
 	return wish;
-}
-
-const char *qos_list_in_force(struct site *site, const char *above, const char *own)
-{
-	if (!own || (own[0] != '+' && own[0] != '-'))
-		return own ? own : above;
-
-	struct names signs[2] = {{0}}, names = {0};
-
-	for (struct span item; text_next_item(&own, &item);)
-		names_add_line(&signs[item.start[0] == '-'], "%.*s", (int)item.length - 1,
-		               item.start + 1);
-
-	const char *added = sorted_list(site, &signs[0]), *removed = sorted_list(site, &signs[1]);
-
-	add_items(&names, "", above, removed);
-	add_items(&names, "", added, removed);
-	return sorted_list(site, &names);
 }
 
 struct label qos_rules_unknown(const struct site *site, const struct rules *rules,

@@ -33,9 +33,6 @@ struct wish wish_job_count(enum field field, const struct rules *rules,
 struct wish wish_qos(struct site *site, const struct rules *rules, const char *base);
 struct wish wish_default_qos(const struct rules *rules);
 
-/* The list in force on a row that has own, below one that has above. Interned in site. */
-const char *qos_list_in_force(struct site *site, const char *above, const char *own);
-
 /* The first QOS in the rules that site lacks. *rule is where it stands, or NULL if none does. */
 struct label qos_rules_unknown(const struct site *site, const struct rules *rules,
                                const struct text_rule **rule);

@@ -29,6 +29,7 @@ struct builder {
 };
 
 static const struct settings default_settings = {
+	.cap_scope = CAP_SCOPE_USER,
 	.min_uid = 1000,
 	.enroll_timeout = 30,
 	.amount_per_share = 1000,
@@ -63,7 +64,13 @@ static const char *subject_of(struct builder *builder, const struct line *line)
 
 static struct origin origin_of(struct builder *builder, const struct line *line, unsigned at)
 {
-	return (struct origin){line->file, at, subject_of(builder, line), line->from, line->until};
+	const enum level level = line->kind == LINE_USER      ? LEVEL_USER
+	                         : line->kind == LINE_ACCOUNT ? LEVEL_ACCOUNT
+	                                                      : LEVEL_CLUSTER;
+
+	return (struct origin){line->file, at,          subject_of(builder, line),
+	                       line->from, line->until, level,
+	                       line->name};
 }
 
 static void store_number(void *field, size_t size, uint64_t number)

@@ -20,12 +20,17 @@ struct day_text {
 };
 struct day_text day_text(day_t day);
 
+/* From the widest to the nearest. Lines that set no limit for users are at the first. */
+enum level { LEVEL_CLUSTER, LEVEL_ACCOUNT, LEVEL_USER };
+
 /* The line behind a value. file is NULL where the policy says nothing. */
 struct origin {
 	const char *file;
 	unsigned line;
 	const char *subject; /* for messages: "account physics", "cluster c1", "every cluster" */
 	day_t from, until;
+	enum level level;
+	const char *name; /* of its account or user */
 };
 
 enum quantity_kind {

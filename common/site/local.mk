@@ -1,6 +1,9 @@
 libguest_la_SOURCES += common/site/tres.c common/site/tres.h
 libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
+	common/site/cap_qos_name.c common/site/cap_qos_name.h \
+	common/site/in_force.c common/site/in_force.h \
+	common/site/qos_list.c common/site/qos_list.h \
 	common/site/plugin_version.c common/site/plugin_version.h \
 	common/site/setting.h \
 	common/site/site.c common/site/site.h \

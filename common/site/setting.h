@@ -6,7 +6,9 @@
 
 enum field {
 	FIELD_GRP_TRES,
-	FIELD_MAX_TRES_PER_USER, /* QOS only */
+	FIELD_MAX_TRES_PER_USER, /* these three: QOS only */
+	FIELD_MAX_JOBS_PER_USER,
+	FIELD_MAX_SUBMIT_JOBS_PER_USER,
 	FIELD_MAX_JOBS,
 	FIELD_MAX_SUBMIT_JOBS,
 	FIELD_GRP_JOBS,
@@ -15,6 +17,9 @@ enum field {
 	FIELD_DEFAULT_QOS, /* text */
 	FIELD_QOS,         /* text, in the form of site_assoc.qos; replaces the row's list */
 	FIELD_PARENT,      /* text */
+	FIELD_CAP_QOS,     /* text, as site_assoc.cap_qos; leaves the rest of the list alone */
+	FIELD_QOS_FLAGS,   /* text, as in site_qos */
+	FIELD_QOS_SETTINGS,
 };
 
 struct setting {

@@ -123,6 +123,7 @@ static struct site_assoc intern_assoc(struct site *site, const struct site_assoc
 	copy.partition = site_intern(site, assoc->partition);
 	copy.parent = site_intern(site, assoc->parent);
 	copy.qos = site_intern(site, assoc->qos);
+	copy.cap_qos = site_intern(site, assoc->cap_qos);
 	copy.default_qos = site_intern(site, assoc->default_qos);
 	copy.grp_tres = site_intern_set(site, assoc->grp_tres);
 	copy.in_use = site_intern_set(site, assoc->in_use);
@@ -183,7 +184,8 @@ static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
 	       a->is_default == b->is_default && a->shares == b->shares &&
 	       a->max_jobs == b->max_jobs && a->max_submit_jobs == b->max_submit_jobs &&
 	       a->grp_jobs == b->grp_jobs && a->grp_submit_jobs == b->grp_submit_jobs &&
-	       a->grp_tres == b->grp_tres && a->qos == b->qos && a->default_qos == b->default_qos;
+	       a->grp_tres == b->grp_tres && a->qos == b->qos && a->cap_qos == b->cap_qos &&
+	       a->default_qos == b->default_qos;
 }
 
 /* Replaces one user's rows, or with NULL the accounts', where they stand. */
@@ -210,6 +212,48 @@ static bool merge_rows(struct site *site, const struct site *part, const char *u
 		changed = changed || !same_row(&site->assocs[first + i], &row);
 		site->assocs[first + i] = row;
 	}
+	return changed;
+}
+
+static struct site_qos intern_qos(struct site *site, const struct site_qos *qos)
+{
+	struct site_qos copy = *qos;
+
+	copy.name = site_intern(site, qos->name);
+	copy.grp_tres = site_intern_set(site, qos->grp_tres);
+	copy.max_tres_per_user = site_intern_set(site, qos->max_tres_per_user);
+	copy.flags = site_intern(site, qos->flags);
+	copy.settings = site_intern(site, qos->settings);
+	copy.original = site_intern(site, qos->original);
+	return copy;
+}
+
+static bool same_qos(const struct site_qos *a, const struct site_qos *b)
+{
+	return a->name == b->name && a->flags == b->flags && a->grp_tres == b->grp_tres &&
+	       a->max_tres_per_user == b->max_tres_per_user &&
+	       a->max_jobs_per_user == b->max_jobs_per_user &&
+	       a->max_submit_jobs_per_user == b->max_submit_jobs_per_user &&
+	       a->grp_jobs == b->grp_jobs && a->grp_submit_jobs == b->grp_submit_jobs &&
+	       a->limit_factor == b->limit_factor && a->other_limits == b->other_limits &&
+	       a->is_preemptee == b->is_preemptee;
+}
+
+bool site_take_qos(struct site *site, const struct site *part)
+{
+	const size_t old_count = site->qos_count;
+	struct site_qos *old = site->qos;
+	bool changed = old_count != part->qos_count;
+
+	site->qos = NULL;
+	site->qos_count = 0;
+	for (size_t i = 0; i < part->qos_count; i++) {
+		const struct site_qos qos = intern_qos(site, &part->qos[i]);
+
+		changed = changed || !same_qos(&old[i], &qos);
+		*ARRAY_ADD(site->qos, site->qos_count) = qos;
+	}
+	free(old);
 	return changed;
 }
 
@@ -269,6 +313,16 @@ const struct site_assoc *site_user_assocs(const struct site *site, const char *u
 	return *count ? &site->assocs[first] : NULL;
 }
 
+size_t site_rows_of_user(const struct site *site, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < site->assoc_count &&
+	       compare_names(site->assocs[end].user, site->assocs[first].user) == 0)
+		end++;
+	return end - first;
+}
+
 const char **site_list_users(const struct site_assoc *rows, size_t count)
 {
 	const char **users = must_alloc(count, sizeof(*users));
@@ -312,6 +366,11 @@ const struct site_partition *site_default_partition(const struct site *site)
 		if (site->partitions[i].is_default)
 			return &site->partitions[i];
 	return NULL;
+}
+
+bool site_lists_steward(const char *plugins)
+{
+	return text_list_has(plugins, "steward") || text_list_has(plugins, "job_submit/steward");
 }
 
 const struct site_assoc *site_parent(const struct site *site, const struct site_assoc *assoc)

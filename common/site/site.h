@@ -34,8 +34,9 @@ struct site_assoc {
 	uint32_t shares; /* COUNT_UNSET for Slurm's default of 1 */
 	uint32_t max_jobs, max_submit_jobs, grp_jobs, grp_submit_jobs;
 	const struct tres_set *grp_tres;
-	const char
-		*qos; /* names, sorted, with commas; from slurmdbd may be "+a,-b". NULL if unset. */
+	/* Names, sorted, with commas; from slurmdbd may be "+a,-b". NULL if unset. On a user's row,
+	 * this cluster's cap QOS stand apart and without a sign, though Slurm has one list. */
+	const char *qos, *cap_qos;
 	const char *default_qos;
 
 	/* slurmctld only, and only if usage was asked for. */
@@ -43,15 +44,27 @@ struct site_assoc {
 	const struct tres_set *in_use;
 };
 
+#define QOS_OVER_PARTITION "OverPartQOS"
+
 struct site_qos {
 	uint32_t id;
 	const char *name;
-	bool deny_on_limit, over_partition_qos, needs_reservation;
+	bool over_partition_qos, needs_reservation;
 	bool relative;       /* its limits are percentages */
 	double limit_factor; /* 1 if unset */
 	uint32_t grp_jobs, grp_submit_jobs, max_jobs_per_user, max_submit_jobs_per_user;
 	uint32_t max_jobs_per_account, max_submit_jobs_per_account;
 	const struct tres_set *grp_tres, *max_tres_per_user;
+
+	const char *flags;     /* sorted names, with commas */
+	const char *settings;  /* slurmdbd only: every other value, as "MaxWall=60 Priority=5" */
+	uint32_t other_limits; /* a bit for each limit among those */
+	bool has_pooled_limit; /* for all of its jobs, or an account's */
+	bool has_user_limit;
+	bool is_preemptee;
+
+	bool is_cap;          /* a cap QOS of this cluster: see cap_qos_name.h */
+	const char *original; /* what a cap QOS of any cluster copies; NULL if that is gone */
 };
 
 /* Configured nodes that are alike. Their state is not kept: draining one changes nothing. */
@@ -98,6 +111,7 @@ struct site_config {
 	bool enforces_associations, enforces_limits, enforces_qos;
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_cores, allocates_memory;
+	bool preempts_within_qos;
 	bool bills_largest; /* billing is not the sum of the weighted TRES */
 	struct memory_rule default_memory, max_memory;
 	uint32_t max_job_count, max_array_size;
@@ -140,6 +154,8 @@ struct site_qos site_qos_blank(void);
 void site_add_assoc(struct site *site, const struct site_assoc *assoc);
 void site_sort(struct site *site);
 
+/* Takes the QOS of part in place of its own. False if that changed nothing. */
+bool site_take_qos(struct site *site, const struct site *part);
 /* Takes all account rows from part, and these users' rows, in place of its own. Leaves the site
  * sorted. False if that changed nothing. */
 bool site_merge(struct site *site, const struct site *part, const char *const *users,
@@ -158,9 +174,14 @@ const struct site_assoc *site_find_account(const struct site *site, const char *
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
+/* How many rows, from this one on, are one user's. */
+size_t site_rows_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
+
+/* For a value of JobSubmitPlugins, which may be NULL. */
+bool site_lists_steward(const char *plugins);
 
 /* The account row above a row of either kind. NULL above root. */
 const struct site_assoc *site_parent(const struct site *site, const struct site_assoc *assoc);

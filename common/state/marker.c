@@ -55,3 +55,22 @@ void marker_add(const char *folder, const char *store)
 	free(old);
 	free(path);
 }
+
+bool marker_remove(const char *folder, const char *store, struct error *err)
+{
+	char *path = marker_path(folder), *content = marker_read(folder);
+	char *line = must_format("\n%s\n", store), *found = content ? strstr(content, line) : NULL;
+
+	if (found) {
+		const char *rest = found + strlen(line);
+
+		memmove(found + 1, rest, strlen(rest) + 1);
+	}
+
+	const bool removed = !found || file_replace(path, content, strlen(content), err);
+
+	free(line);
+	free(content);
+	free(path);
+	return removed;
+}

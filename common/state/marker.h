@@ -3,9 +3,10 @@
 #ifndef STEWARD_MARKER_H
 #define STEWARD_MARKER_H
 
-#include <stdbool.h>
+#include "common/base/error.h"
 
 bool marker_has(const char *folder, const char *store);
 void marker_add(const char *folder, const char *store); /* under a lock */
+bool marker_remove(const char *folder, const char *store, struct error *err);
 
 #endif

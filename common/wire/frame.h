@@ -19,14 +19,12 @@ enum frame_type {
 	FRAME_BULLETIN = 2,
 	FRAME_LOG_INFO = 3, /* a line for slurmctld's log */
 	FRAME_LOG_ERROR = 4,
-	FRAME_LEDGER = 5, /* see split/ledger.h */
 	/* From the plugin to the agent: see reports.h. */
 	FRAME_MISS = 16,
 	FRAME_EVENT = 17,
 	FRAME_COUNTERS = 18,
 	FRAME_RECEIPT = 19,   /* the 64-bit checksum of the snapshot that the hook now trusts */
 	FRAME_REJECTION = 20, /* why the last snapshot was rejected; empty once one is taken */
-	FRAME_KNOCK = 21,     /* see split/ledger.h */
 	/* Between a client and the agent: see query.h. */
 	FRAME_QUERY = 32,
 	FRAME_REPLY = 33,

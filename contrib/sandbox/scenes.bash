@@ -1,7 +1,7 @@
 # What contrib/demo plays inside the sandbox. Every line of output is Slurm's or steward's own.
 set -euo pipefail
 
-POLICY_TEXT='ClusterName=c1 UserCap=cpu=32 CapScope=user
+POLICY_TEXT='ClusterName=c1 UserCap=cpu=32
 ClusterName=c2 UserCap=cpu=16
 AccountName=physics Cluster=c2 UserCap=cpu=24
 GroupName=DEFAULT Account=%g
@@ -35,7 +35,7 @@ is_scheduled() {
 	local reasons
 	[[ $(on "$2" squeue --noheader "--user=$1" --states=RUNNING) ]] || return
 	reasons=$(on "$2" squeue --noheader "--user=$1" --states=PENDING --format=%r) || return
-	! grep -qv '^AssocGrpCpuLimit$\|^$' <<<"$reasons"
+	! grep -qv '^AssocGrpCpuLimit$\|^QOSMaxCpuPerUserLimit$\|^$' <<<"$reasons"
 }
 
 policy_is_applied() {
@@ -117,7 +117,6 @@ for cluster in c1 c2; do
 done
 await policy_is_applied c1
 await policy_is_applied c2
-await grep -q 'cap holds over all their associations' "$CTLD_LOG"
 play
 await grep -q 'steward: refused' "$CTLD_LOG"
 echo "  and in slurmctld's log:"

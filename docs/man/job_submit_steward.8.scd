@@ -24,12 +24,12 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 - It tells the user which account would work, and leaves the refusal to Slurm.
 - It refuses a job that could never start under its cap and, with *AccountChoice=unique*, one for
   which several accounts would do.
-- With *CapScope=user*, it puts off a job that opens a second association until the cap is divided.
+- It puts the job in the user's cap QOS, if they have one, and keeps it there when the job is updated.
 
 Slurm itself enforces the caps, as association and QOS limits.
 
 The plugin decides from a snapshot in memory, and never waits. With no snapshot, a stale one or no
-agent, it refuses and delays nothing. Refusals and advice appear in slurmctld's log.
+agent, it refuses and delays no job. Refusals and advice appear in slurmctld's log.
 
 # CAVEATS
 

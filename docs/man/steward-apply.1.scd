@@ -24,8 +24,9 @@ Nothing is written if the plan has errors, or under *Mode=shadow* or *Mode=off*.
 Once a policy has been in force, a missing or blank file is refused. To remove
 all of steward's limits, leave only a comment in the file.
 
-If no agent runs, *apply* first gives every cap that *CapScope=user* left divided
-its full value back, in any mode.
+Last, it moves waiting jobs to the QOS that new ones get, and removes each cap QOS
+that nothing uses. One stays while a job runs in it, and while the plugin is
+loaded but its agent is away.
 
 Ctrl-C stops after the present batch. It is safe to interrupt or kill the
 command at any point and run it again.

@@ -57,7 +57,8 @@ at most 10 users.
 	Each partition names the QOS that steward keeps for it.
 
 *several-accounts*
-	No user can exceed their cap by running under several associations.
+	No user can exceed their cap. Under *CapScope=association*, or a mode other than
+	enforce, this is only a warning.
 
 *partition-access*
 	Each user has an account that is valid on each open partition, judged as for a

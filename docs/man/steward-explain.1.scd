@@ -34,8 +34,10 @@ For each association, it shows every limit in force, what is in use, and the pol
 line behind the limit. A value that differs from the policy's is marked as set by hand.
 Use is what Slurm allocated, which can be more than was asked for: whole cores or nodes.
 
-Notes at the end say what a first job would be granted, which QOS override the user's
-limits, and whether the user can pass their cap through several accounts, with the cure.
+For a user with several associations, it shows each total and what is in use over all.
+
+Notes at the end say why jobs run in a cap QOS, what a first job would be granted, which
+QOS override the user's limits, and whether the user can pass their cap, with the cure.
 
 # OPTIONS
 
@@ -52,8 +54,10 @@ limits, and whether the user can pass their cap through several accounts, with t
 
 *--json*
 	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
-	_associations_ with their _limits_, _split_ with the shares of a divided cap,
-	and either _partitions_ with their _accounts_ or _job_ with its _causes_.
+	_associations_ with their _limits_, _totals_, _cap\_qos_, and either _partitions_
+	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
+	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
+	which is null if nothing bounds it. A cap QOS has _name_, _copy\_of_ and _reason_.
 	Memory is in MiB.
 
 # EXIT STATUS
@@ -70,6 +74,9 @@ eli on c1: default account art
 Partition amd: a job without -A is charged to art-amd
   art              invalid  the user has it on other partitions only
   art-amd          chosen   it is the only valid account
+
+Over all accounts:
+  cpu              6 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)
 
 Account art on partition regular: 0 of 0 jobs running
   cpu              0 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)

@@ -36,7 +36,7 @@ A comment at the end lists each value that has a key but that no line can give: 
 user's *MaxJobs* that differs between their associations, or a name that a policy
 cannot hold. Such a value stays as it is. The exception is one that steward itself
 is changing at that moment: the comment then says that the policy would change
-it. A cap that *CapScope=user* has divided counts with its full value.
+it. Cap QOS follow from the lines, and are not mentioned.
 
 # OPTIONS
 

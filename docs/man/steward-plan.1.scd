@@ -31,7 +31,7 @@ Changes are grouped by the policy line behind them:
 :  a value set by hand equals the policy's
 
 Warnings follow: pending jobs that a lower cap would strand, users who can
-exceed their cap through several accounts, QOS that override the policy, TRES
+exceed their cap, QOS that override the policy, TRES
 that are not tracked, and a *MaxJobCount* or *MaxArraySize* that is too small
 for the policy's job counts.
 

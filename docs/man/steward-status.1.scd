@@ -77,9 +77,6 @@ These count from the agent's start:
 *enrollments\_total*, *values\_written\_total*, *reloads\_total*
 	Users enrolled at a job; values written to slurmdbd; full reads of slurmctld's associations.
 
-*shares\_written\_total*
-	Associations written to divide caps, under *CapScope=user*.
-
 # EXIT STATUS
 
 0 if there is no problem, 1 if there is one, 2 for wrong usage.

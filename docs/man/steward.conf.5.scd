@@ -99,8 +99,9 @@ what the line is about. A key may stand once on a line.
 
 ## Per-user keys
 
-These hold for each association of each user below the line's subject, not for
-all of them together: see INHERITANCE.
+These hold for each user below the line's subject, not for all of them together:
+see INHERITANCE. The cap and the job counts are totals over a user's
+associations: see CAPS.
 
 *UserCap*=_TRES_=_amount_,...
 	What one user may have in use at a time: see CAPS. The user root cannot
@@ -214,9 +215,9 @@ which means ClusterName=DEFAULT.
 	unique refuses a job that has no valid default and several valid accounts,
 	and lists them. Default: any.
 
-*CapScope*=association|user
-	user makes the cap one over all of a user's associations: see CAPS.
-	Default: association.
+*CapScope*=user|association
+	Whether caps and job counts are totals for each user, or hold for each of
+	their associations by itself: see CAPS. Default: user.
 
 *CapQOS*=yes|no
 	Keep the QOS steward-_CLUSTER_: see CAPS. Default: no.
@@ -253,11 +254,16 @@ cpu counts as Slurm does, in hardware threads. core is the same cap in another
 unit: it is multiplied by the nodes' CPUs per core, and is an error where those
 differ.
 
-The cap is GrpTRES on each of a user's associations, so a user who runs under
-two gets it twice. There are two cures. With CapQOS=yes steward keeps a QOS
-whose MaxTRESPerUser is the largest cap on the cluster, for the partitions to
-name; that is exact for everyone at that cap. With CapScope=user the agent
-divides the cap between the associations under which a user has jobs.
+The cap is GrpTRES on each of a user's associations. Their total is the largest
+of those; an association that is unlimited stands outside it. Slurm counts a
+user across associations only in a QOS, so the jobs of a user with several go
+into a cap QOS, a copy of their own that carries the total. Such names start
+with steward-_CLUSTER_ and a dot.
+
+That is exact while a user's jobs share one QOS that can be copied. With
+CapQOS=yes steward also keeps a QOS with the cluster's values, for the
+partitions to name, which is exact in any job QOS for everyone at those values.
+*steward-plan*(1) names whoever can still pass their cap.
 
 # JOB COUNTS
 

@@ -9,7 +9,6 @@
 enum {
 	MISS_CAPACITY = 1024,
 	EVENT_CAPACITY = 512,
-	KNOCK_CAPACITY = 2048,
 	LIVE_MS = 4000,    /* several heartbeats, so that a busy host does not look like a fault */
 	RECENT_MS = 10000, /* long enough to restart the agent */
 };
@@ -22,9 +21,8 @@ struct board *board_create(void)
 		return NULL;
 	board->misses = queue_create(MISS_CAPACITY, sizeof(struct miss));
 	board->events = queue_create(EVENT_CAPACITY, sizeof(struct event));
-	board->knocks = queue_create(KNOCK_CAPACITY, sizeof(struct knock));
 	board->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (board->misses && board->events && board->knocks && board->wake_fd >= 0)
+	if (board->misses && board->events && board->wake_fd >= 0)
 		return board;
 	board_destroy(board);
 	return NULL;
@@ -36,8 +34,6 @@ void board_destroy(struct board *board)
 		return;
 	free(cache_publish(&board->snapshot, NULL));
 	free(cache_publish(&board->bulletin, NULL));
-	free(cache_publish(&board->ledger, NULL));
-	queue_destroy(board->knocks);
 	queue_destroy(board->misses);
 	queue_destroy(board->events);
 	if (board->wake_fd >= 0)

@@ -3,23 +3,22 @@
 #define STEWARD_BOARD_H
 
 #include "common/hook/decide.h"
-#include "common/split/door.h"
+#include "common/wire/reports.h"
 #include "plugins/job_submit/cache.h"
 #include "plugins/job_submit/queue.h"
 #include "plugins/job_submit/waiters.h"
 
 struct board {
 	/* From the thread to the hook. */
-	struct cache snapshot, bulletin, ledger;
+	struct cache snapshot, bulletin;
 	_Atomic int64_t live_until, recent_until;
 
 	/* From the hook to the thread. */
-	struct queue *misses, *events, *knocks;
+	struct queue *misses, *events;
 	_Atomic uint64_t counters[COUNTER_COUNT];
 	int wake_fd;
 
-	struct waiters waiters, split_waiters;
-	struct door door;
+	struct waiters waiters;
 };
 
 /* NULL, with errno set, on failure. */

@@ -25,10 +25,6 @@
 /* Whether Slurm has made sure that the asker may change the job before it calls job_modify. */
 #define COMPAT_MODIFY_IS_VETTED (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0))
 
-/* Whether Slurm refuses a heterogeneous job that its limits would not let start even if nothing
- * ran, with or without DenyOnLimit. 24.11 does not, and 26.05 does. */
-#define COMPAT_TESTS_COMPONENTS (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0))
-
 extern slurm_conf_t slurm_conf;
 
 /* slurmctld frees a job's strings and the message with its own allocator. */

@@ -57,6 +57,9 @@ struct job_request description_read(const job_desc_msg_t *desc)
 		.partitions = named(desc->partition),
 		.qos = named(desc->qos),
 		.reservation = named(desc->reservation),
+		.sets_account = desc->account,
+		.sets_partition = desc->partition,
+		.sets_qos = desc->qos,
 		.size = size_of(desc),
 	};
 }
@@ -66,6 +69,14 @@ void description_set_account(job_desc_msg_t *desc, const char *account)
 	slurm_xstrcat(&desc->account, account);
 	/* With this flag, a federation would drop the account on the way to a sibling. */
 	desc->bitflags &= ~(uint64_t)USE_DEFAULT_ACCT;
+}
+
+/* USE_DEFAULT_QOS stays, so that a federation's sibling chooses by its own caps. */
+void description_set_qos(job_desc_msg_t *desc, const char *qos)
+{
+	if (desc->qos)
+		desc->qos[0] = '\0';
+	slurm_xstrcat(&desc->qos, qos);
 }
 
 void description_add_note(job_desc_msg_t *desc, const char *note)

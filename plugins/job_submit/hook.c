@@ -5,7 +5,6 @@
 #include "common/base/clock.h"
 #include "common/hook/wording.h"
 #include "common/wire/bulletin.h"
-#include "plugins/job_submit/admission.h"
 #include "plugins/job_submit/components.h"
 #include "plugins/job_submit/description.h"
 
@@ -174,6 +173,9 @@ static int enforce(struct call *call)
 	case ACTION_REFUSE_OVERSIZE:
 		report(call, EVENT_REFUSED);
 		return ESLURM_ACCOUNTING_POLICY;
+	case ACTION_REFUSE_QOS:
+		report(call, EVENT_REFUSED);
+		return ESLURM_INVALID_QOS;
 	case ACTION_PEND_OVERSIZE:
 		report(call, EVENT_ADVISED);
 		description_add_note(call->desc, call->verdict.message);
@@ -196,6 +198,7 @@ static int shadow(struct call *call)
 		[ACTION_ADVISE] = "would advise: ",
 		[ACTION_REFUSE_AMBIGUOUS] = "would refuse: ",
 		[ACTION_REFUSE_OVERSIZE] = "would refuse: ",
+		[ACTION_REFUSE_QOS] = "would refuse: ",
 		[ACTION_PEND_OVERSIZE] = "would note: ",
 	};
 	struct verdict *verdict = &call->verdict;
@@ -214,27 +217,6 @@ static int shadow(struct call *call)
 
 typedef void decision(const struct snapshot *, enum freshness, const struct job_request *,
                       struct verdict *);
-
-/* Comes before any message, which a client would print again at each try. */
-static bool is_put_off(const struct call *call, decision *decide, enum freshness freshness)
-{
-	const enum action action = call->verdict.action;
-
-	if (!snapshot_has(call->snap, SNAPSHOT_DIVIDES_CAPS) ||
-	    (action != ACTION_PASS && action != ACTION_ADVISE && action != ACTION_PEND_OVERSIZE))
-		return false;
-	if (decide == decide_update) {
-		admission_update(call->board, call->snap, call->request);
-		return false;
-	}
-	if (admission_submit(call->board, call->snap, freshness, call->request, &call->verdict,
-	                     call->desc))
-		return false;
-	if (!COMPAT_RETRY_IS_SILENT)
-		tell_user(call, "making room under your cap; this takes a moment.");
-	board_count(call->board, COUNTER_RETRIES);
-	return true;
-}
 
 static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
                const struct job_request *request, char **message)
@@ -256,11 +238,13 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 		if (freshness != FRESHNESS_LIVE && call.verdict.action == ACTION_ADVISE)
 			SAY(call.verdict.message,
 			    " This may be out of date: steward's agent is starting or away.");
-		if (snapshot_has(call.snap, SNAPSHOT_SHADOW))
-			result = shadow(&call);
-		else
-			result = is_put_off(&call, decide, freshness) ? COMPAT_TRY_AGAIN
-			                                              : enforce(&call);
+
+		const bool enforces = !snapshot_has(call.snap, SNAPSHOT_SHADOW);
+
+		result = enforces ? enforce(&call) : shadow(&call);
+		/* Last, since the request points to the job's own. */
+		if (enforces && result == SLURM_SUCCESS && call.verdict.qos[0])
+			description_set_qos(desc, call.verdict.qos);
 	}
 	cache_release(lease);
 	return result;
@@ -284,12 +268,12 @@ int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **m
 {
 	struct job_request request = description_read(desc);
 
+	request.is_by_admin = asker == 0 || asker == slurm_conf.slurm_user_id;
 	/* Slurm exempts a size that an operator sets from the limits. */
 	if (asker != request.uid)
 		request.size = (struct job_size){0};
 	/* Advice names the owner's accounts, and goes into the owner's log. */
-	if (!COMPAT_MODIFY_IS_VETTED && asker != request.uid && asker != 0 &&
-	    asker != slurm_conf.slurm_user_id)
+	if (!COMPAT_MODIFY_IS_VETTED && asker != request.uid && !request.is_by_admin)
 		request.partitions = NULL;
 	return run(board, decide_update, desc, &request, message);
 }

@@ -7,7 +7,6 @@ libhookstate_la_SOURCES = \
 
 plugin_LTLIBRARIES += job_submit_steward.la
 job_submit_steward_la_SOURCES = \
-	plugins/job_submit/admission.c plugins/job_submit/admission.h \
 	plugins/job_submit/agent_process.c plugins/job_submit/agent_process.h \
 	plugins/job_submit/board.c plugins/job_submit/board.h \
 	plugins/job_submit/compat.h \

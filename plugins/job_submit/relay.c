@@ -53,8 +53,6 @@ static bool take_frame(struct relay *relay, struct frame *frame, struct error *e
 		frame->payload = cache_publish(&relay->board->bulletin, frame->payload);
 		act_on_bulletin(relay, bulletin);
 		relay->heard_at = clock_ms();
-	} else if (frame->type == FRAME_LEDGER && ledger_check(frame->payload, frame->size)) {
-		frame->payload = cache_publish(&relay->board->ledger, frame->payload);
 	} else if (frame->type == FRAME_LOG_INFO || frame->type == FRAME_LOG_ERROR) {
 		text_defuse(frame->payload);
 		if (frame->type == FRAME_LOG_INFO)
@@ -174,7 +172,6 @@ static bool send_rejection(struct relay *relay, int socket)
 bool relay_send(struct relay *relay, int socket)
 {
 	return send_queued(relay->board->misses, FRAME_MISS, sizeof(struct miss), socket) &&
-	       send_queued(relay->board->knocks, FRAME_KNOCK, sizeof(struct knock), socket) &&
 	       send_events(relay->board, socket) && send_counters(relay, socket) &&
 	       send_receipt(relay, socket) && send_rejection(relay, socket);
 }

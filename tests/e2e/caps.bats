@@ -89,11 +89,11 @@ state_files() {
 @test "CapQOS holds a user with three accounts to one cap, and each cluster to its own" {
 	add_assoc bob physics
 	add_assoc bob science
-	apply_policy 'ClusterName=c1 UserCap=cpu=32' 'ClusterName=c2 UserCap=cpu=8'
+	apply_policy CapScope=association 'ClusterName=c1 UserCap=cpu=32' 'ClusterName=c2 UserCap=cpu=8'
 	run steward plan
-	assert_contains 'bob (cpu=96 with a cap of 32)' 'CapQOS=yes' 'CapScope=user'
+	assert_contains 'bob (cpu=96 with a cap of 32)' 'CapScope=user'
 
-	apply_policy 'ClusterName=DEFAULT CapQOS=yes' 'ClusterName=c1 UserCap=cpu=32' 'ClusterName=c2 UserCap=cpu=8'
+	apply_policy 'CapScope=association CapQOS=yes' 'ClusterName=c1 UserCap=cpu=32' 'ClusterName=c2 UserCap=cpu=8'
 	says 'PartitionName=regular QOS=steward-c1' cat "$BATS_FILE_TMPDIR/applied"
 	site conf set 'PartitionName=regular Nodes=n1 Default=YES QOS=steward-c1' 'PartitionName=amd Nodes=n1 QOS=steward-c1'
 	site restart slurmctld

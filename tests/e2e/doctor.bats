@@ -84,11 +84,15 @@ teardown() {
 	add_assoc ghost bio
 	steward apply
 	scontrol update partitionname=amd allowaccounts=bio
-	eventually 30 finds several-accounts warning 'ada (cpu=16 with a cap of 8)' CapQOS=yes
+	eventually 30 finds several-accounts ok
+	sacctmgr -i add qos second
+	sacctmgr -i modify user ada set qos+=second
+	eventually 30 finds several-accounts problem 'ada (cpu=16 with a cap of 8)' CapQOS=yes
 	finds partition-access warning 'partition amd has no valid account for 1 user (bob)'
 	refute_contains regular
 	finds uids warning '1 user (ghost)' 'scontrol reconfigure'
 	finds fallback warning '1 user (bob)' 'steward move guests'
+	sacctmgr -i modify user ada set qos-=second
 }
 
 @test "an investment that is about to end" {

@@ -88,13 +88,18 @@ waits() {
 }
 
 @test "who can pass their cap through several accounts is told so, until the cure is in place" {
-	says CapQOS=yes steward explain bob
-	not says CapQOS steward explain ada
+	use_policy "${CAPS[@]}" CapScope=association
+	says 'bob can reach cpu=16, past the cap of 8. Under CapScope=association' steward explain bob
+	run steward explain ada
+	assert_success
+	refute_contains 'can reach'
 
-	use_policy "${CAPS[@]}" 'ClusterName=DEFAULT CapQOS=yes'
+	use_policy "${CAPS[@]}" 'CapScope=association CapQOS=yes'
 	eventually 30 scontrol update partitionname=regular qos=steward-c1
 	scontrol update partitionname=amd qos=steward-c1
-	not says CapQOS steward explain bob
+	run steward explain bob
+	assert_success
+	refute_contains 'can reach'
 	starts bob -c8 -A lab
 	says 'is 8 (MaxTRESPerUser of QOS steward-c1), and it needs 2. In use: 8' \
 		steward explain --job "$(waits QOSMaxCpuPerUserLimit bob -c2 -A art)"

@@ -128,21 +128,3 @@ teardown() {
 	eventually 60 prints bio db_assocs bea
 	eventually 30 says removed steward log --user bea
 }
-
-@test "shares that are refused cost no job, are reported, and are written once they can be" {
-	site user add hal
-	add_assoc hal physics
-	add_assoc hal bio
-	write_policy 'ClusterName=c1 UserCap=cpu=32 CapScope=user'
-	settle
-	eventually 60 logged 'holds over all their associations'
-	on_write UPDATE "NEW.user = 'hal' AND NEW.grp_tres <> OLD.grp_tres" "$REFUSE"
-	submit hal -A physics -c 8 --time=60
-	submit hal -A bio -c 8 --time=60
-	assert_unhealthy 'caps cannot be divided, and it is tried again'
-
-	mend
-	settle
-	eventually 60 not prints cpu=32 db_value hal physics GrpTRES
-	eventually 60 prints 16 running_cpus hal
-}

@@ -79,15 +79,17 @@ jobs_in_one_account() {
 	done
 }
 
-@test "nor does one under CapScope=user, while the user has work under one association" {
+@test "nor does one that goes into a cap QOS" {
 	site user add carol
 	add_account chemistry
 	add_assoc carol physics
 	add_assoc carol chemistry
-	write_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=user'
-	eventually 60 logged 'holds over all their associations'
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	eventually 60 says steward-c1.normal steward explain carol
+	steward apply
 	eventually 60 says '["enforce",true]' bash -c "steward status --json | jq -c '[.mode, .policy.applied]'"
 
 	run --separate-stderr calls_in_hook jobs_in_one_account
 	assert_equal "$(sort <<<"$output" | uniq -c | xargs)" '10 hook:'
+	prints steward-c1.normal bash -c 'squeue --noheader --user=carol --format=%q | sort -u'
 }

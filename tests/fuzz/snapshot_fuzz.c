@@ -9,6 +9,7 @@
 #include "common/hook/decide.h"
 #include "common/hook/snapshot_build.h"
 #include "common/policy/policy.h"
+#include "common/site/cap_qos_name.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { FIRST_UID = 1000, CPU = 1, MEMORY = 2, GPU = 1001 };
@@ -47,6 +48,7 @@ static void add_assocs(struct site *site)
 		row.parent = i && !row.user ? "root" : NULL;
 		row.is_default = row.user && strcmp(row.account, "a") == 0;
 		row.qos = i % 2 ? "normal" : "h,normal";
+		row.cap_qos = row.user ? "steward-c1.normal" : NULL;
 		row.grp_tres = row.user ? site_intern_tres(site, caps, COUNT_OF(caps)) : NULL;
 		site_add_assoc(site, &row);
 	}
@@ -78,6 +80,7 @@ static struct snapshot *build_sample(void)
 	static const struct tres_kind kinds[] = {{.id = CPU, .name = "cpu"},
 	                                         {.id = MEMORY, .name = "mem"},
 	                                         {.id = GPU, .name = "gres/gpu"}};
+	static const char *const qos_names[] = {"normal", "h", "steward-c1.normal"};
 	struct names errors = {0};
 	struct policy *policy =
 		must_have(policy_parse("steward.conf", policy_text, strlen(policy_text), &errors));
@@ -85,18 +88,20 @@ static struct snapshot *build_sample(void)
 	struct site *site = site_create("c1");
 
 	site->config = (struct site_config){.version = 2205,
+	                                    .job_submit_plugins = "steward",
 	                                    .enforces_associations = true,
 	                                    .enforces_limits = true,
 	                                    .enforces_qos = true};
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		*ARRAY_ADD(site->tres.items, site->tres.count) = kinds[i];
-	for (uint32_t id = 1; id <= 2; id++) {
+	for (uint32_t i = 0; i < COUNT_OF(qos_names); i++) {
 		struct site_qos *qos = ARRAY_ADD(site->qos, site->qos_count);
 
 		*qos = site_qos_blank();
-		qos->id = id;
-		qos->name = id == 1 ? "normal" : "h";
+		qos->id = i + 1;
+		qos->name = qos_names[i];
 	}
+	cap_qos_recognize(site);
 	add_assocs(site);
 	add_layout(site);
 
@@ -143,6 +148,9 @@ static struct job_request take_request(struct input *input, struct arena *arena)
 {
 	const uint32_t choices = take_number(input, 1);
 	struct job_request job = {.uid = FIRST_UID + choices % 4,
+	                          .sets_account = choices & 16,
+	                          .sets_partition = choices & 32,
+	                          .sets_qos = choices & 64,
 	                          .size = {.exclusive = choices & 4, .overcommit = choices & 8}};
 	const char **const texts[] = {
 		&job.account,           &job.partitions,        &job.qos,
@@ -164,10 +172,11 @@ static struct job_request take_request(struct input *input, struct arena *arena)
 static void check_verdict(const struct verdict *verdict, enum freshness freshness, size_t size)
 {
 	assert(strlen(verdict->message) < MESSAGE_SIZE && strlen(verdict->partitions) < NEED_SIZE);
+	assert(strlen(verdict->qos) < QOS_LIST_SIZE);
 	assert(span_of(verdict->account).length < size);
 	assert(span_of(verdict->policy_line).length < size);
 	assert(freshness == FRESHNESS_LIVE || verdict->action == ACTION_PASS ||
-	       verdict->action == ACTION_ADVISE);
+	       verdict->action == ACTION_ADVISE || verdict->action == ACTION_REFUSE_QOS);
 }
 
 /* Takes the block over. */

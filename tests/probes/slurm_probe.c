@@ -286,7 +286,7 @@ static bool run_qos(const char *const *words)
 
 	for (; words[count + 1]; count++)
 		settings[count] = parse_setting(words[count + 1], FIELD_MAX_TRES_PER_USER);
-	return database_add_qos(db, words[0], &err) &&
+	return database_add_qos(db, &(struct site_qos){.name = words[0]}, &err) &&
 	       database_modify_qos(db, words[0], settings, count, &err);
 }
 
@@ -306,7 +306,7 @@ static bool run_jobs(const char *const *words)
 		show_tres(layout, "", job->requested);
 		putchar('\n');
 		if (words[0] && words[1] && job->phase == JOB_PHASE_PENDING)
-			ok = job_set_account(job, words[1], &err);
+			ok = job_update(job, &(struct job_change){.account = words[1]}, &err);
 	}
 	jobs_clear(&jobs);
 	return ok;

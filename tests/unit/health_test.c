@@ -34,7 +34,8 @@ static void the_end_of_every_problem_is_logged_in_words(void **state)
 static void only_admins_see_problems_that_may_name_a_user(void **state)
 {
 	static const enum concern personal[] = {CONCERN_POLICY,  CONCERN_ENROLLING, CONCERN_MOVING,
-	                                        CONCERN_WRITING, CONCERN_LIMITS,    CONCERN_SPLITS};
+	                                        CONCERN_WRITING, CONCERN_LIMITS,    CONCERN_REACH,
+	                                        CONCERN_CAP_QOS};
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(personal); i++) {

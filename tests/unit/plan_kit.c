@@ -2,13 +2,32 @@
 
 #include "common/base/text.h"
 #include "common/plan/ownership.h"
+#include "common/site/cap_qos_name.h"
 
 static void add_qos(struct site *site, const char *name)
 {
 	struct site_qos qos = site_qos_blank();
 
 	qos.name = site_intern(site, name);
+	qos.id = (uint32_t)site->qos_count + 1;
 	*ARRAY_ADD(site->qos, site->qos_count) = qos;
+}
+
+/* A cap QOS comes with its values. */
+static void add_planned_qos(struct site *site, const struct site_qos *planned)
+{
+	add_qos(site, planned->name);
+	if (planned->is_cap) {
+		struct site_qos *added = &site->qos[site->qos_count - 1];
+		const struct site_qos blank = *added;
+
+		*added = *planned;
+		added->id = blank.id;
+		added->name = blank.name;
+		added->flags = site_intern(site, planned->flags);
+		added->max_tres_per_user = site_intern_set(site, planned->max_tres_per_user);
+	}
+	cap_qos_recognize(site);
 }
 
 static struct site *tracking_site(void)
@@ -172,13 +191,16 @@ void world_write(struct world *world, const struct change *change)
 	if (change->kind == CHANGE_ADD && assoc)
 		world_add_account(world, assoc->account, change->after.text);
 	else if (change->kind == CHANGE_ADD)
-		add_qos(world->database, change->holder.qos->name);
+		add_planned_qos(world->database, change->holder.qos);
 	else if (assoc)
 		value_put_assoc(world->database, world_row(world, assoc->user, assoc->account),
 		                &change->after);
 	else
 		value_put_qos(world->database, world_qos(world, change->holder.qos->name),
 		              &change->after);
+	if (change->after.field == FIELD_QOS_FLAGS)
+		world_qos(world, change->holder.qos->name)->over_partition_qos =
+			text_list_has(change->after.text, QOS_OVER_PARTITION);
 }
 
 void world_carry_out(struct world *world)
@@ -191,8 +213,9 @@ void world_carry_out(struct world *world)
 	for (size_t i = 0; i < plan->changes.count; i++) {
 		const struct change *change = &plan->changes.items[i];
 
-		ownership_intend(world->owned, change->holder, &change->before, &change->after,
-		                 change->original);
+		if (change_has_record(change))
+			ownership_intend(world->owned, change->holder, &change->before,
+			                 &change->after, change->original);
 		world_write(world, change);
 		ownership_settle(world->owned, change->holder, &change->after);
 	}

@@ -214,32 +214,6 @@ static void queue_sizes_and_overriding_qos_get_advice(void **state)
 	names_clear(&advice);
 }
 
-static uint64_t reach_of(const struct world *world, const char *user)
-{
-	struct overreach found;
-
-	return overreach_find(world->view, world->cluster, world->database, user, &found)
-	               ? found.reach
-	               : 0;
-}
-
-static void overreach_ends_with_one_qos_on_all_partitions(void **state)
-{
-	struct world *world = *state;
-	struct site_partition *partitions = world->cluster->partitions;
-
-	add_people(world);
-	world_apply(world, "ClusterName=c1 UserCap=cpu=32 CapQOS=yes\nPartitionName=amd GrpJobs=9");
-	assert_int_equal(reach_of(world, "ada"), 0);
-	assert_int_equal(reach_of(world, "bob"), 64);
-	partitions[0].qos = partitions[1].qos = "steward-c1";
-	assert_int_equal(reach_of(world, "bob"), 0);
-	partitions[1].qos = "steward-c1-amd";
-	assert_int_equal(reach_of(world, "bob"), 64);
-	world_apply(world, "ClusterName=c1 UserCap=cpu=32 CapScope=user");
-	assert_int_equal(reach_of(world, "bob"), 0);
-}
-
 /* Gives the holders of the next repeats, as one line. */
 static void assert_repeats(struct world *world, const struct site *in_force,
                            struct stale_history *history, const char *expected)
@@ -291,7 +265,6 @@ int main(void)
 		WORLD_TEST(investments_raise_shares_while_they_serve),
 		WORLD_TEST(removals_are_counted),
 		WORLD_TEST(queue_sizes_and_overriding_qos_get_advice),
-		WORLD_TEST(overreach_ends_with_one_qos_on_all_partitions),
 		WORLD_TEST(stale_rows_are_repeated_through_their_parent_then_singly_then_never),
 	};
 

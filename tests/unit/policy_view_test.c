@@ -3,7 +3,7 @@
 #include "tests/unit/policy_text.h"
 
 #define DEFAULTS                                                                                   \
-	"mode 0 choice 0 scope 0 oversize 0 qos 0 notify 0 uid 1000 timeout 30 share 1000 port "   \
+	"mode 0 choice 0 scope 1 oversize 0 qos 0 notify 0 uid 1000 timeout 30 share 1000 port "   \
 	"0\n"
 
 static void assert_view(const char *text, const char *cluster, day_t day, const char *expected)
@@ -25,7 +25,8 @@ static void no_policy_gives_the_defaults(void **state)
 static void every_setting_reaches_its_field(void **state)
 {
 	static const char text[] =
-		"Mode=off AccountChoice=unique CapScope=user Oversize=pend CapQOS=yes Notify=yes\n"
+		"Mode=off AccountChoice=unique CapScope=association Oversize=pend CapQOS=yes "
+	        "Notify=yes\n"
 		"MinUid=70000 EnrollTimeout=5 AmountPerShare=5000M Port=6820\n"
 		"AllowGroups=Bio DenyUsers=svc FallbackAccount=Guests Contact=Kim\n"
 		"ClusterName=c2 Mode=shadow CapQOS=no Port=none AllowGroups=all DenyUsers=none \\\n"
@@ -33,12 +34,12 @@ static void every_setting_reaches_its_field(void **state)
 
 	(void)state;
 	assert_view(text, "c1", 20270101,
-	            "mode 2 choice 1 scope 1 oversize 1 qos 1 notify 1 uid 70000 timeout 5 "
+	            "mode 2 choice 1 scope 0 oversize 1 qos 1 notify 1 uid 70000 timeout 5 "
 	            "share 5000000000 port 6820\n"
 	            "every cluster: allow_groups Bio\nevery cluster: deny_users svc\n"
 	            "every cluster: fallback_account guests\nevery cluster: contact Kim\n");
 	assert_view(text, "C2", 20270101,
-	            "mode 1 choice 1 scope 1 oversize 1 qos 0 notify 1 uid 70000 timeout 5 "
+	            "mode 1 choice 1 scope 0 oversize 1 qos 0 notify 1 uid 70000 timeout 5 "
 	            "share 5000000000 port 0\nevery cluster: contact Kim\n");
 }
 

@@ -15,10 +15,12 @@
 #include "tools/agent/news.h"
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/watcher.h"
+#include "tools/engine/cap_qos_tidy.h"
 #include "tools/engine/enroll_pace.h"
 #include "tools/engine/move.h"
 #include "tools/engine/precedence.h"
 #include "tools/engine/reconcile.h"
+#include "tools/engine/split_migration.h"
 
 enum {
 	TICK_MS = 250,
@@ -29,6 +31,8 @@ enum {
 	LONG_LULL_MS = 800,
 	LONGEST_GATHERING_MS = 5000,
 	MOVES_MS = 2000,
+	TIDY_AGAIN_MS = 2000,
+	TIDY_FOR_JOBS_MS = 30000, /* a requeued job waits longer than this before it can start */
 	BLIND_RELOAD_MS = 30000,
 	/* A poll takes milliseconds, so one that is slow shows a fault. A change may take seconds.
 	 */
@@ -55,6 +59,8 @@ static struct batch waiting;
 static struct enroll_pace pace;
 static bool reconcile_wanted, has_written, read_is_owed;
 static int64_t poll_due, enroll_due, reconcile_due, moves_due;
+static int64_t tidy_due = INT64_MAX;
+static bool tidy_repeats; /* for the jobs that came before the hook had the plan's result */
 static size_t moves_turn;
 
 static void pulse(void)
@@ -186,7 +192,9 @@ static void take_news(const struct database_news *news)
 		defer_read();
 		return;
 	}
-	reconcile_wanted |= news_follow(writer, news) || has_written || health_has(CONCERN_LIMITS);
+	reconcile_wanted |= news_follow(writer, news) || has_written ||
+	                    health_has(CONCERN_LIMITS) ||
+	                    (news->has_modified && health_has(CONCERN_REACH));
 	pulse();
 }
 
@@ -340,6 +348,7 @@ static bool between_batches(size_t done, size_t total, void *context)
 static void reconcile_limits(void)
 {
 	struct reconcile_result result = {0};
+	struct names unmigrated = {0};
 	const int64_t began = clock_ms();
 	const bool was_applied = edition_progress(edition) == POLICY_APPLIED;
 	struct error err;
@@ -349,8 +358,9 @@ static void reconcile_limits(void)
 	reconcile_wanted = false;
 
 	/* With no policy there is nothing to write, and what was written once is left alone. */
-	const bool done = !edition->policy ||
-	                  reconcile(writer, &(struct reconcile_options){0}, &result, &err);
+	const bool done = split_migrate(writer, false, &unmigrated, &err) &&
+	                  (!edition->policy ||
+	                   reconcile(writer, &(struct reconcile_options){0}, &result, &err));
 	const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
 
 	health_tally(TALLY_VALUES_WRITTEN, wrote ? result.changed : 0);
@@ -367,13 +377,44 @@ static void reconcile_limits(void)
 		reconcile_due =
 			wrote ? 0 : 2 * clock_ms() - began; /* half the time is slurmdbd's own */
 		health_clear(CONCERN_WRITING);
+		names_add_all(&result.problems, &unmigrated, NULL);
 		health_set_all(CONCERN_LIMITS, &result.problems);
+		health_set_all(CONCERN_REACH, &result.reach);
 		edition_mark_applied(edition);
+		tidy_repeats = edition->policy && edition->view->settings.mode == MODE_ENFORCE &&
+		               !result.refused;
+		tidy_due = tidy_repeats ? 0 : INT64_MAX;
+		if (!tidy_repeats)
+			health_clear(CONCERN_CAP_QOS);
 		if (wrote || !was_applied)
 			watcher_reload();
 	}
-	names_clear(&result.problems);
+	names_clear(&unmigrated);
+	reconcile_result_clear(&result);
 	malloc_trim(0); /* a plan is most of what the agent ever holds */
+}
+
+static void tidy_cap_qos(void)
+{
+	const int64_t began = clock_ms();
+	struct tidy_result result = {0};
+	struct error err;
+	const bool done = cap_qos_tidy(writer, &result, &err);
+
+	if (done)
+		health_set_all(CONCERN_CAP_QOS, &result.problems);
+	else if (!is_outage())
+		health_set(CONCERN_CAP_QOS,
+		           "cap QOS cannot be kept in order, and it is tried again: %s", err.text);
+	/* With its last entry, a row may lose a value that stood only for that. */
+	reconcile_wanted |= result.entries_removed > 0;
+	if (!done || tidy_repeats || result.awaits_hook)
+		tidy_due = clock_ms() + MAX(TIDY_AGAIN_MS, 2 * (clock_ms() - began));
+	else
+		tidy_due = result.awaits_jobs ? clock_ms() + TIDY_FOR_JOBS_MS : INT64_MAX;
+	tidy_repeats = false;
+	names_clear(&result.problems);
+	malloc_trim(0);
 }
 
 static void resume_moves(void)
@@ -423,6 +464,9 @@ void *clerk_run(void *unused)
 			wait = YIELDING_TICK_MS;
 		else if (reconcile_wanted && clock_ms() >= reconcile_due && may_write())
 			reconcile_limits();
+		else if (clock_ms() >= tidy_due && !reconcile_wanted && !apply_is_at_work() &&
+		         may_write())
+			tidy_cap_qos();
 		else if (clock_ms() >= moves_due && edition->view->settings.mode == MODE_ENFORCE)
 			resume_moves();
 		if (read_is_owed && !apply_is_at_work()) {

@@ -16,6 +16,7 @@ struct echo {
 	int64_t since, due;
 	size_t readings;
 	uint64_t write;
+	bool is_begun, has_known_user; /* the second as it was before the first reading */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -86,6 +87,16 @@ static bool has_accounts(const struct site *site, const struct names *accounts)
 	return true;
 }
 
+/* The clerk changes a known user's other rows, to give them a cap QOS. */
+static bool has_known_user(const struct site *site, const struct site *rows)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < rows->assoc_count && !count; i++)
+		site_user_assocs(site, rows->assocs[i].user, &count);
+	return count;
+}
+
 /* Each name costs slurmctld a pass over its rows, so one user of a commit is looked for first. */
 static bool read_probing(const struct echo *echo, const struct site *site, struct scope scope,
                          echo_reader *read)
@@ -108,8 +119,8 @@ static bool read_users(const struct echo *echo, const struct site *site, echo_re
 	const size_t count = echo->rows->assoc_count;
 	const char **users = site_list_users(echo->rows->assocs, count);
 	struct names accounts = site_list_accounts(echo->rows->assocs, count);
-	/* The clerk changes none of a user's other rows. */
-	const bool only_adds = echo->kind == ECHO_IN_WRITING && has_accounts(site, &accounts);
+	const bool only_adds = echo->kind == ECHO_IN_WRITING && has_accounts(site, &accounts) &&
+	                       !echo->has_known_user;
 	const struct scope scope = {
 		.users = users, .user_count = count, .accounts = only_adds ? &accounts : NULL};
 	const bool done = read_probing(echo, site, scope, read);
@@ -141,6 +152,9 @@ enum echo_result echo_follow(const struct site *site, echo_reader *read)
 
 	if (!take(&echo))
 		return ECHO_NONE_DUE;
+	if (!echo.is_begun)
+		echo.has_known_user = has_known_user(site, echo.rows);
+	echo.is_begun = true;
 
 	const bool failed = !is_over(&echo, site) && !read_users(&echo, site, read);
 

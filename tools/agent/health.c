@@ -25,7 +25,9 @@ static const struct {
 	[CONCERN_MOVING] = {"moves go on again", "a move cannot be finished"},
 	[CONCERN_WRITING] = {"limits are written again", "limits cannot be written"},
 	[CONCERN_LIMITS] = {"the whole policy holds again", "a part of the policy does not hold"},
-	[CONCERN_SPLITS] = {"dividing caps no longer fails", "dividing caps fails"},
+	[CONCERN_REACH] = {"nobody can exceed their cap any more",
+                           "some users can exceed their cap"},
+	[CONCERN_CAP_QOS] = {"cap QOS are kept in order again", "cap QOS cannot be kept in order"},
 	[CONCERN_AUDIT] = {"the audit log is written again", NULL},
 	[CONCERN_SOCKET] = {"the agent takes questions again", NULL},
 };

@@ -31,4 +31,3 @@ probes += tests/probes/faulty_link tests/probes/flood
 tests_probes_faulty_link_LDADD = libcommon.a libguest.la
 tests_probes_flood_LDADD = $(SLURM_LIBS)
 EXTRA_DIST += tests/probes/nss_hang.c
-stewardd_SOURCES += tools/agent/splitter.c tools/agent/splitter.h

@@ -17,7 +17,6 @@
 #include "tools/agent/roster.h"
 #include "tools/agent/scribe.h"
 #include "tools/agent/server.h"
-#include "tools/agent/splitter.h"
 #include "tools/agent/watcher.h"
 
 enum { MAX_REPORTS_PER_TURN = 256 };
@@ -78,8 +77,6 @@ static void take_report(const struct frame *frame)
 		take_event(report);
 	else if (frame->type == FRAME_COUNTERS && frame->size == sizeof(struct counters))
 		take_counters(report);
-	else if (frame->type == FRAME_KNOCK && frame->size == sizeof(struct knock))
-		splitter_knock(report);
 	else if (frame->type == FRAME_REJECTION)
 		take_rejection(report);
 	else if (frame->type == FRAME_RECEIPT && frame->size == sizeof(uint64_t))
@@ -120,7 +117,6 @@ static void run(void)
 		desk_step();
 		server_step(fds + 2);
 		clerk_check_pulse();
-		splitter_check_pulse();
 	}
 }
 
@@ -155,12 +151,11 @@ int main(int argc, char **argv)
 	desk_open();
 	watcher_open(config);
 	clerk_open(config);
-	splitter_open(config);
 	scribe_open(config);
 	respond_open(config);
 	server_open(config);
 	if (!thread_start(watcher_run, NULL) || !thread_start(clerk_run, NULL) ||
-	    !thread_start(splitter_run, NULL) || !thread_start(scribe_run, NULL)) {
+	    !thread_start(scribe_run, NULL)) {
 		fputs("cannot start a thread\n", stderr);
 		_exit(1);
 	}

@@ -64,11 +64,25 @@ static bool are_in_order(struct writer *writer, const struct site *rows)
 	                                                     .database = part,
 	                                                     .cluster = writer->cluster,
 	                                                     .owned = writer->owned});
-	const bool in_order = !finds_work(plan, writer);
+	struct names reach = {0};
 
+	if (writer->view->settings.cap_scope == CAP_SCOPE_USER)
+		plan_advise_reach(plan, writer->view, writer->cluster, 0, &reach);
+
+	const bool in_order = !finds_work(plan, writer) && !reach.count;
+
+	names_clear(&reach);
 	plan_destroy(plan);
 	site_destroy(part);
 	return in_order;
+}
+
+static bool lists_cap_qos(const struct site *rows)
+{
+	for (size_t i = 0; i < rows->assoc_count; i++)
+		if (rows->assocs[i].cap_qos)
+			return true;
+	return false;
 }
 
 bool news_is_bulk(const struct database_news *news)
@@ -89,7 +103,10 @@ bool news_follow(struct writer *writer, const struct database_news *news)
 		if (is_narrow) {
 			watcher_expect_rows(rows->assocs, rows->assoc_count,
 			                    news->has_modified ? ECHO_CHANGED : ECHO_ADDED);
-			in_order = in_order && are_in_order(writer, rows);
+			/* Such a change may call for waiting jobs to move, which follows a whole
+			 * plan. */
+			in_order = in_order && !(news->has_modified && lists_cap_qos(rows)) &&
+			           are_in_order(writer, rows);
 		}
 		site_destroy(rows);
 	}

@@ -320,6 +320,7 @@ static bool refresh_users(const struct scope *scope)
 
 	if (!part)
 		return false;
+	site_changed |= site_take_qos(site, part);
 	site_changed |= scope->accounts ? site_add_missing(site, part)
 	                                : site_merge(site, part, scope->users, scope->user_count);
 	record_seen(part);

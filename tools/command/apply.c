@@ -1,18 +1,30 @@
 /* steward apply: makes the plan's changes in this process, whether or not an agent runs. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/split/record.h"
+#include "common/base/text.h"
 #include "tools/command/plan_report.h"
 #include "tools/command/progress.h"
 #include "tools/engine/agent_socket.h"
+#include "tools/engine/cap_qos_tidy.h"
 #include "tools/engine/precedence.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/saved_policy.h"
-#include "tools/engine/split.h"
+#include "tools/engine/split_migration.h"
 
 enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50, PREVIEW_LIFE_MS = 2000 };
+
+static bool agent_answers(const struct local_config *config)
+{
+	struct frame frame = {0};
+	struct reply reply;
+	struct error unheard;
+	const bool answers = agent_socket_ask(config, &(struct query){.verb = "status"}, &frame,
+	                                      &reply, &unheard);
+
+	free(frame.payload);
+	return answers;
+}
 
 static bool agent_is_behind(const struct local_config *config)
 {
@@ -75,10 +87,46 @@ static bool write_changes(const struct admin_context *context,
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
 	else if (done && adopt)
-		done = split_forgive_loss(context->writer, err);
-	*written = result.changed;
-	names_clear(&result.problems);
+		done = split_migrate(context->writer, true, &result.problems, err);
+	*written += result.changed;
+	reconcile_result_clear(&result);
 	return done;
+}
+
+/* After the agent has the policy, since the hook must stop using a cap QOS before it can go. */
+static bool tidy(const struct admin_context *context, struct tidy_result *result, size_t *written,
+                 struct error *err)
+{
+	const int64_t deadline = clock_ms() + AGENT_PATIENCE_MS;
+	int64_t pause = 0;
+	bool done;
+
+	while ((done = cap_qos_tidy(context->writer, result, err)) && result->awaits_hook &&
+	       !result->problems.count && clock_ms() < deadline && agent_answers(context->config) &&
+	       progress_report(0, 0, NULL))
+		clock_back_off(&pause);
+	if (done && result->problems.count)
+		done = error_set(err, "%s", result->problems.items[0]);
+	names_clear(&result->problems);
+	return done && (!result->entries_removed ||
+	                write_changes(context, &(struct reconcile_options){0}, written, err));
+}
+
+static void print_tidying(const struct tidy_result *result)
+{
+	if (result->jobs_moved)
+		output_line(stdout, "Moved %zu waiting job%s to the QOS that new ones get.",
+		            result->jobs_moved, text_plural(result->jobs_moved));
+	if (result->entries_removed || result->qos_deleted)
+		output_line(stdout, "Took unused cap QOS off %zu association%s, and deleted %zu.",
+		            result->entries_removed, text_plural(result->entries_removed),
+		            result->qos_deleted);
+	if (result->awaits_hook)
+		output_line(stdout,
+		            "A cap QOS stays for now, since the plugin may still put jobs in it.");
+	else if (result->awaits_jobs)
+		output_line(stdout, "Jobs that have started keep their QOS. An unused cap QOS goes "
+		                    "once they have ended.");
 }
 
 static void print_outcome(const struct plan_report *report, size_t written)
@@ -113,13 +161,16 @@ static enum exit_status apply(const struct admin_context *context,
 	/* A pager may have kept us for any time. */
 	const struct reconcile_options options = {
 		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL};
-	const bool applied =
+	struct tidy_result tidied = {0};
+	bool applied =
 		!report.plan->errors.count && write_changes(context, &options, &written, &err);
 
 	precedence_release(context->config->state_folder);
 	if (applied)
 		wait_for_agent(context->config);
-	else
+	applied = applied && tidy(context, &tidied, &written, &err);
+	precedence_release(context->config->state_folder);
+	if (!applied)
 		names_clear(&report.conf_lines);
 	if (request->json) {
 		struct json_object *document = plan_json(&report);
@@ -129,6 +180,7 @@ static enum exit_status apply(const struct admin_context *context,
 		output_json(stdout, document);
 	} else if (applied) {
 		print_outcome(&report, written);
+		print_tidying(&tidied);
 	}
 	if (!applied && !report.plan->errors.count)
 		verb_failed("%s", err.text);
@@ -136,34 +188,24 @@ static enum exit_status apply(const struct admin_context *context,
 	return applied ? EXIT_DONE : EXIT_FAILED;
 }
 
-static bool agent_answers(const struct local_config *config)
+/* An agent does this by itself, and one of the first release would still be dividing. */
+static bool migrate_without_agent(const struct admin_context *context)
 {
-	struct frame frame = {0};
-	struct reply reply;
-	struct error unheard;
-	const bool answers = agent_socket_ask(config, &(struct query){.verb = "status"}, &frame,
-	                                      &reply, &unheard);
-
-	free(frame.payload);
-	return answers;
-}
-
-/* With no agent to move them, shares would stand for good. One that runs ends splits itself. */
-static bool end_abandoned_splits(const struct admin_context *context, bool is_quiet)
-{
+	struct names problems = {0};
 	struct error err;
-	uint64_t rows;
 
-	if (!split_record_exists(context->config->state_folder) || agent_answers(context->config))
+	if (!split_migration_is_due(context->config->state_folder) ||
+	    agent_answers(context->config))
 		return true;
-	if (!split_restore_all(context->writer, &rows, &err)) {
+
+	const bool done = split_migrate(context->writer, false, &problems, &err);
+
+	if (!done)
 		verb_failed("%s", err.text);
-		return false;
-	}
-	if (rows && !is_quiet)
-		output_line(stdout, "No agent divides caps, so %" PRIu64 " %s full cap back.", rows,
-		            rows == 1 ? "association has its" : "associations have their");
-	return true;
+	for (size_t i = 0; i < problems.count; i++)
+		output_line(stderr, "%s", problems.items[i]);
+	names_clear(&problems);
+	return done;
 }
 
 static enum exit_status run(const struct invocation *call)
@@ -176,8 +218,7 @@ static enum exit_status run(const struct invocation *call)
 
 	const bool writes = context.policy && context.view->settings.mode == MODE_ENFORCE &&
 	                    !verb_option(call, "dry-run");
-	const bool is_whole =
-		verb_option(call, "dry-run") || end_abandoned_splits(&context, request.json);
+	const bool is_whole = verb_option(call, "dry-run") || migrate_without_agent(&context);
 	const enum exit_status status = !is_whole ? EXIT_FAILED
 	                                : writes  ? apply(&context, &request)
 	                                          : plan_show(&context, &request);

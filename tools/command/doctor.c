@@ -26,7 +26,7 @@ static const struct check {
 	{"plan", "the policy can be applied", NEEDS_BOTH | NEEDS_DATABASE, check_plan},
 	{"qos-overrides", "no QOS overrides the policy", NEEDS_BOTH, check_overriding_qos},
 	{"partition-qos", "partitions name steward's QOS", NEEDS_BOTH, check_partition_qos},
-	{"several-accounts", "no user can exceed their cap", NEEDS_BOTH, check_overreach},
+	{"several-accounts", "no user can exceed their cap", NEEDS_BOTH, check_reach},
 	{"partition-access", "users have an account for each partition", NEEDS_BOTH,
          check_partition_access},
 	{"uids", "every association has a uid", NEEDS_CONTROLLER, check_uids},

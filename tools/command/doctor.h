@@ -34,6 +34,6 @@ check_function check_policy, check_controller, check_database, check_enforcement
 	check_queue_sizes;
 
 /* doctor_users.c */
-check_function check_overreach, check_partition_access, check_uids, check_fallback;
+check_function check_reach, check_partition_access, check_uids, check_fallback;
 
 #endif

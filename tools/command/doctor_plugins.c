@@ -94,18 +94,10 @@ static bool is_steward(struct span item)
 	return span_equals(item, "steward") || span_equals(item, "job_submit/steward");
 }
 
-static bool lists_steward(const char *plugins)
-{
-	for (struct span item; text_next_item(&plugins, &item);)
-		if (is_steward(item))
-			return true;
-	return false;
-}
-
 static void check_submit_plugin(const struct local_config *config, uint32_t installed,
                                 struct findings *found)
 {
-	const bool listed = lists_steward(config->job_submit_plugins);
+	const bool listed = site_lists_steward(config->job_submit_plugins);
 	const char *consequence =
 		listed ? "slurmctld will not start" : "slurmctld would not start with it";
 	struct names *list = listed ? &found->problems : &found->warnings;
@@ -186,7 +178,7 @@ void check_plugin_order(struct patient *patient, struct findings *found)
 
 	const char *final = plugins ? strrchr(plugins, ',') : NULL;
 
-	if (!lists_steward(plugins))
+	if (!site_lists_steward(plugins))
 		names_add_line(&found->problems,
 		               "slurmctld does not load steward. In slurm.conf set "
 		               "JobSubmitPlugins=%ssteward, and restart slurmctld.",

@@ -7,7 +7,7 @@
 
 #include "common/hook/choice.h"
 #include "common/hook/snapshot_build.h"
-#include "common/plan/advice.h"
+#include "common/plan/reach_advice.h"
 
 struct user {
 	const struct site_assoc *rows;
@@ -41,10 +41,17 @@ static char *users_with(const struct site *site, user_test *test, const void *co
 	return text;
 }
 
-void check_overreach(struct patient *patient, struct findings *found)
+/* Under CapScope=association, a cap for each association is what the policy asks for. */
+void check_reach(struct patient *patient, struct findings *found)
 {
-	advise_overreach(patient->view, patient->cluster, patient->cluster, MOST_NAMED,
-	                 &found->warnings);
+	const struct view *view = patient->view;
+	const struct site *site = patient->cluster;
+	struct totals *totals = totals_create(view, site, site, totals_hook_acts(view, site));
+	const bool is_promised =
+		view->settings.cap_scope == CAP_SCOPE_USER && view->settings.mode == MODE_ENFORCE;
+
+	advise_reach(totals, MOST_NAMED, is_promised ? &found->problems : &found->warnings);
+	totals_destroy(totals);
 }
 
 struct destination {

@@ -84,6 +84,17 @@ static void print_headline(const struct change_group *group, const struct tres_t
 		            after.text, count.text);
 }
 
+static void print_target(const struct change *change, const struct tres_table *tres)
+{
+	const struct label holder = holder_label(change->holder);
+
+	if (change->kind == CHANGE_ADD && !change_has_record(change))
+		output_line(stdout, "      %s, %s", holder.text,
+		            cap_qos_label(change->holder.qos, tres).text);
+	else
+		output_line(stdout, "      %s", holder.text);
+}
+
 static void print_groups(const struct plan_report *report, const char *heading,
                          const struct change_groups *groups, size_t most_listed)
 {
@@ -103,7 +114,7 @@ static void print_groups(const struct plan_report *report, const char *heading,
 		last_cause = cause;
 		print_headline(group, &report->plan->after->tres);
 		for (size_t j = 0; group->count <= most_listed && j < group->count; j++)
-			output_line(stdout, "      %s", holder_label(group->items[j]->holder).text);
+			print_target(group->items[j], &report->plan->after->tres);
 	}
 	putchar('\n');
 }

@@ -66,7 +66,8 @@ static struct change_groups group_changes(const struct changes *changes)
 
 static bool lowers_cap(const struct change *change)
 {
-	return change->kind == CHANGE_SET && change->after.field == FIELD_GRP_TRES &&
+	return change->kind == CHANGE_SET && change->holder.assoc &&
+	       change->after.field == FIELD_GRP_TRES &&
 	       change->after.number < change->before.number;
 }
 
@@ -153,8 +154,9 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
 	advise_queue_sizes(report->view, cluster, warnings);
 	advise_overriding_qos(report->view, cluster, plan->after, warnings);
-	advise_overreach(report->view, cluster, plan->after, all ? SIZE_MAX : MOST_USERS_NAMED,
-	                 warnings);
+	if (cluster->config.enforces_limits)
+		plan_advise_reach(plan, report->view, cluster, all ? SIZE_MAX : MOST_USERS_NAMED,
+		                  warnings);
 	advise_partition_qos(report->view, cluster, plan->after, &report->conf_lines);
 }
 
@@ -177,7 +179,8 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 	report->adopted = group_changes(&plan->adopted);
 	for (size_t i = 0; i < plan->changes.count; i++)
 		report->adds_qos |= plan->changes.items[i].kind == CHANGE_ADD &&
-		                    plan->changes.items[i].holder.qos;
+		                    plan->changes.items[i].holder.qos &&
+		                    change_has_record(&plan->changes.items[i]);
 	gather_warnings(report, context->cluster, request->all);
 	find_stranded(report, context->cluster);
 	return true;

@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/plan/new_assoc.h"
+#include "tools/engine/enroll_cap_qos.h"
 #include "tools/engine/enroll_pace.h"
 #include "tools/engine/new_rows.h"
 
@@ -248,6 +249,8 @@ static bool write_locked(struct batch *batch, struct error *err)
 		return false;
 	error_set(&batch->complaint, "it reported success, but has no such association");
 	plan(batch);
+	if (batch->row_count)
+		enroll_provide_cap_qos(writer, batch->site, batch->rows, batch->row_count);
 	if (!store_commit(writer->owned, err)) {
 		if (!can_go_on(writer, false))
 			return false;

@@ -13,13 +13,13 @@ libtools_a_SOURCES += \
 	tools/engine/reconcile.c tools/engine/reconcile.h tools/engine/reconcile_audit.c \
 	tools/engine/reconcile_batch.c tools/engine/reconcile_batch.h \
 	tools/engine/reconcile_confirm.c tools/engine/reconcile_spread.c
+libtools_a_SOURCES += \
+	tools/engine/cap_qos_jobs.c tools/engine/cap_qos_jobs.h \
+	tools/engine/cap_qos_tidy.c tools/engine/cap_qos_tidy.h \
+	tools/engine/enroll_cap_qos.c tools/engine/enroll_cap_qos.h
 libtools_a_SOURCES += tools/engine/agent_socket.c tools/engine/agent_socket.h
 libtools_a_SOURCES += tools/engine/find_port.c tools/engine/find_port.h
 libtools_a_SOURCES += tools/engine/plugstack.c tools/engine/plugstack.h
-libtools_a_SOURCES += \
-	tools/engine/split.c tools/engine/split.h tools/engine/split_parts.h \
-	tools/engine/split_patron.c tools/engine/split_queue.c tools/engine/split_values.c \
-	tools/engine/split_write.c tools/engine/split_write.h
-
+libtools_a_SOURCES += tools/engine/split_migration.c tools/engine/split_migration.h
 unit_tests += tests/unit/precedence_test
 tests_unit_precedence_test_LDADD = libtools.a $(LDADD)

@@ -71,11 +71,27 @@ static bool can_run_moved(const struct site *cluster, const struct site *live,
 	if (!reservation_admits(cluster, job, move->to))
 		return error_set(why_not, "%s cannot use reservation %s", move->to,
 		                 job->reservation);
-	if (cluster->config.enforces_qos && job->qos && !text_list_has(new->qos, job->qos))
-		return error_set(why_not, "%s cannot use QOS %s", move->to, job->qos);
+
+	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+	const char *asked = qos && qos->original ? qos->original : job->qos;
+
+	if (cluster->config.enforces_qos && asked && !text_list_has(new->qos, asked))
+		return error_set(why_not, "%s cannot use QOS %s", move->to, asked);
 	if (old && fits_cap(old, job) && !fits_cap(new, job))
 		return error_set(why_not, "it is larger than the cap in %s", move->to);
 	return true;
+}
+
+/* Named in the update, since the hook cannot read it from the job. */
+static const char *qos_after_move(const struct site *live, const struct move *move,
+                                  const struct job *job)
+{
+	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+	const struct site_assoc *row = row_for(live, move->user, move->to, job);
+
+	return qos && qos->original && row && !text_list_has(row->cap_qos, qos->name)
+	               ? qos->original
+	               : job->qos;
 }
 
 static void move_job(const struct writer *writer, const struct site *live, struct move *move,
@@ -85,7 +101,10 @@ static void move_job(const struct writer *writer, const struct site *live, struc
 	char what[32];
 
 	if (!can_run_moved(writer->cluster, live, move, job, &why_not) ||
-	    !job_set_account(job, move->to, &why_not)) {
+	    !job_update(job,
+	                &(struct job_change){.account = move->to,
+	                                     .qos = qos_after_move(live, move, job)},
+	                &why_not)) {
 		names_add_line(&move->notes, "job %u stays under %s: %s", job->id, move->from,
 		               why_not.text);
 		move->jobs_left += job->task_count;

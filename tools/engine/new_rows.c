@@ -83,7 +83,7 @@ void audit_lines_add_row(struct audit_lines *lines, enum audit_kind kind, const 
 {
 	static const enum field plain[] = {
 		FIELD_MAX_JOBS,  FIELD_MAX_SUBMIT_JOBS, FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
-		FIELD_FAIRSHARE, FIELD_DEFAULT_QOS,     FIELD_QOS,
+		FIELD_FAIRSHARE, FIELD_DEFAULT_QOS,     FIELD_QOS,      FIELD_CAP_QOS,
 	};
 	struct names values = {0};
 

@@ -11,6 +11,7 @@
 
 enum {
 	MOST_ROUNDS = 6,
+	MOST_USERS_NAMED = 5,
 	/* slurmctld scans every job for each row whose GrpTRES changes, so rows follow its pace. */
 	FEWEST_ROWS = 10,
 	SLOW_BATCH_MS = 500,
@@ -43,13 +44,19 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 			.database = database,
 			.cluster = writer->cluster,
 			.owned = writer->owned,
-			.options = {options->adopt},
+			.options.adopt = options->adopt,
 		});
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
 		          database->cluster, database->cluster);
 	site_destroy(database);
 	return plan;
+}
+
+void reconcile_result_clear(struct reconcile_result *result)
+{
+	names_clear(&result->problems);
+	names_clear(&result->reach);
 }
 
 struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
@@ -109,10 +116,24 @@ static struct steps steps_of(const struct plan *plan, bool structural)
 	return steps;
 }
 
+/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats. */
+static int rank_of(const struct step *step)
+{
+	if (!step_is_for_user(step))
+		return 1;
+	for (const struct change *change = step->changes; change < step->changes + step->count;
+	     change++)
+		if ((change->after.field == FIELD_GRP_JOBS ||
+		     change->after.field == FIELD_GRP_SUBMIT_JOBS) &&
+		    value_is_set(&change->after))
+			return 0;
+	return 2;
+}
+
 static int by_kind_and_values(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
-	int order = step_is_for_user(a) - step_is_for_user(b);
+	int order = rank_of(a) - rank_of(b);
 
 	order = order ? order : step_compare_values(a, b);
 	return order ? order : (a->changes > b->changes) - (a->changes < b->changes);
@@ -148,8 +169,7 @@ static size_t paired_length(const struct run *run, const struct steps *steps, si
 	const size_t wanted = last_ms < SLOW_BATCH_MS ? 2 * last_length : last_length;
 	const size_t length = MIN(MIN(wanted, MOST_PAIRED_ROWS), steps->count - at);
 
-	return length > CALL_ROWS && steps_can_pair(run->writer, &steps->items[at], length) ? length
-	                                                                                    : 0;
+	return length > CALL_ROWS && steps_can_pair(&steps->items[at], length) ? length : 0;
 }
 
 /* Leaves slurmctld as much time for others as it took for us, and lets other writers in. The time
@@ -205,8 +225,16 @@ bool run_write_changes(struct run *run, const struct plan *plan, bool structural
 	return written;
 }
 
-static void take_problems(struct reconcile_result *result, const struct plan *plan)
+static void take_problems(const struct run *run, const struct plan *plan)
 {
+	const struct writer *writer = run->writer;
+	struct reconcile_result *result = run->result;
+
+	names_clear(&result->reach);
+	if (writer->view->settings.cap_scope == CAP_SCOPE_USER &&
+	    writer->cluster->config.enforces_limits && !plan->errors.count)
+		plan_advise_reach(plan, writer->view, writer->cluster, MOST_USERS_NAMED,
+		                  &result->reach);
 	names_clear(&result->problems);
 	names_add_all(&result->problems, &plan->problems, NULL);
 	result->refused = plan->errors.count > 0;
@@ -247,7 +275,7 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 
 	if (!plan)
 		return ROUND_FAILED;
-	take_problems(run->result, plan);
+	take_problems(run, plan);
 
 	const enum round outcome = plan->errors.count ? ROUND_LAST : write_plan(run, plan, err);
 
@@ -294,7 +322,7 @@ static bool shadow(struct run *run, struct error *err)
 
 	if (!plan)
 		return false;
-	take_problems(run->result, plan);
+	take_problems(run, plan);
 	run->result->changed = run->result->refused ? 0 : plan->changes.count;
 
 	const bool logged = run->result->refused || changes_audit_shadow(run->writer, plan, err);

@@ -16,8 +16,11 @@ struct reconcile_result {
 	bool stopped;          /* on_progress said so */
 	bool refused;          /* the plan has errors, which are among the problems */
 	bool unconfirmed;      /* slurmctld lacks inherited values, as the last problem says */
-	struct names problems; /* for status, each with its cure. The caller clears them. */
+	struct names problems; /* for status, each with its cure. */
+	struct names reach;    /* likewise: who can exceed their cap, under CapScope=user */
 };
+
+void reconcile_result_clear(struct reconcile_result *result);
 
 /* Plans, writes in batches, reads back, and waits until slurmctld has the values. Under
  * Mode=shadow it only plans, and under Mode=off it does nothing. */

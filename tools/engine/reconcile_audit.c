@@ -40,6 +40,9 @@ static struct audit_record record_of(struct arena *arena, const struct writer *w
 	if (change->kind != CHANGE_ADD) {
 		record.before = arena_strdup(arena, value_label(&change->before).text);
 		record.after = arena_strdup(arena, value_label(&change->after).text);
+	} else if (!change_has_record(change)) {
+		record.after = arena_strdup(
+			arena, cap_qos_label(change->holder.qos, &plan->after->tres).text);
 	}
 	return record;
 }

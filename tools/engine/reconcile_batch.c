@@ -8,8 +8,6 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/plan/ownership.h"
-#include "common/split/record.h"
-#include "tools/engine/split_write.h"
 
 struct batch {
 	struct writer *writer;
@@ -40,15 +38,13 @@ bool step_is_for_user(const struct step *step)
 	return step->changes->holder.assoc && step->changes->holder.assoc->user;
 }
 
-/* A change of QOS can take commits for each row, too many for a long batch. And the record of
- * divided caps has one writer. */
-bool steps_can_pair(const struct writer *writer, const struct step *steps, size_t count)
+/* A change of QOS can take commits for each row, too many for a long batch. */
+bool steps_can_pair(const struct step *steps, size_t count)
 {
 	for (size_t i = 0; i < steps->count; i++)
 		if (field_is_text(steps->changes[i].after.field))
 			return false;
-	return step_is_for_user(steps) && step_compare_values(steps, &steps[count - 1]) == 0 &&
-	       !split_record_exists(writer->config->state_folder);
+	return step_is_for_user(steps) && step_compare_values(steps, &steps[count - 1]) == 0;
 }
 
 struct holder holder_find(const struct site *site, struct holder holder)
@@ -94,14 +90,15 @@ static bool change_holds(const struct change *change, const struct site *fresh,
 
 	return value_same(&now, &change->before) &&
 	       (!value_is_set(&now) || adopt || change->kind == CHANGE_REPEAT ||
-	        ownership_covers(owned, holder, &now));
+	        !change_has_record(change) || ownership_covers(owned, holder, &now));
 }
 
 static void record_intent(struct store *owned, const struct change *change)
 {
 	char mark[32];
 
-	if (change->kind == CHANGE_SET || (change->kind == CHANGE_ADD && change->holder.assoc))
+	if (change_has_record(change) &&
+	    (change->kind == CHANGE_SET || (change->kind == CHANGE_ADD && change->holder.assoc)))
 		ownership_intend(owned, change->holder, &change->before, &change->after,
 		                 change->original);
 	if (change_spreads(change)) {
@@ -129,7 +126,7 @@ static void take_step(struct batch *batch, const struct step *step, const struct
 static bool add_row(struct writer *writer, const struct change *change, struct error *err)
 {
 	if (change->holder.qos)
-		return database_add_qos(writer->db, change->holder.qos->name, err);
+		return database_add_qos(writer->db, change->holder.qos, err);
 
 	struct site_assoc row = site_assoc_blank();
 	const struct rules *rules =
@@ -167,7 +164,8 @@ static bool write_steps(struct writer *writer, const struct step *steps, size_t 
 		written = database_modify_in_pair(writer->db, rows, count, CALL_ROWS, settings,
 		                                  steps->count, err);
 	else
-		written = split_modify_assocs(writer, rows, count, settings, steps->count, err);
+		written = database_modify_assocs(writer->db, rows, count, settings, steps->count,
+		                                 err);
 	free(rows);
 	free(settings);
 	return written;
@@ -181,15 +179,10 @@ static bool share_call(const struct step *a, const struct step *b)
 
 static void write_all(struct batch *batch)
 {
-	/* Asked again under the lock, since a cap may have been divided meanwhile. */
-	const bool pairs = batch->count > CALL_ROWS &&
-	                   steps_can_pair(batch->writer, batch->steps, batch->count);
-	const size_t most = pairs ? batch->count : CALL_ROWS;
-
 	for (size_t first = 0, end; first < batch->count; first = end) {
 		struct error refusal;
 
-		for (end = first + 1; end < batch->count && end - first < most; end++)
+		for (end = first + 1; end < batch->count; end++)
 			if (!share_call(&batch->steps[first], &batch->steps[end]))
 				break;
 		if (!write_steps(batch->writer, &batch->steps[first], end - first, &refusal) &&
@@ -223,27 +216,10 @@ static void settle(struct batch *batch, const struct change *change, const struc
 		          change_cause(change).text);
 }
 
-/* A new value for such a row went to the record of divided caps, and into no call. */
-static bool is_divided(const struct split_entries *splits, const struct step *step)
-{
-	if (!step_is_for_user(step))
-		return false;
-
-	const struct site_assoc *row = step->changes->holder.assoc;
-	size_t count;
-	const struct split_entry *entries = split_entries_of(splits, row->user, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (entries[i].assoc_id == row->id)
-			return true;
-	return false;
-}
-
 /* slurmctld applies a commit as a whole, and compares each of its rows with each user that it is
  * asked about. So one user's row stands for all that shared its call. */
 static void settle_all(struct batch *batch, const struct site *written)
 {
-	struct split_entries splits = split_record_read(batch->writer->config->state_folder);
 	const struct step *witness = NULL;
 
 	for (const struct step *step = batch->steps; step < batch->steps + batch->count; step++) {
@@ -258,11 +234,8 @@ static void settle_all(struct batch *batch, const struct site *written)
 		for (size_t i = first; i < batch->made.count; i++)
 			*ARRAY_ADD(batch->witnesses.items, batch->witnesses.count) =
 				batch->made.items[i];
-		witness = batch->made.count - first == step->count && !is_divided(&splits, step)
-		                  ? step
-		                  : NULL;
+		witness = batch->made.count - first == step->count ? step : NULL;
 	}
-	split_entries_clear(&splits);
 }
 
 static bool read_back(struct batch *batch, struct error *err)
@@ -277,7 +250,7 @@ static bool read_back(struct batch *batch, struct error *err)
 	return store_commit(batch->writer->owned, err);
 }
 
-static bool write_locked(struct batch *batch, struct error *err)
+static bool write_and_confirm(struct batch *batch, struct error *err)
 {
 	if (!store_commit(batch->writer->owned, err))
 		return false;
@@ -295,13 +268,9 @@ static bool write_locked(struct batch *batch, struct error *err)
 	return confirmed;
 }
 
-bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
-                 size_t count, bool adopt, struct batch_tally *tally, struct error *err)
+bool batch_write_locked(struct writer *writer, const struct plan *plan, const struct step *steps,
+                        size_t count, bool adopt, struct batch_tally *tally, struct error *err)
 {
-	tally->waited_ms = 0;
-	if (!writer_lock(writer, err))
-		return false;
-
 	struct batch batch = {.writer = writer, .plan = plan, .tally = tally};
 	struct site *fresh = read_rows(writer->db, steps, count, err);
 
@@ -309,12 +278,23 @@ bool batch_write(struct writer *writer, const struct plan *plan, const struct st
 	for (size_t i = 0; fresh && i < count; i++)
 		take_step(&batch, &steps[i], fresh, adopt);
 
-	const bool done = fresh && (!batch.count || write_locked(&batch, err));
+	const bool done = fresh && (!batch.count || write_and_confirm(&batch, err));
 
-	writer_unlock(writer);
 	site_destroy(fresh);
 	free(batch.made.items);
 	free(batch.witnesses.items);
 	free(batch.steps);
+	return done;
+}
+
+bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
+                 size_t count, bool adopt, struct batch_tally *tally, struct error *err)
+{
+	tally->waited_ms = 0;
+
+	const bool done = writer_lock(writer, err) &&
+	                  batch_write_locked(writer, plan, steps, count, adopt, tally, err);
+
+	writer_unlock(writer);
 	return done;
 }

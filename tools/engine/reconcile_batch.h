@@ -18,7 +18,7 @@ int step_compare_values(const struct step *a, const struct step *b);
 bool step_is_for_user(const struct step *step);
 
 /* Whether these sorted steps may go over a pair of connections. */
-bool steps_can_pair(const struct writer *writer, const struct step *steps, size_t count);
+bool steps_can_pair(const struct step *steps, size_t count);
 
 /* What batches add to. */
 struct batch_tally {
@@ -44,11 +44,16 @@ bool run_write_changes(struct run *run, const struct plan *plan, bool structural
                        struct error *err);
 /* Waits until slurmctld has inherited values on every row, and helps where they got lost. */
 bool run_spread(struct run *run, struct error *err);
+/* The same, though steward has changed nothing. */
+bool run_compare(struct run *run, struct error *err);
 
 /* The steps are all for users, or none is. Takes the lock for as long as it works. A change that
  * slurmdbd refuses is only counted; false means that a daemon or the state folder failed. */
 bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
                  size_t count, bool adopt, struct batch_tally *tally, struct error *err);
+
+bool batch_write_locked(struct writer *writer, const struct plan *plan, const struct step *steps,
+                        size_t count, bool adopt, struct batch_tally *tally, struct error *err);
 
 /* The same row in another site. Both members are NULL if it is not there. */
 struct holder holder_find(const struct site *site, struct holder holder);

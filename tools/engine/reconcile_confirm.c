@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/site/qos_list.h"
 #include "tools/engine/reconcile_batch.h"
 
 enum { PATIENCE_S = 30 };
@@ -34,7 +35,10 @@ static bool has_arrived(const struct site *site, const struct change *change)
 
 	const struct setting found = value_read(holder, change->after.field, change->after.tres_id);
 
-	return depends_on_parent(&change->after) || value_same(&found, &change->after);
+	if (found.field == FIELD_CAP_QOS)
+		return qos_list_covers(found.text, change->after.text);
+	return found.field == FIELD_QOS_SETTINGS /* known from slurmdbd only */ ||
+	       depends_on_parent(&change->after) || value_same(&found, &change->after);
 }
 
 static const struct change *first_missing(const struct site *site, const struct changes *changes)

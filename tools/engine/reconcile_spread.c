@@ -96,29 +96,35 @@ static bool spread_values(struct spread *spread, struct error *err)
 	return false;
 }
 
-bool run_spread(struct run *run, struct error *err)
+bool run_compare(struct run *run, struct error *err)
 {
 	struct spread spread = {.run = run};
+	const bool done = spread_values(&spread, err);
+
+	map_clear(&spread.history.repeated, NULL);
+	if (!done || run->result->stopped)
+		return done;
+	run->result->unconfirmed = spread.stale.count > 0;
+	run->writer->stale_digest = spread.stale.count ? spread.stale.digest : 0;
+	if (spread.stale.count)
+		names_add_line(&run->result->problems,
+		               "slurmctld has not taken %zu inherited values from slurmdbd, such "
+		               "as %s. Run: scontrol reconfigure",
+		               spread.stale.count, spread.stale.example.text);
+	return true;
+}
+
+bool run_spread(struct run *run, struct error *err)
+{
 	char *mark = NULL;
 
 	if (!store_get(run->writer->owned, OWNERSHIP_SPREADING))
 		return true;
 
-	bool done = read_mark(run->writer, &mark, err) && (!mark || spread_values(&spread, err));
+	bool done = read_mark(run->writer, &mark, err) && (!mark || run_compare(run, err));
 
-	if (done && mark && !run->result->stopped) {
-		run->result->unconfirmed = spread.stale.count > 0;
-		run->writer->stale_digest = spread.stale.count ? spread.stale.digest : 0;
-		if (spread.stale.count)
-			names_add_line(
-				&run->result->problems,
-				"slurmctld has not taken %zu inherited values from slurmdbd, such "
-				"as %s. Run: scontrol reconfigure",
-				spread.stale.count, spread.stale.example.text);
-		else
-			done = clear_mark(run->writer, mark, err);
-	}
-	map_clear(&spread.history.repeated, NULL);
+	if (done && mark && !run->result->stopped && !run->result->unconfirmed)
+		done = clear_mark(run->writer, mark, err);
 	free(mark);
 	return done;
 }

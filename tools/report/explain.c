@@ -89,19 +89,22 @@ static bool describe(const struct explain_request *request, const struct identit
 	struct subject subject = {.request = request, .name = identity->name, .uid = identity->uid};
 
 	subject.site = load_site(request, identity, err);
-	if (!subject.site)
+	if (!subject.site || !jobs_load(subject.site, subject.uid, &subject.jobs, err)) {
+		site_destroy(subject.site);
 		return false;
+	}
 
 	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
 
 	subject.snap = snap;
 	begin_report(&subject);
+	if (job)
+		explain_job(&subject, job);
 
-	const bool explained =
-		job ? explain_job(&subject, job, err) : explain_accounts(&subject, err);
+	const bool explained = job || explain_accounts(&subject, err);
 
+	explain_totals(&subject);
 	explain_limits(&subject);
-	explain_split(&subject);
 	if (!job)
 		note_first_job(&subject, identity);
 	if (explained && request->query->format && strcmp(request->query->format, "json") == 0)
@@ -110,6 +113,7 @@ static bool describe(const struct explain_request *request, const struct identit
 		explain_print(subject.report, out);
 	json_object_put(subject.report);
 	free(snap);
+	jobs_clear(&subject.jobs);
 	site_destroy(subject.site);
 	return explained;
 }

@@ -3,6 +3,7 @@
 
 #include "common/hook/wording.h"
 #include "common/plan/limits.h"
+#include "common/plan/own_qos.h"
 #include "tools/report/explain_parts.h"
 
 enum { MAX_JOBS_NAMED = 10 };
@@ -12,8 +13,7 @@ struct inquiry {
 	const struct job *job;
 	const struct site_assoc *assoc;
 	const struct site_qos
-		*qos[2];    /* the partition's and the job's, in Slurm's order; or NULL */
-	struct jobs others; /* all of the user's */
+		*qos[2]; /* the partition's and the job's, in Slurm's order; or NULL */
 	struct json_object *causes;
 	bool is_held_back;
 };
@@ -62,8 +62,8 @@ static uint64_t add_up(const struct inquiry *inquiry, const struct barrier *barr
 	uint64_t in_use = 0;
 	size_t named = 0;
 
-	for (size_t i = 0; i < inquiry->others.count; i++) {
-		const struct job *other = &inquiry->others.items[i];
+	for (size_t i = 0; i < inquiry->subject->jobs.count; i++) {
+		const struct job *other = &inquiry->subject->jobs.items[i];
 
 		if (!counts_against(inquiry, barrier, other))
 			continue;
@@ -119,11 +119,15 @@ static struct error source_of(const struct limit *wanted, uint64_t in_force)
 }
 
 static void test_qos_barrier(struct inquiry *inquiry, const struct tres_kind *kind, uint64_t limit,
-                             const struct site_qos *qos, const char *key)
+                             const struct site_qos *qos, const char *key,
+                             const struct limit *wanted)
 {
 	struct error source;
 
 	error_set(&source, "%s of QOS %s", key, qos->name);
+	if (qos->is_cap && wanted->origin && wanted->amount == limit)
+		error_set(&source, "%s; over all accounts, in QOS %s",
+		          source_of(wanted, limit).text, qos->name);
 	test_barrier(inquiry, &(struct barrier){kind, limit, qos, source.text});
 }
 
@@ -149,7 +153,7 @@ static void test_tres(struct inquiry *inquiry, const struct tres_kind *kind, str
 			qos ? tres_set_get(qos->max_tres_per_user, kind->id) : AMOUNT_UNSET;
 
 		if (per_user != AMOUNT_UNSET && !per_user_is_set && !qos->relative)
-			test_qos_barrier(inquiry, kind, per_user, qos, "MaxTRESPerUser");
+			test_qos_barrier(inquiry, kind, per_user, qos, "MaxTRESPerUser", &wanted);
 		per_user_is_set |= per_user != AMOUNT_UNSET;
 		if (qos && cap != AMOUNT_UNSET &&
 		    tres_set_get(qos->grp_tres, kind->id) != AMOUNT_UNSET) {
@@ -177,10 +181,14 @@ static void test_job_count(struct inquiry *inquiry, const struct limit *wanted)
 		const bool per_user = qos->max_jobs_per_user != COUNT_UNSET;
 		const char *key = per_user ? "MaxJobsPerUser" : "MaxJobsPerAccount";
 
-		if (cap != COUNT_UNSET)
+		if (cap != COUNT_UNSET && !qos->is_cap &&
+		    !own_qos_is(inquiry->subject->site->cluster, qos->name))
 			say_override(inquiry, qos, key, "running jobs");
 		if (per_user)
-			test_qos_barrier(inquiry, NULL, qos->max_jobs_per_user, qos, key);
+			test_qos_barrier(inquiry, NULL, qos->max_jobs_per_user, qos, key, wanted);
+		/* steward repeats a lower MaxJobs as GrpJobs, which its QOS does not replace. */
+		if (inquiry->assoc->grp_jobs == cap)
+			break;
 		return;
 	}
 	test_barrier(inquiry, &(struct barrier){NULL, cap, NULL, source_of(wanted, cap).text});
@@ -232,7 +240,7 @@ static const struct site_assoc *assoc_of(const struct subject *subject, const st
 	return NULL;
 }
 
-bool explain_job(const struct subject *subject, const struct job *job, struct error *err)
+void explain_job(const struct subject *subject, const struct job *job)
 {
 	static const char *const phases[] = {"pending", "running", "ended"};
 	struct json_object *entry = json_put_object(subject->report, "job");
@@ -247,14 +255,9 @@ bool explain_job(const struct subject *subject, const struct job *job, struct er
 	json_put_text(entry, "qos", job->qos);
 	inquiry.causes = json_put_array(entry, "causes");
 	if (job->phase != JOB_PHASE_PENDING)
-		return true;
-	if (!jobs_load(subject->site, job->uid, &inquiry.others, err))
-		return false;
+		return;
 	if (inquiry.assoc && subject->site->config.enforces_limits)
 		test_limits(&inquiry);
-	inquiry.is_held_back |= explain_split_wait(subject, job, inquiry.causes);
 	if (!inquiry.is_held_back || job->held)
 		json_put_text(inquiry.causes, NULL, reading_of(job));
-	jobs_clear(&inquiry.others);
-	return true;
 }

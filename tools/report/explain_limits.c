@@ -12,6 +12,14 @@ struct shown_limit {
 	struct limit wanted;
 };
 
+char *explain_line(const struct origin *origin)
+{
+	return origin->until
+	               ? must_format("%s, %s:%u, until %s", origin->subject, origin->file,
+	                             origin->line, day_text(origin->until).text)
+	               : must_format("%s, %s:%u", origin->subject, origin->file, origin->line);
+}
+
 static char *source_of(const struct subject *subject, const struct shown_limit *limit)
 {
 	const struct origin *origin = limit->wanted.origin;
@@ -21,11 +29,7 @@ static char *source_of(const struct subject *subject, const struct shown_limit *
 	if (!origin)
 		return must_format("set outside the policy");
 
-	char *line =
-		origin->until
-			? must_format("%s, %s:%u, until %s", origin->subject, origin->file,
-	                              origin->line, day_text(origin->until).text)
-			: must_format("%s, %s:%u", origin->subject, origin->file, origin->line);
+	char *line = explain_line(origin);
 
 	if (limit->in_force == limit->wanted.amount)
 		return line;
@@ -113,21 +117,12 @@ static void note_threads(const struct subject *subject)
 	}
 }
 
-static void note_loopholes(const struct subject *subject)
+static void note_overriding_qos(const struct subject *subject)
 {
 	const struct view *view = subject->request->view;
 	const struct site *site = subject->site;
-	struct overreach reach;
 	struct names advice = {0};
 
-	if (overreach_find(view, site, site, subject->name, &reach))
-		explain_note(subject,
-		             "Each of the %zu associations has its own cap, so %s can reach %s=%s, "
-		             "past the cap of %s. %s",
-		             reach.assoc_count, subject->name,
-		             tres_by_id(&site->tres, reach.tres_id)->name,
-		             tres_amount_text(reach.tres_id, reach.reach).text,
-		             tres_amount_text(reach.tres_id, reach.cap).text, overreach_cure(view));
 	advise_overriding_qos(view, site, site, &advice);
 	for (size_t i = 0; i < advice.count; i++)
 		explain_note(subject, "%s", advice.items[i]);
@@ -147,7 +142,7 @@ void explain_limits(const struct subject *subject)
 			          json_put_object(list, NULL));
 	if (json_object_array_length(list)) {
 		note_threads(subject);
-		note_loopholes(subject);
+		note_overriding_qos(subject);
 	}
 	limits_destroy(limits);
 }

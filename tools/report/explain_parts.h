@@ -15,6 +15,7 @@ struct subject {
 	uid_t uid;
 	struct site *site; /* from slurmctld: at least this uid's rows, with their use */
 	const struct snapshot *snap;
+	struct jobs jobs; /* all of theirs */
 	struct json_object *report;
 };
 
@@ -24,14 +25,13 @@ bool explain_accounts(const struct subject *subject, struct error *err);
 /* "associations": limits, use and the line behind each. */
 void explain_limits(const struct subject *subject);
 
+/* "totals" and "cap_qos": the same over all associations, and what counts them as one. */
+void explain_totals(const struct subject *subject);
 /* "job": why it waits. */
-bool explain_job(const struct subject *subject, const struct job *job, struct error *err);
+void explain_job(const struct subject *subject, const struct job *job);
 
-/* "split": the shares of a cap that is divided. */
-void explain_split(const struct subject *subject);
-/* Adds to causes, and is true, if the job waits for its association's turn. */
-bool explain_split_wait(const struct subject *subject, const struct job *job,
-                        struct json_object *causes);
+/* "account physics, FILE:LINE, until DAY", for the caller to free. */
+char *explain_line(const struct origin *origin);
 
 /* A sentence under "notes". */
 void explain_note(const struct subject *subject, const char *format, ...) PRINTF_LIKE(2);

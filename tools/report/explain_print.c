@@ -53,20 +53,26 @@ static void print_partition(struct json_object *partition, FILE *out)
 		output_line(out, "  sbatch would say: %s", message);
 }
 
+static void print_limits(struct json_object *holder, const char *key, FILE *out)
+{
+	struct json_object *limit;
+
+	for (size_t i = 0; (limit = item_at(holder, key, i)); i++)
+		output_line(out, "  %-16s %s in use of %s (%s)", text_at(limit, "name"),
+		            text_at(limit, "in_use_text"), text_at(limit, "limit_text"),
+		            text_at(limit, "source"));
+}
+
 static void print_assoc(struct json_object *assoc, FILE *out)
 {
 	const char *partition = text_at(assoc, "partition");
-	struct json_object *limit;
 
 	fputc('\n', out);
 	output_line(out, "Account %s%s%s: %s of %s jobs running%s", text_at(assoc, "account"),
 	            partition ? " on partition " : "", partition ? partition : "",
 	            text_at(assoc, "running_jobs"), text_at(assoc, "submitted_jobs"),
 	            item_at(assoc, "limits", 0) ? "" : ", no limits");
-	for (size_t i = 0; (limit = item_at(assoc, "limits", i)); i++)
-		output_line(out, "  %-16s %s in use of %s (%s)", text_at(limit, "name"),
-		            text_at(limit, "in_use_text"), text_at(limit, "limit_text"),
-		            text_at(limit, "source"));
+	print_limits(assoc, "limits", out);
 }
 
 void explain_print(struct json_object *report, FILE *out)
@@ -83,6 +89,10 @@ void explain_print(struct json_object *report, FILE *out)
 		print_job(item, out);
 	for (size_t i = 0; (item = item_at(report, "partitions", i)); i++)
 		print_partition(item, out);
+	if (item_at(report, "totals", 0) && item_at(report, "associations", 1)) {
+		fputs("\nOver all accounts:\n", out);
+		print_limits(report, "totals", out);
+	}
 	for (size_t i = 0; (item = item_at(report, "associations", i)); i++)
 		print_assoc(item, out);
 	for (size_t i = 0; (item = item_at(report, "notes", i)); i++) {

@@ -24,8 +24,6 @@ static const struct count_kind count_kinds[COUNTER_COUNT + TALLY_COUNT] = {
 	[COUNTER_COUNT + TALLY_ENROLLMENTS] = {"enrollments", "enrollments at a job"},
 	[COUNTER_COUNT + TALLY_VALUES_WRITTEN] = {"values_written", "values written"},
 	[COUNTER_COUNT + TALLY_RELOADS] = {"reloads", "full reads of slurmctld's associations"},
-	[COUNTER_COUNT +
-		TALLY_SHARES_WRITTEN] = {"shares_written", "shares of divided caps written"},
 };
 
 static uint64_t count_at(const struct status *status, size_t index)

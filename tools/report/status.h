@@ -10,13 +10,7 @@
 enum agent_role { ROLE_STARTING, ROLE_ACTIVE, ROLE_STANDBY, ROLE_AWAY };
 
 /* Since the agent started. */
-enum tally {
-	TALLY_ENROLLMENTS,
-	TALLY_VALUES_WRITTEN,
-	TALLY_RELOADS,
-	TALLY_SHARES_WRITTEN,
-	TALLY_COUNT
-};
+enum tally { TALLY_ENROLLMENTS, TALLY_VALUES_WRITTEN, TALLY_RELOADS, TALLY_COUNT };
 
 struct status {
 	const char *cluster;

@@ -6,9 +6,8 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "common/split/record.h"
 #include "tools/slurm/failure.h"
-#include "tools/slurm/local.h"
+#include "tools/slurm/qos_fields.h"
 #include "tools/slurm/records.h"
 
 /* slurmctld's arrays are in the order of the site's TRES. Zero is a limit, but not a use. */
@@ -31,8 +30,8 @@ static const struct tres_set *set_from_array(struct site *site, const uint64_t *
 
 static void add_qos(struct site *site, void *const *records)
 {
-	for (; *records; records++) {
-		const slurmdb_qos_rec_t *record = *records;
+	for (void *const *item = records; *item; item++) {
+		const slurmdb_qos_rec_t *record = *item;
 		struct site_qos qos = records_qos(site, record);
 
 		qos.grp_tres = set_from_array(site, record->grp_tres_ctld, true);
@@ -40,6 +39,7 @@ static void add_qos(struct site *site, void *const *records)
 		if (qos.name)
 			*ARRAY_ADD(site->qos, site->qos_count) = qos;
 	}
+	qos_fields_relate(site, records);
 }
 
 /* A job without an account gets the one in the user's record. The rows' own flags can differ from
@@ -64,7 +64,7 @@ static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
 	if (row.user && record->uid != NO_VAL)
 		row.uid = record->uid;
 	row.is_default = is_default(&row, user_records);
-	row.qos = records_qos_names(site, record->qos_list, QOS_IN_FORCE);
+	records_qos_lists(site, record->qos_list, QOS_IN_FORCE, &row);
 	row.grp_tres = set_from_array(site, record->grp_tres_ctld, true);
 	if (with_usage && record->usage) {
 		row.running_jobs = record->usage->used_jobs;
@@ -228,7 +228,7 @@ static bool read_everyone(struct reading *reading)
 	return done;
 }
 
-static struct site *load_assocs(const struct scope *scope, struct error *err)
+struct site *controller_load_assocs(const struct scope *scope, struct error *err)
 {
 	struct reading reading = {.scope = scope,
 	                          .site = site_create(slurm_conf.cluster_name),
@@ -251,14 +251,6 @@ static struct site *load_assocs(const struct scope *scope, struct error *err)
 	}
 	site_sort(reading.site);
 	return reading.site;
-}
-
-struct site *controller_load_assocs(const struct scope *scope, struct error *err)
-{
-	const char *folder = scope->with_shares ? NULL : local_state_folder();
-	struct split_entries splits = split_record_read(folder);
-
-	return split_record_overlay(folder, &splits, load_assocs(scope, err), FROM_CONTROLLER);
 }
 
 struct site *controller_load_site(const struct scope *scope, struct error *err)

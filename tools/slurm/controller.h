@@ -16,8 +16,7 @@ struct scope {
 	/* Unless NULL, asks only whether rows in these accounts exist, at a fraction of the cost:
 	 * other rows may be left out, and is_default is the row's own flag. */
 	const struct names *accounts;
-	bool with_usage;  /* slurmctld only */
-	bool with_shares; /* else a row whose cap is divided shows its full values */
+	bool with_usage; /* slurmctld only */
 };
 
 /* What was read last, so that asking again is cheap. Zeroed, it reads everything. */

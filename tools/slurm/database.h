@@ -79,7 +79,10 @@ enum removal { REMOVAL_DONE, REMOVAL_HAS_JOBS, REMOVAL_FAILED };
 enum removal database_remove_assoc(struct database *db, const struct site_assoc *assoc,
                                    struct error *err);
 
-bool database_add_qos(struct database *db, const char *name, struct error *err);
+/* A cap QOS gets its values too, and any other only its name. */
+bool database_add_qos(struct database *db, const struct site_qos *qos, struct error *err);
+enum removal database_remove_qos(struct database *db, const struct site_qos *qos,
+                                 struct error *err);
 bool database_modify_qos(struct database *db, const char *name, const struct setting *settings,
                          size_t setting_count, struct error *err);
 

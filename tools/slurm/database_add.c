@@ -1,4 +1,4 @@
-/* Adding users, accounts and QOS. slurmdbd's add calls overwrite what exists, and can report
+/* Adding users and accounts. slurmdbd's add calls overwrite what exists, and can report
  * success after stopping halfway: so each looks first, and sends only what is missing and valid. */
 #include "tools/slurm/session.h"
 
@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/site/qos_list.h"
 
 bool database_check_name(const char *kind, const char *name, struct error *err)
 {
@@ -96,7 +97,14 @@ static bool append_record(struct session *session, compat_list list, const struc
 		                      row->grp_tres->items[i].amount))
 			return false;
 	slurm_list_append(list, record);
-	return (!row->qos || session_qos_list(session, row->qos, &record->qos_list)) &&
+
+	const struct site *names = row->cap_qos ? session_names(session) : NULL;
+	const char *sign = !row->qos || qos_list_is_relative(row->qos) ? "+" : "";
+	const char *qos =
+		names ? qos_list_with(session->names, row->qos, sign, row->cap_qos) : row->qos;
+
+	return (names || !row->cap_qos) &&
+	       (!qos || session_qos_list(session, qos, &record->qos_list)) &&
 	       (!row->default_qos ||
 	        session_qos_id(session, row->default_qos, &record->def_qos_id));
 }
@@ -340,34 +348,4 @@ bool database_add_account(struct database *db, const struct site_assoc *assoc,
 	                add_account(&session, assoc, description, organization);
 
 	return session_close(&session, ok);
-}
-
-static bool add_qos(struct session *session, const char *name)
-{
-	const struct site *stored = session_names(session);
-
-	if (!stored || site_find_qos(stored, name))
-		return stored != NULL;
-	if (!database_check_name("QOS", name, session->err))
-		return false;
-
-	compat_list records = scratch_list(&session->scratch);
-	slurmdb_qos_rec_t record;
-
-	slurmdb_init_qos_rec(&record, false, NO_VAL);
-	record.name = copy_lower(session, name);
-	record.description = copy(session, "kept by steward");
-	slurm_list_append(records, &record);
-
-	const int code = slurmdb_qos_add(session->db->connection, records);
-
-	return code == SLURM_SUCCESS ? session_commit(session)
-	                             : session_fail(session, code, "add the QOS");
-}
-
-bool database_add_qos(struct database *db, const char *name, struct error *err)
-{
-	struct session session;
-
-	return session_close(&session, session_open(&session, db, err) && add_qos(&session, name));
 }

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
-#include "common/split/record.h"
-#include "tools/slurm/local.h"
+#include "tools/slurm/qos_fields.h"
 
 const struct tres_set *session_stored_tres(struct session *session, const char *text)
 {
@@ -64,12 +63,12 @@ static bool read_qos(struct session *session)
 
 	errno = 0;
 
-	void **item =
+	void **records =
 		session_reply(session, slurmdb_qos_get(session->db->connection, &all), "list QOS");
 
-	if (!item)
+	if (!records)
 		return false;
-	for (; *item; item++) {
+	for (void **item = records; *item; item++) {
 		const slurmdb_qos_rec_t *record = *item;
 		struct site_qos qos = records_qos(site, record);
 
@@ -78,6 +77,10 @@ static bool read_qos(struct session *session)
 		if (qos.name)
 			*ARRAY_ADD(site->qos, site->qos_count) = qos;
 	}
+	qos_fields_relate(site, records);
+	for (size_t at = 0; *records && at < site->qos_count; records++)
+		if (((const slurmdb_qos_rec_t *)*records)->id == site->qos[at].id)
+			site->qos[at++].settings = qos_settings_read(session, *records);
 	return true;
 }
 
@@ -108,7 +111,7 @@ void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *recor
 	struct site *site = session->names;
 	struct site_assoc row = records_assoc(site, record);
 
-	row.qos = records_qos_names(site, record->qos_list, QOS_AS_SET);
+	records_qos_lists(site, record->qos_list, QOS_AS_SET, &row);
 	row.grp_tres = session_stored_tres(session, record->grp_tres);
 	if (row.account)
 		*ARRAY_ADD(site->assocs, site->assoc_count) = row;
@@ -176,25 +179,19 @@ static struct site *hand_over(struct session *session, struct site *site)
 
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err)
 {
-	const char *folder = scope->with_shares ? NULL : local_state_folder();
-	struct split_entries splits = split_record_read(folder);
 	struct session session;
 	const bool open = session_open(&session, db, err);
-	struct site *site = hand_over(&session, open ? session_read_assocs(&session, scope) : NULL);
 
-	return split_record_overlay(folder, &splits, site, FROM_DATABASE);
+	return hand_over(&session, open ? session_read_assocs(&session, scope) : NULL);
 }
 
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
                                struct error *err)
 {
-	struct split_entries splits = split_record_read(local_state_folder());
 	struct session session;
 	const bool open = session_open(&session, db, err);
-	struct site *site =
-		hand_over(&session, open ? session_read_ids(&session, ids, count) : NULL);
 
-	return split_record_overlay(local_state_folder(), &splits, site, FROM_DATABASE);
+	return hand_over(&session, open ? session_read_ids(&session, ids, count) : NULL);
 }
 
 bool database_count_clusters(struct database *db, size_t *count, struct error *err)

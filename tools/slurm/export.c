@@ -8,8 +8,6 @@
 
 #include "common/base/text.h"
 #include "common/site/walk.h"
-#include "common/split/record.h"
-#include "tools/slurm/local.h"
 #include "tools/slurm/session.h"
 
 struct limit_field {
@@ -101,14 +99,11 @@ static void put_tres(struct exporter *exporter, struct export_row *row, const ch
 	put_list(exporter, row, key, &items);
 }
 
-/* The limits that a split steers come from the site's row, which has their full values. */
 static void put_limits(struct exporter *exporter, struct export_row *row,
-                       slurmdb_assoc_rec_t *record)
+                       const slurmdb_assoc_rec_t *record)
 {
 	const uint32_t shares = row->assoc->shares;
 
-	record->grp_jobs = row->assoc->grp_jobs;
-	record->max_jobs = row->assoc->max_jobs;
 	if (shares != COUNT_UNSET)
 		put(exporter, row, "Fairshare",
 		    shares == SHARES_PARENT ? "parent" : id_text(shares).text);
@@ -124,9 +119,7 @@ static void put_limits(struct exporter *exporter, struct export_row *row,
 
 		memcpy(&stored, (const char *)record + tres_fields[i].offset, sizeof(stored));
 		put_tres(exporter, row, tres_fields[i].key,
-		         tres_fields[i].offset == AT(grp_tres)
-		                 ? row->assoc->grp_tres
-		                 : session_stored_tres(&exporter->session, stored));
+		         session_stored_tres(&exporter->session, stored));
 	}
 	put(exporter, row, "QOS", row->assoc->qos);
 	put(exporter, row, "DefaultQOS", row->assoc->default_qos);
@@ -239,13 +232,10 @@ static bool read_assocs(struct exporter *exporter)
 {
 	struct session *session = &exporter->session;
 	slurmdb_assoc_cond_t filter = session_filter(session);
-	struct split_entries splits = split_record_read(local_state_folder());
 	void **item = session_assoc_records(session, &filter);
 
-	if (!item) {
-		split_entries_clear(&splits);
+	if (!item)
 		return false;
-	}
 	for (exporter->site = session->names; *item; item++) {
 		const slurmdb_assoc_rec_t *record = *item;
 
@@ -253,7 +243,6 @@ static bool read_assocs(struct exporter *exporter)
 		map_add(&exporter->assocs, id_text(record->id).text)->pointer = *item;
 	}
 	site_sort(exporter->site);
-	split_record_overlay(local_state_folder(), &splits, exporter->site, FROM_DATABASE);
 	return site_find_account(exporter->site, "root") ||
 	       error_set(session->err, "slurmdbd shows no accounts on cluster %s",
 	                 exporter->site->cluster);

@@ -32,7 +32,6 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 		.id = compat_job_id(info),
 		.array_id = info->array_job_id,
 		.assoc_id = info->assoc_id,
-		.het_id = info->het_job_id,
 		.task_count = waiting > 1 ? (uint32_t)waiting : 1,
 		.uid = info->user_id,
 		.phase = phase,
@@ -47,13 +46,13 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 	                                                     : compat_job_reason(info)),
 		.submit_time = info->submit_time,
 		.eligible_time = info->eligible_time,
-		.start_time = info->start_time,
 		.requested = records_named_tres(site, info->tres_req_str),
 		.allocated = records_named_tres(site, info->tres_alloc_str),
 	};
 }
 
-bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *err)
+static bool load(struct site *site, uid_t uid, bool with_ended, struct jobs *jobs,
+                 struct error *err)
 {
 	job_info_msg_t *reply = NULL;
 
@@ -66,10 +65,20 @@ bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *er
 	if (status != SLURM_SUCCESS || !reply)
 		return failure_of_controller(err, errno, "list jobs");
 	for (uint32_t i = 0; i < reply->record_count; i++)
-		if (phase_of(&reply->job_array[i]) != JOB_PHASE_ENDED)
+		if (with_ended || phase_of(&reply->job_array[i]) != JOB_PHASE_ENDED)
 			*ARRAY_ADD(jobs->items, jobs->count) = job_of(site, &reply->job_array[i]);
 	slurm_free_job_info_msg(reply);
 	return true;
+}
+
+bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *err)
+{
+	return load(site, uid, false, jobs, err);
+}
+
+bool jobs_load_all(struct site *site, struct jobs *jobs, struct error *err)
+{
+	return load(site, UID_UNKNOWN, true, jobs, err);
 }
 
 static bool take_number(const char **text, uint32_t *number)
@@ -139,18 +148,23 @@ void jobs_clear(struct jobs *jobs)
 }
 
 /* By number, which names this one record: as text, an array's id names its running tasks too. */
-bool job_set_account(const struct job *job, const char *account, struct error *err)
+bool job_update(const struct job *job, const struct job_change *change, struct error *err)
 {
 	job_desc_msg_t request;
 
 	slurm_init_job_desc_msg(&request);
 	compat_address_job(&request, job->id);
-	request.account = must_strdup(account);
+	request.account = must_strdup(change->account);
+	request.qos = must_strdup(change->qos);
+	request.admin_comment = must_strdup(change->admin_comment);
+	request.begin_time = change->begins_now ? time(NULL) : 0;
 	errno = 0;
 
 	const bool done = slurm_update_job(&request) == SLURM_SUCCESS ||
-	                  failure_of_controller(err, errno, "change the job's account");
+	                  failure_of_controller(err, errno, "change the job");
 
 	free(request.account);
+	free(request.qos);
+	free(request.admin_comment);
 	return done;
 }

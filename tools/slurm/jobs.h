@@ -11,14 +11,13 @@ enum job_phase { JOB_PHASE_PENDING, JOB_PHASE_RUNNING, JOB_PHASE_ENDED };
 
 struct job {
 	uint32_t id, array_id, assoc_id; /* array_id is 0 outside an array */
-	uint32_t het_id;                 /* 0 unless it is a component of a heterogeneous job */
 	uint32_t task_count;             /* more than 1 for the waiting part of an array */
 	uid_t uid;
 	enum job_phase phase; /* a suspended or completing job counts as running */
 	bool held;
 	const char *name, *account, *partitions, *qos, *reservation, *admin_comment;
 	const char *reason; /* as squeue shows it */
-	time_t submit_time, eligible_time, start_time;
+	time_t submit_time, eligible_time;
 	const struct tres_set *requested, *allocated; /* of one task */
 };
 
@@ -29,11 +28,17 @@ struct jobs {
 
 /* Strings and sets are interned in site, which must have its TRES. UID_UNKNOWN: everyone's. */
 bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *err);
+/* Everyone's, with those that have just ended. */
+bool jobs_load_all(struct site *site, struct jobs *jobs, struct error *err);
 /* Also a job that has just ended. id is as users type it: 12, 12_3 or 12+1. */
 bool jobs_load_one(struct site *site, const char *id, struct jobs *jobs, struct error *err);
 void jobs_clear(struct jobs *jobs);
 
-/* For a pending job. */
-bool job_set_account(const struct job *job, const char *account, struct error *err);
+/* NULL leaves a field as it is. Only the comment of a job that has started can change. */
+struct job_change {
+	const char *account, *qos, *admin_comment;
+	bool begins_now;
+};
+bool job_update(const struct job *job, const struct job_change *change, struct error *err);
 
 #endif

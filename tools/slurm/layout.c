@@ -186,6 +186,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
 		.allocates_cores = compat_allocates_cores(conf),
 		.allocates_memory = compat_allocates_memory(conf),
+		.preempts_within_qos = conf->preempt_mode & PREEMPT_MODE_WITHIN,
 		.bills_largest = compat_bills_largest(conf),
 		.default_memory = partitions_memory_rule(conf->def_mem_per_cpu),
 		.max_memory = partitions_memory_rule(conf->max_mem_per_cpu),

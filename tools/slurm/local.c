@@ -107,11 +107,6 @@ const struct local_config *local_start(const char *path, struct error *err)
 	return &config;
 }
 
-const char *local_state_folder(void)
-{
-	return config.state_folder;
-}
-
 /* As slurmctld finds itself: by the full or the short host name, in the same letter case. A line
  * may list several hosts that share an address. */
 static bool names_this_host(const char *machines)

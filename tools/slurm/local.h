@@ -23,9 +23,6 @@ struct local_config {
  * commands do. libslurm exits with a message of its own if the file is broken. */
 const struct local_config *local_start(const char *path, struct error *err);
 
-/* NULL before local_start. */
-const char *local_state_folder(void);
-
 /* From now on, ask only the slurmctld on this host, which fails while it stands by. Call it
  * before any thread. A standby logs an error for each question. */
 void local_pin_controller(void);

@@ -4,7 +4,9 @@ libtools_a_SOURCES += \
 	tools/slurm/database.h \
 	tools/slurm/database_add.c \
 	tools/slurm/database_change.c \
+	tools/slurm/database_lists.c \
 	tools/slurm/database_pair.c \
+	tools/slurm/database_qos.c \
 	tools/slurm/database_read.c \
 	tools/slurm/export.c tools/slurm/export.h \
 	tools/slurm/failure.c tools/slurm/failure.h \
@@ -14,6 +16,7 @@ libtools_a_SOURCES += \
 	tools/slurm/lists.c tools/slurm/lists.h \
 	tools/slurm/local.c tools/slurm/local.h \
 	tools/slurm/partitions.c tools/slurm/partitions.h \
+	tools/slurm/qos_fields.c tools/slurm/qos_fields.h \
 	tools/slurm/records.c tools/slurm/records.h \
 	tools/slurm/session.c tools/slurm/session.h \
 	tools/slurm/transactions.c tools/slurm/transactions.h
@@ -21,6 +24,3 @@ probes += tests/probes/slurm_probe
 tests_probes_slurm_probe_LDADD = $(tools_libs)
 probes += tests/probes/slurm_threads_probe
 tests_probes_slurm_threads_probe_LDADD = $(tools_libs)
-libtools_a_SOURCES += \
-	tools/slurm/job_updates.c tools/slurm/job_updates.h \
-	tools/slurm/own_writes.c tools/slurm/own_writes.h

@@ -7,6 +7,8 @@
 
 #include "common/base/names.h"
 #include "common/base/text.h"
+#include "common/site/qos_list.h"
+#include "tools/slurm/qos_fields.h"
 
 /* The daemons compare each row with each name in the filter. */
 enum { LONGEST_USER_FILTER = 200 };
@@ -97,11 +99,9 @@ static const char *intern_lower(struct site *site, const char *text)
 struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
 {
 	const double factor = record->limit_factor;
-
-	return (struct site_qos){
+	struct site_qos qos = {
 		.id = record->id,
 		.name = intern_lower(site, record->name),
-		.deny_on_limit = record->flags & QOS_FLAG_DENY_LIMIT,
 		.over_partition_qos = record->flags & QOS_FLAG_OVER_PART_QOS,
 		.needs_reservation = record->flags & QOS_FLAG_REQ_RESV,
 		.relative = compat_qos_is_relative(record),
@@ -113,6 +113,9 @@ struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
 		.max_jobs_per_account = count_of(record->max_jobs_pa),
 		.max_submit_jobs_per_account = count_of(record->max_submit_jobs_pa),
 	};
+
+	qos_fields_summarize(site, record, &qos);
+	return qos;
 }
 
 static const char *qos_name(const struct site *site, uint32_t id)
@@ -159,36 +162,32 @@ static char qos_sign(void *const *ids, uint32_t id)
 	return sign;
 }
 
-const char *records_qos_names(struct site *site, compat_list ids, enum qos_form form)
+void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
+                       struct site_assoc *row)
 {
 	if (!ids || slurm_list_is_empty(ids))
-		return NULL;
+		return;
 
 	struct scratch scratch = {0};
-	struct names names = {0};
+	struct names names = {0}, cap_qos = {0};
 	void **items = scratch_items(&scratch, ids);
 
-	for (size_t i = 0; i < site->qos_count; i++) {
-		const char sign = qos_sign(items, site->qos[i].id);
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
+		const char sign = qos_sign(items, qos->id);
+		const bool is_entry = qos->is_cap && row->user;
 
-		if (!sign || (form == QOS_IN_FORCE && sign == '-'))
+		if (!sign || (sign == '-' && (form == QOS_IN_FORCE || is_entry)))
 			continue;
 
-		char *name = must_format("%.*s%s", form == QOS_AS_SET && sign != '=', &sign,
-		                         site->qos[i].name);
+		char *name = must_format("%.*s%s", form == QOS_AS_SET && sign != '=' && !is_entry,
+		                         &sign, qos->name);
 
-		names_add(&names, name);
+		names_add(is_entry ? &cap_qos : &names, name);
 		free(name);
 	}
-	names_sort(&names);
-
-	char *joined = names_join(&names, ",");
-	const char *interned = site_intern(site, joined);
-
-	free(joined);
-	names_clear(&names);
+	row->qos = qos_list_of(site, &names);
+	row->cap_qos = qos_list_of(site, &cap_qos);
 	scratch_clear(&scratch);
-	return interned;
 }
 
 compat_list records_user_filter(struct scratch *scratch, const struct scope *scope)

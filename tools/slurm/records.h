@@ -17,9 +17,10 @@ const struct tres_set *records_named_tres(struct site *site, const char *text);
 struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record);
 struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *record);
 
-/* A list of QOS ids as sorted names: with their '+' and '-', or with those carried out. */
+/* Fills in a row's two lists from one of ids: with their '+' and '-', or with those carried out. */
 enum qos_form { QOS_AS_SET, QOS_IN_FORCE };
-const char *records_qos_names(struct site *site, compat_list ids, enum qos_form form);
+void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
+                       struct site_assoc *row);
 
 /* The users to ask for, of which "" stands for the accounts' rows. NULL asks for everyone, which
  * is also cheaper than a long list: keep only the rows that records_in_scope admits. */

@@ -96,6 +96,35 @@ void **session_reply(struct session *session, compat_list reply, const char *act
 	return NULL;
 }
 
+/* A list can come with a refusal, too. */
+bool session_accepted(struct session *session, compat_list reply, const char *action)
+{
+	const int code = errno;
+
+	scratch_keep(&session->scratch, reply);
+	if (code == SLURM_NO_CHANGE_IN_DATA || code == ESLURM_SAME_PARENT_ACCOUNT)
+		return true;
+	return (reply && !failure_is_refusal(code)) || session_fail(session, code, action);
+}
+
+enum removal session_removed(struct session *session, compat_list reply, const char *action)
+{
+	const int code = errno;
+
+	if (code == ESLURM_JOBS_RUNNING_ON_ASSOC) {
+		scratch_keep(&session->scratch, reply);
+		return REMOVAL_HAS_JOBS;
+	}
+	if (!session_accepted(session, reply, action))
+		return REMOVAL_FAILED;
+	/* When its query fails, slurmdbd reports success and names no row. */
+	if (code != SLURM_NO_CHANGE_IN_DATA && !*scratch_items(&session->scratch, reply)) {
+		session_fail(session, SLURM_ERROR, action);
+		return REMOVAL_FAILED;
+	}
+	return session_commit(session) ? REMOVAL_DONE : REMOVAL_FAILED;
+}
+
 slurmdb_assoc_cond_t session_filter(struct session *session)
 {
 	return (slurmdb_assoc_cond_t){
@@ -127,6 +156,16 @@ bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_
 
 	*text = arena_strdup(&session->scratch.arena, longer);
 	free(longer);
+	return true;
+}
+
+bool session_put_count(struct session *session, uint32_t *field, uint64_t number)
+{
+	/* slurmdbd would pass over a larger one in silence. */
+	if (number != AMOUNT_UNSET && number > INT32_MAX)
+		return error_set(session->err, "%" PRIu64 " is more than slurmdbd can store",
+		                 number);
+	*field = number == AMOUNT_UNSET ? INFINITE : (uint32_t)number;
 	return true;
 }
 

@@ -39,6 +39,19 @@ bool session_commit(struct session *session);
 /* The items of what a slurmdb_*_get call returned, or NULL if it failed. */
 void **session_reply(struct session *session, compat_list reply, const char *action);
 
+/* Each takes what a slurmdb_*_modify or _remove call has just returned, with errno 0 before it. The
+ * second commits. */
+bool session_accepted(struct session *session, compat_list reply, const char *action);
+enum removal session_removed(struct session *session, compat_list reply, const char *action);
+
+/* One request, not committed. The rows are all users' or all accounts'. */
+bool session_modify_rows(struct session *session, const struct site_assoc *const *rows,
+                         size_t count, slurmdb_assoc_rec_t *values);
+/* Commits values with the rows' own QOS lists, their cap QOS, or both. NULL leaves one as it is. */
+bool session_change_lists(struct session *session, const struct site_assoc *const *rows,
+                          size_t count, const struct setting *own, const struct setting *cap_qos,
+                          const slurmdb_assoc_rec_t *values);
+
 /* A filter that reaches no other cluster. */
 slurmdb_assoc_cond_t session_filter(struct session *session);
 
@@ -56,6 +69,7 @@ const struct tres_set *session_stored_tres(struct session *session, const char *
 
 /* Steward's values as slurmdbd takes them. Each fails on a TRES or QOS that it lacks. */
 bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_t amount);
+bool session_put_count(struct session *session, uint32_t *field, uint64_t number);
 bool session_qos_id(struct session *session, const char *name, uint32_t *id);
 bool session_qos_list(struct session *session, const char *names, compat_list *list);
 

@@ -12,7 +12,6 @@
 #include <strings.h>
 
 #include "common/base/clock.h"
-#include "tools/slurm/own_writes.h"
 
 enum {
 	IDS_AHEAD = 64,
@@ -158,8 +157,7 @@ static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 			seen->newest = record->timestamp;
 		seen->last_seen_ms = clock_ms();
 		poll->found = true;
-		if ((!cluster || !*cluster || strcasecmp(cluster, db->cluster) == 0) &&
-		    !own_writes_match(record->where_query))
+		if (!cluster || !*cluster || strcasecmp(cluster, db->cluster) == 0)
 			note_news(poll->news, record);
 	}
 	return true;

@@ -1,0 +1,230 @@
+/* A job has two QOS. For each limit, Slurm applies the first of the two that sets it: the
+ * partition's, unless the job's has OverPartQOS. So a total needs that flag wherever a partition's
+ * QOS has the same limit, and the flag is safe only if it lets no job past a limit of the site's.
+ */
+#include "common/plan/cap_qos_design.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "common/plan/own_qos.h"
+#include "common/site/access.h"
+
+/* One measure, in the QOS of the partitions that the jobs can use. */
+struct partition_limits {
+	uint64_t lowest_own;   /* the policy's value, which an exception may replace */
+	uint64_t highest_own;  /* 0 if none is steward's */
+	uint64_t lowest_other; /* an admin's */
+	uint64_t common;       /* if all those partitions name one QOS */
+	bool is_everywhere;
+};
+
+/* What the copy has to do about one measure. */
+struct duty {
+	uint64_t amount; /* to carry; AMOUNT_UNSET leaves the original's */
+	bool counts, raises, keeps_limit;
+	bool is_replaced, is_replaced_everywhere; /* by a partition's limit, without the flag */
+	bool cancels_with_flag;
+};
+
+static bool names_qos(const char *list, const struct site_qos *qos)
+{
+	for (struct span item; text_next_item(&list, &item);) {
+		const bool has_sign = *item.start == '-';
+
+		if (span_matches((struct span){item.start + has_sign, item.length - has_sign},
+		                 qos->name))
+			return true;
+	}
+	return false;
+}
+
+const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos *original)
+{
+	const struct site *cluster = totals->cluster;
+
+	if (original->has_pooled_limit)
+		return "its limits count several users together";
+	if (original->is_preemptee || cluster->config.preempts_within_qos)
+		return "its jobs can be preempted";
+	if (original->relative)
+		return "its limits are relative";
+	if (original->limit_factor > 1)
+		return "its LimitFactor raises caps";
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		const struct site_partition *partition = &cluster->partitions[i];
+
+		if (names_qos(partition->allow_qos, original) ||
+		    names_qos(partition->deny_qos, original))
+			return "a partition's AllowQos or DenyQos names it";
+		if (totals->partition_qos[i] == original && original->has_user_limit)
+			return "it is a partition's QOS too";
+	}
+	for (size_t i = 0; i < cluster->reservation_count; i++)
+		if (names_qos(cluster->reservations[i].qos, original))
+			return "a reservation names it";
+	return NULL;
+}
+
+static bool can_run_in(const struct totals *totals, const struct row_group *group,
+                       const struct site_qos *original, size_t partition)
+{
+	return group->partitions[partition] &&
+	       access_partition_qos(&totals->cluster->partitions[partition], original->name);
+}
+
+static struct partition_limits read_partitions(struct totals *totals, const struct row_group *group,
+                                               const struct site_qos *original,
+                                               const struct measure *measure)
+{
+	const struct limit of_cluster =
+		measure_in_policy(measure, limits_of_cluster(totals->limits));
+	struct partition_limits found = {AMOUNT_UNSET, 0, AMOUNT_UNSET, AMOUNT_UNSET, true};
+	const struct site_qos *first = NULL;
+	bool has_one_qos = true;
+
+	for (size_t i = 0; i < totals->cluster->partition_count; i++) {
+		if (!can_run_in(totals, group, original, i))
+			continue;
+
+		const struct site_qos *qos = totals->partition_qos[i];
+		const uint64_t amount = measure_per_user(measure, qos);
+
+		first = first ? first : qos;
+		has_one_qos &= qos && qos == first;
+		found.is_everywhere &= amount != AMOUNT_UNSET;
+		if (!qos || amount == AMOUNT_UNSET)
+			continue;
+
+		const bool is_own = totals->view->settings.cap_qos &&
+		                    own_qos_is(totals->site->cluster, qos->name);
+
+		if (is_own)
+			found.highest_own = MAX(found.highest_own, amount);
+		if (is_own && amount >= of_cluster.amount)
+			found.lowest_own = MIN(found.lowest_own, amount);
+		else
+			found.lowest_other = MIN(found.lowest_other, amount);
+	}
+	if (has_one_qos)
+		found.common = measure_per_user(measure, first);
+	return found;
+}
+
+static struct duty find_duty(struct totals *totals, const struct row_group *group,
+                             const struct site_qos *original, size_t index)
+{
+	const struct measure *measure = &totals->measures[index];
+	const struct partition_limits limits = read_partitions(totals, group, original, measure);
+	const uint64_t total = group->totals[index].amount,
+		       own = measure_per_user(measure, original);
+	const bool own_is_first = original->over_partition_qos && own != AMOUNT_UNSET;
+	const bool is_held =
+		limits.common != AMOUNT_UNSET && limits.common <= total && !own_is_first;
+	/* Jobs that stand outside the total would still use up the partition's. */
+	const bool needs_room = total > limits.lowest_own || group->has_row_outside[index];
+	struct duty duty = {
+		.amount = AMOUNT_UNSET,
+		.counts = total < own && !is_held,
+		.raises = needs_room && own > limits.lowest_own && !own_is_first,
+		.keeps_limit = own < limits.highest_own && !own_is_first,
+		.is_replaced =
+			limits.lowest_own != AMOUNT_UNSET || limits.lowest_other != AMOUNT_UNSET,
+		.is_replaced_everywhere = limits.is_everywhere,
+	};
+
+	if (duty.counts || duty.raises || (own != AMOUNT_UNSET && own > total))
+		duty.amount = MIN(MIN(own, total), COUNT_LARGEST);
+	if (own == AMOUNT_UNSET && group->has_lower_count[index])
+		duty.amount = AMOUNT_UNSET;
+	if (limits.lowest_other == AMOUNT_UNSET || own_is_first)
+		return duty;
+	/* A lower total keeps the partition's limit only if it counts all that the user runs. */
+	duty.cancels_with_flag = own != AMOUNT_UNSET ||
+	                         (duty.amount != AMOUNT_UNSET &&
+	                          (duty.amount > limits.lowest_other || !group->has_every_job));
+	if (duty.cancels_with_flag && original->over_partition_qos)
+		duty.amount = AMOUNT_UNSET;
+	return duty;
+}
+
+static bool shares_a_limit(const struct totals *totals, const struct row_group *group,
+                           const struct site_qos *original)
+{
+	for (size_t i = 0; i < totals->cluster->partition_count; i++) {
+		const struct site_qos *qos = totals->partition_qos[i];
+
+		if (qos && qos != original && qos->other_limits & original->other_limits &&
+		    can_run_in(totals, group, original, i))
+			return true;
+	}
+	return false;
+}
+
+static bool gets_flag(const struct totals *totals, const struct row_group *group,
+                      const struct site_qos *original, const struct duty *duties)
+{
+	bool is_needed = false, is_safe = !shares_a_limit(totals, group, original);
+
+	for (const struct duty *duty = duties; duty < duties + totals->measure_count; duty++) {
+		is_needed |=
+			duty->keeps_limit || (duty->amount != AMOUNT_UNSET && duty->is_replaced);
+		is_safe &= !duty->cancels_with_flag;
+	}
+	return original->over_partition_qos || (is_needed && is_safe);
+}
+
+static enum cap_qos_purpose purpose_of(const struct duty *duty, const struct row_group *group,
+                                       bool is_first)
+{
+	const bool carries = duty->amount != AMOUNT_UNSET;
+
+	if (carries && duty->counts && group->has_several_rows &&
+	    (is_first || !duty->is_replaced_everywhere))
+		return PURPOSE_COUNT;
+	if (carries && duty->raises && is_first)
+		return PURPOSE_RAISE;
+	return duty->keeps_limit && is_first ? PURPOSE_KEEP_LIMIT : PURPOSE_NONE;
+}
+
+static enum partition_fault fault_of(const struct duty *duty, bool is_first)
+{
+	if (duty->keeps_limit && !is_first)
+		return PARTITION_CANCELS;
+	return duty->raises && !(is_first && duty->amount != AMOUNT_UNSET) ? PARTITION_TOO_LOW
+	                                                                   : PARTITION_FITS;
+}
+
+struct cap_qos cap_qos_design(struct totals *totals, const struct row_group *group,
+                              const struct site_qos *original, enum partition_fault *faults)
+{
+	struct duty *duties = must_alloc(totals->measure_count, sizeof(*duties));
+	struct cap_qos copy = {
+		.original = original,
+		.values = arena_alloc(&totals->arena, totals->measure_count * sizeof(*copy.values)),
+	};
+
+	for (size_t i = 0; i < totals->measure_count; i++)
+		duties[i] = find_duty(totals, group, original, i);
+	copy.over_partition_qos = group->can_copy && gets_flag(totals, group, original, duties);
+	for (size_t i = 0; i < totals->measure_count; i++) {
+		struct duty *duty = &duties[i];
+		const struct origin *origin = group->totals[i].origin;
+
+		if (faults)
+			faults[i] = MAX(faults[i], fault_of(duty, copy.over_partition_qos));
+		/* Without the flag, "unlimited" lifts nothing. */
+		if (!group->can_copy || (duty->amount == COUNT_LARGEST && !copy.over_partition_qos))
+			duty->amount = AMOUNT_UNSET;
+		copy.purpose = MAX(copy.purpose, purpose_of(duty, group, copy.over_partition_qos));
+		copy.values[i] = (struct total){.amount = duty->amount};
+		if (duty->amount == AMOUNT_UNSET)
+			continue;
+		copy.values[i] = (struct total){duty->amount, origin, group->totals[i].by_hand};
+		if (origin && (!copy.origin || origin->level > copy.origin->level))
+			copy.origin = origin;
+	}
+	free(duties);
+	return copy;
+}

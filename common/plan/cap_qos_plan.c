@@ -1,0 +1,280 @@
+/* The changes that give users their cap QOS. Such a QOS, and an association's entry for it, are
+ * steward's by name, and have no record. The plan only adds them: when they can go depends on the
+ * jobs and on the hook, which tools/engine/cap_qos_tidy.c looks at. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "common/plan/cap_qos.h"
+#include "common/plan/ownership.h"
+#include "common/plan/planner.h"
+#include "common/site/in_force.h"
+#include "common/site/qos_list.h"
+
+void planner_open_totals(struct planner *planner, struct planned_totals *planned)
+{
+	const struct plan_input *input = planner->input;
+
+	planned->site = *planner->site;
+	planned->site.assocs = site_rows_in_force(planner->site);
+	planned->site.qos = must_alloc(planner->site->qos_count, sizeof(*planned->site.qos));
+	for (size_t i = 0; i < planner->site->qos_count; i++)
+		planned->site.qos[i] = planner->site->qos[i];
+	planned->totals = totals_create(input->view, input->cluster, &planned->site,
+	                                totals_hook_is_loaded(input->cluster));
+}
+
+void planner_close_totals(struct planned_totals *planned)
+{
+	totals_destroy(planned->totals);
+	free(planned->site.assocs);
+	free(planned->site.qos);
+}
+
+/* For a value that no line asks for: one that an admin set is not even listed, lest it be adopted.
+ */
+static void decide_helper(struct planner *planner, struct site_assoc *row, struct wish wish)
+{
+	const struct holder holder = {.assoc = row};
+	const struct setting present = value_read(holder, wish.value.field, 0);
+
+	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
+	    (planner->rebuilding && value_same(&present, &wish.value)))
+		decide_assoc(planner, row, wish);
+}
+
+/* The highest count that a QOS of steward's may put in place of this user's own. */
+static uint64_t highest_count(struct totals *totals, const struct user_totals *user, size_t index)
+{
+	const struct limit of_cluster =
+		measure_in_policy(&totals->measures[index], limits_of_cluster(totals->limits));
+	const bool on_partitions =
+		totals->view->settings.cap_qos && of_cluster.amount != AMOUNT_UNSET;
+	const uint64_t total = totals_largest(user, NULL, index).amount;
+
+	if (on_partitions)
+		return totals_has_row_outside(user, index) ? COUNT_LARGEST
+		                                           : MAX(total, of_cluster.amount);
+	return total == AMOUNT_UNSET ? 0 : total;
+}
+
+/* A QOS's MaxJobsPerUser replaces MaxJobs, but not GrpJobs, which on a user's row counts the same
+ * jobs. So a lower MaxJobs, such as a block, is repeated there. Likewise for submitted jobs. */
+static void keep_counts(struct planner *planner, struct totals *totals,
+                        const struct user_totals *user, size_t at)
+{
+	struct wish wishes[] = {{value_unset(FIELD_GRP_JOBS, 0), NULL},
+	                        {value_unset(FIELD_GRP_SUBMIT_JOBS, 0), NULL}};
+	const struct site_assoc *row = &totals->site->assocs[at];
+
+	for (size_t i = 0; user && i < totals->measure_count; i++) {
+		const struct measure *measure = &totals->measures[i];
+		const uint64_t own = measure_on_assoc(measure, row);
+		const struct origin *origin = totals_largest(user, NULL, i).origin;
+
+		if (!measure->tres_id && own < highest_count(totals, user, i))
+			wishes[measure->grp != FIELD_GRP_JOBS] = wish_of_limit(
+				measure->grp, 0,
+				(struct limit){own,
+			                       origin ? origin : &totals->view->cluster.origin});
+	}
+	for (size_t i = 0; i < COUNT_OF(wishes); i++)
+		decide_helper(planner, &planner->site->assocs[at], wishes[i]);
+}
+
+void plan_lower_counts(struct planner *planner)
+{
+	const struct site *site = planner->site;
+	struct planned_totals planned;
+
+	planner_open_totals(planner, &planned);
+	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
+		count = site_rows_of_user(site, first);
+
+		const struct user_totals *user =
+			planned.totals->uses_cap_qos &&
+					strcmp(site->assocs[first].user, "root") != 0
+				? totals_of_user(planned.totals, &planned.site.assocs[first], count)
+				: NULL;
+
+		for (size_t i = first; i < first + count; i++)
+			keep_counts(planner, planned.totals, user, i);
+	}
+	planner_close_totals(&planned);
+}
+
+static struct site_qos make_copy(struct site *site, const struct totals *totals,
+                                 const struct cap_qos *wanted)
+{
+	struct site_qos copy = *wanted->original;
+
+	copy.id = 0;
+	copy.name = site_intern(site, wanted->name.text);
+	copy.is_cap = true;
+	copy.original = wanted->original->name;
+	copy.over_partition_qos = wanted->over_partition_qos;
+	if (copy.over_partition_qos)
+		copy.flags = qos_list_with(site, copy.flags, "", QOS_OVER_PARTITION);
+	for (size_t i = 0; i < totals->measure_count; i++) {
+		const struct measure *measure = &totals->measures[i];
+
+		if (wanted->values[i].amount != AMOUNT_UNSET)
+			value_put_qos(site, &copy,
+			              &(struct setting){measure->per_user, measure->tres_id,
+			                                wanted->values[i].amount, NULL});
+	}
+	return copy;
+}
+
+static void add_change(struct planner *planner, enum change_kind kind, struct holder holder,
+                       const struct setting *after, const struct origin *origin)
+{
+	struct changes *changes = &planner->plan->changes;
+
+	*ARRAY_ADD(changes->items, changes->count) = (struct change){
+		.kind = kind,
+		.holder = holder,
+		.before = value_read(holder, after->field, after->tres_id),
+		.after = *after,
+		.origin = origin,
+	};
+}
+
+static void follow(struct planner *planner, struct site_qos *stored, const struct site_qos *copy,
+                   enum field field, uint32_t tres_id, const struct origin *origin)
+{
+	const struct holder holder = {.qos = stored};
+	const struct setting present = value_read(holder, field, tres_id);
+	const struct setting wanted = value_read((struct holder){.qos = copy}, field, tres_id);
+
+	if (!value_same(&present, &wanted))
+		add_change(planner, CHANGE_SET, holder, &wanted, origin);
+}
+
+static void update_copy(struct planner *planner, struct site_qos *stored, struct site_qos copy,
+                        const struct origin *origin)
+{
+	static const enum field plain[] = {
+		FIELD_MAX_JOBS_PER_USER, FIELD_MAX_SUBMIT_JOBS_PER_USER,
+		FIELD_GRP_JOBS,          FIELD_GRP_SUBMIT_JOBS,
+		FIELD_QOS_FLAGS,         FIELD_QOS_SETTINGS,
+	};
+	const struct tres_table *tres = &planner->site->tres;
+
+	for (size_t i = 0; i < tres->count; i++) {
+		follow(planner, stored, &copy, FIELD_MAX_TRES_PER_USER, tres->items[i].id, origin);
+		follow(planner, stored, &copy, FIELD_GRP_TRES, tres->items[i].id, origin);
+	}
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		follow(planner, stored, &copy, plain[i], 0, origin);
+	copy.id = stored->id;
+	*stored = copy;
+}
+
+struct cap_planner {
+	struct planner *planner;
+	struct totals *totals;
+	struct map planned; /* names */
+};
+
+static const struct origin *cause_of(const struct planner *planner, const struct cap_qos *wanted)
+{
+	return wanted->origin ? wanted->origin : &planner->input->view->cluster.origin;
+}
+
+/* A new QOS stands in the plan's arena, since changes point into the site's array. */
+static void plan_copy(struct cap_planner *cap, const struct cap_qos *wanted)
+{
+	struct planner *planner = cap->planner;
+	struct site *site = planner->site;
+
+	if (map_add(&cap->planned, wanted->name.text)->number++)
+		return;
+
+	const struct site_qos copy = make_copy(site, cap->totals, wanted);
+	const struct site_qos *stored = totals_find_qos(cap->totals, copy.name);
+
+	if (stored) {
+		update_copy(planner, &site->qos[stored - cap->totals->site->qos], copy,
+		            cause_of(planner, wanted));
+		return;
+	}
+
+	struct site_qos *added = arena_alloc(&planner->plan->arena, sizeof(*added));
+	const struct setting nothing = value_unset(FIELD_PARENT, 0);
+
+	*added = copy;
+	add_change(planner, CHANGE_ADD, (struct holder){.qos = added}, &nothing,
+	           cause_of(planner, wanted));
+}
+
+/* Slurm gives a job the association's only QOS. With an entry beside it, it would give "normal". */
+static void keep_default(struct cap_planner *cap, size_t at, const struct origin *origin)
+{
+	struct planner *planner = cap->planner;
+	struct site_assoc *row = &planner->site->assocs[at];
+	const struct site_assoc *in_force = &cap->totals->site->assocs[at];
+	const struct site_assoc *account = site_parent(cap->totals->site, in_force);
+	const struct rules *rules = rules_find(&planner->input->view->users, row->user);
+	const char *only = in_force->qos && !strchr(in_force->qos, ',') ? in_force->qos : NULL;
+	struct wish wish = wish_default_qos(NULL);
+
+	if (!row->cap_qos || (rules && rules->default_qos.text))
+		return;
+	/* slurmdbd refuses the account a list without the default, so an old default goes first. */
+	if (only && strcmp(only, ROOT_QOS) != 0 && account && !account->default_qos &&
+	    (!row->default_qos || strcmp(row->default_qos, only) == 0)) {
+		wish.value.text = only;
+		wish.origin = origin;
+	}
+	decide_helper(planner, row, wish);
+}
+
+static void plan_entries(struct cap_planner *cap, const struct cap_qos_set *set, size_t index,
+                         size_t at)
+{
+	struct planner *planner = cap->planner;
+	struct site_assoc *row = &planner->site->assocs[at];
+	const struct origin *origin = &planner->input->view->cluster.origin;
+	struct setting entries = value_read((struct holder){.assoc = row}, FIELD_CAP_QOS, 0);
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct cap_qos *wanted = &set->items[i];
+
+		if (!wanted->members[index])
+			continue;
+		plan_copy(cap, wanted);
+		origin = cause_of(planner, wanted);
+		if (!text_list_has(entries.text, wanted->name.text))
+			entries.text =
+				qos_list_with(planner->site, entries.text, "", wanted->name.text);
+	}
+	if (entries.text != row->cap_qos) {
+		add_change(planner, CHANGE_SET, (struct holder){.assoc = row}, &entries, origin);
+		row->cap_qos = entries.text;
+	}
+	keep_default(cap, at, origin);
+}
+
+void plan_cap_qos(struct planner *planner)
+{
+	const struct site *site = planner->site;
+	struct planned_totals planned;
+
+	planner_open_totals(planner, &planned);
+
+	struct cap_planner cap = {.planner = planner, .totals = planned.totals};
+
+	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
+		count = site_rows_of_user(site, first);
+
+		const struct cap_qos_set *set = cap_qos_of_user(
+			cap.totals, totals_of_user(cap.totals, &planned.site.assocs[first], count));
+
+		for (size_t i = 0; i < count; i++)
+			plan_entries(&cap, set, i, first + i);
+	}
+	map_clear(&cap.planned, NULL);
+	planner_close_totals(&planned);
+}

@@ -1,0 +1,315 @@
+#include "common/plan/reach_advice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/cap_qos_design.h"
+#include "common/plan/own_qos.h"
+
+/* One user's routes for one measure. */
+struct finding {
+	struct totals *totals;
+	const struct user_totals *user;
+	const struct measure *measure;
+	uint64_t total;
+	const struct route *routes;
+	size_t count;
+};
+
+static bool is_stewards(const struct finding *finding, const struct site_qos *qos)
+{
+	return qos->is_cap || own_qos_is(finding->totals->site->cluster, qos->name);
+}
+
+static char *clearing_command(const struct measure *measure, const struct site_qos *qos,
+                              const char *key)
+{
+	const bool by_tres = strstr(key, "TRES");
+
+	return must_format("sacctmgr modify qos %s set %s=%s%s-1", qos->name, key,
+	                   by_tres ? measure->name : "", by_tres ? "=" : "");
+}
+
+static char *replaced_cap(const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->count; i++) {
+		const struct route *route = &finding->routes[i];
+
+		if (!route->override || is_stewards(finding, route->override) ||
+		    route->by_assoc <= finding->total || route->by_counter <= finding->total)
+			continue;
+
+		char *command =
+			clearing_command(finding->measure, route->override, route->override_key);
+		char *cause = must_format("QOS %s sets %s, which overrides the cap. Run: %s",
+		                          route->override->name, route->override_key, command);
+
+		free(command);
+		return cause;
+	}
+	return NULL;
+}
+
+static char *missing_value(const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->count; i++)
+		if (!finding->routes[i].override && finding->routes[i].by_assoc == AMOUNT_UNSET)
+			return must_format("An association does not have the policy's value yet. "
+			                   "\"steward plan\" says what is left to write.");
+	return NULL;
+}
+
+static char *no_cap_qos_at_all(const struct finding *finding)
+{
+	const struct totals *totals = finding->totals;
+
+	if (totals->view->settings.cap_scope == CAP_SCOPE_ASSOCIATION)
+		return must_format("Under CapScope=association each association has the whole cap. "
+		                   "CapScope=user makes it one total.");
+	if (totals->uses_cap_qos)
+		return NULL;
+	return must_format("Only steward's plugin puts jobs in a QOS that counts them together. It "
+	                   "needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward and "
+	                   "AccountingStorageEnforce=limits.");
+}
+
+static char *partition_limit(const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->count; i++) {
+		const struct route *route = &finding->routes[i];
+
+		if (!route->counter || route->counter != route->partition_qos ||
+		    is_stewards(finding, route->counter))
+			continue;
+
+		const char *key = field_name(finding->measure->per_user);
+		char *command = clearing_command(finding->measure, route->counter, key);
+		char *cause = must_format(
+			"On partition %s, Slurm applies %s of QOS %s in place of the total, and "
+			"steward may not cancel that. To do without it, run: %s",
+			finding->totals->cluster->partitions[route->partition].name, key,
+			route->counter->name, command);
+
+		free(command);
+		return cause;
+	}
+	return NULL;
+}
+
+/* A partition that names a missing QOS stops slurmctld, so the line is given only once it exists.
+ */
+static char *partition_cure(const struct finding *finding)
+{
+	struct totals *totals = finding->totals;
+	const struct label name = own_qos_name(totals->site->cluster, NULL);
+	const struct limit usual =
+		measure_in_policy(finding->measure, limits_of_cluster(totals->limits));
+	const struct site_qos *qos = totals_find_qos(totals, name.text);
+	const char *elsewhere = NULL;
+
+	for (size_t i = 0; i < finding->count && !elsewhere; i++) {
+		const struct route *route = &finding->routes[i];
+
+		if (!route->partition_qos || strcmp(route->partition_qos->name, name.text) != 0)
+			elsewhere = totals->cluster->partitions[route->partition].name;
+	}
+	if (usual.amount != finding->total || (totals->view->settings.cap_qos && !elsewhere))
+		return NULL;
+	if (!totals->view->settings.cap_qos || !qos ||
+	    !qos->id) /* one that is only planned has none */
+		return must_format("Set CapQOS=yes, and put the lines that \"steward apply\" then "
+		                   "prints into slurm.conf.");
+	return must_format("In slurm.conf, name steward's QOS in each partition, as in "
+	                   "PartitionName=%s QOS=%s, and run scontrol reconfigure.",
+	                   elsewhere, name.text);
+}
+
+static char *with_cure(const struct finding *finding, char *cause, const char *other_cure)
+{
+	char *cure = partition_cure(finding);
+	char *whole = must_format("%s %s", cause, cure ? cure : other_cure);
+
+	free(cure);
+	free(cause);
+	return whole;
+}
+
+static char *uncopied_qos(const struct finding *finding)
+{
+	for (size_t i = 0; i < finding->count; i++) {
+		const struct route *route = &finding->routes[i];
+		const char *obstacle = cap_qos_obstacle(finding->totals, route->asked);
+
+		if (route->job_qos->is_cap || (route->by_counter <= finding->total))
+			continue;
+		if (obstacle)
+			return with_cure(
+				finding,
+				must_format("QOS %s cannot be copied to carry the total, since "
+			                    "%s.",
+			                    route->asked->name, obstacle),
+				"Take it from them with QOS-=, or set CapScope=association.");
+		if (!text_list_has(finding->user->rows[route->row].qos, route->asked->name))
+			return must_format("They may use any QOS, and each counts by itself. In "
+			                   "slurm.conf, add qos to AccountingStorageEnforce.");
+	}
+	return NULL;
+}
+
+static char *several_qos(const struct finding *finding)
+{
+	struct names names = {0};
+
+	for (size_t i = 0; i < finding->count; i++)
+		if (!names_has(&names, finding->routes[i].asked->name))
+			names_add(&names, finding->routes[i].asked->name);
+	names_sort(&names);
+
+	char *list = names_join(&names, ", ");
+	char *cause =
+		names.count < 2
+			? NULL
+			: with_cure(finding,
+	                            must_format("Slurm counts each of their QOS by itself (%s).",
+	                                        list),
+	                            "Leave them one with QOS=, or set CapScope=association.");
+
+	free(list);
+	names_clear(&names);
+	return cause;
+}
+
+static char *unlike_rows(const struct finding *finding)
+{
+	return with_cure(finding,
+	                 must_format("No one QOS fits all their associations: those differ in what "
+	                             "they cap, or have a limit that it would cancel."),
+	                 "Give the associations the same limits, or set CapScope=association.");
+}
+
+static char *unlisted_copy(const struct finding *finding)
+{
+	const struct cap_qos_set *wanted = finding->user->cap_qos;
+
+	for (size_t i = 0; i < wanted->count; i++)
+		for (size_t row = 0; row < finding->user->count; row++)
+			if (wanted->items[i].members[row] &&
+			    !text_list_has(finding->user->rows[row].cap_qos,
+			                   wanted->items[i].name.text))
+				return must_format(
+					"An association does not list its cap QOS yet. If that "
+					"lasts, run: steward apply");
+	return NULL;
+}
+
+char *reach_cause(struct totals *totals, struct user_totals *user, size_t measure)
+{
+	/* The last always has an answer. */
+	static char *(*const causes[])(const struct finding *) = {
+		replaced_cap,    missing_value, no_cap_qos_at_all, unlisted_copy,
+		partition_limit, uncopied_qos,  several_qos,       unlike_rows,
+	};
+	struct finding finding = {.totals = totals,
+	                          .user = user,
+	                          .measure = &totals->measures[measure],
+	                          .total = totals_largest(user, NULL, measure).amount};
+	struct route *routes = reach_routes(totals, user, measure, &finding.count);
+	char *cause = NULL;
+
+	finding.routes = routes;
+	cap_qos_of_user(totals, user);
+	for (size_t i = 0; !cause; i++)
+		cause = causes[i](&finding);
+	free(routes);
+	return cause;
+}
+
+/* The users who share a cause. */
+struct group {
+	char *cause;
+	struct names named;
+	size_t count;
+};
+
+struct groups {
+	struct group *items;
+	size_t count;
+	struct map by_user; /* of the users who are alike, by their address: the group's number */
+};
+
+static struct group *group_of(struct groups *groups, struct totals *totals,
+                              struct user_totals *user, size_t measure)
+{
+	char key[24];
+
+	snprintf(key, sizeof(key), "%p", (void *)user);
+
+	struct map_entry *known = map_add(&groups->by_user, key);
+
+	if (known->number)
+		return &groups->items[known->number - 1];
+
+	char *cause = reach_cause(totals, user, measure);
+	size_t at = 0;
+
+	while (at < groups->count && strcmp(groups->items[at].cause, cause) != 0)
+		at++;
+	if (at == groups->count)
+		ARRAY_ADD(groups->items, groups->count)->cause = cause;
+	else
+		free(cause);
+	known->number = at + 1;
+	return &groups->items[at];
+}
+
+static void note_user(struct groups *groups, struct totals *totals, const struct site_assoc *rows,
+                      size_t count, size_t most_named)
+{
+	struct user_totals *user = totals_of_user(totals, rows, count);
+	const struct reach *reach = reach_of_user(totals, user);
+	size_t at = 0;
+
+	while (at < totals->measure_count && reach[at].amount <= reach[at].total.amount)
+		at++;
+	if (at == totals->measure_count)
+		return;
+
+	const struct measure *measure = &totals->measures[at];
+	struct group *group = group_of(groups, totals, user, at);
+
+	if (++group->count <= most_named)
+		names_add_line(&group->named, "%s (%s=%s with a cap of %s)", rows->user,
+		               measure->name,
+		               tres_amount_text(measure->tres_id, reach[at].amount).text,
+		               tres_amount_text(measure->tres_id, reach[at].total.amount).text);
+}
+
+void advise_reach(struct totals *totals, size_t most_named, struct names *advice)
+{
+	const struct site *site = totals->site;
+	struct groups groups = {0};
+
+	for (size_t i = site->account_count, count; totals->measure_count && i < site->assoc_count;
+	     i += count) {
+		count = site_rows_of_user(site, i);
+		note_user(&groups, totals, &site->assocs[i], count, most_named);
+	}
+	for (size_t i = 0; i < groups.count; i++) {
+		struct group *group = &groups.items[i];
+
+		if (group->count > group->named.count)
+			names_add_line(&group->named, "%zu more",
+			               group->count - group->named.count);
+
+		char *list = names_join(&group->named, ", ");
+
+		names_add_line(advice, "%zu user%s can exceed their cap: %s. %s", group->count,
+		               text_plural(group->count), list, group->cause);
+		free(list);
+		free(group->cause);
+		names_clear(&group->named);
+	}
+	free(groups.items);
+	map_clear(&groups.by_user, NULL);
+}

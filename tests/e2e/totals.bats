@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# With default settings, a cap is one total over all of a user's associations.
+# sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
+# e2e: main seconds=70
+
+load helpers
+load limits
+load totals
+
+setup_file() {
+	site conf gpus 8
+	site restart cluster
+	add_accounts a,b,c,big,small
+	give_accounts solo a
+}
+
+teardown() {
+	cancel_all_jobs
+}
+
+running_gpus() {
+	squeue --noheader --array --states=RUNNING "--user=$1" --Format=tres-alloc:99 | grep -c gres/gpu=1
+}
+
+@test "a site where nobody has two associations gets no QOS" {
+	apply_policy 'ClusterName=c1 UserCap=cpu=8'
+	prints normal qos_given solo
+	prints '' stewards_qos
+}
+
+@test "a user with three accounts runs the cap, as under a native MaxTRESPerUser, and nothing is written" {
+	give_accounts ada a,b,c
+	add_twin cpu=8 a,b,c
+	write_policy 'ClusterName=c1 UserCap=cpu=8' "$TWIN_LINE"
+	await_qos steward-c1.normal ada
+	eventually 30 prints '' ctld_value twin c GrpTRES
+	steward apply
+	writes=$(db_writes)
+	for user in ada twin; do
+		fill "$user" '-A a' '-A b' '-A c'
+		runs_just 8 "$user"
+	done
+	prints "$writes" db_writes
+	prints normal qos_given solo
+	steward status
+
+	run steward explain ada
+	assert_contains 'Over all accounts:' '8 in use of 8 (cluster c1, ' \
+		'Jobs in QOS normal run in steward-c1.normal, a copy of normal with cpu=8, since only a QOS can count'
+	prints 8 reach ada
+	says 'over all accounts, in QOS steward-c1.normal), and it needs 4. In use: 8' \
+		steward explain --job "$(squeue --noheader --user=ada --account=c --format=%A | head -n 1)"
+	says '9 CPUs requested, but your cap on c1 is 8 (cluster c1)' submit ada -A b -c 9
+}
+
+@test "a new user's very first jobs are counted together, in associations that are bound to partitions" {
+	site user add -g lab bea
+	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName=bea UserCap=cpu=12' \
+		'GroupName=lab Account=a Partition=regular' 'GroupName=lab Account=b Partition=amd'
+	fill bea '-p regular' '-p amd'
+	runs_just 12 bea
+	prints steward-c1.user-bea.normal bash -c 'squeue --noheader --user=bea --format=%q | sort -u'
+}
+
+@test "the job that adds a second account is counted, and so is the next in the first account" {
+	site user add -g lab2 cy
+	add_assoc cy a
+	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'GroupName=lab2 Account=c'
+	fill cy '-A c' '-A a'
+	runs_just 8 cy
+}
+
+@test "inherited and dated caps are totals, higher or lower, and no association exceeds its own" {
+	give_accounts high big,a
+	give_accounts low small,c
+	give_accounts dated a,b
+	policy=('ClusterName=c1 UserCap=cpu=8' 'AccountName=big UserCap=cpu=20' 'AccountName=small UserCap=cpu=4'
+		'AccountName=c UserCap=cpu=4')
+	apply_policy "${policy[@]}" "UserName=dated UserCap=cpu=12 Until=$(date -d tomorrow +%F)"
+	fill high '-A a'
+	runs_just 8 high
+	fill high '-A big'
+	runs_just 20 high
+	fill low '-A small' '-A c'
+	runs_just 4 low
+	fill dated '-A a' '-A b'
+	runs_just 12 dated
+
+	# A new value is one write, and the count carries on.
+	apply_policy "${policy[@]/cpu=20/cpu=24}" "UserName=dated UserCap=cpu=12 Until=$(date -d tomorrow +%F)"
+	runs_just 24 high
+	prints steward-c1.acct-big.normal qos_given high
+}
+
+@test "any TRES is a total, and so are the job counts" {
+	give_accounts gus,jo a,b
+	apply_policy 'ClusterName=c1 UserCap=cpu=64,gres/gpu=3' 'UserName=jo MaxJobsPerUser=3 MaxSubmitJobsPerUser=6'
+	submit gus -A a --gres=gpu:1 --array=1-3
+	submit gus -A b --gres=gpu:1 --array=1-3
+	runs_just 3 gus running_gpus
+	submit jo -A a --array=1-3
+	submit jo -A b --array=1-3
+	runs_just 3 jo running_jobs
+	says QOSMaxSubmitJobPerUserLimit submit jo -A b
+}
+
+@test "an unlimited association stands outside the total, and does not lift it for the others" {
+	give_accounts uma a,b,c
+	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'AccountName=c UserCap=cpu=unlimited'
+	submit uma -A c -c 32
+	fill uma '-A a' '-A b'
+	runs_just 40 uma
+	prints 32 running_cpus uma -A c
+	prints '8 8' explained uma '.totals[0] | "\(.in_use) \(.reach)"'
+}
+
+@test "waiting jobs move when their user gets a cap QOS, and running ones are part of the reach" {
+	give_accounts mo a
+	apply_policy 'ClusterName=c1 UserCap=cpu=8'
+	running=$(submit mo -c 8)
+	fill mo '-A a'
+	runs_just 8 mo
+	give_accounts mo b
+	eventually 30 prints steward-c1.normal squeue --noheader --user=mo --states=PENDING --format=%q
+	prints 16 reach mo
+	says 'Jobs that began before the QOS changed' steward explain mo
+
+	await_qos steward-c1.normal mo -A b
+	scancel "$running"
+	fill mo '-A b'
+	runs_just 8 mo
+	prints 8 reach mo
+}

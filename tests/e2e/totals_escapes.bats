@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# No way of submitting or changing a job gets a user out of their cap.
+# sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
+# e2e: main seconds=60
+
+load helpers
+load limits
+load totals
+
+CAP_QOS=steward-c1.normal
+LARGER=steward-c1.user-rich.normal
+
+setup_file() {
+	site start slurmrestd
+	add_accounts a,b,free
+	add_qos high Priority=10
+	give_accounts ada,rich a,b
+	give_accounts uma a,b,free
+	give_accounts two a,b,free qos=normal,high
+	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName=rich UserCap=cpu=64' 'AccountName=free UserCap=cpu=unlimited'
+}
+
+# Account a has the whole cap in use, so whatever starts in b has got out.
+setup() {
+	submit ada -A a -c 8
+	eventually 30 prints 8 running_cpus ada
+}
+
+teardown() {
+	cancel_all_jobs
+}
+
+@test "--qos cannot name the original or a larger cap QOS" {
+	for qos in normal NORMAL "$CAP_QOS" "$LARGER"; do
+		prints "$CAP_QOS" job_field "$(submit ada -A b -c 4 "--qos=$qos")" QOS
+	done
+	says 'Invalid qos' submit ada -A b --qos=high
+	says 'Invalid qos' submit ada -A b --qos=steward-c1.high
+	prints "$CAP_QOS" qos_given ada -A b -p "$(printf 'amd,%.0s' {1..70})regular"
+	runs_just 8 ada
+}
+
+@test "each QOS of a list is replaced" {
+	slurm_at_least 24.11 || skip 'a job has one QOS'
+	prints steward-c1.high,steward-c1.normal qos_given two -A b --qos=high,normal
+	submit ada -A b -c 4 "--qos=normal,$LARGER,$(printf 'normal,%.0s' {1..200})normal"
+	runs_just 8 ada
+}
+
+@test "scontrol update cannot either" {
+	id=$(submit ada -A b -c 4)
+	for change in QOS=normal "QOS=$LARGER" QOS= Partition=amd; do
+		as ada scontrol update job "$id" "$change"
+		prints "$CAP_QOS" job_field "$id" QOS
+	done
+	runs_just 8 ada
+}
+
+@test "a job that moves between an unlimited account and a capped one changes its QOS" {
+	submit uma -A a -c 8
+	id=$(submit uma -A free -c 4 --hold)
+	prints normal job_field "$id" QOS
+	as uma scontrol update job "$id" Account=b
+	as uma scontrol release "$id"
+	runs_just 8 uma
+	as uma scontrol update job "$id" Account=free
+	eventually 30 prints 12 running_cpus uma
+}
+
+@test "where the job's QOS cannot be known, such a move must name it" {
+	id=$(submit two -A free --qos=high --hold)
+	not as two scontrol update job "$id" Account=b
+	not as two scontrol update job "$id" QOS=normal
+	eventually 30 says 'Name Account=, Partition= and QOS= together' steward log --user two
+	prints free job_field "$id" Account
+	as two scontrol update job "$id" Account=b QOS=high
+	prints steward-c1.high job_field "$id" QOS
+}
+
+@test "a requeued job is counted" {
+	scancel --user=ada
+	id=$(submit ada -A b -c 8 --requeue)
+	eventually 30 prints RUNNING job_field "$id" JobState
+	as ada scontrol requeuehold "$id"
+	submit ada -A a -c 8
+	eventually 30 prints 8 running_cpus ada -A a
+	eventually 30 prints PENDING job_field "$id" JobState
+	as ada scontrol release "$id"
+	as ada scontrol update job "$id" StartTime=now
+	eventually 30 prints QOSMaxCpuPerUserLimit job_field "$id" Reason
+}
+
+@test "arrays and slurmrestd's jobs are counted" {
+	submit ada -A b --array=1-5
+	id=$(rest_submit ada '{"account": "b", "qos": "normal"}' | jq -e .job_id)
+	prints "$CAP_QOS" job_field "$id" QOS
+	runs_just 8 ada
+}
+
+@test "each component of a heterogeneous job is counted" {
+	id=$(as ada sbatch --parsable --output=/dev/null -A b -c 2 : -A b -c 2 --qos=normal --wrap 'sleep 3600')
+	prints "$CAP_QOS $CAP_QOS" bash -c "squeue --noheader --jobs=$id --format=%q | xargs"
+	eventually 90 says QOSMaxCpuPerUserLimit squeue --noheader "--jobs=$id" --format=%r
+	prints 8 running_cpus ada
+}

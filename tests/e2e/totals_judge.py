@@ -1,0 +1,309 @@
+"""Usage: totals_judge.py SEED USERS
+
+Builds one random site twice, on c1 with steward's policy and on c2 with none, and lets each user take all that Slurm
+gives them on c1. c2 gets the same jobs in step, and so shows what the site's own limits allow. Prints each finding,
+and then a line of counts.
+"""
+
+import json
+import math
+import os
+import random
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+
+JOB = {"cpu": 2, "mem": 200, "MaxJobs": 1, "MaxSubmitJobs": 1}
+POLICY_VALUES = {"cpu": [4, 6, 8, 12], "mem": [600, 1000], "MaxJobs": [2, 3, 5], "MaxSubmitJobs": [4, 6]}
+PARTITIONS = ["regular", "amd", "third"]
+MOST_JOBS_PER_ROUTE = 8
+
+
+def run(*words, check=True):
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    if check and done.returncode:
+        sys.exit(f"{' '.join(words)}\n{done.stdout}{done.stderr}")
+    return done
+
+
+def eventually(seconds, condition):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"still not true after {seconds} s: line {condition.__code__.co_firstlineno}")
+        time.sleep(0.05)
+
+
+def sacctmgr(*words):
+    # slurmdbd's own cache may be a moment behind an account that was just added.
+    if run("sacctmgr", "-i", *words, check=False).returncode:
+        eventually(10, lambda: not run("sacctmgr", "-i", *words, check=False).returncode)
+
+
+@dataclass
+class Row:
+    account: str
+    partition: str
+    by_hand: dict
+
+
+@dataclass
+class User:
+    name: str
+    qos: list
+    line: dict
+    rows: list = field(default_factory=list)
+
+
+class Site:
+    def __init__(self, seed, user_count):
+        self.dice = random.Random(seed)
+        self.tag = f"s{seed}"
+        self.kind = ["no partition QOS", "CapQOS", "the site's partition QOS"][seed % 3]
+        self.cluster = {"cpu": 8, **self.some_limits(0.4, False)}
+        self.make_qos()
+        self.make_accounts()
+        self.make_partitions()
+        self.users = [self.make_user(f"{self.tag}u{i}") for i in range(user_count)]
+
+    def chance(self, odds):
+        return self.dice.random() < odds
+
+    def some_limits(self, odds, may_lift=True):
+        return {
+            key: math.inf if may_lift and self.chance(0.12) else self.dice.choice(values)
+            for key, values in POLICY_VALUES.items()
+            if self.chance(odds)
+        }
+
+    def make_qos(self):
+        tag = self.tag
+        self.qos = {f"{tag}plain": [], f"{tag}fast": ["Priority=10", "MaxWall=60"], f"{tag}low": []}
+        self.qos[f"{tag}top"] = [f"Preempt={tag}low", "Flags=DenyOnLimit"]
+        choices = [
+            ["MaxTRESPerUser=cpu=4"], ["MaxTRESPerUser=cpu=20"], ["MaxTRESPerUser=cpu=6", "Flags=OverPartQOS"],
+            ["MaxJobsPerUser=2"], ["MaxJobsPerUser=7"], ["GrpTRES=cpu=14"], ["GrpJobs=5"], ["MaxJobsPerAccount=4"],
+            ["MaxTRESPerAccount=cpu=6"], ["LimitFactor=2"], ["Flags=OverPartQOS"], ["MaxTRESPerJob=cpu=1"],
+            ["MaxTRESPerJob=cpu=4"], ["MaxSubmitJobsPerUser=3"],
+        ]
+        for i, settings in enumerate(self.dice.sample(choices, 4)):
+            self.qos[f"{tag}own{i}"] = settings
+
+    def make_accounts(self):
+        self.parents, self.lines, self.account_limits = {}, {}, {}
+        for i in range(7):
+            name = f"{self.tag}a{i}"
+            self.parents[name] = self.dice.choice(["root", "root", *self.parents])
+            self.lines[name] = self.some_limits(0.3) if self.chance(0.5) else {}
+            self.account_limits[name] = ["GrpTRES=cpu=10"] if self.chance(0.1) else []
+
+    def make_partitions(self):
+        self.partition_qos = {name: [] for name in PARTITIONS}
+        choices = [["MaxTRESPerUser=cpu=4"], ["MaxTRESPerUser=cpu=30"], ["MaxWall=30"], ["MaxJobsPerUser=2"],
+                   ["GrpJobs=9"], ["GrpTRES=cpu=40"], ["MaxTRESPerJob=cpu=1"], []]
+        if self.kind == "the site's partition QOS":
+            self.partition_qos = {name: self.dice.choice(choices) for name in PARTITIONS}
+        self.named_qos = self.dice.sample(sorted(set(self.qos) - {f"{self.tag}plain"}), 2)
+        self.lists = {
+            "regular": "",
+            "amd": self.dice.choice(["", f"DenyQos={self.named_qos[0]}", f"DenyAccounts={self.tag}a6"]),
+            "third": self.dice.choice(["", f"AllowQos={','.join(self.named_qos)}", f"AllowAccounts={self.tag}a6"]),
+        }
+
+    def make_user(self, name):
+        qos = [f"{self.tag}plain"] if self.chance(0.3) else self.dice.sample(sorted(self.qos), self.dice.choice([1, 1, 2]))
+        user = User(name, qos, self.some_limits(0.4) if self.chance(0.25) else {})
+        for account in self.dice.sample(sorted(self.parents), self.dice.choice([1, 2, 2, 3])):
+            for partition in self.dice.sample(PARTITIONS, 2) if self.chance(0.15) else [""]:
+                by_hand = {}
+                if self.chance(0.1):
+                    by_hand["cpu"] = self.dice.choice([2, 10, 14])
+                if self.chance(0.12):
+                    by_hand[self.dice.choice(["MaxJobs", "MaxSubmitJobs"])] = self.dice.choice([0, 1, 4])
+                user.rows.append(Row(account, partition, by_hand))
+        return user
+
+    def in_policy(self, user, row, key):
+        levels, account = [user.line], row.account
+        while account != "root":
+            levels.append(self.lines[account])
+            account = self.parents[account]
+        return next((level[key] for level in [*levels, self.cluster] if key in level), math.inf)
+
+    def value(self, user, row, key):
+        return row.by_hand.get(key, self.in_policy(user, row, key))
+
+    def counted_rows(self, user, key):
+        return [row for row in user.rows if self.in_policy(user, row, key) != math.inf]
+
+    def total(self, user, key):
+        return max((self.value(user, row, key) for row in self.counted_rows(user, key)), default=math.inf)
+
+    def is_exact(self, user, key, on_partitions):
+        """Where the design promises that the reach is the cap."""
+        job_settings = " ".join(word for name in user.qos for word in self.qos[name])
+        partition_settings = " ".join(word for words in self.partition_qos.values() for word in words)
+        settings = f"{job_settings} {partition_settings}"
+        overrides = ["GrpTRES", "LimitFactor"] if key in ("cpu", "mem") else ["JobsPer", "GrpJobs"]
+        if len(self.counted_rows(user, key)) == 1:
+            return not any(word in settings for word in overrides)
+        alike = all(len(self.counted_rows(user, each)) in (0, len(user.rows)) for each in JOB)
+        if alike and on_partitions.get(key) == self.total(user, key) and "PerUser" not in job_settings:
+            return True
+        cannot_be_copied = (
+            any(word in job_settings for word in ["Grp", "PerAccount", "LimitFactor"])
+            or user.qos[0].endswith("low")
+            or any(user.qos[0] in words for words in self.lists.values())
+        )
+        has_obstacle = "PerUser" in partition_settings or (key not in ("cpu", "mem") and "GrpJobs" in settings)
+        return len(user.qos) == 1 and alike and not cannot_be_copied and not has_obstacle
+
+
+def policy_words(limits):
+    text = {key: "unlimited" if value == math.inf else value for key, value in limits.items()}
+    caps = ",".join(f"{key}={text[key]}" for key in ("cpu", "mem") if key in text)
+    counts = [f"{key}PerUser={text[key]}" for key in ("MaxJobs", "MaxSubmitJobs") if key in text]
+    return " ".join(([f"UserCap={caps}"] if caps else []) + counts)
+
+
+def write_policy(lines):
+    with open(os.environ["POLICY"], "w", encoding="ascii") as file:
+        file.write("\n".join(lines) + "\n")
+    run("steward", "apply")
+
+
+def set_partitions(site, cluster, qos_of):
+    lines = [
+        f"PartitionName={name} Nodes=n1 {'Default=YES' * (name == 'regular')} {site.lists[name]} {qos_of(name)}"
+        for name in PARTITIONS
+    ]
+    run("on", cluster, "site", "conf", "set", *lines)
+    run("on", cluster, "site", "restart", "cluster")
+
+
+def build(site):
+    write_policy(["ClusterName=c1 CapScope=association"])
+    for name, settings in site.qos.items():
+        sacctmgr("add", "qos", name, *settings)
+    for name, settings in site.partition_qos.items():
+        sacctmgr("add", "qos", f"{site.tag}{name}", *settings)
+    for name, parent in site.parents.items():
+        sacctmgr("add", "account", name, f"parent={parent}", *site.account_limits[name])
+    run("site", "user", "add", *(user.name for user in site.users))
+    for user in site.users:
+        for row in user.rows:
+            words = [f"GrpTRES=cpu={n}" if key == "cpu" else f"{key}={n}" for key, n in row.by_hand.items()]
+            words += [f"partition={row.partition}"] * bool(row.partition)
+            sacctmgr("add", "user", user.name, f"account={row.account}", f"qos={','.join(user.qos)}",
+                     f"defaultqos={user.qos[0]}", *words)
+    lines = [f"ClusterName=c1 {policy_words(site.cluster)} CapQOS={'yes' if site.kind == 'CapQOS' else 'no'}"]
+    lines += [f"AccountName={name} Cluster=c1 {policy_words(line)}" for name, line in site.lines.items() if line]
+    lines += [f"UserName={user.name} Cluster=c1 {policy_words(user.line)}" for user in site.users if user.line]
+    write_policy(lines)
+    set_partitions(site, "c2", lambda name: f"QOS={site.tag}{name}")
+    set_partitions(site, "c1", lambda name: "QOS=steward-c1" if site.kind == "CapQOS" else f"QOS={site.tag}{name}")
+    eventually(60, lambda: '"applied": true' in run("steward", "status", "--json", check=False).stdout)
+    run("steward", "apply")
+    eventually(30, lambda: "No changes" in run("steward", "plan").stdout)
+
+
+def stewards_partition_values(site):
+    if site.kind != "CapQOS":
+        return {}
+    tres, jobs, submitted = run("sacctmgr", "-nP", "show", "qos", "steward-c1",
+                                "format=MaxTRESPerUser,MaxJobsPerUser,MaxSubmitJobsPerUser").stdout.strip().split("|")
+    pairs = [item.split("=") for item in tres.split(",") if item] + [("MaxJobs", jobs), ("MaxSubmitJobs", submitted)]
+    return {key: int(text.rstrip("M")) for key, text in pairs if text}
+
+
+def starts(cluster, user, route):
+    row, partition, qos = route
+    return not run("on", cluster, "as", user.name, "salloc", "--no-shell", "--immediate", "-c", str(JOB["cpu"]), "-t", "10",
+                   "-A", row.account, "-p", partition, f"--qos={qos}", check=False).returncode
+
+
+def cancel_jobs():
+    for cluster in ("c1", "c2"):
+        run("on", cluster, "scancel", "--state=RUNNING")
+    for cluster in ("c1", "c2"):
+        eventually(60, lambda: not run("on", cluster, "squeue", "--noheader").stdout)
+
+
+def use_of(started, rows, key):
+    return JOB[key] * sum(any(row is each for each in rows) for row in started)
+
+
+def has_room(site, user, row, started):
+    """Whether the policy and the row's own values leave room for one more job."""
+    for key, size in JOB.items():
+        counted = site.counted_rows(user, key)
+        if use_of(started, [row], key) + size > site.value(user, row, key):
+            return False
+        if row in counted and use_of(started, counted, key) + size > site.total(user, key):
+            return False
+    return True
+
+
+def take_all(site, user, report):
+    """The row of each job that started."""
+    routes = [(row, partition, qos) for row in user.rows for partition in PARTITIONS for qos in user.qos
+              if row.partition in ("", partition)]
+    site.dice.shuffle(routes)
+    started = []
+    for route in routes:
+        for _ in range(MOST_JOBS_PER_ROUTE):
+            if not starts("c1", user, route):
+                if has_room(site, user, route[0], started) and starts("c2", user, route):
+                    report(f"held within the policy and the site's limits: {route} after {len(started)} jobs")
+                    return started
+                break
+            started.append(route[0])
+            if not starts("c2", user, route):
+                report(f"started past the site's own limits: {route} as job {len(started)}")
+                return started
+    return started
+
+
+def judge(site, user, on_partitions, counts):
+    def report(text):
+        counts["findings"] += 1
+        print(f"{user}: {text}; its QOS: {[site.qos[name] for name in user.qos]}")
+
+    explained = json.loads(run("steward", "explain", user.name, "--json").stdout)
+    totals = {total["name"]: total for total in explained["totals"]}
+    started = take_all(site, user, report)
+    cancel_jobs()
+    counts["jobs"] += len(started)
+    counts["with a cap QOS"] += bool(explained["cap_qos"])
+    for key in JOB:
+        total, used = site.total(user, key), use_of(started, site.counted_rows(user, key), key)
+        if totals.get(key, {"limit": math.inf})["limit"] != total:
+            report(f"explain does not give {total} as the total of {key}: {totals.get(key)}")
+        if total == math.inf:
+            continue
+        reach = math.inf if totals[key]["reach"] is None else totals[key]["reach"]
+        is_exact = site.is_exact(user, key, on_partitions)
+        counts["exact totals"] += is_exact
+        counts["totals passed as stated"] += total < used <= reach
+        if used > reach:
+            report(f"{used} of {key} in use, past the stated reach of {reach}")
+        if is_exact and reach > total:
+            report(f"the reach of {key} is {reach}, and not the cap of {total}: {explained['notes']}")
+
+
+def main():
+    site = Site(int(sys.argv[1]), int(sys.argv[2]))
+    counts = dict.fromkeys(["jobs", "with a cap QOS", "exact totals", "totals passed as stated", "findings"], 0)
+    build(site)
+    on_partitions = stewards_partition_values(site)
+    for user in site.users:
+        judge(site, user, on_partitions, counts)
+    if counts["findings"]:
+        print(site.cluster, site.lines, site.parents, site.partition_qos, site.lists, on_partitions)
+    sacctmgr("delete", "user", ",".join(user.name for user in site.users))
+    print(f"{site.kind}: {len(site.users)} users, " + ", ".join(f"{n} {name}" for name, n in counts.items()))
+    sys.exit(counts["findings"] or not counts["jobs"] or not counts["exact totals"])
+
+
+main()

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# Each way out of cap QOS strands no job and leaves nothing behind.
+# sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
+# e2e: main seconds=50
+
+load helpers
+load limits
+load totals
+
+CAP='ClusterName=c1 UserCap=cpu=8'
+
+setup_file() {
+	add_accounts a,b,c
+	give_accounts ada a,b
+	stored_lists >"$BATS_FILE_TMPDIR/lists"
+}
+
+setup() {
+	apply_policy "$CAP"
+	await_qos steward-c1.normal ada
+	running=$(submit ada -A a -c 8)
+	waiting=$(submit ada -A b -c 8)
+	runs_just 8 ada
+}
+
+teardown() {
+	cancel_all_jobs
+}
+
+# The waiting job starts, the running one goes on, and with its end the cap QOS goes.
+assert_way_out() {
+	eventually 30 prints RUNNING job_field "$waiting" JobState
+	prints normal job_field "$waiting" QOS
+	prints RUNNING job_field "$running" JobState
+	await_qos normal ada
+	says 'goes once they have ended' steward apply
+	prints steward-c1.normal stewards_qos
+	cancel_all_jobs
+	eventually 30 bash -c "steward apply && $(declare -f stewards_qos); [[ ! \$(stewards_qos) ]]"
+	prints "$(<"$BATS_FILE_TMPDIR/lists")" stored_lists
+	prints normal qos_given ada -A b
+}
+
+@test "dump has no cap QOS, so that it loads into an empty site" {
+	run steward dump --dry-run
+	assert_contains "User - 'ada'"
+	refute_contains steward-c1
+	run steward import
+	refute_contains steward-c1
+}
+
+@test "the lines are removed" {
+	apply_policy '# nothing'
+	assert_way_out
+}
+
+@test "CapScope=association" {
+	write_policy "$CAP CapScope=association"
+	assert_way_out
+	steward status
+	says 'ada (cpu=16 with a cap of 8). Under CapScope=association' steward plan
+}
+
+@test "a move takes waiting jobs along, and they stay counted" {
+	steward move b c ada
+	prints c job_field "$waiting" Account
+	eventually 30 prints 'a c' db_assocs ada
+	prints steward-c1.normal job_field "$waiting" QOS
+	runs_just 8 ada
+	steward move c b ada
+	eventually 30 prints 'a b' db_assocs ada
+}
+
+@test "the agent deletes a cap QOS by itself, and logs it" {
+	cancel_all_jobs
+	write_policy "$CAP CapScope=association"
+	eventually 90 prints '' stewards_qos
+	says 'QOS steward-c1.normal' steward log
+}
+
+@test "steward is removed" {
+	stop_agent
+	scancel "$running"
+	eventually 30 prints RUNNING job_field "$waiting" JobState
+	running=$waiting
+	waiting=$(submit ada -A a -c 8 --qos=steward-c1.normal)
+	steward apply
+	assert_way_out
+}

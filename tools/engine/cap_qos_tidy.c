@@ -1,0 +1,340 @@
+#include "tools/engine/cap_qos_tidy.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/file.h"
+#include "common/hook/qos_choice.h"
+#include "common/plan/cap_qos.h"
+#include "common/site/qos_list.h"
+#include "tools/engine/cap_qos_jobs.h"
+#include "tools/engine/new_rows.h"
+#include "tools/engine/reconcile_batch.h"
+
+static const struct scope everyone = {.all_users = true};
+
+struct tidy {
+	struct writer *writer;
+	struct tidy_result *result;
+	struct site *in_force;
+	struct totals *totals;
+	struct map used_by_jobs; /* by use_key, in which association 0 stands for any */
+
+	/* The hook has this snapshot or a newer one, and a slurmctld that starts begins with it. */
+	char *saved_bytes;
+	const struct snapshot *saved;
+	bool has_hook;
+};
+
+static bool has_cap_qos(const struct site *site)
+{
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (site->qos[i].is_cap)
+			return true;
+	return false;
+}
+
+static struct label use_key(uint32_t assoc_id, struct span qos)
+{
+	struct label key;
+
+	snprintf(key.text, sizeof(key.text), "%" PRIu32 " %.*s", assoc_id, SPAN_ARGS(qos));
+	return key;
+}
+
+static void note_use(struct tidy *tidy, const struct jobs *jobs)
+{
+	map_clear(&tidy->used_by_jobs, NULL);
+	for (const struct job *job = jobs->items; job && job < jobs->items + jobs->count; job++) {
+		const char *list = job->phase == JOB_PHASE_ENDED ? NULL : job->qos;
+
+		for (struct span qos; text_next_item(&list, &qos);) {
+			map_add(&tidy->used_by_jobs, use_key(job->assoc_id, qos).text);
+			map_add(&tidy->used_by_jobs, use_key(0, qos).text);
+		}
+	}
+}
+
+static bool list_jobs(struct tidy *tidy, struct jobs *jobs, struct error *err)
+{
+	jobs_clear(jobs);
+	if (!jobs_load_all(tidy->in_force, jobs, err))
+		return false;
+	note_use(tidy, jobs);
+	return true;
+}
+
+static void read_saved_snapshot(struct tidy *tidy)
+{
+	char *path = must_format("%s/snapshot", tidy->writer->config->state_folder);
+	struct error unread;
+	size_t size;
+
+	/* If the plugin came back, it would put jobs in QOS that are gone. */
+	if (!tidy->has_hook)
+		unlink(path);
+	tidy->saved_bytes = file_read(path, SNAPSHOT_MAX_SIZE, &size, &unread);
+	tidy->saved = tidy->saved_bytes ? snapshot_check(tidy->saved_bytes, size, &unread) : NULL;
+	free(path);
+}
+
+static bool is_same_place(const struct snapshot *snap, const struct assoc_row *assoc,
+                          const struct site_assoc *row)
+{
+	const bool is_bound = assoc->partition != ROW_NONE;
+
+	return span_matches(span_of(row->account),
+	                    snapshot_name(snap, TABLE_ACCOUNTS, assoc->account)) &&
+	       span_matches(span_of(row->partition),
+	                    is_bound ? snapshot_name(snap, TABLE_PARTITIONS, assoc->partition)
+	                             : "");
+}
+
+static bool hook_may_use(const struct tidy *tidy, const struct site_assoc *row,
+                         const struct site_qos *copy)
+{
+	const struct snapshot *snap = tidy->saved;
+
+	if (!snap)
+		return tidy->has_hook;
+
+	const struct user_row *user = snapshot_find_user(snap, row->uid);
+	const uint32_t qos = snapshot_find(snap, TABLE_QOS, span_of(copy->name));
+
+	for (uint32_t i = 0; user && qos != ROW_NONE && i < user->assocs.count; i++) {
+		const struct assoc_row *assoc = snapshot_user_assoc(snap, user, i);
+
+		if (is_same_place(snap, assoc, row) &&
+		    qos_for_assoc(snap, assoc, snapshot_original_qos(snap, qos)) == qos)
+			return true;
+	}
+	return false;
+}
+
+/* row is slurmctld's. An entry whose original the user has lost goes at once, as that one did. */
+static bool entry_stays(struct tidy *tidy, const struct site_assoc *row,
+                        const struct site_qos *copy)
+{
+	struct totals *totals = tidy->totals;
+	const struct site_qos *original = totals_find_qos(totals, copy->original);
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(tidy->in_force, row->user, &count);
+	struct user_totals *user = totals_of_user(totals, rows, count);
+	const size_t index = (size_t)(row - rows);
+	const struct cap_qos *wanted = cap_qos_wanted(totals, user, index, original);
+
+	if (wanted && (strcmp(wanted->name.text, copy->name) == 0 ||
+	               cap_qos_in_effect(totals, user, index, original) == copy))
+		return true;
+	if (hook_may_use(tidy, row, copy))
+		return tidy->result->awaits_hook = true;
+	if (original && totals_row_holds(totals, row, original) &&
+	    map_find(&tidy->used_by_jobs, use_key(row->id, span_of(copy->name)).text))
+		return tidy->result->awaits_jobs = true;
+	return false;
+}
+
+/* What slurmctld is yet to hear of stays. */
+static const char *staying_entries(struct tidy *tidy, struct site *stored,
+                                   const struct site_assoc *row, const struct site_assoc *in_force)
+{
+	struct names staying = {0};
+	const char *list = row->cap_qos;
+
+	for (struct span item; text_next_item(&list, &item);) {
+		char *name = must_format("%.*s", SPAN_ARGS(item));
+		const struct site_qos *copy = totals_find_qos(tidy->totals, name);
+
+		if (!copy || !in_force || entry_stays(tidy, in_force, copy))
+			names_add(&staying, name);
+		free(name);
+	}
+	return qos_list_of(stored, &staying);
+}
+
+/* Sets *is_lost if slurmctld lacks an entry that stays. */
+static struct changes plan_removals(struct tidy *tidy, struct site *stored, bool *is_lost)
+{
+	struct changes removals = {0};
+
+	for (size_t i = stored->account_count; i < stored->assoc_count; i++) {
+		const struct site_assoc *row = &stored->assocs[i];
+
+		if (!row->cap_qos)
+			continue;
+
+		const struct site_assoc *in_force =
+			site_find_assoc(tidy->in_force, row->user, row->account, row->partition);
+		struct change change = {.kind = CHANGE_SET, .holder = {.assoc = row}};
+
+		change.before = change.after = value_read(change.holder, FIELD_CAP_QOS, 0);
+		change.after.text = staying_entries(tidy, stored, row, in_force);
+		*is_lost |= in_force && !qos_list_covers(in_force->cap_qos, change.after.text);
+		if (change.after.text != row->cap_qos)
+			*ARRAY_ADD(removals.items, removals.count) = change;
+	}
+	return removals;
+}
+
+static void note_names(struct map *names, const char *list)
+{
+	for (struct span item; text_next_item(&list, &item);) {
+		const bool has_sign = qos_list_is_relative(item.start);
+		char *name =
+			must_format("%.*s", (int)item.length - has_sign, item.start + has_sign);
+
+		map_add(names, name);
+		free(name);
+	}
+}
+
+/* The QOS that something names, but for jobs. An admin may have named a cap QOS too. */
+static struct map named_qos(const struct tidy *tidy, const struct site *stored)
+{
+	const struct site *cluster = tidy->writer->cluster;
+	struct map names = {.ignore_case = true};
+	const struct site_assoc *last = NULL;
+
+	for (const struct site_assoc *row = stored->assocs;
+	     row < stored->assocs + stored->assoc_count; last = row++) {
+		if (!last || last->cap_qos != row->cap_qos)
+			note_names(&names, row->cap_qos);
+		if (!row->user)
+			note_names(&names, row->qos);
+		note_names(&names, row->default_qos);
+	}
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		note_names(&names, cluster->partitions[i].qos);
+	return names;
+}
+
+static bool delete_qos(struct tidy *tidy, const struct site_qos *qos, struct error *err)
+{
+	struct writer *writer = tidy->writer;
+	const enum removal removal =
+		map_find(&tidy->used_by_jobs, use_key(0, span_of(qos->name)).text)
+			? REMOVAL_HAS_JOBS
+			: database_remove_qos(writer->db, qos, err);
+	struct audit_lines audit = {0};
+
+	tidy->result->awaits_jobs |= removal == REMOVAL_HAS_JOBS;
+	if (removal != REMOVAL_DONE)
+		return removal == REMOVAL_HAS_JOBS;
+	tidy->result->qos_deleted++;
+	audit_lines_add(&audit, &(struct audit_record){
+					.kind = AUDIT_REMOVED,
+					.what = holder_label((struct holder){.qos = qos}).text,
+					.cause = "no longer needed",
+					.actor = writer->actor});
+	return audit_lines_write(&audit, writer, err);
+}
+
+/* With err, deletes them. Without, only tells whether there is none. */
+static bool delete_unnamed(struct tidy *tidy, const struct site *stored, struct error *err)
+{
+	struct map names = named_qos(tidy, stored);
+	bool done = true;
+
+	for (size_t i = 0; done && i < stored->qos_count; i++)
+		if (stored->qos[i].is_cap && !map_find(&names, stored->qos[i].name))
+			done = err && delete_qos(tidy, &stored->qos[i], err);
+	map_clear(&names, NULL);
+	return done;
+}
+
+/* Read again under the lock, since an enrollment may have listed one meanwhile. */
+static bool delete_unused_qos(struct tidy *tidy, struct error *err)
+{
+	struct jobs jobs = {0};
+
+	if (!writer_lock(tidy->writer, err))
+		return false;
+
+	struct site *stored = database_load(tidy->writer->db, &everyone, err);
+	const bool done =
+		stored && list_jobs(tidy, &jobs, err) && delete_unnamed(tidy, stored, err);
+
+	writer_unlock(tidy->writer);
+	jobs_clear(&jobs);
+	site_destroy(stored);
+	return done;
+}
+
+static bool remove_unused(struct tidy *tidy, struct site *stored, struct error *err)
+{
+	struct reconcile_result result = {0};
+	struct run run = {.writer = tidy->writer,
+	                  .options = &(struct reconcile_options){0},
+	                  .result = &result,
+	                  .batch_rows = CALL_ROWS};
+	bool is_lost = false;
+	const struct plan plan = {.changes = plan_removals(tidy, stored, &is_lost),
+	                          .after = stored};
+	bool done = run_write_changes(&run, &plan, false, err);
+
+	if (done && run.tally.refused)
+		done = error_set(err, "%s", run.tally.refusal.text);
+	tidy->result->entries_removed += run.tally.written;
+	if (done && !result.stopped && is_lost)
+		done = run_compare(&run, err);
+	if (done && !result.stopped && (run.tally.written || !delete_unnamed(tidy, stored, NULL)))
+		done = delete_unused_qos(tidy, err);
+	tidy->result->awaits_hook |= result.stopped || is_lost;
+	names_add_all(&tidy->result->problems, &result.problems, NULL);
+	names_clear(&result.problems);
+	free(plan.changes.items);
+	return done;
+}
+
+static bool tidy_all(struct tidy *tidy, struct error *err)
+{
+	struct jobs jobs = {0};
+
+	/* Before the jobs, so that none that the hook has placed since is overlooked. */
+	read_saved_snapshot(tidy);
+	if (!list_jobs(tidy, &jobs, err))
+		return false;
+
+	const struct job_moves moves = cap_qos_move_jobs(tidy->writer, tidy->totals, &jobs);
+	const bool listed = !moves.moved || list_jobs(tidy, &jobs, err);
+
+	jobs_clear(&jobs);
+	tidy->result->jobs_moved += moves.moved;
+	tidy->result->awaits_jobs |= moves.strays > 0;
+	tidy->result->awaits_hook |= moves.stopped;
+	if (!listed || moves.stopped)
+		return listed;
+
+	struct site *stored = database_load(tidy->writer->db, &everyone, err);
+	const bool done = stored && remove_unused(tidy, stored, err);
+
+	site_destroy(stored);
+	return done;
+}
+
+bool cap_qos_tidy(struct writer *writer, struct tidy_result *result, struct error *err)
+{
+	struct tidy tidy = {.writer = writer,
+	                    .result = result,
+	                    .has_hook = totals_hook_is_loaded(writer->cluster)};
+	struct site *few = controller_load_assocs(&(struct scope){0}, err);
+	const bool is_needed = few && has_cap_qos(few);
+	bool done = few != NULL;
+
+	site_destroy(few);
+	result->awaits_hook = result->awaits_jobs = false;
+	if (!is_needed)
+		return done;
+	tidy.in_force = controller_load_assocs(&everyone, err);
+	if (!tidy.in_force)
+		return false;
+	tidy.totals = totals_create(writer->view, writer->cluster, tidy.in_force, tidy.has_hook);
+	done = tidy_all(&tidy, err);
+	map_clear(&tidy.used_by_jobs, NULL);
+	free(tidy.saved_bytes);
+	totals_destroy(tidy.totals);
+	site_destroy(tidy.in_force);
+	return done;
+}

@@ -1,0 +1,170 @@
+/* A user's totals over all their associations: use, reach, and the cap QOS that count them. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/plan/cap_qos.h"
+#include "common/plan/reach_advice.h"
+#include "tools/report/explain_parts.h"
+#include "tools/report/output.h"
+
+struct reckoning {
+	const struct subject *subject;
+	struct totals *totals;
+	struct user_totals *user;
+};
+
+static uint64_t use_of_row(const struct measure *measure, const struct site_assoc *row)
+{
+	if (measure->tres_id)
+		return tres_set_used(row->in_use, measure->tres_id);
+	return measure->on_assoc == FIELD_MAX_JOBS ? row->running_jobs : row->submitted_jobs;
+}
+
+static uint64_t use_of_job(const struct measure *measure, const struct job *job)
+{
+	if (measure->on_assoc == FIELD_MAX_SUBMIT_JOBS)
+		return job->task_count;
+	if (job->phase != JOB_PHASE_RUNNING)
+		return 0;
+	return measure->tres_id ? tres_set_used(job->allocated, measure->tres_id) : 1;
+}
+
+/* Whether the job is in another QOS than it would get now, as one that began before a change is. */
+static bool is_stray(const struct reckoning *reckoning, size_t row, const struct job *job)
+{
+	struct totals *totals = reckoning->totals;
+	const struct site_qos *qos = totals_find_qos(totals, job->qos);
+
+	if (!qos)
+		return job->phase == JOB_PHASE_RUNNING; /* else it lists several */
+
+	const struct site_qos *original =
+		qos->original ? totals_find_qos(totals, qos->original) : qos;
+	const struct site_qos *copy = cap_qos_in_effect(totals, reckoning->user, row, original);
+
+	return qos != (copy ? copy : original) ||
+	       !totals_row_holds(totals, &reckoning->user->rows[row], original);
+}
+
+static uint64_t stray_use(const struct reckoning *reckoning, size_t row,
+                          const struct measure *measure)
+{
+	const struct jobs *jobs = &reckoning->subject->jobs;
+	uint64_t amount = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		if (jobs->items[i].assoc_id == reckoning->user->rows[row].id &&
+		    is_stray(reckoning, row, &jobs->items[i]))
+			amount += use_of_job(measure, &jobs->items[i]);
+	return amount;
+}
+
+static void note_reach(const struct reckoning *reckoning, size_t index, uint64_t amount)
+{
+	const struct measure *measure = &reckoning->totals->measures[index];
+	const struct reach *reach = &reach_of_user(reckoning->totals, reckoning->user)[index];
+	char *cause =
+		reach->amount > reach->total.amount
+			? reach_cause(reckoning->totals, reckoning->user, index)
+			: must_strdup("Jobs that began before the QOS changed are not counted "
+	                              "in it. That ends with them.");
+
+	explain_note(reckoning->subject, "%s can reach %s=%s, past the cap of %s. %s",
+	             reckoning->subject->name, measure->name,
+	             tres_amount_text(measure->tres_id, amount).text,
+	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
+	free(cause);
+}
+
+static void add_total(const struct reckoning *reckoning, size_t index, struct json_object *list)
+{
+	const struct measure *measure = &reckoning->totals->measures[index];
+	const struct reach *reach = &reach_of_user(reckoning->totals, reckoning->user)[index];
+	const struct origin *origin = reach->total.origin;
+	uint64_t in_use = 0, strays = 0;
+
+	if (reach->total.amount == AMOUNT_UNSET)
+		return;
+	for (size_t row = 0; row < reckoning->user->count; row++) {
+		if (reckoning->user->values[row][index].amount == AMOUNT_UNSET)
+			continue;
+		in_use += use_of_row(measure, &reckoning->user->rows[row]);
+		strays += stray_use(reckoning, row, measure);
+	}
+
+	const uint64_t amount = reach_with_strays(reach, strays);
+	struct json_object *entry = json_put_object(list, NULL);
+	char *source = reach->total.by_hand ? must_strdup("set by hand") : explain_line(origin);
+
+	json_put_text(entry, "name", measure->name);
+	json_put_number(entry, "limit", reach->total.amount);
+	json_put_text(entry, "limit_text",
+	              tres_amount_text(measure->tres_id, reach->total.amount).text);
+	json_put_number(entry, "in_use", in_use);
+	json_put_text(entry, "in_use_text", tres_amount_text(measure->tres_id, in_use).text);
+	/* A cap that was lowered leaves running jobs above it, and a shared node counts once. */
+	json_put_number(entry, "reach",
+	                measure->tres_id == TRES_ID_NODE ? amount : MAX(amount, in_use));
+	json_put_text(entry, "source", source);
+	free(source);
+	if (amount > reach->total.amount)
+		note_reach(reckoning, index, amount);
+}
+
+static void add_cap_qos(const struct reckoning *reckoning, const struct cap_qos *wanted,
+                        struct json_object *list)
+{
+	static const char *const reasons[] = {
+		[PURPOSE_KEEP_LIMIT] =
+			"the partition's QOS would else replace that QOS's lower limit",
+		[PURPOSE_RAISE] = "the partition's QOS would else hold them below their cap",
+		[PURPOSE_COUNT] = "only a QOS can count a user over several associations",
+	};
+	size_t row = 0;
+
+	while (!wanted->members[row])
+		row++;
+
+	const struct site_qos *copy =
+		cap_qos_in_effect(reckoning->totals, reckoning->user, row, wanted->original);
+
+	if (!copy)
+		return;
+
+	struct json_object *entry = json_put_object(list, NULL);
+
+	json_put_text(entry, "name", copy->name);
+	json_put_text(entry, "copy_of", wanted->original->name);
+	json_put_text(entry, "reason", reasons[wanted->purpose]);
+	explain_note(reckoning->subject, "Jobs in QOS %s run in %s, %s, since %s.",
+	             wanted->original->name, copy->name,
+	             cap_qos_label(copy, &reckoning->subject->site->tres).text,
+	             reasons[wanted->purpose]);
+}
+
+void explain_totals(const struct subject *subject)
+{
+	const struct view *view = subject->request->view;
+	const struct site *site = subject->site;
+	struct json_object *totals = json_put_array(subject->report, "totals");
+	struct json_object *copies = json_put_array(subject->report, "cap_qos");
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(site, subject->name, &count);
+
+	if (!count || !site->config.enforces_limits)
+		return;
+
+	struct reckoning reckoning = {
+		.subject = subject,
+		.totals = totals_create(view, site, site, totals_hook_acts(view, site))};
+
+	reckoning.user = totals_of_user(reckoning.totals, rows, count);
+
+	const struct cap_qos_set *set = cap_qos_of_user(reckoning.totals, reckoning.user);
+
+	for (size_t i = 0; i < set->count; i++)
+		add_cap_qos(&reckoning, &set->items[i], copies);
+	for (size_t i = 0; i < reckoning.totals->measure_count; i++)
+		add_total(&reckoning, i, totals);
+	totals_destroy(reckoning.totals);
+}
