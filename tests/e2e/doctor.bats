@@ -84,7 +84,7 @@ teardown() {
 	add_assoc ghost bio
 	steward apply
 	scontrol update partitionname=amd allowaccounts=bio
-	eventually 30 finds several-accounts ok
+	eventually 30 prints ok bash -c "steward doctor --json | jq -r '.checks[] | select(.check == \"several-accounts\") | .status'"
 	sacctmgr -i add qos second
 	sacctmgr -i modify user ada set qos+=second
 	eventually 30 finds several-accounts problem 'ada (cpu=16 with a cap of 8)' CapQOS=yes

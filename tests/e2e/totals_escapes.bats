@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # No way of submitting or changing a job gets a user out of their cap.
-# sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
+# sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0,bf_interval=1
 # e2e: main seconds=60
 
 load helpers
@@ -100,6 +100,13 @@ teardown() {
 @test "each component of a heterogeneous job is counted" {
 	id=$(as ada sbatch --parsable --output=/dev/null -A b -c 2 : -A b -c 2 --qos=normal --wrap 'sleep 3600')
 	prints "$CAP_QOS $CAP_QOS" bash -c "squeue --noheader --jobs=$id --format=%q | xargs"
-	eventually 90 says QOSMaxCpuPerUserLimit squeue --noheader "--jobs=$id" --format=%r
-	prints 8 running_cpus ada
+	holds_for 4 prints 8 running_cpus ada
+	scancel --user=ada --account=a
+	eventually 60 prints 4 running_cpus ada
+
+	# Slurm 26.05 refuses components that together pass the cap, and earlier releases let them wait.
+	scancel "$id"
+	eventually 30 is_drained ada
+	run as ada sbatch --output=/dev/null -A a -c 6 : -A b -c 6 --wrap 'sleep 3600'
+	holds_for 4 prints 0 running_cpus ada
 }

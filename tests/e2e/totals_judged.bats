@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Slurm is the judge of totals and reach, on seeded random sites: see totals_judge.py.
-# E2E_SITES=12 E2E_USERS=45 makes it the long run.
+# E2E_FIRST_SITE, E2E_SITES and E2E_USERS set the run.
 # sandbox: --conf PreemptType=preempt/qos --conf PreemptMode=CANCEL
 # sandbox: --conf 'NodeName=n1 Sockets=2 CoresPerSocket=512 ThreadsPerCore=1 RealMemory=512000'
 # e2e: seconds=90 timeout=3600 test-timeout=3600

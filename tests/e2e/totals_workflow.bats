@@ -27,7 +27,6 @@ load totals
 	eventually 30 prints RUNNING job_field "$manager" JobState
 	large=$(finite ada 1 -A a -c 8)
 	eventually 240 is_drained ada
-	cat "$work"/slurm-*.out
 	prints 'b b b b b b' xargs -a "$work/whole"
 	prints COMPLETED job_field "$manager" JobState
 	prints COMPLETED job_field "$large" JobState

@@ -65,16 +65,14 @@ static bool add_qos(struct session *session, const struct site_qos *qos)
 		return false;
 
 	compat_list records = scratch_list(&session->scratch);
-	struct label description = {"kept by steward"};
 	slurmdb_qos_rec_t record;
 
 	slurmdb_init_qos_rec(&record, false, NO_VAL);
 	record.name = arena_strdup(&session->scratch.arena, qos->name);
 	text_lower(record.name);
-	if (qos->is_cap)
-		text_append(description.text, sizeof(description.text), ": a copy of %s",
-		            qos->original);
-	record.description = description.text;
+	/* Slurm 22.05 gives a job the description as SLURM_JOB_QOS. */
+	record.description = qos->is_cap ? record.name
+	                                 : arena_strdup(&session->scratch.arena, "kept by steward");
 	if (qos->is_cap && !put_copy(session, qos, &record))
 		return false;
 	slurm_list_append(records, &record);
