@@ -160,20 +160,18 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		return;
 
 	const bool resolved = placement_resolve(&place, snap, request);
+	const struct assoc_row *assoc = NULL;
 
 	if (!place.user) {
 		decide_stranger(&place, request->uid, verdict);
 	} else if (resolved) {
-		const struct assoc_row *assoc =
-			request->account ? decide_named(&place, request->account, verdict)
-					 : decide_unnamed(&place, freshness, verdict);
-
+		assoc = request->account ? decide_named(&place, request->account, verdict)
+		                         : decide_unnamed(&place, freshness, verdict);
 		if (assoc && freshness == FRESHNESS_LIVE)
 			oversize_submitted(&place, assoc, request, verdict);
 	}
 	/* At any freshness: the cap is to hold while the agent is away. */
-	qos_choose_submitted(&place, request,
-	                     verdict->account ? verdict->account : request->account, verdict);
+	qos_choose_submitted(&place, request, assoc, verdict);
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;
 }

@@ -45,8 +45,10 @@ static void append_name(char *list, struct span name)
 	*(char *)mempcpy(list + length + (length > 0), name.start, name.length) = '\0';
 }
 
-bool qos_choose(const struct snapshot *snap, const struct assoc_row *assoc, const char *names,
-                char *chosen)
+/* Writes the QOS for a job of assoc, which may be NULL, into a buffer of QOS_LIST_SIZE. names is
+ * the job's list, or NULL for the default. False if that needs no change. */
+static bool qos_choose(const struct snapshot *snap, const struct assoc_row *assoc,
+                       const char *names, char *chosen)
 {
 	const uint32_t usual = assoc && !names ? profile_of(snap, assoc)->default_qos : ROW_NONE;
 	bool changes = false;
@@ -125,16 +127,16 @@ static bool choose_for_all(const struct candidates *candidates, const char *name
 }
 
 void qos_choose_submitted(const struct placement *place, const struct job_request *request,
-                          const char *account, struct verdict *verdict)
+                          const struct assoc_row *assoc, struct verdict *verdict)
 {
 	const struct snapshot *snap = place->snap;
 	const struct user_row *user = place->user;
+	const char *account = verdict->account ? verdict->account : request->account;
 	struct candidates candidates = {place, ROW_NONE, ROW_NONE};
-	const struct assoc_row *assoc = NULL;
 
 	if (!snapshot_has(snap, SNAPSHOT_HAS_CAP_QOS))
 		return;
-	if (account)
+	if (!assoc && account)
 		candidates.account = snapshot_find(snap, TABLE_ACCOUNTS, span_of(account));
 	else if (user && user->other_default == ROW_NONE)
 		candidates.account = user->default_account;
@@ -142,14 +144,9 @@ void qos_choose_submitted(const struct placement *place, const struct job_reques
 	 */
 	if (place->partition_count)
 		candidates.partition = place->partitions[0];
-	if (user &&
-	    (candidates.account != ROW_NONE ? candidates.partition == ROW_NONE : !account)) {
+	if (!assoc && (!account || candidates.account != ROW_NONE))
 		choose_for_all(&candidates, request->qos, verdict->qos);
-		return;
-	}
-	if (user)
-		assoc = choice_find_assoc(place, candidates.account, candidates.partition);
-	if (!qos_choose(snap, assoc, request->qos, verdict->qos))
+	else if (!qos_choose(snap, assoc, request->qos, verdict->qos))
 		verdict->qos[0] = '\0';
 }
 

@@ -70,7 +70,7 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 	};
 
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (text_list_has(assoc->qos, site->qos[i].name))
+		if (!site->qos[i].is_cap && text_list_has(assoc->qos, site->qos[i].name))
 			packer_set_bit(b->packer, row.qos_bits, i);
 	for (size_t i = 0; i < limits->cap_count; i++)
 		add_cap(b, assoc, &limits->caps[i]);

@@ -1,10 +1,10 @@
 /* generated WHAT USERS: times one part of steward on a generated site, where each user has three
  * associations among 200 accounts: those of their group or, for one user in ten, any three.
  *
- *   default, chosen         the hook, for a job that keeps its default account or needs another:
- *                           prints the median and the 99th percentile in ns
- *   parse, snapshot, plan   prints CPU time in ms, its part outside the kernel, and the growth of
- *                           the peak resident size in MB; each user has a line in the policy
+ *   default, chosen         the hook, for a job that keeps its default account or needs another,
+ * and goes into a cap QOS: prints the median and the 99th percentile in ns parse, snapshot, plan
+ * prints CPU time in ms, its part outside the kernel, and the growth of the peak resident size in
+ * MB; each user has a line in the policy
  */
 #include <malloc.h>
 #include <pthread.h>
@@ -16,6 +16,7 @@
 #include "common/hook/snapshot_build.h"
 #include "common/plan/ownership.h"
 #include "common/plan/plan.h"
+#include "common/site/cap_qos_name.h"
 #include "plugins/job_submit/hook.h"
 #include "tools/slurm/compat.h"
 
@@ -127,6 +128,19 @@ static struct site *generate_site(unsigned users)
 	return site;
 }
 
+static void give_cap_qos(struct site *site)
+{
+	struct site_qos copy = site_qos_blank();
+
+	copy.name = "steward-c1.normal";
+	copy.max_tres_per_user = site_intern_tres(site, &(struct tres_amount){TRES_ID_CPU, 32}, 1);
+	*ARRAY_ADD(site->qos, site->qos_count) = copy;
+	cap_qos_recognize(site);
+	site->config.job_submit_plugins = "steward";
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		site->assocs[i].cap_qos = copy.name;
+}
+
 /* named of the users have a cap of their own. */
 static char *generate_policy(unsigned named)
 {
@@ -180,12 +194,13 @@ static int64_t time_one_job(uid_t uid, char *partition)
 	const int result = hook_submit(board, &job, &message);
 	const int64_t took = now_ns(CLOCK_MONOTONIC) - began;
 
-	if (result != SLURM_SUCCESS || message || !job.account != !partition) {
+	if (result != SLURM_SUCCESS || message || !job.qos || !job.account != !partition) {
 		fprintf(stderr, "the hook did not do its job: %s\n",
 		        message ? message : "no message");
 		exit(1);
 	}
 	slurm_xfree_ptr(job.account);
+	slurm_xfree_ptr(job.qos);
 	slurm_xfree_ptr(job.admin_comment);
 	return took;
 }
@@ -279,12 +294,13 @@ int main(int argc, char **argv)
 	if (!users)
 		return 2;
 
-	const struct site *site = generate_site(users);
+	struct site *site = generate_site(users);
 	const bool is_chosen = strcmp(argv[1], "chosen") == 0;
 	const bool is_hook = is_chosen || strcmp(argv[1], "default") == 0;
 	char *text = generate_policy(is_hook ? 0 : users);
 
 	if (is_hook) {
+		give_cap_qos(site);
 		snap = snapshot_build(site, parse(text), POLICY_APPLIED);
 		time_hook(users, is_chosen ? amd : NULL);
 	} else {

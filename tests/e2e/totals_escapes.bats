@@ -10,8 +10,19 @@ load totals
 CAP_QOS=steward-c1.normal
 LARGER=steward-c1.user-rich.normal
 
+# The components of a heterogeneous job need a node each.
+add_second_node() {
+	site host add n2
+	site conf set 'NodeName=n2 CPUs=64 RealMemory=64000' 'PartitionName=far Nodes=n2'
+	site restart cluster
+	site host run n2 sh -c "mount -t tmpfs none /var/spool/slurm/$CLUSTER/slurmd &&
+		mount -t tmpfs none /run/slurm/$CLUSTER && exec /usr/sbin/slurmd -N n2" &>/dev/null 3>&-
+	eventually 60 prints idle sinfo --noheader --nodes=n2 --partition=far --format=%T
+}
+
 setup_file() {
 	site start slurmrestd
+	add_second_node
 	add_accounts a,b,free
 	add_qos high Priority=10
 	give_accounts ada,rich a,b
@@ -98,7 +109,7 @@ teardown() {
 }
 
 @test "each component of a heterogeneous job is counted" {
-	id=$(as ada sbatch --parsable --output=/dev/null -A b -c 2 : -A b -c 2 --qos=normal --wrap 'sleep 3600')
+	id=$(as ada sbatch --parsable --output=/dev/null -A b -c 2 : -A b -c 2 -p far --qos=normal --wrap 'sleep 3600')
 	prints "$CAP_QOS $CAP_QOS" bash -c "squeue --noheader --jobs=$id --format=%q | xargs"
 	holds_for 4 prints 8 running_cpus ada
 	scancel --user=ada --account=a
@@ -107,6 +118,6 @@ teardown() {
 	# Slurm 26.05 refuses components that together pass the cap, and earlier releases let them wait.
 	scancel "$id"
 	eventually 30 is_drained ada
-	run as ada sbatch --output=/dev/null -A a -c 6 : -A b -c 6 --wrap 'sleep 3600'
+	run as ada sbatch --output=/dev/null -A a -c 6 : -A b -c 6 -p far --wrap 'sleep 3600'
 	holds_for 4 prints 0 running_cpus ada
 }

@@ -303,7 +303,9 @@ def main():
         print(site.cluster, site.lines, site.parents, site.partition_qos, site.lists, on_partitions)
     sacctmgr("delete", "user", ",".join(user.name for user in site.users))
     print(f"{site.kind}: {len(site.users)} users, " + ", ".join(f"{n} {name}" for name, n in counts.items()))
-    sys.exit(counts["findings"] or not counts["jobs"] or not counts["exact totals"])
+    # Limits on each user in the site's own partition QOS can leave nobody for whom the cap is exact.
+    lacks_exact = not counts["exact totals"] and site.kind != "the site's partition QOS"
+    sys.exit(counts["findings"] or not counts["jobs"] or lacks_exact)
 
 
 main()

@@ -41,12 +41,10 @@ assert_way_out() {
 	prints normal qos_given ada -A b
 }
 
-@test "dump has no cap QOS, so that it loads into an empty site" {
-	run steward dump --dry-run
-	assert_contains "User - 'ada'"
-	refute_contains steward-c1
-	run steward import
-	refute_contains steward-c1
+@test "import does not mention a cap QOS" {
+	run -0 steward import
+	assert_contains 'UserCap=cpu=8'
+	refute_contains steward-c1 QOS
 }
 
 @test "the lines are removed" {
@@ -76,6 +74,15 @@ assert_way_out() {
 	write_policy "$CAP CapScope=association"
 	eventually 90 prints '' stewards_qos
 	says 'QOS steward-c1.normal' steward log
+}
+
+@test "a copy goes with the QOS that it copies" {
+	add_qos brief
+	by_hand user ada qos+=brief
+	await_qos steward-c1.brief ada --qos=brief
+	sacctmgr -i delete qos brief
+	eventually 30 prints steward-c1.normal stewards_qos
+	says 'Invalid qos' submit ada --qos=steward-c1.brief
 }
 
 @test "steward is removed" {

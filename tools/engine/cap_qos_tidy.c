@@ -102,12 +102,12 @@ static bool hook_may_use(const struct tidy *tidy, const struct site_assoc *row,
 
 	const struct user_row *user = snapshot_find_user(snap, row->uid);
 	const uint32_t qos = snapshot_find(snap, TABLE_QOS, span_of(copy->name));
+	const uint32_t original = snapshot_original_qos(snap, qos);
 
-	for (uint32_t i = 0; user && qos != ROW_NONE && i < user->assocs.count; i++) {
+	for (uint32_t i = 0; user && original != qos && i < user->assocs.count; i++) {
 		const struct assoc_row *assoc = snapshot_user_assoc(snap, user, i);
 
-		if (is_same_place(snap, assoc, row) &&
-		    qos_for_assoc(snap, assoc, snapshot_original_qos(snap, qos)) == qos)
+		if (is_same_place(snap, assoc, row) && qos_for_assoc(snap, assoc, original) == qos)
 			return true;
 	}
 	return false;

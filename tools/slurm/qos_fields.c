@@ -157,7 +157,9 @@ void qos_fields_relate(struct site *site, void *const *records)
 	for (; *records; records++) {
 		const slurmdb_qos_rec_t *record = *records;
 
-		for (size_t i = 0; record->preempt_bitstr && i < site->qos_count; i++)
+		if (!record->preempt_bitstr || !slurm_bit_set_count(record->preempt_bitstr))
+			continue;
+		for (size_t i = 0; i < site->qos_count; i++)
 			site->qos[i].is_preemptee |= preempts(record, &site->qos[i]);
 	}
 }

@@ -118,17 +118,18 @@ struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
 	return qos;
 }
 
-static const char *qos_name(const struct site *site, uint32_t id)
+static const struct site_qos *qos_by_id(const struct site *site, uint32_t id)
 {
-	for (size_t i = 0; i < site->qos_count; i++)
+	for (size_t i = 0; id && i < site->qos_count; i++)
 		if (site->qos[i].id == id)
-			return site->qos[i].name;
+			return &site->qos[i];
 	return NULL;
 }
 
 struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *record)
 {
 	const char *user = site_intern(site, record->user);
+	const struct site_qos *usual = qos_by_id(site, record->def_qos_id);
 
 	return (struct site_assoc){
 		.id = record->id,
@@ -143,23 +144,27 @@ struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *re
 		.max_submit_jobs = count_of(record->max_submit_jobs),
 		.grp_jobs = count_of(record->grp_jobs),
 		.grp_submit_jobs = count_of(record->grp_submit_jobs),
-		.default_qos = qos_name(site, record->def_qos_id),
+		.default_qos = usual ? usual->name : NULL,
 	};
 }
 
-/* What the list says last about one QOS: '+', '-', '=' for a plain entry, or nothing. */
-static char qos_sign(void *const *ids, uint32_t id)
+static bool has_sign(const char *item)
 {
-	char sign = '\0';
+	return *item == '+' || *item == '-' || *item == '=';
+}
 
-	for (; *ids; ids++) {
-		const char *text = *ids;
-		const bool has_sign = *text == '+' || *text == '-' || *text == '=';
+static uint32_t id_in(const char *item)
+{
+	return (uint32_t)strtoul(item + has_sign(item), NULL, 10);
+}
 
-		if (*text && strtoul(text + has_sign, NULL, 10) == id)
-			sign = *(has_sign ? text : "=");
-	}
-	return sign;
+/* What a list says last about a QOS is what counts. */
+static bool is_last_word(void *const *item)
+{
+	for (void *const *later = item + 1; *later; later++)
+		if (id_in(*later) == id_in(*item))
+			return false;
+	return true;
 }
 
 void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
@@ -170,17 +175,19 @@ void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
 
 	struct scratch scratch = {0};
 	struct names names = {0}, cap_qos = {0};
-	void **items = scratch_items(&scratch, ids);
 
-	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
-		const char sign = qos_sign(items, qos->id);
-		const bool is_entry = qos->is_cap && row->user;
+	for (void **item = scratch_items(&scratch, ids); *item; item++) {
+		const char *text = *item;
+		const struct site_qos *qos =
+			is_last_word(item) ? qos_by_id(site, id_in(text)) : NULL;
+		const bool is_entry = qos && qos->is_cap && row->user;
+		const bool keeps_sign =
+			form == QOS_AS_SET && !is_entry && qos_list_is_relative(text);
 
-		if (!sign || (sign == '-' && (form == QOS_IN_FORCE || is_entry)))
+		if (!qos || (*text == '-' && !keeps_sign))
 			continue;
 
-		char *name = must_format("%.*s%s", form == QOS_AS_SET && sign != '=' && !is_entry,
-		                         &sign, qos->name);
+		char *name = must_format("%.*s%s", keeps_sign, text, qos->name);
 
 		names_add(is_entry ? &cap_qos : &names, name);
 		free(name);
