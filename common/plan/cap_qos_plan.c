@@ -32,7 +32,7 @@ void planner_close_totals(struct planned_totals *planned)
 	free(planned->site.qos);
 }
 
-/* For a value that no line asks for: one that an admin set is not even listed, lest it be adopted.
+/* For a value that no line asks for. Another that an admin set is not listed, lest it be adopted.
  */
 static void decide_helper(struct planner *planner, struct site_assoc *row, struct wish wish)
 {
@@ -40,29 +40,26 @@ static void decide_helper(struct planner *planner, struct site_assoc *row, struc
 	const struct setting present = value_read(holder, wish.value.field, 0);
 
 	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
-	    (planner->rebuilding && value_same(&present, &wish.value)))
+	    value_same(&present, &wish.value))
 		decide_assoc(planner, row, wish);
 }
 
-/* The highest count that a QOS of steward's may put in place of this user's own. */
-static uint64_t highest_count(struct totals *totals, const struct user_totals *user, size_t index)
+/* Whether a QOS of steward's may carry this count for the user. */
+static bool may_be_replaced(struct totals *totals, const struct user_totals *user, size_t index)
 {
 	const struct limit of_cluster =
 		measure_in_policy(&totals->measures[index], limits_of_cluster(totals->limits));
-	const bool on_partitions =
-		totals->view->settings.cap_qos && of_cluster.amount != AMOUNT_UNSET;
-	const uint64_t total = totals_largest(user, NULL, index).amount;
+	const bool has_total = totals_largest(user, NULL, index).amount != AMOUNT_UNSET;
 
-	if (on_partitions)
-		return totals_has_row_outside(user, index) ? COUNT_LARGEST
-		                                           : MAX(total, of_cluster.amount);
-	return total == AMOUNT_UNSET ? 0 : total;
+	if (totals->view->settings.cap_qos)
+		return has_total || of_cluster.amount != AMOUNT_UNSET;
+	return has_total && user->count > 1;
 }
 
 /* A QOS's MaxJobsPerUser replaces MaxJobs, but not GrpJobs, which on a user's row counts the same
- * jobs. So a lower MaxJobs, such as a block, is repeated there. Likewise for submitted jobs. */
-static void keep_counts(struct planner *planner, struct totals *totals,
-                        const struct user_totals *user, size_t at)
+ * jobs. So MaxJobs, which may be a block, is repeated there. Likewise for submitted jobs. */
+static void repeat_counts(struct planner *planner, struct totals *totals,
+                          const struct user_totals *user, size_t at)
 {
 	struct wish wishes[] = {{value_unset(FIELD_GRP_JOBS, 0), NULL},
 	                        {value_unset(FIELD_GRP_SUBMIT_JOBS, 0), NULL}};
@@ -73,7 +70,7 @@ static void keep_counts(struct planner *planner, struct totals *totals,
 		const uint64_t own = measure_on_assoc(measure, row);
 		const struct origin *origin = totals_largest(user, NULL, i).origin;
 
-		if (!measure->tres_id && own < highest_count(totals, user, i))
+		if (!measure->tres_id && own < COUNT_LARGEST && may_be_replaced(totals, user, i))
 			wishes[measure->grp != FIELD_GRP_JOBS] = wish_of_limit(
 				measure->grp, 0,
 				(struct limit){own,
@@ -83,7 +80,7 @@ static void keep_counts(struct planner *planner, struct totals *totals,
 		decide_helper(planner, &planner->site->assocs[at], wishes[i]);
 }
 
-void plan_lower_counts(struct planner *planner)
+void plan_repeated_counts(struct planner *planner)
 {
 	const struct site *site = planner->site;
 	struct planned_totals planned;
@@ -99,7 +96,7 @@ void plan_lower_counts(struct planner *planner)
 				: NULL;
 
 		for (size_t i = first; i < first + count; i++)
-			keep_counts(planner, planned.totals, user, i);
+			repeat_counts(planner, planned.totals, user, i);
 	}
 	planner_close_totals(&planned);
 }

@@ -81,7 +81,7 @@ struct plan *plan_create(const struct plan_input *input)
 	plan_tree(&planner);
 	planner.limits = limits_create(input->view, input->cluster, planner.site);
 	plan_rows(&planner);
-	plan_lower_counts(&planner);
+	plan_repeated_counts(&planner);
 	if (!input->options.has_some_users)
 		plan_qos_values(&planner);
 	plan_cap_qos(&planner);

@@ -39,7 +39,7 @@ size_t planner_parent(const struct planner *planner, const struct site_assoc *as
 
 void plan_qos_additions(struct planner *planner); /* partition_qos.c */
 void plan_qos_values(struct planner *planner);
-void plan_lower_counts(struct planner *planner); /* cap_qos_plan.c */
+void plan_repeated_counts(struct planner *planner); /* cap_qos_plan.c */
 void plan_cap_qos(struct planner *planner);
 void plan_tree(struct planner *planner); /* tree.c */
 void plan_rows(struct planner *planner); /* rows.c */

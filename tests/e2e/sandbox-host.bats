@@ -28,7 +28,7 @@ start_sandbox() {
 }
 
 processes() {
-	ps -e -o pidns=,stat= | awk -v namespace="$namespace" '$1 == namespace && $2 !~ /^Z/ { n++ } END { print n + 0 }'
+	ps -e -o pidns=,stat= | awk -v wanted="$namespace" '$1 == wanted && $2 !~ /^Z/ { n++ } END { print n + 0 }'
 }
 
 @test "the command gets standard input, and its status is the sandbox's" {

@@ -168,16 +168,19 @@ static void a_limit_for_each_user_is_never_counted_twice(void **state)
 	assert_reach(world, "bob (cpu=40 with a cap of 32)");
 }
 
-static void a_lower_job_count_is_repeated_or_else_not_replaced(void **state)
+static void a_job_count_is_repeated_or_else_not_replaced(void **state)
 {
 	struct world *world = site_with_hook(state);
 
 	world_row(world, "bob", "bio")->max_jobs = 0;
 	world_apply(world, CAP " MaxJobsPerUser=5");
 	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, 0);
-	assert_int_equal(world_row(world, "bob", "chem")->grp_jobs, COUNT_UNSET);
+	assert_int_equal(world_row(world, "bob", "chem")->grp_jobs, 5);
+	assert_int_equal(world_row(world, "ada", "bio")->grp_jobs, COUNT_UNSET);
 	world_row(world, "bob", "bio")->max_jobs = COUNT_UNSET;
 	world_apply(world, CAP " MaxJobsPerUser=5");
+	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, 5);
+	world_apply(world, CAP);
 	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, COUNT_UNSET);
 
 	world_row(world, "bob", "bio")->max_jobs = 1;
@@ -185,6 +188,18 @@ static void a_lower_job_count_is_repeated_or_else_not_replaced(void **state)
 	world_apply(world, CAP " MaxJobsPerUser=5");
 	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, 3);
 	assert_reach(world, "bob (MaxJobs=6 with a cap of 5)");
+}
+
+static void one_association_keeps_its_job_count_over_two_qos(void **state)
+{
+	struct world *world = site_with_hook(state);
+
+	name_in_partitions(world, "steward-c1", "steward-c1");
+	world_row(world, "ada", "bio")->qos = "+high";
+	limit_cpus(world, "high", 4);
+	world_apply(world, CAP " CapQOS=yes\nAccountName=root MaxJobsPerUser=5");
+	assert_int_equal(world_qos(world, entries(world, "ada", "bio"))->max_jobs_per_user, 5);
+	assert_reach(world, "");
 }
 
 static void the_partitions_qos_needs_copies_only_for_exceptions(void **state)
@@ -306,7 +321,8 @@ int main(void)
 		WORLD_TEST(an_unlimited_association_stands_outside),
 		WORLD_TEST(a_qos_that_a_copy_would_differ_from_is_left_alone),
 		WORLD_TEST(a_limit_for_each_user_is_never_counted_twice),
-		WORLD_TEST(a_lower_job_count_is_repeated_or_else_not_replaced),
+		WORLD_TEST(a_job_count_is_repeated_or_else_not_replaced),
+		WORLD_TEST(one_association_keeps_its_job_count_over_two_qos),
 		WORLD_TEST(the_partitions_qos_needs_copies_only_for_exceptions),
 		WORLD_TEST(a_copy_goes_before_the_sites_partition_qos_only_if_that_cancels_nothing),
 		WORLD_TEST(the_reach_of_one_association_includes_what_overrides_it),

@@ -186,7 +186,7 @@ static void test_job_count(struct inquiry *inquiry, const struct limit *wanted)
 			say_override(inquiry, qos, key, "running jobs");
 		if (per_user)
 			test_qos_barrier(inquiry, NULL, qos->max_jobs_per_user, qos, key, wanted);
-		/* steward repeats a lower MaxJobs as GrpJobs, which its QOS does not replace. */
+		/* steward repeats MaxJobs as GrpJobs, which its QOS does not replace. */
 		if (inquiry->assoc->grp_jobs == cap)
 			break;
 		return;
