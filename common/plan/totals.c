@@ -188,6 +188,7 @@ static void list_job_qos(struct totals *totals, struct user_totals *user)
 {
 	const struct site *site = totals->site;
 	const struct site_qos **held = NULL;
+	size_t count = 0;
 
 	for (const struct site_qos *qos = site->qos; qos && qos < site->qos + site->qos_count;
 	     qos++) {
@@ -198,10 +199,11 @@ static void list_job_qos(struct totals *totals, struct user_totals *user)
 		while (row < user->count && !totals_row_holds(totals, &user->rows[row], qos))
 			row++;
 		if (row < user->count)
-			*ARRAY_ADD(held, user->job_qos_count) = qos;
+			*ARRAY_ADD(held, count) = qos;
 	}
-	user->job_qos = arena_alloc(&totals->arena, user->job_qos_count * sizeof(void *));
-	for (size_t i = 0; i < user->job_qos_count; i++)
+	user->job_qos = arena_alloc(&totals->arena, count * sizeof(void *));
+	user->job_qos_count = count;
+	for (size_t i = 0; i < count; i++)
 		user->job_qos[i] = held[i];
 	free(held);
 }

@@ -1,6 +1,7 @@
 # What the tests and the benchmark of one cap per user share: `load totals`, after helpers and limits.
 
 # The native twin has no cap from steward, and a QOS with MaxTRESPerUser in its place.
+# shellcheck disable=SC2034 # for the files that load this one
 TWIN_LINE='UserName=twin UserCap=cpu=unlimited,gres/gpu=unlimited'
 
 # give_accounts USER[,USER...] ACCOUNT[,ACCOUNT...] [SACCTMGR_SETTING...]: by hand, with any login that is missing.

@@ -26,7 +26,7 @@ static void every_setting_reaches_its_field(void **state)
 {
 	static const char text[] =
 		"Mode=off AccountChoice=unique CapScope=association Oversize=pend CapQOS=yes "
-	        "Notify=yes\n"
+		"Notify=yes\n"
 		"MinUid=70000 EnrollTimeout=5 AmountPerShare=5000M Port=6820\n"
 		"AllowGroups=Bio DenyUsers=svc FallbackAccount=Guests Contact=Kim\n"
 		"ClusterName=c2 Mode=shadow CapQOS=no Port=none AllowGroups=all DenyUsers=none \\\n"
