@@ -1,10 +1,11 @@
 /* generated WHAT USERS: times one part of steward on a generated site, where each user has three
  * associations among 200 accounts: those of their group or, for one user in ten, any three.
  *
- *   default, chosen         the hook, for a job that keeps its default account or needs another,
- * and goes into a cap QOS: prints the median and the 99th percentile in ns parse, snapshot, plan
- * prints CPU time in ms, its part outside the kernel, and the growth of the peak resident size in
- * MB; each user has a line in the policy
+ * default, chosen: the hook, for a job that keeps its default account or needs another, and goes
+ * into a cap QOS. Prints the median and the 99th percentile in ns.
+ *
+ * parse, snapshot, plan: each user has a line in the policy. Prints CPU time in ms, its part
+ * outside the kernel, and the growth of the peak resident size in MB.
  */
 #include <malloc.h>
 #include <pthread.h>
