@@ -32,15 +32,15 @@ void planner_close_totals(struct planned_totals *planned)
 	free(planned->site.qos);
 }
 
-/* For a value that no line asks for. Another that an admin set is not listed, lest it be adopted.
- */
+/* For a value that no line asks for. One that an admin set is not listed, lest it be adopted, but
+ * an equal one is recognized after a loss of the record. */
 static void decide_helper(struct planner *planner, struct site_assoc *row, struct wish wish)
 {
 	const struct holder holder = {.assoc = row};
 	const struct setting present = value_read(holder, wish.value.field, 0);
 
 	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
-	    value_same(&present, &wish.value))
+	    (planner->rebuilding && value_same(&present, &wish.value)))
 		decide_assoc(planner, row, wish);
 }
 
