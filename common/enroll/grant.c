@@ -6,9 +6,10 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/enroll/blocks.h"
 #include "common/enroll/lines.h"
-#include "common/enroll/seen.h"
-#include "common/site/access.h"
+#include "common/enroll/needed.h"
+#include "common/enroll/removals.h"
 
 void identity_clear(struct identity *identity)
 {
@@ -92,185 +93,137 @@ static bool may_enroll(const struct settings *settings, const struct identity *w
 	return true;
 }
 
-/* One decision in the making. */
-struct hearing {
-	const struct grant_query *query;
-	const struct site_assoc *rows; /* the user's */
-	size_t row_count;
-	struct grants *grants;
-};
-
-typedef bool grant_test(const struct hearing *hearing, const struct grant *grant);
-
-static void keep_those(const struct hearing *hearing, grant_test *passes)
+/* Slurm flags every row of the default account. */
+static void make_default(struct grants *grants, const char *account)
 {
-	const struct grants all = *hearing->grants;
-	struct grants kept = {0};
+	for (size_t i = 0; i < grants->count; i++)
+		grants->items[i].is_default =
+			account && strcmp(grants->items[i].account, account) == 0;
+}
 
+/* NULL if none is. */
+static const char *default_account(const struct grants *grants)
+{
+	for (size_t i = 0; i < grants->count; i++)
+		if (grants->items[i].is_default)
+			return grants->items[i].account;
+	return NULL;
+}
+
+bool grants_keep(const struct grant_query *query, struct grants *grants, grant_test *passes,
+                 struct error *why_none)
+{
+	const struct grants all = *grants;
+	const bool had_default = default_account(grants) != NULL;
+	struct error unheard;
+
+	*grants = (struct grants){0};
 	for (size_t i = 0; i < all.count; i++) {
-		if (passes(hearing, &all.items[i]))
-			*ARRAY_ADD(kept.items, kept.count) = all.items[i];
+		if (passes(query, &all.items[i], i ? &unheard : why_none))
+			*ARRAY_ADD(grants->items, grants->count) = all.items[i];
 		else
 			grant_clear(&all.items[i]);
 	}
 	free(all.items);
-	*hearing->grants = kept;
+	if (had_default && grants->count && !default_account(grants))
+		make_default(grants, grants->items[0].account);
+	return grants->count > 0;
+}
+
+bool grant_is_first(const struct view *view, const struct site *site, const char *user)
+{
+	const char *fallback = view->settings.fallback_account.text;
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(site, user, &count);
+
+	return !count ||
+	       (count == 1 && fallback && !rows->partition && strcmp(rows->account, fallback) == 0);
 }
 
 /* A row for all partitions covers each: a bound one beside it would escape its limits. */
-static bool is_missing(const struct hearing *hearing, const struct grant *grant)
+static bool is_missing(const struct grant_query *query, const struct grant *grant,
+                       struct error *why_not)
 {
-	const struct site *site = hearing->query->site;
-	const char *user = hearing->query->identity->name;
+	const char *user = query->identity->name;
 
-	return !site_find_assoc(site, user, grant->account, grant->partition) &&
-	       !site_find_assoc(site, user, grant->account, NULL);
+	(void)why_not;
+	return !site_find_assoc(query->site, user, grant->account, grant->partition) &&
+	       !site_find_assoc(query->site, user, grant->account, NULL);
 }
 
-/* Whether a job on the partition of this name could use such an association. */
-static bool serves(const struct grant_query *query, const char *account, const char *bound_to,
-                   const char *parent, struct span name)
+static bool is_needed(const struct grant_query *query, const struct grant *grant,
+                      struct error *why_not)
 {
-	const struct site *site = query->site;
-
-	if (query->need->account && strcasecmp(query->need->account, account) != 0)
-		return false;
-	if (bound_to && name.length && !span_matches(name, bound_to))
-		return false;
-	for (size_t i = 0; i < site->partition_count; i++)
-		if (span_equals(name, site->partitions[i].name))
-			return access_partition_account(site, &site->partitions[i], account) ||
-			       (parent &&
-			        access_partition_account(site, &site->partitions[i], parent));
-	return name.length == 0;
+	(void)query, (void)why_not;
+	return grant->is_needed;
 }
 
-static bool is_needed_on(const struct hearing *hearing, const struct grant *grant,
-                         struct span partition)
+static void gather_offers(const struct grant_query *query, bool is_new, struct grants *grants,
+                          struct error *why_none)
 {
-	for (size_t i = 0; i < hearing->row_count; i++)
-		if (serves(hearing->query, hearing->rows[i].account, hearing->rows[i].partition,
-		           NULL, partition))
-			return false;
-	return serves(hearing->query, grant->account, grant->partition, grant->parent, partition);
-}
-
-static bool is_needed(const struct hearing *hearing, const struct grant *grant)
-{
-	const char *rest = hearing->query->need->partitions;
-
-	if (!rest || !*rest)
-		return is_needed_on(hearing, grant, span_of(NULL));
-	for (struct span partition; text_next_item(&rest, &partition);)
-		if (is_needed_on(hearing, grant, partition))
-			return true;
-	return false;
-}
-
-/* Someone who was taken out of an account does not get back in through another partition. */
-static bool was_never_removed(const struct hearing *hearing, const struct grant *grant)
-{
-	const struct store *seen = hearing->query->seen;
-	const char *user = hearing->query->identity->name;
-
-	for (size_t i = 0; i < hearing->row_count; i++)
-		if (strcasecmp(hearing->rows[i].account, grant->account) == 0)
-			return !seen_has_row(seen, user, grant->account, grant->partition);
-	return !seen_has_account(seen, user, grant->account);
-}
-
-static bool drop_removed(const struct hearing *hearing, struct error *why_none)
-{
-	const struct grant *first = &hearing->grants->items[0];
-
-	error_set(why_none,
-	          "an admin removed them from account %s%s%s, and only \"steward enroll\" brings "
-	          "that back",
-	          first->account, first->partition ? " on partition " : "",
-	          first->partition ? first->partition : "");
-	keep_those(hearing, was_never_removed);
-	return hearing->grants->count > 0;
-}
-
-/* Until now is_default has marked the primary group's. Slurm flags every row of the account. */
-static void choose_default(const struct hearing *hearing)
-{
-	const struct grants *grants = hearing->grants;
-	size_t first = 0;
-
-	while (first < grants->count && !grants->items[first].is_default)
-		first++;
-
-	const char *account = grants->items[first < grants->count ? first : 0].account;
-
-	for (size_t i = 0; i < grants->count; i++)
-		grants->items[i].is_default =
-			!hearing->row_count && strcmp(grants->items[i].account, account) == 0;
-}
-
-static void gather_offers(const struct hearing *hearing, struct error *why_none)
-{
-	const struct grant_query *query = hearing->query;
 	const struct text_rule *fallback = &query->view->settings.fallback_account;
 
 	if (query->account) {
-		lines_offer_one(query, query->account, query->partition, NULL, hearing->grants,
-		                why_none);
+		lines_offer_one(query, query->account, query->partition, NULL, grants, why_none);
 		return;
 	}
-	lines_offer(query, hearing->grants, why_none);
-	if (!hearing->grants->count && !hearing->row_count && fallback->text &&
-	    !lines_offer_one(query, fallback->text, NULL, &fallback->origin, hearing->grants,
-	                     why_none))
+	lines_offer(query, grants, why_none);
+	if (grants->count || !is_new || !fallback->text)
+		return;
+	if (lines_offer_one(query, fallback->text, NULL, &fallback->origin, grants, why_none))
+		grants->items[0].is_fallback = true;
+	else
 		error_set(why_none, "%s, which is the FallbackAccount (%s:%u)", why_none->text,
 		          fallback->origin.file, fallback->origin.line);
 }
 
-static enum grant_outcome judge_new(const struct hearing *hearing, struct error *why)
+static enum grant_outcome judge_new(const struct grant_query *query, struct grants *grants,
+                                    struct error *why)
 {
-	const struct grant_query *query = hearing->query;
-
 	if (!may_enroll(&query->view->settings, query->identity, why))
 		return GRANT_REFUSED;
-	gather_offers(hearing, why);
-	if (!hearing->grants->count || (query->seen && !drop_removed(hearing, why)))
-		return GRANT_REFUSED;
-	return GRANT_SOME;
+	gather_offers(query, true, grants, why);
+	return grants->count && (!query->seen || removals_respect(query, grants, why))
+	               ? GRANT_SOME
+	               : GRANT_REFUSED;
 }
 
-static enum grant_outcome judge_known(const struct hearing *hearing, struct error *why)
+static enum grant_outcome judge_known(const struct grant_query *query, struct grants *grants,
+                                      struct error *why)
 {
-	const struct grant_query *query = hearing->query;
-
-	gather_offers(hearing, why);
-	if (query->account && !hearing->grants->count)
+	gather_offers(query, false, grants, why);
+	if (query->account && !grants->count)
 		return GRANT_REFUSED;
-	keep_those(hearing, is_missing);
-	if (query->need)
-		keep_those(hearing, is_needed);
-	if (!hearing->grants->count)
+	if (!grants_keep(query, grants, is_missing, why))
 		return GRANT_NOTHING_MORE;
 	/* Someone whom an admin added by hand keeps what they have; only an admin is told why. */
 	if (!may_enroll(&query->view->settings, query->identity, why))
 		return query->for_admin ? GRANT_REFUSED : GRANT_NOTHING_MORE;
-	if (query->seen && !drop_removed(hearing, why))
-		return query->need ? GRANT_REFUSED : GRANT_NOTHING_MORE;
-	return GRANT_SOME;
+	if (query->need && !grant_is_first(query->view, query->site, query->identity->name)) {
+		needed_mark(query, grants);
+		if (!grants_keep(query, grants, is_needed, why))
+			return GRANT_NOTHING_MORE;
+	}
+	if ((!query->seen || removals_respect(query, grants, why)) &&
+	    blocks_respect(query, grants, why))
+		return GRANT_SOME;
+	return query->for_admin || (query->need && !query->need->is_ahead) ? GRANT_REFUSED
+	                                                                   : GRANT_NOTHING_MORE;
 }
 
-static enum grant_outcome judge(const struct hearing *hearing, struct error *reason)
+static enum grant_outcome judge(const struct grant_query *query, struct grants *grants,
+                                struct error *reason)
 {
-	const struct grant_query *query = hearing->query;
-	size_t foreign = 0;
+	size_t count, foreign = 0;
+	const struct site_assoc *rows =
+		site_user_assocs(query->site, query->identity->name, &count);
 
-	while (foreign < hearing->row_count &&
-	       !grant_row_is_own(&hearing->rows[foreign], query->identity, reason))
+	while (foreign < count && !grant_row_is_own(&rows[foreign], query->identity, reason))
 		foreign++;
-	if (foreign && foreign == hearing->row_count)
+	if (foreign && foreign == count)
 		return GRANT_REFUSED;
 
-	const enum grant_outcome outcome =
-		hearing->row_count ? judge_known(hearing, reason) : judge_new(hearing, reason);
+	const enum grant_outcome outcome = (count ? judge_known : judge_new)(query, grants, reason);
 
 	if (outcome == GRANT_REFUSED)
 		error_set(reason, "%s cannot be enrolled on %s: %s", query->identity->name,
@@ -278,18 +231,30 @@ static enum grant_outcome judge(const struct hearing *hearing, struct error *rea
 	return outcome;
 }
 
+/* Until now is_default has marked the primary group's. An account that an admin names beside the
+ * fallback is one more, and not the user's real one. */
+static void choose_default(const struct grant_query *query, struct grants *grants)
+{
+	const char *user = query->identity->name, *account = default_account(grants);
+	size_t count;
+
+	site_user_assocs(query->site, user, &count);
+	if (count && (query->account || !grant_is_first(query->view, query->site, user)))
+		account = NULL;
+	else if (!account)
+		account = grants->items[0].account;
+	make_default(grants, account);
+}
+
 enum grant_outcome grant_decide(const struct grant_query *query, struct grants *grants,
                                 struct error *reason)
 {
-	struct hearing hearing = {.query = query, .grants = grants};
-
 	*grants = (struct grants){0};
-	hearing.rows = site_user_assocs(query->site, query->identity->name, &hearing.row_count);
 
-	const enum grant_outcome outcome = judge(&hearing, reason);
+	const enum grant_outcome outcome = judge(query, grants, reason);
 
 	if (outcome == GRANT_SOME)
-		choose_default(&hearing);
+		choose_default(query, grants);
 	else
 		grants_clear(grants);
 	if (outcome != GRANT_REFUSED)

@@ -21,6 +21,10 @@ void identity_clear(struct identity *identity);
 struct need {
 	const char *account;    /* NULL: any */
 	const char *partitions; /* a list, in which the default has been filled in */
+	const char *qos, *reservation;
+	/* There is no job yet. Asks for the accounts that one would get in place of the user's own.
+	 */
+	bool is_ahead;
 };
 
 /* Owns its strings, so that it can outlive the policy. */
@@ -29,7 +33,8 @@ struct grant {
 	char *partition; /* or NULL */
 	char *parent;    /* set if the account is to be created */
 	char *cause;     /* FILE:LINE */
-	bool is_default;
+	bool is_default, is_fallback;
+	bool is_needed; /* see needed.h */
 };
 
 struct grants {
@@ -46,6 +51,7 @@ struct grant_query {
 	/* Narrows what a known user gets. NULL asks for all, which a new user gets in any case. */
 	const struct need *need;
 	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
+	bool user_was_deleted;    /* from slurmdbd as a whole; counts only with seen */
 	/* Unless NULL, the one association that an admin asks for, in place of the group lines'. */
 	const char *account, *partition;
 	bool for_admin; /* who is told more, and not whom to ask */
@@ -59,6 +65,16 @@ enum grant_outcome {
 
 enum grant_outcome grant_decide(const struct grant_query *query, struct grants *grants,
                                 struct error *reason);
+
+/* Keeps those that pass, with a default among them if there was one. False if none is left, and
+ * then why_none is the first one's reason. */
+typedef bool grant_test(const struct grant_query *query, const struct grant *grant,
+                        struct error *why_not);
+bool grants_keep(const struct grant_query *query, struct grants *grants, grant_test *passes,
+                 struct error *why_none);
+
+/* Whether the user has no association yet, or only the one that FallbackAccount gives. */
+bool grant_is_first(const struct view *view, const struct site *site, const char *user);
 
 /* Ends a refusal with whom to ask. */
 void grant_add_contact(const struct view *view, struct error *reason);

@@ -1,6 +1,7 @@
 #include "common/enroll/seen.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/text.h"
 
@@ -25,17 +26,22 @@ static void note(struct store *seen, char *key)
 	free(key);
 }
 
-bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
-                 struct error *err)
+void seen_note(struct store *seen, const struct site_assoc *assocs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct site_assoc *row = &assocs[i];
 
-		if (!row->user)
-			continue;
-		note(seen, key_of(row->user, row->account, NULL));
-		note(seen, key_of(row->user, row->account, row->partition ? row->partition : ""));
+		note(seen, key_of(row->user ? row->user : "", row->account, NULL));
+		if (row->user)
+			note(seen,
+			     key_of(row->user, row->account, row->partition ? row->partition : ""));
 	}
+}
+
+bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
+                 struct error *err)
+{
+	seen_note(seen, assocs, count);
 	return store_commit(seen, err);
 }
 
@@ -49,11 +55,26 @@ static bool has(const struct store *seen, char *key)
 
 bool seen_has_account(const struct store *seen, const char *user, const char *account)
 {
-	return has(seen, key_of(user, account, NULL));
+	return has(seen, key_of(user ? user : "", account, NULL));
 }
 
 bool seen_has_row(const struct store *seen, const char *user, const char *account,
                   const char *partition)
 {
 	return has(seen, key_of(user, account, partition ? partition : ""));
+}
+
+struct names seen_accounts_of(const struct store *seen, const char *user)
+{
+	const struct map *entries = store_entries(seen);
+	struct names accounts = {0};
+	char *prefix = key_of(user, "", NULL);
+	const size_t length = strlen(prefix);
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(entries, entry));)
+		if (strncmp(entry->key, prefix, length) == 0 && !strchr(entry->key + length, '|'))
+			names_add(&accounts, entry->key + length);
+	free(prefix);
+	names_sort(&accounts);
+	return accounts;
 }

@@ -8,14 +8,18 @@
 
 struct store *seen_create(const char *state_folder);
 
-/* Notes the users' rows among these, and commits if any is new. */
+void seen_note(struct store *seen, const struct site_assoc *assocs, size_t count);
+/* Notes them, and commits if any is new. */
 bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
                  struct error *err);
 
-/* Whether the user was ever in the account; whether they had this very row. partition may be NULL.
- */
+/* Whether the user was ever in the account or, for NULL, whether it ever existed; whether they had
+ * this very row. partition may be NULL. */
 bool seen_has_account(const struct store *seen, const char *user, const char *account);
 bool seen_has_row(const struct store *seen, const char *user, const char *account,
                   const char *partition);
+
+/* Sorted. */
+struct names seen_accounts_of(const struct store *seen, const char *user);
 
 #endif

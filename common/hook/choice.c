@@ -267,8 +267,7 @@ uint32_t choice_next_account(const struct placement *place, uint32_t *cursor)
 	return account;
 }
 
-/* The account that an item of a DefaultAccount list stands for. */
-static uint32_t expand_item(const struct placement *place, struct span item)
+uint32_t choice_expand_item(const struct placement *place, struct span item)
 {
 	const uint32_t usual = place->user->default_account;
 
@@ -314,7 +313,7 @@ static struct choice first_valid(const struct placement *place, enum choice_reas
 	struct choice choice = no_choice;
 
 	for (struct span item; choice.reason == CHOICE_NONE && text_next_item(&rest, &item);)
-		choice = try_account(place, reason, expand_item(place, item), worst);
+		choice = try_account(place, reason, choice_expand_item(place, item), worst);
 	return choice;
 }
 
@@ -337,15 +336,20 @@ static text_ref user_line_for(const struct placement *place, const struct partit
 	return general;
 }
 
+text_ref choice_list(const struct placement *place, enum choice_reason reason, uint32_t index)
+{
+	const struct partition_row *partition = placement_partition(place, index);
+
+	return reason == CHOICE_USER_LINE ? user_line_for(place, partition)
+	                                  : partition->default_accounts;
+}
+
 static struct choice pick_by_policy(const struct placement *place, enum access worst)
 {
 	for (enum choice_reason reason = CHOICE_USER_LINE; reason <= CHOICE_PARTITION_LINE;
 	     reason++) {
 		for (uint32_t i = 0; i < place->partition_count; i++) {
-			const struct partition_row *partition = placement_partition(place, i);
-			const text_ref accounts = reason == CHOICE_USER_LINE
-			                                  ? user_line_for(place, partition)
-			                                  : partition->default_accounts;
+			const text_ref accounts = choice_list(place, reason, i);
 			const struct choice choice =
 				accounts ? first_valid(place, reason, accounts, worst) : no_choice;
 
@@ -387,7 +391,9 @@ static struct choice pick(const struct placement *place, enum access worst)
 		choice = try_account(place, CHOICE_SLURM_DEFAULT, user->default_account, worst);
 	if (choice.reason == CHOICE_NONE && user->other_default != ROW_NONE)
 		choice = try_account(place, CHOICE_SLURM_DEFAULT, user->other_default, worst);
-	return choice.reason != CHOICE_NONE ? choice : pick_any(place, worst);
+	if (choice.reason == CHOICE_NONE && !snapshot_has(place->snap, SNAPSHOT_LISTED_CHOICE))
+		choice = pick_any(place, worst);
+	return choice;
 }
 
 struct choice choice_make(const struct placement *place)

@@ -65,6 +65,11 @@ struct choice {
 /* For a job that names no account. Settles for ACCESS_PARTIAL only if no account has more. */
 struct choice choice_make(const struct placement *place);
 
+/* The DefaultAccount list of the user's or the partition's line, for the job's partition at index;
+ * and the account that one of its items stands for, or ROW_NONE. */
+text_ref choice_list(const struct placement *place, enum choice_reason reason, uint32_t index);
+uint32_t choice_expand_item(const struct placement *place, struct span item);
+
 /* Whether a job that is left without an account gets one that it can use. */
 bool choice_default_works(const struct placement *place);
 

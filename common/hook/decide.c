@@ -1,5 +1,6 @@
 #include "common/hook/decide.h"
 
+#include "common/hook/grantable.h"
 #include "common/hook/oversize.h"
 #include "common/hook/qos_choice.h"
 #include "common/hook/wording.h"
@@ -9,6 +10,7 @@ static void verdict_reset(struct verdict *verdict)
 {
 	verdict->action = ACTION_PASS;
 	verdict->account = verdict->policy_line = NULL;
+	verdict->wants_recheck = false;
 	verdict->message[0] = verdict->partitions[0] = verdict->qos[0] = '\0';
 }
 
@@ -38,30 +40,6 @@ static void decide_stranger(const struct placement *place, uid_t uid, struct ver
 	say_contact(verdict->message, snap);
 }
 
-/* Whether a group line could give the user an association in this account that helps the job. */
-static bool could_be_granted(const struct placement *place, uint32_t account)
-{
-	const struct partition_row *first = placement_partition(place, 0);
-
-	if (account == ROW_NONE)
-		return first->grants_new_accounts;
-	if (!snapshot_bit(place->snap, first->grantable_bits, account) ||
-	    !snapshot_bit(place->snap, first->account_bits, account))
-		return false;
-
-	const enum access access = choice_judge(place, account, NULL);
-
-	return access == ACCESS_NOT_A_MEMBER || access == ACCESS_BOUND_ELSEWHERE;
-}
-
-static bool any_could_be_granted(const struct placement *place)
-{
-	for (uint32_t account = 0; account < snapshot_count(place->snap, TABLE_ACCOUNTS); account++)
-		if (could_be_granted(place, account))
-			return true;
-	return could_be_granted(place, ROW_NONE);
-}
-
 static void advise_against(const struct placement *place, const char *account, enum access access,
                            struct verdict *verdict)
 {
@@ -82,7 +60,7 @@ static const struct assoc_row *decide_named(const struct placement *place, const
 	if (access <= ACCESS_PARTIAL)
 		return assoc;
 	advise_against(place, name, access, verdict);
-	if (could_be_granted(place, account))
+	if (grantable_account(place, account))
 		ask_agent(place, verdict);
 	return NULL;
 }
@@ -90,7 +68,8 @@ static const struct assoc_row *decide_named(const struct placement *place, const
 static void advise_none_valid(const struct placement *place, struct verdict *verdict)
 {
 	verdict->action = ACTION_ADVISE;
-	SAY(verdict->message, "none of your accounts can run this job on %s",
+	SAY(verdict->message, "none of your %saccounts can run this job on %s",
+	    snapshot_has(place->snap, SNAPSHOT_LISTED_CHOICE) ? "default " : "",
 	    place->partition_count > 1 ? "all of " : "");
 	say_partitions(verdict->message, place);
 
@@ -104,7 +83,7 @@ static void advise_none_valid(const struct placement *place, struct verdict *ver
 	}
 	SAY(verdict->message, ".");
 	say_way_out(verdict->message, place);
-	if (any_could_be_granted(place))
+	if (grantable_any(place))
 		ask_agent(place, verdict);
 }
 
@@ -122,9 +101,10 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
                                               enum freshness freshness, struct verdict *verdict)
 {
 	const uint32_t usual = place->user->default_account;
+	const bool is_lost = place->user->flags & USER_DEFAULT_IS_LOST;
 
 	/* The account that we would prefer may be gone by now. */
-	if (freshness == FRESHNESS_STALE && choice_default_works(place))
+	if (freshness == FRESHNESS_STALE && !is_lost && choice_default_works(place))
 		return NULL;
 
 	const struct choice choice = choice_make(place);
@@ -143,11 +123,40 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
 	const char *name = snapshot_name(place->snap, TABLE_ACCOUNTS, choice.account);
 	const bool has_two_defaults = place->user->other_default != ROW_NONE;
 
-	if (choice.account != usual || (has_two_defaults && !choice_default_works(place)))
+	verdict->wants_recheck = freshness == FRESHNESS_LIVE && grantable_before(place, choice);
+	if (choice.account != usual || is_lost ||
+	    (has_two_defaults && !choice_default_works(place)))
 		verdict->account = name;
 	if (choice.access == ACCESS_PARTIAL)
 		advise_against(place, name, ACCESS_PARTIAL, verdict);
 	return verdict->account || !has_two_defaults ? choice.assoc : NULL;
+}
+
+static void advise_on_wckey(const struct placement *place, struct verdict *verdict)
+{
+	const struct snapshot *snap = place->snap;
+
+	verdict->action = ACTION_ADVISE;
+	SAY(verdict->message,
+	    "%s takes only jobs with a wckey, and you have none. An admin must run: sacctmgr add "
+	    "user %s wckey=KEY cluster=%s.",
+	    snapshot_text(snap, snap->settings.cluster), snapshot_text(snap, place->user->name),
+	    snapshot_text(snap, snap->settings.cluster));
+	say_contact(verdict->message, snap);
+}
+
+/* In a federation each cluster goes by its own caps, and a sibling's refusal would reach nobody. */
+static void leave_to_siblings(const struct snapshot *snap, const struct job_request *request,
+                              struct verdict *verdict)
+{
+	const bool may_leave = snapshot_has(snap, SNAPSHOT_HAS_SIBLINGS) && !request->stays_here &&
+	                       !span_matches(span_of(request->clusters),
+	                                     snapshot_text(snap, snap->settings.cluster));
+
+	if (verdict->action != ACTION_REFUSE_OVERSIZE || !(may_leave || request->sibling_job_id))
+		return;
+	verdict->action = ACTION_PEND_OVERSIZE;
+	SAY(verdict->message, " Only another cluster of the federation could start it.");
 }
 
 void decide_submit(const struct snapshot *snap, enum freshness freshness,
@@ -169,6 +178,9 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		                         : decide_unnamed(&place, freshness, verdict);
 		if (assoc && freshness == FRESHNESS_LIVE)
 			oversize_submitted(&place, assoc, request, verdict);
+		leave_to_siblings(snap, request, verdict);
+		if (verdict->action == ACTION_PASS && place.user->flags & USER_LACKS_WCKEY)
+			advise_on_wckey(&place, verdict);
 	}
 	/* At any freshness: the cap is to hold while the agent is away. */
 	qos_choose_submitted(&place, request, assoc, verdict);
@@ -215,6 +227,7 @@ void decide_update(const struct snapshot *snap, enum freshness freshness,
 	    freshness != FRESHNESS_LIVE)
 		return;
 	if (!snapshot_has(snap, SNAPSHOT_OVERSIZE_PENDS) &&
+	    !snapshot_has(snap, SNAPSHOT_HAS_SIBLINGS) &&
 	    oversize_updated(snap, place.user, &request->size, verdict))
 		return;
 	if (resolved && request->partitions && !request->account)

@@ -3,6 +3,7 @@ libguest_la_SOURCES += \
 	common/hook/choice.c common/hook/choice.h \
 	common/hook/decide.c common/hook/decide.h \
 	common/hook/demand.c common/hook/demand.h \
+	common/hook/grantable.c common/hook/grantable.h \
 	common/hook/oversize.c common/hook/oversize.h \
 	common/hook/oversize_wording.c common/hook/oversize_wording.h \
 	common/hook/qos_choice.c common/hook/qos_choice.h \

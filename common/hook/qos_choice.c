@@ -220,7 +220,7 @@ bool qos_choose_updated(const struct placement *place, const struct job_request 
 	if (request->sets_qos) {
 		if (choose_for_all(&candidates, request->qos, verdict->qos) || request->is_by_admin)
 			return true;
-	} else if (!place->user || !place->user->has_unlike_cap_qos ||
+	} else if (!place->user || !(place->user->flags & USER_HAS_UNLIKE_CAP_QOS) ||
 	           !(request->sets_account ||
 	             (request->sets_partition && has_bound_assoc(place))) ||
 	           choose_for_moved_job(&candidates, verdict->qos)) {

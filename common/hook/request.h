@@ -38,6 +38,11 @@ struct job_request {
 	 */
 	bool sets_account, sets_partition, sets_qos;
 	bool is_by_admin; /* root or SlurmUser */
+	/* In a federation. */
+	const char *clusters;    /* as -M names them, or NULL */
+	bool stays_here;         /* an array or a heterogeneous job */
+	uint32_t sibling_job_id; /* 0 unless another cluster sends the job, and no client waits */
+
 	struct job_size size;
 	struct tally *tally; /* of a heterogeneous job, to which deciding adds; else NULL */
 };

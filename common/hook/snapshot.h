@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745705) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745706) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -39,6 +39,13 @@ enum snapshot_table {
 	TABLE_COUNT,
 };
 
+enum user_flag {
+	USER_HAS_UNLIKE_CAP_QOS = 1 << 0, /* for one QOS, under their several associations */
+	USER_DEFAULT_IS_LOST = 1 << 1,    /* so a job must name it */
+	USER_IS_IN_FALLBACK = 1 << 2,     /* and nowhere else, while there are group lines */
+	USER_LACKS_WCKEY = 1 << 3,        /* where Slurm requires one */
+};
+
 /* TABLE_USERS is a hash table; a free slot has the uid ROW_NONE. */
 struct user_row {
 	uint32_t uid;
@@ -47,7 +54,7 @@ struct user_row {
 	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
 	struct rows assocs;       /* by account name; other users may have the same rows */
 	struct rows choices;
-	uint32_t has_unlike_cap_qos; /* one QOS has different cap QOS under their associations */
+	uint32_t flags;
 };
 
 struct assoc_row {
@@ -149,6 +156,8 @@ enum snapshot_flag {
 	SNAPSHOT_ALLOCATES_MEMORY = 1 << 12,
 	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
 	SNAPSHOT_HAS_CAP_QOS = 1 << 14,
+	SNAPSHOT_LISTED_CHOICE = 1 << 15,
+	SNAPSHOT_HAS_SIBLINGS = 1 << 16, /* in a federation */
 };
 
 struct snapshot_settings {

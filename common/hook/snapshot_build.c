@@ -217,11 +217,28 @@ static void note_default(const struct member *members, size_t count, const char 
 	for (const struct member *member = members; member < members + count; member++) {
 		if (!member->assoc->is_default || strcasecmp(member->assoc->user, name) != 0)
 			continue;
+		user->flags |= member->assoc->default_is_lost ? USER_DEFAULT_IS_LOST : 0;
 		if (user->default_account == ROW_NONE)
 			user->default_account = member->row.account;
 		else if (member->row.account != user->default_account)
 			user->other_default = member->row.account;
 	}
+}
+
+static uint32_t flags_of_name(const struct builder *b, const struct site_assoc *first,
+                              size_t row_count)
+{
+	const char *fallback = b->view->settings.fallback_account.text;
+	uint32_t flags = 0;
+
+	if (b->cap_qos.is_unlike[first - b->site->assocs])
+		flags |= USER_HAS_UNLIKE_CAP_QOS;
+	if (row_count == 1 && fallback && b->view->group_count &&
+	    strcmp(first->account, fallback) == 0)
+		flags |= USER_IS_IN_FALLBACK;
+	if (b->site->config.enforces_wckeys && !first->has_wckey)
+		flags |= USER_LACKS_WCKEY;
+	return flags;
 }
 
 static struct user_row make_user(struct builder *b, const struct member *members, size_t count)
@@ -237,7 +254,7 @@ static struct user_row make_user(struct builder *b, const struct member *members
 	for (const struct site_assoc *named = NULL; (named = next_name(members, count, named));) {
 		if (!user.name)
 			user.name = packer_add_text(b->packer, named->user);
-		user.has_unlike_cap_qos |= b->cap_qos.is_unlike[named - b->site->assocs];
+		user.flags |= flags_of_name(b, named, count);
 		note_default(members, count, named->user, &user);
 		add_choices(b, named->user, &user);
 	}
@@ -304,6 +321,8 @@ static uint32_t flags_of(const struct site *site, const struct view *view,
 		{settings->mode == MODE_OFF, SNAPSHOT_OFF},
 		{view->group_count || settings->fallback_account.text, SNAPSHOT_ENROLLS},
 		{settings->account_choice == ACCOUNT_CHOICE_UNIQUE, SNAPSHOT_UNIQUE_CHOICE},
+		{settings->account_choice == ACCOUNT_CHOICE_LISTED, SNAPSHOT_LISTED_CHOICE},
+		{site->has_siblings, SNAPSHOT_HAS_SIBLINGS},
 		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND || progress == POLICY_IN_WRITING,

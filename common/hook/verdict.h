@@ -2,6 +2,8 @@
 #ifndef STEWARD_VERDICT_H
 #define STEWARD_VERDICT_H
 
+#include <stdbool.h>
+
 enum { MESSAGE_SIZE = 512, NEED_SIZE = 256, QOS_LIST_SIZE = 1024 };
 
 enum action {
@@ -21,6 +23,7 @@ struct verdict {
 	char message[MESSAGE_SIZE]; /* may hold the user's text as it was typed */
 	const char *policy_line;    /* behind a refusal, or NULL */
 	char partitions[NEED_SIZE]; /* for ACTION_ASK_AGENT: where the job would go */
+	bool wants_recheck; /* the job goes on, but a group line could give a better account */
 };
 
 #endif

@@ -29,6 +29,11 @@ bool importer_must_match(const struct importer *importer, const struct site_asso
 void importer_leave_out(struct importer *importer, const struct site_assoc *row,
                         const struct setting *value)
 {
+	size_t count;
+	const struct site_assoc *first =
+		row->user ? site_user_assocs(importer->site, row->user, &count) : row;
+
+	importer->drafts[importer_index(importer, first)].has_left_out = true;
 	names_add_line(importer->left_out, "%s: %s is %s%s",
 	               holder_label((struct holder){.assoc = row}).text,
 	               value_name(value, &importer->site->tres).text, value_label(value).text,
@@ -146,7 +151,7 @@ static bool line_fits(const struct site *site, const struct site_assoc *row,
 
 	if (unlimited)
 		return is_unlimited(site, row, value->field);
-	return value_same(&own, value) &&
+	return value_same(&own, value) && own.number != COUNT_LARGEST &&
 	       (value->field != FIELD_DEFAULT_QOS || may_use_qos(site, row, value->text));
 }
 
@@ -199,6 +204,16 @@ static void import_row_value(struct importer *importer, const struct site_assoc 
 	}
 }
 
+/* A line would write the largest count as none. */
+static void import_cluster_total(struct importer *importer, const struct site_assoc *root,
+                                 enum field field)
+{
+	const struct setting value = own_value(root, field);
+
+	if (value_is_set(&value) && value.number != COUNT_LARGEST)
+		say_count(&importer->cluster.words, field_name(field), (uint32_t)value.number);
+}
+
 static void import_account(struct importer *importer, const struct site_assoc *row)
 {
 	struct names *words = &importer->drafts[importer_index(importer, row)].words;
@@ -217,8 +232,8 @@ static void import_account(struct importer *importer, const struct site_assoc *r
 			                 for_cluster ? &importer->cluster.words : words);
 	}
 	if (!row->parent) {
-		say_count(&importer->cluster.words, "GrpJobs", row->grp_jobs);
-		say_count(&importer->cluster.words, "GrpSubmitJobs", row->grp_submit_jobs);
+		import_cluster_total(importer, row, FIELD_GRP_JOBS);
+		import_cluster_total(importer, row, FIELD_GRP_SUBMIT_JOBS);
 	}
 }
 
@@ -269,6 +284,8 @@ static void finish_line(struct import *import, const char *kind, const char *nam
 	struct names words = {0};
 	char *caps = names_join(&draft->caps, ",");
 
+	if (draft->has_left_out)
+		names_add(&draft->words, "Adopt=no");
 	say_text(&words, kind, name);
 	if (cluster)
 		say_text(&words, "Cluster", cluster);
@@ -289,32 +306,100 @@ static void finish_line(struct import *import, const char *kind, const char *nam
 	names_clear(&draft->caps);
 }
 
-static void finish_partitions(struct import *import, const struct site *site, const char *cluster)
+/* The name may be of the same shape as another cluster's. */
+static bool may_be_anothers(const struct site *site, const char *qos)
 {
-	const size_t prefix = strlen(own_qos_name(site->cluster, NULL).text);
+	const char *rest = site->clusters;
+	bool may = false;
 
-	for (size_t i = 0; i < site->qos_count; i++) {
-		const struct site_qos *qos = &site->qos[i];
+	for (struct span item; !may && text_next_item(&rest, &item);) {
+		char *other = must_format("%.*s", SPAN_ARGS(item));
+
+		may = strlen(other) > strlen(site->cluster) && own_qos_partition(other, qos);
+		free(other);
+	}
+	return may;
+}
+
+static void say_qos_count(const struct importer *importer, const struct site_qos *qos,
+                          enum field field, struct names *words)
+{
+	const struct holder holder = {.qos = qos};
+	const struct setting value = value_read(holder, field, 0);
+
+	if (value_is_set(&value) && (!may_be_anothers(importer->site, qos->name) ||
+	                             ownership_covers(importer->owned, holder, &value)))
+		say_count(words, field_name(field), (uint32_t)value.number);
+}
+
+static void finish_partitions(struct import *import, const struct importer *importer,
+                              const char *cluster)
+{
+	const struct site *site = importer->site;
+
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
+		const char *partition = own_qos_partition(site->cluster, qos->name);
 		struct line_draft draft = {0};
 
-		if (!own_qos_is(site->cluster, qos->name) || !qos->name[prefix])
+		if (!own_qos_is(site, qos->name) || !*partition)
 			continue;
-		say_count(&draft.words, "GrpJobs", qos->grp_jobs);
-		say_count(&draft.words, "GrpSubmitJobs", qos->grp_submit_jobs);
-		finish_line(import, "PartitionName", qos->name + prefix + 1, cluster, &draft);
+		say_qos_count(importer, qos, FIELD_GRP_JOBS, &draft.words);
+		say_qos_count(importer, qos, FIELD_GRP_SUBMIT_JOBS, &draft.words);
+		finish_line(import, "PartitionName", partition, cluster, &draft);
 	}
+}
+
+static bool is_held(const struct site *site, const struct site_assoc *row, enum field field)
+{
+	return is_limited_above(site, row, field) && own_value(row, field).number != COUNT_LARGEST;
+}
+
+/* A policy lifts its job counts for the user root, whom those set by hand hold too. */
+static void keep_roots_counts(struct importer *importer)
+{
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(importer->site, "root", &count);
+
+	for (size_t i = 0; i < count; i++)
+		importer->drafts[importer_index(importer, rows)].has_left_out |=
+			is_held(importer->site, &rows[i], FIELD_MAX_JOBS) ||
+			is_held(importer->site, &rows[i], FIELD_MAX_SUBMIT_JOBS);
+}
+
+static bool has_limit(const struct site *site, const struct site_assoc *row)
+{
+	return row->grp_tres || row->max_jobs != COUNT_UNSET ||
+	       row->max_submit_jobs != COUNT_UNSET || is_limited_above(site, row, FIELD_MAX_JOBS) ||
+	       is_limited_above(site, row, FIELD_MAX_SUBMIT_JOBS);
+}
+
+/* Whether someone has limits in several associations, each of which Slurm counts by itself. */
+static bool totals_would_change(const struct site *site)
+{
+	bool would = false;
+
+	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
+		count = site_rows_of_user(site, first);
+		for (size_t i = first; i < first + count; i++) {
+			if (site->assocs[i].cap_qos)
+				return false;
+			would |= count > 1 && has_limit(site, &site->assocs[i]);
+		}
+	}
+	return would;
 }
 
 static void finish(struct import *import, struct importer *importer, const char *cluster)
 {
 	const struct site *site = importer->site;
-	const struct site_qos *cap_qos =
-		site_find_qos(site, own_qos_name(site->cluster, NULL).text);
+	const struct site_qos *cap_qos = site_find_qos(site, own_qos_name(site, NULL).text);
 
 	if (cap_qos && cap_qos->max_tres_per_user)
 		names_add(&importer->cluster.words, "CapQOS=yes");
+	if (import->keeps_scope)
+		names_add(&importer->cluster.words, "CapScope=association");
 	finish_line(import, "ClusterName", site->cluster, NULL, &importer->cluster);
-	finish_partitions(import, site, cluster);
+	finish_partitions(import, importer, cluster);
 	for (size_t i = 0; i < importer->reachable; i++) {
 		const size_t index = importer->top_down[i];
 
@@ -322,7 +407,8 @@ static void finish(struct import *import, struct importer *importer, const char 
 		            &importer->drafts[index]);
 	}
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
-		if (importer->drafts[i].words.count + importer->drafts[i].caps.count)
+		if (importer->drafts[i].words.count + importer->drafts[i].caps.count ||
+		    importer->drafts[i].has_left_out)
 			finish_line(import, "UserName", site->assocs[i].user, cluster,
 			            &importer->drafts[i]);
 }
@@ -330,7 +416,7 @@ static void finish(struct import *import, struct importer *importer, const char 
 struct import import_policy(const struct import_input *input)
 {
 	const struct site *site = input->database;
-	struct import import = {0};
+	struct import import = {.keeps_scope = !input->has_totals && totals_would_change(site)};
 	struct importer importer = {
 		.site = site,
 		.owned = input->owned,
@@ -342,6 +428,7 @@ struct import import_policy(const struct import_input *input)
 	for (size_t i = 0; i < importer.reachable; i++)
 		import_account(&importer, &site->assocs[importer.top_down[i]]);
 	import_users(&importer);
+	keep_roots_counts(&importer);
 	import_inherited(&importer, FIELD_FAIRSHARE, 0);
 	for (size_t i = 0; i < site->tres.count; i++)
 		import_inherited(&importer, FIELD_GRP_TRES, site->tres.items[i].id);

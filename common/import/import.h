@@ -10,11 +10,13 @@ struct import_input {
 	const struct site *database; /* from slurmdbd, with all users */
 	const struct store *owned;   /* a value that steward wrote goes unless the policy has it */
 	bool names_cluster;          /* in each line, since the file may serve other clusters too */
+	bool has_totals;             /* steward keeps the site under CapScope=user already */
 };
 
 struct import {
 	struct names lines;
 	struct names left_out; /* what no line can say, as sentences */
+	bool keeps_scope; /* the lines have CapScope=association, since totals would be a change */
 };
 
 struct import import_policy(const struct import_input *input);

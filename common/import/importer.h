@@ -8,6 +8,7 @@
 
 struct line_draft {
 	struct names words, caps;
+	bool has_left_out;
 };
 
 struct importer {

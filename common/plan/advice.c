@@ -178,7 +178,7 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 		const struct site_qos *qos = &site->qos[i];
 
 		if (!map_find(&in_use, qos->name) || qos->is_cap || qos->original ||
-		    own_qos_is(site->cluster, qos->name))
+		    own_qos_is(site, qos->name))
 			continue;
 		advise_overridden_caps(view, cluster, qos, advice);
 		advise_overridden_counts(view, &most, qos, advice);
@@ -186,23 +186,43 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 	map_clear(&in_use, NULL);
 }
 
-void advise_partition_qos(const struct view *view, const struct site *cluster,
-                          const struct site *site, struct names *advice)
+static void advise_partitions(const struct view *view, const struct site *cluster,
+                              const struct site *site, bool with_shared, struct names *advice)
 {
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const struct site_partition *partition = &cluster->partitions[i];
 		const bool has_own = own_qos_cause(view, partition->name);
-		const struct label qos =
-			own_qos_name(site->cluster, has_own ? partition->name : NULL);
+		const struct label qos = own_qos_name(site, has_own ? partition->name : NULL);
 
-		if (!(has_own || view->settings.cap_qos) || !site_find_qos(site, qos.text) ||
-		    span_matches(span_of(partition->qos), qos.text))
+		if (!(has_own || with_shared) || span_matches(span_of(partition->qos), qos.text))
 			continue;
-		names_add_line(
-			advice,
-			"partition %s is not held by QOS %s until it names it%s%s. In slurm.conf, "
-			"add to its line, then run scontrol reconfigure: PartitionName=%s QOS=%s",
-			partition->name, qos.text, partition->qos ? " in place of " : "",
-			partition->qos ? partition->qos : "", partition->name, qos.text);
+		if (!site_find_qos(site, qos.text))
+			names_add_line(
+				advice,
+				"partition %s is not held by steward's QOS, which does not exist "
+				"yet. \"steward apply\" makes it, and prints the line for "
+				"slurm.conf.",
+				partition->name);
+		else
+			names_add_line(
+				advice,
+				"partition %s is not held by QOS %s until it names it%s%s. In "
+				"slurm.conf, "
+				"add to its line, then run scontrol reconfigure: PartitionName=%s "
+				"QOS=%s",
+				partition->name, qos.text, partition->qos ? " in place of " : "",
+				partition->qos ? partition->qos : "", partition->name, qos.text);
 	}
+}
+
+void advise_partition_qos(const struct view *view, const struct site *cluster,
+                          const struct site *site, struct names *advice)
+{
+	advise_partitions(view, cluster, site, view->settings.cap_qos, advice);
+}
+
+void advise_unheld_partitions(const struct view *view, const struct site *cluster,
+                              const struct site *site, struct names *advice)
+{
+	advise_partitions(view, cluster, site, false, advice);
 }

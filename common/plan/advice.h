@@ -19,4 +19,8 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 void advise_partition_qos(const struct view *view, const struct site *cluster,
                           const struct site *site, struct names *advice);
 
+/* The same, only for partitions whose own job counts do not hold without it. */
+void advise_unheld_partitions(const struct view *view, const struct site *cluster,
+                              const struct site *site, struct names *advice);
+
 #endif

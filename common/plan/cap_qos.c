@@ -249,7 +249,7 @@ static void find_cancelled_counts(struct chooser *chooser, size_t row, size_t pa
 	const struct user_totals *user = chooser->user;
 	const struct site_qos *qos = totals->partition_qos[partition];
 
-	if (!qos || !own_qos_is(totals->site->cluster, qos->name) ||
+	if (!qos || !own_qos_is(totals->site, qos->name) ||
 	    !totals_row_can_use(totals, user, row, partition))
 		return;
 	for (size_t i = 0; i < totals->measure_count; i++) {

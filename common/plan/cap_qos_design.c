@@ -97,8 +97,8 @@ static struct partition_limits read_partitions(struct totals *totals, const stru
 		if (!qos || amount == AMOUNT_UNSET)
 			continue;
 
-		const bool is_own = totals->view->settings.cap_qos &&
-		                    own_qos_is(totals->site->cluster, qos->name);
+		const bool is_own =
+			totals->view->settings.cap_qos && own_qos_is(totals->site, qos->name);
 
 		if (is_own)
 			found.highest_own = MAX(found.highest_own, amount);

@@ -87,6 +87,17 @@ static void add_change(struct planner *planner, enum change_kind kind,
 	};
 }
 
+static bool may_adopt(const struct planner *planner, struct holder holder)
+{
+	const struct view *view = planner->input->view;
+	const struct site_assoc *row = holder.assoc;
+
+	return planner->input->options.adopt &&
+	       !(row &&
+	         rules_forbid_adoption(row->user ? rules_find(&view->users, row->user)
+	                                         : rules_find(&view->accounts, row->account)));
+}
+
 /* For a value that is set, that a line speaks of, and that the record does not cover. */
 static void claim(struct planner *planner, struct standing *standing, const struct wish *wish)
 {
@@ -98,7 +109,7 @@ static void claim(struct planner *planner, struct standing *standing, const stru
 		standing->original = must_strdup(standing->value.text);
 	} else if (same && (planner->rebuilding || is_parent)) {
 		standing->ours = true;
-	} else if (same && planner->input->options.adopt) {
+	} else if (same && may_adopt(planner, standing->holder)) {
 		standing->ours = true;
 		add_change(planner, CHANGE_ADOPT, standing, wish);
 	}
@@ -122,7 +133,7 @@ static bool weigh(struct planner *planner, struct standing *standing, struct wis
 
 	if (set && !standing->ours && wish->origin)
 		claim(planner, standing, wish);
-	if (set && !standing->ours && !(wish->origin && planner->input->options.adopt)) {
+	if (set && !standing->ours && !(wish->origin && may_adopt(planner, standing->holder))) {
 		if (wish->origin)
 			leave_by_hand(planner, standing, wish);
 		return false;
@@ -147,6 +158,11 @@ static bool decide(struct planner *planner, struct holder holder, struct wish *w
 	planner->has_wishes |= wish->origin != NULL;
 	if (!value_is_set(&value) && !value_is_set(&wish->value))
 		return false;
+	if (planner->limits && value_is_set(&value) &&
+	    limits_is_in_doubt(planner->limits, wish->origin)) {
+		decide_hold(planner, holder, value.field, value.tres_id);
+		return false;
+	}
 
 	struct standing standing = look_up(planner, holder, &value);
 	const bool granted = weigh(planner, &standing, wish);
@@ -173,6 +189,15 @@ bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish)
 	if (granted)
 		value_put_qos(planner->site, qos, &wish.value);
 	return granted;
+}
+
+void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id)
+{
+	const struct setting value = value_read(holder, field, tres_id);
+	char *key = ownership_key(holder, &value);
+
+	keep_record(planner, map_find(store_entries(planner->input->owned), key));
+	free(key);
 }
 
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account)

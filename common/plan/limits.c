@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/plan/parents.h"
 
 enum { WHOLE_PERCENT = 100 * 100 };
 
@@ -16,6 +17,8 @@ struct limits {
 	struct map accounts, overlays;
 	uint32_t fewest_threads, most_threads; /* CPUs per core, over the nodes */
 	struct names problems, errors;
+	const struct origin **doubtful; /* the caps behind the errors */
+	size_t doubtful_count;
 	struct arena arena;
 };
 
@@ -182,12 +185,11 @@ static const char *parent_of(const struct limits *limits, const char *account, c
 		return NULL;
 
 	const struct rules *rules = rules_find(&limits->view->accounts, account);
-
-	if (rules && rules->parent.text)
-		return rules->parent.text;
-
 	const struct site_assoc *row = site_find_account(limits->tree, account);
 
+	if (rules && rules->parent.text &&
+	    (!row || parent_fault(limits->view, limits->tree, account) == PARENT_HOLDS))
+		return rules->parent.text;
 	return row && row->parent ? row->parent : unknown;
 }
 
@@ -285,6 +287,7 @@ static void check_caps(struct limits *limits, const struct rules *rules)
 			               "the cap as cpu=.",
 			               origin->file, origin->line, limits->cluster->cluster,
 			               limits->fewest_threads, limits->most_threads);
+			*ARRAY_ADD(limits->doubtful, limits->doubtful_count) = origin;
 			names_add(&limits->problems,
 			          limits->errors.items[limits->errors.count - 1]);
 		}
@@ -352,6 +355,7 @@ void limits_destroy(struct limits *limits)
 	map_clear(&limits->overlays, NULL);
 	names_clear(&limits->problems);
 	names_clear(&limits->errors);
+	free(limits->doubtful);
 	arena_clear(&limits->arena);
 	free(limits);
 }
@@ -364,4 +368,12 @@ const struct names *limits_problems(const struct limits *limits)
 const struct names *limits_errors(const struct limits *limits)
 {
 	return &limits->errors;
+}
+
+bool limits_is_in_doubt(const struct limits *limits, const struct origin *origin)
+{
+	for (size_t i = 0; i < limits->doubtful_count; i++)
+		if (limits->doubtful[i] == origin)
+			return true;
+	return false;
 }

@@ -52,7 +52,9 @@ struct limit limits_count(const struct quantity *quantity, const struct node_sha
 /* Rules that cannot hold on this cluster, each as "FILE:LINE: cause and cure": a TRES that is not
  * tracked, core= on unlike nodes. */
 const struct names *limits_problems(const struct limits *limits);
-/* Those of the problems that leave a value in doubt, so that no plan may be applied. */
+/* Those of the problems that leave a value in doubt, and whether this is such a value's origin. */
 const struct names *limits_errors(const struct limits *limits);
+
+bool limits_is_in_doubt(const struct limits *limits, const struct origin *origin);
 
 #endif

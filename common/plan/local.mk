@@ -8,9 +8,11 @@ libcommon_a_SOURCES += \
 	common/plan/new_assoc.c common/plan/new_assoc.h \
 	common/plan/own_qos.c common/plan/own_qos.h \
 	common/plan/ownership.c common/plan/ownership.h \
+	common/plan/parents.c common/plan/parents.h \
 	common/plan/partition_qos.c \
 	common/plan/plan.c common/plan/plan.h \
 	common/plan/planner.h \
+	common/plan/qos_clash.c \
 	common/plan/reach.c common/plan/reach.h \
 	common/plan/reach_advice.c common/plan/reach_advice.h \
 	common/plan/rows.c \

@@ -8,11 +8,15 @@
 #include "common/plan/own_qos.h"
 #include "common/plan/planner.h"
 
-static void add_if_missing(struct site *site, const char *partition)
+static void add_if_missing(struct planner *planner, const char *partition)
 {
+	struct site *site = planner->site;
 	struct site_qos qos = site_qos_blank();
+	struct label name = own_qos_name(site, partition);
 
-	qos.name = site_intern(site, own_qos_name(site->cluster, partition).text);
+	if (planner_name_clashes(planner, name.text))
+		name = own_qos_spell(OWN_QOS_APART, site->cluster, partition);
+	qos.name = site_intern(site, name.text);
 	if (!site_find_qos(site, qos.name))
 		*ARRAY_ADD(site->qos, site->qos_count) = qos;
 }
@@ -26,8 +30,7 @@ static const struct site_partition *partition_of(const struct planner *planner,
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const struct site_partition *partition = &cluster->partitions[i];
 
-		if (strcmp(own_qos_name(planner->site->cluster, partition->name).text, qos->name) ==
-		    0)
+		if (strcmp(own_qos_name(planner->site, partition->name).text, qos->name) == 0)
 			return partition;
 	}
 	return NULL;
@@ -42,10 +45,10 @@ void plan_qos_additions(struct planner *planner)
 	const size_t first_new = site->qos_count;
 
 	if (view->settings.cap_qos)
-		add_if_missing(site, NULL);
+		add_if_missing(planner, NULL);
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		if (own_qos_cause(view, cluster->partitions[i].name))
-			add_if_missing(site, cluster->partitions[i].name);
+			add_if_missing(planner, cluster->partitions[i].name);
 	for (size_t i = first_new; i < site->qos_count; i++) {
 		const struct site_partition *partition = partition_of(planner, &site->qos[i]);
 
@@ -99,7 +102,7 @@ static struct limit largest_cap(struct planner *planner, const struct measure *m
 
 static bool is_in_service(const struct planner *planner, const struct site_qos *qos)
 {
-	return strcmp(qos->name, own_qos_name(planner->site->cluster, NULL).text) == 0 ||
+	return strcmp(qos->name, own_qos_name(planner->site, NULL).text) == 0 ||
 	       partition_of(planner, qos);
 }
 
@@ -249,13 +252,13 @@ void plan_qos_values(struct planner *planner)
 	struct shared_totals shared = {0}, none = {0};
 
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (own_qos_is(site->cluster, site->qos[i].name))
+		if (own_qos_partition(site->cluster, site->qos[i].name))
 			plan_qos_counts(planner, &site->qos[i],
 			                partition_of(planner, &site->qos[i]));
 	while (planner->input->view->settings.cap_qos && !try_totals(planner, &shared))
 		;
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (own_qos_is(site->cluster, site->qos[i].name))
+		if (own_qos_partition(site->cluster, site->qos[i].name))
 			plan_qos_caps(planner, &site->qos[i],
 			              is_in_service(planner, &site->qos[i]) ? &shared : &none);
 }

@@ -30,12 +30,8 @@ static struct site *copy_database(const struct site *database)
 {
 	struct site *site = site_create(database->cluster);
 
-	for (size_t i = 0; i < database->tres.count; i++) {
-		struct tres_kind kind = database->tres.items[i];
-
-		kind.name = site_intern(site, kind.name);
-		*ARRAY_ADD(site->tres.items, site->tres.count) = kind;
-	}
+	site->clusters = site_intern(site, database->clusters);
+	site_take_tres(site, database);
 	site_take_qos(site, database);
 	for (size_t i = 0; i < database->assoc_count; i++)
 		site_add_assoc(site, &database->assocs[i]);

@@ -52,7 +52,7 @@ struct plan {
 	struct changes kept, adopted;
 	struct site *after; /* the database as it will be, but for new cap QOS */
 
-	struct names errors;   /* with any of these, nothing may be written */
+	struct names errors;   /* lines that cannot hold: what depends on them stays as it is */
 	struct names problems; /* what keeps the policy from holding, errors included */
 	struct names warnings; /* those that planning comes across; advice.h has more */
 

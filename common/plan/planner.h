@@ -14,7 +14,7 @@ struct planner {
 	bool rebuilding; /* the record was lost, and this is the first plan since */
 	bool has_wishes;
 
-	/* Indexes of account rows, each after its parent. Those in a cycle are left out. */
+	/* Indexes of account rows, each after its parent. */
 	size_t *top_down, reachable;
 
 	uintptr_t *live; /* the addresses of the records that still stand for something */
@@ -25,6 +25,8 @@ struct planner {
  * value that then stands is steward's. */
 bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct wish wish);
 bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish);
+/* For a value whose line has an error: it stays as it is, and so does its record. */
+void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id);
 /* The parent that steward moved the account away from, or NULL. The caller frees it. */
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account);
 /* Last of all. */
@@ -37,7 +39,8 @@ void planner_say(struct names *list, const struct origin *origin, const char *fo
 /* The index of the account row above a row; SIZE_MAX if there is none. */
 size_t planner_parent(const struct planner *planner, const struct site_assoc *assoc);
 
-void plan_qos_additions(struct planner *planner); /* partition_qos.c */
+bool planner_name_clashes(const struct planner *planner, const char *name); /* qos_clash.c */
+void plan_qos_additions(struct planner *planner);                           /* partition_qos.c */
 void plan_qos_values(struct planner *planner);
 void plan_repeated_counts(struct planner *planner); /* cap_qos_plan.c */
 void plan_cap_qos(struct planner *planner);

@@ -19,7 +19,7 @@ struct finding {
 
 static bool is_stewards(const struct finding *finding, const struct site_qos *qos)
 {
-	return qos->is_cap || own_qos_is(finding->totals->site->cluster, qos->name);
+	return qos->is_cap || own_qos_is(finding->totals->site, qos->name);
 }
 
 static char *clearing_command(const struct measure *measure, const struct site_qos *qos,
@@ -102,7 +102,7 @@ static char *partition_limit(const struct finding *finding)
 static char *partition_cure(const struct finding *finding)
 {
 	struct totals *totals = finding->totals;
-	const struct label name = own_qos_name(totals->site->cluster, NULL);
+	const struct label name = own_qos_name(totals->site, NULL);
 	const struct limit usual =
 		measure_in_policy(finding->measure, limits_of_cluster(totals->limits));
 	const struct site_qos *qos = totals_find_qos(totals, name.text);

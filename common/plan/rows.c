@@ -44,7 +44,13 @@ static struct wish wish_count(struct planner *planner, const struct site_assoc *
 static void plan_counts(struct planner *planner, struct site_assoc *row, const struct rules *rules,
                         struct bequest *bequest)
 {
-	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+	/* Adopting a count above root would lift it for root, which is a change too. */
+	const bool is_left =
+		row->user && strcmp(row->user, "root") == 0 && rules_forbid_adoption(rules);
+
+	for (size_t i = 0; is_left && i < COUNT_OF(counts); i++)
+		decide_hold(planner, (struct holder){.assoc = row}, counts[i], 0);
+	for (size_t i = 0; !is_left && i < COUNT_OF(counts); i++) {
 		const bool ours =
 			decide_assoc(planner, row, wish_count(planner, row, rules, i, bequest));
 		const struct setting own = value_read((struct holder){.assoc = row}, counts[i], 0);
@@ -56,15 +62,37 @@ static void plan_counts(struct planner *planner, struct site_assoc *row, const s
 	}
 }
 
-static void check_qos_exist(struct planner *planner, const struct rules *rules)
+static void say_default_is_missing(struct names *lines, const struct site_assoc *row,
+                                   const struct origin *origin, const char *usual, const char *list)
 {
+	planner_say(lines, origin, "DefaultQOS=%s is not among the QOS of %s (%s). Add QOS+=%s.",
+	            usual, holder_label((struct holder){.assoc = row}).text, list ? list : "none",
+	            usual);
+}
+
+/* Reports the first error, for which the row's list and default stay as they are. */
+static bool qos_rules_hold(struct planner *planner, const struct site_assoc *row,
+                           const struct rules *rules, const struct wish *list, const char *above)
+{
+	struct names *errors = &planner->plan->errors;
 	const struct text_rule *rule;
 	const struct label unknown = qos_rules_unknown(planner->site, rules, &rule);
+	const char *usual = rules->default_qos.text;
+	const char *in_force =
+		qos_list_in_force(planner->site, above, list->origin ? list->value.text : row->qos);
 
 	if (rule)
-		planner_say(&planner->plan->errors, &rule->origin,
+		planner_say(errors, &rule->origin,
 		            "unknown QOS %s. Correct the name, or run: sacctmgr add qos %s",
 		            unknown.text, unknown.text);
+	else if (list->origin && !list->value.text)
+		planner_say(errors, list->origin, "QOS- leaves %s with no QOS at all.",
+		            rules->name);
+	else if (!row->user && usual && !text_list_has(in_force, usual))
+		say_default_is_missing(errors, row, &rules->default_qos.origin, usual, in_force);
+	else
+		return true;
+	return false;
 }
 
 /* Faults that no single line causes, such as a default that was set by hand further down. */
@@ -92,13 +120,10 @@ static void plan_default_qos(struct planner *planner, struct site_assoc *row,
 	struct wish wish = wish_default_qos(rules);
 	const bool rules_speak = wish.origin;
 
-	if (wish.origin && site_find_qos(planner->site, wish.value.text) &&
-	    !text_list_has(bequest->qos, wish.value.text)) {
-		/* A user can gain an association at any time, which must not stop all writing. */
-		planner_say(row->user ? &plan->problems : &plan->errors, wish.origin,
-		            "DefaultQOS=%s is not among the QOS of %s (%s). Add QOS+=%s.",
-		            wish.value.text, holder_label((struct holder){.assoc = row}).text,
-		            bequest->qos ? bequest->qos : "none", wish.value.text);
+	if (wish.origin && !text_list_has(bequest->qos, wish.value.text)) {
+		/* The line may be right for the user's other associations. */
+		say_default_is_missing(row->user ? &plan->problems : &plan->errors, row,
+		                       wish.origin, wish.value.text, bequest->qos);
 		wish = wish_default_qos(NULL);
 	}
 	/* Beside a cap QOS a row may need a default that no line gives: plan_cap_qos decides. */
@@ -114,11 +139,13 @@ static void plan_qos(struct planner *planner, struct site_assoc *row, const stru
 	const bool is_root = !row->user && !row->parent;
 	const struct wish list = wish_qos(planner->site, rules, is_root ? ROOT_QOS : NULL);
 
-	if (rules)
-		check_qos_exist(planner, rules);
-	if (rules && list.origin && !list.value.text)
-		planner_say(&planner->plan->errors, list.origin,
-		            "QOS- leaves %s with no QOS at all.", rules->name);
+	if (rules && !qos_rules_hold(planner, row, rules, &list, bequest->qos)) {
+		decide_hold(planner, (struct holder){.assoc = row}, FIELD_QOS, 0);
+		decide_hold(planner, (struct holder){.assoc = row}, FIELD_DEFAULT_QOS, 0);
+		bequest->qos = qos_list_in_force(planner->site, bequest->qos, row->qos);
+		bequest->default_qos = row->default_qos ? row->default_qos : bequest->default_qos;
+		return;
+	}
 	if (decide_assoc(planner, row, list) && list.origin)
 		bequest->qos_origin = list.origin;
 	bequest->qos = qos_list_in_force(planner->site, bequest->qos, row->qos);

@@ -78,7 +78,30 @@ static struct limit shares_limit(uint64_t shares, const struct origin *origin)
 	return (struct limit){shares < SHARES_LARGEST ? shares : SHARES_LARGEST, origin};
 }
 
-static struct limit wanted_shares(const struct planner *planner, const struct site_assoc *row,
+/* An account with Fairshare=parent has no shares of its own for an investment to raise. */
+static bool takes_investment(struct planner *planner, const struct site_assoc *row,
+                             struct limit by_line, const struct origin *investment)
+{
+	const struct holder holder = {.assoc = row};
+	const struct setting stored = value_read(holder, FIELD_FAIRSHARE, 0);
+	struct label source = {"set by hand"};
+
+	if (by_line.origin ? by_line.amount != SHARES_PARENT
+	                   : stored.number != SHARES_PARENT ||
+	                             ownership_covers(planner->input->owned, holder, &stored))
+		return true;
+	if (by_line.origin)
+		source = change_cause(&(struct change){.origin = by_line.origin});
+	planner_say(
+		&planner->plan->errors, investment,
+		"%s cannot raise the shares of account %s, which has Fairshare=parent (%s). Give "
+		"the account a Fairshare of its own, or the investment to %s.",
+		investment->subject, row->account, source.text,
+		row->parent ? row->parent : "another");
+	return false;
+}
+
+static struct limit wanted_shares(struct planner *planner, const struct site_assoc *row,
                                   const struct tally *tally)
 {
 	const struct view *view = planner->input->view;
@@ -87,6 +110,8 @@ static struct limit wanted_shares(const struct planner *planner, const struct si
 
 	if (rules)
 		limit = limits_count(&rules->fairshare, &planner->input->cluster->nodes);
+	if (tally->investment && !takes_investment(planner, row, limit, tally->investment))
+		return limit;
 	if ((!limit.origin || limit.amount == 1) && view->has_investments && row->parent &&
 	    tally->mention && tally->of_children)
 		limit = shares_limit(tally->of_children, tally->mention);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/plan/own_qos.h"
 #include "common/site/in_force.h"
 #include "common/site/qos_list.h"
 
@@ -90,17 +91,125 @@ static void choose_repeat(struct search *search, const struct site_assoc *row, e
 	search->to_repeat[row - search->stored->assocs] |= 1U << field;
 }
 
-static void note(struct stale *found, const struct site_assoc *shown, enum field field)
+/* id tells the rows apart. */
+static void note(struct stale *found, uint32_t id, const char *text)
 {
-	const struct setting value = read_row(shown, field);
-	const struct label has = value_label(&value);
-
 	if (!found->count++)
-		text_append(found->example.text, sizeof(found->example.text), "%s of %s",
-		            field_name(field), holder_label((struct holder){.assoc = shown}).text);
-	found->digest = hash_bytes(found->digest, &shown->id, sizeof(shown->id));
-	found->digest = hash_bytes(found->digest, &field, sizeof(field));
-	found->digest = hash_bytes(found->digest, has.text, strlen(has.text));
+		text_copy(found->example.text, sizeof(found->example.text), text);
+	found->digest = hash_bytes(found->digest, &id, sizeof(id));
+	found->digest = hash_bytes(found->digest, text, strlen(text));
+}
+
+static void note_value(struct search *search, struct holder shown, const struct setting *expected)
+{
+	const struct setting value = value_read(shown, expected->field, expected->tres_id);
+	struct error text;
+
+	if (expected->field == FIELD_IS_DEFAULT)
+		error_set(&text, "it lacks %s as the default account of %s", shown.assoc->account,
+		          shown.assoc->user);
+	else
+		error_set(&text, "%s of %s is %s, not %s",
+		          value_name(&value, &search->stored->tres).text, holder_label(shown).text,
+		          value_label(&value).text, value_label(expected).text);
+	note(&search->found, shown.assoc ? shown.assoc->id : shown.qos->id, text.text);
+}
+
+static void note_presence(struct search *search, struct holder holder, const char *what)
+{
+	struct error text;
+
+	error_set(&text, "it %s %s", what, holder_label(holder).text);
+	note(&search->found, 0, text.text);
+}
+
+/* For a value that nothing inherits. Once repeated, it is not tried again. */
+static void check_own(struct search *search, struct holder stored, struct holder shown,
+                      enum field field, uint32_t tres_id)
+{
+	const struct setting expected = value_read(stored, field, tres_id);
+	const struct setting found = value_read(shown, field, tres_id);
+	struct changes *repeats = &search->found.repeats;
+	char key[48];
+
+	if (value_same(&expected, &found))
+		return;
+	note_value(search, shown, &expected);
+	snprintf(key, sizeof(key), "%s%u/%d/%u", stored.qos ? "qos" : "own",
+	         stored.qos ? stored.qos->id : stored.assoc->id, (int)field, tres_id);
+	/* slurmdbd passes over a row that has the parent already. */
+	if (search->history && field != FIELD_PARENT &&
+	    !map_add(&search->history->repeated, key)->number++)
+		*ARRAY_ADD(repeats->items, repeats->count) = (struct change){.kind = CHANGE_REPEAT,
+		                                                             .holder = stored,
+		                                                             .before = expected,
+		                                                             .after = expected};
+}
+
+static void check_tres(struct search *search, struct holder stored, struct holder shown,
+                       enum field field)
+{
+	const struct tres_table *tres = &search->in_force->tres;
+
+	for (size_t i = 0; i < tres->count; i++)
+		check_own(search, stored, shown, field, tres->items[i].id);
+}
+
+/* slurmdbd can flag several accounts of a user, and then any of them will do. */
+static bool has_a_stored_default(const struct search *search, const char *user)
+{
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(search->stored, user, &count);
+
+	for (const struct site_assoc *row = rows; row < rows + count; row++) {
+		const struct site_assoc *shown =
+			site_find_assoc(search->in_force, user, row->account, row->partition);
+
+		if (row->is_default && shown &&
+		    (shown->uid == UID_UNKNOWN || (shown->is_default && !shown->default_is_lost)))
+			return true;
+	}
+	return false;
+}
+
+static void check_own_values(struct search *search, const struct site_assoc *row,
+                             const struct site_assoc *shown)
+{
+	static const enum field plain[] = {FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS, FIELD_FAIRSHARE,
+	                                   FIELD_PARENT};
+	const struct holder stored = {.assoc = row}, in_force = {.assoc = shown};
+
+	if (row->grp_tres || shown->grp_tres)
+		check_tres(search, stored, in_force, FIELD_GRP_TRES);
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		check_own(search, stored, in_force, plain[i], 0);
+	if (row->is_default && !has_a_stored_default(search, row->user)) {
+		struct site_assoc in_effect = *shown;
+
+		in_effect.is_default = false;
+		check_own(search, stored, (struct holder){.assoc = &in_effect}, FIELD_IS_DEFAULT,
+		          0);
+	}
+}
+
+/* Only steward's own: the others are all clusters'. slurmctld scales relative limits. */
+static void check_qos(struct search *search, const struct site_qos *qos)
+{
+	static const enum field plain[] = {FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
+	                                   FIELD_MAX_JOBS_PER_USER, FIELD_MAX_SUBMIT_JOBS_PER_USER,
+	                                   FIELD_QOS_FLAGS};
+	const struct holder stored = {.qos = qos};
+	const struct holder shown = {.qos = site_find_qos(search->in_force, qos->name)};
+
+	if (qos->relative || !(qos->is_cap || own_qos_is(search->stored, qos->name)))
+		return;
+	if (!shown.qos) {
+		note_presence(search, stored, "lacks");
+		return;
+	}
+	check_tres(search, stored, shown, FIELD_MAX_TRES_PER_USER);
+	for (size_t i = 0; i < COUNT_OF(plain); i++)
+		check_own(search, stored, shown, plain[i], 0);
 }
 
 static void check_row(struct search *search, const struct site_assoc *row)
@@ -109,12 +218,17 @@ static void check_row(struct search *search, const struct site_assoc *row)
 		site_find_assoc(search->in_force, row->user, row->account, row->partition);
 	const struct site_assoc *due = &search->due[row - search->stored->assocs];
 
-	if (!shown)
+	if (!shown) {
+		note_presence(search, (struct holder){.assoc = row}, "lacks");
 		return;
+	}
+	check_own_values(search, row, shown);
 	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		const struct setting expected = read_row(due, fields[i]);
+
 		if (!differs(due, shown, fields[i]))
 			continue;
-		note(&search->found, shown, fields[i]);
+		note_value(search, (struct holder){.assoc = shown}, &expected);
 		if (search->history && !is_below_stale_list(search, row))
 			choose_repeat(search, row, fields[i]);
 		if (fields[i] == FIELD_QOS)
@@ -153,9 +267,24 @@ struct stale stale_find(struct site *stored, const struct site *in_force,
 		history->pass++;
 	for (size_t i = 0; i < stored->assoc_count; i++)
 		check_row(&search, &stored->assocs[i]);
+	for (size_t i = 0; i < stored->qos_count; i++)
+		check_qos(&search, &stored->qos[i]);
+	for (const struct site_assoc *row = in_force->assocs;
+	     row < in_force->assocs + in_force->assoc_count; row++)
+		if (!site_find_assoc(stored, row->user, row->account, row->partition))
+			note_presence(&search, (struct holder){.assoc = row}, "still has");
 	for (size_t i = 0; i < stored->assoc_count; i++)
 		list_repeats(&search, i);
 	free(search.to_repeat);
 	free(search.due);
 	return search.found;
+}
+
+struct error stale_describe(const struct stale *stale, const struct site_config *config)
+{
+	struct error text;
+
+	error_set(&text, "slurmctld differs from slurmdbd in %zu value%s: %s. %s", stale->count,
+	          text_plural(stale->count), stale->example.text, site_reload_advice(config));
+	return text;
 }

@@ -1,5 +1,6 @@
-/* slurmdbd does not tell slurmctld all that follows from a change to an account: 24.11 stops at
- * the account's own children, later versions forget what a moved account inherits, and all of
+/* Where slurmctld differs from slurmdbd. It misses an update that is sent while it starts or cannot
+ * be reached. And slurmdbd does not send all that follows from a change to an account: 24.11 stops
+ * at the account's own children, later versions forget what a moved account inherits, and all of
  * them lose a QOS+ or QOS- below a list that is replaced. Writing a row's own value once more, or
  * clearing one that it lacks, makes slurmdbd send that row and its children. This finds the rows
  * to repeat. */
@@ -17,7 +18,7 @@ struct stale_history {
 struct stale {
 	size_t count;           /* values that slurmctld has wrong */
 	uint64_t digest;        /* of which they are, and what it has */
-	struct label example;   /* "MaxJobs of user ada in bio" */
+	struct label example;   /* "MaxJobs of user ada in bio is 8, not 4" */
 	struct changes repeats; /* on rows of stored; the caller frees the items */
 };
 
@@ -25,5 +26,8 @@ struct stale {
  * there are no repeats. */
 struct stale stale_find(struct site *stored, const struct site *in_force,
                         struct stale_history *history);
+
+/* The problem and its cure, as a sentence. */
+struct error stale_describe(const struct stale *stale, const struct site_config *config);
 
 #endif

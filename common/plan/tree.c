@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/plan/parents.h"
 #include "common/plan/planner.h"
 
 size_t planner_parent(const struct planner *planner, const struct site_assoc *assoc)
@@ -26,16 +27,40 @@ static struct wish wish_parent(const char *parent, const struct origin *origin)
 	return wish;
 }
 
+static bool parent_holds(struct planner *planner, const struct site *tree, const char *account,
+                         const struct text_rule *rule)
+{
+	const enum parent_fault fault = parent_fault(planner->input->view, tree, account);
+	struct names *errors = &planner->plan->errors;
+
+	if (fault == PARENT_OF_ROOT)
+		planner_say(errors, &rule->origin, "account root cannot have a parent.");
+	else if (fault == PARENT_MISSING)
+		planner_say(errors, &rule->origin,
+		            "the parent %s of account %s does not exist on cluster %s. Add the "
+		            "line AccountName=%s Parent=root, or correct the name.",
+		            rule->text, account, tree->cluster, rule->text);
+	else if (fault == PARENT_MAKES_CYCLE)
+		planner_say(errors, &rule->origin,
+		            "Parent=%s makes a cycle: on cluster %s, %s lies below %s. Give "
+		            "%s another Parent.",
+		            rule->text, tree->cluster, rule->text, account, rule->text);
+	return fault == PARENT_HOLDS;
+}
+
 static void add_missing_accounts(struct planner *planner)
 {
 	const struct rules_list *accounts = &planner->input->view->accounts;
+	const struct site *database = planner->input->database;
 
 	for (size_t i = 0; i < accounts->count; i++) {
 		struct site_assoc row = site_assoc_blank();
 
 		row.account = accounts->items[i].name;
 		row.parent = accounts->items[i].parent.text;
-		if (row.parent && !site_find_account(planner->input->database, row.account))
+		if (!row.parent || site_find_account(database, row.account))
+			continue;
+		if (parent_holds(planner, database, row.account, &accounts->items[i].parent))
 			site_add_assoc(planner->site, &row);
 	}
 	site_sort(planner->site);
@@ -47,13 +72,8 @@ static void place_account(struct planner *planner, struct site_assoc *row,
 	struct plan *plan = planner->plan;
 	const struct wish wish = wish_parent(rule->text, &rule->origin);
 
-	if (!row->parent)
-		planner_say(&plan->errors, &rule->origin, "account root cannot have a parent.");
-	else if (!site_find_account(planner->site, rule->text))
-		planner_say(&plan->errors, &rule->origin,
-		            "the parent %s of account %s does not exist on cluster %s. Add the "
-		            "line AccountName=%s Parent=root, or correct the name.",
-		            rule->text, row->account, planner->site->cluster, rule->text);
+	if (!parent_holds(planner, planner->site, row->account, rule))
+		decide_hold(planner, (struct holder){.assoc = row}, FIELD_PARENT, 0);
 	else if (site_find_account(planner->input->database, row->account))
 		decide_assoc(planner, row, wish);
 	else
@@ -124,23 +144,6 @@ static void order_top_down(struct planner *planner)
 	free(first_child);
 }
 
-static void report_cycles(struct planner *planner)
-{
-	const struct site *site = planner->site;
-
-	for (size_t i = 0; i < site->account_count; i++) {
-		const struct site_assoc *row = &site->assocs[i];
-		const struct text_rule *rule = parent_rule(planner, row->account);
-
-		if (rule && site_account_within(site, row->parent, row->account))
-			planner_say(
-				&planner->plan->errors, &rule->origin,
-				"Parent=%s makes a cycle: on cluster %s, %s lies below %s. Give "
-				"%s another Parent.",
-				rule->text, site->cluster, rule->text, row->account, rule->text);
-	}
-}
-
 /* Made from the top down, no move puts an account below itself, even for a moment. */
 static void order_changes(struct planner *planner, size_t first)
 {
@@ -163,6 +166,8 @@ void plan_tree(struct planner *planner)
 	const size_t first = planner->plan->changes.count;
 
 	add_missing_accounts(planner);
+	/* Before and after, since either kind of move can clear the way for the other. */
+	move_all_back(planner);
 	for (size_t i = 0; i < site->account_count; i++) {
 		const struct text_rule *rule = parent_rule(planner, site->assocs[i].account);
 
@@ -171,7 +176,5 @@ void plan_tree(struct planner *planner)
 	}
 	move_all_back(planner);
 	order_top_down(planner);
-	if (planner->reachable < site->account_count)
-		report_cycles(planner);
 	order_changes(planner, first);
 }

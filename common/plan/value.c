@@ -7,7 +7,7 @@
 #include "common/base/text.h"
 #include "common/plan/limits.h"
 
-enum shape { SHAPE_TRES, SHAPE_COUNT, SHAPE_TEXT };
+enum shape { SHAPE_TRES, SHAPE_COUNT, SHAPE_TEXT, SHAPE_FLAG };
 
 /* An offset of 0, which is the id's, means that such a row lacks the field. */
 #define ASSOC(member) offsetof(struct site_assoc, member)
@@ -36,6 +36,7 @@ static const struct {
 	[FIELD_QOS] = {"QOS", ASSOC(qos), 0, SHAPE_TEXT, true},
 	[FIELD_PARENT] = {"Parent", ASSOC(parent), 0, SHAPE_TEXT, false},
 	[FIELD_CAP_QOS] = {"QOS+", ASSOC(cap_qos), 0, SHAPE_TEXT, false},
+	[FIELD_IS_DEFAULT] = {"DefaultAccount", ASSOC(is_default), 0, SHAPE_FLAG, false},
 	[FIELD_QOS_FLAGS] = {"Flags", 0, QOS(flags), SHAPE_TEXT, false},
 	[FIELD_QOS_SETTINGS] = {"Settings", 0, QOS(settings), SHAPE_TEXT, false},
 };
@@ -78,6 +79,8 @@ struct setting value_read(struct holder holder, enum field field, uint32_t tres_
 		value.number = tres_set_get(*(const struct tres_set *const *)member, tres_id);
 	else if (field_is_text(field))
 		value.text = *(const char *const *)member;
+	else if (fields[field].shape == SHAPE_FLAG)
+		value.number = *(const bool *)member ? 1 : AMOUNT_UNSET;
 	else if (*(const uint32_t *)member != COUNT_UNSET)
 		value.number = *(const uint32_t *)member;
 	return value;
@@ -127,6 +130,8 @@ static void put(struct site *site, void *row, size_t offset, const struct settin
 		*set = with_amount(site, *set, value);
 	} else if (field_is_text(value->field)) {
 		*(const char **)member = site_intern(site, value->text);
+	} else if (fields[value->field].shape == SHAPE_FLAG) {
+		*(bool *)member = value_is_set(value);
 	} else {
 		*(uint32_t *)member = value_is_set(value) ? (uint32_t)value->number : COUNT_UNSET;
 	}

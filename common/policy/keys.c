@@ -59,6 +59,7 @@ const struct key policy_keys[] = {
 	{"QOS", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos)},
 	{"QOS+", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_added)},
 	{"QOS-", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_removed)},
+	{"Adopt", ON_ACCOUNT | ON_USER, read_switch, QUANTITY(adopt), .words = "no,yes"},
 	{"DefaultAccount", ON_USER, read_accounts, AT(PLACE_CHOICES)},
 	{"DefaultAccount", ON_PARTITION, read_partition_accounts, TEXT(default_accounts)},
 
@@ -71,7 +72,8 @@ const struct key policy_keys[] = {
 	{"Contact", AS_SETTING, read_text, SETTING_TEXT(contact)},
 	{"EnrollTimeout", AS_SETTING, read_duration, SETTING(enroll_timeout), .least = 1,
          .most = 3600},
-	{"AccountChoice", AS_SETTING, read_word, SETTING(account_choice), .words = "any,unique"},
+	{"AccountChoice", AS_SETTING, read_word, SETTING(account_choice),
+         .words = "any,unique,listed"},
 	{"CapScope", AS_SETTING, read_word, SETTING(cap_scope), .words = "association,user"},
 	{"CapQOS", AS_SETTING, read_switch, SETTING(cap_qos), .words = "no,yes"},
 	{"Oversize", AS_SETTING, read_word, SETTING(oversize), .words = "reject,pend"},

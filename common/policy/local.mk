@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += \
 	common/policy/caps.c common/policy/conflicts.c common/policy/cycles.c \
 	common/policy/day.c common/policy/draft.c \
+	common/policy/idle.c common/policy/idle.h \
 	common/policy/keys.c common/policy/keys.h \
 	common/policy/model.c common/policy/model.h \
 	common/policy/numbers.c \

@@ -281,6 +281,7 @@ struct view *view_create(const struct policy *policy, const char *cluster, day_t
 	struct whole_view *whole = must_alloc(1, sizeof(*whole));
 	struct builder builder = {.policy = policy, .whole = whole, .cluster = cluster};
 
+	whole->view.policy = policy;
 	whole->view.day = day;
 	whole->view.settings = default_settings;
 	whole->view.cluster.name = arena_strdup(&whole->arena, cluster);
@@ -319,6 +320,32 @@ const struct rules *rules_find(const struct rules_list *list, const char *name)
 		return NULL;
 	return bsearch(name, list->items, list->count, sizeof(struct rules),
 	               compare_name_with_rules);
+}
+
+bool view_any_rules(const struct view *view, bool (*test)(const struct rules *))
+{
+	const struct rules_list *const lists[] = {&view->accounts, &view->users};
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (size_t j = 0; j < lists[i]->count; j++)
+			if (test(&lists[i]->items[j]))
+				return true;
+	return test(&view->cluster);
+}
+
+static bool sets_qos_list(const struct rules *rules)
+{
+	return rules->qos.text || rules->qos_added.text || rules->qos_removed.text;
+}
+
+bool view_has_qos_lists(const struct view *view)
+{
+	return view_any_rules(view, sets_qos_list);
+}
+
+bool rules_forbid_adoption(const struct rules *rules)
+{
+	return rules && rules->adopt.origin.file && !rules->adopt.number;
 }
 
 const char *mode_name(enum mode mode)

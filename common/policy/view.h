@@ -80,6 +80,7 @@ struct rules {
 	struct quantity fairshare; /* account */
 	struct text_rule parent, description, organization;
 	struct text_rule default_qos, qos, qos_added, qos_removed; /* account, user */
+	struct quantity adopt;                                     /* likewise; 0 or 1 */
 
 	struct text_rule default_accounts; /* partition; may hold %a */
 	const struct choice_rule *choices; /* user */
@@ -101,7 +102,7 @@ struct investment {
 };
 
 enum mode { MODE_ENFORCE, MODE_SHADOW, MODE_OFF };
-enum account_choice { ACCOUNT_CHOICE_ANY, ACCOUNT_CHOICE_UNIQUE };
+enum account_choice { ACCOUNT_CHOICE_ANY, ACCOUNT_CHOICE_UNIQUE, ACCOUNT_CHOICE_LISTED };
 enum cap_scope { CAP_SCOPE_ASSOCIATION, CAP_SCOPE_USER };
 enum oversize { OVERSIZE_REJECT, OVERSIZE_PEND };
 
@@ -125,6 +126,7 @@ struct rules_list {
 };
 
 struct view {
+	const struct policy *policy; /* may be NULL */
 	day_t day;
 	struct settings settings;
 	struct rules cluster; /* this cluster's lines over ClusterName=DEFAULT's */
@@ -143,6 +145,13 @@ void view_destroy(struct view *view);
 
 /* Ignores letter case. NULL if the policy says nothing about name. */
 const struct rules *rules_find(const struct rules_list *list, const char *name);
+
+/* Whether the test holds for the cluster's rules, an account's or a user's. */
+bool view_any_rules(const struct view *view, bool (*test)(const struct rules *));
+bool view_has_qos_lists(const struct view *view);
+
+/* Adopt=no. rules may be NULL. */
+bool rules_forbid_adoption(const struct rules *rules);
 
 /* As a policy spells it. */
 const char *mode_name(enum mode mode);

@@ -18,6 +18,7 @@ enum field {
 	FIELD_QOS,         /* text, in the form of site_assoc.qos; replaces the row's list */
 	FIELD_PARENT,      /* text */
 	FIELD_CAP_QOS,     /* text, as site_assoc.cap_qos; leaves the rest of the list alone */
+	FIELD_IS_DEFAULT,  /* 1, or unset. It can be written but not cleared. */
 	FIELD_QOS_FLAGS,   /* text, as in site_qos */
 	FIELD_QOS_SETTINGS,
 };

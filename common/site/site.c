@@ -185,7 +185,8 @@ static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
 	       a->max_jobs == b->max_jobs && a->max_submit_jobs == b->max_submit_jobs &&
 	       a->grp_jobs == b->grp_jobs && a->grp_submit_jobs == b->grp_submit_jobs &&
 	       a->grp_tres == b->grp_tres && a->qos == b->qos && a->cap_qos == b->cap_qos &&
-	       a->default_qos == b->default_qos;
+	       a->default_qos == b->default_qos && a->default_is_lost == b->default_is_lost &&
+	       a->has_wckey == b->has_wckey;
 }
 
 /* Replaces one user's rows, or with NULL the accounts', where they stand. */
@@ -213,6 +214,16 @@ static bool merge_rows(struct site *site, const struct site *part, const char *u
 		site->assocs[first + i] = row;
 	}
 	return changed;
+}
+
+void site_take_tres(struct site *site, const struct site *other)
+{
+	for (size_t i = 0; i < other->tres.count; i++) {
+		struct tres_kind kind = other->tres.items[i];
+
+		kind.name = site_intern(site, kind.name);
+		*ARRAY_ADD(site->tres.items, site->tres.count) = kind;
+	}
 }
 
 static struct site_qos intern_qos(struct site *site, const struct site_qos *qos)
@@ -392,4 +403,9 @@ bool site_account_within(const struct site *site, const char *account, const cha
 		account = row ? row->parent : NULL;
 	}
 	return false;
+}
+
+const char *site_reload_advice(const struct site_config *config)
+{
+	return config->version >= 2311 ? "Run: scontrol reconfigure" : "Restart slurmctld";
 }

@@ -21,6 +21,12 @@
 /* Slurm gives uid 99 to whoever it cannot identify; the other is the kernel's overflow uid. */
 enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
 
+/* The name of a limit that is 0, among those that have no member of their own. Not interned. */
+struct zero_limits {
+	const char *for_all;  /* no job can start under it */
+	const char *for_some; /* on a TRES that a job can do without */
+};
+
 /* From slurmdbd, the values set on this very row. From slurmctld, the values in force, which
  * include inherited ones. */
 struct site_assoc {
@@ -38,6 +44,10 @@ struct site_assoc {
 	 * this cluster's cap QOS stand apart and without a sign, though Slurm has one list. */
 	const char *qos, *cap_qos;
 	const char *default_qos;
+	struct zero_limits zeros;
+	/* slurmctld only, from the user's record. Where it has lost the default, is_default is the
+	 * row's own flag, and a job must name the account. */
+	bool default_is_lost, has_wckey;
 
 	/* slurmctld only, and only if usage was asked for. */
 	uint32_t running_jobs, submitted_jobs;
@@ -62,6 +72,7 @@ struct site_qos {
 	bool has_pooled_limit; /* for all of its jobs, or an account's */
 	bool has_user_limit;
 	bool is_preemptee;
+	struct zero_limits zeros;
 
 	bool is_cap;          /* a cap QOS of this cluster: see cap_qos_name.h */
 	const char *original; /* what a cap QOS of any cluster copies; NULL if that is gone */
@@ -108,7 +119,7 @@ struct site_reservation {
 struct site_config {
 	uint32_t version;    /* major * 100 + minor: 2205 */
 	const char *release; /* "22.05.8" */
-	bool enforces_associations, enforces_limits, enforces_qos;
+	bool enforces_associations, enforces_limits, enforces_qos, enforces_wckeys;
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_cores, allocates_memory;
 	bool preempts_within_qos;
@@ -123,6 +134,8 @@ struct site_config {
 struct site {
 	const char *cluster; /* lower case */
 	struct site_config config;
+	bool has_siblings;    /* in a federation; as controller_load_site found it */
+	const char *clusters; /* all that slurmdbd has; only where all users were read from it */
 	struct tres_table tres;
 	struct site_assoc *assocs; /* accounts by name, then users by name, account and partition */
 	size_t assoc_count, account_count;
@@ -154,6 +167,8 @@ struct site_qos site_qos_blank(void);
 void site_add_assoc(struct site *site, const struct site_assoc *assoc);
 void site_sort(struct site *site);
 
+/* For a site that has none yet. */
+void site_take_tres(struct site *site, const struct site *other);
 /* Takes the QOS of part in place of its own. False if that changed nothing. */
 bool site_take_qos(struct site *site, const struct site *part);
 /* Takes all account rows from part, and these users' rows, in place of its own. Leaves the site
@@ -179,6 +194,9 @@ size_t site_rows_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
+
+/* The sentence that says how slurmctld is made to read all accounts and uids anew. */
+const char *site_reload_advice(const struct site_config *config);
 
 /* For a value of JobSubmitPlugins, which may be NULL. */
 bool site_lists_steward(const char *plugins);

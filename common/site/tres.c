@@ -52,3 +52,9 @@ struct amount_text tres_amount_text(uint32_t id, uint64_t amount)
 	snprintf(result.text, sizeof(result.text), "%" PRIu64 "%.1s", amount, unit);
 	return result;
 }
+
+bool tres_is_needed_by_every_job(uint32_t id)
+{
+	return id == TRES_ID_CPU || id == TRES_ID_MEM || id == TRES_ID_NODE ||
+	       id == TRES_ID_BILLING;
+}

@@ -3,13 +3,14 @@
 #ifndef STEWARD_TRES_H
 #define STEWARD_TRES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define AMOUNT_UNSET UINT64_MAX
 
 /* The same on every site. */
-enum { TRES_ID_CPU = 1, TRES_ID_MEM = 2, TRES_ID_NODE = 4, TRES_ID_BILLING = 5 };
+enum { TRES_ID_CPU = 1, TRES_ID_MEM = 2, TRES_ID_NODE = 4, TRES_ID_BILLING = 5, TRES_ID_PAGES = 8 };
 
 struct tres_amount {
 	uint32_t id;
@@ -47,5 +48,7 @@ struct amount_text {
 	char text[24];
 };
 struct amount_text tres_amount_text(uint32_t id, uint64_t amount);
+
+bool tres_is_needed_by_every_job(uint32_t id);
 
 #endif

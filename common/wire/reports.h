@@ -7,18 +7,25 @@
 #include "common/base/error.h"
 #include "common/hook/verdict.h"
 
-/* Names one wait of one user: the agent's answer counts for that wait alone. Never 0. */
+/* Names one wait of one user: the agent's answer counts for that wait alone. Never one of
+ * the three below. */
 typedef uint64_t ticket_t;
 
 /* In the agent, for a wait that is not the hook's: the user has asked before sending a job. */
 #define TICKET_OF_CLIENTS ((ticket_t)0)
+/* Nobody waits: a known user may have a better account coming. */
+#define TICKET_OF_RECHECKS ((ticket_t)1)
+/* An interactive job of a federation, which Slurm cannot send again. Its user is told the outcome.
+ */
+#define TICKET_OF_SIBLINGS ((ticket_t)2)
 
 /* A job found no association. */
 struct miss {
 	ticket_t ticket;
 	uint32_t uid;
+	uint32_t sibling_job_id; /* unless 0, a job that another cluster has sent */
 	char account[NEED_SIZE]; /* "": any */
-	char partitions[NEED_SIZE];
+	char partitions[NEED_SIZE], qos[NEED_SIZE], reservation[NEED_SIZE];
 };
 
 enum event_kind { EVENT_REFUSED, EVENT_ADVISED, EVENT_SHADOWED };
@@ -26,7 +33,8 @@ enum event_kind { EVENT_REFUSED, EVENT_ADVISED, EVENT_SHADOWED };
 /* For slurmctld's log and the audit log. The strings have been defused. */
 struct event {
 	uint32_t kind, uid;
-	char user[64]; /* "" if Slurm does not know the uid */
+	uint32_t sibling_job_id; /* unless 0, a federated job whose user has not heard this */
+	char user[64];           /* "" if Slurm does not know the uid */
 	char policy_line[NEED_SIZE];
 	char message[MESSAGE_SIZE];
 };

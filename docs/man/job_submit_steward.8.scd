@@ -20,7 +20,7 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 - It gives a job without *-A* an account that is valid on its partition, and notes that in
   AdminComment. An account that the user named is never changed.
 - It has the client of a new user try again while *stewardd*(8) enrolls them, for *EnrollTimeout* at
-  most. From Slurm 23.02 that is silent.
+  most. From Slurm 23.02 that is silent. In a federation, the agent has the job sent again.
 - It tells the user which account would work, and leaves the refusal to Slurm.
 - It refuses a job that could never start under its cap and, with *AccountChoice=unique*, one for
   which several accounts would do.

@@ -20,7 +20,10 @@ approve one that the agent holds back, or to take over values set by hand. The
 agent holds back an edit that removes more than 100 limits, and a file that has
 only comments.
 
-Nothing is written if the plan has errors, or under *Mode=shadow* or *Mode=off*.
+It also writes once more what slurmctld lacks of slurmdbd's values. If the plan has
+errors, it makes the other changes and fails.
+
+Nothing is written under *Mode=shadow* or *Mode=off*.
 Once a policy has been in force, a missing or blank file is refused. To remove
 all of steward's limits, leave only a comment in the file.
 
@@ -37,7 +40,8 @@ the line for slurm.conf.
 # OPTIONS
 
 *--adopt*
-	Take over the values set by hand that *steward plan* lists. They are
+	Take over the values set by hand that *steward plan* lists, but for those
+	of an account or user with *Adopt=no*. They are
 	replaced by the policy's, and cleared when their line is removed. After
 	the state folder was lost, this also makes *steward status* healthy again.
 

@@ -17,7 +17,7 @@ slurm.conf, and between upgrading Slurm and restarting slurmctld.
 A check is *ok*, a *warning* (may be meant), a *problem* (the policy does not hold, or
 slurmctld would not start), or *skipped* because the policy, slurmctld or slurmdbd is
 not at hand. The exit status is 1 if there is a problem, and else 0. A finding names
-at most 10 users.
+at most 10 users. In shadow mode the checks judge what steward would write.
 
 # CHECKS
 
@@ -41,7 +41,7 @@ at most 10 users.
 
 *enforcement*
 	*AccountingStorageEnforce* has associations and limits, and qos if the policy
-	has QOS lists.
+	has QOS lists. With wckeys, a first job cannot work.
 
 *tres*
 	Each TRES with a cap is in *AccountingStorageTRES*, and *core=* has one meaning.
@@ -49,6 +49,13 @@ at most 10 users.
 *plan*
 	The policy has no error on this cluster, the database has all of its values, and
 	none that was set by hand stands in their place.
+
+*lines*
+	Each name in the policy is one that some cluster or the name service has, no
+	value is always beaten by another line's, and no line has ended.
+
+*in-force*
+	slurmctld has the associations, limits and defaults that slurmdbd has.
 
 *qos-overrides*
 	No QOS in use here has a limit that replaces one of the policy's.
@@ -66,7 +73,8 @@ at most 10 users.
 	next job does not count yet.
 
 *uids*
-	slurmctld has a uid for each association.
+	slurmctld has a uid for each association, and the one that the name service has
+	now. This looks up each user.
 
 *fallback*
 	The fallback account exists, and is nobody's only account.
@@ -81,7 +89,8 @@ at most 10 users.
 *queue-sizes*
 	*MaxJobCount* and *MaxArraySize* allow the policy's job counts. *MaxJobCount* is
 	at least twice the cluster's CPUs, so that one-CPU jobs can fill it with as many
-	waiting, and one array can have a task for each CPU.
+	waiting, and one array can have a task for each CPU. No user can fill the queue
+	alone.
 
 # OPTIONS
 

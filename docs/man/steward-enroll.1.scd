@@ -11,9 +11,11 @@ steward-enroll - enroll users ahead of their first jobs
 # DESCRIPTION
 
 Gives each user all the associations that the policy's *GroupName* lines grant
-and that they lack, with their limits, and returns once slurmctld has them.
+and that they lack, with their limits, and returns once the next job would
+find them.
 Unlike a first job, it also brings back associations that an admin removed, and
-marks them "removed earlier". *MinUid*, *AllowGroups* and *DenyUsers* apply.
+marks them "removed earlier". *MinUid*, *AllowGroups* and *DenyUsers* apply, and
+a user whom an admin has blocked is refused.
 
 Run it on the controller, as root or SlurmUser. It needs no agent. It writes in
 batches of a few seconds, with a rest after each. Ctrl-C stops it after the
@@ -41,7 +43,8 @@ enrolled.
 
 *-A*, *--account* _ACCOUNT_
 	Enroll in this account, in place of what the group lines grant. It
-	becomes the default of a user who has no association yet.
+	becomes the default of a user who has no association yet. It passes a block
+	on an account or on another cluster, but not one on the user here.
 
 *-p*, *--partition* _NAME_
 	With *--account*: bind the association to this partition.

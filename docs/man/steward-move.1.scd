@@ -22,7 +22,7 @@ Pending jobs go to _TO_, unless they could not start there because of their
 partition, QOS, reservation or size; the command lists those. They, and running
 jobs, end under _FROM_. The agent looks every two seconds, and then removes the
 old associations; without an agent, run the command again. Until then the user
-can still submit under _FROM_, and has a cap in each account. Past usage stays
+can still submit under _FROM_. Past usage stays
 with _FROM_, in *sreport* and for fairshare.
 
 All moves are recorded before the first is made, so the agent finishes an

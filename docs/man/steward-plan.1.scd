@@ -33,7 +33,10 @@ Changes are grouped by the policy line behind them:
 Warnings follow: pending jobs that a lower cap would strand, users who can
 exceed their cap, QOS that override the policy, TRES
 that are not tracked, and a *MaxJobCount* or *MaxArraySize* that is too small
-for the policy's job counts.
+for the policy's job counts. So do lines that have no effect and, if there is no
+change to make, values that slurmctld has not taken from slurmdbd.
+
+Errors come last. What depends on such a line stays as it is.
 
 # OPTIONS
 
@@ -56,8 +59,8 @@ for the policy's job counts.
 
 # EXIT STATUS
 
-0 if there is a plan, with or without changes. 1 if the policy cannot be applied
-to this cluster, or a daemon does not answer. 2 for wrong usage.
+0 if there is a plan, with or without changes. 1 if a line cannot hold
+on this cluster, or a daemon does not answer. 2 for wrong usage.
 
 # EXAMPLE
 

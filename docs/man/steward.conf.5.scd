@@ -69,12 +69,12 @@ what the line is about. A key may stand once on a line.
 	any setting.
 
 *AccountName*=_name_
-	An account. Takes the per-user keys, the account keys and the QOS keys.
+	An account. Takes the per-user keys, the account keys, the QOS keys and Adopt.
 	An account that is named "default" is written in lower case.
 
 *UserName*=_name_
 	A user, in all of their accounts. Takes the per-user keys, the QOS keys,
-	DefaultAccount and Partition.
+	DefaultAccount, Partition and Adopt.
 
 *PartitionName*=_name_
 	A partition. Takes DefaultAccount, GrpJobs and GrpSubmitJobs.
@@ -116,6 +116,11 @@ associations: see CAPS.
 *UserFairshare*=_number_|parent
 	The fairshare of each user's association.
 
+*Adopt*=yes|no
+	With no, *steward apply --adopt* leaves alone what was set by hand on this
+	account or on this user's associations. It is not inherited. For the user
+	root it also leaves the job counts that root inherits. Default: yes.
+
 ## Totals for a cluster or a partition
 
 *GrpJobs*=_count_
@@ -127,7 +132,8 @@ associations: see CAPS.
 
 A partition's totals are kept in the QOS steward-_CLUSTER_-_PARTITION_, which
 the partition must name in slurm.conf. A partition that names a missing QOS
-stops slurmctld, so *steward apply* prints that line once the QOS exists.
+stops slurmctld, so *steward apply* prints that line once the QOS exists. Where
+another cluster has that name, each dash is doubled.
 
 ## Account keys
 
@@ -211,9 +217,10 @@ which means ClusterName=DEFAULT.
 	the cause: 45, 45s, 2min or 1:30 (minutes and seconds), from a second to
 	an hour. Default: 30 seconds.
 
-*AccountChoice*=any|unique
+*AccountChoice*=any|unique|listed
 	unique refuses a job that has no valid default and several valid accounts,
-	and lists them. Default: any.
+	and lists them. listed never goes past the user's line, the partition's and
+	the default in Slurm. Default: any.
 
 *CapScope*=user|association
 	Whether caps and job counts are totals for each user, or hold for each of
@@ -300,9 +307,10 @@ A line without Parent grants nothing where its account is missing. The primary
 group's first account becomes the user's default, or else the first that the
 file grants.
 
-A known user also gets a missing association when a job needs it and a line
-grants it. One that an admin removed, or moved the user out of, comes back only
-through *steward enroll*.
+A known user also gets a granted association that their jobs need or would be
+charged to, and one who is in the fallback only gets a new default with it. What
+an admin removed, a user or an association, comes back only through *steward
+enroll*. No enrollment gets a user round a limit of 0 that was set by hand.
 
 # ACCOUNT CHOICE
 
@@ -317,7 +325,7 @@ never changed.
 
 The investments in service are summed for each account, divided by
 AmountPerShare and rounded up. The result replaces the account's Fairshare while
-it is larger. Shares count among siblings only, so while the policy has an
+it is larger. It is an error in an account with Fairshare=parent. Shares count among siblings only, so while the policy has an
 investment, each parent account in it that sets no Fairshare gets the sum of its
 child accounts'.
 

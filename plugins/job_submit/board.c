@@ -69,6 +69,15 @@ void board_count(struct board *board, enum counter counter)
 	atomic_fetch_add_explicit(&board->counters[counter], 1, memory_order_relaxed);
 }
 
+bool board_first_in_second(struct board *board, uid_t uid)
+{
+	const uint64_t mark = (uint64_t)uid << 32 | (uint32_t)(clock_ms() / 1000);
+
+	/* It refers to no other memory, so it orders nothing. */
+	return atomic_exchange_explicit(&board->rechecked[uid % COUNT_OF(board->rechecked)], mark,
+	                                memory_order_relaxed) != mark;
+}
+
 void board_wake(struct board *board)
 {
 	eventfd_write(board->wake_fd, 1);

@@ -19,6 +19,7 @@ struct board {
 	int wake_fd;
 
 	struct waiters waiters;
+	_Atomic uint64_t rechecked[1024]; /* by uid: a uid and a second */
 };
 
 /* NULL, with errno set, on failure. */
@@ -31,6 +32,9 @@ void board_doubt(struct board *board);
 enum freshness board_freshness(const struct board *board);
 
 void board_count(struct board *board, enum counter counter);
+
+/* True once a second for a user, or more often where two share a slot. */
+bool board_first_in_second(struct board *board, uid_t uid);
 
 /* The hook's only system call, for a job that must wait anyway. It cannot block. */
 void board_wake(struct board *board);

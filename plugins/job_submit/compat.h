@@ -25,6 +25,12 @@
 /* Whether Slurm has made sure that the asker may change the job before it calls job_modify. */
 #define COMPAT_MODIFY_IS_VETTED (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0))
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+#define COMPAT_JOB_ID(desc) ((desc)->step_id.job_id)
+#else
+#define COMPAT_JOB_ID(desc) ((desc)->job_id)
+#endif
+
 extern slurm_conf_t slurm_conf;
 
 /* slurmctld frees a job's strings and the message with its own allocator. */

@@ -60,15 +60,16 @@ struct job_request description_read(const job_desc_msg_t *desc)
 		.sets_account = desc->account,
 		.sets_partition = desc->partition,
 		.sets_qos = desc->qos,
+		.clusters = desc->clusters,
+		.stays_here = desc->array_inx || desc->het_job_offset != NO_VAL,
 		.size = size_of(desc),
 	};
 }
 
+/* USE_DEFAULT_ACCT stays, so that a federation's sibling chooses for its own partitions. */
 void description_set_account(job_desc_msg_t *desc, const char *account)
 {
 	slurm_xstrcat(&desc->account, account);
-	/* With this flag, a federation would drop the account on the way to a sibling. */
-	desc->bitflags &= ~(uint64_t)USE_DEFAULT_ACCT;
 }
 
 /* USE_DEFAULT_QOS stays, so that a federation's sibling chooses by its own caps. */

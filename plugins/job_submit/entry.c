@@ -40,8 +40,7 @@ void fini(void)
 
 int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
-	(void)submit_uid; /* root may submit for another: the owner is what counts */
-	return board ? hook_submit(board, desc, err_msg) : SLURM_SUCCESS;
+	return board ? hook_submit(board, desc, submit_uid, err_msg) : SLURM_SUCCESS;
 }
 
 int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)

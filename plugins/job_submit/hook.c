@@ -30,6 +30,8 @@ static void post_event(const struct call *call, enum event_kind kind, const char
 	const struct user_row *user = snapshot_find_user(call->snap, call->request->uid);
 	struct event event = {.kind = kind, .uid = call->request->uid};
 
+	if (kind != EVENT_SHADOWED && call->verdict.action != ACTION_PEND_OVERSIZE)
+		event.sibling_job_id = call->request->sibling_job_id;
 	text_copy(event.user, sizeof(event.user),
 	          user ? snapshot_text(call->snap, user->name) : NULL);
 	text_copy(event.policy_line, sizeof(event.policy_line), call->verdict.policy_line);
@@ -55,6 +57,8 @@ static struct miss miss_of(const struct call *call)
 
 	text_copy(miss.account, sizeof(miss.account), call->request->account);
 	text_copy(miss.partitions, sizeof(miss.partitions), call->verdict.partitions);
+	text_copy(miss.qos, sizeof(miss.qos), call->request->qos);
+	text_copy(miss.reservation, sizeof(miss.reservation), call->request->reservation);
 	return miss;
 }
 
@@ -85,6 +89,17 @@ static void notify_agent(const struct call *call)
 
 	if (enter_wait(call, &miss) == WAIT_BEGUN)
 		post_miss(call, &miss);
+}
+
+/* The job does not wait, and makes no system call: the plugin's thread finds this at its next tick.
+ */
+static void ask_for_recheck(const struct call *call)
+{
+	const uid_t uid = call->request->uid;
+
+	if (board_first_in_second(call->board, uid))
+		queue_push(call->board->misses,
+		           &(struct miss){.ticket = TICKET_OF_RECHECKS, .uid = uid});
 }
 
 static void say_delay(struct call *call, const struct bulletin *bulletin,
@@ -123,6 +138,8 @@ static bool await_agent(struct call *call)
 	else if (!refused && !waits)
 		say_delay(call, lease.value, answer);
 	cache_release(lease);
+	if (waits)
+		miss.sibling_job_id = call->request->sibling_job_id;
 	if (used_up)
 		waiters_forget(&call->board->waiters, miss.ticket);
 	else if (state != WAIT_NO_ROOM)
@@ -137,12 +154,22 @@ static int ask_agent(struct call *call)
 		notify_agent(call);
 		return SLURM_SUCCESS;
 	}
+	if (call->request->sibling_job_id && !call->desc->script) {
+		struct miss miss = miss_of(call);
+
+		miss.ticket = TICKET_OF_SIBLINGS;
+		miss.sibling_job_id = call->request->sibling_job_id;
+		post_miss(call, &miss);
+		return SLURM_SUCCESS;
+	}
 	if (!await_agent(call)) {
 		report(call, EVENT_ADVISED);
 		return SLURM_SUCCESS;
 	}
 	if (!COMPAT_RETRY_IS_SILENT)
-		tell_user(call, "setting up your account; this takes a moment.");
+		tell_user(call,
+		          "setting up your account; this takes a moment. If the command ends now, "
+		          "submit again.");
 	board_count(call->board, COUNTER_RETRIES);
 	return COMPAT_TRY_AGAIN;
 }
@@ -189,6 +216,8 @@ static int enforce(struct call *call)
 	}
 	if (call->verdict.account)
 		charge_account(call);
+	if (call->verdict.wants_recheck)
+		ask_for_recheck(call);
 	return SLURM_SUCCESS;
 }
 
@@ -250,11 +279,14 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 	return result;
 }
 
-int hook_submit(struct board *board, job_desc_msg_t *desc, char **message)
+int hook_submit(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message)
 {
 	struct job_request request = description_read(desc);
 
 	board_count(board, COUNTER_JOBS);
+	/* slurmctld submits a sibling's job as root, with the clusters that may run it. */
+	if (asker == 0 && desc->fed_siblings_viable && COMPAT_JOB_ID(desc) != NO_VAL)
+		request.sibling_job_id = COMPAT_JOB_ID(desc);
 	if (desc->het_job_offset != NO_VAL)
 		request.tally = components_enter(request.uid, desc->het_job_offset);
 

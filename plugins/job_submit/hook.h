@@ -7,7 +7,7 @@
 #include "plugins/job_submit/compat.h"
 
 /* Both give Slurm's return code. message may be NULL. */
-int hook_submit(struct board *board, job_desc_msg_t *desc, char **message);
+int hook_submit(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message);
 int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message);
 
 #endif

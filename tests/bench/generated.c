@@ -192,7 +192,7 @@ static int64_t time_one_job(uid_t uid, char *partition)
 	job.het_job_offset = NO_VAL; /* as slurmctld marks a job that is not heterogeneous */
 
 	const int64_t began = now_ns(CLOCK_MONOTONIC);
-	const int result = hook_submit(board, &job, &message);
+	const int result = hook_submit(board, &job, job.user_id, &message);
 	const int64_t took = now_ns(CLOCK_MONOTONIC) - began;
 
 	if (result != SLURM_SUCCESS || message || !job.qos || !job.account != !partition) {

@@ -40,22 +40,29 @@ teardown() {
 	add_assoc bob music
 }
 
-# refuses TEXT LINE...: nothing is written, not even what is sound.
+# refuses TEXT LINE: the line is named, and nothing of it is written.
 refuses() {
 	local writes
 	writes=$(db_writes)
-	write_policy 'ClusterName=c1 UserCap=cpu=3' 'AccountName=fresh Parent=root' "${@:2}"
+	write_policy "${tree[@]}" '# the line at fault:' "$2"
 	run -1 steward apply
 	assert_contains "$1"
 	prints "$writes" db_writes
 }
 
-@test "a cycle, a missing parent and an unknown QOS are errors before anything is written" {
-	refuses 'steward.conf:3: Parent=physics makes a cycle' 'AccountName=science Parent=physics'
-	refuses 'steward.conf:3: the parent nowhere' 'AccountName=lab Parent=nowhere'
-	refuses 'steward.conf:3: unknown QOS gold' 'AccountName=bio QOS+=gold'
-	refuses 'steward.conf:3: unknown QOS gold' 'UserName=ada DefaultQOS=gold'
+@test "a missing parent and an unknown QOS are errors, and nothing of their lines is written" {
+	local line=steward.conf:$((${#tree[@]} + 2))
+	refuses "$line: the parent nowhere" 'AccountName=lab Parent=nowhere'
+	refuses "$line: unknown QOS gold" 'AccountName=bio QOS+=gold'
+	refuses "$line: unknown QOS gold" 'UserName=ada DefaultQOS=gold'
 	refuses 'Add QOS+=high' 'AccountName=bio DefaultQOS=high'
+}
+
+@test "a parent that makes a cycle is an error, and moves nothing" {
+	write_policy 'AccountName=science Parent=physics'
+	run -1 steward apply
+	assert_contains 'steward.conf:1: Parent=physics makes a cycle'
+	prints root db_value '' science ParentName
 }
 
 @test "a moved account takes the limits of its new place, and none is ever deleted" {

@@ -39,7 +39,7 @@ setup_file() {
 }
 
 setup() {
-	write_policy 'ClusterName=c1 UserCap=cpu=8 UserFairshare=10 FallbackAccount=guests'
+	write_policy 'ClusterName=c1 UserCap=cpu=8 UserFairshare=10 FallbackAccount=guests MaxSubmitJobsPerUser=100'
 }
 
 teardown() {
@@ -93,6 +93,13 @@ teardown() {
 	finds uids warning '1 user (ghost)' 'scontrol reconfigure'
 	finds fallback warning '1 user (bob)' 'steward move guests'
 	sacctmgr -i modify user ada set qos-=second
+}
+
+@test "one user could fill the queue" {
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	finds queue-sizes warning 'all 10000 jobs of MaxJobCount' 'ClusterName=c1 MaxSubmitJobsPerUser=2500'
+	write_policy 'ClusterName=c1 MaxSubmitJobsPerUser=100' 'UserName=bob MaxSubmitJobsPerUser=unlimited'
+	finds queue-sizes warning 'one user such as bob'
 }
 
 @test "an investment that is about to end" {

@@ -28,8 +28,8 @@ load_steward() {
 	use_cluster c2
 	site user add -g bio old1 old2 fresh
 	add_account bio
-	add_assoc old1 bio
-	add_assoc old2 bio
+	add_assoc old1 bio GrpTRES=cpu=100
+	add_assoc old2 bio GrpTRES=cpu=100
 
 	follow adopting '1. Start from what you have'
 	load_steward
@@ -39,6 +39,7 @@ load_steward() {
 	eventually 60 says 'would enroll in account bio' bash -c 'as fresh sbatch --wrap true; steward log'
 	follow adopting '3. Read the plan'
 	assert_contains 'cpu' 64
+	refute_contains 'no effect'
 	prints "$writes" db_writes
 
 	sacctmgr -i modify user old2 where cluster=c2 set GrpTRES=cpu=5
@@ -47,6 +48,7 @@ load_steward() {
 	prints cpu=64 ctld_value old1 bio GrpTRES
 	prints cpu=64 ctld_value old2 bio GrpTRES
 	eventually 60 submit fresh
+	prints cpu=64 ctld_value fresh bio GrpTRES
 
 	site stop slurmctld
 	rm "$POLICY"

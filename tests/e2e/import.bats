@@ -29,15 +29,16 @@ imports_without_changes() {
 	add_assoc star art grptres=cpu=128,mem=64G fairshare=100 maxsubmitjobs=5
 	sacctmgr -i modify user a1 where account=art set maxjobs=3
 	imports_without_changes
-	diff - <(tail -n +2 draft.conf) <<-EOF
-		ClusterName=c1 GrpJobs=500 UserFairshare=100 UserCap=cpu=32
+	diff - <(tail -n +2 draft.conf | grep -v '^# CapScope=association keeps') <<-EOF
+		ClusterName=c1 GrpJobs=500 UserFairshare=100 CapScope=association UserCap=cpu=32
 		AccountName=art Cluster=c1 Parent=root
 		AccountName=sci Cluster=c1 Parent=root Fairshare=30 MaxJobsPerUser=100
 		AccountName=bio Cluster=c1 Parent=sci QOS+=fast DefaultQOS=fast UserCap=cpu=48,gres/gpu=2
+		UserName=a1 Cluster=c1 Adopt=no
 		UserName=star Cluster=c1 MaxSubmitJobsPerUser=5 UserCap=cpu=128,mem=64G
 		# Left out: user a1 in art: MaxJobs is 3, which stays as set by hand.
 	EOF
-	prints '5 1' eval "steward import --json | jq -j '(.lines | length), \" \", (.left_out | length)'"
+	prints '6 1' eval "steward import --json | jq -j '(.lines | length), \" \", (.left_out | length)'"
 	says Example steward import --help
 }
 

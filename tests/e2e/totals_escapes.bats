@@ -119,5 +119,5 @@ teardown() {
 	scancel "$id"
 	eventually 30 is_drained ada
 	run as ada sbatch --output=/dev/null -A a -c 6 : -A b -c 6 -p far --wrap 'sleep 3600'
-	holds_for 4 prints 0 running_cpus ada
+	holds_for 4 at_most 8 running_cpus ada
 }

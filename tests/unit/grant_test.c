@@ -65,8 +65,10 @@ static int set_up(void **state)
 	add_row(NULL, UID_UNKNOWN, "bio", NULL, "labs");
 	add_row(NULL, UID_UNKNOWN, "bio-amd", NULL, "bio");
 	add_row(NULL, UID_UNKNOWN, "chem", NULL, "labs");
-	ARRAY_ADD(site->partitions, site->partition_count)->name = "regular";
-	ARRAY_ADD(site->partitions, site->partition_count)->name = "amd";
+	*ARRAY_ADD(site->partitions, site->partition_count) =
+		(struct site_partition){.name = "regular", .takes_jobs = true};
+	*ARRAY_ADD(site->partitions, site->partition_count) =
+		(struct site_partition){.name = "amd", .takes_jobs = true};
 	seen = seen_create("state");
 	query = (struct grant_query){.site = site, .identity = &user, .seen = seen};
 	be("ada", UID, "bio");
@@ -222,10 +224,10 @@ static void a_known_user_gets_only_what_the_job_needs(void **state)
 	assert_string_equal(decide(BOUND CHEM), "bio-amd/amd");
 	query.need = &(struct need){.partitions = "regular"};
 	assert_string_equal(decide(BOUND CHEM), "");
-	query.need = &(struct need){"Chem", "regular"};
+	query.need = &(struct need){.account = "Chem", .partitions = "regular"};
 	assert_string_equal(decide(BOUND CHEM), "chem");
 	assert_string_equal(decide(BOUND CHEM "DenyUsers=ada"), "");
-	query.need = &(struct need){"guests", "regular"};
+	query.need = &(struct need){.account = "guests", .partitions = "regular"};
 	assert_string_equal(decide(BOUND FALLBACK), "");
 	query.need = NULL;
 	assert_string_equal(decide(BOUND CHEM), "bio-amd/amd chem");
@@ -243,12 +245,67 @@ static void what_an_admin_removed_stays_removed(void **state)
 	(void)state;
 	once_had("bio", "regular");
 	assert_contains(decide(BIO FALLBACK), "an admin removed them from account bio");
-	assert_string_equal(decide(BOUND), "bio-amd/amd*");
+	assert_contains(decide(BOUND), "an admin removed them from account bio");
+	assert_contains(decide(FALLBACK), "an admin removed them from account bio");
 	has("bio", "amd");
 	query.need = &(struct need){.partitions = "regular"};
 	assert_contains(decide(BOUND), "bio on partition regular");
 	query.seen = NULL;
 	assert_string_equal(decide(BOUND), "bio/regular");
+}
+
+static void only_a_group_line_takes_in_whoever_lost_their_account_as_a_whole(void **state)
+{
+	(void)state;
+	once_had("gone", NULL);
+	assert_string_equal(decide(BIO), "bio*");
+	assert_contains(decide(FALLBACK), "an admin removed them from account gone");
+	query.user_was_deleted = true;
+	assert_contains(decide(BIO), "an admin removed them from Slurm");
+}
+
+static struct site_assoc *row_of(const char *name, const char *account)
+{
+	return &site->assocs[site_find_assoc(site, name, account, NULL) - site->assocs];
+}
+
+static void a_block_holds_unless_the_policy_gives_it_or_another_account_is_open(void **state)
+{
+	(void)state;
+	be("ada", UID, "bio,chem");
+	has("bio", NULL);
+	query.need = &(struct need){.account = "chem", .partitions = "regular"};
+	row_of("ada", "bio")->max_jobs = 0;
+	assert_contains(decide(CHEM), "MaxJobs of their association with bio on c1 is 0");
+	assert_string_equal(decide(CHEM "AccountName=bio MaxJobsPerUser=0"), "chem");
+	row_of("ada", "bio")->max_jobs = 1;
+	row_of(NULL, "labs")->max_jobs = 0;
+	assert_string_equal(decide(CHEM), "chem");
+	row_of(NULL, "labs")->zeros.for_all = "GrpTRESMins";
+	assert_contains(decide(CHEM), "GrpTRESMins of account labs on c1 is 0");
+	has("guests", NULL);
+	assert_string_equal(decide(CHEM), "chem");
+}
+
+static void a_guest_gets_all_their_grants_and_the_default_with_them(void **state)
+{
+	(void)state;
+	has("guests", NULL);
+	row_of(NULL, "guests")->grp_submit_jobs = 0;
+	query.need = &(struct need){.is_ahead = true};
+	assert_string_equal(decide(BOUND FALLBACK), "bio/regular* bio-amd/amd");
+	assert_string_equal(decide(CHEM FALLBACK), "");
+}
+
+static void ahead_of_a_job_only_an_account_that_would_win_is_granted(void **state)
+{
+	(void)state;
+	has("bio", NULL);
+	row_of("ada", "bio")->is_default = true;
+	query.need = &(struct need){.is_ahead = true};
+	assert_string_equal(decide(BOUND), "");
+	assert_string_equal(decide(BOUND "PartitionName=amd DefaultAccount=%a-amd"), "bio-amd/amd");
+	assert_string_equal(decide(BOUND "PartitionName=amd DefaultAccount=%a,%a-amd"), "");
 }
 
 static void two_people_are_never_one(void **state)
@@ -323,6 +380,10 @@ int main(void)
 		TEST(a_known_user_gets_only_what_the_job_needs),
 		TEST(a_row_for_all_partitions_gets_no_bound_one_beside_it),
 		TEST(what_an_admin_removed_stays_removed),
+		TEST(only_a_group_line_takes_in_whoever_lost_their_account_as_a_whole),
+		TEST(a_block_holds_unless_the_policy_gives_it_or_another_account_is_open),
+		TEST(a_guest_gets_all_their_grants_and_the_default_with_them),
+		TEST(ahead_of_a_job_only_an_account_that_would_win_is_granted),
 		TEST(two_people_are_never_one),
 		TEST(an_admin_names_the_account_but_not_who_may_come),
 		TEST(the_hook_learns_what_could_be_granted),

@@ -37,6 +37,8 @@ static struct site *new_site(void)
 		qos->id = i + 1;
 		qos->name = qos_names[i];
 	}
+	site->config.job_submit_plugins = "steward";
+	site->config.enforces_limits = site->config.enforces_qos = true;
 	add_row(site, NULL, "root", NULL)->qos = site_intern(site, "normal");
 	add_row(site, "root", "root", NULL);
 	return site;
@@ -59,15 +61,18 @@ static struct plan *plan_for(const char *text, const struct site *site, const st
 	if (!*policy)
 		fail_msg("%s\n%s", errors.items[0], text);
 	*view = view_create(*policy, "c1", 20260101);
-	return plan_create(&(struct plan_input){
-		.view = *view, .database = site, .cluster = site, .owned = owned});
+	return plan_create(&(struct plan_input){.view = *view,
+	                                        .database = site,
+	                                        .cluster = site,
+	                                        .owned = owned,
+	                                        .options.adopt = true});
 }
 
-/* Gives how many values were left out. */
+/* Even with --adopt. Gives how many values were left out. */
 static size_t assert_no_changes(const struct site *site, const struct store *owned,
                                 const char *expected)
 {
-	struct import import = import_policy(&(struct import_input){site, owned, false});
+	struct import import = import_policy(&(struct import_input){site, owned, false, false});
 	char *text = names_join(&import.lines, "\n");
 	const size_t left_out = import.left_out.count;
 	struct policy *policy;
@@ -129,14 +134,15 @@ static void a_cap_stands_as_high_as_it_can(void **state)
 	add_user(site, "a1", "law", 32);
 	add_user(site, "a1", "bio", 48);
 	add_user(site, "c1", "chem", 48);
-	assert_int_equal(assert_imports_as(site, "ClusterName=c1 UserCap=cpu=32\n"
-	                                         "AccountName=art Parent=root\n"
-	                                         "AccountName=law Parent=root\n"
-	                                         "AccountName=sci Parent=root UserCap=cpu=48\n"
-	                                         "AccountName=bio Parent=sci\n"
-	                                         "AccountName=chem Parent=sci\n"
-	                                         "UserName=free UserCap=cpu=unlimited\n"
-	                                         "UserName=star UserCap=cpu=128"),
+	assert_int_equal(assert_imports_as(site,
+	                                   "ClusterName=c1 CapScope=association UserCap=cpu=32\n"
+	                                   "AccountName=art Parent=root\n"
+	                                   "AccountName=law Parent=root\n"
+	                                   "AccountName=sci Parent=root UserCap=cpu=48\n"
+	                                   "AccountName=bio Parent=sci\n"
+	                                   "AccountName=chem Parent=sci\n"
+	                                   "UserName=free UserCap=cpu=unlimited\n"
+	                                   "UserName=star UserCap=cpu=128"),
 	                 0);
 }
 
@@ -149,7 +155,10 @@ static void what_no_line_can_say_is_left_out(void **state)
 	add_row(site, NULL, "a=b", "root");
 	add_row(site, "kim", "domain users", NULL)->max_jobs = 3;
 	add_row(site, "kim", "a=b", NULL);
-	assert_int_equal(assert_imports_as(site, "AccountName=\"domain users\" Parent=root"), 2);
+	assert_int_equal(assert_imports_as(site, "ClusterName=c1 CapScope=association\n"
+	                                         "AccountName=\"domain users\" Parent=root\n"
+	                                         "UserName=kim Adopt=no"),
+	                 2);
 }
 
 static void set_by_hand(struct site *site, struct site_assoc *row, uint64_t *seed)
@@ -229,7 +238,7 @@ static void write_random_policy(char *text, size_t size, uint64_t *seed)
 {
 	char start[64];
 
-	add_random_line(text, size, "ClusterName=c1 GrpJobs=7", seed);
+	add_random_line(text, size, "ClusterName=c1 GrpJobs=7 CapScope=association", seed);
 	for (size_t i = 0; i < COUNT_OF(accounts); i++) {
 		snprintf(start, sizeof(start), "AccountName=%s", accounts[i]);
 		if (!random_below(seed, 2))

@@ -72,6 +72,27 @@ static void faults_in_the_tree_are_errors(void **state)
 	assert_int_equal(world->plan->problems.count, 0);
 }
 
+static void a_line_with_an_error_leaves_its_values_and_what_is_inherited(void **state)
+{
+	struct world *world = *state;
+
+	add_people(world);
+	world_add_account(world, "lab", "bio");
+	world_add_user(world, "lea", "lab");
+	world_apply(world, "AccountName=bio UserCap=cpu=8\nAccountName=lab QOS+=high");
+	world_set_policy(world, "AccountName=bio UserCap=cpu=6 Parent=lab\n"
+	                        "AccountName=lab QOS+=hihg\n"
+	                        "AccountName=x Parent=nowhere\nAccountName=y Parent=x");
+
+	const struct plan *plan = world_plan(world);
+
+	assert_int_equal(plan->errors.count, 3);
+	assert_int_equal(plan->changes.count, 3);
+	for (size_t i = 0; i < plan->changes.count; i++)
+		assert_int_equal(plan->changes.items[i].after.number, 6);
+	assert_int_equal(plan->update_count, 0);
+}
+
 static void job_counts_are_written_once_and_inherited(void **state)
 {
 	struct world *world = *state;
@@ -258,6 +279,7 @@ int main(void)
 		WORLD_TEST(parents_are_made_first),
 		WORLD_TEST(a_moved_account_returns_and_a_hand_move_stays),
 		WORLD_TEST(faults_in_the_tree_are_errors),
+		WORLD_TEST(a_line_with_an_error_leaves_its_values_and_what_is_inherited),
 		WORLD_TEST(job_counts_are_written_once_and_inherited),
 		WORLD_TEST(a_count_set_by_hand_is_not_written_over_from_below),
 		WORLD_TEST(qos_lists_are_set_and_put_back),

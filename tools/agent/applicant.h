@@ -32,4 +32,9 @@ struct applicant {
 	enum applicant_end end;
 };
 
+static inline bool applicant_is_recheck(const struct applicant *applicant)
+{
+	return applicant->miss.ticket == TICKET_OF_RECHECKS;
+}
+
 #endif

@@ -8,16 +8,20 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "tools/agent/channel.h"
+#include "tools/agent/comparison.h"
 #include "tools/agent/desk.h"
 #include "tools/agent/echo.h"
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
+#include "tools/agent/link.h"
 #include "tools/agent/news.h"
 #include "tools/agent/policy_watch.h"
+#include "tools/agent/uid_watch.h"
 #include "tools/agent/watcher.h"
 #include "tools/engine/cap_qos_tidy.h"
 #include "tools/engine/enroll_pace.h"
 #include "tools/engine/move.h"
+#include "tools/engine/move_jobs.h"
 #include "tools/engine/precedence.h"
 #include "tools/engine/reconcile.h"
 #include "tools/engine/split_migration.h"
@@ -149,6 +153,8 @@ static bool catch_up(void)
 		site_destroy(cluster);
 		cluster = controller_load_site(&(struct scope){0}, &err);
 		layout_number = state.layout_number;
+		writer->stale_digest = 0; /* a repair may work now */
+		comparison_hasten();
 		reconcile_wanted = true;
 	}
 	writer->view = edition->view;
@@ -184,6 +190,7 @@ static void take_news(const struct database_news *news)
 {
 	if (!news->is_broad && !news->row_count)
 		return;
+	comparison_hasten();
 	/* One read at its end, or slurmctld would list every row each second. Only for a policy in
 	 * transit, since apply then waits for that read. */
 	if (news_is_bulk(news) && edition_progress(edition) == POLICY_IN_TRANSIT &&
@@ -246,6 +253,18 @@ static bool is_outdated(const struct applicant *applicant)
 	               edition->view->settings.enroll_timeout * INT64_C(2000);
 }
 
+/* The job that asked for the recheck did not wait for it. */
+static void follow_recheck(const struct applicant *applicant)
+{
+	enum { NOTICE_S = 3 }; /* from a job to the start of its recheck */
+	const time_t since = time(NULL) - (clock_ms() - applicant->since) / 1000 - NOTICE_S;
+	struct error err;
+
+	if (!move_recent_jobs(writer, &applicant->enrollment.identity, since, &err))
+		link_error("the waiting jobs of %s keep their account: %s",
+		           applicant->enrollment.identity.name, err.text);
+}
+
 static void hand_back(bool drop_all)
 {
 	size_t left = 0;
@@ -255,6 +274,8 @@ static void hand_back(bool drop_all)
 
 		if (applicant->enrollment.outcome == ENROLL_DONE) {
 			health_tally(TALLY_ENROLLMENTS, 1);
+			if (applicant_is_recheck(applicant))
+				follow_recheck(applicant);
 			watcher_submit(applicant);
 		} else if (applicant->enrollment.outcome == ENROLL_REFUSED) {
 			desk_return(applicant, APPLICANT_REFUSED);
@@ -345,12 +366,69 @@ static bool between_batches(size_t done, size_t total, void *context)
 	return !apply_is_at_work();
 }
 
+static void while_waiting(void)
+{
+	between_batches(0, 0, NULL);
+}
+
+static void note_difference(const struct error *difference)
+{
+	if (health_has(CONCERN_DIFFERENCE) && !difference->text[0])
+		watcher_reload();
+	if (difference->text[0])
+		health_set(CONCERN_DIFFERENCE, "%s", difference->text);
+	else
+		health_clear(CONCERN_DIFFERENCE);
+}
+
+static bool is_enforcing(void)
+{
+	return edition->policy && edition->view->settings.mode == MODE_ENFORCE;
+}
+
+/* Repairs what the comparison has found, unless that was tried and did not help. */
+static void follow_comparison(void)
+{
+	struct reconcile_result result = {0};
+	struct stale found;
+	struct error err;
+
+	if (edition->view->settings.mode == MODE_OFF)
+		health_clear(CONCERN_DIFFERENCE);
+	if (edition->view->settings.mode == MODE_OFF ||
+	    !comparison_step(writer->config->cluster, &found))
+		return;
+	if (found.count)
+		result.difference = stale_describe(&found, &cluster->config);
+	if (found.count && found.digest != writer->stale_digest && is_enforcing() && may_write()) {
+		const struct error before = result.difference;
+
+		if (!reconcile_repair(writer, &result, &err) || !result.compared)
+			result.difference = before;
+		watcher_reload();
+	}
+	note_difference(&result.difference);
+	reconcile_result_clear(&result);
+}
+
+static void renew_uids(void)
+{
+	char *user = uid_watch_take_missing();
+	struct error unheard; /* the uid stays missing, which is reported */
+
+	if (user && is_enforcing() && may_write() && reconcile_renew_uids(writer, user, &unheard))
+		watcher_expect_change();
+	free(user);
+}
+
 static void reconcile_limits(void)
 {
 	struct reconcile_result result = {0};
 	struct names unmigrated = {0};
 	const int64_t began = clock_ms();
 	const bool was_applied = edition_progress(edition) == POLICY_APPLIED;
+	/* A write that failed may have reached slurmdbd alone, and then no plan shows it. */
+	const struct reconcile_options options = {.compares = health_has(CONCERN_WRITING)};
 	struct error err;
 
 	/* Cleared first, so that a change that is noticed between batches gets a round of its own.
@@ -359,8 +437,7 @@ static void reconcile_limits(void)
 
 	/* With no policy there is nothing to write, and what was written once is left alone. */
 	const bool done = split_migrate(writer, false, &unmigrated, &err) &&
-	                  (!edition->policy ||
-	                   reconcile(writer, &(struct reconcile_options){0}, &result, &err));
+	                  (!edition->policy || reconcile(writer, &options, &result, &err));
 	const bool wrote = result.changed && edition->view->settings.mode == MODE_ENFORCE;
 
 	health_tally(TALLY_VALUES_WRITTEN, wrote ? result.changed : 0);
@@ -376,13 +453,14 @@ static void reconcile_limits(void)
 		has_written = wrote;
 		reconcile_due =
 			wrote ? 0 : 2 * clock_ms() - began; /* half the time is slurmdbd's own */
+		if (result.compared)
+			note_difference(&result.difference);
 		health_clear(CONCERN_WRITING);
 		names_add_all(&result.problems, &unmigrated, NULL);
 		health_set_all(CONCERN_LIMITS, &result.problems);
 		health_set_all(CONCERN_REACH, &result.reach);
 		edition_mark_applied(edition);
-		tidy_repeats = edition->policy && edition->view->settings.mode == MODE_ENFORCE &&
-		               !result.refused;
+		tidy_repeats = is_enforcing();
 		tidy_due = tidy_repeats ? 0 : INT64_MAX;
 		if (!tidy_repeats)
 			health_clear(CONCERN_CAP_QOS);
@@ -434,6 +512,7 @@ void clerk_open(const struct local_config *config)
 	inbox = channel_create();
 	writer = writer_create(config);
 	writer->on_progress = between_batches;
+	writer->on_waiting = while_waiting;
 	writer->on_adding = watcher_expect_write;
 	pulse();
 }
@@ -469,6 +548,10 @@ void *clerk_run(void *unused)
 			tidy_cap_qos();
 		else if (clock_ms() >= moves_due && edition->view->settings.mode == MODE_ENFORCE)
 			resume_moves();
+		if (!waiting.count && !reconcile_wanted && !apply_is_at_work()) {
+			follow_comparison();
+			renew_uids();
+		}
 		if (read_is_owed && !apply_is_at_work()) {
 			read_is_owed = false;
 			watcher_expect_change();

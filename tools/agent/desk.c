@@ -8,6 +8,7 @@
 #include "tools/agent/channel.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/edition.h"
+#include "tools/agent/federation.h"
 #include "tools/agent/link.h"
 #include "tools/agent/server.h"
 #include "tools/agent/watcher.h"
@@ -30,6 +31,7 @@ struct kept_answer {
 static struct channel *returns;
 static struct applicant *applicants[MAX_APPLICANTS];
 static _Atomic size_t applicant_count; /* the clerk reads it too, as a hint */
+static _Atomic size_t recheck_count;   /* those of them for whom nobody waits */
 static struct kept_answer kept[MAX_ANSWERS - MAX_LOOKUPS];
 static size_t kept_count;
 static int64_t bulletin_due;
@@ -59,7 +61,14 @@ void desk_announce(void)
 
 size_t desk_waiting_count(void)
 {
-	return applicant_count;
+	const size_t all = applicant_count, rechecks = recheck_count;
+
+	return all > rechecks ? all - rechecks : 0;
+}
+
+size_t desk_recheck_count(void)
+{
+	return recheck_count;
 }
 
 static size_t count_lookups(uid_t uid)
@@ -129,8 +138,8 @@ static bool note_repeat(const struct miss *miss)
 void desk_receive(const struct miss *miss)
 {
 	/* What is passed over here comes again with the client's next retry. */
-	if (note_repeat(miss) || applicant_count == MAX_APPLICANTS ||
-	    count_lookups(UID_UNKNOWN) >= MAX_LOOKUPS ||
+	if ((miss->ticket != TICKET_OF_SIBLINGS && note_repeat(miss)) ||
+	    applicant_count == MAX_APPLICANTS || count_lookups(UID_UNKNOWN) >= MAX_LOOKUPS ||
 	    count_lookups(miss->uid) >= MAX_LOOKUPS_PER_USER)
 		return;
 
@@ -139,6 +148,7 @@ void desk_receive(const struct miss *miss)
 	applicant->miss = *miss;
 	applicant->since = applicant->callers.heard_at = clock_ms();
 	atomic_init(&applicant->is_looking_up, true);
+	recheck_count += applicant_is_recheck(applicant);
 	applicants[applicant_count++] = applicant;
 	if (!thread_start(look_up, applicant))
 		desk_return(applicant, APPLICANT_DROPPED);
@@ -187,11 +197,27 @@ static void keep_answer(const struct applicant *applicant)
 	atomic_store(&has_news, true);
 }
 
+static const char *outcome_for_sibling(const struct applicant *applicant)
+{
+	if (applicant->end == APPLICANT_SERVED)
+		return "your account here is ready now, but too late for this job. Submit it "
+		       "again.";
+	if (applicant->end == APPLICANT_DROPPED)
+		return "your account here is not ready. Try again in a minute.";
+	return applicant->enrollment.reason.text[0] ? applicant->enrollment.reason.text
+	                                            : "you have no account here for this job.";
+}
+
 static void close_case(struct applicant *applicant)
 {
 	const bool is_hooks = applicant->miss.ticket != TICKET_OF_CLIENTS;
 
-	if (is_hooks && applicant->end != APPLICANT_DROPPED)
+	if (applicant_is_recheck(applicant))
+		recheck_count--;
+	else if (applicant->miss.ticket == TICKET_OF_SIBLINGS)
+		federation_follow_up(applicant->miss.sibling_job_id,
+		                     outcome_for_sibling(applicant));
+	else if (is_hooks && applicant->end != APPLICANT_DROPPED)
 		keep_answer(applicant);
 	else if (applicant->end == APPLICANT_REFUSED)
 		server_note_refusal(applicant->miss.uid);

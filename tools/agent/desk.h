@@ -14,6 +14,7 @@ void desk_step(void);
 
 /* From any thread. */
 size_t desk_waiting_count(void);
+size_t desk_recheck_count(void);
 bool desk_is_looking_up(uid_t uid);
 
 /* For any thread. */

@@ -25,25 +25,52 @@ static void log_shadowed(const struct applicant *applicant, enum grant_outcome o
 		scribe_log_and_record(&event);
 }
 
+static const char *named(const char *text)
+{
+	return *text ? text : NULL;
+}
+
+static enum grant_outcome decide(struct applicant *applicant, const struct edition *edition,
+                                 const struct site *site, const struct store *seen)
+{
+	struct enrollment *enrollment = &applicant->enrollment;
+	const struct miss *miss = &applicant->miss;
+	const struct need need = {named(miss->account), miss->partitions, named(miss->qos),
+	                          named(miss->reservation), applicant_is_recheck(applicant)};
+	const struct grant_query query = {.view = edition->view,
+	                                  .site = site,
+	                                  .identity = &enrollment->identity,
+	                                  .need = &need,
+	                                  .seen = seen};
+	size_t row_count;
+
+	grants_clear(&enrollment->grants);
+	site_user_assocs(site, enrollment->identity.name, &row_count);
+	/* The uid is another name's, or its rows have just been removed: that is for a job to find.
+	 */
+	if (need.is_ahead && !row_count)
+		return GRANT_NOTHING_MORE;
+	return grant_decide(&query, &enrollment->grants, &enrollment->reason);
+}
+
+bool judge_needs_fresh_rows(struct applicant *applicant, const struct edition *edition,
+                            const struct site *site, const struct store *seen)
+{
+	return !applicant_is_recheck(applicant) || applicant->enrollment.outcome == ENROLL_DONE ||
+	       decide(applicant, edition, site, seen) == GRANT_SOME;
+}
+
 void judge_applicant(struct applicant *applicant, const struct edition *edition,
                      const struct site *site, const struct store *seen)
 {
 	struct enrollment *enrollment = &applicant->enrollment;
-	const struct miss *miss = &applicant->miss;
 
 	if (enrollment->outcome == ENROLL_DONE) {
 		desk_return(applicant, APPLICANT_SERVED);
 		return;
 	}
 
-	const struct need need = {miss->account[0] ? miss->account : NULL, miss->partitions};
-	const struct grant_query query = {.view = edition->view,
-	                                  .site = site,
-	                                  .identity = &enrollment->identity,
-	                                  .need = &need,
-	                                  .seen = seen};
-	const enum grant_outcome outcome =
-		grant_decide(&query, &enrollment->grants, &enrollment->reason);
+	const enum grant_outcome outcome = decide(applicant, edition, site, seen);
 	const enum mode mode = edition->view->settings.mode;
 
 	if (mode == MODE_SHADOW)

@@ -9,4 +9,10 @@
 void judge_applicant(struct applicant *applicant, const struct edition *edition,
                      const struct site *site, const struct store *seen);
 
+/* False for a recheck that comes to nothing by the rows at hand, which then costs slurmctld
+ * nothing.
+ */
+bool judge_needs_fresh_rows(struct applicant *applicant, const struct edition *edition,
+                            const struct site *site, const struct store *seen);
+
 #endif

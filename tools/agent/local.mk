@@ -2,11 +2,13 @@ stewardd_SOURCES += \
 	tools/agent/applicant.h \
 	tools/agent/channel.c tools/agent/channel.h \
 	tools/agent/clerk.c tools/agent/clerk.h \
+	tools/agent/comparison.c tools/agent/comparison.h \
 	tools/agent/connection.c tools/agent/connection.h \
 	tools/agent/desk.c tools/agent/desk.h \
 	tools/agent/echo.c tools/agent/echo.h \
 	tools/agent/edition.c tools/agent/edition.h \
 	tools/agent/entrance.c tools/agent/entrance.h \
+	tools/agent/federation.c tools/agent/federation.h \
 	tools/agent/health.c tools/agent/health.h \
 	tools/agent/judge.c tools/agent/judge.h \
 	tools/agent/keepsake.c tools/agent/keepsake.h \
@@ -14,11 +16,13 @@ stewardd_SOURCES += \
 	tools/agent/main.c \
 	tools/agent/news.c tools/agent/news.h \
 	tools/agent/policy_watch.c tools/agent/policy_watch.h \
+	tools/agent/recheck.c tools/agent/recheck.h \
 	tools/agent/respond.c tools/agent/respond.h \
 	tools/agent/roster.c tools/agent/roster.h \
 	tools/agent/scribe.c tools/agent/scribe.h \
 	tools/agent/server.c tools/agent/server.h \
 	tools/agent/stamp.c tools/agent/stamp.h \
+	tools/agent/uid_watch.c tools/agent/uid_watch.h \
 	tools/agent/watcher.c tools/agent/watcher.h
 
 unit_tests += tests/unit/echo_test tests/unit/health_test

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,11 +13,14 @@
 #include "tools/agent/channel.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/desk.h"
+#include "tools/agent/federation.h"
 #include "tools/agent/health.h"
+#include "tools/agent/recheck.h"
 #include "tools/agent/respond.h"
 #include "tools/agent/roster.h"
 #include "tools/agent/scribe.h"
 #include "tools/agent/server.h"
+#include "tools/agent/uid_watch.h"
 #include "tools/agent/watcher.h"
 
 enum { MAX_REPORTS_PER_TURN = 256 };
@@ -42,6 +46,18 @@ static void take_event(struct event *event)
 	if (!event->user[0] && desk_is_looking_up(event->uid))
 		snprintf(event->user, sizeof(event->user), "%u", event->uid);
 	scribe_record(event);
+	if (event->sibling_job_id)
+		federation_follow_up(event->sibling_job_id, event->message);
+}
+
+static void take_miss(const struct miss *miss)
+{
+	if (miss->ticket == TICKET_OF_RECHECKS)
+		recheck_note_job(miss->uid);
+	else
+		desk_receive(miss);
+	if (miss->sibling_job_id && miss->ticket != TICKET_OF_SIBLINGS)
+		federation_follow_up(miss->sibling_job_id, NULL);
 }
 
 static void take_counters(const struct counters *counters)
@@ -72,7 +88,7 @@ static void take_report(const struct frame *frame)
 	void *report = frame->payload;
 
 	if (frame->type == FRAME_MISS && frame->size == sizeof(struct miss))
-		desk_receive(report);
+		take_miss(report);
 	else if (frame->type == FRAME_EVENT && frame->size == sizeof(struct event))
 		take_event(report);
 	else if (frame->type == FRAME_COUNTERS && frame->size == sizeof(struct counters))
@@ -104,17 +120,18 @@ static void run(void)
 {
 	struct frame_reader reader = {0};
 
-	for (;;) {
+	for (int64_t idle_ms = 0;;) {
 		struct pollfd fds[2 + SERVER_MAX_FDS] = {
 			{.fd = AGENT_SOCKET_FD, .events = POLLIN},
 			{.fd = desk_fd(), .events = POLLIN},
 		};
 
-		poll(fds, 2 + server_fds(fds + 2), BULLETIN_INTERVAL_MS / 2);
+		poll(fds, 2 + server_fds(fds + 2), (int)MIN(idle_ms, BULLETIN_INTERVAL_MS / 2));
 		if (fds[0].revents && !listen_to_plugin(&reader))
 			return;
 		/* The desk first: "healthy" then means that the plugin has been told. */
 		desk_step();
+		idle_ms = recheck_step();
 		server_step(fds + 2);
 		clerk_check_pulse();
 	}
@@ -152,10 +169,12 @@ int main(int argc, char **argv)
 	watcher_open(config);
 	clerk_open(config);
 	scribe_open(config);
+	federation_open(config->cluster);
 	respond_open(config);
 	server_open(config);
 	if (!thread_start(watcher_run, NULL) || !thread_start(clerk_run, NULL) ||
-	    !thread_start(scribe_run, NULL)) {
+	    !thread_start(scribe_run, NULL) || !thread_start(federation_run, NULL) ||
+	    !thread_start(uid_watch_run, NULL)) {
 		fputs("cannot start a thread\n", stderr);
 		_exit(1);
 	}

@@ -1,5 +1,6 @@
 #include "tools/agent/respond.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "tools/agent/edition.h"
 #include "tools/agent/health.h"
 #include "tools/agent/policy_watch.h"
+#include "tools/agent/recheck.h"
 #include "tools/agent/roster.h"
 #include "tools/agent/watcher.h"
 #include "tools/report/explain.h"
@@ -37,6 +39,7 @@ static void describe_policy(struct status *status, const struct watcher_state *s
 		status->mode = edition->view->settings.mode;
 		status->policy_path = edition->policy ? config->policy_path : NULL;
 		status->policy_applied = state->settled_edition == edition->number &&
+		                         recheck_has_covered(edition->number) &&
 		                         !policy_watch_sees_edit() &&
 		                         !policy_watch_sees_approval(config);
 	}
@@ -82,13 +85,17 @@ static enum course answer_explain(const struct query *query, const struct asker 
                                   struct error *err)
 {
 	struct edition *edition = edition_hold();
-	const struct explain_request request = {query,
-	                                        asker->uid,
-	                                        asker->is_admin,
-	                                        edition->view,
-	                                        edition_progress(edition),
-	                                        config->state_folder,
-	                                        roster_count_assocs};
+	const struct explain_request request = {
+		.query = query,
+		.asker = asker->uid,
+		.asker_is_admin = asker->is_admin,
+		.view = edition->view,
+		.progress = health_has(CONCERN_DIFFERENCE) ? POLICY_IN_TRANSIT
+	                                                   : edition_progress(edition),
+		.config = config,
+		.may_ask_database = !health_has(CONCERN_DATABASE) && !health_has(CONCERN_STALL),
+		.count_assocs = roster_count_assocs,
+	};
 	const bool explained = explain(&request, out, err);
 
 	edition_release(edition);
@@ -115,6 +122,28 @@ static enum course answer_enroll(const struct query *query, const struct asker *
 	return roster_standing(asker->uid) == STANDING_KNOWN ? COURSE_DONE : COURSE_ENROLLMENT;
 }
 
+/* For a verb that has written. The first call gives a time, with which later ones ask whether the
+ * hook has all that slurmctld had by then. */
+static enum course answer_refresh(const struct query *query, const struct asker *asker, FILE *out,
+                                  struct error *err)
+{
+	const struct watcher_state state = watcher_state();
+	uint64_t since;
+
+	err->text[0] = '\0';
+	if (!asker->is_admin)
+		return COURSE_FAILED;
+	if (!query->last || !text_to_number(query->last, &since))
+		since = (uint64_t)clock_ms();
+	else if (state.loaded_at > (int64_t)since &&
+	         state.vouched_checksum == roster_received_checksum())
+		return COURSE_DONE;
+	if (!query->last || state.loaded_at == (int64_t)since)
+		watcher_reload();
+	fprintf(out, "%" PRIu64, since);
+	return COURSE_DONE;
+}
+
 static const struct question {
 	const char *verb;
 	bool needs_thread;
@@ -123,6 +152,7 @@ static const struct question {
 } questions[] = {
 	{"status", .answer = answer_status},
 	{"enroll", .needs_active = true, .answer = answer_enroll},
+	{"refresh", .needs_active = true, .answer = answer_refresh},
 	{"explain", .needs_thread = true, .needs_active = true, .answer = answer_explain},
 	{"log", .needs_thread = true, .answer = answer_log},
 };

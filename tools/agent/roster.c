@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "common/base/memory.h"
 #include "common/hook/decide.h"
+#include "common/hook/grantable.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct snapshot *offered, *received; /* the first is newer, or NULL */
@@ -69,4 +71,53 @@ size_t roster_count_assocs(uid_t uid)
 
 	pthread_mutex_unlock(&lock);
 	return count;
+}
+
+static bool is_improvable(const struct snapshot *snap, uid_t uid)
+{
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_PARTITIONS); i++) {
+		const struct job_request request = {
+			.uid = uid, .partitions = snapshot_name(snap, TABLE_PARTITIONS, i)};
+		struct placement place;
+
+		if (!placement_resolve(&place, snap, &request))
+			continue;
+
+		const struct choice choice = choice_make(&place);
+
+		if (choice.reason != CHOICE_NONE && grantable_before(&place, choice))
+			return true;
+	}
+	return false;
+}
+
+uid_t *roster_list_improvable(size_t *count)
+{
+	uid_t *uids = NULL;
+
+	pthread_mutex_lock(&lock);
+
+	const struct snapshot *snap = offered ? offered : received;
+	const bool enrolls =
+		snap && snapshot_has(snap, SNAPSHOT_ENROLLS) && !snapshot_has(snap, SNAPSHOT_OFF);
+
+	for (uint32_t i = 0; enrolls && i < snapshot_count(snap, TABLE_USERS); i++) {
+		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
+
+		if (user->uid != ROW_NONE && user->uid >= snap->settings.min_uid &&
+		    is_improvable(snap, user->uid))
+			*ARRAY_ADD(uids, *count) = user->uid;
+	}
+	pthread_mutex_unlock(&lock);
+	return uids;
+}
+
+uint64_t roster_received_checksum(void)
+{
+	pthread_mutex_lock(&lock);
+
+	const uint64_t checksum = received ? received->checksum : 0;
+
+	pthread_mutex_unlock(&lock);
+	return checksum;
 }

@@ -22,4 +22,11 @@ enum standing roster_standing(uid_t uid);
 /* In the newest snapshot. */
 size_t roster_count_assocs(uid_t uid);
 
+/* The users in the newest snapshot for whom a plain job on some partition would ask for a recheck.
+ * The caller frees the array. */
+uid_t *roster_list_improvable(size_t *count);
+
+/* That of the last receipt. */
+uint64_t roster_received_checksum(void);
+
 #endif

@@ -78,7 +78,7 @@ static void share_state(void)
 
 	shared = state;
 	pthread_mutex_unlock(&lock);
-	if (before.vouched_checksum != state.vouched_checksum)
+	if (before.vouched_checksum != state.vouched_checksum || before.edition != state.edition)
 		desk_announce();
 	if (before.role != state.role || before.layout_number != state.layout_number ||
 	    before.vouched_checksum != state.vouched_checksum)
@@ -177,6 +177,7 @@ static bool reload(struct error *err)
 	site_changed = true;
 	site_is_behind = false;
 	loaded_after_edition = applied;
+	state.loaded_at = began;
 	health_tally(TALLY_RELOADS, 1);
 	record_seen(site);
 	malloc_trim(0); /* the reply was many times the size of what we keep */
@@ -270,12 +271,17 @@ static bool follow_controller(void)
 
 static void check_enforcement(const struct view *view)
 {
-	if (site->config.enforces_limits || view->settings.mode == MODE_OFF)
-		health_clear(CONCERN_ENFORCEMENT);
-	else
+	if (view->settings.mode != MODE_OFF && !site->config.enforces_limits)
 		health_set(CONCERN_ENFORCEMENT,
 		           "Slurm is not enforcing limits. Add AccountingStorageEnforce=limits to "
 		           "slurm.conf, and restart slurmctld");
+	else if (view->settings.mode != MODE_OFF && !site->config.enforces_qos &&
+	         view_has_qos_lists(view))
+		health_set(CONCERN_ENFORCEMENT,
+		           "Slurm is not enforcing the policy's QOS lists. Add qos to "
+		           "AccountingStorageEnforce in slurm.conf, and restart slurmctld");
+	else
+		health_clear(CONCERN_ENFORCEMENT);
 }
 
 static void publish(const struct edition *edition)
@@ -298,6 +304,7 @@ static void publish(const struct edition *edition)
 		state.users += user->uid != ROW_NONE;
 		state.assocs += user->assocs.count;
 	}
+	state.edition = edition->number;
 	state.settled_edition = applied ? edition->number : 0;
 	if (is_new)
 		keepsake_note(snap);
@@ -331,7 +338,12 @@ static bool refresh_users(const struct scope *scope)
 static bool is_seen_enrolled(const struct enrollment *enrollment)
 {
 	const struct grants *grants = &enrollment->grants;
+	size_t row_count;
 
+	/* A row that was there before may no longer be the default. */
+	site_user_assocs(site, enrollment->identity.name, &row_count);
+	if (row_count > grants->count)
+		return false;
 	for (size_t i = 0; i < grants->count; i++) {
 		const struct site_assoc *row =
 			site_find_assoc(site, enrollment->identity.name, grants->items[i].account,
@@ -344,15 +356,16 @@ static bool is_seen_enrolled(const struct enrollment *enrollment)
 }
 
 /* Their rows are read anew: an admin, or the clerk, may have added one a moment ago. */
-static bool refresh_applicants(const struct batch *applicants)
+static bool refresh_applicants(const struct batch *applicants, const struct edition *edition)
 {
 	const char **users = must_alloc(applicants->count, sizeof(*users));
 	size_t count = 0;
 
 	for (size_t i = 0; i < applicants->count; i++) {
-		const struct applicant *applicant = applicants->items[i];
+		struct applicant *applicant = applicants->items[i];
 
-		if (!is_seen_enrolled(&applicant->enrollment))
+		if (!is_seen_enrolled(&applicant->enrollment) &&
+		    judge_needs_fresh_rows(applicant, edition, site, seen))
 			users[count++] = applicant->enrollment.identity.name;
 	}
 
@@ -385,7 +398,7 @@ static void serve(const struct batch *applicants)
 		state.role = ROLE_ACTIVE;
 		edition = edition_hold();
 		follow_echoes();
-		can_judge = applicants->count && refresh_applicants(applicants);
+		can_judge = applicants->count && refresh_applicants(applicants, edition);
 		if (site_changed || edition->number != published_edition ||
 		    (health_has(CONCERN_SNAPSHOT) && clock_ms() >= resend_due))
 			publish(edition);

@@ -14,6 +14,8 @@ struct watcher_state {
 	uint64_t vouched_checksum; /* 0 unless the published snapshot is up to date */
 	int64_t confirmed_at;      /* when it last was; 0 before the first */
 	uint64_t layout_number;    /* counts changes of nodes, partitions and configuration */
+	int64_t loaded_at;         /* when the last read of all rows began */
+	uint64_t edition;          /* that of the snapshot */
 	uint64_t settled_edition;  /* the snapshot has this edition, with its values in force */
 	size_t users, assocs, snapshot_size;
 };

@@ -79,10 +79,8 @@ static bool write_changes(const struct admin_context *context,
 	bool done = reconcile(context->writer, options, &result, err);
 
 	progress_end();
-	if (done && result.refused)
-		done = error_set(err, "%s", result.problems.items[0]);
-	else if (done && result.unconfirmed)
-		done = error_set(err, "%s", result.problems.items[result.problems.count - 1]);
+	if (done && result.difference.text[0])
+		done = error_set(err, "%s", result.difference.text);
 	else if (done && result.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
@@ -133,8 +131,9 @@ static void print_outcome(const struct plan_report *report, size_t written)
 {
 	if (report->plan->changes.count || written)
 		output_colored(stdout, COLOR_GREEN,
-		               "Applied: slurmctld has the values. This command made %zu %s%s.",
-		               written, written == 1 ? "change" : "changes",
+		               "Applied%s: slurmctld has the values. This command made %zu %s%s.",
+		               report->plan->errors.count ? " but for that" : "", written,
+		               written == 1 ? "change" : "changes",
 		               written < report->plan->changes.count ? ", and the agent the rest"
 		                                                     : "");
 	plan_print_notes("To do", &report->conf_lines);
@@ -160,14 +159,16 @@ static enum exit_status apply(const struct admin_context *context,
 
 	/* A pager may have kept us for any time. */
 	const struct reconcile_options options = {
-		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL};
+		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL, true};
 	struct tidy_result tidied = {0};
-	bool applied =
-		!report.plan->errors.count && write_changes(context, &options, &written, &err);
+	const bool is_whole = !report.plan->errors.count;
+	bool applied = write_changes(context, &options, &written, &err);
 
 	precedence_release(context->config->state_folder);
 	if (applied)
 		wait_for_agent(context->config);
+	if (applied)
+		agent_socket_await_hook(context->config);
 	applied = applied && tidy(context, &tidied, &written, &err);
 	precedence_release(context->config->state_folder);
 	if (!applied)
@@ -175,17 +176,17 @@ static enum exit_status apply(const struct admin_context *context,
 	if (request->json) {
 		struct json_object *document = plan_json(&report);
 
-		json_put_bool(document, "applied", applied);
+		json_put_bool(document, "applied", applied && is_whole);
 		json_put_number(document, "written", written);
 		output_json(stdout, document);
 	} else if (applied) {
 		print_outcome(&report, written);
 		print_tidying(&tidied);
 	}
-	if (!applied && !report.plan->errors.count)
+	if (!applied)
 		verb_failed("%s", err.text);
 	plan_report_clear(&report);
-	return applied ? EXIT_DONE : EXIT_FAILED;
+	return applied && is_whole ? EXIT_DONE : EXIT_FAILED;
 }
 
 /* An agent does this by itself, and one of the first release would still be dividing. */

@@ -24,12 +24,15 @@ static const struct check {
 	{"enforcement", "Slurm enforces limits", NEEDS_BOTH, check_enforcement},
 	{"tres", "every capped TRES is tracked", NEEDS_BOTH, check_tres},
 	{"plan", "the policy can be applied", NEEDS_BOTH | NEEDS_DATABASE, check_plan},
+	{"lines", "every line has an effect", NEEDS_BOTH | NEEDS_DATABASE, check_lines},
+	{"in-force", "slurmctld has what slurmdbd has", NEEDS_CONTROLLER | NEEDS_DATABASE,
+         check_in_force},
 	{"qos-overrides", "no QOS overrides the policy", NEEDS_BOTH, check_overriding_qos},
 	{"partition-qos", "partitions name steward's QOS", NEEDS_BOTH, check_partition_qos},
 	{"several-accounts", "no user can exceed their cap", NEEDS_BOTH, check_reach},
 	{"partition-access", "users have an account for each partition", NEEDS_BOTH,
          check_partition_access},
-	{"uids", "every association has a uid", NEEDS_CONTROLLER, check_uids},
+	{"uids", "every association has the right uid", NEEDS_CONTROLLER, check_uids},
 	{"fallback", "no user is left in the fallback account", NEEDS_BOTH, check_fallback},
 	{"investments", "no investment is about to end", NEEDS_POLICY, check_investments},
 	{"priority", "shares count towards priority", NEEDS_BOTH, check_priority},
@@ -98,6 +101,7 @@ static void report(struct json_object *list, const struct check *check, enum out
 
 static void discharge(struct patient *patient)
 {
+	plan_destroy(patient->plan);
 	site_destroy(patient->database);
 	site_destroy(patient->cluster);
 	view_destroy(patient->view);

@@ -2,6 +2,7 @@
 #ifndef STEWARD_DOCTOR_H
 #define STEWARD_DOCTOR_H
 
+#include "common/plan/plan.h"
 #include "common/policy/view.h"
 #include "common/site/site.h"
 #include "tools/slurm/local.h"
@@ -16,6 +17,7 @@ struct patient {
 	struct view *view;
 	struct site *cluster; /* from slurmctld, with all users */
 	struct site *database;
+	struct plan *plan;
 };
 
 struct findings {
@@ -30,8 +32,8 @@ check_function check_plugin_releases, check_plugin_order;
 
 /* doctor_setup.c */
 check_function check_policy, check_controller, check_database, check_enforcement, check_tres,
-	check_plan, check_overriding_qos, check_partition_qos, check_investments, check_priority,
-	check_queue_sizes;
+	check_plan, check_lines, check_in_force, check_overriding_qos, check_partition_qos,
+	check_investments, check_priority, check_queue_sizes;
 
 /* doctor_users.c */
 check_function check_reach, check_partition_access, check_uids, check_fallback;

@@ -2,6 +2,7 @@
 #include "tools/command/doctor.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -9,7 +10,10 @@
 #include "common/plan/limits.h"
 #include "common/plan/ownership.h"
 #include "common/plan/plan.h"
+#include "common/plan/stale.h"
+#include "common/site/in_force.h"
 #include "tools/command/context.h"
+#include "tools/command/idle_lines.h"
 
 enum { NOTICE_DAYS = 90, SECONDS_PER_DAY = 24 * 60 * 60 };
 
@@ -74,26 +78,10 @@ void check_database(struct patient *patient, struct findings *found)
 	database_destroy(db);
 }
 
-static bool any_rules(const struct view *view, bool (*test)(const struct rules *))
-{
-	const struct rules_list *const lists[] = {&view->accounts, &view->users};
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		for (size_t j = 0; j < lists[i]->count; j++)
-			if (test(&lists[i]->items[j]))
-				return true;
-	return test(&view->cluster);
-}
-
-static bool sets_qos_list(const struct rules *rules)
-{
-	return rules->qos.text || rules->qos_added.text || rules->qos_removed.text;
-}
-
 void check_enforcement(struct patient *patient, struct findings *found)
 {
 	const struct site_config *config = &patient->cluster->config;
-	const bool needs_qos = any_rules(patient->view, sets_qos_list);
+	const bool needs_qos = view_has_qos_lists(patient->view);
 	const char *lack = NULL;
 
 	if (!config->enforces_associations)
@@ -108,6 +96,13 @@ void check_enforcement(struct patient *patient, struct findings *found)
 		               "AccountingStorageEnforce=associations,limits%s (and keep its other "
 		               "values), then restart slurmctld.",
 		               lack, needs_qos || config->enforces_qos ? ",qos" : "");
+	if (config->enforces_wckeys &&
+	    (patient->view->group_count || patient->view->settings.fallback_account.text))
+		names_add_line(
+			&found->problems,
+			"slurmctld takes only jobs with a wckey, and enrollment gives none, so a "
+			"first job is refused. Add one for each new user with \"sacctmgr add user "
+			"USER wckey=KEY\", or take wckeys out of AccountingStorageEnforce.");
 }
 
 void check_tres(struct patient *patient, struct findings *found)
@@ -146,22 +141,37 @@ void check_plan(struct patient *patient, struct findings *found)
 	struct error err;
 
 	if (store_refresh(owned, &err)) {
-		struct plan *plan = plan_create(&(struct plan_input){.view = patient->view,
-		                                                     .database = patient->database,
-		                                                     .cluster = patient->cluster,
-		                                                     .owned = owned});
-
-		report_plan(patient, plan, found);
-		plan_destroy(plan);
+		patient->plan = plan_create(&(struct plan_input){.view = patient->view,
+		                                                 .database = patient->database,
+		                                                 .cluster = patient->cluster,
+		                                                 .owned = owned});
+		report_plan(patient, patient->plan, found);
 	} else {
 		names_add_line(&found->problems, "%s", err.text);
 	}
 	store_destroy(owned);
 }
 
+void check_lines(struct patient *patient, struct findings *found)
+{
+	idle_lines_find(patient->view, patient->cluster, patient->database, MOST_NAMED,
+	                &found->warnings);
+}
+
+void check_in_force(struct patient *patient, struct findings *found)
+{
+	const struct stale stale = stale_find(patient->database, patient->cluster, NULL);
+
+	if (stale.count)
+		names_add_line(&found->problems, "%s, unless steward apply repairs it.",
+		               stale_describe(&stale, &patient->cluster->config).text);
+}
+
 void check_overriding_qos(struct patient *patient, struct findings *found)
 {
-	advise_overriding_qos(patient->view, patient->cluster, patient->cluster, &found->problems);
+	const struct site *site = patient->plan ? patient->plan->after : patient->cluster;
+
+	advise_overriding_qos(patient->view, patient->cluster, site, &found->problems);
 }
 
 void check_partition_qos(struct patient *patient, struct findings *found)
@@ -197,7 +207,7 @@ void check_priority(struct patient *patient, struct findings *found)
 	const struct site_config *config = &patient->cluster->config;
 	const char *type = config->priority_type ? config->priority_type : "priority/basic";
 
-	if (!patient->view->has_investments && !any_rules(patient->view, sets_shares))
+	if (!patient->view->has_investments && !view_any_rules(patient->view, sets_shares))
 		return;
 	if (strstr(type, "basic"))
 		names_add_line(&found->problems,
@@ -212,6 +222,51 @@ void check_priority(struct patient *patient, struct findings *found)
 		               "suits the other weights, then run scontrol reconfigure.");
 }
 
+static bool qos_limits_submissions(const struct site *site, const char *list, uint32_t bound)
+{
+	bool limits = list != NULL;
+
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (text_list_has(list, site->qos[i].name))
+			limits &= site->qos[i].max_submit_jobs_per_user < bound;
+	return limits;
+}
+
+static bool every_partition_limits_submissions(const struct site *cluster, const struct site *site)
+{
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (!qos_limits_submissions(site, cluster->partitions[i].qos,
+		                            cluster->config.max_job_count))
+			return false;
+	return true;
+}
+
+/* While root is the only user, the accounts stand for those whom they will get. */
+static void check_submit_limit(const struct patient *patient, struct findings *found)
+{
+	const struct site *cluster = patient->cluster;
+	struct site *site = patient->plan ? patient->plan->after : patient->cluster;
+	const uint32_t room = cluster->config.max_job_count;
+	struct site_assoc *rows = site_rows_in_force(site);
+	const struct site_assoc *open = NULL;
+
+	for (size_t i = site->assoc_count > site->account_count + 1 ? site->account_count : 0;
+	     !open && i < site->assoc_count; i++)
+		if (!span_equals(span_of(rows[i].user), "root") &&
+		    rows[i].max_submit_jobs >= room && rows[i].grp_submit_jobs >= room &&
+		    !qos_limits_submissions(site, rows[i].qos, room))
+			open = &rows[i];
+	if (open && !every_partition_limits_submissions(cluster, site))
+		names_add_line(&found->warnings,
+		               "one user%s%s can hold all %" PRIu32
+		               " jobs of MaxJobCount, and then nobody "
+		               "else can submit. Add to the policy: ClusterName=%s "
+		               "MaxSubmitJobsPerUser=%" PRIu32,
+		               open->user ? " such as " : "", open->user ? open->user : "", room,
+		               cluster->cluster, (room + 3) / 4);
+	free(rows);
+}
+
 /* Jobs of one CPU should be able to fill the cluster, with as many again waiting. */
 void check_queue_sizes(struct patient *patient, struct findings *found)
 {
@@ -220,6 +275,7 @@ void check_queue_sizes(struct patient *patient, struct findings *found)
 	const uint64_t cpus = cpu ? cpu->total : 0;
 
 	advise_queue_sizes(patient->view, cluster, &found->warnings);
+	check_submit_limit(patient, found);
 	if (cluster->config.max_job_count < 2 * cpus)
 		names_add_line(&found->warnings,
 		               "slurmctld holds only %" PRIu32

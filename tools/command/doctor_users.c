@@ -8,6 +8,7 @@
 #include "common/hook/choice.h"
 #include "common/hook/snapshot_build.h"
 #include "common/plan/reach_advice.h"
+#include "tools/engine/uid_check.h"
 
 struct user {
 	const struct site_assoc *rows;
@@ -46,9 +47,16 @@ void check_reach(struct patient *patient, struct findings *found)
 {
 	const struct view *view = patient->view;
 	const struct site *site = patient->cluster;
-	struct totals *totals = totals_create(view, site, site, totals_hook_acts(view, site));
 	const bool is_promised =
 		view->settings.cap_scope == CAP_SCOPE_USER && view->settings.mode == MODE_ENFORCE;
+
+	/* Nothing is written yet, so judge what would be. */
+	if (view->settings.mode == MODE_SHADOW && patient->plan) {
+		plan_advise_reach(patient->plan, view, site, MOST_NAMED, &found->warnings);
+		return;
+	}
+
+	struct totals *totals = totals_create(view, site, site, totals_hook_acts(view, site));
 
 	advise_reach(totals, MOST_NAMED, is_promised ? &found->problems : &found->warnings);
 	totals_destroy(totals);
@@ -113,8 +121,15 @@ static bool lacks_uid(const struct user *user, const void *context)
 
 void check_uids(struct patient *patient, struct findings *found)
 {
-	char *users = users_with(patient->cluster, lacks_uid, NULL);
+	const struct site *site = patient->cluster;
+	char *users = users_with(site, lacks_uid, NULL);
+	struct error finding;
 
+	for (size_t i = site->account_count;
+	     i < site->assoc_count && found->problems.count < MOST_NAMED;
+	     i += site_rows_of_user(site, i))
+		if (uid_check(&site->assocs[i], &site->config, &finding) != UID_RIGHT)
+			names_add(&found->problems, finding.text);
 	if (users)
 		names_add_line(
 			&found->warnings,

@@ -7,6 +7,7 @@
 #include "common/enroll/seen.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
+#include "tools/engine/agent_socket.h"
 #include "tools/engine/enroll.h"
 #include "tools/engine/identity.h"
 #include "tools/engine/new_rows.h"
@@ -115,6 +116,7 @@ static bool decide(struct run *run, struct error *err)
 		return false;
 	for (struct enrollment *one = run->all; one < run->all + run->users.names.count; one++) {
 		query.identity = &one->identity;
+		one->account_is_named = query.account != NULL;
 		if (one->outcome == ENROLL_PENDING)
 			one->outcome = outcomes[grant_decide(&query, &one->grants, &one->reason)];
 	}
@@ -154,7 +156,8 @@ static bool write_batches(struct writer *writer, struct enrollment **list, size_
 static bool rehearse(struct writer *writer, struct enrollment **list, size_t count,
                      struct error *err)
 {
-	if (count && !enroll_settle_names(writer, list, count, err))
+	if (count && (!enroll_settle_names(writer, list, count, err) ||
+	              !enroll_check_history(writer, list, count, err)))
 		return false;
 	for (size_t i = keep_pending(list, count); i > 0; i--)
 		list[i - 1]->outcome = ENROLL_DONE;
@@ -263,8 +266,10 @@ static enum exit_status enroll_all(struct run *run)
 	const bool done = look_up(run, &err) && decide(run, &err) && carry_out(run, &err);
 
 	progress_end();
-	if (!run->dry_run)
+	if (!run->dry_run) {
 		log_refusals(run);
+		agent_socket_await_hook(run->context.config);
+	}
 	return report(run, done ? NULL : err.text);
 }
 

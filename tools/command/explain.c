@@ -24,7 +24,8 @@ static enum exit_status explain_here(const struct local_config *config, const st
 		.asker_is_admin = context_is_admin(config),
 		.view = view,
 		.progress = POLICY_IN_TRANSIT,
-		.state_folder = config->state_folder,
+		.config = config,
+		.may_ask_database = context_is_admin(config),
 	};
 	const bool explained = explain(&request, stdout, &err);
 

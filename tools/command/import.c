@@ -1,9 +1,12 @@
 /* "steward import": a policy that matches the live database. */
 #include "common/import/import.h"
+
 #include "common/plan/ownership.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
+#include "tools/engine/saved_policy.h"
 #include "tools/report/output.h"
+#include <string.h>
 
 static void print_text(const struct import *import, const char *cluster)
 {
@@ -17,6 +20,9 @@ static void print_text(const struct import *import, const char *cluster)
 	/* A policy without a line would be taken for a file that was emptied by accident. */
 	if (!import->lines.count)
 		output_line(stdout, "ClusterName=%s UserCap=cpu=unlimited", cluster);
+	if (import->keeps_scope)
+		output_line(stdout, "# CapScope=association keeps each association counted by "
+		                    "itself, as it is now. Remove it to give each user one total.");
 	for (size_t i = 0; i < import->left_out.count; i++)
 		output_line(stdout, "# Left out: %s.", import->left_out.items[i]);
 }
@@ -31,6 +37,22 @@ static void print_json(const struct import *import, const char *cluster)
 	output_json(stdout, document);
 }
 
+static bool has_totals(const struct local_config *config)
+{
+	struct policy *policy = NULL;
+	struct error unread;
+
+	saved_policy_read(config->state_folder, &policy, &unread);
+
+	struct view *view = view_create(policy, config->cluster, day_of(time(NULL)));
+	const bool has = policy && view->settings.mode == MODE_ENFORCE &&
+	                 view->settings.cap_scope == CAP_SCOPE_USER;
+
+	view_destroy(view);
+	policy_destroy(policy);
+	return has;
+}
+
 static enum exit_status run(const struct invocation *call)
 {
 	const struct local_config *config = context_admin_config();
@@ -41,14 +63,13 @@ static enum exit_status run(const struct invocation *call)
 	struct database *db = database_create(config->cluster);
 	struct store *owned = ownership_create(config->state_folder);
 	struct error err;
-	size_t cluster_count = 0;
 	struct site *site = database_load(db, &(struct scope){.all_users = true}, &err);
-	const bool ok = site && database_count_clusters(db, &cluster_count, &err) &&
-	                store_refresh(owned, &err);
+	const bool ok = site && store_refresh(owned, &err);
 
 	if (ok) {
-		struct import import =
-			import_policy(&(struct import_input){site, owned, cluster_count > 1});
+		struct import import = import_policy(&(struct import_input){
+			site, owned, site->clusters && strchr(site->clusters, ','),
+			has_totals(config)});
 
 		(verb_option(call, "json") ? print_json : print_text)(&import, site->cluster);
 		import_clear(&import);

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
+#include "tools/engine/agent_socket.h"
 #include "tools/engine/move.h"
 #include "tools/engine/new_rows.h"
 #include "tools/report/output.h"
@@ -120,6 +121,8 @@ static enum exit_status move_all(struct run *run)
 	const bool done = run->dry_run || carry_out(run, &err);
 
 	progress_end();
+	if (!run->dry_run)
+		agent_socket_await_hook(run->context.config);
 	for (size_t i = 0; i < run->count; i++)
 		all_well &= report_one(run, &run->moves[i], run->users.places.items[i]);
 	if (!done)

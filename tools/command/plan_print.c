@@ -161,7 +161,9 @@ static void print_summary(const struct plan_report *report, bool all)
 		counts[effect_of(group->items[0])] += group->count;
 		abridged |= !all && group->count > MOST_LISTED;
 	}
-	if (!plan->changes.count)
+	if (!plan->changes.count && (plan->errors.count || report->is_out_of_step))
+		output_colored(stdout, COLOR_BOLD, "No changes.");
+	else if (!plan->changes.count)
 		output_colored(stdout, COLOR_BOLD,
 		               "No changes. Cluster %s is as the policy says%s.",
 		               plan->after->cluster,
@@ -177,13 +179,6 @@ void plan_print(const struct plan_report *report, bool all)
 {
 	const struct names *errors = &report->plan->errors;
 
-	for (size_t i = 0; i < errors->count; i++)
-		output_line(stderr, "%s", errors->items[i]);
-	if (errors->count) {
-		verb_failed("the policy cannot be applied to cluster %s, so nothing is written",
-		            report->plan->after->cluster);
-		return;
-	}
 	print_groups(report, "Changes:", &report->changes, all ? SIZE_MAX : MOST_LISTED);
 	print_groups(report, "Set by hand, and taken over as they are:", &report->adopted,
 	             all ? SIZE_MAX : MOST_LISTED);
@@ -194,4 +189,11 @@ void plan_print(const struct plan_report *report, bool all)
 	if (report->warnings.count)
 		putchar('\n');
 	print_summary(report, all);
+	fflush(stdout);
+	for (size_t i = 0; i < errors->count; i++)
+		output_line(stderr, "%s", errors->items[i]);
+	if (errors->count)
+		verb_failed("%s cannot hold on cluster %s, so what depends on %s stays as it is",
+		            errors->count > 1 ? "these lines" : "this line",
+		            report->plan->after->cluster, errors->count > 1 ? "them" : "it");
 }

@@ -5,11 +5,13 @@
 
 #include "common/base/text.h"
 #include "common/plan/advice.h"
+#include "common/plan/stale.h"
+#include "tools/command/idle_lines.h"
 #include "tools/command/verb.h"
 #include "tools/engine/reconcile.h"
 #include "tools/slurm/jobs.h"
 
-enum { MOST_USERS_NAMED = 5 };
+enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20 };
 
 /* In the order of the file, and what has no line last. */
 static int compare_causes(const struct origin *a, const struct origin *b)
@@ -149,6 +151,8 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 
 	names_add_all(warnings, &plan->problems, &plan->errors);
 	names_add_all(warnings, &plan->warnings, NULL);
+	idle_lines_find(report->view, cluster, plan->after, all ? SIZE_MAX : MOST_IDLE_LINES,
+	                warnings);
 	if (!cluster->config.enforces_limits)
 		names_add(warnings, "slurmctld enforces no limits. Set "
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
@@ -158,6 +162,21 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 		plan_advise_reach(plan, report->view, cluster, all ? SIZE_MAX : MOST_USERS_NAMED,
 		                  warnings);
 	advise_partition_qos(report->view, cluster, plan->after, &report->conf_lines);
+}
+
+/* With no change planned, the plan's database is the one that slurmdbd has. */
+static void compare_daemons(struct plan_report *report, const struct site *cluster)
+{
+	struct error err;
+	struct site *in_force = controller_load_assocs(&(struct scope){.all_users = true}, &err);
+	const struct stale stale =
+		in_force ? stale_find(report->plan->after, in_force, NULL) : (struct stale){0};
+
+	report->is_out_of_step = stale.count > 0;
+	if (stale.count)
+		names_add_line(&report->warnings, "%s, unless steward apply repairs it.",
+		               stale_describe(&stale, &cluster->config).text);
+	site_destroy(in_force);
 }
 
 bool plan_report_create(struct plan_report *report, const struct admin_context *context,
@@ -172,8 +191,6 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 		verb_failed("%s", err.text);
 		return false;
 	}
-	if (plan->errors.count)
-		return true;
 	report->changes = group_changes(&plan->changes);
 	report->kept = group_changes(&plan->kept);
 	report->adopted = group_changes(&plan->adopted);
@@ -182,6 +199,8 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 		                    plan->changes.items[i].holder.qos &&
 		                    change_has_record(&plan->changes.items[i]);
 	gather_warnings(report, context->cluster, request->all);
+	if (request->compares && !plan->changes.count)
+		compare_daemons(report, context->cluster);
 	find_stranded(report, context->cluster);
 	return true;
 }

@@ -35,11 +35,13 @@ struct plan_report {
 	struct stranded_job *stranded;
 	size_t stranded_count;
 	bool adds_qos;
+	bool is_out_of_step; /* slurmctld, with slurmdbd; a warning says where */
 };
 
 struct plan_request {
 	bool adopt, json;
-	bool all; /* no list is cut short */
+	bool all;      /* no list is cut short */
+	bool compares; /* the two daemons, if there is no change */
 };
 
 /* Prints its own error. */
@@ -47,7 +49,7 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
                         const struct plan_request *request);
 void plan_report_clear(struct plan_report *report);
 
-/* plan_print.c. Errors go to stderr, and then nothing else is printed. */
+/* plan_print.c. Errors come last, on stderr. */
 void plan_print(const struct plan_report *report, bool all);
 void plan_print_notes(const char *heading, const struct names *notes);
 /* plan_json.c */

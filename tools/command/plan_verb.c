@@ -21,8 +21,10 @@ static void print_mode(const struct view *view)
 enum exit_status plan_show(const struct admin_context *context, const struct plan_request *request)
 {
 	struct plan_report report;
+	struct plan_request asked = *request;
 
-	if (!plan_report_create(&report, context, request))
+	asked.compares = true;
+	if (!plan_report_create(&report, context, &asked))
 		return EXIT_FAILED;
 
 	const bool sound = !report.plan->errors.count;
@@ -41,7 +43,7 @@ enum exit_status plan_show(const struct admin_context *context, const struct pla
 		if (!context->policy)
 			output_line(stdout, "There is no %s, so nothing is written.",
 			            context->config->policy_path);
-		else if (sound)
+		else
 			print_mode(context->view);
 	}
 	plan_report_clear(&report);

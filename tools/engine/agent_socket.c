@@ -1,5 +1,9 @@
 #include "tools/engine/agent_socket.h"
 
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
 #include "common/client/client.h"
 
 enum { PATIENCE_MS = 3000 };
@@ -35,4 +39,24 @@ bool agent_port_ask(const struct local_config *config, uint16_t port, const stru
 	const struct destination destination = destination_of(config, port);
 
 	return client_ask(&destination, query, frame, reply, err);
+}
+
+void agent_socket_await_hook(const struct local_config *config)
+{
+	enum { LONGEST_WAIT_MS = 10000, PAUSE_MS = 10 };
+	const int64_t deadline = clock_ms() + LONGEST_WAIT_MS;
+	char since[32] = "";
+
+	do {
+		const struct query query = {.verb = "refresh", .last = *since ? since : NULL};
+		struct frame frame;
+		struct reply reply;
+		struct error no_agent;
+
+		clock_sleep_ms(*since ? PAUSE_MS : 0);
+		if (!agent_socket_ask(config, &query, &frame, &reply, &no_agent))
+			return;
+		text_copy(since, sizeof(since), reply.error ? NULL : reply.output);
+		free(frame.payload);
+	} while (*since && clock_ms() < deadline);
 }

@@ -18,4 +18,8 @@ bool agent_socket_ask(const struct local_config *config, const struct query *que
 bool agent_port_ask(const struct local_config *config, uint16_t port, const struct query *query,
                     struct frame *frame, struct reply *reply, struct error *err);
 
+/* Returns when the hook has what slurmctld has now; at once without an agent, and else within 10 s.
+ */
+void agent_socket_await_hook(const struct local_config *config);
+
 #endif

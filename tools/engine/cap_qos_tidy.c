@@ -8,6 +8,7 @@
 #include "common/base/file.h"
 #include "common/hook/qos_choice.h"
 #include "common/plan/cap_qos.h"
+#include "common/site/in_force.h"
 #include "common/site/qos_list.h"
 #include "tools/engine/cap_qos_jobs.h"
 #include "tools/engine/new_rows.h"
@@ -154,15 +155,43 @@ static const char *staying_entries(struct tidy *tidy, struct site *stored,
 	return qos_list_of(stored, &staying);
 }
 
+/* Entries are added by slurmdbd's values and removed by slurmctld's, so while the two differ, the
+ * same entry would come and go. due is the row with what it inherits. */
+static bool has_same_limits(const struct site *in_force, const struct site_assoc *due)
+{
+	const struct site_assoc *shown =
+		site_find_assoc(in_force, due->user, due->account, due->partition);
+
+	for (size_t i = 0; shown && i < in_force->tres.count; i++)
+		if (tres_set_get(shown->grp_tres, in_force->tres.items[i].id) !=
+		    tres_set_get(due->grp_tres, in_force->tres.items[i].id))
+			return false;
+	return shown && shown->max_jobs == due->max_jobs &&
+	       shown->max_submit_jobs == due->max_submit_jobs;
+}
+
+static bool user_has_same_limits(const struct site *in_force, const struct site *stored,
+                                 const struct site_assoc *due, const char *user)
+{
+	size_t count;
+	const size_t first = (size_t)(site_user_assocs(stored, user, &count) - stored->assocs);
+
+	for (size_t i = first; i < first + count; i++)
+		if (!has_same_limits(in_force, &due[i]))
+			return false;
+	return true;
+}
+
 /* Sets *is_lost if slurmctld lacks an entry that stays. */
 static struct changes plan_removals(struct tidy *tidy, struct site *stored, bool *is_lost)
 {
 	struct changes removals = {0};
+	struct site_assoc *due = site_rows_in_force(stored);
 
 	for (size_t i = stored->account_count; i < stored->assoc_count; i++) {
 		const struct site_assoc *row = &stored->assocs[i];
 
-		if (!row->cap_qos)
+		if (!row->cap_qos || !user_has_same_limits(tidy->in_force, stored, due, row->user))
 			continue;
 
 		const struct site_assoc *in_force =
@@ -175,6 +204,7 @@ static struct changes plan_removals(struct tidy *tidy, struct site *stored, bool
 		if (change.after.text != row->cap_qos)
 			*ARRAY_ADD(removals.items, removals.count) = change;
 	}
+	free(due);
 	return removals;
 }
 
@@ -282,8 +312,8 @@ static bool remove_unused(struct tidy *tidy, struct site *stored, struct error *
 	if (done && !result.stopped && (run.tally.written || !delete_unnamed(tidy, stored, NULL)))
 		done = delete_unused_qos(tidy, err);
 	tidy->result->awaits_hook |= result.stopped || is_lost;
-	names_add_all(&tidy->result->problems, &result.problems, NULL);
-	names_clear(&result.problems);
+	if (result.difference.text[0])
+		names_add(&tidy->result->problems, result.difference.text);
 	free(plan.changes.items);
 	return done;
 }

@@ -119,9 +119,8 @@ static bool provide_accounts(struct batch *batch, const struct member *member)
 static void plan_rows(struct batch *batch, const struct member *member, struct limits *limits)
 {
 	const struct grants *grants = &member->enrollment->grants;
-	size_t rows_before;
+	const bool is_first = grant_is_first(batch->writer->view, batch->site, member->name);
 
-	site_user_assocs(batch->site, member->name, &rows_before);
 	for (size_t i = 0; i < grants->count; i++) {
 		const struct grant *grant = &grants->items[i];
 
@@ -134,7 +133,7 @@ static void plan_rows(struct batch *batch, const struct member *member, struct l
 		row->user = member->name;
 		row->account = grant->account;
 		row->partition = grant->partition;
-		row->is_default = grant->is_default && !rows_before;
+		row->is_default = grant->is_default && is_first;
 		new_assoc_fill(batch->writer->owned, batch->writer->view, limits, batch->site, row,
 		               grant->parent);
 		/* So that the same user, further on in the batch, finds it. */
@@ -353,7 +352,8 @@ bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
 
 	if (!size.users)
 		return true;
-	if (!enroll_settle_names(writer, list, size.users, err))
+	if (!enroll_settle_names(writer, list, size.users, err) ||
+	    !enroll_check_history(writer, list, size.users, err))
 		return false;
 
 	struct batch batch = {writer, must_alloc(size.users, sizeof(struct member)),

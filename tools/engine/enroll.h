@@ -14,6 +14,7 @@ enum enroll_outcome {
 struct enrollment {
 	struct identity identity;
 	struct grants grants;
+	bool account_is_named; /* by an admin, who thereby passes a block on another cluster */
 	enum enroll_outcome outcome;
 	struct error reason;
 
@@ -39,7 +40,14 @@ bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
 bool enroll_settle_names(struct writer *writer, struct enrollment *const *list, size_t count,
                          struct error *err);
 
+/* Its second step, which writes nothing either: holds the grants against removals and blocks that
+ * only slurmdbd shows. In the agent it drops or refuses what an admin removed. */
+bool enroll_check_history(struct writer *writer, struct enrollment *const *list, size_t count,
+                          struct error *err);
+
 /* For one whose reason has been set. */
 void enroll_refuse(const struct writer *writer, struct enrollment *enrollment);
+/* The same, with the user and the cluster put before the reason. */
+void enroll_refuse_user(const struct writer *writer, struct enrollment *enrollment);
 
 #endif

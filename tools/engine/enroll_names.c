@@ -66,7 +66,7 @@ static bool follow_stored_name(struct enrollment *enrollment, const char *stored
 	return true;
 }
 
-static void refuse_name(const struct writer *writer, struct enrollment *enrollment)
+void enroll_refuse_user(const struct writer *writer, struct enrollment *enrollment)
 {
 	error_set(&enrollment->reason, "%s cannot be enrolled on %s: %s", enrollment->identity.name,
 	          writer->config->cluster, enrollment->reason.text);
@@ -93,7 +93,7 @@ static bool follow_stored_names(struct writer *writer, struct enrollment *const 
 		const struct map_entry *record = map_find(&stored, list[i]->identity.name);
 
 		if (record && !follow_stored_name(list[i], record->key))
-			refuse_name(writer, list[i]);
+			enroll_refuse_user(writer, list[i]);
 	}
 	map_clear(&stored, NULL);
 	free(names);
@@ -128,6 +128,6 @@ bool enroll_settle_names(struct writer *writer, struct enrollment *const *list, 
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (list[i]->outcome == ENROLL_PENDING && !fit_name(list[i], keeps_case))
-			refuse_name(writer, list[i]);
+			enroll_refuse_user(writer, list[i]);
 	return follow_stored_names(writer, list, count, err);
 }

@@ -209,3 +209,23 @@ bool identity_group_members(const char *group, struct names *members, struct err
 	free(lookup.buffer);
 	return found != NULL;
 }
+
+bool identity_may_have_group(const char *group)
+{
+	struct lookup lookup = lookup_start();
+	const bool may = find_group(&lookup, group, 0) || lookup.failure;
+
+	free(lookup.buffer);
+	return may;
+}
+
+void identity_list_local_groups(struct map *groups)
+{
+	FILE *in = fopen("/etc/group", "re");
+
+	if (!in)
+		return;
+	for (const struct group *group; (group = fgetgrent(in));)
+		map_add(groups, group->gr_name);
+	fclose(in);
+}

@@ -17,4 +17,9 @@ uid_t identity_uid(const char *name);
  * take enumeration, so of these only the ones in this host's /etc/passwd are added. */
 bool identity_group_members(const char *group, struct names *members, struct error *err);
 
+/* False only if the name service says that there is no such group. */
+bool identity_may_have_group(const char *group);
+/* Those in this host's /etc/group. */
+void identity_list_local_groups(struct map *groups);
+
 #endif

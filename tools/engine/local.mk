@@ -2,13 +2,15 @@ libtools_a_SOURCES += tools/engine/writer.c tools/engine/writer.h
 libtools_a_SOURCES += tools/engine/precedence.c tools/engine/precedence.h
 libtools_a_SOURCES += tools/engine/saved_policy.c tools/engine/saved_policy.h
 libtools_a_SOURCES += \
-	tools/engine/enroll.c tools/engine/enroll.h tools/engine/enroll_names.c \
+	tools/engine/enroll.c tools/engine/enroll.h tools/engine/enroll_history.c \
+	tools/engine/enroll_names.c \
 	tools/engine/enroll_pace.c tools/engine/enroll_pace.h \
 	tools/engine/identity.c tools/engine/identity.h \
 	tools/engine/move.h tools/engine/move_drain.c tools/engine/move_switch.c \
 	tools/engine/move_jobs.c tools/engine/move_jobs.h \
 	tools/engine/move_record.c tools/engine/move_record.h \
-	tools/engine/new_rows.c tools/engine/new_rows.h
+	tools/engine/new_rows.c tools/engine/new_rows.h \
+	tools/engine/uid_check.c tools/engine/uid_check.h
 libtools_a_SOURCES += \
 	tools/engine/reconcile.c tools/engine/reconcile.h tools/engine/reconcile_audit.c \
 	tools/engine/reconcile_batch.c tools/engine/reconcile_batch.h \

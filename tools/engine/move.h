@@ -19,8 +19,9 @@ struct move {
 	char *user, *from, *to, *actor;
 	enum move_stage stage;
 	size_t jobs_moved, jobs_left;
-	struct names notes; /* why pending jobs stay */
-	bool was_member;    /* of the new account, whose rows then keep their own values */
+	struct names notes;      /* why pending jobs stay */
+	bool renews_default_qos; /* a job that named no QOS gets the new account's */
+	bool was_member;         /* of the new account, whose rows then keep their own values */
 	struct error reason;
 };
 

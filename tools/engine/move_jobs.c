@@ -7,6 +7,8 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/hook/choice.h"
+#include "common/hook/snapshot_build.h"
 #include "common/site/access.h"
 #include "tools/engine/move_record.h"
 #include "tools/engine/new_rows.h"
@@ -59,6 +61,16 @@ static bool fits_cap(const struct site_assoc *row, const struct job *job)
 	return true;
 }
 
+static const char *qos_asked(const struct site *live, const struct move *move,
+                             const struct job *job)
+{
+	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+
+	if (move->renews_default_qos && !job->named_qos)
+		return access_default_qos(live, row_for(live, move->user, move->to, job));
+	return qos && qos->original ? qos->original : job->qos;
+}
+
 /* A job that is too large for both accounts is no worse off under the new one. */
 static bool can_run_moved(const struct site *cluster, const struct site *live,
                           const struct move *move, const struct job *job, struct error *why_not)
@@ -72,8 +84,7 @@ static bool can_run_moved(const struct site *cluster, const struct site *live,
 		return error_set(why_not, "%s cannot use reservation %s", move->to,
 		                 job->reservation);
 
-	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
-	const char *asked = qos && qos->original ? qos->original : job->qos;
+	const char *asked = qos_asked(live, move, job);
 
 	if (cluster->config.enforces_qos && asked && !text_list_has(new->qos, asked))
 		return error_set(why_not, "%s cannot use QOS %s", move->to, asked);
@@ -88,10 +99,10 @@ static const char *qos_after_move(const struct site *live, const struct move *mo
 {
 	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
 	const struct site_assoc *row = row_for(live, move->user, move->to, job);
+	const bool keeps_copy =
+		qos && text_list_has(row->cap_qos, qos->name) && !move->renews_default_qos;
 
-	return qos && qos->original && row && !text_list_has(row->cap_qos, qos->name)
-	               ? qos->original
-	               : job->qos;
+	return keeps_copy ? job->qos : qos_asked(live, move, job);
 }
 
 static void move_job(const struct writer *writer, const struct site *live, struct move *move,
@@ -153,5 +164,59 @@ bool move_jobs(const struct writer *writer, struct site *live, struct move *move
 			move->jobs_left++;
 	}
 	jobs_clear(&jobs);
+	return audit_lines_write(&audit, writer, err);
+}
+
+/* The account that the job would get if it were sent now; NULL if that is in doubt. */
+static const char *account_by_now(const struct snapshot *snap, const struct job *job)
+{
+	const struct job_request request = {.uid = job->uid,
+	                                    .partitions = job->partitions,
+	                                    .qos = job->qos,
+	                                    .reservation = job->reservation};
+	struct placement place;
+
+	if (!placement_resolve(&place, snap, &request) || !place.user)
+		return NULL;
+	place.qos_count = job->named_qos ? place.qos_count : 0;
+
+	const struct choice choice = choice_make(&place);
+
+	return choice.reason == CHOICE_NONE ? NULL
+	                                    : snapshot_name(snap, TABLE_ACCOUNTS, choice.account);
+}
+
+bool move_recent_jobs(const struct writer *writer, const struct identity *who, time_t since,
+                      struct error *err)
+{
+	const char *const users[] = {who->name};
+	struct site *live =
+		controller_load_site(&(struct scope){.users = users, .user_count = 1}, err);
+	struct audit_lines audit = {0};
+	struct jobs jobs = {0};
+
+	if (!live || !jobs_load(live, who->uid, &jobs, err)) {
+		site_destroy(live);
+		return false;
+	}
+
+	struct snapshot *snap = snapshot_build(live, writer->view, POLICY_APPLIED);
+
+	for (const struct job *job = jobs.items; job && job < jobs.items + jobs.count; job++) {
+		const bool is_open = job->phase == JOB_PHASE_PENDING && !job->named_account &&
+		                     job->account && job->submit_time >= since;
+		struct move move = {.to = is_open ? must_strdup(account_by_now(snap, job)) : NULL};
+
+		if (move.to && strcasecmp(move.to, job->account) != 0) {
+			move.renews_default_qos = true;
+			move.user = must_strdup(who->name);
+			move.from = must_strdup(job->account);
+			move_job(writer, live, &move, job, &audit);
+		}
+		move_clear(&move);
+	}
+	free(snap);
+	jobs_clear(&jobs);
+	site_destroy(live);
 	return audit_lines_write(&audit, writer, err);
 }

@@ -2,6 +2,7 @@
 #ifndef STEWARD_MOVE_JOBS_H
 #define STEWARD_MOVE_JOBS_H
 
+#include "common/enroll/grant.h"
 #include "tools/engine/move.h"
 
 /* Gives the new account to each pending job that can run under it. Counts the jobs that stay, and
@@ -9,5 +10,10 @@
  * with the user's rows. */
 bool move_jobs(const struct writer *writer, struct site *live, struct move *move,
                struct error *err);
+
+/* For a user who has just got an account: their waiting jobs that were sent since then without one
+ * get the account that they would get now. */
+bool move_recent_jobs(const struct writer *writer, const struct identity *who, time_t since,
+                      struct error *err);
 
 #endif

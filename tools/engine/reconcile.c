@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
+#include "common/plan/advice.h"
 #include "common/plan/ownership.h"
 #include "tools/engine/reconcile_batch.h"
 
@@ -80,7 +81,7 @@ static struct plan *plan_and_update_records(struct run *run, struct error *err)
 
 	struct plan *plan = plan_locked(writer, run->options, err);
 
-	if (plan && !plan->errors.count) {
+	if (plan) {
 		plan_update_records(plan, writer->owned);
 		if (store_commit(writer->owned, err)) {
 			changes_audit(writer, plan, &plan->adopted, &run->tally.audit_failure);
@@ -232,12 +233,14 @@ static void take_problems(const struct run *run, const struct plan *plan)
 
 	names_clear(&result->reach);
 	if (writer->view->settings.cap_scope == CAP_SCOPE_USER &&
-	    writer->cluster->config.enforces_limits && !plan->errors.count)
+	    writer->cluster->config.enforces_limits)
 		plan_advise_reach(plan, writer->view, writer->cluster, MOST_USERS_NAMED,
 		                  &result->reach);
 	names_clear(&result->problems);
 	names_add_all(&result->problems, &plan->problems, NULL);
-	result->refused = plan->errors.count > 0;
+	if (writer->view->settings.mode == MODE_ENFORCE)
+		advise_unheld_partitions(writer->view, writer->cluster, plan->after,
+		                         &result->problems);
 }
 
 enum round { ROUND_LAST, ROUND_AGAIN, ROUND_FAILED };
@@ -277,7 +280,7 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 		return ROUND_FAILED;
 	take_problems(run, plan);
 
-	const enum round outcome = plan->errors.count ? ROUND_LAST : write_plan(run, plan, err);
+	const enum round outcome = write_plan(run, plan, err);
 
 	run->result->changed += run->tally.written;
 	plan_destroy(fresh);
@@ -309,11 +312,9 @@ static bool enforce(struct run *run, struct error *err)
 	if (outcome == ROUND_AGAIN)
 		return error_set(err,
 		                 "the database kept changing while steward wrote to it; try again");
-	if (outcome == ROUND_FAILED ||
-	    (!result->stopped && !result->refused && !run_spread(run, err)))
+	if (outcome == ROUND_FAILED || (!result->stopped && !run_spread(run, err)))
 		return false;
-	return !run->options->adopt || result->stopped || result->refused ||
-	       forgive_loss(run->writer, err);
+	return !run->options->adopt || result->stopped || forgive_loss(run->writer, err);
 }
 
 static bool shadow(struct run *run, struct error *err)
@@ -323,9 +324,9 @@ static bool shadow(struct run *run, struct error *err)
 	if (!plan)
 		return false;
 	take_problems(run, plan);
-	run->result->changed = run->result->refused ? 0 : plan->changes.count;
+	run->result->changed = plan->changes.count;
 
-	const bool logged = run->result->refused || changes_audit_shadow(run->writer, plan, err);
+	const bool logged = changes_audit_shadow(run->writer, plan, err);
 
 	plan_destroy(plan);
 	return logged;

@@ -138,6 +138,45 @@ static bool add_row(struct writer *writer, const struct change *change, struct e
 	                            rules->organization.text, err);
 }
 
+static bool modify(struct writer *writer, const struct step *steps, size_t count,
+                   const struct setting *settings, size_t setting_count, struct error *err)
+{
+	const struct site_qos *qos = steps->changes->holder.qos;
+
+	if (qos)
+		return database_modify_qos(writer->db, qos->name, settings, setting_count, err);
+
+	const struct site_assoc **rows = must_alloc(count, sizeof(const struct site_assoc *));
+
+	for (size_t i = 0; i < count; i++)
+		rows[i] = steps[i].changes->holder.assoc;
+
+	const bool written = count > CALL_ROWS
+	                             ? database_modify_in_pair(writer->db, rows, count, CALL_ROWS,
+	                                                       settings, setting_count, err)
+	                             : database_modify_assocs(writer->db, rows, count, settings,
+	                                                      setting_count, err);
+
+	free(rows);
+	return written;
+}
+
+/* slurmdbd does not send a list of TRES that is written as it stands, but sends all of it when one
+ * item changes. So a limit on pages that no job can reach is set and cleared. That takes two
+ * commits, since slurmctld applies the changes of one from last to first. */
+static bool repeat_tres(struct writer *writer, const struct step *steps, size_t count,
+                        enum field field, struct error *err)
+{
+	const struct setting cleared = value_unset(field, TRES_ID_PAGES);
+	const struct setting beyond_reach = {field, TRES_ID_PAGES, INT64_MAX, NULL};
+
+	for (size_t i = 0; i < count; i++)
+		if (value_read(steps[i].changes->holder, field, TRES_ID_PAGES).number < INT64_MAX)
+			return true;
+	return modify(writer, steps, count, &beyond_reach, 1, err) &&
+	       modify(writer, steps, count, &cleared, 1, err);
+}
+
 /* The steps write the same values. */
 static bool write_steps(struct writer *writer, const struct step *steps, size_t count,
                         struct error *err)
@@ -148,25 +187,18 @@ static bool write_steps(struct writer *writer, const struct step *steps, size_t 
 		return add_row(writer, first, err);
 
 	struct setting *settings = must_alloc(steps->count, sizeof(*settings));
-	const struct site_assoc **rows = must_alloc(count, sizeof(const struct site_assoc *));
+	const struct setting *tres = NULL;
+	size_t setting_count = 0;
 
 	for (size_t i = 0; i < steps->count; i++)
-		settings[i] = first[i].after;
-	for (size_t i = 0; i < count; i++)
-		rows[i] = steps[i].changes->holder.assoc;
+		if (first->kind == CHANGE_REPEAT && field_is_tres(first[i].after.field))
+			tres = &first[i].after;
+		else
+			settings[setting_count++] = first[i].after;
 
-	bool written;
+	const bool written = (!tres || repeat_tres(writer, steps, count, tres->field, err)) &&
+	                     modify(writer, steps, count, settings, setting_count, err);
 
-	if (first->holder.qos)
-		written = database_modify_qos(writer->db, first->holder.qos->name, settings,
-		                              steps->count, err);
-	else if (count > CALL_ROWS)
-		written = database_modify_in_pair(writer->db, rows, count, CALL_ROWS, settings,
-		                                  steps->count, err);
-	else
-		written = database_modify_assocs(writer->db, rows, count, settings, steps->count,
-		                                 err);
-	free(rows);
 	free(settings);
 	return written;
 }
@@ -250,21 +282,38 @@ static bool read_back(struct batch *batch, struct error *err)
 	return store_commit(batch->writer->owned, err);
 }
 
-static bool write_and_confirm(struct batch *batch, struct error *err)
+static bool write_and_read_back(struct batch *batch, struct error *err)
 {
 	if (!store_commit(batch->writer->owned, err))
 		return false;
 	write_all(batch);
-	if (batch->steps->changes->kind == CHANGE_REPEAT)
-		return true;
-	if (!read_back(batch, err))
-		return false;
+	return batch->steps->changes->kind == CHANGE_REPEAT || read_back(batch, err);
+}
 
-	/* Still under the lock: whoever plans next and finds nothing to do may then rely on it. */
+static bool write_under_lock(struct batch *batch, const struct step *steps, size_t count,
+                             bool adopt, struct error *err)
+{
+	struct site *fresh = read_rows(batch->writer->db, steps, count, err);
+
+	batch->steps = must_alloc(count, sizeof(*steps));
+	for (size_t i = 0; fresh && i < count; i++)
+		take_step(batch, &steps[i], fresh, adopt);
+
+	const bool done = fresh && (!batch->count || write_and_read_back(batch, err));
+
+	site_destroy(fresh);
+	return done;
+}
+
+static bool finish(struct batch *batch, bool written, void (*meanwhile)(void), struct error *err)
+{
 	const int64_t start = clock_ms();
-	const bool confirmed = changes_confirm(&batch->witnesses, err);
+	const bool confirmed = written && changes_confirm(&batch->witnesses, meanwhile, err);
 
 	batch->tally->waited_ms = clock_ms() - start;
+	free(batch->made.items);
+	free(batch->witnesses.items);
+	free(batch->steps);
 	return confirmed;
 }
 
@@ -272,29 +321,18 @@ bool batch_write_locked(struct writer *writer, const struct plan *plan, const st
                         size_t count, bool adopt, struct batch_tally *tally, struct error *err)
 {
 	struct batch batch = {.writer = writer, .plan = plan, .tally = tally};
-	struct site *fresh = read_rows(writer->db, steps, count, err);
 
-	batch.steps = must_alloc(count, sizeof(*steps));
-	for (size_t i = 0; fresh && i < count; i++)
-		take_step(&batch, &steps[i], fresh, adopt);
-
-	const bool done = fresh && (!batch.count || write_and_confirm(&batch, err));
-
-	site_destroy(fresh);
-	free(batch.made.items);
-	free(batch.witnesses.items);
-	free(batch.steps);
-	return done;
+	return finish(&batch, write_under_lock(&batch, steps, count, adopt, err), NULL, err);
 }
 
+/* The wait for slurmctld is outside the lock, or first jobs would wait too. */
 bool batch_write(struct writer *writer, const struct plan *plan, const struct step *steps,
                  size_t count, bool adopt, struct batch_tally *tally, struct error *err)
 {
-	tally->waited_ms = 0;
-
-	const bool done = writer_lock(writer, err) &&
-	                  batch_write_locked(writer, plan, steps, count, adopt, tally, err);
+	struct batch batch = {.writer = writer, .plan = plan, .tally = tally};
+	const bool written =
+		writer_lock(writer, err) && write_under_lock(&batch, steps, count, adopt, err);
 
 	writer_unlock(writer);
-	return done;
+	return finish(&batch, written, writer->on_waiting, err);
 }

@@ -42,7 +42,8 @@ bool run_may_go_on(struct run *run, size_t change_count);
 /* Writes either the plan's structural changes or its others, in paced batches. */
 bool run_write_changes(struct run *run, const struct plan *plan, bool structural,
                        struct error *err);
-/* Waits until slurmctld has inherited values on every row, and helps where they got lost. */
+/* Waits until slurmctld has the values on every row, and helps where they got lost: if an inherited
+ * one has changed, or the options ask for it. */
 bool run_spread(struct run *run, struct error *err);
 /* The same, though steward has changed nothing. */
 bool run_compare(struct run *run, struct error *err);
@@ -58,8 +59,9 @@ bool batch_write_locked(struct writer *writer, const struct plan *plan, const st
 /* The same row in another site. Both members are NULL if it is not there. */
 struct holder holder_find(const struct site *site, struct holder holder);
 
-/* Waits until slurmctld has the changes, but for those that are left to run_spread. */
-bool changes_confirm(const struct changes *changes, struct error *err);
+/* Waits until slurmctld has the changes, but for those that are left to run_spread. meanwhile,
+ * unless NULL, is called between looks. */
+bool changes_confirm(const struct changes *changes, void (*meanwhile)(void), struct error *err);
 /* Whether the change can alter what some row inherits. */
 bool change_spreads(const struct change *change);
 

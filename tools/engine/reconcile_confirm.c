@@ -49,7 +49,8 @@ static const struct change *first_missing(const struct site *site, const struct 
 	return NULL;
 }
 
-static bool wait_for(const struct changes *changes, const struct scope *scope, struct error *err)
+static bool wait_for(const struct changes *changes, const struct scope *scope,
+                     void (*meanwhile)(void), struct error *err)
 {
 	const int64_t deadline = clock_ms() + PATIENCE_S * INT64_C(1000);
 
@@ -66,19 +67,20 @@ static bool wait_for(const struct changes *changes, const struct scope *scope, s
 		if (missing && last_try)
 			error_set(err,
 			          "slurmdbd has %s=%s for %s, but slurmctld has not taken it in %d "
-			          "s. "
-			          "Check that slurmdbd can reach slurmctld, then run: scontrol "
-			          "reconfigure",
+			          "s. Check that slurmdbd can reach slurmctld, then run steward "
+			          "apply",
 			          value_name(&missing->after, &site->tres).text,
 			          value_label(&missing->after).text,
 			          holder_label(missing->holder).text, PATIENCE_S);
 		site_destroy(site);
 		if (!missing || last_try)
 			return !missing;
+		if (meanwhile)
+			meanwhile();
 	}
 }
 
-bool changes_confirm(const struct changes *changes, struct error *err)
+bool changes_confirm(const struct changes *changes, void (*meanwhile)(void), struct error *err)
 {
 	const char **users = must_alloc(changes->count, sizeof(*users));
 	struct scope scope = {.users = users};
@@ -91,7 +93,7 @@ bool changes_confirm(const struct changes *changes, struct error *err)
 			users[scope.user_count++] = assoc->user;
 	}
 
-	const bool confirmed = !changes->count || wait_for(changes, &scope, err);
+	const bool confirmed = !changes->count || wait_for(changes, &scope, meanwhile, err);
 
 	free(users);
 	return confirmed;

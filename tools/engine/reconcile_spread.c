@@ -1,7 +1,5 @@
-/* Sees inherited values through to every user's row in slurmctld; stale.h says why they may not
- * get there. A mark in the record, set with the intent to change one, keeps this owed across a
- * kill.
- */
+/* Sees values through to every row in slurmctld; stale.h says why they may not get there. A mark in
+ * the record, set with the intent to change an inherited value, keeps this owed across a kill. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,13 +102,11 @@ bool run_compare(struct run *run, struct error *err)
 	map_clear(&spread.history.repeated, NULL);
 	if (!done || run->result->stopped)
 		return done;
-	run->result->unconfirmed = spread.stale.count > 0;
+	run->result->compared = true;
 	run->writer->stale_digest = spread.stale.count ? spread.stale.digest : 0;
 	if (spread.stale.count)
-		names_add_line(&run->result->problems,
-		               "slurmctld has not taken %zu inherited values from slurmdbd, such "
-		               "as %s. Run: scontrol reconfigure",
-		               spread.stale.count, spread.stale.example.text);
+		run->result->difference =
+			stale_describe(&spread.stale, &run->writer->cluster->config);
 	return true;
 }
 
@@ -119,12 +115,43 @@ bool run_spread(struct run *run, struct error *err)
 	char *mark = NULL;
 
 	if (!store_get(run->writer->owned, OWNERSHIP_SPREADING))
-		return true;
+		return !run->options->compares || run_compare(run, err);
 
-	bool done = read_mark(run->writer, &mark, err) && (!mark || run_compare(run, err));
+	bool done = read_mark(run->writer, &mark, err) && run_compare(run, err);
 
-	if (done && mark && !run->result->stopped && !run->result->unconfirmed)
+	if (done && mark && !run->result->stopped && !run->result->difference.text[0])
 		done = clear_mark(run->writer, mark, err);
 	free(mark);
+	return done;
+}
+
+bool reconcile_repair(struct writer *writer, struct reconcile_result *result, struct error *err)
+{
+	const struct reconcile_options options = {.compares = true};
+	struct run run = {
+		.writer = writer, .options = &options, .result = result, .batch_rows = CALL_ROWS};
+
+	*result = (struct reconcile_result){0};
+	return run_spread(&run, err);
+}
+
+/* A change of shares, even to what they are, makes slurmctld rebuild its tree. */
+bool reconcile_renew_uids(struct writer *writer, const char *user, struct error *err)
+{
+	struct site *stored =
+		database_load(writer->db, &(struct scope){.users = &user, .user_count = 1}, err);
+	size_t count = 0;
+	const struct holder row = {.assoc = stored ? site_user_assocs(stored, user, &count) : NULL};
+	bool done = stored != NULL;
+
+	if (count) {
+		const struct setting shares = value_read(row, FIELD_FAIRSHARE, 0);
+		const struct change repeat = {CHANGE_REPEAT, row, shares, shares, NULL, NULL};
+
+		done = batch_write(writer, &(struct plan){.after = stored},
+		                   &(struct step){&repeat, 1}, 1, false, &(struct batch_tally){0},
+		                   err);
+	}
+	site_destroy(stored);
 	return done;
 }

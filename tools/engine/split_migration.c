@@ -105,7 +105,7 @@ static bool restore_values(const struct migration *migration, struct error *err)
 
 	for (size_t i = 0; done && i < site->assoc_count; i++)
 		done = restore_row(migration, &site->assocs[i], &made, err);
-	done = done && changes_confirm(&made, err) &&
+	done = done && changes_confirm(&made, NULL, err) &&
 	       changes_audit(migration->writer, &(struct plan){.after = site}, &made, err);
 	free(made.items);
 	free(ids);

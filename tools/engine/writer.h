@@ -27,6 +27,8 @@ struct writer {
 	const char *actor;          /* for the audit log; NULL in the agent */
 	/* Unless NULL, called before each batch, without the lock. False stops the work there. */
 	bool (*on_progress)(size_t done, size_t total, void *context);
+	/* Unless NULL, called while slurmctld is waited for, without the lock. */
+	void (*on_waiting)(void);
 	/* Unless NULL, told of the rows that an enrollment is about to add. */
 	void (*on_adding)(const struct site_assoc *rows, size_t count);
 	void *context;
@@ -34,7 +36,7 @@ struct writer {
 	int lock_fd;
 	struct sigaction on_suspension; /* as it was before the lock was taken */
 	struct map shadowed;            /* what Mode=shadow has logged of the present plan */
-	uint64_t stale_digest;          /* of the inherited values that slurmctld would not take */
+	uint64_t stale_digest;          /* of the values that slurmctld would not take */
 };
 
 /* Touches neither the disk nor the network. */

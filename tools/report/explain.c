@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "common/enroll/seen.h"
+#include "tools/engine/enroll.h"
 #include "tools/engine/identity.h"
+#include "tools/engine/uid_check.h"
 #include "tools/report/explain_parts.h"
 #include "tools/slurm/controller.h"
 
@@ -20,29 +22,69 @@ void explain_note(const struct subject *subject, const char *format, ...)
 	json_put_text(json_object_object_get(subject->report, "notes"), NULL, note.text);
 }
 
+/* As the enrollment would: slurmdbd may show a removal or a block that slurmctld does not. */
+static bool history_allows(const struct explain_request *request, struct enrollment *enrollment)
+{
+	struct writer *writer = writer_create(request->config);
+	struct error unheard;
+
+	writer->view = request->view;
+	enroll_check_history(writer, &enrollment, 1, &unheard);
+	writer_destroy(writer);
+	return enrollment->outcome != ENROLL_REFUSED;
+}
+
+static void note_controller_faults(const struct subject *subject)
+{
+	const struct site *site = subject->site;
+	struct error finding;
+
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const struct site_assoc *row = &site->assocs[i];
+		const bool is_first = !row[-1].user || row[-1].user != row->user;
+
+		if (row->uid != subject->uid)
+			continue;
+		if (row->default_is_lost && (is_first || row[-1].account != row->account))
+			explain_note(subject,
+			             "slurmctld has lost the default account, %s, so steward names "
+			             "it in "
+			             "each job that has no -A.",
+			             row->account);
+		if (is_first && uid_check(row, &site->config, &finding) == UID_WRONG)
+			explain_note(subject, "%s", finding.text);
+	}
+}
+
 static void note_first_job(const struct subject *subject, const struct identity *identity)
 {
-	struct store *seen = seen_create(subject->request->state_folder);
+	struct store *seen = seen_create(subject->request->config->state_folder);
 	const struct grant_query query = {.view = subject->request->view,
 	                                  .site = subject->site,
 	                                  .identity = identity,
 	                                  .seen = seen};
 	const bool is_known = snapshot_find_user(subject->snap, subject->uid) != NULL;
-	struct grants grants = {0};
-	struct error reason;
+	struct enrollment enrollment = {.identity = *identity};
+	const struct grants *grants = &enrollment.grants;
 
-	store_refresh(seen, &reason);
-	if (grant_decide(&query, &grants, &reason) == GRANT_REFUSED && !is_known)
-		explain_note(subject, "A job would be refused: %s", reason.text);
-	for (size_t i = 0; i < grants.count; i++) {
-		const struct grant *grant = &grants.items[i];
+	store_refresh(seen, &enrollment.reason);
+
+	enum grant_outcome outcome = grant_decide(&query, &enrollment.grants, &enrollment.reason);
+
+	if (outcome == GRANT_SOME && !is_known && subject->request->may_ask_database &&
+	    !history_allows(subject->request, &enrollment))
+		outcome = GRANT_REFUSED;
+	if (outcome == GRANT_REFUSED && !is_known)
+		explain_note(subject, "A job would be refused: %s", enrollment.reason.text);
+	for (size_t i = 0; outcome == GRANT_SOME && i < grants->count; i++) {
+		const struct grant *grant = &grants->items[i];
 
 		explain_note(subject, "%s would add account %s%s%s (%s).",
 		             is_known ? "A job that needs it" : "The first job", grant->account,
 		             grant->partition ? " on partition " : "",
 		             grant->partition ? grant->partition : "", grant->cause);
 	}
-	grants_clear(&grants);
+	grants_clear(&enrollment.grants);
 	store_destroy(seen);
 }
 
@@ -98,6 +140,7 @@ static bool describe(const struct explain_request *request, const struct identit
 
 	subject.snap = snap;
 	begin_report(&subject);
+	note_controller_faults(&subject);
 	if (job)
 		explain_job(&subject, job);
 

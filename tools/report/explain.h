@@ -7,6 +7,7 @@
 
 #include "common/hook/snapshot_build.h"
 #include "common/wire/query.h"
+#include "tools/slurm/local.h"
 
 struct explain_request {
 	const struct query *query; /* with no user and no job, it is about the asker */
@@ -14,7 +15,8 @@ struct explain_request {
 	bool asker_is_admin; /* anyone else learns about themselves only */
 	const struct view *view;
 	enum policy_progress progress;
-	const char *state_folder;
+	const struct local_config *config;
+	bool may_ask_database; /* about a user who has no association yet */
 	/* How many associations the hook has for a uid, under all of its names. NULL with no agent.
 	 */
 	size_t (*count_assocs)(uid_t uid);

@@ -75,6 +75,9 @@ static void list_accounts(const struct subject *subject, const struct placement 
 
 		if (account == choice.account)
 			say_why_it_won(why, subject, place, choice.reason);
+		else if (access == ACCESS_FULL && choice.reason == CHOICE_NONE &&
+		         snapshot_has(place->snap, SNAPSHOT_LISTED_CHOICE))
+			SAY(why, "valid with -A only, under AccountChoice=listed");
 		else
 			SAY(why, "%s", why_it_lost(access));
 		json_put_text(entry, "name", snapshot_name(place->snap, TABLE_ACCOUNTS, account));

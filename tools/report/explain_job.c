@@ -182,7 +182,7 @@ static void test_job_count(struct inquiry *inquiry, const struct limit *wanted)
 		const char *key = per_user ? "MaxJobsPerUser" : "MaxJobsPerAccount";
 
 		if (cap != COUNT_UNSET && !qos->is_cap &&
-		    !own_qos_is(inquiry->subject->site->cluster, qos->name))
+		    !own_qos_is(inquiry->subject->site, qos->name))
 			say_override(inquiry, qos, key, "running jobs");
 		if (per_user)
 			test_qos_barrier(inquiry, NULL, qos->max_jobs_per_user, qos, key, wanted);

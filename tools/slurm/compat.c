@@ -118,6 +118,18 @@ int compat_load_job(job_info_msg_t **reply, uint32_t id, uint16_t flags)
 #endif
 }
 
+int compat_notify_job(uint32_t id, char *message)
+{
+#if SINCE(26, 5)
+	slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
+
+	step.job_id = id;
+	return slurm_notify_job(step, message);
+#else
+	return slurm_notify_job(id, message);
+#endif
+}
+
 void compat_address_job(job_desc_msg_t *request, uint32_t id)
 {
 #if SINCE(25, 11)
@@ -142,6 +154,15 @@ void compat_ask_no_parents(slurmdb_assoc_cond_t *filter)
 	filter->flags |= ASSOC_COND_FLAG_WOPI;
 #else
 	filter->without_parent_info = 1;
+#endif
+}
+
+void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter)
+{
+#ifdef ASSOC_COND_FLAG_WITH_DELETED
+	filter->flags |= ASSOC_COND_FLAG_WITH_DELETED;
+#else
+	filter->with_deleted = 1;
 #endif
 }
 

@@ -18,7 +18,12 @@ typedef __typeof__(slurm_list_create(NULL)) compat_list;
 typedef __typeof__(slurm_list_iterator_create(NULL)) compat_iterator;
 
 /* In slurm_conf_t.accounting_storage_enforce. Older headers have no names for them. */
-enum { ENFORCE_ASSOCIATIONS = 1 << 0, ENFORCE_LIMITS = 1 << 1, ENFORCE_QOS = 1 << 3 };
+enum {
+	ENFORCE_ASSOCIATIONS = 1 << 0,
+	ENFORCE_LIMITS = 1 << 1,
+	ENFORCE_WCKEYS = 1 << 2,
+	ENFORCE_QOS = 1 << 3,
+};
 
 /* In the flags of slurmdb_connection_get. */
 enum { CONNECTION_KEEPS_CASE = 1 << 3 };
@@ -34,6 +39,7 @@ bool compat_qos_is_relative(const slurmdb_qos_rec_t *qos);
 uint32_t compat_job_id(const slurm_job_info_t *job);
 const char *compat_job_reason(const slurm_job_info_t *job);
 int compat_load_job(job_info_msg_t **reply, uint32_t id, uint16_t flags);
+int compat_notify_job(uint32_t id, char *message);
 void compat_address_job(job_desc_msg_t *request, uint32_t id);
 
 /* Asks for the values set on each row, without inherited ones. */
@@ -41,6 +47,8 @@ void compat_ask_own_values(slurmdb_assoc_cond_t *filter);
 
 /* Spares slurmdbd a stored procedure's call for each account in the reply. */
 void compat_ask_no_parents(slurmdb_assoc_cond_t *filter);
+
+void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter);
 
 void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original);
 

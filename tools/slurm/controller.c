@@ -42,18 +42,22 @@ static void add_qos(struct site *site, void *const *records)
 	qos_fields_relate(site, records);
 }
 
-/* A job without an account gets the one in the user's record. The rows' own flags can differ from
- * it, and count only until slurmctld has tied the two together by uid. */
-static bool is_default(const struct site_assoc *row, const struct map *user_records)
+/* A job without an account gets the one in the user's record, whatever the rows' flags say. A
+ * record whose name slurmctld could not resolve when it was loaded can be left without one. */
+static void read_user_record(struct site_assoc *row, const struct map *user_records)
 {
 	const struct map_entry *entry = row->user ? map_find(user_records, row->user) : NULL;
 
 	if (!entry || row->uid == UID_UNKNOWN)
-		return row->is_default;
+		return;
 
 	const slurmdb_user_rec_t *user = entry->pointer;
 
-	return user->default_acct && strcasecmp(user->default_acct, row->account) == 0;
+	row->has_wckey = user->default_wckey && *user->default_wckey;
+	if (user->default_acct && *user->default_acct && user->uid == row->uid)
+		row->is_default = strcasecmp(user->default_acct, row->account) == 0;
+	else
+		row->default_is_lost = row->is_default;
 }
 
 static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
@@ -63,7 +67,7 @@ static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
 
 	if (row.user && record->uid != NO_VAL)
 		row.uid = record->uid;
-	row.is_default = is_default(&row, user_records);
+	read_user_record(&row, user_records);
 	records_qos_lists(site, record->qos_list, QOS_IN_FORCE, &row);
 	row.grp_tres = set_from_array(site, record->grp_tres_ctld, true);
 	if (with_usage && record->usage) {
@@ -253,6 +257,23 @@ struct site *controller_load_assocs(const struct scope *scope, struct error *err
 	return reading.site;
 }
 
+static bool read_federation(struct site *site, struct error *err)
+{
+	void *reply = NULL;
+
+	errno = 0;
+	if (slurm_load_federation(&reply) != SLURM_SUCCESS)
+		return failure_of_controller(err, errno, "describe the federation");
+
+	const slurmdb_federation_rec_t *federation = reply;
+
+	site->has_siblings = federation && federation->cluster_list &&
+	                     slurm_list_count(federation->cluster_list) > 1;
+	if (reply)
+		slurm_destroy_federation_rec(reply);
+	return true;
+}
+
 struct site *controller_load_site(const struct scope *scope, struct error *err)
 {
 	struct site *site = controller_load_assocs(scope, err);
@@ -263,7 +284,7 @@ struct site *controller_load_site(const struct scope *scope, struct error *err)
 
 	const enum layout_result result = controller_poll_layout(site, &stamp, err);
 
-	if (result != LAYOUT_FAILED && result != LAYOUT_STANDBY)
+	if (result != LAYOUT_FAILED && result != LAYOUT_STANDBY && read_federation(site, err))
 		return site;
 	site_destroy(site);
 	return NULL;

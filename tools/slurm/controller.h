@@ -53,4 +53,7 @@ struct site *controller_load_assocs(const struct scope *scope, struct error *err
 /* The same with the layout. */
 struct site *controller_load_site(const struct scope *scope, struct error *err);
 
+/* Adds the partitions of another cluster. False if it did not answer. */
+bool controller_list_partitions(const char *cluster, struct map *partitions);
+
 #endif

@@ -30,8 +30,9 @@ struct database_news {
  * broad. Cheap enough for every second. The caller frees row_ids, after a failure too. */
 bool database_poll(struct database *db, struct database_news *news, struct error *err);
 
-/* Those that share this slurmdbd, including this one. */
-bool database_count_clusters(struct database *db, size_t *count, struct error *err);
+/* Adds the accounts and users of all clusters. */
+bool database_list_names(struct database *db, struct map *accounts, struct map *users,
+                         struct error *err);
 
 /* Whether user names keep their capitals (PreserveCaseUser). */
 bool database_keeps_case(struct database *db, bool *keeps, struct error *err);
@@ -43,6 +44,19 @@ bool database_check_name(const char *kind, const char *name, struct error *err);
 /* Adds to found, as slurmdbd spells them, those of these users that it has on any cluster. */
 bool database_find_users(struct database *db, const char *const *names, size_t count,
                          struct map *found, struct error *err);
+
+/* What slurmdbd shows of some users beyond their present rows on this cluster. */
+struct user_history {
+	struct site *removed;    /* the rows that were deleted here */
+	struct site **elsewhere; /* their present rows on each other cluster, without accounts */
+	size_t cluster_count;
+	struct map deleted_users; /* whom no cluster has any more; in any letter case */
+};
+
+/* with_accounts adds the deleted accounts to removed. Clear the history after a failure too. */
+bool database_load_history(struct database *db, const struct scope *scope, bool with_accounts,
+                           struct user_history *history, struct error *err);
+void user_history_clear(struct user_history *history);
 
 /* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. No
  * existing user or row is changed. */

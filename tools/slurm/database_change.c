@@ -54,6 +54,9 @@ static bool put_assoc_setting(struct session *session, slurmdb_assoc_rec_t *valu
 		values->def_qos_id = INFINITE;
 		return !setting->text ||
 		       session_qos_id(session, setting->text, &values->def_qos_id);
+	case FIELD_IS_DEFAULT:
+		values->is_def = 1;
+		return true;
 	case FIELD_QOS:
 	case FIELD_CAP_QOS:
 	case FIELD_PARENT:

@@ -168,6 +168,30 @@ struct site *session_read_ids(struct session *session, const uint32_t *ids, size
 	return site;
 }
 
+static bool read_clusters(struct session *session)
+{
+	struct names names = {0};
+
+	errno = 0;
+
+	void **item = session_reply(session, slurmdb_clusters_get(session->db->connection, NULL),
+	                            "list clusters");
+
+	if (!item)
+		return false;
+	for (; *item; item++)
+		names_add(&names, ((const slurmdb_cluster_rec_t *)*item)->name);
+	names_sort(&names);
+
+	char *list = names_join(&names, ",");
+
+	text_lower(list);
+	session->names->clusters = site_intern(session->names, list);
+	free(list);
+	names_clear(&names);
+	return true;
+}
+
 /* Closes the session, but not the site that it has read. */
 static struct site *hand_over(struct session *session, struct site *site)
 {
@@ -180,9 +204,11 @@ static struct site *hand_over(struct session *session, struct site *site)
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err)
 {
 	struct session session;
-	const bool open = session_open(&session, db, err);
+	struct site *site =
+		session_open(&session, db, err) ? session_read_assocs(&session, scope) : NULL;
 
-	return hand_over(&session, open ? session_read_assocs(&session, scope) : NULL);
+	return hand_over(&session,
+	                 site && (!scope->all_users || read_clusters(&session)) ? site : NULL);
 }
 
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
@@ -194,17 +220,26 @@ struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t 
 	return hand_over(&session, open ? session_read_ids(&session, ids, count) : NULL);
 }
 
-bool database_count_clusters(struct database *db, size_t *count, struct error *err)
+bool database_list_names(struct database *db, struct map *accounts, struct map *users,
+                         struct error *err)
 {
 	struct session session;
-	void **clusters = NULL;
+	slurmdb_user_cond_t all_users = {.without_defaults = 1};
+	void **item = NULL;
 
 	if (session_open(&session, db, err)) {
 		errno = 0;
-		clusters = session_reply(&session, slurmdb_clusters_get(db->connection, NULL),
-		                         "list clusters");
+		item = session_reply(&session, slurmdb_accounts_get(db->connection, NULL),
+		                     "list accounts");
 	}
-	for (*count = 0; clusters && clusters[*count];)
-		++*count;
-	return session_close(&session, clusters != NULL);
+	for (; item && *item; item++)
+		map_add(accounts, ((const slurmdb_account_rec_t *)*item)->name);
+	if (item) {
+		errno = 0;
+		item = session_reply(&session, slurmdb_users_get(db->connection, &all_users),
+		                     "list users");
+	}
+	for (; item && *item; item++)
+		map_add(users, ((const slurmdb_user_rec_t *)*item)->name);
+	return session_close(&session, item != NULL);
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/slurm/failure.h"
 #include "tools/slurm/records.h"
@@ -36,6 +37,8 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 		.uid = info->user_id,
 		.phase = phase,
 		.held = phase == JOB_PHASE_PENDING && info->priority == 0,
+		.named_account = !(info->bitflags & USE_DEFAULT_ACCT),
+		.named_qos = !(info->bitflags & USE_DEFAULT_QOS),
 		.name = site_intern(site, info->name),
 		.account = site_intern(site, info->account),
 		.partitions = site_intern(site, info->partition),
@@ -167,4 +170,79 @@ bool job_update(const struct job *job, const struct job_change *change, struct e
 	free(request.qos);
 	free(request.admin_comment);
 	return done;
+}
+
+/* The origin's record of the job, which lives as long as *reply does. NULL on failure. */
+static const slurm_job_info_t *load_from_origin(uint32_t id, job_info_msg_t **reply,
+                                                struct error *err)
+{
+	errno = 0;
+	if (compat_load_job(reply, id, SHOW_ALL | SHOW_FEDERATION | SHOW_SIBLING) !=
+	    SLURM_SUCCESS) {
+		failure_of_controller(err, errno, "show the job");
+		return NULL;
+	}
+	for (uint32_t i = 0; i < (*reply)->record_count; i++) {
+		const slurm_job_info_t *info = &(*reply)->job_array[i];
+
+		if (info->cluster && info->fed_origin_str &&
+		    strcmp(info->cluster, info->fed_origin_str) == 0)
+			return info;
+	}
+	error_set(err, "its origin does not show job %u", id);
+	return NULL;
+}
+
+static void notify(uint32_t id, const char *note)
+{
+	char *text = must_strdup(note);
+
+	compat_notify_job(id, text);
+	free(text);
+}
+
+/* slurmctld passes the update on to the origin. There, setting ClusterFeatures, even to what they
+ * are, sends the job to the siblings that lack it. A job that has started needs neither. */
+static bool update_at_origin(uint32_t id, const char *note, struct error *err)
+{
+	job_info_msg_t *reply = NULL;
+	const slurm_job_info_t *info = load_from_origin(id, &reply, err);
+	const char *comment = info && info->admin_comment ? info->admin_comment : "";
+	bool done = info != NULL;
+
+	if (info && phase_of(info) == JOB_PHASE_PENDING && !(note && strstr(comment, note))) {
+		job_desc_msg_t request;
+
+		slurm_init_job_desc_msg(&request);
+		compat_address_job(&request, id);
+		if (note)
+			request.admin_comment =
+				must_format("%s%s%s", comment, *comment ? "; " : "", note);
+		else
+			request.cluster_features =
+				must_strdup(info->cluster_features ? info->cluster_features : "");
+		errno = 0;
+		done = slurm_update_job(&request) == SLURM_SUCCESS ||
+		       errno == ESLURM_JOB_NOT_PENDING ||
+		       failure_of_controller(err, errno, "change the job");
+		/* Only srun and salloc hear this. A job that the origin may run needs no sibling.
+		 */
+		if (note && !info->batch_flag && info->job_state & JOB_REVOKED)
+			notify(id, note);
+		free(request.admin_comment);
+		free(request.cluster_features);
+	}
+	if (reply)
+		slurm_free_job_info_msg(reply);
+	return done;
+}
+
+bool job_send_to_siblings(uint32_t id, struct error *err)
+{
+	return update_at_origin(id, NULL, err);
+}
+
+bool job_add_note(uint32_t id, const char *note, struct error *err)
+{
+	return update_at_origin(id, note, err);
 }

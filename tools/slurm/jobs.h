@@ -15,6 +15,7 @@ struct job {
 	uid_t uid;
 	enum job_phase phase; /* a suspended or completing job counts as running */
 	bool held;
+	bool named_account, named_qos; /* at submission */
 	const char *name, *account, *partitions, *qos, *reservation, *admin_comment;
 	const char *reason; /* as squeue shows it */
 	time_t submit_time, eligible_time;
@@ -40,5 +41,10 @@ struct job_change {
 	bool begins_now;
 };
 bool job_update(const struct job *job, const struct job_change *change, struct error *err);
+
+/* These two are for a federated job that another cluster has. The first has that cluster send it to
+ * each sibling that lacks it, and the second adds to its AdminComment. */
+bool job_send_to_siblings(uint32_t id, struct error *err);
+bool job_add_note(uint32_t id, const char *note, struct error *err);
 
 #endif

@@ -13,6 +13,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "tools/slurm/failure.h"
+#include "tools/slurm/lists.h"
 #include "tools/slurm/partitions.h"
 
 /* Catches what nothing announces: a new node outside every partition, a clock that was set back. */
@@ -181,6 +182,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.enforces_associations = conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
 		.enforces_limits = conf->accounting_storage_enforce & ENFORCE_LIMITS,
 		.enforces_qos = conf->accounting_storage_enforce & ENFORCE_QOS,
+		.enforces_wckeys = conf->accounting_storage_enforce & ENFORCE_WCKEYS,
 		.enforces_partition_limits = conf->enforce_part_limits != PARTITION_ENFORCE_NONE,
 		.needs_all_partitions = conf->enforce_part_limits == PARTITION_ENFORCE_ALL,
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
@@ -319,4 +321,27 @@ enum layout_result controller_probe(struct error *err)
 
 	free_replies(&replies);
 	return result;
+}
+
+bool controller_list_partitions(const char *cluster, struct map *partitions)
+{
+	char *name = must_strdup(cluster);
+	compat_list records = slurmdb_get_info_cluster(name);
+	struct scratch scratch = {0};
+	slurmdb_cluster_rec_t *record = *scratch_items(&scratch, records);
+	partition_info_msg_t *reply = NULL;
+	const bool answers =
+		record &&
+		slurm_load_partitions2(0, &reply, SHOW_THIS_CLUSTER, record) == SLURM_SUCCESS &&
+		reply;
+
+	for (uint32_t i = 0; answers && i < reply->record_count; i++)
+		map_add(partitions, reply->partition_array[i].name);
+	if (reply)
+		slurm_free_partition_info_msg(reply);
+	if (records)
+		slurm_list_destroy(records);
+	scratch_clear(&scratch);
+	free(name);
+	return answers;
 }

@@ -4,6 +4,7 @@ libtools_a_SOURCES += \
 	tools/slurm/database.h \
 	tools/slurm/database_add.c \
 	tools/slurm/database_change.c \
+	tools/slurm/database_history.c \
 	tools/slurm/database_lists.c \
 	tools/slurm/database_pair.c \
 	tools/slurm/database_qos.c \

@@ -96,6 +96,39 @@ static const char *intern_lower(struct site *site, const char *text)
 	return interned;
 }
 
+/* slurmdbd's ids for the TRES that every job needs are steward's too. */
+static void note_zero_tres(struct zero_limits *zeros, const char *name, const char *amounts)
+{
+	for (struct span item; text_next_item(&amounts, &item);) {
+		char *end;
+		const unsigned long id = strtoul(item.start, &end, 10);
+
+		if (*end == '=' && strtoull(end + 1, NULL, 10) == 0)
+			*(tres_is_needed_by_every_job((uint32_t)id) ? &zeros->for_all
+			                                            : &zeros->for_some) = name;
+	}
+}
+
+/* Associations and QOS have the same names for these members. */
+#define ZEROS_OF(record)                                                                           \
+	zeros_of((record)->grp_wall, (record)->max_wall_pj,                                        \
+	         (const char *const[]){(record)->grp_tres_mins, (record)->grp_tres_run_mins,       \
+	                               (record)->max_tres_mins_pj, (record)->max_tres_pn,          \
+	                               (record)->max_tres_pj})
+
+static struct zero_limits zeros_of(uint32_t grp_wall, uint32_t max_wall, const char *const *amounts)
+{
+	static const char *const names[] = {"GrpTRESMins", "GrpTRESRunMins", "MaxTRESMins",
+	                                    "MaxTRESPerNode", "MaxTRES"};
+	struct zero_limits zeros = {.for_all = !grp_wall   ? "GrpWall"
+	                                       : !max_wall ? "MaxWall"
+	                                                   : NULL};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		note_zero_tres(&zeros, names[i], amounts[i]);
+	return zeros;
+}
+
 struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
 {
 	const double factor = record->limit_factor;
@@ -112,8 +145,14 @@ struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
 		.max_submit_jobs_per_user = count_of(record->max_submit_jobs_pu),
 		.max_jobs_per_account = count_of(record->max_jobs_pa),
 		.max_submit_jobs_per_account = count_of(record->max_submit_jobs_pa),
+		.zeros = ZEROS_OF(record),
 	};
 
+	note_zero_tres(&qos.zeros, "MaxTRESPerAccount", record->max_tres_pa);
+	note_zero_tres(&qos.zeros, "MaxTRESRunMinsPerAccount", record->max_tres_run_mins_pa);
+	note_zero_tres(&qos.zeros, "MaxTRESRunMinsPerUser", record->max_tres_run_mins_pu);
+	note_zero_tres(&qos.zeros, "MaxTRESPerUser", record->max_tres_pu);
+	note_zero_tres(&qos.zeros, "GrpTRES", record->grp_tres);
 	qos_fields_summarize(site, record, &qos);
 	return qos;
 }
@@ -130,7 +169,9 @@ struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *re
 {
 	const char *user = site_intern(site, record->user);
 	const struct site_qos *usual = qos_by_id(site, record->def_qos_id);
+	struct zero_limits zeros = ZEROS_OF(record);
 
+	note_zero_tres(&zeros, "MaxTRESRunMins", record->max_tres_run_mins);
 	return (struct site_assoc){
 		.id = record->id,
 		.uid = UID_UNKNOWN,
@@ -145,6 +186,7 @@ struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *re
 		.grp_jobs = count_of(record->grp_jobs),
 		.grp_submit_jobs = count_of(record->grp_submit_jobs),
 		.default_qos = usual ? usual->name : NULL,
+		.zeros = zeros,
 	};
 }
 

@@ -33,6 +33,7 @@ void database_destroy(struct database *db)
 		return;
 	disconnect(db);
 	free(db->tres);
+	map_clear(&db->logged_removals, NULL);
 	free(db->cluster);
 	free(db);
 }

@@ -18,6 +18,8 @@ struct database {
 	struct stored_tres *tres; /* ids are never reused, so these stay true */
 	size_t tres_count;
 	struct transactions transactions;
+	struct map logged_removals; /* the users whom the transaction log shows as deleted */
+	time_t removals_read_at;
 };
 
 struct session {

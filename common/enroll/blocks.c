@@ -1,0 +1,204 @@
+#include "common/enroll/blocks.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+#include "common/plan/limits.h"
+
+struct block {
+	const char *limit; /* NULL: there is none */
+	const char *qos;   /* unless NULL, the limit is this QOS's */
+	const struct site_assoc *row;
+};
+
+static const struct user_limits no_policy = {
+	.max_jobs.amount = AMOUNT_UNSET,
+	.max_submit_jobs.amount = AMOUNT_UNSET,
+};
+
+/* A 0 for GPUs is a block on a user, but on an account it only says what the account is for. */
+static const char *zero_on_row(const struct site_assoc *row, const struct user_limits *policy)
+{
+	/* steward repeats a user's MaxJobs as GrpJobs, so the two go by one line. */
+	if (policy->max_jobs.amount && (!row->max_jobs || !row->grp_jobs))
+		return row->max_jobs ? "GrpJobs" : "MaxJobs";
+	if (policy->max_submit_jobs.amount && (!row->max_submit_jobs || !row->grp_submit_jobs))
+		return row->max_submit_jobs ? "GrpSubmitJobs" : "MaxSubmitJobs";
+	for (size_t i = 0; i < tres_set_count(row->grp_tres); i++) {
+		const struct tres_amount *cap = &row->grp_tres->items[i];
+
+		if (!cap->amount && limits_cap(policy, cap->id).amount &&
+		    (row->user || tres_is_needed_by_every_job(cap->id)))
+			return "GrpTRES";
+	}
+	return row->zeros.for_all;
+}
+
+static const char *zero_on_qos(const struct site_qos *qos)
+{
+	if (!qos->max_jobs_per_user || !qos->max_jobs_per_account)
+		return "MaxJobs";
+	if (!qos->max_submit_jobs_per_user || !qos->max_submit_jobs_per_account)
+		return "MaxSubmitJobs";
+	if (!qos->grp_jobs || !qos->grp_submit_jobs)
+		return qos->grp_jobs ? "GrpSubmitJobs" : "GrpJobs";
+	return qos->zeros.for_all;
+}
+
+/* Only if the row has no other QOS to turn to. */
+static struct block block_by_qos(const struct site *site, const struct site_assoc *row)
+{
+	struct block block = {.row = row};
+
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
+		if (!text_list_has(row->qos, qos->name))
+			continue;
+		block = (struct block){zero_on_qos(qos), qos->name, row};
+		if (!block.limit)
+			break;
+	}
+	return block;
+}
+
+/* A value that the row sets itself is not replaced by one from above, but a Grp limit adds to it.
+ */
+static struct block block_above(const struct site *site, const struct site_assoc *user_row,
+                                const struct user_limits *policy)
+{
+	struct block block = {0};
+	const struct site_assoc *row = user_row;
+
+	for (size_t depth = 0; depth < site->account_count && (row = site_parent(site, row));
+	     depth++) {
+		struct site_assoc felt = *row;
+
+		felt.max_jobs |= user_row->max_jobs ? COUNT_UNSET : 0;
+		felt.max_submit_jobs |= user_row->max_submit_jobs ? COUNT_UNSET : 0;
+		if (felt.zeros.for_all && !user_row->zeros.for_all &&
+		    strncmp(felt.zeros.for_all, "Max", strlen("Max")) == 0)
+			felt.zeros.for_all = NULL;
+
+		const char *limit = zero_on_row(&felt, policy);
+
+		if (limit)
+			block = (struct block){limit, NULL, row};
+	}
+	return block;
+}
+
+/* slurmctld shows a row with what it inherits, so a value that the account has too is the
+ * account's.
+ */
+static struct block block_of(const struct site *site, struct limits *limits,
+                             const struct site_assoc *row)
+{
+	const struct user_limits *policy =
+		limits ? limits_for(limits, row->user, row->account, NULL) : &no_policy;
+	const struct site_assoc *account = site_parent(site, row);
+	struct block block = block_above(site, row, policy);
+
+	if (block.limit)
+		return block;
+	block = (struct block){zero_on_row(row, policy), NULL, row};
+	if (!block.limit && !(account && account->zeros.for_some))
+		block.limit = row->zeros.for_some;
+	if (block.limit)
+		return block;
+	block = block_by_qos(site, row);
+	if (account && account->qos == row->qos)
+		block.row = account;
+	return block;
+}
+
+static bool say_block(struct error *why, const struct site *site, struct block block)
+{
+	return error_set(why, "an admin has blocked them: %s of %s%s%s%s%s on %s is 0", block.limit,
+	                 block.qos ? "QOS " : "", block.qos ? block.qos : "",
+	                 block.qos ? " in " : "",
+	                 block.row->user ? "their association with " : "account ",
+	                 block.row->account, site->cluster);
+}
+
+/* An admin who names an account, or keeps guests in one that runs nothing, means the user to leave
+ * a blocked account. */
+static bool binds(const struct grant_query *query, const struct site_assoc *row, struct block block)
+{
+	const char *fallback = query->view->settings.fallback_account.text;
+
+	return block.limit &&
+	       (block.row->user ||
+	        !(query->account || (fallback && strcasecmp(row->account, fallback) == 0)));
+}
+
+static bool passes_no_block(const struct grant_query *query, const struct grant *grant,
+                            struct error *why_not)
+{
+	const struct site *site = query->site;
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(site, query->identity->name, &count);
+
+	if (!count)
+		return true;
+
+	struct limits *limits = limits_create(query->view, site, site);
+	struct block first = {0}, in_account = {0};
+	size_t blocked = 0;
+
+	for (const struct site_assoc *row = rows; row < rows + count; row++) {
+		const struct block block = block_of(site, limits, row);
+
+		if (!binds(query, row, block))
+			continue;
+		first = blocked++ ? first : block;
+		if (strcasecmp(row->account, grant->account) == 0)
+			in_account = block;
+	}
+	limits_destroy(limits);
+	if (in_account.limit)
+		return say_block(why_not, site, in_account);
+	return blocked < count || say_block(why_not, site, first);
+}
+
+bool blocks_respect(const struct grant_query *query, struct grants *grants, struct error *why_none)
+{
+	return grants_keep(query, grants, passes_no_block, why_none);
+}
+
+static size_t count_blocked(const struct view *here, const struct site *site,
+                            const struct site_assoc *rows, size_t count, struct error *why)
+{
+	struct view *view = NULL;
+	struct limits *limits = NULL;
+	size_t blocked = 0;
+
+	for (size_t i = 0; i < count && block_of(site, NULL, &rows[i]).limit; i++) {
+		if (!view) {
+			view = view_create(here->policy, site->cluster, here->day);
+			limits = limits_create(view, site, site);
+		}
+
+		const struct block block = block_of(site, limits, &rows[i]);
+
+		if (block.limit && !blocked++)
+			say_block(why, site, block);
+	}
+	limits_destroy(limits);
+	view_destroy(view);
+	return blocked;
+}
+
+bool blocks_hold_elsewhere(const struct view *view, struct site *const *sites, size_t site_count,
+                           const char *user, struct error *why)
+{
+	size_t total = 0, count;
+
+	for (size_t i = 0; i < site_count; i++) {
+		const struct site_assoc *rows = site_user_assocs(sites[i], user, &count);
+
+		if (count_blocked(view, sites[i], rows, count, why) < count)
+			return false;
+		total += count;
+	}
+	return total > 0;
+}

@@ -1,0 +1,82 @@
+/* Whether the usual name of a QOS for partitions is another cluster's too: see own_qos.h. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/own_qos.h"
+#include "common/plan/ownership.h"
+#include "common/plan/planner.h"
+
+struct values {
+	size_t ours, others;
+};
+
+static void count_value(const struct planner *planner, const struct site_qos *qos, enum field field,
+                        uint32_t tres_id, struct values *values)
+{
+	const struct holder holder = {.qos = qos};
+	const struct setting value = value_read(holder, field, tres_id);
+
+	if (value_is_set(&value))
+		++*(ownership_covers(planner->input->owned, holder, &value) ? &values->ours
+		                                                            : &values->others);
+}
+
+/* For clusters whose policies differ. After a loss of the record, values tell nothing. */
+static struct values count_values(const struct planner *planner, const char *name)
+{
+	static const enum field counts[] = {FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
+	                                    FIELD_MAX_JOBS_PER_USER,
+	                                    FIELD_MAX_SUBMIT_JOBS_PER_USER};
+	const struct site_qos *qos = site_find_qos(planner->site, name);
+	struct values values = {0};
+
+	if (!qos || store_damage(planner->input->owned))
+		return values;
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		count_value(planner, qos, counts[i], 0, &values);
+	for (size_t i = 0; i < tres_set_count(qos->max_tres_per_user); i++)
+		count_value(planner, qos, FIELD_MAX_TRES_PER_USER,
+		            qos->max_tres_per_user->items[i].id, &values);
+	return values;
+}
+
+static bool policy_gives(const struct view *here, const char *cluster, const char *partition)
+{
+	struct view *view = view_create(here->policy, cluster, here->day);
+	const bool gives =
+		*partition ? own_qos_cause(view, partition) != NULL : view->settings.cap_qos;
+
+	view_destroy(view);
+	return gives;
+}
+
+/* Where both want it, the cluster with the longer name keeps it. */
+static bool gives_way_to(const struct planner *planner, const char *other, const char *name)
+{
+	const char *partition = own_qos_partition(other, name);
+
+	if (!partition || strcmp(other, planner->site->cluster) == 0)
+		return false;
+
+	const bool is_wanted = policy_gives(planner->input->view, other, partition);
+	const struct values values = count_values(planner, name);
+
+	if (strlen(other) > strlen(planner->site->cluster))
+		return is_wanted || values.others;
+	return !is_wanted && values.others && !values.ours;
+}
+
+bool planner_name_clashes(const struct planner *planner, const char *name)
+{
+	const char *rest = planner->site->clusters;
+	bool clashes = false;
+
+	for (struct span item; !clashes && text_next_item(&rest, &item);) {
+		char *other = must_format("%.*s", SPAN_ARGS(item));
+
+		clashes = gives_way_to(planner, other, name);
+		free(other);
+	}
+	return clashes;
+}

@@ -1,0 +1,296 @@
+#include "common/policy/idle.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/policy/model.h"
+
+struct search {
+	const struct policy *policy;
+	const struct surroundings *around;
+	struct names *found;
+	size_t count, most;
+	struct names clusters;
+	struct map created;           /* the accounts that a line names and gives a Parent */
+	const struct line **patterns; /* the group lines that create accounts by %g */
+	size_t pattern_count;
+};
+
+static void say(struct search *search, const struct line *line, unsigned at, const char *format,
+                ...) PRINTF_LIKE(4);
+
+static void say(struct search *search, const struct line *line, unsigned at, const char *format,
+                ...)
+{
+	va_list args;
+
+	if (search->count++ >= search->most)
+		return;
+	va_start(args, format);
+	char *text = must_vformat(format, args);
+	va_end(args);
+	names_add_line(search->found, "%s:%u: %s", line->file, at, text);
+	free(text);
+}
+
+static bool has_ended(const struct search *search, const struct line *line)
+{
+	return line->until && line->until < search->around->day;
+}
+
+static void note_creator(struct search *search, const struct line *line)
+{
+	if (has_ended(search, line) || !line_pair(line, "Parent"))
+		return;
+
+	const char *account =
+		line->kind == LINE_GROUP ? line_pair(line, "Account")->text : line->name;
+
+	if (line->kind == LINE_GROUP && strstr(account, "%g"))
+		*ARRAY_ADD(search->patterns, search->pattern_count) = line;
+	else
+		map_add(&search->created, account);
+}
+
+/* Whether the line's %g gives this account for a group that exists. */
+static bool pattern_creates(const struct search *search, const struct line *line,
+                            const char *account)
+{
+	const char *pattern = line_pair(line, "Account")->text;
+	const size_t head = (size_t)(strstr(pattern, "%g") - pattern);
+	const size_t tail = strlen(pattern) - head - strlen("%g"), length = strlen(account);
+	char expanded[MAX_NAME_BYTES + 1];
+
+	if (!line->name && length <= head + tail)
+		return false;
+
+	char *group = line->name ? must_strdup(line->name)
+	                         : must_format("%.*s", (int)(length - head - tail), account + head);
+	const bool creates =
+		text_expand(expanded, sizeof(expanded), span_of(pattern), 'g', group) &&
+		strcasecmp(expanded, account) == 0 &&
+		search->around->exists(NAME_GROUP, group, search->around->context);
+
+	free(group);
+	return creates;
+}
+
+static bool is_created(const struct search *search, const char *account)
+{
+	for (size_t i = 0; i < search->pattern_count; i++)
+		if (pattern_creates(search, search->patterns[i], account))
+			return true;
+	return map_find(&search->created, account) != NULL;
+}
+
+static void check_name(struct search *search, const struct line *line, unsigned at,
+                       enum name_kind kind, const char *name)
+{
+	static const char *const lacks[] = {
+		[NAME_CLUSTER] = "slurmdbd has no cluster",
+		[NAME_ACCOUNT] = "no cluster has an account",
+		[NAME_USER] = "neither a cluster nor the name service has a user",
+		[NAME_PARTITION] = "no cluster has a partition",
+		[NAME_GROUP] = "the name service has no group",
+	};
+	const struct surroundings *around = search->around;
+
+	if (strchr(name, '%') || around->exists(kind, name, around->context) ||
+	    (kind == NAME_ACCOUNT && is_created(search, name)))
+		return;
+
+	const char *meant =
+		search->count < search->most ? around->nearest(kind, name, around->context) : NULL;
+
+	say(search, line, at, "%s %s, so that name has no effect.%s%s%s", lacks[kind], name,
+	    meant ? " Did you mean " : "", meant ? meant : "", meant ? "?" : "");
+}
+
+static void check_list(struct search *search, const struct line *line, unsigned at,
+                       enum name_kind kind, const char *list)
+{
+	for (struct span item; text_next_item(&list, &item);) {
+		char *name = must_format("%.*s", SPAN_ARGS(item));
+
+		check_name(search, line, at, kind, name);
+		free(name);
+	}
+}
+
+/* The planner speaks of a missing Parent of an account, and of an investment's account. */
+static void check_names(struct search *search, const struct line *line)
+{
+	static const enum name_kind subjects[] = {
+		[LINE_CLUSTER] = NAME_CLUSTER, [LINE_ACCOUNT] = NAME_ACCOUNT,
+		[LINE_USER] = NAME_USER,       [LINE_PARTITION] = NAME_PARTITION,
+		[LINE_GROUP] = NAME_GROUP,
+	};
+	static const struct {
+		const char *key;
+		enum name_kind kind;
+		bool on_group_lines_only;
+	} values[] = {
+		{"Account", NAME_ACCOUNT, true},         {"Parent", NAME_ACCOUNT, true},
+		{"DefaultAccount", NAME_ACCOUNT, false}, {"FallbackAccount", NAME_ACCOUNT, false},
+		{"AllowGroups", NAME_GROUP, false},      {"DenyUsers", NAME_USER, false},
+	};
+
+	if (line->name && line->kind < COUNT_OF(subjects))
+		check_name(search, line, line->at, subjects[line->kind], line->name);
+	check_list(search, line, line->at, NAME_CLUSTER, line->clusters);
+	check_list(search, line, line->at, NAME_PARTITION, line->partitions);
+	for (size_t i = 0; i < COUNT_OF(values); i++) {
+		const struct pair *pair = line_pair(line, values[i].key);
+
+		if (pair && (line->kind == LINE_GROUP || !values[i].on_group_lines_only))
+			check_list(search, line, pair->at, values[i].kind, pair->text);
+	}
+}
+
+static void check_narrowing(struct search *search, const struct line *line)
+{
+	for (size_t i = 0; line->kind == LINE_USER && line->partitions && i < line->pair_count;
+	     i++) {
+		if (line->pairs[i].key->place == PLACE_CHOICES)
+			continue;
+		say(search, line, line->pairs[i].at,
+		    "%s holds on every partition: Partition narrows only DefaultAccount. Give it a "
+		    "line of its own.",
+		    line->pairs[i].key->name);
+		return;
+	}
+}
+
+static bool is_for_cluster(const struct line *line, const char *cluster)
+{
+	return (!line->clusters || text_list_has(line->clusters, cluster)) &&
+	       (line->kind != LINE_CLUSTER || !line->name || strcasecmp(line->name, cluster) == 0);
+}
+
+/* The value that wins over this one on that cluster, on all the days that it has left. */
+static const struct pair *winner_over(const struct search *search, const struct pair *pair,
+                                      const struct pair *const *rivals, size_t count,
+                                      const char *cluster)
+{
+	const struct line *line = pair->line;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct line *rival = rivals[i]->line;
+
+		if (line_rank(rival) > line_rank(line) && is_for_cluster(rival, cluster) &&
+		    (rival->from <= line->from || rival->from <= search->around->day) &&
+		    (!rival->until || (line->until && rival->until >= line->until)))
+			return rivals[i];
+	}
+	return NULL;
+}
+
+/* A general line with exceptions below it is meant so. One that stands after the line that beats it
+ * was probably meant to replace it. */
+static void check_pair(struct search *search, const struct pair *pair,
+                       const struct pair *const *rivals, size_t count)
+{
+	const char *here = search->around->cluster;
+	const struct pair *winner = is_for_cluster(pair->line, here)
+	                                    ? winner_over(search, pair, rivals, count, here)
+	                                    : NULL;
+	bool holds_elsewhere = false;
+
+	if (!winner || has_ended(search, pair->line))
+		return;
+	for (size_t i = 0; i < search->clusters.count; i++)
+		holds_elsewhere |=
+			is_for_cluster(pair->line, search->clusters.items[i]) &&
+			!winner_over(search, pair, rivals, count, search->clusters.items[i]);
+
+	char *lost = pair_text(pair), *won = pair_text(winner);
+
+	if (strcmp(lost, won) != 0 && (!holds_elsewhere || winner->line->order < pair->line->order))
+		say(search, pair->line, pair->at,
+		    "%s=%s has no effect on cluster %s, where %s:%u sets %s. Change or remove one "
+		    "of the two.",
+		    pair->key->name, lost, here, winner->line->file, winner->at, won);
+	free(lost);
+	free(won);
+}
+
+static int by_target(const void *left, const void *right)
+{
+	const struct pair *a = *(const struct pair *const *)left,
+			  *b = *(const struct pair *const *)right;
+	const int order = pair_compare_target(a, b);
+
+	return order ? order : COMPARE(a->line->order, b->line->order);
+}
+
+static void check_subject(struct search *search, struct line *const *lines, size_t line_count)
+{
+	const struct pair **pairs = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; line_count > 1 && i < line_count; i++)
+		for (size_t j = 0; j < lines[i]->pair_count; j++)
+			*ARRAY_ADD(pairs, count) = &lines[i]->pairs[j];
+	array_sort(pairs, count, sizeof(struct pair *), by_target);
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1;
+		     end < count && !pair_compare_target(pairs[first], pairs[end]);)
+			end++;
+		for (size_t i = first; i < end; i++)
+			check_pair(search, pairs[i], &pairs[first], end - first);
+	}
+	free(pairs);
+}
+
+/* All clusters' lines are one subject, since each meets ClusterName=DEFAULT. */
+static void check_subjects(struct search *search)
+{
+	const struct policy *policy = search->policy;
+
+	for (size_t first = 0, end; first < policy->line_count; first = end) {
+		const enum line_kind kind = policy->sorted[first]->kind;
+
+		end = lines_subject_end(policy, first);
+		while (kind == LINE_CLUSTER && end < policy->line_count &&
+		       policy->sorted[end]->kind == kind)
+			end++;
+		if (kind != LINE_GROUP)
+			check_subject(search, &policy->sorted[first], end - first);
+	}
+}
+
+/* An investment that has ended still makes its parents sum their shares. */
+static void check_line(struct search *search, const struct line *line)
+{
+	if (!has_ended(search, line)) {
+		check_names(search, line);
+		check_narrowing(search, line);
+	} else if (line->kind != LINE_INVESTMENT) {
+		say(search, line, line->at, "this line ended on %s, and can be removed.",
+		    day_text(line->until).text);
+	}
+}
+
+void policy_find_idle(const struct policy *policy, const struct surroundings *around, size_t most,
+                      struct names *found)
+{
+	struct search search = {policy, around, found, .most = most, .created.ignore_case = true};
+	const char *rest = around->clusters;
+
+	for (struct span item; text_next_item(&rest, &item);)
+		names_add_line(&search.clusters, "%.*s", SPAN_ARGS(item));
+	for (size_t i = 0; i < policy->line_count; i++)
+		note_creator(&search, policy->lines[i]);
+	check_subjects(&search);
+	for (size_t i = 0; i < policy->line_count; i++)
+		check_line(&search, policy->lines[i]);
+	if (search.count > most)
+		names_add_line(found,
+		               "%zu more lines have no effect: steward plan --all lists them.",
+		               search.count - most);
+	names_clear(&search.clusters);
+	map_clear(&search.created, NULL);
+	free(search.patterns);
+}

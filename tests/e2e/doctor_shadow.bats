@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# A site on which no check of doctor may say "ok", though in shadow mode nothing has been written.
+# sandbox: --one-cluster --conf AccountingStorageEnforce=associations,limits,wckeys --conf TrackWCKey=yes
+# sandbox: --conf dbd:TrackWCKey=yes --conf 'PartitionName=amd Nodes=n1 AllowAccounts=bio'
+# e2e: seconds=30
+
+load helpers
+load enroll
+
+statuses() {
+	steward doctor --json | jq -r '.checks[] | "\(.check)=\(.status)"'
+}
+
+@test "where Slurm requires a wckey, the refusal of a first job says what is needed" {
+	add_account bio
+	add_account guests
+	use_policy 'FallbackAccount=guests'
+	site user add wally
+	run submit wally --hold
+	assert_failure
+	assert_contains 'c1 takes only jobs with a wckey' 'sacctmgr add user wally wckey=KEY cluster=c1'
+	says 'takes only jobs with a wckey' steward doctor
+	sacctmgr -i add user wally wckey=ours cluster=c1
+	eventually 30 prints '' eval 'submit wally --hold 2>&1 >/dev/null'
+}
+
+@test "every check finds its fault, in shadow mode and in enforce mode" {
+	site user add ada
+	add_assoc ada bio Fairshare=2
+	add_assoc ada guests
+	add_assoc ghost bio
+	sacctmgr -i add qos wide GrpTRES=cpu=100
+	site conf set JobSubmitPlugins=steward,lua
+	echo 'required /nowhere/spank_steward.so' >"$PLUGSTACK"
+	for mode in shadow enforce; do
+		use_policy "Mode=$mode FallbackAccount=guests" 'ClusterName=c1 UserCap=cpu=8,gres/gpu=1 UserFairshare=9 CapQOS=yes' \
+			'AccountName=bio QOS+=wide' 'UserName=aad UserCap=cpu=1' \
+			"InvestmentName=old Account=bio Amount=5000 Until=$(date -d '+20 days' +%F)"
+		site freeze stewardd
+		mariadb slurm_acct_db -e "UPDATE c1_assoc_table SET grp_jobs = $RANDOM WHERE user = 'ghost'"
+		run statuses
+		site thaw stewardd
+		# The policy can be read, and slurmdbd answers: doctor.bats has their faults.
+		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=" || true'
+		[[ $mode == enforce ]] || assert_contains policy=warning
+	done
+}

@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# On seeded random databases, importing and adopting changes no value. E2E_IMPORT_SEEDS gives others.
+# sandbox: --one-cluster --conf AccountingStorageTRES=gres/gpu
+# e2e: main seconds=60 timeout=3000 test-timeout=3000
+
+load helpers
+
+# pick WORD...: sets $picked.
+pick() {
+	local words=("$@")
+	picked=${words[RANDOM % $#]}
+}
+
+# settings KIND: a random few, as a dump has them.
+settings() {
+	local choices text=''
+	for choices in 'MaxJobs=0 MaxJobs=3 MaxJobs=50 MaxJobs=2147483647' 'MaxSubmitJobs=5 MaxSubmitJobs=100' \
+		'GrpTRES=cpu=8 GrpTRES=cpu=8 GrpTRES=cpu=32,gres/gpu=2 GrpTRES=mem=4096' 'GrpJobs=9 GrpSubmitJobs=20' \
+		'Fairshare=2 Fairshare=100 Fairshare=parent' 'MaxWallDurationPerJob=60 MaxTRESPerJob=cpu=4' \
+		'QOS=normal,fast QOS=+slow QOS=normal,slow:DefaultQOS=slow QOS=+fast:DefaultQOS=fast'; do
+		# shellcheck disable=SC2086 # a list of words
+		pick $choices
+		((RANDOM % 3)) || text+=" ${picked//:/ }"
+	done
+	picked=$text
+}
+
+# shellcheck disable=SC2086 # lists of settings
+build_site() {
+	local accounts=(root) account user
+	RANDOM=$1
+	for account in "s$1"{a,b,c,d}; do
+		pick "${accounts[@]}"
+		sacctmgr -i add account "$account" cluster=c1 "parent=$picked" >/dev/null
+		accounts+=("$account")
+		settings
+		# Slurm refuses some mixes of lists and defaults.
+		[[ ! $picked ]] || sacctmgr -i modify account "$account" where cluster=c1 set $picked &>/dev/null || true
+	done
+	pick MaxJobs=-1 MaxJobs=-1 MaxJobs=500
+	sacctmgr -i modify account root where cluster=c1 set "$picked" &>/dev/null || true
+	for user in "u$1"{a,b,c,d,e}; do
+		for account in "${accounts[@]:1}"; do
+			((RANDOM % 2)) || continue
+			pick '' '' partition=amd
+			eventually 10 sacctmgr -i add user "$user" "account=$account" cluster=c1 $picked
+			settings
+			[[ ! $picked ]] ||
+				sacctmgr -i modify user "$user" where "account=$account" cluster=c1 set $picked &>/dev/null || true
+		done
+	done
+}
+
+values() {
+	local columns=acct,user,\`partition\`,parent_acct,is_def,shares,max_jobs,max_submit_jobs,grp_jobs,grp_submit_jobs
+	mariadb -N slurm_acct_db -e "SELECT $columns,grp_tres,def_qos_id,qos,delta_qos,max_wall_pj,max_tres_pj
+		FROM c1_assoc_table WHERE NOT deleted ORDER BY id_assoc; SELECT name FROM qos_table WHERE NOT deleted"
+}
+
+imports_and_adopts_unchanged() {
+	local before
+	before=$(values)
+	steward import | write_policy
+	steward apply --adopt >"$BATS_TEST_TMPDIR/applied" 2>&1 || fail "$(cat "$POLICY" "$BATS_TEST_TMPDIR/applied")"
+	diff <(echo "$before") <(values) || fail "$(cat "$POLICY" "$BATS_TEST_TMPDIR/applied")"
+}
+
+forget_steward() {
+	site stop slurmctld
+	rm -rf "$POLICY" "$STATE_DIR" "$STATE_SAVE/steward.marker"
+	site start slurmctld
+}
+
+@test "a count that differs between a user's associations stays" {
+	sacctmgr -i add qos fast,slow
+	add_account lab MaxJobs=50
+	add_account art
+	add_assoc al lab MaxJobs=3
+	add_assoc al art
+	imports_and_adopts_unchanged
+	prints 3 db_value al lab MaxJobs
+}
+
+@test "so does every value of a random database, also at a second import" {
+	for seed in ${E2E_IMPORT_SEEDS:-1 2 3}; do
+		forget_steward
+		build_site "$seed"
+		imports_and_adopts_unchanged
+		imports_and_adopts_unchanged
+	done
+	at_least 20 eval 'values | wc -l'
+}

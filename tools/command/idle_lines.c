@@ -1,0 +1,121 @@
+#include "tools/command/idle_lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/policy/idle.h"
+#include "common/policy/keys.h"
+#include "tools/engine/identity.h"
+#include "tools/slurm/database.h"
+
+enum extent { EXTENT_THIS_CLUSTER, EXTENT_ALL, EXTENT_UNKNOWN };
+
+struct known {
+	const struct site *stored;
+	struct map names[NAME_GROUP + 1];
+	enum extent stored_extent, partition_extent;
+};
+
+static void add_stored_names(struct known *known)
+{
+	struct database *db = database_create(known->stored->cluster);
+	struct error unheard;
+
+	known->stored_extent = database_list_names(db, &known->names[NAME_ACCOUNT],
+	                                           &known->names[NAME_USER], &unheard)
+	                               ? EXTENT_ALL
+	                               : EXTENT_UNKNOWN;
+	database_destroy(db);
+}
+
+static void add_other_partitions(struct known *known)
+{
+	const struct map *clusters = &known->names[NAME_CLUSTER];
+
+	known->partition_extent = EXTENT_ALL;
+	for (const struct map_entry *at = NULL; (at = map_next(clusters, at));)
+		if (strcmp(at->key, known->stored->cluster) != 0 &&
+		    !controller_list_partitions(at->key, &known->names[NAME_PARTITION]))
+			known->partition_extent = EXTENT_UNKNOWN;
+}
+
+static const char *nearest(enum name_kind kind, const char *name, void *context)
+{
+	const struct map *names = &((const struct known *)context)->names[kind];
+	size_t least = strlen(name) / 3 + 2;
+	const char *best = NULL;
+
+	for (const struct map_entry *at = NULL; (at = map_next(names, at));) {
+		const size_t distance = spelling_distance(span_of(name), span_of(at->key));
+
+		if (distance < least || (best && distance == least && strcmp(at->key, best) < 0)) {
+			least = distance;
+			best = at->key;
+		}
+	}
+	return best;
+}
+
+/* A policy matches names in any letter case, and a name service may not. */
+static bool is_in_name_service(enum name_kind kind, const char *name)
+{
+	char *lower = must_strdup(name);
+
+	text_lower(lower);
+
+	const bool found =
+		kind == NAME_GROUP
+			? identity_may_have_group(name) || identity_may_have_group(lower)
+			: identity_uid(name) != UID_UNKNOWN || identity_uid(lower) != UID_UNKNOWN;
+
+	free(lower);
+	return found;
+}
+
+static bool exists(enum name_kind kind, const char *name, void *context)
+{
+	struct known *known = context;
+	const enum extent *extent =
+		kind == NAME_PARTITION ? &known->partition_extent : &known->stored_extent;
+
+	if (map_find(&known->names[kind], name) ||
+	    ((kind == NAME_USER || kind == NAME_GROUP) && is_in_name_service(kind, name)))
+		return true;
+	if (kind == NAME_CLUSTER || kind == NAME_GROUP)
+		return false;
+	if (*extent == EXTENT_THIS_CLUSTER)
+		(kind == NAME_PARTITION ? add_other_partitions : add_stored_names)(known);
+	/* Where a cluster cannot be asked, only what looks like a slip of the hand is named. */
+	return map_find(&known->names[kind], name) ||
+	       (*extent == EXTENT_UNKNOWN && !nearest(kind, name, known));
+}
+
+void idle_lines_find(const struct view *view, const struct site *cluster, const struct site *stored,
+                     size_t most, struct names *found)
+{
+	struct known known = {.stored = stored};
+	const struct surroundings around = {stored->cluster, stored->clusters, view->day,
+	                                    exists,          nearest,          &known};
+	const char *rest = stored->clusters;
+
+	if (!view->policy)
+		return;
+	for (size_t i = 0; i < COUNT_OF(known.names); i++)
+		known.names[i].ignore_case = true;
+	for (struct span item; text_next_item(&rest, &item);) {
+		char *name = must_format("%.*s", SPAN_ARGS(item));
+
+		map_add(&known.names[NAME_CLUSTER], name);
+		free(name);
+	}
+	for (const struct site_assoc *row = stored->assocs;
+	     row < stored->assocs + stored->assoc_count; row++)
+		map_add(&known.names[row->user ? NAME_USER : NAME_ACCOUNT],
+		        row->user ? row->user : row->account);
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		map_add(&known.names[NAME_PARTITION], cluster->partitions[i].name);
+	identity_list_local_groups(&known.names[NAME_GROUP]);
+	policy_find_idle(view->policy, &around, most, found);
+	for (size_t i = 0; i < COUNT_OF(known.names); i++)
+		map_clear(&known.names[i], NULL);
+}

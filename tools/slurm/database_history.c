@@ -1,0 +1,151 @@
+/* Deleted users and rows, and users' rows on other clusters. */
+#include "tools/slurm/session.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* No public header names it. It is stored in the log, so it cannot change. */
+#define ACTION_REMOVE_USERS "1439"
+
+/* A transaction shows only once it is committed, and slurmdbd's clock may not be ours. */
+enum { LOG_OVERLAP_S = 24 * 60 * 60 };
+
+static struct site *site_of_cluster(struct user_history *history, const struct site *names,
+                                    const char *cluster)
+{
+	for (size_t i = 0; i < history->cluster_count; i++)
+		if (strcasecmp(history->elsewhere[i]->cluster, cluster) == 0)
+			return history->elsewhere[i];
+
+	struct site *site = site_create(cluster);
+
+	site_take_tres(site, names);
+	site_take_qos(site, names);
+	return *ARRAY_ADD(history->elsewhere, history->cluster_count) = site;
+}
+
+static bool read_rows(struct session *session, compat_list users, struct user_history *history)
+{
+	slurmdb_assoc_cond_t filter = {.user_list = users};
+
+	compat_ask_deleted_too(&filter);
+	compat_ask_no_parents(&filter);
+
+	void **item = session_assoc_records(session, &filter);
+	struct site *names = session->names;
+
+	if (!item)
+		return false;
+	for (; *item; item++) {
+		const slurmdb_assoc_rec_t *record = *item;
+		const bool is_deleted = record->flags & ASSOC_FLAG_DELETED;
+		const bool is_here = strcasecmp(record->cluster, session->db->cluster) == 0;
+
+		names->assoc_count = 0;
+		session_add_assoc(session, record);
+		if (names->assoc_count && is_deleted && is_here)
+			site_add_assoc(history->removed, names->assocs);
+		else if (names->assoc_count && !is_deleted && !is_here && names->assocs->user)
+			site_add_assoc(site_of_cluster(history, names, record->cluster),
+			               names->assocs);
+	}
+	for (size_t i = 0; i < history->cluster_count; i++)
+		site_sort(history->elsewhere[i]);
+	return true;
+}
+
+/* From "name='a' || name='b'" or "name in('a','b')". */
+static void note_logged_names(struct map *users, const char *condition)
+{
+	for (const char *open, *close;
+	     condition && (open = strchr(condition, '\'')) && (close = strchr(open + 1, '\''));
+	     condition = close + 1) {
+		char *name = must_format("%.*s", (int)(close - open - 1), open + 1);
+
+		map_add(users, name);
+		free(name);
+	}
+}
+
+/* slurmdbd erases a user who is less than a day old and has run no job, so only its log tells. */
+static bool read_logged_removals(struct session *session)
+{
+	struct database *db = session->db;
+	const time_t now = time(NULL);
+	slurmdb_txn_cond_t filter = {
+		.action_list = scratch_list_of(&session->scratch, ACTION_REMOVE_USERS),
+		.time_start = db->removals_read_at ? db->removals_read_at - LOG_OVERLAP_S : 0,
+	};
+
+	errno = 0;
+
+	void **item = session_reply(session, slurmdb_txn_get(db->connection, &filter),
+	                            "list transactions");
+
+	if (!item)
+		return false;
+	db->logged_removals.ignore_case = true;
+	for (; *item; item++)
+		note_logged_names(&db->logged_removals,
+		                  ((const slurmdb_txn_rec_t *)*item)->where_query);
+	db->removals_read_at = now;
+	return true;
+}
+
+static bool read_deleted_users(struct session *session, const struct scope *scope,
+                               compat_list users, struct map *deleted)
+{
+	slurmdb_assoc_cond_t by_name = session_filter(session);
+	slurmdb_user_cond_t filter = {
+		.assoc_cond = &by_name, .with_deleted = 1, .without_defaults = 1};
+
+	if (!read_logged_removals(session))
+		return false;
+	for (size_t i = 0; i < scope->user_count; i++)
+		if (map_find(&session->db->logged_removals, scope->users[i]))
+			map_add(deleted, scope->users[i]);
+	by_name.user_list = users;
+	errno = 0;
+
+	void **records = session_reply(session, slurmdb_users_get(session->db->connection, &filter),
+	                               "list users");
+
+	for (void **item = records; item && *item; item++) {
+		const slurmdb_user_rec_t *user = *item;
+
+		if (user->flags & SLURMDB_USER_FLAG_DELETED)
+			map_add(deleted, user->name);
+		else
+			map_remove(deleted, user->name);
+	}
+	return records != NULL;
+}
+
+bool database_load_history(struct database *db, const struct scope *scope, bool with_accounts,
+                           struct user_history *history, struct error *err)
+{
+	struct session session;
+	bool done = session_open(&session, db, err);
+	compat_list users = scratch_list(&session.scratch);
+
+	*history = (struct user_history){.removed = site_create(db->cluster),
+	                                 .deleted_users.ignore_case = true};
+	for (size_t i = 0; i < scope->user_count; i++)
+		scratch_append(&session.scratch, users, scope->users[i]);
+	done = done && read_deleted_users(&session, scope, users, &history->deleted_users);
+	if (with_accounts)
+		scratch_append(&session.scratch, users, "");
+	return session_close(&session, done && read_rows(&session, users, history));
+}
+
+void user_history_clear(struct user_history *history)
+{
+	for (size_t i = 0; i < history->cluster_count; i++)
+		site_destroy(history->elsewhere[i]);
+	free(history->elsewhere);
+	site_destroy(history->removed);
+	map_clear(&history->deleted_users, NULL);
+	*history = (struct user_history){0};
+}
