@@ -67,7 +67,9 @@ include plugins/job_submit/local.mk
 include plugins/spank/local.mk
 include tests/bench/local.mk
 include tools/agent/local.mk
+include tools/client/local.mk
 include tools/command/local.mk
-include tools/engine/local.mk
+include tools/nss/local.mk
 include tools/report/local.mk
 include tools/slurm/local.mk
+include tools/write/local.mk

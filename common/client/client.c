@@ -139,7 +139,7 @@ static struct attempt *first_with(struct race *race, enum outcome outcome)
 	return NULL;
 }
 
-static void await_news(struct race *race, int64_t limit_ms)
+static void await_changes(struct race *race, int64_t limit_ms)
 {
 	struct timespec until;
 
@@ -164,7 +164,7 @@ static void run_race(struct race *race, size_t count, const struct destination *
 			begin_next(race, destination, query);
 		} else if (race->leader ? race->leader->outcome == OUTCOME_OPEN
 		                        : first_with(race, OUTCOME_OPEN) != NULL) {
-			await_news(race, (has_next ? turn_ends : race->deadline) - now);
+			await_changes(race, (has_next ? turn_ends : race->deadline) - now);
 		} else {
 			return;
 		}

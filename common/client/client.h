@@ -20,7 +20,7 @@ struct destination {
 	const char *munge_socket; /* NULL: munge's default */
 
 	/* For the first answer, from all of them together. An agent that then says "wait" may be
-	 * silent for as long again, or for four of its pulses if that is longer. */
+	 * silent for as long again, or for four of its keepalives if that is longer. */
 	int timeout_ms;
 };
 

@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/client/credential.h"
 #include "common/client/local_socket.h"
-#include "common/client/seal.h"
 
-enum { PULSES_MISSED = 4, MAX_WAIT_S = 24 * 60 * 60 };
+enum { KEEPALIVES_MISSED = 4, MAX_WAIT_S = 24 * 60 * 60 };
 
 static bool is_believed(const struct conversation *conversation, uid_t uid)
 {
@@ -56,7 +56,7 @@ static bool compose_request(struct conversation *conversation, struct query quer
 	         random[1]);
 	query.nonce = conversation->nonce;
 	query.cluster = conversation->cluster;
-	conversation->request.type = conversation->host ? FRAME_SEALED_QUERY : FRAME_QUERY;
+	conversation->request.type = conversation->host ? FRAME_MUNGED_QUERY : FRAME_QUERY;
 	conversation->request.payload = query_encode(&query, &conversation->request.size);
 	return conversation->request.payload != NULL;
 }
@@ -168,7 +168,7 @@ static bool open_reply(struct conversation *conversation)
 		return decode(conversation) &&
 		       error_set(err, "refused, without a credential: %.200s",
 		                 reply->error ? reply->error : "no reason");
-	if (!unseal(conversation->munge_socket, &conversation->frame, &writer, err))
+	if (!credential_decode(conversation->munge_socket, &conversation->frame, &writer, err))
 		return false;
 	if (!is_believed(conversation, writer))
 		return error_set(err, "the reply is from uid %u, not from SlurmUser", writer);
@@ -180,7 +180,7 @@ static bool open_reply(struct conversation *conversation)
 /* A pulse has no credential, so it counts only within the time that a reply has promised. */
 static void extend(struct conversation *conversation)
 {
-	const int least = PULSES_MISSED * PULSE_INTERVAL_MS;
+	const int least = KEEPALIVES_MISSED * KEEPALIVE_INTERVAL_MS;
 	const int64_t next =
 		clock_ms() + (conversation->timeout_ms > least ? conversation->timeout_ms : least);
 
@@ -195,9 +195,9 @@ static bool await_reply(struct conversation *conversation)
 		const enum frame_type type = conversation->frame.type;
 		uint64_t seconds;
 
-		if (type == FRAME_PULSE && conversation->promised_by)
+		if (type == FRAME_KEEPALIVE && conversation->promised_by)
 			extend(conversation);
-		if (type != FRAME_REPLY && type != FRAME_SEALED_REPLY)
+		if (type != FRAME_REPLY && type != FRAME_MUNGED_REPLY)
 			continue;
 		if (!open_reply(conversation))
 			return false;
@@ -216,8 +216,8 @@ bool conversation_hold(struct conversation *conversation)
 	struct frame *request = &conversation->request;
 
 	/* Before connecting: an agent that is short of room drops those who are slow to speak. */
-	if (conversation->host &&
-	    !seal(conversation->munge_socket, request, conversation->slurm_uid, &conversation->err))
+	if (conversation->host && !credential_encode(conversation->munge_socket, request,
+	                                             conversation->slurm_uid, &conversation->err))
 		return false;
 	if (conversation->host && (conversation->fd = connect_to_port(conversation)) < 0)
 		return false;

@@ -177,8 +177,8 @@ static void gather_offers(const struct grant_query *query, bool is_new, struct g
 		          fallback->origin.file, fallback->origin.line);
 }
 
-static enum grant_outcome judge_new(const struct grant_query *query, struct grants *grants,
-                                    struct error *why)
+static enum grant_outcome decide_new(const struct grant_query *query, struct grants *grants,
+                                     struct error *why)
 {
 	if (!may_enroll(&query->view->settings, query->identity, why))
 		return GRANT_REFUSED;
@@ -188,8 +188,8 @@ static enum grant_outcome judge_new(const struct grant_query *query, struct gran
 	               : GRANT_REFUSED;
 }
 
-static enum grant_outcome judge_known(const struct grant_query *query, struct grants *grants,
-                                      struct error *why)
+static enum grant_outcome decide_known(const struct grant_query *query, struct grants *grants,
+                                       struct error *why)
 {
 	gather_offers(query, false, grants, why);
 	if (query->account && !grants->count)
@@ -211,8 +211,8 @@ static enum grant_outcome judge_known(const struct grant_query *query, struct gr
 	                                                                   : GRANT_NOTHING_MORE;
 }
 
-static enum grant_outcome judge(const struct grant_query *query, struct grants *grants,
-                                struct error *reason)
+static enum grant_outcome decide(const struct grant_query *query, struct grants *grants,
+                                 struct error *reason)
 {
 	size_t count, foreign = 0;
 	const struct site_assoc *rows =
@@ -223,7 +223,8 @@ static enum grant_outcome judge(const struct grant_query *query, struct grants *
 	if (foreign && foreign == count)
 		return GRANT_REFUSED;
 
-	const enum grant_outcome outcome = (count ? judge_known : judge_new)(query, grants, reason);
+	const enum grant_outcome outcome =
+		(count ? decide_known : decide_new)(query, grants, reason);
 
 	if (outcome == GRANT_REFUSED)
 		error_set(reason, "%s cannot be enrolled on %s: %s", query->identity->name,
@@ -251,7 +252,7 @@ enum grant_outcome grant_decide(const struct grant_query *query, struct grants *
 {
 	*grants = (struct grants){0};
 
-	const enum grant_outcome outcome = judge(query, grants, reason);
+	const enum grant_outcome outcome = decide(query, grants, reason);
 
 	if (outcome == GRANT_SOME)
 		choose_default(query, grants);

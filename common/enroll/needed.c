@@ -7,7 +7,7 @@
 
 #include "common/hook/choice.h"
 #include "common/hook/snapshot_build.h"
-#include "common/plan/wish.h"
+#include "common/plan/desired.h"
 #include "common/site/access.h"
 #include "common/site/qos_list.h"
 
@@ -17,7 +17,7 @@ static struct site_assoc row_of_grant(const struct grant_query *query, struct si
 {
 	const struct site_assoc *account = site_find_account(trial, grant->account);
 	const struct rules *rules = rules_find(&query->view->users, query->identity->name);
-	const char *default_qos = wish_default_qos(rules).value.text;
+	const char *default_qos = desired_default_qos(rules).value.text;
 	struct site_assoc row = site_assoc_blank();
 
 	row.user = query->identity->name;
@@ -25,7 +25,7 @@ static struct site_assoc row_of_grant(const struct grant_query *query, struct si
 	row.account = grant->account;
 	row.partition = grant->partition;
 	row.qos = qos_list_in_force(trial, account ? account->qos : NULL,
-	                            wish_qos(trial, rules, NULL).value.text);
+	                            desired_qos(trial, rules, NULL).value.text);
 	row.default_qos = default_qos || !account ? default_qos : account->default_qos;
 	return row;
 }
@@ -132,7 +132,7 @@ static void mark_for_job(const struct trial *trial, const char *partitions)
 		const struct assoc_row *row = choice.assoc;
 
 		if (has_account ? !widens_binding(trial->query, grant)
-		                : choice_judge(&after, account, &row) <= ACCESS_PARTIAL)
+		                : choice_access(&after, account, &row) <= ACCESS_PARTIAL)
 			grant->is_needed |= is_row_of(trial->after, row, grant);
 	}
 }

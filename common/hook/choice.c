@@ -131,8 +131,8 @@ const struct assoc_row *choice_find_assoc(const struct placement *place, uint32_
 	return find_assoc(place, account, partition, &is_member);
 }
 
-static enum access judge_membership(const struct placement *place, uint32_t account,
-                                    const struct assoc_row **found)
+static enum access membership_access(const struct placement *place, uint32_t account,
+                                     const struct assoc_row **found)
 {
 	bool is_member = false;
 
@@ -198,22 +198,22 @@ static bool reservations_let_in(const struct placement *place, const struct asso
 	return can_start;
 }
 
-static enum access judge_partition(const struct placement *place, const struct assoc_row *assoc,
-                                   const struct partition_row *partition)
+static enum access partition_access(const struct placement *place, const struct assoc_row *assoc,
+                                    const struct partition_row *partition)
 {
 	if (!snapshot_bit(place->snap, partition->account_bits, assoc->account))
 		return ACCESS_PARTITION_DENIES;
 	return has_any_qos(place, assoc, partition->qos_bits) ? ACCESS_FULL : ACCESS_QOS_DENIED;
 }
 
-static enum access judge_partitions(const struct placement *place, const struct assoc_row *assoc)
+static enum access partitions_access(const struct placement *place, const struct assoc_row *assoc)
 {
 	enum access fault = ACCESS_FULL;
 	bool some_let_in = false;
 
 	for (uint32_t i = 0; i < place->partition_count; i++) {
 		const enum access access =
-			judge_partition(place, assoc, placement_partition(place, i));
+			partition_access(place, assoc, placement_partition(place, i));
 
 		if (access == ACCESS_FULL)
 			some_let_in = true;
@@ -226,11 +226,11 @@ static enum access judge_partitions(const struct placement *place, const struct 
 	return fault;
 }
 
-enum access choice_judge(const struct placement *place, uint32_t account,
-                         const struct assoc_row **assoc)
+enum access choice_access(const struct placement *place, uint32_t account,
+                          const struct assoc_row **assoc)
 {
 	const struct assoc_row *found;
-	const enum access membership = judge_membership(place, account, &found);
+	const enum access membership = membership_access(place, account, &found);
 
 	if (assoc)
 		*assoc = found;
@@ -240,16 +240,16 @@ enum access choice_judge(const struct placement *place, uint32_t account,
 		return ACCESS_QOS_NOT_HELD;
 	if (!reservations_let_in(place, found))
 		return ACCESS_RESERVATION_DENIES;
-	return judge_partitions(place, found);
+	return partitions_access(place, found);
 }
 
 bool choice_default_works(const struct placement *place)
 {
 	const struct user_row *user = place->user;
 
-	return choice_judge(place, user->default_account, NULL) <= ACCESS_PARTIAL &&
+	return choice_access(place, user->default_account, NULL) <= ACCESS_PARTIAL &&
 	       (user->other_default == ROW_NONE ||
-	        choice_judge(place, user->other_default, NULL) <= ACCESS_PARTIAL);
+	        choice_access(place, user->other_default, NULL) <= ACCESS_PARTIAL);
 }
 
 uint32_t choice_next_account(const struct placement *place, uint32_t *cursor)
@@ -301,7 +301,7 @@ static inline struct choice try_account(const struct placement *place, enum choi
 		return no_choice;
 
 	const struct assoc_row *assoc;
-	const enum access access = choice_judge(place, account, &assoc);
+	const enum access access = choice_access(place, account, &assoc);
 
 	return access <= worst ? (struct choice){reason, account, access, assoc} : no_choice;
 }

@@ -43,8 +43,8 @@ enum access {
 };
 
 /* Sets *assoc, unless it is NULL, to the association that Slurm would use, if there is one. */
-enum access choice_judge(const struct placement *place, uint32_t account,
-                         const struct assoc_row **assoc);
+enum access choice_access(const struct placement *place, uint32_t account,
+                          const struct assoc_row **assoc);
 
 enum choice_reason {
 	CHOICE_NONE,
@@ -58,7 +58,7 @@ enum choice_reason {
 struct choice {
 	enum choice_reason reason;
 	uint32_t account;
-	enum access access;            /* these two as choice_judge gives them */
+	enum access access;            /* these two as choice_access gives them */
 	const struct assoc_row *assoc; /* NULL with CHOICE_NONE */
 };
 

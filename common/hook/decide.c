@@ -22,7 +22,7 @@ static void ask_agent(const struct placement *place, struct verdict *verdict)
 		            snapshot_name(place->snap, TABLE_PARTITIONS, place->partitions[i]));
 }
 
-static void decide_stranger(const struct placement *place, uid_t uid, struct verdict *verdict)
+static void decide_unknown_user(const struct placement *place, uid_t uid, struct verdict *verdict)
 {
 	const struct snapshot *snap = place->snap;
 
@@ -55,7 +55,7 @@ static const struct assoc_row *decide_named(const struct placement *place, const
 {
 	const uint32_t account = snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name));
 	const struct assoc_row *assoc;
-	const enum access access = choice_judge(place, account, &assoc);
+	const enum access access = choice_access(place, account, &assoc);
 
 	if (access <= ACCESS_PARTIAL)
 		return assoc;
@@ -74,7 +74,7 @@ static void advise_none_valid(const struct placement *place, struct verdict *ver
 	say_partitions(verdict->message, place);
 
 	const uint32_t usual = place->user->default_account;
-	const enum access access = choice_judge(place, usual, NULL);
+	const enum access access = choice_access(place, usual, NULL);
 
 	if (access >= ACCESS_QOS_NOT_HELD) {
 		SAY(verdict->message, ": ");
@@ -172,7 +172,7 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 	const struct assoc_row *assoc = NULL;
 
 	if (!place.user) {
-		decide_stranger(&place, request->uid, verdict);
+		decide_unknown_user(&place, request->uid, verdict);
 	} else if (resolved) {
 		assoc = request->account ? decide_named(&place, request->account, verdict)
 		                         : decide_unnamed(&place, freshness, verdict);
@@ -195,7 +195,7 @@ static void advise_on_new_partition(const struct placement *place, struct verdic
 
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(place, &cursor)) != ROW_NONE;)
-		all_valid &= choice_judge(place, account, NULL) <= ACCESS_PARTIAL;
+		all_valid &= choice_access(place, account, NULL) <= ACCESS_PARTIAL;
 	if (all_valid)
 		return;
 

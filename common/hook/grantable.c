@@ -10,7 +10,7 @@ bool grantable_account(const struct placement *place, uint32_t account)
 	    !snapshot_bit(place->snap, first->account_bits, account))
 		return false;
 
-	const enum access access = choice_judge(place, account, NULL);
+	const enum access access = choice_access(place, account, NULL);
 
 	return access == ACCESS_NOT_A_MEMBER || access == ACCESS_BOUND_ELSEWHERE;
 }

@@ -194,7 +194,7 @@ static void suggest_account(char *message, const struct trial *failed)
 	                    (account = choice_next_account(place, &cursor)) != ROW_NONE;
 	     tried++) {
 		if (account != failed->assoc->account &&
-		    choice_judge(place, account, &trial.assoc) == ACCESS_FULL &&
+		    choice_access(place, account, &trial.assoc) == ACCESS_FULL &&
 		    !excess_of(&trial).cap) {
 			SAY(message, " Your account %s has room for it (-A).",
 			    snapshot_name(place->snap, TABLE_ACCOUNTS, account));

@@ -61,7 +61,7 @@ bool say_valid_accounts(char *message, const struct placement *place)
 
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(place, &cursor)) != ROW_NONE;)
-		if (choice_judge(place, account, NULL) == ACCESS_FULL &&
+		if (choice_access(place, account, NULL) == ACCESS_FULL &&
 		    found++ < MAX_ACCOUNTS_NAMED)
 			SAY(message, "%s%s", found > 1 ? ", " : "",
 			    snapshot_name(place->snap, TABLE_ACCOUNTS, account));

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/plan/desired.h"
 #include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
-#include "common/plan/wish.h"
 #include "common/site/walk.h"
 
 static const enum field row_fields[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_QOS,

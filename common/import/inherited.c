@@ -1,6 +1,6 @@
 /* Places one per-user value so that the fewest lines give it to every row. An account has a line
- * anyway, so a word on it is cheap beside a line for a user. Rows vote in their account, accounts
- * vote in their parent, and from the top down each account keeps what it inherits unless another
+ * anyway, so a word on it is cheap beside a line for a user. Rows score in their account, accounts
+ * score in their parent, and from the top down each account keeps what it inherits unless another
  * value does better. */
 #include "common/import/importer.h"
 
@@ -10,21 +10,21 @@
 enum { COST_OF_WORD = 1, COST_OF_LINE = 100, COST_OF_OMISSION = 250 };
 #define COST_OF_CHANGE (UINT64_C(1) << 40)
 
-struct vote {
+struct score {
 	uint64_t amount, weight;
 };
 
-struct ballot {
-	struct vote *votes;
+struct scores {
+	struct score *items;
 	size_t count;
 	uint64_t chosen;
 };
 
-struct election {
+struct search {
 	struct importer *importer;
 	enum field field;
 	uint32_t tres_id;
-	struct ballot *ballots; /* by account */
+	struct scores *by_account; /* by account */
 };
 
 /* What one user's rows ask for. */
@@ -36,66 +36,66 @@ struct wants {
 	uint64_t amount;
 };
 
-static struct setting value_of(const struct election *election, const struct site_assoc *row)
+static struct setting value_of(const struct search *search, const struct site_assoc *row)
 {
-	return value_read((struct holder){.assoc = row}, election->field, election->tres_id);
+	return value_read((struct holder){.assoc = row}, search->field, search->tres_id);
 }
 
-static struct ballot *ballot_above(const struct election *election, const struct site_assoc *row)
+static struct scores *scores_above(const struct search *search, const struct site_assoc *row)
 {
-	const struct site_assoc *parent = site_parent(election->importer->site, row);
+	const struct site_assoc *parent = site_parent(search->importer->site, row);
 
-	return parent ? &election->ballots[importer_index(election->importer, parent)] : NULL;
+	return parent ? &search->by_account[importer_index(search->importer, parent)] : NULL;
 }
 
-static struct vote *find_vote(const struct ballot *ballot, uint64_t amount)
+static struct score *find_score(const struct scores *scores, uint64_t amount)
 {
-	for (size_t i = 0; i < ballot->count; i++)
-		if (ballot->votes[i].amount == amount)
-			return &ballot->votes[i];
+	for (size_t i = 0; i < scores->count; i++)
+		if (scores->items[i].amount == amount)
+			return &scores->items[i];
 	return NULL;
 }
 
-static void cast(struct ballot *ballot, uint64_t amount, uint64_t weight)
+static void add_weight(struct scores *scores, uint64_t amount, uint64_t weight)
 {
-	if (!ballot)
+	if (!scores)
 		return;
 
-	struct vote *vote = find_vote(ballot, amount);
+	struct score *score = find_score(scores, amount);
 
-	if (!vote)
-		vote = ARRAY_ADD(ballot->votes, ballot->count);
-	*vote = (struct vote){amount, vote->weight + weight};
+	if (!score)
+		score = ARRAY_ADD(scores->items, scores->count);
+	*score = (struct score){amount, score->weight + weight};
 }
 
 /* Of equals the largest, so that a tie leaves the account's future users less limited. */
-static struct vote winner(const struct ballot *ballot)
+static struct score best_score(const struct scores *scores)
 {
-	struct vote best = {AMOUNT_UNSET, 0};
+	struct score best = {AMOUNT_UNSET, 0};
 
-	for (size_t i = 0; i < ballot->count; i++) {
-		const struct vote *vote = &ballot->votes[i];
+	for (size_t i = 0; i < scores->count; i++) {
+		const struct score *score = &scores->items[i];
 
-		if (vote->weight > best.weight ||
-		    (vote->weight == best.weight && vote->amount > best.amount))
-			best = *vote;
+		if (score->weight > best.weight ||
+		    (score->weight == best.weight && score->amount > best.amount))
+			best = *score;
 	}
 	return best;
 }
 
-static struct wants wants_of(const struct election *election, size_t first)
+static struct wants wants_of(const struct search *search, size_t first)
 {
-	const struct importer *importer = election->importer;
+	const struct importer *importer = search->importer;
 	struct wants wants = {.uniform = true, .has_line = true};
 	bool bound = false;
 
 	wants.rows =
 		site_user_assocs(importer->site, importer->site->assocs[first].user, &wants.count);
-	wants.amount = value_of(election, wants.rows).number;
+	wants.amount = value_of(search, wants.rows).number;
 	for (size_t i = 0; i < wants.count; i++) {
-		const struct setting value = value_of(election, &wants.rows[i]);
+		const struct setting value = value_of(search, &wants.rows[i]);
 
-		wants.uniform &= value.number == value_of(election, wants.rows).number;
+		wants.uniform &= value.number == value_of(search, wants.rows).number;
 		if (!importer_must_match(importer, &wants.rows[i], &value))
 			continue;
 		wants.has_line &= !bound || value.number == wants.amount;
@@ -105,111 +105,111 @@ static struct wants wants_of(const struct election *election, size_t first)
 	return wants;
 }
 
-static void cast_for_user(struct election *election, const struct wants *wants)
+static void score_user(struct search *search, const struct wants *wants)
 {
 	for (size_t i = 0; i < wants->count; i++) {
 		const struct site_assoc *row = &wants->rows[i];
-		const struct setting value = value_of(election, row);
+		const struct setting value = value_of(search, row);
 		uint64_t weight = wants->uniform ? COST_OF_LINE : COST_OF_OMISSION;
 
-		if (!wants->has_line && importer_must_match(election->importer, row, &value))
+		if (!wants->has_line && importer_must_match(search->importer, row, &value))
 			weight = COST_OF_CHANGE;
-		cast(ballot_above(election, row), value.number, weight);
+		add_weight(scores_above(search, row), value.number, weight);
 	}
 }
 
-static void say(const struct election *election, struct line_draft *draft, uint64_t amount)
+static void say(const struct search *search, struct line_draft *draft, uint64_t amount)
 {
-	const struct tres_table *tres = &election->importer->site->tres;
+	const struct tres_table *tres = &search->importer->site->tres;
 	const struct setting shares = {.field = FIELD_FAIRSHARE,
 	                               .number = amount == AMOUNT_UNSET ? 1 : amount};
 
-	if (election->field == FIELD_FAIRSHARE)
+	if (search->field == FIELD_FAIRSHARE)
 		names_add_line(&draft->words, "UserFairshare=%s", value_label(&shares).text);
 	else
-		names_add_line(&draft->caps, "%s=%s", tres_by_id(tres, election->tres_id)->name,
-		               tres_amount_text(election->tres_id, amount).text);
+		names_add_line(&draft->caps, "%s=%s", tres_by_id(tres, search->tres_id)->name,
+		               tres_amount_text(search->tres_id, amount).text);
 }
 
-static void choose_for_account(struct election *election, size_t index)
+static void choose_for_account(struct search *search, size_t index)
 {
-	struct importer *importer = election->importer;
-	struct ballot *ballot = &election->ballots[index];
-	const struct ballot *above = ballot_above(election, &importer->site->assocs[index]);
+	struct importer *importer = search->importer;
+	struct scores *scores = &search->by_account[index];
+	const struct scores *above = scores_above(search, &importer->site->assocs[index]);
 	const uint64_t inherited = above ? above->chosen : AMOUNT_UNSET;
-	const struct vote *keeping = find_vote(ballot, inherited), best = winner(ballot);
+	const struct score *keeping = find_score(scores, inherited), best = best_score(scores);
 
-	ballot->chosen = inherited;
+	scores->chosen = inherited;
 	if (best.weight <= (keeping ? keeping->weight : 0) + (above ? COST_OF_WORD : 0))
 		return;
-	ballot->chosen = best.amount;
-	say(election, above ? &importer->drafts[index] : &importer->cluster, best.amount);
+	scores->chosen = best.amount;
+	say(search, above ? &importer->drafts[index] : &importer->cluster, best.amount);
 }
 
-static uint64_t inherited_by(const struct election *election, const struct site_assoc *row)
+static uint64_t inherited_by(const struct search *search, const struct site_assoc *row)
 {
-	const struct ballot *above = ballot_above(election, row);
+	const struct scores *above = scores_above(search, row);
 
 	return above ? above->chosen : AMOUNT_UNSET;
 }
 
-static void choose_for_user(struct election *election, const struct wants *wants)
+static void choose_for_user(struct search *search, const struct wants *wants)
 {
-	struct importer *importer = election->importer;
+	struct importer *importer = search->importer;
 	bool needs_line = false;
 
 	for (size_t i = 0; wants->has_line && i < wants->count; i++) {
-		const struct setting value = value_of(election, &wants->rows[i]);
+		const struct setting value = value_of(search, &wants->rows[i]);
 
-		if (value.number != inherited_by(election, &wants->rows[i]))
+		if (value.number != inherited_by(search, &wants->rows[i]))
 			needs_line |= wants->uniform ||
 			              importer_must_match(importer, &wants->rows[i], &value);
 	}
 	if (needs_line)
-		say(election, &importer->drafts[importer_index(importer, wants->rows)],
+		say(search, &importer->drafts[importer_index(importer, wants->rows)],
 		    wants->amount);
 	for (size_t i = 0; i < wants->count; i++) {
 		const struct site_assoc *row = &wants->rows[i];
-		const struct setting value = value_of(election, row);
+		const struct setting value = value_of(search, row);
 
-		if (value.number != (needs_line ? wants->amount : inherited_by(election, row)))
+		if (value.number != (needs_line ? wants->amount : inherited_by(search, row)))
 			importer_leave_out(importer, row, &value);
 	}
 }
 
 /* The policy gives root no limits, whatever it says. */
-static void for_each_user(struct election *election,
-                          void (*visit)(struct election *, const struct wants *))
+static void for_each_user(struct search *search,
+                          void (*visit)(struct search *, const struct wants *))
 {
-	const struct site *site = election->importer->site;
+	const struct site *site = search->importer->site;
 	struct wants wants;
 
 	for (size_t i = site->account_count; i < site->assoc_count; i += wants.count) {
-		wants = wants_of(election, i);
+		wants = wants_of(search, i);
 		if (strcmp(wants.rows->user, "root") != 0)
-			visit(election, &wants);
+			visit(search, &wants);
 	}
 }
 
 void import_inherited(struct importer *importer, enum field field, uint32_t tres_id)
 {
 	const struct site *site = importer->site;
-	struct election election = {importer, field, tres_id,
-	                            must_alloc(site->account_count, sizeof(struct ballot))};
+	struct search search = {importer, field, tres_id,
+	                        must_alloc(site->account_count, sizeof(struct scores))};
 
-	for_each_user(&election, cast_for_user);
+	for_each_user(&search, score_user);
 	for (size_t i = importer->reachable; i--;) {
 		const size_t index = importer->top_down[i];
-		const struct vote best = winner(&election.ballots[index]);
+		const struct score best = best_score(&search.by_account[index]);
 
 		if (best.weight)
-			cast(ballot_above(&election, &site->assocs[index]), best.amount,
-			     COST_OF_WORD);
+			add_weight(scores_above(&search, &site->assocs[index]), best.amount,
+			           COST_OF_WORD);
 	}
 	for (size_t i = 0; i < importer->reachable; i++)
-		choose_for_account(&election, importer->top_down[i]);
-	for_each_user(&election, choose_for_user);
+		choose_for_account(&search, importer->top_down[i]);
+	for_each_user(&search, choose_for_user);
 	for (size_t i = 0; i < site->account_count; i++)
-		free(election.ballots[i].votes);
-	free(election.ballots);
+		free(search.by_account[i].items);
+	free(search.by_account);
 }

@@ -21,7 +21,7 @@ struct partition_limits {
 };
 
 /* What the copy has to do about one measure. */
-struct duty {
+struct requirement {
 	uint64_t amount; /* to carry; AMOUNT_UNSET leaves the original's */
 	bool counts, raises, keeps_limit;
 	bool is_replaced, is_replaced_everywhere; /* by a partition's limit, without the flag */
@@ -112,8 +112,8 @@ static struct partition_limits read_partitions(struct totals *totals, const stru
 	return found;
 }
 
-static struct duty find_duty(struct totals *totals, const struct row_group *group,
-                             const struct site_qos *original, size_t index)
+static struct requirement find_requirement(struct totals *totals, const struct row_group *group,
+                                           const struct site_qos *original, size_t index)
 {
 	const struct measure *measure = &totals->measures[index];
 	const struct partition_limits limits = read_partitions(totals, group, original, measure);
@@ -124,7 +124,7 @@ static struct duty find_duty(struct totals *totals, const struct row_group *grou
 		limits.common != AMOUNT_UNSET && limits.common <= total && !own_is_first;
 	/* Jobs that stand outside the total would still use up the partition's. */
 	const bool needs_room = total > limits.lowest_own || group->has_row_outside[index];
-	struct duty duty = {
+	struct requirement need = {
 		.amount = AMOUNT_UNSET,
 		.counts = total < own && !is_held,
 		.raises = needs_room && own > limits.lowest_own && !own_is_first,
@@ -134,19 +134,19 @@ static struct duty find_duty(struct totals *totals, const struct row_group *grou
 		.is_replaced_everywhere = limits.is_everywhere,
 	};
 
-	if (duty.counts || duty.raises || (own != AMOUNT_UNSET && own > total))
-		duty.amount = MIN(MIN(own, total), COUNT_LARGEST);
+	if (need.counts || need.raises || (own != AMOUNT_UNSET && own > total))
+		need.amount = MIN(MIN(own, total), COUNT_LARGEST);
 	if (own == AMOUNT_UNSET && group->has_lower_count[index])
-		duty.amount = AMOUNT_UNSET;
+		need.amount = AMOUNT_UNSET;
 	if (limits.lowest_other == AMOUNT_UNSET || own_is_first)
-		return duty;
+		return need;
 	/* A lower total keeps the partition's limit only if it counts all that the user runs. */
-	duty.cancels_with_flag = own != AMOUNT_UNSET ||
-	                         (duty.amount != AMOUNT_UNSET &&
-	                          (duty.amount > limits.lowest_other || !group->has_every_job));
-	if (duty.cancels_with_flag && original->over_partition_qos)
-		duty.amount = AMOUNT_UNSET;
-	return duty;
+	need.cancels_with_flag = own != AMOUNT_UNSET ||
+	                         (need.amount != AMOUNT_UNSET &&
+	                          (need.amount > limits.lowest_other || !group->has_every_job));
+	if (need.cancels_with_flag && original->over_partition_qos)
+		need.amount = AMOUNT_UNSET;
+	return need;
 }
 
 static bool shares_a_limit(const struct totals *totals, const struct row_group *group,
@@ -163,68 +163,69 @@ static bool shares_a_limit(const struct totals *totals, const struct row_group *
 }
 
 static bool gets_flag(const struct totals *totals, const struct row_group *group,
-                      const struct site_qos *original, const struct duty *duties)
+                      const struct site_qos *original, const struct requirement *required)
 {
 	bool is_needed = false, is_safe = !shares_a_limit(totals, group, original);
 
-	for (const struct duty *duty = duties; duty < duties + totals->measure_count; duty++) {
+	for (const struct requirement *need = required; need < required + totals->measure_count;
+	     need++) {
 		is_needed |=
-			duty->keeps_limit || (duty->amount != AMOUNT_UNSET && duty->is_replaced);
-		is_safe &= !duty->cancels_with_flag;
+			need->keeps_limit || (need->amount != AMOUNT_UNSET && need->is_replaced);
+		is_safe &= !need->cancels_with_flag;
 	}
 	return original->over_partition_qos || (is_needed && is_safe);
 }
 
-static enum cap_qos_purpose purpose_of(const struct duty *duty, const struct row_group *group,
-                                       bool is_first)
+static enum cap_qos_purpose purpose_of(const struct requirement *need,
+                                       const struct row_group *group, bool is_first)
 {
-	const bool carries = duty->amount != AMOUNT_UNSET;
+	const bool carries = need->amount != AMOUNT_UNSET;
 
-	if (carries && duty->counts && group->has_several_rows &&
-	    (is_first || !duty->is_replaced_everywhere))
+	if (carries && need->counts && group->has_several_rows &&
+	    (is_first || !need->is_replaced_everywhere))
 		return PURPOSE_COUNT;
-	if (carries && duty->raises && is_first)
+	if (carries && need->raises && is_first)
 		return PURPOSE_RAISE;
-	return duty->keeps_limit && is_first ? PURPOSE_KEEP_LIMIT : PURPOSE_NONE;
+	return need->keeps_limit && is_first ? PURPOSE_KEEP_LIMIT : PURPOSE_NONE;
 }
 
-static enum partition_fault fault_of(const struct duty *duty, bool is_first)
+static enum partition_fault fault_of(const struct requirement *need, bool is_first)
 {
-	if (duty->keeps_limit && !is_first)
+	if (need->keeps_limit && !is_first)
 		return PARTITION_CANCELS;
-	return duty->raises && !(is_first && duty->amount != AMOUNT_UNSET) ? PARTITION_TOO_LOW
+	return need->raises && !(is_first && need->amount != AMOUNT_UNSET) ? PARTITION_TOO_LOW
 	                                                                   : PARTITION_FITS;
 }
 
 struct cap_qos cap_qos_design(struct totals *totals, const struct row_group *group,
                               const struct site_qos *original, enum partition_fault *faults)
 {
-	struct duty *duties = must_alloc(totals->measure_count, sizeof(*duties));
+	struct requirement *required = must_alloc(totals->measure_count, sizeof(*required));
 	struct cap_qos copy = {
 		.original = original,
 		.values = arena_alloc(&totals->arena, totals->measure_count * sizeof(*copy.values)),
 	};
 
 	for (size_t i = 0; i < totals->measure_count; i++)
-		duties[i] = find_duty(totals, group, original, i);
-	copy.over_partition_qos = group->can_copy && gets_flag(totals, group, original, duties);
+		required[i] = find_requirement(totals, group, original, i);
+	copy.over_partition_qos = group->can_copy && gets_flag(totals, group, original, required);
 	for (size_t i = 0; i < totals->measure_count; i++) {
-		struct duty *duty = &duties[i];
+		struct requirement *need = &required[i];
 		const struct origin *origin = group->totals[i].origin;
 
 		if (faults)
-			faults[i] = MAX(faults[i], fault_of(duty, copy.over_partition_qos));
+			faults[i] = MAX(faults[i], fault_of(need, copy.over_partition_qos));
 		/* Without the flag, "unlimited" lifts nothing. */
-		if (!group->can_copy || (duty->amount == COUNT_LARGEST && !copy.over_partition_qos))
-			duty->amount = AMOUNT_UNSET;
-		copy.purpose = MAX(copy.purpose, purpose_of(duty, group, copy.over_partition_qos));
-		copy.values[i] = (struct total){.amount = duty->amount};
-		if (duty->amount == AMOUNT_UNSET)
+		if (!group->can_copy || (need->amount == COUNT_LARGEST && !copy.over_partition_qos))
+			need->amount = AMOUNT_UNSET;
+		copy.purpose = MAX(copy.purpose, purpose_of(need, group, copy.over_partition_qos));
+		copy.values[i] = (struct total){.amount = need->amount};
+		if (need->amount == AMOUNT_UNSET)
 			continue;
-		copy.values[i] = (struct total){duty->amount, origin, group->totals[i].by_hand};
+		copy.values[i] = (struct total){need->amount, origin, group->totals[i].by_hand};
 		if (origin && (!copy.origin || origin->level > copy.origin->level))
 			copy.origin = origin;
 	}
-	free(duties);
+	free(required);
 	return copy;
 }

@@ -1,6 +1,6 @@
 /* The changes that give users their cap QOS. Such a QOS, and an association's entry for it, are
  * steward's by name, and have no record. The plan only adds them: when they can go depends on the
- * jobs and on the hook, which tools/engine/cap_qos_tidy.c looks at. */
+ * jobs and on the hook, which tools/write/cap_qos_cleanup.c looks at. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -34,14 +34,15 @@ void planner_close_totals(struct planned_totals *planned)
 
 /* For a value that no line asks for. One that an admin set is not listed, lest it be adopted, but
  * an equal one is recognized after a loss of the record. */
-static void decide_helper(struct planner *planner, struct site_assoc *row, struct wish wish)
+static void decide_helper(struct planner *planner, struct site_assoc *row,
+                          struct desired_value desired)
 {
 	const struct holder holder = {.assoc = row};
-	const struct setting present = value_read(holder, wish.value.field, 0);
+	const struct setting present = value_read(holder, desired.value.field, 0);
 
 	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
-	    (planner->rebuilding && value_same(&present, &wish.value)))
-		decide_assoc(planner, row, wish);
+	    (planner->rebuilding && value_same(&present, &desired.value)))
+		decide_assoc(planner, row, desired);
 }
 
 /* Whether a QOS of steward's may carry this count for the user. */
@@ -61,8 +62,8 @@ static bool may_be_replaced(struct totals *totals, const struct user_totals *use
 static void repeat_counts(struct planner *planner, struct totals *totals,
                           const struct user_totals *user, size_t at)
 {
-	struct wish wishes[] = {{value_unset(FIELD_GRP_JOBS, 0), NULL},
-	                        {value_unset(FIELD_GRP_SUBMIT_JOBS, 0), NULL}};
+	struct desired_value desired[] = {{value_unset(FIELD_GRP_JOBS, 0), NULL},
+	                                  {value_unset(FIELD_GRP_SUBMIT_JOBS, 0), NULL}};
 	const struct site_assoc *row = &totals->site->assocs[at];
 
 	for (size_t i = 0; user && i < totals->measure_count; i++) {
@@ -71,13 +72,13 @@ static void repeat_counts(struct planner *planner, struct totals *totals,
 		const struct origin *origin = totals_largest(user, NULL, i).origin;
 
 		if (!measure->tres_id && own < COUNT_LARGEST && may_be_replaced(totals, user, i))
-			wishes[measure->grp != FIELD_GRP_JOBS] = wish_of_limit(
+			desired[measure->grp != FIELD_GRP_JOBS] = desired_of_limit(
 				measure->grp, 0,
 				(struct limit){own,
 			                       origin ? origin : &totals->view->cluster.origin});
 	}
-	for (size_t i = 0; i < COUNT_OF(wishes); i++)
-		decide_helper(planner, &planner->site->assocs[at], wishes[i]);
+	for (size_t i = 0; i < COUNT_OF(desired); i++)
+		decide_helper(planner, &planner->site->assocs[at], desired[i]);
 }
 
 void plan_repeated_counts(struct planner *planner)
@@ -215,17 +216,17 @@ static void keep_default(struct cap_planner *cap, size_t at, const struct origin
 	const struct site_assoc *account = site_parent(cap->totals->site, in_force);
 	const struct rules *rules = rules_find(&planner->input->view->users, row->user);
 	const char *only = in_force->qos && !strchr(in_force->qos, ',') ? in_force->qos : NULL;
-	struct wish wish = wish_default_qos(NULL);
+	struct desired_value desired = desired_default_qos(NULL);
 
 	if (!row->cap_qos || (rules && rules->default_qos.text))
 		return;
 	/* slurmdbd refuses the account a list without the default, so an old default goes first. */
 	if (only && strcmp(only, ROOT_QOS) != 0 && account && !account->default_qos &&
 	    (!row->default_qos || strcmp(row->default_qos, only) == 0)) {
-		wish.value.text = only;
-		wish.origin = origin;
+		desired.value.text = only;
+		desired.origin = origin;
 	}
-	decide_helper(planner, row, wish);
+	decide_helper(planner, row, desired);
 }
 
 static void plan_entries(struct cap_planner *cap, const struct cap_qos_set *set, size_t index,

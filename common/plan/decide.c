@@ -70,7 +70,7 @@ static struct standing look_up(const struct planner *planner, struct holder hold
 }
 
 static void add_change(struct planner *planner, enum change_kind kind,
-                       const struct standing *standing, const struct wish *wish)
+                       const struct standing *standing, const struct desired_value *desired)
 {
 	struct plan *plan = planner->plan;
 	struct changes *list = kind == CHANGE_SET    ? &plan->changes
@@ -81,8 +81,8 @@ static void add_change(struct planner *planner, enum change_kind kind,
 		.kind = kind,
 		.holder = standing->holder,
 		.before = standing->value,
-		.after = wish->value,
-		.origin = wish->origin,
+		.after = desired->value,
+		.origin = desired->origin,
 		.original = site_intern(planner->site, standing->original),
 	};
 }
@@ -99,10 +99,11 @@ static bool may_adopt(const struct planner *planner, struct holder holder)
 }
 
 /* For a value that is set, that a line speaks of, and that the record does not cover. */
-static void claim(struct planner *planner, struct standing *standing, const struct wish *wish)
+static void claim(struct planner *planner, struct standing *standing,
+                  const struct desired_value *desired)
 {
-	const bool same = value_same(&standing->value, &wish->value);
-	const bool is_parent = wish->value.field == FIELD_PARENT;
+	const bool same = value_same(&standing->value, &desired->value);
+	const bool is_parent = desired->value.field == FIELD_PARENT;
 
 	if (is_unclaimed(planner, standing)) {
 		standing->ours = true;
@@ -111,83 +112,84 @@ static void claim(struct planner *planner, struct standing *standing, const stru
 		standing->ours = true;
 	} else if (same && may_adopt(planner, standing->holder)) {
 		standing->ours = true;
-		add_change(planner, CHANGE_ADOPT, standing, wish);
+		add_change(planner, CHANGE_ADOPT, standing, desired);
 	}
 }
 
 static void leave_by_hand(struct planner *planner, const struct standing *standing,
-                          const struct wish *wish)
+                          const struct desired_value *desired)
 {
-	add_change(planner, CHANGE_KEEP, standing, wish);
+	add_change(planner, CHANGE_KEEP, standing, desired);
 	/* A record that differs from the parent is what tells that the account was moved. */
-	if (wish->value.field == FIELD_PARENT && standing->record)
+	if (desired->value.field == FIELD_PARENT && standing->record)
 		keep_record(planner, standing->record);
-	else if (wish->value.field == FIELD_PARENT)
-		record_as(planner, standing, &wish->value);
+	else if (desired->value.field == FIELD_PARENT)
+		record_as(planner, standing, &desired->value);
 }
 
-/* True if wish->value is to stand. */
-static bool weigh(struct planner *planner, struct standing *standing, struct wish *wish)
+/* True if desired->value is to stand. */
+static bool weigh(struct planner *planner, struct standing *standing, struct desired_value *desired)
 {
 	const bool set = value_is_set(&standing->value);
 
-	if (set && !standing->ours && wish->origin)
-		claim(planner, standing, wish);
-	if (set && !standing->ours && !(wish->origin && may_adopt(planner, standing->holder))) {
-		if (wish->origin)
-			leave_by_hand(planner, standing, wish);
+	if (set && !standing->ours && desired->origin)
+		claim(planner, standing, desired);
+	if (set && !standing->ours && !(desired->origin && may_adopt(planner, standing->holder))) {
+		if (desired->origin)
+			leave_by_hand(planner, standing, desired);
 		return false;
 	}
-	if (!value_is_set(&wish->value) && is_root_qos(standing))
-		wish->value.text = ROOT_QOS;
+	if (!value_is_set(&desired->value) && is_root_qos(standing))
+		desired->value.text = ROOT_QOS;
 
-	const bool same = value_same(&standing->value, &wish->value);
+	const bool same = value_same(&standing->value, &desired->value);
 
 	if (!same)
-		add_change(planner, CHANGE_SET, standing, wish);
-	if (standing->ours && (wish->origin || !same))
+		add_change(planner, CHANGE_SET, standing, desired);
+	if (standing->ours && (desired->origin || !same))
 		record_as(planner, standing, &standing->value);
 	return true;
 }
 
-/* True if wish->value is to stand, and is steward's. */
-static bool decide(struct planner *planner, struct holder holder, struct wish *wish)
+/* True if desired->value is to stand, and is steward's. */
+static bool decide(struct planner *planner, struct holder holder, struct desired_value *desired)
 {
-	const struct setting value = value_read(holder, wish->value.field, wish->value.tres_id);
+	const struct setting value =
+		value_read(holder, desired->value.field, desired->value.tres_id);
 
-	planner->has_wishes |= wish->origin != NULL;
-	if (!value_is_set(&value) && !value_is_set(&wish->value))
+	planner->has_desired_values |= desired->origin != NULL;
+	if (!value_is_set(&value) && !value_is_set(&desired->value))
 		return false;
 	if (planner->limits && value_is_set(&value) &&
-	    limits_is_in_doubt(planner->limits, wish->origin)) {
+	    limits_is_in_doubt(planner->limits, desired->origin)) {
 		decide_hold(planner, holder, value.field, value.tres_id);
 		return false;
 	}
 
 	struct standing standing = look_up(planner, holder, &value);
-	const bool granted = weigh(planner, &standing, wish);
+	const bool granted = weigh(planner, &standing, desired);
 
 	free(standing.original);
 	free(standing.key);
 	return granted;
 }
 
-bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct wish wish)
+bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired)
 {
 	const size_t change_count = planner->plan->changes.count;
-	const bool granted = decide(planner, (struct holder){.assoc = assoc}, &wish);
+	const bool granted = decide(planner, (struct holder){.assoc = assoc}, &desired);
 
 	if (planner->plan->changes.count != change_count)
-		value_put_assoc(planner->site, assoc, &wish.value);
+		value_put_assoc(planner->site, assoc, &desired.value);
 	return granted;
 }
 
-bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish)
+bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired)
 {
-	const bool granted = decide(planner, (struct holder){.qos = qos}, &wish);
+	const bool granted = decide(planner, (struct holder){.qos = qos}, &desired);
 
 	if (granted)
-		value_put_qos(planner->site, qos, &wish.value);
+		value_put_qos(planner->site, qos, &desired.value);
 	return granted;
 }
 
@@ -226,7 +228,7 @@ void decide_unused_records(struct planner *planner)
 	if (store_damage(owned))
 		keep_record(planner, map_find(records, OWNERSHIP_REBUILT));
 	/* An empty policy has recognized nothing, so the next one gets the chance. */
-	if (planner->rebuilding && planner->has_wishes)
+	if (planner->rebuilding && planner->has_desired_values)
 		update_record(planner, OWNERSHIP_REBUILT, "yes");
 	if (planner->live_count == records->count)
 		return;

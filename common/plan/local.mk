@@ -21,6 +21,6 @@ libcommon_a_SOURCES += \
 	common/plan/totals.c common/plan/totals.h \
 	common/plan/tree.c \
 	common/plan/value.c common/plan/value.h \
-	common/plan/wish.c common/plan/wish.h
+	common/plan/desired.c common/plan/desired.h
 libtestkit_a_SOURCES += tests/unit/plan_kit.c tests/unit/plan_kit.h
 unit_tests += tests/unit/cap_qos_test tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test

@@ -3,19 +3,21 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "common/plan/desired.h"
 #include "common/plan/ownership.h"
-#include "common/plan/wish.h"
 #include "common/site/qos_list.h"
 
-static void fill(struct store *owned, struct site *site, struct site_assoc *assoc, struct wish wish)
+static void fill(struct store *owned, struct site *site, struct site_assoc *assoc,
+                 struct desired_value desired)
 {
 	const struct holder holder = {.assoc = assoc};
-	const struct setting present = value_read(holder, wish.value.field, wish.value.tres_id);
+	const struct setting present =
+		value_read(holder, desired.value.field, desired.value.tres_id);
 
-	if (value_is_set(&present) || !value_is_set(&wish.value))
+	if (value_is_set(&present) || !value_is_set(&desired.value))
 		return;
-	ownership_intend(owned, holder, &present, &wish.value, NULL);
-	value_put_assoc(site, assoc, &wish.value);
+	ownership_intend(owned, holder, &present, &desired.value, NULL);
+	value_put_assoc(site, assoc, &desired.value);
 }
 
 static const char *qos_in_force(struct site *site, const struct site_assoc *assoc)
@@ -35,13 +37,13 @@ static const char *qos_in_force(struct site *site, const struct site_assoc *asso
 static void fill_qos(struct store *owned, struct site *site, struct site_assoc *assoc,
                      const struct rules *rules)
 {
-	const struct wish fallback = wish_default_qos(rules);
+	const struct desired_value fallback = desired_default_qos(rules);
 	const struct text_rule *unknown;
 
 	qos_rules_unknown(site, rules, &unknown);
 	if (unknown)
 		return;
-	fill(owned, site, assoc, wish_qos(site, rules, NULL));
+	fill(owned, site, assoc, desired_qos(site, rules, NULL));
 	if (fallback.origin && text_list_has(qos_in_force(site, assoc), fallback.value.text))
 		fill(owned, site, assoc, fallback);
 }
@@ -55,13 +57,13 @@ void new_assoc_fill(struct store *owned, const struct view *view, struct limits 
 
 	for (size_t i = 0; i < own->cap_count; i++)
 		fill(owned, site, assoc,
-		     wish_of_limit(FIELD_GRP_TRES, own->caps[i].tres_id, own->caps[i].limit));
-	fill(owned, site, assoc, wish_of_limit(FIELD_FAIRSHARE, 0, own->fairshare));
+		     desired_of_limit(FIELD_GRP_TRES, own->caps[i].tres_id, own->caps[i].limit));
+	fill(owned, site, assoc, desired_of_limit(FIELD_FAIRSHARE, 0, own->fairshare));
 	fill(owned, site, assoc,
-	     wish_job_count(FIELD_MAX_JOBS, rules, own, above->max_jobs.amount != AMOUNT_UNSET));
+	     desired_job_count(FIELD_MAX_JOBS, rules, own, above->max_jobs.amount != AMOUNT_UNSET));
 	fill(owned, site, assoc,
-	     wish_job_count(FIELD_MAX_SUBMIT_JOBS, rules, own,
-	                    above->max_submit_jobs.amount != AMOUNT_UNSET));
+	     desired_job_count(FIELD_MAX_SUBMIT_JOBS, rules, own,
+	                       above->max_submit_jobs.amount != AMOUNT_UNSET));
 	if (rules)
 		fill_qos(owned, site, assoc, rules);
 }

@@ -203,15 +203,15 @@ static bool try_totals(struct planner *planner, struct shared_totals *shared)
 static void plan_qos_total(struct planner *planner, struct site_qos *qos,
                            const struct shared_totals *shared, enum field field, uint32_t tres_id)
 {
-	struct wish wish = {value_unset(field, tres_id), NULL};
+	struct desired_value desired = {value_unset(field, tres_id), NULL};
 
 	for (size_t i = 0; i < shared->count; i++) {
 		const struct shared_total *total = &shared->items[i];
 
 		if (total->value.field == field && total->value.tres_id == tres_id)
-			wish = (struct wish){total->value, total->origin};
+			desired = (struct desired_value){total->value, total->origin};
 	}
-	decide_qos(planner, qos, wish);
+	decide_qos(planner, qos, desired);
 }
 
 static void plan_qos_caps(struct planner *planner, struct site_qos *qos,
@@ -237,12 +237,12 @@ static void plan_qos_counts(struct planner *planner, struct site_qos *qos,
 	const struct node_shapes *nodes = partition ? &partition->nodes : NULL;
 
 	decide_qos(planner, qos,
-	           wish_of_count(FIELD_GRP_JOBS, limits_count(&rules->grp_jobs, nodes),
-	                         view->cluster.grp_jobs.kind != QUANTITY_UNSET));
+	           desired_of_count(FIELD_GRP_JOBS, limits_count(&rules->grp_jobs, nodes),
+	                            view->cluster.grp_jobs.kind != QUANTITY_UNSET));
 	decide_qos(planner, qos,
-	           wish_of_count(FIELD_GRP_SUBMIT_JOBS,
-	                         limits_count(&rules->grp_submit_jobs, nodes),
-	                         view->cluster.grp_submit_jobs.kind != QUANTITY_UNSET));
+	           desired_of_count(FIELD_GRP_SUBMIT_JOBS,
+	                            limits_count(&rules->grp_submit_jobs, nodes),
+	                            view->cluster.grp_submit_jobs.kind != QUANTITY_UNSET));
 }
 
 /* The partitions' job counts come first, since they decide whether a user's own can be kept. */

@@ -2,9 +2,9 @@
 #ifndef STEWARD_PLANNER_H
 #define STEWARD_PLANNER_H
 
+#include "common/plan/desired.h"
 #include "common/plan/plan.h"
 #include "common/plan/totals.h"
-#include "common/plan/wish.h"
 
 struct planner {
 	const struct plan_input *input;
@@ -12,7 +12,7 @@ struct planner {
 	struct site *site; /* plan->after */
 	struct limits *limits;
 	bool rebuilding; /* the record was lost, and this is the first plan since */
-	bool has_wishes;
+	bool has_desired_values;
 
 	/* Indexes of account rows, each after its parent. */
 	size_t *top_down, reachable;
@@ -21,10 +21,10 @@ struct planner {
 	size_t live_count;
 };
 
-/* decide.c. Each gives the row the wished value if it is steward's to give, and tells whether the
+/* decide.c. Each gives the row the desired value if it is steward's to give, and tells whether the
  * value that then stands is steward's. */
-bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct wish wish);
-bool decide_qos(struct planner *planner, struct site_qos *qos, struct wish wish);
+bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired);
+bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired);
 /* For a value whose line has an error: it stays as it is, and so does its record. */
 void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id);
 /* The parent that steward moved the account away from, or NULL. The caller frees it. */
@@ -57,7 +57,7 @@ struct planned_totals {
 void planner_open_totals(struct planner *planner, struct planned_totals *planned);
 void planner_close_totals(struct planned_totals *planned);
 
-/* shares.c. A wish for each account row, by its index. The caller frees them. */
-struct wish *wish_shares(struct planner *planner);
+/* shares.c. A desired value for each account row, by its index. The caller frees them. */
+struct desired_value *desired_shares(struct planner *planner);
 
 #endif

@@ -9,7 +9,7 @@
 static const enum field counts[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS};
 
 /* What Slurm hands down from a row. A zeroed one is what stands above root. */
-struct bequest {
+struct inherited {
 	struct {
 		bool limited, ours;
 	} counts[COUNT_OF(counts)];
@@ -18,17 +18,18 @@ struct bequest {
 	bool qos_faulted;                /* and their fault has been reported */
 };
 
-static struct wish wish_count(struct planner *planner, const struct site_assoc *row,
-                              const struct rules *rules, size_t which, const struct bequest *above)
+static struct desired_value desired_count(struct planner *planner, const struct site_assoc *row,
+                                          const struct rules *rules, size_t which,
+                                          const struct inherited *above)
 {
 	const enum field field = counts[which];
 	const struct user_limits *limits =
 		limits_for(planner->limits, row->user, row->account, NULL);
 
 	if (!row->user && !row->parent)
-		return wish_of_count(field, limits_job_count(limits, field), false);
+		return desired_of_count(field, limits_job_count(limits, field), false);
 	if (!row->user || strcmp(row->user, "root") != 0)
-		return wish_job_count(field, rules, limits, above->counts[which].limited);
+		return desired_job_count(field, rules, limits, above->counts[which].limited);
 
 	/* root has no limits, so it must not inherit the ones that steward wrote. */
 	struct limit exemption = {AMOUNT_UNSET, NULL};
@@ -38,11 +39,11 @@ static struct wish wish_count(struct planner *planner, const struct site_assoc *
 			limits_job_count(limits_for(planner->limits, NULL, row->account, NULL),
 		                         field)
 				.origin;
-	return wish_of_count(field, exemption, true);
+	return desired_of_count(field, exemption, true);
 }
 
 static void plan_counts(struct planner *planner, struct site_assoc *row, const struct rules *rules,
-                        struct bequest *bequest)
+                        struct inherited *inherited)
 {
 	/* Adopting a count above root would lift it for root, which is a change too. */
 	const bool is_left =
@@ -51,13 +52,13 @@ static void plan_counts(struct planner *planner, struct site_assoc *row, const s
 	for (size_t i = 0; is_left && i < COUNT_OF(counts); i++)
 		decide_hold(planner, (struct holder){.assoc = row}, counts[i], 0);
 	for (size_t i = 0; !is_left && i < COUNT_OF(counts); i++) {
-		const bool ours =
-			decide_assoc(planner, row, wish_count(planner, row, rules, i, bequest));
+		const bool ours = decide_assoc(planner, row,
+		                               desired_count(planner, row, rules, i, inherited));
 		const struct setting own = value_read((struct holder){.assoc = row}, counts[i], 0);
 
 		if (value_is_set(&own)) {
-			bequest->counts[i].limited = own.number != COUNT_LARGEST;
-			bequest->counts[i].ours = ours;
+			inherited->counts[i].limited = own.number != COUNT_LARGEST;
+			inherited->counts[i].ours = ours;
 		}
 	}
 }
@@ -72,7 +73,8 @@ static void say_default_is_missing(struct names *lines, const struct site_assoc 
 
 /* Reports the first error, for which the row's list and default stay as they are. */
 static bool qos_rules_hold(struct planner *planner, const struct site_assoc *row,
-                           const struct rules *rules, const struct wish *list, const char *above)
+                           const struct rules *rules, const struct desired_value *list,
+                           const char *above)
 {
 	struct names *errors = &planner->plan->errors;
 	const struct text_rule *rule;
@@ -97,62 +99,65 @@ static bool qos_rules_hold(struct planner *planner, const struct site_assoc *row
 
 /* Faults that no single line causes, such as a default that was set by hand further down. */
 static void check_qos_in_force(struct planner *planner, const struct site_assoc *row,
-                               struct bequest *bequest)
+                               struct inherited *inherited)
 {
-	const char *fallback = bequest->default_qos ? bequest->default_qos : ROOT_QOS;
-	const bool only_one = !bequest->default_qos && bequest->qos && !strchr(bequest->qos, ',');
+	const char *fallback = inherited->default_qos ? inherited->default_qos : ROOT_QOS;
+	const bool only_one =
+		!inherited->default_qos && inherited->qos && !strchr(inherited->qos, ',');
 
-	if (!bequest->qos_origin || bequest->qos_faulted || only_one ||
-	    text_list_has(bequest->qos, fallback))
+	if (!inherited->qos_origin || inherited->qos_faulted || only_one ||
+	    text_list_has(inherited->qos, fallback))
 		return;
-	bequest->qos_faulted = true;
-	planner_say(&planner->plan->warnings, bequest->qos_origin,
+	inherited->qos_faulted = true;
+	planner_say(&planner->plan->warnings, inherited->qos_origin,
 	            "a job of %s that names no QOS gets %s, which it may not use (it may use: %s). "
 	            "Set DefaultQOS, or add QOS+=%s.",
 	            holder_label((struct holder){.assoc = row}).text, fallback,
-	            bequest->qos ? bequest->qos : "none", fallback);
+	            inherited->qos ? inherited->qos : "none", fallback);
 }
 
 static void plan_default_qos(struct planner *planner, struct site_assoc *row,
-                             const struct rules *rules, struct bequest *bequest)
+                             const struct rules *rules, struct inherited *inherited)
 {
 	struct plan *plan = planner->plan;
-	struct wish wish = wish_default_qos(rules);
-	const bool rules_speak = wish.origin;
+	struct desired_value desired = desired_default_qos(rules);
+	const bool rules_speak = desired.origin;
 
-	if (wish.origin && !text_list_has(bequest->qos, wish.value.text)) {
+	if (desired.origin && !text_list_has(inherited->qos, desired.value.text)) {
 		/* The line may be right for the user's other associations. */
 		say_default_is_missing(row->user ? &plan->problems : &plan->errors, row,
-		                       wish.origin, wish.value.text, bequest->qos);
-		wish = wish_default_qos(NULL);
+		                       desired.origin, desired.value.text, inherited->qos);
+		desired = desired_default_qos(NULL);
 	}
 	/* Beside a cap QOS a row may need a default that no line gives: plan_cap_qos decides. */
-	if ((rules_speak || !row->cap_qos) && decide_assoc(planner, row, wish) && wish.origin)
-		bequest->qos_origin = wish.origin;
+	if ((rules_speak || !row->cap_qos) && decide_assoc(planner, row, desired) && desired.origin)
+		inherited->qos_origin = desired.origin;
 	if (row->default_qos)
-		bequest->default_qos = row->default_qos;
+		inherited->default_qos = row->default_qos;
 }
 
 static void plan_qos(struct planner *planner, struct site_assoc *row, const struct rules *rules,
-                     struct bequest *bequest)
+                     struct inherited *inherited)
 {
 	const bool is_root = !row->user && !row->parent;
-	const struct wish list = wish_qos(planner->site, rules, is_root ? ROOT_QOS : NULL);
+	const struct desired_value list =
+		desired_qos(planner->site, rules, is_root ? ROOT_QOS : NULL);
 
-	if (rules && !qos_rules_hold(planner, row, rules, &list, bequest->qos)) {
+	if (rules && !qos_rules_hold(planner, row, rules, &list, inherited->qos)) {
 		decide_hold(planner, (struct holder){.assoc = row}, FIELD_QOS, 0);
 		decide_hold(planner, (struct holder){.assoc = row}, FIELD_DEFAULT_QOS, 0);
-		bequest->qos = qos_list_in_force(planner->site, bequest->qos, row->qos);
-		bequest->default_qos = row->default_qos ? row->default_qos : bequest->default_qos;
+		inherited->qos = qos_list_in_force(planner->site, inherited->qos, row->qos);
+		inherited->default_qos =
+			row->default_qos ? row->default_qos : inherited->default_qos;
 		return;
 	}
 	if (decide_assoc(planner, row, list) && list.origin)
-		bequest->qos_origin = list.origin;
-	bequest->qos = qos_list_in_force(planner->site, bequest->qos, row->qos);
-	plan_default_qos(planner, row, rules, bequest);
+		inherited->qos_origin = list.origin;
+	inherited->qos = qos_list_in_force(planner->site, inherited->qos, row->qos);
+	plan_default_qos(planner, row, rules, inherited);
 	if (row->qos || row->default_qos) {
-		bequest->qos_faulted = false;
-		check_qos_in_force(planner, row, bequest);
+		inherited->qos_faulted = false;
+		check_qos_in_force(planner, row, inherited);
 	}
 }
 
@@ -162,16 +167,16 @@ static void plan_cluster_totals(struct planner *planner, struct site_assoc *root
 	const struct node_shapes *nodes = &planner->input->cluster->nodes;
 
 	decide_assoc(planner, root,
-	             wish_of_limit(FIELD_GRP_JOBS, 0, limits_count(&rules->grp_jobs, nodes)));
+	             desired_of_limit(FIELD_GRP_JOBS, 0, limits_count(&rules->grp_jobs, nodes)));
 	decide_assoc(planner, root,
-	             wish_of_limit(FIELD_GRP_SUBMIT_JOBS, 0,
-	                           limits_count(&rules->grp_submit_jobs, nodes)));
+	             desired_of_limit(FIELD_GRP_SUBMIT_JOBS, 0,
+	                              limits_count(&rules->grp_submit_jobs, nodes)));
 }
 
 static void plan_cap(struct planner *planner, struct site_assoc *row, uint32_t tres_id,
                      struct limit limit)
 {
-	decide_assoc(planner, row, wish_of_limit(FIELD_GRP_TRES, tres_id, limit));
+	decide_assoc(planner, row, desired_of_limit(FIELD_GRP_TRES, tres_id, limit));
 }
 
 static void plan_caps(struct planner *planner, struct site_assoc *row,
@@ -189,53 +194,54 @@ static void plan_caps(struct planner *planner, struct site_assoc *row,
 	}
 }
 
-static void plan_user(struct planner *planner, struct site_assoc *row, struct bequest bequest)
+static void plan_user(struct planner *planner, struct site_assoc *row, struct inherited inherited)
 {
 	const struct rules *rules = rules_find(&planner->input->view->users, row->user);
 	const struct user_limits *limits =
 		limits_for(planner->limits, row->user, row->account, NULL);
 
 	plan_caps(planner, row, limits);
-	plan_counts(planner, row, rules, &bequest);
-	decide_assoc(planner, row, wish_of_limit(FIELD_FAIRSHARE, 0, limits->fairshare));
-	plan_qos(planner, row, rules, &bequest);
+	plan_counts(planner, row, rules, &inherited);
+	decide_assoc(planner, row, desired_of_limit(FIELD_FAIRSHARE, 0, limits->fairshare));
+	plan_qos(planner, row, rules, &inherited);
 }
 
-static void plan_account(struct planner *planner, struct site_assoc *row, struct wish shares,
-                         struct bequest *bequest)
+static void plan_account(struct planner *planner, struct site_assoc *row,
+                         struct desired_value shares, struct inherited *inherited)
 {
 	const struct rules *rules = rules_find(&planner->input->view->accounts, row->account);
 
-	plan_counts(planner, row, rules, bequest);
+	plan_counts(planner, row, rules, inherited);
 	if (!row->parent)
 		plan_cluster_totals(planner, row);
 	decide_assoc(planner, row, shares);
-	plan_qos(planner, row, rules, bequest);
+	plan_qos(planner, row, rules, inherited);
 }
 
-static struct bequest bequest_to(const struct planner *planner, const struct bequest *bequests,
-                                 const struct site_assoc *row)
+static struct inherited inherited_by(const struct planner *planner,
+                                     const struct inherited *by_account,
+                                     const struct site_assoc *row)
 {
 	const size_t above = planner_parent(planner, row);
 
-	return above == SIZE_MAX ? (struct bequest){0} : bequests[above];
+	return above == SIZE_MAX ? (struct inherited){0} : by_account[above];
 }
 
 void plan_rows(struct planner *planner)
 {
 	struct site *site = planner->site;
-	struct bequest *bequests = must_alloc(site->account_count, sizeof(*bequests));
-	struct wish *shares = wish_shares(planner);
+	struct inherited *by_account = must_alloc(site->account_count, sizeof(*by_account));
+	struct desired_value *shares = desired_shares(planner);
 
 	for (size_t i = 0; i < planner->reachable; i++) {
 		const size_t at = planner->top_down[i];
 
-		bequests[at] = bequest_to(planner, bequests, &site->assocs[at]);
-		plan_account(planner, &site->assocs[at], shares[at], &bequests[at]);
+		by_account[at] = inherited_by(planner, by_account, &site->assocs[at]);
+		plan_account(planner, &site->assocs[at], shares[at], &by_account[at]);
 	}
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
 		plan_user(planner, &site->assocs[i],
-		          bequest_to(planner, bequests, &site->assocs[i]));
+		          inherited_by(planner, by_account, &site->assocs[i]));
 	free(shares);
-	free(bequests);
+	free(by_account);
 }

@@ -128,23 +128,23 @@ static struct limit wanted_shares(struct planner *planner, const struct site_ass
 
 /* What the row will add to its parent's sum. A value set by hand stays, so it is what counts. */
 static uint64_t weight_of(const struct planner *planner, const struct site_assoc *row,
-                          const struct wish *wish, const struct tally *tally)
+                          const struct desired_value *desired, const struct tally *tally)
 {
 	const struct holder holder = {.assoc = row};
 	struct setting shares = value_read(holder, FIELD_FAIRSHARE, 0);
 
-	if (!value_is_set(&shares) || (planner->input->options.adopt && wish->origin) ||
+	if (!value_is_set(&shares) || (planner->input->options.adopt && desired->origin) ||
 	    ownership_covers(planner->input->owned, holder, &shares))
-		shares = wish->value;
+		shares = desired->value;
 	if (shares.number == SHARES_PARENT)
 		return tally->of_children;
 	return value_is_set(&shares) ? shares.number : 1;
 }
 
-struct wish *wish_shares(struct planner *planner)
+struct desired_value *desired_shares(struct planner *planner)
 {
 	const struct site *site = planner->site;
-	struct wish *wishes = must_alloc(site->account_count, sizeof(*wishes));
+	struct desired_value *desired = must_alloc(site->account_count, sizeof(*desired));
 	struct tally *tallies = must_alloc(site->account_count, sizeof(*tallies));
 
 	note_mentions(planner, tallies);
@@ -154,12 +154,12 @@ struct wish *wish_shares(struct planner *planner)
 		const struct site_assoc *row = &site->assocs[at];
 		const size_t above = planner_parent(planner, row);
 
-		wishes[at] = wish_of_limit(FIELD_FAIRSHARE, 0,
-		                           wanted_shares(planner, row, &tallies[at]));
+		desired[at] = desired_of_limit(FIELD_FAIRSHARE, 0,
+		                               wanted_shares(planner, row, &tallies[at]));
 		if (above != SIZE_MAX)
 			tallies[above].of_children +=
-				weight_of(planner, row, &wishes[at], &tallies[at]);
+				weight_of(planner, row, &desired[at], &tallies[at]);
 	}
 	free(tallies);
-	return wishes;
+	return desired;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/wish.h"
+#include "common/plan/desired.h"
 #include "common/site/access.h"
 
 static const struct measure job_counts[] = {

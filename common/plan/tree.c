@@ -19,12 +19,12 @@ static const struct text_rule *parent_rule(const struct planner *planner, const 
 	return rules && rules->parent.text ? &rules->parent : NULL;
 }
 
-static struct wish wish_parent(const char *parent, const struct origin *origin)
+static struct desired_value desired_parent(const char *parent, const struct origin *origin)
 {
-	struct wish wish = {value_unset(FIELD_PARENT, 0), origin};
+	struct desired_value desired = {value_unset(FIELD_PARENT, 0), origin};
 
-	wish.value.text = parent;
-	return wish;
+	desired.value.text = parent;
+	return desired;
 }
 
 static bool parent_holds(struct planner *planner, const struct site *tree, const char *account,
@@ -70,19 +70,19 @@ static void place_account(struct planner *planner, struct site_assoc *row,
                           const struct text_rule *rule)
 {
 	struct plan *plan = planner->plan;
-	const struct wish wish = wish_parent(rule->text, &rule->origin);
+	const struct desired_value desired = desired_parent(rule->text, &rule->origin);
 
 	if (!parent_holds(planner, planner->site, row->account, rule))
 		decide_hold(planner, (struct holder){.assoc = row}, FIELD_PARENT, 0);
 	else if (site_find_account(planner->input->database, row->account))
-		decide_assoc(planner, row, wish);
+		decide_assoc(planner, row, desired);
 	else
 		*ARRAY_ADD(plan->changes.items, plan->changes.count) = (struct change){
 			.kind = CHANGE_ADD,
 			.holder = {.assoc = row},
 			.before = value_unset(FIELD_PARENT, 0),
-			.after = wish.value,
-			.origin = wish.origin,
+			.after = desired.value,
+			.origin = desired.origin,
 		};
 }
 
@@ -96,7 +96,7 @@ static bool move_back(struct planner *planner, struct site_assoc *row)
 	                   !site_account_within(site, former, row->account);
 
 	if (moves)
-		decide_assoc(planner, row, wish_parent(site_intern(site, former), NULL));
+		decide_assoc(planner, row, desired_parent(site_intern(site, former), NULL));
 	free(former);
 	return moves;
 }

@@ -5,3 +5,5 @@ libcommon_a_SOURCES += \
 	common/state/record.c common/state/record.h \
 	common/state/store.c common/state/store.h
 unit_tests += tests/unit/audit_test tests/unit/store_test
+
+libcommon_a_SOURCES += common/state/saved_policy.c common/state/saved_policy.h

@@ -16,7 +16,7 @@ enum { AGENT_SOCKET_FD = 3 };
 enum frame_type {
 	/* From the agent to the plugin. */
 	FRAME_SNAPSHOT = 1,
-	FRAME_BULLETIN = 2,
+	FRAME_HEARTBEAT = 2,
 	FRAME_LOG_INFO = 3, /* a line for slurmctld's log */
 	FRAME_LOG_ERROR = 4,
 	/* From the plugin to the agent: see reports.h. */
@@ -28,9 +28,9 @@ enum frame_type {
 	/* Between a client and the agent: see query.h. */
 	FRAME_QUERY = 32,
 	FRAME_REPLY = 33,
-	FRAME_SEALED_QUERY = 34, /* on the port: the same, inside a munge credential */
-	FRAME_SEALED_REPLY = 35,
-	FRAME_PULSE = 36, /* empty: the agent is still at work on the query */
+	FRAME_MUNGED_QUERY = 34, /* on the port: the same, inside a munge credential */
+	FRAME_MUNGED_REPLY = 35,
+	FRAME_KEEPALIVE = 36, /* empty: the agent is still at work on the query */
 };
 
 struct frame {

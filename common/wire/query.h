@@ -7,7 +7,7 @@
 
 #include "common/base/error.h"
 
-enum { QUERY_MAX_SIZE = 64 * 1024, REPLY_MAX_SIZE = 4 * 1024 * 1024, PULSE_INTERVAL_MS = 250 };
+enum { QUERY_MAX_SIZE = 64 * 1024, REPLY_MAX_SIZE = 4 * 1024 * 1024, KEEPALIVE_INTERVAL_MS = 250 };
 
 /* NULL where absent. */
 struct query {
@@ -22,7 +22,8 @@ struct reply {
 	const char *output;   /* for stdout, ready to print */
 	const char *error;    /* for stderr; present, if only as "", when the verb failed */
 	const char *reply_to; /* the query's nonce */
-	const char *wait; /* seconds: this is no answer yet, and pulses follow until one comes */
+	const char
+		*wait; /* seconds: this is no answer yet, and keepalives follow until one comes */
 	const char *elsewhere; /* a flag, with error: this controller is not the one to ask */
 };
 

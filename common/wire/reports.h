@@ -9,19 +9,19 @@
 
 /* Names one wait of one user: the agent's answer counts for that wait alone. Never one of
  * the three below. */
-typedef uint64_t ticket_t;
+typedef uint64_t wait_id_t;
 
 /* In the agent, for a wait that is not the hook's: the user has asked before sending a job. */
-#define TICKET_OF_CLIENTS ((ticket_t)0)
+#define WAIT_ID_CLIENT ((wait_id_t)0)
 /* Nobody waits: a known user may have a better account coming. */
-#define TICKET_OF_RECHECKS ((ticket_t)1)
+#define WAIT_ID_RECHECK ((wait_id_t)1)
 /* An interactive job of a federation, which Slurm cannot send again. Its user is told the outcome.
  */
-#define TICKET_OF_SIBLINGS ((ticket_t)2)
+#define WAIT_ID_SIBLING ((wait_id_t)2)
 
 /* A job found no association. */
 struct miss {
-	ticket_t ticket;
+	wait_id_t wait_id;
 	uint32_t uid;
 	uint32_t sibling_job_id; /* unless 0, a job that another cluster has sent */
 	char account[NEED_SIZE]; /* "": any */

@@ -16,14 +16,14 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char
 #pragma GCC visibility pop
 
 /* Set before slurmctld takes jobs, and cleared under the lock that it holds around our calls. */
-static struct board *board;
+static struct plugin_state *shared;
 static struct supervisor *supervisor;
 
 /* Never fails, since that would stop slurmctld. Without a snapshot, every job passes. */
 int init(void)
 {
-	board = board_create();
-	supervisor = board ? supervisor_start(board) : NULL;
+	shared = plugin_state_create();
+	supervisor = shared ? supervisor_start(shared) : NULL;
 	if (!supervisor)
 		slurm_error("steward: cannot start, so all jobs pass untouched: %s",
 		            strerror(errno));
@@ -33,14 +33,14 @@ int init(void)
 void fini(void)
 {
 	supervisor_stop(supervisor);
-	board_destroy(board);
+	plugin_state_destroy(shared);
 	supervisor = NULL;
-	board = NULL;
+	shared = NULL;
 }
 
 int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
 {
-	return board ? hook_submit(board, desc, submit_uid, err_msg) : SLURM_SUCCESS;
+	return shared ? hook_submit(shared, desc, submit_uid, err_msg) : SLURM_SUCCESS;
 }
 
 int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg)
@@ -49,5 +49,5 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char
 	/* Where Slurm passes three arguments, the fourth is garbage. */
 	char **message = COMPAT_MODIFY_HAS_MESSAGE ? err_msg : NULL;
 
-	return board ? hook_update(board, desc, submit_uid, message) : SLURM_SUCCESS;
+	return shared ? hook_update(shared, desc, submit_uid, message) : SLURM_SUCCESS;
 }

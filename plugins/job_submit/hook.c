@@ -4,13 +4,13 @@
 
 #include "common/base/clock.h"
 #include "common/hook/wording.h"
-#include "common/wire/bulletin.h"
+#include "common/wire/heartbeat.h"
 #include "plugins/job_submit/components.h"
 #include "plugins/job_submit/description.h"
 
 /* One call of the hook. */
 struct call {
-	struct board *board;
+	struct plugin_state *shared;
 	const struct snapshot *snap;
 	job_desc_msg_t *desc;
 	char **message;
@@ -39,8 +39,8 @@ static void post_event(const struct call *call, enum event_kind kind, const char
 	text_defuse(event.user);
 	text_defuse(event.policy_line);
 	text_defuse(event.message);
-	if (!queue_push(call->board->events, &event))
-		board_count(call->board, COUNTER_DROPPED);
+	if (!queue_push(call->shared->events, &event))
+		plugin_state_count(call->shared, COUNTER_DROPPED);
 }
 
 static void report(struct call *call, enum event_kind kind)
@@ -48,7 +48,7 @@ static void report(struct call *call, enum event_kind kind)
 	text_defuse(call->verdict.message);
 	tell_user(call, call->verdict.message);
 	post_event(call, kind, "");
-	board_count(call->board, kind == EVENT_REFUSED ? COUNTER_REFUSED : COUNTER_ADVISED);
+	plugin_state_count(call->shared, kind == EVENT_REFUSED ? COUNTER_REFUSED : COUNTER_ADVISED);
 }
 
 static struct miss miss_of(const struct call *call)
@@ -69,17 +69,17 @@ static enum wait_state enter_wait(const struct call *call, struct miss *miss)
 	                              ? hash_bytes(HASH_SEED, miss, sizeof(*miss))
 	                              : hash_bytes(HASH_SEED, &miss->uid, sizeof(miss->uid));
 
-	return waiters_enter(&call->board->waiters, (uint32_t)(hash ^ hash >> 32), clock_ms(),
-	                     call->snap->settings.enroll_timeout * INT64_C(1000), &miss->ticket);
+	return waiters_enter(&call->shared->waiters, (uint32_t)(hash ^ hash >> 32), clock_ms(),
+	                     call->snap->settings.enroll_timeout * INT64_C(1000), &miss->wait_id);
 }
 
 static void post_miss(const struct call *call, const struct miss *miss)
 {
 	/* If the queue is full, the client's retry brings the miss again. */
-	if (queue_push(call->board->misses, miss))
-		board_wake(call->board);
+	if (queue_push(call->shared->misses, miss))
+		plugin_state_wake(call->shared);
 	else
-		board_count(call->board, COUNTER_DROPPED);
+		plugin_state_count(call->shared, COUNTER_DROPPED);
 }
 
 /* For a job that does not wait for the answer. */
@@ -97,20 +97,20 @@ static void ask_for_recheck(const struct call *call)
 {
 	const uid_t uid = call->request->uid;
 
-	if (board_first_in_second(call->board, uid))
-		queue_push(call->board->misses,
-		           &(struct miss){.ticket = TICKET_OF_RECHECKS, .uid = uid});
+	if (plugin_state_first_in_second(call->shared, uid))
+		queue_push(call->shared->misses,
+		           &(struct miss){.wait_id = WAIT_ID_RECHECK, .uid = uid});
 }
 
-static void say_delay(struct call *call, const struct bulletin *bulletin,
+static void say_delay(struct call *call, const struct heartbeat *heartbeat,
                       const struct answer *answer)
 {
 	const char *cause = "slurmdbd, the accounting database, is still busy";
 
 	if (answer && answer->text[0])
 		cause = answer->text;
-	else if (bulletin && bulletin->trouble[0])
-		cause = bulletin->trouble;
+	else if (heartbeat && heartbeat->trouble[0])
+		cause = heartbeat->trouble;
 
 	call->verdict.message[0] = '\0';
 	SAY(call->verdict.message, "your account on %s is not ready: %s. Try again in a minute.",
@@ -122,9 +122,9 @@ static bool await_agent(struct call *call)
 {
 	struct miss miss = miss_of(call);
 	const enum wait_state state = enter_wait(call, &miss);
-	const struct cache_lease lease = cache_acquire(&call->board->bulletin);
-	const struct answer *answer = bulletin_find(lease.value, miss.ticket, miss.uid);
-	const int64_t age = waiters_age(miss.ticket, clock_ms());
+	const struct cache_lease lease = cache_acquire(&call->shared->heartbeat);
+	const struct answer *answer = heartbeat_find(lease.value, miss.wait_id, miss.uid);
+	const int64_t age = waiters_age(miss.wait_id, clock_ms());
 	const bool refused =
 		answer && (answer->kind == ANSWER_REFUSED || answer->kind == ANSWER_REFUSED_ALL);
 	/* The one job that waited uses its answer up, so that a mended cause counts at the next.
@@ -141,7 +141,7 @@ static bool await_agent(struct call *call)
 	if (waits)
 		miss.sibling_job_id = call->request->sibling_job_id;
 	if (used_up)
-		waiters_forget(&call->board->waiters, miss.ticket);
+		waiters_forget(&call->shared->waiters, miss.wait_id);
 	else if (state != WAIT_NO_ROOM)
 		post_miss(call, &miss);
 	return waits;
@@ -157,7 +157,7 @@ static int ask_agent(struct call *call)
 	if (call->request->sibling_job_id && !call->desc->script) {
 		struct miss miss = miss_of(call);
 
-		miss.ticket = TICKET_OF_SIBLINGS;
+		miss.wait_id = WAIT_ID_SIBLING;
 		miss.sibling_job_id = call->request->sibling_job_id;
 		post_miss(call, &miss);
 		return SLURM_SUCCESS;
@@ -170,7 +170,7 @@ static int ask_agent(struct call *call)
 		tell_user(call,
 		          "setting up your account; this takes a moment. If the command ends now, "
 		          "submit again.");
-	board_count(call->board, COUNTER_RETRIES);
+	plugin_state_count(call->shared, COUNTER_RETRIES);
 	return COMPAT_TRY_AGAIN;
 }
 
@@ -186,7 +186,7 @@ static void charge_account(const struct call *call)
 	description_add_note(call->desc, note);
 	if (snapshot_has(call->snap, SNAPSHOT_NOTIFY))
 		tell_user(call, note);
-	board_count(call->board, COUNTER_ACCOUNTS_CHOSEN);
+	plugin_state_count(call->shared, COUNTER_ACCOUNTS_CHOSEN);
 }
 
 static int enforce(struct call *call)
@@ -247,18 +247,18 @@ static int shadow(struct call *call)
 typedef void decision(const struct snapshot *, enum freshness, const struct job_request *,
                       struct verdict *);
 
-static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
+static int run(struct plugin_state *shared, decision *decide, job_desc_msg_t *desc,
                const struct job_request *request, char **message)
 {
-	const enum freshness freshness = board_freshness(board);
-	const struct cache_lease lease = cache_acquire(&board->snapshot);
+	const enum freshness freshness = plugin_state_freshness(shared);
+	const struct cache_lease lease = cache_acquire(&shared->snapshot);
 	int result = SLURM_SUCCESS;
 
 	if (lease.value) {
 		struct call call; /* deciding sets the verdict, which is too large to clear first */
 
 		snapshot_prefetch_user(lease.value, request->uid);
-		call.board = board;
+		call.shared = shared;
 		call.snap = lease.value;
 		call.desc = desc;
 		call.message = message;
@@ -279,24 +279,24 @@ static int run(struct board *board, decision *decide, job_desc_msg_t *desc,
 	return result;
 }
 
-int hook_submit(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message)
+int hook_submit(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker, char **message)
 {
 	struct job_request request = description_read(desc);
 
-	board_count(board, COUNTER_JOBS);
+	plugin_state_count(shared, COUNTER_JOBS);
 	/* slurmctld submits a sibling's job as root, with the clusters that may run it. */
 	if (asker == 0 && desc->fed_siblings_viable && COMPAT_JOB_ID(desc) != NO_VAL)
 		request.sibling_job_id = COMPAT_JOB_ID(desc);
 	if (desc->het_job_offset != NO_VAL)
 		request.tally = components_enter(request.uid, desc->het_job_offset);
 
-	const int result = run(board, decide_submit, desc, &request, message);
+	const int result = run(shared, decide_submit, desc, &request, message);
 
 	components_leave(request.tally);
 	return result;
 }
 
-int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **message)
+int hook_update(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker, char **message)
 {
 	struct job_request request = description_read(desc);
 
@@ -307,5 +307,5 @@ int hook_update(struct board *board, job_desc_msg_t *desc, uid_t asker, char **m
 	/* Advice names the owner's accounts, and goes into the owner's log. */
 	if (!COMPAT_MODIFY_IS_VETTED && asker != request.uid && !request.is_by_admin)
 		request.partitions = NULL;
-	return run(board, decide_update, desc, &request, message);
+	return run(shared, decide_update, desc, &request, message);
 }

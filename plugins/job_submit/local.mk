@@ -8,13 +8,13 @@ libhookstate_la_SOURCES = \
 plugin_LTLIBRARIES += job_submit_steward.la
 job_submit_steward_la_SOURCES = \
 	plugins/job_submit/agent_process.c plugins/job_submit/agent_process.h \
-	plugins/job_submit/board.c plugins/job_submit/board.h \
+	plugins/job_submit/plugin_state.c plugins/job_submit/plugin_state.h \
 	plugins/job_submit/compat.h \
 	plugins/job_submit/components.c plugins/job_submit/components.h \
 	plugins/job_submit/description.c plugins/job_submit/description.h \
 	plugins/job_submit/entry.c \
 	plugins/job_submit/hook.c plugins/job_submit/hook.h \
-	plugins/job_submit/keepsake.c plugins/job_submit/keepsake.h \
+	plugins/job_submit/snapshot_file.c plugins/job_submit/snapshot_file.h \
 	plugins/job_submit/relay.c plugins/job_submit/relay.h \
 	plugins/job_submit/supervisor.c plugins/job_submit/supervisor.h
 job_submit_steward_la_LIBADD = libhookstate.la libguest.la
@@ -28,7 +28,7 @@ tests_unit_lock_free_test_LDADD = libhookstate.la $(LDADD)
 unit_tests += tests/unit/waiters_test
 tests_unit_waiters_test_LDADD = libhookstate.la $(LDADD)
 unit_tests += tests/unit/relay_test
-tests_unit_relay_test_SOURCES = tests/unit/relay_test.c plugins/job_submit/board.c \
+tests_unit_relay_test_SOURCES = tests/unit/relay_test.c plugins/job_submit/plugin_state.c \
 	plugins/job_submit/relay.c
 # Flags of its own give it objects apart from the plugin's.
 tests_unit_relay_test_CPPFLAGS = $(AM_CPPFLAGS)

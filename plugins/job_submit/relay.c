@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
-#include "common/wire/bulletin.h"
+#include "common/wire/heartbeat.h"
 #include "plugins/job_submit/compat.h"
 
 /* So that a flood in one direction cannot starve the other, or a stop. */
@@ -15,29 +15,29 @@ static void take_snapshot(struct relay *relay, struct frame *frame)
 	struct error why = {""};
 
 	if (snapshot_check(frame->payload, frame->size, &why))
-		frame->payload = cache_publish(&relay->board->snapshot, frame->payload);
-	relay->rejection_is_news |= !why.text[0] != !relay->rejection.text[0];
+		frame->payload = cache_publish(&relay->shared->snapshot, frame->payload);
+	relay->rejection_is_new |= !why.text[0] != !relay->rejection.text[0];
 	relay->rejection = why;
 }
 
-static void act_on_bulletin(struct relay *relay, const struct bulletin *bulletin)
+static void act_on_heartbeat(struct relay *relay, const struct heartbeat *heartbeat)
 {
-	struct board *board = relay->board;
-	const struct cache_lease lease = cache_acquire(&board->snapshot);
+	struct plugin_state *shared = relay->shared;
+	const struct cache_lease lease = cache_acquire(&shared->snapshot);
 	const struct snapshot *snap = lease.value;
 
-	/* A bulletin that a newer snapshot has overtaken must not end the waits of first jobs. */
-	if (snap && snap->checksum == bulletin->vouched_checksum) {
-		board_vouch(board);
-		relay->has_vouched = true;
+	/* A heartbeat that a newer snapshot has overtaken must not end the waits of first jobs. */
+	if (snap && snap->checksum == heartbeat->current_checksum) {
+		plugin_state_trust(shared);
+		relay->has_heartbeat = true;
 		relay->owed_receipt = snap->checksum;
-	} else if (!bulletin->vouched_checksum || relay->rejection.text[0]) {
-		board_doubt(board);
+	} else if (!heartbeat->current_checksum || relay->rejection.text[0]) {
+		plugin_state_distrust(shared);
 	}
 	cache_release(lease);
-	for (size_t i = 0; i < bulletin->answer_count; i++)
-		if (bulletin->answers[i].kind == ANSWER_DONE)
-			waiters_forget(&board->waiters, bulletin->answers[i].ticket);
+	for (size_t i = 0; i < heartbeat->answer_count; i++)
+		if (heartbeat->answers[i].kind == ANSWER_DONE)
+			waiters_forget(&shared->waiters, heartbeat->answers[i].wait_id);
 }
 
 /* Leaves in frame->payload whatever is now to be freed. */
@@ -45,13 +45,14 @@ static bool take_frame(struct relay *relay, struct frame *frame, struct error *e
 {
 	if (frame->type == FRAME_SNAPSHOT) {
 		take_snapshot(relay, frame);
-	} else if (frame->type == FRAME_BULLETIN) {
-		const struct bulletin *bulletin = bulletin_check(frame->payload, frame->size, err);
+	} else if (frame->type == FRAME_HEARTBEAT) {
+		const struct heartbeat *heartbeat =
+			heartbeat_check(frame->payload, frame->size, err);
 
-		if (!bulletin)
+		if (!heartbeat)
 			return false;
-		frame->payload = cache_publish(&relay->board->bulletin, frame->payload);
-		act_on_bulletin(relay, bulletin);
+		frame->payload = cache_publish(&relay->shared->heartbeat, frame->payload);
+		act_on_heartbeat(relay, heartbeat);
 		relay->heard_at = clock_ms();
 	} else if (frame->type == FRAME_LOG_INFO || frame->type == FRAME_LOG_ERROR) {
 		text_defuse(frame->payload);
@@ -107,20 +108,20 @@ static bool send_queued(struct queue *queue, enum frame_type type, size_t size, 
 	return true;
 }
 
-static bool send_events(struct board *board, int socket)
+static bool send_events(struct plugin_state *shared, int socket)
 {
 	const struct event *event;
 	enum offer result = OFFER_TAKEN;
 
 	for (int sent = 0;
-	     sent < MAX_PER_TURN && result != OFFER_BROKEN && (event = queue_peek(board->events));
+	     sent < MAX_PER_TURN && result != OFFER_BROKEN && (event = queue_peek(shared->events));
 	     sent++) {
 		/* slurmctld's log gets every event at once; the audit log, those that fit. */
 		slurm_info("steward: %s", event_line(event).text);
 		result = offer(socket, FRAME_EVENT, event, sizeof(*event));
 		if (result != OFFER_TAKEN)
-			board_count(board, COUNTER_DROPPED);
-		queue_pop(board->events);
+			plugin_state_count(shared, COUNTER_DROPPED);
+		queue_pop(shared->events);
 	}
 	return result != OFFER_BROKEN;
 }
@@ -131,7 +132,7 @@ static bool send_counters(struct relay *relay, int socket)
 
 	for (size_t i = 0; i < COUNTER_COUNT; i++)
 		counters.values[i] =
-			atomic_load_explicit(&relay->board->counters[i], memory_order_relaxed);
+			atomic_load_explicit(&relay->shared->counters[i], memory_order_relaxed);
 	if (memcmp(&counters, &relay->sent_counters, sizeof(counters)) == 0)
 		return true;
 
@@ -159,19 +160,19 @@ static bool send_receipt(struct relay *relay, int socket)
 /* The agent logs it, and counts it against its health. */
 static bool send_rejection(struct relay *relay, int socket)
 {
-	if (!relay->rejection_is_news)
+	if (!relay->rejection_is_new)
 		return true;
 
 	const char *text = relay->rejection.text;
 	const enum offer result = offer(socket, FRAME_REJECTION, text, strlen(text));
 
-	relay->rejection_is_news = result != OFFER_TAKEN;
+	relay->rejection_is_new = result != OFFER_TAKEN;
 	return result != OFFER_BROKEN;
 }
 
 bool relay_send(struct relay *relay, int socket)
 {
-	return send_queued(relay->board->misses, FRAME_MISS, sizeof(struct miss), socket) &&
-	       send_events(relay->board, socket) && send_counters(relay, socket) &&
+	return send_queued(relay->shared->misses, FRAME_MISS, sizeof(struct miss), socket) &&
+	       send_events(relay->shared, socket) && send_counters(relay, socket) &&
 	       send_receipt(relay, socket) && send_rejection(relay, socket);
 }

@@ -1,18 +1,18 @@
-/* Carries messages between the board and one agent's socket, on the plugin's thread. */
+/* Carries messages between the shared state and one agent's socket, on the plugin's thread. */
 #ifndef STEWARD_RELAY_H
 #define STEWARD_RELAY_H
 
 #include "common/wire/frame.h"
-#include "plugins/job_submit/board.h"
+#include "plugins/job_submit/plugin_state.h"
 
-/* Zeroed but for the board, for each new agent. */
+/* Zeroed but for the shared state, for each new agent. */
 struct relay {
-	struct board *board;
+	struct plugin_state *shared;
 	struct frame_reader reader;
 	int64_t heard_at;
-	bool has_vouched;
+	bool has_heartbeat;
 	struct error rejection; /* of the last snapshot; empty if it was taken */
-	bool rejection_is_news;
+	bool rejection_is_new;
 	struct counters sent_counters;
 	uint64_t owed_receipt; /* a snapshot's checksum, or 0 */
 };

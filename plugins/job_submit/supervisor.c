@@ -11,8 +11,8 @@
 #include "common/base/clock.h"
 #include "plugins/job_submit/agent_process.h"
 #include "plugins/job_submit/compat.h"
-#include "plugins/job_submit/keepsake.h"
 #include "plugins/job_submit/relay.h"
+#include "plugins/job_submit/snapshot_file.h"
 
 enum {
 	TICK_MS = 200, /* the hook does not wake us for a log line */
@@ -24,7 +24,7 @@ enum {
 };
 
 struct supervisor {
-	struct board *board;
+	struct plugin_state *shared;
 	char *slurm_conf;
 	pthread_t thread;
 	atomic_bool stopping;
@@ -38,7 +38,7 @@ struct supervisor {
 };
 
 /* An agent that crashes in a loop may do so in several ways, or with new words each time. */
-static bool is_news(struct supervisor *self, const struct error *fault)
+static bool is_new(struct supervisor *self, const struct error *fault)
 {
 	const uint64_t hash = hash_bytes(HASH_SEED, fault->text, strlen(fault->text));
 
@@ -53,7 +53,7 @@ static bool is_news(struct supervisor *self, const struct error *fault)
 
 static void note_fault(struct supervisor *self, const struct error *fault)
 {
-	if (is_news(self, fault))
+	if (is_new(self, fault))
 		slurm_error("steward: %s; jobs pass unchecked while it is restarted", fault->text);
 	self->logged_running = false;
 	self->next_start = clock_ms() + self->backoff;
@@ -69,7 +69,7 @@ static void note_progress(struct supervisor *self)
 		agent_process_reap_strays(self->agent.pid);
 	}
 	if (!self->logged_running && !self->fault_count &&
-	    (self->relay.has_vouched || self->is_proven)) {
+	    (self->relay.has_heartbeat || self->is_proven)) {
 		slurm_info("steward: the agent is running");
 		self->logged_running = true;
 	}
@@ -85,13 +85,13 @@ static void start_agent(struct supervisor *self)
 	}
 	self->started_at = clock_ms();
 	self->is_proven = false;
-	self->relay = (struct relay){.board = self->board, .heard_at = self->started_at};
-	board_count(self->board, COUNTER_AGENT_STARTS);
+	self->relay = (struct relay){.shared = self->shared, .heard_at = self->started_at};
+	plugin_state_count(self->shared, COUNTER_AGENT_STARTS);
 }
 
 static void end_agent(struct supervisor *self, struct error *how)
 {
-	board_doubt(self->board);
+	plugin_state_distrust(self->shared);
 	frame_reader_clear(&self->relay.reader);
 	agent_process_end(&self->agent, how);
 }
@@ -120,16 +120,16 @@ static void serve_agent(struct supervisor *self)
 
 static void await_work(const struct supervisor *self)
 {
-	const bool has_misses = queue_peek(self->board->misses) != NULL;
+	const bool has_misses = queue_peek(self->shared->misses) != NULL;
 	struct pollfd fds[] = {
-		{.fd = self->board->wake_fd, .events = POLLIN},
+		{.fd = self->shared->wake_fd, .events = POLLIN},
 		{.fd = self->agent.socket, .events = has_misses ? POLLIN | POLLOUT : POLLIN},
 		{.fd = self->agent.stderr_pipe, .events = POLLIN},
 	};
 	eventfd_t wakes;
 
 	if (poll(fds, self->agent.pid ? COUNT_OF(fds) : 1, TICK_MS) > 0 && fds[0].revents)
-		eventfd_read(self->board->wake_fd, &wakes);
+		eventfd_read(self->shared->wake_fd, &wakes);
 }
 
 static void *supervise(void *argument)
@@ -168,17 +168,17 @@ static int start_thread(struct supervisor *self)
 	return cause;
 }
 
-struct supervisor *supervisor_start(struct board *board)
+struct supervisor *supervisor_start(struct plugin_state *shared)
 {
 	struct supervisor *self = calloc(1, sizeof(*self));
 
 	if (!self)
 		return NULL;
-	self->board = self->relay.board = board;
+	self->shared = self->relay.shared = shared;
 	self->backoff = FIRST_BACKOFF_MS;
 	/* Copied now: a reconfigure frees the original. */
 	self->slurm_conf = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
-	keepsake_load(board, slurm_conf.state_save_location);
+	snapshot_file_load(shared, slurm_conf.state_save_location);
 
 	const int cause = start_thread(self);
 
@@ -195,7 +195,7 @@ void supervisor_stop(struct supervisor *self)
 	if (!self)
 		return;
 	atomic_store(&self->stopping, true);
-	board_wake(self->board);
+	plugin_state_wake(self->shared);
 	pthread_join(self->thread, NULL);
 	free(self->slurm_conf);
 	free(self);

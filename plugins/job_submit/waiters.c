@@ -1,18 +1,18 @@
-/* A slot holds the key and the start in one word, which is also the ticket. It refers to no other
+/* A slot holds the key and the start in one word, which is also the wait id. It refers to no other
  * memory, so the atomics here pair with nothing. */
 #include "plugins/job_submit/waiters.h"
 
 enum { PROBES = 16, SECOND = 1000 };
 
-static uint32_t key_of(ticket_t ticket)
+static uint32_t key_of(wait_id_t wait_id)
 {
-	return (uint32_t)(ticket >> 32);
+	return (uint32_t)(wait_id >> 32);
 }
 
-int64_t waiters_age(ticket_t ticket, int64_t now)
+int64_t waiters_age(wait_id_t wait_id, int64_t now)
 {
 	/* Wraps after 49 days. Another thread's start may lie a tick ahead of our now. */
-	const uint32_t age = (uint32_t)now - (uint32_t)ticket;
+	const uint32_t age = (uint32_t)now - (uint32_t)wait_id;
 
 	return age > UINT32_MAX - SECOND ? 0 : age;
 }
@@ -27,56 +27,56 @@ static int64_t next_sleep(int64_t age)
 	return sleep;
 }
 
-static bool is_overdue(ticket_t ticket, int64_t now, int64_t timeout)
+static bool is_overdue(wait_id_t wait_id, int64_t now, int64_t timeout)
 {
-	const int64_t age = waiters_age(ticket, now);
+	const int64_t age = waiters_age(wait_id, now);
 
 	/* Every wait gets its first retry. */
 	return age >= SECOND / 2 && age + next_sleep(age) > timeout;
 }
 
 /* An overdue wait is kept until all the clients that shared it have come back to hear so. */
-static bool is_free(ticket_t ticket, int64_t now, int64_t timeout)
+static bool is_free(wait_id_t wait_id, int64_t now, int64_t timeout)
 {
-	return !ticket || waiters_age(ticket, now) > timeout + next_sleep(timeout);
+	return !wait_id || waiters_age(wait_id, now) > timeout + next_sleep(timeout);
 }
 
-static _Atomic ticket_t *slot_for(struct waiters *waiters, uint32_t key, uint32_t probe)
+static _Atomic wait_id_t *slot_for(struct waiters *waiters, uint32_t key, uint32_t probe)
 {
 	return &waiters->slots[(key / 2 + probe) % WAITER_SLOTS];
 }
 
 enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now, int64_t timeout,
-                              ticket_t *ticket)
+                              wait_id_t *wait_id)
 {
-	key |= 1; /* so that no ticket is 0 */
+	key |= 1; /* so that no wait id is 0 */
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
-		*ticket = atomic_load(slot_for(waiters, key, probe));
-		if (key_of(*ticket) == key && !is_free(*ticket, now, timeout))
-			return is_overdue(*ticket, now, timeout) ? WAIT_OVER : WAIT_ONGOING;
+		*wait_id = atomic_load(slot_for(waiters, key, probe));
+		if (key_of(*wait_id) == key && !is_free(*wait_id, now, timeout))
+			return is_overdue(*wait_id, now, timeout) ? WAIT_OVER : WAIT_ONGOING;
 	}
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
-		_Atomic ticket_t *slot = slot_for(waiters, key, probe);
-		const ticket_t fresh = (ticket_t)key << 32 | (uint32_t)now;
+		_Atomic wait_id_t *slot = slot_for(waiters, key, probe);
+		const wait_id_t fresh = (wait_id_t)key << 32 | (uint32_t)now;
 
-		*ticket = atomic_load(slot);
-		if (is_free(*ticket, now, timeout) &&
-		    atomic_compare_exchange_strong(slot, ticket, fresh)) {
-			*ticket = fresh;
+		*wait_id = atomic_load(slot);
+		if (is_free(*wait_id, now, timeout) &&
+		    atomic_compare_exchange_strong(slot, wait_id, fresh)) {
+			*wait_id = fresh;
 			return WAIT_BEGUN;
 		}
-		if (key_of(*ticket) == key)
+		if (key_of(*wait_id) == key)
 			return WAIT_ONGOING; /* another job of theirs was just ahead of us */
 	}
 	return WAIT_NO_ROOM;
 }
 
-void waiters_forget(struct waiters *waiters, ticket_t ticket)
+void waiters_forget(struct waiters *waiters, wait_id_t wait_id)
 {
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
-		ticket_t expected = ticket;
+		wait_id_t expected = wait_id;
 
-		atomic_compare_exchange_strong(slot_for(waiters, key_of(ticket), probe), &expected,
+		atomic_compare_exchange_strong(slot_for(waiters, key_of(wait_id), probe), &expected,
 		                               0);
 	}
 }

@@ -12,7 +12,7 @@
 enum { WAITER_SLOTS = 8192 };
 
 struct waiters {
-	_Atomic ticket_t slots[WAITER_SLOTS];
+	_Atomic wait_id_t slots[WAITER_SLOTS];
 };
 
 enum wait_state {
@@ -24,12 +24,12 @@ enum wait_state {
 
 /* key says who waits for what. Times are in milliseconds. */
 enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now, int64_t timeout,
-                              ticket_t *ticket);
+                              wait_id_t *wait_id);
 
-int64_t waiters_age(ticket_t ticket, int64_t now);
+int64_t waiters_age(wait_id_t wait_id, int64_t now);
 
-/* The next attempt with this ticket's key begins a new wait. Only for a wait that was answered: a
+/* The next attempt with this wait_id's key begins a new wait. Only for a wait that was answered: a
  * client may be asleep in any other, and would get a whole timeout again. */
-void waiters_forget(struct waiters *waiters, ticket_t ticket);
+void waiters_forget(struct waiters *waiters, wait_id_t wait_id);
 
 #endif

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/client/client.h"
-#include "common/client/seal.h"
+#include "common/client/credential.h"
 #include "common/client/spank_settings.h"
 #include "plugins/spank/known_mark.h"
 
@@ -36,7 +36,7 @@ static bool ask(const char *verb, int timeout_ms, struct frame *frame, struct re
 	char munge_socket[PATH_MAX];
 
 	snprintf(munge_socket, sizeof(munge_socket), "%.*s",
-	         SPAN_ARGS(seal_socket_in(slurm_conf.authinfo)));
+	         SPAN_ARGS(credential_socket_in(slurm_conf.authinfo)));
 
 	const struct destination destination = {
 		.cluster = cluster(),

@@ -24,7 +24,7 @@
 enum { ACCOUNTS = 200, FIRST_UID = 100000, CALLS = 2000000, SWAP_PAUSE_MS = 50 };
 
 static struct snapshot *snap;
-static struct board *board;
+static struct plugin_state *shared;
 static atomic_bool finished;
 
 static int64_t now_ns(clockid_t clock)
@@ -166,8 +166,8 @@ static struct view *parse(const char *text)
 
 static void publish(void)
 {
-	free(cache_publish(&board->snapshot, memcpy(must_alloc(1, snap->size), snap, snap->size)));
-	board_vouch(board);
+	free(cache_publish(&shared->snapshot, memcpy(must_alloc(1, snap->size), snap, snap->size)));
+	plugin_state_trust(shared);
 }
 
 static void *keep_swapping(void *unused)
@@ -192,7 +192,7 @@ static int64_t time_one_job(uid_t uid, char *partition)
 	job.het_job_offset = NO_VAL; /* as slurmctld marks a job that is not heterogeneous */
 
 	const int64_t began = now_ns(CLOCK_MONOTONIC);
-	const int result = hook_submit(board, &job, job.user_id, &message);
+	const int result = hook_submit(shared, &job, job.user_id, &message);
 	const int64_t took = now_ns(CLOCK_MONOTONIC) - began;
 
 	if (result != SLURM_SUCCESS || message || !job.qos || !job.account != !partition) {
@@ -218,7 +218,7 @@ static void time_hook(unsigned users, char *partition)
 	int64_t *times = must_alloc(CALLS, sizeof(*times));
 	pthread_t swapper;
 
-	board = must_have(board_create());
+	shared = must_have(plugin_state_create());
 	publish();
 	if (pthread_create(&swapper, NULL, keep_swapping, NULL) != 0)
 		exit(1);

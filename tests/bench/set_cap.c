@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/engine/reconcile_batch.h"
 #include "tools/slurm/database.h"
 #include "tools/slurm/local.h"
+#include "tools/write/reconcile_batch.h"
 
 static bool set_cap(const char *cluster, uint64_t cpus, char *const *ids, struct error *err)
 {

@@ -136,14 +136,14 @@ setup() {
 	prints '' job_field "$(submit bob --hold)" AdminComment
 	use_policy 'ClusterName=c1 Notify=yes'
 	says 'steward: chose account art-amd' submit bob --hold -p amd
-	not says steward submit bob --hold
+	omits steward submit bob --hold
 }
 
 @test "two names for one uid have the accounts of both" {
 	prints art job_field "$(starts kim -p artists)" Account
 	prints bio job_field "$(starts kim -p biologists)" Account
-	not says steward submit kim --hold -A art
-	not says steward submit kim --hold -A bio
+	omits steward submit kim --hold -A art
+	omits steward submit kim --hold -A bio
 	for name in kim kim2; do
 		run steward explain "$name" -p artists
 		assert_contains 'is charged to art' 'Account art:' 'Account bio:'

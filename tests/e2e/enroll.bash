@@ -39,6 +39,6 @@ restart_agent() {
 	local old
 	old=$(site pid stewardd)
 	site kill stewardd
-	eventually 60 not prints "$old" site pid stewardd
+	eventually 60 prints_other_than "$old" site pid stewardd
 	eventually 60 policy_is_applied
 }

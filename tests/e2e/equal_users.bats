@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Equal users get equal accounts, whenever they came and whatever the name service said then.
-# sandbox: --one-cluster --conf 'PartitionName=own Nodes=n1' --conf 'PartitionName=fast Nodes=n1 AllowQos=fast'
+# sandbox: --one-cluster --conf 'PartitionName=own Nodes=n1'
 # e2e: main seconds=40
 
 load helpers
@@ -10,6 +10,8 @@ BASE=('FallbackAccount=guests' 'GroupName=lab Account=lab')
 
 setup_file() {
 	sacctmgr -i add qos fast >/dev/null
+	site conf set 'PartitionName=fast Nodes=n1 AllowQos=fast'
+	site restart slurmctld
 	sacctmgr -i add account guests,lab,lab-own,art >/dev/null
 	add_account lab-fast qos=fast defaultqos=fast
 	use_policy "${BASE[@]}"
@@ -107,7 +109,7 @@ account_of_job() {
 	use_policy "${BASE[@]}" AccountChoice=listed
 	run submit old -p amd
 	assert_contains 'none of your default accounts can run this job on partition amd. You can use: art'
-	not says art squeue --noheader --user=old --states=RUNNING --format=%a
+	omits art squeue --noheader --user=old --states=RUNNING --format=%a
 	prints art account_of_job old -p amd -A art
 	says 'valid with -A only' steward explain old -p amd
 

@@ -41,7 +41,7 @@ teardown() {
 	prints cpu=32 db_value ann physics GrpTRES
 	prints cpu=5 db_value bea physics GrpTRES
 	assert_unhealthy slurmdbd
-	not says 'cpu=4' steward log --user ann
+	omits 'cpu=4' steward log --user ann
 
 	mend
 	steward apply
@@ -122,7 +122,7 @@ teardown() {
 	assert_status 1
 	assert_contains 'slurmdbd failed to remove the association' 'The agent finishes the move'
 	prints 'bio physics' db_assocs bea
-	not says removed steward log --user bea
+	omits removed steward log --user bea
 
 	mend
 	eventually 60 prints bio db_assocs bea

@@ -23,7 +23,7 @@ cap() {
 # close_gate ROW [SECONDS]: the write of that row of the crowd waits for open_gate. Until then, each takes that long.
 close_gate() {
 	sql "DO GET_LOCK('gate', 0), SLEEP(300)" &>/dev/null 3>&- &
-	eventually 30 not prints NULL sql "SELECT IS_USED_LOCK('gate')"
+	eventually 30 prints_other_than NULL sql "SELECT IS_USED_LOCK('gate')"
 	# Only for a new cap: on 22.05 a new association renumbers all rows.
 	on_update "IF NEW.grp_tres <> OLD.grp_tres AND IS_USED_LOCK('gate') THEN DO SLEEP(${2:-0});
 		IF NEW.user = '$(crowd | sed -n "$1p")' THEN DO GET_LOCK('gate', 300), RELEASE_LOCK('gate'); END IF; END IF"

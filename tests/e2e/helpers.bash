@@ -26,13 +26,29 @@ now_ms() {
 	echo $((${EPOCHREALTIME/./} / 1000))
 }
 
-# eventually SECONDS COMMAND...: until COMMAND succeeds. It runs in a subshell, where `set -e` is off.
+# try_once COMMAND...: sets said and try_status. bash ignores `set -e` in anything whose status is tested, so the
+# status is passed as text: a helper with several assertions then fails at the first that does not hold.
+try_once() {
+	said=$(
+		set +e
+		trap - ERR
+		(
+			set -e
+			"$@"
+		) 2>&1
+		echo " $?"
+	)
+	try_status=${said##* } said=${said% *}
+}
+
+# eventually SECONDS COMMAND...: until COMMAND succeeds. It runs in a subshell.
 eventually() {
-	local deadline=$(($(now_ms) + $1 * 1000)) said last_try
+	local deadline=$(($(now_ms) + $1 * 1000)) said try_status last_try
 	while :; do
 		# One try always starts after the deadline, so that a stalled machine is not a failure.
 		last_try=$(($(now_ms) >= deadline))
-		said=$("${@:2}" 2>&1) && return 0
+		try_once "${@:2}"
+		((try_status != 0)) || return 0
 		((last_try == 0)) || break
 		sleep 0.2
 	done
@@ -41,9 +57,11 @@ eventually() {
 
 # holds_for SECONDS COMMAND...: COMMAND succeeds at every look for that long.
 holds_for() {
-	local start said
+	local start said try_status
 	start=$(now_ms)
-	while said=$("${@:2}" 2>&1); do
+	while :; do
+		try_once "${@:2}"
+		((try_status == 0)) || break
 		(($(now_ms) - start < $1 * 1000)) || return 0
 		sleep 0.2
 	done
@@ -66,6 +84,20 @@ says() {
 	[[ $actual == *"$1"* ]] || fail "${*:2}" "expected to say: $1" "said: $actual"
 }
 
+# omits TEXT COMMAND...: COMMAND succeeds, and TEXT is nowhere in its output or errors.
+omits() {
+	local actual
+	actual=$("${@:2}" 2>&1) || fail "failed: ${*:2}" "$actual" || return
+	[[ $actual != *"$1"* ]] || fail "${*:2}" "expected not to say: $1" "said: $actual"
+}
+
+# prints_other_than TEXT COMMAND...: COMMAND succeeds, and prints something else.
+prints_other_than() {
+	local actual
+	actual=$("${@:2}") || fail "failed: ${*:2}" "$actual" || return
+	[[ $actual && $actual != "$1" ]] || fail "${*:2}" "expected anything but: $1" "actual: $actual"
+}
+
 # at_most LIMIT COMMAND..., at_least LIMIT COMMAND...: about the number that COMMAND prints.
 at_most() {
 	local actual
@@ -81,7 +113,10 @@ at_least() {
 
 # not COMMAND...: a bare `!` does not fail a bats test.
 not() {
-	! "$@" || fail "succeeded, but should not have: $*"
+	local status=0
+	"$@" || status=$?
+	((status != 0)) || fail "succeeded, but should not have: $*" || return
+	((status != 127)) || fail "no such command: $*"
 }
 
 # logged TEXT: TEXT is in slurmctld's log.

@@ -74,7 +74,7 @@ write_unheard() {
 	eventually 90 prints cpu=4 ctld_value ada alpha GrpTRES
 	wait_for_steward 60
 	says 'cluster c1, ' steward explain ada
-	not says 'set by hand' steward explain ada
+	omits 'set by hand' steward explain ada
 	site conf dbd CommitDelay=0
 	site restart slurmdbd
 	site restart slurmctld

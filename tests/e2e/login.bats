@@ -30,7 +30,7 @@ teardown() {
 	run readelf -d "$PLUGIN"
 	assert_contains libmunge NODELETE NOW
 	refute_contains libslurm json
-	not says must_ nm "$PLUGIN"
+	omits must_ nm "$PLUGIN"
 }
 
 @test "--steward-limits prints accounts, caps and use, and submits nothing" {
@@ -155,7 +155,7 @@ teardown() {
 	run as alice sbatch --hold --wrap true
 	assert_success
 	assert_contains 'Submitted batch job'
-	not says --steward-limits as alice sbatch --help
+	omits --steward-limits as alice sbatch --help
 }
 
 @test "explain, status and log find the port in plugstack.conf, through its include lines" {

@@ -138,7 +138,7 @@ pose() {
 	listens 7023
 	not listens "$PORT"
 	login_policy
-	not says stewardd ss -Hltnp
+	omits stewardd ss -Hltnp
 	login_policy Port=6817
 	eventually 30 says 'cannot listen on port 6817' steward status
 	login_policy "Port=$PORT"

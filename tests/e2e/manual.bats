@@ -30,6 +30,7 @@ complete_line() {
 
 @test "each verb has an installed page with exactly its options, and help with an example" {
 	local verb
+	says status verbs
 	for verb in $(verbs); do
 		[[ -f /opt/steward/share/man/man1/steward-$verb.1 ]] || fail "no page for $verb"
 		assert_equal "$verb: $(sed -n '/^# OPTIONS/,/^# [^O]/p' "$PAGES/steward-$verb.1.scd" | grep '^\*-' |

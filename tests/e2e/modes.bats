@@ -66,6 +66,7 @@ assert_jobs_are_left_alone() {
 	promtool check metrics <<<"$output"
 	promtool check rules "$rules/steward-alerts.yml"
 	promtool test rules "$rules/steward-alerts.test.yml"
+	grep -q steward_healthy "$rules/steward-alerts.yml"
 	while read -r metric; do
 		assert_contains "$metric{cluster=\"c1\"} "
 	done < <(grep -o 'steward_[a-z_]*' "$rules/steward-alerts.yml")

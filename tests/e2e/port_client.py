@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 
-QUERY, REPLY, SEALED_QUERY, SEALED_REPLY, PULSE = 32, 33, 34, 35, 36
+QUERY, REPLY, MUNGED_QUERY, MUNGED_REPLY, KEEPALIVE = 32, 33, 34, 35, 36
 ADDRESS = ("head", int(sys.argv[1]))
 
 
@@ -32,11 +32,11 @@ def run(command, data):
     return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
 
 
-def seal(message, *options):
+def credential_encode(message, *options):
     return run(["munge", *options], message)
 
 
-def unseal(credential):
+def credential_decode(credential):
     return run(["unmunge", "--metadata=/dev/null"], credential)
 
 
@@ -56,10 +56,10 @@ def exchange(data):
         stream = connection.makefile("rb")
         while True:
             kind, payload = read_frame(stream)
-            reply = decode(unseal(payload) if kind == SEALED_REPLY else payload)
-            if kind != PULSE and "wait" not in reply:
+            reply = decode(credential_decode(payload) if kind == MUNGED_REPLY else payload)
+            if kind != KEEPALIVE and "wait" not in reply:
                 break
-    print("sealed" if kind == SEALED_REPLY else "plain", *(f"{k}={v}" for k, v in reply.items()))
+    print("sealed" if kind == MUNGED_REPLY else "plain", *(f"{k}={v}" for k, v in reply.items()))
     sys.exit("error" in reply)
 
 
@@ -72,7 +72,7 @@ def do_message(*pairs):
 
 
 def do_ask(*pairs):
-    exchange(frame(SEALED_QUERY, seal(query(*pairs))))
+    exchange(frame(MUNGED_QUERY, credential_encode(query(*pairs))))
 
 
 def do_send(kind, version="1"):
@@ -81,18 +81,18 @@ def do_send(kind, version="1"):
 
 
 def do_announce(size):
-    exchange(header(SEALED_QUERY, int(size)))
+    exchange(header(MUNGED_QUERY, int(size)))
 
 
 def do_flood(ready_file):
     """Keeps 1,000 idle or slow connections, and sends garbage and oversized requests, until ended."""
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     chance = random.Random(1)
-    lasting = [b"", b"S", header(SEALED_QUERY, 65536) + b"x" * 60000]
+    lasting = [b"", b"S", header(MUNGED_QUERY, 65536) + b"x" * 60000]
     passing = [
         lambda: chance.randbytes(200),
-        lambda: header(SEALED_QUERY, 0xFFFFFFFF) + b"x" * 70000,
-        lambda: frame(SEALED_QUERY, b"MUNGE:" + chance.randbytes(100).hex().encode() + b":"),
+        lambda: header(MUNGED_QUERY, 0xFFFFFFFF) + b"x" * 70000,
+        lambda: frame(MUNGED_QUERY, b"MUNGE:" + chance.randbytes(100).hex().encode() + b":"),
     ]
 
     def send(connection, data):
@@ -125,14 +125,14 @@ def do_pose(manner):
     print("opened" if opened.returncode == 0 else "not opened", flush=True)
     nonce = decode(opened.stdout).get("nonce") if manner != "stale" else "0" * 32
     reply = fields("output=posed\n", f"reply_to={nonce}", "color=blue")
-    if manner == "pulses":
+    if manner == "keepalives":
         try:
             while True:
-                connection.sendall(frame(PULSE, b""))
+                connection.sendall(frame(KEEPALIVE, b""))
                 time.sleep(0.1)
         except OSError:
             os._exit(0)
-    answer = frame(REPLY, reply) if manner == "plain" else frame(SEALED_REPLY, seal(reply))
+    answer = frame(REPLY, reply) if manner == "plain" else frame(MUNGED_REPLY, credential_encode(reply))
     connection.sendall(frame(99, b"from a later release") + answer)
 
 

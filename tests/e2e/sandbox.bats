@@ -53,7 +53,23 @@ teardown() {
 	prints 'two words' job_field "${id}_1" Comment
 }
 
+fails_then_succeeds() {
+	false
+	true
+}
+
+@test "a helper that is polled fails at its first assertion that does not hold" {
+	try_once fails_then_succeeds
+	# shellcheck disable=SC2154 # try_once sets it
+	assert_equal "$try_status" 1
+}
+
 @test "the helpers fail when they should" {
+	not omits a false
+	not omits a echo a
+	not prints_other_than a false
+	not prints_other_than a true
+	run ! not no-such-command
 	not eventually 1 false
 	not holds_for 1 false
 	not prints a echo b
@@ -95,7 +111,7 @@ teardown() {
 		site kill "$daemon"
 		not site pid "$daemon"
 		site start "$daemon"
-		not prints "$pid" site pid "$daemon"
+		prints_other_than "$pid" site pid "$daemon"
 	done
 	prints physics db_assocs alice
 	# A killed slurmctld may remember jobs that have ended.

@@ -138,7 +138,7 @@ setup_file() {
 	probe default dee bio
 	probe default dee bio
 	eventually 30 says default row enforced dee:bio:
-	not says default row enforced dee:chem:
+	omits default row enforced dee:chem:
 	says default in_cluster c2 row stored dee:chem:
 	says 'dee has no association with account sci' probe default dee sci
 }

@@ -109,7 +109,7 @@ sql() {
 	assert_contains 'partition amd allow=root 1x128 1x16' 'reservation talk accounts=root' 'total cpu=144'
 	scontrol delete reservation=talk
 	prints changed ask poll-layout
-	not says reservation ask layout
+	omits reservation ask layout
 }
 
 @test "a reconfigure and a restart are noticed, and a failed poll changes nothing" {

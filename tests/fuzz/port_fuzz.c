@@ -37,7 +37,7 @@ static void check_answering(const char *message, size_t size)
 static void check_sending(const uint8_t *data, size_t size)
 {
 	/* Long enough to need several turns. */
-	struct frame out = {FRAME_SEALED_REPLY, must_alloc(size * 16 + 1, 1), size * 16}, in;
+	struct frame out = {FRAME_MUNGED_REPLY, must_alloc(size * 16 + 1, 1), size * 16}, in;
 	struct frame_reader reader = {0};
 	struct error err;
 	enum frame_status status = FRAME_PENDING;

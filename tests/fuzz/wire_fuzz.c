@@ -8,8 +8,8 @@
 
 #include "common/base/memory.h"
 #include "common/base/text.h"
-#include "common/wire/bulletin.h"
 #include "common/wire/frame.h"
+#include "common/wire/heartbeat.h"
 #include "common/wire/query.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -41,16 +41,16 @@ static void check_reply(const char *payload, size_t size)
 		assert(span_of(reply.output).length + span_of(reply.error).length <= size);
 }
 
-static void check_bulletin(const char *payload, size_t size)
+static void check_heartbeat(const char *payload, size_t size)
 {
 	struct error err = {""};
-	const struct bulletin *bulletin = bulletin_check(payload, size, &err);
+	const struct heartbeat *heartbeat = heartbeat_check(payload, size, &err);
 
-	assert(bulletin ? strlen(bulletin->trouble) < MESSAGE_SIZE : err.text[0]);
-	for (size_t i = 0; bulletin && i < bulletin->answer_count; i++) {
-		const struct answer *answer = &bulletin->answers[i];
+	assert(heartbeat ? strlen(heartbeat->trouble) < MESSAGE_SIZE : err.text[0]);
+	for (size_t i = 0; heartbeat && i < heartbeat->answer_count; i++) {
+		const struct answer *answer = &heartbeat->answers[i];
 
-		assert(strlen(bulletin_find(bulletin, answer->ticket, answer->uid)->text) <
+		assert(strlen(heartbeat_find(heartbeat, answer->wait_id, answer->uid)->text) <
 		       MESSAGE_SIZE);
 	}
 }
@@ -63,23 +63,23 @@ static void check_payload(const void *bytes, size_t size)
 	memcpy(payload, bytes, size);
 	check_query(payload, size);
 	check_reply(payload, size);
-	check_bulletin(payload, size);
+	check_heartbeat(payload, size);
 	free(payload);
 }
 
 /* No mutation hits on a size that fits the count, so each input is also tried cut to fit. */
-static void check_as_bulletin(const uint8_t *data, size_t size)
+static void check_as_heartbeat(const uint8_t *data, size_t size)
 {
-	if (size < sizeof(struct bulletin))
+	if (size < sizeof(struct heartbeat))
 		return;
 
-	const size_t count = (size - sizeof(struct bulletin)) / sizeof(struct answer);
-	const size_t fitted = sizeof(struct bulletin) + count * sizeof(struct answer);
-	struct bulletin *bulletin = memcpy(must_alloc(fitted, 1), data, fitted);
+	const size_t count = (size - sizeof(struct heartbeat)) / sizeof(struct answer);
+	const size_t fitted = sizeof(struct heartbeat) + count * sizeof(struct answer);
+	struct heartbeat *heartbeat = memcpy(must_alloc(fitted, 1), data, fitted);
 
-	bulletin->answer_count = count;
-	check_bulletin((const char *)bulletin, fitted);
-	free(bulletin);
+	heartbeat->answer_count = count;
+	check_heartbeat((const char *)heartbeat, fitted);
+	free(heartbeat);
 }
 
 static enum frame_status take_frames(struct frame_reader *reader, int fd, uint64_t *digest)
@@ -125,7 +125,7 @@ static uint64_t read_in_pieces(const uint8_t *data, size_t size, size_t piece)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	check_payload(data, size);
-	check_as_bulletin(data, size);
+	check_as_heartbeat(data, size);
 	assert(read_in_pieces(data, size, 4096) == read_in_pieces(data, size, 1 + size / 7));
 	return 0;
 }

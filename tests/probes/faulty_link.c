@@ -59,7 +59,7 @@ static void pass_on(struct frame_reader *reader, int from, int to)
 		_exit(0);
 	if (frame.type == FRAME_SNAPSHOT)
 		spoil(&frame);
-	if (frame.type == FRAME_BULLETIN && FAULT("garbled"))
+	if (frame.type == FRAME_HEARTBEAT && FAULT("garbled"))
 		frame.size--;
 	frame_write(to, frame.type, frame.payload, frame.size);
 	free(frame.payload);

@@ -161,12 +161,12 @@ static bool run_access(const char *const *words)
 
 static bool run_poll(const char *const *words)
 {
-	struct database_news news;
-	const bool polled = database_poll(db, &news, &err);
+	struct txn_changes changes;
+	const bool polled = database_poll(db, &changes, &err);
 
 	(void)words;
-	free(news.row_ids);
-	return polled && puts(news.is_broad || news.row_count ? "changed" : "same") >= 0;
+	free(changes.row_ids);
+	return polled && puts(changes.is_broad || changes.row_count ? "changed" : "same") >= 0;
 }
 
 static bool run_keeps_case(const char *const *words)

@@ -21,7 +21,7 @@ static bool one_round(struct worker *worker)
 	struct site *site = worker->db ? database_load(worker->db, &scope, &worker->err)
 	                               : controller_load_site(&scope, &worker->err);
 	struct jobs jobs = {0};
-	struct database_news news = {0};
+	struct txn_changes news = {0};
 	const bool ok = site &&
 	                (site_find_account(site, "root") || error_set(&worker->err, "no root")) &&
 	                (worker->db ? database_poll(worker->db, &news, &worker->err)

@@ -178,11 +178,11 @@ static const struct site_assoc *model_assoc(struct stage *stage, const char *acc
 }
 
 static const char *model_choice(struct stage *stage, const char *partition,
-                                const char *const wishes[3])
+                                const char *const desired[3])
 {
 	for (size_t i = 0; i < 3; i++)
-		if (model_assoc(stage, wishes[i], partition))
-			return wishes[i];
+		if (model_assoc(stage, desired[i], partition))
+			return desired[i];
 	for (int must_be_bound = 1; must_be_bound >= 0; must_be_bound--) {
 		for (size_t i = 0; i < COUNT_OF(accounts); i++) {
 			const struct site_assoc *assoc = model_assoc(stage, accounts[i], partition);
@@ -220,25 +220,25 @@ static void the_choice_is_that_of_a_plain_model(void **state)
 
 	for (uint64_t round = 1; round <= 3000; round++) {
 		uint64_t seed = round;
-		const char *wishes[3];
+		const char *desired[3];
 
 		stage_enter(state);
-		wishes[2] = make_random_site(*state, &seed);
-		wishes[0] = accounts[random_below(&seed, COUNT_OF(accounts))];
-		wishes[1] = accounts[random_below(&seed, COUNT_OF(accounts))];
+		desired[2] = make_random_site(*state, &seed);
+		desired[0] = accounts[random_below(&seed, COUNT_OF(accounts))];
+		desired[1] = accounts[random_below(&seed, COUNT_OF(accounts))];
 
 		char *policy = must_format("UserName=ada Partition=amd "
 		                           "DefaultAccount=%s\nPartitionName=amd DefaultAccount=%s",
-		                           wishes[0], wishes[1]);
-		const char *expected = model_choice(*state, "amd", wishes);
+		                           desired[0], desired[1]);
+		const char *expected = model_choice(*state, "amd", desired);
 
 		stage_policy(*state, policy);
 
 		const struct verdict *verdict = stage_submit(*state, JOB(.partitions = "amd"));
 
 		assert_int_equal(verdict->action, expected ? ACTION_PASS : ACTION_ADVISE);
-		assert_string_equal(verdict->account ? verdict->account : wishes[2],
-		                    expected ? expected : wishes[2]);
+		assert_string_equal(verdict->account ? verdict->account : desired[2],
+		                    expected ? expected : desired[2]);
 		moved += verdict->account != NULL;
 		lost += !expected;
 		free(policy);

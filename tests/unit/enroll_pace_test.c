@@ -1,7 +1,7 @@
 #include "tests/unit/kit.h"
 
 #include "common/base/text.h"
-#include "tools/engine/enroll_pace.h"
+#include "tools/write/enroll_pace.h"
 
 enum { COUNT = 300 };
 

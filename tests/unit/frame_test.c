@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
-#include "common/wire/bulletin.h"
 #include "common/wire/frame.h"
+#include "common/wire/heartbeat.h"
 
 struct line {
 	int ends[2];
@@ -108,22 +108,22 @@ static void a_full_socket_takes_a_report_whole_or_not_at_all(void **state)
 	assert_int_equal(line->reader.received, 0);
 }
 
-static void a_bulletin_must_add_up(void **state)
+static void a_heartbeat_must_add_up(void **state)
 {
-	const size_t size = sizeof(struct bulletin) + sizeof(struct answer);
-	struct bulletin *bulletin = must_alloc(1, size);
+	const size_t size = sizeof(struct heartbeat) + sizeof(struct answer);
+	struct heartbeat *heartbeat = must_alloc(1, size);
 	struct error err;
 
 	(void)state;
-	assert_null(bulletin_check(bulletin, size, &err));
-	bulletin->answer_count = 1;
-	bulletin->answers[0] = (struct answer){.ticket = 5, .uid = 1000};
-	assert_non_null(bulletin_check(bulletin, size, &err));
-	assert_non_null(bulletin_find(bulletin, 5, 1000));
-	assert_null(bulletin_find(bulletin, 5, 1001));
-	memset(bulletin->answers[0].text, 'x', MESSAGE_SIZE);
-	assert_null(bulletin_check(bulletin, size, &err));
-	free(bulletin);
+	assert_null(heartbeat_check(heartbeat, size, &err));
+	heartbeat->answer_count = 1;
+	heartbeat->answers[0] = (struct answer){.wait_id = 5, .uid = 1000};
+	assert_non_null(heartbeat_check(heartbeat, size, &err));
+	assert_non_null(heartbeat_find(heartbeat, 5, 1000));
+	assert_null(heartbeat_find(heartbeat, 5, 1001));
+	memset(heartbeat->answers[0].text, 'x', MESSAGE_SIZE);
+	assert_null(heartbeat_check(heartbeat, size, &err));
+	free(heartbeat);
 }
 
 #define ON_A_LINE(test) cmocka_unit_test_setup_teardown(test, connect_ends, hang_up)
@@ -136,7 +136,7 @@ int main(void)
 		ON_A_LINE(a_bad_header_is_refused_with_its_cause),
 		ON_A_LINE(a_frame_that_is_cut_short_is_never_whole),
 		ON_A_LINE(a_full_socket_takes_a_report_whole_or_not_at_all),
-		cmocka_unit_test(a_bulletin_must_add_up),
+		cmocka_unit_test(a_heartbeat_must_add_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,9 +156,9 @@ static void *enter_waits(void *argument)
 	struct worker *self = argument;
 
 	for (uint32_t key = 0; key < KEYS; key++) {
-		ticket_t ticket;
+		wait_id_t wait_id;
 		const enum wait_state state =
-			waiters_enter(self->shared, 2 * key, 5000, TIMEOUT_MS, &ticket);
+			waiters_enter(self->shared, 2 * key, 5000, TIMEOUT_MS, &wait_id);
 
 		self->rounds += state == WAIT_BEGUN;
 		self->faults += state != WAIT_BEGUN && state != WAIT_ONGOING;

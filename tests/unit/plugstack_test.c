@@ -2,9 +2,9 @@
 
 #include <sys/stat.h>
 
-#include "common/client/seal.h"
+#include "common/client/credential.h"
 #include "common/client/spank_settings.h"
-#include "tools/engine/find_port.h"
+#include "tools/client/find_port.h"
 
 static struct error err;
 
@@ -82,10 +82,11 @@ static void a_file_that_includes_itself_comes_to_an_end(void **state)
 static void the_munge_socket_is_found_in_each_form_of_authinfo(void **state)
 {
 	(void)state;
-	assert_true(span_equals(seal_socket_in("ttl=60,socket=/run/m,cred_expire=9"), "/run/m"));
-	assert_true(span_equals(seal_socket_in("/run/m"), "/run/m"));
-	assert_int_equal(seal_socket_in("ttl=60").length, 0);
-	assert_int_equal(seal_socket_in(NULL).length, 0);
+	assert_true(
+		span_equals(credential_socket_in("ttl=60,socket=/run/m,cred_expire=9"), "/run/m"));
+	assert_true(span_equals(credential_socket_in("/run/m"), "/run/m"));
+	assert_int_equal(credential_socket_in("ttl=60").length, 0);
+	assert_int_equal(credential_socket_in(NULL).length, 0);
 }
 
 int main(void)

@@ -6,9 +6,9 @@
 #include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/state/saved_policy.h"
 #include "tests/unit/kit.h"
 #include "tests/unit/policy_text.h"
-#include "tools/engine/saved_policy.h"
 
 enum { KIB = 1024, MIB = 1024 * 1024 };
 

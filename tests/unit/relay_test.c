@@ -1,4 +1,4 @@
-/* What the agent's bulletins do to those who wait. */
+/* What the agent's heartbeats do to those who wait. */
 #include "plugins/job_submit/relay.h"
 
 #include <sys/socket.h>
@@ -6,7 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "common/wire/bulletin.h"
+#include "common/wire/heartbeat.h"
 #include "tests/unit/hook_kit.h"
 
 enum { KEY = 42, TIMEOUT_MS = 30000 };
@@ -25,11 +25,11 @@ static void deliver(struct relay *relay, enum frame_type type, const void *paylo
 
 static void only_an_answer_lets_a_wait_begin_anew(void **state)
 {
-	struct relay relay = {.board = board_create()};
-	struct waiters *waiters = &relay.board->waiters;
-	struct bulletin *done = must_alloc(1, sizeof(*done) + sizeof(struct answer));
+	struct relay relay = {.shared = plugin_state_create()};
+	struct waiters *waiters = &relay.shared->waiters;
+	struct heartbeat *done = must_alloc(1, sizeof(*done) + sizeof(struct answer));
 	const int64_t now = clock_ms();
-	ticket_t ticket;
+	wait_id_t wait_id;
 
 	stage_policy(*state, "ClusterName=c1 EnrollTimeout=30\n");
 
@@ -40,53 +40,53 @@ static void only_an_answer_lets_a_wait_begin_anew(void **state)
 
 	/* slurmdbd comes and goes while the client sleeps from its retry at 21 s to that at 28 s.
 	 */
-	waiters_enter(waiters, KEY, now - 25000, TIMEOUT_MS, &ticket);
-	deliver(&relay, FRAME_BULLETIN, &(struct bulletin){.trouble = "down"}, sizeof(*done));
-	deliver(&relay, FRAME_BULLETIN, &(struct bulletin){0}, sizeof(*done));
-	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &ticket), WAIT_OVER);
+	waiters_enter(waiters, KEY, now - 25000, TIMEOUT_MS, &wait_id);
+	deliver(&relay, FRAME_HEARTBEAT, &(struct heartbeat){.trouble = "down"}, sizeof(*done));
+	deliver(&relay, FRAME_HEARTBEAT, &(struct heartbeat){0}, sizeof(*done));
+	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &wait_id), WAIT_OVER);
 
-	done->answers[done->answer_count++] = (struct answer){ticket, ADA, ANSWER_DONE, ""};
-	deliver(&relay, FRAME_BULLETIN, done, sizeof(*done) + sizeof(struct answer));
-	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &ticket), WAIT_BEGUN);
+	done->answers[done->answer_count++] = (struct answer){wait_id, ADA, ANSWER_DONE, ""};
+	deliver(&relay, FRAME_HEARTBEAT, done, sizeof(*done) + sizeof(struct answer));
+	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &wait_id), WAIT_BEGUN);
 	free(done);
-	board_destroy(relay.board);
+	plugin_state_destroy(relay.shared);
 }
 
-static enum freshness after_vouching_for(struct relay *relay, uint64_t checksum)
+static enum freshness after_heartbeat_for(struct relay *relay, uint64_t checksum)
 {
-	const struct bulletin bulletin = {.vouched_checksum = checksum};
+	const struct heartbeat heartbeat = {.current_checksum = checksum};
 
-	deliver(relay, FRAME_BULLETIN, &bulletin, sizeof(bulletin));
-	return board_freshness(relay->board);
+	deliver(relay, FRAME_HEARTBEAT, &heartbeat, sizeof(heartbeat));
+	return plugin_state_freshness(relay->shared);
 }
 
-static void an_overtaken_bulletin_casts_no_doubt(void **state)
+static void an_overtaken_heartbeat_casts_no_doubt(void **state)
 {
-	struct relay relay = {.board = board_create()};
+	struct relay relay = {.shared = plugin_state_create()};
 	const struct snapshot *snap = stage_snapshot(*state);
 	const uint64_t first = snap->checksum;
 
 	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size);
-	assert_int_equal(after_vouching_for(&relay, first + 1), FRESHNESS_STALE);
-	assert_int_equal(after_vouching_for(&relay, first), FRESHNESS_LIVE);
+	assert_int_equal(after_heartbeat_for(&relay, first + 1), FRESHNESS_STALE);
+	assert_int_equal(after_heartbeat_for(&relay, first), FRESHNESS_LIVE);
 
 	stage_account(*state, "lab", "root");
 	snap = stage_snapshot(*state);
 	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size);
-	assert_int_equal(after_vouching_for(&relay, first), FRESHNESS_LIVE);
-	assert_int_equal(after_vouching_for(&relay, 0), FRESHNESS_RECENT);
-	assert_int_equal(after_vouching_for(&relay, snap->checksum), FRESHNESS_LIVE);
+	assert_int_equal(after_heartbeat_for(&relay, first), FRESHNESS_LIVE);
+	assert_int_equal(after_heartbeat_for(&relay, 0), FRESHNESS_RECENT);
+	assert_int_equal(after_heartbeat_for(&relay, snap->checksum), FRESHNESS_LIVE);
 
 	deliver(&relay, FRAME_SNAPSHOT, snap, snap->size - 1);
-	assert_int_equal(after_vouching_for(&relay, first), FRESHNESS_RECENT);
-	board_destroy(relay.board);
+	assert_int_equal(after_heartbeat_for(&relay, first), FRESHNESS_RECENT);
+	plugin_state_destroy(relay.shared);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STAGE_TEST(only_an_answer_lets_a_wait_begin_anew),
-		STAGE_TEST(an_overtaken_bulletin_casts_no_doubt),
+		STAGE_TEST(an_overtaken_heartbeat_casts_no_doubt),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 #include "tests/unit/kit.h"
 
 #include "common/base/memory.h"
-#include "common/wire/bulletin.h"
+#include "common/wire/heartbeat.h"
 #include "plugins/job_submit/waiters.h"
 
 enum { KEY = 42, TIMEOUT_MS = 30000 };
@@ -20,9 +20,9 @@ static int destroy(void **state)
 
 static enum wait_state enter(void **state, int64_t now)
 {
-	ticket_t ticket;
+	wait_id_t wait_id;
 
-	return waiters_enter(*state, KEY, now, TIMEOUT_MS, &ticket);
+	return waiters_enter(*state, KEY, now, TIMEOUT_MS, &wait_id);
 }
 
 /* Clients retry as Slurm's do, from random starts, against one user's wait. */
@@ -44,13 +44,13 @@ static void no_client_waits_past_the_timeout(void **state)
 			began[i] = next[i] = epoch + (int64_t)random_below(&seed, 2000) * STEP_MS;
 		for (int64_t now = epoch; waiting; now += STEP_MS) {
 			for (size_t i = 0; i < CLIENTS; i++) {
-				ticket_t ticket;
+				wait_id_t wait_id;
 
 				if (next[i] != now)
 					continue;
 				assert_true(now - began[i] <= timeout + 1000);
 				sleep[i] += 1000;
-				if (waiters_enter(*state, KEY, now, timeout, &ticket) == WAIT_OVER)
+				if (waiters_enter(*state, KEY, now, timeout, &wait_id) == WAIT_OVER)
 					waiting--;
 				else
 					next[i] = now + sleep[i] + ROUND_TRIP_MS;
@@ -73,20 +73,20 @@ static void no_client_that_waits_sleeps_through_a_refusal(void **state)
 
 	for (size_t i = 0; i < sizeof(timeouts) / sizeof(*timeouts); i++) {
 		const int64_t timeout = timeouts[i] * INT64_C(1000);
-		ticket_t ticket;
+		wait_id_t wait_id;
 
 		memset(*state, 0, sizeof(struct waiters));
 		for (int64_t now = 1000, sleep = 1000;
-		     waiters_enter(*state, KEY, now, timeout, &ticket) != WAIT_OVER;
+		     waiters_enter(*state, KEY, now, timeout, &wait_id) != WAIT_OVER;
 		     now += sleep, sleep += 1000)
-			assert_true(sleep < bulletin_refusal_life_ms(timeouts[i]));
+			assert_true(sleep < heartbeat_refusal_life_ms(timeouts[i]));
 	}
-	assert_int_equal(bulletin_refusal_life_ms(TIMEOUT_MS / 1000), 15000);
+	assert_int_equal(heartbeat_refusal_life_ms(TIMEOUT_MS / 1000), 15000);
 }
 
-static void a_forgotten_wait_begins_anew_with_another_ticket(void **state)
+static void a_forgotten_wait_begins_anew_with_another_id(void **state)
 {
-	ticket_t first, second;
+	wait_id_t first, second;
 
 	waiters_enter(*state, KEY, 1000, TIMEOUT_MS, &first);
 	waiters_forget(*state, first);
@@ -98,12 +98,12 @@ static void a_forgotten_wait_begins_anew_with_another_ticket(void **state)
 
 static void a_full_table_takes_no_more(void **state)
 {
-	ticket_t ticket;
+	wait_id_t wait_id;
 
 	for (uint32_t slot = 0; slot < WAITER_SLOTS; slot++)
-		assert_int_equal(waiters_enter(*state, 2 * slot, 1000, TIMEOUT_MS, &ticket),
+		assert_int_equal(waiters_enter(*state, 2 * slot, 1000, TIMEOUT_MS, &wait_id),
 		                 WAIT_BEGUN);
-	assert_int_equal(waiters_enter(*state, 2 * WAITER_SLOTS, 1000, TIMEOUT_MS, &ticket),
+	assert_int_equal(waiters_enter(*state, 2 * WAITER_SLOTS, 1000, TIMEOUT_MS, &wait_id),
 	                 WAIT_NO_ROOM);
 }
 
@@ -115,7 +115,7 @@ int main(void)
 		WITH_TABLE(no_client_waits_past_the_timeout),
 		WITH_TABLE(a_lone_client_is_told_at_its_last_retry_in_time),
 		WITH_TABLE(no_client_that_waits_sleeps_through_a_refusal),
-		WITH_TABLE(a_forgotten_wait_begins_anew_with_another_ticket),
+		WITH_TABLE(a_forgotten_wait_begins_anew_with_another_id),
 		WITH_TABLE(a_full_table_takes_no_more),
 	};
 

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 #include "common/wire/reports.h"
-#include "tools/engine/enroll.h"
+#include "tools/write/enroll.h"
 
 enum applicant_end {
 	APPLICANT_DROPPED, /* the client's next retry brings it again */
@@ -34,7 +34,7 @@ struct applicant {
 
 static inline bool applicant_is_recheck(const struct applicant *applicant)
 {
-	return applicant->miss.ticket == TICKET_OF_RECHECKS;
+	return applicant->miss.wait_id == WAIT_ID_RECHECK;
 }
 
 #endif

@@ -18,13 +18,13 @@
 #include "tools/agent/policy_watch.h"
 #include "tools/agent/uid_watch.h"
 #include "tools/agent/watcher.h"
-#include "tools/engine/cap_qos_tidy.h"
-#include "tools/engine/enroll_pace.h"
-#include "tools/engine/move.h"
-#include "tools/engine/move_jobs.h"
-#include "tools/engine/precedence.h"
-#include "tools/engine/reconcile.h"
-#include "tools/engine/split_migration.h"
+#include "tools/write/apply_lease.h"
+#include "tools/write/cap_qos_cleanup.h"
+#include "tools/write/enroll_pace.h"
+#include "tools/write/move.h"
+#include "tools/write/move_jobs.h"
+#include "tools/write/reconcile.h"
+#include "tools/write/split_migration.h"
 
 enum {
 	TICK_MS = 250,
@@ -176,7 +176,7 @@ static void poll_record(void)
 
 static bool apply_is_at_work(void)
 {
-	return precedence_is_claimed(writer->config->state_folder);
+	return apply_lease_is_held(writer->config->state_folder);
 }
 
 static void defer_read(void)
@@ -186,7 +186,7 @@ static void defer_read(void)
 }
 
 /* Only a whole plan can tell that a problem is over, or tidy the record after a write. */
-static void take_news(const struct database_news *news)
+static void take_news(const struct txn_changes *news)
 {
 	if (!news->is_broad && !news->row_count)
 		return;
@@ -208,7 +208,7 @@ static void take_news(const struct database_news *news)
 /* False while slurmdbd is away. */
 static bool poll_database(void)
 {
-	struct database_news news;
+	struct txn_changes news;
 	struct error err;
 
 	if (clock_ms() < poll_due)
@@ -475,9 +475,9 @@ static void reconcile_limits(void)
 static void tidy_cap_qos(void)
 {
 	const int64_t began = clock_ms();
-	struct tidy_result result = {0};
+	struct cleanup_result result = {0};
 	struct error err;
-	const bool done = cap_qos_tidy(writer, &result, &err);
+	const bool done = cap_qos_cleanup(writer, &result, &err);
 
 	if (done)
 		health_set_all(CONCERN_CAP_QOS, &result.problems);

@@ -9,11 +9,11 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "common/client/seal.h"
+#include "common/client/credential.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/desk.h"
 #include "tools/agent/roster.h"
-#include "tools/engine/agent_socket.h"
+#include "tools/client/agent_socket.h"
 
 enum {
 	PATIENCE_MS = 5000, /* for the client to write or read, and for munged */
@@ -25,7 +25,7 @@ enum {
 static const struct local_config *config;
 
 struct connection *connection_create(const struct local_config *local, int fd,
-                                     enum entrance entrance, party_t party)
+                                     enum listener_kind entrance, party_t party)
 {
 	struct connection *connection = must_alloc(1, sizeof(*connection));
 
@@ -39,7 +39,7 @@ struct connection *connection_create(const struct local_config *local, int fd,
 		.asker.uid = UID_UNKNOWN,
 	};
 	/* Nobody is an admin on the port: root on a login node is not root here. */
-	if (entrance == ENTRANCE_LOCAL)
+	if (entrance == LISTENER_LOCAL)
 		connection->asker =
 			(struct asker){(uid_t)party, local_is_admin(local, (uid_t)party)};
 	return connection;
@@ -71,16 +71,16 @@ static void set_reply(struct connection *connection, struct reply reply)
 
 static void send_reply(struct connection *connection, struct reply reply, enum phase next)
 {
-	const bool seals =
-		connection->entrance == ENTRANCE_PORT && connection->asker.uid != UID_UNKNOWN;
+	const bool needs_credential =
+		connection->entrance == LISTENER_PORT && connection->asker.uid != UID_UNKNOWN;
 
 	set_reply(connection, reply);
-	if (connection->reply.size > (seals ? SEAL_MAX_SIZE : REPLY_MAX_SIZE))
+	if (connection->reply.size > (needs_credential ? CREDENTIAL_MAX_SIZE : REPLY_MAX_SIZE))
 		set_reply(connection,
 		          (struct reply){.error = "the answer is too long: ask for less"});
-	connection->reply.type = seals ? FRAME_SEALED_REPLY : FRAME_REPLY;
+	connection->reply.type = needs_credential ? FRAME_MUNGED_REPLY : FRAME_REPLY;
 	connection->sent = 0;
-	connection->phase = seals ? PHASE_SEALING : PHASE_WRITING;
+	connection->phase = needs_credential ? PHASE_ENCODING : PHASE_WRITING;
 	connection->phase_after_writing = next;
 	connection->deadline = clock_ms() + PATIENCE_MS;
 }
@@ -118,7 +118,7 @@ static bool is_addressed_here(struct connection *connection, struct error *err)
 
 	if (query->nonce && strlen(query->nonce) > MAX_NONCE_LENGTH)
 		query->nonce = NULL;
-	if (connection->entrance == ENTRANCE_LOCAL)
+	if (connection->entrance == LISTENER_LOCAL)
 		return true;
 	if (!query->nonce || !query->cluster)
 		return error_set(err, "the request lacks a nonce or a cluster");
@@ -143,7 +143,7 @@ static void take_query(struct connection *connection)
 
 static void read_request(struct connection *connection)
 {
-	const bool is_local = connection->entrance == ENTRANCE_LOCAL;
+	const bool is_local = connection->entrance == LISTENER_LOCAL;
 	struct error err;
 	const enum frame_status status = frame_read(&connection->reader, connection->fd,
 	                                            QUERY_MAX_SIZE, &connection->request, &err);
@@ -154,13 +154,13 @@ static void read_request(struct connection *connection)
 		turn_down(connection, err.text);
 	else if (status == FRAME_PENDING)
 		return;
-	else if (connection->request.type != (is_local ? FRAME_QUERY : FRAME_SEALED_QUERY))
+	else if (connection->request.type != (is_local ? FRAME_QUERY : FRAME_MUNGED_QUERY))
 		turn_down(connection, is_local ? "that is not a request"
 		                               : "a request on the port needs a munge credential");
 	else if (is_local)
 		take_query(connection);
 	else
-		connection->phase = PHASE_UNSEALING;
+		connection->phase = PHASE_DECODING;
 }
 
 /* It applies again at each pulse: the desk may have dropped the last one, and ignores it if not. */
@@ -181,7 +181,7 @@ static void follow_enrollment(struct connection *connection, bool applies)
 		turn_down(connection, trouble);
 	else if (standing == STANDING_STRANGER && applies)
 		desk_receive(
-			&(struct miss){.ticket = TICKET_OF_CLIENTS, .uid = connection->asker.uid});
+			&(struct miss){.wait_id = WAIT_ID_CLIENT, .uid = connection->asker.uid});
 }
 
 static void write_reply(struct connection *connection)
@@ -193,7 +193,7 @@ static void write_reply(struct connection *connection)
 		return;
 	connection->phase = status == FRAME_WHOLE ? connection->phase_after_writing : PHASE_OVER;
 	connection->deadline = clock_ms() + connection->response.wait_s * INT64_C(1000);
-	connection->pulse_due = clock_ms() + PULSE_INTERVAL_MS;
+	connection->keepalive_due = clock_ms() + KEEPALIVE_INTERVAL_MS;
 	connection->untroubled_at = clock_ms();
 	if (connection->phase == PHASE_ENROLLING)
 		follow_enrollment(connection, true);
@@ -202,10 +202,10 @@ static void write_reply(struct connection *connection)
 /* So a client can tell an agent that is at work from one that is frozen. */
 static void pulse(struct connection *connection)
 {
-	if (!connection->pulse_due || clock_ms() < connection->pulse_due)
+	if (!connection->keepalive_due || clock_ms() < connection->keepalive_due)
 		return;
-	connection->pulse_due = clock_ms() + PULSE_INTERVAL_MS;
-	if (!frame_write(connection->fd, FRAME_PULSE, NULL, 0) && !connection->is_on_errand)
+	connection->keepalive_due = clock_ms() + KEEPALIVE_INTERVAL_MS;
+	if (!frame_write(connection->fd, FRAME_KEEPALIVE, NULL, 0) && !connection->is_on_errand)
 		connection->phase = PHASE_OVER;
 }
 
@@ -228,7 +228,7 @@ void connection_step(struct connection *connection, bool is_ready)
 	else if (connection->phase == PHASE_READING && is_ready)
 		read_request(connection);
 	else if (connection->phase == PHASE_ENROLLING)
-		follow_enrollment(connection, clock_ms() >= connection->pulse_due);
+		follow_enrollment(connection, clock_ms() >= connection->keepalive_due);
 
 	if (connection->phase == PHASE_WRITING)
 		write_reply(connection);
@@ -243,12 +243,12 @@ void connection_run_errand(struct connection *connection)
 
 	if (connection->phase == PHASE_ANSWERING) {
 		respond_in_full(&connection->query, &connection->asker, &connection->response);
-	} else if (connection->phase == PHASE_SEALING) {
-		connection->errand_succeeded =
-			seal(config->munge_socket, &connection->reply, connection->asker.uid, err);
+	} else if (connection->phase == PHASE_ENCODING) {
+		connection->errand_succeeded = credential_encode(
+			config->munge_socket, &connection->reply, connection->asker.uid, err);
 	} else {
 		connection->errand_succeeded =
-			unseal(config->munge_socket, &connection->request, &writer, err);
+			credential_decode(config->munge_socket, &connection->request, &writer, err);
 		/* munge names the writer of an expired or replayed credential too. */
 		connection->asker.uid = connection->errand_succeeded ? writer : UID_UNKNOWN;
 	}
@@ -258,7 +258,7 @@ void connection_end_errand(struct connection *connection)
 {
 	if (connection->phase == PHASE_ANSWERING) {
 		send_response(connection);
-	} else if (connection->phase == PHASE_SEALING) {
+	} else if (connection->phase == PHASE_ENCODING) {
 		connection->phase = connection->errand_succeeded ? PHASE_WRITING : PHASE_OVER;
 	} else if (connection->errand_succeeded) {
 		connection->party = connection->asker.uid;

@@ -4,25 +4,26 @@
 #define STEWARD_CONNECTION_H
 
 #include "common/wire/frame.h"
-#include "tools/agent/entrance.h"
-#include "tools/agent/respond.h"
+#include "tools/agent/listener.h"
+#include "tools/agent/queries.h"
 
 enum phase {
 	PHASE_READING,
-	PHASE_UNSEALING, /* an errand to munged */
+	PHASE_DECODING,  /* an errand to munged */
 	PHASE_ANSWERING, /* an errand to slurmctld, the name service or the state folder */
 	PHASE_ENROLLING,
-	PHASE_SEALING, /* an errand to munged */
+	PHASE_ENCODING, /* an errand to munged */
 	PHASE_WRITING,
 	PHASE_OVER,
 };
 
 struct connection {
 	int fd;
-	enum entrance entrance;
+	enum listener_kind entrance;
 	party_t party;
 	enum phase phase, phase_after_writing;
-	int64_t deadline, pulse_due; /* the second is 0 unless the client has been told to wait */
+	int64_t deadline,
+		keepalive_due; /* the second is 0 unless the client has been told to wait */
 	int64_t untroubled_at;
 	bool is_on_errand;
 	bool holds_answer; /* from the errand on, since a long reply takes memory until it is read
@@ -40,7 +41,7 @@ struct connection {
 };
 
 struct connection *connection_create(const struct local_config *local, int fd,
-                                     enum entrance entrance, party_t party);
+                                     enum listener_kind entrance, party_t party);
 void connection_destroy(struct connection *connection); /* not while it is on an errand */
 
 /* What to poll for; 0 for nothing. */

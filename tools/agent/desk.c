@@ -4,7 +4,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/wire/bulletin.h"
+#include "common/wire/heartbeat.h"
 #include "tools/agent/channel.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/edition.h"
@@ -12,7 +12,7 @@
 #include "tools/agent/link.h"
 #include "tools/agent/server.h"
 #include "tools/agent/watcher.h"
-#include "tools/engine/identity.h"
+#include "tools/nss/identity.h"
 
 enum {
 	MAX_APPLICANTS = 2048,
@@ -34,7 +34,7 @@ static _Atomic size_t applicant_count; /* the clerk reads it too, as a hint */
 static _Atomic size_t recheck_count;   /* those of them for whom nobody waits */
 static struct kept_answer kept[MAX_ANSWERS - MAX_LOOKUPS];
 static size_t kept_count;
-static int64_t bulletin_due;
+static int64_t heartbeat_due;
 static atomic_bool has_news; /* the channel's wake orders it */
 
 void desk_open(void)
@@ -111,11 +111,11 @@ static void *look_up(void *argument)
 static struct callers *find_callers(const struct miss *miss)
 {
 	for (size_t i = 0; i < applicant_count; i++)
-		if (applicants[i]->miss.ticket == miss->ticket &&
+		if (applicants[i]->miss.wait_id == miss->wait_id &&
 		    applicants[i]->miss.uid == miss->uid)
 			return &applicants[i]->callers;
 	for (size_t i = 0; i < kept_count; i++)
-		if (kept[i].answer.ticket == miss->ticket && kept[i].answer.uid == miss->uid)
+		if (kept[i].answer.wait_id == miss->wait_id && kept[i].answer.uid == miss->uid)
 			return &kept[i].callers;
 	return NULL;
 }
@@ -138,7 +138,7 @@ static bool note_repeat(const struct miss *miss)
 void desk_receive(const struct miss *miss)
 {
 	/* What is passed over here comes again with the client's next retry. */
-	if ((miss->ticket != TICKET_OF_SIBLINGS && note_repeat(miss)) ||
+	if ((miss->wait_id != WAIT_ID_SIBLING && note_repeat(miss)) ||
 	    applicant_count == MAX_APPLICANTS || count_lookups(UID_UNKNOWN) >= MAX_LOOKUPS ||
 	    count_lookups(miss->uid) >= MAX_LOOKUPS_PER_USER)
 		return;
@@ -169,7 +169,7 @@ static int64_t refusal_life_ms(void)
 	const uint32_t timeout = edition ? edition->view->settings.enroll_timeout : 0;
 
 	edition_release(edition);
-	return bulletin_refusal_life_ms(timeout);
+	return heartbeat_refusal_life_ms(timeout);
 }
 
 static void keep_answer(const struct applicant *applicant)
@@ -186,7 +186,7 @@ static void keep_answer(const struct applicant *applicant)
 				slot = i;
 	}
 	kept[slot] = (struct kept_answer){
-		.answer = {applicant->miss.ticket, applicant->miss.uid,
+		.answer = {applicant->miss.wait_id, applicant->miss.uid,
 	                   refused ? ANSWER_REFUSED : ANSWER_DONE, ""},
 		.callers = applicant->callers,
 		.until = refused ? clock_ms() + refusal_life_ms() : 0,
@@ -210,11 +210,11 @@ static const char *outcome_for_sibling(const struct applicant *applicant)
 
 static void close_case(struct applicant *applicant)
 {
-	const bool is_hooks = applicant->miss.ticket != TICKET_OF_CLIENTS;
+	const bool is_hooks = applicant->miss.wait_id != WAIT_ID_CLIENT;
 
 	if (applicant_is_recheck(applicant))
 		recheck_count--;
-	else if (applicant->miss.ticket == TICKET_OF_SIBLINGS)
+	else if (applicant->miss.wait_id == WAIT_ID_SIBLING)
 		federation_follow_up(applicant->miss.sibling_job_id,
 		                     outcome_for_sibling(applicant));
 	else if (is_hooks && applicant->end != APPLICANT_DROPPED)
@@ -230,16 +230,16 @@ static void close_case(struct applicant *applicant)
 }
 
 /* A refusal that is old, or from another policy, ends its wait: the next job asks anew. */
-static void add_kept_answers(struct bulletin *bulletin)
+static void add_kept_answers(struct heartbeat *heartbeat)
 {
 	const uint64_t present_edition = edition_number();
 
 	for (size_t i = kept_count; i-- > 0;) {
-		struct answer *answer = &bulletin->answers[bulletin->answer_count++];
+		struct answer *answer = &heartbeat->answers[heartbeat->answer_count++];
 
 		*answer = kept[i].answer;
 		if (kept[i].until <= clock_ms() || kept[i].edition_number != present_edition) {
-			*answer = (struct answer){answer->ticket, answer->uid, ANSWER_DONE, ""};
+			*answer = (struct answer){answer->wait_id, answer->uid, ANSWER_DONE, ""};
 			kept[i] = kept[--kept_count];
 		} else if (kept[i].callers.are_several) {
 			answer->kind = ANSWER_REFUSED_ALL;
@@ -247,23 +247,23 @@ static void add_kept_answers(struct bulletin *bulletin)
 	}
 }
 
-static void send_bulletin(void)
+static void send_heartbeat(void)
 {
-	struct bulletin *bulletin = must_alloc(
-		1, sizeof(*bulletin) + (kept_count + applicant_count) * sizeof(struct answer));
+	struct heartbeat *heartbeat = must_alloc(
+		1, sizeof(*heartbeat) + (kept_count + applicant_count) * sizeof(struct answer));
 
-	bulletin->vouched_checksum = watcher_state().vouched_checksum;
-	clerk_trouble(bulletin->trouble, sizeof(bulletin->trouble));
-	add_kept_answers(bulletin);
-	for (size_t i = 0; i < applicant_count && bulletin->answer_count < MAX_ANSWERS; i++)
+	heartbeat->current_checksum = watcher_state().current_checksum;
+	clerk_trouble(heartbeat->trouble, sizeof(heartbeat->trouble));
+	add_kept_answers(heartbeat);
+	for (size_t i = 0; i < applicant_count && heartbeat->answer_count < MAX_ANSWERS; i++)
 		if (atomic_load(&applicants[i]->is_looking_up))
-			bulletin->answers[bulletin->answer_count++] = (struct answer){
-				applicants[i]->miss.ticket, applicants[i]->miss.uid, ANSWER_DELAYED,
-				"the controller's name service is not answering"};
-	link_send(FRAME_BULLETIN, bulletin,
-	          sizeof(*bulletin) + bulletin->answer_count * sizeof(struct answer));
-	free(bulletin);
-	bulletin_due = clock_ms() + BULLETIN_INTERVAL_MS;
+			heartbeat->answers[heartbeat->answer_count++] = (struct answer){
+				applicants[i]->miss.wait_id, applicants[i]->miss.uid,
+				ANSWER_DELAYED, "the controller's name service is not answering"};
+	link_send(FRAME_HEARTBEAT, heartbeat,
+	          sizeof(*heartbeat) + heartbeat->answer_count * sizeof(struct answer));
+	free(heartbeat);
+	heartbeat_due = clock_ms() + HEARTBEAT_INTERVAL_MS;
 }
 
 void desk_step(void)
@@ -273,6 +273,6 @@ void desk_step(void)
 	for (size_t i = 0; i < returned.count; i++)
 		close_case(returned.items[i]);
 	free(returned.items);
-	if (atomic_exchange(&has_news, false) || clock_ms() >= bulletin_due)
-		send_bulletin();
+	if (atomic_exchange(&has_news, false) || clock_ms() >= heartbeat_due)
+		send_heartbeat();
 }

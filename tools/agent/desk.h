@@ -9,7 +9,7 @@ void desk_open(void);
 int desk_fd(void); /* readable when desk_step has work */
 
 void desk_receive(const struct miss *miss);
-/* Sends a bulletin if there is news, or one is due. */
+/* Sends a heartbeat if there is news, or one is due. */
 void desk_step(void);
 
 /* From any thread. */
@@ -19,6 +19,6 @@ bool desk_is_looking_up(uid_t uid);
 
 /* For any thread. */
 void desk_return(struct applicant *applicant, enum applicant_end end);
-void desk_announce(void); /* asks for a bulletin now */
+void desk_announce(void); /* asks for a heartbeat now */
 
 #endif

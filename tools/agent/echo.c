@@ -6,7 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/memory.h"
-#include "tools/engine/new_rows.h"
+#include "tools/write/new_rows.h"
 
 const int64_t echo_ms[ECHO_COUNT] = {500, 1500, 6000};
 

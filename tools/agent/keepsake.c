@@ -8,8 +8,8 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/memory.h"
+#include "tools/agent/file_stamp.h"
 #include "tools/agent/link.h"
-#include "tools/agent/stamp.h"
 
 /* A save may take one part in this many of the watcher's time. */
 enum { TIME_SHARE = 20, RETRY_MS = 2000 };

@@ -1,7 +1,7 @@
 /* A copy of the snapshot in the state folder, for a slurmctld that starts or takes over to use
  * until its agent has a fresh one. It is only a cache, so nothing here fails. For the watcher. */
-#ifndef STEWARD_KEEPSAKE_H
-#define STEWARD_KEEPSAKE_H
+#ifndef STEWARD_SNAPSHOT_FILE_H
+#define STEWARD_SNAPSHOT_FILE_H
 
 #include "common/hook/snapshot.h"
 

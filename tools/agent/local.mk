@@ -7,7 +7,7 @@ stewardd_SOURCES += \
 	tools/agent/desk.c tools/agent/desk.h \
 	tools/agent/echo.c tools/agent/echo.h \
 	tools/agent/edition.c tools/agent/edition.h \
-	tools/agent/entrance.c tools/agent/entrance.h \
+	tools/agent/listener.c tools/agent/listener.h \
 	tools/agent/federation.c tools/agent/federation.h \
 	tools/agent/health.c tools/agent/health.h \
 	tools/agent/judge.c tools/agent/judge.h \
@@ -17,11 +17,11 @@ stewardd_SOURCES += \
 	tools/agent/news.c tools/agent/news.h \
 	tools/agent/policy_watch.c tools/agent/policy_watch.h \
 	tools/agent/recheck.c tools/agent/recheck.h \
-	tools/agent/respond.c tools/agent/respond.h \
+	tools/agent/queries.c tools/agent/queries.h \
 	tools/agent/roster.c tools/agent/roster.h \
 	tools/agent/scribe.c tools/agent/scribe.h \
 	tools/agent/server.c tools/agent/server.h \
-	tools/agent/stamp.c tools/agent/stamp.h \
+	tools/agent/file_stamp.c tools/agent/file_stamp.h \
 	tools/agent/uid_watch.c tools/agent/uid_watch.h \
 	tools/agent/watcher.c tools/agent/watcher.h
 

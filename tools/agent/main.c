@@ -8,15 +8,15 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/wire/bulletin.h"
 #include "common/wire/frame.h"
+#include "common/wire/heartbeat.h"
 #include "tools/agent/channel.h"
 #include "tools/agent/clerk.h"
 #include "tools/agent/desk.h"
 #include "tools/agent/federation.h"
 #include "tools/agent/health.h"
+#include "tools/agent/queries.h"
 #include "tools/agent/recheck.h"
-#include "tools/agent/respond.h"
 #include "tools/agent/roster.h"
 #include "tools/agent/scribe.h"
 #include "tools/agent/server.h"
@@ -52,11 +52,11 @@ static void take_event(struct event *event)
 
 static void take_miss(const struct miss *miss)
 {
-	if (miss->ticket == TICKET_OF_RECHECKS)
+	if (miss->wait_id == WAIT_ID_RECHECK)
 		recheck_note_job(miss->uid);
 	else
 		desk_receive(miss);
-	if (miss->sibling_job_id && miss->ticket != TICKET_OF_SIBLINGS)
+	if (miss->sibling_job_id && miss->wait_id != WAIT_ID_SIBLING)
 		federation_follow_up(miss->sibling_job_id, NULL);
 }
 
@@ -74,7 +74,7 @@ static void take_rejection(const char *why)
 {
 	if (!why[0]) {
 		health_clear(CONCERN_SNAPSHOT);
-		desk_announce(); /* the hook trusts it only after a bulletin */
+		desk_announce(); /* the hook trusts it only after a heartbeat */
 		return;
 	}
 	health_set(CONCERN_SNAPSHOT,
@@ -126,7 +126,7 @@ static void run(void)
 			{.fd = desk_fd(), .events = POLLIN},
 		};
 
-		poll(fds, 2 + server_fds(fds + 2), (int)MIN(idle_ms, BULLETIN_INTERVAL_MS / 2));
+		poll(fds, 2 + server_fds(fds + 2), (int)MIN(idle_ms, HEARTBEAT_INTERVAL_MS / 2));
 		if (fds[0].revents && !listen_to_plugin(&reader))
 			return;
 		/* The desk first: "healthy" then means that the plugin has been told. */

@@ -85,12 +85,12 @@ static bool lists_cap_qos(const struct site *rows)
 	return false;
 }
 
-bool news_is_bulk(const struct database_news *news)
+bool news_is_bulk(const struct txn_changes *news)
 {
 	return !news->is_broad && news->has_modified && news->row_count >= GROUP_ROWS;
 }
 
-bool news_follow(struct writer *writer, const struct database_news *news)
+bool news_follow(struct writer *writer, const struct txn_changes *news)
 {
 	bool is_narrow = !news->is_broad && news->row_count <= MOST_ROWS, in_order = true;
 

@@ -3,12 +3,12 @@
 #ifndef STEWARD_AGENT_NEWS_H
 #define STEWARD_AGENT_NEWS_H
 
-#include "tools/engine/writer.h"
+#include "tools/write/writer.h"
 
 /* Whether it is about rows alone, many of them, and not only new ones. */
-bool news_is_bulk(const struct database_news *news);
+bool news_is_bulk(const struct txn_changes *news);
 
 /* Tells the watcher what to read. True if a plan of the whole database could find work. */
-bool news_follow(struct writer *writer, const struct database_news *news);
+bool news_follow(struct writer *writer, const struct txn_changes *news);
 
 #endif

@@ -9,13 +9,13 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/state/saved_policy.h"
 #include "tools/agent/edition.h"
+#include "tools/agent/file_stamp.h"
 #include "tools/agent/health.h"
 #include "tools/agent/link.h"
-#include "tools/agent/stamp.h"
-#include "tools/engine/reconcile.h"
-#include "tools/engine/saved_policy.h"
 #include "tools/slurm/controller.h"
+#include "tools/write/reconcile.h"
 
 enum {
 	STILL_MS = 1000,

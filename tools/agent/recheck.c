@@ -101,11 +101,11 @@ int64_t recheck_step(void)
 	const struct watcher_state state = watcher_state();
 	const int64_t now = clock_ms();
 
-	if (!state.vouched_checksum)
+	if (!state.current_checksum)
 		return LAST_INTERVAL_MS;
-	if (state.vouched_checksum != listed_checksum || state.edition != listed_edition)
+	if (state.current_checksum != listed_checksum || state.edition != listed_edition)
 		list_candidates(state.edition != listed_edition);
-	listed_checksum = state.vouched_checksum;
+	listed_checksum = state.current_checksum;
 	listed_edition = state.edition;
 	if (now < next_start)
 		return next_start - now;
@@ -116,7 +116,7 @@ int64_t recheck_step(void)
 		return LAST_INTERVAL_MS;
 	if (next->due > now)
 		return next->due - now;
-	desk_receive(&(struct miss){.ticket = TICKET_OF_RECHECKS, .uid = next->uid});
+	desk_receive(&(struct miss){.wait_id = WAIT_ID_RECHECK, .uid = next->uid});
 	/* What would be done is logged once for each policy. */
 	next->due = is_shadowing() ? INT64_MAX : now + next->interval;
 	next->interval = MIN(2 * next->interval, LAST_INTERVAL_MS);

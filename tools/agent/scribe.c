@@ -7,7 +7,7 @@
 #include "tools/agent/channel.h"
 #include "tools/agent/health.h"
 #include "tools/agent/link.h"
-#include "tools/engine/identity.h"
+#include "tools/nss/identity.h"
 
 enum { MAX_BACKLOG = 4096, RETRY_MS = 2000 };
 

@@ -26,9 +26,9 @@ struct loads {
 
 static const struct local_config *config;
 static struct channel *errands_done;
-static struct room rooms[ENTRANCE_COUNT] = {
-	[ENTRANCE_LOCAL] = {.capacity = MAX_LOCAL_CONNECTIONS},
-	[ENTRANCE_PORT] = {.capacity = MAX_PORT_CONNECTIONS},
+static struct room rooms[LISTENER_COUNT] = {
+	[LISTENER_LOCAL] = {.capacity = MAX_LOCAL_CONNECTIONS},
+	[LISTENER_PORT] = {.capacity = MAX_PORT_CONNECTIONS},
 };
 
 void server_open(const struct local_config *local)
@@ -88,7 +88,7 @@ static void make_room(struct room *room)
 	sweep(room);
 }
 
-static void admit_callers(enum entrance entrance)
+static void admit_callers(enum listener_kind entrance)
 {
 	struct room *room = &rooms[entrance];
 	party_t party;
@@ -111,7 +111,7 @@ static void admit_callers(enum entrance entrance)
 
 static bool needs_munged(const struct connection *connection)
 {
-	return connection->phase == PHASE_UNSEALING || connection->phase == PHASE_SEALING;
+	return connection->phase == PHASE_DECODING || connection->phase == PHASE_ENCODING;
 }
 
 /* The errands under way in a room. */
@@ -198,7 +198,7 @@ static void end_errands(void)
 
 void server_note_refusal(uid_t uid)
 {
-	for (const struct room *room = rooms; room < rooms + ENTRANCE_COUNT; room++)
+	for (const struct room *room = rooms; room < rooms + LISTENER_COUNT; room++)
 		for (size_t i = 0; i < room->count; i++)
 			if (room->connections[i]->phase == PHASE_ENROLLING &&
 			    room->connections[i]->party == uid)
@@ -210,7 +210,7 @@ size_t server_fds(struct pollfd *fds)
 	struct pollfd *next = fds;
 
 	*next++ = (struct pollfd){.fd = channel_fd(errands_done), .events = POLLIN};
-	for (enum entrance entrance = 0; entrance < ENTRANCE_COUNT; entrance++) {
+	for (enum listener_kind entrance = 0; entrance < LISTENER_COUNT; entrance++) {
 		for (size_t i = 0; i < rooms[entrance].count; i++) {
 			const struct connection *connection = rooms[entrance].connections[i];
 			const short events = connection_events(connection);
@@ -229,7 +229,7 @@ void server_step(const struct pollfd *fds)
 	entrances_follow();
 	if ((fds++)->revents)
 		end_errands();
-	for (enum entrance entrance = 0; entrance < ENTRANCE_COUNT; entrance++) {
+	for (enum listener_kind entrance = 0; entrance < LISTENER_COUNT; entrance++) {
 		struct room *room = &rooms[entrance];
 
 		for (size_t i = 0; i < room->count; i++)

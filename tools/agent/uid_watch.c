@@ -5,7 +5,7 @@
 #include "common/base/clock.h"
 #include "tools/agent/health.h"
 #include "tools/agent/watcher.h"
-#include "tools/engine/uid_check.h"
+#include "tools/nss/uid_check.h"
 #include "tools/slurm/controller.h"
 
 enum { STEP_MS = 5000, USERS_PER_STEP = 25, SHORTEST_ROUND_MS = 60000, MOST_SUSPECTS = 20 };
@@ -98,7 +98,7 @@ void *uid_watch_run(void *unused)
 	(void)unused;
 	for (;;) {
 		clock_sleep_ms(STEP_MS);
-		if (watcher_state().vouched_checksum)
+		if (watcher_state().current_checksum)
 			step(&watch);
 	}
 	return NULL;

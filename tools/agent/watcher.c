@@ -66,7 +66,7 @@ struct watcher_state watcher_state(void)
 
 	pthread_mutex_unlock(&lock);
 	if (copy.role != ROLE_ACTIVE || clock_ms() - copy.confirmed_at > VOUCH_MS)
-		copy.vouched_checksum = 0;
+		copy.current_checksum = 0;
 	return copy;
 }
 
@@ -78,10 +78,10 @@ static void share_state(void)
 
 	shared = state;
 	pthread_mutex_unlock(&lock);
-	if (before.vouched_checksum != state.vouched_checksum || before.edition != state.edition)
+	if (before.current_checksum != state.current_checksum || before.edition != state.edition)
 		desk_announce();
 	if (before.role != state.role || before.layout_number != state.layout_number ||
-	    before.vouched_checksum != state.vouched_checksum)
+	    before.current_checksum != state.current_checksum)
 		clerk_wake();
 }
 
@@ -290,12 +290,12 @@ static void publish(const struct edition *edition)
 	const enum policy_progress progress = applied ? POLICY_APPLIED : POLICY_IN_TRANSIT;
 	struct snapshot *snap =
 		snapshot_build(site, edition->view, site_is_behind ? POLICY_IN_WRITING : progress);
-	const bool is_new = snap->checksum != state.vouched_checksum;
+	const bool is_new = snap->checksum != state.current_checksum;
 
 	resend_due = clock_ms() + RESEND_MS;
 	if (is_new || health_has(CONCERN_SNAPSHOT))
 		link_send(FRAME_SNAPSHOT, snap, snap->size);
-	state.vouched_checksum = snap->checksum;
+	state.current_checksum = snap->checksum;
 	state.snapshot_size = snap->size;
 	state.users = state.assocs = 0;
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++) {

@@ -11,7 +11,7 @@
 
 struct watcher_state {
 	enum agent_role role;
-	uint64_t vouched_checksum; /* 0 unless the published snapshot is up to date */
+	uint64_t current_checksum; /* 0 unless the published snapshot is up to date */
 	int64_t confirmed_at;      /* when it last was; 0 before the first */
 	uint64_t layout_number;    /* counts changes of nodes, partitions and configuration */
 	int64_t loaded_at;         /* when the last read of all rows began */

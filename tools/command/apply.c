@@ -3,14 +3,14 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "common/state/saved_policy.h"
+#include "tools/client/agent_socket.h"
 #include "tools/command/plan_report.h"
 #include "tools/command/progress.h"
-#include "tools/engine/agent_socket.h"
-#include "tools/engine/cap_qos_tidy.h"
-#include "tools/engine/precedence.h"
-#include "tools/engine/reconcile.h"
-#include "tools/engine/saved_policy.h"
-#include "tools/engine/split_migration.h"
+#include "tools/write/apply_lease.h"
+#include "tools/write/cap_qos_cleanup.h"
+#include "tools/write/reconcile.h"
+#include "tools/write/split_migration.h"
 
 enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50, PREVIEW_LIFE_MS = 2000 };
 
@@ -58,7 +58,7 @@ static void wait_for_agent(const struct local_config *config)
 
 static bool between_batches(size_t done, size_t total, void *writer)
 {
-	precedence_claim(((const struct writer *)writer)->config->state_folder);
+	apply_lease_renew(((const struct writer *)writer)->config->state_folder);
 	return progress_report(done, total, NULL);
 }
 
@@ -92,14 +92,14 @@ static bool write_changes(const struct admin_context *context,
 }
 
 /* After the agent has the policy, since the hook must stop using a cap QOS before it can go. */
-static bool tidy(const struct admin_context *context, struct tidy_result *result, size_t *written,
-                 struct error *err)
+static bool tidy(const struct admin_context *context, struct cleanup_result *result,
+                 size_t *written, struct error *err)
 {
 	const int64_t deadline = clock_ms() + AGENT_PATIENCE_MS;
 	int64_t pause = 0;
 	bool done;
 
-	while ((done = cap_qos_tidy(context->writer, result, err)) && result->awaits_hook &&
+	while ((done = cap_qos_cleanup(context->writer, result, err)) && result->awaits_hook &&
 	       !result->problems.count && clock_ms() < deadline && agent_answers(context->config) &&
 	       progress_report(0, 0, NULL))
 		clock_back_off(&pause);
@@ -110,7 +110,7 @@ static bool tidy(const struct admin_context *context, struct tidy_result *result
 	                write_changes(context, &(struct reconcile_options){0}, written, err));
 }
 
-static void print_tidying(const struct tidy_result *result)
+static void print_tidying(const struct cleanup_result *result)
 {
 	if (result->jobs_moved)
 		output_line(stdout, "Moved %zu waiting job%s to the QOS that new ones get.",
@@ -148,9 +148,9 @@ static enum exit_status apply(const struct admin_context *context,
 	size_t written = 0;
 
 	/* Before the plan, which an agent in the middle of the same change would outdate. */
-	precedence_claim(context->config->state_folder);
+	apply_lease_renew(context->config->state_folder);
 	if (!plan_report_create(&report, context, request)) {
-		precedence_release(context->config->state_folder);
+		apply_lease_release(context->config->state_folder);
 		return EXIT_FAILED;
 	}
 	if (!request->json)
@@ -160,17 +160,17 @@ static enum exit_status apply(const struct admin_context *context,
 	/* A pager may have kept us for any time. */
 	const struct reconcile_options options = {
 		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL, true};
-	struct tidy_result tidied = {0};
+	struct cleanup_result tidied = {0};
 	const bool is_whole = !report.plan->errors.count;
 	bool applied = write_changes(context, &options, &written, &err);
 
-	precedence_release(context->config->state_folder);
+	apply_lease_release(context->config->state_folder);
 	if (applied)
 		wait_for_agent(context->config);
 	if (applied)
 		agent_socket_await_hook(context->config);
 	applied = applied && tidy(context, &tidied, &written, &err);
-	precedence_release(context->config->state_folder);
+	apply_lease_release(context->config->state_folder);
 	if (!applied)
 		names_clear(&report.conf_lines);
 	if (request->json) {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/client/spank_settings.h"
-#include "tools/engine/agent_socket.h"
-#include "tools/engine/find_port.h"
+#include "tools/client/agent_socket.h"
+#include "tools/client/find_port.h"
 
 bool ask_read_port(const struct invocation *call, uint16_t *port)
 {

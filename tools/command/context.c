@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/state/saved_policy.h"
+#include "tools/client/agent_socket.h"
 #include "tools/command/verb.h"
-#include "tools/engine/agent_socket.h"
-#include "tools/engine/identity.h"
-#include "tools/engine/saved_policy.h"
+#include "tools/nss/identity.h"
 #include "tools/report/output.h"
 
 const struct local_config *context_config(void)

@@ -2,7 +2,7 @@
 #ifndef STEWARD_CONTEXT_H
 #define STEWARD_CONTEXT_H
 
-#include "tools/engine/writer.h"
+#include "tools/write/writer.h"
 
 /* Starts libslurm the first time. */
 const struct local_config *context_config(void);

@@ -51,16 +51,16 @@ static const struct {
 	{"problem", COLOR_RED},
 };
 
-static enum outcome examine(const struct check *check, struct patient *patient,
+static enum outcome examine(const struct check *check, struct checked_site *checked,
                             struct findings *found)
 {
-	const unsigned at_hand = (patient->view ? NEEDS_POLICY : 0) |
-	                         (patient->cluster ? NEEDS_CONTROLLER : 0) |
-	                         (patient->database ? NEEDS_DATABASE : 0);
+	const unsigned at_hand = (checked->view ? NEEDS_POLICY : 0) |
+	                         (checked->cluster ? NEEDS_CONTROLLER : 0) |
+	                         (checked->database ? NEEDS_DATABASE : 0);
 
 	if (check->needs & ~at_hand)
 		return OUTCOME_SKIPPED;
-	check->run(patient, found);
+	check->run(checked, found);
 	if (found->problems.count)
 		return OUTCOME_PROBLEM;
 	return found->warnings.count ? OUTCOME_WARNING : OUTCOME_OK;
@@ -99,21 +99,21 @@ static void report(struct json_object *list, const struct check *check, enum out
 	fflush(stdout);
 }
 
-static void discharge(struct patient *patient)
+static void discharge(struct checked_site *checked)
 {
-	plan_destroy(patient->plan);
-	site_destroy(patient->database);
-	site_destroy(patient->cluster);
-	view_destroy(patient->view);
-	policy_destroy(patient->policy);
+	plan_destroy(checked->plan);
+	site_destroy(checked->database);
+	site_destroy(checked->cluster);
+	view_destroy(checked->view);
+	policy_destroy(checked->policy);
 }
 
 static enum exit_status run(const struct invocation *call)
 {
-	struct patient patient = {.config = context_admin_config()};
+	struct checked_site checked = {.config = context_admin_config()};
 	size_t counts[OUTCOME_COUNT] = {0};
 
-	if (!patient.config)
+	if (!checked.config)
 		return EXIT_FAILED;
 
 	struct json_object *document = verb_option(call, "json") ? json_object_new_object() : NULL;
@@ -121,7 +121,7 @@ static enum exit_status run(const struct invocation *call)
 
 	for (const struct check *check = checks; check < checks + COUNT_OF(checks); check++) {
 		struct findings found = {0};
-		const enum outcome outcome = examine(check, &patient, &found);
+		const enum outcome outcome = examine(check, &checked, &found);
 
 		counts[outcome]++;
 		report(list, check, outcome, &found);
@@ -135,7 +135,7 @@ static enum exit_status run(const struct invocation *call)
 	} else if (counts[OUTCOME_SKIPPED]) {
 		output_line(stdout, "\nThe skipped checks need the policy, slurmctld or slurmdbd.");
 	}
-	discharge(&patient);
+	discharge(&checked);
 	return counts[OUTCOME_PROBLEM] ? EXIT_FAILED : EXIT_DONE;
 }
 

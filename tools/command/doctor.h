@@ -11,7 +11,7 @@
 enum { MOST_NAMED = 10 };
 
 /* The first checks fill this in, and one that fails leaves its part NULL. */
-struct patient {
+struct checked_site {
 	const struct local_config *config;
 	struct policy *policy; /* also NULL where the site has none */
 	struct view *view;
@@ -25,7 +25,7 @@ struct findings {
 	struct names warnings;
 };
 
-typedef void check_function(struct patient *patient, struct findings *found);
+typedef void check_function(struct checked_site *checked, struct findings *found);
 
 /* doctor_plugins.c */
 check_function check_plugin_releases, check_plugin_order;

@@ -9,7 +9,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/site/plugin_version.h"
-#include "tools/engine/plugstack.h"
+#include "tools/client/plugstack.h"
 
 enum { LARGEST_PLUGIN = 256 << 20 };
 
@@ -149,9 +149,9 @@ static void check_spank_line(const struct plugstack_line *line, void *context)
 	                   check->found);
 }
 
-void check_plugin_releases(struct patient *patient, struct findings *found)
+void check_plugin_releases(struct checked_site *checked, struct findings *found)
 {
-	const struct local_config *config = patient->config;
+	const struct local_config *config = checked->config;
 	uint32_t installed;
 
 	if (!installed_release(config, &installed)) {
@@ -166,9 +166,9 @@ void check_plugin_releases(struct patient *patient, struct findings *found)
 	               &(struct spank_check){config, installed, found});
 }
 
-void check_plugin_order(struct patient *patient, struct findings *found)
+void check_plugin_order(struct checked_site *checked, struct findings *found)
 {
-	const char *plugins = patient->config->job_submit_plugins;
+	const char *plugins = checked->config->job_submit_plugins;
 	char others[512] = "";
 	struct span last = {0};
 

@@ -19,9 +19,9 @@ enum { NOTICE_DAYS = 90, SECONDS_PER_DAY = 24 * 60 * 60 };
 
 static const struct scope everyone = {.all_users = true};
 
-void check_policy(struct patient *patient, struct findings *found)
+void check_policy(struct checked_site *checked, struct findings *found)
 {
-	const struct local_config *config = patient->config;
+	const struct local_config *config = checked->config;
 	struct error why;
 
 	if (context_policy_vanished(config, &why)) {
@@ -33,28 +33,28 @@ void check_policy(struct patient *patient, struct findings *found)
 		               "there is no %s, so steward only chooses accounts. \"steward "
 		               "import\" prints one to start from.",
 		               config->policy_path);
-	else if (!(patient->policy = policy_load(config->policy_path, &found->problems, NULL)))
+	else if (!(checked->policy = policy_load(config->policy_path, &found->problems, NULL)))
 		return;
-	patient->view = view_create(patient->policy, config->cluster, day_of(time(NULL)));
-	if (patient->view->settings.mode != MODE_ENFORCE)
+	checked->view = view_create(checked->policy, config->cluster, day_of(time(NULL)));
+	if (checked->view->settings.mode != MODE_ENFORCE)
 		names_add_line(&found->warnings,
 		               "with Mode=%s steward changes nothing. Set Mode=enforce to put the "
 		               "policy in force.",
-		               mode_name(patient->view->settings.mode));
+		               mode_name(checked->view->settings.mode));
 }
 
-void check_controller(struct patient *patient, struct findings *found)
+void check_controller(struct checked_site *checked, struct findings *found)
 {
-	const char *next = patient->config->job_submit_plugins;
+	const char *next = checked->config->job_submit_plugins;
 	struct error err;
 
-	patient->cluster = controller_load_site(&everyone, &err);
-	if (!patient->cluster) {
+	checked->cluster = controller_load_site(&everyone, &err);
+	if (!checked->cluster) {
 		names_add_line(&found->problems, "%s. Start it, or see its log.", err.text);
 		return;
 	}
 
-	const char *running = patient->cluster->config.job_submit_plugins;
+	const char *running = checked->cluster->config.job_submit_plugins;
 
 	if (strcmp(running ? running : "", next ? next : "") != 0)
 		names_add_line(&found->warnings,
@@ -63,13 +63,13 @@ void check_controller(struct patient *patient, struct findings *found)
 		               running ? running : "(none)", next ? next : "none");
 }
 
-void check_database(struct patient *patient, struct findings *found)
+void check_database(struct checked_site *checked, struct findings *found)
 {
-	struct database *db = database_create(patient->config->cluster);
+	struct database *db = database_create(checked->config->cluster);
 	struct error err;
 
-	patient->database = database_load(db, &everyone, &err);
-	if (!patient->database)
+	checked->database = database_load(db, &everyone, &err);
+	if (!checked->database)
 		names_add_line(
 			&found->problems,
 			"%s. Until \"sacctmgr show cluster\" lists this cluster, steward can "
@@ -78,10 +78,10 @@ void check_database(struct patient *patient, struct findings *found)
 	database_destroy(db);
 }
 
-void check_enforcement(struct patient *patient, struct findings *found)
+void check_enforcement(struct checked_site *checked, struct findings *found)
 {
-	const struct site_config *config = &patient->cluster->config;
-	const bool needs_qos = view_has_qos_lists(patient->view);
+	const struct site_config *config = &checked->cluster->config;
+	const bool needs_qos = view_has_qos_lists(checked->view);
 	const char *lack = NULL;
 
 	if (!config->enforces_associations)
@@ -91,13 +91,13 @@ void check_enforcement(struct patient *patient, struct findings *found)
 	else if (needs_qos && !config->enforces_qos)
 		lack = "qos, so anyone can use any QOS, whatever the policy says";
 	if (lack)
-		names_add_line(patient->policy ? &found->problems : &found->warnings,
+		names_add_line(checked->policy ? &found->problems : &found->warnings,
 		               "slurmctld does not enforce %s. In slurm.conf set "
 		               "AccountingStorageEnforce=associations,limits%s (and keep its other "
 		               "values), then restart slurmctld.",
 		               lack, needs_qos || config->enforces_qos ? ",qos" : "");
 	if (config->enforces_wckeys &&
-	    (patient->view->group_count || patient->view->settings.fallback_account.text))
+	    (checked->view->group_count || checked->view->settings.fallback_account.text))
 		names_add_line(
 			&found->problems,
 			"slurmctld takes only jobs with a wckey, and enrollment gives none, so a "
@@ -105,20 +105,21 @@ void check_enforcement(struct patient *patient, struct findings *found)
 			"USER wckey=KEY\", or take wckeys out of AccountingStorageEnforce.");
 }
 
-void check_tres(struct patient *patient, struct findings *found)
+void check_tres(struct checked_site *checked, struct findings *found)
 {
-	struct limits *limits = limits_create(patient->view, patient->cluster, patient->cluster);
+	struct limits *limits = limits_create(checked->view, checked->cluster, checked->cluster);
 
 	names_add_all(&found->problems, limits_problems(limits), NULL);
 	limits_destroy(limits);
 }
 
-static void report_plan(const struct patient *patient, const struct plan *plan,
+static void report_plan(const struct checked_site *checked, const struct plan *plan,
                         struct findings *found)
 {
 	struct findings of_tres = {0};
 
-	check_tres(&(struct patient){.view = patient->view, .cluster = patient->cluster}, &of_tres);
+	check_tres(&(struct checked_site){.view = checked->view, .cluster = checked->cluster},
+	           &of_tres);
 	names_add_all(&found->problems, &plan->problems, &of_tres.problems);
 	names_add_all(&found->warnings, &plan->warnings, NULL);
 	names_clear(&of_tres.problems);
@@ -135,56 +136,56 @@ static void report_plan(const struct patient *patient, const struct plan *plan,
 			plan->kept.count);
 }
 
-void check_plan(struct patient *patient, struct findings *found)
+void check_plan(struct checked_site *checked, struct findings *found)
 {
-	struct store *owned = ownership_create(patient->config->state_folder);
+	struct store *owned = ownership_create(checked->config->state_folder);
 	struct error err;
 
 	if (store_refresh(owned, &err)) {
-		patient->plan = plan_create(&(struct plan_input){.view = patient->view,
-		                                                 .database = patient->database,
-		                                                 .cluster = patient->cluster,
+		checked->plan = plan_create(&(struct plan_input){.view = checked->view,
+		                                                 .database = checked->database,
+		                                                 .cluster = checked->cluster,
 		                                                 .owned = owned});
-		report_plan(patient, patient->plan, found);
+		report_plan(checked, checked->plan, found);
 	} else {
 		names_add_line(&found->problems, "%s", err.text);
 	}
 	store_destroy(owned);
 }
 
-void check_lines(struct patient *patient, struct findings *found)
+void check_lines(struct checked_site *checked, struct findings *found)
 {
-	idle_lines_find(patient->view, patient->cluster, patient->database, MOST_NAMED,
+	idle_lines_find(checked->view, checked->cluster, checked->database, MOST_NAMED,
 	                &found->warnings);
 }
 
-void check_in_force(struct patient *patient, struct findings *found)
+void check_in_force(struct checked_site *checked, struct findings *found)
 {
-	const struct stale stale = stale_find(patient->database, patient->cluster, NULL);
+	const struct stale stale = stale_find(checked->database, checked->cluster, NULL);
 
 	if (stale.count)
 		names_add_line(&found->problems, "%s, unless steward apply repairs it.",
-		               stale_describe(&stale, &patient->cluster->config).text);
+		               stale_describe(&stale, &checked->cluster->config).text);
 }
 
-void check_overriding_qos(struct patient *patient, struct findings *found)
+void check_overriding_qos(struct checked_site *checked, struct findings *found)
 {
-	const struct site *site = patient->plan ? patient->plan->after : patient->cluster;
+	const struct site *site = checked->plan ? checked->plan->after : checked->cluster;
 
-	advise_overriding_qos(patient->view, patient->cluster, site, &found->problems);
+	advise_overriding_qos(checked->view, checked->cluster, site, &found->problems);
 }
 
-void check_partition_qos(struct patient *patient, struct findings *found)
+void check_partition_qos(struct checked_site *checked, struct findings *found)
 {
-	advise_partition_qos(patient->view, patient->cluster, patient->cluster, &found->problems);
+	advise_partition_qos(checked->view, checked->cluster, checked->cluster, &found->problems);
 }
 
-void check_investments(struct patient *patient, struct findings *found)
+void check_investments(struct checked_site *checked, struct findings *found)
 {
 	const day_t horizon = day_of(time(NULL) + (time_t)NOTICE_DAYS * SECONDS_PER_DAY);
 
-	for (size_t i = 0; i < patient->view->investment_count; i++) {
-		const struct investment *investment = &patient->view->investments[i];
+	for (size_t i = 0; i < checked->view->investment_count; i++) {
+		const struct investment *investment = &checked->view->investments[i];
 		const struct origin *origin = &investment->origin;
 
 		if (origin->until && origin->until <= horizon)
@@ -202,12 +203,12 @@ static bool sets_shares(const struct rules *rules)
 	       rules->user_fairshare.kind != QUANTITY_UNSET;
 }
 
-void check_priority(struct patient *patient, struct findings *found)
+void check_priority(struct checked_site *checked, struct findings *found)
 {
-	const struct site_config *config = &patient->cluster->config;
+	const struct site_config *config = &checked->cluster->config;
 	const char *type = config->priority_type ? config->priority_type : "priority/basic";
 
-	if (!patient->view->has_investments && !view_any_rules(patient->view, sets_shares))
+	if (!checked->view->has_investments && !view_any_rules(checked->view, sets_shares))
 		return;
 	if (strstr(type, "basic"))
 		names_add_line(&found->problems,
@@ -242,10 +243,10 @@ static bool every_partition_limits_submissions(const struct site *cluster, const
 }
 
 /* While root is the only user, the accounts stand for those whom they will get. */
-static void check_submit_limit(const struct patient *patient, struct findings *found)
+static void check_submit_limit(const struct checked_site *checked, struct findings *found)
 {
-	const struct site *cluster = patient->cluster;
-	struct site *site = patient->plan ? patient->plan->after : patient->cluster;
+	const struct site *cluster = checked->cluster;
+	struct site *site = checked->plan ? checked->plan->after : checked->cluster;
 	const uint32_t room = cluster->config.max_job_count;
 	struct site_assoc *rows = site_rows_in_force(site);
 	const struct site_assoc *open = NULL;
@@ -268,14 +269,14 @@ static void check_submit_limit(const struct patient *patient, struct findings *f
 }
 
 /* Jobs of one CPU should be able to fill the cluster, with as many again waiting. */
-void check_queue_sizes(struct patient *patient, struct findings *found)
+void check_queue_sizes(struct checked_site *checked, struct findings *found)
 {
-	const struct site *cluster = patient->cluster;
+	const struct site *cluster = checked->cluster;
 	const struct tres_kind *cpu = tres_by_id(&cluster->tres, TRES_ID_CPU);
 	const uint64_t cpus = cpu ? cpu->total : 0;
 
-	advise_queue_sizes(patient->view, cluster, &found->warnings);
-	check_submit_limit(patient, found);
+	advise_queue_sizes(checked->view, cluster, &found->warnings);
+	check_submit_limit(checked, found);
 	if (cluster->config.max_job_count < 2 * cpus)
 		names_add_line(&found->warnings,
 		               "slurmctld holds only %" PRIu32

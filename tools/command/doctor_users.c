@@ -8,7 +8,7 @@
 #include "common/hook/choice.h"
 #include "common/hook/snapshot_build.h"
 #include "common/plan/reach_advice.h"
-#include "tools/engine/uid_check.h"
+#include "tools/nss/uid_check.h"
 
 struct user {
 	const struct site_assoc *rows;
@@ -43,16 +43,16 @@ static char *users_with(const struct site *site, user_test *test, const void *co
 }
 
 /* Under CapScope=association, a cap for each association is what the policy asks for. */
-void check_reach(struct patient *patient, struct findings *found)
+void check_reach(struct checked_site *checked, struct findings *found)
 {
-	const struct view *view = patient->view;
-	const struct site *site = patient->cluster;
+	const struct view *view = checked->view;
+	const struct site *site = checked->cluster;
 	const bool is_promised =
 		view->settings.cap_scope == CAP_SCOPE_USER && view->settings.mode == MODE_ENFORCE;
 
 	/* Nothing is written yet, so judge what would be. */
-	if (view->settings.mode == MODE_SHADOW && patient->plan) {
-		plan_advise_reach(patient->plan, view, site, MOST_NAMED, &found->warnings);
+	if (view->settings.mode == MODE_SHADOW && checked->plan) {
+		plan_advise_reach(checked->plan, view, site, MOST_NAMED, &found->warnings);
 		return;
 	}
 
@@ -80,15 +80,15 @@ static bool has_no_valid_account(const struct user *user, const void *context)
 		return false;
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(&place, &cursor)) != ROW_NONE;)
-		if (choice_judge(&place, account, NULL) == ACCESS_FULL)
+		if (choice_access(&place, account, NULL) == ACCESS_FULL)
 			return false;
 	return true;
 }
 
-void check_partition_access(struct patient *patient, struct findings *found)
+void check_partition_access(struct checked_site *checked, struct findings *found)
 {
-	const struct site *site = patient->cluster;
-	struct snapshot *snap = snapshot_build(site, patient->view, POLICY_APPLIED);
+	const struct site *site = checked->cluster;
+	struct snapshot *snap = snapshot_build(site, checked->view, POLICY_APPLIED);
 
 	for (size_t i = 0; i < site->partition_count; i++) {
 		const struct site_partition *partition = &site->partitions[i];
@@ -119,9 +119,9 @@ static bool lacks_uid(const struct user *user, const void *context)
 	return false;
 }
 
-void check_uids(struct patient *patient, struct findings *found)
+void check_uids(struct checked_site *checked, struct findings *found)
 {
-	const struct site *site = patient->cluster;
+	const struct site *site = checked->cluster;
 	char *users = users_with(site, lacks_uid, NULL);
 	struct error finding;
 
@@ -149,17 +149,17 @@ static bool is_only_in(const struct user *user, const void *account)
 	return true;
 }
 
-void check_fallback(struct patient *patient, struct findings *found)
+void check_fallback(struct checked_site *checked, struct findings *found)
 {
-	const struct text_rule *fallback = &patient->view->settings.fallback_account;
+	const struct text_rule *fallback = &checked->view->settings.fallback_account;
 
 	if (!fallback->text)
 		return;
 
-	const struct rules *rules = rules_find(&patient->view->accounts, fallback->text);
-	char *users = users_with(patient->cluster, is_only_in, fallback->text);
+	const struct rules *rules = rules_find(&checked->view->accounts, fallback->text);
+	char *users = users_with(checked->cluster, is_only_in, fallback->text);
 
-	if (!site_find_account(patient->cluster, fallback->text) && !(rules && rules->parent.text))
+	if (!site_find_account(checked->cluster, fallback->text) && !(rules && rules->parent.text))
 		names_add_line(&found->problems,
 		               "%s:%u: the fallback account %s does not exist, so nobody can land "
 		               "in it. Add AccountName=%s Parent=root to the policy.",

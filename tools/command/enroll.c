@@ -5,13 +5,13 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/enroll/seen.h"
+#include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
-#include "tools/engine/agent_socket.h"
-#include "tools/engine/enroll.h"
-#include "tools/engine/identity.h"
-#include "tools/engine/new_rows.h"
+#include "tools/nss/identity.h"
 #include "tools/report/output.h"
+#include "tools/write/enroll.h"
+#include "tools/write/new_rows.h"
 
 struct run {
 	const struct invocation *call;

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "common/state/saved_policy.h"
 #include "tools/command/ask.h"
 #include "tools/command/context.h"
-#include "tools/engine/saved_policy.h"
 
 /* With no agent, go by the policy that it last had in force, or else by the file. */
 static enum exit_status explain_here(const struct local_config *config, const struct query *query)

@@ -5,7 +5,7 @@
 
 #include "common/policy/idle.h"
 #include "common/policy/keys.h"
-#include "tools/engine/identity.h"
+#include "tools/nss/identity.h"
 #include "tools/slurm/database.h"
 
 enum extent { EXTENT_THIS_CLUSTER, EXTENT_ALL, EXTENT_UNKNOWN };

@@ -2,9 +2,9 @@
 #include "common/import/import.h"
 
 #include "common/plan/ownership.h"
+#include "common/state/saved_policy.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
-#include "tools/engine/saved_policy.h"
 #include "tools/report/output.h"
 #include <string.h>
 

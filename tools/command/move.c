@@ -4,12 +4,12 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
+#include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
-#include "tools/engine/agent_socket.h"
-#include "tools/engine/move.h"
-#include "tools/engine/new_rows.h"
 #include "tools/report/output.h"
+#include "tools/write/move.h"
+#include "tools/write/new_rows.h"
 
 struct run {
 	struct admin_context context;

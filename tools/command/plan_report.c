@@ -8,8 +8,8 @@
 #include "common/plan/stale.h"
 #include "tools/command/idle_lines.h"
 #include "tools/command/verb.h"
-#include "tools/engine/reconcile.h"
 #include "tools/slurm/jobs.h"
+#include "tools/write/reconcile.h"
 
 enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20 };
 

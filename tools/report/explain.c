@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "common/enroll/seen.h"
-#include "tools/engine/enroll.h"
-#include "tools/engine/identity.h"
-#include "tools/engine/uid_check.h"
+#include "tools/nss/identity.h"
+#include "tools/nss/uid_check.h"
 #include "tools/report/explain_parts.h"
 #include "tools/slurm/controller.h"
+#include "tools/write/enroll.h"
 
 void explain_note(const struct subject *subject, const char *format, ...)
 {

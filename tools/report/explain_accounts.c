@@ -70,7 +70,7 @@ static void list_accounts(const struct subject *subject, const struct placement 
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(place, &cursor)) != ROW_NONE;) {
 		struct json_object *entry = json_put_object(list, NULL);
-		const enum access access = choice_judge(place, account, NULL);
+		const enum access access = choice_access(place, account, NULL);
 		char why[MESSAGE_SIZE] = "";
 
 		if (account == choice.account)

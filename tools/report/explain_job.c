@@ -8,7 +8,7 @@
 
 enum { MAX_JOBS_NAMED = 10 };
 
-struct inquiry {
+struct job_check {
 	const struct subject *subject;
 	const struct job *job;
 	const struct site_assoc *assoc;
@@ -19,7 +19,7 @@ struct inquiry {
 };
 
 /* One limit, and the jobs that count against it. */
-struct barrier {
+struct job_limit {
 	const struct tres_kind *kind; /* NULL for a count of jobs */
 	uint64_t limit;
 	const struct site_qos *qos; /* NULL: the association's */
@@ -43,67 +43,67 @@ static const struct site_qos *partition_qos(const struct site *site, const struc
 	return partition && partition->qos ? site_find_qos(site, partition->qos) : NULL;
 }
 
-static bool counts_against(const struct inquiry *inquiry, const struct barrier *barrier,
+static bool counts_against(const struct job_check *check, const struct job_limit *limit,
                            const struct job *other)
 {
-	const struct site *site = inquiry->subject->site;
+	const struct site *site = check->subject->site;
 
-	if (other->phase != JOB_PHASE_RUNNING || !amount_of(other->allocated, barrier->kind))
+	if (other->phase != JOB_PHASE_RUNNING || !amount_of(other->allocated, limit->kind))
 		return false;
-	if (!barrier->qos)
-		return other->assoc_id == inquiry->job->assoc_id;
-	return partition_qos(site, other) == barrier->qos ||
-	       (other->qos && site_find_qos(site, other->qos) == barrier->qos);
+	if (!limit->qos)
+		return other->assoc_id == check->job->assoc_id;
+	return partition_qos(site, other) == limit->qos ||
+	       (other->qos && site_find_qos(site, other->qos) == limit->qos);
 }
 
 /* What is in use, with the jobs that use it in users. */
-static uint64_t add_up(const struct inquiry *inquiry, const struct barrier *barrier, char *users)
+static uint64_t add_up(const struct job_check *check, const struct job_limit *limit, char *users)
 {
 	uint64_t in_use = 0;
 	size_t named = 0;
 
-	for (size_t i = 0; i < inquiry->subject->jobs.count; i++) {
-		const struct job *other = &inquiry->subject->jobs.items[i];
+	for (size_t i = 0; i < check->subject->jobs.count; i++) {
+		const struct job *other = &check->subject->jobs.items[i];
 
-		if (!counts_against(inquiry, barrier, other))
+		if (!counts_against(check, limit, other))
 			continue;
 
-		const uint64_t amount = amount_of(other->allocated, barrier->kind);
+		const uint64_t amount = amount_of(other->allocated, limit->kind);
 
 		in_use += amount;
 		if (named++ >= MAX_JOBS_NAMED)
 			continue;
 		SAY(users, "%s%u", named > 1 ? ", " : "", other->id);
-		if (barrier->kind)
-			SAY(users, " (%s)", tres_amount_text(barrier->kind->id, amount).text);
+		if (limit->kind)
+			SAY(users, " (%s)", tres_amount_text(limit->kind->id, amount).text);
 	}
 	if (named > MAX_JOBS_NAMED)
 		SAY(users, " and %zu more", named - MAX_JOBS_NAMED);
 	return in_use;
 }
 
-static void test_barrier(struct inquiry *inquiry, const struct barrier *barrier)
+static void test_limit(struct job_check *check, const struct job_limit *limit)
 {
-	const uint32_t id = barrier->kind ? barrier->kind->id : 0;
-	const char *name = barrier->kind ? barrier->kind->name : "running jobs";
-	const uint64_t need = amount_of(inquiry->job->requested, barrier->kind);
+	const uint32_t id = limit->kind ? limit->kind->id : 0;
+	const char *name = limit->kind ? limit->kind->name : "running jobs";
+	const uint64_t need = amount_of(check->job->requested, limit->kind);
 	char users[MESSAGE_SIZE] = "";
-	const uint64_t in_use = add_up(inquiry, barrier, users);
+	const uint64_t in_use = add_up(check, limit, users);
 	struct error cause;
 
-	if (barrier->limit == AMOUNT_UNSET || need + in_use <= barrier->limit)
+	if (limit->limit == AMOUNT_UNSET || need + in_use <= limit->limit)
 		return;
 	error_set(&cause, "The cap on %s is %s (%s), and it needs %s", name,
-	          tres_amount_text(id, barrier->limit).text, barrier->source,
+	          tres_amount_text(id, limit->limit).text, limit->source,
 	          tres_amount_text(id, need).text);
-	if (need > barrier->limit)
+	if (need > limit->limit)
 		error_set(&cause, "%s: it can never start. Cancel it and ask for less.",
 		          cause.text);
 	else
 		error_set(&cause, "%s. In use: %s, by jobs %s.", cause.text,
 		          tres_amount_text(id, in_use).text, users);
-	json_put_text(inquiry->causes, NULL, cause.text);
-	inquiry->is_held_back = true;
+	json_put_text(check->causes, NULL, cause.text);
+	check->is_held_back = true;
 }
 
 static struct error source_of(const struct limit *wanted, uint64_t in_force)
@@ -118,9 +118,8 @@ static struct error source_of(const struct limit *wanted, uint64_t in_force)
 	return source;
 }
 
-static void test_qos_barrier(struct inquiry *inquiry, const struct tres_kind *kind, uint64_t limit,
-                             const struct site_qos *qos, const char *key,
-                             const struct limit *wanted)
+static void test_qos_limit(struct job_check *check, const struct tres_kind *kind, uint64_t limit,
+                           const struct site_qos *qos, const char *key, const struct limit *wanted)
 {
 	struct error source;
 
@@ -128,51 +127,51 @@ static void test_qos_barrier(struct inquiry *inquiry, const struct tres_kind *ki
 	if (qos->is_cap && wanted->origin && wanted->amount == limit)
 		error_set(&source, "%s; over all accounts, in QOS %s",
 		          source_of(wanted, limit).text, qos->name);
-	test_barrier(inquiry, &(struct barrier){kind, limit, qos, source.text});
+	test_limit(check, &(struct job_limit){kind, limit, qos, source.text});
 }
 
-static void say_override(const struct inquiry *inquiry, const struct site_qos *qos, const char *key,
+static void say_override(const struct job_check *check, const struct site_qos *qos, const char *key,
                          const char *what)
 {
 	struct error cause;
 
 	error_set(&cause, "QOS %s sets %s, which overrides the association's cap on %s.", qos->name,
 	          key, what);
-	json_put_text(inquiry->causes, NULL, cause.text);
+	json_put_text(check->causes, NULL, cause.text);
 }
 
-static void test_tres(struct inquiry *inquiry, const struct tres_kind *kind, struct limit wanted)
+static void test_tres(struct job_check *check, const struct tres_kind *kind, struct limit wanted)
 {
-	uint64_t cap = tres_set_get(inquiry->assoc->grp_tres, kind->id);
+	uint64_t cap = tres_set_get(check->assoc->grp_tres, kind->id);
 	const struct error source = source_of(&wanted, cap);
 	bool per_user_is_set = false;
 
-	for (size_t i = 0; i < COUNT_OF(inquiry->qos); i++) {
-		const struct site_qos *qos = inquiry->qos[i];
+	for (size_t i = 0; i < COUNT_OF(check->qos); i++) {
+		const struct site_qos *qos = check->qos[i];
 		const uint64_t per_user =
 			qos ? tres_set_get(qos->max_tres_per_user, kind->id) : AMOUNT_UNSET;
 
 		if (per_user != AMOUNT_UNSET && !per_user_is_set && !qos->relative)
-			test_qos_barrier(inquiry, kind, per_user, qos, "MaxTRESPerUser", &wanted);
+			test_qos_limit(check, kind, per_user, qos, "MaxTRESPerUser", &wanted);
 		per_user_is_set |= per_user != AMOUNT_UNSET;
 		if (qos && cap != AMOUNT_UNSET &&
 		    tres_set_get(qos->grp_tres, kind->id) != AMOUNT_UNSET) {
-			say_override(inquiry, qos, "GrpTRES", kind->name);
+			say_override(check, qos, "GrpTRES", kind->name);
 			cap = AMOUNT_UNSET;
 		} else if (qos && cap != AMOUNT_UNSET && qos->limit_factor != 1) {
-			say_override(inquiry, qos, "LimitFactor", kind->name);
+			say_override(check, qos, "LimitFactor", kind->name);
 			cap = AMOUNT_UNSET;
 		}
 	}
-	test_barrier(inquiry, &(struct barrier){kind, cap, NULL, source.text});
+	test_limit(check, &(struct job_limit){kind, cap, NULL, source.text});
 }
 
-static void test_job_count(struct inquiry *inquiry, const struct limit *wanted)
+static void test_job_count(struct job_check *check, const struct limit *wanted)
 {
-	const uint32_t cap = inquiry->assoc->max_jobs;
+	const uint32_t cap = check->assoc->max_jobs;
 
-	for (size_t i = 0; i < COUNT_OF(inquiry->qos); i++) {
-		const struct site_qos *qos = inquiry->qos[i];
+	for (size_t i = 0; i < COUNT_OF(check->qos); i++) {
+		const struct site_qos *qos = check->qos[i];
 
 		if (!qos || (qos->max_jobs_per_user == COUNT_UNSET &&
 		             qos->max_jobs_per_account == COUNT_UNSET))
@@ -182,34 +181,32 @@ static void test_job_count(struct inquiry *inquiry, const struct limit *wanted)
 		const char *key = per_user ? "MaxJobsPerUser" : "MaxJobsPerAccount";
 
 		if (cap != COUNT_UNSET && !qos->is_cap &&
-		    !own_qos_is(inquiry->subject->site, qos->name))
-			say_override(inquiry, qos, key, "running jobs");
+		    !own_qos_is(check->subject->site, qos->name))
+			say_override(check, qos, key, "running jobs");
 		if (per_user)
-			test_qos_barrier(inquiry, NULL, qos->max_jobs_per_user, qos, key, wanted);
+			test_qos_limit(check, NULL, qos->max_jobs_per_user, qos, key, wanted);
 		/* steward repeats MaxJobs as GrpJobs, which its QOS does not replace. */
-		if (inquiry->assoc->grp_jobs == cap)
+		if (check->assoc->grp_jobs == cap)
 			break;
 		return;
 	}
-	test_barrier(inquiry, &(struct barrier){NULL, cap, NULL, source_of(wanted, cap).text});
+	test_limit(check, &(struct job_limit){NULL, cap, NULL, source_of(wanted, cap).text});
 }
 
-static void test_limits(struct inquiry *inquiry)
+static void test_limits(struct job_check *check)
 {
-	const struct site *site = inquiry->subject->site;
-	const struct site_qos *own =
-		inquiry->job->qos ? site_find_qos(site, inquiry->job->qos) : NULL;
+	const struct site *site = check->subject->site;
+	const struct site_qos *own = check->job->qos ? site_find_qos(site, check->job->qos) : NULL;
 	const bool own_first = own && own->over_partition_qos;
-	struct limits *limits = limits_create(inquiry->subject->request->view, site, site);
+	struct limits *limits = limits_create(check->subject->request->view, site, site);
 	const struct user_limits *wanted =
-		limits_for(limits, inquiry->assoc->user, inquiry->assoc->account, NULL);
+		limits_for(limits, check->assoc->user, check->assoc->account, NULL);
 
-	inquiry->qos[own_first ? 0 : 1] = own;
-	inquiry->qos[own_first ? 1 : 0] = partition_qos(site, inquiry->job);
+	check->qos[own_first ? 0 : 1] = own;
+	check->qos[own_first ? 1 : 0] = partition_qos(site, check->job);
 	for (size_t i = 0; i < site->tres.count; i++)
-		test_tres(inquiry, &site->tres.items[i],
-		          limits_cap(wanted, site->tres.items[i].id));
-	test_job_count(inquiry, &wanted->max_jobs);
+		test_tres(check, &site->tres.items[i], limits_cap(wanted, site->tres.items[i].id));
+	test_job_count(check, &wanted->max_jobs);
 	limits_destroy(limits);
 }
 
@@ -244,7 +241,7 @@ void explain_job(const struct subject *subject, const struct job *job)
 {
 	static const char *const phases[] = {"pending", "running", "ended"};
 	struct json_object *entry = json_put_object(subject->report, "job");
-	struct inquiry inquiry = {.subject = subject, .job = job, .assoc = assoc_of(subject, job)};
+	struct job_check check = {.subject = subject, .job = job, .assoc = assoc_of(subject, job)};
 
 	json_put_number(entry, "id", job->id);
 	json_put_text(entry, "name", job->name);
@@ -253,11 +250,11 @@ void explain_job(const struct subject *subject, const struct job *job)
 	json_put_text(entry, "account", job->account);
 	json_put_text(entry, "partition", job->partitions);
 	json_put_text(entry, "qos", job->qos);
-	inquiry.causes = json_put_array(entry, "causes");
+	check.causes = json_put_array(entry, "causes");
 	if (job->phase != JOB_PHASE_PENDING)
 		return;
-	if (inquiry.assoc && subject->site->config.enforces_limits)
-		test_limits(&inquiry);
-	if (!inquiry.is_held_back || job->held)
-		json_put_text(inquiry.causes, NULL, reading_of(job));
+	if (check.assoc && subject->site->config.enforces_limits)
+		test_limits(&check);
+	if (!check.is_held_back || job->held)
+		json_put_text(check.causes, NULL, reading_of(job));
 }

@@ -7,7 +7,7 @@
 #include "tools/report/explain_parts.h"
 #include "tools/report/output.h"
 
-struct reckoning {
+struct user_use {
 	const struct subject *subject;
 	struct totals *totals;
 	struct user_totals *user;
@@ -30,9 +30,9 @@ static uint64_t use_of_job(const struct measure *measure, const struct job *job)
 }
 
 /* Whether the job is in another QOS than it would get now, as one that began before a change is. */
-static bool is_stray(const struct reckoning *reckoning, size_t row, const struct job *job)
+static bool is_stray(const struct user_use *use, size_t row, const struct job *job)
 {
-	struct totals *totals = reckoning->totals;
+	struct totals *totals = use->totals;
 	const struct site_qos *qos = totals_find_qos(totals, job->qos);
 
 	if (!qos)
@@ -40,56 +40,54 @@ static bool is_stray(const struct reckoning *reckoning, size_t row, const struct
 
 	const struct site_qos *original =
 		qos->original ? totals_find_qos(totals, qos->original) : qos;
-	const struct site_qos *copy = cap_qos_in_effect(totals, reckoning->user, row, original);
+	const struct site_qos *copy = cap_qos_in_effect(totals, use->user, row, original);
 
 	return qos != (copy ? copy : original) ||
-	       !totals_row_holds(totals, &reckoning->user->rows[row], original);
+	       !totals_row_holds(totals, &use->user->rows[row], original);
 }
 
-static uint64_t stray_use(const struct reckoning *reckoning, size_t row,
-                          const struct measure *measure)
+static uint64_t stray_use(const struct user_use *use, size_t row, const struct measure *measure)
 {
-	const struct jobs *jobs = &reckoning->subject->jobs;
+	const struct jobs *jobs = &use->subject->jobs;
 	uint64_t amount = 0;
 
 	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->items[i].assoc_id == reckoning->user->rows[row].id &&
-		    is_stray(reckoning, row, &jobs->items[i]))
+		if (jobs->items[i].assoc_id == use->user->rows[row].id &&
+		    is_stray(use, row, &jobs->items[i]))
 			amount += use_of_job(measure, &jobs->items[i]);
 	return amount;
 }
 
-static void note_reach(const struct reckoning *reckoning, size_t index, uint64_t amount)
+static void note_reach(const struct user_use *use, size_t index, uint64_t amount)
 {
-	const struct measure *measure = &reckoning->totals->measures[index];
-	const struct reach *reach = &reach_of_user(reckoning->totals, reckoning->user)[index];
+	const struct measure *measure = &use->totals->measures[index];
+	const struct reach *reach = &reach_of_user(use->totals, use->user)[index];
 	char *cause =
 		reach->amount > reach->total.amount
-			? reach_cause(reckoning->totals, reckoning->user, index)
+			? reach_cause(use->totals, use->user, index)
 			: must_strdup("Jobs that began before the QOS changed are not counted "
 	                              "in it. That ends with them.");
 
-	explain_note(reckoning->subject, "%s can reach %s=%s, past the cap of %s. %s",
-	             reckoning->subject->name, measure->name,
-	             tres_amount_text(measure->tres_id, amount).text,
+	explain_note(use->subject, "%s can reach %s=%s, past the cap of %s. %s", use->subject->name,
+	             measure->name, tres_amount_text(measure->tres_id, amount).text,
 	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
 	free(cause);
 }
 
-static void add_total(const struct reckoning *reckoning, size_t index, struct json_object *list)
+static void add_total(const struct user_use *use, size_t index, struct json_object *list)
 {
-	const struct measure *measure = &reckoning->totals->measures[index];
-	const struct reach *reach = &reach_of_user(reckoning->totals, reckoning->user)[index];
+	const struct measure *measure = &use->totals->measures[index];
+	const struct reach *reach = &reach_of_user(use->totals, use->user)[index];
 	const struct origin *origin = reach->total.origin;
 	uint64_t in_use = 0, strays = 0;
 
 	if (reach->total.amount == AMOUNT_UNSET)
 		return;
-	for (size_t row = 0; row < reckoning->user->count; row++) {
-		if (reckoning->user->values[row][index].amount == AMOUNT_UNSET)
+	for (size_t row = 0; row < use->user->count; row++) {
+		if (use->user->values[row][index].amount == AMOUNT_UNSET)
 			continue;
-		in_use += use_of_row(measure, &reckoning->user->rows[row]);
-		strays += stray_use(reckoning, row, measure);
+		in_use += use_of_row(measure, &use->user->rows[row]);
+		strays += stray_use(use, row, measure);
 	}
 
 	const uint64_t amount = reach_with_strays(reach, strays);
@@ -108,10 +106,10 @@ static void add_total(const struct reckoning *reckoning, size_t index, struct js
 	json_put_text(entry, "source", source);
 	free(source);
 	if (amount > reach->total.amount)
-		note_reach(reckoning, index, amount);
+		note_reach(use, index, amount);
 }
 
-static void add_cap_qos(const struct reckoning *reckoning, const struct cap_qos *wanted,
+static void add_cap_qos(const struct user_use *use, const struct cap_qos *wanted,
                         struct json_object *list)
 {
 	static const char *const reasons[] = {
@@ -126,7 +124,7 @@ static void add_cap_qos(const struct reckoning *reckoning, const struct cap_qos 
 		row++;
 
 	const struct site_qos *copy =
-		cap_qos_in_effect(reckoning->totals, reckoning->user, row, wanted->original);
+		cap_qos_in_effect(use->totals, use->user, row, wanted->original);
 
 	if (!copy)
 		return;
@@ -136,10 +134,9 @@ static void add_cap_qos(const struct reckoning *reckoning, const struct cap_qos 
 	json_put_text(entry, "name", copy->name);
 	json_put_text(entry, "copy_of", wanted->original->name);
 	json_put_text(entry, "reason", reasons[wanted->purpose]);
-	explain_note(reckoning->subject, "Jobs in QOS %s run in %s, %s, since %s.",
+	explain_note(use->subject, "Jobs in QOS %s run in %s, %s, since %s.",
 	             wanted->original->name, copy->name,
-	             cap_qos_label(copy, &reckoning->subject->site->tres).text,
-	             reasons[wanted->purpose]);
+	             cap_qos_label(copy, &use->subject->site->tres).text, reasons[wanted->purpose]);
 }
 
 void explain_totals(const struct subject *subject)
@@ -154,17 +151,17 @@ void explain_totals(const struct subject *subject)
 	if (!count || !site->config.enforces_limits)
 		return;
 
-	struct reckoning reckoning = {
+	struct user_use use = {
 		.subject = subject,
 		.totals = totals_create(view, site, site, totals_hook_acts(view, site))};
 
-	reckoning.user = totals_of_user(reckoning.totals, rows, count);
+	use.user = totals_of_user(use.totals, rows, count);
 
-	const struct cap_qos_set *set = cap_qos_of_user(reckoning.totals, reckoning.user);
+	const struct cap_qos_set *set = cap_qos_of_user(use.totals, use.user);
 
 	for (size_t i = 0; i < set->count; i++)
-		add_cap_qos(&reckoning, &set->items[i], copies);
-	for (size_t i = 0; i < reckoning.totals->measure_count; i++)
-		add_total(&reckoning, i, totals);
-	totals_destroy(reckoning.totals);
+		add_cap_qos(&use, &set->items[i], copies);
+	for (size_t i = 0; i < use.totals->measure_count; i++)
+		add_total(&use, i, totals);
+	totals_destroy(use.totals);
 }

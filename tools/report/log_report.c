@@ -7,7 +7,7 @@
 #include "common/base/memory.h"
 #include "common/base/text.h"
 #include "common/state/audit.h"
-#include "tools/engine/identity.h"
+#include "tools/nss/identity.h"
 #include "tools/report/output.h"
 
 enum { MOST_IN_A_REPLY = 1000 };

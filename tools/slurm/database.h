@@ -19,7 +19,7 @@ struct site *database_load(struct database *db, const struct scope *scope, struc
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
                                struct error *err);
 
-struct database_news {
+struct txn_changes {
 	uint32_t *row_ids; /* associations that were added or changed, each once */
 	size_t row_count;
 	bool has_modified; /* else each of the rows was added */
@@ -28,7 +28,7 @@ struct database_news {
 
 /* What has shown since the last call and may concern this cluster; on a new connection, that is
  * broad. Cheap enough for every second. The caller frees row_ids, after a failure too. */
-bool database_poll(struct database *db, struct database_news *news, struct error *err);
+bool database_poll(struct database *db, struct txn_changes *changes, struct error *err);
 
 /* Adds the accounts and users of all clusters. */
 bool database_list_names(struct database *db, struct map *accounts, struct map *users,

@@ -13,7 +13,7 @@
 #include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
-#include "common/client/seal.h"
+#include "common/client/credential.h"
 #include "tools/slurm/compat.h"
 
 /* Exported by every release. It also finds what a configless client has fetched into memory. */
@@ -32,7 +32,7 @@ static char *beside_slurm_conf(const char *name)
 
 static char *munge_socket(const char *auth_info)
 {
-	const struct span socket = seal_socket_in(auth_info);
+	const struct span socket = credential_socket_in(auth_info);
 
 	return socket.length ? must_format("%.*s", SPAN_ARGS(socket)) : NULL;
 }

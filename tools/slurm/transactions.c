@@ -27,7 +27,7 @@ enum { ACTION_ADD_ASSOCS = 1404, ACTION_ADD_USERS = 1406, ACTION_MODIFY_ASSOCS =
 struct poll {
 	struct session session;
 	struct transactions *seen;
-	struct database_news *news;
+	struct txn_changes *changes;
 	bool found; /* by the last query, on any cluster */
 };
 
@@ -79,7 +79,7 @@ static bool note_id(struct transactions *seen, uint32_t id)
 }
 
 /* From "id_assoc=7" or "(id_assoc=7 || id_assoc=9)". False for any other form. */
-static bool note_rows(struct database_news *news, const char *condition)
+static bool note_rows(struct txn_changes *changes, const char *condition)
 {
 	static const char key[] = "id_assoc=", between[] = " || ";
 	const bool in_brackets = *condition == '(';
@@ -87,7 +87,7 @@ static bool note_rows(struct database_news *news, const char *condition)
 	for (const char *at = condition + in_brackets; strncmp(at, key, strlen(key)) == 0;) {
 		char *end;
 
-		*ARRAY_ADD(news->row_ids, news->row_count) =
+		*ARRAY_ADD(changes->row_ids, changes->row_count) =
 			(uint32_t)strtoul(at + strlen(key), &end, 10);
 		if (strncmp(end, between, strlen(between)) != 0)
 			return strcmp(end, in_brackets ? ")" : "") == 0;
@@ -97,14 +97,14 @@ static bool note_rows(struct database_news *news, const char *condition)
 }
 
 /* A user's own record matters to no cluster. Their associations come in transactions apart. */
-static void note_news(struct database_news *news, const slurmdb_txn_rec_t *record)
+static void note_transaction(struct txn_changes *changes, const slurmdb_txn_rec_t *record)
 {
-	news->has_modified |= record->action == ACTION_MODIFY_ASSOCS;
+	changes->has_modified |= record->action == ACTION_MODIFY_ASSOCS;
 	if (record->action == ACTION_ADD_ASSOCS || record->action == ACTION_MODIFY_ASSOCS)
-		news->is_broad |= !record->clusters || !record->where_query ||
-		                  !note_rows(news, record->where_query);
+		changes->is_broad |= !record->clusters || !record->where_query ||
+		                     !note_rows(changes, record->where_query);
 	else
-		news->is_broad |= record->action != ACTION_ADD_USERS;
+		changes->is_broad |= record->action != ACTION_ADD_USERS;
 }
 
 static int by_id(const void *left, const void *right)
@@ -114,15 +114,15 @@ static int by_id(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-static void drop_repeats(struct database_news *news)
+static void drop_repeats(struct txn_changes *changes)
 {
 	size_t kept = 0;
 
-	array_sort(news->row_ids, news->row_count, sizeof(*news->row_ids), by_id);
-	for (size_t i = 0; i < news->row_count; i++)
-		if (!kept || news->row_ids[i] != news->row_ids[kept - 1])
-			news->row_ids[kept++] = news->row_ids[i];
-	news->row_count = kept;
+	array_sort(changes->row_ids, changes->row_count, sizeof(*changes->row_ids), by_id);
+	for (size_t i = 0; i < changes->row_count; i++)
+		if (!kept || changes->row_ids[i] != changes->row_ids[kept - 1])
+			changes->row_ids[kept++] = changes->row_ids[i];
+	changes->row_count = kept;
 }
 
 static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
@@ -151,14 +151,14 @@ static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 		if (!note_id(seen, record->id)) {
 			if (record->timestamp <= newest)
 				continue;
-			poll->news->is_broad |= record->timestamp > seen->newest;
+			poll->changes->is_broad |= record->timestamp > seen->newest;
 		}
 		if (record->timestamp > seen->newest)
 			seen->newest = record->timestamp;
 		seen->last_seen_ms = clock_ms();
 		poll->found = true;
 		if (!cluster || !*cluster || strcasecmp(cluster, db->cluster) == 0)
-			note_news(poll->news, record);
+			note_transaction(poll->changes, record);
 	}
 	return true;
 }
@@ -185,7 +185,7 @@ static bool ask_ids(struct poll *poll, size_t gap_count)
 	return ask(poll, &filter);
 }
 
-/* Once one id has shown, finds the rest of its commit, which would else count as news later. */
+/* Once one id has shown, finds the rest of its commit, which would else count as changes later. */
 static bool ask_ids_until_quiet(struct poll *poll)
 {
 	const size_t gap_count = poll->seen->gap_count;
@@ -239,16 +239,16 @@ static bool ask_recent(struct poll *poll)
 	return ask_since(poll, sweep ? seen->newest - SWEEP_SECONDS : seen->newest + 1);
 }
 
-bool database_poll(struct database *db, struct database_news *news, struct error *err)
+bool database_poll(struct database *db, struct txn_changes *changes, struct error *err)
 {
-	struct poll poll = {.seen = &db->transactions, .news = news};
+	struct poll poll = {.seen = &db->transactions, .changes = changes};
 	bool ok = session_open(&poll.session, db, err);
 	const bool is_first = !db->transactions.started;
 
-	*news = (struct database_news){.is_broad = is_first};
+	*changes = (struct txn_changes){.is_broad = is_first};
 	ok = ok && (is_first ? find_end(&poll) : ask_recent(&poll)) && ask_ids_until_quiet(&poll);
 	db->transactions.started = ok;
 	forget_gaps(&db->transactions);
-	drop_repeats(news);
+	drop_repeats(changes);
 	return session_close(&poll.session, ok);
 }

@@ -1,0 +1,87 @@
+#include "common/plan/desired.h"
+
+#include "common/base/text.h"
+#include "common/site/qos_list.h"
+
+struct desired_value desired_of_limit(enum field field, uint32_t tres_id, struct limit limit)
+{
+	struct desired_value desired = {value_unset(field, tres_id), limit.origin};
+
+	if (field != FIELD_FAIRSHARE || limit.amount != 1)
+		desired.value.number = limit.amount;
+	return desired;
+}
+
+struct desired_value desired_of_count(enum field field, struct limit limit, bool limited_above)
+{
+	if (limit.origin && limit.amount == AMOUNT_UNSET && limited_above)
+		limit.amount = COUNT_LARGEST;
+	return desired_of_limit(field, 0, limit);
+}
+
+struct limit limits_job_count(const struct user_limits *limits, enum field field)
+{
+	return field == FIELD_MAX_JOBS ? limits->max_jobs : limits->max_submit_jobs;
+}
+
+struct desired_value desired_job_count(enum field field, const struct rules *rules,
+                                       const struct user_limits *limits, bool limited_above)
+{
+	const struct limit limit = limits_job_count(limits, field);
+
+	if (!rules || (field == FIELD_MAX_JOBS ? rules->max_jobs : rules->max_submit_jobs).kind ==
+	                      QUANTITY_UNSET)
+		return (struct desired_value){value_unset(field, 0), limit.origin};
+	return desired_of_count(field, limit, limited_above);
+}
+
+struct desired_value desired_qos(struct site *site, const struct rules *rules, const char *base)
+{
+	struct desired_value desired = {value_unset(FIELD_QOS, 0), NULL};
+	struct names names = {0};
+
+	if (!rules || !(rules->qos.text || rules->qos_added.text || rules->qos_removed.text))
+		return desired;
+	desired.origin = rules->qos.text         ? &rules->qos.origin
+	                 : rules->qos_added.text ? &rules->qos_added.origin
+	                                         : &rules->qos_removed.origin;
+	base = rules->qos.text ? rules->qos.text : base;
+	qos_list_add_items(&names, "", base, rules->qos_removed.text);
+	qos_list_add_items(&names, base ? "" : "+", rules->qos_added.text, rules->qos_removed.text);
+	if (!base)
+		qos_list_add_items(&names, "-", rules->qos_removed.text, NULL);
+	desired.value.text = qos_list_of(site, &names);
+	return desired;
+}
+
+struct desired_value desired_default_qos(const struct rules *rules)
+{
+	struct desired_value desired = {value_unset(FIELD_DEFAULT_QOS, 0), NULL};
+
+	if (rules && rules->default_qos.text) {
+		desired.value.text = rules->default_qos.text;
+		desired.origin = &rules->default_qos.origin;
+	}
+	return desired;
+}
+
+struct label qos_rules_unknown(const struct site *site, const struct rules *rules,
+                               const struct text_rule **rule)
+{
+	const struct text_rule *lists[] = {&rules->qos, &rules->qos_added, &rules->qos_removed,
+	                                   &rules->default_qos};
+	struct label name;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		const char *list = lists[i]->text;
+
+		*rule = lists[i];
+		for (struct span item; text_next_item(&list, &item);) {
+			snprintf(name.text, sizeof(name.text), "%.*s", SPAN_ARGS(item));
+			if (!site_find_qos(site, name.text))
+				return name;
+		}
+	}
+	*rule = NULL;
+	return (struct label){""};
+}

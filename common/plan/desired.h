@@ -1,0 +1,40 @@
+/* What the policy wants on one row. Slurm hands job counts and QOS down by itself, so each is
+ * wanted only on the row that its line is about. Caps and shares go on every user's row. */
+#ifndef STEWARD_DESIRED_H
+#define STEWARD_DESIRED_H
+
+#include "common/plan/limits.h"
+#include "common/plan/value.h"
+
+/* The QOS list that Slurm gives a new cluster's root account. */
+#define ROOT_QOS "normal"
+
+struct desired_value {
+	struct setting value;        /* may be unset, for "unlimited" or a fairshare of 1 */
+	const struct origin *origin; /* NULL if no line speaks of it */
+};
+
+struct desired_value desired_of_limit(enum field field, uint32_t tres_id, struct limit limit);
+
+/* For a count that would be inherited if it were left unset: where limited_above, "unlimited"
+ * becomes the largest number. */
+struct desired_value desired_of_count(enum field field, struct limit limit, bool limited_above);
+
+/* field is MaxJobs or MaxSubmitJobs. */
+struct limit limits_job_count(const struct user_limits *limits, enum field field);
+
+/* On a row with these limits. Unless its own rules, which may be NULL, set the count, the desired
+ * value is for no value, so that the row inherits. */
+struct desired_value desired_job_count(enum field field, const struct rules *rules,
+                                       const struct user_limits *limits, bool limited_above);
+
+/* rules may be NULL. A list is interned in site. base, unless NULL, is what QOS+ and QOS- change
+ * on a row that inherits nothing. */
+struct desired_value desired_qos(struct site *site, const struct rules *rules, const char *base);
+struct desired_value desired_default_qos(const struct rules *rules);
+
+/* The first QOS in the rules that site lacks. *rule is where it stands, or NULL if none does. */
+struct label qos_rules_unknown(const struct site *site, const struct rules *rules,
+                               const struct text_rule **rule);
+
+#endif

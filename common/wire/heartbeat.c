@@ -1,0 +1,50 @@
+#include "common/wire/heartbeat.h"
+
+#include <string.h>
+
+/* Clients sleep 1 s, then 2 s, and so on. One that sleeps through its refusal begins a new wait,
+ * sleeps through that one's too, and from Slurm 23.02 never gives up. */
+int64_t heartbeat_refusal_life_ms(uint32_t enroll_timeout)
+{
+	enum { LEAST_SLEEP_S = 8, MARGIN_S = 7 };
+	int64_t longest_sleep = LEAST_SLEEP_S;
+
+	while (longest_sleep * (longest_sleep + 1) / 2 < enroll_timeout)
+		longest_sleep++;
+	return (longest_sleep + MARGIN_S) * 1000;
+}
+
+static bool is_sound(const struct heartbeat *heartbeat, size_t size)
+{
+	if (size < sizeof(*heartbeat) || heartbeat->answer_count > MAX_ANSWERS ||
+	    size != sizeof(*heartbeat) + heartbeat->answer_count * sizeof(struct answer))
+		return false;
+	for (size_t i = 0; i < heartbeat->answer_count; i++)
+		if (!memchr(heartbeat->answers[i].text, '\0', MESSAGE_SIZE))
+			return false;
+	return memchr(heartbeat->trouble, '\0', MESSAGE_SIZE) != NULL;
+}
+
+const struct heartbeat *heartbeat_check(const void *bytes, size_t size, struct error *err)
+{
+	if (is_sound(bytes, size))
+		return bytes;
+	error_set(err, "it sent a malformed heartbeat");
+	return NULL;
+}
+
+const struct answer *heartbeat_find(const struct heartbeat *heartbeat, wait_id_t wait_id,
+                                    uint32_t uid)
+{
+	const struct answer *delay = NULL;
+
+	for (size_t i = 0; heartbeat && i < heartbeat->answer_count; i++) {
+		const struct answer *answer = &heartbeat->answers[i];
+
+		if (answer->uid == uid && answer->wait_id == wait_id)
+			return answer;
+		if (answer->uid == uid && answer->kind == ANSWER_DELAYED)
+			delay = answer;
+	}
+	return delay;
+}

@@ -1,0 +1,222 @@
+/* slurmctld lets an admin give a job an account under which it can never start. Such a job keeps
+ * its old account here, and runs under that. */
+#include "tools/write/move_jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+#include "common/hook/choice.h"
+#include "common/hook/snapshot_build.h"
+#include "common/site/access.h"
+#include "tools/slurm/jobs.h"
+#include "tools/write/move_record.h"
+#include "tools/write/new_rows.h"
+
+/* Slurm looks the association up by the job's first partition. */
+static const struct site_assoc *row_for(const struct site *live, const char *user,
+                                        const char *account, const struct job *job)
+{
+	const char *list = job->partitions ? job->partitions : "";
+	char *first = must_format("%.*s", (int)strcspn(list, ","), list);
+	const struct site_assoc *bound = site_find_assoc(live, user, account, first);
+
+	free(first);
+	return bound ? bound : site_find_assoc(live, user, account, NULL);
+}
+
+static bool some_partition_admits(const struct site *cluster, const struct job *job,
+                                  const char *account)
+{
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (text_list_has(job->partitions, cluster->partitions[i].name) &&
+		    access_partition_account(cluster, &cluster->partitions[i], account))
+			return true;
+	return false;
+}
+
+/* One that is newer than our copy of the cluster may not admit the account, so the job stays. */
+static bool reservation_admits(const struct site *cluster, const struct job *job,
+                               const char *account)
+{
+	bool is_known = !job->reservation || !*job->reservation;
+
+	for (size_t i = 0; i < cluster->reservation_count; i++) {
+		if (!text_list_has(job->reservation, cluster->reservations[i].name))
+			continue;
+		if (!access_reservation_account(cluster, &cluster->reservations[i], account))
+			return false;
+		is_known = true;
+	}
+	return is_known;
+}
+
+static bool fits_cap(const struct site_assoc *row, const struct job *job)
+{
+	for (size_t i = 0; i < tres_set_count(job->requested); i++)
+		if (job->requested->items[i].amount >
+		    tres_set_get(row->grp_tres, job->requested->items[i].id))
+			return false;
+	return true;
+}
+
+static const char *qos_asked(const struct site *live, const struct move *move,
+                             const struct job *job)
+{
+	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+
+	if (move->renews_default_qos && !job->named_qos)
+		return access_default_qos(live, row_for(live, move->user, move->to, job));
+	return qos && qos->original ? qos->original : job->qos;
+}
+
+/* A job that is too large for both accounts is no worse off under the new one. */
+static bool can_run_moved(const struct site *cluster, const struct site *live,
+                          const struct move *move, const struct job *job, struct error *why_not)
+{
+	const struct site_assoc *old = row_for(live, move->user, move->from, job);
+	const struct site_assoc *new = row_for(live, move->user, move->to, job);
+
+	if (!new || !some_partition_admits(cluster, job, move->to))
+		return error_set(why_not, "%s cannot use partition %s", move->to, job->partitions);
+	if (!reservation_admits(cluster, job, move->to))
+		return error_set(why_not, "%s cannot use reservation %s", move->to,
+		                 job->reservation);
+
+	const char *asked = qos_asked(live, move, job);
+
+	if (cluster->config.enforces_qos && asked && !text_list_has(new->qos, asked))
+		return error_set(why_not, "%s cannot use QOS %s", move->to, asked);
+	if (old && fits_cap(old, job) && !fits_cap(new, job))
+		return error_set(why_not, "it is larger than the cap in %s", move->to);
+	return true;
+}
+
+/* Named in the update, since the hook cannot read it from the job. */
+static const char *qos_after_move(const struct site *live, const struct move *move,
+                                  const struct job *job)
+{
+	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+	const struct site_assoc *row = row_for(live, move->user, move->to, job);
+	const bool keeps_copy =
+		qos && text_list_has(row->cap_qos, qos->name) && !move->renews_default_qos;
+
+	return keeps_copy ? job->qos : qos_asked(live, move, job);
+}
+
+static void move_job(const struct writer *writer, const struct site *live, struct move *move,
+                     const struct job *job, struct audit_lines *audit)
+{
+	struct error why_not;
+	char what[32];
+
+	if (!can_run_moved(writer->cluster, live, move, job, &why_not) ||
+	    !job_update(job,
+	                &(struct job_change){.account = move->to,
+	                                     .qos = qos_after_move(live, move, job)},
+	                &why_not)) {
+		names_add_line(&move->notes, "job %u stays under %s: %s", job->id, move->from,
+		               why_not.text);
+		move->jobs_left += job->task_count;
+		return;
+	}
+	move->jobs_moved += job->task_count;
+	snprintf(what, sizeof(what), "Account of job %u", job->id);
+	audit_lines_add(audit, &(struct audit_record){.kind = AUDIT_CHANGED,
+	                                              .user = move->user,
+	                                              .what = what,
+	                                              .before = move->from,
+	                                              .after = move->to,
+	                                              .actor = move->actor});
+}
+
+/* Someone who has left the name service has none. slurmdbd still guards their jobs' rows. */
+static uid_t uid_of(const struct site *live, const char *user)
+{
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(live, user, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].uid != UID_UNKNOWN)
+			return rows[i].uid;
+	return UID_UNKNOWN;
+}
+
+bool move_jobs(const struct writer *writer, struct site *live, struct move *move, struct error *err)
+{
+	const uid_t uid = uid_of(live, move->user);
+	struct audit_lines audit = {0};
+	struct jobs jobs = {0};
+
+	if (uid != UID_UNKNOWN && !jobs_load(live, uid, &jobs, err))
+		return false;
+	move->jobs_left = 0;
+	names_clear(&move->notes);
+	for (size_t i = 0; i < jobs.count; i++) {
+		const struct job *job = &jobs.items[i];
+
+		if (!job->account || strcasecmp(job->account, move->from) != 0)
+			continue;
+		if (job->phase == JOB_PHASE_PENDING)
+			move_job(writer, live, move, job, &audit);
+		else
+			move->jobs_left++;
+	}
+	jobs_clear(&jobs);
+	return audit_lines_write(&audit, writer, err);
+}
+
+/* The account that the job would get if it were sent now; NULL if that is in doubt. */
+static const char *account_by_now(const struct snapshot *snap, const struct job *job)
+{
+	const struct job_request request = {.uid = job->uid,
+	                                    .partitions = job->partitions,
+	                                    .qos = job->qos,
+	                                    .reservation = job->reservation};
+	struct placement place;
+
+	if (!placement_resolve(&place, snap, &request) || !place.user)
+		return NULL;
+	place.qos_count = job->named_qos ? place.qos_count : 0;
+
+	const struct choice choice = choice_make(&place);
+
+	return choice.reason == CHOICE_NONE ? NULL
+	                                    : snapshot_name(snap, TABLE_ACCOUNTS, choice.account);
+}
+
+bool move_recent_jobs(const struct writer *writer, const struct identity *who, time_t since,
+                      struct error *err)
+{
+	const char *const users[] = {who->name};
+	struct site *live =
+		controller_load_site(&(struct scope){.users = users, .user_count = 1}, err);
+	struct audit_lines audit = {0};
+	struct jobs jobs = {0};
+
+	if (!live || !jobs_load(live, who->uid, &jobs, err)) {
+		site_destroy(live);
+		return false;
+	}
+
+	struct snapshot *snap = snapshot_build(live, writer->view, POLICY_APPLIED);
+
+	for (const struct job *job = jobs.items; job && job < jobs.items + jobs.count; job++) {
+		const bool is_open = job->phase == JOB_PHASE_PENDING && !job->named_account &&
+		                     job->account && job->submit_time >= since;
+		struct move move = {.to = is_open ? must_strdup(account_by_now(snap, job)) : NULL};
+
+		if (move.to && strcasecmp(move.to, job->account) != 0) {
+			move.renews_default_qos = true;
+			move.user = must_strdup(who->name);
+			move.from = must_strdup(job->account);
+			move_job(writer, live, &move, job, &audit);
+		}
+		move_clear(&move);
+	}
+	free(snap);
+	jobs_clear(&jobs);
+	site_destroy(live);
+	return audit_lines_write(&audit, writer, err);
+}

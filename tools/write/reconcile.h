@@ -1,0 +1,45 @@
+/* Makes the database agree with the policy. */
+#ifndef STEWARD_RECONCILE_H
+#define STEWARD_RECONCILE_H
+
+#include "common/plan/plan.h"
+#include "tools/write/writer.h"
+
+struct reconcile_options {
+	bool adopt; /* take over values set by hand */
+	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all rows. */
+	const struct plan *preview;
+	bool compares; /* the two daemons afterwards, even if nothing was written */
+};
+
+struct reconcile_result {
+	size_t changed;          /* values written; under Mode=shadow, those that would be */
+	bool stopped;            /* on_progress said so */
+	bool compared;           /* slurmctld's values with slurmdbd's */
+	struct error difference; /* what slurmctld still has wrong, with the cure; else empty */
+	struct names problems;   /* for status, each with its cure. */
+	struct names reach;      /* likewise: who can exceed their cap, under CapScope=user */
+};
+
+void reconcile_result_clear(struct reconcile_result *result);
+
+/* Plans, writes in batches, reads back, and waits until slurmctld has the values. Under
+ * Mode=shadow it only plans, and under Mode=off it does nothing. */
+bool reconcile(struct writer *writer, const struct reconcile_options *options,
+               struct reconcile_result *result, struct error *err);
+
+/* Compares slurmctld with slurmdbd, and writes once more what it lacks. */
+bool reconcile_repair(struct writer *writer, struct reconcile_result *result, struct error *err);
+/* Makes slurmctld look up the names for which it has no uid, of which this is one. */
+bool reconcile_renew_uids(struct writer *writer, const char *user, struct error *err);
+
+/* The plan alone, in any mode. Writes nothing. NULL on failure. */
+struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
+                               struct error *err);
+
+/* How many of steward's limits the view would remove. Needs no slurmdbd and no lock: site is from
+ * slurmctld, with all users. */
+size_t reconcile_count_removals(const struct view *view, const struct site *site,
+                                const char *state_folder);
+
+#endif

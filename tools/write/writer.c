@@ -1,0 +1,133 @@
+#include "tools/write/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/enroll/seen.h"
+#include "common/plan/ownership.h"
+
+enum { LOCK_PATIENCE_S = 60 };
+
+struct writer *writer_create(const struct local_config *config)
+{
+	struct writer *writer = must_alloc(1, sizeof(*writer));
+
+	writer->config = config;
+	writer->db = database_create(config->cluster);
+	writer->owned = ownership_create(config->state_folder);
+	writer->overdue = ownership_create(config->state_folder);
+	writer->seen = seen_create(config->state_folder);
+	writer->lock_fd = -1;
+	return writer;
+}
+
+void writer_destroy(struct writer *writer)
+{
+	if (!writer)
+		return;
+	writer_unlock(writer);
+	map_clear(&writer->shadowed, NULL);
+	store_destroy(writer->seen);
+	store_destroy(writer->overdue);
+	store_destroy(writer->owned);
+	database_destroy(writer->db);
+	free(writer);
+}
+
+static atomic_bool suspension_asked;
+
+static void note_suspension(int signal_number)
+{
+	(void)signal_number;
+	suspension_asked = true;
+}
+
+/* A verb that Ctrl-Z stopped with the lock in hand would stop all enrollment, so it stops only
+ * once it has let go. Blocking the signal would not do: a thread of libslurm's could take it. */
+static void defer_suspension(struct writer *writer)
+{
+	const struct sigaction note = {.sa_handler = note_suspension, .sa_flags = SA_RESTART};
+
+	sigaction(SIGTSTP, &note, &writer->on_suspension);
+}
+
+static void allow_suspension(const struct writer *writer)
+{
+	sigaction(SIGTSTP, &writer->on_suspension, NULL);
+	if (atomic_exchange(&suspension_asked, false))
+		kill(getpid(), SIGTSTP);
+}
+
+static bool wait_for_lock(struct writer *writer, int fd, const char *path, struct error *err)
+{
+	const int64_t deadline = clock_ms() + LOCK_PATIENCE_S * INT64_C(1000);
+
+	for (;;) {
+		defer_suspension(writer);
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+			return true;
+
+		const int cause = errno;
+
+		allow_suspension(writer);
+		if (cause != EWOULDBLOCK && cause != EINTR)
+			return error_set(err, "cannot lock %s: %s", path, strerror(cause));
+		if (clock_ms() >= deadline)
+			return error_set(err,
+			                 "the agent or another steward command has held %s for %d "
+			                 "s. It may be waiting for slurmdbd; lslocks names it.",
+			                 path, LOCK_PATIENCE_S);
+		clock_sleep_ms(WRITER_RETRY_MS);
+	}
+}
+
+/* The file is opened each time, since the folder may have been replaced. */
+static int take_lock(struct writer *writer, struct error *err)
+{
+	const char *folder = writer->config->state_folder;
+
+	if (mkdir(folder, 0700) != 0 && errno != EEXIST) {
+		error_set(err, "cannot make the state folder %s: %s", folder, strerror(errno));
+		return -1;
+	}
+
+	char *path = must_format("%s/writer.lock", folder);
+	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+	if (fd < 0) {
+		error_set(err, "cannot open %s: %s", path, strerror(errno));
+	} else if (!wait_for_lock(writer, fd, path, err)) {
+		close(fd);
+		fd = -1;
+	}
+	free(path);
+	return fd;
+}
+
+bool writer_lock(struct writer *writer, struct error *err)
+{
+	writer->lock_fd = take_lock(writer, err);
+	if (writer->lock_fd < 0)
+		return false;
+	if (store_commit(writer->overdue, err) && store_refresh(writer->owned, err))
+		return true;
+	writer_unlock(writer);
+	return false;
+}
+
+void writer_unlock(struct writer *writer)
+{
+	if (writer->lock_fd < 0)
+		return;
+	close(writer->lock_fd);
+	writer->lock_fd = -1;
+	allow_suspension(writer);
+}
