@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/limits.h"
+#include "common/site/value.h"
 
 struct block {
 	const char *limit; /* NULL: there is none */
@@ -12,38 +13,59 @@ struct block {
 	const struct site_assoc *row;
 };
 
-static const struct user_limits no_policy = {
-	.max_jobs.amount = AMOUNT_UNSET,
-	.max_submit_jobs.amount = AMOUNT_UNSET,
-};
+static const struct user_limits no_policy;
 
-/* A 0 for GPUs is a block on a user, but on an account it only says what the account is for. */
-static const char *zero_on_row(const struct site_assoc *row, const struct user_limits *policy)
+static bool is_zero(const struct setting *value)
+{
+	return field_is_ceiling(value->field) && value->number == 0;
+}
+
+static bool stops_every_job(const struct setting *value)
+{
+	return is_zero(value) && (!value->tres_id || tres_is_needed_by_every_job(value->tres_id));
+}
+
+static bool is_the_policys(const struct user_limits *policy, const struct setting *value,
+                           bool of_user)
 {
 	/* steward repeats a user's MaxJobs as GrpJobs, so the two go by one line. */
-	if (policy->max_jobs.amount && (!row->max_jobs || !row->grp_jobs))
-		return row->max_jobs ? "GrpJobs" : "MaxJobs";
-	if (policy->max_submit_jobs.amount && (!row->max_submit_jobs || !row->grp_submit_jobs))
-		return row->max_submit_jobs ? "GrpSubmitJobs" : "MaxSubmitJobs";
-	for (size_t i = 0; i < tres_set_count(row->grp_tres); i++) {
-		const struct tres_amount *cap = &row->grp_tres->items[i];
+	const enum field field = !of_user                                ? value->field
+	                         : value->field == FIELD_GRP_JOBS        ? FIELD_MAX_JOBS
+	                         : value->field == FIELD_GRP_SUBMIT_JOBS ? FIELD_MAX_SUBMIT_JOBS
+	                                                                 : value->field;
 
-		if (!cap->amount && limits_cap(policy, cap->id).amount &&
-		    (row->user || tres_is_needed_by_every_job(cap->id)))
-			return "GrpTRES";
+	return limits_get(policy, field_limit_in(field, of_user), value->tres_id).amount == 0;
+}
+
+/* On row, which is user_row or an account above it. slurmctld shows a row with what it inherits. A
+ * 0 for GPUs is a block on a user, but on an account it only says what the account is for. */
+static const char *zero_on_row(const struct site *site, const struct site_assoc *row,
+                               const struct site_assoc *user_row, const struct user_limits *policy)
+{
+	const struct holder user = {.assoc = user_row},
+			    account = {.assoc = site_parent(site, user_row)};
+
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.assoc = row}, &value);) {
+		const bool is_inherited = field_is_inherited(value.field);
+
+		if (!is_zero(&value) || is_the_policys(policy, &value, row->user) ||
+		    (is_inherited && value_read(user, value.field, value.tres_id).number))
+			continue;
+		if (stops_every_job(&value) ||
+		    (row->user &&
+		     (!is_inherited || value_read(account, value.field, value.tres_id).number)))
+			return field_name(value.field);
 	}
-	return row->zeros.for_all;
+	return NULL;
 }
 
 static const char *zero_on_qos(const struct site_qos *qos)
 {
-	if (!qos->max_jobs_per_user || !qos->max_jobs_per_account)
-		return "MaxJobs";
-	if (!qos->max_submit_jobs_per_user || !qos->max_submit_jobs_per_account)
-		return "MaxSubmitJobs";
-	if (!qos->grp_jobs || !qos->grp_submit_jobs)
-		return qos->grp_jobs ? "GrpSubmitJobs" : "GrpJobs";
-	return qos->zeros.for_all;
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);)
+		if (stops_every_job(&value))
+			return field_name(value.field);
+	return NULL;
 }
 
 /* Only if the row has no other QOS to turn to. */
@@ -71,15 +93,7 @@ static struct block block_above(const struct site *site, const struct site_assoc
 
 	for (size_t depth = 0; depth < site->account_count && (row = site_parent(site, row));
 	     depth++) {
-		struct site_assoc felt = *row;
-
-		felt.max_jobs |= user_row->max_jobs ? COUNT_UNSET : 0;
-		felt.max_submit_jobs |= user_row->max_submit_jobs ? COUNT_UNSET : 0;
-		if (felt.zeros.for_all && !user_row->zeros.for_all &&
-		    strncmp(felt.zeros.for_all, "Max", strlen("Max")) == 0)
-			felt.zeros.for_all = NULL;
-
-		const char *limit = zero_on_row(&felt, policy);
+		const char *limit = zero_on_row(site, row, user_row, policy);
 
 		if (limit)
 			block = (struct block){limit, NULL, row};
@@ -100,9 +114,7 @@ static struct block block_of(const struct site *site, struct limits *limits,
 
 	if (block.limit)
 		return block;
-	block = (struct block){zero_on_row(row, policy), NULL, row};
-	if (!block.limit && !(account && account->zeros.for_some))
-		block.limit = row->zeros.for_some;
+	block = (struct block){zero_on_row(site, row, row, policy), NULL, row};
 	if (block.limit)
 		return block;
 	block = block_by_qos(site, row);

@@ -18,7 +18,7 @@ struct identity {
 void identity_clear(struct identity *identity);
 
 /* What a job that found no association asked for. */
-struct need {
+struct job_need {
 	const char *account;    /* NULL: any */
 	const char *partitions; /* a list, in which the default has been filled in */
 	const char *qos, *reservation;
@@ -49,7 +49,7 @@ struct grant_query {
 	const struct site *site; /* from slurmctld, with this user's rows fresh */
 	const struct identity *identity;
 	/* Narrows what a known user gets. NULL asks for all, which a new user gets in any case. */
-	const struct need *need;
+	const struct job_need *need;
 	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
 	bool user_was_deleted;    /* from slurmdbd as a whole; counts only with seen */
 	/* Unless NULL, the one association that an admin asks for, in place of the group lines'. */

@@ -6,5 +6,4 @@ libcommon_a_SOURCES += \
 	common/enroll/removals.c common/enroll/removals.h \
 	common/enroll/seen.c common/enroll/seen.h \
 	common/enroll/user_list.c common/enroll/user_list.h
-unit_tests += tests/unit/enroll_pace_test tests/unit/grant_test tests/unit/user_list_test
-tests_unit_enroll_pace_test_LDADD = libtools.a $(LDADD)
+unit_tests += tests/unit/grant_test tests/unit/user_list_test

@@ -109,7 +109,7 @@ static bool widens_binding(const struct grant_query *query, const struct grant *
 /* A job that has no account gets every one that it could use, as a new member would have them. */
 static void mark_for_job(const struct trial *trial, const char *partitions)
 {
-	const struct need *need = trial->query->need;
+	const struct job_need *need = trial->query->need;
 	const struct job_request request = {.uid = trial->query->identity->uid,
 	                                    .partitions = partitions,
 	                                    .qos = need->qos,

@@ -67,7 +67,6 @@ bool placement_resolve(struct placement *place, const struct snapshot *snap,
 	resolved &= resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
 	                         &place->qos_count);
 
-	/* Last, so that the row has time to arrive after snapshot_prefetch_user. */
 	place->user = snapshot_find_user(snap, request->uid);
 	return resolved;
 }

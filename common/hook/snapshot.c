@@ -11,16 +11,6 @@ uint32_t snapshot_home_slot(uid_t uid, uint32_t slot_count)
 	return (uint32_t)((uint64_t)hash * slot_count >> 32);
 }
 
-void snapshot_prefetch_user(const struct snapshot *snap, uid_t uid)
-{
-	enum { ROWS = 5 }; /* a collision moves a user to a later slot, and another cache line */
-	const uint32_t count = snapshot_count(snap, TABLE_USERS);
-	const uint32_t home = snapshot_home_slot(uid, count);
-
-	for (uint32_t slot = home; slot < count && slot - home < ROWS; slot++)
-		__builtin_prefetch(snapshot_row(snap, TABLE_USERS, slot));
-}
-
 const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid)
 {
 	const uint32_t count = snapshot_count(snap, TABLE_USERS);

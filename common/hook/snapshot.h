@@ -254,9 +254,6 @@ static inline uint32_t snapshot_original_qos(const struct snapshot *snap, uint32
 
 /* NULL if uid has no association. */
 const struct user_row *snapshot_find_user(const struct snapshot *snap, uid_t uid);
-/* On a large site the user's row is the one thing that a decision does not find in the cache. */
-void snapshot_prefetch_user(const struct snapshot *snap, uid_t uid);
-
 /* For the tables whose rows start with a name: accounts, partitions, reservations and QOS. */
 uint32_t snapshot_find(const struct snapshot *snap, enum snapshot_table table, struct span name);
 const char *snapshot_name(const struct snapshot *snap, enum snapshot_table table, uint32_t index);

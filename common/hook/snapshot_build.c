@@ -1,5 +1,6 @@
 #include "common/hook/snapshot_build.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -73,7 +74,8 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 		if (!site->qos[i].is_cap && text_list_has(assoc->qos, site->qos[i].name))
 			packer_set_bit(b->packer, row.qos_bits, i);
 	for (size_t i = 0; i < limits->cap_count; i++)
-		add_cap(b, assoc, &limits->caps[i]);
+		if (limits->caps[i].field == FIELD_MAX_TRES_PER_USER)
+			add_cap(b, assoc, &limits->caps[i]);
 	row.caps.count = packer_count(b->packer, TABLE_CAPS) - row.caps.first;
 	return packer_add(b->packer, TABLE_PROFILES, &row, 1).first;
 }
@@ -308,8 +310,7 @@ static bool has_cap_qos(const struct site *site)
 	return false;
 }
 
-static uint32_t flags_of(const struct site *site, const struct view *view,
-                         enum policy_progress progress)
+static uint32_t flags_of(const struct site *site, const struct view *view)
 {
 	const struct site_config *config = &site->config;
 	const struct settings *settings = &view->settings;
@@ -325,8 +326,7 @@ static uint32_t flags_of(const struct site *site, const struct view *view,
 		{site->has_siblings, SNAPSHOT_HAS_SIBLINGS},
 		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
 		{settings->notify, SNAPSHOT_NOTIFY},
-		{settings->oversize == OVERSIZE_PEND || progress == POLICY_IN_WRITING,
-	         SNAPSHOT_OVERSIZE_PENDS},
+		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},
 		{config->enforces_associations, SNAPSHOT_ENFORCES_ASSOCS},
 		{config->enforces_limits, SNAPSHOT_ENFORCES_LIMITS},
 		{config->enforces_qos, SNAPSHOT_ENFORCES_QOS},
@@ -356,7 +356,7 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 		.latest = must_alloc(site->account_count, sizeof(struct latest)),
 	};
 	struct snapshot_settings settings = {
-		.flags = flags_of(site, view, progress),
+		.flags = flags_of(site, view),
 		.min_uid = view->settings.min_uid,
 		.enroll_timeout = view->settings.enroll_timeout,
 	};

@@ -9,7 +9,6 @@
 enum policy_progress {
 	POLICY_APPLIED, /* a value that differs from the policy's was set by hand */
 	POLICY_IN_TRANSIT,
-	POLICY_IN_WRITING, /* in transit, and the site's caps may be out of date */
 };
 
 /* site is from slurmctld, with its layout. The caller frees the result. */

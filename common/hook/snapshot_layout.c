@@ -7,6 +7,7 @@
 
 #include "common/enroll/grant.h"
 #include "common/site/access.h"
+#include "common/site/qos.h"
 
 struct builder {
 	const struct site *site;
@@ -45,10 +46,10 @@ static void add_qos(struct builder *b, const struct site_qos *qos)
 	struct qos_row row = {
 		.name = packer_add_text(b->packer, qos->name),
 		.overridden_bits = packer_add_bits(b->packer, tres->count),
-		.scales_limits = qos->limit_factor != 1,
-		.needs_reservation = qos->needs_reservation,
+		.scales_limits = qos_limit_factor(qos) != 1,
+		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
-		.over_partition_qos = qos->over_partition_qos,
+		.over_partition_qos = qos_is_over_partition(qos),
 		.original = layout_qos(b->site, qos->original),
 	};
 
@@ -57,7 +58,7 @@ static void add_qos(struct builder *b, const struct site_qos *qos)
 		const uint64_t amount = tres_set_get(qos->max_tres_per_user, tres->items[i].id);
 		/* A percentage may come to any amount. */
 		const uint32_t word = amount == AMOUNT_UNSET ? 0
-		                      : qos->relative        ? UINT32_MAX
+		                      : qos_is_relative(qos) ? UINT32_MAX
 		                                             : clipped(amount + 1);
 
 		packer_add(b->packer, TABLE_WORDS, &word, 1);

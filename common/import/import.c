@@ -2,6 +2,7 @@
 #include "common/import/importer.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,10 +10,19 @@
 #include "common/plan/desired.h"
 #include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
+#include "common/policy/model.h"
 #include "common/site/walk.h"
 
-static const enum field row_fields[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_QOS,
-                                        FIELD_DEFAULT_QOS};
+/* The limits that stand on the row that their line is about, and then the QOS. */
+static bool is_row_field(enum field field, const struct site_assoc *row)
+{
+	const enum field key = field_limit_in(field, row->user);
+
+	if (field == FIELD_QOS || field == FIELD_DEFAULT_QOS)
+		return true;
+	return key != FIELD_COUNT && fields[key].placing == PLACING_HANDED_DOWN &&
+	       !(row->user && strcmp(row->user, "root") == 0);
+}
 
 size_t importer_index(const struct importer *importer, const struct site_assoc *row)
 {
@@ -114,8 +124,6 @@ static bool is_unlimited(const struct site *site, const struct site_assoc *row, 
 
 static void say_value(struct names *words, const struct setting *value)
 {
-	const char *count_key =
-		value->field == FIELD_MAX_JOBS ? "MaxJobsPerUser" : "MaxSubmitJobsPerUser";
 
 	if (value->field == FIELD_DEFAULT_QOS) {
 		say_text(words, "DefaultQOS", value->text);
@@ -124,7 +132,8 @@ static void say_value(struct names *words, const struct setting *value)
 		say_qos(words, "QOS+", value->text, "+");
 		say_qos(words, "QOS-", value->text, "-");
 	} else {
-		say_count(words, count_key, (uint32_t)value->number);
+		say_count(words, fields[field_limit_in(value->field, true)].key,
+		          (uint32_t)value->number);
 	}
 }
 
@@ -223,18 +232,17 @@ static void import_account(struct importer *importer, const struct site_assoc *r
 		say_text(words, "Parent", row->parent);
 	if (value_is_set(&shares))
 		say_text(words, "Fairshare", value_label(&shares).text);
-	for (size_t i = 0; i < COUNT_OF(row_fields); i++) {
-		const enum field field = row_fields[i];
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		const bool for_cluster = !row->parent && !field_is_text(field);
 
-		if (row->parent || field != FIELD_QOS || !span_equals(span_of(row->qos), ROOT_QOS))
+		if (is_row_field(field, row) && (row->parent || field != FIELD_QOS ||
+		                                 !span_equals(span_of(row->qos), ROOT_QOS)))
 			import_row_value(importer, row, 1, field,
 			                 for_cluster ? &importer->cluster.words : words);
 	}
-	if (!row->parent) {
-		import_cluster_total(importer, row, FIELD_GRP_JOBS);
-		import_cluster_total(importer, row, FIELD_GRP_SUBMIT_JOBS);
-	}
+	for (enum field field = 0; !row->parent && field < FIELD_COUNT; field++)
+		if (fields[field].placing == PLACING_OWN_ROW)
+			import_cluster_total(importer, row, field);
 }
 
 static void import_users(struct importer *importer)
@@ -246,9 +254,9 @@ static void import_users(struct importer *importer)
 		const struct site_assoc *rows =
 			site_user_assocs(site, site->assocs[i].user, &count);
 
-		for (size_t j = 0; j < COUNT_OF(row_fields); j++)
-			if (field_is_text(row_fields[j]) || strcmp(rows->user, "root") != 0)
-				import_row_value(importer, rows, count, row_fields[j],
+		for (enum field field = 0; field < FIELD_COUNT; field++)
+			if (is_row_field(field, rows))
+				import_row_value(importer, rows, count, field,
 				                 &importer->drafts[i].words);
 	}
 }

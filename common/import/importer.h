@@ -4,7 +4,7 @@
 #define STEWARD_IMPORTER_H
 
 #include "common/import/import.h"
-#include "common/plan/value.h"
+#include "common/site/value.h"
 
 struct line_draft {
 	struct names words, caps;

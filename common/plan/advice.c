@@ -7,13 +7,14 @@
 #include "common/base/text.h"
 #include "common/plan/limits.h"
 #include "common/plan/own_qos.h"
+#include "common/site/qos.h"
 
 /* The most that slurm.conf accepts. */
 enum { LARGEST_ARRAY_SIZE = 4000001 };
 
 /* The policy's largest job counts. */
 struct extremes {
-	struct limit max_jobs, max_submit_jobs, grp_jobs, grp_submit_jobs;
+	struct limit of[FIELD_COUNT];
 };
 
 static struct limit larger(struct limit a, struct limit b)
@@ -23,12 +24,13 @@ static struct limit larger(struct limit a, struct limit b)
 
 static void widen(struct extremes *most, const struct rules *rules, const struct node_shapes *nodes)
 {
-	most->max_jobs = larger(most->max_jobs, limits_count(&rules->max_jobs, nodes));
-	most->max_submit_jobs =
-		larger(most->max_submit_jobs, limits_count(&rules->max_submit_jobs, nodes));
-	most->grp_jobs = larger(most->grp_jobs, limits_count(&rules->grp_jobs, nodes));
-	most->grp_submit_jobs =
-		larger(most->grp_submit_jobs, limits_count(&rules->grp_submit_jobs, nodes));
+	for (size_t i = 0; i < rules->limit_count; i++) {
+		struct limit *largest = &most->of[rules->limits[i].field];
+
+		if (!rules->limits[i].tres)
+			*largest =
+				larger(*largest, limits_count(&rules->limits[i].quantity, nodes));
+	}
 }
 
 static struct extremes find_extremes(const struct view *view, const struct site *cluster)
@@ -54,8 +56,10 @@ void advise_queue_sizes(const struct view *view, const struct site *cluster, str
 {
 	const struct site_config *config = &cluster->config;
 	const struct extremes most = find_extremes(view, cluster);
-	const struct limit per_user = larger(most.max_jobs, most.max_submit_jobs);
-	const struct limit total = larger(larger(most.grp_jobs, most.grp_submit_jobs), per_user);
+	const struct limit per_user =
+		larger(most.of[FIELD_MAX_JOBS_PER_USER], most.of[FIELD_MAX_SUBMIT_JOBS_PER_USER]);
+	const struct limit total =
+		larger(larger(most.of[FIELD_GRP_JOBS], most.of[FIELD_GRP_SUBMIT_JOBS]), per_user);
 	const struct limit array = per_user.origin ? per_user : total;
 	const uint64_t array_size =
 		array.amount < LARGEST_ARRAY_SIZE ? array.amount + 1 : LARGEST_ARRAY_SIZE;
@@ -76,69 +80,41 @@ void advise_queue_sizes(const struct view *view, const struct site *cluster, str
 			config->max_array_size, array_size);
 }
 
-static bool rules_cap(const struct rules *rules, size_t count, const char *tres)
+/* The policy's limit whose value on an association Slurm passes over where a QOS has this field. */
+static enum field limit_replaced_by(enum field field)
 {
-	for (size_t i = 0; i < count; i++)
-		for (size_t j = 0; j < rules[i].cap_count; j++)
-			if (strcmp(rules[i].caps[j].tres, tres) == 0)
-				return true;
-	return false;
+	if (field == FIELD_MAX_JOBS_PER_USER || field == FIELD_MAX_JOBS_PER_ACCOUNT)
+		return FIELD_MAX_JOBS_PER_USER;
+	if (field == FIELD_MAX_SUBMIT_JOBS_PER_USER || field == FIELD_MAX_SUBMIT_JOBS_PER_ACCOUNT)
+		return FIELD_MAX_SUBMIT_JOBS_PER_USER;
+	if (field == FIELD_LIMIT_FACTOR)
+		return FIELD_MAX_TRES_PER_USER;
+	if (fields[field].on_qos != QOS_SHARED)
+		return FIELD_COUNT;
+	return field_limit_in(field, field_is_tres(field));
 }
 
-static void advise_override(const struct site_qos *qos, const char *limit, const char *key,
-                            const char *cure, struct names *advice)
+static void advise_overridden(const struct view *view, const struct site *cluster,
+                              const struct site_qos *qos, struct names *advice)
 {
-	names_add_line(advice,
-	               "QOS %s sets %s, which overrides the policy's %s for its jobs. If that is "
-	               "not meant, run: sacctmgr modify qos %s set %s=-1",
-	               qos->name, limit, key, qos->name, cure);
-}
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
+		const struct tres_kind *kind = tres_by_id(&cluster->tres, value.tres_id);
+		const enum field key = limit_replaced_by(value.field);
 
-static void advise_overridden_caps(const struct view *view, const struct site *cluster,
-                                   const struct site_qos *qos, struct names *advice)
-{
-	for (size_t i = 0; i < tres_set_count(qos->grp_tres); i++) {
-		const struct tres_kind *kind =
-			tres_by_id(&cluster->tres, qos->grp_tres->items[i].id);
+		if (key == FIELD_COUNT || (value.tres_id && !kind) ||
+		    !view_has_limit(view, key, kind ? kind->name : NULL) ||
+		    (value.field == FIELD_LIMIT_FACTOR && qos_limit_factor(qos) == 1))
+			continue;
 
-		if (kind && (rules_cap(&view->cluster, 1, kind->name) ||
-		             rules_cap(view->accounts.items, view->accounts.count, kind->name) ||
-		             rules_cap(view->users.items, view->users.count, kind->name))) {
-			char *limit = must_format("GrpTRES=%s", kind->name);
+		char *limit = must_format("%s%s%s", field_name(value.field), kind ? "=" : "",
+		                          kind ? kind->name : "");
 
-			advise_override(qos, limit, "UserCap", limit, advice);
-			free(limit);
-		}
+		names_add_line(advice,
+		               "QOS %s sets %s, which overrides the policy's %s for its jobs. If "
+		               "that is not meant, run: sacctmgr modify qos %s set %s=-1",
+		               qos->name, limit, fields[key].key, qos->name, limit);
+		free(limit);
 	}
-	if (qos->limit_factor != 1 &&
-	    view->cluster.cap_count + view->accounts.count + view->users.count)
-		advise_override(qos, "LimitFactor", "UserCap", "LimitFactor", advice);
-}
-
-static void advise_overridden_counts(const struct view *view, const struct extremes *most,
-                                     const struct site_qos *qos, struct names *advice)
-{
-	const struct {
-		const char *limit, *key;
-		uint32_t value;
-		bool in_policy;
-	} overrides[] = {
-		{"MaxJobsPerUser", "MaxJobsPerUser", qos->max_jobs_per_user, most->max_jobs.origin},
-		{"MaxJobsPerAccount", "MaxJobsPerUser", qos->max_jobs_per_account,
-	         most->max_jobs.origin},
-		{"MaxSubmitJobsPerUser", "MaxSubmitJobsPerUser", qos->max_submit_jobs_per_user,
-	         most->max_submit_jobs.origin},
-		{"MaxSubmitJobsPerAccount", "MaxSubmitJobsPerUser",
-	         qos->max_submit_jobs_per_account, most->max_submit_jobs.origin},
-		{"GrpJobs", "GrpJobs", qos->grp_jobs, view->cluster.grp_jobs.origin.file},
-		{"GrpSubmitJobs", "GrpSubmitJobs", qos->grp_submit_jobs,
-	         view->cluster.grp_submit_jobs.origin.file},
-	};
-
-	for (size_t i = 0; i < COUNT_OF(overrides); i++)
-		if (overrides[i].in_policy && overrides[i].value != COUNT_UNSET)
-			advise_override(qos, overrides[i].limit, overrides[i].key,
-			                overrides[i].limit, advice);
 }
 
 /* QOS are shared by all clusters: only those that a job here can have are of concern. */
@@ -171,7 +147,6 @@ static struct map qos_in_use(const struct site *cluster, const struct site *site
 void advise_overriding_qos(const struct view *view, const struct site *cluster,
                            const struct site *site, struct names *advice)
 {
-	const struct extremes most = find_extremes(view, cluster);
 	struct map in_use = qos_in_use(cluster, site);
 
 	for (size_t i = 0; i < site->qos_count; i++) {
@@ -180,8 +155,7 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 		if (!map_find(&in_use, qos->name) || qos->is_cap || qos->original ||
 		    own_qos_is(site, qos->name))
 			continue;
-		advise_overridden_caps(view, cluster, qos, advice);
-		advise_overridden_counts(view, &most, qos, advice);
+		advise_overridden(view, cluster, qos, advice);
 	}
 	map_clear(&in_use, NULL);
 }

@@ -1,5 +1,6 @@
 #include "common/plan/cap_qos.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,6 +9,7 @@
 #include "common/plan/cap_qos_design.h"
 #include "common/plan/own_qos.h"
 #include "common/site/access.h"
+#include "common/site/qos.h"
 
 /* The work on one user. */
 struct chooser {
@@ -63,7 +65,7 @@ static bool can_copy(const struct chooser *chooser, const bool *members,
 	for (size_t i = 0; i < user->count; i++) {
 		const struct site_assoc *row = &user->rows[i];
 
-		if (!members[i] && original->has_user_limit &&
+		if (!members[i] && qos_has_limit(original, QOS_PER_USER) &&
 		    totals_row_holds(chooser->totals, row, original))
 			return false;
 		is_listed |= members[i] && text_list_has(row->qos, original->name);

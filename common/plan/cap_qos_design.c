@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/plan/own_qos.h"
 #include "common/site/access.h"
+#include "common/site/qos.h"
 
 /* One measure, in the QOS of the partitions that the jobs can use. */
 struct partition_limits {
@@ -44,13 +45,13 @@ const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos 
 {
 	const struct site *cluster = totals->cluster;
 
-	if (original->has_pooled_limit)
+	if (qos_has_limit(original, QOS_SHARED))
 		return "its limits count several users together";
 	if (original->is_preemptee || cluster->config.preempts_within_qos)
 		return "its jobs can be preempted";
-	if (original->relative)
+	if (qos_is_relative(original))
 		return "its limits are relative";
-	if (original->limit_factor > 1)
+	if (qos_limit_factor(original) > 1)
 		return "its LimitFactor raises caps";
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const struct site_partition *partition = &cluster->partitions[i];
@@ -58,7 +59,7 @@ const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos 
 		if (names_qos(partition->allow_qos, original) ||
 		    names_qos(partition->deny_qos, original))
 			return "a partition's AllowQos or DenyQos names it";
-		if (totals->partition_qos[i] == original && original->has_user_limit)
+		if (totals->partition_qos[i] == original && qos_has_limit(original, QOS_PER_USER))
 			return "it is a partition's QOS too";
 	}
 	for (size_t i = 0; i < cluster->reservation_count; i++)
@@ -119,7 +120,7 @@ static struct requirement find_requirement(struct totals *totals, const struct r
 	const struct partition_limits limits = read_partitions(totals, group, original, measure);
 	const uint64_t total = group->totals[index].amount,
 		       own = measure_per_user(measure, original);
-	const bool own_is_first = original->over_partition_qos && own != AMOUNT_UNSET;
+	const bool own_is_first = qos_is_over_partition(original) && own != AMOUNT_UNSET;
 	const bool is_held =
 		limits.common != AMOUNT_UNSET && limits.common <= total && !own_is_first;
 	/* Jobs that stand outside the total would still use up the partition's. */
@@ -144,9 +145,33 @@ static struct requirement find_requirement(struct totals *totals, const struct r
 	need.cancels_with_flag = own != AMOUNT_UNSET ||
 	                         (need.amount != AMOUNT_UNSET &&
 	                          (need.amount > limits.lowest_other || !group->has_every_job));
-	if (need.cancels_with_flag && original->over_partition_qos)
+	if (need.cancels_with_flag && qos_is_over_partition(original))
 		need.amount = AMOUNT_UNSET;
 	return need;
+}
+
+static bool is_measured(const struct totals *totals, const struct setting *value)
+{
+	for (size_t i = 0; i < totals->measure_count; i++)
+		if (totals->measures[i].per_user == value->field &&
+		    totals->measures[i].tres_id == value->tres_id)
+			return true;
+	return false;
+}
+
+/* One that is no total of the policy's, so that which of the two QOS goes first decides it. */
+static bool have_limit_in_common(const struct totals *totals, const struct site_qos *a,
+                                 const struct site_qos *b)
+{
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = a}, &value);) {
+		const struct setting other =
+			value_read((struct holder){.qos = b}, value.field, value.tres_id);
+
+		if (fields[value.field].on_qos != QOS_SETTING && value_is_set(&other) &&
+		    !is_measured(totals, &value))
+			return true;
+	}
+	return false;
 }
 
 static bool shares_a_limit(const struct totals *totals, const struct row_group *group,
@@ -155,7 +180,7 @@ static bool shares_a_limit(const struct totals *totals, const struct row_group *
 	for (size_t i = 0; i < totals->cluster->partition_count; i++) {
 		const struct site_qos *qos = totals->partition_qos[i];
 
-		if (qos && qos != original && qos->other_limits & original->other_limits &&
+		if (qos && qos != original && have_limit_in_common(totals, qos, original) &&
 		    can_run_in(totals, group, original, i))
 			return true;
 	}
@@ -173,7 +198,7 @@ static bool gets_flag(const struct totals *totals, const struct row_group *group
 			need->keeps_limit || (need->amount != AMOUNT_UNSET && need->is_replaced);
 		is_safe &= !need->cancels_with_flag;
 	}
-	return original->over_partition_qos || (is_needed && is_safe);
+	return qos_is_over_partition(original) || (is_needed && is_safe);
 }
 
 static enum cap_qos_purpose purpose_of(const struct requirement *need,

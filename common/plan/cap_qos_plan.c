@@ -10,6 +10,7 @@
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/site/in_force.h"
+#include "common/site/qos.h"
 #include "common/site/qos_list.h"
 
 void planner_open_totals(struct planner *planner, struct planned_totals *planned)
@@ -111,8 +112,9 @@ static struct site_qos make_copy(struct site *site, const struct totals *totals,
 	copy.name = site_intern(site, wanted->name.text);
 	copy.is_cap = true;
 	copy.original = wanted->original->name;
-	copy.over_partition_qos = wanted->over_partition_qos;
-	if (copy.over_partition_qos)
+	/* Slurm 22.05 gives a job the description as SLURM_JOB_QOS. */
+	copy.description = copy.name;
+	if (wanted->over_partition_qos)
 		copy.flags = qos_list_with(site, copy.flags, "", QOS_OVER_PARTITION);
 	for (size_t i = 0; i < totals->measure_count; i++) {
 		const struct measure *measure = &totals->measures[i];
@@ -139,33 +141,18 @@ static void add_change(struct planner *planner, enum change_kind kind, struct ho
 	};
 }
 
-static void follow(struct planner *planner, struct site_qos *stored, const struct site_qos *copy,
-                   enum field field, uint32_t tres_id, const struct origin *origin)
-{
-	const struct holder holder = {.qos = stored};
-	const struct setting present = value_read(holder, field, tres_id);
-	const struct setting wanted = value_read((struct holder){.qos = copy}, field, tres_id);
-
-	if (!value_same(&present, &wanted))
-		add_change(planner, CHANGE_SET, holder, &wanted, origin);
-}
-
 static void update_copy(struct planner *planner, struct site_qos *stored, struct site_qos copy,
                         const struct origin *origin)
 {
-	static const enum field plain[] = {
-		FIELD_MAX_JOBS_PER_USER, FIELD_MAX_SUBMIT_JOBS_PER_USER,
-		FIELD_GRP_JOBS,          FIELD_GRP_SUBMIT_JOBS,
-		FIELD_QOS_FLAGS,         FIELD_QOS_SETTINGS,
-	};
-	const struct tres_table *tres = &planner->site->tres;
+	const struct holder holder = {.qos = stored};
 
-	for (size_t i = 0; i < tres->count; i++) {
-		follow(planner, stored, &copy, FIELD_MAX_TRES_PER_USER, tres->items[i].id, origin);
-		follow(planner, stored, &copy, FIELD_GRP_TRES, tres->items[i].id, origin);
+	for (struct setting wanted = VALUE_START;
+	     value_next_of_either((struct holder){.qos = &copy}, holder, &wanted);) {
+		const struct setting present = value_read(holder, wanted.field, wanted.tres_id);
+
+		if (!value_same(&present, &wanted))
+			add_change(planner, CHANGE_SET, holder, &wanted, origin);
 	}
-	for (size_t i = 0; i < COUNT_OF(plain); i++)
-		follow(planner, stored, &copy, plain[i], 0, origin);
 	copy.id = stored->id;
 	*stored = copy;
 }

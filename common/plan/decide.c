@@ -160,8 +160,9 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 	planner->has_desired_values |= desired->origin != NULL;
 	if (!value_is_set(&value) && !value_is_set(&desired->value))
 		return false;
-	if (planner->limits && value_is_set(&value) &&
-	    limits_is_in_doubt(planner->limits, desired->origin)) {
+	if ((planner->limits && value_is_set(&value) &&
+	     limits_is_in_doubt(planner->limits, desired->origin)) ||
+	    (planner->input->options.has_some_users && holder.assoc && !holder.assoc->user)) {
 		decide_hold(planner, holder, value.field, value.tres_id);
 		return false;
 	}

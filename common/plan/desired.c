@@ -1,5 +1,7 @@
 #include "common/plan/desired.h"
 
+#include <stdio.h>
+
 #include "common/base/text.h"
 #include "common/site/qos_list.h"
 
@@ -12,27 +14,12 @@ struct desired_value desired_of_limit(enum field field, uint32_t tres_id, struct
 	return desired;
 }
 
-struct desired_value desired_of_count(enum field field, struct limit limit, bool limited_above)
+struct desired_value desired_below(enum field field, uint32_t tres_id, struct limit limit,
+                                   bool limited_above)
 {
 	if (limit.origin && limit.amount == AMOUNT_UNSET && limited_above)
 		limit.amount = COUNT_LARGEST;
-	return desired_of_limit(field, 0, limit);
-}
-
-struct limit limits_job_count(const struct user_limits *limits, enum field field)
-{
-	return field == FIELD_MAX_JOBS ? limits->max_jobs : limits->max_submit_jobs;
-}
-
-struct desired_value desired_job_count(enum field field, const struct rules *rules,
-                                       const struct user_limits *limits, bool limited_above)
-{
-	const struct limit limit = limits_job_count(limits, field);
-
-	if (!rules || (field == FIELD_MAX_JOBS ? rules->max_jobs : rules->max_submit_jobs).kind ==
-	                      QUANTITY_UNSET)
-		return (struct desired_value){value_unset(field, 0), limit.origin};
-	return desired_of_count(field, limit, limited_above);
+	return desired_of_limit(field, tres_id, limit);
 }
 
 struct desired_value desired_qos(struct site *site, const struct rules *rules, const char *base)

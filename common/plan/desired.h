@@ -4,7 +4,7 @@
 #define STEWARD_DESIRED_H
 
 #include "common/plan/limits.h"
-#include "common/plan/value.h"
+#include "common/site/value.h"
 
 /* The QOS list that Slurm gives a new cluster's root account. */
 #define ROOT_QOS "normal"
@@ -16,17 +16,10 @@ struct desired_value {
 
 struct desired_value desired_of_limit(enum field field, uint32_t tres_id, struct limit limit);
 
-/* For a count that would be inherited if it were left unset: where limited_above, "unlimited"
+/* For a limit that would be inherited if it were left unset: where limited_above, "unlimited"
  * becomes the largest number. */
-struct desired_value desired_of_count(enum field field, struct limit limit, bool limited_above);
-
-/* field is MaxJobs or MaxSubmitJobs. */
-struct limit limits_job_count(const struct user_limits *limits, enum field field);
-
-/* On a row with these limits. Unless its own rules, which may be NULL, set the count, the desired
- * value is for no value, so that the row inherits. */
-struct desired_value desired_job_count(enum field field, const struct rules *rules,
-                                       const struct user_limits *limits, bool limited_above);
+struct desired_value desired_below(enum field field, uint32_t tres_id, struct limit limit,
+                                   bool limited_above);
 
 /* rules may be NULL. A list is interned in site. base, unless NULL, is what QOS+ and QOS- change
  * on a row that inherits nothing. */

@@ -1,6 +1,7 @@
 /* Each account is resolved once, from its parent's result. A level that sets nothing shares it. */
 #include "common/plan/limits.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -22,11 +23,8 @@ struct limits {
 	struct arena arena;
 };
 
-static const struct user_limits no_limits = {
-	.max_jobs = {.amount = AMOUNT_UNSET},
-	.max_submit_jobs = {.amount = AMOUNT_UNSET},
-	.fairshare = {.amount = AMOUNT_UNSET},
-};
+static const struct user_limits no_limits;
+static const struct limit no_limit = {AMOUNT_UNSET, NULL};
 
 static uint64_t product(uint64_t a, uint64_t b, uint64_t most)
 {
@@ -55,7 +53,7 @@ struct limit limits_count(const struct quantity *quantity, const struct node_sha
 
 	switch (quantity->kind) {
 	case QUANTITY_UNSET:
-		return no_limits.max_jobs;
+		return no_limit;
 	case QUANTITY_UNLIMITED:
 		return limit;
 	case QUANTITY_PARENT:
@@ -119,62 +117,45 @@ static uint64_t cap_amount(const struct limits *limits, const struct quantity *q
 	}
 }
 
-static int by_tres_id(const void *left, const void *right)
+static int by_field_and_tres(const void *left, const void *right)
 {
 	const struct cap *a = left, *b = right;
 
-	return COMPARE(a->tres_id, b->tres_id);
-}
-
-static void overlay_caps(struct limits *limits, struct user_limits *result,
-                         const struct rules *rules)
-{
-	struct cap *caps =
-		arena_alloc(&limits->arena, (result->cap_count + rules->cap_count) * sizeof(*caps));
-	size_t count = 0;
-
-	for (; count < result->cap_count; count++)
-		caps[count] = result->caps[count];
-	for (size_t i = 0; i < rules->cap_count; i++) {
-		const struct quantity *quantity = &rules->caps[i].quantity;
-		const struct tres_kind *kind =
-			tres_by_name(&limits->cluster->tres, rules->caps[i].tres);
-		size_t at = 0;
-
-		if (!kind)
-			continue;
-		while (at < count && caps[at].tres_id != kind->id)
-			at++;
-		count += at == count;
-		caps[at] = (struct cap){kind->id,
-		                        {cap_amount(limits, quantity, kind), &quantity->origin}};
-	}
-	array_sort(caps, count, sizeof(*caps), by_tres_id);
-	result->caps = caps;
-	result->cap_count = count;
-}
-
-static void overlay_count(const struct limits *limits, struct limit *limit,
-                          const struct quantity *quantity)
-{
-	if (quantity->kind != QUANTITY_UNSET)
-		*limit = limits_count(quantity, &limits->cluster->nodes);
+	return a->field != b->field ? COMPARE(a->field, b->field) : COMPARE(a->tres_id, b->tres_id);
 }
 
 static struct user_limits *overlay(struct limits *limits, struct user_limits *above,
                                    const struct rules *rules)
 {
-	if (!rules)
+	if (!rules || !rules->limit_count)
 		return above;
 
 	struct user_limits *result = arena_alloc(&limits->arena, sizeof(*result));
+	struct cap *caps = arena_alloc(&limits->arena,
+	                               (above->cap_count + rules->limit_count) * sizeof(*caps));
+	size_t count = 0;
 
-	*result = *above;
-	if (rules->cap_count)
-		overlay_caps(limits, result, rules);
-	overlay_count(limits, &result->max_jobs, &rules->max_jobs);
-	overlay_count(limits, &result->max_submit_jobs, &rules->max_submit_jobs);
-	overlay_count(limits, &result->fairshare, &rules->user_fairshare);
+	for (; count < above->cap_count; count++)
+		caps[count] = above->caps[count];
+	for (const struct limit_rule *rule = rules->limits;
+	     rule < rules->limits + rules->limit_count; rule++) {
+		const struct tres_kind *kind =
+			rule->tres ? tres_by_name(&limits->cluster->tres, rule->tres) : NULL;
+		struct cap cap = {rule->field, kind ? kind->id : 0,
+		                  limits_count(&rule->quantity, &limits->cluster->nodes)};
+		size_t at = 0;
+
+		if (rule->tres && !kind)
+			continue;
+		if (kind)
+			cap.limit.amount = cap_amount(limits, &rule->quantity, kind);
+		while (at < count && by_field_and_tres(&caps[at], &cap) != 0)
+			at++;
+		count += at == count;
+		caps[at] = cap;
+	}
+	array_sort(caps, count, sizeof(*caps), by_field_and_tres);
+	*result = (struct user_limits){caps, count};
 	return result;
 }
 
@@ -256,21 +237,26 @@ const struct user_limits *limits_of_cluster(const struct limits *limits)
 	return limits->top;
 }
 
-struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
+struct limit limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id)
 {
 	for (size_t i = 0; i < limits->cap_count; i++)
-		if (limits->caps[i].tres_id == tres_id)
+		if (limits->caps[i].field == field && limits->caps[i].tres_id == tres_id)
 			return limits->caps[i].limit;
-	return no_limits.max_jobs;
+	return no_limit;
+}
+
+struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
+{
+	return limits_get(limits, FIELD_MAX_TRES_PER_USER, tres_id);
 }
 
 static void check_caps(struct limits *limits, const struct rules *rules)
 {
-	for (size_t i = 0; i < rules->cap_count; i++) {
-		const struct cap_rule *cap = &rules->caps[i];
+	for (size_t i = 0; i < rules->limit_count; i++) {
+		const struct limit_rule *cap = &rules->limits[i];
 		const struct origin *origin = &cap->quantity.origin;
 
-		if (cap->quantity.kind == QUANTITY_UNLIMITED)
+		if (!cap->tres || cap->quantity.kind == QUANTITY_UNLIMITED)
 			continue;
 		if (!tres_by_name(&limits->cluster->tres, cap->tres))
 			names_add_line(&limits->problems,
@@ -341,9 +327,8 @@ struct limits *limits_create(const struct view *view, const struct site *cluster
 	count_threads(limits);
 	check_rules(limits);
 
-	struct user_limits nothing = no_limits;
-
-	limits->top = overlay(limits, &nothing, &view->cluster);
+	limits->top =
+		overlay(limits, arena_alloc(&limits->arena, sizeof(no_limits)), &view->cluster);
 	return limits;
 }
 

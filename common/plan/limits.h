@@ -14,15 +14,14 @@ struct limit {
 };
 
 struct cap {
+	enum field field; /* the one whose row in fields.def has the key */
 	uint32_t tres_id;
-	struct limit limit;
+	struct limit limit; /* of shares, may be SHARES_PARENT */
 };
 
 struct user_limits {
-	const struct cap *caps; /* by TRES id */
+	const struct cap *caps; /* by field and TRES */
 	size_t cap_count;
-	struct limit max_jobs, max_submit_jobs;
-	struct limit fairshare; /* may be SHARES_PARENT */
 };
 
 struct limits;
@@ -43,7 +42,8 @@ const struct user_limits *limits_for(struct limits *limits, const char *user, co
 /* What the cluster's lines give, before any account's. */
 const struct user_limits *limits_of_cluster(const struct limits *limits);
 
-/* The cap on one TRES; without an origin if no line speaks of it. */
+/* Without an origin if no line speaks of it. The second is for UserCap. */
+struct limit limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id);
 struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id);
 
 /* A job count or a fairshare. N/cpu, N/core and N/node are taken of these nodes. */

@@ -5,7 +5,6 @@ libcommon_a_SOURCES += \
 	common/plan/cap_qos_plan.c \
 	common/plan/decide.c \
 	common/plan/limits.c common/plan/limits.h \
-	common/plan/new_assoc.c common/plan/new_assoc.h \
 	common/plan/own_qos.c common/plan/own_qos.h \
 	common/plan/ownership.c common/plan/ownership.h \
 	common/plan/parents.c common/plan/parents.h \
@@ -20,7 +19,6 @@ libcommon_a_SOURCES += \
 	common/plan/stale.c common/plan/stale.h \
 	common/plan/totals.c common/plan/totals.h \
 	common/plan/tree.c \
-	common/plan/value.c common/plan/value.h \
 	common/plan/desired.c common/plan/desired.h
 libtestkit_a_SOURCES += tests/unit/plan_kit.c tests/unit/plan_kit.h
 unit_tests += tests/unit/cap_qos_test tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test

@@ -1,5 +1,6 @@
 #include "common/plan/own_qos.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -51,9 +52,5 @@ const struct origin *own_qos_cause(const struct view *view, const char *partitio
 {
 	const struct rules *rules = rules_find(&view->partitions, partition);
 
-	if (rules && rules->grp_jobs.kind != QUANTITY_UNSET)
-		return &rules->grp_jobs.origin;
-	if (rules && rules->grp_submit_jobs.kind != QUANTITY_UNSET)
-		return &rules->grp_submit_jobs.origin;
-	return NULL;
+	return rules && rules->limit_count ? &rules->limits[0].quantity.origin : NULL;
 }

@@ -4,6 +4,7 @@
 #include "common/plan/ownership.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -126,29 +127,17 @@ void ownership_settle(struct store *owned, struct holder holder, const struct se
 	free(key);
 }
 
-static void drop_if_ours(const struct store *owned, struct site *site, struct site_assoc *assoc,
-                         enum field field, uint32_t tres_id)
-{
-	const struct holder holder = {.assoc = assoc};
-	const struct setting value = value_read(holder, field, tres_id);
-	const struct setting unset = value_unset(field, tres_id);
-
-	if (ownership_covers(owned, holder, &value))
-		value_put_assoc(site, assoc, &unset);
-}
-
 struct site_assoc ownership_hand_set(const struct store *owned, struct site *site,
                                      const struct site_assoc *assoc)
 {
-	static const enum field plain[] = {
-		FIELD_MAX_JOBS,  FIELD_MAX_SUBMIT_JOBS, FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
-		FIELD_FAIRSHARE, FIELD_DEFAULT_QOS,     FIELD_QOS,
-	};
+	const struct holder holder = {.assoc = assoc};
 	struct site_assoc copy = *assoc;
 
-	for (size_t i = 0; i < tres_set_count(assoc->grp_tres); i++)
-		drop_if_ours(owned, site, &copy, FIELD_GRP_TRES, assoc->grp_tres->items[i].id);
-	for (size_t i = 0; i < COUNT_OF(plain); i++)
-		drop_if_ours(owned, site, &copy, plain[i], 0);
+	for (struct setting value = VALUE_START; value_next(holder, &value);) {
+		const struct setting unset = value_unset(value.field, value.tres_id);
+
+		if (value.field == FIELD_CAP_QOS || ownership_covers(owned, holder, &value))
+			value_put_assoc(site, &copy, &unset);
+	}
 	return copy;
 }

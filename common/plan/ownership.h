@@ -6,7 +6,7 @@
 #ifndef STEWARD_OWNERSHIP_H
 #define STEWARD_OWNERSHIP_H
 
-#include "common/plan/value.h"
+#include "common/site/value.h"
 #include "common/state/store.h"
 
 /* Stands in a record that was rebuilt after a loss. */

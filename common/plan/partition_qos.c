@@ -17,6 +17,7 @@ static void add_if_missing(struct planner *planner, const char *partition)
 	if (planner_name_clashes(planner, name.text))
 		name = own_qos_spell(OWN_QOS_APART, site->cluster, partition);
 	qos.name = site_intern(site, name.text);
+	qos.description = "kept by steward";
 	if (!site_find_qos(site, qos.name))
 		*ARRAY_ADD(site->qos, site->qos_count) = qos;
 }
@@ -229,20 +230,18 @@ static void plan_qos_caps(struct planner *planner, struct site_qos *qos,
 static void plan_qos_counts(struct planner *planner, struct site_qos *qos,
                             const struct site_partition *partition)
 {
-	static const struct rules no_rules;
 	const struct view *view = planner->input->view;
-	const struct rules *found =
+	const struct rules *rules =
 		partition ? rules_find(&view->partitions, partition->name) : NULL;
-	const struct rules *rules = found ? found : &no_rules;
-	const struct node_shapes *nodes = partition ? &partition->nodes : NULL;
 
-	decide_qos(planner, qos,
-	           desired_of_count(FIELD_GRP_JOBS, limits_count(&rules->grp_jobs, nodes),
-	                            view->cluster.grp_jobs.kind != QUANTITY_UNSET));
-	decide_qos(planner, qos,
-	           desired_of_count(FIELD_GRP_SUBMIT_JOBS,
-	                            limits_count(&rules->grp_submit_jobs, nodes),
-	                            view->cluster.grp_submit_jobs.kind != QUANTITY_UNSET));
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (fields[field].placing == PLACING_OWN_ROW)
+			decide_qos(planner, qos,
+			           desired_below(field, 0,
+			                         limits_count(rules_limit(rules, field, NULL),
+			                                      partition ? &partition->nodes : NULL),
+			                         rules_limit(&view->cluster, field, NULL)->kind !=
+			                                 QUANTITY_UNSET));
 }
 
 /* The partitions' job counts come first, since they decide whether a user's own can be kept. */

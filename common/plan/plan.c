@@ -1,6 +1,7 @@
 #include "common/plan/plan.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -158,13 +159,15 @@ size_t plan_count_removals(const struct plan *plan)
 
 bool change_is_structural(const struct change *change)
 {
-	return change->kind == CHANGE_ADD || change->after.field == FIELD_PARENT;
+	return change->kind == CHANGE_ADD || change->kind == CHANGE_REMOVE ||
+	       change->after.field == FIELD_PARENT;
 }
 
 bool change_has_record(const struct change *change)
 {
 	return change->holder.qos ? !change->holder.qos->is_cap
-	                          : change->after.field != FIELD_CAP_QOS;
+	                          : change->after.field != FIELD_CAP_QOS &&
+	                                    change->after.field != FIELD_IS_DEFAULT;
 }
 
 struct label change_cause(const struct change *change)
@@ -174,5 +177,7 @@ struct label change_cause(const struct change *change)
 	if (change->origin && change->origin->file)
 		snprintf(label.text, sizeof(label.text), "%s:%u", change->origin->file,
 		         change->origin->line);
+	else if (change->cause)
+		text_copy(label.text, sizeof(label.text), change->cause);
 	return label;
 }

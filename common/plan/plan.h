@@ -3,13 +3,21 @@
 #ifndef STEWARD_PLAN_H
 #define STEWARD_PLAN_H
 
-#include "common/plan/value.h"
 #include "common/policy/view.h"
+#include "common/site/value.h"
 #include "common/state/store.h"
 
 struct plan_options {
-	bool adopt;          /* take over values set by hand */
-	bool has_some_users; /* so the partitions' QOS, which depend on all, stay as they are */
+	bool adopt; /* take over values set by hand */
+	/* Only some users were read, so the values of accounts and of the partitions' QOS, which
+	 * depend on all, stay as they are. */
+	bool has_some_users;
+};
+
+/* An association or an account that no line of the policy names, such as an enrollment's. */
+struct addition {
+	struct site_assoc row; /* its values count as set by hand */
+	const char *cause;     /* FILE:LINE, or NULL */
 };
 
 struct plan_input {
@@ -18,10 +26,13 @@ struct plan_input {
 	const struct site *cluster;  /* from slurmctld, for its layout and TRES */
 	const struct store *owned;
 	struct plan_options options;
+	const struct addition *additions; /* those that the database has are passed over */
+	size_t addition_count;
 };
 
 enum change_kind {
-	CHANGE_ADD, /* an account, whose parent is in after, or a QOS */
+	CHANGE_ADD,    /* a user's row, a QOS, or an account, whose parent is in after */
+	CHANGE_REMOVE, /* in no plan: a user's row, or a cap QOS */
 	CHANGE_SET,
 	CHANGE_KEEP,   /* none: before was set by hand, and after is the policy's */
 	CHANGE_ADOPT,  /* none in the database: a value equal to the policy's becomes steward's */
@@ -33,6 +44,7 @@ struct change {
 	struct holder holder; /* a row of plan.after; its id is 0 if the plan adds it */
 	struct setting before, after;
 	const struct origin *origin; /* NULL if the value's line is gone */
+	const char *cause;           /* for the audit log, where there is no origin */
 	const char *original;        /* for ownership_intend */
 };
 
@@ -76,9 +88,11 @@ void plan_update_records(const struct plan *plan, struct store *owned);
 /* How many values go with nothing in their place. */
 size_t plan_count_removals(const struct plan *plan);
 
-/* True for an addition or a move, after which the database must be read and planned again. */
+/* True for an addition, a removal or a move, after which the database must be read and planned
+ * again. */
 bool change_is_structural(const struct change *change);
-/* False for a cap QOS and an entry for one, which are steward's by name. */
+/* False for a cap QOS and an entry for one, which are steward's by name, and for a default account.
+ */
 bool change_has_record(const struct change *change);
 struct label change_cause(const struct change *change); /* "FILE:LINE" */
 

@@ -11,33 +11,18 @@ struct values {
 	size_t ours, others;
 };
 
-static void count_value(const struct planner *planner, const struct site_qos *qos, enum field field,
-                        uint32_t tres_id, struct values *values)
-{
-	const struct holder holder = {.qos = qos};
-	const struct setting value = value_read(holder, field, tres_id);
-
-	if (value_is_set(&value))
-		++*(ownership_covers(planner->input->owned, holder, &value) ? &values->ours
-		                                                            : &values->others);
-}
-
 /* For clusters whose policies differ. After a loss of the record, values tell nothing. */
 static struct values count_values(const struct planner *planner, const char *name)
 {
-	static const enum field counts[] = {FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
-	                                    FIELD_MAX_JOBS_PER_USER,
-	                                    FIELD_MAX_SUBMIT_JOBS_PER_USER};
-	const struct site_qos *qos = site_find_qos(planner->site, name);
+	const struct store *owned = planner->input->owned;
+	const struct holder holder = {.qos = site_find_qos(planner->site, name)};
 	struct values values = {0};
 
-	if (!qos || store_damage(planner->input->owned))
-		return values;
-	for (size_t i = 0; i < COUNT_OF(counts); i++)
-		count_value(planner, qos, counts[i], 0, &values);
-	for (size_t i = 0; i < tres_set_count(qos->max_tres_per_user); i++)
-		count_value(planner, qos, FIELD_MAX_TRES_PER_USER,
-		            qos->max_tres_per_user->items[i].id, &values);
+	for (struct setting value = VALUE_START;
+	     !store_damage(owned) && value_next(holder, &value);)
+		if (fields[value.field].key)
+			++*(ownership_covers(owned, holder, &value) ? &values.ours
+			                                            : &values.others);
 	return values;
 }
 

@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/plan/cap_qos.h"
 #include "common/site/access.h"
+#include "common/site/qos.h"
 
 /* A count is known by its row and its QOS, either of which may be absent. */
 struct count {
@@ -31,7 +32,7 @@ static uint64_t as_limit(uint64_t amount)
 /* A relative limit is a percentage of something that is not known here. */
 static uint64_t qos_limit(const struct site_qos *qos, uint64_t amount)
 {
-	return qos->relative ? AMOUNT_UNSET : as_limit(amount);
+	return qos_is_relative(qos) ? AMOUNT_UNSET : as_limit(amount);
 }
 
 static void test_tres(const struct measure *measure, const struct site_qos *const order[2],
@@ -50,9 +51,9 @@ static void test_tres(const struct measure *measure, const struct site_qos *cons
 	}
 	/* Slurm takes the first factor that is set, and a factor of 1 looks unset here. */
 	for (size_t i = 0; i < 2 && !route->override; i++) {
-		if (!order[i] || order[i]->limit_factor <= 1 || route->by_assoc == AMOUNT_UNSET)
+		if (!order[i] || qos_limit_factor(order[i]) <= 1 || route->by_assoc == AMOUNT_UNSET)
 			continue;
-		route->by_assoc = (uint64_t)((double)route->by_assoc * order[i]->limit_factor);
+		route->by_assoc = (uint64_t)((double)route->by_assoc * qos_limit_factor(order[i]));
 		route->override = order[i];
 		route->override_key = "LimitFactor";
 	}
@@ -91,7 +92,7 @@ static void test_job_count(const struct measure *measure, const struct site_qos 
 static void test_route(const struct measure *measure, const struct site_assoc *row,
                        struct route *route)
 {
-	const bool job_first = route->job_qos->over_partition_qos;
+	const bool job_first = qos_is_over_partition(route->job_qos);
 	const struct site_qos *const order[2] = {job_first ? route->job_qos : route->partition_qos,
 	                                         job_first ? route->partition_qos : route->job_qos};
 

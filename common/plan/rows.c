@@ -1,65 +1,113 @@
 /* The values of every association: accounts from the top down, then users. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 #include "common/plan/planner.h"
+#include "common/site/in_force.h"
 #include "common/site/qos_list.h"
 
-static const enum field counts[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS};
-
-/* What Slurm hands down from a row. A zeroed one is what stands above root. */
+/* What Slurm hands down from a row. */
 struct inherited {
-	struct {
-		bool limited, ours;
-	} counts[COUNT_OF(counts)];
+	const struct site_assoc *limits;     /* in force on the account above; NULL above root */
+	const struct site_assoc *by_steward; /* those of them that steward wrote */
 	const char *qos, *default_qos;
 	const struct origin *qos_origin; /* the nearest line that shapes these two */
 	bool qos_faulted;                /* and their fault has been reported */
 };
 
-static struct desired_value desired_count(struct planner *planner, const struct site_assoc *row,
-                                          const struct rules *rules, size_t which,
-                                          const struct inherited *above)
+/* The limits of one row. */
+struct row_plan {
+	struct planner *planner;
+	struct site_assoc *row;
+	const struct user_limits *limits;
+	const struct inherited *above;
+	struct site_assoc *by_steward; /* for an account, to be filled in; else NULL */
+};
+
+static bool is_root_user(const struct site_assoc *row)
 {
-	const enum field field = counts[which];
-	const struct user_limits *limits =
-		limits_for(planner->limits, row->user, row->account, NULL);
-
-	if (!row->user && !row->parent)
-		return desired_of_count(field, limits_job_count(limits, field), false);
-	if (!row->user || strcmp(row->user, "root") != 0)
-		return desired_job_count(field, rules, limits, above->counts[which].limited);
-
-	/* root has no limits, so it must not inherit the ones that steward wrote. */
-	struct limit exemption = {AMOUNT_UNSET, NULL};
-
-	if (above->counts[which].limited && above->counts[which].ours)
-		exemption.origin =
-			limits_job_count(limits_for(planner->limits, NULL, row->account, NULL),
-		                         field)
-				.origin;
-	return desired_of_count(field, exemption, true);
+	return row->user && strcmp(row->user, "root") == 0;
 }
 
-static void plan_counts(struct planner *planner, struct site_assoc *row, const struct rules *rules,
-                        struct inherited *inherited)
+/* The cluster's lines are about the account root. */
+static bool is_about(const struct origin *origin, const struct site_assoc *row)
 {
-	/* Adopting a count above root would lift it for root, which is a change too. */
-	const bool is_left =
-		row->user && strcmp(row->user, "root") == 0 && rules_forbid_adoption(rules);
+	if (!origin || row->user)
+		return origin && origin->level == LEVEL_USER;
+	return !row->parent ||
+	       (origin->level == LEVEL_ACCOUNT && strcasecmp(origin->name, row->account) == 0);
+}
 
-	for (size_t i = 0; is_left && i < COUNT_OF(counts); i++)
-		decide_hold(planner, (struct holder){.assoc = row}, counts[i], 0);
-	for (size_t i = 0; !is_left && i < COUNT_OF(counts); i++) {
-		const bool ours = decide_assoc(planner, row,
-		                               desired_count(planner, row, rules, i, inherited));
-		const struct setting own = value_read((struct holder){.assoc = row}, counts[i], 0);
+static bool is_limited(const struct site_assoc *row, enum field field, uint32_t tres_id)
+{
+	const struct setting value = value_read((struct holder){.assoc = row}, field, tres_id);
 
-		if (value_is_set(&own)) {
-			inherited->counts[i].limited = own.number != COUNT_LARGEST;
-			inherited->counts[i].ours = ours;
-		}
+	return value_is_set(&value) && value.number != COUNT_LARGEST;
+}
+
+static struct desired_value desired_limit(const struct row_plan *plan, enum field key,
+                                          uint32_t tres_id)
+{
+	const enum field field = fields[key].placed_in;
+	const enum placing placing = fields[key].placing;
+	const struct site_assoc *row = plan->row;
+	struct limit limit = limits_get(plan->limits, key, tres_id);
+
+	/* root has no limits, so it must not inherit the ones that steward wrote. */
+	if (is_root_user(row) && placing == PLACING_HANDED_DOWN &&
+	    is_limited(plan->above->by_steward, field, tres_id)) {
+		limit = limits_get(limits_for(plan->planner->limits, NULL, row->account, NULL), key,
+		                   tres_id);
+		return desired_below(field, tres_id, (struct limit){AMOUNT_UNSET, limit.origin},
+		                     true);
+	}
+	if (placing != PLACING_EACH_USER && !is_about(limit.origin, row))
+		return (struct desired_value){value_unset(field, tres_id),
+		                              placing == PLACING_HANDED_DOWN ? limit.origin : NULL};
+	return desired_below(field, tres_id, limit,
+	                     placing == PLACING_HANDED_DOWN &&
+	                             is_limited(plan->above->limits, field, tres_id));
+}
+
+static void plan_limit(const struct row_plan *plan, enum field key, uint32_t tres_id)
+{
+	struct planner *planner = plan->planner;
+	const struct holder holder = {.assoc = plan->row};
+	const enum field field = fields[key].placed_in;
+
+	/* Adopting a limit above root would lift it for root, which is a change too. */
+	if (is_root_user(plan->row) && fields[key].placing == PLACING_HANDED_DOWN &&
+	    rules_forbid_adoption(rules_find(&planner->input->view->users, "root"))) {
+		decide_hold(planner, holder, field, tres_id);
+		return;
+	}
+
+	const bool is_ours = decide_assoc(planner, plan->row, desired_limit(plan, key, tres_id));
+	const struct setting own = value_read(holder, field, tres_id),
+			     unset = value_unset(field, tres_id);
+
+	if (plan->by_steward && value_is_set(&own))
+		value_put_assoc(planner->site, plan->by_steward, is_ours ? &own : &unset);
+}
+
+/* Those that a line speaks of, and then those that only stand on the row or must be kept off it. */
+static void plan_limits(const struct row_plan *plan)
+{
+	const struct site_assoc *row = plan->row, before = *row;
+	const struct holder avoided = {.assoc = is_root_user(row) ? plan->above->by_steward : NULL};
+
+	for (const struct cap *cap = plan->limits->caps;
+	     cap && cap < plan->limits->caps + plan->limits->cap_count; cap++)
+		if (field_limit_in(fields[cap->field].placed_in, row->user) == cap->field)
+			plan_limit(plan, cap->field, cap->tres_id);
+	for (struct setting value = VALUE_START;
+	     value_next_of_either((struct holder){.assoc = &before}, avoided, &value);) {
+		const enum field key = field_limit_in(value.field, row->user);
+
+		if (key != FIELD_COUNT && !limits_get(plan->limits, key, value.tres_id).origin)
+			plan_limit(plan, key, value.tres_id);
 	}
 }
 
@@ -161,61 +209,32 @@ static void plan_qos(struct planner *planner, struct site_assoc *row, const stru
 	}
 }
 
-static void plan_cluster_totals(struct planner *planner, struct site_assoc *root)
-{
-	const struct rules *rules = &planner->input->view->cluster;
-	const struct node_shapes *nodes = &planner->input->cluster->nodes;
-
-	decide_assoc(planner, root,
-	             desired_of_limit(FIELD_GRP_JOBS, 0, limits_count(&rules->grp_jobs, nodes)));
-	decide_assoc(planner, root,
-	             desired_of_limit(FIELD_GRP_SUBMIT_JOBS, 0,
-	                              limits_count(&rules->grp_submit_jobs, nodes)));
-}
-
-static void plan_cap(struct planner *planner, struct site_assoc *row, uint32_t tres_id,
-                     struct limit limit)
-{
-	decide_assoc(planner, row, desired_of_limit(FIELD_GRP_TRES, tres_id, limit));
-}
-
-static void plan_caps(struct planner *planner, struct site_assoc *row,
-                      const struct user_limits *limits)
-{
-	const struct tres_set *present = row->grp_tres;
-
-	for (size_t i = 0; i < limits->cap_count; i++)
-		plan_cap(planner, row, limits->caps[i].tres_id, limits->caps[i].limit);
-	for (size_t i = 0; i < tres_set_count(present); i++) {
-		const struct limit limit = limits_cap(limits, present->items[i].id);
-
-		if (!limit.origin)
-			plan_cap(planner, row, present->items[i].id, limit);
-	}
-}
-
 static void plan_user(struct planner *planner, struct site_assoc *row, struct inherited inherited)
 {
-	const struct rules *rules = rules_find(&planner->input->view->users, row->user);
-	const struct user_limits *limits =
-		limits_for(planner->limits, row->user, row->account, NULL);
-
-	plan_caps(planner, row, limits);
-	plan_counts(planner, row, rules, &inherited);
-	decide_assoc(planner, row, desired_of_limit(FIELD_FAIRSHARE, 0, limits->fairshare));
-	plan_qos(planner, row, rules, &inherited);
+	plan_limits(&(struct row_plan){planner, row,
+	                               limits_for(planner->limits, row->user, row->account, NULL),
+	                               &inherited, NULL});
+	plan_qos(planner, row, rules_find(&planner->input->view->users, row->user), &inherited);
 }
 
+/* Turns what the account inherits into what it hands down. */
 static void plan_account(struct planner *planner, struct site_assoc *row,
                          struct desired_value shares, struct inherited *inherited)
 {
-	const struct rules *rules = rules_find(&planner->input->view->accounts, row->account);
+	struct site_assoc *rows = arena_alloc(&planner->plan->arena, 2 * sizeof(*rows));
+	struct site_assoc *in_force = &rows[0], *by_steward = &rows[1];
 
-	plan_counts(planner, row, rules, inherited);
-	if (!row->parent)
-		plan_cluster_totals(planner, row);
+	*by_steward = inherited->by_steward ? *inherited->by_steward : site_assoc_blank();
+	plan_limits(&(struct row_plan){planner, row,
+	                               limits_for(planner->limits, NULL, row->account, NULL),
+	                               inherited, by_steward});
 	decide_assoc(planner, row, shares);
-	plan_qos(planner, row, rules, inherited);
+	plan_qos(planner, row, rules_find(&planner->input->view->accounts, row->account),
+	         inherited);
+	*in_force = *row;
+	site_inherit(planner->site, in_force, inherited->limits);
+	inherited->limits = in_force;
+	inherited->by_steward = by_steward;
 }
 
 static struct inherited inherited_by(const struct planner *planner,

@@ -1,35 +1,43 @@
 #include "common/plan/stale.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"
 #include "common/plan/own_qos.h"
 #include "common/site/in_force.h"
+#include "common/site/qos.h"
 #include "common/site/qos_list.h"
-
-/* A default QOS is judged after the list, without which slurmctld would drop it again. */
-static const enum field fields[] = {FIELD_MAX_JOBS, FIELD_MAX_SUBMIT_JOBS, FIELD_QOS, FIELD_CAP_QOS,
-                                    FIELD_DEFAULT_QOS};
 
 struct search {
 	struct site *stored;
 	const struct site *in_force;
 	struct stale_history *history;
 	struct site_assoc *due; /* each row with what it should inherit */
-	unsigned *to_repeat;    /* for each row, a bit for each field */
+	uint64_t *to_repeat;    /* for each row, a bit for each field */
 	struct stale found;
 };
 
-static struct setting read_row(const struct site_assoc *row, enum field field)
+_Static_assert(FIELD_COUNT <= 64, "to_repeat has a bit for each field");
+
+static struct setting read_row(const struct site_assoc *row, enum field field, uint32_t tres_id)
 {
-	return value_read((struct holder){.assoc = row}, field, 0);
+	return value_read((struct holder){.assoc = row}, field, tres_id);
+}
+
+/* An entry for a cap QOS is on the row itself, but in one list with what it inherits. */
+static bool depends_on_parent(enum field field)
+{
+	return field_is_inherited(field) || field == FIELD_CAP_QOS;
 }
 
 /* Jobs are held to users' rows alone. An account's list matters since a cleared row copies it. */
-static bool differs(const struct site_assoc *due, const struct site_assoc *shown, enum field field)
+static bool differs(const struct site_assoc *due, const struct site_assoc *shown, enum field field,
+                    uint32_t tres_id)
 {
-	const struct setting expected = read_row(due, field), found = read_row(shown, field);
+	const struct setting expected = read_row(due, field, tres_id),
+			     found = read_row(shown, field, tres_id);
 
 	if (field == FIELD_QOS ? !due->qos : !due->user)
 		return false;
@@ -53,7 +61,7 @@ static bool is_below_stale_list(const struct search *search, const struct site_a
 
 		const struct site_assoc *shown = site_find_account(search->in_force, row->account);
 
-		if (shown && differs(&search->due[row - stored->assocs], shown, FIELD_QOS))
+		if (shown && differs(&search->due[row - stored->assocs], shown, FIELD_QOS, 0))
 			return true;
 	}
 	return false;
@@ -70,9 +78,10 @@ static size_t *last_repeat(const struct search *search, const struct site_assoc 
 }
 
 /* The parent goes first, since one write there serves all its children. */
-static void choose_repeat(struct search *search, const struct site_assoc *row, enum field field)
+static void choose_repeat(struct search *search, const struct site_assoc *row, enum field field,
+                          uint32_t tres_id)
 {
-	const struct setting own = read_row(row, field);
+	const struct setting own = read_row(row, field, tres_id);
 	const bool inherits = !value_is_set(&own) || qos_list_is_relative(own.text);
 	/* An entry is on the row itself, but is lost again whenever the parent's list is repeated.
 	 */
@@ -88,7 +97,7 @@ static void choose_repeat(struct search *search, const struct site_assoc *row, e
 	else if (*last_repeat(search, row, field) > parents_turn)
 		return;
 	*last_repeat(search, row, field) = pass;
-	search->to_repeat[row - search->stored->assocs] |= 1U << field;
+	search->to_repeat[row - search->stored->assocs] |= UINT64_C(1) << field;
 }
 
 /* id tells the rows apart. */
@@ -146,15 +155,6 @@ static void check_own(struct search *search, struct holder stored, struct holder
 		                                                             .after = expected};
 }
 
-static void check_tres(struct search *search, struct holder stored, struct holder shown,
-                       enum field field)
-{
-	const struct tres_table *tres = &search->in_force->tres;
-
-	for (size_t i = 0; i < tres->count; i++)
-		check_own(search, stored, shown, field, tres->items[i].id);
-}
-
 /* slurmdbd can flag several accounts of a user, and then any of them will do. */
 static bool has_a_stored_default(const struct search *search, const char *user)
 {
@@ -172,44 +172,31 @@ static bool has_a_stored_default(const struct search *search, const char *user)
 	return false;
 }
 
-static void check_own_values(struct search *search, const struct site_assoc *row,
-                             const struct site_assoc *shown)
+static void check_default_account(struct search *search, const struct site_assoc *row,
+                                  const struct site_assoc *shown)
 {
-	static const enum field plain[] = {FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS, FIELD_FAIRSHARE,
-	                                   FIELD_PARENT};
-	const struct holder stored = {.assoc = row}, in_force = {.assoc = shown};
+	struct site_assoc in_effect = *shown;
 
-	if (row->grp_tres || shown->grp_tres)
-		check_tres(search, stored, in_force, FIELD_GRP_TRES);
-	for (size_t i = 0; i < COUNT_OF(plain); i++)
-		check_own(search, stored, in_force, plain[i], 0);
-	if (row->is_default && !has_a_stored_default(search, row->user)) {
-		struct site_assoc in_effect = *shown;
-
-		in_effect.is_default = false;
-		check_own(search, stored, (struct holder){.assoc = &in_effect}, FIELD_IS_DEFAULT,
-		          0);
-	}
+	in_effect.is_default = false;
+	if (row->is_default && !has_a_stored_default(search, row->user))
+		check_own(search, (struct holder){.assoc = row},
+		          (struct holder){.assoc = &in_effect}, FIELD_IS_DEFAULT, 0);
 }
 
-/* Only steward's own: the others are all clusters'. slurmctld scales relative limits. */
+/* Only steward's own: the others are all clusters'. */
 static void check_qos(struct search *search, const struct site_qos *qos)
 {
-	static const enum field plain[] = {FIELD_GRP_JOBS, FIELD_GRP_SUBMIT_JOBS,
-	                                   FIELD_MAX_JOBS_PER_USER, FIELD_MAX_SUBMIT_JOBS_PER_USER,
-	                                   FIELD_QOS_FLAGS};
 	const struct holder stored = {.qos = qos};
 	const struct holder shown = {.qos = site_find_qos(search->in_force, qos->name)};
 
-	if (qos->relative || !(qos->is_cap || own_qos_is(search->stored, qos->name)))
+	if (!(qos->is_cap || own_qos_is(search->stored, qos->name)))
 		return;
-	if (!shown.qos) {
+	if (!shown.qos)
 		note_presence(search, stored, "lacks");
-		return;
-	}
-	check_tres(search, stored, shown, FIELD_MAX_TRES_PER_USER);
-	for (size_t i = 0; i < COUNT_OF(plain); i++)
-		check_own(search, stored, shown, plain[i], 0);
+	for (struct setting value = VALUE_START;
+	     shown.qos && value_next_of_either(stored, shown, &value);)
+		if (value_shows_in_controller(search->in_force, shown, &value))
+			check_own(search, stored, shown, value.field, value.tres_id);
 }
 
 static void check_row(struct search *search, const struct site_assoc *row)
@@ -222,33 +209,44 @@ static void check_row(struct search *search, const struct site_assoc *row)
 		note_presence(search, (struct holder){.assoc = row}, "lacks");
 		return;
 	}
-	check_own_values(search, row, shown);
-	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		const struct setting expected = read_row(due, fields[i]);
-
-		if (!differs(due, shown, fields[i]))
+	check_default_account(search, row, shown);
+	for (struct setting value = VALUE_START; value_next_of_either(
+		     (struct holder){.assoc = due}, (struct holder){.assoc = shown}, &value);) {
+		if (value.field == FIELD_IS_DEFAULT ||
+		    !value_shows_in_controller(search->in_force, (struct holder){.assoc = shown},
+		                               &value))
 			continue;
-		note_value(search, (struct holder){.assoc = shown}, &expected);
-		if (search->history && !is_below_stale_list(search, row))
-			choose_repeat(search, row, fields[i]);
-		if (fields[i] == FIELD_QOS)
-			break;
+		if (!depends_on_parent(value.field)) {
+			check_own(search, (struct holder){.assoc = row},
+			          (struct holder){.assoc = shown}, value.field, value.tres_id);
+		} else if (differs(due, shown, value.field, value.tres_id)) {
+			note_value(search, (struct holder){.assoc = shown}, &value);
+			if (search->history && !is_below_stale_list(search, row))
+				choose_repeat(search, row, value.field, value.tres_id);
+			/* Without the list, slurmctld would drop a default QOS again. */
+			if (value.field == FIELD_QOS)
+				break;
+		}
 	}
 }
 
+/* All of a list of TRES is repeated with any one of them. */
 static void list_repeats(struct search *search, size_t at)
 {
 	const struct site_assoc *row = &search->stored->assocs[at];
 	struct changes *repeats = &search->found.repeats;
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		if (search->to_repeat[at] & 1U << fields[i])
-			*ARRAY_ADD(repeats->items, repeats->count) = (struct change){
-				.kind = CHANGE_REPEAT,
-				.holder = {.assoc = row},
-				.before = read_row(row, fields[i]),
-				.after = read_row(row, fields[i]),
-			};
+	for (enum field field = 0; search->to_repeat[at] >> field; field++) {
+		const struct setting value =
+			read_row(row, field, field_is_tres(field) ? TRES_ID_CPU : 0);
+
+		if (search->to_repeat[at] >> field & 1)
+			*ARRAY_ADD(repeats->items, repeats->count) =
+				(struct change){.kind = CHANGE_REPEAT,
+			                        .holder = {.assoc = row},
+			                        .before = value,
+			                        .after = value};
+	}
 }
 
 struct stale stale_find(struct site *stored, const struct site *in_force,

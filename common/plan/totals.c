@@ -1,6 +1,7 @@
 #include "common/plan/totals.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,33 +38,13 @@ uint64_t measure_grp(const struct measure *measure, struct holder holder)
 
 struct limit measure_in_policy(const struct measure *measure, const struct user_limits *limits)
 {
-	return measure->tres_id ? limits_cap(limits, measure->tres_id)
-	                        : limits_job_count(limits, measure->on_assoc);
-}
-
-static bool rules_limit(const struct rules *rules, size_t count, const struct measure *measure)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct quantity *jobs = measure->on_assoc == FIELD_MAX_JOBS
-		                                      ? &rules[i].max_jobs
-		                                      : &rules[i].max_submit_jobs;
-
-		if (!measure->tres_id && jobs->kind != QUANTITY_UNSET)
-			return true;
-		for (size_t j = 0; measure->tres_id && j < rules[i].cap_count; j++)
-			if (span_matches(span_of(rules[i].caps[j].tres), measure->name))
-				return true;
-	}
-	return false;
+	return limits_get(limits, measure->per_user, measure->tres_id);
 }
 
 static void add_measure(struct totals *totals, const struct measure *measure)
 {
-	const struct view *view = totals->view;
-
-	if (rules_limit(&view->cluster, 1, measure) ||
-	    rules_limit(view->accounts.items, view->accounts.count, measure) ||
-	    rules_limit(view->users.items, view->users.count, measure))
+	if (view_has_limit(totals->view, measure->per_user,
+	                   measure->tres_id ? measure->name : NULL))
 		*ARRAY_ADD(totals->measures, totals->measure_count) = *measure;
 }
 

@@ -4,7 +4,7 @@
 #define STEWARD_TOTALS_H
 
 #include "common/plan/limits.h"
-#include "common/plan/value.h"
+#include "common/site/value.h"
 
 /* One thing that has a total: a TRES, running jobs or submitted jobs. */
 struct measure {

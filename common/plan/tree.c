@@ -66,6 +66,43 @@ static void add_missing_accounts(struct planner *planner)
 	site_sort(planner->site);
 }
 
+static void add_additions(struct planner *planner)
+{
+	const struct plan_input *input = planner->input;
+	struct site *site = planner->site;
+
+	for (size_t i = 0; i < input->addition_count; i++) {
+		const struct site_assoc *row = &input->additions[i].row;
+
+		if (!site_find_assoc(site, row->user, row->account, row->partition)) {
+			site_add_assoc(site, row);
+			site_sort(site);
+		}
+	}
+}
+
+static void list_additions(struct planner *planner, bool of_users)
+{
+	const struct plan_input *input = planner->input;
+	struct changes *changes = &planner->plan->changes;
+
+	for (size_t i = 0; i < input->addition_count; i++) {
+		const struct site_assoc *row = &input->additions[i].row;
+
+		if (!row->user == of_users || (!of_users && parent_rule(planner, row->account)) ||
+		    site_find_assoc(input->database, row->user, row->account, row->partition))
+			continue;
+		row = site_find_assoc(planner->site, row->user, row->account, row->partition);
+		*ARRAY_ADD(changes->items, changes->count) = (struct change){
+			.kind = CHANGE_ADD,
+			.holder = {.assoc = row},
+			.before = value_unset(FIELD_PARENT, 0),
+			.after = desired_parent(row->parent, NULL).value,
+			.cause = input->additions[i].cause,
+		};
+	}
+}
+
 static void place_account(struct planner *planner, struct site_assoc *row,
                           const struct text_rule *rule)
 {
@@ -166,6 +203,8 @@ void plan_tree(struct planner *planner)
 	const size_t first = planner->plan->changes.count;
 
 	add_missing_accounts(planner);
+	add_additions(planner);
+	list_additions(planner, false);
 	/* Before and after, since either kind of move can clear the way for the other. */
 	move_all_back(planner);
 	for (size_t i = 0; i < site->account_count; i++) {
@@ -177,4 +216,5 @@ void plan_tree(struct planner *planner)
 	move_all_back(planner);
 	order_top_down(planner);
 	order_changes(planner, first);
+	list_additions(planner, true);
 }

@@ -155,7 +155,7 @@ static void add_cap(struct draft *draft, const char *item, const char *equals)
 		                          : arena_strdup(&draft->policy->arena, tres);
 }
 
-void read_caps(struct draft *draft)
+static void read_caps(struct draft *draft)
 {
 	bool first = true;
 
@@ -169,4 +169,14 @@ void read_caps(struct draft *draft)
 		else
 			add_cap(draft, item, equals);
 	}
+}
+
+void read_limit(struct draft *draft)
+{
+	if (field_is_tres(draft->key->field))
+		read_caps(draft);
+	else if (fields[draft->key->field].type == TYPE_SHARES)
+		read_fairshare(draft);
+	else
+		read_job_count(draft);
 }

@@ -1,5 +1,6 @@
 /* One line: which keys it may have, and what it must have. */
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -144,7 +145,7 @@ static void check_default(struct draft *draft)
 static void read_value(struct draft *draft)
 {
 	const struct key *key = draft->key;
-	const uint64_t bit = UINT64_C(1) << (key - policy_keys);
+	bool *is_seen = &draft->keys_seen[key - policy_keys];
 
 	draft->rest = draft->word.value;
 	draft->rest_at = draft->at;
@@ -154,11 +155,11 @@ static void read_value(struct draft *draft)
 		draft_fail(draft, "%s needs an '=' and a value", key->name);
 	else if (!draft->rest[strspn(draft->rest, " \n,")])
 		draft_fail(draft, "%s has no value", key->name);
-	else if (draft->keys_seen & bit)
+	else if (*is_seen)
 		draft_fail(draft, "%s is given twice on this line", key->name);
 	else
 		key->read(draft);
-	draft->keys_seen |= bit;
+	*is_seen = true;
 	if (key->place == PLACE_NAME && draft->pair_count)
 		draft->line.name = draft->pairs[--draft->pair_count].text;
 }
@@ -207,7 +208,7 @@ static void check_root(struct draft *draft)
 		const struct pair *pair = &draft->pairs[i];
 
 		draft->at = pair->at;
-		if (draft->line.kind == LINE_USER && pair->key->place == PLACE_CAPS &&
+		if (draft->line.kind == LINE_USER && key_lists_tres(pair->key) &&
 		    pair->kind != QUANTITY_UNLIMITED) {
 			draft_fail(draft, "the user root cannot have a cap");
 			return;
@@ -281,7 +282,7 @@ void draft_line(struct draft *draft, const char *file, const struct scanned_line
 
 	draft->line = (struct line){.kind = LINE_SETTINGS, .file = file, .at = scanned->at};
 	draft->pair_count = 0;
-	draft->keys_seen = 0;
+	memset(draft->keys_seen, 0, sizeof(draft->keys_seen));
 	draft->failed = false;
 	for (bool first = true; !draft->faults->stopped && scan_word(&cursor, &draft->word);
 	     first = false) {

@@ -1,5 +1,5 @@
-/* Every key of the policy. A new one is a row here, a field in view.h and an entry in the manual.
- */
+/* Every key of the policy. Those of limits come from fields.def. Any other is a row here, a member
+ * in view.h and an entry in the manual. */
 #include "common/policy/keys.h"
 
 #include <string.h>
@@ -14,11 +14,14 @@ enum {
 	ON_GROUP = 1U << LINE_GROUP,
 	ON_INVESTMENT = 1U << LINE_INVESTMENT,
 	AS_SETTING = 1U << LINE_SETTINGS | ON_CLUSTER,
-	PER_USER = ON_CLUSTER | ON_ACCOUNT | ON_USER,
+	FOR_EACH_USER = ON_CLUSTER | ON_ACCOUNT | ON_USER,
+	FOR_HANDED_DOWN = FOR_EACH_USER,
+	FOR_OWN_ROW = ON_CLUSTER | ON_PARTITION,
 	ON_ANY = (2U << LINE_SETTINGS) - 1,
 };
 
 #define AT(where) .place = (where)
+#define LIMIT(id) AT(PLACE_LIMIT), .field = FIELD_##id
 #define QUANTITY(field) AT(PLACE_QUANTITY), .offset = offsetof(struct rules, field)
 #define TEXT(field) AT(PLACE_TEXT), .offset = offsetof(struct rules, field)
 #define SETTING_TEXT(field) AT(PLACE_SETTING_TEXT), .offset = offsetof(struct settings, field)
@@ -48,12 +51,10 @@ const struct key policy_keys[] = {
 	{"Description", ON_ACCOUNT, read_text, TEXT(description)},
 	{"Organization", ON_ACCOUNT, read_text, TEXT(organization)},
 
-	{"UserCap", PER_USER, read_caps, AT(PLACE_CAPS)},
-	{"MaxJobsPerUser", PER_USER, read_job_count, QUANTITY(max_jobs)},
-	{"MaxSubmitJobsPerUser", PER_USER, read_job_count, QUANTITY(max_submit_jobs)},
-	{"UserFairshare", PER_USER, read_fairshare, QUANTITY(user_fairshare)},
-	{"GrpJobs", ON_CLUSTER | ON_PARTITION, read_job_count, QUANTITY(grp_jobs)},
-	{"GrpSubmitJobs", ON_CLUSTER | ON_PARTITION, read_job_count, QUANTITY(grp_submit_jobs)},
+#define NO_KEY "", 0
+#define KEY(name, placing, field) name, FOR_##placing
+#define FIELD(id, name, type, member, slurm, assoc, qos, key) {key, read_limit, LIMIT(id)},
+#include "common/site/fields.def"
 
 	{"DefaultQOS", ON_ACCOUNT | ON_USER, read_lower_name, TEXT(default_qos)},
 	{"QOS", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos)},
@@ -83,7 +84,12 @@ const struct key policy_keys[] = {
 };
 const size_t policy_key_count = COUNT_OF(policy_keys);
 
-_Static_assert(COUNT_OF(policy_keys) <= 64, "a draft has one bit for each key");
+_Static_assert(COUNT_OF(policy_keys) <= MAX_POLICY_KEYS, "a draft notes each key that it has seen");
+
+bool key_lists_tres(const struct key *key)
+{
+	return key->place == PLACE_LIMIT && field_is_tres(key->field);
+}
 
 bool key_fits(const struct key *key, enum line_kind kind)
 {
@@ -97,7 +103,8 @@ const struct key *key_find(struct span name, enum line_kind kind)
 	for (const struct key *key = policy_keys; key < policy_keys + policy_key_count; key++) {
 		/* The first letter rules out most rows, and large policies spend their time here.
 		 */
-		if ((key->name[0] ^ name.start[0]) & ~('a' - 'A') || !span_matches(name, key->name))
+		if (!key->lines || (key->name[0] ^ name.start[0]) & ~('a' - 'A') ||
+		    !span_matches(name, key->name))
 			continue;
 		if (key_fits(key, kind))
 			return key;

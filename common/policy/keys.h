@@ -3,6 +3,7 @@
 #define STEWARD_POLICY_KEYS_H
 
 #include "common/base/text.h"
+#include "common/site/field.h"
 
 enum line_kind {
 	LINE_CLUSTER,
@@ -19,7 +20,7 @@ enum key_place {
 	PLACE_NAME,      /* starts a line, and names its subject */
 	PLACE_CONDITION, /* says where and when the line holds */
 	PLACE_LINE,      /* is read together with the rest of its line */
-	PLACE_CAPS,
+	PLACE_LIMIT,     /* of a row in fields.def */
 	PLACE_CHOICES,
 	PLACE_QUANTITY,     /* at offset in struct rules */
 	PLACE_TEXT,         /* likewise */
@@ -34,17 +35,21 @@ struct key {
 	uint64_t lines; /* a bit for each enum line_kind */
 	void (*read)(struct draft *draft);
 	enum key_place place;
+	enum field field;
 	size_t offset, size;
 	const char *words; /* the keywords that it takes, as a list in the order of their numbers */
 	uint64_t least, most;
 };
 
-/* The first rows are the keys that start a line, in the order of enum line_kind. */
+/* The first rows are the keys that start a line, in the order of enum line_kind. A field that has
+ * no key has a row that fits no line. */
 extern const struct key policy_keys[];
 extern const size_t policy_key_count;
+enum { MAX_POLICY_KEYS = 160 };
 
 /* The row for this name on this kind of line, else any row of that name, else NULL. */
 const struct key *key_find(struct span name, enum line_kind kind);
+bool key_lists_tres(const struct key *key);
 bool key_fits(const struct key *key, enum line_kind kind);
 
 /* "ClusterName or PartitionName": the lines that take a key of this name. */

@@ -1,5 +1,6 @@
 /* The normalized form: one line for each of the policy's, with its keys in the table's order. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,7 +51,7 @@ static bool print_keyword(const struct pair *pair, FILE *out)
 
 static void print_pair(const struct pair *pair, FILE *out)
 {
-	if (pair->key->place == PLACE_CAPS) {
+	if (key_lists_tres(pair->key)) {
 		policy_print_value(pair->kind == QUANTITY_CORES ? "core" : pair->qualifier, out);
 		fputc('=', out);
 	}
@@ -85,7 +86,7 @@ static bool print_key(const struct line *line, const struct key *key, const char
 	bool found = false;
 
 	for (size_t i = 0; i < line->pair_count; i++) {
-		if (line->pairs[i].key != key || (found && key->place != PLACE_CAPS))
+		if (line->pairs[i].key != key || (found && !key_lists_tres(key)))
 			continue;
 		if (found)
 			fputc(',', out);

@@ -48,7 +48,7 @@ static void take_value(struct word_cursor *cursor, struct word *word)
 {
 	const struct key *key = key_find(word->key, LINE_SETTINGS);
 	/* An unknown key may be a mistyped UserCap, and one error is enough for that. */
-	const bool takes_tres = !key || key->place == PLACE_CAPS;
+	const bool takes_tres = !key || key_lists_tres(key);
 	char *out = word->value, previous = '=';
 
 	for (bool quoted = false; *cursor->next;) {

@@ -66,7 +66,7 @@ const char *key_suggest(struct span name, enum line_kind kind)
 		const size_t score =
 			2 * spelling_distance(name, span_of(key->name)) + !key_fits(key, kind);
 
-		if (score < least) {
+		if (key->lines && score < least) {
 			least = score;
 			nearest = key->name;
 		}

@@ -13,7 +13,7 @@ struct draft {
 	struct line line;
 	struct pair *pairs;
 	size_t pair_count;
-	uint64_t keys_seen;
+	bool keys_seen[MAX_POLICY_KEYS];
 	bool failed;
 
 	const struct key *key;
@@ -57,7 +57,7 @@ void read_from(struct draft *draft);
 void read_until(struct draft *draft);
 
 /* caps.c */
-void read_caps(struct draft *draft);
+void read_limit(struct draft *draft); /* by the type of the key's field */
 /* What a policy calls the TRES that was probably meant, or NULL. */
 const char *tres_suggest(struct span name, size_t most_edits);
 

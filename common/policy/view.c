@@ -1,9 +1,11 @@
 #include "common/policy/view.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/base/text.h"
 #include "common/policy/model.h"
 
 /* The view comes first, so that view_destroy can find the rest. */
@@ -87,7 +89,7 @@ static void store_number(void *field, size_t size, uint64_t number)
 
 /* The room for a subject's lists, which rules shows as constant. */
 struct rule_lists {
-	struct cap_rule *caps;
+	struct limit_rule *limits;
 	struct choice_rule *choices;
 };
 
@@ -100,8 +102,9 @@ static void store(struct builder *builder, struct rules *rules, const struct rul
 	const struct text_rule text = {pair->text, origin};
 	char *settings = (char *)&builder->whole->view.settings;
 
-	if (key->place == PLACE_CAPS)
-		lists->caps[rules->cap_count++] = (struct cap_rule){pair->qualifier, quantity};
+	if (key->place == PLACE_LIMIT)
+		lists->limits[rules->limit_count++] =
+			(struct limit_rule){key->field, pair->qualifier, quantity};
 	else if (key->place == PLACE_CHOICES)
 		lists->choices[rules->choice_count++] = (struct choice_rule){pair->qualifier, text};
 	else if (key->place == PLACE_QUANTITY)
@@ -132,25 +135,25 @@ static void merge(struct builder *builder, struct rules *rules)
 {
 	const struct pair **pairs = builder->pairs;
 	struct arena *arena = &builder->whole->arena;
-	size_t winners = 0, caps = 0, choices = 0;
+	size_t winners = 0, limits = 0, choices = 0;
 
 	array_sort(pairs, builder->pair_count, sizeof(struct pair *), compare_for_merge);
 	for (size_t i = 0; i < builder->pair_count; i++) {
 		if (winners && pair_compare_target(pairs[winners - 1], pairs[i]) == 0)
 			continue;
-		caps += pairs[i]->key->place == PLACE_CAPS;
+		limits += pairs[i]->key->place == PLACE_LIMIT;
 		choices += pairs[i]->key->place == PLACE_CHOICES;
 		pairs[winners++] = pairs[i];
 	}
 
 	const struct rule_lists lists = {
-		arena_alloc(arena, caps * sizeof(struct cap_rule)),
+		arena_alloc(arena, limits * sizeof(struct limit_rule)),
 		arena_alloc(arena, choices * sizeof(struct choice_rule)),
 	};
 
 	for (size_t i = 0; i < winners; i++)
 		store(builder, rules, &lists, pairs[i]);
-	rules->caps = caps ? lists.caps : NULL;
+	rules->limits = limits ? lists.limits : NULL;
 	rules->choices = choices ? lists.choices : NULL;
 	builder->pair_count = 0;
 }
@@ -320,6 +323,28 @@ const struct rules *rules_find(const struct rules_list *list, const char *name)
 		return NULL;
 	return bsearch(name, list->items, list->count, sizeof(struct rules),
 	               compare_name_with_rules);
+}
+
+const struct quantity *rules_limit(const struct rules *rules, enum field field, const char *tres)
+{
+	static const struct quantity none;
+
+	for (size_t i = 0; rules && i < rules->limit_count; i++)
+		if (rules->limits[i].field == field &&
+		    (!tres || span_matches(span_of(rules->limits[i].tres), tres)))
+			return &rules->limits[i].quantity;
+	return &none;
+}
+
+bool view_has_limit(const struct view *view, enum field field, const char *tres)
+{
+	const struct rules_list lists[] = {{&view->cluster, 1}, view->accounts, view->users};
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (size_t j = 0; j < lists[i].count; j++)
+			if (rules_limit(&lists[i].items[j], field, tres)->kind != QUANTITY_UNSET)
+				return true;
+	return false;
 }
 
 bool view_any_rules(const struct view *view, bool (*test)(const struct rules *))

@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "common/policy/policy.h"
+#include "common/site/field.h"
 
 /* A local date as the number YYYYMMDD, so that dates compare. 0 is no date. */
 typedef uint32_t day_t;
@@ -56,8 +57,9 @@ struct text_rule {
 	struct origin origin;
 };
 
-struct cap_rule {
-	const char *tres; /* "cpu", "mem", "gres/gpu:a100" */
+struct limit_rule {
+	enum field field; /* the one whose row in fields.def has the key */
+	const char *tres; /* "cpu", "mem", "gres/gpu:a100"; NULL unless the field lists TRES */
 	struct quantity quantity;
 };
 
@@ -71,11 +73,8 @@ struct rules {
 	const char *name;
 	struct origin origin; /* its first line */
 
-	const struct cap_rule *caps;
-	size_t cap_count;
-	struct quantity max_jobs, max_submit_jobs, user_fairshare;
-
-	struct quantity grp_jobs, grp_submit_jobs; /* cluster, partition */
+	const struct limit_rule *limits;
+	size_t limit_count;
 
 	struct quantity fairshare; /* account */
 	struct text_rule parent, description, organization;
@@ -145,6 +144,13 @@ void view_destroy(struct view *view);
 
 /* Ignores letter case. NULL if the policy says nothing about name. */
 const struct rules *rules_find(const struct rules_list *list, const char *name);
+
+/* Never NULL, but QUANTITY_UNSET where rules, which may be NULL, do not have it. A NULL tres finds
+ * the first of any. */
+const struct quantity *rules_limit(const struct rules *rules, enum field field, const char *tres);
+
+/* Whether the cluster's rules, an account's or a user's have it. */
+bool view_has_limit(const struct view *view, enum field field, const char *tres);
 
 /* Whether the test holds for the cluster's rules, an account's or a user's. */
 bool view_any_rules(const struct view *view, bool (*test)(const struct rules *));

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/site/qos.h"
 
 /* From here on, a partition's lists name associations, and so cover the accounts below them. */
 enum { VERSION_WITH_ACCOUNT_TREES = 2302 };
@@ -121,7 +122,7 @@ bool access_root_is_exempt(const struct site *site)
 
 bool access_job_qos(const struct site *site, const struct site_qos *qos)
 {
-	for (size_t i = 0; qos->relative && i < site->partition_count; i++)
+	for (size_t i = 0; qos_is_relative(qos) && i < site->partition_count; i++)
 		if (site->partitions[i].qos && strcasecmp(site->partitions[i].qos, qos->name) == 0)
 			return false;
 	return true;

@@ -3,21 +3,30 @@
 #include <stdlib.h>
 
 #include "common/site/qos_list.h"
+#include "common/site/value.h"
 #include "common/site/walk.h"
+
+void site_inherit(struct site *site, struct site_assoc *row, const struct site_assoc *above)
+{
+	const char *own_qos = row->qos;
+
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.assoc = above}, &value);) {
+		const struct setting own =
+			value_read((struct holder){.assoc = row}, value.field, value.tres_id);
+
+		if (field_is_inherited(value.field) && value.field != FIELD_QOS &&
+		    !value_is_set(&own))
+			value_put_assoc(site, row, &value);
+	}
+	row->qos = qos_list_in_force(site, above ? above->qos : NULL, own_qos);
+}
 
 static void inherit(struct site *site, struct site_assoc *rows, size_t at)
 {
 	const struct site_assoc *parent = site_parent(site, &site->assocs[at]);
-	const struct site_assoc above = parent ? rows[parent - site->assocs] : site_assoc_blank();
-	struct site_assoc *row = &rows[at];
 
-	if (row->max_jobs == COUNT_UNSET)
-		row->max_jobs = above.max_jobs;
-	if (row->max_submit_jobs == COUNT_UNSET)
-		row->max_submit_jobs = above.max_submit_jobs;
-	if (!row->default_qos)
-		row->default_qos = above.default_qos;
-	row->qos = qos_list_in_force(site, above.qos, row->qos);
+	site_inherit(site, &rows[at], parent ? &rows[parent - site->assocs] : NULL);
 }
 
 struct site_assoc *site_rows_in_force(struct site *stored)

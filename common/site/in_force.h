@@ -7,4 +7,7 @@
  * same order. Lists are interned in stored. The caller frees the array. */
 struct site_assoc *site_rows_in_force(struct site *stored);
 
+/* Gives one row what it inherits from above, which is in force already, or NULL above root. */
+void site_inherit(struct site *site, struct site_assoc *row, const struct site_assoc *above);
+
 #endif

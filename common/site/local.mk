@@ -3,9 +3,11 @@ libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
 	common/site/cap_qos_name.c common/site/cap_qos_name.h \
 	common/site/in_force.c common/site/in_force.h \
+	common/site/qos.c common/site/qos.h \
 	common/site/qos_list.c common/site/qos_list.h \
 	common/site/plugin_version.c common/site/plugin_version.h \
-	common/site/setting.h \
+	common/site/field.c common/site/field.h common/site/fields.def \
+	common/site/value.c common/site/value.h \
 	common/site/site.c common/site/site.h \
 	common/site/walk.c common/site/walk.h
 unit_tests += tests/unit/access_test

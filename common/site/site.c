@@ -1,6 +1,7 @@
 #include "common/site/site.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -10,11 +11,8 @@
 struct site *site_create(const char *cluster)
 {
 	struct site *site = must_alloc(1, sizeof(*site));
-	char *name = must_format("%s", cluster);
 
-	text_lower(name);
-	site->cluster = site_intern(site, name);
-	free(name);
+	site->cluster = site_intern_lower(site, cluster);
 	return site;
 }
 
@@ -45,6 +43,19 @@ void site_destroy(struct site *site)
 const char *site_intern(struct site *site, const char *text)
 {
 	return text && *text ? map_add(&site->interned, text)->key : NULL;
+}
+
+const char *site_intern_lower(struct site *site, const char *text)
+{
+	char *lower = must_strdup(text);
+
+	if (lower)
+		text_lower(lower);
+
+	const char *interned = site_intern(site, lower);
+
+	free(lower);
+	return interned;
 }
 
 static int by_tres_id(const void *left, const void *right)
@@ -84,34 +95,50 @@ const struct tres_set *site_intern_tres(struct site *site, const struct tres_amo
 	return entry ? entry->pointer : NULL;
 }
 
+static void blank_values(void *row, bool is_qos)
+{
+	for (const struct field_info *field = fields; field < fields + FIELD_COUNT; field++) {
+		const size_t offset = is_qos ? field->in_qos : field->in_assoc;
+
+		if (offset && field->type > TYPE_TRES_MINUTES && field->type < TYPE_YES)
+			*(uint32_t *)(void *)((char *)row + offset) = COUNT_UNSET;
+	}
+}
+
 struct site_assoc site_assoc_blank(void)
 {
-	return (struct site_assoc){
-		.uid = UID_UNKNOWN,
-		.shares = COUNT_UNSET,
-		.max_jobs = COUNT_UNSET,
-		.max_submit_jobs = COUNT_UNSET,
-		.grp_jobs = COUNT_UNSET,
-		.grp_submit_jobs = COUNT_UNSET,
-	};
+	struct site_assoc row = {.uid = UID_UNKNOWN};
+
+	blank_values(&row, false);
+	return row;
 }
 
 struct site_qos site_qos_blank(void)
 {
-	return (struct site_qos){
-		.limit_factor = 1,
-		.grp_jobs = COUNT_UNSET,
-		.grp_submit_jobs = COUNT_UNSET,
-		.max_jobs_per_user = COUNT_UNSET,
-		.max_submit_jobs_per_user = COUNT_UNSET,
-		.max_jobs_per_account = COUNT_UNSET,
-		.max_submit_jobs_per_account = COUNT_UNSET,
-	};
+	struct site_qos qos = {0};
+
+	blank_values(&qos, true);
+	return qos;
 }
 
 const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set)
 {
 	return set ? site_intern_tres(site, set->items, set->count) : NULL;
+}
+
+static void intern_values(struct site *site, void *row, bool is_qos)
+{
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		const size_t offset = is_qos ? fields[field].in_qos : fields[field].in_assoc;
+		void *member = (char *)row + offset;
+		const struct tres_set **set = member;
+		const char **text = member;
+
+		if (offset && field_is_tres(field))
+			*set = site_intern_set(site, *set);
+		else if (offset && field_is_text(field))
+			*text = site_intern(site, *text);
+	}
 }
 
 static struct site_assoc intern_assoc(struct site *site, const struct site_assoc *assoc)
@@ -121,12 +148,9 @@ static struct site_assoc intern_assoc(struct site *site, const struct site_assoc
 	copy.account = site_intern(site, assoc->account);
 	copy.user = site_intern(site, assoc->user);
 	copy.partition = site_intern(site, assoc->partition);
-	copy.parent = site_intern(site, assoc->parent);
-	copy.qos = site_intern(site, assoc->qos);
-	copy.cap_qos = site_intern(site, assoc->cap_qos);
-	copy.default_qos = site_intern(site, assoc->default_qos);
-	copy.grp_tres = site_intern_set(site, assoc->grp_tres);
+	copy.comment = site_intern(site, assoc->comment);
 	copy.in_use = site_intern_set(site, assoc->in_use);
+	intern_values(site, &copy, false);
 	return copy;
 }
 
@@ -179,14 +203,12 @@ void site_sort(struct site *site)
 /* Both are interned in one site, so pointers compare. Usage does not count. */
 static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
 {
-	return a->id == b->id && a->uid == b->uid && a->account == b->account &&
-	       a->user == b->user && a->partition == b->partition && a->parent == b->parent &&
-	       a->is_default == b->is_default && a->shares == b->shares &&
-	       a->max_jobs == b->max_jobs && a->max_submit_jobs == b->max_submit_jobs &&
-	       a->grp_jobs == b->grp_jobs && a->grp_submit_jobs == b->grp_submit_jobs &&
-	       a->grp_tres == b->grp_tres && a->qos == b->qos && a->cap_qos == b->cap_qos &&
-	       a->default_qos == b->default_qos && a->default_is_lost == b->default_is_lost &&
-	       a->has_wckey == b->has_wckey;
+#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##assoc(a->member == b->member &&)
+	return
+#include "common/site/fields.def"
+		a->id == b->id && a->uid == b->uid && a->account == b->account &&
+		a->user == b->user && a->partition == b->partition &&
+		a->default_is_lost == b->default_is_lost && a->has_wckey == b->has_wckey;
 }
 
 /* Replaces one user's rows, or with NULL the accounts', where they stand. */
@@ -231,23 +253,17 @@ static struct site_qos intern_qos(struct site *site, const struct site_qos *qos)
 	struct site_qos copy = *qos;
 
 	copy.name = site_intern(site, qos->name);
-	copy.grp_tres = site_intern_set(site, qos->grp_tres);
-	copy.max_tres_per_user = site_intern_set(site, qos->max_tres_per_user);
-	copy.flags = site_intern(site, qos->flags);
-	copy.settings = site_intern(site, qos->settings);
+	intern_values(site, &copy, true);
 	copy.original = site_intern(site, qos->original);
 	return copy;
 }
 
 static bool same_qos(const struct site_qos *a, const struct site_qos *b)
 {
-	return a->name == b->name && a->flags == b->flags && a->grp_tres == b->grp_tres &&
-	       a->max_tres_per_user == b->max_tres_per_user &&
-	       a->max_jobs_per_user == b->max_jobs_per_user &&
-	       a->max_submit_jobs_per_user == b->max_submit_jobs_per_user &&
-	       a->grp_jobs == b->grp_jobs && a->grp_submit_jobs == b->grp_submit_jobs &&
-	       a->limit_factor == b->limit_factor && a->other_limits == b->other_limits &&
-	       a->is_preemptee == b->is_preemptee;
+#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##qos(a->member == b->member &&)
+	return
+#include "common/site/fields.def"
+		a->name == b->name;
 }
 
 bool site_take_qos(struct site *site, const struct site *part)
@@ -279,25 +295,6 @@ bool site_merge(struct site *site, const struct site *part, const char *const *u
 	return changed;
 }
 
-bool site_add_missing(struct site *site, const struct site *part)
-{
-	const size_t before = site->assoc_count;
-
-	for (size_t i = part->account_count; i < part->assoc_count; i++) {
-		const struct site_assoc *row = &part->assocs[i];
-
-		if (site_find_assoc(site, row->user, row->account, row->partition))
-			continue;
-
-		const size_t at = lower_bound(site, row), tail = site->assoc_count - at;
-
-		(void)ARRAY_ADD(site->assocs, site->assoc_count);
-		memmove(&site->assocs[at + 1], &site->assocs[at], tail * sizeof(*row));
-		site->assocs[at] = intern_assoc(site, row);
-	}
-	return site->assoc_count > before;
-}
-
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition)
 {
@@ -322,6 +319,14 @@ const struct site_assoc *site_user_assocs(const struct site *site, const char *u
 	       compare_names(site->assocs[first + *count].user, user) == 0)
 		++*count;
 	return *count ? &site->assocs[first] : NULL;
+}
+
+bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!site_find_assoc(site, rows[i].user, rows[i].account, rows[i].partition))
+			return false;
+	return true;
 }
 
 size_t site_rows_of_user(const struct site *site, size_t first)
@@ -359,6 +364,14 @@ const struct site_qos *site_find_qos(const struct site *site, const char *name)
 {
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (compare_names(site->qos[i].name, name) == 0)
+			return &site->qos[i];
+	return NULL;
+}
+
+const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id)
+{
+	for (size_t i = 0; id && i < site->qos_count; i++)
+		if (site->qos[i].id == id)
 			return &site->qos[i];
 	return NULL;
 }

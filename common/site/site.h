@@ -12,6 +12,7 @@
 #include "common/base/map.h"
 #include "common/base/memory.h"
 #include "common/base/names.h"
+#include "common/site/field.h"
 #include "common/site/tres.h"
 
 #define COUNT_UNSET UINT32_MAX
@@ -21,12 +22,6 @@
 /* Slurm gives uid 99 to whoever it cannot identify; the other is the kernel's overflow uid. */
 enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
 
-/* The name of a limit that is 0, among those that have no member of their own. Not interned. */
-struct zero_limits {
-	const char *for_all;  /* no job can start under it */
-	const char *for_some; /* on a TRES that a job can do without */
-};
-
 /* From slurmdbd, the values set on this very row. From slurmctld, the values in force, which
  * include inherited ones. */
 struct site_assoc {
@@ -35,16 +30,13 @@ struct site_assoc {
 	const char *account;   /* lower case */
 	const char *user;      /* NULL on an account's own row */
 	const char *partition; /* NULL unless bound to one */
-	const char *parent;    /* on an account's own row; NULL for root */
-	bool is_default;
-	uint32_t shares; /* COUNT_UNSET for Slurm's default of 1 */
-	uint32_t max_jobs, max_submit_jobs, grp_jobs, grp_submit_jobs;
-	const struct tres_set *grp_tres;
-	/* Names, sorted, with commas; from slurmdbd may be "+a,-b". NULL if unset. On a user's row,
-	 * this cluster's cap QOS stand apart and without a sign, though Slurm has one list. */
-	const char *qos, *cap_qos;
-	const char *default_qos;
-	struct zero_limits zeros;
+	const char *comment;
+
+	/* On a user's row, this cluster's cap QOS stand apart from qos and without a sign, though
+	 * Slurm has one list. Only accounts other than root have a parent. */
+#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##assoc(MEMBER_##type member;)
+#include "common/site/fields.def"
+
 	/* slurmctld only, from the user's record. Where it has lost the default, is_default is the
 	 * row's own flag, and a job must name the account. */
 	bool default_is_lost, has_wckey;
@@ -54,26 +46,15 @@ struct site_assoc {
 	const struct tres_set *in_use;
 };
 
-#define QOS_OVER_PARTITION "OverPartQOS"
-
 struct site_qos {
 	uint32_t id;
 	const char *name;
-	bool over_partition_qos, needs_reservation;
-	bool relative;       /* its limits are percentages */
-	double limit_factor; /* 1 if unset */
-	uint32_t grp_jobs, grp_submit_jobs, max_jobs_per_user, max_submit_jobs_per_user;
-	uint32_t max_jobs_per_account, max_submit_jobs_per_account;
-	const struct tres_set *grp_tres, *max_tres_per_user;
 
-	const char *flags;     /* sorted names, with commas */
-	const char *settings;  /* slurmdbd only: every other value, as "MaxWall=60 Priority=5" */
-	uint32_t other_limits; /* a bit for each limit among those */
-	bool has_pooled_limit; /* for all of its jobs, or an account's */
-	bool has_user_limit;
+#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##qos(MEMBER_##type member;)
+#include "common/site/fields.def"
+
+	/* What qos_relate finds. */
 	bool is_preemptee;
-	struct zero_limits zeros;
-
 	bool is_cap;          /* a cap QOS of this cluster: see cap_qos_name.h */
 	const char *original; /* what a cap QOS of any cluster copies; NULL if that is gone */
 };
@@ -155,6 +136,7 @@ void site_destroy(struct site *site);
 
 /* Equal values give the same pointer. NULL and empty ones give NULL. */
 const char *site_intern(struct site *site, const char *text);
+const char *site_intern_lower(struct site *site, const char *text);
 const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
                                         size_t count);
 const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set);
@@ -175,9 +157,6 @@ bool site_take_qos(struct site *site, const struct site *part);
  * sorted. False if that changed nothing. */
 bool site_merge(struct site *site, const struct site *part, const char *const *users,
                 size_t user_count);
-/* Takes the users' rows of part that site lacks, and stays sorted. True if there was one. */
-bool site_add_missing(struct site *site, const struct site *part);
-
 /* Each row's user, in an array that the caller frees; each account once. */
 const char **site_list_users(const struct site_assoc *rows, size_t count);
 struct names site_list_accounts(const struct site_assoc *rows, size_t count);
@@ -189,9 +168,11 @@ const struct site_assoc *site_find_account(const struct site *site, const char *
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
+bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count);
 /* How many rows, from this one on, are one user's. */
 size_t site_rows_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
+const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
 

@@ -257,7 +257,6 @@ static int run(struct plugin_state *shared, decision *decide, job_desc_msg_t *de
 	if (lease.value) {
 		struct call call; /* deciding sets the verdict, which is too large to clear first */
 
-		snapshot_prefetch_user(lease.value, request->uid);
 		call.shared = shared;
 		call.snap = lease.value;
 		call.desc = desc;

@@ -266,8 +266,8 @@ static double user_time_ms(void)
 static void time_step(const char *step, const struct site *site, const char *text)
 {
 	const struct view *view = parse(text);
-	const struct plan_input input = {
-		view, site, site, ownership_create("unused"), {.adopt = true}};
+	const struct plan_input input = {view, site, site, ownership_create("unused"),
+	                                 .options.adopt = true};
 
 	forget_peak();
 

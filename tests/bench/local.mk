@@ -3,8 +3,7 @@
 bench:
 	$(abs_top_srcdir)/tests/bench/run $(BENCH)
 
-probes += tests/bench/generated tests/bench/set_cap tests/bench/submit
+probes += tests/bench/generated tests/bench/submit
 tests_bench_generated_LDADD = $(job_submit_steward_la_OBJECTS) libhookstate.la $(tools_libs)
 EXTRA_tests_bench_generated_DEPENDENCIES = job_submit_steward.la
-tests_bench_set_cap_LDADD = $(tools_libs)
 tests_bench_submit_LDADD = $(SLURM_LIBS)

@@ -1,4 +1,4 @@
-# An account large enough for a pair of connections, and a watch on its rows: `load crowd`, after limits.
+# An account that takes many batches, and a watch on its rows: `load crowd`, after limits.
 
 ROWS=2100
 
@@ -17,10 +17,6 @@ on_update() {
 	sql 'DELETE FROM writes'
 	sql "CREATE OR REPLACE TRIGGER watch BEFORE UPDATE ON c1_assoc_table FOR EACH ROW
 		BEGIN ${1:-DO 0}; INSERT INTO writes VALUES (CONNECTION_ID()); END"
-}
-
-connections() {
-	sql 'SELECT COUNT(DISTINCT connection) FROM writes'
 }
 
 # audited VALUE: the users who got it, in the order of the audit log.

@@ -101,22 +101,6 @@ teardown() {
 	eventually 30 prints cpu=9 ctld_value dee bio GrpTRES amd
 }
 
-@test "a first job waits for slurmctld to have the user, not for the writer to finish" {
-	site user add -g bio ada
-	site user add -g physics bea
-	CAP=9 policy 'GroupName=physics Account=physics Parent=root' | use_policy
-	exec {lock}<"$STATE_DIR/audit.lock"
-	for user in ada bea; do
-		flock "$lock"
-		run submit "$user" --hold {lock}<&-
-		flock -u "$lock"
-		assert_success
-		eventually 30 says association steward log -u "$user"
-	done
-	exec {lock}<&-
-	prints cpu=9 ctld_value bea physics GrpTRES
-}
-
 @test "a user whom slurmdbd refuses holds up nobody else" {
 	mariadb slurm_acct_db -e "ALTER TABLE c1_assoc_table ADD CONSTRAINT no_bad CHECK (user <> 'bad')"
 	site user add -g bio bad good{1..3}

@@ -75,16 +75,16 @@ members() {
 	exec {lock}<"$STATE_DIR/audit.lock"
 	flock "$lock"
 	steward enroll -A course --file /tmp/students >/tmp/said 2>&1 {lock}<&- &
-	eventually 60 at_least 50 members course
+	eventually 60 at_least 100 members course
 	kill -TERM $!
 	exec {lock}<&-
 	wait $! && fail 'an interrupted run must fail'
-	says 'interrupted; 100 to go' cat /tmp/said
+	says 'interrupted; 50 to go' cat /tmp/said
 	not grep -q '\[#' /tmp/said
 
 	run script -qec 'steward enroll -A course --file /tmp/students' /dev/null
 	assert_success
-	assert_contains 'enroll [#' '100 enrolled, 50 already so'
+	assert_contains 'enroll [#' '50 enrolled, 100 already so'
 	prints 153 members course
 }
 

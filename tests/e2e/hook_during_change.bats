@@ -35,7 +35,7 @@ raise_amid() {
 	open_gate
 }
 
-@test "a cap that the command lowers is read at its end, and refuses jobs from then on" {
+@test "a cap that the command lowers refuses jobs as soon as it is on their association" {
 	cap 14
 	eventually 60 all_have 14
 	eventually 60 reads_have_ended
@@ -44,10 +44,9 @@ raise_amid() {
 	eventually 30 during_apply grep -q cpu=5 "$STATE_DIR/policy"
 	start_apply
 	await_writer_at_gate
-	holds_for 3 during_apply six_cpus
+	eventually 30 during_apply says 'is 5' not six_cpus
 	open_gate
 	wait "$APPLY"
-	says 'is 5' not six_cpus
 }
 
 @test "a cap that the command raises refuses no job meanwhile, with a new policy or with --adopt" {
@@ -89,22 +88,5 @@ raise_amid() {
 	cap 6
 	raise_amid 6 50
 	eventually 60 says 'is 50' not submit bio1 --hold -n 51
-	steward apply --adopt
-}
-
-@test "the read that waited for the command is made even if the agent cannot finish the change" {
-	eventually 60 reads_have_ended
-	# Not a refusal by slurmdbd, whose trace in the database would bring a read of its own.
-	chmod 0 "$STATE_DIR/writer.lock"
-	while during_apply sleep 0.2; do :; done 3>&- &
-	APPLY=$!
-	cap 3
-	eventually 30 grep -q cpu=3 "$STATE_DIR/policy"
-	first_batch_by_hand 4
-	eventually 30 submit bio1 --hold -n 30
-	kill "$APPLY"
-	eventually 60 says 'is 4' not six_cpus
-	says 'limits cannot be written' steward status
-	chmod 600 "$STATE_DIR/writer.lock"
 	steward apply --adopt
 }

@@ -47,13 +47,10 @@ setup_file() {
 	done
 }
 
-@test "adding changes no existing user or row, and no other cluster's default" {
+@test "adding changes no existing user, and no other cluster's default" {
 	sacctmgr -i add user cy cluster=c2 account=chem adminlevel=operator
 	probe add cy:bio::4:default
 	probe modify cy:bio max_jobs=3
-	writes=$(db_writes)
-	probe add cy:bio::9
-	prints "$writes" db_writes
 	prints 'default max_jobs=3 cpu=4' row stored cy:bio:
 	prints Operator sacctmgr -nP show user cy format=adminlevel
 	prints default in_cluster c2 row stored cy:chem:
@@ -69,12 +66,6 @@ setup_file() {
 		prints 'default cpu=4' row stored $user:chem:
 		prints 'default cpu=8' in_cluster c2 row stored $user:chem:
 	done
-}
-
-@test "a batch with a missing account adds nothing" {
-	run ! probe add gus:bio gus:nowhere
-	assert_output 'cluster c1 has no account nowhere'
-	prints '' sacctmgr -nP show user gus
 }
 
 @test "names stay whole or are refused" {

@@ -12,6 +12,7 @@
 
 enum { MOST_WORDS = 64 };
 
+static struct local_config config;
 static struct database *db;
 static struct site *layout;
 static struct layout_stamp stamp;
@@ -95,7 +96,7 @@ static bool run_enforced(const char *const *words)
 static bool run_pin(const char *const *words)
 {
 	(void)words;
-	local_pin_controller();
+	local_pin_controller(&config);
 	return puts(result_names[controller_probe(&err)]) >= 0;
 }
 
@@ -286,7 +287,8 @@ static bool run_qos(const char *const *words)
 
 	for (; words[count + 1]; count++)
 		settings[count] = parse_setting(words[count + 1], FIELD_MAX_TRES_PER_USER);
-	return database_add_qos(db, &(struct site_qos){.name = words[0]}, &err) &&
+	return database_add_qos(db, &(struct site_qos){.name = words[0], .description = "probe"},
+	                        &err) &&
 	       database_modify_qos(db, words[0], settings, count, &err);
 }
 
@@ -354,17 +356,16 @@ static void serve(void)
 
 int main(int argc, char **argv)
 {
-	const struct local_config *config = local_start(NULL, &err);
 	const char *words[MOST_WORDS] = {0};
 	bool ok = true;
 
-	if (!config) {
+	if (!local_start(NULL, &config, &err)) {
 		puts(err.text);
 		return EXIT_FAILURE;
 	}
 	for (int i = 1; i < argc && i < MOST_WORDS; i++)
 		words[i - 1] = argv[i];
-	db = database_create(config->cluster);
+	db = database_create(config.cluster);
 	if (argc > 1)
 		ok = run(words);
 	else

@@ -46,12 +46,12 @@ static void *work(void *argument)
 int main(void)
 {
 	static struct worker workers[THREADS];
-	const struct local_config *config = local_start(NULL, &workers[0].err);
+	static struct local_config config;
 	int status = EXIT_SUCCESS;
 
-	if (!config)
+	if (!local_start(NULL, &config, &workers[0].err))
 		return EXIT_FAILURE;
-	workers[0].db = database_create(config->cluster);
+	workers[0].db = database_create(config.cluster);
 	for (int i = 0; i < THREADS; i++)
 		if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
 			return EXIT_FAILURE;

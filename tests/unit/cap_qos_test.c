@@ -1,6 +1,7 @@
 /* Which cap QOS the planner gives, what it leaves out, and the reach that remains. */
 #include "common/base/text.h"
 #include "common/site/cap_qos_name.h"
+#include "common/site/qos.h"
 #include "tests/unit/plan_kit.h"
 
 #define CAP "ClusterName=c1 UserCap=cpu=32"
@@ -35,7 +36,6 @@ static void limit_cpus(struct world *world, const char *qos, uint64_t amount)
 {
 	value_put_qos(world->database, world_qos(world, qos),
 	              &(struct setting){FIELD_MAX_TRES_PER_USER, TRES_ID_CPU, amount, NULL});
-	world_qos(world, qos)->has_user_limit = true;
 }
 
 static void name_in_partitions(struct world *world, const char *regular, const char *amd)
@@ -69,7 +69,7 @@ static void only_a_user_with_several_associations_gets_one(void **state)
 	assert_string_equal(entries(world, "bob", "bio"), "steward-c1.normal");
 	assert_string_equal(entries(world, "bob", "chem"), "steward-c1.normal");
 	assert_int_equal(cpus_of(world, "steward-c1.normal"), 32);
-	assert_false(world_qos(world, "steward-c1.normal")->over_partition_qos);
+	assert_false(qos_is_over_partition(world_qos(world, "steward-c1.normal")));
 	assert_reach(world, "");
 }
 
@@ -139,10 +139,8 @@ static void a_qos_that_a_copy_would_differ_from_is_left_alone(void **state)
 		bool *fact;
 		const char *words;
 	} cases[] = {
-		{&normal->has_pooled_limit, "count several users together"},
 		{&normal->is_preemptee, "can be preempted"},
 		{&world->cluster->config.preempts_within_qos, "can be preempted"},
-		{&normal->relative, "are relative"},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -151,6 +149,14 @@ static void a_qos_that_a_copy_would_differ_from_is_left_alone(void **state)
 		assert_reach(world, cases[i].words);
 		*cases[i].fact = false;
 	}
+	normal->max_jobs_per_account = 5;
+	world_apply(world, CAP);
+	assert_reach(world, "count several users together");
+	normal->max_jobs_per_account = COUNT_UNSET;
+	normal->flags = "Relative";
+	world_apply(world, CAP);
+	assert_reach(world, "are relative");
+	normal->flags = NULL;
 	world->cluster->partitions[1].deny_qos = "high,normal";
 	world_apply(world, CAP);
 	assert_reach(world, "DenyQos names it. Set CapQOS=yes");
@@ -227,16 +233,17 @@ static void a_copy_goes_before_the_sites_partition_qos_only_if_that_cancels_noth
 	name_in_partitions(world, NULL, "long");
 	limit_cpus(world, "long", 100);
 	world_apply(world, CAP);
-	assert_true(world_qos(world, "steward-c1.normal")->over_partition_qos);
+	assert_true(qos_is_over_partition(world_qos(world, "steward-c1.normal")));
 	assert_reach(world, "");
 
-	world_qos(world, "long")->other_limits = world_qos(world, "normal")->other_limits = 4;
+	world_qos(world, "long")->max_wall = world_qos(world, "normal")->max_wall = 4;
 	world_apply(world, CAP);
-	assert_false(world_qos(world, "steward-c1.normal")->over_partition_qos);
-	world_qos(world, "long")->other_limits = 8;
+	assert_false(qos_is_over_partition(world_qos(world, "steward-c1.normal")));
+	world_qos(world, "long")->max_wall = COUNT_UNSET;
+	world_qos(world, "long")->min_prio_threshold = 8;
 	limit_cpus(world, "long", 4);
 	world_apply(world, CAP);
-	assert_false(world_qos(world, "steward-c1.normal")->over_partition_qos);
+	assert_false(qos_is_over_partition(world_qos(world, "steward-c1.normal")));
 	assert_reach(world, "bob (cpu=36 with a cap of 32). On partition amd");
 }
 
@@ -245,7 +252,7 @@ static void the_reach_of_one_association_includes_what_overrides_it(void **state
 	struct world *world = site_with_hook(state);
 
 	world_row(world, "ada", "bio")->qos = "+high";
-	world_qos(world, "high")->limit_factor = 2;
+	world_qos(world, "high")->limit_factor = "2";
 	world_apply(world, CAP);
 	assert_reach(world, "ada (cpu=64 with a cap of 32). QOS high sets LimitFactor");
 	value_put_qos(world->database, world_qos(world, "high"),

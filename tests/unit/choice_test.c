@@ -89,10 +89,10 @@ static void a_default_qos_that_a_job_cannot_have_rules_the_account_out(void **st
 	stage_member(*state, "ada", ADA, "lab", NULL)->qos = "fast";
 	add_ada(*state, "art", NULL);
 	stage_reservation(*state, (struct site_reservation){"one", .accounts = "root"});
-	stage_qos(*state, "fast")->needs_reservation = true;
+	stage_qos(*state, "fast")->flags = "RequiresReservation";
 	assert_string_equal(written(*state, JOB()), "art");
 	assert_string_equal(written(*state, JOB(.reservation = "one")), "");
-	stage_qos(*state, "fast")->relative = true;
+	stage_qos(*state, "fast")->flags = "Relative";
 	stage_partition(*state, "amd")->qos = "fast";
 	assert_string_equal(written(*state, JOB(.reservation = "one")), "art");
 }

@@ -218,16 +218,16 @@ static void a_known_user_gets_only_what_the_job_needs(void **state)
 	(void)state;
 	be("ada", UID, "bio,chem");
 	has("bio", "regular");
-	query.need = &(struct need){.partitions = "amd"};
+	query.need = &(struct job_need){.partitions = "amd"};
 	assert_string_equal(decide(BOUND FALLBACK), "bio-amd/amd");
 	site->partitions[1].deny_accounts = "chem";
 	assert_string_equal(decide(BOUND CHEM), "bio-amd/amd");
-	query.need = &(struct need){.partitions = "regular"};
+	query.need = &(struct job_need){.partitions = "regular"};
 	assert_string_equal(decide(BOUND CHEM), "");
-	query.need = &(struct need){.account = "Chem", .partitions = "regular"};
+	query.need = &(struct job_need){.account = "Chem", .partitions = "regular"};
 	assert_string_equal(decide(BOUND CHEM), "chem");
 	assert_string_equal(decide(BOUND CHEM "DenyUsers=ada"), "");
-	query.need = &(struct need){.account = "guests", .partitions = "regular"};
+	query.need = &(struct job_need){.account = "guests", .partitions = "regular"};
 	assert_string_equal(decide(BOUND FALLBACK), "");
 	query.need = NULL;
 	assert_string_equal(decide(BOUND CHEM), "bio-amd/amd chem");
@@ -248,7 +248,7 @@ static void what_an_admin_removed_stays_removed(void **state)
 	assert_contains(decide(BOUND), "an admin removed them from account bio");
 	assert_contains(decide(FALLBACK), "an admin removed them from account bio");
 	has("bio", "amd");
-	query.need = &(struct need){.partitions = "regular"};
+	query.need = &(struct job_need){.partitions = "regular"};
 	assert_contains(decide(BOUND), "bio on partition regular");
 	query.seen = NULL;
 	assert_string_equal(decide(BOUND), "bio/regular");
@@ -274,15 +274,15 @@ static void a_block_holds_unless_the_policy_gives_it_or_another_account_is_open(
 	(void)state;
 	be("ada", UID, "bio,chem");
 	has("bio", NULL);
-	query.need = &(struct need){.account = "chem", .partitions = "regular"};
+	query.need = &(struct job_need){.account = "chem", .partitions = "regular"};
 	row_of("ada", "bio")->max_jobs = 0;
 	assert_contains(decide(CHEM), "MaxJobs of their association with bio on c1 is 0");
 	assert_string_equal(decide(CHEM "AccountName=bio MaxJobsPerUser=0"), "chem");
 	row_of("ada", "bio")->max_jobs = 1;
 	row_of(NULL, "labs")->max_jobs = 0;
 	assert_string_equal(decide(CHEM), "chem");
-	row_of(NULL, "labs")->zeros.for_all = "GrpTRESMins";
-	assert_contains(decide(CHEM), "GrpTRESMins of account labs on c1 is 0");
+	row_of(NULL, "labs")->grp_wall = 0;
+	assert_contains(decide(CHEM), "GrpWall of account labs on c1 is 0");
 	has("guests", NULL);
 	assert_string_equal(decide(CHEM), "chem");
 }
@@ -292,7 +292,7 @@ static void a_guest_gets_all_their_grants_and_the_default_with_them(void **state
 	(void)state;
 	has("guests", NULL);
 	row_of(NULL, "guests")->grp_submit_jobs = 0;
-	query.need = &(struct need){.is_ahead = true};
+	query.need = &(struct job_need){.is_ahead = true};
 	assert_string_equal(decide(BOUND FALLBACK), "bio/regular* bio-amd/amd");
 	assert_string_equal(decide(CHEM FALLBACK), "");
 }
@@ -302,7 +302,7 @@ static void ahead_of_a_job_only_an_account_that_would_win_is_granted(void **stat
 	(void)state;
 	has("bio", NULL);
 	row_of("ada", "bio")->is_default = true;
-	query.need = &(struct need){.is_ahead = true};
+	query.need = &(struct job_need){.is_ahead = true};
 	assert_string_equal(decide(BOUND), "");
 	assert_string_equal(decide(BOUND "PartitionName=amd DefaultAccount=%a-amd"), "bio-amd/amd");
 	assert_string_equal(decide(BOUND "PartitionName=amd DefaultAccount=%a,%a-amd"), "");

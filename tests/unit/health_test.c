@@ -2,60 +2,59 @@
 
 #include "common/base/text.h"
 #include "tools/agent/health.h"
-#include "tools/agent/link.h"
 
-static char last_info[256];
-
-void link_info(const char *format, ...)
+static void clear_log(struct plugin_link *log)
 {
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(last_info, sizeof(last_info), format, args);
-	va_end(args);
+	while (log->count)
+		free(log->frames[--log->count].payload);
+	free(log->frames);
 }
 
-void link_error(const char *format, ...)
-{
-	(void)format;
-}
-
-static void the_end_of_every_problem_is_logged_in_words(void **state)
+static void a_problem_is_logged_once_and_its_end_in_words(void **state)
 {
 	(void)state;
-	for (enum concern concern = 0; concern < CONCERN_COUNT; concern++) {
-		last_info[0] = '\0';
-		health_set(concern, "broken");
-		health_clear(concern);
-		assert_non_null(strchr(last_info, ' '));
+	for (enum problem problem = 0; problem < PROBLEM_COUNT; problem++) {
+		struct plugin_link log = {0};
+		struct health health = {.log = &log};
+
+		health_set(&health, problem, "broken");
+		health_set(&health, problem, "broken in other words");
+		health_set(&health, problem, NULL);
+		assert_int_equal(log.count, 2);
+		assert_string_equal(log.frames[0].payload, "broken");
+		assert_non_null(strchr(log.frames[1].payload, ' '));
+		clear_log(&log);
 	}
 }
 
 static void only_admins_see_problems_that_may_name_a_user(void **state)
 {
-	static const enum concern personal[] = {CONCERN_POLICY,  CONCERN_ENROLLING, CONCERN_MOVING,
-	                                        CONCERN_WRITING, CONCERN_LIMITS,    CONCERN_REACH,
-	                                        CONCERN_CAP_QOS};
+	static const enum problem personal[] = {PROBLEM_POLICY,  PROBLEM_ENROLLING, PROBLEM_MOVING,
+	                                        PROBLEM_WRITING, PROBLEM_LIMITS,    PROBLEM_REACH,
+	                                        PROBLEM_CAP_QOS};
+	struct plugin_link log = {0};
+	struct health health = {.log = &log};
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(personal); i++) {
 		struct names problems = {0};
 
-		health_set(personal[i], "ada's row is refused");
-		health_list(&problems, false);
-		health_list(&problems, true);
+		health_set(&health, personal[i], "ada's row is refused");
+		health_list(&health, false, false, &problems);
+		health_list(&health, false, true, &problems);
 		assert_int_equal(problems.count, 2);
 		assert_null(strstr(problems.items[0], "ada"));
 		assert_non_null(strstr(problems.items[1], "ada"));
 		names_clear(&problems);
-		health_clear(personal[i]);
+		health_set(&health, personal[i], NULL);
 	}
+	clear_log(&log);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_end_of_every_problem_is_logged_in_words),
+		cmocka_unit_test(a_problem_is_logged_once_and_its_end_in_words),
 		cmocka_unit_test(only_admins_see_problems_that_may_name_a_user),
 	};
 

@@ -171,13 +171,13 @@ static void set_by_hand(struct site *site, struct site_assoc *row, uint64_t *see
 	const struct tres_amount caps[] = {{TRES_ID_CPU, PICK(seed, amounts)},
 	                                   {TRES_ID_MEM, PICK(seed, amounts)},
 	                                   {GPU, PICK(seed, amounts)}};
-	uint32_t *const fields[] = {&row->max_jobs, &row->max_submit_jobs, &row->grp_jobs,
-	                            &row->grp_submit_jobs};
+	uint32_t *const kinds[] = {&row->max_jobs, &row->max_submit_jobs, &row->grp_jobs,
+	                           &row->grp_submit_jobs};
 
 	row->grp_tres = site_intern_tres(site, caps, COUNT_OF(caps));
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (!random_below(seed, 3))
-			*fields[i] = PICK(seed, counts);
+			*kinds[i] = PICK(seed, counts);
 	if (!random_below(seed, 3))
 		row->shares = PICK(seed, shares);
 	if (!random_below(seed, 3) && (row->user || row->parent))

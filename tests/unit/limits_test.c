@@ -209,8 +209,10 @@ static void check_random_site(struct world *world, uint64_t seed)
 
 		assert_as_in_model(&model, user, account, 0, limits_cap(got, TRES_ID_CPU));
 		assert_as_in_model(&model, user, account, 1, limits_cap(got, TRES_ID_GPU));
-		assert_as_in_model(&model, user, account, 2, got->max_jobs);
-		assert_as_in_model(&model, user, account, 3, got->max_submit_jobs);
+		assert_as_in_model(&model, user, account, 2,
+		                   limits_get(got, FIELD_MAX_JOBS_PER_USER, 0));
+		assert_as_in_model(&model, user, account, 3,
+		                   limits_get(got, FIELD_MAX_SUBMIT_JOBS_PER_USER, 0));
 	}
 	limits_destroy(limits);
 	free(policy);

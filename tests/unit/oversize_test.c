@@ -67,7 +67,7 @@ static void a_qos_that_overrides_the_cap_stops_the_refusal(void **state)
 	stage_partition(*state, "amd")->qos = "fast";
 	assert_int_equal(action_on(*state, JOB(.partitions = "amd", .size.tasks = 41)),
 	                 ACTION_PASS);
-	stage_qos(*state, "normal")->limit_factor = 2;
+	stage_qos(*state, "normal")->limit_factor = "2";
 	assert_int_equal(action_on(*state, JOB(.size.tasks = 41)), ACTION_PASS);
 }
 
@@ -89,15 +89,13 @@ static void only_the_limit_in_force_refuses(void **state)
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 60)), ACTION_PASS);
 }
 
-static void a_cap_that_may_be_out_of_date_refuses_nothing(void **state)
+static void a_cap_that_is_being_raised_refuses_only_what_is_above_the_new_one(void **state)
 {
 	struct stage *stage = *state;
 
 	stage->site->assocs[stage->site->account_count].grp_tres = cpus(stage, 10);
 	stage->progress = POLICY_IN_TRANSIT;
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 41)), ACTION_REFUSE_OVERSIZE);
-	stage->progress = POLICY_IN_WRITING;
-	assert_int_equal(action_on(stage, JOB(.size.tasks = 41)), ACTION_PEND_OVERSIZE);
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 40)), ACTION_PASS);
 }
 
@@ -162,7 +160,7 @@ int main(void)
 		CAPPED_TEST(one_partition_of_a_list_with_room_is_enough),
 		CAPPED_TEST(a_qos_that_overrides_the_cap_stops_the_refusal),
 		CAPPED_TEST(only_the_limit_in_force_refuses),
-		CAPPED_TEST(a_cap_that_may_be_out_of_date_refuses_nothing),
+		CAPPED_TEST(a_cap_that_is_being_raised_refuses_only_what_is_above_the_new_one),
 		CAPPED_TEST(the_gpus_of_whole_nodes_draw_a_warning),
 		CAPPED_TEST(components_add_up_by_association),
 		CAPPED_TEST(an_update_is_held_against_the_largest_cap),

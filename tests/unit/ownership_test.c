@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/plan/new_assoc.h"
+#include "common/plan/limits.h"
 #include "tests/unit/plan_kit.h"
 
 #define CPU(user) world_cap(world, user, "root", TRES_ID_CPU)
@@ -72,16 +72,31 @@ static void a_lost_record_is_rebuilt_once(void **state)
 	assert_int_equal(scratch_leave(&scratch), 0);
 }
 
+/* Records the intent for its values, as a commit does before it adds the row. */
 static struct site_assoc filled_row(struct world *world, const char *user)
 {
-	struct limits *limits = limits_create(world->view, world->cluster, world->database);
-	struct site_assoc row = site_assoc_blank();
+	struct addition addition = {.row = site_assoc_blank()};
 
-	row.user = user;
-	row.account = "root";
-	new_assoc_fill(world->owned, world->view, limits, world->database, &row, NULL);
-	limits_destroy(limits);
-	return row;
+	addition.row.user = user;
+	addition.row.account = "root";
+	plan_destroy(world->plan);
+	world->plan = plan_create(&(struct plan_input){world->view,
+	                                               world->database,
+	                                               world->cluster,
+	                                               world->owned,
+	                                               {.has_some_users = true},
+	                                               &addition,
+	                                               1});
+
+	const struct changes *changes = &world->plan->changes;
+
+	assert_int_equal(changes->items[0].kind, CHANGE_ADD);
+	for (const struct change *change = changes->items + 1;
+	     change < changes->items + changes->count; change++)
+		if (change->holder.assoc == changes->items[0].holder.assoc)
+			ownership_intend(world->owned, change->holder, &change->before,
+			                 &change->after, NULL);
+	return *changes->items[0].holder.assoc;
 }
 
 static size_t records_to_write(const struct plan *plan)
@@ -101,17 +116,16 @@ static void a_new_row_is_born_as_the_plan_wants_it(void **state)
 	                   "UserName=ada MaxJobsPerUser=unlimited QOS+=high DefaultQOS=high");
 
 	const size_t before = store_entries(world->owned)->count;
-	const struct site_assoc ada = filled_row(world, "ada");
-
 	filled_row(world, "never-added");
+
+	const struct site_assoc ada = filled_row(world, "ada");
 	site_add_assoc(world->database, &ada);
 	site_sort(world->database);
 	assert_int_equal(world_plan(world)->changes.count, 0);
 	assert_int_equal(world->plan->kept.count, 0);
 	assert_int_equal(records_to_write(world->plan), 5);
-	new_assoc_settle(world->owned, &ada, world_row(world, "ada", "root"));
-	assert_int_equal(records_to_write(world_plan(world)), 0);
 	world_carry_out(world);
+	assert_int_equal(records_to_write(world_plan(world)), 0);
 	assert_int_equal(store_entries(world->owned)->count, before + 5);
 
 	world_set_cap(world, "ada", "root", TRES_ID_NODE, 1);
@@ -253,7 +267,7 @@ static void assert_policy_in_force(const struct history *history)
 		if (!history->by_hand[at][2])
 			assert_int_equal(source->max_jobs >= COUNT_LARGEST ? AMOUNT_UNSET
 			                                                   : source->max_jobs,
-			                 wanted->max_jobs.amount);
+			                 limits_get(wanted, FIELD_MAX_JOBS_PER_USER, 0).amount);
 	}
 	limits_destroy(limits);
 }

@@ -25,6 +25,7 @@ static void add_planned_qos(struct site *site, const struct site_qos *planned)
 		added->id = blank.id;
 		added->name = blank.name;
 		added->flags = site_intern(site, planned->flags);
+		added->description = added->name;
 		added->max_tres_per_user = site_intern_set(site, planned->max_tres_per_user);
 	}
 	cap_qos_recognize(site);
@@ -174,7 +175,7 @@ const struct plan *world_plan(struct world *world)
 {
 	plan_destroy(world->plan);
 	world->plan = plan_create(&(struct plan_input){world->view, world->database, world->cluster,
-	                                               world->owned, world->options});
+	                                               world->owned, .options = world->options});
 	return world->plan;
 }
 
@@ -198,9 +199,6 @@ void world_write(struct world *world, const struct change *change)
 	else
 		value_put_qos(world->database, world_qos(world, change->holder.qos->name),
 		              &change->after);
-	if (change->after.field == FIELD_QOS_FLAGS)
-		world_qos(world, change->holder.qos->name)->over_partition_qos =
-			text_list_has(change->after.text, QOS_OVER_PARTITION);
 }
 
 void world_carry_out(struct world *world)

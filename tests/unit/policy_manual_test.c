@@ -35,6 +35,9 @@ static void every_key_has_an_entry_with_its_keywords(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < policy_key_count; i++) {
+		if (!policy_keys[i].lines)
+			continue;
+
 		const char *words = policy_keys[i].words;
 		char *start = must_format("\n*%s*=", policy_keys[i].name);
 

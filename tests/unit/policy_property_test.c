@@ -159,14 +159,14 @@ static uint64_t value_in(const struct rules *rules, int key)
 	if (!rules)
 		return 0;
 	if (key == KEY_JOBS)
-		return rules->max_jobs.number;
+		return rules_limit(rules, FIELD_MAX_JOBS_PER_USER, NULL)->number;
 	for (size_t i = 0; key == KEY_PARENT && rules->parent.text && i <= ACCOUNTS; i++)
 		if (strcmp(rules->parent.text, accounts[i]) == 0)
 			return i + 1;
-	for (size_t i = 0; key != KEY_PARENT && i < rules->cap_count; i++)
-		if (strcmp(rules->caps[i].tres, key == KEY_CPU ? "cpu" : "mem") == 0)
-			return rules->caps[i].quantity.number;
-	return 0;
+	return key == KEY_PARENT
+	               ? 0
+	               : rules_limit(rules, FIELD_MAX_TRES_PER_USER, key == KEY_CPU ? "cpu" : "mem")
+	                         ->number;
 }
 
 static void assert_view_follows(const struct model *model, const struct policy *policy,

@@ -64,13 +64,20 @@ static void put_text(FILE *out, const char *label, const struct text_rule *rule)
 
 static void put_rules(FILE *out, const struct rules *rules)
 {
-	for (size_t i = 0; i < rules->cap_count; i++)
-		put_quantity(out, rules->caps[i].tres, &rules->caps[i].quantity);
-	PUT(quantity, rules, max_jobs);
-	PUT(quantity, rules, max_submit_jobs);
-	PUT(quantity, rules, user_fairshare);
-	PUT(quantity, rules, grp_jobs);
-	PUT(quantity, rules, grp_submit_jobs);
+	static const char *const labels[FIELD_COUNT] = {
+		[FIELD_MAX_JOBS_PER_USER] = "max_jobs",
+		[FIELD_MAX_SUBMIT_JOBS_PER_USER] = "max_submit_jobs",
+		[FIELD_FAIRSHARE] = "user_fairshare",
+		[FIELD_GRP_JOBS] = "grp_jobs",
+		[FIELD_GRP_SUBMIT_JOBS] = "grp_submit_jobs"};
+
+	for (const struct limit_rule *rule = rules->limits;
+	     rule && rule < rules->limits + rules->limit_count; rule++)
+		put_quantity(out,
+		             rule->tres            ? rule->tres
+		             : labels[rule->field] ? labels[rule->field]
+		                                   : field_name(rule->field),
+		             &rule->quantity);
 	PUT(quantity, rules, fairshare);
 	PUT(text, rules, parent);
 	PUT(text, rules, description);

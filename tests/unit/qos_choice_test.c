@@ -1,8 +1,8 @@
 /* The hook puts a job in its association's cap QOS, whatever the request names. */
 #include "tests/unit/hook_kit.h"
 
-#include "common/plan/value.h"
 #include "common/site/cap_qos_name.h"
+#include "common/site/value.h"
 
 #define JOB(...) ((struct job_request){.uid = ADA, __VA_ARGS__})
 #define COPY "steward-c1.normal"

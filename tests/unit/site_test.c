@@ -75,38 +75,6 @@ static void merging_one_user_equals_reading_everything(void **state)
 	site_destroy(site);
 }
 
-static void adding_what_is_missing_changes_no_other_row(void **state)
-{
-	uint32_t first[USERS][ACCOUNTS] = {{0}};
-	struct site *site = site_of(first, 0, USERS);
-	uint64_t seed = 5;
-
-	(void)state;
-	for (int step = 0; step < 200; step++) {
-		const size_t user = random_below(&seed, USERS),
-			     account = random_below(&seed, ACCOUNTS);
-		uint32_t news[USERS][ACCOUNTS] = {{0}};
-		const bool is_new = !first[user][account];
-
-		news[user][account] = (uint32_t)step + 1;
-		if (is_new)
-			first[user][account] = news[user][account];
-
-		struct site *part = site_of(news, user, 1), *whole = site_of(first, 0, USERS);
-
-		assert_int_equal(site_add_missing(site, part), is_new);
-		site_destroy(part);
-		assert_same_rows(site, whole);
-		site_destroy(whole);
-	}
-
-	struct names accounts = site_list_accounts(site->assocs, site->assoc_count);
-
-	assert_int_equal(accounts.count, ACCOUNTS);
-	names_clear(&accounts);
-	site_destroy(site);
-}
-
 static void equal_sets_are_one_set(void **state)
 {
 	struct site *site = site_create("c1");
@@ -134,7 +102,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merging_one_user_equals_reading_everything),
-		cmocka_unit_test(adding_what_is_missing_changes_no_other_row),
 		cmocka_unit_test(equal_sets_are_one_set),
 		cmocka_unit_test(memory_is_shown_in_its_largest_whole_unit),
 	};

@@ -2,14 +2,16 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 #include "common/base/memory.h"
 
 struct channel {
 	pthread_mutex_t lock;
-	struct batch waiting;
-	int fd;
+	void **items;
+	size_t count;
+	int fd; /* counts the items */
 };
 
 struct channel *channel_create(void)
@@ -17,46 +19,33 @@ struct channel *channel_create(void)
 	struct channel *channel = must_alloc(1, sizeof(*channel));
 
 	pthread_mutex_init(&channel->lock, NULL);
-	channel->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	channel->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
 	return must_have(channel->fd < 0 ? NULL : channel);
 }
 
 void channel_put(struct channel *channel, void *item)
 {
 	pthread_mutex_lock(&channel->lock);
-	*ARRAY_ADD(channel->waiting.items, channel->waiting.count) = item;
+	*ARRAY_ADD(channel->items, channel->count) = item;
 	pthread_mutex_unlock(&channel->lock);
-	channel_wake(channel);
-}
-
-void channel_wake(struct channel *channel)
-{
 	eventfd_write(channel->fd, 1);
 }
 
-size_t channel_length(struct channel *channel)
+void *channel_take(struct channel *channel, int timeout_ms)
 {
+	eventfd_t one;
+
+	if (timeout_ms)
+		poll(&(struct pollfd){.fd = channel->fd, .events = POLLIN}, 1, timeout_ms);
+	if (eventfd_read(channel->fd, &one) != 0)
+		return NULL;
 	pthread_mutex_lock(&channel->lock);
 
-	const size_t length = channel->waiting.count;
+	void *item = channel->items[0];
 
+	memmove(channel->items, channel->items + 1, --channel->count * sizeof(void *));
 	pthread_mutex_unlock(&channel->lock);
-	return length;
-}
-
-struct batch channel_take(struct channel *channel, int timeout_ms)
-{
-	eventfd_t wakes;
-
-	if (poll(&(struct pollfd){.fd = channel->fd, .events = POLLIN}, 1, timeout_ms) > 0)
-		eventfd_read(channel->fd, &wakes);
-	pthread_mutex_lock(&channel->lock);
-
-	const struct batch taken = channel->waiting;
-
-	channel->waiting = (struct batch){0};
-	pthread_mutex_unlock(&channel->lock);
-	return taken;
+	return item;
 }
 
 int channel_fd(const struct channel *channel)

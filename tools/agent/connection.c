@@ -1,6 +1,7 @@
 #include "tools/agent/connection.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -10,9 +11,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/client/credential.h"
-#include "tools/agent/clerk.h"
-#include "tools/agent/desk.h"
-#include "tools/agent/roster.h"
+#include "tools/agent/agent.h"
 #include "tools/client/agent_socket.h"
 
 enum {
@@ -22,26 +21,21 @@ enum {
 	MAX_NONCE_LENGTH = 64,
 };
 
-static const struct local_config *config;
-
 struct connection *connection_create(const struct local_config *local, int fd,
-                                     enum listener_kind entrance, party_t party)
+                                     enum listener_kind listener, peer_t peer)
 {
 	struct connection *connection = must_alloc(1, sizeof(*connection));
 
-	if (!config)
-		config = local;
 	*connection = (struct connection){
 		.fd = fd,
-		.entrance = entrance,
-		.party = party,
+		.listener = listener,
+		.peer = peer,
 		.deadline = clock_ms() + PATIENCE_MS,
 		.asker.uid = UID_UNKNOWN,
 	};
 	/* Nobody is an admin on the port: root on a login node is not root here. */
-	if (entrance == LISTENER_LOCAL)
-		connection->asker =
-			(struct asker){(uid_t)party, local_is_admin(local, (uid_t)party)};
+	if (listener == LISTENER_LOCAL)
+		connection->asker = (struct asker){(uid_t)peer, local_is_admin(local, (uid_t)peer)};
 	return connection;
 }
 
@@ -72,7 +66,7 @@ static void set_reply(struct connection *connection, struct reply reply)
 static void send_reply(struct connection *connection, struct reply reply, enum phase next)
 {
 	const bool needs_credential =
-		connection->entrance == LISTENER_PORT && connection->asker.uid != UID_UNKNOWN;
+		connection->listener == LISTENER_PORT && connection->asker.uid != UID_UNKNOWN;
 
 	set_reply(connection, reply);
 	if (connection->reply.size > (needs_credential ? CREDENTIAL_MAX_SIZE : REPLY_MAX_SIZE))
@@ -95,30 +89,31 @@ static void send_response(struct connection *connection)
 	struct response *response = &connection->response;
 	char wait[24];
 
-	if (response->course == COURSE_THREAD || response->course == COURSE_ENROLLMENT) {
+	if (response->kind == RESPONSE_SLOW || response->kind == RESPONSE_ENROLLMENT) {
 		snprintf(wait, sizeof(wait), "%u", response->wait_s + PATIENCE_MS / 1000);
 		send_reply(connection, (struct reply){.wait = wait},
-		           response->course == COURSE_THREAD ? PHASE_ANSWERING : PHASE_ENROLLING);
+		           response->kind == RESPONSE_SLOW ? PHASE_ANSWERING : PHASE_ENROLLING);
 		return;
 	}
 	send_reply(
 		connection,
 		(struct reply){.output = response->output,
-	                       .error = response->course == COURSE_DONE ? NULL : response->err.text,
-	                       .elsewhere = response->course == COURSE_ELSEWHERE ? "" : NULL},
+	                       .error = response->kind == RESPONSE_DONE ? NULL : response->err.text,
+	                       .elsewhere = response->kind == RESPONSE_ELSEWHERE ? "" : NULL},
 		PHASE_OVER);
 	free(response->output);
 	response->output = NULL;
 }
 
 /* A credential made for Slurm, or for another cluster's agent, is no request to us. */
-static bool is_addressed_here(struct connection *connection, struct error *err)
+static bool is_addressed_here(const struct local_config *config, struct connection *connection,
+                              struct error *err)
 {
 	struct query *query = &connection->query;
 
 	if (query->nonce && strlen(query->nonce) > MAX_NONCE_LENGTH)
 		query->nonce = NULL;
-	if (connection->entrance == LISTENER_LOCAL)
+	if (connection->listener == LISTENER_LOCAL)
 		return true;
 	if (!query->nonce || !query->cluster)
 		return error_set(err, "the request lacks a nonce or a cluster");
@@ -127,23 +122,23 @@ static bool is_addressed_here(struct connection *connection, struct error *err)
 	                 query->cluster);
 }
 
-static void take_query(struct connection *connection)
+static void take_query(struct agent *agent, struct connection *connection)
 {
 	const struct frame *request = &connection->request;
 	struct error err;
 
 	if (query_decode(request->payload, request->size, &connection->query, &err) &&
-	    is_addressed_here(connection, &err)) {
-		respond(&connection->query, &connection->asker, &connection->response);
+	    is_addressed_here(agent->config, connection, &err)) {
+		query_answer(agent, &connection->query, &connection->asker, &connection->response);
 		send_response(connection);
 	} else {
 		turn_down(connection, err.text);
 	}
 }
 
-static void read_request(struct connection *connection)
+static void read_request(struct agent *agent, struct connection *connection)
 {
-	const bool is_local = connection->entrance == LISTENER_LOCAL;
+	const bool is_local = connection->listener == LISTENER_LOCAL;
 	struct error err;
 	const enum frame_status status = frame_read(&connection->reader, connection->fd,
 	                                            QUERY_MAX_SIZE, &connection->request, &err);
@@ -158,33 +153,32 @@ static void read_request(struct connection *connection)
 		turn_down(connection, is_local ? "that is not a request"
 		                               : "a request on the port needs a munge credential");
 	else if (is_local)
-		take_query(connection);
+		take_query(agent, connection);
 	else
 		connection->phase = PHASE_DECODING;
 }
 
-/* It applies again at each pulse: the desk may have dropped the last one, and ignores it if not. */
-static void follow_enrollment(struct connection *connection, bool applies)
+/* It applies again with each keepalive: the last request may have been dropped, and if not, this
+ * one is. */
+static void follow_enrollment(struct agent *agent, struct connection *connection, bool applies)
 {
-	const enum standing standing = roster_standing(connection->asker.uid);
-	char trouble[MESSAGE_SIZE];
+	const enum user_state state = hook_state_of_user(&agent->hook, connection->asker.uid);
+	const char *trouble = database_trouble(agent);
 
-	clerk_trouble(trouble, sizeof(trouble));
 	if (!*trouble)
 		connection->untroubled_at = clock_ms();
-	if (standing == STANDING_KNOWN)
+	if (state == USER_KNOWN)
 		send_reply(connection, (struct reply){0}, PHASE_OVER);
-	else if (standing == STANDING_OUTSIDER ||
-	         (standing == STANDING_STRANGER && connection->is_refused))
+	else if (state == USER_EXCLUDED || (state == USER_ENROLLABLE && connection->is_refused))
 		turn_down(connection, "you are not enrolled; \"steward explain\" says why");
 	else if (clock_ms() - connection->untroubled_at > TROUBLE_MS)
 		turn_down(connection, trouble);
-	else if (standing == STANDING_STRANGER && applies)
-		desk_receive(
-			&(struct miss){.wait_id = WAIT_ID_CLIENT, .uid = connection->asker.uid});
+	else if (state == USER_ENROLLABLE && applies)
+		enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_CLIENT,
+		                                      .uid = connection->asker.uid});
 }
 
-static void write_reply(struct connection *connection)
+static void write_reply(struct agent *agent, struct connection *connection)
 {
 	const enum frame_status status =
 		frame_write_some(connection->fd, &connection->reply, &connection->sent);
@@ -196,16 +190,16 @@ static void write_reply(struct connection *connection)
 	connection->keepalive_due = clock_ms() + KEEPALIVE_INTERVAL_MS;
 	connection->untroubled_at = clock_ms();
 	if (connection->phase == PHASE_ENROLLING)
-		follow_enrollment(connection, true);
+		follow_enrollment(agent, connection, true);
 }
 
 /* So a client can tell an agent that is at work from one that is frozen. */
-static void pulse(struct connection *connection)
+static void keep_alive(struct connection *connection)
 {
 	if (!connection->keepalive_due || clock_ms() < connection->keepalive_due)
 		return;
 	connection->keepalive_due = clock_ms() + KEEPALIVE_INTERVAL_MS;
-	if (!frame_write(connection->fd, FRAME_KEEPALIVE, NULL, 0) && !connection->is_on_errand)
+	if (!frame_write(connection->fd, FRAME_KEEPALIVE, NULL, 0) && !connection->is_in_task)
 		connection->phase = PHASE_OVER;
 }
 
@@ -217,52 +211,58 @@ static void give_up(struct connection *connection)
 		connection->phase = PHASE_OVER;
 }
 
-void connection_step(struct connection *connection, bool is_ready)
+void connection_step(struct agent *agent, struct connection *connection, bool is_ready)
 {
 	const bool is_late = clock_ms() >= connection->deadline;
 
-	if (is_late && connection->is_on_errand)
+	if (is_late && connection->is_in_task)
 		shutdown(connection->fd, SHUT_RDWR); /* the rest must wait for the thread */
 	else if (is_late)
 		give_up(connection);
 	else if (connection->phase == PHASE_READING && is_ready)
-		read_request(connection);
+		read_request(agent, connection);
 	else if (connection->phase == PHASE_ENROLLING)
-		follow_enrollment(connection, clock_ms() >= connection->keepalive_due);
+		follow_enrollment(agent, connection, clock_ms() >= connection->keepalive_due);
 
 	if (connection->phase == PHASE_WRITING)
-		write_reply(connection);
+		write_reply(agent, connection);
 	else if (connection->phase != PHASE_OVER)
-		pulse(connection);
+		keep_alive(connection);
 }
 
-void connection_run_errand(struct connection *connection)
+void serve_client(struct task *task)
 {
+	const struct local_config *config = task->config;
+	struct connection *connection = task->client.connection;
 	struct error *err = &connection->response.err;
 	uid_t writer = UID_UNKNOWN;
 
 	if (connection->phase == PHASE_ANSWERING) {
-		respond_in_full(&connection->query, &connection->asker, &connection->response);
+		query_answer_slowly(task, &connection->query, &connection->asker,
+		                    &connection->response);
 	} else if (connection->phase == PHASE_ENCODING) {
-		connection->errand_succeeded = credential_encode(
+		connection->task_succeeded = credential_encode(
 			config->munge_socket, &connection->reply, connection->asker.uid, err);
 	} else {
-		connection->errand_succeeded =
+		connection->task_succeeded =
 			credential_decode(config->munge_socket, &connection->request, &writer, err);
 		/* munge names the writer of an expired or replayed credential too. */
-		connection->asker.uid = connection->errand_succeeded ? writer : UID_UNKNOWN;
+		connection->asker.uid = connection->task_succeeded ? writer : UID_UNKNOWN;
 	}
 }
 
-void connection_end_errand(struct connection *connection)
+void finish_serve_client(struct agent *agent, struct task *task)
 {
+	struct connection *connection = task->client.connection;
+
+	connection->is_in_task = false;
 	if (connection->phase == PHASE_ANSWERING) {
 		send_response(connection);
 	} else if (connection->phase == PHASE_ENCODING) {
-		connection->phase = connection->errand_succeeded ? PHASE_WRITING : PHASE_OVER;
-	} else if (connection->errand_succeeded) {
-		connection->party = connection->asker.uid;
-		take_query(connection);
+		connection->phase = connection->task_succeeded ? PHASE_WRITING : PHASE_OVER;
+	} else if (connection->task_succeeded) {
+		connection->peer = connection->asker.uid;
+		take_query(agent, connection);
 	} else {
 		turn_down(connection, connection->response.err.text);
 	}

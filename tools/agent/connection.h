@@ -1,5 +1,5 @@
-/* One query and its reply. The main thread takes it from phase to phase, and never waits; the
- * phases that may are errands, which the server gives to threads. */
+/* One query and its reply. The main loop takes it from phase to phase, and never waits; the
+ * phases that may are each a TASK_SERVE_CLIENT. */
 #ifndef STEWARD_CONNECTION_H
 #define STEWARD_CONNECTION_H
 
@@ -9,47 +9,46 @@
 
 enum phase {
 	PHASE_READING,
-	PHASE_DECODING,  /* an errand to munged */
-	PHASE_ANSWERING, /* an errand to slurmctld, the name service or the state folder */
+	PHASE_DECODING,  /* a task for munged */
+	PHASE_ANSWERING, /* a task for slurmctld, the name service or the state folder */
 	PHASE_ENROLLING,
-	PHASE_ENCODING, /* an errand to munged */
+	PHASE_ENCODING, /* a task for munged */
 	PHASE_WRITING,
 	PHASE_OVER,
 };
 
 struct connection {
 	int fd;
-	enum listener_kind entrance;
-	party_t party;
+	enum listener_kind listener;
+	peer_t peer;
 	enum phase phase, phase_after_writing;
 	int64_t deadline,
 		keepalive_due; /* the second is 0 unless the client has been told to wait */
 	int64_t untroubled_at;
-	bool is_on_errand;
-	bool holds_answer; /* from the errand on, since a long reply takes memory until it is read
+	bool is_in_task;
+	bool holds_answer; /* from the task on, since a long reply takes memory until it is read
 	                    */
 	bool is_refused;
 
-	/* The errand's, while there is one. */
+	/* The task's, while there is one. */
 	struct asker asker;
 	struct frame_reader reader;
 	struct frame request, reply;
 	struct query query;
 	struct response response;
-	bool errand_succeeded;
+	bool task_succeeded;
 	size_t sent;
 };
 
 struct connection *connection_create(const struct local_config *local, int fd,
-                                     enum listener_kind entrance, party_t party);
-void connection_destroy(struct connection *connection); /* not while it is on an errand */
+                                     enum listener_kind listener, peer_t peer);
+void connection_destroy(struct connection *connection); /* not while it is in a task */
 
 /* What to poll for; 0 for nothing. */
 short connection_events(const struct connection *connection);
-void connection_step(struct connection *connection, bool is_ready);
+void connection_step(struct agent *agent, struct connection *connection, bool is_ready);
 
-/* The first runs on a thread of its own, and the second on the main thread after it. */
-void connection_run_errand(struct connection *connection);
-void connection_end_errand(struct connection *connection);
+void serve_client(struct task *task);
+void finish_serve_client(struct agent *agent, struct task *task);
 
 #endif

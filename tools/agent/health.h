@@ -1,49 +1,49 @@
-/* What is wrong just now, and the agent's tallies. Any thread may call. A problem is logged when it
- * comes and when it goes, and never in between. */
+/* What is wrong just now. A problem is logged when it comes and when it goes, and never in between.
+ */
 #ifndef STEWARD_HEALTH_H
 #define STEWARD_HEALTH_H
 
 #include "common/base/names.h"
-#include "tools/report/status.h"
+#include "tools/agent/plugin_link.h"
 
-/* Each is set by one thread. */
-enum concern {
-	CONCERN_CONTROLLER,
-	CONCERN_SNAPSHOT,
-	CONCERN_ENFORCEMENT,
-	CONCERN_POLICY,
-	CONCERN_SAVED_POLICY,
-	CONCERN_SEEN,
-	CONCERN_DATABASE,
-	CONCERN_STALL,
-	CONCERN_ENROLLING,
-	CONCERN_MOVING,
-	CONCERN_WRITING,
-	CONCERN_LIMITS,
-	CONCERN_DIFFERENCE,
-	CONCERN_UIDS,
-	CONCERN_REACH,
-	CONCERN_CAP_QOS,
-	CONCERN_AUDIT,
-	CONCERN_SOCKET,
-	CONCERN_COUNT,
+enum problem {
+	PROBLEM_CONTROLLER,
+	PROBLEM_SNAPSHOT,
+	PROBLEM_ENFORCEMENT,
+	PROBLEM_POLICY,
+	PROBLEM_SAVED_POLICY,
+	PROBLEM_SEEN,
+	PROBLEM_DATABASE,
+	PROBLEM_STALL,
+	PROBLEM_ENROLLING,
+	PROBLEM_MOVING,
+	PROBLEM_WRITING,
+	PROBLEM_LIMITS,
+	PROBLEM_DIFFERENCE,
+	PROBLEM_UIDS,
+	PROBLEM_REACH,
+	PROBLEM_CAP_QOS,
+	PROBLEM_AUDIT,
+	PROBLEM_SOCKET,
+	PROBLEM_COUNT,
+};
+
+struct health {
+	struct names lines[PROBLEM_COUNT];
+	struct plugin_link *log;
 };
 
 /* A problem's text says what to do about it. One that only changes its words is not logged again.
- */
-void health_set(enum concern concern, const char *format, ...) PRINTF_LIKE(2);
+ * NULL clears it. */
+void health_set(struct health *health, enum problem problem, const char *text);
+
 /* Each line is a problem of its own. */
-void health_set_all(enum concern concern, const struct names *problems);
-void health_clear(enum concern concern);
-bool health_has(enum concern concern);
+void health_set_all(struct health *health, enum problem problem, const struct names *lines);
+bool health_has(const struct health *health, enum problem problem);
 
-/* A standby does not look after what it found wrong while it was active, so that is not listed. */
-void health_set_standby(bool stands_by);
-
-/* Without details, those that could name other users are only summed up. */
-void health_list(struct names *problems, bool with_details);
-
-void health_tally(enum tally tally, uint64_t added);
-uint64_t health_tallied(enum tally tally);
+/* Without details, those that could name other users are only summed up. A standby does not look
+ * after what it found wrong while it was active, so that is not listed. */
+void health_list(const struct health *health, bool stands_by, bool with_details,
+                 struct names *problems);
 
 #endif

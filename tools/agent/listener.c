@@ -9,19 +9,8 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/client/local_socket.h"
-#include "tools/agent/edition.h"
-#include "tools/agent/health.h"
-#include "tools/agent/watcher.h"
 
-enum {
-	QUIET_BIND_MS = 10000, /* after a reconfigure, the old agent has both for a moment */
-	REST_MS = 100,
-};
-
-static const struct local_config *config;
-static int listeners[LISTENER_COUNT] = {-1, -1};
-static uint16_t port;
-static int64_t opened_at, rested_at;
+enum { REST_MS = 100 };
 
 static bool set_option(int fd, int level, int name, int value)
 {
@@ -49,10 +38,10 @@ static int listen_at(const void *address, socklen_t size)
 	return -1;
 }
 
-static int listen_locally(struct names *problems)
+static int listen_locally(const char *cluster, struct names *problems)
 {
 	struct sockaddr_un address;
-	const socklen_t size = local_socket_address(config->cluster, &address);
+	const socklen_t size = local_socket_address(cluster, &address);
 	const int fd = listen_at(&address, size);
 
 	if (fd < 0)
@@ -61,7 +50,7 @@ static int listen_locally(struct names *problems)
 	return fd;
 }
 
-static int listen_on_port(struct names *problems)
+static int listen_on_port(uint16_t port, struct names *problems)
 {
 	const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
 	const struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = htons(port)};
@@ -78,45 +67,25 @@ static int listen_on_port(struct names *problems)
 	return fd;
 }
 
-static uint16_t wanted_port(void)
+void listeners_follow(struct listeners *listeners, const char *cluster, uint16_t port,
+                      struct names *problems)
 {
-	struct edition *edition = edition_hold();
-	const uint16_t wanted =
-		edition && watcher_state().role == ROLE_ACTIVE ? edition->view->settings.port : 0;
+	int *fds = listeners->fds;
 
-	edition_release(edition);
-	return wanted;
-}
-
-void entrances_open(const struct local_config *local)
-{
-	config = local;
-	opened_at = clock_ms();
-	entrances_follow();
-}
-
-void entrances_follow(void)
-{
-	const uint16_t wanted = wanted_port();
-	struct names problems = {0};
-
-	if (wanted != port && listeners[LISTENER_PORT] >= 0) {
-		close(listeners[LISTENER_PORT]);
-		listeners[LISTENER_PORT] = -1;
+	if (port != listeners->port && fds[LISTENER_PORT] >= 0) {
+		close(fds[LISTENER_PORT]);
+		fds[LISTENER_PORT] = -1;
 	}
-	port = wanted;
-	if (port && listeners[LISTENER_PORT] < 0)
-		listeners[LISTENER_PORT] = listen_on_port(&problems);
-	if (listeners[LISTENER_LOCAL] < 0)
-		listeners[LISTENER_LOCAL] = listen_locally(&problems);
-	if (clock_ms() - opened_at > QUIET_BIND_MS)
-		health_set_all(CONCERN_SOCKET, &problems);
-	names_clear(&problems);
+	listeners->port = port;
+	if (port && fds[LISTENER_PORT] < 0)
+		fds[LISTENER_PORT] = listen_on_port(port, problems);
+	if (fds[LISTENER_LOCAL] < 0)
+		fds[LISTENER_LOCAL] = listen_locally(cluster, problems);
 }
 
-int entrance_fd(enum listener_kind entrance)
+int listener_fd(const struct listeners *listeners, enum listener_kind kind)
 {
-	return clock_ms() < rested_at ? -1 : listeners[entrance];
+	return clock_ms() < listeners->rested_at ? -1 : listeners->fds[kind];
 }
 
 union address {
@@ -125,7 +94,7 @@ union address {
 	struct sockaddr_in6 six;
 };
 
-static party_t party_at(const union address *address)
+static peer_t peer_at(const union address *address)
 {
 	const uint64_t hash =
 		address->any.sa_family == AF_INET
@@ -135,16 +104,16 @@ static party_t party_at(const union address *address)
 	return hash | UINT64_C(1) << 63;
 }
 
-int entrance_accept(enum listener_kind entrance, party_t *party)
+int listener_accept(struct listeners *listeners, enum listener_kind kind, peer_t *peer)
 {
 	union address address = {0};
-	const int fd = accept4(listeners[entrance], &address.any, &(socklen_t){sizeof(address)},
+	const int fd = accept4(listeners->fds[kind], &address.any, &(socklen_t){sizeof(address)},
 	                       SOCK_CLOEXEC | SOCK_NONBLOCK);
 
 	if (fd >= 0)
-		*party = entrance == LISTENER_LOCAL ? local_socket_peer(fd) : party_at(&address);
+		*peer = kind == LISTENER_LOCAL ? local_socket_peer(fd) : peer_at(&address);
 	else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
-		rested_at =
+		listeners->rested_at =
 			clock_ms() + REST_MS; /* the listener stays readable, and we would spin */
 	return fd;
 }

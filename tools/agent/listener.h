@@ -1,25 +1,32 @@
 /* The two ways in: the local socket, and the port while this controller is active and the policy
- * sets one. On the main thread. */
+ * sets one. */
 #ifndef STEWARD_LISTENER_H
 #define STEWARD_LISTENER_H
 
-#include "tools/slurm/local.h"
+#include <stdint.h>
+
+#include "common/base/names.h"
 
 enum listener_kind { LISTENER_LOCAL, LISTENER_PORT, LISTENER_COUNT };
 
 /* Who is calling, so that nobody takes another's share: a uid or, until munge has given one, a hash
  * of the host's address that is above all uids. */
-typedef uint64_t party_t;
+typedef uint64_t peer_t;
 
-void entrances_open(const struct local_config *local);
+struct listeners {
+	int fds[LISTENER_COUNT];
+	uint16_t port;
+	int64_t rested_at;
+};
 
-/* Opens, moves and closes listeners as the policy says, and reports those that fail. */
-void entrances_follow(void);
+/* Opens, moves and closes them; 0 is no port. Adds a line to problems for each that fails. */
+void listeners_follow(struct listeners *listeners, const char *cluster, uint16_t port,
+                      struct names *problems);
 
 /* What to poll; -1 while it is closed. */
-int entrance_fd(enum listener_kind entrance);
+int listener_fd(const struct listeners *listeners, enum listener_kind kind);
 
 /* A connection that does not block, or -1. */
-int entrance_accept(enum listener_kind entrance, party_t *party);
+int listener_accept(struct listeners *listeners, enum listener_kind kind, peer_t *peer);
 
 #endif

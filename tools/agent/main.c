@@ -1,29 +1,54 @@
-/* stewardd: started by the plugin, and ended when their socket closes. */
+/* stewardd: started by the plugin, and ended when their socket closes. The main loop never waits
+ * for Slurm, the name service or a client: all that may is a task for a worker (task.h). */
 #include <dirent.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/base/text.h"
-#include "common/wire/frame.h"
-#include "common/wire/heartbeat.h"
-#include "tools/agent/channel.h"
-#include "tools/agent/clerk.h"
-#include "tools/agent/desk.h"
-#include "tools/agent/federation.h"
-#include "tools/agent/health.h"
-#include "tools/agent/queries.h"
-#include "tools/agent/recheck.h"
-#include "tools/agent/roster.h"
-#include "tools/agent/scribe.h"
-#include "tools/agent/server.h"
-#include "tools/agent/uid_watch.h"
-#include "tools/agent/watcher.h"
+#include "common/base/clock.h"
+#include "tools/agent/agent.h"
+#include "tools/agent/answers.h"
+#include "tools/agent/compare_daemons.h"
+#include "tools/agent/connection.h"
+#include "tools/agent/ctld_worker.h"
+#include "tools/agent/dbd_worker.h"
 
-enum { MAX_REPORTS_PER_TURN = 256 };
+enum { MAX_REPORTS_PER_TURN = 256, LONGEST_WAIT_MS = 250, FIRST_UID_CHECK_MS = 5000 };
+
+static const struct task_type task_types[TASK_COUNT] = {
+	[TASK_POLL_CONTROLLER] = {prepare_poll_controller, finish_poll_controller, NULL},
+	[TASK_POLL_POLICY] = {prepare_poll_policy, finish_poll_policy, NULL},
+	[TASK_BUILD_SNAPSHOT] = {prepare_build_snapshot, finish_build_snapshot, NULL},
+	[TASK_CHECK_GRANTS] = {prepare_check_grants, finish_check_grants, NULL},
+	[TASK_READ_ALL_USERS] = {prepare_read_all_users, finish_read_all_users, NULL},
+	[TASK_READ_SOME_USERS] = {prepare_read_some_users, finish_read_some_users, NULL},
+	[TASK_SAVE_SNAPSHOT] = {NULL, finish_save_snapshot, NULL},
+
+	[TASK_POLL_DATABASE] = {prepare_poll_database, finish_poll_database, NULL},
+	[TASK_ENROLL] = {prepare_enroll, finish_enroll, NULL},
+	[TASK_APPLY_POLICY] = {prepare_apply_policy, finish_apply_policy, NULL},
+	[TASK_CLEAN_UP_CAP_QOS] = {prepare_clean_up_cap_qos, finish_clean_up_cap_qos, NULL},
+	[TASK_RESUME_MOVES] = {prepare_resume_moves, finish_resume_moves, NULL},
+	[TASK_REPAIR_CONTROLLER] = {prepare_repair_controller, finish_repair_controller, NULL},
+	[TASK_REPAIR_UIDS] = {prepare_repair_uids, finish_repair_uids, NULL},
+
+	[TASK_LOOK_UP_USER] = {NULL, finish_look_up_user, look_up_user},
+	[TASK_SERVE_CLIENT] = {NULL, finish_serve_client, serve_client},
+	[TASK_WRITE_AUDIT] = {prepare_write_audit, finish_write_audit, write_audit},
+	[TASK_COMPARE_DAEMONS] = {prepare_compare_daemons, finish_compare_daemons, compare_daemons},
+	[TASK_CHECK_UIDS] = {prepare_check_uids, finish_check_uids, check_uids},
+	[TASK_FOLLOW_SIBLING_JOBS] = {prepare_follow_sibling_jobs, finish_follow_sibling_jobs,
+                                      follow_sibling_jobs},
+
+	[TASK_ANSWER_REQUESTS] = {.prepare = answer_requests},
+	[TASK_RECHECK] = {.prepare = recheck_next},
+	[TASK_WATCH_DBD_WORKER] = {.prepare = watch_dbd_worker},
+	[TASK_HEARTBEAT] = {.prepare = send_heartbeat},
+};
 
 /* A listening socket of slurmctld's that lived on in us would keep it from restarting. */
 static void close_inherited(void)
@@ -40,101 +65,109 @@ static void close_inherited(void)
 	closedir(open_files);
 }
 
-static void take_event(struct event *event)
+static void take_event(struct agent *agent, struct event *event)
 {
 	/* The name service hangs on this user: do not ask it again. */
-	if (!event->user[0] && desk_is_looking_up(event->uid))
+	if (!event->user[0] && enrollments_looks_up(agent, event->uid))
 		snprintf(event->user, sizeof(event->user), "%u", event->uid);
-	scribe_record(event);
+	audit_writer_add(agent, event);
 	if (event->sibling_job_id)
-		federation_follow_up(event->sibling_job_id, event->message);
+		federation_follow_up(agent, event->sibling_job_id, event->message);
 }
 
-static void take_miss(const struct miss *miss)
+static void take_miss(struct agent *agent, const struct miss *miss)
 {
 	if (miss->wait_id == WAIT_ID_RECHECK)
-		recheck_note_job(miss->uid);
+		recheck_note_job(agent, miss->uid);
 	else
-		desk_receive(miss);
+		enrollments_add(agent, miss);
 	if (miss->sibling_job_id && miss->wait_id != WAIT_ID_SIBLING)
-		federation_follow_up(miss->sibling_job_id, NULL);
+		federation_follow_up(agent, miss->sibling_job_id, NULL);
 }
 
-static void take_counters(const struct counters *counters)
+static void take_counters(struct agent *agent, const struct counters *counters)
 {
-	static uint64_t jobs;
-
-	if (counters->values[COUNTER_JOBS] != jobs)
-		watcher_note_job();
-	jobs = counters->values[COUNTER_JOBS];
-	respond_note_counters(counters);
+	agent->controller.saw_job |=
+		counters->values[COUNTER_JOBS] != agent->hook.counters.values[COUNTER_JOBS];
+	agent->hook.counters = *counters;
 }
 
-static void take_rejection(const char *why)
-{
-	if (!why[0]) {
-		health_clear(CONCERN_SNAPSHOT);
-		desk_announce(); /* the hook trusts it only after a heartbeat */
-		return;
-	}
-	health_set(CONCERN_SNAPSHOT,
-	           "the plugin rejected a snapshot: %s. The last good one stays, and jobs pass "
-	           "unchecked. If steward was upgraded, restart slurmctld",
-	           why);
-}
-
-static void take_report(const struct frame *frame)
+static void take_report(struct agent *agent, const struct frame *frame)
 {
 	void *report = frame->payload;
 
 	if (frame->type == FRAME_MISS && frame->size == sizeof(struct miss))
-		take_miss(report);
+		take_miss(agent, report);
 	else if (frame->type == FRAME_EVENT && frame->size == sizeof(struct event))
-		take_event(report);
+		take_event(agent, report);
 	else if (frame->type == FRAME_COUNTERS && frame->size == sizeof(struct counters))
-		take_counters(report);
+		take_counters(agent, report);
 	else if (frame->type == FRAME_REJECTION)
-		take_rejection(report);
+		controller_note_rejection(agent, report);
 	else if (frame->type == FRAME_RECEIPT && frame->size == sizeof(uint64_t))
-		roster_note_receipt(*(const uint64_t *)report);
+		hook_state_note_receipt(&agent->hook, *(const uint64_t *)report);
 }
 
-/* False when the plugin is gone. */
-static bool listen_to_plugin(struct frame_reader *reader)
+static void listen_to_plugin(struct agent *agent, struct frame_reader *reader)
 {
-	for (int taken = 0; taken < MAX_REPORTS_PER_TURN; taken++) {
-		struct frame frame;
-		struct error err;
-		const enum frame_status status =
-			frame_read(reader, AGENT_SOCKET_FD, QUERY_MAX_SIZE, &frame, &err);
+	enum frame_status status = FRAME_WHOLE;
+	struct frame frame;
+	struct error err;
 
-		if (status != FRAME_WHOLE)
-			return status == FRAME_PENDING;
-		take_report(&frame);
+	for (int taken = 0; taken < MAX_REPORTS_PER_TURN &&
+	                    (status = frame_read(reader, AGENT_SOCKET_FD, QUERY_MAX_SIZE, &frame,
+	                                         &err)) == FRAME_WHOLE;
+	     taken++) {
+		take_report(agent, &frame);
 		free(frame.payload);
 	}
-	return true;
+	agent->link.is_closed |= status > FRAME_WHOLE;
 }
 
-static void run(void)
+static void run(struct agent *agent)
 {
 	struct frame_reader reader = {0};
 
-	for (int64_t idle_ms = 0;;) {
+	while (!agent->link.is_closed) {
+		const int wait_ms = scheduler_start_tasks(agent, LONGEST_WAIT_MS);
+
+		plugin_link_flush(&agent->link);
+
 		struct pollfd fds[2 + SERVER_MAX_FDS] = {
-			{.fd = AGENT_SOCKET_FD, .events = POLLIN},
-			{.fd = desk_fd(), .events = POLLIN},
+			{.fd = AGENT_SOCKET_FD,
+		         .events = (short)(POLLIN | (agent->link.count ? POLLOUT : 0))},
+			{.fd = channel_fd(agent->scheduler.finished), .events = POLLIN},
 		};
 
-		poll(fds, 2 + server_fds(fds + 2), (int)MIN(idle_ms, HEARTBEAT_INTERVAL_MS / 2));
-		if (fds[0].revents && !listen_to_plugin(&reader))
-			return;
-		/* The desk first: "healthy" then means that the plugin has been told. */
-		desk_step();
-		idle_ms = recheck_step();
-		server_step(fds + 2);
-		clerk_check_pulse();
+		poll(fds, 2 + server_fds(&agent->server, fds + 2), wait_ms);
+		if (fds[0].revents)
+			listen_to_plugin(agent, &reader);
+		if (fds[1].revents)
+			scheduler_finish_tasks(agent);
+		/* Before any client is answered: "healthy" then means that the plugin has been
+		 * told. */
+		scheduler_start_tasks(agent, 0);
+		plugin_link_flush(&agent->link);
+		server_step(agent, fds + 2);
 	}
+}
+
+static struct agent *agent_create(const struct local_config *config)
+{
+	static const enum task_kind first_tasks[] = {
+		TASK_POLL_CONTROLLER, TASK_POLL_POLICY,      TASK_POLL_DATABASE, TASK_RESUME_MOVES,
+		TASK_COMPARE_DAEMONS, TASK_WATCH_DBD_WORKER, TASK_HEARTBEAT};
+	struct agent *agent = must_alloc(1, sizeof(*agent));
+
+	agent->config = config;
+	agent->health.log = &agent->link;
+	agent->controller.started_at = clock_ms();
+	server_open(&agent->server);
+	scheduler_open(&agent->scheduler, task_types);
+	for (size_t i = 0; i < COUNT_OF(first_tasks); i++)
+		timer_set(agent, first_tasks[i], 0);
+	timer_set(agent, TASK_CHECK_UIDS, FIRST_UID_CHECK_MS);
+	return agent;
 }
 
 static bool was_started_by_plugin(int argc, char **argv)
@@ -148,6 +181,7 @@ static bool was_started_by_plugin(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	struct local_config config;
 	struct error err;
 
 	if (!was_started_by_plugin(argc, argv)) {
@@ -157,28 +191,21 @@ int main(int argc, char **argv)
 	}
 	close_inherited();
 	signal(SIGPIPE, SIG_IGN);
-
-	const struct local_config *config = local_start(argc == 3 ? argv[2] : NULL, &err);
-
-	if (!config) {
+	if (!local_start(argc == 3 ? argv[2] : NULL, &config, &err)) {
 		fprintf(stderr, "%s\n", err.text);
 		return 1;
 	}
-	local_pin_controller();
-	desk_open();
-	watcher_open(config);
-	clerk_open(config);
-	scribe_open(config);
-	federation_open(config->cluster);
-	respond_open(config);
-	server_open(config);
-	if (!thread_start(watcher_run, NULL) || !thread_start(clerk_run, NULL) ||
-	    !thread_start(scribe_run, NULL) || !thread_start(federation_run, NULL) ||
-	    !thread_start(uid_watch_run, NULL)) {
+	local_pin_controller(&config);
+
+	struct agent *agent = agent_create(&config);
+	const struct scheduler *scheduler = &agent->scheduler;
+
+	if (!ctld_worker_start(&config, scheduler->ctld_worker, scheduler->finished) ||
+	    !dbd_worker_start(&config, scheduler->dbd_worker, scheduler->finished)) {
 		fputs("cannot start a thread\n", stderr);
 		_exit(1);
 	}
-	run();
+	run(agent);
 	_exit(0); /* the other threads may be inside libslurm, where exit handlers would trip them
 	           */
 }

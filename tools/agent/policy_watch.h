@@ -3,20 +3,30 @@
 #define STEWARD_POLICY_WATCH_H
 
 #include "common/site/site.h"
-#include "tools/agent/edition.h"
 #include "tools/slurm/local.h"
 
-/* For the watcher, several times a second. Publishes an edition the first time, and whenever the
- * policy or the date changes. site is from slurmctld, with all users. False while the first
+/* What tells, with a stat of each file, that there is something new to read. */
+struct policy_stamps {
+	struct names files;
+	uint64_t checked; /* of those files, when they were last read */
+	uint64_t saved;   /* of the last good policy in the state folder */
+};
+
+/* Zeroed before the first step. */
+struct policy_watch {
+	struct policy_stamps stamps;
+	uint64_t last_stamp;
+	int64_t still_since, save_due, first_step_at;
+	bool has_checked;
+};
+
+/* TASK_POLL_POLICY. site is from slurmctld, with all users. The task fails while the first policy
  * is not settled, since the file is being written. */
-bool policy_watch_step(const struct local_config *config, const struct site *site);
+struct task;
+void policy_watch_step(struct policy_watch *watch, const struct site *site, struct task *task);
 
-/* For any thread: the file was edited, or "steward apply" saved a policy, since the last step. */
-bool policy_watch_sees_edit(void);
-bool policy_watch_sees_approval(const struct local_config *config);
-
-/* To ask before each write for this edition: false if the policy has changed, "steward apply" has
- * begun, or another controller has taken over. */
-bool policy_watch_may_write(const struct local_config *config, const struct edition *edition);
+/* The file was edited; "steward apply" has saved a policy. */
+bool policy_was_edited(const struct policy_stamps *stamps);
+bool policy_was_approved(const struct local_config *config, uint64_t saved_stamp);
 
 #endif

@@ -1,160 +1,134 @@
 #include "tools/agent/queries.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
-#include "tools/agent/desk.h"
-#include "tools/agent/edition.h"
-#include "tools/agent/health.h"
-#include "tools/agent/policy_watch.h"
-#include "tools/agent/recheck.h"
-#include "tools/agent/roster.h"
-#include "tools/agent/watcher.h"
+#include "tools/agent/agent.h"
 #include "tools/report/explain.h"
 #include "tools/report/log_report.h"
 
-enum { THREAD_WAIT_S = 10 };
+enum { SLOW_WAIT_S = 10 };
 
-static const struct local_config *config;
-static struct counters hook_counters;
-
-void respond_open(const struct local_config *local)
+static void describe_snapshot(const struct snapshot *snap, struct status *status)
 {
-	config = local;
-}
+	status->snapshot_size = snap->size;
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++) {
+		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
 
-void respond_note_counters(const struct counters *counters)
-{
-	hook_counters = *counters;
-}
-
-static void describe_policy(struct status *status, const struct watcher_state *state)
-{
-	struct edition *edition = edition_hold();
-
-	if (edition && state->role == ROLE_ACTIVE) {
-		status->mode = edition->view->settings.mode;
-		status->policy_path = edition->policy ? config->policy_path : NULL;
-		status->policy_applied = state->settled_edition == edition->number &&
-		                         recheck_has_covered(edition->number) &&
-		                         !policy_watch_sees_edit() &&
-		                         !policy_watch_sees_approval(config);
+		status->users += user->uid != ROW_NONE;
+		status->assocs += user->assocs.count;
 	}
-	edition_release(edition);
 }
 
-static enum course answer_status(const struct query *query, const struct asker *asker, FILE *out,
-                                 struct error *err)
+static enum response_kind answer_status(struct agent *agent, const struct query *query,
+                                        const struct asker *asker, FILE *out)
 {
-	const struct watcher_state state = watcher_state();
+	const struct controller_state *state = &agent->controller;
 	struct status status = {
-		.cluster = config->cluster,
-		.role = state.role,
-		.snapshot_age_ms = state.confirmed_at ? clock_ms() - state.confirmed_at : -1,
-		.users = state.users,
-		.assocs = state.assocs,
-		.snapshot_size = state.snapshot_size,
-		.waiting = desk_waiting_count(),
-		.counters = hook_counters,
+		.cluster = agent->config->cluster,
+		.role = state->role,
+		.snapshot_age_ms = clock_ms() - state->confirmed_at,
+		.waiting = enrollments_count(agent, false),
+		.counters = agent->hook.counters,
 	};
 
-	describe_policy(&status, &state);
-	for (enum tally tally = 0; tally < TALLY_COUNT; tally++)
-		status.tallies[tally] = health_tallied(tally);
-	if (state.role == ROLE_STARTING)
-		names_add(&status.problems,
-		          "there is no snapshot yet, so jobs pass unchecked. Wait "
-		          "until slurmctld has started");
-	else if (state.role == ROLE_ACTIVE && !state.current_checksum)
+	if (state->role == ROLE_ACTIVE) {
+		describe_snapshot(agent->hook.sent->snap, &status);
+		status.mode = agent->policy->view->settings.mode;
+		status.policy_path = agent->policy->policy ? agent->config->policy_path : NULL;
+		status.policy_applied = agent->policy->stage == STAGE_DONE &&
+		                        !policy_was_edited(&state->stamps) &&
+		                        !policy_was_approved(agent->config, state->stamps.saved);
+	}
+	memcpy(status.tallies, agent->tallies, sizeof(status.tallies));
+	if (state->role == ROLE_STARTING)
+		names_add(&status.problems, "there is no snapshot yet, so jobs pass unchecked. "
+		                            "Wait until slurmctld has started");
+	else if (state->role == ROLE_ACTIVE && !controller_current_checksum(agent))
 		names_add(&status.problems, "the snapshot is stale, so jobs pass unchecked. See "
 		                            "whether slurmctld answers \"scontrol ping\"");
-	health_list(&status.problems, asker->is_admin);
+	health_list(&agent->health, state->role == ROLE_STANDBY, asker->is_admin, &status.problems);
 	status_print(&status, query->format, out);
 
 	const bool healthy = !status.problems.count;
 
 	names_clear(&status.problems);
-	err->text[0] = '\0'; /* the report says it all */
-	return healthy ? COURSE_DONE : COURSE_FAILED;
-}
-
-static enum course answer_explain(const struct query *query, const struct asker *asker, FILE *out,
-                                  struct error *err)
-{
-	struct edition *edition = edition_hold();
-	const struct explain_request request = {
-		.query = query,
-		.asker = asker->uid,
-		.asker_is_admin = asker->is_admin,
-		.view = edition->view,
-		.progress = health_has(CONCERN_DIFFERENCE) ? POLICY_IN_TRANSIT
-	                                                   : edition_progress(edition),
-		.config = config,
-		.may_ask_database = !health_has(CONCERN_DATABASE) && !health_has(CONCERN_STALL),
-		.count_assocs = roster_count_assocs,
-	};
-	const bool explained = explain(&request, out, err);
-
-	edition_release(edition);
-	return explained ? COURSE_DONE : COURSE_FAILED;
-}
-
-static enum course answer_log(const struct query *query, const struct asker *asker, FILE *out,
-                              struct error *err)
-{
-	return log_answer(out, config->state_folder, query, asker->uid, asker->is_admin, err)
-	               ? COURSE_DONE
-	               : COURSE_FAILED;
+	return healthy ? RESPONSE_DONE : RESPONSE_FAILED;
 }
 
 /* Every sbatch asks this, so it is answered from memory. */
-static enum course answer_enroll(const struct query *query, const struct asker *asker, FILE *out,
-                                 struct error *err)
+static enum response_kind answer_enroll(struct agent *agent, const struct query *query,
+                                        const struct asker *asker, FILE *out)
 {
 	(void)out;
-	if (query->user || query->account || query->partition) {
-		error_set(err, "you may enroll yourself only, and as the policy says");
-		return COURSE_FAILED;
-	}
-	return roster_standing(asker->uid) == STANDING_KNOWN ? COURSE_DONE : COURSE_ENROLLMENT;
+	if (query->user || query->account || query->partition)
+		return RESPONSE_FAILED;
+	return hook_state_of_user(&agent->hook, asker->uid) == USER_KNOWN ? RESPONSE_DONE
+	                                                                  : RESPONSE_ENROLLMENT;
 }
 
 /* For a verb that has written. The first call gives a time, with which later ones ask whether the
  * hook has all that slurmctld had by then. */
-static enum course answer_refresh(const struct query *query, const struct asker *asker, FILE *out,
-                                  struct error *err)
+static enum response_kind answer_refresh(struct agent *agent, const struct query *query,
+                                         const struct asker *asker, FILE *out)
 {
-	const struct watcher_state state = watcher_state();
+	const int64_t loaded_at = agent->controller.loaded_at;
 	uint64_t since;
 
-	err->text[0] = '\0';
 	if (!asker->is_admin)
-		return COURSE_FAILED;
+		return RESPONSE_FAILED;
 	if (!query->last || !text_to_number(query->last, &since))
 		since = (uint64_t)clock_ms();
-	else if (state.loaded_at > (int64_t)since &&
-	         state.current_checksum == roster_received_checksum())
-		return COURSE_DONE;
-	if (!query->last || state.loaded_at == (int64_t)since)
-		watcher_reload();
+	else if (loaded_at > (int64_t)since && agent->hook.sent == agent->hook.received)
+		return RESPONSE_DONE;
+	if (!query->last || loaded_at == (int64_t)since)
+		timer_set(agent, TASK_READ_ALL_USERS, 0);
 	fprintf(out, "%" PRIu64, since);
-	return COURSE_DONE;
+	return RESPONSE_DONE;
+}
+
+static bool answer_explain(const struct task *task, const struct query *query,
+                           const struct asker *asker, FILE *out, struct error *err)
+{
+	return explain(
+		&(struct explain_request){
+			.query = query,
+			.asker = asker->uid,
+			.asker_is_admin = asker->is_admin,
+			.view = task->policy->view,
+			.progress = task->stage >= STAGE_WRITTEN && !task->client.daemons_differ
+	                                    ? POLICY_APPLIED
+	                                    : POLICY_IN_TRANSIT,
+			.config = task->config,
+			.may_ask_database = task->client.may_ask_database,
+			.hook_snapshot = task->snapshot->snap,
+		},
+		out, err);
+}
+
+static bool answer_log(const struct task *task, const struct query *query,
+                       const struct asker *asker, FILE *out, struct error *err)
+{
+	return log_answer(out, task->config->state_folder, query, asker->uid, asker->is_admin, err);
 }
 
 static const struct question {
 	const char *verb;
-	bool needs_thread;
-	bool needs_active; /* and then there is an edition */
-	enum course (*answer)(const struct query *, const struct asker *, FILE *, struct error *);
+	bool needs_active; /* and then there is a policy and a snapshot */
+	enum response_kind (*answer)(struct agent *, const struct query *, const struct asker *,
+	                             FILE *);
+	const char *refusal; /* if that fails; NULL where the output says it all */
+	bool (*answer_slowly)(const struct task *, const struct query *, const struct asker *,
+	                      FILE *, struct error *);
 } questions[] = {
 	{"status", .answer = answer_status},
-	{"enroll", .needs_active = true, .answer = answer_enroll},
-	{"refresh", .needs_active = true, .answer = answer_refresh},
-	{"explain", .needs_thread = true, .needs_active = true, .answer = answer_explain},
-	{"log", .needs_thread = true, .answer = answer_log},
+	{"enroll", true, answer_enroll,
+         .refusal = "you may enroll yourself only, and as the policy says"},
+	{"refresh", true, .answer = answer_refresh},
+	{"explain", true, .answer_slowly = answer_explain},
+	{"log", .answer_slowly = answer_log},
 };
 
 static const struct question *find_question(const struct query *query)
@@ -165,33 +139,40 @@ static const struct question *find_question(const struct query *query)
 	return NULL;
 }
 
-void respond_in_full(const struct query *query, const struct asker *asker,
-                     struct response *response)
+void query_answer_slowly(const struct task *task, const struct query *query,
+                         const struct asker *asker, struct response *response)
 {
 	size_t size;
 	FILE *out = must_have(open_memstream(&response->output, &size));
 
-	response->course = find_question(query)->answer(query, asker, out, &response->err);
+	response->kind =
+		find_question(query)->answer_slowly(task, query, asker, out, &response->err)
+			? RESPONSE_DONE
+			: RESPONSE_FAILED;
 	fclose(out);
 }
 
-void respond(const struct query *query, const struct asker *asker, struct response *response)
+void query_answer(struct agent *agent, const struct query *query, const struct asker *asker,
+                  struct response *response)
 {
 	const struct question *question = find_question(query);
-	struct edition *edition = edition_hold();
+	size_t size;
 
-	*response = (struct response){.course = COURSE_FAILED, .wait_s = THREAD_WAIT_S};
+	*response = (struct response){.kind = RESPONSE_FAILED, .wait_s = SLOW_WAIT_S};
 	if (!question) {
 		error_set(&response->err, "the agent does not take \"%.64s\"", query->verb);
-	} else if (question->needs_active && (!edition || watcher_state().role != ROLE_ACTIVE)) {
-		response->course = COURSE_ELSEWHERE;
+	} else if (question->needs_active && agent->controller.role != ROLE_ACTIVE) {
+		response->kind = RESPONSE_ELSEWHERE;
 		error_set(&response->err, "this controller is starting or stands by");
-	} else if (question->needs_thread) {
-		response->course = COURSE_THREAD;
+	} else if (question->answer_slowly) {
+		response->kind = RESPONSE_SLOW;
 	} else {
-		respond_in_full(query, asker, response);
+		FILE *out = must_have(open_memstream(&response->output, &size));
+
+		response->kind = question->answer(agent, query, asker, out);
+		text_copy(response->err.text, sizeof(response->err.text), question->refusal);
+		fclose(out);
 	}
-	if (edition && response->course == COURSE_ENROLLMENT)
-		response->wait_s = edition->view->settings.enroll_timeout;
-	edition_release(edition);
+	if (response->kind == RESPONSE_ENROLLMENT)
+		response->wait_s = agent->policy->view->settings.enroll_timeout;
 }

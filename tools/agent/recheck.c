@@ -4,29 +4,20 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
-#include "tools/agent/desk.h"
-#include "tools/agent/edition.h"
-#include "tools/agent/roster.h"
-#include "tools/agent/watcher.h"
+#include "tools/agent/agent.h"
 
 enum {
 	GAP_MS = 20, /* between any two, to spare the name service */
 	MOST_AT_ONCE = 4,
 	FIRST_INTERVAL_MS = 1000,
 	LAST_INTERVAL_MS = 30 * 60 * 1000,
-	PATIENCE_MS = 5000,
+	PATIENCE_MS = 5000, /* after which a policy counts as applied, however many are left */
 };
 
 struct candidate {
 	uid_t uid;
 	int64_t due, interval;
 };
-
-static struct candidate *candidates; /* by uid */
-static size_t count;
-static uint64_t listed_checksum, listed_edition;
-static int64_t edited_at, next_start;
 
 static int by_uid(const void *left, const void *right)
 {
@@ -35,100 +26,92 @@ static int by_uid(const void *left, const void *right)
 	return COMPARE(a->uid, b->uid);
 }
 
-static struct candidate *find(uid_t uid)
+static struct candidate *find(const struct rechecks *rechecks, uid_t uid)
 {
-	return count ? bsearch(&(struct candidate){.uid = uid}, candidates, count,
-	                       sizeof(*candidates), by_uid)
-	             : NULL;
+	return rechecks->count ? bsearch(&(struct candidate){.uid = uid}, rechecks->candidates,
+	                                 rechecks->count, sizeof(struct candidate), by_uid)
+	                       : NULL;
 }
 
 /* Whoever has just been enrolled was looked up a moment ago, but perhaps before they had groups. */
-static void list_candidates(bool is_new_policy)
+static void list_candidates(struct rechecks *rechecks, uint64_t policy_number)
 {
-	size_t fresh_count = 0;
-	uid_t *uids = roster_list_improvable(&fresh_count);
-	struct candidate *fresh = must_alloc(fresh_count, sizeof(*fresh));
+	struct candidate *fresh = must_alloc(rechecks->improvable_count, sizeof(*fresh));
+	const bool is_new_policy = policy_number != rechecks->policy_number;
 	const int64_t now = clock_ms();
 
-	for (size_t i = 0; i < fresh_count; i++) {
-		const struct candidate *old = find(uids[i]);
+	for (size_t i = 0; i < rechecks->improvable_count; i++) {
+		const uid_t uid = rechecks->improvable[i];
+		const struct candidate *old = find(rechecks, uid);
 
 		if (is_new_policy)
-			fresh[i] = (struct candidate){uids[i], now,
+			fresh[i] = (struct candidate){uid, now,
 			                              old ? old->interval : LAST_INTERVAL_MS};
 		else
 			fresh[i] = old ? *old
-			               : (struct candidate){uids[i], now + FIRST_INTERVAL_MS,
+			               : (struct candidate){uid, now + FIRST_INTERVAL_MS,
 			                                    FIRST_INTERVAL_MS};
 	}
-	array_sort(fresh, fresh_count, sizeof(*fresh), by_uid);
-	free(uids);
-	free(candidates);
-	candidates = fresh;
-	count = fresh_count;
-	edited_at = is_new_policy ? now : edited_at;
+	array_sort(fresh, rechecks->improvable_count, sizeof(*fresh), by_uid);
+	free(rechecks->candidates);
+	rechecks->candidates = fresh;
+	rechecks->count = rechecks->improvable_count;
+	rechecks->edited_at = is_new_policy ? now : rechecks->edited_at;
+	rechecks->policy_number = policy_number;
+	rechecks->has_new_list = false;
 }
 
-void recheck_note_job(uid_t uid)
+void recheck_note_job(struct agent *agent, uid_t uid)
 {
-	struct candidate *candidate = find(uid);
+	struct candidate *candidate = find(&agent->rechecks, uid);
 
 	if (candidate)
 		*candidate = (struct candidate){uid, 0, FIRST_INTERVAL_MS};
+	timer_set(agent, TASK_RECHECK, 0);
 }
 
-static struct candidate *earliest(void)
+static struct candidate *earliest(const struct rechecks *rechecks)
 {
-	struct candidate *first = candidates;
+	struct candidate *first = rechecks->count ? rechecks->candidates : NULL;
 
-	for (size_t i = 1; i < count; i++)
-		if (candidates[i].due < first->due)
-			first = &candidates[i];
-	return count ? first : NULL;
+	for (size_t i = 1; i < rechecks->count; i++)
+		if (rechecks->candidates[i].due < first->due)
+			first = &rechecks->candidates[i];
+	return first;
 }
 
-static bool is_shadowing(void)
+bool recheck_next(struct agent *agent, struct task *task)
 {
-	struct edition *edition = edition_hold();
-	const bool shadows = edition && edition->view->settings.mode == MODE_SHADOW;
-
-	edition_release(edition);
-	return shadows;
-}
-
-int64_t recheck_step(void)
-{
-	const struct watcher_state state = watcher_state();
+	const struct timer *build = &agent->scheduler.timers[TASK_BUILD_SNAPSHOT];
+	struct rechecks *rechecks = &agent->rechecks;
+	struct policy_ref *policy = agent->policy;
+	const size_t under_way = enrollments_count(agent, true);
 	const int64_t now = clock_ms();
 
-	if (!state.current_checksum)
-		return LAST_INTERVAL_MS;
-	if (state.current_checksum != listed_checksum || state.edition != listed_edition)
-		list_candidates(state.edition != listed_edition);
-	listed_checksum = state.current_checksum;
-	listed_edition = state.edition;
-	if (now < next_start)
-		return next_start - now;
+	/* The list must be that of the policy in force. */
+	if (!controller_current_checksum(agent) || build->running || build->due <= now)
+		return false;
+	if (rechecks->has_new_list)
+		list_candidates(rechecks, policy->number);
 
-	struct candidate *next = earliest();
+	struct candidate *next = earliest(rechecks);
 
-	if (!next || desk_recheck_count() >= MOST_AT_ONCE)
-		return LAST_INTERVAL_MS;
+	timer_clear(agent, task->kind);
+	if (policy->stage == STAGE_PUBLISHED &&
+	    (now - rechecks->edited_at >= PATIENCE_MS ||
+	     (!under_way && (!next || next->due > rechecks->edited_at))))
+		policy->stage = STAGE_DONE;
+	else if (policy->stage == STAGE_PUBLISHED)
+		timer_set(agent, task->kind, rechecks->edited_at + PATIENCE_MS - now);
+	if (!next || under_way >= MOST_AT_ONCE)
+		return false;
+	timer_set(agent, task->kind, next->due > now ? MIN(next->due - now, LAST_INTERVAL_MS) : 0);
 	if (next->due > now)
-		return next->due - now;
-	desk_receive(&(struct miss){.wait_id = WAIT_ID_RECHECK, .uid = next->uid});
+		return false;
+	enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_RECHECK, .uid = next->uid});
 	/* What would be done is logged once for each policy. */
-	next->due = is_shadowing() ? INT64_MAX : now + next->interval;
+	next->due = policy->view->settings.mode == MODE_SHADOW ? INT64_MAX : now + next->interval;
 	next->interval = MIN(2 * next->interval, LAST_INTERVAL_MS);
-	next_start = now + GAP_MS;
-	return GAP_MS;
-}
-
-bool recheck_has_covered(uint64_t edition_number)
-{
-	const struct candidate *next = earliest();
-
-	return listed_edition == edition_number &&
-	       (clock_ms() - edited_at > PATIENCE_MS ||
-	        (!desk_recheck_count() && (!next || next->due > edited_at)));
+	timer_rest(agent, task->kind, GAP_MS);
+	return false;
 }

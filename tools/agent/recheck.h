@@ -1,19 +1,26 @@
 /* Asks again about the known users to whom a group line could give a better account than their jobs
- * get now: after an edit of the policy, after such a job, and then at doubling intervals. For the
- * main thread. */
-#ifndef STEWARD_AGENT_RECHECK_H
-#define STEWARD_AGENT_RECHECK_H
+ * get now: after an edit of the policy, after such a job, and then at doubling intervals. */
+#ifndef STEWARD_RECHECK_H
+#define STEWARD_RECHECK_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "tools/agent/task.h"
 
-void recheck_note_job(uid_t uid);
+struct candidate;
 
-/* Hands the desk whoever is due. Gives the milliseconds until it has more to do. */
-int64_t recheck_step(void);
+struct rechecks {
+	struct candidate *candidates; /* by uid */
+	size_t count;
+	uid_t *improvable; /* of the last snapshot */
+	size_t improvable_count;
+	bool has_new_list;
+	uint64_t policy_number;
+	int64_t edited_at;
+};
 
-/* Whether the users whom this policy may concern have been asked about, or that takes long. */
-bool recheck_has_covered(uint64_t edition_number);
+struct agent;
+
+void recheck_note_job(struct agent *agent, uid_t uid);
+
+bool recheck_next(struct agent *agent, struct task *task);
 
 #endif

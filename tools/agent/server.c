@@ -1,8 +1,10 @@
 #include "tools/agent/server.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
-#include "tools/agent/channel.h"
+#include "common/base/clock.h"
+#include "tools/agent/agent.h"
 #include "tools/agent/connection.h"
 
 enum {
@@ -11,101 +13,90 @@ enum {
 	MAX_ANSWERS_HELD = 8,
 	MAX_ANSWERS_PER_USER = 2,
 	LOAD_SLOTS = 1021,
+	QUIET_BIND_MS =
+		10000, /* after a reconfigure, the old agent has both listeners for a moment */
 };
 
-/* Each entrance has its own, so that a flood at one leaves the other alone. */
-struct room {
-	size_t capacity, count;
-	struct connection *connections[MAX_PORT_CONNECTIONS]; /* oldest first */
-};
-
-/* How many connections each party has. Two that share a slot only look heavier than they are. */
+/* How many connections each peer has. Two that share a slot only look heavier than they are. */
 struct loads {
 	uint16_t slots[LOAD_SLOTS];
 };
 
-static const struct local_config *config;
-static struct channel *errands_done;
-static struct room rooms[LISTENER_COUNT] = {
-	[LISTENER_LOCAL] = {.capacity = MAX_LOCAL_CONNECTIONS},
-	[LISTENER_PORT] = {.capacity = MAX_PORT_CONNECTIONS},
-};
-
-void server_open(const struct local_config *local)
+void server_open(struct server *server)
 {
-	config = local;
-	errands_done = channel_create();
-	entrances_open(config);
+	server->listeners = (struct listeners){.fds = {-1, -1}};
+	server->clients[LISTENER_LOCAL].capacity = MAX_LOCAL_CONNECTIONS;
+	server->clients[LISTENER_PORT].capacity = MAX_PORT_CONNECTIONS;
 }
 
-static struct loads weigh(const struct room *room)
+static struct loads weigh(const struct clients *clients)
 {
 	struct loads loads = {0};
 
-	for (size_t i = 0; i < room->count; i++)
-		loads.slots[room->connections[i]->party % LOAD_SLOTS]++;
+	for (size_t i = 0; i < clients->count; i++)
+		loads.slots[clients->connections[i]->peer % LOAD_SLOTS]++;
 	return loads;
 }
 
 static unsigned load_of(const struct loads *loads, const struct connection *connection)
 {
-	return loads->slots[connection->party % LOAD_SLOTS];
+	return loads->slots[connection->peer % LOAD_SLOTS];
 }
 
-static void sweep(struct room *room)
+static void sweep(struct clients *clients)
 {
 	size_t left = 0;
 
-	for (size_t i = 0; i < room->count; i++) {
-		if (room->connections[i]->phase == PHASE_OVER)
-			connection_destroy(room->connections[i]);
+	for (size_t i = 0; i < clients->count; i++) {
+		if (clients->connections[i]->phase == PHASE_OVER)
+			connection_destroy(clients->connections[i]);
 		else
-			room->connections[left++] = room->connections[i];
+			clients->connections[left++] = clients->connections[i];
 	}
-	room->count = left;
+	clients->count = left;
 }
 
-/* The heaviest party loses its oldest connection. An honest client speaks at once, so within a
- * party those that have not go first. Errands are too few to fill a room. */
-static void make_room(struct room *room)
+/* The heaviest peer loses its oldest connection. An honest client speaks at once, so within a
+ * peer those that have not go first. Those in a task are too few to fill the list. */
+static void drop_one(struct clients *clients)
 {
-	const struct loads loads = weigh(room);
+	const struct loads loads = weigh(clients);
 	struct connection *loser = NULL;
 	unsigned worst = 0;
 
-	for (size_t i = 0; i < room->count; i++) {
-		struct connection *connection = room->connections[i];
+	for (size_t i = 0; i < clients->count; i++) {
+		struct connection *connection = clients->connections[i];
 		const unsigned rank =
 			2 * load_of(&loads, connection) + (connection->phase == PHASE_READING);
 
-		if (rank > worst && !connection->is_on_errand) {
+		if (rank > worst && !connection->is_in_task) {
 			worst = rank;
 			loser = connection;
 		}
 	}
 	if (loser)
 		loser->phase = PHASE_OVER;
-	sweep(room);
+	sweep(clients);
 }
 
-static void admit_callers(enum listener_kind entrance)
+static void admit_callers(struct agent *agent, enum listener_kind kind)
 {
-	struct room *room = &rooms[entrance];
-	party_t party;
+	struct clients *clients = &agent->server.clients[kind];
+	peer_t peer;
 
-	for (int fd, taken = 0;
-	     taken < MAX_ACCEPTED_PER_TURN && (fd = entrance_accept(entrance, &party)) >= 0;
+	for (int fd, taken = 0; taken < MAX_ACCEPTED_PER_TURN &&
+	                        (fd = listener_accept(&agent->server.listeners, kind, &peer)) >= 0;
 	     taken++) {
-		struct connection *connection = connection_create(config, fd, entrance, party);
+		struct connection *connection = connection_create(agent->config, fd, kind, peer);
 
-		connection_step(connection, true);
+		connection_step(agent, connection, true);
 		if (connection->phase == PHASE_OVER) {
 			connection_destroy(connection);
 			continue;
 		}
-		if (room->count == room->capacity)
-			make_room(room);
-		room->connections[room->count++] = connection;
+		if (clients->count == clients->capacity)
+			drop_one(clients);
+		clients->connections[clients->count++] = connection;
 	}
 }
 
@@ -114,22 +105,22 @@ static bool needs_munged(const struct connection *connection)
 	return connection->phase == PHASE_DECODING || connection->phase == PHASE_ENCODING;
 }
 
-/* The errands under way in a room. */
+/* The tasks under way for one listener's clients. */
 struct work {
 	size_t at_munged, answer_count;
-	party_t answers[MAX_ANSWERS_HELD];
+	peer_t answers[MAX_ANSWERS_HELD];
 };
 
-static struct work survey(const struct room *room)
+static struct work survey(const struct clients *clients)
 {
 	struct work work = {0};
 
-	for (size_t i = 0; i < room->count; i++) {
-		const struct connection *connection = room->connections[i];
+	for (size_t i = 0; i < clients->count; i++) {
+		const struct connection *connection = clients->connections[i];
 
-		work.at_munged += connection->is_on_errand && needs_munged(connection);
+		work.at_munged += connection->is_in_task && needs_munged(connection);
 		if (connection->holds_answer)
-			work.answers[work.answer_count++] = connection->party;
+			work.answers[work.answer_count++] = connection->peer;
 	}
 	return work;
 }
@@ -138,24 +129,24 @@ static bool may_start(const struct work *work, const struct connection *connecti
 {
 	size_t own = 0;
 
-	if (connection->is_on_errand)
+	if (connection->is_in_task)
 		return false;
 	if (needs_munged(connection))
 		return work->at_munged < MAX_AT_MUNGED;
 	for (size_t i = 0; i < work->answer_count; i++)
-		own += work->answers[i] == connection->party;
+		own += work->answers[i] == connection->peer;
 	return connection->phase == PHASE_ANSWERING && work->answer_count < MAX_ANSWERS_HELD &&
 	       own < MAX_ANSWERS_PER_USER;
 }
 
-/* The oldest of the lightest party, or NULL. */
-static struct connection *next_errand(const struct room *room, const struct loads *loads)
+/* The oldest of the lightest peer, or NULL. */
+static struct connection *next_to_serve(const struct clients *clients, const struct loads *loads)
 {
-	const struct work work = survey(room);
+	const struct work work = survey(clients);
 	struct connection *next = NULL;
 
-	for (size_t i = 0; i < room->count; i++) {
-		struct connection *connection = room->connections[i];
+	for (size_t i = 0; i < clients->count; i++) {
+		struct connection *connection = clients->connections[i];
 
 		if (may_start(&work, connection) &&
 		    (!next || load_of(loads, connection) < load_of(loads, next)))
@@ -164,79 +155,79 @@ static struct connection *next_errand(const struct room *room, const struct load
 	return next;
 }
 
-static void *run_errand(void *connection)
+static void start_tasks(struct agent *agent, const struct clients *clients)
 {
-	connection_run_errand(connection);
-	channel_put(errands_done, connection);
-	return NULL;
-}
+	const struct loads loads = weigh(clients);
 
-static void start_errands(const struct room *room)
-{
-	const struct loads loads = weigh(room);
+	for (struct connection *next; (next = next_to_serve(clients, &loads));) {
+		struct task *task = task_create(agent, TASK_SERVE_CLIENT);
 
-	/* With no thread to be had, it is tried again until its deadline. */
-	for (struct connection *next;
-	     (next = next_errand(room, &loads)) && thread_start(run_errand, next);) {
-		next->is_on_errand = true;
+		task->client.connection = next;
+		task->client.daemons_differ = health_has(&agent->health, PROBLEM_DIFFERENCE);
+		task->client.may_ask_database =
+			database_is_ready(agent) && !health_has(&agent->health, PROBLEM_STALL);
+		/* With no thread to be had, it is tried again until its deadline. */
+		if (!task_start(agent, task))
+			return;
+		next->is_in_task = true;
 		next->holds_answer |= next->phase == PHASE_ANSWERING;
 	}
 }
 
-static void end_errands(void)
+/* Those who wait for an enrollment that was refused need wait no longer. */
+static void note_refusals(const struct pending_enrollments *pending, const struct clients *clients)
 {
-	const struct batch done = channel_take(errands_done, 0);
-
-	for (size_t i = 0; i < done.count; i++) {
-		struct connection *connection = done.items[i];
-
-		connection->is_on_errand = false;
-		connection_end_errand(connection);
-	}
-	free(done.items);
+	for (size_t i = 0; i < pending->refused_count; i++)
+		for (size_t j = 0; j < clients->count; j++)
+			if (clients->connections[j]->phase == PHASE_ENROLLING &&
+			    clients->connections[j]->peer == pending->refused_clients[i])
+				clients->connections[j]->is_refused = true;
 }
 
-void server_note_refusal(uid_t uid)
-{
-	for (const struct room *room = rooms; room < rooms + LISTENER_COUNT; room++)
-		for (size_t i = 0; i < room->count; i++)
-			if (room->connections[i]->phase == PHASE_ENROLLING &&
-			    room->connections[i]->party == uid)
-				room->connections[i]->is_refused = true;
-}
-
-size_t server_fds(struct pollfd *fds)
+size_t server_fds(const struct server *server, struct pollfd *fds)
 {
 	struct pollfd *next = fds;
 
-	*next++ = (struct pollfd){.fd = channel_fd(errands_done), .events = POLLIN};
-	for (enum listener_kind entrance = 0; entrance < LISTENER_COUNT; entrance++) {
-		for (size_t i = 0; i < rooms[entrance].count; i++) {
-			const struct connection *connection = rooms[entrance].connections[i];
+	for (enum listener_kind kind = 0; kind < LISTENER_COUNT; kind++) {
+		for (size_t i = 0; i < server->clients[kind].count; i++) {
+			const struct connection *connection = server->clients[kind].connections[i];
 			const short events = connection_events(connection);
 
 			*next++ = (struct pollfd){.fd = events ? connection->fd : -1,
 			                          .events = events};
 		}
-		*next++ = (struct pollfd){.fd = entrance_fd(entrance), .events = POLLIN};
+		*next++ = (struct pollfd){.fd = listener_fd(&server->listeners, kind),
+		                          .events = POLLIN};
 	}
 	return (size_t)(next - fds);
 }
 
-void server_step(const struct pollfd *fds)
+static void follow_listeners(struct agent *agent)
+{
+	const uint16_t port =
+		agent->controller.role == ROLE_ACTIVE ? agent->policy->view->settings.port : 0;
+	struct names problems = {0};
+
+	listeners_follow(&agent->server.listeners, agent->config->cluster, port, &problems);
+	if (clock_ms() - agent->controller.started_at > QUIET_BIND_MS)
+		health_set_all(&agent->health, PROBLEM_SOCKET, &problems);
+	names_clear(&problems);
+}
+
+void server_step(struct agent *agent, const struct pollfd *fds)
 {
 	/* First, so that whoever is told that the policy is applied finds the port open. */
-	entrances_follow();
-	if ((fds++)->revents)
-		end_errands();
-	for (enum listener_kind entrance = 0; entrance < LISTENER_COUNT; entrance++) {
-		struct room *room = &rooms[entrance];
+	follow_listeners(agent);
+	for (enum listener_kind kind = 0; kind < LISTENER_COUNT; kind++) {
+		struct clients *clients = &agent->server.clients[kind];
 
-		for (size_t i = 0; i < room->count; i++)
-			connection_step(room->connections[i], (fds++)->revents != 0);
-		sweep(room);
+		note_refusals(&agent->enrollments, clients);
+		for (size_t i = 0; i < clients->count; i++)
+			connection_step(agent, clients->connections[i], (fds++)->revents != 0);
+		sweep(clients);
 		if ((fds++)->revents)
-			admit_callers(entrance);
-		start_errands(room);
+			admit_callers(agent, kind);
+		start_tasks(agent, clients);
 	}
+	agent->enrollments.refused_count = 0;
 }

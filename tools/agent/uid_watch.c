@@ -3,29 +3,13 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "tools/agent/health.h"
-#include "tools/agent/watcher.h"
+#include "tools/agent/agent.h"
 #include "tools/nss/uid_check.h"
-#include "tools/slurm/controller.h"
 
 enum { STEP_MS = 5000, USERS_PER_STEP = 25, SHORTEST_ROUND_MS = 60000, MOST_SUSPECTS = 20 };
 
-static _Atomic(char *) missing; /* the exchange hands it over */
-
-struct watch {
-	struct site *site; /* as the round found it */
-	size_t next;
-	int64_t round_began;
-	struct names suspects;
-};
-
-char *uid_watch_take_missing(void)
-{
-	return atomic_exchange(&missing, NULL);
-}
-
 /* Gives the users whose uid looks wrong, beside those who were suspect already. */
-static void look_at_next(struct watch *watch, struct names *users)
+static void look_at_next(struct uid_watch *watch, struct names *users)
 {
 	const struct site *site = watch->site;
 	struct error finding;
@@ -42,7 +26,7 @@ static void look_at_next(struct watch *watch, struct names *users)
 }
 
 /* By their rows as they are now. A missing uid is a problem only if it outlasts its repair. */
-static void judge(struct watch *watch, const struct names *users)
+static void check_again(struct task *task, struct uid_watch *watch, const struct names *users)
 {
 	const struct scope scope = {.users = (const char *const *)users->items,
 	                            .user_count = users->count};
@@ -61,19 +45,21 @@ static void judge(struct watch *watch, const struct names *users)
 			continue;
 		names_add(&suspects, rows->user);
 		if (state == UID_MISSING && !names_has(&watch->suspects, rows->user))
-			free(atomic_exchange(&missing, must_strdup(rows->user)));
+			task->uids.missing =
+				task->uids.missing ? task->uids.missing : must_strdup(rows->user);
 		else
 			names_add(&problems, finding.text);
 	}
-	health_set_all(CONCERN_UIDS, &problems);
+	task_report_all(task, PROBLEM_UIDS, &problems);
 	names_clear(&problems);
 	names_clear(&watch->suspects);
 	watch->suspects = suspects;
 	site_destroy(now);
 }
 
-static void step(struct watch *watch)
+void check_uids(struct task *task)
 {
+	struct uid_watch *watch = task->uids.watch;
 	struct names users = {0};
 	struct error err;
 
@@ -87,19 +73,22 @@ static void step(struct watch *watch)
 	if (!watch->site)
 		return;
 	look_at_next(watch, &users);
-	judge(watch, &users);
+	check_again(task, watch, &users);
 	names_clear(&users);
 }
 
-void *uid_watch_run(void *unused)
+bool prepare_check_uids(struct agent *agent, struct task *task)
 {
-	struct watch watch = {0};
+	task->uids.watch = &agent->uid_watch;
+	return controller_current_checksum(agent) != 0;
+}
 
-	(void)unused;
-	for (;;) {
-		clock_sleep_ms(STEP_MS);
-		if (watcher_state().current_checksum)
-			step(&watch);
+void finish_check_uids(struct agent *agent, struct task *task)
+{
+	if (task->uids.missing) {
+		free(agent->database.missing_uid);
+		agent->database.missing_uid = task->uids.missing;
+		timer_set(agent, TASK_REPAIR_UIDS, 0);
 	}
-	return NULL;
+	timer_set(agent, task->kind, STEP_MS);
 }

@@ -79,9 +79,9 @@ static bool write_changes(const struct admin_context *context,
 	bool done = reconcile(context->writer, options, &result, err);
 
 	progress_end();
-	if (done && result.difference.text[0])
-		done = error_set(err, "%s", result.difference.text);
-	else if (done && result.stopped)
+	if (done && result.repair.difference.text[0])
+		done = error_set(err, "%s", result.repair.difference.text);
+	else if (done && result.repair.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
 	else if (done && adopt)
@@ -92,8 +92,8 @@ static bool write_changes(const struct admin_context *context,
 }
 
 /* After the agent has the policy, since the hook must stop using a cap QOS before it can go. */
-static bool tidy(const struct admin_context *context, struct cleanup_result *result,
-                 size_t *written, struct error *err)
+static bool clean_up(const struct admin_context *context, struct cleanup_result *result,
+                     size_t *written, struct error *err)
 {
 	const int64_t deadline = clock_ms() + AGENT_PATIENCE_MS;
 	int64_t pause = 0;
@@ -110,7 +110,7 @@ static bool tidy(const struct admin_context *context, struct cleanup_result *res
 	                write_changes(context, &(struct reconcile_options){0}, written, err));
 }
 
-static void print_tidying(const struct cleanup_result *result)
+static void print_cleanup(const struct cleanup_result *result)
 {
 	if (result->jobs_moved)
 		output_line(stdout, "Moved %zu waiting job%s to the QOS that new ones get.",
@@ -160,7 +160,7 @@ static enum exit_status apply(const struct admin_context *context,
 	/* A pager may have kept us for any time. */
 	const struct reconcile_options options = {
 		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL, true};
-	struct cleanup_result tidied = {0};
+	struct cleanup_result cleaned = {0};
 	const bool is_whole = !report.plan->errors.count;
 	bool applied = write_changes(context, &options, &written, &err);
 
@@ -169,7 +169,7 @@ static enum exit_status apply(const struct admin_context *context,
 		wait_for_agent(context->config);
 	if (applied)
 		agent_socket_await_hook(context->config);
-	applied = applied && tidy(context, &tidied, &written, &err);
+	applied = applied && clean_up(context, &cleaned, &written, &err);
 	apply_lease_release(context->config->state_folder);
 	if (!applied)
 		names_clear(&report.conf_lines);
@@ -181,7 +181,7 @@ static enum exit_status apply(const struct admin_context *context,
 		output_json(stdout, document);
 	} else if (applied) {
 		print_outcome(&report, written);
-		print_tidying(&tidied);
+		print_cleanup(&cleaned);
 	}
 	if (!applied)
 		verb_failed("%s", err.text);

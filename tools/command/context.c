@@ -15,12 +15,13 @@
 
 const struct local_config *context_config(void)
 {
-	static const struct local_config *config;
+	static struct local_config config;
 	struct error err;
 
-	if (!config && !(config = local_start(NULL, &err)))
-		verb_failed("%s", err.text);
-	return config;
+	if (config.cluster || local_start(NULL, &config, &err))
+		return &config;
+	verb_failed("%s", err.text);
+	return NULL;
 }
 
 bool context_is_admin(const struct local_config *config)

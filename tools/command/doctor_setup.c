@@ -200,7 +200,7 @@ void check_investments(struct checked_site *checked, struct findings *found)
 static bool sets_shares(const struct rules *rules)
 {
 	return rules->fairshare.kind != QUANTITY_UNSET ||
-	       rules->user_fairshare.kind != QUANTITY_UNSET;
+	       rules_limit(rules, FIELD_FAIRSHARE, NULL)->kind != QUANTITY_UNSET;
 }
 
 void check_priority(struct checked_site *checked, struct findings *found)

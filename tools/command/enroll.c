@@ -10,8 +10,8 @@
 #include "tools/command/user_verb.h"
 #include "tools/nss/identity.h"
 #include "tools/report/output.h"
+#include "tools/write/audit_lines.h"
 #include "tools/write/enroll.h"
-#include "tools/write/new_rows.h"
 
 struct run {
 	const struct invocation *call;
@@ -138,13 +138,12 @@ static size_t keep_pending(struct enrollment **list, size_t count)
 static bool write_batches(struct writer *writer, struct enrollment **list, size_t total,
                           struct error *err)
 {
-	struct enroll_pace pace = {0};
 
 	for (size_t left = total; left;) {
 		const int64_t began = clock_ms();
 
 		if (!report_progress(total - left, total, err) ||
-		    !enroll_batch(writer, list, left, &pace, err))
+		    !enroll_batch(writer, list, left, err))
 			return false;
 		left = keep_pending(list, left);
 		if (left)

@@ -8,8 +8,8 @@
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
 #include "tools/report/output.h"
+#include "tools/write/confirm.h"
 #include "tools/write/move.h"
-#include "tools/write/new_rows.h"
 
 struct run {
 	struct admin_context context;
@@ -62,7 +62,7 @@ static bool carry_out(struct run *run, struct error *err)
 	enum { PAUSE_MS = 200 };
 	bool idle;
 	bool going = advance_all(run, &idle, err);
-	const int64_t deadline = clock_ms() + CONFIRM_PATIENCE_S * INT64_C(1000);
+	const int64_t deadline = clock_ms() + CONFIRM_ROWS_S * INT64_C(1000);
 
 	while (going && clock_ms() < deadline && (going = advance_all(run, &idle, err)) && !idle)
 		clock_sleep_ms(PAUSE_MS);

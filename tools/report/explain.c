@@ -1,6 +1,7 @@
 #include "tools/report/explain.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,17 +11,6 @@
 #include "tools/report/explain_parts.h"
 #include "tools/slurm/controller.h"
 #include "tools/write/enroll.h"
-
-void explain_note(const struct subject *subject, const char *format, ...)
-{
-	struct error note;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(note.text, sizeof(note.text), format, args);
-	va_end(args);
-	json_put_text(json_object_object_get(subject->report, "notes"), NULL, note.text);
-}
 
 /* As the enrollment would: slurmdbd may show a removal or a block that slurmctld does not. */
 static bool history_allows(const struct explain_request *request, struct enrollment *enrollment)
@@ -117,8 +107,11 @@ static struct site *load_site(const struct explain_request *request,
 	struct scope scope = {.users = users, .user_count = 1, .with_usage = true};
 	struct site *site = controller_load_site(&scope, err);
 
-	if (!site || !request->count_assocs ||
-	    request->count_assocs(identity->uid) <= site->assoc_count - site->account_count)
+	const struct user_row *user =
+		request->hook_snapshot ? snapshot_find_user(request->hook_snapshot, identity->uid)
+				       : NULL;
+
+	if (!site || !user || user->assocs.count <= site->assoc_count - site->account_count)
 		return site;
 	site_destroy(site);
 	scope = (struct scope){.all_users = true, .with_usage = true};

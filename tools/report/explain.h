@@ -16,10 +16,8 @@ struct explain_request {
 	const struct view *view;
 	enum policy_progress progress;
 	const struct local_config *config;
-	bool may_ask_database; /* about a user who has no association yet */
-	/* How many associations the hook has for a uid, under all of its names. NULL with no agent.
-	 */
-	size_t (*count_assocs)(uid_t uid);
+	bool may_ask_database;                /* about a user who has no association yet */
+	const struct snapshot *hook_snapshot; /* NULL with no agent */
 };
 
 /* May wait for slurmctld and the name service. */

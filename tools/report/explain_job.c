@@ -4,6 +4,7 @@
 #include "common/hook/wording.h"
 #include "common/plan/limits.h"
 #include "common/plan/own_qos.h"
+#include "common/site/qos.h"
 #include "tools/report/explain_parts.h"
 
 enum { MAX_JOBS_NAMED = 10 };
@@ -151,14 +152,14 @@ static void test_tres(struct job_check *check, const struct tres_kind *kind, str
 		const uint64_t per_user =
 			qos ? tres_set_get(qos->max_tres_per_user, kind->id) : AMOUNT_UNSET;
 
-		if (per_user != AMOUNT_UNSET && !per_user_is_set && !qos->relative)
+		if (per_user != AMOUNT_UNSET && !per_user_is_set && !qos_is_relative(qos))
 			test_qos_limit(check, kind, per_user, qos, "MaxTRESPerUser", &wanted);
 		per_user_is_set |= per_user != AMOUNT_UNSET;
 		if (qos && cap != AMOUNT_UNSET &&
 		    tres_set_get(qos->grp_tres, kind->id) != AMOUNT_UNSET) {
 			say_override(check, qos, "GrpTRES", kind->name);
 			cap = AMOUNT_UNSET;
-		} else if (qos && cap != AMOUNT_UNSET && qos->limit_factor != 1) {
+		} else if (qos && cap != AMOUNT_UNSET && qos_limit_factor(qos) != 1) {
 			say_override(check, qos, "LimitFactor", kind->name);
 			cap = AMOUNT_UNSET;
 		}
@@ -197,7 +198,7 @@ static void test_limits(struct job_check *check)
 {
 	const struct site *site = check->subject->site;
 	const struct site_qos *own = check->job->qos ? site_find_qos(site, check->job->qos) : NULL;
-	const bool own_first = own && own->over_partition_qos;
+	const bool own_first = own && qos_is_over_partition(own);
 	struct limits *limits = limits_create(check->subject->request->view, site, site);
 	const struct user_limits *wanted =
 		limits_for(limits, check->assoc->user, check->assoc->account, NULL);
@@ -206,7 +207,9 @@ static void test_limits(struct job_check *check)
 	check->qos[own_first ? 1 : 0] = partition_qos(site, check->job);
 	for (size_t i = 0; i < site->tres.count; i++)
 		test_tres(check, &site->tres.items[i], limits_cap(wanted, site->tres.items[i].id));
-	test_job_count(check, &wanted->max_jobs);
+	const struct limit jobs = limits_get(wanted, FIELD_MAX_JOBS_PER_USER, 0);
+
+	test_job_count(check, &jobs);
 	limits_destroy(limits);
 }
 

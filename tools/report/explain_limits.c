@@ -3,6 +3,7 @@
 
 #include "common/plan/advice.h"
 #include "common/plan/limits.h"
+#include "common/site/value.h"
 #include "tools/report/explain_parts.h"
 
 struct shown_limit {
@@ -65,21 +66,37 @@ static void add_limit(const struct subject *subject, const struct shown_limit *l
 	free(source);
 }
 
-static uint64_t count_amount(uint32_t count)
+static uint64_t use_of(const struct site_assoc *assoc, enum field field, uint32_t tres_id)
 {
-	return count >= COUNT_LARGEST ? AMOUNT_UNSET : count;
+	if (field == FIELD_GRP_TRES)
+		return tres_set_used(assoc->in_use, tres_id);
+	return field == FIELD_MAX_JOBS ? assoc->running_jobs : assoc->submitted_jobs;
+}
+
+/* key is the field whose row has the policy's key. */
+static void add_key(const struct subject *subject, const struct site_assoc *assoc,
+                    const struct user_limits *wanted, enum field key, struct json_object *list)
+{
+	const struct tres_table *tres = &subject->site->tres;
+	const enum field field = fields[key].placed_in;
+
+	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++) {
+		const uint32_t id = field_is_tres(field) ? tres->items[i].id : 0;
+		const struct setting value = value_read((struct holder){.assoc = assoc}, field, id);
+		const struct label name = value_name(&value, tres);
+
+		add_limit(subject,
+		          &(struct shown_limit){
+				  field == FIELD_GRP_TRES ? tres->items[i].name : name.text, id,
+				  value.number == COUNT_LARGEST ? AMOUNT_UNSET : value.number,
+				  use_of(assoc, field, id), limits_get(wanted, key, id)},
+		          list);
+	}
 }
 
 static void add_assoc(const struct subject *subject, const struct site_assoc *assoc,
                       const struct user_limits *wanted, struct json_object *entry)
 {
-	const struct shown_limit counts[] = {
-		{"MaxJobs", 0, count_amount(assoc->max_jobs), assoc->running_jobs,
-	         wanted->max_jobs},
-		{"MaxSubmitJobs", 0, count_amount(assoc->max_submit_jobs), assoc->submitted_jobs,
-	         wanted->max_submit_jobs},
-	};
-
 	json_put_text(entry, "account", assoc->account);
 	json_put_text(entry, "partition", assoc->partition);
 	json_put_number(entry, "running_jobs", assoc->running_jobs);
@@ -87,16 +104,9 @@ static void add_assoc(const struct subject *subject, const struct site_assoc *as
 
 	struct json_object *list = json_put_array(entry, "limits");
 
-	for (size_t i = 0; i < subject->site->tres.count; i++) {
-		const struct tres_kind *kind = &subject->site->tres.items[i];
-		const struct shown_limit cap = {
-			kind->name, kind->id, tres_set_get(assoc->grp_tres, kind->id),
-			tres_set_used(assoc->in_use, kind->id), limits_cap(wanted, kind->id)};
-
-		add_limit(subject, &cap, list);
-	}
-	for (size_t i = 0; i < COUNT_OF(counts); i++)
-		add_limit(subject, &counts[i], list);
+	for (enum field key = 0; key < FIELD_COUNT; key++)
+		if (field_is_ceiling(key) && field_limit_in(fields[key].placed_in, true) == key)
+			add_key(subject, assoc, wanted, key, list);
 }
 
 static void note_threads(const struct subject *subject)

@@ -1,6 +1,9 @@
 /* An explanation as text for people. */
 #include "tools/report/explain_parts.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 /* NULL where the member is null or missing. */
 static const char *text_at(struct json_object *object, const char *key)
 {
@@ -100,4 +103,15 @@ void explain_print(struct json_object *report, FILE *out)
 			fputc('\n', out);
 		output_line(out, "%s", json_object_get_string(item));
 	}
+}
+
+void explain_note(const struct subject *subject, const char *format, ...)
+{
+	struct error note;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note.text, sizeof(note.text), format, args);
+	va_end(args);
+	json_put_text(json_object_object_get(subject->report, "notes"), NULL, note.text);
 }

@@ -166,12 +166,13 @@ void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter)
 #endif
 }
 
-void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original)
+// NOLINTNEXTLINE(readability-non-const-parameter): later releases keep it
+void compat_set_comment(slurmdb_assoc_rec_t *record, char *comment)
 {
 #if SINCE(23, 2)
-	record->comment = original->comment;
+	record->comment = comment;
 #else
-	(void)record, (void)original;
+	(void)record, (void)comment;
 #endif
 }
 

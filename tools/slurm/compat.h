@@ -50,7 +50,7 @@ void compat_ask_no_parents(slurmdb_assoc_cond_t *filter);
 
 void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter);
 
-void compat_copy_comment(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original);
+void compat_set_comment(slurmdb_assoc_rec_t *record, char *comment);
 
 /* Adds user records without associations, and gives a Slurm error code. names and records list the
  * same users. */

@@ -7,40 +7,8 @@
 #include <sys/param.h>
 
 #include "tools/slurm/failure.h"
-#include "tools/slurm/qos_fields.h"
 #include "tools/slurm/records.h"
-
-/* slurmctld's arrays are in the order of the site's TRES. Zero is a limit, but not a use. */
-static const struct tres_set *set_from_array(struct site *site, const uint64_t *array,
-                                             bool keep_zero)
-{
-	struct tres_amount *amounts = NULL;
-	size_t count = 0;
-
-	for (size_t i = 0; array && i < site->tres.count; i++)
-		if (array[i] < NO_VAL64 && (array[i] || keep_zero))
-			*ARRAY_ADD(amounts, count) =
-				(struct tres_amount){site->tres.items[i].id, array[i]};
-
-	const struct tres_set *set = site_intern_tres(site, amounts, count);
-
-	free(amounts);
-	return set;
-}
-
-static void add_qos(struct site *site, void *const *records)
-{
-	for (void *const *item = records; *item; item++) {
-		const slurmdb_qos_rec_t *record = *item;
-		struct site_qos qos = records_qos(site, record);
-
-		qos.grp_tres = set_from_array(site, record->grp_tres_ctld, true);
-		qos.max_tres_per_user = set_from_array(site, record->max_tres_pu_ctld, true);
-		if (qos.name)
-			*ARRAY_ADD(site->qos, site->qos_count) = qos;
-	}
-	qos_fields_relate(site, records);
-}
+#include "tools/slurm/values.h"
 
 /* A job without an account gets the one in the user's record, whatever the rows' flags say. A
  * record whose name slurmctld could not resolve when it was loaded can be left without one. */
@@ -63,17 +31,16 @@ static void read_user_record(struct site_assoc *row, const struct map *user_reco
 static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
                       const struct map *user_records, bool with_usage)
 {
-	struct site_assoc row = records_assoc(site, record);
+	struct site_assoc row = records_assoc(site, NULL, record);
 
 	if (row.user && record->uid != NO_VAL)
 		row.uid = record->uid;
 	read_user_record(&row, user_records);
-	records_qos_lists(site, record->qos_list, QOS_IN_FORCE, &row);
-	row.grp_tres = set_from_array(site, record->grp_tres_ctld, true);
+
 	if (with_usage && record->usage) {
 		row.running_jobs = record->usage->used_jobs;
 		row.submitted_jobs = record->usage->used_submit_jobs;
-		row.in_use = set_from_array(site, record->usage->grp_used_tres, false);
+		row.in_use = values_read_array(site, record->usage->grp_used_tres, false);
 	}
 	*ARRAY_ADD(site->assocs, site->assoc_count) = row;
 }
@@ -114,7 +81,8 @@ static assoc_mgr_info_msg_t *ask_for_piece(struct reading *reading,
 	if (is_first) {
 		for (uint32_t i = 0; i < reply->tres_cnt; i++)
 			records_add_tres(reading->site, reply->tres_names[i]);
-		add_qos(reading->site, scratch_items(&reading->scratch, reply->qos_list));
+		records_add_qos(reading->site, NULL,
+		                scratch_items(&reading->scratch, reply->qos_list));
 	} else if (reply->tres_cnt != reading->site->tres.count) {
 		error_set(reading->err, "slurmctld's TRES changed while they were read");
 		slurm_free_assoc_mgr_info_msg(reply);

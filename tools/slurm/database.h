@@ -5,13 +5,18 @@
 #ifndef STEWARD_SLURM_DATABASE_H
 #define STEWARD_SLURM_DATABASE_H
 
-#include "common/site/setting.h"
+#include "common/site/value.h"
 #include "tools/slurm/controller.h"
 
 struct database;
 
 struct database *database_create(const char *cluster);
 void database_destroy(struct database *db);
+
+/* While this is on, reads see the database as the first of them did, or as it was at the last
+ * write, and QOS and users' records are read once. Each request to an older slurmdbd takes 40 ms.
+ */
+void database_keep_view(struct database *db, bool keeps);
 
 /* TRES, QOS and associations with the values set on each row, sorted. NULL on failure. */
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err);
@@ -29,6 +34,9 @@ struct txn_changes {
 /* What has shown since the last call and may concern this cluster; on a new connection, that is
  * broad. Cheap enough for every second. The caller frees row_ids, after a failure too. */
 bool database_poll(struct database *db, struct txn_changes *changes, struct error *err);
+
+/* Whether slurmdbd and its database do just now. */
+bool database_answers(struct database *db);
 
 /* Adds the accounts and users of all clusters. */
 bool database_list_names(struct database *db, struct map *accounts, struct map *users,
@@ -58,15 +66,10 @@ bool database_load_history(struct database *db, const struct scope *scope, bool 
                            struct user_history *history, struct error *err);
 void user_history_clear(struct user_history *history);
 
-/* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. No
- * existing user or row is changed. */
+/* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. The
+ * rows must be new, since later releases overwrite one that exists. */
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
                          struct error *err);
-
-/* The same, where each row's id names a user's row from which it takes the limits that a
- * site_assoc does not hold, such as MaxWall. */
-bool database_copy_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
-                          struct error *err);
 
 /* Adds an account's row under assoc->parent. The two texts, which may be NULL, are used only if
  * no cluster has the account yet. */
@@ -79,12 +82,6 @@ bool database_modify_assocs(struct database *db, const struct site_assoc *const 
                             size_t count, const struct setting *settings, size_t setting_count,
                             struct error *err);
 
-/* The same for users' rows and settings that are numbers, in commits of call_rows each, over db and
- * a second connection at once. What either leaves unwritten, db tries once more alone. */
-bool database_modify_in_pair(struct database *db, const struct site_assoc *const *assocs,
-                             size_t count, size_t call_rows, const struct setting *settings,
-                             size_t setting_count, struct error *err);
-
 /* On this cluster only. */
 bool database_set_default_account(struct database *db, const char *user, const char *account,
                                   struct error *err);
@@ -93,7 +90,7 @@ enum removal { REMOVAL_DONE, REMOVAL_HAS_JOBS, REMOVAL_FAILED };
 enum removal database_remove_assoc(struct database *db, const struct site_assoc *assoc,
                                    struct error *err);
 
-/* A cap QOS gets its values too, and any other only its name. */
+/* A cap QOS gets its values too, and any other only its name and description. */
 bool database_add_qos(struct database *db, const struct site_qos *qos, struct error *err);
 enum removal database_remove_qos(struct database *db, const struct site_qos *qos,
                                  struct error *err);

@@ -1,5 +1,5 @@
-/* Adding users and accounts. slurmdbd's add calls overwrite what exists, and can report
- * success after stopping halfway: so each looks first, and sends only what is missing and valid. */
+/* Adding users and accounts. slurmdbd's add calls overwrite what exists, and can report success
+ * after stopping halfway. */
 #include "tools/slurm/session.h"
 
 #include <errno.h>
@@ -9,6 +9,7 @@
 
 #include "common/base/text.h"
 #include "common/site/qos_list.h"
+#include "tools/slurm/values.h"
 
 bool database_check_name(const char *kind, const char *name, struct error *err)
 {
@@ -51,62 +52,43 @@ static char *copy_lower(struct session *session, const char *text)
 	return lower;
 }
 
-/* The values that a site_assoc has no place for. The strings stay the original's. */
-static void copy_other_values(slurmdb_assoc_rec_t *record, const slurmdb_assoc_rec_t *original)
+/* A cap QOS that could not be made must not cost a user their association. */
+static const char *list_with_cap_qos(struct site *names, const struct site_assoc *row)
 {
-	record->grp_jobs_accrue = original->grp_jobs_accrue;
-	record->grp_tres_mins = original->grp_tres_mins;
-	record->grp_tres_run_mins = original->grp_tres_run_mins;
-	record->grp_wall = original->grp_wall;
-	record->max_jobs_accrue = original->max_jobs_accrue;
-	record->max_tres_mins_pj = original->max_tres_mins_pj;
-	record->max_tres_run_mins = original->max_tres_run_mins;
-	record->max_tres_pj = original->max_tres_pj;
-	record->max_tres_pn = original->max_tres_pn;
-	record->max_wall_pj = original->max_wall_pj;
-	record->min_prio_thresh = original->min_prio_thresh;
-	record->priority = original->priority;
-	compat_copy_comment(record, original);
+	struct names known = {0};
+
+	for (size_t i = 0; row->cap_qos && i < names->qos_count; i++)
+		if (text_list_has(row->cap_qos, names->qos[i].name))
+			names_add(&known, names->qos[i].name);
+	return qos_list_with(names, row->qos,
+	                     !row->qos || qos_list_is_relative(row->qos) ? "+" : "",
+	                     qos_list_of(names, &known));
 }
 
-/* originals, unless NULL, has the record that the row's id names. */
-static bool append_record(struct session *session, compat_list list, const struct site_assoc *row,
-                          void *const *originals)
+static bool append_record(struct session *session, compat_list list, const struct site_assoc *row)
 {
 	slurmdb_assoc_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
+	const char *qos = list_with_cap_qos(session->names, row);
 
 	slurmdb_init_assoc_rec(record, false);
-	for (; originals && *originals; originals++)
-		if (((const slurmdb_assoc_rec_t *)*originals)->id == row->id)
-			copy_other_values(record, *originals);
 	record->cluster = session->db->cluster;
 	record->acct = copy_lower(session, row->account);
 	record->user = copy(session, row->user);
 	record->partition = copy(session, row->partition);
 	record->parent_acct = row->user ? NULL : copy_lower(session, row->parent);
 	record->is_def = row->user && row->is_default;
-
-	/* COUNT_UNSET is Slurm's INFINITE, which also clears what a deleted row left behind. */
-	record->shares_raw = row->shares;
-	record->max_jobs = row->max_jobs;
-	record->max_submit_jobs = row->max_submit_jobs;
-	record->grp_jobs = row->grp_jobs;
-	record->grp_submit_jobs = row->grp_submit_jobs;
-	for (size_t i = 0; i < tres_set_count(row->grp_tres); i++)
-		if (!session_put_tres(session, &record->grp_tres, row->grp_tres->items[i].id,
-		                      row->grp_tres->items[i].amount))
+	compat_set_comment(record, copy(session, row->comment));
+	/* Clears what a deleted row left behind. */
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (fields[field].on_assoc != ASSOC_NO && !field_is_tres(field) &&
+		    !field_is_text(field))
+			values_put_assoc(session, &(struct setting){field, .number = AMOUNT_UNSET},
+			                 record);
+	for (struct setting value = VALUE_START; value_next((struct holder){.assoc = row}, &value);)
+		if (!values_put_assoc(session, &value, record))
 			return false;
 	slurm_list_append(list, record);
-
-	const struct site *names = row->cap_qos ? session_names(session) : NULL;
-	const char *sign = !row->qos || qos_list_is_relative(row->qos) ? "+" : "";
-	const char *qos =
-		names ? qos_list_with(session->names, row->qos, sign, row->cap_qos) : row->qos;
-
-	return (names || !row->cap_qos) &&
-	       (!qos || session_qos_list(session, qos, &record->qos_list)) &&
-	       (!row->default_qos ||
-	        session_qos_id(session, row->default_qos, &record->def_qos_id));
+	return !qos || session_qos_list(session, qos, &record->qos_list);
 }
 
 static bool send_records(struct session *session, compat_list records)
@@ -138,35 +120,6 @@ static int by_account(const void *left, const void *right)
 	return order;
 }
 
-static bool read_known_users(struct session *session, const char *const *names, size_t count,
-                             struct map *known)
-{
-	slurmdb_assoc_cond_t by_name = session_filter(session);
-	slurmdb_user_cond_t filter = {.assoc_cond = &by_name, .without_defaults = 1};
-
-	by_name.user_list = scratch_list(&session->scratch);
-	for (size_t i = 0; i < count; i++)
-		scratch_append(&session->scratch, by_name.user_list, names[i]);
-	errno = 0;
-
-	void **users = session_reply(session, slurmdb_users_get(session->db->connection, &filter),
-	                             "list users");
-
-	for (void **item = users; item && *item; item++)
-		map_add(known, ((const slurmdb_user_rec_t *)*item)->name);
-	return users != NULL;
-}
-
-bool database_find_users(struct database *db, const char *const *names, size_t count,
-                         struct map *found, struct error *err)
-{
-	struct session session;
-
-	return !count ||
-	       session_close(&session, session_open(&session, db, err) &&
-	                                       read_known_users(&session, names, count, found));
-}
-
 /* Users go apart from their rows, which slurmdbd drops if another cluster has just added the user;
  * without a default account, which all clusters would take over; and by name, so that two clusters
  * lock them in the same order. */
@@ -174,14 +127,14 @@ static bool add_missing_users(struct session *session, struct site_assoc *rows, 
 {
 	compat_list names = scratch_list(&session->scratch);
 	compat_list records = scratch_list(&session->scratch);
-	struct map known = {.ignore_case = true};
 	const char **users = site_list_users(rows, count);
-	const bool ok = read_known_users(session, users, count, &known);
+	const bool ok = session_read_users(session, users, count);
 
 	free(users);
 	array_sort(rows, count, sizeof(*rows), by_user);
 	for (size_t i = 0; ok && i < count; i++) {
-		if (map_find(&known, rows[i].user))
+		if (map_find(&session->db->users, rows[i].user)->number == USER_PRESENT ||
+		    (i && by_user(&rows[i - 1], &rows[i]) == 0))
 			continue;
 
 		slurmdb_user_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
@@ -190,9 +143,8 @@ static bool add_missing_users(struct session *session, struct site_assoc *rows, 
 		record->admin_level = SLURMDB_ADMIN_NOTSET;
 		slurm_list_append(names, record->name);
 		slurm_list_append(records, record);
-		map_add(&known, record->name);
 	}
-	map_clear(&known, NULL);
+	map_clear(&session->db->users, NULL);
 	if (!ok || slurm_list_is_empty(names))
 		return ok;
 
@@ -201,58 +153,22 @@ static bool add_missing_users(struct session *session, struct site_assoc *rows, 
 	return code == SLURM_SUCCESS || session_fail(session, code, "add users");
 }
 
-static bool check_user_row(const struct site *stored, const struct site_assoc *row,
-                           struct error *err)
-{
-	if (!site_find_account(stored, row->account))
-		return error_set(err, "cluster %s has no account %s", stored->cluster,
-		                 row->account);
-	return database_check_name("user", row->user, err) &&
-	       (!row->partition || database_check_name("partition", row->partition, err));
-}
-
-/* Sorts the rows, and leaves one of each that slurmdbd lacks. */
-static bool keep_missing(struct session *session, struct site_assoc *rows, size_t *count)
-{
-	const char **users = site_list_users(rows, *count);
-	struct names accounts = site_list_accounts(rows, *count);
-	const struct scope scope = {.users = users, .user_count = *count, .accounts = &accounts};
-	const struct site *stored = session_read_assocs(session, &scope);
-	size_t kept = 0;
-
-	names_clear(&accounts);
-	free(users);
-	if (!stored)
-		return false;
-	array_sort(rows, *count, sizeof(*rows), by_account);
-	for (size_t i = 0; i < *count; i++) {
-		if (site_find_assoc(stored, rows[i].user, rows[i].account, rows[i].partition))
-			continue;
-		if (!check_user_row(stored, &rows[i], session->err))
-			return false;
-		if (kept && by_account(&rows[kept - 1], &rows[i]) == 0)
-			rows[kept - 1].is_default |= rows[i].is_default;
-		else
-			rows[kept++] = rows[i];
-	}
-	*count = kept;
-	return true;
-}
-
-static bool add_assocs(struct session *session, const struct site_assoc *assocs, size_t count,
-                       void *const *originals)
+static bool add_assocs(struct session *session, const struct site_assoc *assocs, size_t count)
 {
 	struct site_assoc *rows = arena_alloc(&session->scratch.arena, count * sizeof(*rows));
 	compat_list records = scratch_list(&session->scratch);
 
 	memcpy(rows, assocs, count * sizeof(*rows));
-	if (!keep_missing(session, rows, &count))
-		return false;
+	array_sort(rows, count, sizeof(*rows), by_account);
 	for (size_t i = 0; i < count; i++)
-		if (!append_record(session, records, &rows[i], originals))
+		if (i + 1 < count && by_account(&rows[i], &rows[i + 1]) == 0)
+			rows[i + 1].is_default |= rows[i].is_default;
+		else if (!database_check_name("user", rows[i].user, session->err) ||
+		         (rows[i].partition &&
+		          !database_check_name("partition", rows[i].partition, session->err)) ||
+		         !append_record(session, records, &rows[i]))
 			return false;
-	return !count ||
-	       (add_missing_users(session, rows, count) && send_records(session, records));
+	return add_missing_users(session, rows, count) && send_records(session, records);
 }
 
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
@@ -260,37 +176,8 @@ bool database_add_assocs(struct database *db, const struct site_assoc *assocs, s
 {
 	struct session session;
 
-	for (size_t i = 0; i < count; i++)
-		if (!assocs[i].user || !assocs[i].account)
-			return error_set(err, "a user's association needs a user and an account");
-	return !count || session_close(&session, session_open(&session, db, err) &&
-	                                                 add_assocs(&session, assocs, count, NULL));
-}
-
-static bool copy_assocs(struct session *session, const struct site_assoc *assocs, size_t count)
-{
-	slurmdb_assoc_cond_t filter = session_filter(session);
-
-	filter.id_list = scratch_list(&session->scratch);
-	for (size_t i = 0; i < count; i++)
-		scratch_append_id(&session->scratch, filter.id_list, "", assocs[i].id);
-	compat_ask_own_values(&filter);
-	errno = 0;
-
-	void **originals =
-		session_reply(session, slurmdb_associations_get(session->db->connection, &filter),
-	                      "list associations");
-
-	return originals && add_assocs(session, assocs, count, originals);
-}
-
-bool database_copy_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
-                          struct error *err)
-{
-	struct session session;
-
-	return !count || session_close(&session, session_open(&session, db, err) &&
-	                                                 copy_assocs(&session, assocs, count));
+	return !count || session_close(&session, session_open_to_write(&session, db, err) &&
+	                                                 add_assocs(&session, assocs, count));
 }
 
 /* The record that all clusters share. */
@@ -335,7 +222,7 @@ static bool add_account(struct session *session, const struct site_assoc *assoc,
 		return error_set(session->err, "cluster %s has no account %s to hold %s",
 		                 stored->cluster, assoc->parent, assoc->account);
 	return database_check_name("account", assoc->account, session->err) &&
-	       append_record(session, records, assoc, NULL) &&
+	       append_record(session, records, assoc) &&
 	       add_shared_account(session, assoc->account, description, organization) &&
 	       send_records(session, records);
 }
@@ -344,7 +231,7 @@ bool database_add_account(struct database *db, const struct site_assoc *assoc,
                           const char *description, const char *organization, struct error *err)
 {
 	struct session session;
-	const bool ok = session_open(&session, db, err) &&
+	const bool ok = session_open_to_write(&session, db, err) &&
 	                add_account(&session, assoc, description, organization);
 
 	return session_close(&session, ok);

@@ -6,65 +6,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-
-static slurmdb_assoc_cond_t filter_rows(struct session *session,
-                                        const struct site_assoc *const *rows, size_t count)
-{
-	slurmdb_assoc_cond_t filter = session_filter(session);
-
-	filter.id_list = scratch_list(&session->scratch);
-	for (size_t i = 0; i < count; i++)
-		scratch_append_id(&session->scratch, filter.id_list, "", rows[i]->id);
-
-	/* Without a list of users, slurmdbd looks at accounts' rows only. */
-	if (rows[0]->user)
-		filter.user_list = scratch_list(&session->scratch);
-	return filter;
-}
-
-bool session_modify_rows(struct session *session, const struct site_assoc *const *rows,
-                         size_t count, slurmdb_assoc_rec_t *values)
-{
-	slurmdb_assoc_cond_t filter = filter_rows(session, rows, count);
-
-	errno = 0;
-	return session_accepted(
-		session, slurmdb_associations_modify(session->db->connection, &filter, values),
-		"change associations");
-}
-
-static bool put_assoc_setting(struct session *session, slurmdb_assoc_rec_t *values,
-                              const struct setting *setting)
-{
-	switch (setting->field) {
-	case FIELD_GRP_TRES:
-		return session_put_tres(session, &values->grp_tres, setting->tres_id,
-		                        setting->number);
-	case FIELD_MAX_JOBS:
-		return session_put_count(session, &values->max_jobs, setting->number);
-	case FIELD_MAX_SUBMIT_JOBS:
-		return session_put_count(session, &values->max_submit_jobs, setting->number);
-	case FIELD_GRP_JOBS:
-		return session_put_count(session, &values->grp_jobs, setting->number);
-	case FIELD_GRP_SUBMIT_JOBS:
-		return session_put_count(session, &values->grp_submit_jobs, setting->number);
-	case FIELD_FAIRSHARE:
-		return session_put_count(session, &values->shares_raw, setting->number);
-	case FIELD_DEFAULT_QOS:
-		values->def_qos_id = INFINITE;
-		return !setting->text ||
-		       session_qos_id(session, setting->text, &values->def_qos_id);
-	case FIELD_IS_DEFAULT:
-		values->is_def = 1;
-		return true;
-	case FIELD_QOS:
-	case FIELD_CAP_QOS:
-	case FIELD_PARENT:
-		return true;
-	default:
-		return error_set(session->err, "an association has no such limit");
-	}
-}
+#include "tools/slurm/values.h"
 
 static const struct setting *find_setting(const struct setting *settings, size_t count,
                                           enum field field)
@@ -99,7 +41,7 @@ static bool modify_assocs(struct session *session, const struct site_assoc *cons
 
 	slurmdb_init_assoc_rec(&values, false);
 	for (size_t i = 0; i < setting_count; i++)
-		if (!put_assoc_setting(session, &values, &settings[i]))
+		if (!values_put_assoc(session, &settings[i], &values))
 			return false;
 	if (parent && !move_rows(session, rows, count, parent->text))
 		return false;
@@ -123,7 +65,7 @@ bool database_modify_assocs(struct database *db, const struct site_assoc *const 
 			return error_set(err, "rows to change need their ids, and must be all "
 			                      "users' or all accounts'");
 
-	const bool ok = session_open(&session, db, err) &&
+	const bool ok = session_open_to_write(&session, db, err) &&
 	                modify_assocs(&session, assocs, count, settings, setting_count);
 
 	return session_close(&session, ok);
@@ -157,13 +99,13 @@ bool database_set_default_account(struct database *db, const char *user, const c
 
 	if (!*user)
 		return error_set(err, "a default account needs a user");
-	return session_close(&session, session_open(&session, db, err) &&
+	return session_close(&session, session_open_to_write(&session, db, err) &&
 	                                       set_default_account(&session, user, account));
 }
 
 static enum removal remove_assoc(struct session *session, const struct site_assoc *row)
 {
-	slurmdb_assoc_cond_t filter = filter_rows(session, &row, 1);
+	slurmdb_assoc_cond_t filter = session_filter_rows(session, &row, 1);
 
 	scratch_append(&session->scratch, filter.user_list, row->user);
 	errno = 0;
@@ -188,8 +130,9 @@ enum removal database_remove_assoc(struct database *db, const struct site_assoc 
 		return REMOVAL_FAILED;
 	}
 
-	const enum removal result =
-		session_open(&session, db, err) ? remove_assoc(&session, assoc) : REMOVAL_FAILED;
+	const enum removal result = session_open_to_write(&session, db, err)
+	                                    ? remove_assoc(&session, assoc)
+	                                    : REMOVAL_FAILED;
 
 	session_close(&session, result == REMOVAL_DONE);
 	return result;

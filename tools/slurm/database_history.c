@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 /* No public header names it. It is stored in the log, so it cannot change. */
 #define ACTION_REMOVE_USERS "1439"
@@ -95,32 +96,21 @@ static bool read_logged_removals(struct session *session)
 }
 
 static bool read_deleted_users(struct session *session, const struct scope *scope,
-                               compat_list users, struct map *deleted)
+                               struct map *deleted)
 {
-	slurmdb_assoc_cond_t by_name = session_filter(session);
-	slurmdb_user_cond_t filter = {
-		.assoc_cond = &by_name, .with_deleted = 1, .without_defaults = 1};
+	const struct database *db = session->db;
 
-	if (!read_logged_removals(session))
+	if (!read_logged_removals(session) ||
+	    !session_read_users(session, scope->users, scope->user_count))
 		return false;
-	for (size_t i = 0; i < scope->user_count; i++)
-		if (map_find(&session->db->logged_removals, scope->users[i]))
+	for (size_t i = 0; i < scope->user_count; i++) {
+		const size_t stored = map_find(&db->users, scope->users[i])->number;
+
+		if (stored == USER_DELETED ||
+		    (stored == USER_ABSENT && map_find(&db->logged_removals, scope->users[i])))
 			map_add(deleted, scope->users[i]);
-	by_name.user_list = users;
-	errno = 0;
-
-	void **records = session_reply(session, slurmdb_users_get(session->db->connection, &filter),
-	                               "list users");
-
-	for (void **item = records; item && *item; item++) {
-		const slurmdb_user_rec_t *user = *item;
-
-		if (user->flags & SLURMDB_USER_FLAG_DELETED)
-			map_add(deleted, user->name);
-		else
-			map_remove(deleted, user->name);
 	}
-	return records != NULL;
+	return true;
 }
 
 bool database_load_history(struct database *db, const struct scope *scope, bool with_accounts,
@@ -134,7 +124,7 @@ bool database_load_history(struct database *db, const struct scope *scope, bool 
 	                                 .deleted_users.ignore_case = true};
 	for (size_t i = 0; i < scope->user_count; i++)
 		scratch_append(&session.scratch, users, scope->users[i]);
-	done = done && read_deleted_users(&session, scope, users, &history->deleted_users);
+	done = done && read_deleted_users(&session, scope, &history->deleted_users);
 	if (with_accounts)
 		scratch_append(&session.scratch, users, "");
 	return session_close(&session, done && read_rows(&session, users, history));

@@ -2,65 +2,22 @@
 #include <errno.h>
 
 #include "common/base/text.h"
-#include "common/plan/value.h"
-#include "tools/slurm/qos_fields.h"
+#include "common/site/value.h"
 #include "tools/slurm/session.h"
+#include "tools/slurm/values.h"
 
-static bool put_setting(struct session *session, const struct site_qos *present,
-                        const struct setting *setting, slurmdb_qos_rec_t *values)
+static bool open_to_change_qos(struct session *session, struct database *db, struct error *err)
 {
-	switch (setting->field) {
-	case FIELD_GRP_TRES:
-		return session_put_tres(session, &values->grp_tres, setting->tres_id,
-		                        setting->number);
-	case FIELD_MAX_TRES_PER_USER:
-		return session_put_tres(session, &values->max_tres_pu, setting->tres_id,
-		                        setting->number);
-	case FIELD_MAX_JOBS_PER_USER:
-		return session_put_count(session, &values->max_jobs_pu, setting->number);
-	case FIELD_MAX_SUBMIT_JOBS_PER_USER:
-		return session_put_count(session, &values->max_submit_jobs_pu, setting->number);
-	case FIELD_GRP_JOBS:
-		return session_put_count(session, &values->grp_jobs, setting->number);
-	case FIELD_GRP_SUBMIT_JOBS:
-		return session_put_count(session, &values->grp_submit_jobs, setting->number);
-	case FIELD_QOS_FLAGS:
-		qos_flags_put(setting->text, values);
-		return true;
-	case FIELD_QOS_SETTINGS:
-		return qos_settings_put(session, present ? present->settings : NULL, setting->text,
-		                        values);
-	default:
-		return error_set(session->err, "steward sets no such limit on a QOS");
-	}
-}
+	const bool is_open = session_open_to_write(session, db, err);
 
-/* In the request that adds it, so that no job ever finds a cap QOS without its values. */
-static bool put_copy(struct session *session, const struct site_qos *qos, slurmdb_qos_rec_t *values)
-{
-	static const enum field plain[] = {FIELD_MAX_JOBS_PER_USER, FIELD_MAX_SUBMIT_JOBS_PER_USER,
-	                                   FIELD_QOS_FLAGS, FIELD_QOS_SETTINGS};
-	const struct holder holder = {.qos = qos};
-	const size_t tres_count = tres_set_count(qos->max_tres_per_user);
-
-	for (size_t i = 0; i < tres_count + COUNT_OF(plain); i++) {
-		const struct setting setting =
-			i < tres_count ? value_read(holder, FIELD_MAX_TRES_PER_USER,
-		                                    qos->max_tres_per_user->items[i].id)
-				       : value_read(holder, plain[i - tres_count], 0);
-
-		if (!put_setting(session, NULL, &setting, values))
-			return false;
-	}
-	return true;
+	db->has_current_qos = false;
+	return is_open;
 }
 
 static bool add_qos(struct session *session, const struct site_qos *qos)
 {
-	const struct site *stored = session_names(session);
-
-	if (!stored || site_find_qos(stored, qos->name))
-		return stored != NULL;
+	if (site_find_qos(session->names, qos->name))
+		return true;
 	if (!database_check_name("QOS", qos->name, session->err))
 		return false;
 
@@ -70,11 +27,11 @@ static bool add_qos(struct session *session, const struct site_qos *qos)
 	slurmdb_init_qos_rec(&record, false, NO_VAL);
 	record.name = arena_strdup(&session->scratch.arena, qos->name);
 	text_lower(record.name);
-	/* Slurm 22.05 gives a job the description as SLURM_JOB_QOS. */
-	record.description = qos->is_cap ? record.name
-	                                 : arena_strdup(&session->scratch.arena, "kept by steward");
-	if (qos->is_cap && !put_copy(session, qos, &record))
-		return false;
+	/* In this request, so that no job ever finds a cap QOS without its values. */
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);)
+		if ((qos->is_cap || value.field == FIELD_DESCRIPTION) &&
+		    !values_put_qos(session, &value, &record))
+			return false;
 	slurm_list_append(records, &record);
 
 	const int code = slurmdb_qos_add(session->db->connection, records);
@@ -87,21 +44,18 @@ bool database_add_qos(struct database *db, const struct site_qos *qos, struct er
 {
 	struct session session;
 
-	return session_close(&session, session_open(&session, db, err) && add_qos(&session, qos));
+	return session_close(&session,
+	                     open_to_change_qos(&session, db, err) && add_qos(&session, qos));
 }
 
 static bool modify_qos(struct session *session, const char *name, const struct setting *settings,
                        size_t setting_count)
 {
 	slurmdb_qos_cond_t filter = {.name_list = scratch_list_of(&session->scratch, name)};
-	const struct site *stored = session_names(session);
 	slurmdb_qos_rec_t values;
-
-	if (!stored)
-		return false;
 	slurmdb_init_qos_rec(&values, false, NO_VAL);
 	for (size_t i = 0; i < setting_count; i++)
-		if (!put_setting(session, site_find_qos(stored, name), &settings[i], &values))
+		if (!values_put_qos(session, &settings[i], &values))
 			return false;
 	errno = 0;
 	return session_accepted(session,
@@ -116,7 +70,7 @@ bool database_modify_qos(struct database *db, const char *name, const struct set
 	struct session session;
 
 	return !setting_count ||
-	       session_close(&session, session_open(&session, db, err) &&
+	       session_close(&session, open_to_change_qos(&session, db, err) &&
 	                                       modify_qos(&session, name, settings, setting_count));
 }
 
@@ -138,8 +92,9 @@ enum removal database_remove_qos(struct database *db, const struct site_qos *qos
 		return REMOVAL_FAILED;
 	}
 
-	const enum removal result =
-		session_open(&session, db, err) ? remove_qos(&session, qos->name) : REMOVAL_FAILED;
+	const enum removal result = open_to_change_qos(&session, db, err)
+	                                    ? remove_qos(&session, qos->name)
+	                                    : REMOVAL_FAILED;
 
 	session_close(&session, result == REMOVAL_DONE);
 	return result;

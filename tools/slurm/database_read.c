@@ -5,33 +5,8 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
-#include "tools/slurm/qos_fields.h"
 
-const struct tres_set *session_stored_tres(struct session *session, const char *text)
-{
-	const struct database *db = session->db;
-	struct tres_amount *amounts = NULL;
-	size_t count = 0;
-	struct span item;
-
-	while (text_next_item(&text, &item)) {
-		char *end;
-		const unsigned long stored_id = strtoul(item.start, &end, 10);
-		const uint64_t amount = *end == '=' ? strtoull(end + 1, NULL, 10) : AMOUNT_UNSET;
-
-		for (size_t i = 0; amount < NO_VAL64 && i < db->tres_count; i++)
-			if (db->tres[i].stored_id == stored_id)
-				*ARRAY_ADD(amounts, count) =
-					(struct tres_amount){db->tres[i].id, amount};
-	}
-
-	const struct tres_set *set = site_intern_tres(session->names, amounts, count);
-
-	free(amounts);
-	return set;
-}
-
-static bool read_tres(struct session *session)
+static bool read_tres(struct session *session, struct site *site)
 {
 	struct database *db = session->db;
 	slurmdb_tres_cond_t all = {.count = NO_VAL};
@@ -48,7 +23,7 @@ static bool read_tres(struct session *session)
 		char *name = must_format("%s%s%s", record->type, has_name ? "/" : "",
 		                         has_name ? record->name : "");
 
-		records_add_tres(session->names, name);
+		records_add_tres(site, name);
 		*ARRAY_ADD(db->tres, db->tres_count) =
 			(struct stored_tres){record->id, records_tres_id(name)};
 		free(name);
@@ -56,9 +31,8 @@ static bool read_tres(struct session *session)
 	return true;
 }
 
-static bool read_qos(struct session *session)
+static bool read_qos(struct session *session, struct site *site)
 {
-	struct site *site = session->names;
 	slurmdb_qos_cond_t all = {0};
 
 	errno = 0;
@@ -66,34 +40,94 @@ static bool read_qos(struct session *session)
 	void **records =
 		session_reply(session, slurmdb_qos_get(session->db->connection, &all), "list QOS");
 
-	if (!records)
-		return false;
-	for (void **item = records; *item; item++) {
-		const slurmdb_qos_rec_t *record = *item;
-		struct site_qos qos = records_qos(site, record);
+	if (records)
+		records_add_qos(site, session->db, records);
+	return records != NULL;
+}
 
-		qos.grp_tres = session_stored_tres(session, record->grp_tres);
-		qos.max_tres_per_user = session_stored_tres(session, record->max_tres_pu);
-		if (qos.name)
-			*ARRAY_ADD(site->qos, site->qos_count) = qos;
+/* TRES are read again only with all users: a new one takes a restart of a slurmctld. */
+static bool read_names(struct session *session)
+{
+	struct database *db = session->db;
+	struct site *names = site_create(db->cluster);
+
+	if (db->names)
+		site_take_tres(names, db->names);
+	if ((!db->names && !read_tres(session, names)) || !read_qos(session, names)) {
+		site_destroy(names);
+		return false;
 	}
-	qos_fields_relate(site, records);
-	for (size_t at = 0; *records && at < site->qos_count; records++)
-		if (((const slurmdb_qos_rec_t *)*records)->id == site->qos[at].id)
-			site->qos[at++].settings = qos_settings_read(session, *records);
+	site_destroy(db->names);
+	db->names = names;
+	db->has_current_qos = db->keeps_view;
 	return true;
 }
 
 struct site *session_names(struct session *session)
 {
-	if (session->names)
-		return session->names;
-	session->names = site_create(session->db->cluster);
-	if (!read_tres(session) || !read_qos(session)) {
-		site_destroy(session->names);
-		session->names = NULL;
+	struct database *db = session->db;
+
+	if (!session->names && (db->has_current_qos || read_names(session))) {
+		session->names = site_create(db->cluster);
+		site_take_tres(session->names, db->names);
+		site_take_qos(session->names, db->names);
 	}
 	return session->names;
+}
+
+bool session_open_to_write(struct session *session, struct database *db, struct error *err)
+{
+	const bool had_names = db->has_current_qos;
+
+	db->has_view = false;
+	if (!session_open(session, db, err) || !session_names(session))
+		return false;
+	return had_names || slurmdb_connection_commit(db->connection, false) == SLURM_SUCCESS ||
+	       session_fail(session, errno, "start a transaction");
+}
+
+bool session_read_users(struct session *session, const char *const *names, size_t count)
+{
+	struct map *users = &session->db->users;
+	slurmdb_assoc_cond_t by_name = session_filter(session);
+	slurmdb_user_cond_t filter = {
+		.assoc_cond = &by_name, .with_deleted = 1, .without_defaults = 1};
+
+	by_name.user_list = scratch_list(&session->scratch);
+	for (size_t i = 0; i < count; i++)
+		if (!map_find(users, names[i]))
+			scratch_append(&session->scratch, by_name.user_list, names[i]);
+	if (slurm_list_is_empty(by_name.user_list))
+		return true;
+	errno = 0;
+
+	void **records = session_reply(session, slurmdb_users_get(session->db->connection, &filter),
+	                               "list users");
+
+	for (void **item = records; item && *item; item++) {
+		const slurmdb_user_rec_t *user = *item;
+
+		map_add(users, user->name)->number =
+			user->flags & SLURMDB_USER_FLAG_DELETED ? USER_DELETED : USER_PRESENT;
+	}
+	for (size_t i = 0; records && i < count; i++)
+		map_add(users, names[i]);
+	return records != NULL;
+}
+
+bool database_find_users(struct database *db, const char *const *names, size_t count,
+                         struct map *found, struct error *err)
+{
+	struct session session;
+	const bool done =
+		!count ||
+		session_close(&session, session_open(&session, db, err) &&
+	                                        session_read_users(&session, names, count));
+
+	for (size_t i = 0; done && i < count; i++)
+		if (map_find(&db->users, names[i])->number == USER_PRESENT)
+			map_add(found, map_find(&db->users, names[i])->key);
+	return done;
 }
 
 void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter)
@@ -109,10 +143,7 @@ void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filt
 void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record)
 {
 	struct site *site = session->names;
-	struct site_assoc row = records_assoc(site, record);
-
-	records_qos_lists(site, record->qos_list, QOS_AS_SET, &row);
-	row.grp_tres = session_stored_tres(session, record->grp_tres);
+	const struct site_assoc row = records_assoc(site, session->db, record);
 	if (row.account)
 		*ARRAY_ADD(site->assocs, site->assoc_count) = row;
 }
@@ -204,6 +235,13 @@ static struct site *hand_over(struct session *session, struct site *site)
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err)
 {
 	struct session session;
+
+	if (scope->all_users) {
+		site_destroy(db->names);
+		db->names = NULL;
+		db->has_current_qos = false;
+	}
+
 	struct site *site =
 		session_open(&session, db, err) ? session_read_assocs(&session, scope) : NULL;
 
@@ -242,4 +280,12 @@ bool database_list_names(struct database *db, struct map *accounts, struct map *
 	for (; item && *item; item++)
 		map_add(users, ((const slurmdb_user_rec_t *)*item)->name);
 	return session_close(&session, item != NULL);
+}
+
+bool database_answers(struct database *db)
+{
+	struct session session;
+	struct error err;
+
+	return session_close(&session, session_open(&session, db, &err) && session_names(&session));
 }

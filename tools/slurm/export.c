@@ -7,56 +7,16 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/site/value.h"
 #include "common/site/walk.h"
 #include "tools/slurm/session.h"
-
-struct limit_field {
-	const char *key;
-	size_t offset;
-};
-#define AT(field) offsetof(slurmdb_assoc_rec_t, field)
-
-static const struct limit_field number_fields[] = {
-	{"GrpJobs", AT(grp_jobs)},
-	{"GrpJobsAccrue", AT(grp_jobs_accrue)},
-	{"GrpSubmitJobs", AT(grp_submit_jobs)},
-	{"GrpWall", AT(grp_wall)},
-	{"MaxJobs", AT(max_jobs)},
-	{"MaxJobsAccrue", AT(max_jobs_accrue)},
-	{"MaxSubmitJobs", AT(max_submit_jobs)},
-	{"MaxWallDurationPerJob", AT(max_wall_pj)},
-	{"MinPrioThresh", AT(min_prio_thresh)},
-	{"Priority", AT(priority)},
-};
-
-static const struct limit_field tres_fields[] = {
-	{"GrpTRES", AT(grp_tres)},
-	{"GrpTRESMins", AT(grp_tres_mins)},
-	{"GrpTRESRunMins", AT(grp_tres_run_mins)},
-	{"MaxTRESPerJob", AT(max_tres_pj)},
-	{"MaxTRESPerNode", AT(max_tres_pn)},
-	{"MaxTRESMinsPerJob", AT(max_tres_mins_pj)},
-	{"MaxTRESRunMins", AT(max_tres_run_mins)},
-};
 
 struct exporter {
 	struct session session;
 	struct export *export;
 	struct site *site;
-	struct map assocs, users, accounts; /* records: by id, and by name */
+	struct map users, accounts; /* records, by name */
 };
-
-struct id_text {
-	char text[16];
-};
-
-static struct id_text id_text(uint32_t id)
-{
-	struct id_text result;
-
-	snprintf(result.text, sizeof(result.text), "%" PRIu32, id);
-	return result;
-}
 
 static void *find_record(const struct map *records, const char *key)
 {
@@ -84,46 +44,31 @@ static void put_list(struct exporter *exporter, struct export_row *row, const ch
 	names_clear(list);
 }
 
-static void put_tres(struct exporter *exporter, struct export_row *row, const char *key,
-                     const struct tres_set *set)
+/* "sacctmgr load" has names of its own for two. */
+static const char *key_of(enum field field)
+{
+	return field == FIELD_MAX_WALL             ? "MaxWallDurationPerJob"
+	       : field == FIELD_MIN_PRIO_THRESHOLD ? "MinPrioThresh"
+	                                           : field_name(field);
+}
+
+static void put_field(struct exporter *exporter, struct export_row *row, enum field field)
 {
 	const struct tres_table *tres = &exporter->site->tres;
 	struct names items = {0};
 
-	for (size_t i = 0; set && i < tres->count; i++) {
-		const uint64_t amount = tres_set_get(set, tres->items[i].id);
+	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++) {
+		const struct setting value =
+			value_read((struct holder){.assoc = row->assoc}, field, tres->items[i].id);
 
-		if (amount != AMOUNT_UNSET)
-			names_add_line(&items, "%s=%" PRIu64, tres->items[i].name, amount);
+		if (value_is_set(&value) && field_is_tres(field))
+			names_add_line(&items, "%s=%" PRIu64, tres->items[i].name, value.number);
+		else if (value_is_set(&value) && (field_is_text(field) || field == FIELD_FAIRSHARE))
+			names_add(&items, value.text ? value.text : value_label(&value).text);
+		else if (value_is_set(&value))
+			names_add_line(&items, "%" PRIu64, value.number);
 	}
-	put_list(exporter, row, key, &items);
-}
-
-static void put_limits(struct exporter *exporter, struct export_row *row,
-                       const slurmdb_assoc_rec_t *record)
-{
-	const uint32_t shares = row->assoc->shares;
-
-	if (shares != COUNT_UNSET)
-		put(exporter, row, "Fairshare",
-		    shares == SHARES_PARENT ? "parent" : id_text(shares).text);
-	for (size_t i = 0; i < COUNT_OF(number_fields); i++) {
-		uint32_t number;
-
-		memcpy(&number, (const char *)record + number_fields[i].offset, sizeof(number));
-		if (number < NO_VAL)
-			put(exporter, row, number_fields[i].key, id_text(number).text);
-	}
-	for (size_t i = 0; i < COUNT_OF(tres_fields); i++) {
-		const char *stored;
-
-		memcpy(&stored, (const char *)record + tres_fields[i].offset, sizeof(stored));
-		put_tres(exporter, row, tres_fields[i].key,
-		         session_stored_tres(&exporter->session, stored));
-	}
-	put(exporter, row, "QOS", row->assoc->qos);
-	put(exporter, row, "DefaultQOS", row->assoc->default_qos);
-	put(exporter, row, "Comment", compat_assoc_comment(record));
+	put_list(exporter, row, key_of(field), &items);
 }
 
 static const char *default_account(const struct site *site, const char *user)
@@ -197,7 +142,10 @@ static void export_row(struct exporter *exporter, const struct site_assoc *assoc
 		put(exporter, row, "Description", account->description);
 		put(exporter, row, "Organization", account->organization);
 	}
-	put_limits(exporter, row, find_record(&exporter->assocs, id_text(assoc->id).text));
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (field != FIELD_CAP_QOS && field != FIELD_PARENT && field != FIELD_IS_DEFAULT)
+			put_field(exporter, row, field);
+	put(exporter, row, "Comment", assoc->comment);
 	note_qos(&export->qos, assoc->qos);
 	note_qos(&export->qos, assoc->default_qos);
 }
@@ -230,22 +178,9 @@ static void export_rows(struct exporter *exporter)
 
 static bool read_assocs(struct exporter *exporter)
 {
-	struct session *session = &exporter->session;
-	slurmdb_assoc_cond_t filter = session_filter(session);
-	void **item = session_assoc_records(session, &filter);
-
-	if (!item)
-		return false;
-	for (exporter->site = session->names; *item; item++) {
-		const slurmdb_assoc_rec_t *record = *item;
-
-		session_add_assoc(session, record);
-		map_add(&exporter->assocs, id_text(record->id).text)->pointer = *item;
-	}
-	site_sort(exporter->site);
-	return site_find_account(exporter->site, "root") ||
-	       error_set(session->err, "slurmdbd shows no accounts on cluster %s",
-	                 exporter->site->cluster);
+	exporter->site =
+		session_read_assocs(&exporter->session, &(struct scope){.all_users = true});
+	return exporter->site != NULL;
 }
 
 static bool read_users_and_accounts(struct exporter *exporter)
@@ -286,7 +221,6 @@ bool database_export(struct database *db, struct export *export, struct error *e
 		export->site = exporter.site;
 		exporter.session.names = NULL;
 	}
-	map_clear(&exporter.assocs, NULL);
 	map_clear(&exporter.users, NULL);
 	map_clear(&exporter.accounts, NULL);
 	return session_close(&exporter.session, ok);

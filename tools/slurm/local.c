@@ -1,6 +1,5 @@
 #include "tools/slurm/local.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 #include "common/client/credential.h"
@@ -18,9 +16,6 @@
 
 /* Exported by every release. It also finds what a configless client has fetched into memory. */
 char *slurm_get_extra_conf_path(const char *name);
-
-static struct local_config config;
-static uint32_t pinned_index;
 
 static char *beside_slurm_conf(const char *name)
 {
@@ -68,43 +63,38 @@ static void fill_closed_streams(void)
 			open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-const struct local_config *local_start(const char *path, struct error *err)
+bool local_start(const char *path, struct local_config *config, struct error *err)
 {
 	const char *named = path ? path : getenv("SLURM_CONF");
 
-	if (config.cluster)
-		return &config;
-
 	/* libslurm would wait a minute for the file to appear. */
-	if (named && access(named, R_OK) != 0) {
-		error_set(err, "cannot read %s: %s", named, strerror(errno));
-		return NULL;
-	}
+	if (named && access(named, R_OK) != 0)
+		return error_set(err, "cannot read %s: %s", named, strerror(errno));
 	survive_broken_sockets();
 	fill_closed_streams();
 	slurm_init(path);
-	if (!slurm_conf.cluster_name || !slurm_conf.state_save_location) {
-		error_set(err, "no slurm.conf was found: set SLURM_CONF to its path");
-		return NULL;
-	}
+	if (!slurm_conf.cluster_name || !slurm_conf.state_save_location)
+		return error_set(err, "no slurm.conf was found: set SLURM_CONF to its path");
 
 	char *cluster = must_strdup(slurm_conf.cluster_name);
 
 	text_lower(cluster);
-	config.cluster = cluster;
-	config.policy_path = beside_slurm_conf("steward.conf");
-	config.state_folder = must_format("%s/steward", slurm_conf.state_save_location);
-	config.plugstack_path = slurm_conf.plugstack ? must_strdup(slurm_conf.plugstack)
-	                                             : slurm_get_extra_conf_path("plugstack.conf");
-	config.munge_socket = munge_socket(slurm_conf.authinfo);
-	config.plugin_dir = must_strdup(slurm_conf.plugindir);
-	config.job_submit_plugins = must_strdup(slurm_conf.job_submit_plugins);
-	config.slurm_uid = slurm_conf.slurm_user_id;
-	config.slurm_gid = group_of(config.slurm_uid);
+	*config = (struct local_config){.cluster = cluster,
+	                                .state_save_location =
+	                                        must_strdup(slurm_conf.state_save_location)};
+	config->policy_path = beside_slurm_conf("steward.conf");
+	config->state_folder = must_format("%s/steward", slurm_conf.state_save_location);
+	config->plugstack_path = slurm_conf.plugstack ? must_strdup(slurm_conf.plugstack)
+	                                              : slurm_get_extra_conf_path("plugstack.conf");
+	config->munge_socket = munge_socket(slurm_conf.authinfo);
+	config->plugin_dir = must_strdup(slurm_conf.plugindir);
+	config->job_submit_plugins = must_strdup(slurm_conf.job_submit_plugins);
+	config->slurm_uid = slurm_conf.slurm_user_id;
+	config->slurm_gid = group_of(config->slurm_uid);
 	for (uint32_t i = 0; i < slurm_conf.control_cnt; i++)
 		if (slurm_conf.control_addr[i])
-			names_add(&config.controllers, slurm_conf.control_addr[i]);
-	return &config;
+			names_add(&config->controllers, slurm_conf.control_addr[i]);
+	return true;
 }
 
 /* As slurmctld finds itself: by the full or the short host name, in the same letter case. A line
@@ -132,7 +122,7 @@ static void swap_with_first(char **items, uint32_t index)
 }
 
 /* Knowing of one controller only, libslurm neither tries another nor waits for a takeover. */
-void local_pin_controller(void)
+void local_pin_controller(struct local_config *config)
 {
 	for (uint32_t i = 0; slurm_conf.control_cnt > 1 && i < slurm_conf.control_cnt; i++) {
 		if (!slurm_conf.control_addr[i] || !names_this_host(slurm_conf.control_machine[i]))
@@ -140,26 +130,10 @@ void local_pin_controller(void)
 		swap_with_first(slurm_conf.control_addr, i);
 		swap_with_first(slurm_conf.control_machine, i);
 		slurm_conf.control_cnt = 1;
-		pinned_index = i;
+		config->controller_index = i;
 
 		/* SlurmctldAddr leads to whichever controller is active. */
 		slurm_xfree_ptr(slurm_conf.slurmctld_addr);
 		slurm_conf.slurmctld_addr = NULL;
 	}
-}
-
-/* The file holds two big-endian numbers: a time, and the writer's place among the controllers. */
-uint64_t local_last_heartbeat(void)
-{
-	uint64_t numbers[2] = {0};
-	struct error ignored;
-	size_t size = 0;
-	char *path = must_format("%s/heartbeat", slurm_conf.state_save_location);
-	char *content = file_read(path, sizeof(numbers), &size, &ignored);
-
-	if (content && size == sizeof(numbers))
-		memcpy(numbers, content, size);
-	free(content);
-	free(path);
-	return be64toh(numbers[1]) == pinned_index ? be64toh(numbers[0]) : 0;
 }

@@ -14,21 +14,19 @@ struct local_config {
 	const char *state_folder;                    /* StateSaveLocation/steward */
 	const char *plugstack_path, *munge_socket;   /* the second may be NULL */
 	const char *plugin_dir, *job_submit_plugins; /* for the next start; may be NULL */
+	const char *state_save_location;
 	uid_t slurm_uid;
 	gid_t slurm_gid;
-	struct names controllers; /* the address of each SlurmctldHost, in order */
+	struct names controllers;  /* the address of each SlurmctldHost, in order */
+	uint32_t controller_index; /* this host's place among them, once it is pinned */
 };
 
 /* Once, before any other call and any thread. A NULL path finds slurm.conf as Slurm's own
  * commands do. libslurm exits with a message of its own if the file is broken. */
-const struct local_config *local_start(const char *path, struct error *err);
+bool local_start(const char *path, struct local_config *config, struct error *err);
 
 /* From now on, ask only the slurmctld on this host, which fails while it stands by. Call it
  * before any thread. A standby logs an error for each question. */
-void local_pin_controller(void);
-
-/* When the pinned controller last noted in StateSaveLocation that it is the active one. 0 if the
- * last note is another's, or there is none. */
-uint64_t local_last_heartbeat(void);
+void local_pin_controller(struct local_config *config);
 
 #endif

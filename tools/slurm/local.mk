@@ -6,21 +6,20 @@ libtools_a_SOURCES += \
 	tools/slurm/database_change.c \
 	tools/slurm/database_history.c \
 	tools/slurm/database_lists.c \
-	tools/slurm/database_pair.c \
 	tools/slurm/database_qos.c \
 	tools/slurm/database_read.c \
 	tools/slurm/export.c tools/slurm/export.h \
 	tools/slurm/failure.c tools/slurm/failure.h \
-	tools/slurm/hasten.c tools/slurm/hasten.h \
 	tools/slurm/jobs.c tools/slurm/jobs.h \
 	tools/slurm/layout.c \
 	tools/slurm/lists.c tools/slurm/lists.h \
 	tools/slurm/local.c tools/slurm/local.h \
+	tools/slurm/nodelay.c tools/slurm/nodelay.h \
 	tools/slurm/partitions.c tools/slurm/partitions.h \
-	tools/slurm/qos_fields.c tools/slurm/qos_fields.h \
 	tools/slurm/records.c tools/slurm/records.h \
 	tools/slurm/session.c tools/slurm/session.h \
-	tools/slurm/transactions.c tools/slurm/transactions.h
+	tools/slurm/transactions.c tools/slurm/transactions.h \
+	tools/slurm/values.c tools/slurm/values.h
 probes += tests/probes/slurm_probe
 tests_probes_slurm_probe_LDADD = $(tools_libs)
 probes += tests/probes/slurm_threads_probe

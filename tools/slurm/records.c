@@ -7,8 +7,9 @@
 
 #include "common/base/names.h"
 #include "common/base/text.h"
+#include "common/site/qos.h"
 #include "common/site/qos_list.h"
-#include "tools/slurm/qos_fields.h"
+#include "tools/slurm/values.h"
 
 /* The daemons compare each row with each name in the filter. */
 enum { LONGEST_USER_FILTER = 200 };
@@ -78,118 +79,6 @@ const struct tres_set *records_named_tres(struct site *site, const char *text)
 	return set;
 }
 
-static uint32_t count_of(uint32_t value)
-{
-	return value == NO_VAL || value == INFINITE ? COUNT_UNSET : value;
-}
-
-static const char *intern_lower(struct site *site, const char *text)
-{
-	char *lower = must_strdup(text);
-
-	if (lower)
-		text_lower(lower);
-
-	const char *interned = site_intern(site, lower);
-
-	free(lower);
-	return interned;
-}
-
-/* slurmdbd's ids for the TRES that every job needs are steward's too. */
-static void note_zero_tres(struct zero_limits *zeros, const char *name, const char *amounts)
-{
-	for (struct span item; text_next_item(&amounts, &item);) {
-		char *end;
-		const unsigned long id = strtoul(item.start, &end, 10);
-
-		if (*end == '=' && strtoull(end + 1, NULL, 10) == 0)
-			*(tres_is_needed_by_every_job((uint32_t)id) ? &zeros->for_all
-			                                            : &zeros->for_some) = name;
-	}
-}
-
-/* Associations and QOS have the same names for these members. */
-#define ZEROS_OF(record)                                                                           \
-	zeros_of((record)->grp_wall, (record)->max_wall_pj,                                        \
-	         (const char *const[]){(record)->grp_tres_mins, (record)->grp_tres_run_mins,       \
-	                               (record)->max_tres_mins_pj, (record)->max_tres_pn,          \
-	                               (record)->max_tres_pj})
-
-static struct zero_limits zeros_of(uint32_t grp_wall, uint32_t max_wall, const char *const *amounts)
-{
-	static const char *const names[] = {"GrpTRESMins", "GrpTRESRunMins", "MaxTRESMins",
-	                                    "MaxTRESPerNode", "MaxTRES"};
-	struct zero_limits zeros = {.for_all = !grp_wall   ? "GrpWall"
-	                                       : !max_wall ? "MaxWall"
-	                                                   : NULL};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		note_zero_tres(&zeros, names[i], amounts[i]);
-	return zeros;
-}
-
-struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record)
-{
-	const double factor = record->limit_factor;
-	struct site_qos qos = {
-		.id = record->id,
-		.name = intern_lower(site, record->name),
-		.over_partition_qos = record->flags & QOS_FLAG_OVER_PART_QOS,
-		.needs_reservation = record->flags & QOS_FLAG_REQ_RESV,
-		.relative = compat_qos_is_relative(record),
-		.limit_factor = factor > 0 && factor < (double)NO_VAL ? factor : 1,
-		.grp_jobs = count_of(record->grp_jobs),
-		.grp_submit_jobs = count_of(record->grp_submit_jobs),
-		.max_jobs_per_user = count_of(record->max_jobs_pu),
-		.max_submit_jobs_per_user = count_of(record->max_submit_jobs_pu),
-		.max_jobs_per_account = count_of(record->max_jobs_pa),
-		.max_submit_jobs_per_account = count_of(record->max_submit_jobs_pa),
-		.zeros = ZEROS_OF(record),
-	};
-
-	note_zero_tres(&qos.zeros, "MaxTRESPerAccount", record->max_tres_pa);
-	note_zero_tres(&qos.zeros, "MaxTRESRunMinsPerAccount", record->max_tres_run_mins_pa);
-	note_zero_tres(&qos.zeros, "MaxTRESRunMinsPerUser", record->max_tres_run_mins_pu);
-	note_zero_tres(&qos.zeros, "MaxTRESPerUser", record->max_tres_pu);
-	note_zero_tres(&qos.zeros, "GrpTRES", record->grp_tres);
-	qos_fields_summarize(site, record, &qos);
-	return qos;
-}
-
-static const struct site_qos *qos_by_id(const struct site *site, uint32_t id)
-{
-	for (size_t i = 0; id && i < site->qos_count; i++)
-		if (site->qos[i].id == id)
-			return &site->qos[i];
-	return NULL;
-}
-
-struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *record)
-{
-	const char *user = site_intern(site, record->user);
-	const struct site_qos *usual = qos_by_id(site, record->def_qos_id);
-	struct zero_limits zeros = ZEROS_OF(record);
-
-	note_zero_tres(&zeros, "MaxTRESRunMins", record->max_tres_run_mins);
-	return (struct site_assoc){
-		.id = record->id,
-		.uid = UID_UNKNOWN,
-		.account = intern_lower(site, record->acct),
-		.user = user,
-		.partition = site_intern(site, record->partition),
-		.parent = user ? NULL : intern_lower(site, record->parent_acct),
-		.is_default = user && record->is_def == 1,
-		.shares = record->shares_raw == 1 ? COUNT_UNSET : count_of(record->shares_raw),
-		.max_jobs = count_of(record->max_jobs),
-		.max_submit_jobs = count_of(record->max_submit_jobs),
-		.grp_jobs = count_of(record->grp_jobs),
-		.grp_submit_jobs = count_of(record->grp_submit_jobs),
-		.default_qos = usual ? usual->name : NULL,
-		.zeros = zeros,
-	};
-}
-
 static bool has_sign(const char *item)
 {
 	return *item == '+' || *item == '-' || *item == '=';
@@ -209,8 +98,8 @@ static bool is_last_word(void *const *item)
 	return true;
 }
 
-void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
-                       struct site_assoc *row)
+static void read_qos_lists(struct site *site, compat_list ids, bool keeps_signs,
+                           struct site_assoc *row)
 {
 	if (!ids || slurm_list_is_empty(ids))
 		return;
@@ -221,10 +110,9 @@ void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
 	for (void **item = scratch_items(&scratch, ids); *item; item++) {
 		const char *text = *item;
 		const struct site_qos *qos =
-			is_last_word(item) ? qos_by_id(site, id_in(text)) : NULL;
+			is_last_word(item) ? site_qos_by_id(site, id_in(text)) : NULL;
 		const bool is_entry = qos && qos->is_cap && row->user;
-		const bool keeps_sign =
-			form == QOS_AS_SET && !is_entry && qos_list_is_relative(text);
+		const bool keeps_sign = keeps_signs && !is_entry && qos_list_is_relative(text);
 
 		if (!qos || (*text == '-' && !keeps_sign))
 			continue;
@@ -237,6 +125,58 @@ void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
 	row->qos = qos_list_of(site, &names);
 	row->cap_qos = qos_list_of(site, &cap_qos);
 	scratch_clear(&scratch);
+}
+
+struct site_assoc records_assoc(struct site *site, const struct database *db,
+                                const slurmdb_assoc_rec_t *record)
+{
+	struct site_assoc row = {
+		.id = record->id,
+		.uid = UID_UNKNOWN,
+		.account = site_intern_lower(site, record->acct),
+		.user = site_intern(site, record->user),
+		.partition = site_intern(site, record->partition),
+		.comment = site_intern(site, compat_assoc_comment(record)),
+	};
+
+	values_read_assoc(site, db, record, &row);
+	read_qos_lists(site, record->qos_list, db != NULL, &row);
+	row.parent = row.user ? NULL : row.parent;
+	row.is_default &= row.user != NULL;
+	return row;
+}
+
+static const char *read_preempted(struct site *site, const slurmdb_qos_rec_t *record)
+{
+	struct names names = {0};
+
+	for (size_t i = 0; record->preempt_bitstr && i < site->qos_count; i++)
+		if (site->qos[i].id < slurm_bit_size(record->preempt_bitstr) &&
+		    slurm_bit_test(record->preempt_bitstr, site->qos[i].id))
+			names_add(&names, site->qos[i].name);
+	return qos_list_of(site, &names);
+}
+
+void records_add_qos(struct site *site, const struct database *db, void *const *records)
+{
+	for (void *const *item = records; *item; item++) {
+		const slurmdb_qos_rec_t *record = *item;
+		struct site_qos qos = {.id = record->id,
+		                       .name = site_intern_lower(site, record->name)};
+
+		values_read_qos(site, db, record, &qos);
+		if (qos.name)
+			*ARRAY_ADD(site->qos, site->qos_count) = qos;
+	}
+	for (size_t at = 0; *records && at < site->qos_count; records++) {
+		const slurmdb_qos_rec_t *record = *records;
+
+		if (record->id == site->qos[at].id && record->preempt_bitstr &&
+		    slurm_bit_set_count(record->preempt_bitstr))
+			site->qos[at].preempt = read_preempted(site, record);
+		at += record->id == site->qos[at].id;
+	}
+	qos_relate(site);
 }
 
 compat_list records_user_filter(struct scratch *scratch, const struct scope *scope)

@@ -13,14 +13,12 @@ void records_add_tres(struct site *site, const char *name);
 /* From "cpu=4,mem=1.50G", as slurmctld describes nodes and jobs. */
 const struct tres_set *records_named_tres(struct site *site, const char *text);
 
-/* Each leaves the TRES limits, which the daemons spell differently, to the caller. */
-struct site_qos records_qos(struct site *site, const slurmdb_qos_rec_t *record);
-struct site_assoc records_assoc(struct site *site, const slurmdb_assoc_rec_t *record);
-
-/* Fills in a row's two lists from one of ids: with their '+' and '-', or with those carried out. */
-enum qos_form { QOS_AS_SET, QOS_IN_FORCE };
-void records_qos_lists(struct site *site, compat_list ids, enum qos_form form,
-                       struct site_assoc *row);
+/* db is slurmdbd's connection, or NULL for slurmctld's records. records end with NULL. A list of
+ * QOS from slurmdbd keeps its '+' and '-', and one from slurmctld has those carried out. */
+struct database;
+void records_add_qos(struct site *site, const struct database *db, void *const *records);
+struct site_assoc records_assoc(struct site *site, const struct database *db,
+                                const slurmdb_assoc_rec_t *record);
 
 /* The users to ask for, of which "" stands for the accounts' rows. NULL asks for everyone, which
  * is also cheaper than a long list: keep only the rows that records_in_scope admits. */

@@ -7,7 +7,7 @@
 
 #include "common/base/text.h"
 #include "tools/slurm/failure.h"
-#include "tools/slurm/hasten.h"
+#include "tools/slurm/nodelay.h"
 
 struct database *database_create(const char *cluster)
 {
@@ -15,6 +15,7 @@ struct database *database_create(const char *cluster)
 
 	db->cluster = must_strdup(cluster);
 	text_lower(db->cluster);
+	db->users.ignore_case = true;
 	return db;
 }
 
@@ -23,8 +24,11 @@ static void disconnect(struct database *db)
 	if (db->connection)
 		compat_close_connection(db->connection);
 	db->connection = NULL;
-	db->tres_count = 0;
-	transactions_clear(&db->transactions);
+	db->has_view = db->has_current_qos = false;
+	site_destroy(db->names);
+	db->names = NULL;
+	free(db->transactions.gaps);
+	db->transactions = (struct transactions){0};
 }
 
 void database_destroy(struct database *db)
@@ -33,6 +37,7 @@ void database_destroy(struct database *db)
 		return;
 	disconnect(db);
 	free(db->tres);
+	map_clear(&db->users, NULL);
 	map_clear(&db->logged_removals, NULL);
 	free(db->cluster);
 	free(db);
@@ -49,18 +54,30 @@ static bool connect_anew(struct session *session)
 	db->flags = 0;
 	errno = 0;
 	db->connection = slurmdb_connection_get(&db->flags);
-	return compat_is_connected(db->connection) ||
-	       session_fail(session, errno, "accept a connection");
+	if (!compat_is_connected(db->connection))
+		return session_fail(session, errno, "accept a connection");
+	nodelay_set_on_slurmdbd();
+	return true;
+}
+
+void database_keep_view(struct database *db, bool keeps)
+{
+	db->keeps_view = keeps;
+	db->has_view = db->has_current_qos = false;
+	map_clear(&db->users, NULL);
 }
 
 bool session_open(struct session *session, struct database *db, struct error *err)
 {
 	*session = (struct session){.db = db, .err = err};
-	hasten_begin();
+	if (!db->keeps_view)
+		map_clear(&db->users, NULL);
 
 	/* Without a rollback, a connection goes on seeing the database as it first read it. */
-	if (db->connection && slurmdb_connection_commit(db->connection, false) != SLURM_SUCCESS)
+	if (db->connection && !db->has_view &&
+	    slurmdb_connection_commit(db->connection, false) != SLURM_SUCCESS)
 		disconnect(db);
+	db->has_view = db->keeps_view;
 	return db->connection || connect_anew(session);
 }
 
@@ -69,7 +86,6 @@ bool session_close(struct session *session, bool ok)
 	/* No half-made change may keep its locks until the next call. */
 	if (!ok && session->db->connection)
 		slurmdb_connection_commit(session->db->connection, false);
-	hasten_end();
 	site_destroy(session->names);
 	scratch_clear(&session->scratch);
 	return ok;
@@ -132,52 +148,35 @@ slurmdb_assoc_cond_t session_filter(struct session *session)
 		.cluster_list = scratch_list_of(&session->scratch, session->db->cluster)};
 }
 
-static const struct stored_tres *find_tres(const struct database *db, uint32_t id)
+slurmdb_assoc_cond_t session_filter_rows(struct session *session,
+                                         const struct site_assoc *const *rows, size_t count)
 {
-	for (size_t i = 0; i < db->tres_count; i++)
-		if (db->tres[i].id == id)
-			return &db->tres[i];
-	return NULL;
+	slurmdb_assoc_cond_t filter = session_filter(session);
+
+	filter.id_list = scratch_list(&session->scratch);
+	for (size_t i = 0; i < count; i++)
+		scratch_append_id(&session->scratch, filter.id_list, "", rows[i]->id);
+
+	/* Without a list of users, slurmdbd looks at accounts' rows only. */
+	if (rows[0]->user)
+		filter.user_list = scratch_list(&session->scratch);
+	return filter;
 }
 
-/* AMOUNT_UNSET goes as a number: later releases take "-1" for a subtraction. */
-bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_t amount)
+bool session_modify_rows(struct session *session, const struct site_assoc *const *rows,
+                         size_t count, slurmdb_assoc_rec_t *values)
 {
-	if (!find_tres(session->db, id) && !session_names(session))
-		return false;
+	slurmdb_assoc_cond_t filter = session_filter_rows(session, rows, count);
 
-	const struct stored_tres *tres = find_tres(session->db, id);
-
-	if (!tres)
-		return error_set(session->err, "a limit names a TRES that slurmdbd does not have: "
-		                               "add it to AccountingStorageTRES");
-
-	char *longer = must_format("%s%s%" PRIu32 "=%" PRIu64, *text ? *text : "", *text ? "," : "",
-	                           tres->stored_id, amount);
-
-	*text = arena_strdup(&session->scratch.arena, longer);
-	free(longer);
-	return true;
-}
-
-bool session_put_count(struct session *session, uint32_t *field, uint64_t number)
-{
-	/* slurmdbd would pass over a larger one in silence. */
-	if (number != AMOUNT_UNSET && number > INT32_MAX)
-		return error_set(session->err, "%" PRIu64 " is more than slurmdbd can store",
-		                 number);
-	*field = number == AMOUNT_UNSET ? INFINITE : (uint32_t)number;
-	return true;
+	errno = 0;
+	return session_accepted(
+		session, slurmdb_associations_modify(session->db->connection, &filter, values),
+		"change associations");
 }
 
 bool session_qos_id(struct session *session, const char *name, uint32_t *id)
 {
-	const struct site *names = session_names(session);
-
-	if (!names)
-		return false;
-
-	const struct site_qos *qos = site_find_qos(names, name);
+	const struct site_qos *qos = site_find_qos(session->names, name);
 
 	if (!qos)
 		return error_set(session->err, "slurmdbd has no QOS named %s", name);

@@ -11,12 +11,18 @@ struct stored_tres {
 	uint32_t stored_id, id; /* slurmdbd's, and steward's */
 };
 
+enum stored_user { USER_ABSENT, USER_PRESENT, USER_DELETED };
+
 struct database {
 	char *cluster;
 	void *connection; /* NULL until it is needed, and after a failure */
 	uint16_t flags;
 	struct stored_tres *tres; /* ids are never reused, so these stay true */
 	size_t tres_count;
+	struct site *names; /* TRES and QOS as they were last read */
+	/* See database_keep_view. */
+	bool keeps_view, has_view, has_current_qos;
+	struct map users; /* those that were asked about: to an enum stored_user */
 	struct transactions transactions;
 	struct map logged_removals; /* the users whom the transaction log shows as deleted */
 	time_t removals_read_at;
@@ -29,8 +35,12 @@ struct session {
 	struct error *err;
 };
 
-/* Connects if need be, and makes the connection see all that was committed until now. */
+/* Connects if need be, and makes the connection see all that was committed until now, unless its
+ * view is kept. */
 bool session_open(struct session *session, struct database *db, struct error *err);
+/* The same with TRES and QOS, and never in a view that was kept: under innodb_snapshot_isolation,
+ * slurmdbd exits if it is to change a row that has changed since its view began. */
+bool session_open_to_write(struct session *session, struct database *db, struct error *err);
 /* Passes on ok. Call it even if session_open failed. */
 bool session_close(struct session *session, bool ok);
 
@@ -56,6 +66,8 @@ bool session_change_lists(struct session *session, const struct site_assoc *cons
 
 /* A filter that reaches no other cluster. */
 slurmdb_assoc_cond_t session_filter(struct session *session);
+slurmdb_assoc_cond_t session_filter_rows(struct session *session,
+                                         const struct site_assoc *const *rows, size_t count);
 
 /* TRES and QOS, read once in a session. NULL on failure. */
 struct site *session_names(struct session *session);
@@ -66,12 +78,10 @@ struct site *session_read_ids(struct session *session, const uint32_t *ids, size
 /* The steps of those two: records with their own values only, and one of them as a row. */
 void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter);
 void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record);
-/* From "1=32,1001=4", with slurmdbd's ids. After session_names. */
-const struct tres_set *session_stored_tres(struct session *session, const char *text);
+/* Brings db->users up to date for these names, which it then has as slurmdbd spells them. */
+bool session_read_users(struct session *session, const char *const *names, size_t count);
 
-/* Steward's values as slurmdbd takes them. Each fails on a TRES or QOS that it lacks. */
-bool session_put_tres(struct session *session, char **text, uint32_t id, uint64_t amount);
-bool session_put_count(struct session *session, uint32_t *field, uint64_t number);
+/* After session_names. Each fails on a QOS that slurmdbd lacks. */
 bool session_qos_id(struct session *session, const char *name, uint32_t *id);
 bool session_qos_list(struct session *session, const char *names, compat_list *list);
 

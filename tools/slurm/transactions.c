@@ -31,12 +31,6 @@ struct poll {
 	bool found; /* by the last query, on any cluster */
 };
 
-void transactions_clear(struct transactions *seen)
-{
-	free(seen->gaps);
-	*seen = (struct transactions){0};
-}
-
 static int by_gap_id(const void *key, const void *item)
 {
 	const uint32_t id = *(const uint32_t *)key;

@@ -23,6 +23,4 @@ struct transactions {
 	int64_t last_seen_ms, last_sweep_ms;
 };
 
-void transactions_clear(struct transactions *seen);
-
 #endif

@@ -1,6 +1,7 @@
 #include "tools/write/cap_qos_cleanup.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,9 +11,9 @@
 #include "common/plan/cap_qos.h"
 #include "common/site/in_force.h"
 #include "common/site/qos_list.h"
+#include "tools/write/batches.h"
 #include "tools/write/cap_qos_jobs.h"
-#include "tools/write/new_rows.h"
-#include "tools/write/reconcile_batch.h"
+#include "tools/write/repair.h"
 
 static const struct scope everyone = {.all_users = true};
 
@@ -242,25 +243,20 @@ static struct map named_qos(const struct cleanup *cleanup, const struct site *st
 	return names;
 }
 
-static bool delete_qos(struct cleanup *cleanup, const struct site_qos *qos, struct error *err)
+static bool delete_qos(struct cleanup *cleanup, const struct site *stored,
+                       const struct site_qos *qos, struct error *err)
 {
-	struct writer *writer = cleanup->writer;
-	const enum removal removal =
-		map_find(&cleanup->used_by_jobs, use_key(0, span_of(qos->name)).text)
-			? REMOVAL_HAS_JOBS
-			: database_remove_qos(writer->db, qos, err);
-	struct audit_lines audit = {0};
+	const struct change removal = {CHANGE_REMOVE, {.qos = qos}, .cause = "no longer needed"};
+	struct step step = {&removal, 1, .outcome = STEP_HAS_JOBS};
+	struct commit_result result = {0};
 
-	cleanup->result->awaits_jobs |= removal == REMOVAL_HAS_JOBS;
-	if (removal != REMOVAL_DONE)
-		return removal == REMOVAL_HAS_JOBS;
-	cleanup->result->qos_deleted++;
-	audit_lines_add(&audit, &(struct audit_record){
-					.kind = AUDIT_REMOVED,
-					.what = holder_label((struct holder){.qos = qos}).text,
-					.cause = "no longer needed",
-					.actor = writer->actor});
-	return audit_lines_write(&audit, writer, err);
+	if (!map_find(&cleanup->used_by_jobs, use_key(0, span_of(qos->name)).text) &&
+	    !commit(cleanup->writer, &step, 1,
+	            &(struct commit_options){.site = stored, .fresh = stored}, &result, err))
+		return false;
+	cleanup->result->awaits_jobs |= step.outcome == STEP_HAS_JOBS;
+	cleanup->result->qos_deleted += step.outcome == STEP_DONE;
+	return !result.refused || error_set(err, "%s", result.refusal.text);
 }
 
 /* With err, deletes them. Without, only tells whether there is none. */
@@ -271,7 +267,7 @@ static bool delete_unnamed(struct cleanup *cleanup, const struct site *stored, s
 
 	for (size_t i = 0; done && i < stored->qos_count; i++)
 		if (stored->qos[i].is_cap && !map_find(&names, stored->qos[i].name))
-			done = err && delete_qos(cleanup, &stored->qos[i], err);
+			done = err && delete_qos(cleanup, stored, &stored->qos[i], err);
 	map_clear(&names, NULL);
 	return done;
 }
@@ -296,28 +292,24 @@ static bool delete_unused_qos(struct cleanup *cleanup, struct error *err)
 
 static bool remove_unused(struct cleanup *cleanup, struct site *stored, struct error *err)
 {
-	struct reconcile_result result = {0};
-	struct run run = {.writer = cleanup->writer,
-	                  .options = &(struct reconcile_options){0},
-	                  .result = &result,
-	                  .batch_rows = CALL_ROWS};
+	struct batches batches = {.writer = cleanup->writer};
+	struct repair_result repair = {0};
 	bool is_lost = false;
-	const struct plan plan = {.changes = plan_removals(cleanup, stored, &is_lost),
-	                          .after = stored};
-	bool done = run_write_changes(&run, &plan, false, err);
+	const struct changes removals = plan_removals(cleanup, stored, &is_lost);
+	bool done = batches_write(&batches, stored, &removals, false, err);
 
-	if (done && run.tally.refused)
-		done = error_set(err, "%s", run.tally.refusal.text);
-	cleanup->result->entries_removed += run.tally.written;
-	if (done && !result.stopped && is_lost)
-		done = run_compare(&run, err);
-	if (done && !result.stopped &&
-	    (run.tally.written || !delete_unnamed(cleanup, stored, NULL)))
+	if (done && batches.result.refused)
+		done = error_set(err, "%s", batches.result.refusal.text);
+	cleanup->result->entries_removed += batches.result.written;
+	if (done && !batches.stopped && is_lost)
+		done = repair_controller(cleanup->writer, true, &repair, err);
+	if (done && !batches.stopped && !repair.stopped &&
+	    (batches.result.written || !delete_unnamed(cleanup, stored, NULL)))
 		done = delete_unused_qos(cleanup, err);
-	cleanup->result->awaits_hook |= result.stopped || is_lost;
-	if (result.difference.text[0])
-		names_add(&cleanup->result->problems, result.difference.text);
-	free(plan.changes.items);
+	cleanup->result->awaits_hook |= batches.stopped || is_lost;
+	if (repair.difference.text[0])
+		names_add(&cleanup->result->problems, repair.difference.text);
+	free(removals.items);
 	return done;
 }
 

@@ -1,12 +1,14 @@
 #include "tools/write/cap_qos_jobs.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 #include "common/plan/cap_qos.h"
-#include "tools/write/new_rows.h"
+#include "tools/write/audit_lines.h"
 
 enum { UPDATES_PER_PAUSE = 50 };
 
@@ -89,8 +91,7 @@ static void move_job(const struct writer *writer, struct totals *totals,
 			log_move(writer, row, job, due, audit);
 			moves->moved++;
 			moves->stopped = moves->moved % UPDATES_PER_PAUSE == 0 &&
-			                 writer->on_progress &&
-			                 !writer->on_progress(0, 0, writer->context);
+			                 !writer_may_go_on(writer, 0, 0);
 		} else {
 			moves->strays++;
 		}
@@ -120,8 +121,7 @@ struct job_moves cap_qos_move_jobs(const struct writer *writer, struct totals *t
 		if (row && job->qos)
 			move_job(writer, totals, *row, job, &moves, &audit);
 	}
-	if (audit.count)
-		audit_lines_write(&audit, writer, &unlogged);
+	audit_lines_write(&audit, writer, &unlogged);
 	free(rows);
 	return moves;
 }

@@ -2,375 +2,183 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "common/base/clock.h"
-#include "common/plan/new_assoc.h"
-#include "tools/write/enroll_cap_qos.h"
-#include "tools/write/enroll_pace.h"
-#include "tools/write/new_rows.h"
+#include "tools/write/additions.h"
+#include "tools/write/confirm.h"
 
-/* More than one, since two clusters that add one user at the same moment can collide. */
-enum { LONE_TRIES = 3 };
-
-struct member {
-	struct enrollment *enrollment;
-	const char *name; /* as slurmdbd has it, or will */
-	bool written;     /* slurmdbd has every row */
-};
-
-struct batch {
-	struct writer *writer;
-	struct member *members;
-	size_t count;
-	struct site *site;       /* from slurmdbd, before the write */
-	struct site_assoc *rows; /* those to add */
-	size_t row_count;
-	struct error complaint; /* slurmdbd's, about the write */
-	struct audit_lines audit;
-};
-
-static bool is_pending(const struct member *member)
+static const char *first_account(const struct enrollment *enrollment)
 {
-	return member->enrollment->outcome == ENROLL_PENDING;
+	return enrollment->grants.count ? enrollment->grants.items[0].account : "";
 }
 
-/* The agent goes on without its records: no job may be lost to a full disk. */
-static bool can_go_on(const struct writer *writer, bool recorded)
+static int pending_by_account(const void *left, const void *right)
 {
-	return recorded || !writer->actor;
+	const struct enrollment *a = *(struct enrollment *const *)left,
+				*b = *(struct enrollment *const *)right;
+
+	if (a->outcome != ENROLL_PENDING || b->outcome != ENROLL_PENDING)
+		return (a->outcome != ENROLL_PENDING) - (b->outcome != ENROLL_PENDING);
+
+	const int order = strcmp(first_account(a), first_account(b));
+
+	return order ? order : strcmp(a->identity.name, b->identity.name);
 }
 
-static bool has_pending(const struct batch *batch)
+/* Two people whom Slurm would take for one go in turn, so that the second finds the first. */
+static bool has_namesake(struct enrollment *const *batch, size_t count, const struct identity *who)
 {
-	for (size_t i = 0; i < batch->count; i++)
-		if (is_pending(&batch->members[i]))
+	for (size_t i = 0; i < count; i++)
+		if (batch[i]->identity.uid != who->uid &&
+		    strcasecmp(batch[i]->identity.name, who->name) == 0)
 			return true;
 	return false;
 }
 
-static struct site *load_members(const struct batch *batch, struct error *err)
+size_t enroll_choose_batch(struct enrollment **list, size_t count)
 {
-	const char **names = must_alloc(batch->count, sizeof(*names));
-	struct scope scope = {.users = names};
+	size_t users = 0, accounts = 0;
 
-	for (size_t i = 0; i < batch->count; i++)
-		if (is_pending(&batch->members[i]))
-			names[scope.user_count++] = batch->members[i].name;
-
-	struct site *site = database_load(batch->writer->db, &scope, err);
-
-	free(names);
-	return site;
-}
-
-static bool add_account(struct batch *batch, const char *account, const char *parent,
-                        const char *cause)
-{
-	const struct rules *rules = rules_find(&batch->writer->view->accounts, account);
-	struct site_assoc row = site_assoc_blank();
-
-	row.account = account;
-	row.parent = parent;
-	if (!database_add_account(batch->writer->db, &row, rules ? rules->description.text : NULL,
-	                          rules ? rules->organization.text : NULL, &batch->complaint))
-		return false;
-	site_add_assoc(batch->site, &row);
-	site_sort(batch->site);
-	audit_lines_add(&batch->audit, &(struct audit_record){.kind = AUDIT_ADDED,
-	                                                      .account = account,
-	                                                      .what = "Parent",
-	                                                      .after = parent,
-	                                                      .cause = cause,
-	                                                      .actor = batch->writer->actor});
-	return true;
-}
-
-/* From the top down, since the parent may be an account that the policy has yet to create. */
-static bool provide_account(struct batch *batch, const struct grant *grant)
-{
-	while (!site_find_account(batch->site, grant->account)) {
-		const char *account = grant->account, *parent = grant->parent;
-
-		while (parent && !site_find_account(batch->site, parent)) {
-			const struct rules *rules =
-				rules_find(&batch->writer->view->accounts, parent);
-
-			account = parent;
-			parent = rules ? rules->parent.text : NULL;
-		}
-		if (!parent)
-			return error_set(&batch->complaint, "it has no account %s", account);
-		if (!add_account(batch, account, parent, grant->cause))
-			return false;
+	array_sort(list, count, sizeof(struct enrollment *), pending_by_account);
+	for (; users < count && users < BATCH_USERS && list[users]->outcome == ENROLL_PENDING;
+	     users++) {
+		accounts += !users ||
+		            strcmp(first_account(list[users - 1]), first_account(list[users])) != 0;
+		if (accounts > BATCH_ACCOUNTS || has_namesake(list, users, &list[users]->identity))
+			break;
 	}
-	return true;
+	return users;
 }
 
-static bool provide_accounts(struct batch *batch, const struct member *member)
+static void list_additions(const struct writer *writer, const struct site *stored,
+                           struct enrollment *enrollment, struct additions *additions)
 {
-	const struct grants *grants = &member->enrollment->grants;
+	const char *user = enrollment->identity.name;
 
-	for (size_t i = 0; i < grants->count; i++)
-		if (!provide_account(batch, &grants->items[i]))
-			return false;
-	return true;
+	for (size_t i = 0; i < enrollment->grants.count; i++) {
+		const struct grant *grant = &enrollment->grants.items[i];
+		struct site_assoc account = site_assoc_blank(), row = account;
+
+		account.account = row.account = grant->account;
+		account.parent = grant->parent;
+		if (grant->parent)
+			additions_add(additions, &account, grant->cause, NULL);
+		row.user = user;
+		row.partition = grant->partition;
+		row.is_default = grant->is_default && grant_is_first(writer->view, stored, user);
+		additions_add(additions, &row, grant->cause, &enrollment->reason);
+	}
 }
 
-static void plan_rows(struct batch *batch, const struct member *member, struct limits *limits)
+static bool write_rows(struct writer *writer, struct enrollment *const *list, size_t count,
+                       struct error *err)
 {
-	const struct grants *grants = &member->enrollment->grants;
-	const bool is_first = grant_is_first(batch->writer->view, batch->site, member->name);
+	const char **users = must_alloc(count, sizeof(*users));
+	struct scope scope = {.users = users};
+	struct commit_result result = {0};
+	struct additions additions = {0};
 
-	for (size_t i = 0; i < grants->count; i++) {
-		const struct grant *grant = &grants->items[i];
+	for (size_t i = 0; i < count; i++)
+		if (list[i]->outcome == ENROLL_PENDING)
+			users[scope.user_count++] = list[i]->identity.name;
 
-		if (site_find_assoc(batch->site, member->name, grant->account, grant->partition))
+	struct site *stored = database_load(writer->db, &scope, err);
+
+	free(users);
+	if (!stored)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (list[i]->outcome != ENROLL_PENDING)
 			continue;
-
-		struct site_assoc *row = ARRAY_ADD(batch->rows, batch->row_count);
-
-		*row = site_assoc_blank();
-		row->user = member->name;
-		row->account = grant->account;
-		row->partition = grant->partition;
-		row->is_default = grant->is_default && is_first;
-		new_assoc_fill(batch->writer->owned, batch->writer->view, limits, batch->site, row,
-		               grant->parent);
-		/* So that the same user, further on in the batch, finds it. */
-		site_add_assoc(batch->site, row);
-		site_sort(batch->site);
+		list[i]->reason.text[0] = '\0';
+		list_additions(writer, stored, list[i], &additions);
 	}
-}
 
-static int by_account(const void *left, const void *right)
-{
-	const struct site_assoc *a = left, *b = right;
-	const int order = strcmp(a->account, b->account);
+	const bool done = additions_commit(
+		writer, &additions,
+		&(struct commit_options){.site = stored, .fresh = stored, .confirms_no_rows = true},
+		&result, err);
 
-	return order ? order : strcmp(a->user, b->user);
-}
-
-static void plan(struct batch *batch)
-{
-	const struct writer *writer = batch->writer;
-	bool *ready = must_alloc(batch->count, sizeof(*ready));
-
-	for (size_t i = 0; i < batch->count; i++)
-		ready[i] = is_pending(&batch->members[i]) &&
-		           provide_accounts(batch, &batch->members[i]);
-
-	struct limits *limits = limits_create(writer->view, writer->cluster, batch->site);
-
-	for (size_t i = 0; i < batch->count; i++)
-		if (ready[i])
-			plan_rows(batch, &batch->members[i], limits);
-	limits_destroy(limits);
-	free(ready);
-	array_sort(batch->rows, batch->row_count, sizeof(*batch->rows), by_account);
-}
-
-/* The row's strings are those of the grant that it was made from. */
-static bool was_planned(const struct batch *batch, const struct grant *grant)
-{
-	for (size_t i = 0; i < batch->row_count; i++)
-		if (batch->rows[i].account == grant->account)
-			return true;
-	return false;
-}
-
-/* A batch that fails is halved, until whoever is at fault stands alone. */
-static void note_failure(const struct batch *batch, struct enrollment *enrollment)
-{
-	enrollment->largest_batch = (batch->count + 1) / 2;
-	if (batch->count > 1 || ++enrollment->lone_failures < LONE_TRIES)
-		return;
-	error_set(&enrollment->reason, "slurmdbd did not add %s: %s", enrollment->identity.name,
-	          batch->complaint.text);
-	enroll_refuse(batch->writer, enrollment);
-}
-
-static void check_member(struct batch *batch, struct member *member, const struct site *after)
-{
-	const struct grants *grants = &member->enrollment->grants;
-
-	member->written = true;
-	for (size_t i = 0; i < grants->count; i++) {
-		const struct grant *grant = &grants->items[i];
-		const struct site_assoc *row =
-			site_find_assoc(after, member->name, grant->account, grant->partition);
-
-		if (!row)
-			member->written = false;
-		else if (was_planned(batch, grant))
-			audit_lines_add_row(&batch->audit, AUDIT_ADDED, after, row, grant->cause,
-			                    batch->writer->actor);
+	for (size_t i = 0; done && i < count; i++) {
+		if (list[i]->outcome != ENROLL_PENDING || !list[i]->reason.text[0])
+			continue;
+		error_set(&list[i]->reason, "slurmdbd did not add %s: %s", list[i]->identity.name,
+		          list[i]->reason.text);
+		enroll_refuse(writer, list[i]);
 	}
-	if (!member->written)
-		note_failure(batch, member->enrollment);
+	site_destroy(stored);
+	return done && (writer->needs_no_records || !result.audit_failure.text[0] ||
+	                error_set(err, "%s", result.audit_failure.text));
 }
 
-/* If this is not saved, the agent's next plan does it. */
-static void settle_records(const struct batch *batch, const struct site *after)
+static bool is_usable(const struct site *site, struct enrollment *enrollment)
 {
-	struct error ignored;
-
-	for (const struct site_assoc *row = batch->rows; row < batch->rows + batch->row_count;
-	     row++) {
-		const struct site_assoc *stored =
-			site_find_assoc(after, row->user, row->account, row->partition);
-
-		if (stored)
-			new_assoc_settle(batch->writer->owned, row, stored);
-	}
-	store_commit(batch->writer->owned, &ignored);
-}
-
-/* What slurmdbd says of a write counts for nothing. If it can be read back, slurmdbd is there. */
-static bool read_back(struct batch *batch, struct error *err)
-{
-	struct site *after = load_members(batch, err);
-
-	for (size_t i = 0; after && i < batch->count; i++)
-		if (is_pending(&batch->members[i]))
-			check_member(batch, &batch->members[i], after);
-	if (after)
-		settle_records(batch, after);
-	site_destroy(after);
-	return after != NULL;
-}
-
-static bool write_locked(struct batch *batch, struct error *err)
-{
-	struct writer *writer = batch->writer;
-
-	batch->site = load_members(batch, err);
-	if (!batch->site)
-		return false;
-	error_set(&batch->complaint, "it reported success, but has no such association");
-	plan(batch);
-	if (batch->row_count)
-		enroll_provide_cap_qos(writer, batch->site, batch->rows, batch->row_count);
-	if (!store_commit(writer->owned, err)) {
-		if (!can_go_on(writer, false))
-			return false;
-		store_copy_changes(writer->overdue, writer->owned);
-	}
-	if (batch->row_count && writer->on_adding)
-		writer->on_adding(batch->rows, batch->row_count);
-	if (batch->row_count)
-		database_add_assocs(writer->db, batch->rows, batch->row_count, &batch->complaint);
-	return read_back(batch, err);
-}
-
-static bool write_rows(struct batch *batch, struct error *err)
-{
-	struct writer *writer = batch->writer;
-
-	if (!has_pending(batch))
-		return true;
-	if (!can_go_on(writer, writer_lock(writer, err)))
-		return false;
-
-	const bool written = write_locked(batch, err);
-	struct error trouble;
-	const bool logged = can_go_on(writer, audit_lines_write(&batch->audit, writer, &trouble));
-
-	writer_unlock(writer);
-	return written && (logged || error_set(err, "%s", trouble.text));
-}
-
-static bool is_usable(const struct site *site, const struct member *member, struct error *reason)
-{
-	const struct enrollment *enrollment = member->enrollment;
+	const struct identity *who = &enrollment->identity;
 
 	for (size_t i = 0; i < enrollment->grants.count; i++) {
 		const struct grant *grant = &enrollment->grants.items[i];
 		const struct site_assoc *row =
-			site_find_assoc(site, member->name, grant->account, grant->partition);
+			site_find_assoc(site, who->name, grant->account, grant->partition);
 
 		if (!row)
 			return error_set(
-				reason,
-				"slurmdbd has %s in account %s, but slurmctld has not heard "
-				"of it in %d s. If that lasts, an admin must restart slurmctld",
-				member->name, grant->account, CONFIRM_PATIENCE_S);
-		if (!grant_row_is_own(row, &enrollment->identity, reason))
+				&enrollment->reason,
+				"slurmdbd has %s in account %s, but slurmctld has not heard of it "
+				"in %d s. If that lasts, an admin must restart slurmctld",
+				who->name, grant->account, CONFIRM_ROWS_S);
+		if (!grant_row_is_own(row, who, &enrollment->reason))
 			return false;
 	}
 	return true;
 }
 
-static struct site *await_written(const struct batch *batch, struct error *err)
+/* A row counts as seen only once slurmctld has it, or its lack there would pass for a removal. */
+static bool confirm(struct writer *writer, struct enrollment *const *list, size_t count,
+                    struct error *err)
 {
 	struct site_assoc *rows = NULL;
-	size_t count = 0;
+	size_t row_count = 0;
 
-	for (const struct member *at = batch->members; at < batch->members + batch->count; at++) {
-		const struct grants *grants = &at->enrollment->grants;
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0; list[i]->outcome == ENROLL_PENDING && j < list[i]->grants.count;
+		     j++)
+			*ARRAY_ADD(rows, row_count) = (struct site_assoc){
+				.user = list[i]->identity.name,
+				.account = list[i]->grants.items[j].account,
+				.partition = list[i]->grants.items[j].partition};
 
-		for (size_t i = 0; at->written && i < grants->count; i++)
-			*ARRAY_ADD(rows, count) =
-				(struct site_assoc){.user = at->name,
-			                            .account = grants->items[i].account,
-			                            .partition = grants->items[i].partition};
-	}
-
-	struct site *site = count ? new_rows_await(rows, count, err) : site_create("");
+	struct site *site = row_count ? confirm_rows(rows, row_count, err) : site_create("");
 
 	free(rows);
-	return site;
-}
-
-/* A row counts as seen only once slurmctld has it, or its lack there would pass for a removal. */
-static bool confirm(const struct batch *batch, struct error *err)
-{
-	struct site *site = await_written(batch, err);
-
 	if (!site)
 		return false;
-	for (size_t i = 0; i < batch->count; i++) {
-		struct enrollment *enrollment = batch->members[i].enrollment;
+	for (size_t i = 0; i < count; i++)
+		if (list[i]->outcome == ENROLL_PENDING && is_usable(site, list[i]))
+			list[i]->outcome = ENROLL_DONE;
+		else if (list[i]->outcome == ENROLL_PENDING)
+			enroll_refuse(writer, list[i]);
 
-		if (!batch->members[i].written)
-			continue;
-		if (is_usable(site, &batch->members[i], &enrollment->reason))
-			enrollment->outcome = ENROLL_DONE;
-		else
-			enroll_refuse(batch->writer, enrollment);
-	}
-
-	const bool noted = new_rows_note_seen(batch->writer, site->assocs, site->assoc_count, err);
+	const bool noted = writer_note_seen(writer, site->assocs, site->assoc_count, err);
 
 	site_destroy(site);
-	return can_go_on(batch->writer, noted);
+	return noted;
 }
 
-bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
-                  struct enroll_pace *pace, struct error *err)
+bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count, struct error *err)
 {
-	const struct enroll_pace size = enroll_pace_choose(pace, list, count);
+	count = enroll_choose_batch(list, count);
+	/* No job may be lost to a full disk. */
+	writer->needs_no_records = !writer->actor;
 
-	if (!size.users)
-		return true;
-	if (!enroll_settle_names(writer, list, size.users, err) ||
-	    !enroll_check_history(writer, list, size.users, err))
-		return false;
+	bool done = !count || writer_lock(writer, err);
 
-	struct batch batch = {writer, must_alloc(size.users, sizeof(struct member)),
-	                      .count = size.users};
-	const int64_t start = clock_ms();
-
-	for (size_t i = 0; i < batch.count; i++)
-		batch.members[i] = (struct member){list[i], .name = list[i]->identity.name};
-
-	const bool written = write_rows(&batch, err);
-	const int64_t written_at = clock_ms();
-	const bool done = written && confirm(&batch, err);
-
-	if (done && batch.row_count)
-		enroll_pace_learn(pace, size, written_at - start, clock_ms() - written_at);
-	free(batch.members);
-	free(batch.rows);
-	site_destroy(batch.site);
+	if (count && done) {
+		done = enroll_settle_names(writer, list, count, err) &&
+		       enroll_check_history(writer, list, count, err) &&
+		       write_rows(writer, list, count, err);
+		writer_unlock(writer);
+		done = done && confirm(writer, list, count, err);
+	}
+	writer->needs_no_records = false;
 	return done;
 }

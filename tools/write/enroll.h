@@ -17,23 +17,20 @@ struct enrollment {
 	bool account_is_named; /* by an admin, who thereby passes a block on another cluster */
 	enum enroll_outcome outcome;
 	struct error reason;
-
-	/* For finding the one whom slurmdbd refuses. Zeroed at first. */
-	size_t largest_batch;
-	unsigned lone_failures;
 };
 
-/* How large the next batch may be. Zeroed before the first. */
-struct enroll_pace {
-	size_t users, accounts;
-	int64_t small_write_ms, small_stall_ms; /* of the first batch, or the last small one */
-};
+/* A batch is the next pending users by account, up to 100 users or 10 accounts. Each commit stalls
+ * slurmctld for a rebuild of its tree, whatever its size, and before 23.11 slurmdbd renumbers its
+ * whole table for each account. */
+enum { BATCH_USERS = 100, BATCH_ACCOUNTS = 10 };
 
-/* Takes one batch from those that are pending, sorted by account, and may reorder the list. One
- * user may be in it twice. False if slurmdbd or slurmctld failed; nothing is then half made.
- * In the agent, a state folder that cannot be written does not stop it. */
-bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
-                  struct enroll_pace *pace, struct error *err);
+/* Moves the batch to the front of the list, and gives its size. */
+size_t enroll_choose_batch(struct enrollment **list, size_t count);
+
+/* Takes one batch, and may reorder the list. One user may be in it twice. False if slurmdbd or
+ * slurmctld failed; nothing is then half made. In the agent, a state folder that cannot be written
+ * does not stop it. */
+bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count, struct error *err);
 
 /* A batch's first step, which writes nothing: refuses those whose name Slurm cannot keep, or would
  * take for someone else's, and gives the other names the letter case that slurmdbd will have. */

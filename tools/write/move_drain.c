@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "tools/write/commit.h"
 #include "tools/write/move_jobs.h"
-#include "tools/write/new_rows.h"
 
 /* First jobs wait while the agent works on moves. */
 enum { SPELL_MS = 1000 };
@@ -31,27 +31,30 @@ static bool hand_jobs_over(const struct writer *writer, struct move *move, struc
 	return done;
 }
 
-/* Noted as seen first, or a crash could leave a removal that the next job undoes. The last look at
- * the jobs finds one that came in meanwhile, which would otherwise wait for ever. */
+/* The last look at the jobs finds one that came in meanwhile, which would otherwise wait for ever.
+ */
 static bool remove_old_rows(struct writer *writer, const struct site *stored, struct move *move,
                             struct error *err)
 {
 	size_t count;
 	const struct site_assoc *old = move_rows_in(stored, move->user, move->from, &count);
-	enum removal removal = REMOVAL_DONE;
-	struct audit_lines audit = {0};
+	struct changes removals = {0};
+	struct commit_result result = {0};
 
-	if (!new_rows_note_seen(writer, old, count, err))
-		return false;
-	for (size_t i = 0; i < count && removal == REMOVAL_DONE; i++) {
-		removal = database_remove_assoc(writer->db, &old[i], err);
-		if (removal == REMOVAL_DONE)
-			audit_lines_add_row(&audit, AUDIT_REMOVED, stored, &old[i], NULL,
-			                    move->actor);
-	}
-	if (!audit_lines_write(&audit, writer, err) || removal == REMOVAL_FAILED)
-		return false;
-	return removal == REMOVAL_HAS_JOBS || hand_jobs_over(writer, move, err);
+	for (size_t i = 0; i < count; i++)
+		*ARRAY_ADD(removals.items, removals.count) =
+			(struct change){.kind = CHANGE_REMOVE, .holder.assoc = &old[i]};
+
+	const bool done = commit_each(
+		writer, &removals, &(struct commit_options){stored, stored, .actor = move->actor},
+		&result, err);
+
+	free(removals.items);
+	if (!done || result.refused || result.audit_failure.text[0])
+		return done &&
+		       error_set(err, "%s",
+		                 result.refused ? result.refusal.text : result.audit_failure.text);
+	return result.written < count || hand_jobs_over(writer, move, err);
 }
 
 static size_t count_rows(const struct site *site, const char *user, const char *account)
@@ -186,8 +189,7 @@ bool move_resume(struct writer *writer, size_t *turn, struct error *err)
 
 	size_t count;
 	struct move *moves = move_record_list(record, &count);
-	const bool goes_on =
-		count && (!writer->on_progress || writer->on_progress(0, count, writer->context));
+	const bool goes_on = count && writer_may_go_on(writer, 0, count);
 	const bool done = !goes_on || (move_switch(writer, moves, count, err) &&
 	                               drain_some(writer, moves, count, turn, err));
 

@@ -2,6 +2,7 @@
  * its old account here, and runs under that. */
 #include "tools/write/move_jobs.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,8 +12,8 @@
 #include "common/hook/snapshot_build.h"
 #include "common/site/access.h"
 #include "tools/slurm/jobs.h"
+#include "tools/write/audit_lines.h"
 #include "tools/write/move_record.h"
-#include "tools/write/new_rows.h"
 
 /* Slurm looks the association up by the job's first partition. */
 static const struct site_assoc *row_for(const struct site *live, const char *user,

@@ -27,7 +27,14 @@ struct store *move_record_open(const struct writer *writer, struct error *err)
 
 struct store *move_record_lock(struct writer *writer, struct error *err)
 {
-	return writer_lock(writer, err) ? move_record_open(writer, err) : NULL;
+	if (!writer_lock(writer, err))
+		return NULL;
+
+	struct store *record = move_record_open(writer, err);
+
+	if (!record)
+		writer_unlock(writer);
+	return record;
 }
 
 bool move_record_unlock(struct writer *writer, struct store *record, bool well, struct error *err)

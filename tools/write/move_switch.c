@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/plan/new_assoc.h"
 #include "common/plan/ownership.h"
-#include "tools/write/new_rows.h"
+#include "tools/write/additions.h"
+#include "tools/write/audit_lines.h"
 
 enum { USERS_PER_BATCH = 50 };
 
@@ -24,7 +24,8 @@ static struct batch batch_of(struct writer *writer, struct move *moves, size_t c
 	struct batch batch = {writer, must_alloc(limit, sizeof(struct move *)), .count = 0};
 
 	for (size_t i = 0; i < count && batch.count < limit; i++)
-		if (moves[i].stage == stage)
+		if (moves[i].stage == stage &&
+		    (!batch.count || strcmp(moves[i].actor, batch.moves[0]->actor) == 0))
 			batch.moves[batch.count++] = &moves[i];
 	return batch;
 }
@@ -44,7 +45,7 @@ static struct site *load_users(const struct batch *batch, struct error *err)
 	return site;
 }
 
-static enum move_stage judge(const struct site *site, const struct store *record, struct move *move)
+static enum move_stage check(const struct site *site, const struct store *record, struct move *move)
 {
 	size_t old_count, new_count;
 	const struct site_assoc *old = move_rows_in(site, move->user, move->from, &old_count);
@@ -93,7 +94,7 @@ bool move_begin(struct writer *writer, struct move *moves, size_t count, bool dr
 	for (size_t i = 0; loaded && i < batch.count; i++) {
 		struct move *move = batch.moves[i];
 
-		move->stage = judge(site, record, move);
+		move->stage = check(site, record, move);
 		if (move->stage == MOVE_SWITCHING && !dry_run)
 			record_move(record, move);
 	}
@@ -102,91 +103,65 @@ bool move_begin(struct writer *writer, struct move *moves, size_t count, bool dr
 	return move_record_unlock(writer, record, loaded, err);
 }
 
-/* A new row has the old one's id, values set by hand and standing as the default. */
-static void plan_rows(const struct batch *batch, struct move *move, struct limits *limits,
-                      struct site_assoc **rows, size_t *row_count)
+/* A new row has the old one's values set by hand, and its standing as the default. */
+static bool add_rows(const struct batch *batch, const struct commit_options *options,
+                     struct error *err)
 {
-	struct writer *writer = batch->writer;
-	size_t count;
-	const struct site_assoc *old = move_rows_in(batch->before, move->user, move->from, &count);
+	struct additions additions = {0};
 
-	for (size_t i = 0; i < count; i++) {
-		if (site_find_assoc(batch->before, move->user, move->to, old[i].partition))
-			continue;
-
-		struct site_assoc *row = ARRAY_ADD(*rows, *row_count);
-
-		*row = ownership_hand_set(writer->owned, batch->before, &old[i]);
-		row->account = move->to;
-		new_assoc_fill(writer->owned, writer->view, limits, batch->before, row, NULL);
-	}
-}
-
-/* Whether slurmdbd took the rows is learned by reading back. */
-static bool add_rows(const struct batch *batch, struct move *const *moves, size_t count,
-                     bool *accepted, struct error *err)
-{
-	struct writer *writer = batch->writer;
-	struct limits *limits = limits_create(writer->view, writer->cluster, batch->before);
-	struct site_assoc *rows = NULL;
-	size_t row_count = 0;
-
-	for (size_t i = 0; i < count; i++)
-		plan_rows(batch, moves[i], limits, &rows, &row_count);
-
-	const bool recorded = store_commit(writer->owned, err);
-
-	*accepted =
-		recorded && database_copy_assocs(writer->db, rows, row_count, &moves[0]->reason);
-	free(rows);
-	limits_destroy(limits);
-	return recorded;
-}
-
-/* If slurmdbd refuses them together, each is tried alone. */
-static bool add_all_rows(const struct batch *batch, struct error *err)
-{
-	bool accepted, alone;
-
-	if (!add_rows(batch, batch->moves, batch->count, &accepted, err))
-		return false;
-	for (size_t i = 0; !accepted && batch->count > 1 && i < batch->count; i++) {
-		batch->moves[i]->reason.text[0] = '\0';
-		if (!add_rows(batch, &batch->moves[i], 1, &alone, err))
-			return false;
-	}
-	return true;
-}
-
-/* Needed only where no new row brought the default with it. Gives the rows as they are then. */
-static struct site *switch_defaults(const struct batch *batch, struct error *err)
-{
-	struct site *site = load_users(batch, err);
-	bool wrote = false;
-
-	for (size_t i = 0; site && i < batch->count; i++) {
+	for (size_t i = 0; i < batch->count; i++) {
 		struct move *move = batch->moves[i];
+		size_t count;
+		const struct site_assoc *old =
+			move_rows_in(batch->before, move->user, move->from, &count);
 
-		if (!move->reason.text[0] && move_is_default(site, move->user, move->from))
-			wrote |= database_set_default_account(batch->writer->db, move->user,
-			                                      move->to, &move->reason);
+		for (size_t j = 0; j < count; j++) {
+			struct site_assoc row =
+				ownership_hand_set(batch->writer->owned, batch->before, &old[j]);
+
+			row.id = 0;
+			row.account = move->to;
+			additions_add(&additions, &row, NULL, &move->reason);
+		}
 	}
-	if (!wrote)
-		return site;
-	site_destroy(site);
-	return load_users(batch, err);
+	return additions_commit(batch->writer, &additions, options, &(struct commit_result){0},
+	                        err);
 }
 
-static void report_changes(struct batch *batch, struct move *move, const struct site *after)
+/* Needed only where no new row brought the default with it. */
+static bool switch_default(const struct batch *batch, struct move *move, const struct site *site,
+                           struct error *err)
 {
 	size_t count;
-	const struct site_assoc *rows = move_rows_in(after, move->user, move->to, &count);
+	const struct holder row = {.assoc = move_rows_in(site, move->user, move->to, &count)};
 
-	for (size_t i = 0; i < count; i++) {
-		if (!site_find_assoc(batch->before, move->user, move->to, rows[i].partition))
-			audit_lines_add_row(&batch->audit, AUDIT_ADDED, after, &rows[i], NULL,
-			                    move->actor);
-	}
+	if (move->reason.text[0] || !count || !move_is_default(site, move->user, move->from))
+		return true;
+
+	const struct change change = {CHANGE_SET, row, value_read(row, FIELD_IS_DEFAULT, 0),
+	                              .after = {FIELD_IS_DEFAULT, .number = 1}};
+
+	return commit(batch->writer, &(struct step){&change, 1, .why = &move->reason}, 1,
+	              &(struct commit_options){site, .fresh = site}, &(struct commit_result){0},
+	              err);
+}
+
+/* Gives the rows as they are then. */
+static struct site *switch_rows(const struct batch *batch, struct error *err)
+{
+	const struct commit_options options = {batch->before, batch->before, batch->moves[0]->actor,
+	                                       .confirms_no_rows = true};
+	struct site *site = add_rows(batch, &options, err) ? load_users(batch, err) : NULL;
+	bool done = site != NULL;
+
+	for (size_t i = 0; done && i < batch->count; i++)
+		done = switch_default(batch, batch->moves[i], site, err);
+	site_destroy(site);
+	return done ? load_users(batch, err) : NULL;
+}
+
+static void log_new_default(struct batch *batch, const struct move *move, const struct site *after)
+{
 	if (move_is_default(batch->before, move->user, move->from) &&
 	    move_is_default(after, move->user, move->to))
 		audit_lines_add(&batch->audit, &(struct audit_record){.kind = AUDIT_CHANGED,
@@ -220,7 +195,7 @@ static void redirect_earlier_moves(struct store *record, const struct site *site
 static void settle(struct batch *batch, struct store *record, struct move *move,
                    const struct site *after)
 {
-	report_changes(batch, move, after);
+	log_new_default(batch, move, after);
 	if (move_is_switched(after, move)) {
 		move->stage = MOVE_DRAINING;
 		redirect_earlier_moves(record, after, move);
@@ -261,10 +236,7 @@ static bool switch_locked(struct batch *batch, struct store *record, struct erro
 	if (!batch->count)
 		return true;
 	batch->before = load_users(batch, err);
-	if (!batch->before || !add_all_rows(batch, err))
-		return false;
-
-	struct site *after = switch_defaults(batch, err);
+	struct site *after = batch->before ? switch_rows(batch, err) : NULL;
 
 	if (!after)
 		return false;

@@ -3,29 +3,20 @@
 #include "tools/write/reconcile.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
-#include "common/base/clock.h"
 #include "common/plan/advice.h"
 #include "common/plan/ownership.h"
-#include "tools/write/reconcile_batch.h"
+#include "tools/write/audit_lines.h"
+#include "tools/write/batches.h"
 
-enum {
-	MOST_ROUNDS = 6,
-	MOST_USERS_NAMED = 5,
-	/* slurmctld scans every job for each row whose GrpTRES changes, so rows follow its pace. */
-	FEWEST_ROWS = 10,
-	SLOW_BATCH_MS = 500,
-	MOST_PAIRED_ROWS = 8 * CALL_ROWS,
-	/* In a small table, one connection of a pair would only wait for the other's locks. */
-	LARGE_CHANGE_ROWS = 2000,
-	/* Calls to slurmdbd in a batch, which bounds how long the lock is held. */
-	MOST_CALLS = 10,
-};
+enum { MOST_ROUNDS = 6, MOST_USERS_NAMED = 5 };
 
-struct steps {
-	struct step *items;
-	size_t count;
+/* One call of reconcile. */
+struct run {
+	struct writer *writer;
+	const struct reconcile_options *options;
+	struct reconcile_result *result;
+	struct batches batches;
 };
 
 /* With the lock held from before the read, a row that is missing is gone, not about to come. */
@@ -72,6 +63,17 @@ struct plan *reconcile_preview(struct writer *writer, const struct reconcile_opt
 	return plan;
 }
 
+static bool audit(const struct writer *writer, const struct plan *plan,
+                  const struct changes *changes, struct error *err)
+{
+	struct audit_lines lines = {writer->actor,
+	                            .is_shadow = writer->view->settings.mode == MODE_SHADOW};
+
+	for (size_t i = 0; i < changes->count; i++)
+		audit_lines_add_change(&lines, plan->after, &changes->items[i], NULL);
+	return audit_lines_write(&lines, writer, err);
+}
+
 static struct plan *plan_and_update_records(struct run *run, struct error *err)
 {
 	struct writer *writer = run->writer;
@@ -84,7 +86,7 @@ static struct plan *plan_and_update_records(struct run *run, struct error *err)
 	if (plan) {
 		plan_update_records(plan, writer->owned);
 		if (store_commit(writer->owned, err)) {
-			changes_audit(writer, plan, &plan->adopted, &run->tally.audit_failure);
+			audit(writer, plan, &plan->adopted, &run->batches.result.audit_failure);
 		} else {
 			plan_destroy(plan);
 			plan = NULL;
@@ -92,138 +94,6 @@ static struct plan *plan_and_update_records(struct run *run, struct error *err)
 	}
 	writer_unlock(writer);
 	return plan;
-}
-
-static bool same_holder(struct holder a, struct holder b)
-{
-	return a.assoc == b.assoc && a.qos == b.qos;
-}
-
-static struct steps steps_of(const struct plan *plan, bool structural)
-{
-	struct steps steps = {0};
-
-	for (size_t i = 0; i < plan->changes.count; i++) {
-		const struct change *change = &plan->changes.items[i];
-		struct step *last = steps.count ? &steps.items[steps.count - 1] : NULL;
-
-		if (change_is_structural(change) != structural)
-			continue;
-		if (last && same_holder(last->changes->holder, change->holder))
-			last->count++;
-		else
-			*ARRAY_ADD(steps.items, steps.count) = (struct step){change, 1};
-	}
-	return steps;
-}
-
-/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats. */
-static int rank_of(const struct step *step)
-{
-	if (!step_is_for_user(step))
-		return 1;
-	for (const struct change *change = step->changes; change < step->changes + step->count;
-	     change++)
-		if ((change->after.field == FIELD_GRP_JOBS ||
-		     change->after.field == FIELD_GRP_SUBMIT_JOBS) &&
-		    value_is_set(&change->after))
-			return 0;
-	return 2;
-}
-
-static int by_kind_and_values(const void *left, const void *right)
-{
-	const struct step *a = left, *b = right;
-	int order = rank_of(a) - rank_of(b);
-
-	order = order ? order : step_compare_values(a, b);
-	return order ? order : (a->changes > b->changes) - (a->changes < b->changes);
-}
-
-static size_t batch_length(const struct step *steps, size_t count, size_t most_rows)
-{
-	size_t length = 1, calls = 1;
-
-	for (; length < count && length < most_rows; length++) {
-		const struct step *step = &steps[length];
-
-		calls += change_is_structural(step->changes) || step_compare_values(step - 1, step);
-		if (calls > MOST_CALLS || step_is_for_user(step) != step_is_for_user(steps))
-			break;
-	}
-	return length;
-}
-
-/* The rows for a pair of connections, or 0. A pair sends its commits without a pause, so slurmctld
- * must have needed only a small part of the time between two. The rows double while that holds. */
-static size_t paired_length(const struct run *run, const struct steps *steps, size_t at,
-                            size_t last_length, int64_t last_ms)
-{
-	if (steps->count < LARGE_CHANGE_ROWS || last_length < CALL_ROWS)
-		return 0;
-
-	const int64_t commit_ms = last_ms / (int64_t)(last_length / CALL_ROWS);
-
-	if (run->tally.waited_ms > MIN(commit_ms, SLOW_BATCH_MS) / 3)
-		return 0;
-
-	const size_t wanted = last_ms < SLOW_BATCH_MS ? 2 * last_length : last_length;
-	const size_t length = MIN(MIN(wanted, MOST_PAIRED_ROWS), steps->count - at);
-
-	return length > CALL_ROWS && steps_can_pair(&steps->items[at], length) ? length : 0;
-}
-
-/* Leaves slurmctld as much time for others as it took for us, and lets other writers in. The time
- * that a batch spends in slurmdbd counts as such a rest. */
-static void pace(struct run *run, int64_t batch_ms)
-{
-	const int64_t waited = run->tally.waited_ms, rested = batch_ms - waited;
-
-	if (waited > SLOW_BATCH_MS && run->batch_rows / 2 >= FEWEST_ROWS)
-		run->batch_rows /= 2;
-	else if (waited < SLOW_BATCH_MS / 2 && run->batch_rows * 2 <= CALL_ROWS)
-		run->batch_rows *= 2;
-	clock_sleep_ms(MAX(MIN(waited, SLOW_BATCH_MS) - rested, 0) + INT64_C(2) * WRITER_RETRY_MS);
-}
-
-bool run_may_go_on(struct run *run, size_t change_count)
-{
-	const struct writer *writer = run->writer;
-	const struct batch_tally *tally = &run->tally;
-	const size_t handled = tally->written + tally->outdated + tally->refused;
-	const size_t before = run->result->changed;
-
-	run->result->stopped =
-		writer->on_progress &&
-		!writer->on_progress(before + (handled < change_count ? handled : change_count),
-	                             before + change_count, writer->context);
-	return !run->result->stopped;
-}
-
-bool run_write_changes(struct run *run, const struct plan *plan, bool structural, struct error *err)
-{
-	struct steps steps = steps_of(plan, structural);
-	bool written = true;
-	int64_t began = 0;
-
-	if (!structural)
-		array_sort(steps.items, steps.count, sizeof(*steps.items), by_kind_and_values);
-	for (size_t at = 0, length = 0; written && at < steps.count; at += length) {
-		const int64_t last_ms = clock_ms() - began;
-
-		if (at)
-			pace(run, last_ms);
-		if (!run_may_go_on(run, plan->changes.count))
-			break;
-		began = clock_ms();
-		length = paired_length(run, &steps, at, length, last_ms);
-		if (!length)
-			length = batch_length(&steps.items[at], steps.count - at, run->batch_rows);
-		written = batch_write(run->writer, plan, &steps.items[at], length,
-		                      run->options->adopt, &run->tally, err);
-	}
-	free(steps.items);
-	return written;
 }
 
 static void take_problems(const struct run *run, const struct plan *plan)
@@ -245,32 +115,35 @@ static void take_problems(const struct run *run, const struct plan *plan)
 
 enum round { ROUND_LAST, ROUND_AGAIN, ROUND_FAILED };
 
-static enum round write_plan(struct run *run, const struct plan *plan, struct error *err)
+static enum round write_plan(struct batches *batches, const struct plan *plan, struct error *err)
 {
-	const struct batch_tally *tally = &run->tally;
+	const struct commit_result *result = &batches->result;
 
-	if (!run_write_changes(run, plan, true, err))
+	if (!batches_write(batches, plan->after, &plan->changes, true, err))
 		return ROUND_FAILED;
 
 	/* New rows have no ids in this plan. */
-	const bool reshaped = tally->written || tally->outdated;
+	const bool reshaped = result->written || result->outdated;
 
-	if (!reshaped && !run->result->stopped && !run_write_changes(run, plan, false, err))
+	if (!reshaped && !batches->stopped &&
+	    !batches_write(batches, plan->after, &plan->changes, false, err))
 		return ROUND_FAILED;
-	if (run->result->stopped)
+	if (batches->stopped)
 		return ROUND_LAST;
-	if (tally->refused && !tally->written) {
-		*err = tally->refusal;
+	if (result->refused && !result->written) {
+		*err = result->refusal;
 		return ROUND_FAILED;
 	}
 	/* What was refused may have needed another change first. */
-	return reshaped || tally->outdated || tally->refused ? ROUND_AGAIN : ROUND_LAST;
+	return reshaped || result->outdated || result->refused ? ROUND_AGAIN : ROUND_LAST;
 }
 
 /* A preview does only if it leaves the record alone, since the lock was let go after it. */
 static enum round run_round(struct run *run, const struct plan *preview, struct error *err)
 {
-	run->tally = (struct batch_tally){.audit_failure = run->tally.audit_failure};
+	run->batches.result =
+		(struct commit_result){.audit_failure = run->batches.result.audit_failure};
+	run->batches.done_before = run->result->changed;
 
 	const bool preview_does = preview && !preview->update_count;
 	struct plan *fresh = preview_does ? NULL : plan_and_update_records(run, err);
@@ -280,9 +153,10 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 		return ROUND_FAILED;
 	take_problems(run, plan);
 
-	const enum round outcome = write_plan(run, plan, err);
+	const enum round outcome = write_plan(&run->batches, plan, err);
 
-	run->result->changed += run->tally.written;
+	run->result->changed += run->batches.result.written;
+	run->result->repair.stopped = run->batches.stopped;
 	plan_destroy(fresh);
 	return outcome;
 }
@@ -306,15 +180,45 @@ static bool enforce(struct run *run, struct error *err)
 
 	for (unsigned round = 0; outcome == ROUND_AGAIN && round < MOST_ROUNDS; round++)
 		outcome = run_round(run, round ? NULL : run->options->preview, err);
-	if (run->tally.audit_failure.text[0])
+	if (run->batches.result.audit_failure.text[0])
 		names_add_line(&result->problems, "changes are missing from the audit log: %s",
-		               run->tally.audit_failure.text);
+		               run->batches.result.audit_failure.text);
 	if (outcome == ROUND_AGAIN)
 		return error_set(err,
 		                 "the database kept changing while steward wrote to it; try again");
-	if (outcome == ROUND_FAILED || (!result->stopped && !run_spread(run, err)))
+	if (outcome == ROUND_FAILED ||
+	    (!result->repair.stopped &&
+	     !repair_controller(run->writer, run->options->compares, &result->repair, err)))
 		return false;
-	return !run->options->adopt || result->stopped || forgive_loss(run->writer, err);
+	return !run->options->adopt || result->repair.stopped || forgive_loss(run->writer, err);
+}
+
+/* Logs the plan's changes but for those that the last plan had too. */
+static bool audit_shadow(struct writer *writer, const struct plan *plan, struct error *err)
+{
+	struct changes unlogged = {0};
+	struct map present = {0};
+
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct change *change = &plan->changes.items[i];
+		char *key = must_format("%s\t%d/%u\t%s\t%s", holder_label(change->holder).text,
+		                        (int)change->after.field, change->after.tres_id,
+		                        value_label(&change->before).text,
+		                        value_label(&change->after).text);
+
+		map_add(&present, key);
+		if (!map_find(&writer->shadowed, key))
+			*ARRAY_ADD(unlogged.items, unlogged.count) = *change;
+		free(key);
+	}
+
+	const bool logged = audit(writer, plan, &unlogged, err);
+
+	map_clear(logged ? &writer->shadowed : &present, NULL);
+	if (logged)
+		writer->shadowed = present;
+	free(unlogged.items);
+	return logged;
 }
 
 static bool shadow(struct run *run, struct error *err)
@@ -326,7 +230,7 @@ static bool shadow(struct run *run, struct error *err)
 	take_problems(run, plan);
 	run->result->changed = plan->changes.count;
 
-	const bool logged = changes_audit_shadow(run->writer, plan, err);
+	const bool logged = audit_shadow(run->writer, plan, err);
 
 	plan_destroy(plan);
 	return logged;
@@ -335,8 +239,7 @@ static bool shadow(struct run *run, struct error *err)
 bool reconcile(struct writer *writer, const struct reconcile_options *options,
                struct reconcile_result *result, struct error *err)
 {
-	struct run run = {
-		.writer = writer, .options = options, .result = result, .batch_rows = CALL_ROWS};
+	struct run run = {writer, options, result, {writer, .adopt = options->adopt}};
 	const enum mode mode = writer->view->settings.mode;
 
 	*result = (struct reconcile_result){0};

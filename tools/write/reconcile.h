@@ -3,6 +3,7 @@
 #define STEWARD_RECONCILE_H
 
 #include "common/plan/plan.h"
+#include "tools/write/repair.h"
 #include "tools/write/writer.h"
 
 struct reconcile_options {
@@ -13,12 +14,10 @@ struct reconcile_options {
 };
 
 struct reconcile_result {
-	size_t changed;          /* values written; under Mode=shadow, those that would be */
-	bool stopped;            /* on_progress said so */
-	bool compared;           /* slurmctld's values with slurmdbd's */
-	struct error difference; /* what slurmctld still has wrong, with the cure; else empty */
-	struct names problems;   /* for status, each with its cure. */
-	struct names reach;      /* likewise: who can exceed their cap, under CapScope=user */
+	size_t changed;              /* values written; under Mode=shadow, those that would be */
+	struct repair_result repair; /* stopped is for the whole */
+	struct names problems;       /* for status, each with its cure. */
+	struct names reach;          /* likewise: who can exceed their cap, under CapScope=user */
 };
 
 void reconcile_result_clear(struct reconcile_result *result);
@@ -27,11 +26,6 @@ void reconcile_result_clear(struct reconcile_result *result);
  * Mode=shadow it only plans, and under Mode=off it does nothing. */
 bool reconcile(struct writer *writer, const struct reconcile_options *options,
                struct reconcile_result *result, struct error *err);
-
-/* Compares slurmctld with slurmdbd, and writes once more what it lacks. */
-bool reconcile_repair(struct writer *writer, struct reconcile_result *result, struct error *err);
-/* Makes slurmctld look up the names for which it has no uid, of which this is one. */
-bool reconcile_renew_uids(struct writer *writer, const char *user, struct error *err);
 
 /* The plan alone, in any mode. Writes nothing. NULL on failure. */
 struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,

@@ -8,7 +8,7 @@
 #include "common/base/text.h"
 #include "common/state/marker.h"
 #include "tools/slurm/jobs.h"
-#include "tools/write/reconcile_batch.h"
+#include "tools/write/commit.h"
 
 #define STORE_NAME "splits"
 #define JOB_NOTE "steward: waits until the cap is divided"
@@ -44,7 +44,7 @@ bool split_migration_is_due(const char *state_folder)
 
 static bool parse_entry(const struct map_entry *stored, struct entry *entry)
 {
-	static const enum field fields[] = {FIELD_GRP_TRES, FIELD_GRP_JOBS, FIELD_MAX_JOBS};
+	static const enum field divided[] = {FIELD_GRP_TRES, FIELD_GRP_JOBS, FIELD_MAX_JOBS};
 	char *rest;
 
 	entry->full.number = strtoull(stored->pointer, &rest, 10);
@@ -56,40 +56,30 @@ static bool parse_entry(const struct map_entry *stored, struct entry *entry)
 	const struct span name = {rest, strcspn(rest, "\t")};
 
 	entry->full.tres_id = (uint32_t)strtoul(rest + name.length, NULL, 10);
-	for (size_t i = 0; i < COUNT_OF(fields); i++) {
-		entry->full.field = fields[i];
-		if (span_equals(name, field_name(fields[i])))
+	for (size_t i = 0; i < COUNT_OF(divided); i++) {
+		entry->full.field = divided[i];
+		if (span_equals(name, field_name(divided[i])))
 			return true;
 	}
 	return false;
 }
 
-/* All of a row's values go in one call, so that it is never open with a share, or the reverse. */
-static bool restore_row(const struct migration *migration, const struct site_assoc *row,
-                        struct changes *made, struct error *err)
+/* All of a row's values go in one step, so that it is never open with a share, or the reverse. */
+static void plan_row(const struct migration *migration, const struct site_assoc *row,
+                     struct changes *changes)
 {
 	const struct holder holder = {.assoc = row};
-	struct setting *settings = must_alloc(migration->count, sizeof(*settings));
-	size_t count = 0;
 
 	for (size_t i = 0; i < migration->count; i++) {
 		const struct entry *entry = &migration->entries[i];
 		const struct setting now =
 			value_read(holder, entry->full.field, entry->full.tres_id);
 
-		if (entry->assoc_id != row->id || value_same(&now, &entry->full) ||
-		    (now.number != entry->before && now.number != entry->intended))
-			continue;
-		settings[count++] = entry->full;
-		*ARRAY_ADD(made->items, made->count) = (struct change){
-			.kind = CHANGE_SET, .holder = holder, .before = now, .after = entry->full};
+		if (entry->assoc_id == row->id && !value_same(&now, &entry->full) &&
+		    (now.number == entry->before || now.number == entry->intended))
+			*ARRAY_ADD(changes->items, changes->count) =
+				(struct change){CHANGE_SET, holder, now, .after = entry->full};
 	}
-
-	const bool written =
-		database_modify_assocs(migration->writer->db, &row, 1, settings, count, err);
-
-	free(settings);
-	return written;
 }
 
 static bool restore_values(const struct migration *migration, struct error *err)
@@ -101,12 +91,18 @@ static bool restore_values(const struct migration *migration, struct error *err)
 		ids[i] = migration->entries[i].assoc_id;
 
 	struct site *site = database_load_ids(migration->writer->db, ids, migration->count, err);
-	bool done = site != NULL;
+	struct commit_result result = {0};
 
-	for (size_t i = 0; done && i < site->assoc_count; i++)
-		done = restore_row(migration, &site->assocs[i], &made, err);
-	done = done && changes_confirm(&made, NULL, err) &&
-	       changes_audit(migration->writer, &(struct plan){.after = site}, &made, err);
+	for (size_t i = 0; site && i < site->assoc_count; i++)
+		plan_row(migration, &site->assocs[i], &made);
+
+	const bool done = site &&
+	                  commit_each(migration->writer, &made,
+	                              &(struct commit_options){
+					      .site = site, .fresh = site, .keeps_no_record = true},
+	                              &result, err) &&
+	                  (!result.refused || error_set(err, "%s", result.refusal.text));
+
 	free(made.items);
 	free(ids);
 	site_destroy(site);

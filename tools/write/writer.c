@@ -33,7 +33,6 @@ void writer_destroy(struct writer *writer)
 {
 	if (!writer)
 		return;
-	writer_unlock(writer);
 	map_clear(&writer->shadowed, NULL);
 	store_destroy(writer->seen);
 	store_destroy(writer->overdue);
@@ -112,22 +111,55 @@ static int take_lock(struct writer *writer, struct error *err)
 	return fd;
 }
 
-bool writer_lock(struct writer *writer, struct error *err)
-{
-	writer->lock_fd = take_lock(writer, err);
-	if (writer->lock_fd < 0)
-		return false;
-	if (store_commit(writer->overdue, err) && store_refresh(writer->owned, err))
-		return true;
-	writer_unlock(writer);
-	return false;
-}
-
-void writer_unlock(struct writer *writer)
+static void close_lock(struct writer *writer)
 {
 	if (writer->lock_fd < 0)
 		return;
 	close(writer->lock_fd);
 	writer->lock_fd = -1;
 	allow_suspension(writer);
+}
+
+bool writer_lock(struct writer *writer, struct error *err)
+{
+	if (!writer->lock_depth) {
+		writer->lock_fd = take_lock(writer, err);
+		if (writer->lock_fd >= 0 &&
+		    !(store_commit(writer->overdue, err) && store_refresh(writer->owned, err)))
+			close_lock(writer);
+		if (writer->lock_fd < 0 && !writer->needs_no_records)
+			return false;
+		database_keep_view(writer->db, true);
+	}
+	writer->lock_depth++;
+	return true;
+}
+
+void writer_unlock(struct writer *writer)
+{
+	if (!writer->lock_depth || --writer->lock_depth)
+		return;
+	database_keep_view(writer->db, false);
+	close_lock(writer);
+}
+
+bool writer_save_records(struct writer *writer, struct error *err)
+{
+	if (store_commit(writer->owned, err))
+		return true;
+	if (writer->needs_no_records)
+		store_copy_changes(writer->overdue, writer->owned);
+	return writer->needs_no_records;
+}
+
+bool writer_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
+                      struct error *err)
+{
+	return (store_refresh(writer->seen, err) && seen_record(writer->seen, rows, count, err)) ||
+	       writer->needs_no_records;
+}
+
+bool writer_may_go_on(const struct writer *writer, size_t done, size_t total)
+{
+	return !writer->on_progress || writer->on_progress(done, total, writer->context);
 }

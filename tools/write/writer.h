@@ -25,14 +25,13 @@ struct writer {
 	const struct view *view;
 	const struct site *cluster; /* from slurmctld, for its layout and TRES; needs no users */
 	const char *actor;          /* for the audit log; NULL in the agent */
-	/* Unless NULL, called before each batch, without the lock. False stops the work there. */
+	/* Unless NULL, called without the lock: before each batch, and with no total while
+	 * slurmctld is waited for. False stops the work at the next batch. */
 	bool (*on_progress)(size_t done, size_t total, void *context);
-	/* Unless NULL, called while slurmctld is waited for, without the lock. */
-	void (*on_waiting)(void);
-	/* Unless NULL, told of the rows that an enrollment is about to add. */
-	void (*on_adding)(const struct site_assoc *rows, size_t count);
 	void *context;
+	bool needs_no_records; /* a state folder that cannot be written stops nothing */
 
+	unsigned lock_depth;
 	int lock_fd;
 	struct sigaction on_suspension; /* as it was before the lock was taken */
 	struct map shadowed;            /* what Mode=shadow has logged of the present plan */
@@ -43,9 +42,20 @@ struct writer {
 struct writer *writer_create(const struct local_config *config);
 void writer_destroy(struct writer *writer);
 
-/* Makes the state folder if need be, waits a while for the lock, commits overdue and
- * refreshes owned. */
+/* Makes the state folder if need be, waits a while for the lock, commits overdue and refreshes
+ * owned. It may be taken again by its holder. Until it is let go, reads of slurmdbd share one view.
+ */
 bool writer_lock(struct writer *writer, struct error *err);
 void writer_unlock(struct writer *writer);
+
+/* Commits owned. */
+bool writer_save_records(struct writer *writer, struct error *err);
+
+/* Into the record of rows seen (seen.h). */
+bool writer_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
+                      struct error *err);
+
+/* Calls on_progress, if there is one. */
+bool writer_may_go_on(const struct writer *writer, size_t done, size_t total);
 
 #endif

@@ -1,0 +1,26 @@
+#include "common/site/field.h"
+
+#include "common/site/site.h"
+
+#define NO_KEY
+#define KEY(name, how, where) .key = (name), .placing = PLACING_##how, .placed_in = FIELD_##where
+
+const struct field_info fields[FIELD_COUNT] = {
+#define FIELD(id, name, type, member, slurm, assoc, qos, policy)                                   \
+	{name, TYPE_##type, ASSOC_##assoc, QOS_##qos,                                              \
+	 IF_##assoc(.in_assoc = offsetof(struct site_assoc, member), )                             \
+	         IF_##qos(.in_qos = offsetof(struct site_qos, member), ) policy},
+#include "common/site/fields.def"
+};
+
+enum field field_limit_in(enum field placed_in, bool of_user)
+{
+	const enum placing other = of_user ? PLACING_EACH_USER : PLACING_OWN_ROW;
+	enum field field = 0;
+
+	while (field < FIELD_COUNT &&
+	       (fields[field].placed_in != placed_in ||
+	        (fields[field].placing != PLACING_HANDED_DOWN && fields[field].placing != other)))
+		field++;
+	return field;
+}

@@ -1,0 +1,19 @@
+/* What follows from a QOS's fields. */
+#ifndef STEWARD_QOS_H
+#define STEWARD_QOS_H
+
+#include "common/site/site.h"
+
+#define QOS_OVER_PARTITION "OverPartQOS"
+
+bool qos_is_over_partition(const struct site_qos *qos);
+bool qos_is_relative(const struct site_qos *qos);    /* its limits are percentages */
+double qos_limit_factor(const struct site_qos *qos); /* 1 if unset */
+
+/* Whether it has a limit that counts in this way. */
+bool qos_has_limit(const struct site_qos *qos, enum on_qos counting);
+
+/* Once the site has all its QOS: sets is_preemptee, is_cap and original on each. */
+void qos_relate(struct site *site);
+
+#endif

@@ -1,0 +1,238 @@
+#include "common/site/value.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/plan/limits.h"
+
+struct setting value_unset(enum field field, uint32_t tres_id)
+{
+	return (struct setting){.field = field, .tres_id = tres_id, .number = AMOUNT_UNSET};
+}
+
+/* NULL if such a row lacks the field. */
+static const void *member_of(struct holder holder, enum field field)
+{
+	const size_t offset = holder.assoc ? fields[field].in_assoc : fields[field].in_qos;
+	const char *row = holder.assoc ? (const char *)holder.assoc : (const char *)holder.qos;
+
+	return offset && row ? row + offset : NULL;
+}
+
+struct setting value_read(struct holder holder, enum field field, uint32_t tres_id)
+{
+	const void *member = member_of(holder, field);
+	struct setting value = value_unset(field, tres_id);
+
+	if (!member)
+		return value;
+	if (field_is_tres(field))
+		value.number = tres_set_get(*(const struct tres_set *const *)member, tres_id);
+	else if (field_is_text(field))
+		value.text = *(const char *const *)member;
+	else if (fields[field].type == TYPE_YES)
+		value.number = *(const bool *)member ? 1 : AMOUNT_UNSET;
+	else if (*(const uint32_t *)member != COUNT_UNSET)
+		value.number = *(const uint32_t *)member;
+	return value;
+}
+
+bool value_next(struct holder holder, struct setting *value)
+{
+	const bool starts = value->field == FIELD_COUNT;
+	uint32_t after = starts ? 0 : value->tres_id;
+
+	for (enum field field = starts ? 0 : value->field + !after; field < FIELD_COUNT;
+	     field++, after = 0) {
+		const void *member = member_of(holder, field);
+
+		if (member && !field_is_tres(field)) {
+			*value = value_read(holder, field, 0);
+			if (value_is_set(value))
+				return true;
+		} else if (member) {
+			const struct tres_set *set = *(const struct tres_set *const *)member;
+
+			for (size_t i = 0; set && i < set->count; i++) {
+				*value = (struct setting){field, set->items[i].id,
+				                          set->items[i].amount, NULL};
+				if (value->tres_id > after)
+					return true;
+			}
+		}
+	}
+	return false;
+}
+
+bool value_next_of_either(struct holder holder, struct holder other, struct setting *value)
+{
+	struct setting others = *value;
+	const bool has_own = value_next(holder, value);
+
+	if (!value_next(other, &others))
+		return has_own;
+	if (!has_own || others.field < value->field ||
+	    (others.field == value->field && others.tres_id < value->tres_id))
+		*value = value_unset(others.field, others.tres_id);
+	return true;
+}
+
+bool value_is_set(const struct setting *value)
+{
+	return field_is_text(value->field) ? value->text != NULL : value->number != AMOUNT_UNSET;
+}
+
+int value_compare(const struct setting *a, const struct setting *b)
+{
+	if (field_is_text(a->field))
+		return strcmp(a->text ? a->text : "", b->text ? b->text : "");
+	return COMPARE(a->number, b->number);
+}
+
+bool value_same(const struct setting *a, const struct setting *b)
+{
+	return value_compare(a, b) == 0;
+}
+
+static const struct tres_set *with_amount(struct site *site, const struct tres_set *set,
+                                          const struct setting *value)
+{
+	struct tres_amount *amounts = must_alloc(tres_set_count(set) + 1, sizeof(*amounts));
+	size_t count = 0;
+
+	for (size_t i = 0; i < tres_set_count(set); i++)
+		if (set->items[i].id != value->tres_id)
+			amounts[count++] = set->items[i];
+	amounts[count++] = (struct tres_amount){value->tres_id, value->number};
+	set = site_intern_tres(site, amounts, count);
+	free(amounts);
+	return set;
+}
+
+static void put(struct site *site, void *row, size_t offset, const struct setting *value)
+{
+	void *member = (char *)row + offset;
+
+	if (!offset)
+		return;
+	if (field_is_tres(value->field)) {
+		const struct tres_set **set = member;
+
+		*set = with_amount(site, *set, value);
+	} else if (field_is_text(value->field)) {
+		*(const char **)member = site_intern(site, value->text);
+	} else if (fields[value->field].type == TYPE_YES) {
+		*(bool *)member = value_is_set(value);
+	} else {
+		*(uint32_t *)member = value_is_set(value) ? (uint32_t)value->number : COUNT_UNSET;
+	}
+}
+
+void value_put_assoc(struct site *site, struct site_assoc *assoc, const struct setting *value)
+{
+	put(site, assoc, fields[value->field].in_assoc, value);
+}
+
+void value_put_qos(struct site *site, struct site_qos *qos, const struct setting *value)
+{
+	put(site, qos, fields[value->field].in_qos, value);
+}
+
+struct label value_name(const struct setting *value, const struct tres_table *tres)
+{
+	const struct tres_kind *kind = tres_by_id(tres, value->tres_id);
+	struct label label;
+
+	text_copy(label.text, sizeof(label.text), field_name(value->field));
+	if (field_is_tres(value->field) && kind)
+		text_append(label.text, sizeof(label.text), " %s", kind->name);
+	else if (field_is_tres(value->field))
+		text_append(label.text, sizeof(label.text), " %" PRIu32, value->tres_id);
+	return label;
+}
+
+struct label value_label(const struct setting *value)
+{
+	struct label label;
+
+	if (!value_is_set(value))
+		text_copy(label.text, sizeof(label.text), "unset");
+	else if (field_is_text(value->field))
+		text_copy(label.text, sizeof(label.text), value->text);
+	else if (field_is_tres(value->field) && value->number != COUNT_LARGEST)
+		text_copy(label.text, sizeof(label.text),
+		          tres_amount_text(value->tres_id, value->number).text);
+	else if (value->field == FIELD_FAIRSHARE && value->number == SHARES_PARENT)
+		text_copy(label.text, sizeof(label.text), "parent");
+	else if (value->number == COUNT_LARGEST)
+		text_copy(label.text, sizeof(label.text), "unlimited");
+	else
+		snprintf(label.text, sizeof(label.text), "%" PRIu64, value->number);
+	return label;
+}
+
+struct label cap_qos_label(const struct site_qos *qos, const struct tres_table *tres)
+{
+	struct label label = {""};
+	const char *before = " with ";
+
+	text_append(label.text, sizeof(label.text), "a copy of %s", qos->original);
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
+		const struct tres_kind *kind = value.field == FIELD_MAX_TRES_PER_USER
+		                                       ? tres_by_id(tres, value.tres_id)
+		                                       : NULL;
+
+		if (fields[value.field].on_qos != QOS_PER_USER)
+			continue;
+		text_append(label.text, sizeof(label.text), "%s%s=%s", before,
+		            kind ? kind->name : value_name(&value, tres).text,
+		            value_label(&value).text);
+		before = ",";
+	}
+	return label;
+}
+
+struct label holder_label(struct holder holder)
+{
+	const struct site_assoc *assoc = holder.assoc;
+	struct label label = {""};
+
+	if (!assoc)
+		text_append(label.text, sizeof(label.text), "QOS %s", holder.qos->name);
+	else if (!assoc->user)
+		text_append(label.text, sizeof(label.text), "account %s", assoc->account);
+	else
+		text_append(label.text, sizeof(label.text), "user %s in %s", assoc->user,
+		            assoc->account);
+	if (assoc && assoc->partition)
+		text_append(label.text, sizeof(label.text), " on %s", assoc->partition);
+	return label;
+}
+
+struct holder holder_find(const struct site *site, struct holder holder)
+{
+	const struct site_assoc *assoc = holder.assoc;
+
+	if (!assoc)
+		return (struct holder){.qos = site_find_qos(site, holder.qos->name)};
+	return (struct holder){
+		.assoc = site_find_assoc(site, assoc->user, assoc->account, assoc->partition)};
+}
+
+bool holder_exists(struct holder holder)
+{
+	return holder.assoc || holder.qos;
+}
+
+bool value_shows_in_controller(const struct site *in_force, struct holder holder,
+                               const struct setting *value)
+{
+	if (value->tres_id)
+		return tres_by_id(&in_force->tres, value->tres_id) &&
+		       !(holder.qos && text_list_has(holder.qos->flags, "Relative"));
+	return value->field != FIELD_DESCRIPTION &&
+	       (value->field != FIELD_PRIORITY || value->number);
+}

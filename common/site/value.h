@@ -1,0 +1,60 @@
+/* One value of an association or a QOS, read, compared and named the same way whatever its field.
+ */
+#ifndef STEWARD_VALUE_H
+#define STEWARD_VALUE_H
+
+#include "common/site/site.h"
+
+/* What a value stands on. Exactly one of the two is set. */
+struct holder {
+	const struct site_assoc *assoc;
+	const struct site_qos *qos;
+};
+
+struct setting {
+	enum field field;
+	uint32_t tres_id; /* for a field that is a list of TRES; else 0 */
+	uint64_t number;  /* AMOUNT_UNSET clears */
+	const char *text; /* NULL clears */
+};
+
+/* Steps through the values that are set on a row, by field and TRES. The row may change meanwhile.
+ */
+#define VALUE_START ((struct setting){.field = FIELD_COUNT})
+bool value_next(struct holder holder, struct setting *value);
+
+/* The same through those that are set on either of two rows. Gives the first row's, set or not. */
+bool value_next_of_either(struct holder holder, struct holder other, struct setting *value);
+
+struct setting value_unset(enum field field, uint32_t tres_id);
+struct setting value_read(struct holder holder, enum field field, uint32_t tres_id);
+bool value_is_set(const struct setting *value);
+/* Of two values of one field. */
+int value_compare(const struct setting *a, const struct setting *b);
+bool value_same(const struct setting *a, const struct setting *b);
+
+/* Change a row in memory. Texts and sets are interned in site. */
+void value_put_assoc(struct site *site, struct site_assoc *assoc, const struct setting *value);
+void value_put_qos(struct site *site, struct site_qos *qos, const struct setting *value);
+
+/* For people; what does not fit is cut. */
+struct label {
+	char text[256];
+};
+struct label value_name(const struct setting *value, const struct tres_table *tres); /* "MaxJobs" */
+struct label value_label(const struct setting *value); /* "32", "64G", "parent", "unset" */
+struct label holder_label(struct holder holder);       /* "user alice in physics", "QOS x" */
+/* "a copy of normal with cpu=32" */
+struct label cap_qos_label(const struct site_qos *qos, const struct tres_table *tres);
+
+/* The same row in another site. Both members are NULL if it is not there. */
+struct holder holder_find(const struct site *site, struct holder holder);
+bool holder_exists(struct holder holder);
+
+/* False for what slurmctld does not show as slurmdbd has it: a TRES that this cluster does not
+ * track, a Priority of 0, a QOS's description, and the limits of a relative QOS. in_force is from
+ * slurmctld. */
+bool value_shows_in_controller(const struct site *in_force, struct holder holder,
+                               const struct setting *value);
+
+#endif

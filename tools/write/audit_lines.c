@@ -1,0 +1,93 @@
+#include "tools/write/audit_lines.h"
+
+#include <stdlib.h>
+
+#include "common/base/text.h"
+
+void audit_lines_add(struct audit_lines *lines, const struct audit_record *record)
+{
+	struct audit_record *copy = ARRAY_ADD(lines->items, lines->count);
+	const char **texts[] = {&copy->user,   &copy->account, &copy->partition, &copy->what,
+	                        &copy->before, &copy->after,   &copy->cause,     &copy->actor};
+
+	*copy = *record;
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		*texts[i] = arena_strdup(&lines->texts, *texts[i]);
+}
+
+/* NULL if none stands on the row. The caller frees it. */
+static char *list_values(const struct site *site, const struct site_assoc *row)
+{
+	struct names values = {0};
+
+	for (struct setting value = VALUE_START; value_next((struct holder){.assoc = row}, &value);)
+		if (value.field != FIELD_IS_DEFAULT)
+			names_add_line(&values, "%s=%s", value_name(&value, &site->tres).text,
+			               value_label(&value).text);
+
+	char *list = values.count ? names_join(&values, " ") : NULL;
+
+	names_clear(&values);
+	return list;
+}
+
+void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
+                            const struct change *change, const struct site_assoc *stored)
+{
+	const struct site_assoc *row = change->holder.assoc;
+	const struct label cause = change_cause(change), before = value_label(&change->before);
+	const bool is_value = change->kind != CHANGE_ADD && change->kind != CHANGE_REMOVE;
+	struct label after = value_label(&change->after);
+	char what[3 * sizeof(struct label)] = "", *values = NULL;
+	struct audit_record record = {
+		.kind = lines->is_shadow             ? AUDIT_SHADOWED
+	                : is_value                   ? AUDIT_CHANGED
+	                : change->kind == CHANGE_ADD ? AUDIT_ADDED
+	                                             : AUDIT_REMOVED,
+		.user = row ? row->user : NULL,
+		.account = row ? row->account : NULL,
+		.partition = row ? row->partition : NULL,
+		.what = what,
+		.cause = is_value || change->origin || change->cause ? cause.text : NULL,
+		.actor = lines->actor,
+	};
+
+	/* Only the caller knows which account was the default before. */
+	if (change->after.field == FIELD_IS_DEFAULT)
+		return;
+	if (!row)
+		text_copy(what, sizeof(what), holder_label(change->holder).text);
+	if (is_value) {
+		text_append(what, sizeof(what), "%s%s%s", row ? "" : " ",
+		            value_name(&change->after, &site->tres).text,
+		            change->kind == CHANGE_ADOPT ? " (adopted)" : "");
+		record.before = before.text;
+		record.after = after.text;
+	} else if (row && row->user) {
+		record.what = "association";
+		*(change->kind == CHANGE_ADD ? &record.after : &record.before) = values =
+			list_values(site, stored ? stored : row);
+	} else if (row) {
+		text_append(what, sizeof(what), "account below %s", change->after.text);
+	} else if (change->kind == CHANGE_ADD && change->holder.qos->is_cap) {
+		after = cap_qos_label(change->holder.qos, &site->tres);
+		record.after = after.text;
+	}
+	audit_lines_add(lines, &record);
+	free(values);
+}
+
+bool audit_lines_write(struct audit_lines *lines, const struct writer *writer, struct error *err)
+{
+	struct error failure;
+	const bool done = !lines->count || audit_append(writer->config->state_folder, lines->items,
+	                                                lines->count, &failure);
+
+	free(lines->items);
+	arena_clear(&lines->texts);
+	lines->items = NULL;
+	lines->count = 0;
+	if (!done)
+		*err = failure;
+	return done;
+}

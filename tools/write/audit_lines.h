@@ -1,0 +1,28 @@
+/* Lines for the audit log, gathered and then written together. */
+#ifndef STEWARD_AUDIT_LINES_H
+#define STEWARD_AUDIT_LINES_H
+
+#include "common/plan/plan.h"
+#include "common/state/audit.h"
+#include "tools/write/writer.h"
+
+/* Zeroed but for these two, it is empty. */
+struct audit_lines {
+	const char *actor; /* of changes */
+	bool is_shadow;    /* changes are logged as what would have been done */
+	struct audit_record *items;
+	size_t count;
+	struct arena texts;
+};
+
+/* Copies the record's strings. */
+void audit_lines_add(struct audit_lines *lines, const struct audit_record *record);
+
+/* site has the TRES. stored, unless NULL, is an added row as it was read back. */
+void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
+                            const struct change *change, const struct site_assoc *stored);
+
+/* Leaves the list empty, and err alone unless it fails. */
+bool audit_lines_write(struct audit_lines *lines, const struct writer *writer, struct error *err);
+
+#endif

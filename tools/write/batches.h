@@ -1,0 +1,25 @@
+/* Writes many changes in batches, at a pace that leaves slurmctld time for others. */
+#ifndef STEWARD_BATCHES_H
+#define STEWARD_BATCHES_H
+
+#include "tools/write/commit.h"
+
+/* The most in one call to slurmdbd. */
+enum { BATCH_ROWS = 200 };
+
+/* Zeroed but for the first three, it has written nothing. */
+struct batches {
+	struct writer *writer;
+	bool adopt;
+	size_t done_before; /* changes, for on_progress */
+
+	struct commit_result result;
+	bool stopped;      /* on_progress said so */
+	unsigned halvings; /* of BATCH_ROWS, while slurmctld is slow */
+};
+
+/* Either the structural changes, in their order, or the others. site has their TRES. */
+bool batches_write(struct batches *batches, const struct site *site, const struct changes *changes,
+                   bool structural, struct error *err);
+
+#endif

@@ -1,0 +1,136 @@
+#include "tools/write/repair.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/plan/ownership.h"
+#include "common/plan/stale.h"
+#include "tools/write/batches.h"
+
+enum { PAUSE_MS = 50, ARRIVAL_MS = 1000, PATIENCE_MS = 15000 };
+
+static bool read_mark(struct writer *writer, char **mark, struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return false;
+	*mark = must_strdup(store_get(writer->owned, OWNERSHIP_SPREADING));
+	writer_unlock(writer);
+	return true;
+}
+
+/* A mark that has changed is another writer's, for a change that was not looked at. */
+static bool clear_mark(struct writer *writer, const char *mark, struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return false;
+
+	const char *present = store_get(writer->owned, OWNERSHIP_SPREADING);
+
+	if (present && strcmp(present, mark) == 0)
+		store_set(writer->owned, OWNERSHIP_SPREADING, NULL);
+
+	const bool cleared = store_commit(writer->owned, err);
+
+	writer_unlock(writer);
+	return cleared;
+}
+
+struct repair {
+	struct batches batches;
+	struct stale_history history;
+	struct stale stale; /* as last found */
+	int64_t moved_at;   /* when something was last written or seen to change */
+};
+
+/* Repeats once the last repeats have shown an effect, or have had the time to. */
+static bool repeat_what_is_due(struct repair *repair, struct site *stored,
+                               const struct site *in_force, struct error *err)
+{
+	const uint64_t last_digest = repair->stale.digest;
+
+	repair->stale = stale_find(stored, in_force, NULL);
+	if (!repair->stale.count || repair->stale.digest == repair->batches.writer->stale_digest)
+		return true;
+	if (repair->stale.digest != last_digest)
+		repair->moved_at = clock_ms();
+	else if (clock_ms() - repair->moved_at < ARRIVAL_MS)
+		return true;
+
+	const struct changes repeats = stale_find(stored, in_force, &repair->history).repeats;
+	const bool written = batches_write(&repair->batches, stored, &repeats, false, err);
+
+	if (repeats.count)
+		repair->moved_at = clock_ms();
+	free(repeats.items);
+	return written;
+}
+
+static bool look_and_repeat(struct repair *repair, struct error *err)
+{
+	const struct scope everyone = {.all_users = true};
+	struct site *stored = database_load(repair->batches.writer->db, &everyone, err);
+	struct site *in_force = stored ? controller_load_assocs(&everyone, err) : NULL;
+	const bool done = in_force && repeat_what_is_due(repair, stored, in_force, err);
+
+	site_destroy(in_force);
+	site_destroy(stored);
+	return done;
+}
+
+/* Stops short where the same values defeated the last try: each try is a transaction, and would
+ * start the next. */
+static bool compare_and_repeat(struct writer *writer, struct repair_result *result,
+                               struct error *err)
+{
+	struct repair repair = {.batches.writer = writer};
+	bool done;
+
+	while ((done = look_and_repeat(&repair, err)) && repair.stale.count &&
+	       repair.stale.digest != writer->stale_digest &&
+	       clock_ms() - repair.moved_at <= PATIENCE_MS &&
+	       !(repair.batches.stopped |= !writer_may_go_on(writer, 0, 0)))
+		clock_sleep_ms(PAUSE_MS);
+	map_clear(&repair.history.repeated, NULL);
+	result->stopped = repair.batches.stopped;
+	if (!done || result->stopped)
+		return done;
+	result->compared = true;
+	writer->stale_digest = repair.stale.count ? repair.stale.digest : 0;
+	if (repair.stale.count)
+		result->difference = stale_describe(&repair.stale, &writer->cluster->config);
+	return true;
+}
+
+bool repair_controller(struct writer *writer, bool always, struct repair_result *result,
+                       struct error *err)
+{
+	char *mark = NULL;
+
+	if (!store_get(writer->owned, OWNERSHIP_SPREADING))
+		return !always || compare_and_repeat(writer, result, err);
+
+	bool done = read_mark(writer, &mark, err) && compare_and_repeat(writer, result, err);
+
+	if (done && mark && !result->stopped && !result->difference.text[0])
+		done = clear_mark(writer, mark, err);
+	free(mark);
+	return done;
+}
+
+/* A change of shares, even to what they are, makes slurmctld rebuild its tree. */
+bool repair_uids(struct writer *writer, const char *user, struct error *err)
+{
+	struct site *stored =
+		database_load(writer->db, &(struct scope){.users = &user, .user_count = 1}, err);
+	size_t count = 0;
+	const struct holder row = {.assoc = stored ? site_user_assocs(stored, user, &count) : NULL};
+	const struct setting shares = value_read(row, FIELD_FAIRSHARE, 0);
+	struct change repeat = {CHANGE_REPEAT, row, shares, .after = shares};
+	const bool done = stored && commit_each(writer, &(struct changes){&repeat, count > 0},
+	                                        &(struct commit_options){.site = stored},
+	                                        &(struct commit_result){0}, err);
+
+	site_destroy(stored);
+	return done;
+}

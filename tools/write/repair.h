@@ -1,0 +1,21 @@
+/* Sees values through to every row in slurmctld; stale.h says why they may not get there. */
+#ifndef STEWARD_REPAIR_H
+#define STEWARD_REPAIR_H
+
+#include "tools/write/writer.h"
+
+struct repair_result {
+	bool stopped;            /* on_progress said so */
+	bool compared;           /* slurmctld's values with slurmdbd's */
+	struct error difference; /* what slurmctld still has wrong, with the cure; else empty */
+};
+
+/* Compares the two, and writes once more what slurmctld lacks. Unless always is set, only if an
+ * inherited value has changed: a mark in the record of ownership keeps that owed across a kill. */
+bool repair_controller(struct writer *writer, bool always, struct repair_result *result,
+                       struct error *err);
+
+/* Makes slurmctld look up the names for which it has no uid, of which this is one. */
+bool repair_uids(struct writer *writer, const char *user, struct error *err);
+
+#endif
