@@ -39,8 +39,8 @@ static int compare_for_sweep(const void *left, const void *right)
 
 	if (by_slot)
 		return by_slot;
-	if (a->line->from != b->line->from)
-		return a->line->from < b->line->from ? -1 : 1;
+	if (day_start(a->line->from) != day_start(b->line->from))
+		return COMPARE(day_start(a->line->from), day_start(b->line->from));
 	return stands_before(b, a) - stands_before(a, b);
 }
 
@@ -50,9 +50,9 @@ static bool agree(const struct pair *a, const struct pair *b)
 	       (a->text && b->text ? strcmp(a->text, b->text) == 0 : a->text == b->text);
 }
 
-static day_t last_day(const struct pair *pair)
+static uint64_t end_of(const struct pair *pair)
 {
-	return pair->line->until ? pair->line->until : UINT32_MAX;
+	return day_end(pair->line->until);
 }
 
 static void report(struct faults *faults, const struct pair *a, const struct pair *b)
@@ -83,13 +83,13 @@ static void sweep_pair(struct search *search, const struct pair *pair)
 			&search->holders[line->clusters ? line->cluster_ids[i] : OTHER_CLUSTER];
 		const struct pair *held = holder->sweep == search->sweep ? holder->pair : NULL;
 
-		if (held && !rival && held != ally && line->from <= last_day(held)) {
+		if (held && !rival && held != ally && day_start(line->from) < end_of(held)) {
 			if (agree(held, pair))
 				ally = held;
 			else
 				rival = held;
 		}
-		if (!held || last_day(pair) > last_day(held))
+		if (!held || end_of(pair) > end_of(held))
 			*holder = (struct holder){pair, search->sweep};
 	}
 	if (rival)

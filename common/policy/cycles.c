@@ -121,7 +121,7 @@ static void report(const struct account *start, struct faults *faults)
 		          length > SHOWN ? "... -> " : "", start->name);
 }
 
-static void choose_parents(struct tree *tree, uint32_t cluster_id, day_t day)
+static void choose_parents(struct tree *tree, uint32_t cluster_id, uint64_t time)
 {
 	for (size_t i = 0; i < tree->link_count; i++)
 		tree->links[i].child->chosen = NULL;
@@ -131,7 +131,7 @@ static void choose_parents(struct tree *tree, uint32_t cluster_id, day_t day)
 		const struct line *line = link->pair->line;
 
 		tree->work += 4 + line->cluster_count;
-		if (line_is_for_day(line, day) && line_is_for_cluster(line, cluster_id) &&
+		if (line_is_for_time(line, time) && line_is_for_cluster(line, cluster_id) &&
 		    (!best || line_rank(line) > line_rank(best->pair->line)))
 			link->child->chosen = link;
 	}
@@ -156,18 +156,18 @@ static void walk_upwards(struct tree *tree, struct faults *faults)
 
 /* Sorted and without repeats, once set_finish has run. */
 struct number_set {
-	uint32_t *items;
+	uint64_t *items;
 	size_t count;
 };
 
-static void set_add(struct number_set *set, uint32_t number)
+static void set_add(struct number_set *set, uint64_t number)
 {
 	*ARRAY_ADD(set->items, set->count) = number;
 }
 
 static int by_number(const void *left, const void *right)
 {
-	const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
 
 	return COMPARE(a, b);
 }
@@ -176,7 +176,7 @@ static void set_finish(struct number_set *set)
 {
 	size_t kept = 0;
 
-	array_sort(set->items, set->count, sizeof(uint32_t), by_number);
+	array_sort(set->items, set->count, sizeof(*set->items), by_number);
 	for (size_t i = 0; i < set->count; i++)
 		if (!kept || set->items[kept - 1] != set->items[i])
 			set->items[kept++] = set->items[i];
@@ -194,9 +194,9 @@ static void list_cases(const struct tree *tree, struct number_set *clusters,
 		for (size_t j = 0; j < line->cluster_count; j++)
 			set_add(clusters, line->cluster_ids[j]);
 		if (line->from)
-			set_add(days, line->from);
+			set_add(days, day_start(line->from));
 		if (line->until)
-			set_add(days, day_after(line->until));
+			set_add(days, day_end(line->until));
 	}
 	set_finish(clusters);
 	set_finish(days);
@@ -216,7 +216,8 @@ static void try_cases(struct tree *tree, struct faults *faults)
 			          "dates to rule out a cycle");
 			break;
 		}
-		choose_parents(tree, clusters.items[i / days.count], days.items[i % days.count]);
+		choose_parents(tree, (uint32_t)clusters.items[i / days.count],
+		               days.items[i % days.count]);
 		walk_upwards(tree, faults);
 	}
 	free(clusters.items);

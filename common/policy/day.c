@@ -1,5 +1,20 @@
-/* Calendar days. Only day_of knows a time zone. */
+/* Calendar days. Only day_of and minute_of know a time zone. */
 #include "common/policy/view.h"
+
+#include "common/base/text.h"
+
+enum { MINUTES_PER_HOUR = 60, MINUTES_PER_DAY = 24 * MINUTES_PER_HOUR };
+
+static uint32_t date_part(day_t day)
+{
+	return (uint32_t)day;
+}
+
+/* The minutes since midnight, plus 1; 0 for a whole day. */
+static uint32_t time_part(day_t day)
+{
+	return (uint32_t)(day >> 32);
+}
 
 static day_t day_from(const struct tm *date)
 {
@@ -14,8 +29,33 @@ day_t day_of(time_t moment)
 	return day_from(&local);
 }
 
+day_t day_at(day_t day, unsigned hour, unsigned minute)
+{
+	return (day_t)(hour * MINUTES_PER_HOUR + minute + 1) << 32 | date_part(day);
+}
+
+day_t minute_of(time_t moment)
+{
+	struct tm local = {0};
+
+	localtime_r(&moment, &local);
+	return day_at(day_from(&local), (unsigned)local.tm_hour, (unsigned)local.tm_min);
+}
+
+uint64_t day_start(day_t day)
+{
+	const uint64_t midnight = (uint64_t)date_part(day) * MINUTES_PER_DAY;
+
+	return time_part(day) ? midnight + time_part(day) - 1 : midnight;
+}
+
+uint64_t day_end(day_t day)
+{
+	return !day ? UINT64_MAX : day_start(time_part(day) ? day : day_after(day));
+}
+
 /* timegm carries a day or month that is out of range into the next. */
-static day_t day_plus(day_t day, int days)
+static day_t day_plus(uint32_t day, int days)
 {
 	struct tm date = {.tm_year = (int)(day / 10000) - 1900,
 	                  .tm_mon = (int)(day / 100 % 100) - 1,
@@ -27,19 +67,23 @@ static day_t day_plus(day_t day, int days)
 
 bool day_exists(day_t day)
 {
-	return day >= 10000 && day_plus(day, 0) == day;
+	return date_part(day) >= 10000 && day_plus(date_part(day), 0) == date_part(day);
 }
 
 day_t day_after(day_t day)
 {
-	return day_plus(day, 1);
+	return day_plus(date_part(day), 1);
 }
 
 struct day_text day_text(day_t day)
 {
+	const uint32_t date = date_part(day), minutes = time_part(day) - 1;
 	struct day_text result;
 
-	snprintf(result.text, sizeof(result.text), "%04u-%02u-%02u", day / 10000, day / 100 % 100,
-	         day % 100);
+	snprintf(result.text, sizeof(result.text), "%04u-%02u-%02u", date / 10000, date / 100 % 100,
+	         date % 100);
+	if (time_part(day))
+		text_append(result.text, sizeof(result.text), "T%02u:%02u",
+		            minutes / MINUTES_PER_HOUR, minutes % MINUTES_PER_HOUR);
 	return result;
 }

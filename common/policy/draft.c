@@ -213,6 +213,9 @@ static void check_root(struct draft *draft)
 			draft_fail(draft, "the user root cannot have a cap");
 			return;
 		}
+		if (draft->line.kind == LINE_USER && pair->text &&
+		    strcmp(pair->key->name, "Blocked") == 0)
+			draft_fail(draft, "the user root cannot be blocked");
 		if (draft->line.kind == LINE_ACCOUNT && strcmp(pair->key->name, "Parent") == 0)
 			draft_fail(draft, "the account root cannot have a Parent");
 	}
@@ -230,8 +233,9 @@ static void check_whole(struct draft *draft)
 	if (line->kind == LINE_USER && line->partitions && !line_pair(line, "DefaultAccount"))
 		draft_fail(draft, "Partition on a UserName line only says where DefaultAccount "
 		                  "holds, and this line has none");
-	if (line->until && line->from > line->until)
-		draft_fail(draft, "From=%s is after Until=%s", day_text(line->from).text,
+	if (day_start(line->from) >= day_end(line->until))
+		draft_fail(draft, "From=%s is %s Until=%s", day_text(line->from).text,
+		           line->from == line->until ? "not before" : "after",
 		           day_text(line->until).text);
 	if (line->name && strcasecmp(line->name, "root") == 0)
 		check_root(draft);

@@ -37,7 +37,7 @@ static void say(struct search *search, const struct line *line, unsigned at, con
 
 static bool has_ended(const struct search *search, const struct line *line)
 {
-	return line->until && line->until < search->around->day;
+	return day_end(line->until) <= day_start(search->around->day);
 }
 
 static void note_creator(struct search *search, const struct line *line)
@@ -180,8 +180,9 @@ static const struct pair *winner_over(const struct search *search, const struct 
 		const struct line *rival = rivals[i]->line;
 
 		if (line_rank(rival) > line_rank(line) && is_for_cluster(rival, cluster) &&
-		    (rival->from <= line->from || rival->from <= search->around->day) &&
-		    (!rival->until || (line->until && rival->until >= line->until)))
+		    (day_start(rival->from) <= day_start(line->from) ||
+		     day_start(rival->from) <= day_start(search->around->day)) &&
+		    day_end(rival->until) >= day_end(line->until))
 			return rivals[i];
 	}
 	return NULL;

@@ -61,6 +61,7 @@ const struct key policy_keys[] = {
 	{"QOS+", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_added)},
 	{"QOS-", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_removed)},
 	{"Adopt", ON_ACCOUNT | ON_USER, read_switch, QUANTITY(adopt), .words = "no,yes"},
+	{"Blocked", ON_ACCOUNT | ON_USER, read_reason, TEXT(blocked), .words = "none"},
 	{"DefaultAccount", ON_USER, read_accounts, AT(PLACE_CHOICES)},
 	{"DefaultAccount", ON_PARTITION, read_partition_accounts, TEXT(default_accounts)},
 
@@ -73,6 +74,9 @@ const struct key policy_keys[] = {
 	{"Contact", AS_SETTING, read_text, SETTING_TEXT(contact)},
 	{"EnrollTimeout", AS_SETTING, read_duration, SETTING(enroll_timeout), .least = 1,
          .most = 3600},
+	{"Lapsed", AS_SETTING, read_word, SETTING(lapsed), .words = "close,report"},
+	{"LapseAfter", AS_SETTING, read_duration, SETTING(lapse_after), .least = 1,
+         .most = UINT64_C(365) * 86400},
 	{"AccountChoice", AS_SETTING, read_word, SETTING(account_choice),
          .words = "any,unique,listed"},
 	{"CapScope", AS_SETTING, read_word, SETTING(cap_scope), .words = "association,user"},

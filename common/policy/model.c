@@ -12,9 +12,14 @@ bool line_is_for_cluster(const struct line *line, uint32_t cluster_id)
 	return !line->clusters;
 }
 
+bool line_is_for_time(const struct line *line, uint64_t time)
+{
+	return day_start(line->from) <= time && time < day_end(line->until);
+}
+
 bool line_is_for_day(const struct line *line, day_t day)
 {
-	return line->from <= day && (!line->until || day <= line->until);
+	return line_is_for_time(line, day_start(day));
 }
 
 unsigned line_rank(const struct line *line)

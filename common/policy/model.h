@@ -56,6 +56,7 @@ struct policy {
 enum { OTHER_CLUSTER = 0 };
 
 bool line_is_for_cluster(const struct line *line, uint32_t cluster_id);
+bool line_is_for_time(const struct line *line, uint64_t time); /* as day_start gives it */
 bool line_is_for_day(const struct line *line, day_t day);
 /* Of two lines that apply and set the same thing, the higher rank wins. */
 unsigned line_rank(const struct line *line);

@@ -203,6 +203,7 @@ void read_duration(struct draft *draft)
 		{"s,sec,secs,second,seconds", 1},
 		{"m,min,mins,minute,minutes", 60},
 		{"h,hour,hours", 3600},
+		{"d,day,days", 86400},
 	};
 	struct decimal decimal;
 	uint64_t seconds = 0;
@@ -222,21 +223,35 @@ void read_duration(struct draft *draft)
 		add_at_least(draft, seconds);
 }
 
+/* In the shape, 0 stands for any digit. */
+static bool has_shape(const char *text, const char *shape)
+{
+	for (; *shape; shape++, text++)
+		if (*shape == '0' ? !*text || !strchr(DIGITS, *text) : *text != *shape)
+			return false;
+	return !*text;
+}
+
 static day_t take_day(struct draft *draft)
 {
 	const char *text = draft_take(draft, "");
-	uint64_t day = 0;
+	const bool has_time =
+		has_shape(text, "0000-00-00T00:00") || has_shape(text, "0000-00-00 00:00");
+	uint64_t day = 0, hour = 0, minute = 0;
 
-	if (strlen(text) != strlen("YYYY-MM-DD") || strspn(text, DIGITS) != 4 || text[4] != '-' ||
-	    strspn(text + 5, DIGITS) != 2 || text[7] != '-' || strspn(text + 8, DIGITS) != 2) {
-		draft_refuse(draft, "expected a date as YYYY-MM-DD, such as 2027-01-31");
-		return 0;
-	}
-	take_digits(take_digits(take_digits(text, &day) + 1, &day) + 1, &day);
-	if (day_exists((day_t)day))
-		return (day_t)day;
-	draft_refuse(draft, "there is no such day (the order is year, month, day)");
-	return 0;
+	if (!has_time && !has_shape(text, "0000-00-00"))
+		return draft_refuse(draft,
+		                    "expected a date as YYYY-MM-DD or YYYY-MM-DDTHH:MM, such as "
+		                    "2027-01-31 or 2027-01-31T17:00");
+	text = take_digits(take_digits(take_digits(text, &day) + 1, &day) + 1, &day);
+	if (!day_exists(day))
+		return draft_refuse(draft, "there is no such day (the order is year, month, day)");
+	if (!has_time)
+		return day;
+	take_digits(take_digits(text + 1, &hour) + 1, &minute);
+	if (hour > 23 || minute > 59)
+		return draft_refuse(draft, "there is no such time (the latest is 23:59)");
+	return day_at(day, (unsigned)hour, (unsigned)minute);
 }
 
 void read_from(struct draft *draft)

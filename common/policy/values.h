@@ -44,6 +44,7 @@ void read_qos_list(struct draft *draft);
 void read_clusters(struct draft *draft);
 void read_partitions(struct draft *draft);
 void read_text(struct draft *draft);
+void read_reason(struct draft *draft); /* a text, or "none" */
 void read_word(struct draft *draft);
 void read_switch(struct draft *draft);
 

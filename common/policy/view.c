@@ -13,7 +13,7 @@ struct whole_view {
 	struct view view;
 	struct arena arena;
 	struct rules *lists[LINE_PARTITION + 1];
-	struct group_rule *groups;
+	struct group_rule *groups, *ended_groups;
 	struct investment *investments;
 };
 
@@ -34,6 +34,7 @@ static const struct settings default_settings = {
 	.cap_scope = CAP_SCOPE_USER,
 	.min_uid = 1000,
 	.enroll_timeout = 30,
+	.lapse_after = 3600,
 	.amount_per_share = 1000,
 };
 
@@ -233,7 +234,8 @@ static void add_investment(struct builder *builder, size_t first, size_t end)
 		};
 }
 
-static void add_group(struct builder *builder, const struct line *line)
+static void add_group(struct builder *builder, const struct line *line, struct group_rule **rules,
+                      size_t *count)
 {
 	struct whole_view *whole = builder->whole;
 	const struct pair *parent = line_pair(line, "Parent");
@@ -246,11 +248,30 @@ static void add_group(struct builder *builder, const struct line *line)
 	};
 
 	if (!rest)
-		*ARRAY_ADD(whole->groups, whole->view.group_count) = rule;
+		*ARRAY_ADD(*rules, *count) = rule;
 	for (struct span name; text_next_item(&rest, &name);) {
 		rule.partition = arena_strndup(&whole->arena, name.start, name.length);
-		*ARRAY_ADD(whole->groups, whole->view.group_count) = rule;
+		*ARRAY_ADD(*rules, *count) = rule;
 	}
+}
+
+static void add_groups(struct builder *builder)
+{
+	struct whole_view *whole = builder->whole;
+	struct view *view = &whole->view;
+
+	for (size_t i = 0; i < builder->policy->line_count; i++) {
+		const struct line *line = builder->policy->lines[i];
+
+		if (line->kind != LINE_GROUP || !line_is_for_cluster(line, builder->cluster_id))
+			continue;
+		if (line_is_for_day(line, view->day))
+			add_group(builder, line, &whole->groups, &view->group_count);
+		else if (day_end(line->until) <= day_start(view->day))
+			add_group(builder, line, &whole->ended_groups, &view->ended_group_count);
+	}
+	view->groups = whole->groups;
+	view->ended_groups = whole->ended_groups;
 }
 
 static void build(struct builder *builder)
@@ -272,10 +293,7 @@ static void build(struct builder *builder)
 		else if (kind == LINE_INVESTMENT)
 			add_investment(builder, first, end);
 	}
-	for (size_t i = 0; i < policy->line_count; i++)
-		if (policy->lines[i]->kind == LINE_GROUP && applies(builder, policy->lines[i]))
-			add_group(builder, policy->lines[i]);
-	view->groups = builder->whole->groups;
+	add_groups(builder);
 	view->investments = builder->whole->investments;
 }
 
@@ -307,9 +325,21 @@ void view_destroy(struct view *view)
 	for (size_t i = 0; i < COUNT_OF(whole->lists); i++)
 		free(whole->lists[i]);
 	free(whole->groups);
+	free(whole->ended_groups);
 	free(whole->investments);
 	arena_clear(&whole->arena);
 	free(whole);
+}
+
+bool view_is_current(const struct view *view, day_t now)
+{
+	const struct policy *policy = view->policy;
+
+	for (size_t i = 0; policy && i < policy->line_count; i++)
+		if (line_is_for_day(policy->lines[i], view->day) !=
+		    line_is_for_day(policy->lines[i], now))
+			return false;
+	return true;
 }
 
 static int compare_name_with_rules(const void *name, const void *rules)

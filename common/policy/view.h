@@ -10,14 +10,21 @@
 #include "common/policy/policy.h"
 #include "common/site/field.h"
 
-/* A local date as the number YYYYMMDD, so that dates compare. 0 is no date. */
-typedef uint32_t day_t;
+/* A local date as the number YYYYMMDD, and in its upper half perhaps a time of that day. 0 is no
+ * date. Those with a time are compared by day_start and day_end. */
+typedef uint64_t day_t;
 day_t day_of(time_t moment);
+day_t minute_of(time_t moment); /* with the time */
+day_t day_at(day_t day, unsigned hour, unsigned minute);
+/* Numbers that grow with time: when a From begins to hold, and when an Until no longer does. A
+ * whole day ends at its midnight, a time ends at once, and no date never does. */
+uint64_t day_start(day_t day);
+uint64_t day_end(day_t day);
 bool day_exists(day_t day);
 day_t day_after(day_t day);
 
 struct day_text {
-	char text[16]; /* "2027-01-31" */
+	char text[32]; /* "2027-01-31" or "2027-01-31T17:00" */
 };
 struct day_text day_text(day_t day);
 
@@ -80,6 +87,7 @@ struct rules {
 	struct text_rule parent, description, organization;
 	struct text_rule default_qos, qos, qos_added, qos_removed; /* account, user */
 	struct quantity adopt;                                     /* likewise; 0 or 1 */
+	struct text_rule blocked;                                  /* likewise; the reason */
 
 	struct text_rule default_accounts; /* partition; may hold %a */
 	const struct choice_rule *choices; /* user */
@@ -103,6 +111,7 @@ struct investment {
 enum mode { MODE_ENFORCE, MODE_SHADOW, MODE_OFF };
 enum account_choice { ACCOUNT_CHOICE_ANY, ACCOUNT_CHOICE_UNIQUE, ACCOUNT_CHOICE_LISTED };
 enum cap_scope { CAP_SCOPE_ASSOCIATION, CAP_SCOPE_USER };
+enum lapsed { LAPSED_CLOSE, LAPSED_REPORT };
 enum oversize { OVERSIZE_REJECT, OVERSIZE_PEND };
 
 /* With the defaults filled in. */
@@ -111,6 +120,8 @@ struct settings {
 	enum account_choice account_choice;
 	enum cap_scope cap_scope;
 	enum oversize oversize;
+	enum lapsed lapsed;
+	uint32_t lapse_after; /* seconds */
 	bool cap_qos, notify;
 	uint32_t min_uid, enroll_timeout; /* seconds */
 	uint64_t amount_per_share;
@@ -132,6 +143,8 @@ struct view {
 	struct rules_list accounts, users, partitions;
 	const struct group_rule *groups; /* in the file's order */
 	size_t group_count;
+	const struct group_rule *ended_groups; /* those whose Until has passed */
+	size_t ended_group_count;
 	const struct investment *investments; /* those in service */
 	size_t investment_count;
 	bool has_investments; /* on this cluster, in service or not */
@@ -141,6 +154,9 @@ struct view {
  * disagree on any cluster or day. */
 struct view *view_create(const struct policy *policy, const char *cluster, day_t day);
 void view_destroy(struct view *view);
+
+/* Whether the lines that held when the view was made, and no others, hold at that time. */
+bool view_is_current(const struct view *view, day_t now);
 
 /* Ignores letter case. NULL if the policy says nothing about name. */
 const struct rules *rules_find(const struct rules_list *list, const char *name);

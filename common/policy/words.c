@@ -196,6 +196,17 @@ void read_text(struct draft *draft)
 			arena_strdup(&draft->policy->arena, text);
 }
 
+/* Blocked=no must not block with the reason "no". */
+void read_reason(struct draft *draft)
+{
+	const size_t count = draft->pair_count;
+
+	read_text(draft);
+	if (draft->pair_count > count &&
+	    text_list_has("none,no,false,off,0", draft->pairs[count].text))
+		draft->pairs[count].text = NULL;
+}
+
 static void add_word(struct draft *draft, const char *text)
 {
 	const char *rest = draft->key->words;

@@ -91,11 +91,12 @@ what the line is about. A key may stand once on a line.
 *Cluster*=_name_,...
 	The line holds on these clusters only.
 
-*From*=_YYYY-MM-DD_
-	The first day on which the line holds, in the controller's local time.
+*From*=_YYYY-MM-DD_[T_HH:MM_]
+	The first day or minute in which the line holds, in the controller's local time.
 
-*Until*=_YYYY-MM-DD_
-	The last day on which it holds, through the end of that day.
+*Until*=_YYYY-MM-DD_[T_HH:MM_]
+	The last day on which it holds, through the end of that day. With a time, as
+	in 2027-01-31T17:00, it ends when the clock shows that time.
 
 ## Per-user keys
 
@@ -120,6 +121,11 @@ associations: see CAPS.
 	With no, *steward apply --adopt* leaves alone what was set by hand on this
 	account or on this user's associations. It is not inherited. For the user
 	root it also leaves the job counts that root inherits. Default: yes.
+
+*Blocked*="_reason_"|none
+	No job of this user, or in this account or below it, is accepted or started.
+	Running jobs go on, and waiting ones stay. The user reads the reason and
+	*Contact*. Not on a ClusterName line. See *steward-access*(7).
 
 ## Totals for a cluster or a partition
 
@@ -208,6 +214,15 @@ which means ClusterName=DEFAULT.
 *FallbackAccount*=_account_|none
 	Where a user lands who has no association on this cluster, and to whom no
 	group line grants one. Default: none.
+
+*Lapsed*=close|report
+	What becomes of an association that a group line gave and no longer does.
+	With close it takes no new job; with report it is only listed. See
+	*steward-access*(7). Default: close.
+
+*LapseAfter*=_duration_
+	How long the name service must go on saying that a user has left a group, or
+	has no login. Such as 90min, 12h or 7d. Default: 1h.
 
 *Contact*=_text_
 	Whom to ask, for the messages that users get.

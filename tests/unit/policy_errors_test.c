@@ -131,7 +131,10 @@ static void a_wrong_number_or_date_names_its_cause(void **state)
 		{"Mode=dry", "expected enforce, shadow or off"},
 		{"Notify=maybe", "expected no or yes"},
 		{"UserName=a Until=01/02/2027", "YYYY-MM-DD"},
-		{"UserName=a Until=2027-01-31T12:00", "YYYY-MM-DD"},
+		{"UserName=a Until=2027-01-31T12", "YYYY-MM-DDTHH:MM"},
+		{"UserName=a Until=2027-01-31T24:00", "no such time"},
+		{"UserName=a From=2027-01-31T12:00 Until=2027-01-31T12:00", "is not before Until"},
+		{"UserName=root Blocked=why", "root cannot be blocked"},
 		{"UserName=a Until=2027-02-29", "no such day"},
 		{"UserName=a From=2027-31-01", "no such day"},
 	};

@@ -116,12 +116,47 @@ static void days_follow_the_local_calendar(void **state)
 	assert_string_equal(day_text(20270104).text, "2027-01-04");
 }
 
+static bool is_blocked_at(const struct policy *policy, day_t when)
+{
+	struct view *view = view_create(policy, "c1", when);
+	const struct rules *rules = rules_find(&view->users, "a");
+	const bool is_blocked = rules && rules->blocked.text;
+
+	view_destroy(view);
+	return is_blocked;
+}
+
+static void a_line_with_times_holds_from_the_first_up_to_the_second(void **state)
+{
+	static const char text[] =
+		"UserName=a Blocked=why From=2027-01-30T09:30 Until=2027-01-31T17:00\n"
+		"UserName=a Blocked=no From=\"2027-01-31 17:00\"\n";
+	struct names errors = {0};
+	struct policy *policy = policy_parse("p.conf", text, strlen(text), &errors);
+
+	(void)state;
+	assert_non_null(policy);
+	assert_false(is_blocked_at(policy, day_at(20270130, 9, 29)));
+	assert_true(is_blocked_at(policy, day_at(20270130, 9, 30)));
+	assert_true(is_blocked_at(policy, day_at(20270131, 16, 59)));
+	assert_false(is_blocked_at(policy, day_at(20270131, 17, 0)));
+	assert_string_equal(day_text(day_at(20270131, 7, 5)).text, "2027-01-31T07:05");
+
+	struct view *view = view_create(policy, "c1", day_at(20270130, 9, 30));
+
+	assert_true(view_is_current(view, day_at(20270131, 16, 59)));
+	assert_false(view_is_current(view, day_at(20270131, 17, 0)));
+	view_destroy(view);
+	policy_destroy(policy);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_policy_gives_the_defaults),
 		cmocka_unit_test(every_setting_reaches_its_field),
 		cmocka_unit_test(every_key_reaches_its_field),
+		cmocka_unit_test(a_line_with_times_holds_from_the_first_up_to_the_second),
 		cmocka_unit_test(an_investment_serves_from_its_first_day_through_its_last),
 		cmocka_unit_test(a_value_knows_its_line),
 		cmocka_unit_test(days_follow_the_local_calendar),

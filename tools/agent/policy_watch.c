@@ -61,7 +61,7 @@ static bool is_in_force(const struct task *task, const struct policy *policy)
 
 static struct view *view_now(const struct task *task, const struct policy *policy)
 {
-	return view_create(policy, task->config->cluster, day_of(time(NULL)));
+	return view_create(policy, task->config->cluster, minute_of(time(NULL)));
 }
 
 /* Takes both over. */
@@ -191,7 +191,7 @@ static void follow_date(struct task *task)
 	struct names faults = {0};
 	size_t size;
 
-	if (!good_policy(task) || view_in_force(task)->day == day_of(time(NULL)))
+	if (!good_policy(task) || view_is_current(view_in_force(task), minute_of(time(NULL))))
 		return;
 
 	const char *packed = policy_packed(good_policy(task), &size);

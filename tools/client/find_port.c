@@ -13,7 +13,7 @@ uint16_t find_port_in_policy(const char *path, const char *cluster)
 {
 	struct names errors = {0};
 	struct policy *policy = policy_load(path, &errors, NULL);
-	struct view *view = view_create(policy, cluster, day_of(time(NULL)));
+	struct view *view = view_create(policy, cluster, minute_of(time(NULL)));
 	const uint16_t port = view->settings.port;
 
 	view_destroy(view);

@@ -129,7 +129,7 @@ bool admin_context_open(struct admin_context *context, const char *policy_path)
 		admin_context_close(context);
 		return false;
 	}
-	context->view = view_create(context->policy, config->cluster, day_of(time(NULL)));
+	context->view = view_create(context->policy, config->cluster, minute_of(time(NULL)));
 	context->writer = writer_create(config);
 	context->writer->view = context->view;
 	context->writer->cluster = context->cluster;

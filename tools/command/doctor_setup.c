@@ -35,7 +35,7 @@ void check_policy(struct checked_site *checked, struct findings *found)
 		               config->policy_path);
 	else if (!(checked->policy = policy_load(config->policy_path, &found->problems, NULL)))
 		return;
-	checked->view = view_create(checked->policy, config->cluster, day_of(time(NULL)));
+	checked->view = view_create(checked->policy, config->cluster, minute_of(time(NULL)));
 	if (checked->view->settings.mode != MODE_ENFORCE)
 		names_add_line(&found->warnings,
 		               "with Mode=%s steward changes nothing. Set Mode=enforce to put the "
@@ -188,7 +188,7 @@ void check_investments(struct checked_site *checked, struct findings *found)
 		const struct investment *investment = &checked->view->investments[i];
 		const struct origin *origin = &investment->origin;
 
-		if (origin->until && origin->until <= horizon)
+		if (day_end(origin->until) <= day_end(horizon))
 			names_add_line(&found->warnings,
 			               "%s:%u: investment %s of account %s ends on %s, and its "
 			               "shares with it. If the hardware serves on, move its Until.",

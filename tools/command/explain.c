@@ -17,7 +17,7 @@ static enum exit_status explain_here(const struct local_config *config, const st
 	    !(policy = context_load_policy(NULL)))
 		return EXIT_FAILED;
 
-	struct view *view = view_create(policy, config->cluster, day_of(time(NULL)));
+	struct view *view = view_create(policy, config->cluster, minute_of(time(NULL)));
 	const struct explain_request request = {
 		.query = query,
 		.asker = getuid(),

@@ -44,7 +44,7 @@ static bool has_totals(const struct local_config *config)
 
 	saved_policy_read(config->state_folder, &policy, &unread);
 
-	struct view *view = view_create(policy, config->cluster, day_of(time(NULL)));
+	struct view *view = view_create(policy, config->cluster, minute_of(time(NULL)));
 	const bool has = policy && view->settings.mode == MODE_ENFORCE &&
 	                 view->settings.cap_scope == CAP_SCOPE_USER;
 
