@@ -60,6 +60,7 @@ include common/plan/local.mk
 include common/policy/local.mk
 include common/site/local.mk
 include common/state/local.mk
+include common/waiting/local.mk
 include common/wire/local.mk
 include contrib/local.mk
 include docs/local.mk

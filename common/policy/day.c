@@ -1,5 +1,5 @@
 /* Calendar days. Only day_of and minute_of know a time zone. */
-#include "common/policy/view.h"
+#include "common/policy/model.h"
 
 #include "common/base/text.h"
 
@@ -73,6 +73,26 @@ bool day_exists(day_t day)
 day_t day_after(day_t day)
 {
 	return day_plus(date_part(day), 1);
+}
+
+static day_t sooner(day_t next, day_t day, day_t now)
+{
+	return day && day_start(day) > day_start(now) && (!next || day_start(day) < day_start(next))
+	               ? day
+	               : next;
+}
+
+day_t policy_next_change(const struct policy *policy, day_t now)
+{
+	day_t next = 0;
+
+	for (size_t i = 0; policy && i < policy->line_count; i++) {
+		const day_t until = policy->lines[i]->until;
+
+		next = sooner(next, policy->lines[i]->from, now);
+		next = sooner(next, !until || time_part(until) ? until : day_after(until), now);
+	}
+	return next;
 }
 
 struct day_text day_text(day_t day)

@@ -23,6 +23,9 @@ uint64_t day_end(day_t day);
 bool day_exists(day_t day);
 day_t day_after(day_t day);
 
+/* The next day or time at which a line of the policy, which may be NULL, starts or stops. Or 0. */
+day_t policy_next_change(const struct policy *policy, day_t now);
+
 struct day_text {
 	char text[32]; /* "2027-01-31" or "2027-01-31T17:00" */
 };

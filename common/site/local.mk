@@ -7,6 +7,9 @@ libcommon_a_SOURCES += \
 	common/site/qos_list.c common/site/qos_list.h \
 	common/site/plugin_version.c common/site/plugin_version.h \
 	common/site/field.c common/site/field.h common/site/fields.def \
+	common/site/job.h \
+	common/site/usage.c common/site/usage.h \
+	common/site/viewer.c common/site/viewer.h \
 	common/site/value.c common/site/value.h \
 	common/site/site.c common/site/site.h \
 	common/site/walk.c common/site/walk.h

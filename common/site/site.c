@@ -36,6 +36,7 @@ void site_destroy(struct site *site)
 	free(site->qos);
 	free(site->assocs);
 	free(site->tres.items);
+	map_clear(&site->usage, free);
 	map_clear(&site->interned, free);
 	free(site);
 }

@@ -101,6 +101,7 @@ struct site_config {
 	uint32_t version;    /* major * 100 + minor: 2205 */
 	const char *release; /* "22.05.8" */
 	bool enforces_associations, enforces_limits, enforces_qos, enforces_wckeys;
+	bool enforces_safe; /* a job starts only if its budgets would last to its end */
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_cores, allocates_memory;
 	bool preempts_within_qos;
@@ -128,6 +129,7 @@ struct site {
 	struct site_reservation *reservations;
 	size_t reservation_count;
 
+	struct map usage; /* see usage.h */
 	struct map interned;
 };
 

@@ -12,8 +12,7 @@ steward-explain - show a user's accounts, caps and use, or why a job waits
 
 # DESCRIPTION
 
-With no _USER_, it is about the caller. Root and SlurmUser may ask about anyone, and
-other users about themselves and their own jobs. It needs slurmctld, but not slurmdbd.
+With no _USER_, it is about the caller. It needs slurmctld, but not slurmdbd.
 If no agent answers, the command says so and works the answer out itself. For a uid
 with several names it then has the accounts of one name only.
 
@@ -39,14 +38,38 @@ For a user with several associations, it shows each total and what is in use ove
 Notes at the end say why jobs run in a cap QOS, what a first job would be granted, which
 QOS override the user's limits, and whether the user can pass their cap, with the cure.
 
+# WHY A JOB WAITS
+
+*--job* starts from the reason that *squeue* shows, and names the one limit behind it,
+whoever set it: on the job's association, an account above it, the partition's QOS or
+the job's. It gives the value, its policy line or "set by hand", what is in use and by
+which jobs, and the next step. The figures are those of *scontrol show assoc\_mgr*.
+
+A job that is larger than a limit can never start. If a dated line will make room for it,
+that date is given. A job that waits for another reason is checked against the limits too.
+
+# WHO MAY ASK
+
+|[ *Caller*
+:[ *May ask about*
+|  root, SlurmUser, AdminLevel Operator or Admin
+:  anyone
+|  a coordinator
+:  the members and jobs of their accounts, and of those below
+|  anyone else
+:  themselves and their own jobs
+
+Only jobs that the caller may ask about are named. Under *PrivateData*, a coordinator sees
+a member's associations in their own accounts only. Under *PrivateData=usage*, only an
+account's coordinators see its use; with *users* or *accounts* as well, its limits too.
+
 # OPTIONS
 
 *-p*, *--partition* _PARTITION_
 	Only this partition, or this list of them as one job would name it.
 
 *-j*, *--job* _ID_
-	Say why this job waits: the cap, what is in use and by which jobs, or the QOS
-	that overrides the cap. _ID_ is as in 12, 12\_3 or 12+1. Of a whole array, a
+	Say why this job waits. _ID_ is as in 12, 12\_3 or 12+1. Of a whole array, a
 	waiting task is explained.
 
 *--port* _N_
@@ -58,7 +81,12 @@ QOS override the user's limits, and whether the user can pass their cap, with th
 	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
 	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
 	which is null if nothing bounds it. A cap QOS has _name_, _copy\_of_ and _reason_.
-	Memory is in MiB.
+	Memory is in MiB, and time in minutes.
+
+	_job_ also has _next\_step_, _can\_start\_on_ and _limit_, which is null unless Slurm
+	applies one. That has _name_, _field_, _tres_, _holder_, _account_, _user_, _qos_,
+	_partition_, _pool_, _limit_, _in\_use_, _needs_, _jobs_, _source_, _policy\_file_ and
+	_policy\_line_.
 
 # EXIT STATUS
 

@@ -84,7 +84,7 @@ waits() {
 	says 'QOS roomy sets GrpTRES, which overrides' steward explain --job "$(waits QOSGrpCpuLimit dee -c4 --qos=roomy)"
 	starts eli --qos=many && starts eli --qos=many
 	run steward explain --job "$(waits QOSMaxJobsPerUserLimit eli --qos=many)"
-	assert_contains 'QOS many sets MaxJobsPerUser, which overrides' 'is 2 (MaxJobsPerUser of QOS many)'
+	assert_contains 'QOS many sets MaxJobsPerUser, which overrides' 'Slurm applies MaxJobsPerUser of QOS many.' 'is 2 (set by hand)'
 }
 
 @test "who can pass their cap through several accounts is told so, until the cure is in place" {
@@ -101,6 +101,6 @@ waits() {
 	assert_success
 	refute_contains 'can reach'
 	starts bob -c8 -A lab
-	says 'is 8 (MaxTRESPerUser of QOS steward-c1), and it needs 2. In use: 8' \
+	says "is 8 (cluster c1, $POLICY:1), and it needs 2. In use: 8" \
 		steward explain --job "$(waits QOSMaxCpuPerUserLimit bob -c2 -A art)"
 }

@@ -10,7 +10,7 @@
 
 struct asker {
 	uid_t uid;
-	bool is_admin; /* anyone else learns about themselves only */
+	bool is_admin; /* root or SlurmUser */
 };
 
 enum response_kind {

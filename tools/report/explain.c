@@ -8,6 +8,7 @@
 #include "common/enroll/seen.h"
 #include "tools/nss/identity.h"
 #include "tools/nss/uid_check.h"
+#include "tools/report/asker.h"
 #include "tools/report/explain_parts.h"
 #include "tools/slurm/controller.h"
 #include "tools/write/enroll.h"
@@ -118,31 +119,60 @@ static struct site *load_site(const struct explain_request *request,
 	return controller_load_site(&scope, err);
 }
 
-static bool describe(const struct explain_request *request, const struct identity *identity,
-                     const struct job *job, FILE *out, struct error *err)
+/* Leaves the user's rows in the accounts that the viewer coordinates. */
+static void drop_hidden_rows(struct site *site, const struct viewer *viewer)
 {
-	struct subject subject = {.request = request, .name = identity->name, .uid = identity->uid};
+	size_t kept = site->account_count;
+
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (viewer_coordinates(viewer, site->assocs[i].account))
+			site->assocs[kept++] = site->assocs[i];
+	site->assoc_count = kept;
+}
+
+static bool fill_report(struct subject *subject, const struct identity *identity,
+                        const struct job *job, struct error *err)
+{
+	const bool is_whole = viewer_sees_all_of(subject->viewer, subject->uid);
+
+	begin_report(subject);
+	note_controller_faults(subject);
+	if (job)
+		explain_job(subject, job);
+	if (!job && is_whole && !explain_accounts(subject, err))
+		return false;
+	if (is_whole)
+		explain_totals(subject);
+	else
+		explain_note(subject,
+		             "PrivateData hides all but the accounts that you coordinate.");
+	explain_limits(subject);
+	if (!job && is_whole)
+		note_first_job(subject, identity);
+	return true;
+}
+
+static bool describe(const struct explain_request *request, const struct viewer *viewer,
+                     const struct identity *identity, const struct job *job, FILE *out,
+                     struct error *err)
+{
+	struct subject subject = {
+		.request = request, .viewer = viewer, .name = identity->name, .uid = identity->uid};
 
 	subject.site = load_site(request, identity, err);
 	if (!subject.site || !jobs_load(subject.site, subject.uid, &subject.jobs, err)) {
 		site_destroy(subject.site);
 		return false;
 	}
+	if (!viewer_sees_all_of(viewer, subject.uid))
+		drop_hidden_rows(subject.site, viewer);
 
 	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
 
 	subject.snap = snap;
-	begin_report(&subject);
-	note_controller_faults(&subject);
-	if (job)
-		explain_job(&subject, job);
 
-	const bool explained = job || explain_accounts(&subject, err);
+	const bool explained = fill_report(&subject, identity, job, err);
 
-	explain_totals(&subject);
-	explain_limits(&subject);
-	if (!job)
-		note_first_job(&subject, identity);
 	if (explained && request->query->format && strcmp(request->query->format, "json") == 0)
 		output_json(out, json_object_get(subject.report));
 	else if (explained)
@@ -154,18 +184,39 @@ static bool describe(const struct explain_request *request, const struct identit
 	return explained;
 }
 
+/* Gives one answer for a stranger and for a name that nobody has, so that it tells nothing. */
+static bool identify_member(const struct viewer *viewer, const char *name,
+                            struct identity *identity, struct error *err)
+{
+	struct site *site =
+		controller_load_assocs(&(struct scope){.users = &name, .user_count = 1}, err);
+	uid_t uid = UID_UNKNOWN;
+
+	if (!site)
+		return false;
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (viewer_coordinates(viewer, site->assocs[i].account))
+			uid = site->assocs[i].uid;
+	site_destroy(site);
+	return uid != UID_UNKNOWN
+	               ? identity_of_uid(uid, identity, err)
+	               : error_set(err, "you may ask about yourself and the members of the "
+	                                "accounts that you coordinate");
+}
+
 /* An ordinary user's text never reaches the name service, or they could learn who exists. */
-static bool identify(const struct explain_request *request, struct identity *identity,
+static bool identify(const struct viewer *viewer, const char *named, struct identity *identity,
                      struct error *err)
 {
-	const char *named = request->query->user;
-
-	if (named && request->asker_is_admin)
+	if (named && viewer->sees_all)
 		return identity_of_name(named, identity, err);
-	if (!identity_of_uid(request->asker, identity, err))
+	if (!identity_of_uid(viewer->uid, identity, err))
 		return false;
-	return !named || strcmp(named, identity->name) == 0 ||
-	       error_set(err, "you may ask about yourself only");
+	if (!named || strcmp(named, identity->name) == 0)
+		return true;
+	identity_clear(identity);
+	return viewer->accounts.count ? identify_member(viewer, named, identity, err)
+	                              : error_set(err, "you may ask about yourself only");
 }
 
 /* Of an array's records, one that waits is the one to explain. */
@@ -177,7 +228,8 @@ static const struct job *most_telling(const struct jobs *jobs)
 	return jobs->count ? jobs->items : NULL;
 }
 
-static bool describe_job(const struct explain_request *request, FILE *out, struct error *err)
+static bool describe_job(const struct explain_request *request, const struct viewer *viewer,
+                         FILE *out, struct error *err)
 {
 	struct site *site = controller_load_assocs(&(struct scope){0}, err);
 	struct identity owner = {0};
@@ -187,13 +239,13 @@ static bool describe_job(const struct explain_request *request, FILE *out, struc
 	bool explained = false;
 
 	/* One answer for another's job and for none, so that it tells nothing. */
-	if (site && !request->asker_is_admin && !(job && job->uid == request->asker))
+	if (site && !viewer->sees_all && !(job && viewer_sees_job(viewer, job)))
 		error_set(err, "you have no job %.64s", request->query->job);
 	else if (loaded && !job)
 		error_set(err, "there is no job %.64s", request->query->job);
 	else if (job)
 		explained = identity_of_uid(job->uid, &owner, err) &&
-		            describe(request, &owner, job, out, err);
+		            describe(request, viewer, &owner, job, out, err);
 	identity_clear(&owner);
 	jobs_clear(&jobs);
 	site_destroy(site);
@@ -202,13 +254,18 @@ static bool describe_job(const struct explain_request *request, FILE *out, struc
 
 bool explain(const struct explain_request *request, FILE *out, struct error *err)
 {
-	if (request->query->job)
-		return describe_job(request, out, err);
-
+	const struct query *query = request->query;
+	struct viewer viewer = {.uid = request->asker, .sees_all = request->asker_is_admin};
 	struct identity identity = {0};
-	const bool explained =
-		identify(request, &identity, err) && describe(request, &identity, NULL, out, err);
+	bool explained = !(query->job || query->user) ||
+	                 asker_identify(request->asker, request->asker_is_admin, &viewer, err);
 
+	if (explained && query->job)
+		explained = describe_job(request, &viewer, out, err);
+	else if (explained)
+		explained = identify(&viewer, query->user, &identity, err) &&
+		            describe(request, &viewer, &identity, NULL, out, err);
 	identity_clear(&identity);
+	viewer_clear(&viewer);
 	return explained;
 }

@@ -12,7 +12,7 @@
 struct explain_request {
 	const struct query *query; /* with no user and no job, it is about the asker */
 	uid_t asker;
-	bool asker_is_admin; /* anyone else learns about themselves only */
+	bool asker_is_admin; /* root or SlurmUser; slurmctld knows the rights of others */
 	const struct view *view;
 	enum policy_progress progress;
 	const struct local_config *config;

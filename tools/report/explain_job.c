@@ -1,233 +1,280 @@
-/* Why a job waits: the limit that it would pass, and the jobs that take up the room. */
+/* Why a job waits: the limit that Slurm applies, the jobs that fill it, and the next step. */
 #include <string.h>
 
 #include "common/hook/wording.h"
-#include "common/plan/limits.h"
 #include "common/plan/own_qos.h"
-#include "common/site/qos.h"
+#include "common/waiting/limit_wording.h"
 #include "tools/report/explain_parts.h"
 
 enum { MAX_JOBS_NAMED = 10 };
 
-struct job_check {
+struct job_report {
 	const struct subject *subject;
-	const struct job *job;
-	const struct site_assoc *assoc;
-	const struct site_qos
-		*qos[2]; /* the partition's and the job's, in Slurm's order; or NULL */
-	struct json_object *causes;
-	bool is_held_back;
+	struct queued_job queued;
+	struct json_object *entry, *causes;
 };
 
-/* One limit, and the jobs that count against it. */
-struct job_limit {
-	const struct tres_kind *kind; /* NULL for a count of jobs */
-	uint64_t limit;
-	const struct site_qos *qos; /* NULL: the association's */
-	const char *source;
+/* A limit, and how much of it the asker may know. */
+struct finding {
+	struct job_limit limit;
+	struct limit wanted;
+	struct label source;
+	bool shows_value, shows_use;
+	struct json_object *entry; /* NULL unless it is the limit that Slurm applies */
 };
 
-static uint64_t amount_of(const struct tres_set *set, const struct tres_kind *kind)
+/* Budgets are filled by jobs that have ended, which slurmctld no longer has. */
+static bool is_filled_by_jobs(const struct job_limit *limit)
 {
-	return kind ? tres_set_used(set, kind->id) : 1;
+	const enum limit_counts counts = limit->kind->counts;
+
+	return counts == COUNTS_RUNNING_JOBS || counts == COUNTS_TRES ||
+	       counts == COUNTS_BOOKED_MINUTES;
 }
 
-static const struct site_qos *partition_qos(const struct site *site, const struct job *job)
+static void say_jobs(const struct job_report *report, const struct finding *finding, char *text)
 {
-	char name[NEED_SIZE];
-
-	text_copy(name, sizeof(name), job->partitions);
-	name[strcspn(name, ",")] = '\0';
-
-	const struct site_partition *partition = site_find_partition(site, name);
-
-	return partition && partition->qos ? site_find_qos(site, partition->qos) : NULL;
-}
-
-static bool counts_against(const struct job_check *check, const struct job_limit *limit,
-                           const struct job *other)
-{
-	const struct site *site = check->subject->site;
-
-	if (other->phase != JOB_PHASE_RUNNING || !amount_of(other->allocated, limit->kind))
-		return false;
-	if (!limit->qos)
-		return other->assoc_id == check->job->assoc_id;
-	return partition_qos(site, other) == limit->qos ||
-	       (other->qos && site_find_qos(site, other->qos) == limit->qos);
-}
-
-/* What is in use, with the jobs that use it in users. */
-static uint64_t add_up(const struct job_check *check, const struct job_limit *limit, char *users)
-{
-	uint64_t in_use = 0;
+	const struct job_limit *limit = &finding->limit;
+	const struct subject *subject = report->subject;
+	const bool is_shared = limit->counter.holder.assoc ? !limit->counter.holder.assoc->user
+	                                                   : !limit->counter.is_per_user;
+	struct json_object *ids = finding->entry ? json_put_array(finding->entry, "jobs") : NULL;
+	struct jobs all = {0};
+	struct error unlisted;
 	size_t named = 0;
+	bool has_hidden = false;
 
-	for (size_t i = 0; i < check->subject->jobs.count; i++) {
-		const struct job *other = &check->subject->jobs.items[i];
+	if (!is_filled_by_jobs(limit) || !limit->in_use)
+		return;
+	jobs_load(subject->site, is_shared ? UID_UNKNOWN : subject->uid, &all, &unlisted);
+	for (size_t i = 0; i < all.count; i++) {
+		const struct job *other = &all.items[i];
 
-		if (!counts_against(check, limit, other))
+		if (!job_limit_counts(limit, subject->site, other))
 			continue;
-
-		const uint64_t amount = amount_of(other->allocated, limit->kind);
-
-		in_use += amount;
+		has_hidden |= !viewer_sees_job(subject->viewer, other);
+		if (!viewer_sees_job(subject->viewer, other))
+			continue;
+		if (ids)
+			json_put_number(ids, NULL, other->id);
 		if (named++ >= MAX_JOBS_NAMED)
 			continue;
-		SAY(users, "%s%u", named > 1 ? ", " : "", other->id);
-		if (limit->kind)
-			SAY(users, " (%s)", tres_amount_text(limit->kind->id, amount).text);
+		SAY(text, "%s%u", named > 1 ? ", " : ", by jobs ", other->id);
+		if (limit->tres)
+			SAY(text, " (%s)",
+			    tres_amount_text(limit->tres->id,
+			                     tres_set_used(other->allocated, limit->tres->id))
+			            .text);
 	}
 	if (named > MAX_JOBS_NAMED)
-		SAY(users, " and %zu more", named - MAX_JOBS_NAMED);
-	return in_use;
+		SAY(text, " and %zu more", named - MAX_JOBS_NAMED);
+	if (has_hidden && finding->shows_use)
+		SAY(text, "%s by %s", named ? ", and" : ",",
+		    is_shared ? "other users' jobs" : "jobs in other accounts");
+	jobs_clear(&all);
 }
 
-static void test_limit(struct job_check *check, const struct job_limit *limit)
+static void say_use(const struct job_report *report, const struct finding *finding, char *text)
 {
-	const uint32_t id = limit->kind ? limit->kind->id : 0;
-	const char *name = limit->kind ? limit->kind->name : "running jobs";
-	const uint64_t need = amount_of(check->job->requested, limit->kind);
-	char users[MESSAGE_SIZE] = "";
-	const uint64_t in_use = add_up(check, limit, users);
-	struct error cause;
+	const struct job_limit *limit = &finding->limit;
 
-	if (limit->limit == AMOUNT_UNSET || need + in_use <= limit->limit)
+	if (limit->kind->counts >= COUNTS_JOB_TIME)
 		return;
-	error_set(&cause, "The cap on %s is %s (%s), and it needs %s", name,
-	          tres_amount_text(id, limit->limit).text, limit->source,
-	          tres_amount_text(id, need).text);
-	if (need > limit->limit)
-		error_set(&cause, "%s: it can never start. Cancel it and ask for less.",
-		          cause.text);
+	if (finding->shows_use)
+		SAY(text, " In use: %s", limit_amount(limit, limit->in_use).text);
 	else
-		error_set(&cause, "%s. In use: %s, by jobs %s.", cause.text,
-		          tres_amount_text(id, in_use).text, users);
-	json_put_text(check->causes, NULL, cause.text);
-	check->is_held_back = true;
+		SAY(text, " In use: an amount that PrivateData hides");
+	say_jobs(report, finding, text);
+	if (finding->shows_use && limit->booked)
+		SAY(text, ", and running jobs may spend %s more",
+		    limit_amount(limit, limit->booked).text);
+	SAY(text, ".");
 }
 
-static struct error source_of(const struct limit *wanted, uint64_t in_force)
+static struct error step_while_full(const struct job_report *report, const struct finding *finding)
 {
-	struct error source;
+	const struct job_limit *limit = &finding->limit;
+	const enum limit_counts counts = limit->kind->counts;
+	struct error step;
 
-	if (wanted->origin && wanted->amount == in_force)
-		error_set(&source, "%s, %s:%u", wanted->origin->subject, wanted->origin->file,
-		          wanted->origin->line);
+	if (counts == COUNTS_SPENT_MINUTES || counts == COUNTS_SPENT_WALL)
+		error_set(&step, "It waits until that use decays or is reset. For more, ask %s.",
+		          limit_contact(report->subject->request->view));
+	else if (!finding->shows_use || counts == COUNTS_SUBMITTED_JOBS)
+		error_set(&step, "It can start when enough of those jobs have ended.");
+	else if (!job_limit_is_exceeded(limit))
+		error_set(&step,
+		          "Its request fits. If Slurm keeps this reason when it tries the job "
+		          "again, it would allocate more than was asked for: whole cores "
+		          "or nodes, or default memory.");
 	else
-		error_set(&source, "not the policy's value");
-	return source;
+		error_set(&step, "It can start when %s or less is in use.%s",
+		          limit_amount(limit, limit->value - limit->need).text,
+		          counts == COUNTS_BOOKED_MINUTES
+		                  ? " That falls as those jobs run, and a job with a shorter time "
+		                    "limit needs less."
+		                  : "");
+	return step;
 }
 
-static void test_qos_limit(struct job_check *check, const struct tres_kind *kind, uint64_t limit,
-                           const struct site_qos *qos, const char *key, const struct limit *wanted)
+static void put_limit(const struct job_report *report, const struct finding *finding)
 {
-	struct error source;
+	const struct job_limit *limit = &finding->limit;
+	const struct holder holder = limit->counter.holder;
+	const struct origin *origin = finding->shows_value ? finding->wanted.origin : NULL;
+	const bool has_use = finding->shows_use && limit->kind->counts < COUNTS_JOB_TIME;
+	struct json_object *entry = finding->entry;
 
-	error_set(&source, "%s of QOS %s", key, qos->name);
-	if (qos->is_cap && wanted->origin && wanted->amount == limit)
-		error_set(&source, "%s; over all accounts, in QOS %s",
-		          source_of(wanted, limit).text, qos->name);
-	test_limit(check, &(struct job_limit){kind, limit, qos, source.text});
+	json_put_text(entry, "name", limit_name(limit).text);
+	json_put_text(entry, "field", field_name(limit->kind->field));
+	json_put_text(entry, "tres", limit->tres ? limit->tres->name : NULL);
+	json_put_text(entry, "holder", limit_holder(report->queued.site, limit).text);
+	json_put_text(entry, "account",
+	              holder.assoc ? holder.assoc->account : limit->counter.account);
+	json_put_text(entry, "user",
+	              holder.assoc                 ? holder.assoc->user
+	              : limit->counter.is_per_user ? report->queued.assoc->user
+	                                           : NULL);
+	json_put_text(entry, "qos", holder.qos ? holder.qos->name : NULL);
+	json_put_text(entry, "partition", limit->partition->name);
+	json_put_text(entry, "pool", limit_pool(report->queued.site, limit->partition).text);
+	json_put_number(entry, "limit", finding->shows_value ? limit->value : AMOUNT_UNSET);
+	json_put_number(entry, "in_use", has_use ? limit->in_use : AMOUNT_UNSET);
+	json_put_number(entry, "needs", limit->need);
+	json_put_text(entry, "source", finding->shows_value ? finding->source.text : NULL);
+	json_put_text(entry, "policy_file", origin ? origin->file : NULL);
+	json_put_number(entry, "policy_line", origin ? origin->line : AMOUNT_UNSET);
 }
 
-static void say_override(const struct job_check *check, const struct site_qos *qos, const char *key,
-                         const char *what)
+static void say_override(const struct job_report *report, const struct job_limit *limit)
 {
+	const struct site_qos *qos = limit->counter.holder.qos;
 	struct error cause;
 
+	if (!limit->replaces_assoc || qos->is_cap || own_qos_is(report->queued.site, qos->name))
+		return;
 	error_set(&cause, "QOS %s sets %s, which overrides the association's cap on %s.", qos->name,
-	          key, what);
-	json_put_text(check->causes, NULL, cause.text);
+	          field_name(limit->kind->field), limit_subject(limit).text);
+	json_put_text(report->causes, NULL, cause.text);
 }
 
-static void test_tres(struct job_check *check, const struct tres_kind *kind, struct limit wanted)
+static void say_limit(const struct job_report *report, const struct finding *finding)
 {
-	uint64_t cap = tres_set_get(check->assoc->grp_tres, kind->id);
-	const struct error source = source_of(&wanted, cap);
-	bool per_user_is_set = false;
+	const struct view *view = report->subject->request->view;
+	const struct job_limit *limit = &finding->limit;
+	const bool is_too_low = finding->shows_value && job_limit_is_never_met(limit);
+	const day_t day = is_too_low ? limit_lifts_on(view, &report->queued, limit) : 0;
+	struct error cause = limit_sentence(limit, finding->source.text), step;
+	char use[MESSAGE_SIZE] = "";
 
-	for (size_t i = 0; i < COUNT_OF(check->qos); i++) {
-		const struct site_qos *qos = check->qos[i];
-		const uint64_t per_user =
-			qos ? tres_set_get(qos->max_tres_per_user, kind->id) : AMOUNT_UNSET;
+	say_use(report, finding, use);
+	if (!finding->shows_value)
+		error_set(&cause, "PrivateData hides that cap on %s", limit_subject(limit).text);
+	if (day)
+		error_set(&step, "It can start on %s, when the policy raises that limit.",
+		          day_text(day).text);
+	else if (is_too_low)
+		step = limit_cure(limit, report->queued.job, view);
+	else
+		step = step_while_full(report, finding);
+	error_set(&cause, "%s%s.%s", cause.text, is_too_low && !day ? ": it can never start" : "",
+	          is_too_low ? "" : use);
+	json_put_text(report->causes, NULL, cause.text);
+	json_put_text(report->entry, "next_step", step.text);
+	json_put_text(report->entry, "can_start_on", day ? day_text(day).text : NULL);
+}
 
-		if (per_user != AMOUNT_UNSET && !per_user_is_set && !qos_is_relative(qos))
-			test_qos_limit(check, kind, per_user, qos, "MaxTRESPerUser", &wanted);
-		per_user_is_set |= per_user != AMOUNT_UNSET;
-		if (qos && cap != AMOUNT_UNSET &&
-		    tres_set_get(qos->grp_tres, kind->id) != AMOUNT_UNSET) {
-			say_override(check, qos, "GrpTRES", kind->name);
-			cap = AMOUNT_UNSET;
-		} else if (qos && cap != AMOUNT_UNSET && qos_limit_factor(qos) != 1) {
-			say_override(check, qos, "LimitFactor", kind->name);
-			cap = AMOUNT_UNSET;
-		}
+static void report_limit(const struct job_report *report, const struct job_limit *limit,
+                         bool is_applied)
+{
+	const struct subject *subject = report->subject;
+	const struct site_assoc *assoc = limit->counter.holder.assoc;
+	struct limits *limits = limits_create(subject->request->view, subject->site, subject->site);
+	struct finding finding = {
+		.limit = *limit,
+		.wanted = limit_in_policy(limits, subject->request->view, &report->queued, limit),
+		.shows_value = !assoc || viewer_sees_limits(subject->viewer, assoc),
+		.shows_use = !assoc || viewer_sees_usage(subject->viewer, assoc),
+		.entry = is_applied ? json_put_object(report->entry, "limit") : NULL,
+	};
+	struct error lead;
+
+	finding.source =
+		limit_source(subject->site, limit, finding.wanted,
+	                     subject->request->progress == POLICY_APPLIED &&
+	                             subject->request->view->settings.mode == MODE_ENFORCE);
+	if (is_applied) {
+		put_limit(report, &finding);
+		say_override(report, limit);
+	} else {
+		error_set(&lead, "It also fails %s of %s.", limit_name(limit).text,
+		          limit_holder(subject->site, limit).text);
+		json_put_text(report->causes, NULL, lead.text);
 	}
-	test_limit(check, &(struct job_limit){kind, cap, NULL, source.text});
-}
-
-static void test_job_count(struct job_check *check, const struct limit *wanted)
-{
-	const uint32_t cap = check->assoc->max_jobs;
-
-	for (size_t i = 0; i < COUNT_OF(check->qos); i++) {
-		const struct site_qos *qos = check->qos[i];
-
-		if (!qos || (qos->max_jobs_per_user == COUNT_UNSET &&
-		             qos->max_jobs_per_account == COUNT_UNSET))
-			continue;
-
-		const bool per_user = qos->max_jobs_per_user != COUNT_UNSET;
-		const char *key = per_user ? "MaxJobsPerUser" : "MaxJobsPerAccount";
-
-		if (cap != COUNT_UNSET && !qos->is_cap &&
-		    !own_qos_is(check->subject->site, qos->name))
-			say_override(check, qos, key, "running jobs");
-		if (per_user)
-			test_qos_limit(check, NULL, qos->max_jobs_per_user, qos, key, wanted);
-		/* steward repeats MaxJobs as GrpJobs, which its QOS does not replace. */
-		if (check->assoc->grp_jobs == cap)
-			break;
-		return;
-	}
-	test_limit(check, &(struct job_limit){NULL, cap, NULL, source_of(wanted, cap).text});
-}
-
-static void test_limits(struct job_check *check)
-{
-	const struct site *site = check->subject->site;
-	const struct site_qos *own = check->job->qos ? site_find_qos(site, check->job->qos) : NULL;
-	const bool own_first = own && qos_is_over_partition(own);
-	struct limits *limits = limits_create(check->subject->request->view, site, site);
-	const struct user_limits *wanted =
-		limits_for(limits, check->assoc->user, check->assoc->account, NULL);
-
-	check->qos[own_first ? 0 : 1] = own;
-	check->qos[own_first ? 1 : 0] = partition_qos(site, check->job);
-	for (size_t i = 0; i < site->tres.count; i++)
-		test_tres(check, &site->tres.items[i], limits_cap(wanted, site->tres.items[i].id));
-	const struct limit jobs = limits_get(wanted, FIELD_MAX_JOBS_PER_USER, 0);
-
-	test_job_count(check, &jobs);
+	say_limit(report, &finding);
 	limits_destroy(limits);
 }
 
-/* For where the request's own numbers show nothing. */
 static const char *reading_of(const struct job *job)
 {
-	const char *reason = job->reason ? job->reason : "";
+	static const struct {
+		const char *reason, *reading;
+	} readings[] = {
+		{"None", "Slurm has not tried to start it yet."},
+		{"Priority", "Jobs of a higher priority are ahead of it."},
+		{"Resources", "It waits for nodes to come free."},
+		{"Dependency", "It waits for the jobs that it depends on."},
+		{"DependencyNeverSatisfied",
+	         "A job that it depends on ended otherwise. Cancel it."},
+		{"BeginTime", "It waits for the time of its --begin."},
+		{"JobArrayTaskLimit", "Its array runs as many tasks as its own % allows."},
+		{"QOSUsageThreshold",
+	         "Its fairshare is below the UsageThreshold of its QOS. Use another QOS, or wait."},
+		{"QOSNotAllowed", "Its partition does not take its QOS. Change one of them."},
+		{"InvalidQOS", "Its account no longer has its QOS. Give it another."},
+		{"InvalidAccount", "Its association is gone. Give it another account."},
+	};
 
 	if (job->held)
 		return "It is held, and starts only after \"scontrol release\".";
-	if (strncmp(reason, "Assoc", strlen("Assoc")) == 0)
-		return "Its request fits the user's own caps. Either Slurm would allocate more "
-		       "than "
-		       "it asks for (whole cores or nodes), or the limit is an account's or the "
-		       "cluster's, shared with other users.";
-	if (strncmp(reason, "QOS", strlen("QOS")) == 0)
-		return "A limit of its QOS, or of its partition's, holds it back.";
-	return "No cap holds it back.";
+	for (size_t i = 0; job->reason && i < COUNT_OF(readings); i++)
+		if (strcmp(job->reason, readings[i].reason) == 0)
+			return readings[i].reading;
+	return limit_kind_of_reason(job->reason)
+	               ? "No such limit is to be seen now. Slurm renews the reason when it tries "
+	                 "the "
+	                 "job again."
+	               : "That reason is no limit of an association or a QOS.";
+}
+
+/* A job may get a node that is counted already, so a full count of nodes proves nothing. */
+static bool is_sure_to_stop(const struct job_limit *limit)
+{
+	return limit->tres && limit->tres->id == TRES_ID_NODE ? job_limit_is_never_met(limit)
+	                                                      : job_limit_is_exceeded(limit);
+}
+
+static void explain_pending(const struct job_report *report)
+{
+	const struct queued_job *queued = &report->queued;
+	struct job_limit limit;
+
+	if (queued->assoc && !queued->job->held && job_limit_applied(queued, &limit)) {
+		report_limit(report, &limit, true);
+		return;
+	}
+	json_put_text(report->causes, NULL, reading_of(queued->job));
+	if (!queued->assoc)
+		return;
+	if (job_limit_everywhere(queued, job_limit_is_never_met, &limit) ||
+	    job_limit_everywhere(queued, is_sure_to_stop, &limit)) {
+		const struct site_assoc *holder = limit.counter.holder.assoc;
+
+		if (!holder || viewer_sees_usage(report->subject->viewer, holder))
+			report_limit(report, &limit, false);
+	} else if (!limit_kind_of_reason(queued->job->reason)) {
+		json_put_text(report->causes, NULL, "No cap holds it back.");
+	}
 }
 
 static const struct site_assoc *assoc_of(const struct subject *subject, const struct job *job)
@@ -243,8 +290,11 @@ static const struct site_assoc *assoc_of(const struct subject *subject, const st
 void explain_job(const struct subject *subject, const struct job *job)
 {
 	static const char *const phases[] = {"pending", "running", "ended"};
+	static const char *const found_later[] = {"limit", "next_step", "can_start_on"};
 	struct json_object *entry = json_put_object(subject->report, "job");
-	struct job_check check = {.subject = subject, .job = job, .assoc = assoc_of(subject, job)};
+	struct job_report report = {.subject = subject,
+	                            .queued = {subject->site, job, assoc_of(subject, job)},
+	                            .entry = entry};
 
 	json_put_number(entry, "id", job->id);
 	json_put_text(entry, "name", job->name);
@@ -253,11 +303,9 @@ void explain_job(const struct subject *subject, const struct job *job)
 	json_put_text(entry, "account", job->account);
 	json_put_text(entry, "partition", job->partitions);
 	json_put_text(entry, "qos", job->qos);
-	check.causes = json_put_array(entry, "causes");
-	if (job->phase != JOB_PHASE_PENDING)
-		return;
-	if (check.assoc && subject->site->config.enforces_limits)
-		test_limits(&check);
-	if (!check.is_held_back || job->held)
-		json_put_text(check.causes, NULL, reading_of(job));
+	report.causes = json_put_array(entry, "causes");
+	for (size_t i = 0; i < COUNT_OF(found_later); i++)
+		json_put_text(entry, found_later[i], NULL);
+	if (job->phase == JOB_PHASE_PENDING)
+		explain_pending(&report);
 }

@@ -4,6 +4,7 @@
 #define STEWARD_EXPLAIN_PARTS_H
 
 #include "common/hook/snapshot.h"
+#include "common/site/viewer.h"
 #include "tools/report/explain.h"
 #include "tools/report/output.h"
 #include "tools/slurm/jobs.h"
@@ -11,6 +12,7 @@
 /* The user whom it is about. */
 struct subject {
 	const struct explain_request *request;
+	const struct viewer *viewer; /* who asks */
 	const char *name;
 	uid_t uid;
 	struct site *site; /* from slurmctld: at least this uid's rows, with their use */

@@ -26,15 +26,20 @@ static struct json_object *item_at(struct json_object *object, const char *key, 
 static void print_job(struct json_object *job, FILE *out)
 {
 	const char *reason = text_at(job, "reason");
-	struct json_object *cause;
+	struct json_object *limit = json_object_object_get(job, "limit"), *cause;
 
 	fputc('\n', out);
 	output_line(out, "Job %s (account %s, partition %s) is %s%s%s", text_at(job, "id"),
 	            text_at(job, "account") ? text_at(job, "account") : "none",
 	            text_at(job, "partition"), text_at(job, "state"),
 	            reason ? "; Slurm's reason is " : "", reason ? reason : "");
+	if (limit)
+		output_line(out, "  Slurm applies %s of %s.", text_at(limit, "name"),
+		            text_at(limit, "holder"));
 	for (size_t i = 0; (cause = item_at(job, "causes", i)); i++)
 		output_line(out, "  %s", json_object_get_string(cause));
+	if (text_at(job, "next_step"))
+		output_line(out, "  %s", text_at(job, "next_step"));
 }
 
 static void print_partition(struct json_object *partition, FILE *out)

@@ -5,3 +5,4 @@ libtools_a_SOURCES += \
 	tools/report/output.c tools/report/output.h \
 	tools/report/status.c tools/report/status.h
 libtools_a_SOURCES += tools/report/log_report.c tools/report/log_report.h
+libtools_a_SOURCES += tools/report/asker.c tools/report/asker.h

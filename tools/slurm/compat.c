@@ -106,6 +106,25 @@ const char *compat_job_reason(const slurm_job_info_t *job)
 #endif
 }
 
+bool compat_job_is_exclusive(const slurm_job_info_t *job)
+{
+#if SINCE(26, 5)
+	return job->exclusive == JOB_EXCLUSIVE_NODE;
+#else
+	return job->shared == JOB_SHARED_NONE;
+#endif
+}
+
+const uint64_t *compat_booked_seconds(const slurmdb_used_limits_t *counted)
+{
+#if SINCE(24, 5)
+	return counted->tres_run_secs;
+#else
+	(void)counted;
+	return NULL;
+#endif
+}
+
 int compat_load_job(job_info_msg_t **reply, uint32_t id, uint16_t flags)
 {
 #if SINCE(26, 5)

@@ -23,6 +23,7 @@ enum {
 	ENFORCE_LIMITS = 1 << 1,
 	ENFORCE_WCKEYS = 1 << 2,
 	ENFORCE_QOS = 1 << 3,
+	ENFORCE_SAFE = 1 << 4,
 };
 
 /* In the flags of slurmdb_connection_get. */
@@ -35,9 +36,12 @@ bool compat_bills_largest(const slurm_conf_t *conf);
 const char *compat_reservation_qos(const reserve_info_t *reservation);
 const char *compat_assoc_comment(const slurmdb_assoc_rec_t *assoc);
 bool compat_qos_is_relative(const slurmdb_qos_rec_t *qos);
+/* NULL where slurmctld does not count them for one account or user. */
+const uint64_t *compat_booked_seconds(const slurmdb_used_limits_t *counted);
 
 uint32_t compat_job_id(const slurm_job_info_t *job);
 const char *compat_job_reason(const slurm_job_info_t *job);
+bool compat_job_is_exclusive(const slurm_job_info_t *job);
 int compat_load_job(job_info_msg_t **reply, uint32_t id, uint16_t flags);
 int compat_notify_job(uint32_t id, char *message);
 void compat_address_job(job_desc_msg_t *request, uint32_t id);

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "tools/slurm/counters.h"
 #include "tools/slurm/failure.h"
 #include "tools/slurm/records.h"
 #include "tools/slurm/values.h"
@@ -41,6 +42,7 @@ static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
 		row.running_jobs = record->usage->used_jobs;
 		row.submitted_jobs = record->usage->used_submit_jobs;
 		row.in_use = values_read_array(site, record->usage->grp_used_tres, false);
+		counters_add_assoc(site, &row, record->usage);
 	}
 	*ARRAY_ADD(site->assocs, site->assoc_count) = row;
 }
@@ -83,6 +85,9 @@ static assoc_mgr_info_msg_t *ask_for_piece(struct reading *reading,
 			records_add_tres(reading->site, reply->tres_names[i]);
 		records_add_qos(reading->site, NULL,
 		                scratch_items(&reading->scratch, reply->qos_list));
+		if (reading->scope->with_usage)
+			counters_add_qos(reading->site,
+			                 scratch_items(&reading->scratch, reply->qos_list));
 	} else if (reply->tres_cnt != reading->site->tres.count) {
 		error_set(reading->err, "slurmctld's TRES changed while they were read");
 		slurm_free_assoc_mgr_info_msg(reply);

@@ -2,30 +2,8 @@
 #ifndef STEWARD_SLURM_JOBS_H
 #define STEWARD_SLURM_JOBS_H
 
-#include <time.h>
-
 #include "common/base/error.h"
-#include "common/site/site.h"
-
-enum job_phase { JOB_PHASE_PENDING, JOB_PHASE_RUNNING, JOB_PHASE_ENDED };
-
-struct job {
-	uint32_t id, array_id, assoc_id; /* array_id is 0 outside an array */
-	uint32_t task_count;             /* more than 1 for the waiting part of an array */
-	uid_t uid;
-	enum job_phase phase; /* a suspended or completing job counts as running */
-	bool held;
-	bool named_account, named_qos; /* at submission */
-	const char *name, *account, *partitions, *qos, *reservation, *admin_comment;
-	const char *reason; /* as squeue shows it */
-	time_t submit_time, eligible_time;
-	const struct tres_set *requested, *allocated; /* of one task */
-};
-
-struct jobs {
-	struct job *items;
-	size_t count;
-};
+#include "common/site/job.h"
 
 /* Strings and sets are interned in site, which must have its TRES. UID_UNKNOWN: everyone's. */
 bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *err);

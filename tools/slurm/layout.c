@@ -183,6 +183,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.enforces_limits = conf->accounting_storage_enforce & ENFORCE_LIMITS,
 		.enforces_qos = conf->accounting_storage_enforce & ENFORCE_QOS,
 		.enforces_wckeys = conf->accounting_storage_enforce & ENFORCE_WCKEYS,
+		.enforces_safe = conf->accounting_storage_enforce & ENFORCE_SAFE,
 		.enforces_partition_limits = conf->enforce_part_limits != PARTITION_ENFORCE_NONE,
 		.needs_all_partitions = conf->enforce_part_limits == PARTITION_ENFORCE_ALL,
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),

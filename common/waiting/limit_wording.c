@@ -1,0 +1,164 @@
+#include "common/waiting/limit_wording.h"
+
+#include <inttypes.h>
+
+#include "common/base/text.h"
+#include "common/plan/own_qos.h"
+
+#define APPEND(label, ...) text_append((label).text, sizeof((label).text), __VA_ARGS__)
+
+enum { MINUTES_PER_HOUR = 60, MINUTES_PER_DAY = 24 * 60 };
+
+struct label limit_name(const struct job_limit *limit)
+{
+	struct label label = {""};
+
+	APPEND(label, "%s%s%s", field_name(limit->kind->field), limit->tres ? " " : "",
+	       limit->tres ? limit->tres->name : "");
+	return label;
+}
+
+struct label limit_subject(const struct job_limit *limit)
+{
+	static const char *const words[] = {
+		[COUNTS_RUNNING_JOBS] = "running jobs",
+		[COUNTS_SUBMITTED_JOBS] = "submitted jobs",
+		[COUNTS_TRES] = "",
+		[COUNTS_BOOKED_MINUTES] = " minutes booked by running jobs",
+		[COUNTS_SPENT_MINUTES] = " minutes spent",
+		[COUNTS_SPENT_WALL] = "wall time spent",
+		[COUNTS_JOB_TIME] = "a job's time",
+		[COUNTS_JOB_MINUTES] = " minutes for one job",
+		[COUNTS_JOB_TRES] = " for one job",
+		[COUNTS_JOB_TRES_PER_NODE] = " for one job on each node",
+		[COUNTS_JOB_LEAST_TRES] = " for one job",
+	};
+	struct label label = {""};
+
+	APPEND(label, "%s%s", limit->tres ? limit->tres->name : "", words[limit->kind->counts]);
+	return label;
+}
+
+struct label limit_amount(const struct job_limit *limit, uint64_t amount)
+{
+	const enum field_type type = fields[limit->kind->field].type;
+	struct label label = {""};
+
+	if (type != TYPE_MINUTES || amount == AMOUNT_UNSET) {
+		APPEND(label, "%s",
+		       tres_amount_text(limit->tres ? limit->tres->id : 0, amount).text);
+		return label;
+	}
+	if (amount >= MINUTES_PER_DAY)
+		APPEND(label, "%" PRIu64 "-", amount / MINUTES_PER_DAY);
+	APPEND(label, "%02" PRIu64 ":%02" PRIu64 ":00", amount % MINUTES_PER_DAY / MINUTES_PER_HOUR,
+	       amount % MINUTES_PER_HOUR);
+	return label;
+}
+
+/* NULL unless it is the QOS of one of steward's pools. */
+static const char *pool_of_qos(const struct site *site, const char *qos)
+{
+	const char *pool = own_qos_is(site, qos) ? own_qos_partition(site->cluster, qos) : NULL;
+
+	return pool && *pool ? pool : NULL;
+}
+
+struct label limit_holder(const struct site *site, const struct job_limit *limit)
+{
+	const struct site_qos *qos = limit->counter.holder.qos;
+	const char *pool = qos && !qos->is_cap ? pool_of_qos(site, qos->name) : NULL;
+	struct label label = {""};
+
+	if (pool)
+		APPEND(label, "pool %s", pool);
+	else
+		label = holder_label(limit->counter.holder);
+	if (limit->counter.account)
+		APPEND(label, ", for account %s", limit->counter.account);
+	return label;
+}
+
+struct label limit_pool(const struct site *site, const struct site_partition *partition)
+{
+	const char *qos = partition->qos, *pool = qos ? pool_of_qos(site, qos) : NULL;
+	struct label label = {""};
+
+	APPEND(label, "%s", pool ? pool : qos && !own_qos_is(site, qos) ? qos : site->cluster);
+	return label;
+}
+
+struct label limit_source(const struct site *site, const struct job_limit *limit,
+                          struct limit wanted, bool is_applied)
+{
+	const struct holder holder = limit->counter.holder, setter = limit_set_on(site, limit);
+	const struct origin *origin = wanted.origin;
+	const bool is_policys = origin && wanted.amount == limit->stored;
+	struct label label = {""};
+
+	if (!is_policys)
+		APPEND(label, "set by hand");
+	if (!is_policys && setter.assoc != holder.assoc)
+		APPEND(label, " on %s", holder_label(setter).text);
+	if (!is_policys && origin)
+		APPEND(label, "%s; the policy says %s: ", is_applied ? "" : " or not applied yet",
+		       limit_amount(limit, wanted.amount).text);
+	if (origin)
+		APPEND(label, "%s, %s:%u", origin->subject, origin->file, origin->line);
+	if (origin && origin->until)
+		APPEND(label, ", until %s", day_text(origin->until).text);
+	if (is_policys && holder.qos && holder.qos->is_cap)
+		APPEND(label, "; over all accounts, in QOS %s", holder.qos->name);
+	if (limit->value != limit->stored)
+		APPEND(label, "; %s times its QOS's LimitFactor",
+		       limit_amount(limit, limit->stored).text);
+	return label;
+}
+
+struct error limit_sentence(const struct job_limit *limit, const char *source)
+{
+	const enum limit_counts counts = limit->kind->counts;
+	/* Without "safe", any job starts while something is left of a budget. */
+	const bool needs_any =
+		(counts == COUNTS_SPENT_MINUTES || counts == COUNTS_SPENT_WALL) && limit->need == 1;
+	struct error sentence;
+
+	error_set(&sentence, "The %s %s is %s (%s)",
+	          counts == COUNTS_JOB_LEAST_TRES ? "minimum of" : "cap on",
+	          limit_subject(limit).text, limit_amount(limit, limit->value).text, source);
+	if (limit->need == AMOUNT_UNSET)
+		APPEND(sentence, ", and it has no time limit");
+	else if (counts == COUNTS_JOB_LEAST_TRES)
+		APPEND(sentence, ", and it asks for %s", limit_amount(limit, limit->need).text);
+	else if (limit->need && !needs_any)
+		APPEND(sentence, ", and it needs %s", limit_amount(limit, limit->need).text);
+	return sentence;
+}
+
+const char *limit_contact(const struct view *view)
+{
+	return view->settings.contact.text ? view->settings.contact.text : "your cluster's admins";
+}
+
+struct error limit_cure(const struct job_limit *limit, const struct job *job,
+                        const struct view *view)
+{
+	const enum field_type type = fields[limit->kind->field].type;
+	struct error cure;
+
+	if (!limit->value)
+		error_set(&cure, "Ask %s.", limit_contact(view));
+	else if (type == TYPE_MINUTES)
+		error_set(&cure, "Shorten it: scontrol update job %u TimeLimit=%s", job->id,
+		          limit_amount(limit, limit->value).text);
+	else if (limit->kind->counts == COUNTS_JOB_LEAST_TRES)
+		error_set(&cure,
+		          "Cancel it and ask for %s or more, or use another partition or QOS.",
+		          limit_amount(limit, limit->value).text);
+	else if (type == TYPE_TRES_MINUTES)
+		error_set(&cure, "Cancel it and ask for less, or for less time with -t.");
+	else
+		error_set(&cure, "Cancel it and ask for %s or less.",
+		          limit_amount(limit, limit->value).text);
+	return cure;
+}

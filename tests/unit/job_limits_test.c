@@ -1,0 +1,246 @@
+#include "common/base/text.h"
+#include "common/site/viewer.h"
+#include "common/waiting/limit_wording.h"
+#include "tests/unit/plan_kit.h"
+
+/* ada's job of 4 CPUs and an hour, in lab, which is below science. */
+struct scene {
+	struct world *world;
+	struct site *site;
+	struct job job;
+	struct queued_job queued;
+};
+
+static const struct tres_set *cpus(struct site *site, uint64_t count)
+{
+	const struct tres_amount amounts[] = {{TRES_ID_CPU, count}, {TRES_ID_NODE, 1}};
+
+	return site_intern_tres(site, amounts, COUNT_OF(amounts));
+}
+
+static void set_scene(struct scene *scene, struct world *world)
+{
+	struct site *site = world->database;
+
+	world_add_account(world, "science", "root");
+	world_add_account(world, "lab", "science");
+	world_add_user(world, "ada", "lab");
+	site->config.enforces_limits = true;
+	ARRAY_ADD(site->partitions, site->partition_count)->name = "regular";
+	ARRAY_ADD(site->partitions, site->partition_count)->name = "amd";
+	*ARRAY_ADD(site->partitions[0].nodes.items, site->partitions[0].nodes.count) =
+		(struct node_shape){.count = 1, .cpus = 32, .usable_cpus = 32, .cores = 16};
+	*scene = (struct scene){world, site,
+	                        .job = {.id = 7,
+	                                .uid = 1001,
+	                                .account = "lab",
+	                                .partitions = "regular",
+	                                .qos = "normal",
+	                                .time_limit = 60,
+	                                .requested = cpus(site, 4)}};
+	scene->queued = (struct queued_job){site, &scene->job, world_row(world, "ada", "lab")};
+}
+
+static void fill(struct scene *scene, const char *user, const char *account, uint64_t cap,
+                 uint64_t in_use)
+{
+	const struct holder holder = {.assoc = world_row(scene->world, user, account)};
+
+	world_set_cap(scene->world, user, account, TRES_ID_CPU, cap);
+	usage_add(scene->site, (struct usage_key){.holder = holder})->tres =
+		cpus(scene->site, in_use);
+}
+
+static struct job_limit applied(struct scene *scene, const char *reason)
+{
+	struct job_limit limit;
+
+	scene->job.reason = reason;
+	assert_true(job_limit_applied(&scene->queued, &limit));
+	return limit;
+}
+
+static void each_spelling_of_a_reason_has_its_field(void **state)
+{
+	static const struct {
+		const char *reason;
+		enum field field;
+	} samples[] = {
+		{"AssocGrpCpuLimit", FIELD_GRP_TRES},
+		{"AssocGrpCPUMinutesLimit", FIELD_GRP_TRES_MINS},
+		{"AssocGrpMemRunMinutes", FIELD_GRP_TRES_RUN_MINS},
+		{"AssocGrpJobsLimit", FIELD_GRP_JOBS},
+		{"AssocMaxSubmitJobLimit", FIELD_MAX_SUBMIT_JOBS},
+		{"QOSGrpMemoryMinutes", FIELD_GRP_TRES_MINS},
+		{"QOSMaxUnknownPerNode", FIELD_MAX_TRES_PER_NODE},
+		{"QOSMinCpuNotSatisfied", FIELD_MIN_TRES_PER_JOB},
+		{"MaxBBRunMinsPerAccount", FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT},
+	};
+	static const char *const others[] = {NULL,
+	                                     "",
+	                                     "Priority",
+	                                     "MaxMemPerLimit",
+	                                     "QOSNotAllowed",
+	                                     "AssocGrp",
+	                                     "AssocGrpCpuLimited"};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(samples); i++)
+		assert_int_equal(limit_kind_of_reason(samples[i].reason)->field, samples[i].field);
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		assert_null(limit_kind_of_reason(others[i]));
+}
+
+static void every_field_that_stops_a_job_has_a_kind(void **state)
+{
+	(void)state;
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		bool on_assoc = false, on_qos = false;
+
+		/* Slurm stores an association's MaxTRESRunMins, and never tests it. */
+		if (!field_is_ceiling(field) || field == FIELD_MAX_TRES_RUN_MINS)
+			continue;
+		for (const struct limit_kind *kind = limit_kinds; kind->reason; kind++) {
+			on_assoc |= kind->field == field && kind->scope < SCOPE_QOS;
+			on_qos |= kind->field == field && kind->scope >= SCOPE_QOS;
+		}
+		assert_int_equal(on_assoc, fields[field].on_assoc != ASSOC_NO);
+		assert_int_equal(on_qos, fields[field].on_qos != QOS_NO);
+	}
+}
+
+static void the_lowest_full_row_is_named_or_else_the_tightest(void **state)
+{
+	static const char *const users[] = {"ada", NULL, NULL, NULL};
+	static const char *const accounts[] = {"lab", "lab", "science", "root"};
+	struct scene scene;
+	uint64_t seed = 1;
+
+	set_scene(&scene, *state);
+	for (int round = 0; round < 500; round++) {
+		uint64_t rooms[COUNT_OF(users)];
+		size_t expected = 0;
+
+		for (size_t i = 0; i < COUNT_OF(users); i++) {
+			const uint64_t in_use = random_below(&seed, 20);
+
+			rooms[i] = random_below(&seed, 16);
+			fill(&scene, users[i], accounts[i], in_use + rooms[i], in_use);
+			if (rooms[expected] >= 4 && rooms[i] < rooms[expected])
+				expected = i;
+		}
+
+		const struct job_limit limit = applied(&scene, "AssocGrpCpuLimit");
+
+		assert_ptr_equal(limit.counter.holder.assoc,
+		                 world_row(*state, users[expected], accounts[expected]));
+		assert_int_equal(job_limit_is_exceeded(&limit), rooms[expected] < 4);
+	}
+}
+
+static void the_first_qos_replaces_the_other_and_the_associations(void **state)
+{
+	struct scene scene;
+	struct job_limit limit;
+
+	set_scene(&scene, *state);
+	fill(&scene, "ada", "lab", 1, 0);
+	scene.site->partitions[0].qos = "high";
+	world_qos(*state, "high")->grp_tres = cpus(scene.site, 8);
+	world_qos(*state, "normal")->grp_tres = cpus(scene.site, 2);
+	assert_false(job_limit_everywhere(&scene.queued, job_limit_is_exceeded, &limit));
+	world_qos(*state, "normal")->flags = "OverPartQOS";
+	limit = applied(&scene, "QOSGrpCpuLimit");
+	assert_string_equal(limit_holder(scene.site, &limit).text, "QOS normal");
+	assert_true(limit.replaces_assoc);
+}
+
+static void a_job_is_stopped_only_if_all_of_its_partitions_stop_it(void **state)
+{
+	struct scene scene;
+	struct job_limit limit;
+
+	set_scene(&scene, *state);
+	scene.site->partitions[0].qos = "high";
+	world_qos(*state, "high")->max_wall = 30;
+	assert_true(job_limit_everywhere(&scene.queued, job_limit_is_never_met, &limit));
+	assert_string_equal(limit_sentence(&limit, "x").text,
+	                    "The cap on a job's time is 00:30:00 (x), and it needs 01:00:00");
+	scene.job.partitions = "amd,regular";
+	assert_false(job_limit_everywhere(&scene.queued, job_limit_is_never_met, &limit));
+}
+
+static void whole_cores_whole_nodes_and_a_limit_factor_count(void **state)
+{
+	struct scene scene;
+
+	set_scene(&scene, *state);
+	fill(&scene, "ada", "lab", 8, 0);
+	scene.job.requested = cpus(scene.site, 3);
+	scene.site->config.allocates_cores = true;
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").need, 4);
+	scene.job.exclusive = true;
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").need, 32);
+	world_qos(*state, "normal")->limit_factor = "1.5";
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").value, 12);
+}
+
+static void a_cap_lifts_on_the_first_day_that_has_room(void **state)
+{
+	struct world *world = *state;
+	struct scene scene;
+
+	set_scene(&scene, world);
+	world_set_policy(world, "ClusterName=c1 UserCap=cpu=8\n"
+	                        "AccountName=lab UserCap=cpu=2 Until=2027-02-28\n"
+	                        "UserName=ada UserCap=cpu=0 Until=2027-01-15\n");
+	fill(&scene, "ada", "lab", 0, 0);
+
+	struct job_limit limit = applied(&scene, "AssocGrpCpuLimit");
+
+	assert_int_equal(limit_lifts_on(world->view, &scene.queued, &limit), 20270301);
+	limit.need = 9;
+	assert_int_equal(limit_lifts_on(world->view, &scene.queued, &limit), 0);
+	fill(&scene, "ada", "lab", 1, 0); /* by hand */
+	limit = applied(&scene, "AssocGrpCpuLimit");
+	assert_int_equal(limit_lifts_on(world->view, &scene.queued, &limit), 0);
+}
+
+static void private_usage_is_for_its_user_and_the_coordinators(void **state)
+{
+	struct viewer viewer = {.uid = 1002, .privacy = {.usage = true}};
+	struct scene scene;
+
+	set_scene(&scene, *state);
+
+	const struct site_assoc *lab = world_row(*state, NULL, "lab");
+
+	assert_false(viewer_sees_job(&viewer, &scene.job));
+	assert_false(viewer_sees_usage(&viewer, lab));
+	assert_true(viewer_sees_limits(&viewer, lab));
+	viewer.privacy.users = true;
+	assert_false(viewer_sees_limits(&viewer, lab));
+	names_add(&viewer.accounts, "lab");
+	assert_true(viewer_sees_job(&viewer, &scene.job));
+	assert_true(viewer_sees_usage(&viewer, lab));
+	assert_false(viewer_sees_usage(&viewer, world_row(*state, NULL, "science")));
+	viewer.privacy.jobs_go_by_label = true;
+	assert_false(viewer_sees_job(&viewer, &scene.job));
+	viewer_clear(&viewer);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_spelling_of_a_reason_has_its_field),
+		cmocka_unit_test(every_field_that_stops_a_job_has_a_kind),
+		WORLD_TEST(the_lowest_full_row_is_named_or_else_the_tightest),
+		WORLD_TEST(the_first_qos_replaces_the_other_and_the_associations),
+		WORLD_TEST(a_job_is_stopped_only_if_all_of_its_partitions_stop_it),
+		WORLD_TEST(whole_cores_whole_nodes_and_a_limit_factor_count),
+		WORLD_TEST(a_cap_lifts_on_the_first_day_that_has_room),
+		WORLD_TEST(private_usage_is_for_its_user_and_the_coordinators),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
