@@ -19,8 +19,8 @@ with 1 if the agent did not answer.
 
 The plugin enforces nothing, and does nothing in slurmd and slurmstepd. It asks
 the agent on this host if there is one, and else each *SlurmctldHost* in turn.
-On the port, both sides use the munge socket that *AuthInfo* names, and a user
-learns about themselves only.
+On the port, both sides use the munge socket that *AuthInfo* names, and the plugin
+asks about its caller only.
 
 Keep the line *optional*. Slurm does not load a plugin that was built for
 another release, and a *required* one then stops every command.

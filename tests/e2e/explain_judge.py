@@ -5,6 +5,7 @@ Usage: explain_judge.py FIELD TRES account=A [user=U]
        explain_judge.py FIELD TRES qos=Q [user=U | account=A]
 TRES is - for a field that has none.
 """
+import pwd
 import re
 import subprocess
 import sys
@@ -26,7 +27,7 @@ def association(account, user):
 def qos(name, account, user):
     record = show("flags=qos", f"qos={name}")
     if user:
-        return record.split("User Limits")[1].split(f" {user}(")[1]
+        return re.split(rf"[ (]{pwd.getpwnam(user).pw_uid}\)?\n", record.split("User Limits")[1])[1]
     return record.split("Account Limits")[1].split(f" {account}\n")[1] if account else record
 
 

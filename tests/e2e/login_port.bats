@@ -70,16 +70,17 @@ is_past() {
 	prints '' db_assocs newcomer
 }
 
-@test "a user learns about themselves only, and so does root" {
+@test "a user learns about themselves only, and root and SlurmUser what Slurm would show them" {
 	local job asker
 	job=$(submit alice --hold)
-	for asker in newcomer root slurm; do
-		run -1 port_client "$asker" ask verb=explain user=alice
-		assert_contains 'yourself only'
-		run -1 port_client "$asker" ask verb=explain "job=$job"
-		assert_contains "you have no job $job"
-		run port_client "$asker" ask verb=log
-		refute_contains alice
+	run -1 port_client newcomer ask verb=explain user=alice
+	assert_contains 'yourself only'
+	run -1 port_client newcomer ask verb=explain "job=$job"
+	assert_contains "you have no job $job"
+	run port_client newcomer ask verb=log
+	refute_contains alice
+	for asker in root slurm; do
+		says "Job $job" port_client "$asker" ask verb=explain "job=$job"
 	done
 	run -1 port_client newcomer ask verb=log user=alice
 	refute_contains physics

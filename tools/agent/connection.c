@@ -33,7 +33,7 @@ struct connection *connection_create(const struct local_config *local, int fd,
 		.deadline = clock_ms() + PATIENCE_MS,
 		.asker.uid = UID_UNKNOWN,
 	};
-	/* Nobody is an admin on the port: root on a login node is not root here. */
+	/* On the port, even root has only the rights that slurmctld would give. */
 	if (listener == LISTENER_LOCAL)
 		connection->asker = (struct asker){(uid_t)peer, local_is_admin(local, (uid_t)peer)};
 	return connection;

@@ -6,14 +6,15 @@
 #include "tools/slurm/failure.h"
 #include "tools/slurm/lists.h"
 
-static bool load_privacy(struct privacy *privacy, struct error *err)
+static bool load_config(struct viewer *viewer, struct error *err)
 {
 	slurm_conf_t *conf = NULL;
 
 	errno = 0;
 	if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS || !conf)
 		return failure_of_controller(err, errno, "show its configuration");
-	*privacy = (struct privacy){
+	viewer->sees_all = viewer->uid == 0 || viewer->uid == conf->slurm_user_id;
+	viewer->privacy = (struct privacy){
 		.jobs = conf->private_data & PRIVATE_DATA_JOBS,
 		.usage = conf->private_data & PRIVATE_DATA_USAGE,
 		.users = conf->private_data & (PRIVATE_DATA_USERS | PRIVATE_DATA_ACCOUNTS),
@@ -63,5 +64,5 @@ static bool load_record(struct viewer *viewer, const char *name, struct error *e
 bool rights_load(struct viewer *viewer, const char *name, struct error *err)
 {
 	viewer->privacy = (struct privacy){true, true, true, true, true};
-	return load_privacy(&viewer->privacy, err) && (!name || load_record(viewer, name, err));
+	return load_config(viewer, err) && (!name || load_record(viewer, name, err));
 }
