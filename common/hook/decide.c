@@ -1,5 +1,6 @@
 #include "common/hook/decide.h"
 
+#include "common/hook/default_time.h"
 #include "common/hook/grantable.h"
 #include "common/hook/oversize.h"
 #include "common/hook/qos_choice.h"
@@ -12,6 +13,8 @@ static void verdict_reset(struct verdict *verdict)
 	verdict->account = verdict->policy_line = NULL;
 	verdict->wants_recheck = false;
 	verdict->message[0] = verdict->partitions[0] = verdict->qos[0] = '\0';
+	verdict->kept_partitions[0] = '\0';
+	verdict->time_limit = 0;
 }
 
 static void ask_agent(const struct placement *place, struct verdict *verdict)
@@ -184,6 +187,8 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 	}
 	/* At any freshness: the cap is to hold while the agent is away. */
 	qos_choose_submitted(&place, request, assoc, verdict);
+	if (resolved && place.user)
+		verdict->time_limit = default_time_limit(&place, assoc, request);
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;
 }

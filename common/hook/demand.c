@@ -405,3 +405,18 @@ struct need demand_likely(const struct demand *demand, uint32_t tres)
 	raise_to(&need, amount, demand->whole_nodes);
 	return need;
 }
+
+bool demand_fits_nodes(const struct demand *demand)
+{
+	uint64_t nodes = 0, cpus = 0, gpus = 0;
+	const struct shape_row *shape;
+
+	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
+		nodes += shape->count;
+		cpus += (uint64_t)shape->count * shape->usable_cpus;
+		gpus += (uint64_t)shape->count * snapshot_word(demand->snap, shape->amounts,
+		                                               demand->snap->settings.gpu_tres);
+	}
+	return nodes >= demand->nodes.amount && cpus >= demand->cpus.amount &&
+	       (gpus >= demand->gpus || demand->snap->settings.gpu_tres == ROW_NONE);
+}

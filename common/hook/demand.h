@@ -47,4 +47,7 @@ struct need demand_least(const struct demand *demand, uint32_t tres);
  * hold them back. Good for a warning, not for a refusal. */
 struct need demand_likely(const struct demand *demand, uint32_t tres);
 
+/* Whether the partition has enough nodes, CPUs and GPUs for it in all. */
+bool demand_fits_nodes(const struct demand *demand);
+
 #endif

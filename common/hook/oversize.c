@@ -4,9 +4,11 @@
 #include <sys/param.h>
 
 #include "common/hook/asked.h"
+#include "common/hook/caps.h"
 #include "common/hook/oversize_wording.h"
 #include "common/hook/qos_choice.h"
 #include "common/hook/wording.h"
+#include "common/site/field.h"
 #include "common/site/tres.h"
 
 /* A request, held against the caps of one association. */
@@ -23,45 +25,32 @@ static struct rows caps_of(const struct snapshot *snap, const struct assoc_row *
 	return profile->caps;
 }
 
-static bool qos_overrides(const struct snapshot *snap, uint32_t index, const struct cap_row *cap)
+/* ROW_NONE stands for a job that has no QOS. */
+static const uint32_t *qos_of(const struct trial *trial, uint32_t *count)
 {
-	if (index == ROW_NONE)
-		return false;
+	static const uint32_t none = ROW_NONE;
+	const uint32_t *qos = placement_qos(trial->place, trial->assoc, count);
 
-	const struct qos_row *qos = snapshot_row(snap, TABLE_QOS, index);
-
-	return qos->scales_limits || snapshot_bit(snap, qos->overridden_bits, cap->tres);
+	if (*count)
+		return qos;
+	*count = 1;
+	return &none;
 }
 
-/* Whether the first of the job's two QOS that limits each user does so at the cap or below it. */
-static bool qos_holds(const struct snapshot *snap, uint32_t job_qos, uint32_t partition_qos,
-                      const struct cap_row *cap)
+static bool is_replaced(const struct trial *trial, const struct partition_row *partition,
+                        const struct cap_row *cap)
 {
-	const struct qos_row *job = snapshot_row(snap, TABLE_QOS, job_qos);
-	const struct qos_row *partition =
-		partition_qos == ROW_NONE ? job : snapshot_row(snap, TABLE_QOS, partition_qos);
-	const uint32_t of_job = snapshot_word(snap, job->per_user, cap->tres);
-	const uint32_t of_partition = snapshot_word(snap, partition->per_user, cap->tres);
-	const uint32_t first =
-		of_job && (job->over_partition_qos || !of_partition) ? of_job : of_partition;
-
-	return first && first - 1 <= cap->amount;
-}
-
-static bool is_overridden(const struct trial *trial, const struct partition_row *partition,
-                          const struct cap_row *cap)
-{
-	const struct snapshot *snap = trial->place->snap;
-	const bool by_partition = qos_overrides(snap, partition->qos, cap);
 	uint32_t count;
-	const uint32_t *qos = placement_qos(trial->place, trial->assoc, &count);
+	const uint32_t *qos = qos_of(trial, &count);
 
-	for (uint32_t i = 0; i < count; i++)
-		if ((by_partition || qos_overrides(snap, qos[i], cap)) &&
-		    !qos_holds(snap, qos_for_assoc(snap, trial->assoc, qos[i]), partition->qos,
-		               cap))
+	for (uint32_t i = 0; i < count; i++) {
+		const struct job_caps caps =
+			caps_for_job(trial->place->snap, trial->assoc, partition, qos[i]);
+
+		if (caps_is_replaced(&caps, HOLDER_ASSOC, cap))
 			return true;
-	return by_partition && !count;
+	}
+	return false;
 }
 
 static struct demand demand_on(const struct trial *trial, uint32_t index)
@@ -89,7 +78,8 @@ static struct tally_entry *tally_find(const struct trial *trial, const struct ca
 {
 	struct tally *tally = trial->request->tally;
 
-	if (!tally || cap->tres_id == TRES_ID_NODE)
+	if (!tally || cap->tres_id == TRES_ID_NODE || cap->field != FIELD_GRP_TRES ||
+	    cap->kind != CAP_USER_AMOUNT)
 		return NULL;
 
 	const uint64_t key = tally_key(trial, cap);
@@ -108,7 +98,7 @@ static void tally_add(const struct trial *trial, const struct cap_row *cap)
 
 	for (uint32_t i = 0; i < trial->place->partition_count; i++) {
 		const struct demand demand = demand_on(trial, i);
-		const uint64_t amount = is_overridden(trial, demand.partition, cap)
+		const uint64_t amount = is_replaced(trial, demand.partition, cap)
 		                                ? 0
 		                                : demand_least(&demand, cap->tres).amount;
 
@@ -116,7 +106,8 @@ static void tally_add(const struct trial *trial, const struct cap_row *cap)
 	}
 	if (entry)
 		entry->amount = asked_plus(entry->amount, least);
-	else if (least && cap->tres_id != TRES_ID_NODE && tally->count < TALLY_SIZE)
+	else if (least && cap->kind == CAP_USER_AMOUNT && cap->tres_id != TRES_ID_NODE &&
+	         tally->count < TALLY_SIZE)
 		tally->entries[tally->count++] = (struct tally_entry){tally_key(trial, cap), least};
 }
 
@@ -138,28 +129,105 @@ static struct excess excess_over(const struct trial *trial, const struct demand 
 		excess.need = demand_likely(demand, cap->tres);
 	if (excess.need.amount)
 		excess.need.amount = asked_plus(excess.need.amount, excess.earlier);
-	if (excess.need.amount <= cap->amount || is_overridden(trial, demand->partition, cap))
+	if (excess.need.amount <= cap->amount)
 		excess.cap = NULL;
 	return excess;
 }
 
-static struct excess excess_on(const struct trial *trial, uint32_t index)
+static struct excess excess_in_time(const struct demand *demand, const struct cap_row *cap)
 {
-	const struct snapshot *snap = trial->place->snap;
-	const struct rows caps = caps_of(snap, trial->assoc);
-	const struct demand demand = demand_on(trial, index);
+	const struct need need = cap->kind == CAP_MINUTES ? (struct need){1, NEED_ASKED}
+	                                                  : demand_least(demand, cap->tres);
+	const uint32_t minutes = demand->size->minutes;
+
+	return (struct excess){.cap = asked_times(need.amount, minutes) > cap->amount ? cap : NULL,
+	                       .need = need,
+	                       .minutes = minutes,
+	                       .is_certain = true};
+}
+
+/* Slurm may give more than is asked for, but no GRES to a job that shares nodes and asks for none.
+ */
+static struct excess shortfall(const struct demand *demand, const struct cap_row *cap)
+{
+	const struct job_size *size = demand->size;
+	const char *name = snapshot_name(demand->snap, TABLE_TRES, cap->tres);
+	const struct need need = demand_likely(demand, cap->tres);
+	const bool is_gres = strncmp(name, "gres/", strlen("gres/")) == 0;
+	const bool asks_for_gres = size->tres_per_job || size->tres_per_node ||
+	                           size->tres_per_socket || size->tasks_per_gpu ||
+	                           (size->tres_per_task && strstr(size->tres_per_task, "gres"));
+	const bool is_certain = is_gres && !asks_for_gres && demand->whole_nodes == NEED_ASKED &&
+	                        !size->sets_core_spec;
+
+	return (struct excess){
+		.cap = need.amount < cap->amount && (need.amount || is_certain) ? cap : NULL,
+		.need = need,
+		.is_certain = is_certain};
+}
+
+static struct excess excess_in(const struct trial *trial, const struct demand *demand,
+                               const struct job_caps *caps)
+{
+	const enum cap_holder end =
+		trial->place->user->flags & USER_AWAITS_POOL_QOS ? HOLDER_FIRST_QOS : HOLDER_COUNT;
 	struct excess likely = {0};
 
-	for (uint32_t i = 0; i < caps.count; i++) {
-		const struct excess excess =
-			excess_over(trial, &demand, snapshot_row(snap, TABLE_CAPS, caps.first + i));
+	for (enum cap_holder holder = 0; holder < end; holder++) {
+		for (uint32_t i = 0; i < caps->of[holder].count; i++) {
+			const struct cap_row *cap =
+				snapshot_row(caps->snap, TABLE_CAPS, caps->of[holder].first + i);
 
-		if (excess.cap && excess.is_certain)
-			return excess;
-		if (!likely.cap)
-			likely = excess;
+			if (!cap->rule || (cap->kind > CAP_LEAST && caps->scales_time))
+				continue;
+
+			const struct excess excess =
+				cap->kind > CAP_LEAST    ? excess_in_time(demand, cap)
+				: cap->kind == CAP_LEAST ? shortfall(demand, cap)
+							 : excess_over(trial, demand, cap);
+
+			if (!excess.cap || caps_is_replaced(caps, holder, cap))
+				continue;
+			if (excess.is_certain)
+				return excess;
+			if (!likely.cap)
+				likely = excess;
+		}
 	}
 	return likely;
+}
+
+static bool is_nearer(const struct excess *excess, const struct excess *than)
+{
+	return !excess->cap || !than->cap ||
+	       (than->is_certain &&
+	        (!excess->is_certain || excess->need.amount < than->need.amount));
+}
+
+static struct excess excess_on(const struct trial *trial, uint32_t index)
+{
+	const struct demand demand = demand_on(trial, index);
+	struct excess nearest = {0};
+	uint32_t count;
+	const uint32_t *qos = qos_of(trial, &count);
+
+	for (uint32_t i = 0; i < count && (!i || nearest.cap); i++) {
+		const struct job_caps caps =
+			caps_for_job(trial->place->snap, trial->assoc, demand.partition, qos[i]);
+		const struct excess excess = excess_in(trial, &demand, &caps);
+
+		if (is_nearer(&excess, &nearest))
+			nearest = excess;
+	}
+	return nearest;
+}
+
+static bool has_caps(const struct snapshot *snap, const struct assoc_row *assoc)
+{
+	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
+
+	return caps_of(snap, assoc).count || account->caps.count ||
+	       snapshot_has(snap, SNAPSHOT_HAS_QOS_CAPS);
 }
 
 /* That on the partition where the job comes nearest to fitting. */
@@ -167,19 +235,52 @@ static struct excess excess_of(const struct trial *trial)
 {
 	struct excess nearest = {0};
 
-	if (!caps_of(trial->place->snap, trial->assoc).count)
+	if (!has_caps(trial->place->snap, trial->assoc))
 		return nearest;
-	for (uint32_t i = 0; i < trial->place->partition_count; i++) {
+	for (uint32_t i = 0; i < trial->place->partition_count && (!i || nearest.cap); i++) {
 		const struct excess excess = excess_on(trial, i);
 
-		if (!excess.cap)
-			return excess;
-		if (!nearest.cap ||
-		    (nearest.is_certain &&
-		     (!excess.is_certain || excess.need.amount < nearest.need.amount)))
+		if (is_nearer(&excess, &nearest))
 			nearest = excess;
 	}
 	return nearest;
+}
+
+bool oversize_on(const struct placement *place, const struct assoc_row *assoc,
+                 const struct job_request *request, uint32_t index)
+{
+	const struct excess excess = excess_on(&(struct trial){place, assoc, request}, index);
+
+	return excess.cap && excess.is_certain;
+}
+
+static void suggest_partition(char *message, const struct trial *failed)
+{
+	const struct snapshot *snap = failed->place->snap;
+	struct placement place = *failed->place;
+	struct trial trial = {&place, NULL, failed->request};
+
+	place.partition_count = 1;
+	for (uint32_t i = 0; i < MIN(snapshot_count(snap, TABLE_PARTITIONS), MAX_JOB_PARTITIONS);
+	     i++) {
+		const struct partition_row *partition = snapshot_row(snap, TABLE_PARTITIONS, i);
+
+		place.partitions[0] = i;
+		if (partition->successor != i || partition->is_for_groups ||
+		    place.reservation_count ||
+		    (partition->max_time && partition->max_time < failed->request->size.minutes) ||
+		    choice_access(&place, failed->assoc->account, &trial.assoc) != ACCESS_FULL ||
+		    excess_of(&trial).cap)
+			continue;
+
+		const struct demand demand = demand_on(&trial, 0);
+
+		if (demand_fits_nodes(&demand)) {
+			SAY(message, " Partition %s has room for it (-p).",
+			    snapshot_text(snap, partition->name));
+			return;
+		}
+	}
 }
 
 /* Only the user may move a job to another account. */
@@ -227,10 +328,18 @@ bool oversize_submitted(const struct placement *place, const struct assoc_row *a
 	if (excess.cap) {
 		give_verdict(place->snap, &excess, verdict);
 		suggest_account(verdict->message, &trial);
+		suggest_partition(verdict->message, &trial);
 	}
 	for (uint32_t i = 0; request->tally && i < caps.count; i++)
 		tally_add(&trial, snapshot_row(place->snap, TABLE_CAPS, caps.first + i));
 	return excess.cap != NULL;
+}
+
+static bool qos_overrides(const struct snapshot *snap, uint32_t index, const struct cap_row *cap)
+{
+	const struct qos_row *qos = index == ROW_NONE ? NULL : snapshot_row(snap, TABLE_QOS, index);
+
+	return qos && (qos->scales_limits || caps_find(snap, qos->caps, cap->field, cap->tres_id));
 }
 
 static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_row *assoc,
@@ -239,7 +348,7 @@ static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_ro
 	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
 
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_QOS); i++)
-		if ((snapshot_bit(snap, profile->qos_bits, i) ||
+		if ((snapshot_bit(snap, profile->qos_bits, snapshot_original_qos(snap, i)) ||
 		     !snapshot_has(snap, SNAPSHOT_ENFORCES_QOS)) &&
 		    qos_overrides(snap, i, cap))
 			return true;
@@ -255,16 +364,20 @@ static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_ro
 static struct excess excess_anywhere(const struct demand *demand, const struct assoc_row *assoc)
 {
 	const struct snapshot *snap = demand->snap;
-	const struct rows caps = caps_of(snap, assoc);
+	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
+	const struct rows own = caps_of(snap, assoc);
 
-	for (uint32_t i = 0; i < caps.count; i++) {
-		const struct cap_row *cap = snapshot_row(snap, TABLE_CAPS, caps.first + i);
+	for (uint32_t i = 0; i < own.count + account->caps.count; i++) {
+		const struct cap_row *cap = snapshot_row(
+			snap, TABLE_CAPS,
+			i < own.count ? own.first + i : account->caps.first + i - own.count);
 		const struct need need = demand_least(demand, cap->tres);
 		/* Any job needs a CPU and a node: that alone must not stop a hold or a rename. */
 		const bool any_job_has_one =
 			cap->tres_id == TRES_ID_CPU || cap->tres_id == TRES_ID_NODE;
 
-		if (need.amount > MAX(cap->amount, any_job_has_one) &&
+		if (cap->rule && cap->kind <= CAP_USER_AMOUNT &&
+		    need.amount > MAX(cap->amount, any_job_has_one) &&
 		    !any_qos_overrides(snap, assoc, cap))
 			return (struct excess){
 				.cap = cap, .need = need, .core_size = 1, .is_certain = true};

@@ -1,5 +1,7 @@
 #include "common/hook/oversize_wording.h"
 
+#include <sys/param.h>
+
 #include "common/hook/wording.h"
 #include "common/site/tres.h"
 
@@ -89,10 +91,46 @@ static void say_cure(char *message, const struct snapshot *snap, const struct ex
 	SAY(message, ".");
 }
 
+static void say_rule(char *message, const struct snapshot *snap, const struct cap_row *cap,
+                     const char *amount, const char *unit)
+{
+	SAY(message, ", but %s is %s%s (%s).", snapshot_text(snap, cap->rule), amount, unit,
+	    snapshot_text(snap, cap->source));
+}
+
+static void say_too_long(char *message, const struct snapshot *snap, const struct excess *excess)
+{
+	const struct cap_row *cap = excess->cap;
+	const uint64_t longest = cap->amount / MAX(excess->need.amount, 1);
+
+	if (cap->kind == CAP_TRES_MINUTES) {
+		say_amount(message, snap, cap, excess->need.amount);
+		SAY(message, " for ");
+	}
+	if (excess->minutes == UINT32_MAX)
+		SAY(message, "an unlimited time requested");
+	else
+		SAY(message, "a time of %s requested",
+		    time_text(excess->minutes * UINT64_C(60)).text);
+	if (cap->kind == CAP_MINUTES)
+		say_rule(message, snap, cap, time_text(cap->amount * UINT64_C(60)).text, "");
+	else
+		say_rule(message, snap, cap, tres_amount_text(0, cap->amount).text,
+		         " minutes of those");
+	if (longest)
+		SAY(message, " Ask for %s or less (-t).", time_text(longest * 60).text);
+	else
+		say_contact(message, snap);
+}
+
 void say_excess(char *message, const struct snapshot *snap, const struct excess *excess)
 {
 	const struct cap_row *cap = excess->cap;
 
+	if (cap->kind > CAP_LEAST) {
+		say_too_long(message, snap, excess);
+		return;
+	}
 	if (!excess->is_certain)
 		SAY(message, "this job will probably never start: ");
 	say_amount(message, snap, cap, excess->need.amount);
@@ -100,8 +138,9 @@ void say_excess(char *message, const struct snapshot *snap, const struct excess 
 	if (excess->earlier)
 		SAY(message, " (%s by the components before this one)",
 		    tres_amount_text(cap->tres_id, excess->earlier).text);
-	SAY(message, ", but your cap on %s is %s (%s).",
-	    snapshot_text(snap, snap->settings.cluster),
-	    tres_amount_text(cap->tres_id, cap->amount).text, snapshot_text(snap, cap->source));
-	say_cure(message, snap, excess);
+	say_rule(message, snap, cap, tres_amount_text(cap->tres_id, cap->amount).text, "");
+	if (cap->kind == CAP_LEAST)
+		SAY(message, " Ask for that or more.");
+	else
+		say_cure(message, snap, excess);
 }

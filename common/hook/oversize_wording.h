@@ -9,6 +9,7 @@ struct excess {
 	struct need need;
 	uint64_t earlier; /* the part of the need that is earlier components' */
 	uint64_t nodes;
+	uint32_t minutes;   /* the job's time limit, for a limit on time */
 	uint32_t core_size; /* CPUs come in multiples of this */
 	bool is_certain;
 };

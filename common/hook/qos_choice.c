@@ -2,12 +2,16 @@
 
 #include <string.h>
 
+#include "common/hook/pool_choice.h"
 #include "common/hook/wording.h"
+
+#define POOL_ANY (ROW_NONE - 1)
 
 /* The associations that a job may turn out to have. ROW_NONE stands for any. */
 struct candidates {
 	const struct placement *place;
 	uint32_t account, partition;
+	uint32_t pool; /* that of the job; ROW_NONE for none, or POOL_ANY */
 };
 
 static const struct profile_row *profile_of(const struct snapshot *snap,
@@ -16,17 +20,21 @@ static const struct profile_row *profile_of(const struct snapshot *snap,
 	return snapshot_row(snap, TABLE_PROFILES, assoc->profile);
 }
 
-uint32_t qos_for_assoc(const struct snapshot *snap, const struct assoc_row *assoc, uint32_t qos)
+uint32_t qos_for_assoc(const struct snapshot *snap, const struct assoc_row *assoc, uint32_t qos,
+                       uint32_t pool)
 {
 	const struct rows copies = profile_of(snap, assoc)->cap_qos;
+	uint32_t found = qos;
 
 	for (uint32_t i = 0; i < copies.count; i++) {
 		const struct cap_qos_row *row = snapshot_row(snap, TABLE_CAP_QOS, copies.first + i);
 
-		if (row->original == qos)
+		if (row->original == qos && row->pool == pool)
 			return row->copy;
+		if (row->original == qos && row->pool == ROW_NONE)
+			found = row->copy;
 	}
-	return qos;
+	return found;
 }
 
 /* Once for each name, so that no repeating fills the buffer. */
@@ -47,7 +55,7 @@ static void append_name(char *list, struct span name)
 
 /* Writes the QOS for a job of assoc, which may be NULL, into a buffer of QOS_LIST_SIZE. names is
  * the job's list, or NULL for the default. False if that needs no change. */
-static bool qos_choose(const struct snapshot *snap, const struct assoc_row *assoc,
+static bool qos_choose(const struct snapshot *snap, const struct assoc_row *assoc, uint32_t pool,
                        const char *names, char *chosen)
 {
 	const uint32_t usual = assoc && !names ? profile_of(snap, assoc)->default_qos : ROW_NONE;
@@ -55,7 +63,8 @@ static bool qos_choose(const struct snapshot *snap, const struct assoc_row *asso
 
 	chosen[0] = '\0';
 	if (usual != ROW_NONE) {
-		const uint32_t qos = qos_for_assoc(snap, assoc, snapshot_original_qos(snap, usual));
+		const uint32_t qos =
+			qos_for_assoc(snap, assoc, snapshot_original_qos(snap, usual), pool);
 
 		append_name(chosen, span_of(snapshot_name(snap, TABLE_QOS, qos)));
 		return qos != usual;
@@ -65,7 +74,7 @@ static bool qos_choose(const struct snapshot *snap, const struct assoc_row *asso
 		uint32_t qos = snapshot_original_qos(snap, named);
 
 		if (assoc && qos != ROW_NONE)
-			qos = qos_for_assoc(snap, assoc, qos);
+			qos = qos_for_assoc(snap, assoc, qos, pool);
 		append_name(chosen,
 		            qos == ROW_NONE ? name : span_of(snapshot_name(snap, TABLE_QOS, qos)));
 		changes |= qos != named;
@@ -115,15 +124,42 @@ static bool choose_for_all(const struct candidates *candidates, const char *name
 	for (uint32_t cursor = 0; (assoc = next_candidate(candidates, &cursor));) {
 		if (!holds_all(snap, assoc, names))
 			continue;
-		changes |= qos_choose(snap, assoc, names, is_first ? chosen : other);
+
+		const struct rows copies = profile_of(snap, assoc)->cap_qos;
+		const bool is_any = candidates->pool == POOL_ANY;
+
+		changes |= qos_choose(snap, assoc, is_any ? ROW_NONE : candidates->pool, names,
+		                      is_first ? chosen : other);
 		agree &= is_first || strcmp(chosen, other) == 0;
 		is_first = false;
+		for (uint32_t i = 0; is_any && i < copies.count; i++) {
+			const struct cap_qos_row *row =
+				snapshot_row(snap, TABLE_CAP_QOS, copies.first + i);
+
+			changes |= qos_choose(snap, assoc, row->pool, names, other);
+			agree &= strcmp(chosen, other) == 0;
+		}
 	}
 	if (is_first)
-		changes = qos_choose(snap, NULL, names, chosen);
+		changes = qos_choose(snap, NULL, ROW_NONE, names, chosen);
 	if (!changes || !agree)
 		chosen[0] = '\0';
 	return agree || !changes;
+}
+
+/* assoc may be NULL. */
+static void choose_pool(struct candidates *candidates, const struct assoc_row *assoc,
+                        const struct job_request *request, struct verdict *verdict)
+{
+	const struct placement *place = candidates->place;
+	uint32_t cursor = 0;
+
+	candidates->pool = ROW_NONE;
+	if (!place->user || !(place->user->flags & USER_HAS_POOL_QOS))
+		return;
+	assoc = assoc ? assoc : next_candidate(candidates, &cursor);
+	if (assoc)
+		candidates->pool = pool_choose(place, assoc, request, verdict->kept_partitions);
 }
 
 void qos_choose_submitted(const struct placement *place, const struct job_request *request,
@@ -132,7 +168,7 @@ void qos_choose_submitted(const struct placement *place, const struct job_reques
 	const struct snapshot *snap = place->snap;
 	const struct user_row *user = place->user;
 	const char *account = verdict->account ? verdict->account : request->account;
-	struct candidates candidates = {place, ROW_NONE, ROW_NONE};
+	struct candidates candidates = {place, ROW_NONE, ROW_NONE, POOL_ANY};
 
 	if (!snapshot_has(snap, SNAPSHOT_HAS_CAP_QOS))
 		return;
@@ -144,9 +180,10 @@ void qos_choose_submitted(const struct placement *place, const struct job_reques
 	 */
 	if (place->partition_count)
 		candidates.partition = place->partitions[0];
+	choose_pool(&candidates, assoc, request, verdict);
 	if (!assoc && (!account || candidates.account != ROW_NONE))
 		choose_for_all(&candidates, request->qos, verdict->qos);
-	else if (!qos_choose(snap, assoc, request->qos, verdict->qos))
+	else if (!qos_choose(snap, assoc, candidates.pool, request->qos, verdict->qos))
 		verdict->qos[0] = '\0';
 }
 
@@ -207,7 +244,7 @@ bool qos_choose_updated(const struct placement *place, const struct job_request 
                         struct verdict *verdict)
 {
 	const struct snapshot *snap = place->snap;
-	struct candidates candidates = {place, ROW_NONE, ROW_NONE};
+	struct candidates candidates = {place, ROW_NONE, ROW_NONE, POOL_ANY};
 
 	/* The agent, too, moves jobs by naming their cap QOS. */
 	if (!snapshot_has(snap, SNAPSHOT_HAS_CAP_QOS) ||
@@ -217,17 +254,25 @@ bool qos_choose_updated(const struct placement *place, const struct job_request 
 		candidates.account = snapshot_find(snap, TABLE_ACCOUNTS, span_of(request->account));
 	if (request->partitions && place->partition_count)
 		candidates.partition = place->partitions[0];
+
+	const bool has_pool_qos = place->user && place->user->flags & USER_HAS_POOL_QOS;
+
+	if (request->sets_partition && place->partition_count)
+		choose_pool(&candidates, NULL, request, verdict);
 	if (request->sets_qos) {
 		if (choose_for_all(&candidates, request->qos, verdict->qos) || request->is_by_admin)
 			return true;
 	} else if (!place->user || !(place->user->flags & USER_HAS_UNLIKE_CAP_QOS) ||
 	           !(request->sets_account ||
-	             (request->sets_partition && has_bound_assoc(place))) ||
-	           choose_for_moved_job(&candidates, verdict->qos)) {
+	             (request->sets_partition && (has_pool_qos || has_bound_assoc(place)))) ||
+	           choose_for_moved_job(&candidates, verdict->qos) ||
+	           (has_pool_qos && request->is_by_admin && !request->sets_partition)) {
 		return true;
 	}
 	verdict->action = ACTION_REFUSE_QOS;
-	SAY(verdict->message, "the QOS that counts this job towards the cap depends on its "
-	                      "association. Name Account=, Partition= and QOS= together.");
+	SAY(verdict->message,
+	    "the QOS that counts this job towards the cap depends on its "
+	    "association%s. Name Account=, Partition= and QOS= together.",
+	    has_pool_qos ? " and partition" : "");
 	return false;
 }

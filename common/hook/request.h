@@ -11,6 +11,8 @@ struct job_size {
 	uint32_t cpus, nodes, tasks;
 	uint32_t cpus_per_task, cpus_per_node, tasks_per_node, tasks_per_gpu;
 	uint32_t threads_per_core;
+	uint32_t minutes; /* the shortest time limit that it would take; UINT32_MAX for UNLIMITED */
+	bool has_time_limit;
 	uint64_t memory_per_node, memory_per_cpu; /* MiB */
 	bool all_memory;                          /* --mem=0 */
 	bool no_nodes;                            /* -N0, for a burst buffer */

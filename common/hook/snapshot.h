@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745706) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745746) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -43,6 +43,8 @@ enum user_flag {
 	USER_HAS_UNLIKE_CAP_QOS = 1 << 0, /* for one QOS, under their several associations */
 	USER_DEFAULT_IS_LOST = 1 << 1,    /* so a job must name it */
 	USER_IS_IN_FALLBACK = 1 << 2,     /* and nowhere else, while there are group lines */
+	USER_HAS_POOL_QOS = 1 << 8,       /* so the QOS of a job depends on its partition */
+	USER_AWAITS_POOL_QOS = 1 << 9,    /* which may allow more than the pool does */
 	USER_LACKS_WCKEY = 1 << 3,        /* where Slurm requires one */
 };
 
@@ -73,12 +75,26 @@ struct profile_row {
 /* A job in the original goes into the copy, which counts it towards the user's totals. */
 struct cap_qos_row {
 	uint32_t original, copy;
+	uint32_t pool;              /* unless ROW_NONE, only jobs there do */
+	struct rows partition_bits; /* those that such a job may list too */
 };
 
+enum cap_kind {
+	CAP_AMOUNT,
+	CAP_USER_AMOUNT, /* the same, for all of a user's jobs: UserCap */
+	CAP_LEAST,
+	CAP_TRES_MINUTES,
+	CAP_MINUTES,
+};
+
+/* A limit that one job can exceed by itself. */
 struct cap_row {
+	uint32_t kind;
+	uint32_t field; /* a job is tested against the first limit of each field and TRES only */
 	uint32_t tres_id;
-	uint32_t tres; /* its row in TABLE_TRES */
+	uint32_t tres; /* its row in TABLE_TRES; any for CAP_MINUTES */
 	uint32_t amount;
+	text_ref rule;   /* "your cap on c1"; 0 where the policy does not ask for it */
 	text_ref source; /* "account physics" */
 	text_ref line;   /* FILE:LINE */
 };
@@ -92,6 +108,7 @@ struct choice_row {
 /* Sorted by name. */
 struct account_row {
 	text_ref name;
+	struct rows caps; /* its totals, and those of the accounts above */
 };
 
 struct tres_row {
@@ -110,9 +127,11 @@ struct partition_row {
 	text_ref name;
 	uint32_t successor; /* where its jobs go: itself, an Alternate, or ROW_NONE */
 	uint32_t qos;       /* or ROW_NONE */
-	uint32_t exclusive;
-	struct rows account_bits, qos_bits; /* those that it lets in */
-	struct rows grantable_bits;         /* accounts that a group line could give here */
+	uint32_t pool;      /* a number for it, if qos is a pool's; else ROW_NONE */
+	uint32_t exclusive, is_for_groups;   /* the second by AllowGroups */
+	uint32_t max_time, has_default_time; /* minutes; 0 for none */
+	struct rows account_bits, qos_bits;  /* those that it lets in */
+	struct rows grantable_bits;          /* accounts that a group line could give here */
 	uint32_t grants_new_accounts;
 	text_ref default_accounts;
 	struct rows shapes;
@@ -134,10 +153,10 @@ struct reservation_row {
 
 struct qos_row {
 	text_ref name;
-	struct rows overridden_bits; /* the TRES for which its GrpTRES replaces an association's */
-	uint32_t scales_limits, needs_reservation, for_partitions_only, over_partition_qos;
-	struct rows per_user; /* by TRES, its MaxTRESPerUser plus 1; 0 for none */
-	uint32_t original;    /* of a cap QOS; else ROW_NONE */
+	struct rows caps;
+	uint32_t scales_limits, scales_time;
+	uint32_t needs_reservation, for_partitions_only, over_partition_qos;
+	uint32_t original; /* of a cap QOS; else ROW_NONE */
 };
 
 enum snapshot_flag {
@@ -157,6 +176,8 @@ enum snapshot_flag {
 	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
 	SNAPSHOT_HAS_CAP_QOS = 1 << 14,
 	SNAPSHOT_LISTED_CHOICE = 1 << 15,
+	SNAPSHOT_HAS_QOS_CAPS = 1 << 24, /* that the policy asks for */
+	SNAPSHOT_LIMITS_TIME = 1 << 25,  /* the policy does */
 	SNAPSHOT_HAS_SIBLINGS = 1 << 16, /* in a federation */
 };
 

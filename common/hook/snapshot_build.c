@@ -1,5 +1,6 @@
 #include "common/hook/snapshot_build.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,8 @@
 
 /* What makes a profile. All are interned or shared, so equal bytes mean an equal profile. */
 struct traits {
-	const void *limits, *grp_tres, *qos, *default_qos;
+	const void *limits, *qos, *default_qos;
+	uint64_t caps;
 	struct rows cap_qos;
 };
 
@@ -24,40 +26,13 @@ struct latest {
 struct builder {
 	const struct site *site;
 	const struct view *view;
-	enum policy_progress progress;
+	struct caps_packer caps;
 	struct packer *packer;
 	struct limits *limits;
 	struct packed_cap_qos cap_qos;
 	struct map profiles;
 	struct latest *latest; /* by account, since its users are mostly alike */
 };
-
-/* The hook judges by the value that Slurm enforces, and only where the policy asks for a cap. */
-static void add_cap(struct builder *b, const struct site_assoc *assoc, const struct cap *cap)
-{
-	const struct tres_kind *kind = tres_by_id(&b->site->tres, cap->tres_id);
-	const struct origin *origin = cap->limit.origin;
-	const uint64_t wanted = cap->limit.amount;
-	uint64_t amount = tres_set_get(assoc->grp_tres, cap->tres_id);
-
-	if (b->view->settings.mode == MODE_SHADOW && amount == AMOUNT_UNSET)
-		amount = wanted;
-	if (b->progress != POLICY_APPLIED && amount < wanted)
-		amount = wanted;
-	if (!kind || !origin || wanted == AMOUNT_UNSET || amount >= UINT32_MAX)
-		return;
-
-	const char *other =
-		b->progress == POLICY_APPLIED ? "set by an admin" : "the value in force";
-	char *line = amount == wanted ? must_format("%s:%u", origin->file, origin->line) : NULL;
-	struct cap_row row = {.tres_id = cap->tres_id, .amount = (uint32_t)amount};
-
-	row.tres = (uint32_t)(kind - b->site->tres.items);
-	row.source = packer_add_text(b->packer, amount == wanted ? origin->subject : other);
-	row.line = packer_add_text(b->packer, line);
-	packer_add(b->packer, TABLE_CAPS, &row, 1);
-	free(line);
-}
 
 static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
                             const struct user_limits *limits)
@@ -67,31 +42,27 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 		.qos_bits = packer_add_bits(b->packer, site->qos_count),
 		.default_qos = layout_qos(site, access_default_qos(site, assoc)),
 		.cap_qos = b->cap_qos.by_assoc[assoc - site->assocs],
-		.caps.first = packer_count(b->packer, TABLE_CAPS),
 	};
 
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (!site->qos[i].is_cap && text_list_has(assoc->qos, site->qos[i].name))
 			packer_set_bit(b->packer, row.qos_bits, i);
-	for (size_t i = 0; i < limits->cap_count; i++)
-		if (limits->caps[i].field == FIELD_MAX_TRES_PER_USER)
-			add_cap(b, assoc, &limits->caps[i]);
-	row.caps.count = packer_count(b->packer, TABLE_CAPS) - row.caps.first;
+	row.caps = caps_pack_user(&b->caps, assoc, limits);
 	return packer_add(b->packer, TABLE_PROFILES, &row, 1).first;
 }
 
 static uint32_t profile_of(struct builder *b, const struct site_assoc *assoc, uint32_t account)
 {
 	const struct user_limits *limits = limits_for(b->limits, assoc->user, assoc->account, NULL);
-	const struct traits traits = {limits, assoc->grp_tres, assoc->qos, assoc->default_qos,
+	const struct traits traits = {limits, assoc->qos, assoc->default_qos, caps_digest(assoc),
 	                              b->cap_qos.by_assoc[assoc - b->site->assocs]};
 	struct latest *latest = &b->latest[account];
 	char key[112];
 
 	if (memcmp(&latest->traits, &traits, sizeof(traits)) == 0)
 		return latest->profile;
-	snprintf(key, sizeof(key), "%p%p%p%p %u %u", traits.limits, traits.grp_tres, traits.qos,
-	         traits.default_qos, traits.cap_qos.first, traits.cap_qos.count);
+	snprintf(key, sizeof(key), "%p%p%" PRIx64 "%p %u %u", traits.limits, traits.qos,
+	         traits.caps, traits.default_qos, traits.cap_qos.first, traits.cap_qos.count);
 
 	const struct map_entry *known = map_find(&b->profiles, key);
 
@@ -231,10 +202,8 @@ static uint32_t flags_of_name(const struct builder *b, const struct site_assoc *
                               size_t row_count)
 {
 	const char *fallback = b->view->settings.fallback_account.text;
-	uint32_t flags = 0;
+	uint32_t flags = b->cap_qos.user_flags[first - b->site->assocs];
 
-	if (b->cap_qos.is_unlike[first - b->site->assocs])
-		flags |= USER_HAS_UNLIKE_CAP_QOS;
 	if (row_count == 1 && fallback && b->view->group_count &&
 	    strcmp(first->account, fallback) == 0)
 		flags |= USER_IS_IN_FALLBACK;
@@ -347,12 +316,12 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 struct snapshot *snapshot_build(const struct site *site, const struct view *view,
                                 enum policy_progress progress)
 {
+	struct totals *totals = totals_create(view, site, site, totals_hook_acts(view, site));
 	struct builder b = {
 		.site = site,
 		.view = view,
-		.progress = progress,
 		.packer = packer_create(),
-		.limits = limits_create(view, site, site),
+		.limits = totals->limits,
 		.latest = must_alloc(site->account_count, sizeof(struct latest)),
 	};
 	struct snapshot_settings settings = {
@@ -363,12 +332,14 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 
 	settings.cluster = packer_add_text(b.packer, site->cluster);
 	settings.contact = packer_add_text(b.packer, view->settings.contact.text);
-	layout_pack(b.packer, site, view, &settings);
-	b.cap_qos = cap_qos_pack(b.packer, site, view);
+	b.caps = (struct caps_packer){b.packer, totals, .is_applied = progress == POLICY_APPLIED};
+	b.cap_qos = cap_qos_pack(b.packer, totals);
+	layout_pack(&b.caps, &b.cap_qos, &settings);
 	add_users(&b);
+	settings.flags |= b.caps.flags;
 	packed_cap_qos_clear(&b.cap_qos);
 	map_clear(&b.profiles, NULL);
 	free(b.latest);
-	limits_destroy(b.limits);
+	totals_destroy(totals);
 	return packer_finish(b.packer, &settings);
 }

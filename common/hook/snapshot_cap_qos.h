@@ -3,16 +3,17 @@
 #define STEWARD_SNAPSHOT_CAP_QOS_H
 
 #include "common/hook/packer.h"
+#include "common/plan/cap_qos.h"
 #include "common/plan/totals.h"
 
 struct packed_cap_qos {
 	struct rows *by_assoc; /* rows of TABLE_CAP_QOS, by the index of the site's association */
-	bool *is_unlike;       /* likewise: its user's associations differ in them */
+	uint32_t *user_flags;  /* likewise */
+	const struct cap_qos **by_qos; /* what each cap QOS for a pool is to carry, or NULL */
 };
 
-/* site is from slurmctld, with its layout. */
-struct packed_cap_qos cap_qos_pack(struct packer *packer, const struct site *site,
-                                   const struct view *view);
+/* totals are of a site from slurmctld, with its layout. The result must not outlive them. */
+struct packed_cap_qos cap_qos_pack(struct packer *packer, struct totals *totals);
 void packed_cap_qos_clear(struct packed_cap_qos *packed);
 
 #endif

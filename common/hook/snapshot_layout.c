@@ -13,6 +13,7 @@ struct builder {
 	const struct site *site;
 	const struct view *view;
 	struct packer *packer;
+	struct caps_packer *caps;
 	struct partition_row *partitions;
 };
 
@@ -40,32 +41,19 @@ static uint32_t clipped(uint64_t amount)
 	return amount < UINT32_MAX ? (uint32_t)amount : UINT32_MAX;
 }
 
-static void add_qos(struct builder *b, const struct site_qos *qos)
+static void add_qos(struct builder *b, const struct site_qos *qos, const struct cap_qos *wanted)
 {
-	const struct tres_table *tres = &b->site->tres;
 	struct qos_row row = {
 		.name = packer_add_text(b->packer, qos->name),
-		.overridden_bits = packer_add_bits(b->packer, tres->count),
 		.scales_limits = qos_limit_factor(qos) != 1,
+		.scales_time = qos->usage_factor && text_list_has(qos->flags, "UsageFactorSafe"),
 		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
 		.over_partition_qos = qos_is_over_partition(qos),
 		.original = layout_qos(b->site, qos->original),
 	};
 
-	row.per_user = (struct rows){packer_count(b->packer, TABLE_WORDS), (uint32_t)tres->count};
-	for (size_t i = 0; i < tres->count; i++) {
-		const uint64_t amount = tres_set_get(qos->max_tres_per_user, tres->items[i].id);
-		/* A percentage may come to any amount. */
-		const uint32_t word = amount == AMOUNT_UNSET ? 0
-		                      : qos_is_relative(qos) ? UINT32_MAX
-		                                             : clipped(amount + 1);
-
-		packer_add(b->packer, TABLE_WORDS, &word, 1);
-	}
-	for (size_t i = 0; i < tres->count; i++)
-		if (tres_set_get(qos->grp_tres, tres->items[i].id) != AMOUNT_UNSET)
-			packer_set_bit(b->packer, row.overridden_bits, i);
+	row.caps = caps_pack_qos(b->caps, qos, wanted);
 	packer_add(b->packer, TABLE_QOS, &row, 1);
 }
 
@@ -168,10 +156,16 @@ static struct partition_row make_partition(struct builder *b,
 {
 	const struct site *site = b->site;
 	const struct rules *rules = rules_find(&b->view->partitions, partition->name);
+	const struct pool *pool = totals_pool_at(b->caps->totals, partition_index(site, partition));
 	struct partition_row row = {
 		.successor = partition_index(site, successor_of(site, partition)),
 		.qos = layout_qos(site, partition->qos),
+		.pool = pool ? (uint32_t)(pool - limits_pools(b->caps->totals->limits)->items)
+	                     : ROW_NONE,
 		.exclusive = partition->exclusive,
+		.is_for_groups = partition->allow_groups != NULL,
+		.max_time = partition->max_time,
+		.has_default_time = partition->has_default_time,
 		.shapes = add_shapes(b, &partition->nodes),
 		.default_memory =
 			memory_row_of(partition->default_memory, site->config.default_memory),
@@ -244,10 +238,12 @@ static void add_reservation(struct builder *b, const struct site_reservation *re
 	packer_add(b->packer, TABLE_RESERVATIONS, &row, 1);
 }
 
-void layout_pack(struct packer *packer, const struct site *site, const struct view *view,
+void layout_pack(struct caps_packer *caps, const struct packed_cap_qos *cap_qos,
                  struct snapshot_settings *settings)
 {
-	struct builder b = {.site = site, .view = view, .packer = packer};
+	const struct site *site = caps->totals->site;
+	struct packer *packer = caps->packer;
+	struct builder b = {site, caps->totals->view, packer, .caps = caps};
 	const struct tres_kind *gpu = tres_by_name(&site->tres, "gres/gpu");
 
 	settings->default_partition = partition_index(site, site_default_partition(site));
@@ -259,12 +255,13 @@ void layout_pack(struct packer *packer, const struct site *site, const struct vi
 		packer_add(packer, TABLE_TRES, &row, 1);
 	}
 	for (size_t i = 0; i < site->account_count; i++) {
-		const struct account_row row = {packer_add_text(packer, site->assocs[i].account)};
+		struct account_row row = {.name = packer_add_text(packer, site->assocs[i].account)};
 
+		row.caps = caps_pack_account(caps, &site->assocs[i]);
 		packer_add(packer, TABLE_ACCOUNTS, &row, 1);
 	}
 	for (size_t i = 0; i < site->qos_count; i++)
-		add_qos(&b, &site->qos[i]);
+		add_qos(&b, &site->qos[i], cap_qos->by_qos[i]);
 	add_partitions(&b);
 	for (size_t i = 0; i < site->reservation_count; i++)
 		add_reservation(&b, &site->reservations[i]);

@@ -4,11 +4,13 @@
 #define STEWARD_SNAPSHOT_LAYOUT_H
 
 #include "common/hook/packer.h"
+#include "common/hook/snapshot_cap_qos.h"
+#include "common/hook/snapshot_caps.h"
 #include "common/policy/view.h"
 #include "common/site/site.h"
 
 /* Also fills in the settings that name a row. */
-void layout_pack(struct packer *packer, const struct site *site, const struct view *view,
+void layout_pack(struct caps_packer *caps, const struct packed_cap_qos *cap_qos,
                  struct snapshot_settings *settings);
 
 /* ROW_NONE if there is none. */

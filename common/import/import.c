@@ -11,6 +11,7 @@
 #include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
 #include "common/policy/model.h"
+#include "common/site/in_force.h"
 #include "common/site/walk.h"
 
 /* The limits that stand on the row that their line is about, and then the QOS. */
@@ -52,34 +53,13 @@ void importer_leave_out(struct importer *importer, const struct site_assoc *row,
 	                       : ", which stays as set by hand");
 }
 
-static struct setting own_value(const struct site_assoc *row, enum field field)
+static struct setting own_value(const struct site_assoc *row, const struct setting *like)
 {
-	return value_read((struct holder){.assoc = row}, field, 0);
-}
-
-static void say_text(struct names *words, const char *key, const char *text)
-{
-	char *word = NULL;
-	size_t size;
-	FILE *out = must_have(open_memstream(&word, &size));
-
-	fprintf(out, "%s=", key);
-	policy_print_value(text, out);
-	fclose(out);
-	names_add(words, must_have(word));
-	free(word);
-}
-
-static void say_count(struct names *words, const char *key, uint32_t count)
-{
-	if (count == COUNT_LARGEST)
-		say_text(words, key, "unlimited");
-	else if (count != COUNT_UNSET)
-		names_add_line(words, "%s=%" PRIu32, key, count);
+	return value_read((struct holder){.assoc = row}, like->field, like->tres_id);
 }
 
 /* The names in list that follow sign. */
-static void say_qos(struct names *words, const char *key, const char *list, const char *sign)
+static void say_qos(struct line_draft *draft, const char *key, const char *list, const char *sign)
 {
 	struct names names = {0};
 
@@ -94,46 +74,47 @@ static void say_qos(struct names *words, const char *key, const char *list, cons
 	char *joined = names_join(&names, ",");
 
 	if (names.count)
-		say_text(words, key, joined);
+		draft_say_text(draft, key, joined);
 	free(joined);
 	names_clear(&names);
 }
 
-/* Whether the nearest account above that sets this count sets a real limit. */
+/* Whether the nearest account above that sets this limit sets a real one. */
 static bool is_limited_above(const struct site *site, const struct site_assoc *row,
-                             enum field field)
+                             const struct setting *like)
 {
 	for (size_t depth = 0; (row = site_parent(site, row)) && depth < site->account_count;
 	     depth++) {
-		const struct setting value = own_value(row, field);
+		const struct setting value = own_value(row, like);
 
 		if (value_is_set(&value))
-			return value.number != COUNT_LARGEST;
+			return value.number != field_largest(like->field);
 	}
 	return false;
 }
 
-/* The largest count is how the planner writes "unlimited" below a limit, and elsewhere it leaves
- * the count unset: so both are the same line. */
-static bool is_unlimited(const struct site *site, const struct site_assoc *row, enum field field)
+/* The largest number is how the planner writes "unlimited" below a limit, and elsewhere it leaves
+ * the limit unset: so both are the same line. */
+static bool is_unlimited(const struct site *site, const struct site_assoc *row,
+                         const struct setting *like)
 {
-	return !field_is_text(field) &&
-	       own_value(row, field).number ==
-	               (is_limited_above(site, row, field) ? COUNT_LARGEST : AMOUNT_UNSET);
+	return !field_is_text(like->field) && like->field != FIELD_PRIORITY &&
+	       own_value(row, like).number == (is_limited_above(site, row, like)
+	                                               ? field_largest(like->field)
+	                                               : AMOUNT_UNSET);
 }
 
-static void say_value(struct names *words, const struct setting *value)
+static void say_value(const struct site *site, struct line_draft *draft,
+                      const struct setting *value)
 {
-
 	if (value->field == FIELD_DEFAULT_QOS) {
-		say_text(words, "DefaultQOS", value->text);
+		draft_say_text(draft, "DefaultQOS", value->text);
 	} else if (value->field == FIELD_QOS) {
-		say_qos(words, "QOS", value->text, "");
-		say_qos(words, "QOS+", value->text, "+");
-		say_qos(words, "QOS-", value->text, "-");
+		say_qos(draft, "QOS", value->text, "");
+		say_qos(draft, "QOS+", value->text, "+");
+		say_qos(draft, "QOS-", value->text, "-");
 	} else {
-		say_count(words, fields[field_limit_in(value->field, true)].key,
-		          (uint32_t)value->number);
+		draft_say_value(draft, fields[field_limit_in(value->field, true)].key, site, value);
 	}
 }
 
@@ -153,26 +134,34 @@ static bool may_use_qos(const struct site *site, const struct site_assoc *row, c
 	return false;
 }
 
+/* A line would write the largest number as none. */
+static bool can_be_said(const struct setting *value)
+{
+	return field_is_text(value->field) ||
+	       (value->tres_id ? value->number != COUNT_LARGEST
+	                       : value->number < field_largest(value->field));
+}
+
 static bool line_fits(const struct site *site, const struct site_assoc *row,
                       const struct setting *value, bool unlimited)
 {
-	const struct setting own = own_value(row, value->field);
+	const struct setting own = own_value(row, value);
 
 	if (unlimited)
-		return is_unlimited(site, row, value->field);
-	return value_same(&own, value) && own.number != COUNT_LARGEST &&
+		return is_unlimited(site, row, value);
+	return value_same(&own, value) && can_be_said(&own) &&
 	       (value->field != FIELD_DEFAULT_QOS || may_use_qos(site, row, value->text));
 }
 
 /* The row that a line for all of these should follow: one that steward wrote, if there is any. */
 static const struct site_assoc *leading_row(const struct importer *importer,
                                             const struct site_assoc *rows, size_t count,
-                                            enum field field)
+                                            const struct setting *like)
 {
 	const struct site_assoc *leader = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct setting value = own_value(&rows[i], field);
+		const struct setting value = own_value(&rows[i], like);
 
 		if (value_is_set(&value) &&
 		    (!leader || importer_must_match(importer, &rows[i], &value)))
@@ -183,20 +172,20 @@ static const struct site_assoc *leading_row(const struct importer *importer,
 
 /* For one account's row, or all rows of one user. */
 static void import_row_value(struct importer *importer, const struct site_assoc *rows, size_t count,
-                             enum field field, struct names *words)
+                             const struct setting *like, struct line_draft *draft)
 {
 	const struct site *site = importer->site;
-	const struct site_assoc *leader = leading_row(importer, rows, count, field);
+	const struct site_assoc *leader = leading_row(importer, rows, count, like);
 
 	if (!leader)
 		return;
 
-	const struct setting value = own_value(leader, field);
-	const bool unlimited = is_unlimited(site, leader, field);
+	const struct setting value = own_value(leader, like);
+	const bool unlimited = is_unlimited(site, leader, like);
 	bool said = line_fits(site, leader, &value, unlimited);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct setting own = own_value(&rows[i], field);
+		const struct setting own = own_value(&rows[i], like);
 
 		if (!line_fits(site, &rows[i], &value, unlimited) &&
 		    (importer_must_match(importer, &rows[i], &own) ||
@@ -204,45 +193,88 @@ static void import_row_value(struct importer *importer, const struct site_assoc 
 			said = false;
 	}
 	if (said)
-		say_value(words, &value);
+		say_value(site, draft, &value);
 	for (size_t i = 0; i < count; i++) {
-		const struct setting own = own_value(&rows[i], field);
+		const struct setting own = own_value(&rows[i], like);
 
 		if (value_is_set(&own) && !(said && line_fits(site, &rows[i], &value, unlimited)))
 			importer_leave_out(importer, &rows[i], &own);
 	}
 }
 
-/* A line would write the largest count as none. */
-static void import_cluster_total(struct importer *importer, const struct site_assoc *root,
-                                 enum field field)
+static void import_field(struct importer *importer, const struct site_assoc *rows, size_t count,
+                         enum field field, struct line_draft *draft)
 {
-	const struct setting value = own_value(root, field);
+	const struct tres_table *tres = &importer->site->tres;
 
-	if (value_is_set(&value) && value.number != COUNT_LARGEST)
-		say_count(&importer->cluster.words, field_name(field), (uint32_t)value.number);
+	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++)
+		import_row_value(importer, rows, count,
+		                 &(struct setting){field, .tres_id = field_is_tres(field)
+		                                                             ? tres->items[i].id
+		                                                             : 0},
+		                 draft);
+}
+
+/* No line speaks of these, so adopting leaves them alone. A user's count of all jobs may be
+ * steward's repeat of MaxJobs. */
+static void note_keyless(struct importer *importer, const struct site_assoc *row)
+{
+	const struct holder holder = {.assoc = row};
+
+	for (struct setting value = VALUE_START; value_next(holder, &value);)
+		if (fields[value.field].type < TYPE_SHARES &&
+		    field_limit_in(value.field, row->user) == FIELD_COUNT &&
+		    !ownership_covers(importer->owned, holder, &value))
+			names_add_line(importer->left_out,
+			               "%s: %s is %s, which stays as set by hand",
+			               holder_label(holder).text,
+			               value_name(&value, &importer->site->tres).text,
+			               value_label(&value).text);
+}
+
+static void say_descriptions(const struct importer *importer, const struct site_assoc *row,
+                             struct line_draft *draft)
+{
+	const struct map *texts = importer->input->descriptions;
+	const struct map_entry *entry = texts ? map_find(texts, row->account) : NULL;
+	char *description = entry ? must_strdup(entry->pointer) : NULL;
+	char *organization = description ? strrchr(description, '\n') : NULL;
+
+	if (organization && !strchr(description, '"')) {
+		*organization++ = '\0';
+		text_defuse(description);
+		if (*description && strcmp(description, row->account) != 0)
+			draft_say_text(draft, "Description", description);
+		if (*organization && strcmp(organization, site_usual_organization(row)) != 0)
+			draft_say_text(draft, "Organization", organization);
+	}
+	free(description);
 }
 
 static void import_account(struct importer *importer, const struct site_assoc *row)
 {
-	struct names *words = &importer->drafts[importer_index(importer, row)].words;
-	const struct setting shares = own_value(row, FIELD_FAIRSHARE);
+	struct line_draft *draft = &importer->drafts[importer_index(importer, row)];
+	struct line_draft *for_limits = row->parent ? draft : &importer->cluster;
+	const struct setting shares = value_read((struct holder){.assoc = row}, FIELD_FAIRSHARE, 0);
 
-	if (row->parent)
-		say_text(words, "Parent", row->parent);
+	if (row->parent) {
+		draft_say_text(draft, "Parent", row->parent);
+		say_descriptions(importer, row, draft);
+	}
 	if (value_is_set(&shares))
-		say_text(words, "Fairshare", value_label(&shares).text);
-	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		const bool for_cluster = !row->parent && !field_is_text(field);
-
+		draft_say_value(draft, "Fairshare", importer->site, &shares);
+	if (row->coordinators)
+		draft_say_text(draft, "Coordinators", row->coordinators);
+	for (enum field field = 0; field < FIELD_COUNT; field++)
 		if (is_row_field(field, row) && (row->parent || field != FIELD_QOS ||
 		                                 !span_equals(span_of(row->qos), ROOT_QOS)))
-			import_row_value(importer, row, 1, field,
-			                 for_cluster ? &importer->cluster.words : words);
-	}
-	for (enum field field = 0; !row->parent && field < FIELD_COUNT; field++)
-		if (fields[field].placing == PLACING_OWN_ROW)
-			import_cluster_total(importer, row, field);
+			import_field(importer, row, 1, field,
+			             field_is_text(field) ? draft : for_limits);
+	for (struct setting value = VALUE_START; value_next((struct holder){.assoc = row}, &value);)
+		if (fields[value.field].placing == PLACING_OWN_ROW && can_be_said(&value))
+			draft_say_value(for_limits, fields[value.field].key, importer->site,
+			                &value);
+	note_keyless(importer, row);
 }
 
 static void import_users(struct importer *importer)
@@ -256,8 +288,9 @@ static void import_users(struct importer *importer)
 
 		for (enum field field = 0; field < FIELD_COUNT; field++)
 			if (is_row_field(field, rows))
-				import_row_value(importer, rows, count, field,
-				                 &importer->drafts[i].words);
+				import_field(importer, rows, count, field, &importer->drafts[i]);
+		for (size_t j = 0; j < count; j++)
+			note_keyless(importer, &rows[j]);
 	}
 }
 
@@ -274,124 +307,62 @@ static void order_accounts(struct importer *importer)
 	free(order);
 }
 
-static bool parses(const char *line)
-{
-	struct names errors = {0};
-	struct policy *policy = policy_parse("import", line, strlen(line), &errors);
-	const bool valid = policy && policy_line_count(policy) == 1;
-
-	policy_destroy(policy);
-	names_clear(&errors);
-	return valid;
-}
-
-/* Consumes the draft. A line that says nothing is dropped. */
-static void finish_line(struct import *import, const char *kind, const char *name,
-                        const char *cluster, struct line_draft *draft)
-{
-	struct names words = {0};
-	char *caps = names_join(&draft->caps, ",");
-
-	if (draft->has_left_out)
-		names_add(&draft->words, "Adopt=no");
-	say_text(&words, kind, name);
-	if (cluster)
-		say_text(&words, "Cluster", cluster);
-	names_add_all(&words, &draft->words, NULL);
-	if (draft->caps.count)
-		names_add_line(&words, "UserCap=%s", caps);
-
-	char *line = names_join(&words, " ");
-
-	if (draft->words.count + draft->caps.count && !strchr(name, '"') && parses(line))
-		names_add(&import->lines, line);
-	else if (draft->words.count + draft->caps.count)
-		names_add_line(&import->left_out, "no policy can hold this line: %s", line);
-	free(line);
-	free(caps);
-	names_clear(&words);
-	names_clear(&draft->words);
-	names_clear(&draft->caps);
-}
-
-/* The name may be of the same shape as another cluster's. */
-static bool may_be_anothers(const struct site *site, const char *qos)
-{
-	const char *rest = site->clusters;
-	bool may = false;
-
-	for (struct span item; !may && text_next_item(&rest, &item);) {
-		char *other = must_format("%.*s", SPAN_ARGS(item));
-
-		may = strlen(other) > strlen(site->cluster) && own_qos_partition(other, qos);
-		free(other);
-	}
-	return may;
-}
-
-static void say_qos_count(const struct importer *importer, const struct site_qos *qos,
-                          enum field field, struct names *words)
-{
-	const struct holder holder = {.qos = qos};
-	const struct setting value = value_read(holder, field, 0);
-
-	if (value_is_set(&value) && (!may_be_anothers(importer->site, qos->name) ||
-	                             ownership_covers(importer->owned, holder, &value)))
-		say_count(words, field_name(field), (uint32_t)value.number);
-}
-
-static void finish_partitions(struct import *import, const struct importer *importer,
-                              const char *cluster)
-{
-	const struct site *site = importer->site;
-
-	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
-		const char *partition = own_qos_partition(site->cluster, qos->name);
-		struct line_draft draft = {0};
-
-		if (!own_qos_is(site, qos->name) || !*partition)
-			continue;
-		say_qos_count(importer, qos, FIELD_GRP_JOBS, &draft.words);
-		say_qos_count(importer, qos, FIELD_GRP_SUBMIT_JOBS, &draft.words);
-		finish_line(import, "PartitionName", partition, cluster, &draft);
-	}
-}
-
-static bool is_held(const struct site *site, const struct site_assoc *row, enum field field)
-{
-	return is_limited_above(site, row, field) && own_value(row, field).number != COUNT_LARGEST;
-}
-
-/* A policy lifts its job counts for the user root, whom those set by hand hold too. */
-static void keep_roots_counts(struct importer *importer)
+/* A policy lifts its limits for the user root, whom those set by hand hold too. */
+static void keep_roots_limits(struct importer *importer, const struct site_assoc *in_force)
 {
 	size_t count;
 	const struct site_assoc *rows = site_user_assocs(importer->site, "root", &count);
 
 	for (size_t i = 0; i < count; i++)
-		importer->drafts[importer_index(importer, rows)].has_left_out |=
-			is_held(importer->site, &rows[i], FIELD_MAX_JOBS) ||
-			is_held(importer->site, &rows[i], FIELD_MAX_SUBMIT_JOBS);
+		for (struct setting value = VALUE_START; value_next(
+			     (struct holder){.assoc =
+		                                     &in_force[importer_index(importer, &rows[i])]},
+			     &value);)
+			importer->drafts[importer_index(importer, rows)].has_left_out |=
+				field_is_inherited(value.field) && !field_is_text(value.field) &&
+				value.field != FIELD_PRIORITY &&
+				field_limit_in(value.field, true) != FIELD_COUNT &&
+				value.number != field_largest(value.field) &&
+				is_limited_above(importer->site, &rows[i], &value);
 }
 
-static bool has_limit(const struct site *site, const struct site_assoc *row)
+static bool has_total(const struct site_assoc *row)
 {
-	return row->grp_tres || row->max_jobs != COUNT_UNSET ||
-	       row->max_submit_jobs != COUNT_UNSET || is_limited_above(site, row, FIELD_MAX_JOBS) ||
-	       is_limited_above(site, row, FIELD_MAX_SUBMIT_JOBS);
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.assoc = row}, &value);) {
+		const enum field key = field_limit_in(value.field, true);
+
+		if (key != FIELD_COUNT && fields[key].on_qos == QOS_PER_USER)
+			return true;
+	}
+	return false;
 }
 
-/* Whether someone has limits in several associations, each of which Slurm counts by itself. */
-static bool totals_would_change(const struct site *site)
+static bool some_qos_counts_jobs(const struct site *site)
 {
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++)
+		if ((qos->max_jobs_per_user & qos->max_submit_jobs_per_user &
+		     qos->max_jobs_per_account & qos->max_submit_jobs_per_account) != COUNT_UNSET)
+			return true;
+	return false;
+}
+
+/* Whether someone has limits in several associations, each of which Slurm counts by itself, or a
+ * count of jobs that a QOS replaces. */
+static bool totals_would_change(const struct site *site, const struct site_assoc *in_force)
+{
+	const bool is_replaced = some_qos_counts_jobs(site);
 	bool would = false;
 
 	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
 		count = site_rows_of_user(site, first);
-		for (size_t i = first; i < first + count; i++) {
-			if (site->assocs[i].cap_qos)
+		for (const struct site_assoc *row = &in_force[first];
+		     row < &in_force[first + count]; row++) {
+			if (row->cap_qos)
 				return false;
-			would |= count > 1 && has_limit(site, &site->assocs[i]);
+			would |= (count > 1 && has_total(row)) ||
+			         (is_replaced &&
+			          (row->max_jobs & row->max_submit_jobs) != COUNT_UNSET);
 		}
 	}
 	return would;
@@ -406,26 +377,29 @@ static void finish(struct import *import, struct importer *importer, const char 
 		names_add(&importer->cluster.words, "CapQOS=yes");
 	if (import->keeps_scope)
 		names_add(&importer->cluster.words, "CapScope=association");
-	finish_line(import, "ClusterName", site->cluster, NULL, &importer->cluster);
-	finish_partitions(import, importer, cluster);
+	draft_finish(&importer->cluster, "ClusterName", site->cluster, NULL, import);
+	import_qos(importer, import);
+	import_pools(importer, cluster, import);
 	for (size_t i = 0; i < importer->reachable; i++) {
 		const size_t index = importer->top_down[i];
 
-		finish_line(import, "AccountName", site->assocs[index].account, cluster,
-		            &importer->drafts[index]);
+		draft_finish(&importer->drafts[index], "AccountName", site->assocs[index].account,
+		             cluster, import);
 	}
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
-		if (importer->drafts[i].words.count + importer->drafts[i].caps.count ||
-		    importer->drafts[i].has_left_out)
-			finish_line(import, "UserName", site->assocs[i].user, cluster,
-			            &importer->drafts[i]);
+		if (!draft_is_empty(&importer->drafts[i]))
+			draft_finish(&importer->drafts[i], "UserName", site->assocs[i].user,
+			             cluster, import);
 }
 
 struct import import_policy(const struct import_input *input)
 {
-	const struct site *site = input->database;
-	struct import import = {.keeps_scope = !input->has_totals && totals_would_change(site)};
+	struct site *site = input->database;
+	struct site_assoc *in_force = site_rows_in_force(site);
+	struct import import = {.keeps_scope =
+	                                !input->has_totals && totals_would_change(site, in_force)};
 	struct importer importer = {
+		.input = input,
 		.site = site,
 		.owned = input->owned,
 		.drafts = must_alloc(site->assoc_count, sizeof(struct line_draft)),
@@ -436,13 +410,17 @@ struct import import_policy(const struct import_input *input)
 	for (size_t i = 0; i < importer.reachable; i++)
 		import_account(&importer, &site->assocs[importer.top_down[i]]);
 	import_users(&importer);
-	keep_roots_counts(&importer);
-	import_inherited(&importer, FIELD_FAIRSHARE, 0);
-	for (size_t i = 0; i < site->tres.count; i++)
-		import_inherited(&importer, FIELD_GRP_TRES, site->tres.items[i].id);
+	keep_roots_limits(&importer, in_force);
+	for (enum field key = FIELD_COUNT; key--;)
+		for (size_t i = 0; fields[key].placing == PLACING_EACH_USER &&
+		                   i < (field_is_tres(key) ? site->tres.count : 1);
+		     i++)
+			import_inherited(&importer, fields[key].placed_in,
+			                 field_is_tres(key) ? site->tres.items[i].id : 0);
 	finish(&import, &importer, input->names_cluster ? site->cluster : NULL);
 	free(importer.top_down);
 	free(importer.drafts);
+	free(in_force);
 	return import;
 }
 

@@ -3,12 +3,18 @@
 #define STEWARD_IMPORT_H
 
 #include "common/base/names.h"
+#include "common/policy/view.h"
 #include "common/site/site.h"
 #include "common/state/store.h"
 
 struct import_input {
-	const struct site *database; /* from slurmdbd, with all users */
-	const struct store *owned;   /* a value that steward wrote goes unless the policy has it */
+	struct site *database;      /* from slurmdbd, with all users */
+	const struct store *owned;  /* a value that steward wrote goes unless the policy has it */
+	const struct site *cluster; /* from slurmctld, for its partitions; may be NULL */
+	const struct map *descriptions; /* by account: its Description, a newline and its
+	                                   Organization; may be NULL */
+	const struct view *in_force; /* may be NULL. No database shows whose line an exception in a
+	                                pool was. */
 	bool names_cluster;          /* in each line, since the file may serve other clusters too */
 	bool has_totals;             /* steward keeps the site under CapScope=user already */
 };

@@ -7,11 +7,13 @@
 #include "common/site/value.h"
 
 struct line_draft {
-	struct names words, caps;
+	struct names words;
+	struct names *tres; /* lists of a key and then its items, such as "cpu=4"; may be NULL */
 	bool has_left_out;
 };
 
 struct importer {
+	const struct import_input *input;
 	const struct site *site;
 	const struct store *owned;
 	size_t *top_down; /* accounts, each after its parent, starting with root */
@@ -27,7 +29,21 @@ void importer_leave_out(struct importer *importer, const struct site_assoc *row,
                         const struct setting *value);
 size_t importer_index(const struct importer *importer, const struct site_assoc *row);
 
-/* UserCap and UserFairshare, which the policy hands down and Slurm does not. */
+/* line.c. key is a limit's, or on a QOS's line the field itself. */
+void draft_say_text(struct line_draft *draft, const char *key, const char *text);
+void draft_say_value(struct line_draft *draft, const char *key, const struct site *site,
+                     const struct setting *value);
+bool draft_is_empty(const struct line_draft *draft);
+/* Consumes the draft. A line that says nothing is dropped, unless it is a QOS's. cluster may be
+ * NULL. */
+void draft_finish(struct line_draft *draft, const char *kind, const char *name, const char *cluster,
+                  struct import *import);
+
+/* qos_lines.c */
+void import_qos(const struct importer *importer, struct import *import);
+void import_pools(const struct importer *importer, const char *cluster, struct import *import);
+
+/* UserCap and the like, which the policy hands down and Slurm does not. */
 void import_inherited(struct importer *importer, enum field field, uint32_t tres_id);
 
 #endif

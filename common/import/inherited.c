@@ -120,15 +120,12 @@ static void score_user(struct search *search, const struct wants *wants)
 
 static void say(const struct search *search, struct line_draft *draft, uint64_t amount)
 {
-	const struct tres_table *tres = &search->importer->site->tres;
-	const struct setting shares = {.field = FIELD_FAIRSHARE,
-	                               .number = amount == AMOUNT_UNSET ? 1 : amount};
+	const struct setting value = {
+		search->field, search->tres_id,
+		search->field == FIELD_FAIRSHARE && amount == AMOUNT_UNSET ? 1 : amount, NULL};
 
-	if (search->field == FIELD_FAIRSHARE)
-		names_add_line(&draft->words, "UserFairshare=%s", value_label(&shares).text);
-	else
-		names_add_line(&draft->caps, "%s=%s", tres_by_id(tres, search->tres_id)->name,
-		               tres_amount_text(search->tres_id, amount).text);
+	draft_say_value(draft, fields[field_limit_in(search->field, true)].key,
+	                search->importer->site, &value);
 }
 
 static void choose_for_account(struct search *search, size_t index)

@@ -35,6 +35,7 @@ static void widen(struct extremes *most, const struct rules *rules, const struct
 
 static struct extremes find_extremes(const struct view *view, const struct site *cluster)
 {
+	struct pools pools = pools_resolve(view, cluster);
 	struct extremes most = {0};
 
 	widen(&most, &view->cluster, &cluster->nodes);
@@ -42,13 +43,9 @@ static struct extremes find_extremes(const struct view *view, const struct site 
 		widen(&most, &view->accounts.items[i], &cluster->nodes);
 	for (size_t i = 0; i < view->users.count; i++)
 		widen(&most, &view->users.items[i], &cluster->nodes);
-	for (size_t i = 0; i < cluster->partition_count; i++) {
-		const struct site_partition *partition = &cluster->partitions[i];
-		const struct rules *rules = rules_find(&view->partitions, partition->name);
-
-		if (rules)
-			widen(&most, rules, &partition->nodes);
-	}
+	for (size_t i = 0; i < pools.count; i++)
+		widen(&most, pools.items[i].rules, &pools.items[i].nodes);
+	pools_clear(&pools);
 	return most;
 }
 
@@ -91,7 +88,21 @@ static enum field limit_replaced_by(enum field field)
 		return FIELD_MAX_TRES_PER_USER;
 	if (fields[field].on_qos != QOS_SHARED)
 		return FIELD_COUNT;
-	return field_limit_in(field, field_is_tres(field));
+	return field_limit_in(field, field_is_tres(field) && field != FIELD_GRP_TRES_MINS);
+}
+
+/* The policy's key that a QOS's value overrides, or FIELD_COUNT. */
+static enum field overridden_key(const struct view *view, enum field field, const char *tres)
+{
+	const enum field keys[] = {limit_replaced_by(field),
+	                           fields[field].placing == PLACING_OWN_ROW ? field : FIELD_COUNT,
+	                           field == FIELD_GRP_TRES ? FIELD_MAX_TRES_PER_ACCOUNT
+	                                                   : FIELD_COUNT};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (keys[i] != FIELD_COUNT && view_has_limit(view, keys[i], tres))
+			return keys[i];
+	return FIELD_COUNT;
 }
 
 static void advise_overridden(const struct view *view, const struct site *cluster,
@@ -99,20 +110,28 @@ static void advise_overridden(const struct view *view, const struct site *cluste
 {
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct tres_kind *kind = tres_by_id(&cluster->tres, value.tres_id);
-		const enum field key = limit_replaced_by(value.field);
+		const enum field key = overridden_key(view, value.field, kind ? kind->name : NULL);
+		const struct origin *line = &rules_limit(rules_find(&view->qos, qos->name),
+		                                         value.field, kind ? kind->name : NULL)
+		                                     ->origin;
 
+		/* Beside a line's count for each user, the association's is repeated and holds. */
 		if (key == FIELD_COUNT || (value.tres_id && !kind) ||
-		    !view_has_limit(view, key, kind ? kind->name : NULL) ||
-		    (value.field == FIELD_LIMIT_FACTOR && qos_limit_factor(qos) == 1))
+		    (value.field == FIELD_LIMIT_FACTOR && qos_limit_factor(qos) == 1) ||
+		    (line->file && fields[key].placing == PLACING_HANDED_DOWN))
 			continue;
 
 		char *limit = must_format("%s%s%s", field_name(value.field), kind ? "=" : "",
 		                          kind ? kind->name : "");
+		char *cure = line->file ? must_format("take it from %s:%u.", line->file, line->line)
+		                        : must_format("run: sacctmgr modify qos %s set %s=-1",
+		                                      qos->name, limit);
 
 		names_add_line(advice,
 		               "QOS %s sets %s, which overrides the policy's %s for its jobs. If "
-		               "that is not meant, run: sacctmgr modify qos %s set %s=-1",
-		               qos->name, limit, fields[key].key, qos->name, limit);
+		               "that is not meant, %s",
+		               qos->name, limit, fields[key].key, cure);
+		free(cure);
 		free(limit);
 	}
 }
@@ -160,33 +179,112 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 	map_clear(&in_use, NULL);
 }
 
+static void advise_partition(const struct site_partition *partition, const struct pool *pool,
+                             const struct site *site, struct names *advice)
+{
+	const struct label qos = own_qos_name(site, pool ? pool->name : NULL);
+	const struct site_qos *stored = site_find_qos(site, qos.text);
+	struct label start = {""};
+
+	if (span_matches(span_of(partition->qos), qos.text))
+		return;
+	if (pool)
+		text_append(start.text, sizeof(start.text),
+		            "pool %s is not enforced: ", pool->name);
+	if (!stored)
+		names_add_line(
+			advice,
+			"%spartition %s is not held by steward's QOS, which does not exist yet. "
+		        "\"steward apply\" makes it, and prints the line for slurm.conf.",
+			start.text, partition->name);
+	else
+		names_add_line(advice,
+		               "%spartition %s is not held by QOS %s until it names it%s%s. In "
+		               "slurm.conf, add to its line, then run scontrol reconfigure: "
+		               "PartitionName=%s QOS=%s",
+		               start.text, partition->name, qos.text,
+		               partition->qos ? " in place of " : "",
+		               partition->qos ? partition->qos : "", partition->name, qos.text);
+}
+
 static void advise_partitions(const struct view *view, const struct site *cluster,
                               const struct site *site, bool with_shared, struct names *advice)
 {
+	struct pools pools = pools_resolve(view, cluster);
+
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const struct site_partition *partition = &cluster->partitions[i];
-		const bool has_own = own_qos_cause(view, partition->name);
-		const struct label qos = own_qos_name(site, has_own ? partition->name : NULL);
+		const struct pool *pool = pools_of_partition(&pools, partition->name);
+		const char *named =
+			partition->qos ? own_qos_pool(site->cluster, partition->qos) : NULL;
 
-		if (!(has_own || with_shared) || span_matches(span_of(partition->qos), qos.text))
-			continue;
-		if (!site_find_qos(site, qos.text))
-			names_add_line(
-				advice,
-				"partition %s is not held by steward's QOS, which does not exist "
-				"yet. \"steward apply\" makes it, and prints the line for "
-				"slurm.conf.",
-				partition->name);
-		else
-			names_add_line(
-				advice,
-				"partition %s is not held by QOS %s until it names it%s%s. In "
-				"slurm.conf, "
-				"add to its line, then run scontrol reconfigure: PartitionName=%s "
-				"QOS=%s",
-				partition->name, qos.text, partition->qos ? " in place of " : "",
-				partition->qos ? partition->qos : "", partition->name, qos.text);
+		if (pool || with_shared)
+			advise_partition(partition, pool, site, advice);
+		else if (named && *named && pool_cause(view, named))
+			names_add_line(advice,
+			               "partition %s is not in pool %s, but is counted there as "
+			               "long as it names QOS %s. In slurm.conf, take that from its "
+			               "line, then run scontrol reconfigure.",
+			               partition->name, named, partition->qos);
 	}
+	pools_clear(&pools);
+}
+
+static bool is_lost(const struct setting *old, const struct setting *kept)
+{
+	if (old->field == FIELD_FLAGS)
+		return text_list_has(old->text, "DenyOnLimit");
+	return !field_needs_job_qos(old->field) && !value_same(old, kept);
+}
+
+static void advise_swap(const struct site_partition *partition, const struct site_qos *old,
+                        const struct site_qos *own, const struct site *site, struct names *advice)
+{
+	struct names lost = {0};
+
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = old}, &value);) {
+		const struct setting kept =
+			value_read((struct holder){.qos = own}, value.field, value.tres_id);
+
+		if (is_lost(&value, &kept))
+			names_add_line(&lost, "%s=%s%s%s", value_name(&value, &site->tres).text,
+			               value.field == FIELD_FLAGS ? "DenyOnLimit"
+			                                          : value_label(&value).text,
+			               value_is_set(&kept) ? " for " : "",
+			               value_is_set(&kept) ? value_label(&kept).text : "");
+	}
+	if (old->grp_tres_mins || old->grp_wall != COUNT_UNSET)
+		names_add(&lost, "what has been spent of its budget");
+
+	char *list = names_join(&lost, ", ");
+
+	if (lost.count)
+		names_add_line(advice, "with QOS %s in place of %s, partition %s loses %s.",
+		               own->name, old->name, partition->name, list);
+	free(list);
+	names_clear(&lost);
+}
+
+void advise_swaps(const struct view *view, const struct site *cluster, const struct site *site,
+                  struct names *advice)
+{
+	struct pools pools = pools_resolve(view, cluster);
+
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		const struct site_partition *partition = &cluster->partitions[i];
+		const struct pool *pool = pools_of_partition(&pools, partition->name);
+		const struct site_qos *old =
+			partition->qos ? site_find_qos(site, partition->qos) : NULL;
+		const struct site_qos *own =
+			pool || view->settings.cap_qos
+				? site_find_qos(site,
+		                                own_qos_name(site, pool ? pool->name : NULL).text)
+				: NULL;
+
+		if (old && own && !own_qos_is(site, old->name))
+			advise_swap(partition, old, own, site, advice);
+	}
+	pools_clear(&pools);
 }
 
 void advise_partition_qos(const struct view *view, const struct site *cluster,

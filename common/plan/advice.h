@@ -19,8 +19,12 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 void advise_partition_qos(const struct view *view, const struct site *cluster,
                           const struct site *site, struct names *advice);
 
-/* The same, only for partitions whose own job counts do not hold without it. */
+/* The same, only for pools. */
 void advise_unheld_partitions(const struct view *view, const struct site *cluster,
                               const struct site *site, struct names *advice);
+
+/* What a partition would lose by naming steward's QOS in place of the one that it has. */
+void advise_swaps(const struct view *view, const struct site *cluster, const struct site *site,
+                  struct names *advice);
 
 #endif

@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "common/plan/cap_qos_design.h"
 #include "common/plan/own_qos.h"
+#include "common/plan/pool_copies.h"
 #include "common/site/access.h"
 #include "common/site/qos.h"
 
@@ -18,6 +19,7 @@ struct chooser {
 	struct cap_qos *copies;
 	size_t copy_count;
 	enum partition_fault *faults;
+	bool has_pool_copies;
 };
 
 static bool *flags(struct totals *totals, size_t count)
@@ -34,8 +36,8 @@ static bool cancels_count(const struct totals *totals, const struct user_totals 
 	const struct site_assoc *assoc = &user->rows[row];
 	const uint64_t own = measure_on_assoc(measure, assoc);
 
-	if (measure->tres_id || amount == AMOUNT_UNSET || own >= MIN(amount, COUNT_LARGEST) ||
-	    measure_per_user(measure, job_qos) != AMOUNT_UNSET)
+	if (!measure_is_job_count(measure) || amount == AMOUNT_UNSET ||
+	    own >= MIN(amount, COUNT_LARGEST) || measure_per_user(measure, job_qos) != AMOUNT_UNSET)
 		return false;
 	for (size_t i = 0; i < totals->cluster->partition_count; i++)
 		if (measure_grp(measure, (struct holder){.qos = totals->partition_qos[i]}) !=
@@ -71,7 +73,7 @@ static bool can_copy(const struct chooser *chooser, const bool *members,
 		is_listed |= members[i] && text_list_has(row->qos, original->name);
 	}
 	return is_listed && chooser->totals->uses_cap_qos &&
-	       !cap_qos_obstacle(chooser->totals, original);
+	       !cap_qos_obstacle(chooser->totals, original, NULL);
 }
 
 static struct row_group describe_group(const struct chooser *chooser, const bool *members,
@@ -105,7 +107,8 @@ static struct row_group describe_group(const struct chooser *chooser, const bool
 		.has_lower_count = lower,
 		.partitions = partitions,
 		.has_several_rows = size > 1,
-		.has_every_job = size == user->count && user->job_qos_count == 1,
+		.has_every_job = size == user->count && user->job_qos_count == 1 &&
+	                         !chooser->has_pool_copies,
 		.can_copy = can_copy(chooser, members, original),
 	};
 }
@@ -289,8 +292,11 @@ const struct cap_qos_set *cap_qos_of_user(struct totals *totals, struct user_tot
 
 	set->faults = chooser.faults =
 		arena_alloc(&totals->arena, totals->measure_count * sizeof(*set->faults));
+	chooser.has_pool_copies = pool_copies_are_needed(totals, user);
 	if (totals->measure_count && strcmp(user->rows->user, "root") != 0)
 		choose(&chooser);
+	if (chooser.has_pool_copies)
+		pool_copies_add(totals, user, &chooser.copies, &chooser.copy_count, set);
 	set->items = arena_alloc(&totals->arena, chooser.copy_count * sizeof(*set->items));
 	for (; set->count < chooser.copy_count; set->count++)
 		set->items[set->count] = chooser.copies[set->count];
@@ -299,14 +305,17 @@ const struct cap_qos_set *cap_qos_of_user(struct totals *totals, struct user_tot
 }
 
 const struct cap_qos *cap_qos_wanted(struct totals *totals, struct user_totals *user, size_t row,
-                                     const struct site_qos *original)
+                                     const struct site_qos *original, const struct pool *pool)
 {
 	const struct cap_qos_set *set = cap_qos_of_user(totals, user);
+	const struct cap_qos *found = NULL;
 
-	for (size_t i = 0; i < set->count; i++)
-		if (set->items[i].original == original && set->items[i].members[row])
-			return &set->items[i];
-	return NULL;
+	/* Those for pools stand last. */
+	for (const struct cap_qos *copy = set->items; copy < set->items + set->count; copy++)
+		if (copy->original == original && copy->members[row] &&
+		    (!copy->pool || copy->pool == pool))
+			found = copy;
+	return found;
 }
 
 static const struct site_qos *listed_copy(const struct totals *totals, const char *list,
@@ -321,18 +330,28 @@ static const struct site_qos *listed_copy(const struct totals *totals, const cha
 
 		const struct site_qos *copy = totals_find_qos(totals, name.text);
 
-		if (copy && copy->original == wanted->original->name)
+		if (copy && copy->original == wanted->original->name &&
+		    cap_qos_is_for_pool(totals->site->cluster, copy,
+		                        wanted->pool ? wanted->pool->name : NULL))
 			return copy;
 	}
 	return NULL;
 }
 
 const struct site_qos *cap_qos_in_effect(struct totals *totals, struct user_totals *user,
-                                         size_t row, const struct site_qos *original)
+                                         size_t row, const struct site_qos *original,
+                                         const struct pool *pool)
 {
-	const struct cap_qos *wanted = cap_qos_wanted(totals, user, row, original);
+	const struct cap_qos *wanted = cap_qos_wanted(totals, user, row, original, pool);
 	const struct site_qos *copy =
 		wanted ? listed_copy(totals, user->rows[row].cap_qos, wanted) : NULL;
+
+	if (wanted && wanted->pool) {
+		if (copy)
+			return copy;
+		wanted = cap_qos_wanted(totals, user, row, original, NULL);
+		copy = wanted ? listed_copy(totals, user->rows[row].cap_qos, wanted) : NULL;
+	}
 
 	/* An admin may have lowered a count a moment ago, and GrpJobs not have followed yet. */
 	for (size_t i = 0; copy && i < totals->measure_count; i++)

@@ -12,6 +12,7 @@ enum cap_qos_purpose {
 	PURPOSE_KEEP_LIMIT, /* steward's partition QOS would replace a lower limit of the original
 	                     */
 	PURPOSE_RAISE,      /* steward's partition QOS would hold the user below their total */
+	PURPOSE_POOL,       /* their value in a pool is not the pool's */
 	PURPOSE_COUNT,      /* they have several associations */
 };
 
@@ -22,7 +23,10 @@ struct cap_qos {
 	bool over_partition_qos;
 	enum cap_qos_purpose purpose;
 	const struct origin *origin; /* the nearest line behind a value */
-	const bool *members;         /* by row of the user */
+	const struct pool *pool;     /* unless NULL, only jobs there go into it */
+	bool is_first_elsewhere; /* those of the same row go before the partition's QOS outside it
+	                            too */
+	const bool *members;     /* by row of the user */
 };
 
 /* What steward's partition QOS does wrong to a user, which no cap QOS can mend. */
@@ -36,17 +40,26 @@ struct cap_qos_set {
 	struct cap_qos *items;
 	size_t count;
 	enum partition_fault *faults; /* by measure */
+
+	/* The first copy for a pool that is needed and cannot be made. */
+	struct {
+		const struct pool *pool;
+		const struct site_qos *original;
+		const char *obstacle;
+	} lacking;
 };
 
 const struct cap_qos_set *cap_qos_of_user(struct totals *totals, struct user_totals *user);
 
-/* The copy of original that the row should list, or NULL. */
+/* The copy of original that the row should list for jobs in that pool, or NULL. With no copy for
+ * the pool, and for a NULL one, that is the copy for the whole cluster. */
 const struct cap_qos *cap_qos_wanted(struct totals *totals, struct user_totals *user, size_t row,
-                                     const struct site_qos *original);
+                                     const struct site_qos *original, const struct pool *pool);
 
 /* The one that a job of the row goes into now, or NULL. Until the row lists the wanted one, that is
  * the one that it had before. */
 const struct site_qos *cap_qos_in_effect(struct totals *totals, struct user_totals *user,
-                                         size_t row, const struct site_qos *original);
+                                         size_t row, const struct site_qos *original,
+                                         const struct pool *pool);
 
 #endif

@@ -19,11 +19,13 @@ struct partition_limits {
 	uint64_t lowest_other; /* an admin's */
 	uint64_t common;       /* if all those partitions name one QOS */
 	bool is_everywhere;
+	bool cancels_rows; /* a pool's total stands in place of the associations' limit */
 };
 
 /* What the copy has to do about one measure. */
 struct requirement {
 	uint64_t amount; /* to carry; AMOUNT_UNSET leaves the original's */
+	bool cancels_rows;
 	bool counts, raises, keeps_limit;
 	bool is_replaced, is_replaced_everywhere; /* by a partition's limit, without the flag */
 	bool cancels_with_flag;
@@ -41,7 +43,8 @@ static bool names_qos(const char *list, const struct site_qos *qos)
 	return false;
 }
 
-const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos *original)
+const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos *original,
+                             const struct pool *pool)
 {
 	const struct site *cluster = totals->cluster;
 
@@ -56,8 +59,9 @@ const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos 
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const struct site_partition *partition = &cluster->partitions[i];
 
-		if (names_qos(partition->allow_qos, original) ||
-		    names_qos(partition->deny_qos, original))
+		if ((!pool || pool_has(pool, partition->name)) &&
+		    (names_qos(partition->allow_qos, original) ||
+		     names_qos(partition->deny_qos, original)))
 			return "a partition's AllowQos or DenyQos names it";
 		if (totals->partition_qos[i] == original && qos_has_limit(original, QOS_PER_USER))
 			return "it is a partition's QOS too";
@@ -81,7 +85,7 @@ static struct partition_limits read_partitions(struct totals *totals, const stru
 {
 	const struct limit of_cluster =
 		measure_in_policy(measure, limits_of_cluster(totals->limits));
-	struct partition_limits found = {AMOUNT_UNSET, 0, AMOUNT_UNSET, AMOUNT_UNSET, true};
+	struct partition_limits found = {AMOUNT_UNSET, 0, AMOUNT_UNSET, AMOUNT_UNSET, true, false};
 	const struct site_qos *first = NULL;
 	bool has_one_qos = true;
 
@@ -90,16 +94,23 @@ static struct partition_limits read_partitions(struct totals *totals, const stru
 			continue;
 
 		const struct site_qos *qos = totals->partition_qos[i];
+		const struct pool *pool = totals_pool_at(totals, i);
 		const uint64_t amount = measure_per_user(measure, qos);
 
 		first = first ? first : qos;
 		has_one_qos &= qos && qos == first;
 		found.is_everywhere &= amount != AMOUNT_UNSET;
+		found.cancels_rows |=
+			pool && measure->tres_id &&
+			measure_grp(measure, (struct holder){.qos = qos}) != AMOUNT_UNSET;
 		if (!qos || amount == AMOUNT_UNSET)
 			continue;
 
 		const bool is_own =
-			totals->view->settings.cap_qos && own_qos_is(totals->site, qos->name);
+			totals->view->settings.cap_qos && own_qos_is(totals->site, qos->name) &&
+			!(pool && limits_on_pool_qos(totals->limits, pool, measure->per_user,
+		                                     measure->tres_id)
+		                                  .amount != AMOUNT_UNSET);
 
 		if (is_own)
 			found.highest_own = MAX(found.highest_own, amount);
@@ -127,7 +138,8 @@ static struct requirement find_requirement(struct totals *totals, const struct r
 	const bool needs_room = total > limits.lowest_own || group->has_row_outside[index];
 	struct requirement need = {
 		.amount = AMOUNT_UNSET,
-		.counts = total < own && !is_held,
+		.counts = total < own && !is_held && !measure->no_qos_counts,
+		.cancels_rows = limits.cancels_rows,
 		.raises = needs_room && own > limits.lowest_own && !own_is_first,
 		.keeps_limit = own < limits.highest_own && !own_is_first,
 		.is_replaced =
@@ -206,7 +218,7 @@ static enum cap_qos_purpose purpose_of(const struct requirement *need,
 {
 	const bool carries = need->amount != AMOUNT_UNSET;
 
-	if (carries && need->counts && group->has_several_rows &&
+	if (carries && need->counts && (group->has_several_rows || need->cancels_rows) &&
 	    (is_first || !need->is_replaced_everywhere))
 		return PURPOSE_COUNT;
 	if (carries && need->raises && is_first)
@@ -228,8 +240,11 @@ struct cap_qos cap_qos_design(struct totals *totals, const struct row_group *gro
 	struct requirement *required = must_alloc(totals->measure_count, sizeof(*required));
 	struct cap_qos copy = {
 		.original = original,
-		.values = arena_alloc(&totals->arena, totals->measure_count * sizeof(*copy.values)),
+		.values = arena_alloc(&totals->arena, totals->all_count * sizeof(*copy.values)),
 	};
+
+	for (size_t i = totals->measure_count; i < totals->all_count; i++)
+		copy.values[i].amount = AMOUNT_UNSET;
 
 	for (size_t i = 0; i < totals->measure_count; i++)
 		required[i] = find_requirement(totals, group, original, i);

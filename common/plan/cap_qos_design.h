@@ -20,7 +20,9 @@ struct row_group {
 struct cap_qos cap_qos_design(struct totals *totals, const struct row_group *group,
                               const struct site_qos *original, enum partition_fault *faults);
 
-/* Why a copy would not behave as the QOS does, as a clause; NULL if it would. */
-const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos *original);
+/* Why a copy would not behave as the QOS does, as a clause; NULL if it would. With a pool, it is
+ * used on those partitions only. */
+const char *cap_qos_obstacle(const struct totals *totals, const struct site_qos *original,
+                             const struct pool *pool);
 
 #endif

@@ -46,61 +46,119 @@ static void decide_helper(struct planner *planner, struct site_assoc *row,
 		decide_assoc(planner, row, desired);
 }
 
-/* Whether a QOS of steward's may carry this count for the user. */
-static bool may_be_replaced(struct totals *totals, const struct user_totals *user, size_t index)
-{
-	const struct limit of_cluster =
-		measure_in_policy(&totals->measures[index], limits_of_cluster(totals->limits));
-	const bool has_total = totals_largest(user, NULL, index).amount != AMOUNT_UNSET;
+/* A count of a user's jobs, which a QOS replaces if it has one for each user or each account. */
+struct job_count {
+	enum field on_assoc, grp, per_user;
+	const struct origin *in_pool_or_qos; /* a line that gives a QOS such a count */
+};
 
-	if (totals->view->settings.cap_qos)
-		return has_total || of_cluster.amount != AMOUNT_UNSET;
-	return has_total && user->count > 1;
+static bool replaces(const struct job_count *count, enum field field)
+{
+	return field == count->per_user || field == field_per_account(count->grp);
+}
+
+static const struct origin *find_replacing_line(const struct totals *totals,
+                                                const struct job_count *count)
+{
+	const struct rules_list *named = &totals->view->qos;
+
+	for (size_t i = totals->measure_count; i < totals->all_count; i++)
+		if (replaces(count, totals->measures[i].per_user))
+			return totals->measures[i].pool->cause;
+	for (const struct rules *rules = named->items;
+	     totals->uses_cap_qos && rules && rules < named->items + named->count; rules++)
+		for (size_t i = 0; i < rules->limit_count; i++)
+			if (replaces(count, rules->limits[i].field))
+				return &rules->limits[i].quantity.origin;
+	return NULL;
+}
+
+/* The line for which a QOS of steward's may carry this count for the user, or NULL. */
+static const struct origin *may_be_replaced(const struct totals *totals,
+                                            const struct user_totals *user,
+                                            const struct job_count *count)
+{
+	for (size_t i = 0; totals->uses_cap_qos && i < totals->measure_count; i++) {
+		const struct measure *measure = &totals->measures[i];
+		const struct origin *own = totals_largest(user, NULL, i).origin;
+		const struct limit of_cluster =
+			measure_in_policy(measure, limits_of_cluster(totals->limits));
+
+		if (measure->per_user != count->per_user)
+			continue;
+		if (own && (user->count > 1 || totals->view->settings.cap_qos))
+			return own;
+		if (totals->view->settings.cap_qos && of_cluster.amount != AMOUNT_UNSET)
+			return of_cluster.origin;
+	}
+	return count->in_pool_or_qos;
 }
 
 /* A QOS's MaxJobsPerUser replaces MaxJobs, but not GrpJobs, which on a user's row counts the same
  * jobs. So MaxJobs, which may be a block, is repeated there. Likewise for submitted jobs. */
-static void repeat_counts(struct planner *planner, struct totals *totals,
-                          const struct user_totals *user, size_t at)
+static void repeat_count(struct planner *planner, const struct totals *totals,
+                         const struct user_totals *user, size_t at, const struct job_count *count)
 {
-	struct desired_value desired[] = {{value_unset(FIELD_GRP_JOBS, 0), NULL},
-	                                  {value_unset(FIELD_GRP_SUBMIT_JOBS, 0), NULL}};
 	const struct site_assoc *row = &totals->site->assocs[at];
+	const uint64_t own = value_read((struct holder){.assoc = row}, count->on_assoc, 0).number;
+	const struct origin *origin = own < COUNT_LARGEST && strcmp(row->user, "root") != 0
+	                                      ? may_be_replaced(totals, user, count)
+	                                      : NULL;
 
-	for (size_t i = 0; user && i < totals->measure_count; i++) {
-		const struct measure *measure = &totals->measures[i];
-		const uint64_t own = measure_on_assoc(measure, row);
-		const struct origin *origin = totals_largest(user, NULL, i).origin;
-
-		if (!measure->tres_id && own < COUNT_LARGEST && may_be_replaced(totals, user, i))
-			desired[measure->grp != FIELD_GRP_JOBS] = desired_of_limit(
-				measure->grp, 0,
-				(struct limit){own,
-			                       origin ? origin : &totals->view->cluster.origin});
-	}
-	for (size_t i = 0; i < COUNT_OF(desired); i++)
-		decide_helper(planner, &planner->site->assocs[at], desired[i]);
+	decide_helper(planner, &planner->site->assocs[at],
+	              desired_of_limit(count->grp, 0,
+	                               (struct limit){origin ? own : AMOUNT_UNSET, origin}));
 }
 
 void plan_repeated_counts(struct planner *planner)
 {
+	struct job_count counts[] = {
+		{FIELD_MAX_JOBS, FIELD_GRP_JOBS, FIELD_MAX_JOBS_PER_USER, NULL},
+		{FIELD_MAX_SUBMIT_JOBS, FIELD_GRP_SUBMIT_JOBS, FIELD_MAX_SUBMIT_JOBS_PER_USER,
+	         NULL},
+	};
 	const struct site *site = planner->site;
 	struct planned_totals planned;
 
 	planner_open_totals(planner, &planned);
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		counts[i].in_pool_or_qos = find_replacing_line(planned.totals, &counts[i]);
 	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
 		count = site_rows_of_user(site, first);
 
 		const struct user_totals *user =
-			planned.totals->uses_cap_qos &&
-					strcmp(site->assocs[first].user, "root") != 0
-				? totals_of_user(planned.totals, &planned.site.assocs[first], count)
-				: NULL;
+			totals_of_user(planned.totals, &planned.site.assocs[first], count);
 
-		for (size_t i = first; i < first + count; i++)
-			repeat_counts(planner, planned.totals, user, i);
+		for (size_t at = first; at < first + count; at++)
+			for (size_t i = 0; i < COUNT_OF(counts); i++)
+				repeat_count(planner, planned.totals, user, at, &counts[i]);
 	}
 	planner_close_totals(&planned);
+}
+
+static void put_values(struct site *site, const struct totals *totals, const struct cap_qos *wanted,
+                       size_t first, size_t end, struct site_qos *copy)
+{
+	for (size_t i = first; i < end; i++) {
+		const struct measure *measure = &totals->measures[i];
+
+		if (wanted->values[i].amount != AMOUNT_UNSET)
+			value_put_qos(site, copy,
+			              &(struct setting){measure->per_user, measure->tres_id,
+			                                wanted->values[i].amount, NULL});
+	}
+}
+
+/* OverPartQOS would put the copy's limits in place of the pool's, which went first without it. */
+static void leave_to_pool(struct site *site, const struct site_qos *pool_qos, struct site_qos *copy)
+{
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.qos = pool_qos}, &value);) {
+		const struct setting unset = value_unset(value.field, value.tres_id);
+
+		if (!field_needs_job_qos(value.field))
+			value_put_qos(site, copy, &unset);
+	}
 }
 
 static struct site_qos make_copy(struct site *site, const struct totals *totals,
@@ -116,14 +174,13 @@ static struct site_qos make_copy(struct site *site, const struct totals *totals,
 	copy.description = copy.name;
 	if (wanted->over_partition_qos)
 		copy.flags = qos_list_with(site, copy.flags, "", QOS_OVER_PARTITION);
-	for (size_t i = 0; i < totals->measure_count; i++) {
-		const struct measure *measure = &totals->measures[i];
-
-		if (wanted->values[i].amount != AMOUNT_UNSET)
-			value_put_qos(site, &copy,
-			              &(struct setting){measure->per_user, measure->tres_id,
-			                                wanted->values[i].amount, NULL});
-	}
+	put_values(site, totals, wanted, 0, totals->measure_count, &copy);
+	if (wanted->pool && !wanted->is_first_elsewhere)
+		leave_to_pool(site, totals_pool_qos(totals, wanted->pool), &copy);
+	put_values(site, totals, wanted, totals->measure_count, totals->all_count, &copy);
+	/* As it is read back. */
+	if (!copy.priority)
+		copy.priority = COUNT_UNSET;
 	return copy;
 }
 

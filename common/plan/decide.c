@@ -48,11 +48,14 @@ static bool is_root_qos(const struct standing *standing)
 	return standing->value.field == FIELD_QOS && assoc && !assoc->user && !assoc->parent;
 }
 
-/* A parent and root's QOS list are never unset, so what stands there at first is nobody's. */
+/* A parent, a QOS's description and root's QOS list are never unset, so what stands there at first
+ * is nobody's. */
 static bool is_unclaimed(const struct planner *planner, const struct standing *standing)
 {
 	if (standing->value.field == FIELD_PARENT)
 		return !standing->record && !planner->rebuilding;
+	if (standing->value.field == FIELD_DESCRIPTION)
+		return strcmp(standing->value.text, standing->holder.qos->name) == 0;
 	return is_root_qos(standing) && strcmp(standing->value.text, ROOT_QOS) == 0;
 }
 
@@ -87,13 +90,43 @@ static void add_change(struct planner *planner, enum change_kind kind,
 	};
 }
 
-static bool may_adopt(const struct planner *planner, struct holder holder)
+static bool lies_within(const struct site *site, const char *account, const char *list)
 {
+	for (size_t depth = 0; account && depth <= site->account_count; depth++) {
+		const struct site_assoc *row = site_find_account(site, account);
+
+		if (text_list_has(list, account))
+			return true;
+		account = row ? row->parent : NULL;
+	}
+	return false;
+}
+
+/* By the policy's key, or by Slurm's name for the field. */
+static bool is_among_keys(const char *keys, struct holder holder, enum field field)
+{
+	const enum field key = holder.assoc ? field_limit_in(field, holder.assoc->user) : field;
+
+	return text_list_has(keys, field_name(field)) ||
+	       (key != FIELD_COUNT && fields[key].key && text_list_has(keys, fields[key].key)) ||
+	       (holder.assoc && key == FIELD_GRP_TRES &&
+	        text_list_has(keys, fields[FIELD_MAX_TRES_PER_ACCOUNT].key));
+}
+
+bool decide_may_adopt(const struct planner *planner, struct holder holder, enum field field)
+{
+	const struct plan_options *options = &planner->input->options;
 	const struct view *view = planner->input->view;
 	const struct site_assoc *row = holder.assoc;
 
-	return planner->input->options.adopt &&
-	       !(row &&
+	if (!options->adopt ||
+	    (options->adopt_keys && !is_among_keys(options->adopt_keys, holder, field)) ||
+	    (options->adopt_users &&
+	     !(row && row->user && text_list_has(options->adopt_users, row->user))) ||
+	    (options->adopt_accounts &&
+	     !(row && lies_within(planner->site, row->account, options->adopt_accounts))))
+		return false;
+	return !(row &&
 	         rules_forbid_adoption(row->user ? rules_find(&view->users, row->user)
 	                                         : rules_find(&view->accounts, row->account)));
 }
@@ -110,7 +143,7 @@ static void claim(struct planner *planner, struct standing *standing,
 		standing->original = must_strdup(standing->value.text);
 	} else if (same && (planner->rebuilding || is_parent)) {
 		standing->ours = true;
-	} else if (same && may_adopt(planner, standing->holder)) {
+	} else if (same && decide_may_adopt(planner, standing->holder, standing->value.field)) {
 		standing->ours = true;
 		add_change(planner, CHANGE_ADOPT, standing, desired);
 	}
@@ -134,13 +167,17 @@ static bool weigh(struct planner *planner, struct standing *standing, struct des
 
 	if (set && !standing->ours && desired->origin)
 		claim(planner, standing, desired);
-	if (set && !standing->ours && !(desired->origin && may_adopt(planner, standing->holder))) {
+	if (set && !standing->ours &&
+	    !(desired->origin &&
+	      decide_may_adopt(planner, standing->holder, standing->value.field))) {
 		if (desired->origin)
 			leave_by_hand(planner, standing, desired);
 		return false;
 	}
 	if (!value_is_set(&desired->value) && is_root_qos(standing))
 		desired->value.text = ROOT_QOS;
+	if (!value_is_set(&desired->value) && desired->value.field == FIELD_DESCRIPTION)
+		desired->value.text = standing->holder.qos->name;
 
 	const bool same = value_same(&standing->value, &desired->value);
 
@@ -160,9 +197,10 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 	planner->has_desired_values |= desired->origin != NULL;
 	if (!value_is_set(&value) && !value_is_set(&desired->value))
 		return false;
-	if ((planner->limits && value_is_set(&value) &&
+	if ((planner->limits && (value_is_set(&value) || holder.qos) &&
 	     limits_is_in_doubt(planner->limits, desired->origin)) ||
-	    (planner->input->options.has_some_users && holder.assoc && !holder.assoc->user)) {
+	    (planner->input->options.has_some_users && holder.assoc && !holder.assoc->user &&
+	     value.field != FIELD_GRP_TRES)) {
 		decide_hold(planner, holder, value.field, value.tres_id);
 		return false;
 	}

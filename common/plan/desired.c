@@ -18,7 +18,7 @@ struct desired_value desired_below(enum field field, uint32_t tres_id, struct li
                                    bool limited_above)
 {
 	if (limit.origin && limit.amount == AMOUNT_UNSET && limited_above)
-		limit.amount = COUNT_LARGEST;
+		limit.amount = field_largest(field);
 	return desired_of_limit(field, tres_id, limit);
 }
 

@@ -14,6 +14,10 @@ enum { WHOLE_PERCENT = 100 * 100 };
 struct limits {
 	const struct view *view;
 	const struct site *cluster, *tree;
+	const struct pool *pool;         /* NULL for the whole cluster */
+	const struct node_shapes *nodes; /* of either */
+	struct pools pools;
+	struct limits *by_pool;
 	struct user_limits *top;
 	struct map accounts, overlays;
 	uint32_t fewest_threads, most_threads; /* CPUs per core, over the nodes */
@@ -87,13 +91,12 @@ static uint64_t node_amount(const struct node_shape *shape, uint32_t tres_id)
 }
 
 /* What no node holds, such as licenses, has only the controller's total. */
-static uint64_t cluster_total(const struct site *cluster, const struct tres_kind *kind)
+static uint64_t total_on(const struct node_shapes *nodes, const struct tres_kind *kind)
 {
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < cluster->nodes.count; i++)
-		total += cluster->nodes.items[i].count *
-		         node_amount(&cluster->nodes.items[i], kind->id);
+	for (size_t i = 0; i < nodes->count; i++)
+		total += nodes->items[i].count * node_amount(&nodes->items[i], kind->id);
 	return total || kind->total == AMOUNT_UNSET ? total : kind->total;
 }
 
@@ -107,7 +110,7 @@ static uint64_t cap_amount(const struct limits *limits, const struct quantity *q
 		/* On unlike nodes this is an error; until it is mended, err on the user's side. */
 		return product(quantity->number, limits->most_threads, INT64_MAX);
 	case QUANTITY_PERCENT: {
-		const uint64_t total = cluster_total(limits->cluster, kind);
+		const uint64_t total = total_on(limits->nodes, kind);
 		const uint64_t share = product(quantity->number, total, INT64_MAX) / WHOLE_PERCENT;
 
 		return share ? share : 1;
@@ -124,29 +127,62 @@ static int by_field_and_tres(const void *left, const void *right)
 	return a->field != b->field ? COMPARE(a->field, b->field) : COMPARE(a->tres_id, b->tres_id);
 }
 
+static bool has_accounts_below(const struct limits *limits, const char *account)
+{
+	for (size_t i = 0; i < limits->tree->account_count; i++)
+		if (span_matches(span_of(limits->tree->assocs[i].parent), account))
+			return true;
+	return false;
+}
+
+/* An account's total in a pool goes into a cap QOS. There a Grp limit would cancel the pool's, and
+ * one for each account does not: where no account lies below, the two count the same jobs. */
+static enum field field_of(const struct limits *limits, const struct limit_rule *rule)
+{
+	const struct origin *origin = &rule->quantity.origin;
+
+	if (!limits->pool || origin->level != LEVEL_ACCOUNT ||
+	    field_per_account(rule->field) == rule->field ||
+	    has_accounts_below(limits, origin->name))
+		return rule->field;
+	return field_per_account(rule->field);
+}
+
+static bool is_in_pool(const struct limits *limits, const struct limit_rule *rule)
+{
+	return !limits->pool || strcasecmp(rule->quantity.origin.pool, limits->pool->name) == 0;
+}
+
 static struct user_limits *overlay(struct limits *limits, struct user_limits *above,
                                    const struct rules *rules)
 {
-	if (!rules || !rules->limit_count)
+	const bool is_exception = limits->pool && rules != limits->pool->rules;
+	const size_t rule_count = !rules         ? 0
+	                          : is_exception ? rules->pool_limit_count
+	                                         : rules->limit_count;
+
+	if (!rule_count)
 		return above;
 
+	const struct limit_rule *first = is_exception ? rules->pool_limits : rules->limits;
 	struct user_limits *result = arena_alloc(&limits->arena, sizeof(*result));
-	struct cap *caps = arena_alloc(&limits->arena,
-	                               (above->cap_count + rules->limit_count) * sizeof(*caps));
+	struct cap *caps =
+		arena_alloc(&limits->arena, (above->cap_count + rule_count) * sizeof(*caps));
 	size_t count = 0;
 
 	for (; count < above->cap_count; count++)
 		caps[count] = above->caps[count];
-	for (const struct limit_rule *rule = rules->limits;
-	     rule < rules->limits + rules->limit_count; rule++) {
+	for (const struct limit_rule *rule = first; rule < first + rule_count; rule++) {
 		const struct tres_kind *kind =
 			rule->tres ? tres_by_name(&limits->cluster->tres, rule->tres) : NULL;
-		struct cap cap = {rule->field, kind ? kind->id : 0,
-		                  limits_count(&rule->quantity, &limits->cluster->nodes)};
+
+		if ((rule->tres && !kind) || !is_in_pool(limits, rule))
+			continue;
+
+		struct cap cap = {field_of(limits, rule), kind ? kind->id : 0,
+		                  limits_count(&rule->quantity, limits->nodes)};
 		size_t at = 0;
 
-		if (rule->tres && !kind)
-			continue;
 		if (kind)
 			cap.limit.amount = cap_amount(limits, &rule->quantity, kind);
 		while (at < count && by_field_and_tres(&caps[at], &cap) != 0)
@@ -250,34 +286,56 @@ struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
 	return limits_get(limits, FIELD_MAX_TRES_PER_USER, tres_id);
 }
 
-static void check_caps(struct limits *limits, const struct rules *rules)
+static void add_error(struct limits *whole, const struct origin *origin)
 {
-	for (size_t i = 0; i < rules->limit_count; i++) {
-		const struct limit_rule *cap = &rules->limits[i];
-		const struct origin *origin = &cap->quantity.origin;
+	*ARRAY_ADD(whole->doubtful, whole->doubtful_count) = origin;
+	names_add(&whole->problems, whole->errors.items[whole->errors.count - 1]);
+}
 
-		if (!cap->tres || cap->quantity.kind == QUANTITY_UNLIMITED)
-			continue;
-		if (!tres_by_name(&limits->cluster->tres, cap->tres))
-			names_add_line(&limits->problems,
-			               "%s:%u: cluster %s does not track %s, so this cap holds "
-			               "nobody. Add AccountingStorageTRES=%s to slurm.conf and "
-			               "restart slurmctld.",
-			               origin->file, origin->line, limits->cluster->cluster,
-			               cap->tres, cap->tres);
-		if (cap->quantity.kind == QUANTITY_CORES &&
-		    limits->fewest_threads != limits->most_threads) {
-			names_add_line(&limits->errors,
-			               "%s:%u: core= has no single meaning on cluster %s, whose "
-			               "nodes differ: they have from %u to %u CPUs per core. Give "
-			               "the cap as cpu=.",
-			               origin->file, origin->line, limits->cluster->cluster,
-			               limits->fewest_threads, limits->most_threads);
-			*ARRAY_ADD(limits->doubtful, limits->doubtful_count) = origin;
-			names_add(&limits->problems,
-			          limits->errors.items[limits->errors.count - 1]);
-		}
+/* limits is the whole cluster's, or that of the rule's pool. */
+static void check_rule(struct limits *whole, const struct limits *limits,
+                       const struct limit_rule *rule)
+{
+	const struct origin *origin = &rule->quantity.origin;
+	const struct site *cluster = whole->cluster;
+	const uint32_t release = field_first_release(rule->field);
+
+	if (rule->quantity.kind == QUANTITY_UNLIMITED)
+		return;
+	if (rule->tres && !tres_by_name(&cluster->tres, rule->tres))
+		names_add_line(&whole->problems,
+		               "%s:%u: cluster %s does not track %s, so this cap holds nobody. Add "
+		               "AccountingStorageTRES=%s to slurm.conf and restart slurmctld.",
+		               origin->file, origin->line, cluster->cluster, rule->tres,
+		               rule->tres);
+	if (rule->quantity.kind == QUANTITY_CORES &&
+	    limits->fewest_threads != limits->most_threads) {
+		names_add_line(&whole->errors,
+		               "%s:%u: core= has no single meaning %s %s, whose nodes differ: they "
+		               "have from %u to %u CPUs per core. Give the cap as cpu=.",
+		               origin->file, origin->line, limits->pool ? "in pool" : "on cluster",
+		               limits->pool ? limits->pool->name : cluster->cluster,
+		               limits->fewest_threads, limits->most_threads);
+		add_error(whole, origin);
 	}
+	if (limits->pool && cluster->config.version < release) {
+		names_add_line(&whole->errors,
+		               "%s:%u: in a pool, %s needs Slurm %u.%02u, and cluster %s runs %s.",
+		               origin->file, origin->line, fields[rule->field].key, release / 100,
+		               release % 100, cluster->cluster, cluster->config.release);
+		add_error(whole, origin);
+	}
+}
+
+static void check_caps(struct limits *whole, const struct rules *rules)
+{
+	for (size_t i = 0; i < rules->limit_count; i++)
+		check_rule(whole, whole, &rules->limits[i]);
+	for (size_t i = 0; i < rules->pool_limit_count; i++)
+		for (const struct limits *pool = whole->by_pool;
+		     pool < whole->by_pool + whole->pools.count; pool++)
+			if (is_in_pool(pool, &rules->pool_limits[i]))
+				check_rule(whole, pool, &rules->pool_limits[i]);
 }
 
 /* One file serves all clusters, so a line for someone who is not here is nobody's problem. */
@@ -286,7 +344,13 @@ static void check_rules(struct limits *limits)
 	const struct view *view = limits->view;
 	size_t count;
 
+	names_add_all(&limits->errors, &limits->pools.errors, NULL);
+	names_add_all(&limits->problems, &limits->pools.errors, NULL);
 	check_caps(limits, &view->cluster);
+	for (const struct limits *pool = limits->by_pool;
+	     pool < limits->by_pool + limits->pools.count; pool++)
+		for (size_t i = 0; i < pool->pool->rules->limit_count; i++)
+			check_rule(limits, pool, &pool->pool->rules->limits[i]);
 	for (size_t i = 0; i < view->accounts.count; i++) {
 		const struct rules *rules = &view->accounts.items[i];
 
@@ -300,7 +364,7 @@ static void check_rules(struct limits *limits)
 
 static void count_threads(struct limits *limits)
 {
-	const struct node_shapes *nodes = &limits->cluster->nodes;
+	const struct node_shapes *nodes = limits->nodes;
 
 	limits->fewest_threads = limits->most_threads = 1;
 	for (size_t i = 0; i < nodes->count; i++) {
@@ -315,34 +379,78 @@ static void count_threads(struct limits *limits)
 	}
 }
 
+static void start(struct limits *limits, const struct rules *top)
+{
+	limits->nodes = limits->pool ? &limits->pool->nodes : &limits->cluster->nodes;
+	limits->accounts.ignore_case = true;
+	count_threads(limits);
+	limits->top = overlay(limits, arena_alloc(&limits->arena, sizeof(no_limits)), top);
+}
+
 struct limits *limits_create(const struct view *view, const struct site *cluster,
                              const struct site *tree)
 {
 	struct limits *limits = must_alloc(1, sizeof(*limits));
 
-	limits->view = view;
-	limits->cluster = cluster;
-	limits->tree = tree;
-	limits->accounts.ignore_case = true;
-	count_threads(limits);
+	*limits = (struct limits){view, cluster, tree, .pools = pools_resolve(view, cluster)};
+	limits->by_pool = must_alloc(limits->pools.count, sizeof(*limits));
+	start(limits, &view->cluster);
+	for (size_t i = 0; i < limits->pools.count; i++) {
+		limits->by_pool[i] =
+			(struct limits){view, cluster, tree, .pool = &limits->pools.items[i]};
+		start(&limits->by_pool[i], limits->pools.items[i].rules);
+	}
 	check_rules(limits);
-
-	limits->top =
-		overlay(limits, arena_alloc(&limits->arena, sizeof(no_limits)), &view->cluster);
 	return limits;
+}
+
+static void clear_results(struct limits *limits)
+{
+	map_clear(&limits->accounts, NULL);
+	map_clear(&limits->overlays, NULL);
+	arena_clear(&limits->arena);
 }
 
 void limits_destroy(struct limits *limits)
 {
 	if (!limits)
 		return;
-	map_clear(&limits->accounts, NULL);
-	map_clear(&limits->overlays, NULL);
+	for (size_t i = 0; i < limits->pools.count; i++)
+		clear_results(&limits->by_pool[i]);
+	clear_results(limits);
+	pools_clear(&limits->pools);
 	names_clear(&limits->problems);
 	names_clear(&limits->errors);
+	free(limits->by_pool);
 	free(limits->doubtful);
-	arena_clear(&limits->arena);
 	free(limits);
+}
+
+const struct pools *limits_pools(const struct limits *limits)
+{
+	return &limits->pools;
+}
+
+struct limits *limits_of_pool(const struct limits *limits, const struct pool *pool)
+{
+	return &limits->by_pool[pool - limits->pools.items];
+}
+
+/* A QOS's limit for one job replaces the association's, so it may be no looser than the cluster's.
+ */
+struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
+                                enum field field, uint32_t tres_id)
+{
+	const struct limit own = limits_get(limits_of_pool(limits, pool)->top, field, tres_id);
+	const struct limit of_cluster = limits_get(limits->top, field, tres_id);
+
+	if (field_needs_job_qos(field) ||
+	    limits->cluster->config.version < field_first_release(field))
+		return no_limit;
+	return own.amount != AMOUNT_UNSET && fields[field].on_qos == QOS_PER_JOB &&
+	                       of_cluster.amount < own.amount
+	               ? of_cluster
+	               : own;
 }
 
 const struct names *limits_problems(const struct limits *limits)

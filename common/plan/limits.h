@@ -2,11 +2,9 @@
 #ifndef STEWARD_LIMITS_H
 #define STEWARD_LIMITS_H
 
+#include "common/plan/pools.h"
 #include "common/policy/view.h"
 #include "common/site/site.h"
-
-/* The most that slurmdbd's columns for job counts hold. */
-#define COUNT_LARGEST UINT32_C(0x7fffffff)
 
 struct limit {
 	uint64_t amount;             /* AMOUNT_UNSET: no limit */
@@ -39,7 +37,15 @@ void limits_destroy(struct limits *limits);
 const struct user_limits *limits_for(struct limits *limits, const char *user, const char *account,
                                      const char *parent);
 
-/* What the cluster's lines give, before any account's. */
+/* The pools, and the same inheritance within one of them, which starts at the pool's own lines. */
+const struct pools *limits_pools(const struct limits *limits);
+struct limits *limits_of_pool(const struct limits *limits, const struct pool *pool);
+
+/* What the pool's QOS carries for a field. It has no origin if no line of the pool speaks of it. */
+struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
+                                enum field field, uint32_t tres_id);
+
+/* What the cluster's lines give, or a pool's, before any account's. */
 const struct user_limits *limits_of_cluster(const struct limits *limits);
 
 /* Without an origin if no line speaks of it. The second is for UserCap. */

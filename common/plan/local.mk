@@ -4,6 +4,7 @@ libcommon_a_SOURCES += \
 	common/plan/cap_qos_design.c common/plan/cap_qos_design.h \
 	common/plan/cap_qos_plan.c \
 	common/plan/decide.c \
+	common/plan/endings.c common/plan/endings.h \
 	common/plan/limits.c common/plan/limits.h \
 	common/plan/own_qos.c common/plan/own_qos.h \
 	common/plan/ownership.c common/plan/ownership.h \
@@ -11,7 +12,10 @@ libcommon_a_SOURCES += \
 	common/plan/partition_qos.c \
 	common/plan/plan.c common/plan/plan.h \
 	common/plan/planner.h \
-	common/plan/qos_clash.c \
+	common/plan/pool_advice.c common/plan/pool_checks.c \
+	common/plan/pool_copies.c common/plan/pool_copies.h \
+	common/plan/pools.c common/plan/pools.h \
+	common/plan/named_qos.c common/plan/qos_clash.c \
 	common/plan/reach.c common/plan/reach.h \
 	common/plan/reach_advice.c common/plan/reach_advice.h \
 	common/plan/rows.c \

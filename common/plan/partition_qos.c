@@ -1,67 +1,88 @@
-/* The QOS that steward keeps for partitions to name: their job counts, and under CapQOS=yes the
+/* The QOS that steward keeps for partitions to name: one for each pool, and under CapQOS=yes the
  * totals that hold every user there. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 #include "common/plan/cap_qos.h"
 #include "common/plan/own_qos.h"
 #include "common/plan/planner.h"
 
-static void add_if_missing(struct planner *planner, const char *partition)
+/* origins gets the line behind each QOS that is added. */
+static void add_if_missing(struct site *site, const char *name, const char *description,
+                           const struct origin *origin, const struct origin ***origins,
+                           size_t *count)
 {
-	struct site *site = planner->site;
 	struct site_qos qos = site_qos_blank();
-	struct label name = own_qos_name(site, partition);
 
-	if (planner_name_clashes(planner, name.text))
-		name = own_qos_spell(OWN_QOS_APART, site->cluster, partition);
-	qos.name = site_intern(site, name.text);
-	qos.description = "kept by steward";
-	if (!site_find_qos(site, qos.name))
-		*ARRAY_ADD(site->qos, site->qos_count) = qos;
+	if (site_find_qos(site, name))
+		return;
+	qos.name = site_intern(site, name);
+	qos.description = description ? description : qos.name;
+	*ARRAY_ADD(site->qos, site->qos_count) = qos;
+	*ARRAY_ADD(*origins, *count) = origin;
 }
 
-/* NULL for steward-CLUSTER, and for the QOS of a partition that is gone. */
-static const struct site_partition *partition_of(const struct planner *planner,
-                                                 const struct site_qos *qos)
+static struct label free_name(const struct planner *planner, const char *pool)
 {
-	const struct site *cluster = planner->input->cluster;
+	const struct label name = own_qos_name(planner->site, pool);
 
-	for (size_t i = 0; i < cluster->partition_count; i++) {
-		const struct site_partition *partition = &cluster->partitions[i];
-
-		if (strcmp(own_qos_name(planner->site, partition->name).text, qos->name) == 0)
-			return partition;
-	}
-	return NULL;
+	return planner_name_clashes(planner, name.text)
+	               ? own_qos_spell(OWN_QOS_APART, planner->site->cluster, pool)
+	               : name;
 }
 
+/* Changes point into the site's QOS, so all are added before the first is listed. */
 void plan_qos_additions(struct planner *planner)
 {
+	static const char description[] = "kept by steward";
 	const struct view *view = planner->input->view;
-	const struct site *cluster = planner->input->cluster;
+	struct pools pools = pools_resolve(view, planner->input->cluster);
 	struct site *site = planner->site;
 	struct changes *changes = &planner->plan->changes;
-	const size_t first_new = site->qos_count;
+	const struct origin **origins = NULL;
+	size_t count = 0;
 
 	if (view->settings.cap_qos)
-		add_if_missing(planner, NULL);
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		if (own_qos_cause(view, cluster->partitions[i].name))
-			add_if_missing(planner, cluster->partitions[i].name);
-	for (size_t i = first_new; i < site->qos_count; i++) {
-		const struct site_partition *partition = partition_of(planner, &site->qos[i]);
+		add_if_missing(site, free_name(planner, NULL).text, description,
+		               &view->cluster.origin, &origins, &count);
+	for (size_t i = 0; i < pools.count; i++) {
+		const struct label name = free_name(planner, pools.items[i].name);
 
+		if (strlen(name.text) < sizeof(struct qos_name))
+			add_if_missing(site, name.text, description, pools.items[i].cause, &origins,
+			               &count);
+		else
+			planner_say(&planner->plan->errors, pools.items[i].cause,
+			            "slurmdbd cannot keep a name as long as that of QOS %s. Give "
+			            "the pool a shorter one, with PoolName.",
+			            name.text);
+	}
+	for (size_t i = 0; !planner->input->options.has_some_users && i < view->qos.count; i++)
+		add_if_missing(site, view->qos.items[i].name, NULL, &view->qos.items[i].origin,
+		               &origins, &count);
+	for (size_t i = 0; i < count; i++)
 		*ARRAY_ADD(changes->items, changes->count) = (struct change){
 			.kind = CHANGE_ADD,
-			.holder = {.qos = &site->qos[i]},
+			.holder = {.qos = &site->qos[site->qos_count - count + i]},
 			.before = value_unset(FIELD_PARENT, 0),
 			.after = value_unset(FIELD_PARENT, 0),
-			.origin = partition ? own_qos_cause(view, partition->name)
-		                            : &view->cluster.origin,
+			.origin = origins[i],
 		};
-	}
+	free(origins);
+	pools_clear(&pools);
+}
+
+/* NULL for steward-CLUSTER, and for the QOS of a pool that is gone. */
+static const struct pool *pool_of(const struct planner *planner, const struct site_qos *qos)
+{
+	const struct pools *pools = limits_pools(planner->limits);
+
+	for (size_t i = 0; i < pools->count; i++)
+		if (strcmp(own_qos_name(planner->site, pools->items[i].name).text, qos->name) == 0)
+			return &pools->items[i];
+	return NULL;
 }
 
 /* Over every user, and every account for the users it may get. The QOS holds everyone, so it may
@@ -75,10 +96,9 @@ static struct limit largest_cap(struct planner *planner, const struct measure *m
 
 	for (size_t i = 0; i < site->assoc_count; i++) {
 		const struct site_assoc *row = &site->assocs[i];
-		const struct limit cap =
-			limits_cap(limits_for(planner->limits, row->user, row->account, NULL),
-		                   measure->tres_id);
-		const uint64_t own = tres_set_get(row->grp_tres, measure->tres_id);
+		const struct limit cap = measure_in_policy(
+			measure, limits_for(planner->limits, row->user, row->account, NULL));
+		const uint64_t own = measure_on_assoc(measure, row);
 
 		if (cap.amount != AMOUNT_UNSET && (!largest.origin || cap.amount > largest.amount))
 			largest = cap;
@@ -101,10 +121,46 @@ static struct limit largest_cap(struct planner *planner, const struct measure *m
 	return largest;
 }
 
-static bool is_in_service(const struct planner *planner, const struct site_qos *qos)
+/* A QOS replaces the cluster's count of all jobs only if it sets one, so "unlimited" needs a
+ * number. */
+static struct desired_value desired_in_pool(const struct planner *planner, const struct pool *pool,
+                                            enum field field, uint32_t tres_id)
 {
-	return strcmp(qos->name, own_qos_name(planner->site, NULL).text) == 0 ||
-	       partition_of(planner, qos);
+	const bool replaces = (field == FIELD_GRP_JOBS || field == FIELD_GRP_SUBMIT_JOBS) &&
+	                      limits_get(limits_of_cluster(planner->limits), field, 0).origin;
+
+	if (!pool)
+		return (struct desired_value){value_unset(field, tres_id), NULL};
+	return desired_below(field, tres_id,
+	                     limits_on_pool_qos(planner->limits, pool, field, tres_id), replaces);
+}
+
+/* steward-CLUSTER, or that of a pool which is gone from the policy but not from slurm.conf. */
+static bool may_be_named(const struct planner *planner, const struct site_qos *qos)
+{
+	const struct site *cluster = planner->input->cluster;
+	const char *pool = own_qos_is(planner->site, qos->name)
+	                           ? own_qos_pool(cluster->cluster, qos->name)
+	                           : NULL;
+
+	for (size_t i = 0; pool && i < cluster->partition_count; i++)
+		if (span_matches(span_of(cluster->partitions[i].qos), qos->name) ||
+		    strcasecmp(cluster->partitions[i].name, pool) == 0)
+			return true;
+	return pool && !*pool;
+}
+
+/* Whether the QOS gets the cluster's value under CapQOS=yes. A pool's own goes first. */
+static bool takes_total(const struct planner *planner, const struct site_qos *qos,
+                        const struct setting *total)
+{
+	const struct pool *pool =
+		own_qos_pool(planner->site->cluster, qos->name) ? pool_of(planner, qos) : NULL;
+
+	if (!pool)
+		return may_be_named(planner, qos);
+	return desired_in_pool(planner, pool, total->field, total->tres_id).value.number ==
+	       AMOUNT_UNSET;
 }
 
 /* What CapQOS=yes puts on the partitions for one measure. */
@@ -140,6 +196,8 @@ static struct shared_totals first_totals(struct planner *planner, const struct t
 			measure_in_policy(measure, limits_of_cluster(planner->limits));
 
 		shared.items[i].value = value_unset(measure->per_user, measure->tres_id);
+		if (measure->no_qos_counts || field_needs_job_qos(measure->per_user))
+			continue;
 		if (totals->uses_cap_qos && usual.amount != AMOUNT_UNSET)
 			set_total(&shared.items[i], usual, false);
 		else if (measure->tres_id)
@@ -183,8 +241,11 @@ static bool try_totals(struct planner *planner, struct shared_totals *shared)
 	if (!shared->items)
 		*shared = first_totals(planner, planned.totals);
 	for (size_t i = 0; i < site->qos_count; i++)
-		for (size_t j = 0; j < shared->count && is_in_service(planner, &site->qos[i]); j++)
-			value_put_qos(planner->site, &site->qos[i], &shared->items[j].value);
+		for (size_t j = 0;
+		     j < shared->count && own_qos_pool(site->cluster, site->qos[i].name); j++)
+			if (takes_total(planner, &site->qos[i], &shared->items[j].value))
+				value_put_qos(planner->site, &site->qos[i],
+				              &shared->items[j].value);
 	for (size_t first = site->account_count, count; !changed && first < site->assoc_count;
 	     first += count) {
 		count = site_rows_of_user(site, first);
@@ -201,63 +262,78 @@ static bool try_totals(struct planner *planner, struct shared_totals *shared)
 	return !changed;
 }
 
-static void plan_qos_total(struct planner *planner, struct site_qos *qos,
-                           const struct shared_totals *shared, enum field field, uint32_t tres_id)
+static void plan_pool_values(struct planner *planner, struct site_qos *qos, const struct pool *pool)
 {
-	struct desired_value desired = {value_unset(field, tres_id), NULL};
+	const struct user_limits *limits = limits_of_cluster(limits_of_pool(planner->limits, pool));
 
-	for (size_t i = 0; i < shared->count; i++) {
-		const struct shared_total *total = &shared->items[i];
+	for (size_t i = 0; i < limits->cap_count; i++) {
+		const struct cap *cap = &limits->caps[i];
+		const struct desired_value desired =
+			desired_in_pool(planner, pool, cap->field, cap->tres_id);
 
-		if (total->value.field == field && total->value.tres_id == tres_id)
-			desired = (struct desired_value){total->value, total->origin};
+		if (!value_is_set(&desired.value))
+			continue;
+		if (desired.origin != cap->limit.origin)
+			planner_say(
+				&planner->plan->warnings, cap->limit.origin,
+				"a pool loosens no limit, so in pool %s the cluster's lower %s of "
+				"%s holds (%s:%u). Move that to the pools that should have it.",
+				pool->name, fields[cap->field].key,
+				value_label(&desired.value).text, desired.origin->file,
+				desired.origin->line);
+		if (check_pool_value(planner, pool, &desired))
+			decide_qos(planner, qos, desired);
+		else
+			decide_hold(planner, (struct holder){.qos = qos}, cap->field, cap->tres_id);
 	}
-	decide_qos(planner, qos, desired);
 }
 
-static void plan_qos_caps(struct planner *planner, struct site_qos *qos,
-                          const struct shared_totals *shared)
+static bool is_among(const struct shared_totals *shared, const struct setting *value)
 {
-	const struct tres_table *tres = &planner->site->tres;
-
-	for (size_t i = 0; i < tres->count; i++)
-		plan_qos_total(planner, qos, shared, FIELD_MAX_TRES_PER_USER, tres->items[i].id);
-	plan_qos_total(planner, qos, shared, FIELD_MAX_JOBS_PER_USER, 0);
-	plan_qos_total(planner, qos, shared, FIELD_MAX_SUBMIT_JOBS_PER_USER, 0);
+	for (size_t i = 0; i < shared->count; i++)
+		if (shared->items[i].value.field == value->field &&
+		    shared->items[i].value.tres_id == value->tres_id)
+			return true;
+	return false;
 }
 
-/* A QOS replaces the cluster's count only if it sets one, so "unlimited" needs a number. */
-static void plan_qos_counts(struct planner *planner, struct site_qos *qos,
-                            const struct site_partition *partition)
+/* The cluster's totals, and then whatever neither they nor the pool ask for any more. */
+static void plan_other_values(struct planner *planner, struct site_qos *qos,
+                              const struct shared_totals *shared)
 {
-	const struct view *view = planner->input->view;
-	const struct rules *rules =
-		partition ? rules_find(&view->partitions, partition->name) : NULL;
+	const struct pool *pool = pool_of(planner, qos);
+	const struct site_qos before = *qos;
 
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (fields[field].placing == PLACING_OWN_ROW)
+	for (size_t i = 0; i < shared->count; i++)
+		if (takes_total(planner, qos, &shared->items[i].value))
 			decide_qos(planner, qos,
-			           desired_below(field, 0,
-			                         limits_count(rules_limit(rules, field, NULL),
-			                                      partition ? &partition->nodes : NULL),
-			                         rules_limit(&view->cluster, field, NULL)->kind !=
-			                                 QUANTITY_UNSET));
+			           (struct desired_value){shared->items[i].value,
+			                                  shared->items[i].origin});
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.qos = &before}, &value);) {
+		const struct desired_value desired =
+			desired_in_pool(planner, pool, value.field, value.tres_id);
+
+		if (fields[value.field].key && !value_is_set(&desired.value) &&
+		    !(is_among(shared, &value) && takes_total(planner, qos, &value)))
+			decide_qos(planner, qos, desired);
+	}
 }
 
-/* The partitions' job counts come first, since they decide whether a user's own can be kept. */
+/* The pools' values come first, since they decide whether a user's own job counts can be kept. */
 void plan_qos_values(struct planner *planner)
 {
 	struct site *site = planner->site;
-	struct shared_totals shared = {0}, none = {0};
+	struct shared_totals shared = {0};
 
+	check_unlimited_pools(planner);
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (own_qos_partition(site->cluster, site->qos[i].name))
-			plan_qos_counts(planner, &site->qos[i],
-			                partition_of(planner, &site->qos[i]));
+		if (own_qos_pool(site->cluster, site->qos[i].name) &&
+		    pool_of(planner, &site->qos[i]))
+			plan_pool_values(planner, &site->qos[i], pool_of(planner, &site->qos[i]));
 	while (planner->input->view->settings.cap_qos && !try_totals(planner, &shared))
 		;
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (own_qos_partition(site->cluster, site->qos[i].name))
-			plan_qos_caps(planner, &site->qos[i],
-			              is_in_service(planner, &site->qos[i]) ? &shared : &none);
+		if (own_qos_pool(site->cluster, site->qos[i].name))
+			plan_other_values(planner, &site->qos[i], &shared);
 }

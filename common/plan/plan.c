@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/plan/reach_advice.h"
@@ -32,6 +33,7 @@ static struct site *copy_database(const struct site *database)
 	struct site *site = site_create(database->cluster);
 
 	site->clusters = site_intern(site, database->clusters);
+	site->has_coordinators = database->has_coordinators;
 	site_take_tres(site, database);
 	site_take_qos(site, database);
 	for (size_t i = 0; i < database->assoc_count; i++)
@@ -75,6 +77,7 @@ struct plan *plan_create(const struct plan_input *input)
 	};
 
 	plan_qos_additions(&planner);
+	plan_named_qos(&planner);
 	plan_tree(&planner);
 	planner.limits = limits_create(input->view, input->cluster, planner.site);
 	plan_rows(&planner);
@@ -112,7 +115,7 @@ void plan_destroy(struct plan *plan)
 }
 
 void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
-                       size_t most_named, struct names *advice)
+                       enum reach_scope scope, size_t most_named, struct names *advice)
 {
 	struct site in_force = *plan->after;
 
@@ -131,7 +134,7 @@ void plan_advise_reach(const struct plan *plan, const struct view *view, const s
 	struct totals *totals =
 		totals_create(view, cluster, &in_force, totals_hook_is_loaded(cluster));
 
-	advise_reach(totals, most_named, advice);
+	advise_reach(totals, scope, most_named, advice);
 	totals_destroy(totals);
 	free(in_force.assocs);
 	free(in_force.qos);
@@ -141,6 +144,57 @@ void plan_update_records(const struct plan *plan, struct store *owned)
 {
 	for (size_t i = 0; i < plan->update_count; i++)
 		store_set(owned, plan->updates[i].key, plan->updates[i].entry);
+}
+
+static void note_mentions(struct map *keys, const struct changes *changes)
+{
+	for (size_t i = 0; i < changes->count; i++) {
+		char *key = ownership_key(changes->items[i].holder, &changes->items[i].after);
+
+		map_add(keys, key);
+		free(key);
+	}
+}
+
+/* What every row and QOS has from the start is nobody's setting. */
+static bool is_setting(struct holder holder, const struct setting *value)
+{
+	if (value->field == FIELD_QOS && !holder.assoc->user && !holder.assoc->parent)
+		return strcmp(value->text, ROOT_QOS) != 0;
+	return value->field != FIELD_PARENT && value->field != FIELD_IS_DEFAULT &&
+	       value->field != FIELD_CAP_QOS && value->field != FIELD_DESCRIPTION;
+}
+
+struct changes plan_list_unmentioned(const struct plan *plan, const struct store *owned)
+{
+	const struct site *site = plan->after;
+	struct changes found = {0};
+	struct map mentioned = {0};
+
+	note_mentions(&mentioned, &plan->changes);
+	note_mentions(&mentioned, &plan->kept);
+	note_mentions(&mentioned, &plan->adopted);
+	for (size_t i = 0; i < site->qos_count + site->assoc_count; i++) {
+		const struct holder holder = {
+			i < site->qos_count ? NULL : &site->assocs[i - site->qos_count],
+			i < site->qos_count ? &site->qos[i] : NULL};
+
+		if (holder.qos && strncmp(holder.qos->name, "steward-", strlen("steward-")) == 0 &&
+		    !own_qos_is(site, holder.qos->name))
+			continue;
+		for (struct setting value = VALUE_START; value_next(holder, &value);) {
+			char *key = ownership_key(holder, &value);
+
+			if (is_setting(holder, &value) && !map_find(&mentioned, key) &&
+			    !ownership_covers(owned, holder, &value))
+				*ARRAY_ADD(found.items, found.count) =
+					(struct change){CHANGE_KEEP, holder, value, value,
+				                        .cause = "in no line of the policy"};
+			free(key);
+		}
+	}
+	map_clear(&mentioned, NULL);
+	return found;
 }
 
 size_t plan_count_removals(const struct plan *plan)

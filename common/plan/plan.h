@@ -3,6 +3,7 @@
 #ifndef STEWARD_PLAN_H
 #define STEWARD_PLAN_H
 
+#include "common/plan/reach_advice.h"
 #include "common/policy/view.h"
 #include "common/site/value.h"
 #include "common/state/store.h"
@@ -12,6 +13,10 @@ struct plan_options {
 	/* Only some users were read, so the values of accounts and of the partitions' QOS, which
 	 * depend on all, stay as they are. */
 	bool has_some_users;
+	bool lacks_users; /* the same, for a plan that only asks whether there is work */
+
+	/* With adopt, lists that each narrow it unless NULL. An account takes in all below it. */
+	const char *adopt_accounts, *adopt_users, *adopt_keys;
 };
 
 /* An association or an account that no line of the policy names, such as an enrollment's. */
@@ -79,11 +84,14 @@ void plan_destroy(struct plan *plan);
 
 /* Who could exceed their cap once the plan is carried out: see advise_reach. */
 void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
-                       size_t most_named, struct names *advice);
+                       enum reach_scope scope, size_t most_named, struct names *advice);
 
 /* Settles, prunes and adopts records, as the plan found them. The caller commits, and has held
  * the writer's lock since before the database was read. */
 void plan_update_records(const struct plan *plan, struct store *owned);
+
+/* Values set by hand that no line speaks of. The caller frees the items. */
+struct changes plan_list_unmentioned(const struct plan *plan, const struct store *owned);
 
 /* How many values go with nothing in their place. */
 size_t plan_count_removals(const struct plan *plan);

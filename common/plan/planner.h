@@ -19,6 +19,7 @@ struct planner {
 
 	uintptr_t *live; /* the addresses of the records that still stand for something */
 	size_t live_count;
+	bool *has_users; /* by account row */
 };
 
 /* decide.c. Each gives the row the desired value if it is steward's to give, and tells whether the
@@ -27,6 +28,8 @@ bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desi
 bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired);
 /* For a value whose line has an error: it stays as it is, and so does its record. */
 void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id);
+bool decide_may_adopt(const struct planner *planner, struct holder holder, enum field field);
+
 /* The parent that steward moved the account away from, or NULL. The caller frees it. */
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account);
 /* Last of all. */
@@ -42,6 +45,14 @@ size_t planner_parent(const struct planner *planner, const struct site_assoc *as
 bool planner_name_clashes(const struct planner *planner, const char *name); /* qos_clash.c */
 void plan_qos_additions(struct planner *planner);                           /* partition_qos.c */
 void plan_qos_values(struct planner *planner);
+void plan_named_qos(struct planner *planner); /* named_qos.c */
+
+/* pool_checks.c. The second reports what a value on the pool's QOS would cancel, and is false if
+ * the QOS is to stay as it is. */
+void check_unlimited_pools(struct planner *planner);
+bool check_pool_value(struct planner *planner, const struct pool *pool,
+                      const struct desired_value *desired);
+
 void plan_repeated_counts(struct planner *planner); /* cap_qos_plan.c */
 void plan_cap_qos(struct planner *planner);
 void plan_tree(struct planner *planner); /* tree.c */

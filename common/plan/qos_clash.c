@@ -6,6 +6,7 @@
 #include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
+#include "common/plan/pools.h"
 
 struct values {
 	size_t ours, others;
@@ -26,11 +27,10 @@ static struct values count_values(const struct planner *planner, const char *nam
 	return values;
 }
 
-static bool policy_gives(const struct view *here, const char *cluster, const char *partition)
+static bool policy_gives(const struct view *here, const char *cluster, const char *pool)
 {
 	struct view *view = view_create(here->policy, cluster, here->day);
-	const bool gives =
-		*partition ? own_qos_cause(view, partition) != NULL : view->settings.cap_qos;
+	const bool gives = *pool ? pool_cause(view, pool) != NULL : view->settings.cap_qos;
 
 	view_destroy(view);
 	return gives;
@@ -39,12 +39,12 @@ static bool policy_gives(const struct view *here, const char *cluster, const cha
 /* Where both want it, the cluster with the longer name keeps it. */
 static bool gives_way_to(const struct planner *planner, const char *other, const char *name)
 {
-	const char *partition = own_qos_partition(other, name);
+	const char *pool = own_qos_pool(other, name);
 
-	if (!partition || strcmp(other, planner->site->cluster) == 0)
+	if (!pool || strcmp(other, planner->site->cluster) == 0)
 		return false;
 
-	const bool is_wanted = policy_gives(planner->input->view, other, partition);
+	const bool is_wanted = policy_gives(planner->input->view, other, pool);
 	const struct values values = count_values(planner, name);
 
 	if (strlen(other) > strlen(planner->site->cluster))

@@ -45,7 +45,7 @@ static void test_tres(const struct measure *measure, const struct site_qos *cons
 			continue;
 		route->by_assoc = qos_limit(order[i], pooled);
 		route->override = order[i];
-		route->override_key = "GrpTRES";
+		route->override_key = field_name(measure->grp);
 		route->is_pooled = true;
 		return;
 	}
@@ -68,7 +68,7 @@ static void test_job_count(const struct measure *measure, const struct site_qos 
 	for (size_t i = 0; i < 2; i++) {
 		const struct site_qos *qos = order[i];
 
-		if (!qos)
+		if (!qos || !measure_is_job_count(measure))
 			continue;
 		if (measure_grp(measure, (struct holder){.qos = qos}) != AMOUNT_UNSET)
 			grp = AMOUNT_UNSET;
@@ -127,13 +127,17 @@ struct route *reach_routes(struct totals *totals, struct user_totals *user, size
 			    !totals_row_holds(totals, &user->rows[row], asked))
 				continue;
 
-			const struct site_qos *copy = cap_qos_in_effect(totals, user, row, asked);
-
 			for (size_t at = 0; at < cluster->partition_count; at++) {
-				if (!totals_row_can_use(totals, user, row, at) ||
+				const struct pool *pool = totals_pool_at(totals, at),
+						  *wanted = totals->measures[measure].pool;
+
+				if ((wanted && pool != wanted) ||
+				    !totals_row_can_use(totals, user, row, at) ||
 				    !access_partition_qos(&cluster->partitions[at], asked->name))
 					continue;
 
+				const struct site_qos *copy =
+					cap_qos_in_effect(totals, user, row, asked, pool);
 				struct route *route = ARRAY_ADD(routes, *count);
 
 				*route = (struct route){.row = row,
@@ -193,10 +197,15 @@ const struct reach *reach_of_user(struct totals *totals, struct user_totals *use
 	if (user->reach)
 		return user->reach;
 
-	struct reach *reach = arena_alloc(&totals->arena, totals->measure_count * sizeof(*reach));
+	struct reach *reach = arena_alloc(&totals->arena, totals->all_count * sizeof(*reach));
 
-	for (size_t i = 0; i < totals->measure_count; i++) {
+	for (size_t i = 0; i < totals->all_count; i++) {
 		size_t count;
+
+		reach[i].total.amount = AMOUNT_UNSET;
+		if (fields[totals->measures[i].per_user].on_qos != QOS_PER_USER)
+			continue;
+
 		struct route *routes = reach_routes(totals, user, i, &count);
 		const uint64_t by_assoc = bound(routes, count, false),
 			       by_qos = bound(routes, count, true);

@@ -74,6 +74,79 @@ static char *no_cap_qos_at_all(const struct finding *finding)
 	                   "AccountingStorageEnforce=limits.");
 }
 
+static char *old_release(const struct finding *finding)
+{
+	const uint32_t release = field_first_release(finding->measure->per_user);
+
+	if (!finding->measure->no_qos_counts)
+		return NULL;
+	return must_format("Slurm counts %s over several associations only from %u.%02u on. "
+	                   "Upgrade it, or set CapScope=association.",
+	                   fields[finding->measure->per_user].key, release / 100, release % 100);
+}
+
+static char *pool_counts_apart(const struct finding *finding)
+{
+	const struct totals *totals = finding->totals;
+
+	for (const struct route *route = finding->routes; route < finding->routes + finding->count;
+	     route++) {
+		const struct pool *pool = totals_pool_at(totals, route->partition);
+
+		if (pool && route->counter &&
+		    (route->counter == route->partition_qos ||
+		     (route->counter->is_cap &&
+		      cap_qos_is_for_pool(totals->site->cluster, route->counter, pool->name))))
+			return must_format("Pool %s counts their jobs by itself, and Slurm tests a "
+			                   "job against one count for each user only. Put the cap "
+			                   "on pools alone, or set CapScope=association.",
+			                   pool->name);
+	}
+	return NULL;
+}
+
+static char *counts_before_pool(const struct finding *finding)
+{
+	for (const struct route *route = finding->routes; route < finding->routes + finding->count;
+	     route++)
+		if (route->counter && !is_stewards(finding, route->counter))
+			return must_format("QOS %s has OverPartQOS and a %s of its own, which "
+			                   "counts in place of the pool's. Take one of the two "
+			                   "from it, or keep it out of the pool with DenyQos.",
+			                   route->counter->name,
+			                   field_name(finding->measure->per_user));
+	return NULL;
+}
+
+static char *no_pool_copy(const struct finding *finding)
+{
+	const struct cap_qos_set *set = finding->user->cap_qos;
+
+	if (!finding->totals->has_hook)
+		return must_format(
+			"Only steward's plugin gives a user a value of their own in a pool. It "
+		        "needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward.");
+	return set->lacking.pool == finding->measure->pool ? reach_lacking_copy(set) : NULL;
+}
+
+static char *several_pool_copies(const struct finding *finding)
+{
+	if (finding->user->job_qos_count > 1)
+		return must_format(
+			"Their value is not the pool's, and Slurm counts each of their QOS by "
+		        "itself. Leave them one there, with QOS= or the partitions' DenyQos.");
+	return must_format("Their associations have different limits in the pool, so no one QOS "
+	                   "fits all. Give those the same.");
+}
+
+char *reach_lacking_copy(const struct cap_qos_set *set)
+{
+	return must_format("QOS %s cannot be copied to carry their value in pool %s, since %s. "
+	                   "Take that from the QOS, or the QOS from them with QOS-=.",
+	                   set->lacking.original->name, set->lacking.pool->name,
+	                   set->lacking.obstacle);
+}
+
 static char *partition_limit(const struct finding *finding)
 {
 	for (size_t i = 0; i < finding->count; i++) {
@@ -114,7 +187,8 @@ static char *partition_cure(const struct finding *finding)
 		if (!route->partition_qos || strcmp(route->partition_qos->name, name.text) != 0)
 			elsewhere = totals->cluster->partitions[route->partition].name;
 	}
-	if (usual.amount != finding->total || (totals->view->settings.cap_qos && !elsewhere))
+	if (usual.amount != finding->total || limits_pools(totals->limits)->count ||
+	    (totals->view->settings.cap_qos && !elsewhere))
 		return NULL;
 	if (!totals->view->settings.cap_qos || !qos ||
 	    !qos->id) /* one that is only planned has none */
@@ -139,7 +213,7 @@ static char *uncopied_qos(const struct finding *finding)
 {
 	for (size_t i = 0; i < finding->count; i++) {
 		const struct route *route = &finding->routes[i];
-		const char *obstacle = cap_qos_obstacle(finding->totals, route->asked);
+		const char *obstacle = cap_qos_obstacle(finding->totals, route->asked, NULL);
 
 		if (route->job_qos->is_cap || (route->by_counter <= finding->total))
 			continue;
@@ -207,9 +281,11 @@ char *reach_cause(struct totals *totals, struct user_totals *user, size_t measur
 {
 	/* The last always has an answer. */
 	static char *(*const causes[])(const struct finding *) = {
-		replaced_cap,    missing_value, no_cap_qos_at_all, unlisted_copy,
-		partition_limit, uncopied_qos,  several_qos,       unlike_rows,
+		replaced_cap,      missing_value,   no_cap_qos_at_all, old_release, unlisted_copy,
+		pool_counts_apart, partition_limit, uncopied_qos,      several_qos, unlike_rows,
 	};
+	static char *(*const in_pool[])(const struct finding *) = {
+		counts_before_pool, no_pool_copy, unlisted_copy, several_pool_copies};
 	struct finding finding = {.totals = totals,
 	                          .user = user,
 	                          .measure = &totals->measures[measure],
@@ -220,7 +296,7 @@ char *reach_cause(struct totals *totals, struct user_totals *user, size_t measur
 	finding.routes = routes;
 	cap_qos_of_user(totals, user);
 	for (size_t i = 0; !cause; i++)
-		cause = causes[i](&finding);
+		cause = (finding.measure->pool ? in_pool : causes)[i](&finding);
 	free(routes);
 	return cause;
 }
@@ -264,36 +340,44 @@ static struct group *group_of(struct groups *groups, struct totals *totals,
 }
 
 static void note_user(struct groups *groups, struct totals *totals, const struct site_assoc *rows,
-                      size_t count, size_t most_named)
+                      size_t count, size_t first_measure, size_t most_named)
 {
 	struct user_totals *user = totals_of_user(totals, rows, count);
 	const struct reach *reach = reach_of_user(totals, user);
-	size_t at = 0;
+	size_t at = first_measure;
 
-	while (at < totals->measure_count && reach[at].amount <= reach[at].total.amount)
+	while (at < totals->all_count && reach[at].amount <= reach[at].total.amount)
 		at++;
-	if (at == totals->measure_count)
+	if (at == totals->all_count)
 		return;
 
 	const struct measure *measure = &totals->measures[at];
 	struct group *group = group_of(groups, totals, user, at);
 
 	if (++group->count <= most_named)
-		names_add_line(&group->named, "%s (%s=%s with a cap of %s)", rows->user,
-		               measure->name,
-		               tres_amount_text(measure->tres_id, reach[at].amount).text,
-		               tres_amount_text(measure->tres_id, reach[at].total.amount).text);
+		names_add_line(
+			&group->named, "%s (%s=%s with a cap of %s%s%s)", rows->user, measure->name,
+			tres_amount_text(measure->tres_id, reach[at].amount).text,
+			tres_amount_text(measure->tres_id, reach[at].total.amount).text,
+			measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "");
 }
 
-void advise_reach(struct totals *totals, size_t most_named, struct names *advice)
+enum reach_scope reach_promised(const struct view *view)
+{
+	return view->settings.cap_scope == CAP_SCOPE_USER ? REACH_EVERYWHERE : REACH_IN_POOLS;
+}
+
+void advise_reach(struct totals *totals, enum reach_scope scope, size_t most_named,
+                  struct names *advice)
 {
 	const struct site *site = totals->site;
+	const size_t first = scope == REACH_IN_POOLS ? totals->measure_count : 0;
 	struct groups groups = {0};
 
-	for (size_t i = site->account_count, count; totals->measure_count && i < site->assoc_count;
-	     i += count) {
+	for (size_t i = site->account_count, count;
+	     first < totals->all_count && i < site->assoc_count; i += count) {
 		count = site_rows_of_user(site, i);
-		note_user(&groups, totals, &site->assocs[i], count, most_named);
+		note_user(&groups, totals, &site->assocs[i], count, first, most_named);
 	}
 	for (size_t i = 0; i < groups.count; i++) {
 		struct group *group = &groups.items[i];
@@ -312,4 +396,5 @@ void advise_reach(struct totals *totals, size_t most_named, struct names *advice
 	}
 	free(groups.items);
 	map_clear(&groups.by_user, NULL);
+	advise_pool_copies(totals, advice);
 }

@@ -44,7 +44,24 @@ static bool is_limited(const struct site_assoc *row, enum field field, uint32_t 
 {
 	const struct setting value = value_read((struct holder){.assoc = row}, field, tres_id);
 
-	return value_is_set(&value) && value.number != COUNT_LARGEST;
+	return value_is_set(&value) && value.number != field_largest(field);
+}
+
+/* AccountCap, for an account whose own line has no GrpTRES. root has a user, but is no one's lab.
+ */
+static struct limit account_cap(const struct row_plan *plan, enum field key, uint32_t tres_id)
+{
+	const struct site_assoc *row = plan->row;
+
+	if (key != FIELD_GRP_TRES || !row->parent ||
+	    is_about(limits_get(plan->limits, key, tres_id).origin, row))
+		return (struct limit){AMOUNT_UNSET, NULL};
+	return limits_get(plan->limits, FIELD_MAX_TRES_PER_ACCOUNT, tres_id);
+}
+
+static bool has_users(const struct row_plan *plan)
+{
+	return plan->planner->has_users[plan->row - plan->planner->site->assocs];
 }
 
 static struct desired_value desired_limit(const struct row_plan *plan, enum field key,
@@ -55,8 +72,10 @@ static struct desired_value desired_limit(const struct row_plan *plan, enum fiel
 	const struct site_assoc *row = plan->row;
 	struct limit limit = limits_get(plan->limits, key, tres_id);
 
+	if (account_cap(plan, key, tres_id).origin && has_users(plan))
+		return desired_of_limit(field, tres_id, account_cap(plan, key, tres_id));
 	/* root has no limits, so it must not inherit the ones that steward wrote. */
-	if (is_root_user(row) && placing == PLACING_HANDED_DOWN &&
+	if (is_root_user(row) && placing == PLACING_HANDED_DOWN && field != FIELD_PRIORITY &&
 	    is_limited(plan->above->by_steward, field, tres_id)) {
 		limit = limits_get(limits_for(plan->planner->limits, NULL, row->account, NULL), key,
 		                   tres_id);
@@ -71,15 +90,25 @@ static struct desired_value desired_limit(const struct row_plan *plan, enum fiel
 	                             is_limited(plan->above->limits, field, tres_id));
 }
 
+static bool must_stay(const struct row_plan *plan, enum field key, uint32_t tres_id)
+{
+	const struct plan_input *input = plan->planner->input;
+
+	/* The account's users may be among those that were not read. */
+	if (account_cap(plan, key, tres_id).origin && !has_users(plan))
+		return input->options.has_some_users || input->options.lacks_users;
+	/* Adopting a limit above root would lift it for root, which is a change too. */
+	return is_root_user(plan->row) && fields[key].placing == PLACING_HANDED_DOWN &&
+	       rules_forbid_adoption(rules_find(&input->view->users, "root"));
+}
+
 static void plan_limit(const struct row_plan *plan, enum field key, uint32_t tres_id)
 {
 	struct planner *planner = plan->planner;
 	const struct holder holder = {.assoc = plan->row};
 	const enum field field = fields[key].placed_in;
 
-	/* Adopting a limit above root would lift it for root, which is a change too. */
-	if (is_root_user(plan->row) && fields[key].placing == PLACING_HANDED_DOWN &&
-	    rules_forbid_adoption(rules_find(&planner->input->view->users, "root"))) {
+	if (must_stay(plan, key, tres_id)) {
 		decide_hold(planner, holder, field, tres_id);
 		return;
 	}
@@ -102,11 +131,16 @@ static void plan_limits(const struct row_plan *plan)
 	     cap && cap < plan->limits->caps + plan->limits->cap_count; cap++)
 		if (field_limit_in(fields[cap->field].placed_in, row->user) == cap->field)
 			plan_limit(plan, cap->field, cap->tres_id);
+		else if (cap->field == FIELD_MAX_TRES_PER_ACCOUNT && !row->user &&
+		         !limits_get(plan->limits, FIELD_GRP_TRES, cap->tres_id).origin)
+			plan_limit(plan, FIELD_GRP_TRES, cap->tres_id);
 	for (struct setting value = VALUE_START;
 	     value_next_of_either((struct holder){.assoc = &before}, avoided, &value);) {
 		const enum field key = field_limit_in(value.field, row->user);
 
-		if (key != FIELD_COUNT && !limits_get(plan->limits, key, value.tres_id).origin)
+		if (key != FIELD_COUNT && !limits_get(plan->limits, key, value.tres_id).origin &&
+		    !(key == FIELD_GRP_TRES &&
+		      limits_get(plan->limits, FIELD_MAX_TRES_PER_ACCOUNT, value.tres_id).origin))
 			plan_limit(plan, key, value.tres_id);
 	}
 }
@@ -133,7 +167,7 @@ static bool qos_rules_hold(struct planner *planner, const struct site_assoc *row
 
 	if (rule)
 		planner_say(errors, &rule->origin,
-		            "unknown QOS %s. Correct the name, or run: sacctmgr add qos %s",
+		            "unknown QOS %s. Correct the name, or add the line QOSName=%s",
 		            unknown.text, unknown.text);
 	else if (list->origin && !list->value.text)
 		planner_say(errors, list->origin, "QOS- leaves %s with no QOS at all.",
@@ -217,6 +251,27 @@ static void plan_user(struct planner *planner, struct site_assoc *row, struct in
 	plan_qos(planner, row, rules_find(&planner->input->view->users, row->user), &inherited);
 }
 
+static void plan_coordinators(struct planner *planner, struct site_assoc *row)
+{
+	const struct rules *rules = rules_find(&planner->input->view->accounts, row->account);
+	struct desired_value desired = {value_unset(FIELD_COORDINATORS, 0), NULL};
+	struct names names = {0};
+
+	if (!planner->site->has_coordinators) {
+		decide_hold(planner, (struct holder){.assoc = row}, FIELD_COORDINATORS, 0);
+		return;
+	}
+	if (rules && rules->coordinators.origin.file) {
+		/* slurmdbd matches users in any letter case, and they are read in lower case. */
+		qos_list_add_items(&names, "",
+		                   site_intern_lower(planner->site, rules->coordinators.text),
+		                   NULL);
+		desired.value.text = qos_list_of(planner->site, &names);
+		desired.origin = &rules->coordinators.origin;
+	}
+	decide_assoc(planner, row, desired);
+}
+
 /* Turns what the account inherits into what it hands down. */
 static void plan_account(struct planner *planner, struct site_assoc *row,
                          struct desired_value shares, struct inherited *inherited)
@@ -229,6 +284,7 @@ static void plan_account(struct planner *planner, struct site_assoc *row,
 	                               limits_for(planner->limits, NULL, row->account, NULL),
 	                               inherited, by_steward});
 	decide_assoc(planner, row, shares);
+	plan_coordinators(planner, row);
 	plan_qos(planner, row, rules_find(&planner->input->view->accounts, row->account),
 	         inherited);
 	*in_force = *row;
@@ -252,6 +308,13 @@ void plan_rows(struct planner *planner)
 	struct inherited *by_account = must_alloc(site->account_count, sizeof(*by_account));
 	struct desired_value *shares = desired_shares(planner);
 
+	planner->has_users = arena_alloc(&planner->plan->arena, site->account_count);
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const size_t account = planner_parent(planner, &site->assocs[i]);
+
+		if (account != SIZE_MAX)
+			planner->has_users[account] = true;
+	}
 	for (size_t i = 0; i < planner->reachable; i++) {
 		const size_t at = planner->top_down[i];
 

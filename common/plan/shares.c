@@ -133,7 +133,8 @@ static uint64_t weight_of(const struct planner *planner, const struct site_assoc
 	const struct holder holder = {.assoc = row};
 	struct setting shares = value_read(holder, FIELD_FAIRSHARE, 0);
 
-	if (!value_is_set(&shares) || (planner->input->options.adopt && desired->origin) ||
+	if (!value_is_set(&shares) ||
+	    (desired->origin && decide_may_adopt(planner, holder, FIELD_FAIRSHARE)) ||
 	    ownership_covers(planner->input->owned, holder, &shares))
 		shares = desired->value;
 	if (shares.number == SHARES_PARENT)

@@ -183,13 +183,14 @@ static void check_default_account(struct search *search, const struct site_assoc
 		          (struct holder){.assoc = &in_effect}, FIELD_IS_DEFAULT, 0);
 }
 
-/* Only steward's own: the others are all clusters'. */
 static void check_qos(struct search *search, const struct site_qos *qos)
 {
 	const struct holder stored = {.qos = qos};
 	const struct holder shown = {.qos = site_find_qos(search->in_force, qos->name)};
 
-	if (!(qos->is_cap || own_qos_is(search->stored, qos->name)))
+	/* Another cluster's own are of no use here. */
+	if (strncmp(qos->name, "steward-", strlen("steward-")) == 0 && !qos->is_cap &&
+	    !own_qos_is(search->stored, qos->name))
 		return;
 	if (!shown.qos)
 		note_presence(search, stored, "lacks");

@@ -6,12 +6,18 @@
 #include "common/plan/limits.h"
 #include "common/site/value.h"
 
-/* One thing that has a total: a TRES, running jobs or submitted jobs. */
+/* One thing that has a total: a TRES, its booked minutes, or a count of jobs. In a pool, any limit
+ * that a cap QOS may have to carry. */
 struct measure {
-	const char *name; /* "cpu", "MaxJobs" */
-	uint32_t tres_id; /* 0 for a job count */
-	enum field on_assoc, per_user, grp;
+	const char *name;                   /* "cpu", "MaxJobs" */
+	uint32_t tres_id;                   /* 0 for a job count */
+	enum field on_assoc, per_user, grp; /* per_user is the QOS's field, and the policy's key */
+	bool no_qos_counts;                 /* on this release */
+	const struct pool *pool;            /* NULL: the whole cluster */
 };
+
+/* Running or submitted jobs, which a QOS counts in place of the association. */
+bool measure_is_job_count(const struct measure *measure);
 
 /* Each gives AMOUNT_UNSET for no limit, also for a NULL QOS. */
 uint64_t measure_on_assoc(const struct measure *measure, const struct site_assoc *assoc);
@@ -31,9 +37,11 @@ struct totals {
 	struct limits *limits;
 	bool uses_cap_qos;
 	struct measure *measures;
-	size_t measure_count;
+	size_t measure_count, all_count; /* the cluster's, which come first; with the pools' */
+	bool has_hook;
 
 	const struct site_qos **partition_qos; /* by partition; NULL for none */
+	const struct pool **partition_pools;   /* see totals_pool_at */
 	struct map users, accounts, qos;
 	struct arena arena;
 };
@@ -70,6 +78,13 @@ struct total totals_largest(const struct user_totals *user, const bool *members,
 bool totals_has_row_outside(const struct user_totals *user, size_t measure);
 
 const struct site_qos *totals_find_qos(const struct totals *totals, const char *name);
+/* The pool's QOS, or NULL if that does not exist yet. */
+const struct site_qos *totals_pool_qos(const struct totals *totals, const struct pool *pool);
+
+/* The pool that a partition is in, if slurm.conf names the pool's QOS there. */
+const struct pool *totals_pool_at(const struct totals *totals, size_t partition);
+bool totals_row_is_in_pool(const struct totals *totals, const struct user_totals *user, size_t row,
+                           const struct pool *pool);
 bool totals_row_holds(const struct totals *totals, const struct site_assoc *row,
                       const struct site_qos *qos);
 bool totals_row_can_use(const struct totals *totals, const struct user_totals *user, size_t row,

@@ -1,4 +1,4 @@
-/* The value of UserCap: a list of TRES=amount. */
+/* The values of limits, and among them lists of TRES=amount. */
 #include <string.h>
 #include <strings.h>
 
@@ -98,6 +98,28 @@ static struct pair *add_memory(struct draft *draft, const struct decimal *decima
 	return draft_add(draft, QUANTITY_NUMBER, *unit == 'k' ? (size + 1023) / 1024 : size);
 }
 
+/* TRES-minutes. Memory may have a size's unit too, as it may in sacctmgr. */
+static struct pair *add_minutes(struct draft *draft, const char *tres,
+                                const struct decimal *decimal)
+{
+	const bool is_m = strcasecmp(decimal->unit, "m") == 0; /* minutes, or millions? */
+	const uint64_t unit = *decimal->unit ? time_unit(span_of(decimal->unit)) / 60 : 1;
+	uint64_t minutes = 0;
+
+	if ((!unit || is_m) && strcmp(tres, "mem") == 0)
+		return add_memory(draft, decimal);
+	if (!unit || is_m) {
+		draft_refuse(draft, "expected minutes, or a time such as 90min, 5000h or 21d");
+		return NULL;
+	}
+	if (((unit == 1 || decimal->fraction_digits >= 3) &&
+	     !decimal_whole(draft, decimal, MAX_CAP)) ||
+	    !decimal_scale(draft, decimal, unit, MAX_CAP, &minutes))
+		return NULL;
+	return draft_add(draft, strcmp(tres, "core") == 0 ? QUANTITY_CORES : QUANTITY_NUMBER,
+	                 minutes);
+}
+
 static struct pair *add_amount(struct draft *draft, const char *tres, const char *text)
 {
 	static const char expected[] = "a number, a percentage or unlimited";
@@ -108,6 +130,8 @@ static struct pair *add_amount(struct draft *draft, const char *tres, const char
 		return draft_add(draft, QUANTITY_UNLIMITED, 0);
 	if (!decimal_read(draft, text, expected, &decimal))
 		return NULL;
+	if (fields[draft->key->field].type == TYPE_TRES_MINUTES)
+		return add_minutes(draft, tres, &decimal);
 	if (strcmp(decimal.unit, "%") == 0)
 		return add_percentage(draft, &decimal);
 	if (strcmp(tres, "mem") == 0 || strncmp(tres, "bb/", 3) == 0)
@@ -173,10 +197,15 @@ static void read_caps(struct draft *draft)
 
 void read_limit(struct draft *draft)
 {
-	if (field_is_tres(draft->key->field))
-		read_caps(draft);
-	else if (fields[draft->key->field].type == TYPE_SHARES)
-		read_fairshare(draft);
-	else
-		read_job_count(draft);
+	static void (*const readers[])(struct draft *) = {
+		[TYPE_TRES] = read_caps,          [TYPE_TRES_MINUTES] = read_caps,
+		[TYPE_JOBS] = read_job_count,     [TYPE_ACCRUING] = read_job_count,
+		[TYPE_MINUTES] = read_time,       [TYPE_SECONDS] = read_time,
+		[TYPE_SHARES] = read_fairshare,   [TYPE_NUMBER] = read_plain_count,
+		[TYPE_QOS_LIST] = read_qos_list,  [TYPE_FLAGS] = read_flags,
+		[TYPE_PREEMPT_MODE] = read_flags, [TYPE_FACTOR] = read_factor,
+		[TYPE_TEXT] = read_text,
+	};
+
+	readers[fields[draft->key->field].type](draft);
 }

@@ -19,11 +19,22 @@ struct search {
 	size_t pair_count;
 };
 
+/* QOS and coordinators are all clusters', so Cluster= does not tell two values apart. */
+static bool is_shared(const struct pair *pair)
+{
+	return pair->line->kind == LINE_QOS || strcmp(pair->key->name, "Coordinators") == 0;
+}
+
+static int rank_of(const struct pair *pair)
+{
+	return (int)line_rank(pair->line) - (pair->line->clusters && is_shared(pair));
+}
+
 static int compare_slots(const struct pair *a, const struct pair *b)
 {
 	const int by_target = pair_compare_target(a, b);
 
-	return by_target ? by_target : (int)line_rank(a->line) - (int)line_rank(b->line);
+	return by_target ? by_target : rank_of(a) - rank_of(b);
 }
 
 static bool stands_before(const struct pair *a, const struct pair *b)
@@ -64,6 +75,8 @@ static void report(struct faults *faults, const struct pair *a, const struct pai
 
 	if (first->line == line)
 		cure = "remove one";
+	else if (is_shared(second) && (line->clusters || first->line->clusters))
+		cure = "all clusters share that value";
 	else if (line->from || line->until)
 		cure = "their dates overlap";
 	fault_add(faults, line->file, second->at, "%s=%.100s disagrees with %s=%.100s at %s:%u: %s",
@@ -80,7 +93,8 @@ static void sweep_pair(struct search *search, const struct pair *pair)
 
 	for (size_t i = 0; i == 0 || i < line->cluster_count; i++) {
 		struct holder *holder =
-			&search->holders[line->clusters ? line->cluster_ids[i] : OTHER_CLUSTER];
+			&search->holders[line->clusters && !is_shared(pair) ? line->cluster_ids[i]
+		                                                            : OTHER_CLUSTER];
 		const struct pair *held = holder->sweep == search->sweep ? holder->pair : NULL;
 
 		if (held && !rival && held != ally && day_start(line->from) < end_of(held)) {

@@ -105,6 +105,7 @@ static void refuse_unknown(struct draft *draft)
 static void refuse_misplaced(struct draft *draft, bool first)
 {
 	const struct key *key = draft->key;
+	const char *meant = key_equivalent(span_of(key->name), draft->line.kind);
 	char lines[128];
 
 	key_list_lines(key, lines, sizeof(lines));
@@ -122,10 +123,10 @@ static void refuse_misplaced(struct draft *draft, bool first)
 		           "ClusterName line",
 		           key->name);
 	else
-		draft_fail(draft, "%s does not belong here, but on a line that starts with %s%s",
-		           key->name, lines,
-		           strcmp(key->name, "Fairshare") == 0 ? " (did you mean UserFairshare?)"
-		                                               : "");
+		draft_fail(draft,
+		           "%s does not belong here, but on a line that starts with %s%s%s%s",
+		           key->name, lines, meant ? " (did you mean " : "", meant ? meant : "",
+		           meant ? "?)" : "");
 }
 
 /* DEFAULT is a keyword on two kinds of line only, and real sites have an account of that name. */
@@ -208,7 +209,8 @@ static void check_root(struct draft *draft)
 		const struct pair *pair = &draft->pairs[i];
 
 		draft->at = pair->at;
-		if (draft->line.kind == LINE_USER && key_lists_tres(pair->key) &&
+		if (draft->line.kind == LINE_USER && pair->key->place == PLACE_LIMIT &&
+		    (key_lists_tres(pair->key) || draft->line.pool) &&
 		    pair->kind != QUANTITY_UNLIMITED) {
 			draft_fail(draft, "the user root cannot have a cap");
 			return;
@@ -221,11 +223,35 @@ static void check_root(struct draft *draft)
 	}
 }
 
+static void check_pair(struct draft *draft, const struct pair *pair)
+{
+	const struct line *line = &draft->line;
+	const struct key *key = pair->key;
+	const bool is_limit = key->place == PLACE_LIMIT;
+
+	draft->at = pair->at;
+	if (line->pool && !(is_limit && key_fits(key, LINE_POOL)))
+		draft_fail(draft, "%s cannot be set for a pool: give it a line without Pool",
+		           key->name);
+	else if (is_limit && fields[key->field].placing == PLACING_POOL_ONLY && !line->pool &&
+	         line->kind <= LINE_USER)
+		draft_fail(draft, "%s holds in a pool only: add Pool", key->name);
+	else if (line->kind == LINE_QOS && pair->kind > QUANTITY_UNLIMITED)
+		draft_fail(draft,
+		           "all clusters share a QOS, so %s cannot go by one's nodes: give a plain "
+		           "number, and CPUs as cpu=",
+		           key->name);
+}
+
 static void check_whole(struct draft *draft)
 {
 	const struct line *line = &draft->line;
 
+	for (size_t i = 0; i < draft->pair_count && !draft->failed; i++)
+		check_pair(draft, &draft->pairs[i]);
 	draft->at = line->at;
+	if (line->pool && !draft->pair_count)
+		draft_fail(draft, "Pool says where the line's limits hold, and this line has none");
 	if (line->kind == LINE_GROUP || line->kind == LINE_INVESTMENT)
 		require(draft, "Account");
 	if (line->kind == LINE_INVESTMENT)

@@ -134,6 +134,7 @@ static void check_names(struct search *search, const struct line *line)
 	} values[] = {
 		{"Account", NAME_ACCOUNT, true},         {"Parent", NAME_ACCOUNT, true},
 		{"DefaultAccount", NAME_ACCOUNT, false}, {"FallbackAccount", NAME_ACCOUNT, false},
+		{"Partition", NAME_PARTITION, false},    {"Coordinators", NAME_USER, false},
 		{"AllowGroups", NAME_GROUP, false},      {"DenyUsers", NAME_USER, false},
 	};
 

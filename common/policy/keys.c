@@ -13,10 +13,15 @@ enum {
 	ON_PARTITION = 1U << LINE_PARTITION,
 	ON_GROUP = 1U << LINE_GROUP,
 	ON_INVESTMENT = 1U << LINE_INVESTMENT,
+	ON_POOL = 1U << LINE_POOL,
+	ON_QOS = 1U << LINE_QOS,
 	AS_SETTING = 1U << LINE_SETTINGS | ON_CLUSTER,
 	FOR_EACH_USER = ON_CLUSTER | ON_ACCOUNT | ON_USER,
 	FOR_HANDED_DOWN = FOR_EACH_USER,
-	FOR_OWN_ROW = ON_CLUSTER | ON_PARTITION,
+	FOR_OWN_ROW = ON_CLUSTER | ON_ACCOUNT,
+	FOR_EACH_ACCOUNT = FOR_OWN_ROW,
+	FOR_POOL_ONLY = ON_ACCOUNT | ON_USER, /* with Pool= */
+	FOR_POOLS = ON_POOL | ON_PARTITION,
 	ON_ANY = (2U << LINE_SETTINGS) - 1,
 };
 
@@ -36,11 +41,15 @@ const struct key policy_keys[] = {
 	{"PartitionName", ON_PARTITION, read_name, AT(PLACE_NAME)},
 	{"GroupName", ON_GROUP, read_name, AT(PLACE_NAME), .words = "DEFAULT"},
 	{"InvestmentName", ON_INVESTMENT, read_name, AT(PLACE_NAME)},
+	{"PoolName", ON_POOL, read_pool_name, AT(PLACE_NAME)},
+	{"QOSName", ON_QOS, read_qos_name, AT(PLACE_NAME)},
 
 	{"Cluster", ON_ANY, read_clusters, AT(PLACE_CONDITION)},
 	{"From", ON_ANY, read_from, AT(PLACE_CONDITION)},
 	{"Until", ON_ANY, read_until, AT(PLACE_CONDITION)},
 	{"Partition", ON_USER | ON_GROUP, read_partitions, AT(PLACE_CONDITION)},
+	{"Pool", ON_ACCOUNT | ON_USER, read_pool, AT(PLACE_CONDITION)},
+	{"Partition", ON_POOL, read_names, TEXT(partitions)},
 
 	{"Account", ON_GROUP, read_group_account, AT(PLACE_LINE)},
 	{"Account", ON_INVESTMENT, read_account, AT(PLACE_LINE)},
@@ -50,10 +59,15 @@ const struct key policy_keys[] = {
 	{"Fairshare", ON_ACCOUNT, read_fairshare, QUANTITY(fairshare)},
 	{"Description", ON_ACCOUNT, read_text, TEXT(description)},
 	{"Organization", ON_ACCOUNT, read_text, TEXT(organization)},
+	{"Coordinators", ON_ACCOUNT, read_names, TEXT(coordinators), .words = "none"},
 
-#define NO_KEY "", 0
-#define KEY(name, placing, field) name, FOR_##placing
-#define FIELD(id, name, type, member, slurm, assoc, qos, key) {key, read_limit, LIMIT(id)},
+#define NO_KEY(...) "", 0
+#define KEY(name, placing, field) name, FOR_##placing | IN_POOLS
+#define IN_POOLS(qos) (0 IF_##qos(| FOR_POOLS))
+#define FIELD(id, name, type, member, slurm, assoc, qos, key) {key(qos), read_limit, LIMIT(id)},
+#include "common/site/fields.def"
+#define FIELD(id, name, type, member, slurm, assoc, qos, key)                                      \
+	IF_##qos({name, ON_QOS, read_limit, LIMIT(id)}, )
 #include "common/site/fields.def"
 
 	{"DefaultQOS", ON_ACCOUNT | ON_USER, read_lower_name, TEXT(default_qos)},

@@ -12,6 +12,8 @@ enum line_kind {
 	LINE_PARTITION,
 	LINE_GROUP,
 	LINE_INVESTMENT,
+	LINE_POOL,
+	LINE_QOS,
 	LINE_SETTINGS, /* has no name */
 };
 
@@ -57,6 +59,9 @@ void key_list_lines(const struct key *key, char *buffer, size_t size);
 
 /* What was probably meant by an unknown key, or NULL. */
 const char *key_suggest(struct span name, enum line_kind kind);
+
+/* The key of this kind of line that means what sacctmgr or another line means by name, or NULL. */
+const char *key_equivalent(struct span name, enum line_kind kind);
 
 /* The edits that turn typed into word, ignoring letter case. Large if they are nothing alike. */
 size_t spelling_distance(struct span typed, struct span word);

@@ -6,7 +6,7 @@ libcommon_a_SOURCES += \
 	common/policy/model.c common/policy/model.h \
 	common/policy/numbers.c \
 	common/policy/policy.c common/policy/policy.h \
-	common/policy/print.c \
+	common/policy/pool_faults.c common/policy/print.c common/policy/qos_values.c \
 	common/policy/scan.c common/policy/scan.h \
 	common/policy/scan_characters.c common/policy/scan_words.c \
 	common/policy/sources.c common/policy/sources.h \

@@ -76,6 +76,10 @@ size_t lines_subject_end(const struct policy *policy, size_t first)
 
 int pair_compare_target(const struct pair *a, const struct pair *b)
 {
+	const int by_pool = compare_names(a->line->pool, b->line->pool);
+
+	if (by_pool)
+		return by_pool;
 	return a->key != b->key ? (int)(a->key - b->key)
 	                        : compare_names(a->qualifier, b->qualifier);
 }

@@ -34,7 +34,7 @@ struct line {
 	unsigned at;
 	const char *file;
 	const char *name; /* NULL for DEFAULT */
-	const char *clusters, *partitions;
+	const char *clusters, *partitions, *pool;
 	const uint32_t *cluster_ids;
 	const struct pair *pairs;
 	uint32_t cluster_count, pair_count;
@@ -82,9 +82,10 @@ struct faults {
 void fault_add(struct faults *faults, const char *file, unsigned at, const char *format, ...)
 	PRINTF_LIKE(4);
 
-/* Checks between lines. Both need policy->sorted. */
+/* Checks between lines. All need policy->sorted. */
 void conflicts_find(const struct policy *policy, struct faults *faults);
 void cycles_find(const struct policy *policy, struct faults *faults);
+void pool_faults_find(const struct policy *policy, struct faults *faults);
 
 /* The value alone, as a policy would have it: "cpu=32", "2/core". The caller frees it. */
 char *pair_text(const struct pair *pair);

@@ -122,6 +122,11 @@ void read_number(struct draft *draft)
 		add_whole(draft, text, "a number", draft->key->most);
 }
 
+void read_plain_count(struct draft *draft)
+{
+	add_whole(draft, draft_take(draft, ""), "a number", MAX_COUNT);
+}
+
 void read_fairshare(struct draft *draft)
 {
 	const char *text = draft_take(draft, "");

@@ -220,6 +220,7 @@ static struct policy *loader_finish(struct loader *loader)
 		lines_sort(policy);
 		conflicts_find(policy, &loader->faults);
 		cycles_find(policy, &loader->faults);
+		pool_faults_find(policy, &loader->faults);
 	}
 	if (loader->faults.count) {
 		policy_destroy(policy);

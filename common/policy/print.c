@@ -23,12 +23,16 @@ static void print_quantity(const struct pair *pair, FILE *out)
 		[QUANTITY_PER_CORE] = "/core",
 		[QUANTITY_PER_NODE] = "/node",
 	};
+	const enum field_type type =
+		pair->key->place == PLACE_LIMIT ? fields[pair->key->field].type : TYPE_NUMBER;
 	const uint64_t number = pair->number;
 
 	if (pair->kind == QUANTITY_UNLIMITED || pair->kind == QUANTITY_PARENT)
 		fputs(pair->kind == QUANTITY_PARENT ? "parent" : "unlimited", out);
 	else if (pair->kind == QUANTITY_PERCENT)
 		fprintf(out, "%g%%", (double)number / 100);
+	else if (type == TYPE_MINUTES || type == TYPE_SECONDS)
+		fputs(time_text(type == TYPE_MINUTES ? number * 60 : number).text, out);
 	else if (pair->qualifier && strcmp(pair->qualifier, "mem") == 0)
 		fputs(tres_amount_text(TRES_ID_MEM, number).text, out);
 	else
@@ -116,6 +120,7 @@ static void print_line(const struct line *line, FILE *out)
 	}
 	print_text("Cluster", line->clusters, out);
 	print_text("Partition", line->partitions, out);
+	print_text("Pool", line->pool, out);
 	for (size_t i = 0; i < policy_key_count; i++)
 		started |= print_key(line, &policy_keys[i], started ? " " : "", out);
 	print_text("From", line->from ? day_text(line->from).text : NULL, out);
@@ -127,4 +132,12 @@ void policy_print(const struct policy *policy, FILE *out)
 {
 	for (size_t i = 0; i < policy->line_count; i++)
 		print_line(policy->lines[i], out);
+}
+
+void policy_print_pool_lines(const struct policy *policy, FILE *out)
+{
+	for (size_t i = 0; i < policy->line_count; i++)
+		if (policy->lines[i]->pool || policy->lines[i]->kind == LINE_POOL ||
+		    policy->lines[i]->kind == LINE_PARTITION)
+			print_line(policy->lines[i], out);
 }

@@ -1,17 +1,54 @@
 /* What a mistyped key was meant to be. */
 #include <ctype.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/policy/keys.h"
 
-/* What sacctmgr and slurm.conf call the nearest thing. */
+/* What sacctmgr, slurm.conf and other kinds of line call the same thing. The first that fits the
+ * line is taken. */
 static const struct {
 	const char *theirs, *ours;
 } other_names[] = {
-	{"GrpTRES,MaxTRES,MaxTRESPerUser,GrpCPUs,MaxCPUs,MaxCPUsPerUser,Cap", "UserCap"},
-	{"MaxJobs", "MaxJobsPerUser"},
-	{"MaxSubmit,MaxSubmitJobs", "MaxSubmitJobsPerUser"},
+	{"MaxTRESPerUser,MaxTRESPU,Cap", "UserCap"},
+	{"UserCap,MaxTRESPU", "MaxTRESPerUser"},
+	{"MaxCPUsPerUser,MaxCPUsPU", "UserCap=cpu=N"},
+	{"MaxCPUsPerUser,MaxCPUsPU", "MaxTRESPerUser=cpu=N"},
+	{"MaxNodesPerUser,MaxNodesPU", "UserCap=node=N"},
+	{"MaxNodesPerUser,MaxNodesPU", "MaxTRESPerUser=node=N"},
+	{"MaxTRESPerAccount,MaxTRESPA", "AccountCap"},
+	{"AccountCap,MaxTRESPA", "MaxTRESPerAccount"},
+	{"GrpCPUs", "GrpTRES=cpu=N"},
+	{"GrpMem,GrpMemory", "GrpTRES=mem=N"},
+	{"GrpNodes", "GrpTRES=node=N"},
+	{"GrpCPUMins", "GrpTRESMins=cpu=N"},
+	{"GrpCPURunMins", "GrpTRESRunMins=cpu=N"},
+	{"GrpSubmit", "GrpSubmitJobs"},
+	{"MaxTRES,MaxTRESPJ", "MaxTRESPerJob"},
+	{"MaxCPUs,MaxCPUsPerJob", "MaxTRESPerJob=cpu=N"},
+	{"MaxNodes,MaxNodesPerJob", "MaxTRESPerJob=node=N"},
+	{"MaxTRESPN", "MaxTRESPerNode"},
+	{"MaxTRESMins,MaxTRESMinsPJ", "MaxTRESMinsPerJob"},
+	{"MaxCPUMins,MaxCPUMinsPerJob", "MaxTRESMinsPerJob=cpu=N"},
+	{"MinTRES", "MinTRESPerJob"},
+	{"MinCPUs,MinCPUsPerJob", "MinTRESPerJob=cpu=N"},
+	{"MaxWallDurationPerJob,MaxWallDuration,MaxWallPJ,MaxTime", "MaxWall"},
+	{"MaxJobs,MaxJobsPU", "MaxJobsPerUser"},
+	{"MaxSubmit,MaxSubmitJobs,MaxSubmitPU,MaxSubmitJobsPU", "MaxSubmitJobsPerUser"},
+	{"MaxJobsAccrue,MaxJobsAccruePU", "MaxJobsAccruePerUser"},
+	{"MaxTRESRunMins,MaxTRESRunMinsPU", "MaxTRESRunMinsPerUser"},
+	{"MaxJobsPA", "MaxJobsPerAccount"},
+	{"MaxSubmitPA,MaxSubmitJobsPA", "MaxSubmitJobsPerAccount"},
+	{"MaxJobsAccruePA", "MaxJobsAccruePerAccount"},
+	{"MaxTRESRunMinsPA,MaxTRESRunMinsPerAcct", "MaxTRESRunMinsPerAccount"},
+	{"MinPrioThresh", "MinPrioThreshold"},
+	{"UsageThres", "UsageThreshold"},
 	{"Share,Shares", "Fairshare"},
+	{"Share,Shares,Fairshare", "UserFairshare"},
+	{"Coordinator,Coord", "Coordinators"},
+	{"QOSLevel", "QOS"},
+	{"DefQOS", "DefaultQOS"},
+	{"Partitions", "Partition"},
 	{"User", "UserName"},
 	{"Group", "GroupName"},
 	{"Investment", "InvestmentName"},
@@ -49,18 +86,34 @@ size_t spelling_distance(struct span typed, struct span word)
 	return cost[typed.length][word.length];
 }
 
-const char *key_suggest(struct span name, enum line_kind kind)
+static const char *other_name(struct span name, enum line_kind kind, bool must_fit)
 {
-	const char *nearest = NULL;
-	size_t least = 2 * (name.length / 3 + 1) + 1;
-
 	for (size_t i = 0; i < COUNT_OF(other_names); i++) {
-		const char *rest = other_names[i].theirs;
+		const char *rest = other_names[i].theirs, *ours = other_names[i].ours;
 
 		for (struct span theirs; text_next_item(&rest, &theirs);)
-			if (spelling_distance(name, theirs) == 0)
-				return other_names[i].ours;
+			if (spelling_distance(name, theirs) == 0 &&
+			    (!must_fit ||
+			     key_fits(key_find((struct span){ours, strcspn(ours, "=")}, kind),
+			              kind)))
+				return ours;
 	}
+	return NULL;
+}
+
+const char *key_equivalent(struct span name, enum line_kind kind)
+{
+	return other_name(name, kind, true);
+}
+
+const char *key_suggest(struct span name, enum line_kind kind)
+{
+	const char *fitting = key_equivalent(name, kind);
+	const char *nearest = fitting ? fitting : other_name(name, kind, false);
+	size_t least = 2 * (name.length / 3 + 1) + 1;
+
+	if (nearest)
+		return nearest;
 	for (const struct key *key = policy_keys; key < policy_keys + policy_key_count; key++) {
 		/* Of two that are as near, the one that this line can take. */
 		const size_t score =

@@ -43,6 +43,9 @@ void read_partition_accounts(struct draft *draft);
 void read_qos_list(struct draft *draft);
 void read_clusters(struct draft *draft);
 void read_partitions(struct draft *draft);
+void read_pool_name(struct draft *draft);
+void read_pool(struct draft *draft);
+void read_qos_name(struct draft *draft);
 void read_text(struct draft *draft);
 void read_reason(struct draft *draft); /* a text, or "none" */
 void read_word(struct draft *draft);
@@ -54,8 +57,15 @@ void read_job_count(struct draft *draft);
 void read_fairshare(struct draft *draft);
 void read_amount(struct draft *draft);
 void read_duration(struct draft *draft);
+void read_plain_count(struct draft *draft);
 void read_from(struct draft *draft);
 void read_until(struct draft *draft);
+
+/* qos_values.c */
+uint64_t time_unit(struct span name); /* "h": 3600; 0 if it is none */
+void read_time(struct draft *draft);
+void read_flags(struct draft *draft);
+void read_factor(struct draft *draft);
 
 /* caps.c */
 void read_limit(struct draft *draft); /* by the type of the key's field */

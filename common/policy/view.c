@@ -12,7 +12,7 @@
 struct whole_view {
 	struct view view;
 	struct arena arena;
-	struct rules *lists[LINE_PARTITION + 1];
+	struct rules *lists[LINE_SETTINGS];
 	struct group_rule *groups, *ended_groups;
 	struct investment *investments;
 };
@@ -50,6 +50,7 @@ static const char *subject_of(struct builder *builder, const struct line *line)
 		[LINE_CLUSTER] = "cluster", [LINE_ACCOUNT] = "account",
 		[LINE_USER] = "user",       [LINE_PARTITION] = "partition",
 		[LINE_GROUP] = "group",     [LINE_INVESTMENT] = "investment",
+		[LINE_POOL] = "pool",       [LINE_QOS] = "QOS",
 	};
 	const char *name = line->name ? line->name : "DEFAULT";
 	char subject[MAX_NAME_BYTES + 16];
@@ -71,9 +72,15 @@ static struct origin origin_of(struct builder *builder, const struct line *line,
 	                         : line->kind == LINE_ACCOUNT ? LEVEL_ACCOUNT
 	                                                      : LEVEL_CLUSTER;
 
-	return (struct origin){line->file, at,          subject_of(builder, line),
-	                       line->from, line->until, level,
-	                       line->name};
+	return (struct origin){
+		line->file,
+		at,
+		subject_of(builder, line),
+		line->from,
+		line->until,
+		level,
+		line->name,
+		line->kind == LINE_POOL || line->kind == LINE_PARTITION ? line->name : line->pool};
 }
 
 static void store_number(void *field, size_t size, uint64_t number)
@@ -90,7 +97,7 @@ static void store_number(void *field, size_t size, uint64_t number)
 
 /* The room for a subject's lists, which rules shows as constant. */
 struct rule_lists {
-	struct limit_rule *limits;
+	struct limit_rule *limits, *pool_limits;
 	struct choice_rule *choices;
 };
 
@@ -104,8 +111,9 @@ static void store(struct builder *builder, struct rules *rules, const struct rul
 	char *settings = (char *)&builder->whole->view.settings;
 
 	if (key->place == PLACE_LIMIT)
-		lists->limits[rules->limit_count++] =
-			(struct limit_rule){key->field, pair->qualifier, quantity};
+		*(pair->line->pool ? &lists->pool_limits[rules->pool_limit_count++]
+		                   : &lists->limits[rules->limit_count++]) =
+			(struct limit_rule){key->field, pair->qualifier, quantity, pair->text};
 	else if (key->place == PLACE_CHOICES)
 		lists->choices[rules->choice_count++] = (struct choice_rule){pair->qualifier, text};
 	else if (key->place == PLACE_QUANTITY)
@@ -136,30 +144,34 @@ static void merge(struct builder *builder, struct rules *rules)
 {
 	const struct pair **pairs = builder->pairs;
 	struct arena *arena = &builder->whole->arena;
-	size_t winners = 0, limits = 0, choices = 0;
+	size_t winners = 0, limits = 0, pool_limits = 0, choices = 0;
 
 	array_sort(pairs, builder->pair_count, sizeof(struct pair *), compare_for_merge);
 	for (size_t i = 0; i < builder->pair_count; i++) {
 		if (winners && pair_compare_target(pairs[winners - 1], pairs[i]) == 0)
 			continue;
-		limits += pairs[i]->key->place == PLACE_LIMIT;
+		*(pairs[i]->line->pool ? &pool_limits : &limits) +=
+			pairs[i]->key->place == PLACE_LIMIT;
 		choices += pairs[i]->key->place == PLACE_CHOICES;
 		pairs[winners++] = pairs[i];
 	}
 
 	const struct rule_lists lists = {
 		arena_alloc(arena, limits * sizeof(struct limit_rule)),
+		arena_alloc(arena, pool_limits * sizeof(struct limit_rule)),
 		arena_alloc(arena, choices * sizeof(struct choice_rule)),
 	};
 
 	for (size_t i = 0; i < winners; i++)
 		store(builder, rules, &lists, pairs[i]);
 	rules->limits = limits ? lists.limits : NULL;
+	rules->pool_limits = pool_limits ? lists.pool_limits : NULL;
 	rules->choices = choices ? lists.choices : NULL;
 	builder->pair_count = 0;
 }
 
-/* Collects the pairs that apply. Gives the first line that has any, or NULL. */
+/* Collects the pairs that apply. Gives the first line that has any, or that says by itself
+ * that its subject exists; else NULL. */
 static const struct line *collect(struct builder *builder, size_t first, size_t end)
 {
 	const struct line *found = NULL;
@@ -167,7 +179,8 @@ static const struct line *collect(struct builder *builder, size_t first, size_t 
 	for (size_t i = first; i < end; i++) {
 		const struct line *line = builder->policy->sorted[i];
 
-		if (!line->pair_count || !applies(builder, line))
+		if ((!line->pair_count && line->kind != LINE_QOS && line->kind != LINE_PARTITION) ||
+		    !applies(builder, line))
 			continue;
 		found = found ? found : line;
 		for (size_t j = 0; j < line->pair_count; j++)
@@ -282,6 +295,8 @@ static void build(struct builder *builder)
 		[LINE_ACCOUNT] = &view->accounts,
 		[LINE_USER] = &view->users,
 		[LINE_PARTITION] = &view->partitions,
+		[LINE_POOL] = &view->pools,
+		[LINE_QOS] = &view->qos,
 	};
 
 	for (size_t first = add_cluster(builder), end; first < policy->line_count; first = end) {

@@ -42,6 +42,7 @@ struct origin {
 	day_t from, until;
 	enum level level;
 	const char *name; /* of its account or user */
+	const char *pool; /* unless NULL, the value holds in that pool */
 };
 
 enum quantity_kind {
@@ -71,6 +72,7 @@ struct limit_rule {
 	enum field field; /* the one whose row in fields.def has the key */
 	const char *tres; /* "cpu", "mem", "gres/gpu:a100"; NULL unless the field lists TRES */
 	struct quantity quantity;
+	const char *text; /* for a QOS's field that is text, with only the origin in quantity */
 };
 
 struct choice_rule {
@@ -78,16 +80,19 @@ struct choice_rule {
 	struct text_rule accounts;
 };
 
-/* All that the policy sets on one cluster, account, user or partition. */
+/* All that the policy sets on one cluster, account, user, partition, pool or QOS. */
 struct rules {
 	const char *name;
 	struct origin origin; /* its first line */
 
 	const struct limit_rule *limits;
 	size_t limit_count;
+	const struct limit_rule *pool_limits; /* account, user: from lines with Pool= */
+	size_t pool_limit_count;
+	struct text_rule partitions; /* pool */
 
 	struct quantity fairshare; /* account */
-	struct text_rule parent, description, organization;
+	struct text_rule parent, description, organization, coordinators;
 	struct text_rule default_qos, qos, qos_added, qos_removed; /* account, user */
 	struct quantity adopt;                                     /* likewise; 0 or 1 */
 	struct text_rule blocked;                                  /* likewise; the reason */
@@ -143,7 +148,7 @@ struct view {
 	day_t day;
 	struct settings settings;
 	struct rules cluster; /* this cluster's lines over ClusterName=DEFAULT's */
-	struct rules_list accounts, users, partitions;
+	struct rules_list accounts, users, partitions, pools, qos;
 	const struct group_rule *groups; /* in the file's order */
 	size_t group_count;
 	const struct group_rule *ended_groups; /* those whose Until has passed */

@@ -132,6 +132,32 @@ void read_qos_list(struct draft *draft)
 	add_names(draft, (struct name_form){.list = true, .lower = true, .qos = true});
 }
 
+/* It becomes part of the name of a QOS. */
+void read_pool_name(struct draft *draft)
+{
+	const char *name = take_names(draft, (struct name_form){.lower = true});
+
+	if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
+		draft_refuse(draft,
+		             "the name of a pool can hold only letters, digits, '_' and '-'");
+	draft_add(draft, QUANTITY_UNSET, 0)->text = name;
+}
+
+void read_pool(struct draft *draft)
+{
+	draft->line.pool = take_names(draft, (struct name_form){.lower = true});
+}
+
+void read_qos_name(struct draft *draft)
+{
+	const char *name = take_names(draft, (struct name_form){.lower = true});
+
+	if (strncmp(name, "steward-", strlen("steward-")) == 0)
+		draft_refuse(draft,
+		             "names that start with steward- are those of pools and cap QOS");
+	draft_add(draft, QUANTITY_UNSET, 0)->text = name;
+}
+
 /* NULL if the list is too long. */
 static const char *take_condition(struct draft *draft, struct name_form form, size_t *count)
 {

@@ -24,3 +24,31 @@ enum field field_limit_in(enum field placed_in, bool of_user)
 		field++;
 	return field;
 }
+
+bool field_needs_job_qos(enum field field)
+{
+	return fields[field].on_qos == QOS_SETTING || fields[field].type == TYPE_ACCRUING ||
+	       field == FIELD_MIN_PRIO_THRESHOLD || field == FIELD_PREEMPT_EXEMPT_TIME;
+}
+
+uint32_t field_first_release(enum field field)
+{
+	return field == FIELD_MAX_TRES_RUN_MINS_PER_USER ||
+	                       field == FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT
+	               ? 2405
+	               : 0;
+}
+
+enum field field_per_account(enum field field)
+{
+	switch (field) {
+	case FIELD_GRP_TRES:
+		return FIELD_MAX_TRES_PER_ACCOUNT;
+	case FIELD_GRP_JOBS:
+		return FIELD_MAX_JOBS_PER_ACCOUNT;
+	case FIELD_GRP_SUBMIT_JOBS:
+		return FIELD_MAX_SUBMIT_JOBS_PER_ACCOUNT;
+	default:
+		return field;
+	}
+}

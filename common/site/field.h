@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum field {
 #define FIELD(id, ...) FIELD_##id,
@@ -25,6 +26,7 @@ enum field_type {
 	TYPE_QOS,
 	TYPE_QOS_LIST, /* see qos_list.h */
 	TYPE_ACCOUNT,
+	TYPE_USERS, /* sorted names, with commas; in no record of an association */
 	TYPE_FLAGS, /* sorted names, with commas */
 	TYPE_PREEMPT_MODE,
 	TYPE_FACTOR, /* as "%.15g" prints it */
@@ -43,6 +45,7 @@ enum field_type {
 #define MEMBER_QOS const char *
 #define MEMBER_QOS_LIST const char *
 #define MEMBER_ACCOUNT const char *
+#define MEMBER_USERS const char *
 #define MEMBER_FLAGS const char *
 #define MEMBER_PREEMPT_MODE const char *
 #define MEMBER_FACTOR const char *
@@ -63,9 +66,11 @@ enum on_qos { QOS_NO, QOS_SETTING, QOS_PER_JOB, QOS_PER_USER, QOS_SHARED };
 /* Which associations get the value of a policy's key. */
 enum placing {
 	PLACING_NONE,
-	PLACING_EACH_USER,   /* every user's below the line's subject */
-	PLACING_HANDED_DOWN, /* the subject's own, from which Slurm hands it down */
-	PLACING_OWN_ROW,     /* the subject's own, where it counts all that is below */
+	PLACING_EACH_USER,    /* every user's below the line's subject */
+	PLACING_HANDED_DOWN,  /* the subject's own, from which Slurm hands it down */
+	PLACING_OWN_ROW,      /* the subject's own, where it counts all that is below */
+	PLACING_EACH_ACCOUNT, /* every account's below the subject that has users */
+	PLACING_POOL_ONLY,    /* none: only a QOS has such a field */
 };
 
 struct field_info {
@@ -112,5 +117,24 @@ static inline const char *field_name(enum field field)
 /* The policy's limit that goes into this field of a user's row, or of an account's. FIELD_COUNT if
  * there is none. */
 enum field field_limit_in(enum field placed_in, bool of_user);
+
+/* What stands for "unlimited" where an unset value would be inherited. slurmdbd's columns hold no
+ * larger count, and "sacctmgr load" would read a much longer time as 0. */
+#define COUNT_LARGEST UINT32_C(0x7fffffff)
+#define MINUTES_LARGEST (UINT32_C(9999) * 24 * 60)
+
+static inline uint64_t field_largest(enum field field)
+{
+	return fields[field].type == TYPE_MINUTES ? MINUTES_LARGEST : COUNT_LARGEST;
+}
+
+/* Whether Slurm reads it from a job's own QOS only, and never from a partition's. */
+bool field_needs_job_qos(enum field field);
+
+/* The first release that enforces it on a QOS, as site_config has versions; 0 for any. */
+uint32_t field_first_release(enum field field);
+
+/* The field that counts each account as this one counts all together, or else the field itself. */
+enum field field_per_account(enum field field);
 
 #endif

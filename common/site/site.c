@@ -405,6 +405,12 @@ const struct site_assoc *site_parent(const struct site *site, const struct site_
 	return name ? site_find_account(site, name) : NULL;
 }
 
+const char *site_usual_organization(const struct site_assoc *account)
+{
+	return account->parent && strcmp(account->parent, "root") != 0 ? account->parent
+	                                                               : account->account;
+}
+
 bool site_account_within(const struct site *site, const char *account, const char *ancestor)
 {
 	/* Counted, so that a tree read in the middle of a change cannot loop. */

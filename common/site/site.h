@@ -66,6 +66,7 @@ struct node_shape {
 	uint32_t usable_cpus;           /* less specialized cores and CPUs */
 	uint64_t memory, usable_memory; /* MiB; the second less MemSpecLimit */
 	const struct tres_set *tres;    /* of one node */
+	const char *partitions; /* among the cluster's nodes: those that they are in, with commas */
 };
 
 struct node_shapes {
@@ -85,7 +86,9 @@ struct site_partition {
 	const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos, *allow_groups;
 	const char *billing_weights;
 	bool is_default;
-	bool takes_jobs;                               /* its state is UP or DOWN */
+	bool takes_jobs;   /* its state is UP or DOWN */
+	uint32_t max_time; /* minutes; 0 for none */
+	bool has_default_time;
 	bool exclusive;                                /* every job gets whole nodes */
 	struct memory_rule default_memory, max_memory; /* if unset, the cluster's */
 	struct node_shapes nodes;
@@ -116,8 +119,9 @@ struct site_config {
 struct site {
 	const char *cluster; /* lower case */
 	struct site_config config;
-	bool has_siblings;    /* in a federation; as controller_load_site found it */
-	const char *clusters; /* all that slurmdbd has; only where all users were read from it */
+	bool has_siblings;     /* in a federation; as controller_load_site found it */
+	const char *clusters;  /* all that slurmdbd has; only where all users were read from it */
+	bool has_coordinators; /* they were read */
 	struct tres_table tres;
 	struct site_assoc *assocs; /* accounts by name, then users by name, account and partition */
 	size_t assoc_count, account_count;
@@ -186,6 +190,9 @@ bool site_lists_steward(const char *plugins);
 
 /* The account row above a row of either kind. NULL above root. */
 const struct site_assoc *site_parent(const struct site *site, const struct site_assoc *assoc);
+/* What sacctmgr gives an account that is added without an Organization. */
+const char *site_usual_organization(const struct site_assoc *account);
+
 /* True if account is ancestor, or lies below it. */
 bool site_account_within(const struct site *site, const char *account, const char *ancestor);
 

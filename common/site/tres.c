@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "common/base/text.h"
+
 size_t tres_set_count(const struct tres_set *set)
 {
 	return set ? set->count : 0;
@@ -57,4 +59,17 @@ bool tres_is_needed_by_every_job(uint32_t id)
 {
 	return id == TRES_ID_CPU || id == TRES_ID_MEM || id == TRES_ID_NODE ||
 	       id == TRES_ID_BILLING;
+}
+
+struct amount_text time_text(uint64_t seconds)
+{
+	const uint64_t days = seconds / 86400;
+	struct amount_text result = {""};
+
+	if (days)
+		text_append(result.text, sizeof(result.text), "%" PRIu64 "-", days);
+	text_append(result.text, sizeof(result.text), "%02u:%02u:%02u",
+	            (unsigned)(seconds / 3600 % 24), (unsigned)(seconds / 60 % 60),
+	            (unsigned)(seconds % 60));
+	return result;
 }

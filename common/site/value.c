@@ -167,28 +167,36 @@ struct label value_label(const struct setting *value)
 		          tres_amount_text(value->tres_id, value->number).text);
 	else if (value->field == FIELD_FAIRSHARE && value->number == SHARES_PARENT)
 		text_copy(label.text, sizeof(label.text), "parent");
-	else if (value->number == COUNT_LARGEST)
+	else if (value->number == field_largest(value->field))
 		text_copy(label.text, sizeof(label.text), "unlimited");
+	else if (fields[value->field].type == TYPE_MINUTES)
+		text_copy(label.text, sizeof(label.text), time_text(value->number * 60).text);
+	else if (fields[value->field].type == TYPE_SECONDS)
+		text_copy(label.text, sizeof(label.text), time_text(value->number).text);
 	else
 		snprintf(label.text, sizeof(label.text), "%" PRIu64, value->number);
 	return label;
 }
 
-struct label cap_qos_label(const struct site_qos *qos, const struct tres_table *tres)
+struct label cap_qos_label(const struct site_qos *qos, const struct site *site)
 {
+	const struct holder original = {.qos = qos->original ? site_find_qos(site, qos->original)
+	                                                     : NULL};
 	struct label label = {""};
 	const char *before = " with ";
 
 	text_append(label.text, sizeof(label.text), "a copy of %s", qos->original);
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct tres_kind *kind = value.field == FIELD_MAX_TRES_PER_USER
-		                                       ? tres_by_id(tres, value.tres_id)
+		                                       ? tres_by_id(&site->tres, value.tres_id)
 		                                       : NULL;
+		const struct setting copied = value_read(original, value.field, value.tres_id);
 
-		if (fields[value.field].on_qos != QOS_PER_USER)
+		if (field_is_text(value.field) ||
+		    (fields[value.field].on_qos != QOS_PER_USER && value_same(&copied, &value)))
 			continue;
 		text_append(label.text, sizeof(label.text), "%s%s=%s", before,
-		            kind ? kind->name : value_name(&value, tres).text,
+		            kind ? kind->name : value_name(&value, &site->tres).text,
 		            value_label(&value).text);
 		before = ",";
 	}
@@ -233,6 +241,6 @@ bool value_shows_in_controller(const struct site *in_force, struct holder holder
 	if (value->tres_id)
 		return tres_by_id(&in_force->tres, value->tres_id) &&
 		       !(holder.qos && text_list_has(holder.qos->flags, "Relative"));
-	return value->field != FIELD_DESCRIPTION &&
+	return value->field != FIELD_DESCRIPTION && value->field != FIELD_COORDINATORS &&
 	       (value->field != FIELD_PRIORITY || value->number);
 }

@@ -45,15 +45,15 @@ struct label value_name(const struct setting *value, const struct tres_table *tr
 struct label value_label(const struct setting *value); /* "32", "64G", "parent", "unset" */
 struct label holder_label(struct holder holder);       /* "user alice in physics", "QOS x" */
 /* "a copy of normal with cpu=32" */
-struct label cap_qos_label(const struct site_qos *qos, const struct tres_table *tres);
+struct label cap_qos_label(const struct site_qos *qos, const struct site *site);
 
 /* The same row in another site. Both members are NULL if it is not there. */
 struct holder holder_find(const struct site *site, struct holder holder);
 bool holder_exists(struct holder holder);
 
 /* False for what slurmctld does not show as slurmdbd has it: a TRES that this cluster does not
- * track, a Priority of 0, a QOS's description, and the limits of a relative QOS. in_force is from
- * slurmctld. */
+ * track, a Priority of 0, a QOS's description, coordinators, and the limits of a relative QOS.
+ * in_force is from slurmctld. */
 bool value_shows_in_controller(const struct site *in_force, struct holder holder,
                                const struct setting *value);
 

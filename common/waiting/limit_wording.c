@@ -59,7 +59,7 @@ struct label limit_amount(const struct job_limit *limit, uint64_t amount)
 /* NULL unless it is the QOS of one of steward's pools. */
 static const char *pool_of_qos(const struct site *site, const char *qos)
 {
-	const char *pool = own_qos_is(site, qos) ? own_qos_partition(site->cluster, qos) : NULL;
+	const char *pool = own_qos_is(site, qos) ? own_qos_pool(site->cluster, qos) : NULL;
 
 	return pool && *pool ? pool : NULL;
 }

@@ -65,19 +65,26 @@ what the line is about. A key may stand once on a line.
 ## Keys that start a line
 
 *ClusterName*=_name_|DEFAULT
-	One cluster, or all. Takes the per-user keys, GrpJobs, GrpSubmitJobs and
-	any setting.
+	One cluster, or all. Takes the limits and any setting.
 
 *AccountName*=_name_
-	An account. Takes the per-user keys, the account keys, the QOS keys and Adopt.
+	An account. Takes the limits, the account keys, the QOS keys, Pool and Adopt.
 	An account that is named "default" is written in lower case.
 
 *UserName*=_name_
-	A user, in all of their accounts. Takes the per-user keys, the QOS keys,
-	DefaultAccount, Partition and Adopt.
+	A user, in all of their accounts. Takes the limits for one user and for
+	one job, the QOS keys, DefaultAccount, Partition, Pool and Adopt.
 
 *PartitionName*=_name_
-	A partition. Takes DefaultAccount, GrpJobs and GrpSubmitJobs.
+	A partition. Takes DefaultAccount, and limits, which make it a pool of its
+	own name.
+
+*PoolName*=_name_
+	Partitions that are counted together: see POOLS. Needs Partition, and takes
+	the limits.
+
+*QOSName*=_name_
+	A job QOS, which steward creates and keeps: see QOS.
 
 *GroupName*=_name_|DEFAULT
 	Grants an association to the members of a Unix group: see ENROLLMENT.
@@ -98,10 +105,10 @@ what the line is about. A key may stand once on a line.
 	The last day on which it holds, through the end of that day. With a time, as
 	in 2027-01-31T17:00, it ends when the clock shows that time.
 
-## Per-user keys
+## Limits for one user
 
 These hold for each user below the line's subject, not for all of them together:
-see INHERITANCE. The cap and the job counts are totals over a user's
+see INHERITANCE. They are totals over a user's
 associations: see CAPS.
 
 *UserCap*=_TRES_=_amount_,...
@@ -113,6 +120,14 @@ associations: see CAPS.
 
 *MaxSubmitJobsPerUser*=_count_
 	Running and pending jobs.
+
+*MaxTRESRunMinsPerUser*=_TRES_=_minutes_,...
+	What a user's running jobs may have booked: each one's TRES times the time
+	that it has left. See TIMES. Slurm counts this in a pool, and over several
+	associations, from 24.05 on.
+
+*MaxJobsAccruePerUser*=_count_
+	Pending jobs that gain priority with age.
 
 *UserFairshare*=_number_|parent
 	The fairshare of each user's association.
@@ -127,19 +142,69 @@ associations: see CAPS.
 	Running jobs go on, and waiting ones stay. The user reads the reason and
 	*Contact*. Not on a ClusterName line. See *steward-access*(7).
 
-## Totals for a cluster or a partition
+## Limits for one job
+
+These are inherited too. A job QOS that has the same limit replaces them.
+
+*MaxWall*=_time_
+	The longest time limit: see TIMES.
+
+*MaxTRESPerJob*=_TRES_=_amount_,...
+	The largest job.
+
+*MaxTRESPerNode*=_TRES_=_amount_,...
+	The most on each of its nodes.
+
+*MaxTRESMinsPerJob*=_TRES_=_minutes_,...
+	Its TRES times its time limit.
+
+*MinTRESPerJob*=_TRES_=_amount_,...
+	The smallest job. In a pool only.
+
+*Priority*=_number_
+	The association's, which PriorityWeightAssoc weighs. In a pool it is that
+	of the job's QOS, unless that has one, and PriorityWeightQOS weighs it.
+
+## Totals
+
+These count all jobs of a cluster or a pool, or all below an account. They are
+not inherited.
+
+*GrpTRES*=_TRES_=_amount_,...
+	What may be in use at a time.
 
 *GrpJobs*=_count_
-	Running jobs of all users together.
+	Running jobs.
 
 *GrpSubmitJobs*=_count_
-	Running and pending jobs of all users together. A partition's replaces
-	the cluster's for its jobs; the hard total is MaxJobCount in slurm.conf.
+	Running and pending jobs. The hard total is MaxJobCount in slurm.conf.
 
-A partition's totals are kept in the QOS steward-_CLUSTER_-_PARTITION_, which
-the partition must name in slurm.conf. A partition that names a missing QOS
-stops slurmctld, so *steward apply* prints that line once the QOS exists. Where
-another cluster has that name, each dash is doubled.
+*GrpTRESRunMins*=_TRES_=_minutes_,...
+	What running jobs may have booked.
+
+*GrpTRESMins*=_TRES_=_minutes_,...
+	A budget, which decays and is reset as slurm.conf says. Without _safe_ in
+	AccountingStorageEnforce, Slurm ends the jobs that run when it is spent.
+
+*GrpWall*=_time_
+	Likewise, of running time.
+
+## Totals for each account
+
+These are inherited.
+
+*AccountCap*=_TRES_=_amount_,...
+	GrpTRES for each account that has users, unless its own line has that. In a
+	pool it counts the account's own users, and not those of accounts below.
+
+*MaxJobsPerAccount*=_count_
+	Running jobs. In a pool only.
+
+*MaxSubmitJobsPerAccount*=_count_
+	Running and pending jobs. In a pool only.
+
+*MaxTRESRunMinsPerAccount*=_TRES_=_minutes_,...
+	What running jobs may have booked. In a pool only, from Slurm 24.05 on.
 
 ## Account keys
 
@@ -157,6 +222,9 @@ another cluster has that name, each dash is doubled.
 
 *Organization*=_text_
 	Likewise.
+
+*Coordinators*=_user_,...|none
+	The account's coordinators in Slurm, on every cluster.
 
 ## QOS keys
 
@@ -182,7 +250,11 @@ another cluster has that name, each dash is doubled.
 	On a GroupName line, binds the association to each partition. On a
 	UserName line, says where DefaultAccount holds; without it, that is every
 	partition that has no line for the user. It does not narrow the line's
-	other keys.
+	other keys. On a PoolName line, the pool's partitions.
+
+*Pool*=_name_
+	On an AccountName or UserName line: its limits hold in this pool, and it
+	has no other keys.
 
 *Account*=_account_
 	The account that a group is granted, where %g stands for the group's name,
@@ -268,7 +340,7 @@ must track it. Its amount is one of:
 
 - A number. mem and bb/ are in MiB, or take K, M, G, T or P (powers of 1024),
   and are rounded up to a whole MiB.
-- A percentage of the cluster, from 0.01% to 100%. It never comes to less
+- A percentage of the cluster or the pool, from 0.01% to 100%. It never comes to less
   than 1.
 - unlimited, which lifts an inherited cap.
 
@@ -290,14 +362,65 @@ partitions to name, which is exact in any job QOS for everyone at those values.
 # JOB COUNTS
 
 A count is _N_, _N_/cpu, _N_/core, _N_/node or unlimited. The size is that of
-the partition on a PartitionName line, and otherwise of the cluster. It counts
-configured nodes, so draining one changes nothing.
+the pool, or else of the cluster. It counts each configured node once, so
+draining one changes nothing.
+
+# TIMES
+
+A time has one of Slurm's forms, such as 90 (minutes), 1:30:00 or 2-00:00:00, or
+units: 45min, 36h, 7d, 1d12h, 2w. TRES-minutes are a number of minutes, or take
+h or d, so that cpu=5000h is 5,000 CPU-hours. Both may be unlimited.
+
+Slurm gives a job with no time limit and no DefaultTime the longest that these
+limits allow. Where that is above the partition's MaxTime the job would never
+start, so steward gives it MaxTime.
+
+# POOLS
+
+A pool is the partition QOS steward-_CLUSTER_-_POOL_, so a partition is in one
+pool at most, and slurm.conf must name the QOS. A partition that names a missing
+QOS stops slurmctld, so *steward apply* prints those lines once the QOS exists,
+and steward never deletes it. Where another cluster has that name, each dash is
+doubled. A pool holds root too.
+
+A limit without Pool counts every partition, and goes on holding in a pool. A
+pool's limit that would cancel a tighter one, on a job QOS or in an account's
+total, is an error. A pool's GrpJobs and GrpSubmitJobs do replace those of the
+cluster and of accounts.
+
+A user has one value in a pool: the largest among their associations, of which
+those at 0 or unlimited stand apart. Where it is not the pool's own, their jobs
+there go into a cap QOS for that pool. A job has one QOS wherever it starts. So
+such a job that also lists other partitions counts against that value on those
+too, and is taken off any where that QOS would cancel a limit.
+
+# QOS
+
+A QOSName line takes sacctmgr's names for the fields of a QOS:
+
+Description, Flags, GraceTime, GrpJobs, GrpJobsAccrue, GrpSubmitJobs, GrpTRES,
+GrpTRESMins, GrpTRESRunMins, GrpWall, LimitFactor, MaxJobsAccruePerAccount,
+MaxJobsAccruePerUser, MaxJobsPerAccount, MaxJobsPerUser,
+MaxSubmitJobsPerAccount, MaxSubmitJobsPerUser, MaxTRESMinsPerJob,
+MaxTRESPerAccount, MaxTRESPerJob, MaxTRESPerNode, MaxTRESPerUser,
+MaxTRESRunMinsPerAccount, MaxTRESRunMinsPerUser, MaxWall, MinPrioThreshold,
+MinTRESPerJob, Preempt, PreemptExemptTime, PreemptMode, Priority, UsageFactor,
+UsageThreshold.
+
+A bare GraceTime is in seconds. A field that the running Slurm does not enforce
+is an error. When a line goes, the values that steward wrote go, and the QOS
+stays.
+
+All clusters share QOS and coordinators, so amounts cannot go by one cluster's
+nodes. Each value is kept by the cluster that wrote it. The others list it as
+set by hand, and change it only under *steward apply --adopt*.
 
 # INHERITANCE
 
 Key by key and TRES by TRES, the first of these that sets a value wins: the
 user, the association's account, each of its ancestors in turn, this cluster,
-ClusterName=DEFAULT.
+ClusterName=DEFAULT. In a pool, the lines with that Pool are taken in the same
+order, and then the pool's own.
 
 Among the lines about one subject that hold on a cluster and day, the order is:
 

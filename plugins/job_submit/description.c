@@ -34,6 +34,10 @@ static struct job_size size_of(const job_desc_msg_t *desc)
 		.threads_per_core = given16(desc->threads_per_core),
 		.memory_per_node = memory & MEM_PER_CPU ? 0 : memory,
 		.memory_per_cpu = memory & MEM_PER_CPU ? memory & ~MEM_PER_CPU : 0,
+		.minutes = given32(desc->time_min)      ? desc->time_min
+	                   : desc->time_limit == NO_VAL ? 0
+	                                                : desc->time_limit,
+		.has_time_limit = desc->time_limit != NO_VAL,
 		.all_memory = (desc->pn_min_memory & ~MEM_PER_CPU) == 0,
 		.no_nodes = desc->min_nodes == 0,
 		.sets_core_spec = desc->core_spec != NO_VAL16,
@@ -78,6 +82,13 @@ void description_set_qos(job_desc_msg_t *desc, const char *qos)
 	if (desc->qos)
 		desc->qos[0] = '\0';
 	slurm_xstrcat(&desc->qos, qos);
+}
+
+void description_set_partitions(job_desc_msg_t *desc, const char *partitions)
+{
+	if (desc->partition)
+		desc->partition[0] = '\0';
+	slurm_xstrcat(&desc->partition, partitions);
 }
 
 void description_add_note(job_desc_msg_t *desc, const char *note)

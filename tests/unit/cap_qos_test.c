@@ -49,7 +49,7 @@ static void assert_reach(const struct world *world, const char *part)
 {
 	struct names advice = {0};
 
-	plan_advise_reach(world->plan, world->view, world->cluster, 5, &advice);
+	plan_advise_reach(world->plan, world->view, world->cluster, REACH_EVERYWHERE, 5, &advice);
 	if (*part)
 		assert_says(&advice, part);
 	else if (advice.count)
@@ -135,20 +135,15 @@ static void a_qos_that_a_copy_would_differ_from_is_left_alone(void **state)
 {
 	struct world *world = site_with_hook(state);
 	struct site_qos *normal = world_qos(world, "normal");
-	const struct {
-		bool *fact;
-		const char *words;
-	} cases[] = {
-		{&normal->is_preemptee, "can be preempted"},
-		{&world->cluster->config.preempts_within_qos, "can be preempted"},
-	};
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		*cases[i].fact = true;
-		world_apply(world, CAP);
-		assert_reach(world, cases[i].words);
-		*cases[i].fact = false;
-	}
+	world_qos(world, "high")->preempt = "normal";
+	world_apply(world, CAP);
+	assert_reach(world, "can be preempted");
+	world_qos(world, "high")->preempt = NULL;
+	world->cluster->config.preempts_within_qos = true;
+	world_apply(world, CAP);
+	assert_reach(world, "can be preempted");
+	world->cluster->config.preempts_within_qos = false;
 	normal->max_jobs_per_account = 5;
 	world_apply(world, CAP);
 	assert_reach(world, "count several users together");
@@ -220,7 +215,7 @@ static void the_partitions_qos_needs_copies_only_for_exceptions(void **state)
 	assert_string_equal(world_qos(world, "steward-c1.user-ada.normal")->flags, "OverPartQOS");
 	assert_reach(world, "");
 
-	world_qos(world, "normal")->is_preemptee = true;
+	world_qos(world, "high")->preempt = "normal";
 	world_apply(world, CAP " CapQOS=yes\nUserName=ada UserCap=cpu=48");
 	assert_int_equal(cpus_of(world, "steward-c1"), 48);
 	assert_reach(world, "bob (cpu=48 with a cap of 32)");

@@ -22,6 +22,8 @@ static struct site_assoc *add_row(struct site *site, const char *user, const cha
 	return &site->assocs[site->assoc_count - 1];
 }
 
+#define QOS_LINES "QOSName=fast\nQOSName=slow"
+
 static struct site *new_site(void)
 {
 	static const char *const qos_names[] = {"normal", "fast", "slow"};
@@ -69,10 +71,9 @@ static struct plan *plan_for(const char *text, const struct site *site, const st
 }
 
 /* Even with --adopt. Gives how many values were left out. */
-static size_t assert_no_changes(const struct site *site, const struct store *owned,
-                                const char *expected)
+static size_t assert_no_changes(struct site *site, const struct store *owned, const char *expected)
 {
-	struct import import = import_policy(&(struct import_input){site, owned, false, false});
+	struct import import = import_policy(&(struct import_input){site, .owned = owned});
 	char *text = names_join(&import.lines, "\n");
 	const size_t left_out = import.left_out.count;
 	struct policy *policy;
@@ -111,10 +112,10 @@ static size_t assert_imports_as(struct site *site, const char *expected)
 	return left_out;
 }
 
-static void a_new_cluster_needs_no_line(void **state)
+static void a_new_cluster_needs_lines_for_its_qos_only(void **state)
 {
 	(void)state;
-	assert_int_equal(assert_imports_as(new_site(), ""), 0);
+	assert_int_equal(assert_imports_as(new_site(), QOS_LINES), 0);
 }
 
 static void a_cap_stands_as_high_as_it_can(void **state)
@@ -134,16 +135,17 @@ static void a_cap_stands_as_high_as_it_can(void **state)
 	add_user(site, "a1", "law", 32);
 	add_user(site, "a1", "bio", 48);
 	add_user(site, "c1", "chem", 48);
-	assert_int_equal(assert_imports_as(site,
-	                                   "ClusterName=c1 CapScope=association UserCap=cpu=32\n"
-	                                   "AccountName=art Parent=root\n"
-	                                   "AccountName=law Parent=root\n"
-	                                   "AccountName=sci Parent=root UserCap=cpu=48\n"
-	                                   "AccountName=bio Parent=sci\n"
-	                                   "AccountName=chem Parent=sci\n"
-	                                   "UserName=free UserCap=cpu=unlimited\n"
-	                                   "UserName=star UserCap=cpu=128"),
-	                 0);
+	assert_int_equal(
+		assert_imports_as(
+			site, "ClusterName=c1 CapScope=association UserCap=cpu=32\n" QOS_LINES "\n"
+			      "AccountName=art Parent=root\n"
+			      "AccountName=law Parent=root\n"
+			      "AccountName=sci Parent=root UserCap=cpu=48\n"
+			      "AccountName=bio Parent=sci\n"
+			      "AccountName=chem Parent=sci\n"
+			      "UserName=free UserCap=cpu=unlimited\n"
+			      "UserName=star UserCap=cpu=128"),
+		0);
 }
 
 static void what_no_line_can_say_is_left_out(void **state)
@@ -155,9 +157,10 @@ static void what_no_line_can_say_is_left_out(void **state)
 	add_row(site, NULL, "a=b", "root");
 	add_row(site, "kim", "domain users", NULL)->max_jobs = 3;
 	add_row(site, "kim", "a=b", NULL);
-	assert_int_equal(assert_imports_as(site, "ClusterName=c1 CapScope=association\n"
-	                                         "AccountName=\"domain users\" Parent=root\n"
-	                                         "UserName=kim Adopt=no"),
+	assert_int_equal(assert_imports_as(site,
+	                                   "ClusterName=c1 CapScope=association\n" QOS_LINES "\n"
+	                                   "AccountName=\"domain users\" Parent=root\n"
+	                                   "UserName=kim Adopt=no"),
 	                 2);
 }
 
@@ -285,7 +288,7 @@ static void any_database_that_a_policy_made_imports_whole(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_new_cluster_needs_no_line),
+		cmocka_unit_test(a_new_cluster_needs_lines_for_its_qos_only),
 		cmocka_unit_test(a_cap_stands_as_high_as_it_can),
 		cmocka_unit_test(what_no_line_can_say_is_left_out),
 		cmocka_unit_test(any_database_set_up_by_hand_imports_without_changes),

@@ -17,6 +17,7 @@ static void add_qos(struct site *site, const char *name)
 static void add_planned_qos(struct site *site, const struct site_qos *planned)
 {
 	add_qos(site, planned->name);
+	site->qos[site->qos_count - 1].description = site_intern(site, planned->description);
 	if (planned->is_cap) {
 		struct site_qos *added = &site->qos[site->qos_count - 1];
 		const struct site_qos blank = *added;
@@ -24,9 +25,9 @@ static void add_planned_qos(struct site *site, const struct site_qos *planned)
 		*added = *planned;
 		added->id = blank.id;
 		added->name = blank.name;
-		added->flags = site_intern(site, planned->flags);
-		added->description = added->name;
-		added->max_tres_per_user = site_intern_set(site, planned->max_tres_per_user);
+		for (struct setting value = VALUE_START;
+		     value_next((struct holder){.qos = planned}, &value);)
+			value_put_qos(site, added, &value);
 	}
 	cap_qos_recognize(site);
 }
@@ -76,7 +77,10 @@ int world_enter(void **state)
 	                                              .enforces_qos = true,
 	                                              .max_job_count = 10000,
 	                                              .max_array_size = 1001};
-	add_nodes(world->cluster, &world->cluster->nodes, 4);
+	add_nodes(world->cluster, &world->cluster->nodes, 3);
+	add_nodes(world->cluster, &world->cluster->nodes, 1);
+	world->cluster->nodes.items[0].partitions = "regular";
+	world->cluster->nodes.items[1].partitions = "regular,amd";
 	add_partition(world->cluster, "regular", 4);
 	add_partition(world->cluster, "amd", 1);
 	world->database = tracking_site();

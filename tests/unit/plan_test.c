@@ -264,6 +264,7 @@ static void stale_rows_are_repeated_through_their_parent_then_singly_then_never(
 		site_add_assoc(in_force, &row);
 	}
 	site_sort(in_force);
+	site_take_qos(in_force, world->database);
 	assert_int_equal(stale_find(world->database, in_force, NULL).count, 0);
 	world_row(world, NULL, "bio")->max_jobs = 5;
 	assert_repeats(world, in_force, &history, "account bio;");

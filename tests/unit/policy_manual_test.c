@@ -35,7 +35,11 @@ static void every_key_has_an_entry_with_its_keywords(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < policy_key_count; i++) {
-		if (!policy_keys[i].lines)
+		if (policy_keys[i].lines == 1U << LINE_QOS && policy_keys[i].place == PLACE_LIMIT)
+			assert_contains((char *)must_have(strstr(manual, "\n# QOS\n")),
+			                policy_keys[i].name);
+		if (!policy_keys[i].lines ||
+		    (policy_keys[i].lines == 1U << LINE_QOS && policy_keys[i].place == PLACE_LIMIT))
 			continue;
 
 		const char *words = policy_keys[i].words;
@@ -96,6 +100,7 @@ static const struct {
          "c1",
          {"group group1: group1-amd on amd below root", "partition amd: default_accounts %a-amd",
           "user bob: amd proj7"}},
+	{"condo.conf", "c1", {"group -: %g", "partition gpu: gres/gpu 4", "account visitors: parent root"}},
 	{"faculty-tree.conf",
          "c1",
          {"account plasma: parent physics", "investment gpu-2025: physics 30000",

@@ -63,11 +63,12 @@ static bool are_in_order(struct writer *writer, const struct site *rows)
 	struct plan *plan = plan_create(&(struct plan_input){.view = writer->view,
 	                                                     .database = part,
 	                                                     .cluster = writer->cluster,
-	                                                     .owned = writer->owned});
+	                                                     .owned = writer->owned,
+	                                                     .options.lacks_users = true});
 	struct names reach = {0};
 
-	if (writer->view->settings.cap_scope == CAP_SCOPE_USER)
-		plan_advise_reach(plan, writer->view, writer->cluster, 0, &reach);
+	plan_advise_reach(plan, writer->view, writer->cluster, reach_promised(writer->view), 0,
+	                  &reach);
 
 	const bool in_order = !finds_work(plan, writer) && !reach.count;
 

@@ -84,7 +84,8 @@ static bool write_changes(const struct admin_context *context,
 	else if (done && result.repair.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
 		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
-	else if (done && adopt)
+	else if (done && adopt && !options->adopt_accounts && !options->adopt_users &&
+	         !options->adopt_keys)
 		done = split_migrate(context->writer, true, &result.problems, err);
 	*written += result.changed;
 	reconcile_result_clear(&result);
@@ -158,8 +159,10 @@ static enum exit_status apply(const struct admin_context *context,
 	fflush(stdout);
 
 	/* A pager may have kept us for any time. */
-	const struct reconcile_options options = {
-		request->adopt, clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL, true};
+	struct reconcile_options options = plan_request_options(request);
+
+	options.preview = clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL;
+	options.compares = true;
 	struct cleanup_result cleaned = {0};
 	const bool is_whole = !report.plan->errors.count;
 	bool applied = write_changes(context, &options, &written, &err);
@@ -214,6 +217,8 @@ static enum exit_status run(const struct invocation *call)
 	const struct plan_request request = plan_request_of(call);
 	struct admin_context context;
 
+	if (plan_request_check(call) != EXIT_DONE)
+		return EXIT_USAGE;
 	if (!admin_context_open(&context, NULL))
 		return EXIT_FAILED;
 
@@ -234,8 +239,9 @@ const struct verb verb_apply = {
 	.options =
 		{
 			{"adopt", 0, NULL, "take over values that were set by hand"},
-			{"all", 'a', NULL, "list every association"},
+			{"all", 'a', NULL, "list every association, and all that is set by hand"},
 			OPTION_DRY_RUN,
+			OPTIONS_TO_NARROW,
 			OPTION_JSON,
 		},
 	.example = "steward apply --adopt --dry-run",

@@ -47,18 +47,23 @@ void check_reach(struct checked_site *checked, struct findings *found)
 {
 	const struct view *view = checked->view;
 	const struct site *site = checked->cluster;
-	const bool is_promised =
-		view->settings.cap_scope == CAP_SCOPE_USER && view->settings.mode == MODE_ENFORCE;
 
 	/* Nothing is written yet, so judge what would be. */
 	if (view->settings.mode == MODE_SHADOW && checked->plan) {
-		plan_advise_reach(checked->plan, view, site, MOST_NAMED, &found->warnings);
+		plan_advise_reach(checked->plan, view, site, REACH_EVERYWHERE, MOST_NAMED,
+		                  &found->warnings);
 		return;
 	}
 
 	struct totals *totals = totals_create(view, site, site, totals_hook_acts(view, site));
 
-	advise_reach(totals, MOST_NAMED, is_promised ? &found->problems : &found->warnings);
+	struct names all = {0};
+
+	if (view->settings.mode == MODE_ENFORCE)
+		advise_reach(totals, reach_promised(view), MOST_NAMED, &found->problems);
+	advise_reach(totals, REACH_EVERYWHERE, MOST_NAMED, &all);
+	names_add_all(&found->warnings, &all, &found->problems);
+	names_clear(&all);
 	totals_destroy(totals);
 }
 

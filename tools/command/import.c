@@ -37,20 +37,34 @@ static void print_json(const struct import *import, const char *cluster)
 	output_json(stdout, document);
 }
 
-static bool has_totals(const struct local_config *config)
+static void print_import(const struct invocation *call, const struct local_config *config,
+                         struct import_input input)
 {
 	struct policy *policy = NULL;
 	struct error unread;
+	struct site *cluster = controller_load_site(&(struct scope){0}, &unread);
+	char *absence = cluster ? NULL : must_format("the partitions' QOS, since %s", unread.text);
 
 	saved_policy_read(config->state_folder, &policy, &unread);
 
-	struct view *view = view_create(policy, config->cluster, minute_of(time(NULL)));
-	const bool has = policy && view->settings.mode == MODE_ENFORCE &&
-	                 view->settings.cap_scope == CAP_SCOPE_USER;
+	struct view *view = view_create(policy, config->cluster, day_of(time(NULL)));
+	const bool is_enforced = policy && view->settings.mode == MODE_ENFORCE;
 
+	input.cluster = cluster;
+	input.in_force = is_enforced ? view : NULL;
+	input.has_totals = is_enforced && view->settings.cap_scope == CAP_SCOPE_USER;
+	input.names_cluster = input.database->clusters && strchr(input.database->clusters, ',');
+
+	struct import import = import_policy(&input);
+
+	if (absence)
+		names_add(&import.left_out, absence);
+	(verb_option(call, "json") ? print_json : print_text)(&import, input.database->cluster);
+	import_clear(&import);
 	view_destroy(view);
 	policy_destroy(policy);
-	return has;
+	site_destroy(cluster);
+	free(absence);
 }
 
 static enum exit_status run(const struct invocation *call)
@@ -62,18 +76,17 @@ static enum exit_status run(const struct invocation *call)
 
 	struct database *db = database_create(config->cluster);
 	struct store *owned = ownership_create(config->state_folder);
+	struct map descriptions = {.ignore_case = true};
 	struct error err;
-	struct site *site = database_load(db, &(struct scope){.all_users = true}, &err);
-	const bool ok = site && store_refresh(owned, &err);
+	struct site *site = database_load(
+		db, &(struct scope){.all_users = true, .with_coordinators = true}, &err);
+	const bool ok = site && database_describe_accounts(db, &descriptions, &err) &&
+	                store_refresh(owned, &err);
 
-	if (ok) {
-		struct import import = import_policy(&(struct import_input){
-			site, owned, site->clusters && strchr(site->clusters, ','),
-			has_totals(config)});
-
-		(verb_option(call, "json") ? print_json : print_text)(&import, site->cluster);
-		import_clear(&import);
-	}
+	if (ok)
+		print_import(call, config,
+		             (struct import_input){site, owned, .descriptions = &descriptions});
+	map_clear(&descriptions, free);
 	site_destroy(site);
 	store_destroy(owned);
 	database_destroy(db);

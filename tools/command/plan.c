@@ -7,6 +7,8 @@ static enum exit_status run(const struct invocation *call)
 	const struct plan_request request = plan_request_of(call);
 	struct admin_context context;
 
+	if (plan_request_check(call) != EXIT_DONE)
+		return EXIT_USAGE;
 	if (!admin_context_open(&context, verb_option(call, "file")))
 		return EXIT_FAILED;
 
@@ -22,8 +24,9 @@ const struct verb verb_plan = {
 	.options =
 		{
 			{"file", 'f', "FILE", "preview this policy, not the installed one"},
-			{"all", 'a', NULL, "list every association"},
+			{"all", 'a', NULL, "list every association, and all that is set by hand"},
 			{"adopt", 0, NULL, "plan as apply --adopt would"},
+			OPTIONS_TO_NARROW,
 			OPTION_JSON,
 		},
 	.example = "steward plan -f steward.conf.new",

@@ -6,7 +6,7 @@ static void put_value(struct json_object *parent, const char *key, const struct 
 {
 	if (field_is_text(value->field))
 		json_put_text(parent, key, value->text);
-	else if (!field_is_tres(value->field) && value->number == COUNT_LARGEST)
+	else if (!field_is_tres(value->field) && value->number == field_largest(value->field))
 		json_put_text(parent, key, value_label(value).text); /* "unlimited" or "parent" */
 	else
 		json_put_number(parent, key, value->number);
@@ -89,6 +89,7 @@ struct json_object *plan_json(const struct plan_report *report)
 	put_groups(document, "changes", plan, &report->changes);
 	put_groups(document, "set_by_hand", plan, &report->kept);
 	put_groups(document, "adopted", plan, &report->adopted);
+	put_groups(document, "unmentioned", plan, &report->unmentioned);
 	put_stranded(document, report);
 	json_put_lines(document, "warnings", &report->warnings);
 	json_put_lines(document, "slurm_conf", &report->conf_lines);

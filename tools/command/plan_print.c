@@ -54,6 +54,8 @@ static void print_cause(const struct change *change)
 
 	if (origin && origin->subject)
 		text_append(about.text, sizeof(about.text), " (%s", origin->subject);
+	if (about.text[0] && origin->pool && origin->level != LEVEL_CLUSTER)
+		text_append(about.text, sizeof(about.text), " in pool %s", origin->pool);
 	if (about.text[0] && origin->until)
 		text_append(about.text, sizeof(about.text), ", until %s",
 		            day_text(origin->until).text);
@@ -76,6 +78,8 @@ static void print_headline(const struct change_group *group, const struct tres_t
 		output_colored(stdout, effects[effect].color, "  %c %s: %s -> %s on %s",
 		               effects[effect].sign, name.text, before.text, after.text,
 		               count.text);
+	else if (!change->origin)
+		output_line(stdout, "  ? %s: %s on %s", name.text, before.text, count.text);
 	else if (value_same(&change->before, &change->after))
 		output_line(stdout, "  = %s: %s, as in the policy, on %s", name.text, before.text,
 		            count.text);
@@ -84,13 +88,13 @@ static void print_headline(const struct change_group *group, const struct tres_t
 		            after.text, count.text);
 }
 
-static void print_target(const struct change *change, const struct tres_table *tres)
+static void print_target(const struct change *change, const struct site *site)
 {
 	const struct label holder = holder_label(change->holder);
 
 	if (change->kind == CHANGE_ADD && !change_has_record(change))
 		output_line(stdout, "      %s, %s", holder.text,
-		            cap_qos_label(change->holder.qos, tres).text);
+		            cap_qos_label(change->holder.qos, site).text);
 	else
 		output_line(stdout, "      %s", holder.text);
 }
@@ -114,7 +118,7 @@ static void print_groups(const struct plan_report *report, const char *heading,
 		last_cause = cause;
 		print_headline(group, &report->plan->after->tres);
 		for (size_t j = 0; group->count <= most_listed && j < group->count; j++)
-			print_target(group->items[j], &report->plan->after->tres);
+			print_target(group->items[j], report->plan->after);
 	}
 	putchar('\n');
 }
@@ -184,6 +188,8 @@ void plan_print(const struct plan_report *report, bool all)
 	             all ? SIZE_MAX : MOST_LISTED);
 	print_groups(report, "Set by hand, and left alone (steward apply --adopt takes them over):",
 	             &report->kept, all ? SIZE_MAX : MOST_KEPT_LISTED);
+	print_groups(report, "Set by hand, and left alone in any case:", &report->unmentioned,
+	             SIZE_MAX);
 	print_stranded(report, all ? SIZE_MAX : MOST_JOBS_LISTED);
 	plan_print_notes("Warning", &report->warnings);
 	if (report->warnings.count)

@@ -1,5 +1,6 @@
 #include "tools/command/plan_report.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "tools/command/idle_lines.h"
 #include "tools/command/verb.h"
 #include "tools/slurm/jobs.h"
+#include "tools/write/ending_jobs.h"
 #include "tools/write/reconcile.h"
 
 enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20 };
@@ -159,8 +161,11 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 	advise_queue_sizes(report->view, cluster, warnings);
 	advise_overriding_qos(report->view, cluster, plan->after, warnings);
 	if (cluster->config.enforces_limits)
-		plan_advise_reach(plan, report->view, cluster, all ? SIZE_MAX : MOST_USERS_NAMED,
-		                  warnings);
+		plan_advise_reach(plan, report->view, cluster, REACH_EVERYWHERE,
+		                  all ? SIZE_MAX : MOST_USERS_NAMED, warnings);
+	ending_jobs_find(report->plan, false, "Only steward apply writes it, and not the agent.",
+	                 warnings);
+	advise_swaps(report->view, cluster, plan->after, warnings);
 	advise_partition_qos(report->view, cluster, plan->after, &report->conf_lines);
 }
 
@@ -183,8 +188,8 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
                         const struct plan_request *request)
 {
 	struct error err;
-	struct plan *plan = reconcile_preview(
-		context->writer, &(struct reconcile_options){.adopt = request->adopt}, &err);
+	const struct reconcile_options options = plan_request_options(request);
+	struct plan *plan = reconcile_preview(context->writer, &options, &err);
 
 	*report = (struct plan_report){.view = context->view, .plan = plan};
 	if (!plan) {
@@ -194,6 +199,9 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 	report->changes = group_changes(&plan->changes);
 	report->kept = group_changes(&plan->kept);
 	report->adopted = group_changes(&plan->adopted);
+	if (request->all)
+		report->by_hand = plan_list_unmentioned(plan, context->writer->owned);
+	report->unmentioned = group_changes(&report->by_hand);
 	for (size_t i = 0; i < plan->changes.count; i++)
 		report->adds_qos |= plan->changes.items[i].kind == CHANGE_ADD &&
 		                    plan->changes.items[i].holder.qos &&
@@ -216,6 +224,8 @@ void plan_report_clear(struct plan_report *report)
 	clear_groups(&report->changes);
 	clear_groups(&report->kept);
 	clear_groups(&report->adopted);
+	clear_groups(&report->unmentioned);
+	free(report->by_hand.items);
 	names_clear(&report->warnings);
 	names_clear(&report->conf_lines);
 	free(report->stranded);

@@ -6,6 +6,7 @@
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/output.h"
+#include "tools/write/reconcile.h"
 
 /* Changes that are alike and have one cause. */
 struct change_group {
@@ -29,7 +30,8 @@ struct stranded_job {
 struct plan_report {
 	const struct view *view;
 	struct plan *plan;
-	struct change_groups changes, kept, adopted;
+	struct change_groups changes, kept, adopted, unmentioned;
+	struct changes by_hand; /* what the last of those point to */
 	struct names warnings;
 	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
 	struct stranded_job *stranded;
@@ -40,8 +42,9 @@ struct plan_report {
 
 struct plan_request {
 	bool adopt, json;
-	bool all;      /* no list is cut short */
-	bool compares; /* the two daemons, if there is no change */
+	const char *accounts, *users, *keys; /* lists that narrow adopt, or NULL */
+	bool all;                            /* no list is cut short */
+	bool compares;                       /* the two daemons, if there is no change */
 };
 
 /* Prints its own error. */
@@ -56,7 +59,16 @@ void plan_print_notes(const char *heading, const struct names *notes);
 struct json_object *plan_json(const struct plan_report *report);
 
 /* plan_verb.c */
+#define OPTIONS_TO_NARROW                                                                          \
+	{"account", 'A', "LIST", "adopt only in these accounts and below"},                        \
+		{"user", 'u', "LIST", "adopt only these users' values"},                           \
+	{                                                                                          \
+		"key", 'k', "LIST", "adopt only these keys"                                        \
+	}
 struct plan_request plan_request_of(const struct invocation *call);
+/* EXIT_DONE, or it has printed why the options make no sense. */
+enum exit_status plan_request_check(const struct invocation *call);
+struct reconcile_options plan_request_options(const struct plan_request *request);
 /* Plans and prints. */
 enum exit_status plan_show(const struct admin_context *context, const struct plan_request *request);
 

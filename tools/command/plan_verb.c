@@ -2,13 +2,51 @@
 
 #include "tools/command/plan_report.h"
 
+#include "common/base/text.h"
+
 struct plan_request plan_request_of(const struct invocation *call)
 {
 	return (struct plan_request){
 		.adopt = verb_option(call, "adopt"),
+		.accounts = verb_option(call, "account"),
+		.users = verb_option(call, "user"),
+		.keys = verb_option(call, "key"),
 		.all = verb_option(call, "all"),
 		.json = verb_option(call, "json"),
 	};
+}
+
+static bool is_key(struct span name)
+{
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (span_matches(name, field_name(field)) ||
+		    (fields[field].key && span_matches(name, fields[field].key)))
+			return true;
+	return false;
+}
+
+enum exit_status plan_request_check(const struct invocation *call)
+{
+	const struct plan_request request = plan_request_of(call);
+	const char *rest = request.keys;
+
+	if (!request.adopt && (request.accounts || request.users || request.keys))
+		return verb_misused(call,
+		                    "--account, --user and --key narrow --adopt, and need it");
+	for (struct span name; text_next_item(&rest, &name);)
+		if (!is_key(name))
+			return verb_misused(call, "%.*s is no key whose value can be adopted",
+			                    SPAN_ARGS(name));
+	return EXIT_DONE;
+}
+
+struct reconcile_options plan_request_options(const struct plan_request *request)
+{
+	return (struct reconcile_options){.adopt = request->adopt,
+	                                  .reads_all = request->all,
+	                                  .adopt_accounts = request->accounts,
+	                                  .adopt_users = request->users,
+	                                  .adopt_keys = request->keys};
 }
 
 static void print_mode(const struct view *view)

@@ -32,7 +32,7 @@ static void count_users(const struct site *site, struct branch *const *by_row)
 static struct tree grow(const struct site *site, const struct view *view, struct limits *limits,
                         const char *top)
 {
-	struct tree tree = {.site = site};
+	struct tree tree = {.site = site, .limits = limits};
 	const struct site_assoc **rows = site_accounts_top_down(site, top, &tree.count);
 	struct branch **by_row = must_alloc(site->account_count + 1, sizeof(void *));
 
@@ -113,6 +113,7 @@ static void print_json(const struct tree *tree)
 
 	for (size_t i = 0; i < tree->count; i++)
 		put_branch(json_put_object(list, NULL), tree->site, &tree->branches[i]);
+	tree_put_pools(tree, json_put_array(document, "pools"));
 	output_json(stdout, document);
 }
 
@@ -127,7 +128,12 @@ static enum exit_status show(const struct invocation *call, const struct admin_c
 	struct limits *limits = limits_create(context->view, context->cluster, site);
 	struct tree tree = grow(site, context->view, limits, top);
 
-	(verb_option(call, "json") ? print_json : tree_print_table)(&tree);
+	if (verb_option(call, "json")) {
+		print_json(&tree);
+	} else {
+		tree_print_table(&tree);
+		tree_print_pools(&tree);
+	}
 	for (size_t i = 0; i < tree.count; i++)
 		free(tree.branches[i].investments);
 	free(tree.branches);

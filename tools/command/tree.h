@@ -3,6 +3,7 @@
 #define STEWARD_TREE_H
 
 #include "common/plan/limits.h"
+#include "tools/report/output.h"
 
 struct branch {
 	const struct site_assoc *row;     /* from slurmctld, with the use of all below it */
@@ -15,10 +16,16 @@ struct branch {
 
 struct tree {
 	const struct site *site;
+	struct limits *limits;
 	struct branch *branches; /* each after its parent */
 	size_t count;
 };
 
 void tree_print_table(const struct tree *tree);
+
+/* tree_pools.c: each pool's limits with their lines, and each account's use and exceptions there.
+ */
+void tree_print_pools(const struct tree *tree);
+void tree_put_pools(const struct tree *tree, struct json_object *list);
 
 #endif

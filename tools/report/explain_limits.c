@@ -66,8 +66,11 @@ static void add_limit(const struct subject *subject, const struct shown_limit *l
 	free(source);
 }
 
-static uint64_t use_of(const struct site_assoc *assoc, enum field field, uint32_t tres_id)
+static uint64_t use_of(const struct site *site, const struct site_assoc *assoc, enum field field,
+                       uint32_t tres_id)
 {
+	if (field == FIELD_GRP_TRES_RUN_MINS)
+		return explain_use(site, (struct usage_key){.holder.assoc = assoc}, field, tres_id);
 	if (field == FIELD_GRP_TRES)
 		return tres_set_used(assoc->in_use, tres_id);
 	return field == FIELD_MAX_JOBS ? assoc->running_jobs : assoc->submitted_jobs;
@@ -89,7 +92,8 @@ static void add_key(const struct subject *subject, const struct site_assoc *asso
 		          &(struct shown_limit){
 				  field == FIELD_GRP_TRES ? tres->items[i].name : name.text, id,
 				  value.number == COUNT_LARGEST ? AMOUNT_UNSET : value.number,
-				  use_of(assoc, field, id), limits_get(wanted, key, id)},
+				  use_of(subject->site, assoc, field, id),
+				  limits_get(wanted, key, id)},
 		          list);
 	}
 }
@@ -105,7 +109,7 @@ static void add_assoc(const struct subject *subject, const struct site_assoc *as
 	struct json_object *list = json_put_array(entry, "limits");
 
 	for (enum field key = 0; key < FIELD_COUNT; key++)
-		if (field_is_ceiling(key) && field_limit_in(fields[key].placed_in, true) == key)
+		if (field_is_ceiling(key) && fields[key].on_qos == QOS_PER_USER)
 			add_key(subject, assoc, wanted, key, list);
 }
 

@@ -4,6 +4,8 @@
 #define STEWARD_EXPLAIN_PARTS_H
 
 #include "common/hook/snapshot.h"
+#include "common/plan/totals.h"
+#include "common/site/usage.h"
 #include "common/site/viewer.h"
 #include "tools/report/explain.h"
 #include "tools/report/output.h"
@@ -29,6 +31,13 @@ void explain_limits(const struct subject *subject);
 
 /* "totals" and "cap_qos": the same over all associations, and what counts them as one. */
 void explain_totals(const struct subject *subject);
+/* "pools": the same in each pool that they can use. For explain_totals. */
+void explain_pools(const struct subject *subject, struct totals *totals, struct user_totals *user);
+
+/* What slurmctld has counted against a field; AMOUNT_UNSET if it shows no such count. */
+uint64_t explain_use(const struct site *site, struct usage_key key, enum field field,
+                     uint32_t tres_id);
+
 /* "job": why it waits. */
 void explain_job(const struct subject *subject, const struct job *job);
 

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* NULL where the member is null or missing. */
 static const char *text_at(struct json_object *object, const char *key)
@@ -83,6 +84,26 @@ static void print_assoc(struct json_object *assoc, FILE *out)
 	print_limits(assoc, "limits", out);
 }
 
+static void print_pool(struct json_object *pool, bool names_accounts, FILE *out)
+{
+	struct json_object *limit;
+
+	fputc('\n', out);
+	output_line(out, "Pool %s (%s)%s", text_at(pool, "name"), text_at(pool, "partitions"),
+	            !flag_at(pool, "enforced")   ? " is not enforced yet:"
+	            : item_at(pool, "limits", 0) ? ":"
+	                                         : ": no limits");
+	for (size_t i = 0; (limit = item_at(pool, "limits", i)); i++) {
+		const char *in_use = text_at(limit, "in_use_text"), *name = text_at(limit, "name");
+		const bool is_accounts = names_accounts && strstr(name, "Account");
+
+		output_line(out, "  %-16s %s%s%s%s%s (%s)", name, in_use ? in_use : "",
+		            in_use ? " in use of " : "", text_at(limit, "limit_text"),
+		            is_accounts ? " in " : "", is_accounts ? text_at(limit, "account") : "",
+		            text_at(limit, "source"));
+	}
+}
+
 void explain_print(struct json_object *report, FILE *out)
 {
 	const char *usual = text_at(report, "default_account");
@@ -101,6 +122,8 @@ void explain_print(struct json_object *report, FILE *out)
 		fputs("\nOver all accounts:\n", out);
 		print_limits(report, "totals", out);
 	}
+	for (size_t i = 0; (item = item_at(report, "pools", i)); i++)
+		print_pool(item, item_at(report, "associations", 1), out);
 	for (size_t i = 0; (item = item_at(report, "associations", i)); i++)
 		print_assoc(item, out);
 	for (size_t i = 0; (item = item_at(report, "notes", i)); i++) {

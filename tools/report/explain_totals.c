@@ -13,11 +13,11 @@ struct user_use {
 	struct user_totals *user;
 };
 
-static uint64_t use_of_row(const struct measure *measure, const struct site_assoc *row)
+static uint64_t use_of_row(const struct site *site, const struct measure *measure,
+                           const struct site_assoc *row)
 {
-	if (measure->tres_id)
-		return tres_set_used(row->in_use, measure->tres_id);
-	return measure->on_assoc == FIELD_MAX_JOBS ? row->running_jobs : row->submitted_jobs;
+	return explain_use(site, (struct usage_key){.holder.assoc = row}, measure->grp,
+	                   measure->tres_id);
 }
 
 static uint64_t use_of_job(const struct measure *measure, const struct job *job)
@@ -26,7 +26,19 @@ static uint64_t use_of_job(const struct measure *measure, const struct job *job)
 		return job->task_count;
 	if (job->phase != JOB_PHASE_RUNNING)
 		return 0;
+	if (measure->on_assoc == FIELD_GRP_TRES_RUN_MINS)
+		return tres_set_used(job->allocated, measure->tres_id) * job->time_limit;
 	return measure->tres_id ? tres_set_used(job->allocated, measure->tres_id) : 1;
+}
+
+/* Of the first of its partitions that is in one. */
+static const struct pool *pool_of_job(const struct totals *totals, const struct job *job)
+{
+	for (size_t i = 0; i < totals->cluster->partition_count; i++)
+		if (totals_pool_at(totals, i) &&
+		    text_list_has(job->partitions, totals->cluster->partitions[i].name))
+			return totals_pool_at(totals, i);
+	return NULL;
 }
 
 /* Whether the job is in another QOS than it would get now, as one that began before a change is. */
@@ -40,7 +52,8 @@ static bool is_stray(const struct user_use *use, size_t row, const struct job *j
 
 	const struct site_qos *original =
 		qos->original ? totals_find_qos(totals, qos->original) : qos;
-	const struct site_qos *copy = cap_qos_in_effect(totals, use->user, row, original);
+	const struct site_qos *copy =
+		cap_qos_in_effect(totals, use->user, row, original, pool_of_job(totals, job));
 
 	return qos != (copy ? copy : original) ||
 	       !totals_row_holds(totals, &use->user->rows[row], original);
@@ -81,12 +94,12 @@ static void add_total(const struct user_use *use, size_t index, struct json_obje
 	const struct origin *origin = reach->total.origin;
 	uint64_t in_use = 0, strays = 0;
 
-	if (reach->total.amount == AMOUNT_UNSET)
+	if (reach->total.amount == AMOUNT_UNSET || !field_is_ceiling(measure->per_user))
 		return;
 	for (size_t row = 0; row < use->user->count; row++) {
 		if (use->user->values[row][index].amount == AMOUNT_UNSET)
 			continue;
-		in_use += use_of_row(measure, &use->user->rows[row]);
+		in_use += use_of_row(use->subject->site, measure, &use->user->rows[row]);
 		strays += stray_use(use, row, measure);
 	}
 
@@ -116,6 +129,7 @@ static void add_cap_qos(const struct user_use *use, const struct cap_qos *wanted
 		[PURPOSE_KEEP_LIMIT] =
 			"the partition's QOS would else replace that QOS's lower limit",
 		[PURPOSE_RAISE] = "the partition's QOS would else hold them below their cap",
+		[PURPOSE_POOL] = "their limits there are not the pool's own",
 		[PURPOSE_COUNT] = "only a QOS can count a user over several associations",
 	};
 	size_t row = 0;
@@ -124,19 +138,21 @@ static void add_cap_qos(const struct user_use *use, const struct cap_qos *wanted
 		row++;
 
 	const struct site_qos *copy =
-		cap_qos_in_effect(use->totals, use->user, row, wanted->original);
+		cap_qos_in_effect(use->totals, use->user, row, wanted->original, wanted->pool);
 
-	if (!copy)
+	if (!copy || (wanted->pool && cap_qos_is_for_pool(use->subject->site->cluster, copy, NULL)))
 		return;
 
 	struct json_object *entry = json_put_object(list, NULL);
 
 	json_put_text(entry, "name", copy->name);
 	json_put_text(entry, "copy_of", wanted->original->name);
+	json_put_text(entry, "pool", wanted->pool ? wanted->pool->name : NULL);
 	json_put_text(entry, "reason", reasons[wanted->purpose]);
-	explain_note(use->subject, "Jobs in QOS %s run in %s, %s, since %s.",
-	             wanted->original->name, copy->name,
-	             cap_qos_label(copy, &use->subject->site->tres).text, reasons[wanted->purpose]);
+	explain_note(use->subject, "Jobs in QOS %s%s%s run in %s, %s, since %s.",
+	             wanted->original->name, wanted->pool ? " and pool " : "",
+	             wanted->pool ? wanted->pool->name : "", copy->name,
+	             cap_qos_label(copy, use->subject->site).text, reasons[wanted->purpose]);
 }
 
 void explain_totals(const struct subject *subject)
@@ -148,6 +164,7 @@ void explain_totals(const struct subject *subject)
 	size_t count;
 	const struct site_assoc *rows = site_user_assocs(site, subject->name, &count);
 
+	json_put_array(subject->report, "pools");
 	if (!count || !site->config.enforces_limits)
 		return;
 
@@ -163,5 +180,6 @@ void explain_totals(const struct subject *subject)
 		add_cap_qos(&use, &set->items[i], copies);
 	for (size_t i = 0; i < use.totals->measure_count; i++)
 		add_total(&use, i, totals);
+	explain_pools(subject, use.totals, use.user);
 	totals_destroy(use.totals);
 }

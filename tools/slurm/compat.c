@@ -176,6 +176,15 @@ void compat_ask_no_parents(slurmdb_assoc_cond_t *filter)
 #endif
 }
 
+void compat_ask_coordinators(slurmdb_account_cond_t *filter)
+{
+#if SINCE(24, 5)
+	filter->flags |= SLURMDB_ACCT_FLAG_WCOORD;
+#else
+	filter->with_coords = 1;
+#endif
+}
+
 void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter)
 {
 #ifdef ASSOC_COND_FLAG_WITH_DELETED

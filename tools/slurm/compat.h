@@ -52,6 +52,7 @@ void compat_ask_own_values(slurmdb_assoc_cond_t *filter);
 /* Spares slurmdbd a stored procedure's call for each account in the reply. */
 void compat_ask_no_parents(slurmdb_assoc_cond_t *filter);
 
+void compat_ask_coordinators(slurmdb_account_cond_t *filter);
 void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter);
 
 void compat_set_comment(slurmdb_assoc_rec_t *record, char *comment);

@@ -16,7 +16,8 @@ struct scope {
 	/* Unless NULL, asks only whether rows in these accounts exist, at a fraction of the cost:
 	 * other rows may be left out, and is_default is the row's own flag. */
 	const struct names *accounts;
-	bool with_usage; /* slurmctld only */
+	bool with_coordinators; /* slurmdbd only */
+	bool with_usage;        /* slurmctld only */
 };
 
 /* What was read last, so that asking again is cheap. Zeroed, it reads everything. */

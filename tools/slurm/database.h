@@ -82,6 +82,15 @@ bool database_modify_assocs(struct database *db, const struct site_assoc *const 
                             size_t count, const struct setting *settings, size_t setting_count,
                             struct error *err);
 
+/* For all clusters. users has commas, or is NULL. One whom slurmdbd lacks is added, with no
+ * association. */
+bool database_set_coordinators(struct database *db, const char *account, const char *users,
+                               struct error *err);
+
+/* Adds to texts the Description and Organization of each account, with a newline between them. The
+ * caller frees each. */
+bool database_describe_accounts(struct database *db, struct map *texts, struct error *err);
+
 /* On this cluster only. */
 bool database_set_default_account(struct database *db, const char *user, const char *account,
                                   struct error *err);

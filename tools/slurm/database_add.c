@@ -123,7 +123,7 @@ static int by_account(const void *left, const void *right)
 /* Users go apart from their rows, which slurmdbd drops if another cluster has just added the user;
  * without a default account, which all clusters would take over; and by name, so that two clusters
  * lock them in the same order. */
-static bool add_missing_users(struct session *session, struct site_assoc *rows, size_t count)
+bool session_add_users(struct session *session, struct site_assoc *rows, size_t count)
 {
 	compat_list names = scratch_list(&session->scratch);
 	compat_list records = scratch_list(&session->scratch);
@@ -168,7 +168,7 @@ static bool add_assocs(struct session *session, const struct site_assoc *assocs,
 		          !database_check_name("partition", rows[i].partition, session->err)) ||
 		         !append_record(session, records, &rows[i]))
 			return false;
-	return add_missing_users(session, rows, count) && send_records(session, records);
+	return session_add_users(session, rows, count) && send_records(session, records);
 }
 
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
@@ -223,7 +223,8 @@ static bool add_account(struct session *session, const struct site_assoc *assoc,
 		                 stored->cluster, assoc->parent, assoc->account);
 	return database_check_name("account", assoc->account, session->err) &&
 	       append_record(session, records, assoc) &&
-	       add_shared_account(session, assoc->account, description, organization) &&
+	       add_shared_account(session, assoc->account, description,
+	                          organization ? organization : site_usual_organization(assoc)) &&
 	       send_records(session, records);
 }
 

@@ -245,6 +245,8 @@ struct site *database_load(struct database *db, const struct scope *scope, struc
 	struct site *site =
 		session_open(&session, db, err) ? session_read_assocs(&session, scope) : NULL;
 
+	if (site && scope->with_coordinators && !session_read_coordinators(&session))
+		site = NULL;
 	return hand_over(&session,
 	                 site && (!scope->all_users || read_clusters(&session)) ? site : NULL);
 }

@@ -163,6 +163,7 @@ bool job_update(const struct job *job, const struct job_change *change, struct e
 	compat_address_job(&request, job->id);
 	request.account = must_strdup(change->account);
 	request.qos = must_strdup(change->qos);
+	request.partition = must_strdup(change->partitions);
 	request.admin_comment = must_strdup(change->admin_comment);
 	request.begin_time = change->begins_now ? time(NULL) : 0;
 	errno = 0;
@@ -172,6 +173,7 @@ bool job_update(const struct job *job, const struct job_change *change, struct e
 
 	free(request.account);
 	free(request.qos);
+	free(request.partition);
 	free(request.admin_comment);
 	return done;
 }

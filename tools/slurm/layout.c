@@ -66,7 +66,9 @@ static uint64_t digest_partitions(const partition_info_msg_t *reply)
 		                            p->total_cpus,
 		                            p->total_nodes,
 		                            p->def_mem_per_cpu,
-		                            p->max_mem_per_cpu};
+		                            p->max_mem_per_cpu,
+		                            p->max_time,
+		                            p->default_time};
 
 		hash = digest(hash, texts, COUNT_OF(texts), numbers, COUNT_OF(numbers));
 	}
@@ -181,9 +183,9 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.release = site_intern(site, conf->version),
 		.enforces_associations = conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
 		.enforces_limits = conf->accounting_storage_enforce & ENFORCE_LIMITS,
+		.enforces_safe = conf->accounting_storage_enforce & ENFORCE_SAFE,
 		.enforces_qos = conf->accounting_storage_enforce & ENFORCE_QOS,
 		.enforces_wckeys = conf->accounting_storage_enforce & ENFORCE_WCKEYS,
-		.enforces_safe = conf->accounting_storage_enforce & ENFORCE_SAFE,
 		.enforces_partition_limits = conf->enforce_part_limits != PARTITION_ENFORCE_NONE,
 		.needs_all_partitions = conf->enforce_part_limits == PARTITION_ENFORCE_ALL,
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),

@@ -2,6 +2,7 @@ libtools_a_SOURCES += \
 	tools/slurm/compat.c tools/slurm/compat.h \
 	tools/slurm/controller.c tools/slurm/controller.h \
 	tools/slurm/database.h \
+	tools/slurm/database_accounts.c \
 	tools/slurm/database_add.c \
 	tools/slurm/database_change.c \
 	tools/slurm/database_history.c \

@@ -30,7 +30,8 @@ static void count_node(struct node_shapes *shapes, const struct node_shape *node
 
 		if (shape->cpus == node->cpus && shape->cores == node->cores &&
 		    shape->usable_cpus == node->usable_cpus && shape->memory == node->memory &&
-		    shape->usable_memory == node->usable_memory && shape->tres == node->tres) {
+		    shape->usable_memory == node->usable_memory && shape->tres == node->tres &&
+		    shape->partitions == node->partitions) {
 			shape->count++;
 			return;
 		}
@@ -67,6 +68,8 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 		.billing_weights = site_intern(site, info->billing_weights_str),
 		.is_default = info->flags & PART_FLAG_DEFAULT,
 		.takes_jobs = info->state_up & PARTITION_SUBMIT,
+		.max_time = info->max_time < NO_VAL ? info->max_time : 0,
+		.has_default_time = info->default_time != NO_VAL,
 		.exclusive = info->max_share == 0,
 		.default_memory = partitions_memory_rule(info->def_mem_per_cpu),
 		.max_memory = partitions_memory_rule(info->max_mem_per_cpu),
@@ -77,6 +80,27 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 		for (int32_t i = range[0]; i <= range[1] && (uint32_t)i < node_count; i++)
 			count_node(&partition.nodes, &nodes[i]);
 	return partition;
+}
+
+static void note_members(struct site *site, const partition_info_t *info, struct node_shape *nodes,
+                         uint32_t node_count)
+{
+	const char *old = NULL, *longer = site_intern(site, info->name);
+
+	for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2) {
+		for (int32_t i = range[0]; i <= range[1] && (uint32_t)i < node_count; i++) {
+			if (nodes[i].partitions != old) {
+				old = nodes[i].partitions;
+
+				char *list = must_format("%s%s%s", old ? old : "", old ? "," : "",
+				                         info->name);
+
+				longer = site_intern(site, list);
+				free(list);
+			}
+			nodes[i].partitions = longer;
+		}
+	}
 }
 
 static uint64_t total_of(const struct site *site, const struct tres_kind *kind,
@@ -108,14 +132,16 @@ void partitions_replace(struct site *site, const partition_info_msg_t *partition
 	site_clear_partitions(site);
 
 	/* A record without a name keeps the place of a node that is gone or hidden. */
-	for (uint32_t i = 0; i < nodes->record_count; i++) {
+	for (uint32_t i = 0; i < nodes->record_count; i++)
 		if (nodes->node_array[i].name)
 			shapes[i] = shape_of(site, &nodes->node_array[i]);
-		count_node(&site->nodes, &shapes[i]);
-	}
 	for (uint32_t i = 0; i < partitions->record_count; i++)
 		*ARRAY_ADD(site->partitions, site->partition_count) = partition_of(
 			site, &partitions->partition_array[i], shapes, nodes->record_count);
+	for (uint32_t i = 0; i < partitions->record_count; i++)
+		note_members(site, &partitions->partition_array[i], shapes, nodes->record_count);
+	for (uint32_t i = 0; i < nodes->record_count; i++)
+		count_node(&site->nodes, &shapes[i]);
 	for (size_t i = 0; i < site->tres.count; i++)
 		site->tres.items[i].total = total_of(site, &site->tres.items[i], licenses);
 	free(shapes);

@@ -78,6 +78,12 @@ struct site *session_read_ids(struct session *session, const uint32_t *ids, size
 /* The steps of those two: records with their own values only, and one of them as a row. */
 void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter);
 void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record);
+/* Fills in the coordinators of the accounts that the session has read. */
+bool session_read_coordinators(struct session *session);
+
+/* Adds the records of those whom slurmdbd lacks, not committed. Sorts the rows by user. */
+bool session_add_users(struct session *session, struct site_assoc *rows, size_t count);
+
 /* Brings db->users up to date for these names, which it then has as slurmdbd spells them. */
 bool session_read_users(struct session *session, const char *const *names, size_t count);
 

@@ -26,6 +26,7 @@ struct place {
 #define ARRAY_QOS(...) 0
 #define ARRAY_QOS_LIST(...) 0
 #define ARRAY_ACCOUNT(...) 0
+#define ARRAY_USERS(...) 0
 #define ARRAY_FLAGS(...) 0
 #define ARRAY_PREEMPT_MODE(...) 0
 #define ARRAY_FACTOR(...) 0

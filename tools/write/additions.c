@@ -35,14 +35,17 @@ static bool holds_a_new_row(const struct plan *plan, const struct additions *add
 	return false;
 }
 
-/* The rest of the plan is for whoever applies the policy. */
+/* An account's total comes before its first user. The rest of the plan is for whoever applies the
+ * policy. */
 static bool is_needed(const struct plan *plan, const struct additions *additions,
                       const struct change *change)
 {
 	const struct site_assoc *row = change->holder.assoc;
 
 	if (row && !row->user)
-		return change->kind == CHANGE_ADD && holds_a_new_row(plan, additions, row->account);
+		return (change->kind == CHANGE_ADD ||
+		        (change->after.field == FIELD_GRP_TRES && change->origin)) &&
+		       holds_a_new_row(plan, additions, row->account);
 	return (row && !row->id) || is_for_cap_qos(change);
 }
 
@@ -60,6 +63,14 @@ static int by_turn(const void *left, const void *right)
 	return order ? order : first != second ? COMPARE(first, second) : COMPARE(a, b);
 }
 
+/* It goes with the account's addition, as one step. */
+static bool is_new_accounts_value(const struct change *change)
+{
+	const struct site_assoc *row = change->holder.assoc;
+
+	return change->kind == CHANGE_SET && row && !row->user && !row->id;
+}
+
 static struct changes needed_changes(const struct plan *plan, const struct additions *additions)
 {
 	const struct change **needed =
@@ -71,8 +82,18 @@ static struct changes needed_changes(const struct plan *plan, const struct addit
 		if (is_needed(plan, additions, &plan->changes.items[i]))
 			needed[count++] = &plan->changes.items[i];
 	array_sort(needed, count, sizeof(const struct change *), by_turn);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		if (is_new_accounts_value(needed[i]))
+			continue;
 		*ARRAY_ADD(changes.items, changes.count) = *needed[i];
+		for (size_t j = i + 1;
+		     needed[i]->kind == CHANGE_ADD &&
+		     !step_is_for_user(&(struct step){.changes = needed[i]}) && j < count;
+		     j++)
+			if (is_new_accounts_value(needed[j]) &&
+			    needed[j]->holder.assoc == needed[i]->holder.assoc)
+				*ARRAY_ADD(changes.items, changes.count) = *needed[j];
+	}
 	free(needed);
 	return changes;
 }

@@ -13,18 +13,19 @@ enum {
 	MOST_CALLS = 10, /* to slurmdbd in a batch, which bounds how long the lock is held */
 };
 
-/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats. */
+/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats, and a QOS
+ * must have its limits before anyone may use it. */
 static int rank_of(const struct step *step)
 {
 	if (!step_is_for_user(step))
-		return 1;
+		return step->changes->holder.qos ? 1 : 2;
 	for (const struct change *change = step->changes; change < step->changes + step->count;
 	     change++)
 		if ((change->after.field == FIELD_GRP_JOBS ||
 		     change->after.field == FIELD_GRP_SUBMIT_JOBS) &&
 		    value_is_set(&change->after))
 			return 0;
-	return 2;
+	return 3;
 }
 
 static int by_kind_and_values(const void *left, const void *right)

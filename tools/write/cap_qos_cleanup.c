@@ -109,9 +109,15 @@ static bool hook_may_use(const struct cleanup *cleanup, const struct site_assoc 
 
 	for (uint32_t i = 0; user && original != qos && i < user->assocs.count; i++) {
 		const struct assoc_row *assoc = snapshot_user_assoc(snap, user, i);
+		const struct profile_row *profile =
+			snapshot_row(snap, TABLE_PROFILES, assoc->profile);
 
-		if (is_same_place(snap, assoc, row) && qos_for_assoc(snap, assoc, original) == qos)
-			return true;
+		for (uint32_t j = 0; is_same_place(snap, assoc, row) && j < profile->cap_qos.count;
+		     j++)
+			if (((const struct cap_qos_row *)snapshot_row(snap, TABLE_CAP_QOS,
+			                                              profile->cap_qos.first + j))
+			            ->copy == qos)
+				return true;
 	}
 	return false;
 }
@@ -126,11 +132,13 @@ static bool entry_stays(struct cleanup *cleanup, const struct site_assoc *row,
 	const struct site_assoc *rows = site_user_assocs(cleanup->in_force, row->user, &count);
 	struct user_totals *user = totals_of_user(totals, rows, count);
 	const size_t index = (size_t)(row - rows);
-	const struct cap_qos *wanted = cap_qos_wanted(totals, user, index, original);
+	const struct cap_qos_set *set = cap_qos_of_user(totals, user);
 
-	if (wanted && (strcmp(wanted->name.text, copy->name) == 0 ||
-	               cap_qos_in_effect(totals, user, index, original) == copy))
-		return true;
+	for (const struct cap_qos *wanted = set->items; wanted < set->items + set->count; wanted++)
+		if (wanted->members[index] && wanted->original == original &&
+		    (strcmp(wanted->name.text, copy->name) == 0 ||
+		     cap_qos_in_effect(totals, user, index, original, wanted->pool) == copy))
+			return true;
 	if (hook_may_use(cleanup, row, copy))
 		return cleanup->result->awaits_hook = true;
 	if (original && totals_row_holds(totals, row, original) &&
@@ -164,12 +172,18 @@ static bool has_same_limits(const struct site *in_force, const struct site_assoc
 	const struct site_assoc *shown =
 		site_find_assoc(in_force, due->user, due->account, due->partition);
 
-	for (size_t i = 0; shown && i < in_force->tres.count; i++)
-		if (tres_set_get(shown->grp_tres, in_force->tres.items[i].id) !=
-		    tres_set_get(due->grp_tres, in_force->tres.items[i].id))
+	const struct holder holder = {.assoc = shown};
+
+	for (struct setting value = VALUE_START;
+	     shown && value_next_of_either((struct holder){.assoc = due}, holder, &value);) {
+		const struct setting found = value_read(holder, value.field, value.tres_id);
+
+		if (field_limit_in(value.field, true) != FIELD_COUNT &&
+		    value_shows_in_controller(in_force, holder, &value) &&
+		    !value_same(&found, &value))
 			return false;
-	return shown && shown->max_jobs == due->max_jobs &&
-	       shown->max_submit_jobs == due->max_submit_jobs;
+	}
+	return shown;
 }
 
 static bool user_has_same_limits(const struct site *in_force, const struct site *stored,

@@ -41,6 +41,7 @@ static struct site *read_rows(const struct batch *batch, const struct attempt *a
 	for (size_t i = 0; i < attempt->count; i++) {
 		const struct step *step = attempt->steps[i];
 
+		scope.with_coordinators |= step_sets(step, FIELD_COORDINATORS);
 		if (step_is_for_user(step))
 			users[scope.user_count++] = step->changes->holder.assoc->user;
 		if (step_is_for_user(step) && !step_adds_user(step))

@@ -7,6 +7,7 @@ libtools_a_SOURCES += \
 	tools/write/cap_qos_jobs.c tools/write/cap_qos_jobs.h \
 	tools/write/commit.c tools/write/commit.h \
 	tools/write/confirm.c tools/write/confirm.h \
+	tools/write/ending_jobs.c tools/write/ending_jobs.h \
 	tools/write/enroll.c tools/write/enroll.h \
 	tools/write/enroll_history.c \
 	tools/write/enroll_names.c \

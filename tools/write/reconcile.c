@@ -3,11 +3,13 @@
 #include "tools/write/reconcile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/plan/advice.h"
 #include "common/plan/ownership.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/batches.h"
+#include "tools/write/ending_jobs.h"
 
 enum { MOST_ROUNDS = 6, MOST_USERS_NAMED = 5 };
 
@@ -19,11 +21,33 @@ struct run {
 	struct batches batches;
 };
 
+static bool names_coordinators(const struct rules *rules)
+{
+	return rules->coordinators.origin.file;
+}
+
+/* slurmdbd runs a query for each account's, so they are read only where steward keeps some. */
+static bool keeps_coordinators(const struct writer *writer)
+{
+	static const char key[] = "coordinators\t";
+	const struct map *records = store_entries(writer->owned);
+	bool keeps = view_any_rules(writer->view, names_coordinators);
+
+	for (const struct map_entry *record = NULL; !keeps && (record = map_next(records, record));)
+		keeps = strncmp(record->key, key, strlen(key)) == 0;
+	return keeps;
+}
+
 /* With the lock held from before the read, a row that is missing is gone, not about to come. */
 static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
                                 struct error *err)
 {
-	struct site *database = database_load(writer->db, &(struct scope){.all_users = true}, err);
+	struct site *database =
+		database_load(writer->db,
+	                      &(struct scope){.all_users = true,
+	                                      .with_coordinators = options->reads_all ||
+	                                                           keeps_coordinators(writer)},
+	                      err);
 
 	if (!database)
 		return NULL;
@@ -36,7 +60,10 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 			.database = database,
 			.cluster = writer->cluster,
 			.owned = writer->owned,
-			.options.adopt = options->adopt,
+			.options = {.adopt = options->adopt,
+		                    .adopt_accounts = options->adopt_accounts,
+		                    .adopt_users = options->adopt_users,
+		                    .adopt_keys = options->adopt_keys},
 		});
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
@@ -102,10 +129,9 @@ static void take_problems(const struct run *run, const struct plan *plan)
 	struct reconcile_result *result = run->result;
 
 	names_clear(&result->reach);
-	if (writer->view->settings.cap_scope == CAP_SCOPE_USER &&
-	    writer->cluster->config.enforces_limits)
-		plan_advise_reach(plan, writer->view, writer->cluster, MOST_USERS_NAMED,
-		                  &result->reach);
+	if (writer->cluster->config.enforces_limits)
+		plan_advise_reach(plan, writer->view, writer->cluster, reach_promised(writer->view),
+		                  MOST_USERS_NAMED, &result->reach);
 	names_clear(&result->problems);
 	names_add_all(&result->problems, &plan->problems, NULL);
 	if (writer->view->settings.mode == MODE_ENFORCE)
@@ -152,6 +178,9 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 	if (!plan)
 		return ROUND_FAILED;
 	take_problems(run, plan);
+	if (fresh && !run->writer->actor)
+		ending_jobs_find(fresh, true, "The agent leaves that to: steward apply",
+		                 &run->result->problems);
 
 	const enum round outcome = write_plan(&run->batches, plan, err);
 
@@ -190,7 +219,10 @@ static bool enforce(struct run *run, struct error *err)
 	    (!result->repair.stopped &&
 	     !repair_controller(run->writer, run->options->compares, &result->repair, err)))
 		return false;
-	return !run->options->adopt || result->repair.stopped || forgive_loss(run->writer, err);
+	const struct reconcile_options *options = run->options;
+
+	return !options->adopt || options->adopt_accounts || options->adopt_users ||
+	       options->adopt_keys || result->repair.stopped || forgive_loss(run->writer, err);
 }
 
 /* Logs the plan's changes but for those that the last plan had too. */

@@ -10,7 +10,9 @@ struct reconcile_options {
 	bool adopt; /* take over values set by hand */
 	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all rows. */
 	const struct plan *preview;
-	bool compares; /* the two daemons afterwards, even if nothing was written */
+	bool compares;  /* the two daemons afterwards, even if nothing was written */
+	bool reads_all; /* also what no line speaks of, and costs much to read */
+	const char *adopt_accounts, *adopt_users, *adopt_keys; /* as in plan_options */
 };
 
 struct reconcile_result {

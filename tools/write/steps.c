@@ -45,13 +45,22 @@ bool step_adds_user(const struct step *step)
 	return step_is_for_user(step) && step->changes->kind == CHANGE_ADD;
 }
 
+bool step_sets(const struct step *step, enum field field)
+{
+	for (size_t i = 0; i < step->count; i++)
+		if (step->changes[i].after.field == field)
+			return true;
+	return false;
+}
+
 bool steps_share_call(const struct step *a, const struct step *b)
 {
 	if (step_adds_user(a) || step_adds_user(b))
 		return step_adds_user(a) && step_adds_user(b);
 	return a->changes->holder.assoc && b->changes->holder.assoc &&
 	       step_is_for_user(a) == step_is_for_user(b) && !change_is_structural(a->changes) &&
-	       a->changes->after.field != FIELD_IS_DEFAULT && step_compare_values(a, b) == 0;
+	       !step_sets(a, FIELD_IS_DEFAULT) && !step_sets(a, FIELD_COORDINATORS) &&
+	       step_compare_values(a, b) == 0;
 }
 
 static bool add(struct writer *writer, struct step *const *steps, size_t count, struct error *err)
@@ -67,6 +76,8 @@ static bool add(struct writer *writer, struct step *const *steps, size_t count, 
 
 		row.account = change->holder.assoc->account;
 		row.parent = change->after.text;
+		if (steps[0]->count > 1)
+			row.grp_tres = change->holder.assoc->grp_tres;
 		return database_add_account(writer->db, &row,
 		                            rules ? rules->description.text : NULL,
 		                            rules ? rules->organization.text : NULL, err);
@@ -91,6 +102,9 @@ static bool modify(struct writer *writer, struct step *const *steps, size_t coun
 	if (first.qos)
 		return database_modify_qos(writer->db, first.qos->name, settings, setting_count,
 		                           err);
+	if (setting_count && settings->field == FIELD_COORDINATORS)
+		return database_set_coordinators(writer->db, first.assoc->account, settings->text,
+		                                 err);
 	if (setting_count && settings->field == FIELD_IS_DEFAULT)
 		return database_set_default_account(writer->db, first.assoc->user,
 		                                    first.assoc->account, err);
@@ -133,7 +147,7 @@ static bool set(struct writer *writer, struct step *const *steps, size_t count, 
 	for (size_t i = 0; written && i < steps[0]->count; i++) {
 		const enum field field = changes[i].after.field;
 
-		if (field == FIELD_IS_DEFAULT)
+		if (field == FIELD_IS_DEFAULT || field == FIELD_COORDINATORS)
 			written = modify(writer, steps, count, &changes[i].after, 1, err);
 		else if (changes->kind != CHANGE_REPEAT || !field_is_tres(field))
 			settings[setting_count++] = changes[i].after;

@@ -1,0 +1,204 @@
+/* QOSName lines for the site's QOS, and a pool for each QOS that partitions name. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+#include "common/import/importer.h"
+#include "common/plan/desired.h"
+#include "common/plan/own_qos.h"
+#include "common/plan/ownership.h"
+#include "common/policy/model.h"
+#include "common/site/qos.h"
+
+#define NORMAL_DESCRIPTION "Normal QOS default"
+
+static bool is_stewards(const struct site_qos *qos)
+{
+	return strncmp(qos->name, "steward-", strlen("steward-")) == 0;
+}
+
+static bool holds_here(const struct importer *importer, const struct site_qos *qos,
+                       const struct setting *value)
+{
+	const struct site *cluster = importer->input->cluster;
+
+	if (!cluster || cluster->config.version >= field_first_release(value->field))
+		return true;
+	names_add_line(importer->left_out, "QOS %s: %s is %s, which this Slurm does not enforce",
+	               qos->name, value_name(value, &importer->site->tres).text,
+	               value_label(value).text);
+	return false;
+}
+
+static bool is_usual_description(const struct site_qos *qos)
+{
+	return strcmp(qos->description, qos->name) == 0 ||
+	       strcmp(qos->description, NORMAL_DESCRIPTION) == 0 || strchr(qos->description, '"');
+}
+
+void import_qos(const struct importer *importer, struct import *import)
+{
+	const struct site *site = importer->site;
+
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
+		struct line_draft draft = {0};
+
+		if (is_stewards(qos))
+			continue;
+		for (struct setting value = VALUE_START;
+		     value_next((struct holder){.qos = qos}, &value);)
+			if ((value.field != FIELD_DESCRIPTION || !is_usual_description(qos)) &&
+			    holds_here(importer, qos, &value))
+				draft_say_value(&draft, field_name(value.field), site, &value);
+		if (!draft_is_empty(&draft) || strcmp(qos->name, ROOT_QOS) != 0)
+			draft_finish(&draft, "QOSName", qos->name, NULL, import);
+	}
+}
+
+/* The name may be of the same shape as another cluster's. */
+static bool may_be_anothers(const struct site *site, const char *qos)
+{
+	const char *rest = site->clusters;
+	bool may = false;
+
+	for (struct span item; !may && text_next_item(&rest, &item);) {
+		char *other = must_format("%.*s", SPAN_ARGS(item));
+
+		may = strlen(other) > strlen(site->cluster) && own_qos_pool(other, qos);
+		free(other);
+	}
+	return may;
+}
+
+/* On steward's own, not those that CapQOS=yes puts there. */
+static bool is_pools_value(const struct importer *importer, const struct site_qos *qos,
+                           const struct setting *value)
+{
+	const struct site *site = importer->site;
+	const struct holder shared = {.qos = site_find_qos(site, own_qos_name(site, NULL).text)};
+	const struct setting total = value_read(shared, value->field, value->tres_id);
+
+	if (!fields[value->field].key || field_needs_job_qos(value->field))
+		return false;
+	if (!is_stewards(qos))
+		return holds_here(importer, qos, value);
+	return !value_same(&total, value) &&
+	       (!may_be_anothers(site, qos->name) ||
+	        ownership_covers(importer->owned, (struct holder){.qos = qos}, value));
+}
+
+/* A relative QOS has its TRES in percent of the partition. */
+static void say_percentage(struct line_draft *draft, const struct site *site,
+                           const struct setting *value)
+{
+	struct names *list = NULL;
+
+	draft_say_value(draft, fields[value->field].key, site, value);
+	for (list = draft->tres; strcmp(list->items[0], fields[value->field].key) != 0;)
+		list++;
+	free(list->items[--list->count]);
+	names_add_line(list, "%s=%" PRIu64 "%s", tres_by_id(&site->tres, value->tres_id)->name,
+	               value->number, value->number ? "%" : "");
+}
+
+static struct line_draft limits_of(const struct importer *importer, const struct site_qos *qos)
+{
+	struct line_draft draft = {0};
+
+	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
+		if (!is_pools_value(importer, qos, &value))
+			continue;
+		if (qos_is_relative(qos) && fields[value.field].type == TYPE_TRES)
+			say_percentage(&draft, importer->site, &value);
+		else
+			draft_say_value(&draft, fields[value.field].key, importer->site, &value);
+	}
+	return draft;
+}
+
+static struct label pool_name(const struct site *site, const struct site_qos *qos)
+{
+	struct label name;
+
+	text_copy(name.text, sizeof(name.text),
+	          is_stewards(qos) ? own_qos_pool(site->cluster, qos->name) : qos->name);
+	for (char *c = name.text; !is_stewards(qos) && *c; c++)
+		if (!isalnum((unsigned char)*c) && *c != '-')
+			*c = '_';
+	return name;
+}
+
+static void import_pool(const struct importer *importer, const struct site_qos *qos,
+                        const char *cluster, struct import *import)
+{
+	const struct site *layout = importer->input->cluster;
+	const struct label name = pool_name(importer->site, qos);
+	struct names partitions = {0};
+
+	for (size_t i = 0; layout && i < layout->partition_count; i++)
+		if (span_matches(span_of(layout->partitions[i].qos), qos->name))
+			names_add(&partitions, layout->partitions[i].name);
+	if (!partitions.count && !is_stewards(qos))
+		return;
+
+	struct line_draft limits = limits_of(importer, qos), draft = {.tres = limits.tres};
+	char *list = names_join(&partitions, ",");
+	const bool is_short = !partitions.count || strcasecmp(list, name.text) == 0;
+
+	if (!is_short && !draft_is_empty(&limits))
+		draft_say_text(&draft, "Partition", list);
+	names_add_all(&draft.words, &limits.words, NULL);
+	draft_finish(&draft, is_short ? "PartitionName" : "PoolName", name.text, cluster, import);
+	names_clear(&limits.words);
+	names_clear(&partitions);
+	free(list);
+}
+
+static void copy_pool_lines(const struct policy *policy, struct import *import)
+{
+	char *text = NULL, *rest = NULL;
+	size_t size = 0;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	policy_print_pool_lines(policy, out);
+	fclose(out);
+	for (char *line = strtok_r(must_have(text), "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		names_add(&import->lines, line);
+	free(text);
+}
+
+static bool has_pool_line(const struct view *view, const struct site *cluster,
+                          const struct site_qos *qos)
+{
+	struct pools pools = cluster ? pools_resolve(view, cluster) : (struct pools){0};
+	bool has = false;
+
+	for (size_t i = 0; cluster && i < cluster->partition_count; i++)
+		has |= span_matches(span_of(cluster->partitions[i].qos), qos->name) &&
+		       pools_of_partition(&pools, cluster->partitions[i].name);
+	pools_clear(&pools);
+	return has;
+}
+
+void import_pools(const struct importer *importer, const char *cluster, struct import *import)
+{
+	const struct site *site = importer->site;
+	const struct view *view = importer->input->in_force;
+
+	if (view && view->policy)
+		copy_pool_lines(view->policy, import);
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
+		const char *own =
+			own_qos_is(site, qos->name) ? own_qos_pool(site->cluster, qos->name) : NULL;
+
+		if (own ? *own && !(view && pool_cause(view, own))
+		        : !is_stewards(qos) &&
+		                    !(view && has_pool_line(view, importer->input->cluster, qos)))
+			import_pool(importer, qos, cluster, import);
+	}
+}

@@ -1,0 +1,32 @@
+# What the tests of pools share: `load pools`, after helpers and totals.
+
+# Does what `steward apply` says under "To do": adds each QOS= to its partition's line, and reconfigures.
+follow_apply() {
+	local said partition qos
+	said=$(steward apply) || fail "$said" || return
+	while read -r partition qos; do
+		sed -i -E "/^$partition /{s/ QOS=[^ ]+//;s/\$/ $qos/}" "$SLURM_CONF"
+	done < <(grep -oE 'PartitionName=\S+ QOS=\S+$' <<<"$said")
+	scontrol reconfigure
+	wait_for_steward
+	steward apply >/dev/null
+}
+
+# many USER COUNT [SBATCH_OPTION...]
+many() {
+	submit "$1" "--array=1-$2" "${@:3}" >/dev/null
+}
+
+# holds_at NUMBER USER PARTITIONS [COUNTER]: as runs_just, on those partitions.
+holds_at() {
+	eventually 60 all_waiting_are_judged "$2"
+	eventually 30 at_least "$1" "${4:-running_cpus}" "$2" "--partition=$3"
+	prints "$1" "${4:-running_cpus}" "$2" "--partition=$3"
+}
+
+# refused TEXT USER [SBATCH_OPTION...]
+refused() {
+	run submit "${@:2}"
+	assert_failure
+	assert_contains "$1"
+}
