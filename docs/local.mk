@@ -13,6 +13,7 @@ manual_pages += docs/man/steward-log.1
 manual_pages += docs/man/steward-move.1
 manual_pages += docs/man/steward-status.1
 manual_pages += docs/man/steward-tree.1
+manual_pages += docs/man/steward-waiting.1
 manual_pages += docs/man/steward.1
 manual_pages += docs/man/steward.conf.5
 manual_pages += docs/man/stewardd.8

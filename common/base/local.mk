@@ -9,3 +9,5 @@ libcommon_a_SOURCES += \
 	common/base/names.c common/base/names.h
 libtestkit_a_SOURCES += tests/unit/kit.c tests/unit/kit.h
 unit_tests += tests/unit/base_test
+libcommon_a_SOURCES += common/base/moment.c common/base/moment.h
+unit_tests += tests/unit/moment_test

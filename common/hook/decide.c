@@ -37,7 +37,7 @@ static void decide_unknown_user(const struct placement *place, uid_t uid, struct
 	else if (snapshot_has(snap, SNAPSHOT_ENROLLS) && uid < snap->settings.min_uid)
 		SAY(verdict->message, ", and uid %u is not enrolled: it is below MinUid=%u", uid,
 		    snap->settings.min_uid);
-	else if (snapshot_has(snap, SNAPSHOT_ENROLLS))
+	else if (snapshot_has(snap, SNAPSHOT_ENROLLS) || snapshot_has(snap, SNAPSHOT_LACKS_UIDS))
 		ask_agent(place, verdict);
 	SAY(verdict->message, ".");
 	say_contact(verdict->message, snap);
@@ -49,7 +49,8 @@ static void advise_against(const struct placement *place, const char *account, e
 	verdict->action = ACTION_ADVISE;
 	say_fault(verdict->message, place, account, access);
 	SAY(verdict->message, ".");
-	say_way_out(verdict->message, place);
+	say_way_out(verdict->message, place,
+	            snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(account)));
 }
 
 /* These two give the association under which the job will run, or NULL. */
@@ -85,7 +86,7 @@ static void advise_none_valid(const struct placement *place, struct verdict *ver
 		          snapshot_name(place->snap, TABLE_ACCOUNTS, usual), access);
 	}
 	SAY(verdict->message, ".");
-	say_way_out(verdict->message, place);
+	say_way_out(verdict->message, place, usual);
 	if (grantable_any(place))
 		ask_agent(place, verdict);
 }

@@ -26,3 +26,4 @@ unit_tests += tests/unit/choice_test tests/unit/demand_test tests/unit/oversize_
 	tests/unit/qos_choice_test tests/unit/snapshot_test
 probes += tests/probes/submit_probe
 tests_probes_submit_probe_LDADD = $(tools_libs)
+libguest_la_SOURCES += common/hook/other_options.c common/hook/other_options.h

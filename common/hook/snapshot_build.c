@@ -293,6 +293,7 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 		{settings->account_choice == ACCOUNT_CHOICE_UNIQUE, SNAPSHOT_UNIQUE_CHOICE},
 		{settings->account_choice == ACCOUNT_CHOICE_LISTED, SNAPSHOT_LISTED_CHOICE},
 		{site->has_siblings, SNAPSHOT_HAS_SIBLINGS},
+		{site_lacks_uids(site), SNAPSHOT_LACKS_UIDS},
 		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},

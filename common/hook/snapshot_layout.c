@@ -163,6 +163,8 @@ static struct partition_row make_partition(struct builder *b,
 		.pool = pool ? (uint32_t)(pool - limits_pools(b->caps->totals->limits)->items)
 	                     : ROW_NONE,
 		.exclusive = partition->exclusive,
+		.is_for_all = !partition->is_restricted && !partition->allow_groups &&
+	                      !site->config.hides_partitions,
 		.is_for_groups = partition->allow_groups != NULL,
 		.max_time = partition->max_time,
 		.has_default_time = partition->has_default_time,

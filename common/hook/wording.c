@@ -1,5 +1,7 @@
 #include "common/hook/wording.h"
 
+#include "common/hook/other_options.h"
+
 enum { MAX_ACCOUNTS_NAMED = 8 };
 
 static const char *partition_name(const struct placement *place, uint32_t index)
@@ -90,14 +92,38 @@ static bool say_account_for_each(char *message, const struct placement *place)
 	return found;
 }
 
-void say_way_out(char *message, const struct placement *place)
+static void say_options(char *message, const struct other_options *options)
 {
-	char accounts[MESSAGE_SIZE] = "";
+	const struct placement *place = &options->place;
 
-	if (say_valid_accounts(accounts, place) || say_account_for_each(accounts, place))
-		SAY(message, " You can use: %s.", accounts);
-	else
+	SAY(message, "-p ");
+	say_names(message, place->snap, TABLE_PARTITIONS, place->partitions,
+	          place->partition_count);
+	SAY(message, " -A %s", snapshot_name(place->snap, TABLE_ACCOUNTS, options->account));
+	SAY(message, "%s", place->qos_count ? " -q " : "");
+	say_names(message, place->snap, TABLE_QOS, place->qos, place->qos_count);
+	SAY(message, "%s", place->reservation_count ? " --reservation=" : "");
+	say_names(message, place->snap, TABLE_RESERVATIONS, place->reservations,
+	          place->reservation_count);
+}
+
+void say_way_out(char *message, const struct placement *place, uint32_t preferred)
+{
+	char ways[MESSAGE_SIZE] = "";
+	struct other_options options;
+	const bool has_accounts = say_valid_accounts(ways, place);
+	const bool has_one_for_each = !has_accounts && say_account_for_each(ways, place);
+
+	if (has_accounts || has_one_for_each)
+		SAY(message, " You can use: %s.", ways);
+	if (has_one_for_each)
+		return;
+	if (!other_options_find(place, preferred, &options)) {
 		say_contact(message, place->snap);
+		return;
+	}
+	SAY(message, " Submit with: ");
+	say_options(message, &options);
 }
 
 void say_contact(char *message, const struct snapshot *snap)

@@ -18,8 +18,9 @@ void say_fault(char *message, const struct placement *place, const char *account
 /* The accounts with full access, with commas. False, and nothing said, if there is none. */
 bool say_valid_accounts(char *message, const struct placement *place);
 
-/* A sentence with the next step: the accounts that would work, or else whom to ask. */
-void say_way_out(char *message, const struct placement *place);
+/* The next step: the accounts and options that would work, or else whom to ask. The options keep
+ * the preferred account, which may be ROW_NONE, where they can. */
+void say_way_out(char *message, const struct placement *place, uint32_t preferred);
 void say_contact(char *message, const struct snapshot *snap);
 
 #endif

@@ -377,6 +377,14 @@ const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id)
 	return NULL;
 }
 
+bool site_lacks_uids(const struct site *site)
+{
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (site->assocs[i].uid == UID_UNKNOWN)
+			return true;
+	return false;
+}
+
 const struct site_partition *site_find_partition(const struct site *site, const char *name)
 {
 	for (size_t i = 0; name && i < site->partition_count; i++)

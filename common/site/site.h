@@ -86,8 +86,9 @@ struct site_partition {
 	const char *allow_accounts, *deny_accounts, *allow_qos, *deny_qos, *allow_groups;
 	const char *billing_weights;
 	bool is_default;
-	bool takes_jobs;   /* its state is UP or DOWN */
-	uint32_t max_time; /* minutes; 0 for none */
+	bool is_restricted; /* Hidden, RootOnly or ReqResv */
+	bool takes_jobs;    /* its state is UP or DOWN */
+	uint32_t max_time;  /* minutes; 0 for none */
 	bool has_default_time;
 	bool exclusive;                                /* every job gets whole nodes */
 	struct memory_rule default_memory, max_memory; /* if unset, the cluster's */
@@ -108,7 +109,8 @@ struct site_config {
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_cores, allocates_memory;
 	bool preempts_within_qos;
-	bool bills_largest; /* billing is not the sum of the weighted TRES */
+	bool hides_partitions; /* PrivateData */
+	bool bills_largest;    /* billing is not the sum of the weighted TRES */
 	struct memory_rule default_memory, max_memory;
 	uint32_t max_job_count, max_array_size;
 	const char *job_submit_plugins, *plugin_dir, *priority_type;
@@ -175,6 +177,8 @@ const struct site_assoc *site_find_assoc(const struct site *site, const char *us
                                          const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
 bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count);
+/* For a site from slurmctld: whether it could not resolve some user's name. */
+bool site_lacks_uids(const struct site *site);
 /* How many rows, from this one on, are one user's. */
 size_t site_rows_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);

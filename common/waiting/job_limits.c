@@ -345,3 +345,34 @@ bool job_limit_everywhere(const struct queued_job *queued, bool (*test)(const st
 	clear_alternatives(&all);
 	return holds;
 }
+
+/* Limits on time do not hold for a job whose time an operator set, which cannot be seen. */
+static bool is_never_met(const struct job_limit *limit)
+{
+	const enum field_type type = fields[limit->kind->field].type;
+
+	return (type == TYPE_TRES || type == TYPE_JOBS) && job_limit_is_never_met(limit);
+}
+
+/* A job may get a node that is counted already, so a full count of nodes proves nothing. */
+static bool is_full(const struct job_limit *limit)
+{
+	return (limit->kind->counts == COUNTS_RUNNING_JOBS ||
+	        (limit->kind->counts == COUNTS_TRES && limit->tres->id != TRES_ID_NODE)) &&
+	       job_limit_is_exceeded(limit);
+}
+
+bool job_limit_foreseen(const struct queued_job *queued, struct job_limit *found)
+{
+	return job_limit_everywhere(queued, is_never_met, found) ||
+	       job_limit_everywhere(queued, is_full, found);
+}
+
+bool job_limit_holding(const struct queued_job *queued, struct job_limit *found)
+{
+	const struct job *job = queued->job;
+
+	return !job->held && (job_limit_applied(queued, found) ||
+	                      (job->reason && strcmp(job->reason, "None") == 0 &&
+	                       job_limit_foreseen(queued, found)));
+}

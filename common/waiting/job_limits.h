@@ -51,4 +51,11 @@ bool job_limit_applied(const struct queued_job *queued, struct job_limit *found)
 bool job_limit_everywhere(const struct queued_job *queued, bool (*test)(const struct job_limit *),
                           struct job_limit *found);
 
+/* One that is sure to stop the job when Slurm tries it, whatever its reason is now. */
+bool job_limit_foreseen(const struct queued_job *queued, struct job_limit *found);
+
+/* The applied limit or, for a job without a reason, the foreseen one: Slurm's schedulers clear a
+ * limit's reason in passing, and may give it again only a minute later. */
+bool job_limit_holding(const struct queued_job *queued, struct job_limit *found);
+
 #endif

@@ -20,6 +20,8 @@ static const struct key query_keys[] = {
 	{"account", offsetof(struct query, account)},
 	{"rejected", offsetof(struct query, rejected)},
 	{"last", offsetof(struct query, last)},
+	{"since", offsetof(struct query, since)},
+	{"qos", offsetof(struct query, qos)},
 	{"cluster", offsetof(struct query, cluster)},
 	{"nonce", offsetof(struct query, nonce)},
 	{0},

@@ -13,9 +13,9 @@ enum { QUERY_MAX_SIZE = 64 * 1024, REPLY_MAX_SIZE = 4 * 1024 * 1024, KEEPALIVE_I
 struct query {
 	const char *verb;
 	const char *format; /* "json", "prometheus"; absent for plain text */
-	const char *user, *partition, *job;
-	const char *account, *rejected, *last; /* for log; the second is a flag */
-	const char *cluster, *nonce;           /* the port insists on both */
+	const char *user, *account, *partition, *qos, *job;
+	const char *rejected, *last, *since; /* for log: a flag, a count and a Unix time */
+	const char *cluster, *nonce;         /* the port insists on both */
 };
 
 struct reply {

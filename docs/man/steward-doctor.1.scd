@@ -68,9 +68,12 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 	enforce, this is only a warning.
 
 *partition-access*
-	Each user has an account that is valid on each open partition, judged as for a
-	job that names no QOS. An account that a *GroupName* line would grant at the
-	next job does not count yet.
+	Each user can use some partition, and each one whose *AllowAccounts* has their account
+	or that an association of theirs is bound to. A partition that is for others gives no
+	warning. An account that a *GroupName* line would grant at the next job does not count yet.
+
+*stranded-jobs*
+	No pending job is beyond a limit that no dated line will raise.
 
 *uids*
 	slurmctld has a uid for each association, and the one that the name service has

@@ -6,7 +6,7 @@ steward-explain - show a user's accounts, caps and use, or why a job waits
 
 # SYNOPSIS
 
-*steward explain* [*--json*] [*--port* _N_] [*-p* _PARTITION_] [_USER_]
+*steward explain* [*--json*] [*--port* _N_] [*-p* _PARTITION_] [*-A* _ACCOUNT_] [*-q* _QOS_] [_USER_]
 
 *steward explain* [*--json*] [*--port* _N_] *--job* _ID_
 
@@ -18,7 +18,7 @@ with several names it then has the accounts of one name only.
 
 For each partition, it shows the account that a job without *-A* is charged to, and
 why each of the user's accounts won or lost. The answer comes from the code that
-decides in slurmctld, for a job that names no QOS and no reservation.
+decides in slurmctld, for a job with the *-p*, *-A* and *-q* that are given, and no reservation.
 
 *chosen*
 	The job gets this account.
@@ -32,6 +32,7 @@ decides in slurmctld, for a job that names no QOS and no reservation.
 For each association, it shows every limit in force, what is in use, and the policy
 line behind the limit. A value that differs from the policy's is marked as set by hand.
 Use is what Slurm allocated, which can be more than was asked for: whole cores or nodes.
+The totals of the accounts above it follow, and any other limit that it has.
 
 For a user with several associations, it shows each total and what is in use over all.
 
@@ -68,6 +69,9 @@ account's coordinators see its use; with *users* or *accounts* as well, its limi
 *-p*, *--partition* _PARTITION_
 	Only this partition, or this list of them as one job would name it.
 
+*-A*, *--account* _ACCOUNT_; *-q*, *--qos* _QOS_
+	Judge a job that names these. Where it would be refused, show what *sbatch* would say.
+
 *-j*, *--job* _ID_
 	Say why this job waits. _ID_ is as in 12, 12\_3 or 12+1. Of a whole array, a
 	waiting task is explained.
@@ -77,7 +81,7 @@ account's coordinators see its use; with *users* or *accounts* as well, its limi
 
 *--json*
 	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
-	_associations_ with their _limits_, _totals_, _cap\_qos_, and either _partitions_
+	_associations_ with their _limits_ and _other\_limits_, _totals_, _cap\_qos_, and either _partitions_
 	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
 	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
 	which is null if nothing bounds it. A cap QOS has _name_, _copy\_of_ and _reason_.

@@ -6,7 +6,7 @@ steward-log - list what steward changed or refused
 
 # SYNOPSIS
 
-*steward log* [*-u* _USER_] [*-A* _ACCOUNT_] [*--rejected*] [*-n* _N_] [*--json*] [*--port* _N_]
+*steward log* [*-u* _USER_] [*-A* _ACCOUNT_] [*--rejected*] [*-S* _TIME_] [*-n* _N_] [*--json*] [*--port* _N_]
 
 # DESCRIPTION
 
@@ -28,8 +28,8 @@ it.
 :  what *Mode=enforce* would have done
 
 root and SlurmUser on the controller read the files, and need no daemon. Anyone
-else asks the agent, and gets the newest 1,000 records at most. An ordinary user
-gets only their own.
+else asks the agent, and gets the newest 1,000 records at most. Operators and
+admins get all, coordinators also the changes in their accounts, and others only their own.
 
 The log keeps about 16 MiB of changes and, apart from them, as much of the other
 kinds. The oldest go first.
@@ -46,6 +46,10 @@ kinds. The oldest go first.
 	Only *refused* and *advised*. Such a submission leaves no job for
 	scontrol to show.
 
+*-S*, *--since* _TIME_
+	Only from then on: 2027-01-31, 2027-01-31T14:00, 2027-01-31T14:00:30, today,
+	yesterday, or an age such as 90s, 15m, 2h, 7d or 1w.
+
 *-n*, *--last* _N_
 	Only the newest _N_.
 
@@ -55,8 +59,7 @@ kinds. The oldest go first.
 	string, or null.
 
 *--port* _N_
-	Ask the controller on this port, as a login node does. There everybody gets
-	only their own records.
+	Ask the controller on this port, as a login node does.
 
 # EXIT STATUS
 

@@ -20,6 +20,10 @@ are:
 - a slurmdbd that is away, or refuses a change;
 - a state folder that cannot be written, or whose records were lost.
 
+It also names the _stranded_ jobs: pending ones that can never start, as when a raised cap has
+ended. Their AdminComment says so too. They are no problem of steward's, so it stays healthy. Only
+root and SlurmUser are told of other users' jobs.
+
 Anyone may ask. Problems that could name other users are only summed up, except for root and
 SlurmUser. On a backup controller that stands by, the agent is _standby_ and healthy.
 
@@ -27,7 +31,8 @@ SlurmUser. On a backup controller that stands by, the agent is _standby_ and hea
 
 *--json*
 	Print an object with _cluster_, _healthy_, _agent_ (starting, active, standby or away) and
-	_problems_. An active agent adds _mode_, _policy_, _snapshot_, _waiting_ and _counters_.
+	_problems_. An active agent adds _mode_, _policy_, _snapshot_, _waiting_, _stranded\_jobs_ and
+	_counters_.
 	_policy.applied_ is true once the last edit was judged and the outcome is in force: a script
 	can wait for that and _healthy_.
 
@@ -56,6 +61,18 @@ come from the active agent only.
 
 *waiting\_jobs*
 	First jobs that wait.
+
+*stranded\_jobs*
+	Pending jobs that can never start.
+
+These also have the label _pool_, as in *steward-waiting*(1). Each call reads the queue. Under
+*PrivateData=jobs*, *nodes* or *partitions*, only operators and admins get them.
+
+*held\_jobs*, *held\_users*, *held\_cpus*, *held\_longest\_wait\_seconds*
+	Pending jobs whose reason is a limit; their users; the CPUs that they ask for; the longest wait.
+
+*pool\_idle*, *pool\_size*
+	By the label _tres_: the CPUs and each GRES that no job uses, and that the pool has.
 
 These count from when slurmctld loaded the plugin:
 

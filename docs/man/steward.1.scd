@@ -38,6 +38,9 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 *explain*
 	Show a user's accounts, caps and use, or why a job waits.
 
+*waiting*
+	List who is held by which limit, and what stands idle meanwhile.
+
 *tree*
 	Draw the accounts, with shares, investments, caps and use.
 
@@ -61,7 +64,8 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 
 # WHO MAY USE IT
 
-Anyone may use *check* and *status*, and *explain* and *log* about themselves. The other verbs are for
+Anyone may use *check* and *status*, and *explain*, *waiting* and *log* about themselves. Operators,
+admins and coordinators may ask those three about others. The other verbs are for
 root and SlurmUser, on the controller. They work with or without a running agent.
 
 *plan*, *apply*, *tree*, *enroll* and *move* read the policy file itself. They fail if it has an

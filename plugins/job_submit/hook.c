@@ -167,9 +167,11 @@ static int ask_agent(struct call *call)
 		return SLURM_SUCCESS;
 	}
 	if (!COMPAT_RETRY_IS_SILENT)
-		tell_user(call,
-		          "setting up your account; this takes a moment. If the command ends now, "
-		          "submit again.");
+		tell_user(call, snapshot_has(call->snap, SNAPSHOT_ENROLLS)
+		                        ? "setting up your account; this takes a moment. If the "
+		                          "command ends now, "
+		                          "submit again."
+		                        : "looking for your account; this takes a moment.");
 	plugin_state_count(call->shared, COUNTER_RETRIES);
 	return COMPAT_TRY_AGAIN;
 }

@@ -36,6 +36,12 @@ starts() {
 	id=$(submit "$@") && eventually 90 prints RUNNING job_field "$id" JobState && echo "$id"
 }
 
+# waits REASON USER [SBATCH_OPTION...]: prints the id of a job, once Slurm gives that reason.
+waits() {
+	local id
+	id=$(submit "${@:2}") && eventually 60 says "$1" job_field "$id" Reason && echo "$id"
+}
+
 policy_is_applied() {
 	steward status --json | jq -e .policy.applied
 }

@@ -88,8 +88,16 @@ teardown() {
 	sacctmgr -i add qos second
 	sacctmgr -i modify user ada set qos+=second
 	eventually 30 finds several-accounts problem 'ada (cpu=16 with a cap of 8)' CapQOS=yes
+	prints ok finding partition-access
+	scontrol update partitionname=amd allowqos=second
+	scontrol update partitionname=regular allowaccounts=bio
+	finds partition-access warning 'no partition has a valid account for 1 user (bob)'
+	refute_contains ada
+	scontrol update partitionname=regular allowaccounts=ALL
+	scontrol update partitionname=amd allowaccounts=bio,guests
 	finds partition-access warning 'partition amd has no valid account for 1 user (bob)'
 	refute_contains regular
+	scontrol update partitionname=amd allowqos=ALL
 	finds uids warning '1 user (ghost)' 'scontrol reconfigure'
 	finds fallback warning '1 user (bob)' 'steward move guests'
 	sacctmgr -i modify user ada set qos-=second

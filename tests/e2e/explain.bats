@@ -33,12 +33,6 @@ teardown() {
 	cancel_all_jobs
 }
 
-# waits REASON USER [SBATCH_OPTION...]: prints the id of a job, once Slurm gives that reason.
-waits() {
-	local id
-	id=$(submit "${@:2}") && eventually 60 says "$1" job_field "$id" Reason && echo "$id"
-}
-
 @test "a job that waits for the cap: its line, what is in use, and by which jobs" {
 	local first second id
 	first=$(starts ada -c4) && second=$(starts ada -c2) && id=$(waits AssocGrpCpuLimit ada -c4)

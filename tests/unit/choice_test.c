@@ -66,6 +66,33 @@ static void what_the_snapshot_lacks_is_left_to_slurm(void **state)
 	assert_string_equal(written(*state, JOB(.partitions = "amd", .reservation = "new")), "");
 }
 
+static void advice_names_the_nearest_options_that_work(void **state)
+{
+	stage_member(*state, "ada", ADA, "lab", "amd")->qos = "fast,normal";
+	assert_verdict(stage_submit(*state, JOB()), ACTION_ADVISE, "Submit with: -p amd -A lab");
+	assert_verdict(stage_submit(*state, JOB(.account = "nope")), ACTION_ADVISE,
+	               "on c1. Submit with: -p amd -A lab");
+	stage_partition(*state, "amd")->allow_qos = "fast";
+	assert_verdict(stage_submit(*state, JOB()), ACTION_ADVISE, "-p amd -A lab -q fast");
+	stage_member(*state, "ada", ADA, "art", "amd")->qos = "fast";
+	assert_verdict(stage_submit(*state, JOB(.partitions = "amd", .account = "lab")),
+	               ACTION_ADVISE, "You can use: art. Submit with: -p amd -A lab -q fast");
+}
+
+static void advice_offers_no_partition_that_may_be_closed_or_hidden(void **state)
+{
+	struct stage *stage = *state;
+
+	add_ada(stage, "lab", NULL);
+	stage_partition(stage, "std")->deny_accounts = "lab";
+	assert_verdict(stage_submit(stage, JOB()), ACTION_ADVISE, "Submit with: -p amd -A lab");
+	stage_partition(stage, "amd")->allow_groups = "owners";
+	assert_verdict(stage_submit(stage, JOB()), ACTION_ADVISE, "Ask your cluster's admins.");
+	stage_partition(stage, "amd")->allow_groups = NULL;
+	stage->site->config.hides_partitions = true;
+	assert_verdict(stage_submit(stage, JOB()), ACTION_ADVISE, "Ask your cluster's admins.");
+}
+
 static void reservations_narrow_the_choice(void **state)
 {
 	add_ada(*state, "lab", NULL);
@@ -253,6 +280,8 @@ int main(void)
 		STAGE_TEST(the_first_valid_account_wins),
 		STAGE_TEST(a_closed_partition_stands_for_its_alternate),
 		STAGE_TEST(what_the_snapshot_lacks_is_left_to_slurm),
+		STAGE_TEST(advice_names_the_nearest_options_that_work),
+		STAGE_TEST(advice_offers_no_partition_that_may_be_closed_or_hidden),
 		STAGE_TEST(reservations_narrow_the_choice),
 		STAGE_TEST(a_default_qos_that_a_job_cannot_have_rules_the_account_out),
 		STAGE_TEST(unique_refuses_only_what_the_default_cannot_run),

@@ -11,6 +11,7 @@
 #include "tools/agent/recheck.h"
 #include "tools/agent/scheduler.h"
 #include "tools/agent/server.h"
+#include "tools/agent/stranded_watch.h"
 #include "tools/agent/uid_watch.h"
 
 struct agent {
@@ -31,6 +32,7 @@ struct agent {
 	struct audit_backlog audit;
 	struct follow_ups follow_ups;
 	struct uid_watch uid_watch;
+	struct stranded_watch stranded;
 };
 
 #endif

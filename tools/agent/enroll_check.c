@@ -30,6 +30,11 @@ void enroll_check(struct enroll_request *request, const struct view *view, const
 		need.is_ahead && !row_count
 			? GRANT_NOTHING_MORE
 			: grant_decide(&query, &enrollment->grants, &enrollment->reason);
+	/* Where nobody is enrolled, the hook asks only in case slurmctld lacks the user's uid. */
+	if (!row_count && !view->group_count && !view->settings.fallback_account.text) {
+		error_set(&enrollment->reason, "you have no account on %s", site->cluster);
+		grant_add_contact(view, &enrollment->reason);
+	}
 }
 
 struct event enroll_check_event(const struct enroll_request *request)

@@ -26,6 +26,7 @@ stewardd_SOURCES += \
 	tools/agent/recheck.c tools/agent/recheck.h \
 	tools/agent/scheduler.c tools/agent/scheduler.h \
 	tools/agent/server.c tools/agent/server.h \
+	tools/agent/stranded_watch.c tools/agent/stranded_watch.h \
 	tools/agent/task.c tools/agent/task.h \
 	tools/agent/txn_changes.c tools/agent/txn_changes.h \
 	tools/agent/uid_watch.c tools/agent/uid_watch.h

@@ -41,6 +41,7 @@ static const struct task_type task_types[TASK_COUNT] = {
 	[TASK_WRITE_AUDIT] = {prepare_write_audit, finish_write_audit, write_audit},
 	[TASK_COMPARE_DAEMONS] = {prepare_compare_daemons, finish_compare_daemons, compare_daemons},
 	[TASK_CHECK_UIDS] = {prepare_check_uids, finish_check_uids, check_uids},
+	[TASK_FIND_STRANDED] = {prepare_find_stranded, finish_find_stranded, find_stranded},
 	[TASK_FOLLOW_SIBLING_JOBS] = {prepare_follow_sibling_jobs, finish_follow_sibling_jobs,
                                       follow_sibling_jobs},
 
@@ -167,6 +168,7 @@ static struct agent *agent_create(const struct local_config *config)
 	for (size_t i = 0; i < COUNT_OF(first_tasks); i++)
 		timer_set(agent, first_tasks[i], 0);
 	timer_set(agent, TASK_CHECK_UIDS, FIRST_UID_CHECK_MS);
+	timer_set(agent, TASK_FIND_STRANDED, 0);
 	return agent;
 }
 

@@ -2,12 +2,15 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "tools/agent/agent.h"
+#include "tools/report/asker.h"
 #include "tools/report/explain.h"
 #include "tools/report/log_report.h"
+#include "tools/report/waiting.h"
 
 enum { SLOW_WAIT_S = 10 };
 
@@ -50,7 +53,12 @@ static enum response_kind answer_status(struct agent *agent, const struct query 
 		names_add(&status.problems, "the snapshot is stale, so jobs pass unchecked. See "
 		                            "whether slurmctld answers \"scontrol ping\"");
 	health_list(&agent->health, state->role == ROLE_STANDBY, asker->is_admin, &status.problems);
+	for (size_t i = 0; i < agent->stranded.count; i++)
+		if (asker->is_admin || agent->stranded.jobs[i].uid == asker->uid)
+			*ARRAY_ADD(status.stranded, status.stranded_count) =
+				agent->stranded.jobs[i];
 	status_print(&status, query->format, out);
+	free(status.stranded);
 
 	const bool healthy = !status.problems.count;
 
@@ -111,7 +119,23 @@ static bool answer_explain(const struct task *task, const struct query *query,
 static bool answer_log(const struct task *task, const struct query *query,
                        const struct asker *asker, FILE *out, struct error *err)
 {
-	return log_answer(out, task->config->state_folder, query, asker->uid, asker->is_admin, err);
+	struct viewer viewer = {.uid = asker->uid, .sees_all = asker->is_admin};
+
+	/* One's own records need no slurmctld. Without it, nobody has more rights than that. */
+	if (task->client.controller_answers)
+		asker_identify(asker->uid, asker->is_admin, &viewer, err);
+
+	const bool done = log_answer(out, task->config->state_folder, query, &viewer, err);
+
+	viewer_clear(&viewer);
+	return done;
+}
+
+static bool answer_waiting(const struct task *task, const struct query *query,
+                           const struct asker *asker, FILE *out, struct error *err)
+{
+	(void)task;
+	return waiting_report(query, asker->uid, asker->is_admin, out, err);
 }
 
 static const struct question {
@@ -128,6 +152,7 @@ static const struct question {
          .refusal = "you may enroll yourself only, and as the policy says"},
 	{"refresh", true, .answer = answer_refresh},
 	{"explain", true, .answer_slowly = answer_explain},
+	{"waiting", true, .answer_slowly = answer_waiting},
 	{"log", .answer_slowly = answer_log},
 };
 

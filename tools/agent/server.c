@@ -164,6 +164,7 @@ static void start_tasks(struct agent *agent, const struct clients *clients)
 
 		task->client.connection = next;
 		task->client.daemons_differ = health_has(&agent->health, PROBLEM_DIFFERENCE);
+		task->client.controller_answers = controller_current_checksum(agent) != 0;
 		task->client.may_ask_database =
 			database_is_ready(agent) && !health_has(&agent->health, PROBLEM_STALL);
 		/* With no thread to be had, it is tried again until its deadline. */

@@ -39,6 +39,7 @@ enum task_kind {
 	TASK_WRITE_AUDIT,
 	TASK_COMPARE_DAEMONS,
 	TASK_CHECK_UIDS,
+	TASK_FIND_STRANDED,
 	TASK_FOLLOW_SIBLING_JOBS,
 	/* Timers for the loop itself. */
 	TASK_ANSWER_REQUESTS,
@@ -60,6 +61,7 @@ struct assoc_refresh;
 struct connection;
 struct uid_watch;
 struct follow_up;
+struct stranded;
 
 struct task {
 	enum task_kind kind;
@@ -137,11 +139,15 @@ struct task {
 			struct uid_watch *watch;
 			char *missing; /* a user for whom slurmctld has no uid */
 		} uids;
+		struct {
+			struct stranded *items;
+			size_t count;
+		} stranded;
 		struct enroll_request *request;
 		struct assoc_refresh *refresh;
 		struct {
 			struct connection *connection;
-			bool daemons_differ, may_ask_database;
+			bool daemons_differ, may_ask_database, controller_answers;
 		} client;
 	};
 };

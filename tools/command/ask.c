@@ -48,14 +48,20 @@ static bool ask_nearest(const struct local_config *config, const struct query *q
 	return true;
 }
 
+bool ask_for_reply(const struct local_config *config, uint16_t port, const struct query *query,
+                   struct frame *frame, struct reply *reply, struct error *err)
+{
+	return port ? agent_port_ask(config, port, query, frame, reply, err)
+	            : ask_nearest(config, query, frame, reply, err);
+}
+
 bool ask_agent(const struct local_config *config, uint16_t port, const struct query *query,
                enum exit_status *status, struct error *err)
 {
 	struct frame frame;
 	struct reply reply;
 
-	if (!(port ? agent_port_ask(config, port, query, &frame, &reply, err)
-	           : ask_nearest(config, query, &frame, &reply, err)))
+	if (!ask_for_reply(config, port, query, &frame, &reply, err))
 		return false;
 	if (reply.output)
 		fputs(reply.output, stdout);

@@ -2,6 +2,7 @@
 #ifndef STEWARD_ASK_H
 #define STEWARD_ASK_H
 
+#include "common/wire/frame.h"
 #include "common/wire/query.h"
 #include "tools/command/verb.h"
 #include "tools/slurm/local.h"
@@ -18,5 +19,8 @@ bool ask_read_port(const struct invocation *call, uint16_t *port);
  * With no port it asks the agent on this host, and then the port that this host's files name. */
 bool ask_agent(const struct local_config *config, uint16_t port, const struct query *query,
                enum exit_status *status, struct error *err);
+/* The same, but prints nothing. reply points into frame's payload, which the caller frees. */
+bool ask_for_reply(const struct local_config *config, uint16_t port, const struct query *query,
+                   struct frame *frame, struct reply *reply, struct error *err);
 
 #endif

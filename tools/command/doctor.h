@@ -35,6 +35,9 @@ check_function check_policy, check_controller, check_database, check_enforcement
 	check_plan, check_lines, check_in_force, check_overriding_qos, check_partition_qos,
 	check_investments, check_priority, check_queue_sizes;
 
+/* doctor_jobs.c */
+check_function check_stranded_jobs;
+
 /* doctor_users.c */
 check_function check_reach, check_partition_access, check_uids, check_fallback;
 

@@ -5,9 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/hook/choice.h"
+#include "common/hook/other_options.h"
 #include "common/hook/snapshot_build.h"
 #include "common/plan/reach_advice.h"
+#include "common/site/access.h"
 #include "tools/nss/uid_check.h"
 
 struct user {
@@ -68,48 +69,83 @@ void check_reach(struct checked_site *checked, struct findings *found)
 }
 
 struct destination {
+	const struct site *site;
 	const struct snapshot *snap;
-	const char *partition;
+	const struct site_partition *partition;
 };
 
-/* As the hook would judge a plain job. A user without a uid is another check's. */
-static bool has_no_valid_account(const struct user *user, const void *context)
+/* As the hook would judge a job that names this partition, and perhaps a QOS. */
+static bool can_use(const struct user *user, const void *context)
 {
 	const struct destination *destination = context;
 	const struct job_request request = {.uid = user->rows->uid,
-	                                    .partitions = destination->partition};
+	                                    .partitions = destination->partition->name};
+	struct other_options options;
 	struct placement place;
 
-	if (request.uid == UID_UNKNOWN || !placement_resolve(&place, destination->snap, &request) ||
-	    !place.user)
-		return false;
-	for (uint32_t cursor = 0, account;
-	     (account = choice_next_account(&place, &cursor)) != ROW_NONE;)
-		if (choice_access(&place, account, NULL) == ACCESS_FULL)
-			return false;
-	return true;
+	return request.uid != UID_UNKNOWN &&
+	       placement_resolve(&place, destination->snap, &request) && place.user &&
+	       other_options_in_place(&place, ROW_NONE, &options);
 }
 
+/* A user without a uid is another check's. */
+static bool can_use_none(const struct user *user, const void *context)
+{
+	struct destination destination = *(const struct destination *)context;
+
+	for (size_t i = 0; i < destination.site->partition_count; i++) {
+		destination.partition = &destination.site->partitions[i];
+		if (can_use(user, &destination))
+			return false;
+	}
+	return user->rows->uid != UID_UNKNOWN;
+}
+
+/* Whether the partition names one of their accounts, or an association of theirs the partition. */
+static bool is_shut_out_by_mistake(const struct user *user, const void *context)
+{
+	const struct destination *destination = context;
+	const struct site_partition *partition = destination->partition;
+	bool is_meant = false;
+
+	for (const struct site_assoc *row = user->rows; row < user->rows + user->count; row++)
+		is_meant |= row->partition
+		                    ? strcasecmp(row->partition, partition->name) == 0
+		                    : partition->allow_accounts &&
+		                              access_partition_account(destination->site, partition,
+		                                                       row->account);
+	return is_meant && user->rows->uid != UID_UNKNOWN && !can_use(user, context);
+}
+
+/* A partition that only its owners may use is as its admins want it. */
 void check_partition_access(struct checked_site *checked, struct findings *found)
 {
 	const struct site *site = checked->cluster;
 	struct snapshot *snap = snapshot_build(site, checked->view, POLICY_APPLIED);
+	struct destination destination = {site, snap, NULL};
+	char *users = users_with(site, can_use_none, &destination);
 
+	if (users)
+		names_add_line(&found->warnings,
+		               "no partition has a valid account for %s. Widen a partition's "
+		               "AllowAccounts or AllowQos, or grant an account with a GroupName "
+		               "line. \"steward explain USER\" gives the cause.",
+		               users);
+	free(users);
 	for (size_t i = 0; i < site->partition_count; i++) {
-		const struct site_partition *partition = &site->partitions[i];
-		const struct destination destination = {snap, partition->name};
-		char *users = partition->takes_jobs
-		                      ? users_with(site, has_no_valid_account, &destination)
-		                      : NULL;
+		const char *name = site->partitions[i].name;
 
+		destination.partition = &site->partitions[i];
+		users = destination.partition->takes_jobs
+		                ? users_with(site, is_shut_out_by_mistake, &destination)
+		                : NULL;
 		if (users)
 			names_add_line(
 				&found->warnings,
-				"partition %s has no valid account for %s. If it is meant for "
-				"them, widen its AllowAccounts or AllowQos, or grant an "
-				"account with a GroupName line. \"steward explain USER -p "
-				"%s\" gives the cause.",
-				partition->name, users, partition->name);
+				"partition %s has no valid account for %s, though its "
+				"AllowAccounts or their association says that it is for them. "
+				"\"steward explain USER -p %s\" gives the cause.",
+				name, users, name);
 		free(users);
 	}
 	free(snap);

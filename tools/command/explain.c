@@ -41,6 +41,8 @@ static enum exit_status run_explain(const struct invocation *call)
 		.format = verb_option(call, "json") ? "json" : NULL,
 		.user = call->operand_count ? call->operands[0] : NULL,
 		.partition = verb_option(call, "partition"),
+		.account = verb_option(call, "account"),
+		.qos = verb_option(call, "qos"),
 		.job = verb_option(call, "job"),
 	};
 	enum exit_status result;
@@ -49,8 +51,8 @@ static enum exit_status run_explain(const struct invocation *call)
 
 	if (!ask_read_port(call, &port))
 		return EXIT_USAGE;
-	if (query.job && (query.user || query.partition))
-		return verb_misused(call, "--job takes no user and no partition");
+	if (query.job && (query.user || query.partition || query.account || query.qos))
+		return verb_misused(call, "--job takes no user and no partition, account or QOS");
 
 	const struct local_config *config = context_config();
 
@@ -68,6 +70,8 @@ const struct verb verb_explain = {
 	.operands = "[USER]",
 	.max_operands = 1,
 	.options = {{"partition", 'p', "NAME", "only this partition, or list of them"},
+                    {"account", 'A', "ACCOUNT", "for a job that names this account"},
+                    {"qos", 'q', "QOS", "for a job that names this QOS"},
                     {"job", 'j', "ID", "say why this job waits"},
                     OPTION_JSON,
                     OPTION_PORT},

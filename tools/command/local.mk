@@ -4,7 +4,7 @@ steward_SOURCES += \
 steward_SOURCES += \
 	tools/command/ask.c tools/command/ask.h \
 	tools/command/context.c tools/command/context.h \
-	tools/command/explain.c \
+	tools/command/explain.c tools/command/waiting.c tools/command/doctor_jobs.c \
 	tools/command/status.c
 steward_SOURCES += \
 	tools/command/enroll.c tools/command/log.c tools/command/move.c \

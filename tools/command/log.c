@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/moment.h"
 #include "common/base/text.h"
 #include "tools/command/ask.h"
 #include "tools/command/context.h"
@@ -20,6 +21,9 @@ static bool is_controller(const struct local_config *config)
 
 static enum exit_status run_log(const struct invocation *call)
 {
+	const char *since = verb_option(call, "since");
+	char since_seconds[24];
+	time_t moment = 0;
 	const struct query query = {
 		.verb = "log",
 		.format = verb_option(call, "json") ? "json" : NULL,
@@ -27,6 +31,7 @@ static enum exit_status run_log(const struct invocation *call)
 		.account = verb_option(call, "account"),
 		.rejected = verb_option(call, "rejected"),
 		.last = verb_option(call, "last"),
+		.since = since ? since_seconds : NULL,
 	};
 	struct log_query wanted;
 	enum exit_status status;
@@ -35,6 +40,13 @@ static enum exit_status run_log(const struct invocation *call)
 
 	if (!ask_read_port(call, &port))
 		return EXIT_USAGE;
+	/* Here, since the agent may be in another time zone. */
+	if (since && !moment_parse(since, time(NULL), &moment))
+		return verb_misused(call,
+		                    "--since takes 2027-01-31, 2027-01-31T14:00, today, yesterday "
+		                    "or an age such as 2h or 7d, not \"%s\"",
+		                    since);
+	snprintf(since_seconds, sizeof(since_seconds), "%lld", (long long)moment);
 	if (!log_query_of(&query, &wanted, &err))
 		return verb_misused(call, "%s", err.text);
 
@@ -56,6 +68,7 @@ const struct verb verb_log = {
 	.options = {{"user", 'u', "USER", "only what concerns this user"},
                     {"account", 'A', "ACCOUNT", "only the changes in this account"},
                     {"rejected", 0, NULL, "only refusals, and jobs left for Slurm to refuse"},
+                    {"since", 'S', "TIME", "only from this date or time on, or this recent: 2h"},
                     {"last", 'n', "N", "only the newest N"},
                     OPTION_JSON,
                     OPTION_PORT},

@@ -1,7 +1,24 @@
 #include "tools/report/status.h"
 
+#include <stdlib.h>
+
 #include "tools/command/ask.h"
 #include "tools/command/context.h"
+
+/* A question of its own, since it waits for slurmctld. A standby has none to give. */
+static void add_queue_metrics(const struct local_config *config, uint16_t port)
+{
+	const struct query query = {.verb = "waiting", .format = "prometheus"};
+	struct frame frame;
+	struct reply reply;
+	struct error unheard;
+
+	if (!ask_for_reply(config, port, &query, &frame, &reply, &unheard))
+		return;
+	if (reply.output && !reply.error)
+		fputs(reply.output, stdout);
+	free(frame.payload);
+}
 
 static enum exit_status run_status(const struct invocation *call)
 {
@@ -23,8 +40,11 @@ static enum exit_status run_status(const struct invocation *call)
 
 	if (!config)
 		return EXIT_FAILED;
-	if (ask_agent(config, port, &query, &result, &err))
+	if (ask_agent(config, port, &query, &result, &err)) {
+		if (prometheus)
+			add_queue_metrics(config, port);
 		return result;
+	}
 
 	struct status away = {.cluster = config->cluster, .role = ROLE_AWAY};
 

@@ -1,4 +1,4 @@
-/* Account choice, shown by running the hook's decision on a job that names no account. */
+/* Account choice, shown by running the hook's decision on a job with the options of the query. */
 #include <stdlib.h>
 #include <strings.h>
 
@@ -45,7 +45,7 @@ static void say_why_it_won(char *why, const struct subject *subject, const struc
 		SAY(why, " (%s:%u)", line->file, line->line);
 }
 
-static const char *why_it_lost(enum access access)
+static const char *why_it_lost(const struct placement *place, enum access access)
 {
 	static const char *const faults[] = {
 		[ACCESS_FULL] = "valid with -A, but not the first choice",
@@ -61,6 +61,10 @@ static const char *why_it_lost(enum access access)
 		[ACCESS_RESERVATION_DENIES] = "the reservation shuts it out",
 	};
 
+	if (place->qos_count && access == ACCESS_QOS_NOT_HELD)
+		return "it may not use that QOS";
+	if (place->qos_count && access == ACCESS_QOS_DENIED)
+		return "the partition's AllowQos or DenyQos shuts out that QOS";
 	return faults[access];
 }
 
@@ -72,14 +76,17 @@ static void list_accounts(const struct subject *subject, const struct placement 
 		struct json_object *entry = json_put_object(list, NULL);
 		const enum access access = choice_access(place, account, NULL);
 		char why[MESSAGE_SIZE] = "";
+		const bool is_named = subject->request->query->account != NULL;
 
-		if (account == choice.account)
+		if (is_named && access == ACCESS_FULL)
+			SAY(why, "%s", account == choice.account ? "-A names it" : "valid with -A");
+		else if (account == choice.account && !is_named)
 			say_why_it_won(why, subject, place, choice.reason);
 		else if (access == ACCESS_FULL && choice.reason == CHOICE_NONE &&
 		         snapshot_has(place->snap, SNAPSHOT_LISTED_CHOICE))
 			SAY(why, "valid with -A only, under AccountChoice=listed");
 		else
-			SAY(why, "%s", why_it_lost(access));
+			SAY(why, "%s", why_it_lost(place, access));
 		json_put_text(entry, "name", snapshot_name(place->snap, TABLE_ACCOUNTS, account));
 		json_put_bool(entry, "valid", access <= ACCESS_PARTIAL);
 		json_put_bool(entry, "chosen", account == choice.account);
@@ -87,10 +94,30 @@ static void list_accounts(const struct subject *subject, const struct placement 
 	}
 }
 
+static struct choice choice_for(const struct placement *place, const struct job_request *request,
+                                const struct verdict *verdict)
+{
+	struct choice choice = {.reason = CHOICE_NONE, .account = ROW_NONE};
+
+	if (!request->account)
+		return verdict->action == ACTION_REFUSE_AMBIGUOUS ? choice : choice_make(place);
+
+	const uint32_t named =
+		snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(request->account));
+
+	if (choice_access(place, named, NULL) <= ACCESS_PARTIAL)
+		choice.account = named;
+	return choice;
+}
+
 static bool add_partition(const struct subject *subject, const char *names,
                           struct json_object *list)
 {
-	const struct job_request request = {.uid = subject->uid, .partitions = names};
+	const struct query *query = subject->request->query;
+	const struct job_request request = {.uid = subject->uid,
+	                                    .account = query->account,
+	                                    .partitions = names,
+	                                    .qos = query->qos};
 	struct placement place;
 	struct verdict verdict;
 
@@ -101,10 +128,7 @@ static bool add_partition(const struct subject *subject, const char *names,
 	decide_submit(subject->snap, FRESHNESS_LIVE, &request, &verdict);
 
 	struct json_object *entry = json_put_object(list, NULL);
-	const struct choice choice =
-		verdict.action == ACTION_REFUSE_AMBIGUOUS
-			? (struct choice){.reason = CHOICE_NONE, .account = ROW_NONE}
-			: choice_make(&place);
+	const struct choice choice = choice_for(&place, &request, &verdict);
 
 	json_put_text(entry, "name", names);
 	json_put_text(entry, "account",
@@ -119,8 +143,18 @@ static bool add_partition(const struct subject *subject, const char *names,
 bool explain_accounts(const struct subject *subject, struct error *err)
 {
 	const char *asked = subject->request->query->partition;
+	const char *account = subject->request->query->account, *qos = subject->request->query->qos;
 	struct json_object *list = json_put_array(subject->report, "partitions");
+	char options[MESSAGE_SIZE] = "without -A";
 
+	if (account)
+		snprintf(options, sizeof(options), "with -A %.64s", account);
+	if (qos)
+		SAY(options, account ? " -q %.64s" : " and with -q %.64s", qos);
+	json_put_text(subject->report, "options", options);
+	for (struct span name; text_next_item(&qos, &name);)
+		if (snapshot_find(subject->snap, TABLE_QOS, name) == ROW_NONE)
+			return error_set(err, "there is no QOS \"%.*s\"", SPAN_ARGS(name));
 	if (asked)
 		return add_partition(subject, asked, list) ||
 		       error_set(err, "%s has no partition \"%.64s\" that takes jobs",

@@ -200,9 +200,7 @@ static void report_limit(const struct job_report *report, const struct job_limit
 	struct error lead;
 
 	finding.source =
-		limit_source(subject->site, limit, finding.wanted,
-	                     subject->request->progress == POLICY_APPLIED &&
-	                             subject->request->view->settings.mode == MODE_ENFORCE);
+		limit_source(subject->site, limit, finding.wanted, explain_is_applied(subject));
 	if (is_applied) {
 		put_limit(report, &finding);
 		say_override(report, limit);
@@ -247,27 +245,19 @@ static const char *reading_of(const struct job *job)
 	               : "That reason is no limit of an association or a QOS.";
 }
 
-/* A job may get a node that is counted already, so a full count of nodes proves nothing. */
-static bool is_sure_to_stop(const struct job_limit *limit)
-{
-	return limit->tres && limit->tres->id == TRES_ID_NODE ? job_limit_is_never_met(limit)
-	                                                      : job_limit_is_exceeded(limit);
-}
-
 static void explain_pending(const struct job_report *report)
 {
 	const struct queued_job *queued = &report->queued;
 	struct job_limit limit;
 
-	if (queued->assoc && !queued->job->held && job_limit_applied(queued, &limit)) {
+	if (queued->assoc && job_limit_holding(queued, &limit)) {
 		report_limit(report, &limit, true);
 		return;
 	}
 	json_put_text(report->causes, NULL, reading_of(queued->job));
 	if (!queued->assoc)
 		return;
-	if (job_limit_everywhere(queued, job_limit_is_never_met, &limit) ||
-	    job_limit_everywhere(queued, is_sure_to_stop, &limit)) {
+	if (job_limit_foreseen(queued, &limit)) {
 		const struct site_assoc *holder = limit.counter.holder.assoc;
 
 		if (!holder || viewer_sees_usage(report->subject->viewer, holder))

@@ -24,8 +24,6 @@ char *explain_line(const struct origin *origin)
 static char *source_of(const struct subject *subject, const struct shown_limit *limit)
 {
 	const struct origin *origin = limit->wanted.origin;
-	const bool is_applied = subject->request->progress == POLICY_APPLIED &&
-	                        subject->request->view->settings.mode == MODE_ENFORCE;
 
 	if (!origin)
 		return must_format("set outside the policy");
@@ -36,7 +34,8 @@ static char *source_of(const struct subject *subject, const struct shown_limit *
 		return line;
 
 	char *both = must_format("%s; the policy says %s: %s",
-	                         is_applied ? "set by hand" : "set by hand or not applied yet",
+	                         explain_is_applied(subject) ? "set by hand"
+	                                                     : "set by hand or not applied yet",
 	                         tres_amount_text(limit->tres_id, limit->wanted.amount).text, line);
 
 	free(line);
@@ -99,8 +98,10 @@ static void add_key(const struct subject *subject, const struct site_assoc *asso
 }
 
 static void add_assoc(const struct subject *subject, const struct site_assoc *assoc,
-                      const struct user_limits *wanted, struct json_object *entry)
+                      struct limits *limits, struct json_object *entry)
 {
+	const struct user_limits *wanted = limits_for(limits, assoc->user, assoc->account, NULL);
+
 	json_put_text(entry, "account", assoc->account);
 	json_put_text(entry, "partition", assoc->partition);
 	json_put_number(entry, "running_jobs", assoc->running_jobs);
@@ -111,6 +112,7 @@ static void add_assoc(const struct subject *subject, const struct site_assoc *as
 	for (enum field key = 0; key < FIELD_COUNT; key++)
 		if (field_is_ceiling(key) && fields[key].on_qos == QOS_PER_USER)
 			add_key(subject, assoc, wanted, key, list);
+	explain_other_limits(subject, assoc, limits, json_put_array(entry, "other_limits"));
 }
 
 static void note_threads(const struct subject *subject)
@@ -151,9 +153,7 @@ void explain_limits(const struct subject *subject)
 
 	for (size_t i = subject->site->account_count; i < subject->site->assoc_count; i++)
 		if (assocs[i].uid == subject->uid)
-			add_assoc(subject, &assocs[i],
-			          limits_for(limits, assocs[i].user, assocs[i].account, NULL),
-			          json_put_object(list, NULL));
+			add_assoc(subject, &assocs[i], limits, json_put_object(list, NULL));
 	if (json_object_array_length(list)) {
 		note_threads(subject);
 		note_overriding_qos(subject);

@@ -28,6 +28,17 @@ bool explain_accounts(const struct subject *subject, struct error *err);
 
 /* "associations": limits, use and the line behind each. */
 void explain_limits(const struct subject *subject);
+/* One association's "other_limits". */
+struct limits;
+void explain_other_limits(const struct subject *subject, const struct site_assoc *assoc,
+                          struct limits *policy, struct json_object *list);
+
+/* Whether a value that differs from the policy's was set by hand, and is not just on its way. */
+static inline bool explain_is_applied(const struct subject *subject)
+{
+	return subject->request->progress == POLICY_APPLIED &&
+	       subject->request->view->settings.mode == MODE_ENFORCE;
+}
 
 /* "totals" and "cap_qos": the same over all associations, and what counts them as one. */
 void explain_totals(const struct subject *subject);

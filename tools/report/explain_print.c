@@ -43,14 +43,14 @@ static void print_job(struct json_object *job, FILE *out)
 		output_line(out, "  %s", text_at(job, "next_step"));
 }
 
-static void print_partition(struct json_object *partition, FILE *out)
+static void print_partition(struct json_object *partition, const char *options, FILE *out)
 {
 	const char *chosen = text_at(partition, "account"),
 		   *message = text_at(partition, "message");
 	struct json_object *account;
 
 	fputc('\n', out);
-	output_line(out, "Partition %s: a job without -A %s%s", text_at(partition, "name"),
+	output_line(out, "Partition %s: a job %s %s%s", text_at(partition, "name"), options,
 	            chosen ? "is charged to " : "gets no account", chosen ? chosen : "");
 	for (size_t i = 0; (account = item_at(partition, "accounts", i)); i++)
 		output_line(out, "  %-16s %-8s %s", text_at(account, "name"),
@@ -75,13 +75,24 @@ static void print_limits(struct json_object *holder, const char *key, FILE *out)
 static void print_assoc(struct json_object *assoc, FILE *out)
 {
 	const char *partition = text_at(assoc, "partition");
+	struct json_object *limit;
 
 	fputc('\n', out);
 	output_line(out, "Account %s%s%s: %s of %s jobs running%s", text_at(assoc, "account"),
 	            partition ? " on partition " : "", partition ? partition : "",
 	            text_at(assoc, "running_jobs"), text_at(assoc, "submitted_jobs"),
-	            item_at(assoc, "limits", 0) ? "" : ", no limits");
+	            item_at(assoc, "limits", 0) || item_at(assoc, "other_limits", 0)
+	                    ? ""
+	                    : ", no limits");
 	print_limits(assoc, "limits", out);
+	for (size_t i = 0; (limit = item_at(assoc, "other_limits", i)); i++) {
+		const char *in_use = text_at(limit, "in_use_text");
+
+		output_line(out, "  %s of %s: %s%s%s (%s)", text_at(limit, "name"),
+		            text_at(limit, "holder"), in_use ? in_use : "",
+		            in_use ? " in use of " : "", text_at(limit, "limit_text"),
+		            text_at(limit, "source"));
+	}
 }
 
 static void print_pool(struct json_object *pool, bool names_accounts, FILE *out)
@@ -117,7 +128,7 @@ void explain_print(struct json_object *report, FILE *out)
 	if (item)
 		print_job(item, out);
 	for (size_t i = 0; (item = item_at(report, "partitions", i)); i++)
-		print_partition(item, out);
+		print_partition(item, text_at(report, "options"), out);
 	if (item_at(report, "totals", 0) && item_at(report, "associations", 1)) {
 		fputs("\nOver all accounts:\n", out);
 		print_limits(report, "totals", out);

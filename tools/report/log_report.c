@@ -20,11 +20,14 @@ struct listing {
 
 bool log_query_of(const struct query *query, struct log_query *wanted, struct error *err)
 {
-	uint64_t last = 0;
+	uint64_t last = 0, since = 0;
 
 	if (query->last && (!text_to_number(query->last, &last) || !last))
 		return error_set(err, "--last needs a number above 0, not \"%.64s\"", query->last);
+	if (query->since && (!text_to_number(query->since, &since) || since > INT64_MAX))
+		return error_set(err, "\"%.64s\" is not a Unix time", query->since);
 	*wanted = (struct log_query){
+		.since = (time_t)since,
 		.user = query->user,
 		.account = query->account,
 		.rejected = query->rejected != NULL,
@@ -39,9 +42,19 @@ static bool is_or_any(const char *wanted, const char *name)
 	return !wanted || (name && strcasecmp(wanted, name) == 0);
 }
 
+/* Slurm shows a coordinator the associations in their accounts, but not what anyone tried to
+ * submit. Names must match exactly: Eve.Ng is not shown what concerns eve.ng. */
+static bool is_visible(const struct log_query *query, const struct audit_record *record)
+{
+	return !query->viewer || (record->user && strcmp(query->viewer_name, record->user) == 0) ||
+	       (viewer_coordinates(query->viewer, record->account) &&
+	        record->kind != AUDIT_REFUSED && record->kind != AUDIT_ADVISED &&
+	        record->kind != AUDIT_SHADOWED);
+}
+
 static bool is_wanted(const struct log_query *query, const struct audit_record *record)
 {
-	if (query->exact_user && (!record->user || strcmp(query->user, record->user) != 0))
+	if (record->time < query->since || !is_visible(query, record))
 		return false;
 	return is_or_any(query->user, record->user) && is_or_any(query->account, record->account) &&
 	       (!query->rejected || record->kind == AUDIT_REFUSED || record->kind == AUDIT_ADVISED);
@@ -144,20 +157,20 @@ bool log_report(FILE *out, const char *state_folder, const struct log_query *que
 	return true;
 }
 
-static bool answer_own(FILE *out, const char *state_folder, struct log_query wanted,
-                       const char *name, struct error *err)
+static bool answer_in_part(FILE *out, const char *state_folder, const struct log_query *wanted,
+                           struct error *err)
 {
-	if (!name)
+	if (!wanted->viewer_name)
 		return error_set(err, "the controller's name service does not know you");
-	if (wanted.user && strcmp(wanted.user, name) != 0)
-		return error_set(err, "only root and SlurmUser may read another user's log");
-	wanted.user = name;
-	wanted.exact_user = true;
-	return log_report(out, state_folder, &wanted, err);
+	if (wanted->user && strcmp(wanted->user, wanted->viewer_name) != 0 &&
+	    !wanted->viewer->accounts.count)
+		return error_set(
+			err, "only admins, operators and coordinators may read another user's log");
+	return log_report(out, state_folder, wanted, err);
 }
 
-bool log_answer(FILE *out, const char *state_folder, const struct query *query, uid_t asker,
-                bool is_admin, struct error *err)
+bool log_answer(FILE *out, const char *state_folder, const struct query *query,
+                const struct viewer *viewer, struct error *err)
 {
 	struct log_query wanted = {0};
 
@@ -165,11 +178,15 @@ bool log_answer(FILE *out, const char *state_folder, const struct query *query, 
 		return false;
 	if (!wanted.last || wanted.last > MOST_IN_A_REPLY)
 		wanted.last = MOST_IN_A_REPLY;
-	if (is_admin)
+	if (viewer->sees_all)
 		return log_report(out, state_folder, &wanted, err);
 
-	char *name = identity_name(asker);
-	const bool done = answer_own(out, state_folder, wanted, name, err);
+	char *name = identity_name(viewer->uid);
+
+	wanted.viewer = viewer;
+	wanted.viewer_name = name;
+
+	const bool done = answer_in_part(out, state_folder, &wanted, err);
 
 	free(name);
 	return done;

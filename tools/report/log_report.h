@@ -5,13 +5,16 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "common/site/viewer.h"
 #include "common/wire/query.h"
 
 struct log_query {
 	const char *user, *account; /* NULL: any */
-	bool exact_user;            /* Eve.Ng is not shown what concerns eve.ng */
-	bool rejected;              /* only refusals and advice */
-	size_t last;                /* only so many of the newest; 0: all */
+	time_t since;
+	const struct viewer *viewer; /* NULL: one who sees all */
+	const char *viewer_name;
+	bool rejected; /* only refusals and advice */
+	size_t last;   /* only so many of the newest; 0: all */
 	bool json;
 };
 
@@ -21,8 +24,8 @@ bool log_query_of(const struct query *query, struct log_query *wanted, struct er
 bool log_report(FILE *out, const char *state_folder, const struct log_query *query,
                 struct error *err);
 
-/* For the agent: as much as fits in a reply, and for one who is no admin only their own. */
-bool log_answer(FILE *out, const char *state_folder, const struct query *query, uid_t asker,
-                bool is_admin, struct error *err);
+/* For the agent: as much as fits in a reply, of what the viewer may see. */
+bool log_answer(FILE *out, const char *state_folder, const struct query *query,
+                const struct viewer *viewer, struct error *err);
 
 #endif

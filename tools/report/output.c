@@ -99,3 +99,26 @@ void json_put_lines(struct json_object *parent, const char *key, const struct na
 	for (size_t i = 0; i < lines->count; i++)
 		json_put_text(array, NULL, lines->items[i]);
 }
+
+const char *json_text_at(struct json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+struct json_object *json_item_at(struct json_object *object, const char *key, size_t index)
+{
+	struct json_object *array = json_object_object_get(object, key);
+
+	return array ? json_object_array_get_idx(array, index) : NULL;
+}
+
+void output_label(FILE *out, const char *lead, const char *value)
+{
+	fprintf(out, "%s=\"", lead);
+	for (; *value; value++)
+		if (*value == '\\' || *value == '"' || *value == '\n')
+			fprintf(out, "\\%c", *value == '\n' ? 'n' : *value);
+		else
+			fputc(*value, out);
+	fputc('"', out);
+}

@@ -28,4 +28,11 @@ struct json_object *json_put_object(struct json_object *parent, const char *key)
 struct json_object *json_put_array(struct json_object *parent, const char *key);
 void json_put_lines(struct json_object *parent, const char *key, const struct names *lines);
 
+/* NULL where the member is null or missing; the second also past the array's end. */
+const char *json_text_at(struct json_object *object, const char *key);
+struct json_object *json_item_at(struct json_object *object, const char *key, size_t index);
+
+/* lead="value", as a Prometheus label. */
+void output_label(FILE *out, const char *lead, const char *value);
+
 #endif

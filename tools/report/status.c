@@ -32,6 +32,22 @@ static uint64_t count_at(const struct status *status, size_t index)
 	                             : status->tallies[index - COUNTER_COUNT];
 }
 
+static void print_stranded(const struct status *status, FILE *out)
+{
+	enum { MOST_NAMED = 10 };
+	const size_t count = status->stranded_count;
+	char ids[256] = "";
+
+	for (size_t i = 0; i < count && i < MOST_NAMED; i++)
+		text_append(ids, sizeof(ids), "%s%" PRIu32, i ? ", " : "", status->stranded[i].id);
+	if (count)
+		output_line(out,
+		            "  stranded  %zu pending job%s can never start: %s%s. See \"steward "
+		            "explain --job %" PRIu32 "\"",
+		            count, text_plural(count), ids, count > MOST_NAMED ? " and more" : "",
+		            status->stranded[0].id);
+}
+
 static void print_text(const struct status *status, FILE *out)
 {
 	const bool healthy = !status->problems.count;
@@ -49,6 +65,7 @@ static void print_text(const struct status *status, FILE *out)
 	            status->users, status->assocs, (status->snapshot_size + 1023) / 1024,
 	            (double)status->snapshot_age_ms / 1000);
 	output_line(out, "  waiting   %zu first jobs", status->waiting);
+	print_stranded(status, out);
 	for (size_t i = 0; i < COUNT_OF(count_kinds); i++)
 		output_line(out, "  %-10s%" PRIu64 " %s", i ? "" : "counters", count_at(status, i),
 		            count_kinds[i].help);
@@ -69,6 +86,11 @@ static void put_activity(const struct status *status, struct json_object *report
 	json_put_number(snapshot, "associations", status->assocs);
 	json_put_number(snapshot, "bytes", status->snapshot_size);
 	json_put_number(report, "waiting", status->waiting);
+
+	struct json_object *stranded = json_put_array(report, "stranded_jobs");
+
+	for (size_t i = 0; i < status->stranded_count; i++)
+		json_put_number(stranded, NULL, status->stranded[i].id);
 	for (size_t i = 0; i < COUNT_OF(count_kinds); i++)
 		json_put_number(counters, count_kinds[i].name, count_at(status, i));
 }
@@ -94,10 +116,9 @@ static void print_metric(const struct status *status, const struct count_kind *k
 	fprintf(out, "# HELP steward_%s%s %s\n", kind->name, suffix, kind->help);
 	fprintf(out, "# TYPE steward_%s%s %s\n", kind->name, suffix,
 	        is_counter ? "counter" : "gauge");
-	fprintf(out, "steward_%s%s{cluster=\"", kind->name, suffix);
-	for (const char *letter = status->cluster; *letter; letter++)
-		fprintf(out, "%s%c", strchr("\\\"", *letter) ? "\\" : "", *letter);
-	fprintf(out, "\"} %.15g\n", value);
+	fprintf(out, "steward_%s%s", kind->name, suffix);
+	output_label(out, "{cluster", status->cluster);
+	fprintf(out, "} %.15g\n", value);
 }
 
 static void print_prometheus(const struct status *status, FILE *out)
@@ -122,6 +143,9 @@ static void print_prometheus(const struct status *status, FILE *out)
 		{active, {"snapshot_associations", "associations in it"}, (double)status->assocs},
 		{active, {"snapshot_bytes", "its size"}, (double)status->snapshot_size},
 		{active, {"waiting_jobs", "first jobs that wait"}, (double)status->waiting},
+		{active,
+	         {"stranded_jobs", "pending jobs that can never start"},
+	         (double)status->stranded_count},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(gauges); i++)

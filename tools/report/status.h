@@ -3,6 +3,7 @@
 #define STEWARD_STATUS_H
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "common/policy/view.h"
 #include "common/wire/reports.h"
@@ -11,6 +12,12 @@ enum agent_role { ROLE_STARTING, ROLE_ACTIVE, ROLE_STANDBY, ROLE_AWAY };
 
 /* Since the agent started. */
 enum tally { TALLY_ENROLLMENTS, TALLY_VALUES_WRITTEN, TALLY_RELOADS, TALLY_COUNT };
+
+/* A pending job that can never start. */
+struct stranded {
+	uint32_t id;
+	uid_t uid;
+};
 
 struct status {
 	const char *cluster;
@@ -23,6 +30,8 @@ struct status {
 	bool policy_applied;     /* the last edit was judged, and the hook has the outcome */
 	int64_t snapshot_age_ms; /* since it was last known to be up to date */
 	size_t users, assocs, snapshot_size, waiting;
+	struct stranded *stranded; /* those that the asker may know of */
+	size_t stranded_count;
 	struct counters counters;
 	uint64_t tallies[TALLY_COUNT];
 };

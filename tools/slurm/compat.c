@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "common/base/memory.h"
+
 #define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 #ifdef CR_CORE
@@ -103,6 +105,23 @@ const char *compat_job_reason(const slurm_job_info_t *job)
 	return slurm_job_state_reason_string(job->state_reason);
 #else
 	return slurm_job_reason_string(job->state_reason);
+#endif
+}
+
+char *compat_node_allocated(const node_info_t *node)
+{
+#if SINCE(25, 5)
+	return must_strdup(node->alloc_tres_fmt_str);
+#else
+	char *slurms = NULL;
+
+	slurm_get_select_nodeinfo(node->select_nodeinfo, SELECT_NODEDATA_TRES_ALLOC_FMT_STR,
+	                          NODE_STATE_ALLOCATED, &slurms);
+
+	char *text = must_strdup(slurms);
+
+	slurm_xfree_ptr(slurms);
+	return text;
 #endif
 }
 

@@ -39,6 +39,9 @@ bool compat_qos_is_relative(const slurmdb_qos_rec_t *qos);
 /* NULL where slurmctld does not count them for one account or user. */
 const uint64_t *compat_booked_seconds(const slurmdb_used_limits_t *counted);
 
+/* As in "cpu=4,mem=1G", for the caller to free. NULL if nothing is. */
+char *compat_node_allocated(const node_info_t *node);
+
 uint32_t compat_job_id(const slurm_job_info_t *job);
 const char *compat_job_reason(const slurm_job_info_t *job);
 bool compat_job_is_exclusive(const slurm_job_info_t *job);

@@ -60,7 +60,7 @@ static uint64_t digest_partitions(const partition_info_msg_t *reply)
 		                             p->allow_accounts, p->deny_accounts,      p->allow_qos,
 		                             p->deny_qos,       p->allow_groups,       p->nodes,
 		                             p->tres_fmt_str,   p->billing_weights_str};
-		const uint64_t numbers[] = {p->flags & PART_FLAG_DEFAULT,
+		const uint64_t numbers[] = {p->flags & (PART_FLAG_DEFAULT | PARTITION_RESTRICTIONS),
 		                            p->state_up & PARTITION_SUBMIT,
 		                            p->max_share == 0,
 		                            p->total_cpus,
@@ -191,6 +191,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
 		.allocates_cores = compat_allocates_cores(conf),
 		.allocates_memory = compat_allocates_memory(conf),
+		.hides_partitions = conf->private_data & PRIVATE_DATA_PARTITIONS,
 		.preempts_within_qos = conf->preempt_mode & PREEMPT_MODE_WITHIN,
 		.bills_largest = compat_bills_largest(conf),
 		.default_memory = partitions_memory_rule(conf->def_mem_per_cpu),

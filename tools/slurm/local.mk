@@ -27,4 +27,5 @@ probes += tests/probes/slurm_threads_probe
 tests_probes_slurm_threads_probe_LDADD = $(tools_libs)
 libtools_a_SOURCES += \
 	tools/slurm/counters.c tools/slurm/counters.h \
+	tools/slurm/idle.c tools/slurm/idle.h \
 	tools/slurm/rights.c tools/slurm/rights.h

@@ -67,6 +67,7 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 		.allow_groups = intern_unless_all(site, info->allow_groups),
 		.billing_weights = site_intern(site, info->billing_weights_str),
 		.is_default = info->flags & PART_FLAG_DEFAULT,
+		.is_restricted = info->flags & PARTITION_RESTRICTIONS,
 		.takes_jobs = info->state_up & PARTITION_SUBMIT,
 		.max_time = info->max_time < NO_VAL ? info->max_time : 0,
 		.has_default_time = info->default_time != NO_VAL,

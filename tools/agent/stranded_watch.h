@@ -1,0 +1,22 @@
+/* Finds the pending jobs that can never start, as when a raised cap has ended, and says so in their
+ * AdminComment. Slurm itself would leave them waiting in silence. Reading the queue is costly, so
+ * it is done when the limits may have changed, while there are such jobs, and else rarely. */
+#ifndef STEWARD_STRANDED_WATCH_H
+#define STEWARD_STRANDED_WATCH_H
+
+#include "tools/agent/task.h"
+
+struct stranded_watch {
+	struct stranded *jobs;
+	size_t count;
+	uint64_t limits_stamp; /* as it was at the last look */
+	int64_t looked_at;
+};
+
+struct agent;
+
+bool prepare_find_stranded(struct agent *agent, struct task *task);
+void find_stranded(struct task *task);
+void finish_find_stranded(struct agent *agent, struct task *task);
+
+#endif

@@ -1,0 +1,39 @@
+/* Checks that go through the queue. */
+#include <stdlib.h>
+
+#include "common/waiting/limit_wording.h"
+#include "common/waiting/queue.h"
+#include "tools/command/doctor.h"
+#include "tools/slurm/jobs.h"
+
+void check_stranded_jobs(struct checked_site *checked, struct findings *found)
+{
+	struct jobs jobs;
+	struct error err;
+	size_t total = 0;
+
+	if (!jobs_load(checked->cluster, UID_UNKNOWN, &jobs, &err))
+		names_add_line(&found->warnings, "pending jobs were not checked: %s", err.text);
+
+	const struct queue queue = queue_of(checked->cluster, &jobs);
+
+	for (size_t i = 0; i < queue.count; i++) {
+		const struct queued_job *queued = &queue.items[i];
+		struct job_limit limit;
+
+		if (queued_job_is_stranded(queued, checked->view, &limit) && ++total <= MOST_NAMED)
+			names_add_line(&found->warnings,
+			               "job %u of %s can never start: it needs %s, and %s of %s is "
+			               "%s. Change that limit, or have the job cancelled.",
+			               queued->job->id, queued->assoc->user,
+			               limit_amount(&limit, limit.need).text,
+			               limit_name(&limit).text,
+			               limit_holder(checked->cluster, &limit).text,
+			               limit_amount(&limit, limit.value).text);
+	}
+	if (total > MOST_NAMED)
+		names_add_line(&found->warnings, "and %zu more: see \"steward waiting\".",
+		               total - MOST_NAMED);
+	free(queue.items);
+	jobs_clear(&jobs);
+}

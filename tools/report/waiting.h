@@ -1,0 +1,18 @@
+/* "steward waiting": who is held by which limit, beside what stands idle in their pool. */
+#ifndef STEWARD_WAITING_H
+#define STEWARD_WAITING_H
+
+#include <json-c/json.h>
+#include <stdio.h>
+
+#include "common/wire/query.h"
+
+/* May wait for slurmctld and the name service. */
+bool waiting_report(const struct query *query, uid_t asker, bool asker_is_admin, FILE *out,
+                    struct error *err);
+
+/* waiting_print.c. Both go by the JSON report, so that the forms cannot disagree. */
+void waiting_print(struct json_object *report, FILE *out);
+void waiting_print_metrics(struct json_object *report, FILE *out);
+
+#endif
