@@ -16,7 +16,7 @@ setup_file() {
 		'PartitionName=debug Nodes=n1 PriorityTier=2 PreemptMode=OFF' 'PartitionName=scavenger Nodes=n1 PriorityTier=1' \
 		'PartitionName=own_lab Nodes=n1 PriorityTier=2 PreemptMode=OFF AllowAccounts=lab'
 	site conf gpus 16
-	echo "optional /opt/steward/lib/slurm/spank_steward.so" >"$PLUGSTACK"
+	echo "optional spank_steward.so" >"$PLUGSTACK"
 	site restart cluster
 	site user add -g lab alice bob cy dee ed
 	site user add -g guests vic
