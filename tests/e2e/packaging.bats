@@ -9,7 +9,7 @@ load helpers
 setup_file() {
 	export SOURCE WORK TARBALL
 	SOURCE=$(realpath "$BATS_TEST_DIRNAME/../..")
-	[[ -e $SOURCE/.git && $(dpkg-query -W -f '${Version}' libslurm-dev) == "$SANDBOX_SLURM".* ]] || return 0
+	[[ -e $SOURCE/.git && ! $SANDBOX_PREFIX && $(dpkg-query -W -f '${Version}' libslurm-dev) == "$SANDBOX_SLURM".* ]] || return 0
 	WORK=$BATS_FILE_TMPDIR
 	chmod a+rx "$WORK"
 	# Unoptimized builds at a low priority leave the cores to the tests that run beside these.

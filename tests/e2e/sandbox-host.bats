@@ -6,7 +6,8 @@
 load helpers
 
 setup() {
-	sandbox=("$BATS_TEST_DIRNAME/../../contrib/sandbox/sandbox" --slurm "$SANDBOX_SLURM" --stock --one-cluster)
+	sandbox=("$BATS_TEST_DIRNAME/../../contrib/sandbox/sandbox" "--slurm${SANDBOX_PREFIX:+-prefix}"
+		"${SANDBOX_PREFIX:-$SANDBOX_SLURM}" --stock --one-cluster)
 	cd "$BATS_TEST_TMPDIR" || return
 }
 

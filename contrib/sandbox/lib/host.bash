@@ -41,9 +41,26 @@ host_slurm() {
 		sed -nE 's/^installed ([0-9]+\.[0-9]+).*/\1/p' || true
 }
 
-# choose_slurm [VERSION]: sets SLURM and SYSTEM, the tree whose /usr holds that Slurm.
+# prefix_slurm DIR: the major release of the Slurm that is installed there.
+prefix_slurm() {
+	local number
+	number=$(sed -nE 's/^#define SLURM_VERSION_NUMBER +(0x[0-9a-f]+).*/\1/p' "$1/include/slurm/slurm_version.h" 2>/dev/null)
+	[[ $number ]] || die "no Slurm is installed in $1: it has no include/slurm/slurm_version.h"
+	printf '%d.%02d\n' $((number >> 16)) $((number >> 8 & 255))
+}
+
+# choose_slurm [VERSION|/PREFIX]: sets SLURM, the major release; SYSTEM, the tree whose /usr a jail gets;
+# SANDBOX_PREFIX, which is empty for Debian's Slurm; and SAME_SLURM, the options that make this choice again.
+# shellcheck disable=SC2034 # used by the callers
 choose_slurm() {
+	export SANDBOX_PREFIX=''
+	if [[ ${1-} == /* ]]; then
+		SLURM=$(prefix_slurm "$1") || exit
+		SYSTEM=/ SANDBOX_PREFIX=$1 SAME_SLURM=(--slurm-prefix "$1")
+		return
+	fi
 	SLURM=${1:-$(host_slurm)}
+	SAME_SLURM=(--slurm "$SLURM")
 	[[ $SLURM ]] || die "Slurm is not installed: run contrib/install-deps"
 	if [[ $SLURM == "$(host_slurm)" ]]; then
 		SYSTEM=/
@@ -56,7 +73,7 @@ choose_slurm() {
 
 # build_dir [FLAVOR]
 build_dir() {
-	echo "$SOURCE/build/sandbox-$SLURM${1:+-$1}"
+	echo "$SOURCE/build/sandbox-$SLURM${SANDBOX_PREFIX//[^[:alnum:].]/_}${1:+-$1}"
 }
 
 # Killing a namespace's first process ends all the others, and unshare returns once they are gone.
@@ -67,7 +84,7 @@ end_jail() {
 	exit "$2"
 }
 
-# jail [PATH...] -- COMMAND...: runs COMMAND in new namespaces, seeing SYSTEM, the checkout and each PATH.
+# jail [PATH...] -- COMMAND...: runs COMMAND in new namespaces, seeing SYSTEM, SANDBOX_PREFIX, the checkout and each PATH.
 jail() {
 	local pid status=0
 	mkdir -p "$CACHE/mnt"
