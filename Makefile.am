@@ -4,7 +4,7 @@ AM_DEFAULT_SOURCE_EXT = .c
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) $(SLURM_CPPFLAGS) \
 	$(JSON_CFLAGS) $(MUNGE_CFLAGS) $(SMARTCOLS_CFLAGS) $(CMOCKA_CFLAGS) -DCMOCKA_DISABLE_DEPRECATION_WARNINGS \
-	-DSTEWARD_LIBEXECDIR='"$(libexecdir)"'
+	-DSTEWARD_BINDIR='"$(bindir)"' -DSTEWARD_LIBEXECDIR='"$(libexecdir)"'
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -fstack-protector-strong \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wold-style-definition -Wwrite-strings -Wcast-qual -Wundef -Wvla $(WERROR)
@@ -17,11 +17,12 @@ libcommon_a_SOURCES =
 libtools_a_SOURCES =
 tools_libs = libtools.a libcommon.a libclient.la libguest.la $(SLURM_LIBS) $(JSON_LIBS) $(MUNGE_LIBS) -lm
 
-bin_PROGRAMS = steward
+# What users run is tools/launcher/steward, which runs this one.
+libexec_PROGRAMS = steward
 steward_SOURCES =
 steward_LDADD = $(tools_libs) $(SMARTCOLS_LIBS)
 
-libexec_PROGRAMS = stewardd
+libexec_PROGRAMS += stewardd
 stewardd_SOURCES =
 stewardd_LDADD = $(tools_libs)
 
@@ -65,11 +66,13 @@ include common/wire/local.mk
 include contrib/local.mk
 include docs/local.mk
 include plugins/job_submit/local.mk
+include plugins/loader/local.mk
 include plugins/spank/local.mk
 include tests/bench/local.mk
 include tools/agent/local.mk
 include tools/client/local.mk
 include tools/command/local.mk
+include tools/launcher/local.mk
 include tools/nss/local.mk
 include tools/report/local.mk
 include tools/slurm/local.mk

@@ -25,12 +25,16 @@ AC_ARG_WITH([slurm],
 	[], [with_slurm=yes])
 AS_IF([test "x$with_slurm" != xyes], [
 	slurm_libdir=$with_slurm/lib
-	AS_IF([test -e "$with_slurm/lib64/libslurm.so"], [slurm_libdir=$with_slurm/lib64])
-	SLURM_CPPFLAGS="-isystem $with_slurm/include"
-	SLURM_LIBS="-L$slurm_libdir -Wl,-rpath,$slurm_libdir"
-], [slurm_libdir=$(dirname "$(realpath -s "$($CC -print-file-name=libslurm.so)")")])
-dnl Slurm's accounting plugin takes a function from the program: see tools/slurm/compat.c.
-SLURM_LIBS="$SLURM_LIBS -lslurm -Wl,--export-dynamic"
+	for folder in "$with_slurm/lib64" "$with_slurm/lib/$($CC -print-multiarch 2>/dev/null)"; do
+		AS_IF([test -e "$folder/libslurm.so"], [slurm_libdir=${folder%/}])
+	done
+	dnl Naming /usr/include again would change the order of the compiler's own folders.
+	AS_IF([test "${with_slurm%/}" != /usr], [
+		SLURM_CPPFLAGS="-isystem $with_slurm/include"
+		SLURM_LIBS="-L$slurm_libdir -Wl,-rpath,$slurm_libdir"])
+])
+dnl Slurm's plugins take some functions from the program: see tools/slurm/unexported.c.
+SLURM_LIBS="$SLURM_LIBS -lslurm -Wl,--export-dynamic,--undefined=slurmdbd_msg_type_2_str"
 AC_SUBST([SLURM_CPPFLAGS])
 AC_SUBST([SLURM_LIBS])
 
@@ -43,16 +47,39 @@ AC_CHECK_FUNC([slurm_init], [],
 AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <slurm/slurm.h>
 	_Static_assert(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(22, 5, 0), "");]])],
 	[], [AC_MSG_ERROR([steward needs Slurm 22.05 or later])])
+AC_COMPUTE_INT([slurm_number], [SLURM_VERSION_NUMBER], [[#include <slurm/slurm_version.h>]])
+slurm_release=$(printf %d.%02d $((slurm_number >> 16)) $((slurm_number >> 8 & 255)))
+
+dnl Only the linker knows which libslurm it takes: the compiler does not look in /usr/local/lib.
+AC_LANG_CONFTEST([AC_LANG_PROGRAM()])
+libslurm=$($CC $CFLAGS $LDFLAGS -o conftest conftest.c $LIBS -Wl,--trace 2>/dev/null |
+	sed -n 's|^[[^/]]*\(/.*/libslurm\.so\).*|\1|p' | sed 1q)
+rm -f conftest conftest.c
+AS_IF([test ! -f "$libslurm"], [AC_MSG_ERROR([cannot tell where libslurm.so is: give --with-slurm])])
 CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+
+dnl Slurm's defaults are in no header, but the library holds them as strings. The folder need not exist on a machine
+dnl that only builds. A library that was moved since it was built has its plugins beside it.
+libslurm_string() {
+	tr '\0' '\n' <"$libslurm" | LC_ALL=C grep -aEx "$[]1" | grep -v '^/\(var/\)\?run/' | sed 1q
+}
+slurm_libdir=$(realpath -s "${libslurm%/*}")
+slurm_plugindir=$(libslurm_string '/[[[:graph:]]]*/lib[[[:graph:]]]*/slurm(-wlm)?')
+AS_IF([test -z "$slurm_plugindir" || test ! "${slurm_plugindir%/*}" -ef "$slurm_libdir"],
+	[slurm_plugindir=$slurm_libdir/slurm])
+AC_DEFINE_UNQUOTED([SLURM_DEFAULT_PLUGIN_DIR], ["$slurm_plugindir"], [PluginDir where slurm.conf has none.])
+AC_DEFINE_UNQUOTED([SLURM_DEFAULT_CONF], ["$(libslurm_string '/[[[:graph:]]]*/slurm\.conf')"],
+	[Where Slurm looks for slurm.conf.])
 
 AC_ARG_WITH([plugindir],
 	[AS_HELP_STRING([--with-plugindir=DIR], [where the plugins go (default: Slurm's own plugin folder)])],
-	[plugindir=$withval], [
-	plugindir=$slurm_libdir/slurm
-	dnl Debian's folder, which a machine that only builds does not have. The library names it.
-	AS_IF([grep -qsF "$slurm_libdir/slurm-wlm" "$slurm_libdir/libslurm.so"],
-		[plugindir=$slurm_libdir/slurm-wlm])])
+	[plugindir=$withval], [plugindir=$slurm_plugindir])
 AC_SUBST([plugindir])
+AS_IF([test "$bindir" = "$libexecdir"],
+	[AC_MSG_ERROR([--bindir and --libexecdir must differ: each gets a program named steward])])
+
+dnl Before glibc 2.34, dlopen is in a library of its own.
+AC_CHECK_FUNC([dladdr], [], [AC_SUBST([DL_LIBS], [-ldl])])
 
 PKG_CHECK_MODULES([JSON], [json-c], [], [STEWARD_MISSING([json-c], [libjson-c-dev], [json-c-devel])])
 PKG_CHECK_MODULES([MUNGE], [munge], [], [STEWARD_MISSING([libmunge], [libmunge-dev], [munge-devel])])
@@ -69,3 +96,4 @@ AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+AC_MSG_NOTICE([steward is for Slurm $slurm_release, and its plugins go to $plugindir])

@@ -8,7 +8,7 @@
 
 /* From here on, a partition's lists name associations, and so cover the accounts below them. */
 enum { VERSION_WITH_ACCOUNT_TREES = 2302 };
-enum { VERSION_WITH_ROOT_EXEMPT = 2411 };
+enum { VERSION_WITH_ROOT_EXEMPT = 2311 };
 
 enum reach { REACH_EXACT, REACH_ANY_CASE, REACH_BELOW };
 

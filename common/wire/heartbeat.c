@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Clients sleep 1 s, then 2 s, and so on. One that sleeps through its refusal begins a new wait,
- * sleeps through that one's too, and from Slurm 23.02 never gives up. */
+/* Clients sleep 1 s, then 2 s, and so on, at most. One that sleeps through its refusal begins a new
+ * wait, sleeps through that one's too, and from Slurm 23.02 never gives up. */
 int64_t heartbeat_refusal_life_ms(uint32_t enroll_timeout)
 {
 	enum { LEAST_SLEEP_S = 8, MARGIN_S = 7 };

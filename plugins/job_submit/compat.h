@@ -22,8 +22,13 @@
 #define COMPAT_MODIFY_HAS_MESSAGE false
 #endif
 
+/* These changed in a point release, so they take the version that runs, not that of the build. */
+
 /* Whether Slurm has made sure that the asker may change the job before it calls job_modify. */
-#define COMPAT_MODIFY_IS_VETTED (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0))
+#define COMPAT_MODIFY_IS_VETTED(version) ((version) >= SLURM_VERSION_NUM(23, 2, 4))
+/* Whether clients sleep 1 s before each retry, and not 1 s, then 2 s, and so on. */
+#define COMPAT_RETRIES_EACH_SECOND(version)                                                        \
+	((version) >= SLURM_VERSION_NUM(23, 2, 0) && (version) < SLURM_VERSION_NUM(23, 11, 5))
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
 #define COMPAT_JOB_ID(desc) ((desc)->step_id.job_id)

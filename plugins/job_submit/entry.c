@@ -1,15 +1,13 @@
-/* What slurmctld looks up in job_submit_steward.so. */
+/* The entry points of job_submit_steward_impl.so, which plugins/loader/job_submit.c calls. */
 #include <string.h>
 
 #include "plugins/job_submit/hook.h"
 #include "plugins/job_submit/supervisor.h"
 
 #pragma GCC visibility push(default)
-const char plugin_name[] = "steward: enrollment, account choice and caps";
-const char plugin_type[] = "job_submit/steward";
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
-int init(void);
+void init(uint32_t slurm_version);
 void fini(void);
 int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);
 int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg);
@@ -19,15 +17,18 @@ int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char
 static struct plugin_state *shared;
 static struct supervisor *supervisor;
 
-/* Never fails, since that would stop slurmctld. Without a snapshot, every job passes. */
-int init(void)
+/* Without a snapshot, every job passes. */
+void init(uint32_t slurm_version)
 {
 	shared = plugin_state_create();
+	if (shared) {
+		shared->slurm_version = slurm_version;
+		shared->waiters.retries_each_second = COMPAT_RETRIES_EACH_SECOND(slurm_version);
+	}
 	supervisor = shared ? supervisor_start(shared) : NULL;
 	if (!supervisor)
 		slurm_error("steward: cannot start, so all jobs pass untouched: %s",
 		            strerror(errno));
-	return SLURM_SUCCESS;
 }
 
 void fini(void)

@@ -323,7 +323,8 @@ int hook_update(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker, 
 	if (asker != request.uid)
 		request.size = (struct job_size){0};
 	/* Advice names the owner's accounts, and goes into the owner's log. */
-	if (!COMPAT_MODIFY_IS_VETTED && asker != request.uid && !request.is_by_admin)
+	if (!COMPAT_MODIFY_IS_VETTED(shared->slurm_version) && asker != request.uid &&
+	    !request.is_by_admin)
 		request.partitions = NULL;
 	return run(shared, decide_update, desc, &request, message);
 }

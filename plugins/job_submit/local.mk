@@ -5,8 +5,8 @@ libhookstate_la_SOURCES = \
 	plugins/job_submit/queue.c plugins/job_submit/queue.h \
 	plugins/job_submit/waiters.c plugins/job_submit/waiters.h
 
-plugin_LTLIBRARIES += job_submit_steward.la
-job_submit_steward_la_SOURCES = \
+plugin_LTLIBRARIES += job_submit_steward_impl.la
+job_submit_steward_impl_la_SOURCES = \
 	plugins/job_submit/agent_process.c plugins/job_submit/agent_process.h \
 	plugins/job_submit/plugin_state.c plugins/job_submit/plugin_state.h \
 	plugins/job_submit/compat.h \
@@ -17,9 +17,9 @@ job_submit_steward_la_SOURCES = \
 	plugins/job_submit/snapshot_file.c plugins/job_submit/snapshot_file.h \
 	plugins/job_submit/relay.c plugins/job_submit/relay.h \
 	plugins/job_submit/supervisor.c plugins/job_submit/supervisor.h
-job_submit_steward_la_LIBADD = libhookstate.la libguest.la
+job_submit_steward_impl_la_LIBADD = libhookstate.la libguest.la
 # -z now: a missing symbol fails at load, not in the middle of a job.
-job_submit_steward_la_LDFLAGS = -module -avoid-version -Wl,-z,now \
+job_submit_steward_impl_la_LDFLAGS = -module -avoid-version -Wl,-z,now \
 	-Wl,--version-script=$(srcdir)/plugins/job_submit/exports.map
 EXTRA_DIST += plugins/job_submit/exports.map
 

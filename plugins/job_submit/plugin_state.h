@@ -9,6 +9,8 @@
 #include "plugins/job_submit/waiters.h"
 
 struct plugin_state {
+	uint32_t slurm_version; /* slurmctld's, set before the first job */
+
 	/* From the thread to the hook. */
 	struct cache snapshot, heartbeat;
 	_Atomic int64_t live_until, recent_until;

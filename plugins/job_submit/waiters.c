@@ -17,7 +17,7 @@ int64_t waiters_age(wait_id_t wait_id, int64_t now)
 	return age > UINT32_MAX - SECOND ? 0 : age;
 }
 
-/* Slurm's clients sleep 1 s, then 2 s, then 3 s. */
+/* Most of Slurm's clients sleep 1 s, then 2 s, then 3 s, and none longer. */
 static int64_t next_sleep(int64_t age)
 {
 	int64_t sleep = SECOND;
@@ -27,12 +27,14 @@ static int64_t next_sleep(int64_t age)
 	return sleep;
 }
 
-static bool is_overdue(wait_id_t wait_id, int64_t now, int64_t timeout)
+static bool is_overdue(const struct waiters *waiters, wait_id_t wait_id, int64_t now,
+                       int64_t timeout)
 {
 	const int64_t age = waiters_age(wait_id, now);
+	const int64_t sleep = waiters->retries_each_second ? SECOND : next_sleep(age);
 
 	/* Every wait gets its first retry. */
-	return age >= SECOND / 2 && age + next_sleep(age) > timeout;
+	return age >= SECOND / 2 && age + sleep > timeout;
 }
 
 /* An overdue wait is kept until all the clients that shared it have come back to hear so. */
@@ -53,7 +55,8 @@ enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
 		*wait_id = atomic_load(slot_for(waiters, key, probe));
 		if (key_of(*wait_id) == key && !is_free(*wait_id, now, timeout))
-			return is_overdue(*wait_id, now, timeout) ? WAIT_OVER : WAIT_ONGOING;
+			return is_overdue(waiters, *wait_id, now, timeout) ? WAIT_OVER
+			                                                   : WAIT_ONGOING;
 	}
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
 		_Atomic wait_id_t *slot = slot_for(waiters, key, probe);

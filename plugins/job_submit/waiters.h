@@ -13,6 +13,7 @@ enum { WAITER_SLOTS = 8192 };
 
 struct waiters {
 	_Atomic wait_id_t slots[WAITER_SLOTS];
+	bool retries_each_second; /* set before the first wait */
 };
 
 enum wait_state {

@@ -1,4 +1,5 @@
-/* spank_steward.so, in sbatch, srun and salloc. It enforces nothing, and never fails a command. */
+/* spank_steward_impl.so, which plugins/loader/spank.c loads into sbatch, srun and salloc. It
+ * enforces nothing, and never fails a command. */
 #include <errno.h>
 #include <limits.h>
 #include <slurm/slurm.h>

@@ -131,10 +131,13 @@ teardown() {
 	echo "include $BATS_TEST_TMPDIR/stack/*.conf # all" >"$PLUGSTACK"
 	echo "optional $BATS_TEST_TMPDIR/spank_steward.so enroll" >"$BATS_TEST_TMPDIR/stack/steward.conf"
 	built_for "$BATS_TEST_TMPDIR/spank_steward.so" 0 1
+	finds plugin-release problem spank_steward_impl.so 'go without it'
+	built_for "$BATS_TEST_TMPDIR/spank_steward_impl.so" 0 1
 	prints ok finding plugin-release
 	built_for "$BATS_TEST_TMPDIR/spank_steward.so" 1 0
 	finds plugin-release problem 'spank_steward.so was built for' 'go without it'
 	echo "required $BATS_TEST_TMPDIR/spank_steward.so" >"$PLUGSTACK"
+	rm "$BATS_TEST_TMPDIR/spank_steward.so"
 	finds plugin-release problem 'salloc will fail' 'Write "optional"'
 }
 
@@ -149,16 +152,16 @@ teardown() {
 	finds priority problem PriorityType=priority/multifactor
 }
 
-@test "a plugin for another release is caught before the restart, and while the daemons are down" {
+@test "a plugin for another major release is caught before the restart, and while the daemons are down" {
 	built_for "$PLUGINS/job_submit_steward.so" 0 1
-	installed=$(slurmctld -V | cut -d ' ' -f 2)
-	finds plugin-release problem "but $installed is installed: slurmctld will not start" Rebuild
+	prints ok finding plugin-release
+	built_for "$PLUGINS/job_submit_steward.so" 1 0
+	finds plugin-release problem "but $SANDBOX_SLURM is installed: jobs pass unchecked" Rebuild
 	site stop slurmctld
 	site stop slurmdbd
 	run -1 steward doctor
-	assert_contains "but $installed is installed" 'slurmctld is not reachable' 'slurmdbd is not reachable'
+	assert_contains "but $SANDBOX_SLURM is installed" 'slurmctld is not reachable' 'slurmdbd is not reachable'
 	site start slurmdbd
-	not site start slurmctld
 }
 
 @test "a plugin that is cut short or missing" {

@@ -57,7 +57,7 @@ fails() {
 	fails 2 'add steward to JobSubmitPlugins' "$STEWARDD"
 	fails 2 'explain' steward
 	run steward --version
-	assert_matches '^steward [0-9.]+$'
+	assert_matches "^steward [0-9.]+ for Slurm $SANDBOX_SLURM\$"
 	fails 1 'could not be written' bash -c 'steward import >/dev/full'
 }
 

@@ -7,24 +7,33 @@ load helpers
 
 PLUGINS=/opt/steward/lib/slurm
 
+# symbols OPTION FILE
 symbols() {
-	nm --dynamic --format=posix "$1" "$PLUGINS/job_submit_steward.so" | sed 's/[@ ].*//' | sort
+	nm --dynamic --format=posix "$1" "$PLUGINS/$2" | sed 's/[@ ].*//' | sort
 }
 
 @test "the plugin exports its entry points only" {
-	assert_equal "$(symbols --defined-only | paste -sd ' ')" \
+	assert_equal "$(symbols --defined-only job_submit_steward.so | paste -sd ' ')" \
 		'fini init job_modify job_submit plugin_name plugin_type plugin_version'
+	assert_equal "$(symbols --defined-only job_submit_steward_impl.so | paste -sd ' ')" \
+		'fini init job_modify job_submit plugin_version'
 }
 
 @test "the plugin cannot exit, abort, fork, lock or ask the name service, and needs only libc" {
 	[[ $SANDBOX_FLAVOR != coverage ]] || skip "gcov's runtime is linked in"
-	run symbols --undefined-only
-	assert_contains posix_spawn
+	output=$(for file in job_submit_steward{,_impl}.so; do symbols --undefined-only "$file"; done)
+	assert_contains posix_spawn dlopen
 	run grep -Ex '_?exit|abort|__assert_fail|v?fork|system|popen|pthread_(mutex|rwlock|spin)_.*|get(pw|gr).*|slurm(db)?_(load|connection).*' <<<"$output"
 	assert_output ''
-	run readelf --dynamic "$PLUGINS/job_submit_steward.so"
-	assert_contains BIND_NOW
-	assert_equal "$(sed -nE '/ld-linux/d; s/.*NEEDED.*\[(.*)\]/\1/p' <<<"$output")" libc.so.6
+	for file in job_submit_steward{,_impl}.so spank_steward.so; do
+		run readelf --dynamic "$PLUGINS/$file"
+		assert_contains BIND_NOW
+		assert_equal "$(sed -nE '/ld-linux/d; s/.*NEEDED.*\[(.*)\]/\1/p' <<<"$output")" libc.so.6
+	done
+}
+
+@test "the loaders need no symbol of Slurm's" {
+	omits 'undefined symbol' ldd -r "$PLUGINS/job_submit_steward.so" "$PLUGINS/spank_steward.so"
 }
 
 # calls_in_hook COMMAND...: a line for each visit to the hook, with the names of its system calls.

@@ -27,10 +27,10 @@ teardown() {
 @test "the plugin exports its entry points only, and brings libmunge alone" {
 	run bash -c "nm -D --defined-only --format=just-symbols $PLUGIN | LC_ALL=C sort | paste -sd ' '"
 	assert_output 'plugin_name plugin_type plugin_version slurm_spank_init slurm_spank_init_post_opt spank_plugin_version'
-	run readelf -d "$PLUGIN"
+	run readelf -d "${PLUGIN%.so}_impl.so"
 	assert_contains libmunge NODELETE NOW
 	refute_contains libslurm json
-	omits must_ nm "$PLUGIN"
+	omits must_ nm "${PLUGIN%.so}_impl.so"
 }
 
 @test "--steward-limits prints accounts, caps and use, and submits nothing" {
@@ -144,18 +144,6 @@ teardown() {
 	assert_contains 'Submitted batch job'
 	output=$stderr assert_contains '"enrol" is not' '"port=70000": port takes' '"timeout=soon": timeout takes'
 	says 'alice on c1' at_login alice srun --steward-limits
-}
-
-@test "an optional plugin that was built for another Slurm does not stop sbatch" {
-	local offset
-	offset=$(nm -D "$PLUGIN" | awk '$3 == "plugin_version" { print $1 }')
-	cp "$PLUGIN" /run/spank_steward.so
-	printf '\x00\x0b\x14\x00' | dd of=/run/spank_steward.so bs=1 "seek=$((16#$offset))" conv=notrunc status=none
-	echo "optional /run/spank_steward.so enroll port=$PORT" >"$PLUGSTACK"
-	run as alice sbatch --hold --wrap true
-	assert_success
-	assert_contains 'Submitted batch job'
-	omits --steward-limits as alice sbatch --help
 }
 
 @test "explain, status and log find the port in plugstack.conf, through its include lines" {

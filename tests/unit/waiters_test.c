@@ -67,6 +67,14 @@ static void a_lone_client_is_told_at_its_last_retry_in_time(void **state)
 	assert_int_equal(enter(state, 1000 + 60000), WAIT_BEGUN);
 }
 
+static void a_client_that_retries_each_second_gets_the_whole_timeout(void **state)
+{
+	((struct waiters *)*state)->retries_each_second = true;
+	assert_int_equal(enter(state, 1000), WAIT_BEGUN);
+	assert_int_equal(enter(state, 1000 + 28500), WAIT_ONGOING);
+	assert_int_equal(enter(state, 1000 + 29500), WAIT_OVER);
+}
+
 static void no_client_that_waits_sleeps_through_a_refusal(void **state)
 {
 	static const uint32_t timeouts[] = {1, 30, 120, 600, 3600};
@@ -114,6 +122,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_TABLE(no_client_waits_past_the_timeout),
 		WITH_TABLE(a_lone_client_is_told_at_its_last_retry_in_time),
+		WITH_TABLE(a_client_that_retries_each_second_gets_the_whole_timeout),
 		WITH_TABLE(no_client_that_waits_sleeps_through_a_refusal),
 		WITH_TABLE(a_forgotten_wait_begins_anew_with_another_id),
 		WITH_TABLE(a_full_table_takes_no_more),

@@ -20,6 +20,8 @@ static const struct check {
 	{"plugin-order", "steward is the last of the JobSubmitPlugins", 0, check_plugin_order},
 	{"policy", "the policy can be read", 0, check_policy},
 	{"controller", "slurmctld answers", 0, check_controller},
+	{"running-release", "steward is built for the running slurmctld", NEEDS_CONTROLLER,
+         check_running_release},
 	{"database", "slurmdbd answers", 0, check_database},
 	{"enforcement", "Slurm enforces limits", NEEDS_BOTH, check_enforcement},
 	{"tres", "every capped TRES is tracked", NEEDS_BOTH, check_tres},

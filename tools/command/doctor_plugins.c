@@ -1,93 +1,17 @@
-/* What the next start of slurmctld, or the next sbatch, would load. Files only: no daemon is asked.
- */
+/* What the next start of slurmctld, or the next sbatch, would load. */
 #include "tools/command/doctor.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/site/plugin_version.h"
 #include "tools/client/plugstack.h"
+#include "tools/launcher/plugin_dir.h"
+#include "tools/launcher/release.h"
 
-enum { LARGEST_PLUGIN = 256 << 20 };
-
-#define SUBMIT_PLUGIN "job_submit_steward.so"
-
-struct release_text {
-	char text[16];
-};
-
-static struct release_text release_text(uint32_t version)
-{
-	struct release_text result;
-
-	snprintf(result.text, sizeof(result.text), "%u.%02u.%u", version >> 16 & 0xff,
-	         version >> 8 & 0xff, version & 0xff);
-	return result;
-}
-
-/* The file that Slurm would take, for the caller to free, or NULL. */
-static char *find_plugin(const struct local_config *config, const char *name)
-{
-	for (const char *rest = config->plugin_dir; rest && *rest;) {
-		const size_t length = strcspn(rest, ":");
-		char *path = must_format("%.*s/%s", (int)length, rest, name);
-
-		if (access(path, F_OK) == 0)
-			return path;
-		free(path);
-		rest += length + (rest[length] == ':');
-	}
-	return NULL;
-}
-
-static bool read_version(const char *path, uint32_t *version, struct error *err)
-{
-	size_t size;
-	char *bytes = file_read(path, LARGEST_PLUGIN, &size, err);
-	const bool ok = bytes && (plugin_version_read(bytes, size, version) ||
-	                          error_set(err, "%s is not a Slurm plugin, or is damaged", path));
-
-	free(bytes);
-	return ok;
-}
-
-/* slurmctld loads only plugins of exactly its own release, so those that came with it tell which is
- * installed, whatever is running and wherever the program lies. */
-static bool installed_release(const struct local_config *config, uint32_t *version)
-{
-	static const char *const its_own[] = {"sched_backfill.so", "sched_builtin.so",
-	                                      "accounting_storage_slurmdbd.so"};
-	struct error unread;
-	bool known = false;
-
-	for (size_t i = 0; !known && i < COUNT_OF(its_own); i++) {
-		char *path = find_plugin(config, its_own[i]);
-
-		known = path && read_version(path, version, &unread);
-		free(path);
-	}
-	return known;
-}
-
-/* The bits of ignored may differ. */
-static void check_release(const char *path, uint32_t installed, uint32_t ignored,
-                          const char *consequence, struct names *found)
-{
-	struct error err;
-	uint32_t built_for;
-
-	if (!read_version(path, &built_for, &err))
-		names_add_line(found, "%s: %s. Install steward again.", err.text, consequence);
-	else if ((built_for ^ installed) & ~ignored)
-		names_add_line(found,
-		               "%s was built for Slurm %s, but %s is installed: %s. Rebuild and "
-		               "install steward first.",
-		               path, release_text(built_for).text, release_text(installed).text,
-		               consequence);
-}
+#define AGENT_PATH STEWARD_LIBEXECDIR "/stewardd"
+#define JOBS_PASS "jobs pass unchecked, and the limits stay in force"
 
 static bool is_steward(struct span item)
 {
@@ -98,39 +22,69 @@ static void check_submit_plugin(const struct local_config *config, uint32_t inst
                                 struct findings *found)
 {
 	const bool listed = site_lists_steward(config->job_submit_plugins);
-	const char *consequence =
+	const char *no_start =
 		listed ? "slurmctld will not start" : "slurmctld would not start with it";
 	struct names *list = listed ? &found->problems : &found->warnings;
-	char *path = find_plugin(config, SUBMIT_PLUGIN);
+	char *path = plugin_dir_find(config->plugin_dir, SUBMIT_PLUGIN_FILE);
+	const char *cure;
+	struct error why;
 
-	if (path)
-		check_release(path, installed, 0, consequence, list);
-	else
+	if (!path) {
 		names_add_line(list,
-		               SUBMIT_PLUGIN " is not in PluginDir (%s): %s. Install it there, or "
-		                             "add its folder to PluginDir.",
-		               config->plugin_dir, consequence);
+		               SUBMIT_PLUGIN_FILE
+		               " is not in PluginDir (%s): %s. Install it there, "
+		               "or add its folder to PluginDir.",
+		               config->plugin_dir, no_start);
+		return;
+	}
+
+	const enum plugin_fitness fitness = plugin_dir_judge(path, installed, &why, &cure);
+
+	if (fitness != PLUGIN_WORKS)
+		names_add_line(list, "%s: %s. %s, and restart slurmctld.", why.text,
+		               fitness == PLUGIN_IS_OFF ? JOBS_PASS : no_start, cure);
+	else if (access(AGENT_PATH, F_OK) != 0)
+		names_add_line(list,
+		               AGENT_PATH " is missing: " JOBS_PASS ". Install steward again.");
 	free(path);
 }
 
-/* A SPANK plugin may be from another point release. */
+void doctor_submit_plugin_problems(const struct local_config *config, struct names *problems)
+{
+	struct findings found = {0};
+	uint32_t installed;
+
+	if (plugin_dir_release(config->plugin_dir, &installed))
+		check_submit_plugin(config, installed, &found);
+	names_add_all(problems, &found.problems, NULL);
+	names_clear(&found.problems);
+	names_clear(&found.warnings);
+}
+
 static void check_spank_plugin(const struct local_config *config, const char *name, bool required,
                                uint32_t installed, struct findings *found)
 {
-	const char *consequence = required ? "sbatch, srun and salloc will fail"
-	                                   : "sbatch, srun and salloc will go without it";
-	char *path = *name == '/' ? must_strdup(name) : find_plugin(config, name);
+	static const char goes_without[] = "sbatch, srun and salloc will go without it";
+	const char *unloaded = required ? "sbatch, srun and salloc will fail" : goes_without;
+	char *path = *name == '/' ? must_strdup(name) : plugin_dir_find(config->plugin_dir, name);
+	const char *cure;
+	struct error why;
 
-	if (path)
-		check_release(path, installed, 0xff, consequence, &found->problems);
-	else
+	if (!path) {
 		names_add_line(&found->problems,
 		               "%s is not in PluginDir (%s): %s. Install it there.", name,
-		               config->plugin_dir, consequence);
+		               config->plugin_dir, unloaded);
+	} else {
+		const enum plugin_fitness fitness = plugin_dir_judge(path, installed, &why, &cure);
+
+		if (fitness != PLUGIN_WORKS)
+			names_add_line(&found->problems, "%s: %s. %s.", why.text,
+			               fitness == PLUGIN_IS_OFF ? goes_without : unloaded, cure);
+	}
 	if (required)
 		names_add_line(&found->warnings,
 		               "plugstack.conf requires " SPANK_PLUGIN_FILE
-		               ", so a Slurm upgrade can stop "
+		               ", so removing steward would stop "
 		               "every submission. Write \"optional\" in place of \"required\".");
 	free(path);
 }
@@ -154,7 +108,7 @@ void check_plugin_releases(struct checked_site *checked, struct findings *found)
 	const struct local_config *config = checked->config;
 	uint32_t installed;
 
-	if (!installed_release(config, &installed)) {
+	if (!plugin_dir_release(config->plugin_dir, &installed)) {
 		names_add_line(&found->warnings,
 		               "PluginDir (%s) has none of Slurm's own plugins, so the installed "
 		               "release is not known. Run this on the controller.",
@@ -164,6 +118,19 @@ void check_plugin_releases(struct checked_site *checked, struct findings *found)
 	check_submit_plugin(config, installed, found);
 	plugstack_read(config->plugstack_path, check_spank_line,
 	               &(struct spank_check){config, installed, found});
+}
+
+/* The files do not tell where each release has a prefix of its own, and this one is still there. */
+void check_running_release(struct checked_site *checked, struct findings *found)
+{
+	const uint32_t number = checked->cluster->config.version;
+	const uint32_t running = number / 100 << 16 | number % 100 << 8;
+
+	if (!release_is_same(running, release_built_for()))
+		names_add_line(&found->problems,
+		               "slurmctld runs Slurm %s, but steward was built for %s: " JOBS_PASS
+		               ". Rebuild and install steward, and restart slurmctld.",
+		               release_text(running).text, release_text(release_built_for()).text);
 }
 
 void check_plugin_order(struct checked_site *checked, struct findings *found)

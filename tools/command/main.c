@@ -8,6 +8,7 @@
 
 #include "common/base/text.h"
 #include "tools/command/verb.h"
+#include "tools/launcher/release.h"
 
 static const struct verb *const verbs[] = {
 #define VERB(name) &verb_##name,
@@ -144,7 +145,7 @@ static enum exit_status dispatch(int argc, char **argv)
 		return EXIT_DONE;
 	}
 	if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0) {
-		puts(PACKAGE_STRING);
+		release_print();
 		return EXIT_DONE;
 	}
 

@@ -1,9 +1,22 @@
 #include "tools/report/status.h"
 
+#include <libgen.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/command/ask.h"
 #include "tools/command/context.h"
+#include "tools/command/doctor.h"
+
+/* Only a controller has StateSaveLocation, and only there must the plugin be installed. */
+static bool is_controller(const struct local_config *config)
+{
+	char *location = must_strdup(config->state_folder);
+	const bool exists = access(dirname(location), F_OK) == 0;
+
+	free(location);
+	return exists;
+}
 
 /* A question of its own, since it waits for slurmctld. A standby has none to give. */
 static void add_queue_metrics(const struct local_config *config, uint16_t port)
@@ -48,6 +61,8 @@ static enum exit_status run_status(const struct invocation *call)
 
 	struct status away = {.cluster = config->cluster, .role = ROLE_AWAY};
 
+	if (is_controller(config))
+		doctor_submit_plugin_problems(config, &away.problems);
 	names_add_line(&away.problems,
 	               "%s, so jobs pass unchecked. See that slurmctld runs with steward in "
 	               "JobSubmitPlugins, and look for \"steward:\" in its log",

@@ -21,17 +21,6 @@ const char *slurm_job_state_reason_string(enum job_state_reason reason);
 char *slurm_job_reason_string(enum job_state_reason reason);
 #endif
 
-/* Slurm's accounting plugin calls this to word its errors, but libslurm does not export it. Without
- * it, the dynamic linker ends the program at the first lost connection or refused request. */
-__attribute__((visibility("default"))) const char *slurmdbd_msg_type_2_str(int type, int as_enum);
-
-const char *slurmdbd_msg_type_2_str(int type, int as_enum)
-{
-	(void)type;
-	(void)as_enum;
-	return "request";
-}
-
 void compat_free_conf(slurm_conf_t *conf)
 {
 #if SINCE(26, 5)

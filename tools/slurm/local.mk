@@ -20,6 +20,7 @@ libtools_a_SOURCES += \
 	tools/slurm/records.c tools/slurm/records.h \
 	tools/slurm/session.c tools/slurm/session.h \
 	tools/slurm/transactions.c tools/slurm/transactions.h \
+	tools/slurm/unexported.c \
 	tools/slurm/values.c tools/slurm/values.h
 probes += tests/probes/slurm_probe
 tests_probes_slurm_probe_LDADD = $(tools_libs)

@@ -72,10 +72,11 @@ static bool note_id(struct transactions *seen, uint32_t id)
 	return true;
 }
 
-/* From "id_assoc=7" or "(id_assoc=7 || id_assoc=9)". False for any other form. */
+/* From "id_assoc=7" or "(id_assoc=7 || id_assoc=9)", where Slurm 26.11 writes " or ". False for any
+ * other form. */
 static bool note_rows(struct txn_changes *changes, const char *condition)
 {
-	static const char key[] = "id_assoc=", between[] = " || ";
+	static const char key[] = "id_assoc=", bars[] = " || ", word[] = " or ";
 	const bool in_brackets = *condition == '(';
 
 	for (const char *at = condition + in_brackets; strncmp(at, key, strlen(key)) == 0;) {
@@ -83,9 +84,9 @@ static bool note_rows(struct txn_changes *changes, const char *condition)
 
 		*ARRAY_ADD(changes->row_ids, changes->row_count) =
 			(uint32_t)strtoul(at + strlen(key), &end, 10);
-		if (strncmp(end, between, strlen(between)) != 0)
+		if (strncmp(end, bars, strlen(bars)) != 0 && strncmp(end, word, strlen(word)) != 0)
 			return strcmp(end, in_brackets ? ")" : "") == 0;
-		at = end + strlen(between);
+		at = end + strlen(bars);
 	}
 	return false;
 }

@@ -4,7 +4,7 @@ SANDBOX=$(realpath "${BASH_SOURCE[0]%/*}/..")
 SOURCE=$(realpath "$SANDBOX/../..")
 CACHE=${STEWARD_CACHE:-/var/cache/steward}
 PATH=$PATH:/usr/sbin:/sbin
-declare -A DEBIAN_SUITE=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
+declare -gA DEBIAN_SUITE=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
 
 # The exit status for "the packages of this Slurm cannot be installed" (EX_UNAVAILABLE).
 # shellcheck disable=SC2034 # used by make-root and .ci/run
