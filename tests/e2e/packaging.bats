@@ -24,6 +24,7 @@ setup_file() {
 setup() {
 	[[ ${WORK-} ]] || skip "needs a git checkout, and builds for the host's Slurm only"
 	cd "$WORK" || return
+	AFTER=$(printf %d.%02d "${SANDBOX_SLURM%.*}" $((10#${SANDBOX_SLURM#*.} + 1)))
 }
 
 # assert_main_job_after AGENT_PATH INSTALL_COMMAND...
@@ -64,8 +65,9 @@ files_in() {
 	./configure --quiet CFLAGS=-O0 "--with-slurm=$WORK/slurm" --prefix=/usr --libexecdir=/usr/lib/steward
 	make --silent install "DESTDIR=$stage"
 	says "$WORK/slurm/include/slurm/slurmdb.h" grep -r slurmdb.h tools/slurm/.deps
-	says "$WORK/slurm/lib/libslurm.so" ldd "$stage/usr/bin/steward"
-	prints $'job_submit_steward.so\nspank_steward.so' files_in "$stage$WORK/slurm/lib/slurm"
+	says "$WORK/slurm/lib/libslurm.so" ldd "$stage/usr/lib/steward/steward"
+	says Usage "$stage/usr/bin/steward" --help
+	prints "$(printf '%s\n' {job_submit,spank}_steward{,_impl}.so | sort)" files_in "$stage$WORK/slurm/lib/slurm"
 
 	assert_main_job_after /usr/lib/steward/stewardd make -C "$WORK/unpacked" install
 
@@ -91,16 +93,24 @@ files_in() {
 	prints "$(echo /usr/lib/*/slurm-wlm)" sed -n 's/^plugindir = //p' bare/Makefile
 }
 
-@test "the Debian packages are clean, run the main job, and hold Slurm to its release" {
-	local release
-	release=$(dpkg-query -W -f '${source:Upstream-Version}' libslurm-dev)
+@test "configure finds the plugin folder of a Slurm in /usr/local, and prints it" {
+	run "$SOURCE/contrib/sandbox/sandbox" --stock --no-start --share "$WORK" bash -ec \
+		"mv /usr/lib/*/libslurm.so* /usr/local/lib; cd '$WORK/bare'; ./configure"
+	assert_success
+	assert_contains "steward is for Slurm $SANDBOX_SLURM, and its plugins go to /usr/local/lib/slurm"
+}
+
+@test "the Debian packages are clean, run the main job, and hold Slurm to its major release" {
 	mkdir -p debs dpkg/{info,updates}
 	run clone/contrib/packaging/build-deb "$TARBALL" debs
 	assert_success
 	run lintian --allow-root --fail-on error,warning debs/*.deb
 	assert_success
-	says "slurmctld (>= $release~), slurmctld (<< $release.0~)" dpkg-deb --field debs/steward-controller_*.deb Depends
-	says "slurm-client (>= $release~), slurm-client (<< $release.0~)" dpkg-deb --field debs/steward-login_*.deb Depends
+	says "slurmctld (>= $SANDBOX_SLURM~), slurmctld (<< $AFTER~)" dpkg-deb --field debs/steward-controller_*.deb Depends
+	says "slurm-client (>= $SANDBOX_SLURM~), slurm-client (<< $AFTER~)" dpkg-deb --field debs/steward-login_*.deb Depends
+	for package in debs/*.deb; do
+		omits "= $SANDBOX_SLURM." dpkg-deb --field "$package" Depends
+	done
 
 	# A copy of the host's list of packages, so that dpkg checks the dependencies.
 	cp /var/lib/dpkg/status dpkg
@@ -109,13 +119,42 @@ files_in() {
 		dpkg "--admindir=$WORK/dpkg" --log=/dev/null --no-triggers --install "$WORK"/debs/*.deb
 }
 
-@test "rpmbuild builds two packages that require this Slurm release" {
-	local release
-	release=$(dpkg-query -W -f '${source:Upstream-Version}' libslurm-dev)
+@test "slurmctld starts and takes jobs after the Debian packages are purged" {
+	run "$SOURCE/contrib/sandbox/sandbox" --stock --one-cluster --share "$WORK" bash -ec "
+		dpkg() { command dpkg '--admindir=$WORK/dpkg' --log=/dev/null --no-triggers \"\$@\"; }
+		dpkg --install '$WORK'/debs/*.deb
+		site conf set JobSubmitPlugins=steward
+		dpkg --purge steward-controller steward-login
+		site restart slurmctld
+		sbatch --hold --wrap true
+		grep steward: \"\$CTLD_LOG\""
+	assert_success
+	assert_contains 'Submitted batch job' 'the plugin is off'
+}
+
+# unmet_beside VERSION SUFFIX: what steward's RPMs lack of Slurm's, beside empty packages with those names.
+unmet_beside() {
+	local name top=$BATS_TEST_TMPDIR/$1$2
+	mkdir "$top"
+	for name in {slurm,slurm-slurmctld}"$2"; do
+		printf '%s\n' "Name: $name" "Version: $1" 'Release: 1' 'Summary: -' 'License: -' %description %files >"$top/spec"
+		rpmbuild --quiet -bb --define "_topdir $top" "$top/spec"
+	done
+	rpm --dbpath "$top/db" --install --test "$top"/RPMS/*/*.rpm rpm/RPMS/*/steward-{login,controller}-[0-9]*.rpm 2>&1 |
+		grep -c '(slurm.* is needed by' || true
+}
+
+@test "the RPMs take any point release under SchedMD's or OpenHPC's names, and leave the loader behind" {
 	run rpmbuild -tb --nodeps --nocheck --define "_topdir $WORK/rpm" --define 'optflags -O0' "$TARBALL"
 	assert_success
-	says "slurm-slurmctld = $release" rpm --query --requires --package rpm/RPMS/*/steward-controller-*.rpm
-	says "slurm = $release" rpm --query --requires --package rpm/RPMS/*/steward-login-*.rpm
-	says /job_submit_steward.so rpm --query --list --package rpm/RPMS/*/steward-controller-*.rpm
-	says /spank_steward.so rpm --query --list --package rpm/RPMS/*/steward-login-*.rpm
+	prints 0 unmet_beside "$SANDBOX_SLURM.0" ''
+	prints 0 unmet_beside "$SANDBOX_SLURM.99" -ohpc
+	prints 2 unmet_beside 99.05.1 ''
+	says /job_submit_steward_impl.so rpm --query --list --package rpm/RPMS/*/steward-controller-*.rpm
+	says /spank_steward_impl.so rpm --query --list --package rpm/RPMS/*/steward-login-*.rpm
+	run "$SOURCE/contrib/sandbox/sandbox" --stock --no-start --share "$WORK" bash -ec "
+		rpm --install --nodeps '$WORK'/rpm/RPMS/*/steward-{login,controller}-[0-9]*.rpm 2>/dev/null
+		rpm --erase steward-controller steward-login &>/dev/null
+		find /usr/lib*/slurm -name '*steward*' -printf '%f\n'"
+	assert_output job_submit_steward.so
 }
