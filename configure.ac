@@ -64,6 +64,8 @@ libslurm_string() {
 	tr '\0' '\n' <"$libslurm" | LC_ALL=C grep -aEx "$[]1" | grep -v '^/\(var/\)\?run/' | sed 1q
 }
 slurm_libdir=$(realpath -s "${libslurm%/*}")
+dnl On RHEL the dynamic linker does not look there.
+AS_CASE([$with_slurm:$slurm_libdir], [yes:/usr/local/*], [SLURM_LIBS="$SLURM_LIBS -Wl,-rpath,$slurm_libdir"])
 slurm_plugindir=$(libslurm_string '/[[[:graph:]]]*/lib[[[:graph:]]]*/slurm(-wlm)?')
 AS_IF([test -z "$slurm_plugindir" || test ! "${slurm_plugindir%/*}" -ef "$slurm_libdir"],
 	[slurm_plugindir=$slurm_libdir/slurm])

@@ -95,7 +95,7 @@ files_in() {
 
 @test "configure finds the plugin folder of a Slurm in /usr/local, and prints it" {
 	run "$SOURCE/contrib/sandbox/sandbox" --stock --no-start --share "$WORK" bash -ec \
-		"mv /usr/lib/*/libslurm.so* /usr/local/lib; cd '$WORK/bare'; ./configure"
+		"mv /usr/lib/*/libslurm.* /usr/local/lib; cd '$WORK/bare'; ./configure"
 	assert_success
 	assert_contains "steward is for Slurm $SANDBOX_SLURM, and its plugins go to /usr/local/lib/slurm"
 }
