@@ -33,8 +33,9 @@ agent, it refuses and delays no job. Refusals and advice appear in slurmctld's l
 
 # CAVEATS
 
-slurmctld does not start with a plugin that was built for another Slurm release, even another point
-release. Rebuild steward with every Slurm upgrade; *steward doctor* checks this before the restart.
+A build serves one major release of Slurm. Under another, or without _job\_submit\_steward\_impl.so_
+beside it, the plugin says so once in the log and passes every job. Limits stay in force.
+*steward doctor* checks this before the restart.
 
 *sbatch --test-only* cannot be told from a real job, so it enrolls too.
 

@@ -22,8 +22,9 @@ the agent on this host if there is one, and else each *SlurmctldHost* in turn.
 On the port, both sides use the munge socket that *AuthInfo* names, and the plugin
 asks about its caller only.
 
-Keep the line *optional*. Slurm does not load a plugin that was built for
-another release, and a *required* one then stops every command.
+Under another major release of Slurm than it was built for, or without
+spank\_steward\_impl.so beside it, the plugin does nothing and prints nothing.
+Keep the line *optional*: a *required* plugin that is removed stops every command.
 
 # ARGUMENTS
 

@@ -22,12 +22,12 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 # CHECKS
 
 *plugin-release*
-	job\_submit\_steward.so is in *PluginDir* and was built for exactly the
-	installed release; else slurmctld does not start. A spank\_steward.so that
-	plugstack.conf names is there, is optional, and matches but for the point
-	release. The installed release is that of Slurm's own plugins. Only files are
-	read: no daemon is needed, and no plugin's code runs. After an upgrade to
-	another major release, steward itself may not start until it is rebuilt.
+	job\_submit\_steward.so is in *PluginDir*; else slurmctld does not start. It
+	was built for the installed major release, and its other parts are there. The
+	same holds for a spank\_steward.so that plugstack.conf names, which is optional.
+	The installed release is that of Slurm's own plugins. Only files are read: no
+	daemon is needed, and no plugin's code runs. If the command itself was built
+	for another major release, this is the only check.
 
 *plugin-order*
 	slurm.conf has steward in *JobSubmitPlugins*, and last.
@@ -38,6 +38,9 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 *controller*, *database*
 	slurmctld answers and runs with the *JobSubmitPlugins* of slurm.conf; slurmdbd
 	answers and has this cluster.
+
+*running-release*
+	slurmctld runs the major release that steward was built for.
 
 *enforcement*
 	*AccountingStorageEnforce* has associations and limits, and qos if the policy
