@@ -69,6 +69,8 @@ AS_CASE([$with_slurm:$slurm_libdir], [yes:/usr/local/*], [SLURM_LIBS="$SLURM_LIB
 slurm_plugindir=$(libslurm_string '/[[[:graph:]]]*/lib[[[:graph:]]]*/slurm(-wlm)?')
 AS_IF([test -z "$slurm_plugindir" || test ! "${slurm_plugindir%/*}" -ef "$slurm_libdir"],
 	[slurm_plugindir=$slurm_libdir/slurm])
+dnl The prefix may be a link that will lead to the next release.
+AS_IF([test "x$with_slurm" != xyes], [slurm_plugindir=$slurm_libdir/${slurm_plugindir##*/}])
 AC_DEFINE_UNQUOTED([SLURM_DEFAULT_PLUGIN_DIR], ["$slurm_plugindir"], [PluginDir where slurm.conf has none.])
 AC_DEFINE_UNQUOTED([SLURM_DEFAULT_CONF], ["$(libslurm_string '/[[[:graph:]]]*/slurm\.conf')"],
 	[Where Slurm looks for slurm.conf.])
