@@ -53,3 +53,11 @@ setup_file() {
 	eventually 30 prints $((users + 60)) status_value .snapshot.users
 	prints "$reloads" counter reloads
 }
+
+@test "one change to several users' rows costs no full read" {
+	local reloads
+	reloads=$(counter reloads)
+	sacctmgr -i modify user student1 student2 set GrpTRES=cpu=3
+	eventually 30 says 'is 3' not as student2 sbatch --hold -c 6 --wrap true
+	prints "$reloads" counter reloads
+}
