@@ -130,7 +130,7 @@ pose() {
 	pose newcomer proper
 	assert_contains "the reply is from uid $(id -u newcomer), not from SlurmUser"
 	prints 'not opened' cat /tmp/poser
-	pose newcomer pulses
+	pose newcomer keepalives
 	assert_contains 'did not answer in 3 s'
 }
 

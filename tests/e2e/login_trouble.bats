@@ -129,7 +129,7 @@ agent_descriptors() {
 	prints 0 jq .counters.retries <(at_login late steward status --json)
 
 	# A first controller that is silent costs its share of the time, and no more.
-	as slurm /run/port_client.py "$PORT" pose pulses >/dev/null 3>&- &
+	as slurm /run/port_client.py "$PORT" pose keepalives >/dev/null 3>&- &
 	eventually 30 listens "$PORT"
 	says 'agent     active' at_login late steward status
 }
