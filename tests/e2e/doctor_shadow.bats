@@ -40,8 +40,8 @@ statuses() {
 		mariadb slurm_acct_db -e "UPDATE c1_assoc_table SET grp_jobs = $RANDOM WHERE user = 'ghost'"
 		run statuses
 		site thaw stewardd
-		# The policy can be read, and slurmdbd answers: doctor.bats has their faults.
-		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=" || true'
+		# The policy can be read, and slurmdbd answers: doctor.bats has their faults. slurmctld is of the build's release.
+		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=\|^running-release=" || true'
 		[[ $mode == enforce ]] || assert_contains policy=warning
 	done
 }

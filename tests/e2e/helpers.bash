@@ -273,9 +273,11 @@ submit() {
 rest_submit() {
 	local api=v0.0.38 token job
 	local shape='{script: $script, job: ({environment: {PATH: "/usr/bin"}} + $job)}'
-	if slurm_at_least 24.11; then
-		api=v0.0.42 shape='{job: ({script: $script, environment: ["PATH=/usr/bin"]} + $job)}'
+	if slurm_at_least 24.05; then
+		api=v0.0.41 shape='{job: ({script: $script, environment: ["PATH=/usr/bin"]} + $job)}'
 	fi
+	slurm_before 24.11 || api=v0.0.42
+	slurm_before 26.11 || api=v0.0.44
 	token=$(scontrol token "username=$1") || return
 	job=$(jq '{current_working_directory: "/tmp", standard_output: "/dev/null"} + .' <<<"${2:-"{}"}") || return
 	jq -n --arg script $'#!/bin/sh\nexec sleep 3600' --argjson job "$job" "$shape" |

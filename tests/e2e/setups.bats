@@ -60,6 +60,7 @@ assert_agent_outlives_slurmdbd() {
 
 @test "auth/slurm, with no munged" {
 	has_plugin auth_slurm || skip 'this Slurm has no auth/slurm'
+	slurm_at_least 24.05 || skip "Slurm's own commands hang on slurmd's socket"
 	stop_site
 	site stop munged
 	head -c 1024 /dev/urandom | install -o slurm -m 600 /dev/stdin /etc/slurm/slurm.key
