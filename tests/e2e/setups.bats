@@ -60,6 +60,7 @@ assert_agent_outlives_slurmdbd() {
 
 @test "auth/slurm, with no munged" {
 	has_plugin auth_slurm || skip 'this Slurm has no auth/slurm'
+	slurm_at_least 24.05 || skip "the sandbox's slurmd starts no step under auth/slurm"
 	stop_site
 	site stop munged
 	head -c 1024 /dev/urandom | install -o slurm -m 600 /dev/stdin /etc/slurm/slurm.key
@@ -68,10 +69,10 @@ assert_agent_outlives_slurmdbd() {
 	site conf set AuthType=auth/slurm CredType=cred/slurm
 	site conf dbd AuthType=auth/slurm
 	site start slurmdbd
-	site start slurmctld
 	site start slurmd
 	# Some releases' slurmd does not answer there, and commands then hang. They go on to slurmctld's socket.
 	rm -f /run/slurm/sack.socket
+	site start slurmctld
 	assert_main_job bob
 	assert_agent_outlives_slurmdbd bea
 }

@@ -187,6 +187,8 @@ daemon_end() {
 	[[ $2 == *stewardd ]] || pid_file "$2" >/dev/null
 	pid=$(daemon_pid "$2") || return 0
 	{ kill "-$1" "$pid" && kill -CONT "$pid"; } 2>/dev/null || true
+	# A slurmctld that is just being reconfigured can miss the signal.
+	wait_until 20 is_gone "$pid" || kill "-$1" "$pid" 2>/dev/null || true
 	wait_until "$PATIENCE" is_gone "$pid" || die "$2 is still running $PATIENCE s after SIG$1"
 }
 
