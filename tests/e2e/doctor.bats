@@ -64,7 +64,7 @@ teardown() {
 @test "an untracked TRES, an unknown QOS and a missing fallback account" {
 	write_policy 'ClusterName=c1 UserCap=cpu=8,gres/gpu=1 FallbackAccount=nowhere' 'AccountName=bio QOS+=none'
 	finds tres problem steward.conf:1 AccountingStorageTRES=gres/gpu
-	finds plan problem 'sacctmgr add qos none'
+	finds plan problem 'QOSName=none'
 	refute_contains gres/gpu
 	finds fallback problem 'AccountName=nowhere Parent=root'
 }

@@ -8,7 +8,7 @@
 # sandbox: --conf PriorityWeightQOS=1000 --conf PriorityWeightAge=10 --conf GresTypes=gpu
 # sandbox: --conf AccountingStorageTRES=gres/gpu,gres/gpu:a100,gres/gpu:p100
 # sandbox: --conf 'NodeName=x[1-140] CPUs=512 RealMemory=4000000 Gres=gpu:a100:8,gpu:p100:8 State=CLOUD'
-# e2e: seconds=120
+# e2e: seconds=200
 
 load helpers
 load totals

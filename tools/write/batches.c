@@ -13,27 +13,34 @@ enum {
 	MOST_CALLS = 10, /* to slurmdbd in a batch, which bounds how long the lock is held */
 };
 
-/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats, and a QOS
- * must have its limits before anyone may use it. */
-static int rank_of(const struct step *step)
+/* The order of writing. */
+enum rank {
+	RANK_REPEATED_COUNT, /* a user's GrpJobs, before a QOS replaces the MaxJobs that it repeats */
+	RANK_QOS, /* its limits, before anyone may use it */
+	RANK_ACCOUNT_LIST, /* from the top down, or slurmctld would add to a parent's former list */
+	RANK_ACCOUNT,
+	RANK_USER,
+};
+
+static enum rank rank_of(const struct step *step)
 {
 	if (!step_is_for_user(step))
-		return step->changes->holder.qos ? 1 : 2;
+		return step->changes->holder.qos ? RANK_QOS : step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST : RANK_ACCOUNT;
 	for (const struct change *change = step->changes; change < step->changes + step->count;
 	     change++)
 		if ((change->after.field == FIELD_GRP_JOBS ||
 		     change->after.field == FIELD_GRP_SUBMIT_JOBS) &&
 		    value_is_set(&change->after))
-			return 0;
-	return 3;
+			return RANK_REPEATED_COUNT;
+	return RANK_USER;
 }
 
 static int by_kind_and_values(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
-	int order = rank_of(a) - rank_of(b);
+	int order = (int)rank_of(a) - (int)rank_of(b);
 
-	order = order ? order : step_compare_values(a, b);
+	order = order || rank_of(a) == RANK_ACCOUNT_LIST ? order : step_compare_values(a, b);
 	return order ? order : (a->changes > b->changes) - (a->changes < b->changes);
 }
 
