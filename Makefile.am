@@ -57,6 +57,7 @@ include common/client/local.mk
 include common/enroll/local.mk
 include common/hook/local.mk
 include common/import/local.mk
+include common/lapse/local.mk
 include common/plan/local.mk
 include common/policy/local.mk
 include common/site/local.mk

@@ -4,6 +4,8 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/enroll/lines.h"
+#include "common/lapse/blocked.h"
 #include "common/plan/limits.h"
 #include "common/site/value.h"
 
@@ -23,6 +25,11 @@ static bool is_zero(const struct setting *value)
 static bool stops_every_job(const struct setting *value)
 {
 	return is_zero(value) && (!value->tres_id || tres_is_needed_by_every_job(value->tres_id));
+}
+
+static bool is_on_submitting(const struct setting *value)
+{
+	return value->field == FIELD_GRP_SUBMIT_JOBS || value->field == FIELD_MAX_SUBMIT_JOBS;
 }
 
 static bool is_the_policys(const struct user_limits *policy, const struct setting *value,
@@ -50,6 +57,7 @@ static const char *zero_on_row(const struct site *site, const struct site_assoc 
 		const bool is_inherited = field_is_inherited(value.field);
 
 		if (!is_zero(&value) || is_the_policys(policy, &value, row->user) ||
+		    (row->access.owns_zeros && is_on_submitting(&value)) ||
 		    (is_inherited && value_read(user, value.field, value.tres_id).number))
 			continue;
 		if (stops_every_job(&value) ||
@@ -155,11 +163,14 @@ static bool passes_no_block(const struct grant_query *query, const struct grant 
 
 	struct limits *limits = limits_create(query->view, site, site);
 	struct block first = {0}, in_account = {0};
-	size_t blocked = 0;
+	size_t blocked = 0, closed = 0;
 
 	for (const struct site_assoc *row = rows; row < rows + count; row++) {
-		const struct block block = block_of(site, limits, row);
+		const struct block block = blocked_by(query->view, site, row)
+		                                   ? (struct block){0}
+		                                   : block_of(site, limits, row);
 
+		closed += !block.limit && row->access.closed_for;
 		if (!binds(query, row, block))
 			continue;
 		first = blocked++ ? first : block;
@@ -169,7 +180,7 @@ static bool passes_no_block(const struct grant_query *query, const struct grant 
 	limits_destroy(limits);
 	if (in_account.limit)
 		return say_block(why_not, site, in_account);
-	return blocked < count || say_block(why_not, site, first);
+	return !blocked || blocked + closed < count || say_block(why_not, site, first);
 }
 
 bool blocks_respect(const struct grant_query *query, struct grants *grants, struct error *why_none)
@@ -177,8 +188,21 @@ bool blocks_respect(const struct grant_query *query, struct grants *grants, stru
 	return grants_keep(query, grants, passes_no_block, why_none);
 }
 
+/* Another cluster's record is out of reach. A row there with steward's two limits of 0 is taken for
+ * lapsed if no line grants it to the user today. */
+static struct site_assoc as_if_marked(const struct view *view, const struct identity *who,
+                                      const struct site_assoc *row)
+{
+	struct site_assoc marked = *row;
+
+	marked.access.owns_zeros = row->grp_submit_jobs == 0 && row->max_submit_jobs == 0 &&
+	                           !lines_granting_group(view, who, row->account, row->partition);
+	return marked;
+}
+
 static size_t count_blocked(const struct view *here, const struct site *site,
-                            const struct site_assoc *rows, size_t count, struct error *why)
+                            const struct identity *who, const struct site_assoc *rows, size_t count,
+                            struct error *why)
 {
 	struct view *view = NULL;
 	struct limits *limits = NULL;
@@ -190,9 +214,10 @@ static size_t count_blocked(const struct view *here, const struct site *site,
 			limits = limits_create(view, site, site);
 		}
 
-		const struct block block = block_of(site, limits, &rows[i]);
+		const struct site_assoc row = as_if_marked(view, who, &rows[i]);
+		const struct block block = block_of(site, limits, &row);
 
-		if (block.limit && !blocked++)
+		if (block.limit && !blocked_by(view, site, &row) && !blocked++)
 			say_block(why, site, block);
 	}
 	limits_destroy(limits);
@@ -201,14 +226,14 @@ static size_t count_blocked(const struct view *here, const struct site *site,
 }
 
 bool blocks_hold_elsewhere(const struct view *view, struct site *const *sites, size_t site_count,
-                           const char *user, struct error *why)
+                           const struct identity *who, struct error *why)
 {
 	size_t total = 0, count;
 
 	for (size_t i = 0; i < site_count; i++) {
-		const struct site_assoc *rows = site_user_assocs(sites[i], user, &count);
+		const struct site_assoc *rows = site_user_assocs(sites[i], who->name, &count);
 
-		if (count_blocked(view, sites[i], rows, count, why) < count)
+		if (count_blocked(view, sites[i], who, rows, count, why) < count)
 			return false;
 		total += count;
 	}

@@ -12,6 +12,6 @@ bool blocks_respect(const struct grant_query *query, struct grants *grants, stru
 
 /* Whether the user has associations on these other clusters, and each has a block of its own. */
 bool blocks_hold_elsewhere(const struct view *view, struct site *const *sites, size_t site_count,
-                           const char *user, struct error *why);
+                           const struct identity *who, struct error *why);
 
 #endif

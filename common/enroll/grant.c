@@ -10,6 +10,7 @@
 #include "common/enroll/lines.h"
 #include "common/enroll/needed.h"
 #include "common/enroll/removals.h"
+#include "common/lapse/blocked.h"
 
 void identity_clear(struct identity *identity)
 {
@@ -74,8 +75,8 @@ static bool is_in_any(const struct names *groups, const char *list)
 	return false;
 }
 
-static bool may_enroll(const struct settings *settings, const struct identity *who,
-                       struct error *why_not)
+bool grant_may_enroll(const struct settings *settings, const struct identity *who,
+                      struct error *why_not)
 {
 	const struct text_rule *denied = &settings->deny_users, *allowed = &settings->allow_groups;
 
@@ -140,22 +141,70 @@ bool grant_is_first(const struct view *view, const struct site *site, const char
 	       (count == 1 && fallback && !rows->partition && strcmp(rows->account, fallback) == 0);
 }
 
+/* A row that has lapsed is as good as missing. Only an admin takes back a removal under way. */
+static bool can_open(const struct grant_query *query, const struct site_assoc *row)
+{
+	return row->access.closed_for && (query->for_admin || !row->access.is_being_removed);
+}
+
 /* A row for all partitions covers each: a bound one beside it would escape its limits. */
 static bool is_missing(const struct grant_query *query, const struct grant *grant,
                        struct error *why_not)
 {
 	const char *user = query->identity->name;
 
+	const struct site_assoc *own =
+		site_find_assoc(query->site, user, grant->account, grant->partition);
+	const struct site_assoc *plain = site_find_assoc(query->site, user, grant->account, NULL);
+
 	(void)why_not;
-	return !site_find_assoc(query->site, user, grant->account, grant->partition) &&
-	       !site_find_assoc(query->site, user, grant->account, NULL);
+	return own ? can_open(query, own) : !plain || can_open(query, plain);
+}
+
+/* The account of a primary group that the user did not have when their default was chosen, or NULL.
+ */
+static const char *new_default(const struct grant_query *query, const struct grants *offers)
+{
+	const char *account = default_account(offers);
+	size_t count;
+	const struct site_assoc *rows =
+		site_user_assocs(query->site, query->identity->name, &count);
+	bool has_changed = false;
+
+	for (size_t i = 0; account && i < count; i++) {
+		if (strcmp(rows[i].account, account) == 0 &&
+		    (rows[i].is_default || rows[i].access.is_being_removed))
+			return NULL;
+		has_changed |= rows[i].is_default && rows[i].access.is_granted &&
+		               rows[i].access.gid != query->identity->gid;
+	}
+	return has_changed ? account : NULL;
+}
+
+static bool is_missing_or_default(const struct grant_query *query, const struct grant *grant,
+                                  struct error *why_not)
+{
+	return grant->moves_default || is_missing(query, grant, why_not);
+}
+
+static void mark_offers(const struct grant_query *query, struct grants *offers)
+{
+	const char *account = new_default(query, offers);
+
+	for (size_t i = 0; i < offers->count; i++) {
+		struct grant *offer = &offers->items[i];
+
+		offer->is_there = site_find_assoc(query->site, query->identity->name,
+		                                  offer->account, offer->partition) != NULL;
+		offer->moves_default = account && strcmp(offer->account, account) == 0;
+	}
 }
 
 static bool is_needed(const struct grant_query *query, const struct grant *grant,
                       struct error *why_not)
 {
 	(void)query, (void)why_not;
-	return grant->is_needed;
+	return grant->is_needed || grant->moves_default || grant->is_there;
 }
 
 static void gather_offers(const struct grant_query *query, bool is_new, struct grants *grants,
@@ -180,7 +229,7 @@ static void gather_offers(const struct grant_query *query, bool is_new, struct g
 static enum grant_outcome decide_new(const struct grant_query *query, struct grants *grants,
                                      struct error *why)
 {
-	if (!may_enroll(&query->view->settings, query->identity, why))
+	if (!grant_may_enroll(&query->view->settings, query->identity, why))
 		return GRANT_REFUSED;
 	gather_offers(query, true, grants, why);
 	return grants->count && (!query->seen || removals_respect(query, grants, why))
@@ -194,10 +243,11 @@ static enum grant_outcome decide_known(const struct grant_query *query, struct g
 	gather_offers(query, false, grants, why);
 	if (query->account && !grants->count)
 		return GRANT_REFUSED;
-	if (!grants_keep(query, grants, is_missing, why))
+	mark_offers(query, grants);
+	if (!grants_keep(query, grants, is_missing_or_default, why))
 		return GRANT_NOTHING_MORE;
 	/* Someone whom an admin added by hand keeps what they have; only an admin is told why. */
-	if (!may_enroll(&query->view->settings, query->identity, why))
+	if (!grant_may_enroll(&query->view->settings, query->identity, why))
 		return query->for_admin ? GRANT_REFUSED : GRANT_NOTHING_MORE;
 	if (query->need && !grant_is_first(query->view, query->site, query->identity->name)) {
 		needed_mark(query, grants);
@@ -222,6 +272,15 @@ static enum grant_outcome decide(const struct grant_query *query, struct grants 
 		foreign++;
 	if (foreign && foreign == count)
 		return GRANT_REFUSED;
+
+	const struct text_rule *block =
+		blocked_itself(query->view, &(struct site_assoc){.user = query->identity->name});
+
+	/* An admin may enroll them: the new row is blocked from the start. */
+	if (block && !query->for_admin) {
+		*reason = blocked_text(block);
+		return GRANT_REFUSED;
+	}
 
 	const enum grant_outcome outcome =
 		(count ? decide_known : decide_new)(query, grants, reason);

@@ -10,6 +10,7 @@
 /* A user as the name service spells them. */
 struct identity {
 	uid_t uid;
+	gid_t gid;
 	char *name;
 	char *primary_group; /* the passwd entry's; NULL if that gid has no name */
 	struct names groups; /* all of them, the primary too */
@@ -34,7 +35,9 @@ struct grant {
 	char *parent;    /* set if the account is to be created */
 	char *cause;     /* FILE:LINE */
 	bool is_default, is_fallback;
-	bool is_needed; /* see needed.h */
+	bool is_there;      /* the row is, though closed or not the default */
+	bool moves_default; /* the primary group has changed, and this is the new one's account */
+	bool is_needed;     /* see needed.h */
 };
 
 struct grants {
@@ -58,7 +61,7 @@ struct grant_query {
 };
 
 enum grant_outcome {
-	GRANT_SOME,
+	GRANT_SOME,         /* to add, to open again, or to make the default */
 	GRANT_NOTHING_MORE, /* a known user has all that the policy would give */
 	GRANT_REFUSED,      /* reason says why, to the user, and whom to ask */
 };
@@ -72,6 +75,10 @@ typedef bool grant_test(const struct grant_query *query, const struct grant *gra
                         struct error *why_not);
 bool grants_keep(const struct grant_query *query, struct grants *grants, grant_test *passes,
                  struct error *why_none);
+
+/* By MinUid, AllowGroups and DenyUsers. */
+bool grant_may_enroll(const struct settings *settings, const struct identity *who,
+                      struct error *why_not);
 
 /* Whether the user has no association yet, or only the one that FallbackAccount gives. */
 bool grant_is_first(const struct view *view, const struct site *site, const char *user);

@@ -247,3 +247,60 @@ void grant_each_possible(const struct view *view, const struct site *site, grant
 			visit(account, rule.partition, context);
 	}
 }
+
+static bool gives_account(const struct group_rule *rule, const char *group, const char *account)
+{
+	char name[ACCOUNT_NAME_SIZE];
+
+	return text_expand(name, sizeof(name), span_of(rule->account), 'g', group) &&
+	       strcasecmp(name, account) == 0;
+}
+
+static bool gives(const struct group_rule *rule, const char *group, const char *account,
+                  const char *partition)
+{
+	return (!rule->partition || span_matches(span_of(partition), rule->partition)) &&
+	       gives_account(rule, group, account);
+}
+
+const char *lines_granting_group(const struct view *view, const struct identity *who,
+                                 const char *account, const char *partition)
+{
+	const char *primary = who->primary_group, *found = NULL;
+
+	for (size_t i = 0; i < view->group_count; i++) {
+		const struct group_rule *rule = &view->groups[i];
+		const char *group = rule->group ? rule->group : primary;
+
+		if (!group || (rule->group && !names_has(&who->groups, group)) ||
+		    !gives(rule, group, account, partition) ||
+		    (!rule->group && has_own_line(view, span_of(group))))
+			continue;
+		if (primary && strcasecmp(group, primary) == 0)
+			return primary;
+		found = found ? found : group;
+	}
+	return found;
+}
+
+const struct group_rule *lines_find(const struct group_rule *rules, size_t count, const char *group,
+                                    const char *account, const char *partition)
+{
+	while (count--) {
+		const char *named = rules[count].group ? rules[count].group : group;
+
+		if (named && (!group || strcasecmp(named, group) == 0) &&
+		    gives(&rules[count], named, account, partition))
+			return &rules[count];
+	}
+	return NULL;
+}
+
+const struct group_rule *lines_find_any(const struct group_rule *rules, size_t count,
+                                        const char *account)
+{
+	while (count--)
+		if (rules[count].group && gives_account(&rules[count], rules[count].group, account))
+			return &rules[count];
+	return NULL;
+}

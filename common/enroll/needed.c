@@ -33,6 +33,9 @@ static struct site_assoc row_of_grant(const struct grant_query *query, struct si
 static void add_grant(const struct grant_query *query, struct site *trial,
                       const struct grant *grant)
 {
+	if (site_find_assoc(trial, query->identity->name, grant->account, grant->partition))
+		return;
+
 	const struct site_assoc *parent =
 		grant->parent ? site_find_account(trial, grant->parent) : NULL;
 

@@ -13,7 +13,8 @@ static bool was_removed(const struct grant_query *query, const struct grant *gra
 	size_t count;
 	const struct site_assoc *rows = site_user_assocs(query->site, user, &count);
 
-	if (site_find_assoc(query->site, user, grant->account, grant->partition))
+	if (site_find_assoc(query->site, user, grant->account, grant->partition) ||
+	    seen_had_lapsed(query->seen, user, grant->account))
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (strcasecmp(rows[i].account, grant->account) == 0)
@@ -41,8 +42,8 @@ static bool undoes_nothing(const struct grant_query *query, const struct grant *
 	                 grant->partition ? grant->partition : "");
 }
 
-/* Whoever lost their last association was removed as a user. If it went with its account, that was
- * not about them, and a group line may give them another. */
+/* Whoever lost their last association was removed as a user. If it went with its account or had
+ * lapsed, that was not about them, and a group line may give them another. */
 static bool may_return(const struct grant_query *query, const struct grants *grants,
                        struct error *why_not)
 {
@@ -50,7 +51,9 @@ static bool may_return(const struct grant_query *query, const struct grants *gra
 	bool may = true;
 
 	for (size_t i = 0; may && i < former.count; i++)
-		if (grants->items[0].is_fallback || site_find_account(query->site, former.items[i]))
+		if (grants->items[0].is_fallback ||
+		    (site_find_account(query->site, former.items[i]) &&
+		     !seen_had_lapsed(query->seen, query->identity->name, former.items[i])))
 			may = error_set(why_not, "an admin removed them from account %s" WAY_BACK,
 			                former.items[i]);
 	names_clear(&former);

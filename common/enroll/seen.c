@@ -64,6 +64,27 @@ bool seen_has_row(const struct store *seen, const char *user, const char *accoun
 	return has(seen, key_of(user, account, partition ? partition : ""));
 }
 
+void seen_note_lapse(struct store *seen, const char *user, const char *account, bool had_lapsed)
+{
+	char *key = key_of(user, account, "|lapsed");
+
+	store_set(seen, key, had_lapsed ? "" : NULL);
+	free(key);
+}
+
+bool seen_had_lapsed(const struct store *seen, const char *user, const char *account)
+{
+	return has(seen, key_of(user, account, "|lapsed"));
+}
+
+void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *rows,
+                      size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].user && seen_had_lapsed(from, rows[i].user, rows[i].account))
+			seen_note_lapse(to, rows[i].user, rows[i].account, true);
+}
+
 struct names seen_accounts_of(const struct store *seen, const char *user)
 {
 	const struct map *entries = store_entries(seen);

@@ -19,6 +19,14 @@ bool seen_has_account(const struct store *seen, const char *user, const char *ac
 bool seen_has_row(const struct store *seen, const char *user, const char *account,
                   const char *partition);
 
+/* Whether the user's rows in this account were removed only because they had lapsed. Such a removal
+ * keeps nobody out whom a group line names later. */
+void seen_note_lapse(struct store *seen, const char *user, const char *account, bool had_lapsed);
+bool seen_had_lapsed(const struct store *seen, const char *user, const char *account);
+/* For the users and accounts of these rows. */
+void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *rows,
+                      size_t count);
+
 /* Sorted. */
 struct names seen_accounts_of(const struct store *seen, const char *user);
 

@@ -233,6 +233,8 @@ enum access choice_access(const struct placement *place, uint32_t account,
 
 	if (assoc)
 		*assoc = found;
+	if (found && found->closure != CLOSURE_NONE)
+		return ACCESS_CLOSED;
 	if (membership != ACCESS_FULL)
 		return membership;
 	if (!holds_qos(place, found))

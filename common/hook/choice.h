@@ -34,6 +34,7 @@ enum access {
 	ACCESS_FULL,
 	ACCESS_PARTIAL, /* Slurm accepts it, but some of its partitions would never run it */
 	ACCESS_NOT_A_MEMBER,
+	ACCESS_CLOSED, /* lapsed, blocked or being removed */
 	ACCESS_BOUND_ELSEWHERE,
 	ACCESS_SPLIT_BY_PARTITIONS, /* the list would need more than one association */
 	ACCESS_PARTITION_DENIES,

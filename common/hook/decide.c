@@ -1,5 +1,6 @@
 #include "common/hook/decide.h"
 
+#include "common/hook/closed.h"
 #include "common/hook/default_time.h"
 #include "common/hook/grantable.h"
 #include "common/hook/oversize.h"
@@ -11,7 +12,7 @@ static void verdict_reset(struct verdict *verdict)
 {
 	verdict->action = ACTION_PASS;
 	verdict->account = verdict->policy_line = NULL;
-	verdict->wants_recheck = false;
+	verdict->wants_recheck = verdict->is_closed = verdict->has_new_gid = false;
 	verdict->message[0] = verdict->partitions[0] = verdict->qos[0] = '\0';
 	verdict->kept_partitions[0] = '\0';
 	verdict->time_limit = 0;
@@ -183,6 +184,9 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		if (assoc && freshness == FRESHNESS_LIVE)
 			oversize_submitted(&place, assoc, request, verdict);
 		leave_to_siblings(snap, request, verdict);
+		verdict->has_new_gid = freshness == FRESHNESS_LIVE && !request->account &&
+		                       request->gid && place.user->gid != ROW_NONE &&
+		                       request->gid != place.user->gid;
 		if (verdict->action == ACTION_PASS && place.user->flags & USER_LACKS_WCKEY)
 			advise_on_wckey(&place, verdict);
 	}
@@ -192,6 +196,8 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		verdict->time_limit = default_time_limit(&place, assoc, request);
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;
+	if (place.user && !assoc)
+		closed_refuse(&place, resolved, request->account, verdict);
 }
 
 /* The job's account cannot be read, so advise only if one of the user's would not do. */
@@ -229,6 +235,11 @@ void decide_update(const struct snapshot *snap, enum freshness freshness,
 
 	const bool resolved = placement_resolve(&place, snap, request);
 
+	/* Slurm does not hold a job that is past some limit already against those of its new
+	 * account. */
+	if (place.user && request->account && !request->is_by_admin &&
+	    closed_refuse(&place, resolved && request->partitions, request->account, verdict))
+		return;
 	if (!qos_choose_updated(&place, request, verdict) || !place.user ||
 	    freshness != FRESHNESS_LIVE)
 		return;

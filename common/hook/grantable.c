@@ -10,8 +10,11 @@ bool grantable_account(const struct placement *place, uint32_t account)
 	    !snapshot_bit(place->snap, first->account_bits, account))
 		return false;
 
-	const enum access access = choice_access(place, account, NULL);
+	const struct assoc_row *assoc;
+	const enum access access = choice_access(place, account, &assoc);
 
+	if (access == ACCESS_CLOSED)
+		return assoc->closure == CLOSURE_LAPSED;
 	return access == ACCESS_NOT_A_MEMBER || access == ACCESS_BOUND_ELSEWHERE;
 }
 

@@ -4,6 +4,7 @@ libguest_la_SOURCES += \
 	common/hook/default_time.c common/hook/default_time.h \
 	common/hook/pool_choice.c common/hook/pool_choice.h \
 	common/hook/choice.c common/hook/choice.h \
+	common/hook/closed.c common/hook/closed.h \
 	common/hook/decide.c common/hook/decide.h \
 	common/hook/demand.c common/hook/demand.h \
 	common/hook/grantable.c common/hook/grantable.h \

@@ -35,6 +35,7 @@ struct tally {
 
 struct job_request {
 	uid_t uid;
+	gid_t gid; /* of the submitting process; 0 says nothing */
 	const char *account, *partitions, *qos, *reservation; /* NULL if not named */
 	/* Of an update. An empty value, which asks for the default, sets a field without naming it.
 	 */

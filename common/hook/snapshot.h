@@ -56,13 +56,24 @@ struct user_row {
 	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
 	struct rows assocs;       /* by account name; other users may have the same rows */
 	struct rows choices;
+	uint32_t
+		gid; /* the primary one when a group line gave their default account, or ROW_NONE */
 	uint32_t flags;
+};
+
+enum closure {
+	CLOSURE_NONE,
+	CLOSURE_USER_BLOCKED,
+	CLOSURE_FIRM,   /* the account is blocked, or the row is being removed */
+	CLOSURE_LAPSED, /* a group line may open it again */
 };
 
 struct assoc_row {
 	uint32_t account;
 	uint32_t partition; /* or ROW_NONE */
 	uint32_t profile;
+	uint32_t closure;    /* enum closure */
+	text_ref closed_for; /* a clause for the user */
 };
 
 /* What many associations have in common. */

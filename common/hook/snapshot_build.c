@@ -8,6 +8,7 @@
 
 #include "common/hook/snapshot_cap_qos.h"
 #include "common/hook/snapshot_layout.h"
+#include "common/lapse/blocked.h"
 #include "common/plan/limits.h"
 #include "common/site/access.h"
 
@@ -31,6 +32,7 @@ struct builder {
 	struct limits *limits;
 	struct packed_cap_qos cap_qos;
 	struct map profiles;
+	bool has_blocks;
 	struct latest *latest; /* by account, since its users are mostly alike */
 };
 
@@ -130,6 +132,25 @@ static bool can_match(const struct member *member)
 	       (!member->assoc->partition || member->row.partition != ROW_NONE);
 }
 
+static void note_closure(struct builder *b, const struct site_assoc *assoc, struct assoc_row *row)
+{
+	const struct text_rule *block = b->has_blocks ? blocked_by(b->view, b->site, assoc) : NULL;
+	struct error text;
+
+	if (block)
+		text = blocked_text(block);
+	else if (assoc->access.closed_for)
+		error_set(&text, "account %s is closed to you: %s", assoc->account,
+		          assoc->access.closed_for);
+	else
+		return;
+	row->closure = block || assoc->access.is_being_removed ? CLOSURE_FIRM : CLOSURE_LAPSED;
+	if (block && block->origin.level == LEVEL_USER)
+		row->closure = CLOSURE_USER_BLOCKED;
+	row->closed_for =
+		packer_share(b->packer, TABLE_TEXT, text.text, strlen(text.text) + 1).first;
+}
+
 static struct rows add_assocs(struct builder *b, const struct member *members, size_t count)
 {
 	static const struct user_limits no_limits;
@@ -142,6 +163,7 @@ static struct rows add_assocs(struct builder *b, const struct member *members, s
 		struct assoc_row row = member->row;
 
 		row.profile = profile_of(b, member->assoc, row.account);
+		note_closure(b, member->assoc, &row);
 		if (!last || last->account != row.account || last->partition != row.partition)
 			*(last = last ? last + 1 : rows) = row;
 		else if (last->profile != row.profile) /* either name's caps may be the ones */
@@ -191,6 +213,8 @@ static void note_default(const struct member *members, size_t count, const char 
 		if (!member->assoc->is_default || strcasecmp(member->assoc->user, name) != 0)
 			continue;
 		user->flags |= member->assoc->default_is_lost ? USER_DEFAULT_IS_LOST : 0;
+		if (member->assoc->access.is_granted)
+			user->gid = member->assoc->access.gid;
 		if (user->default_account == ROW_NONE)
 			user->default_account = member->row.account;
 		else if (member->row.account != user->default_account)
@@ -218,6 +242,7 @@ static struct user_row make_user(struct builder *b, const struct member *members
 		.uid = members->assoc->uid,
 		.default_account = ROW_NONE,
 		.other_default = ROW_NONE,
+		.gid = ROW_NONE,
 		.assocs = add_assocs(b, members, count),
 		.choices.first = packer_count(b->packer, TABLE_CHOICES),
 	};
@@ -321,6 +346,7 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 	struct builder b = {
 		.site = site,
 		.view = view,
+		.has_blocks = blocked_any(view),
 		.packer = packer_create(),
 		.limits = totals->limits,
 		.latest = must_alloc(site->account_count, sizeof(struct latest)),

@@ -25,6 +25,7 @@ static const struct link links[] = {
 	LINK(ASSOCS, assoc_row, account, ROW, ACCOUNTS),
 	LINK(ASSOCS, assoc_row, partition, ROW_OR_NONE, PARTITIONS),
 	LINK(ASSOCS, assoc_row, profile, ROW, PROFILES),
+	LINK(ASSOCS, assoc_row, closed_for, ROW, TEXT),
 	LINK(PROFILES, profile_row, qos_bits, ROWS, WORDS),
 	LINK(PROFILES, profile_row, default_qos, ROW_OR_NONE, QOS),
 	LINK(PROFILES, profile_row, caps, ROWS, CAPS),

@@ -12,6 +12,7 @@ enum action {
 	ACTION_ADVISE,    /* pass with the message: if it is true, Slurm refuses */
 	ACTION_REFUSE_AMBIGUOUS,
 	ACTION_REFUSE_OVERSIZE,
+	ACTION_REFUSE_CLOSED,
 	ACTION_REFUSE_QOS,    /* an update, for which no QOS is sure to be right */
 	ACTION_PEND_OVERSIZE, /* pass, with the message in AdminComment */
 };
@@ -25,6 +26,8 @@ struct verdict {
 	char message[MESSAGE_SIZE];      /* may hold the user's text as it was typed */
 	const char *policy_line;         /* behind a refusal, or NULL */
 	char partitions[NEED_SIZE];      /* for ACTION_ASK_AGENT: where the job would go */
+	bool is_closed;   /* the job is refused at any freshness, unless the agent opens a way */
+	bool has_new_gid; /* it may mean a new primary group, and with it another default account */
 	bool wants_recheck; /* the job goes on, but a group line could give a better account */
 };
 

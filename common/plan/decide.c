@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/plan/closing.h"
 #include "common/plan/ownership.h"
-#include "common/plan/planner.h"
 
 /* A value as it stands, and what the record says of it. */
 struct standing {
@@ -28,6 +28,15 @@ static void update_record(struct planner *planner, const char *key, const char *
 
 	*ARRAY_ADD(plan->updates, plan->update_count) = (struct record_update){
 		arena_strdup(&plan->arena, key), arena_strdup(&plan->arena, entry)};
+}
+
+void decide_record(struct planner *planner, const char *key, const char *entry)
+{
+	const struct map_entry *record = map_find(store_entries(planner->input->owned), key);
+
+	keep_record(planner, record);
+	if (!record || strcmp(record->pointer, entry) != 0)
+		update_record(planner, key, entry);
 }
 
 static void record_as(struct planner *planner, const struct standing *standing,
@@ -216,8 +225,12 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired)
 {
 	const size_t change_count = planner->plan->changes.count;
-	const bool granted = decide(planner, (struct holder){.assoc = assoc}, &desired);
+	bool granted = false;
 
+	if (zeros_decide(planner, assoc, &desired, &granted) ||
+	    kept_limits_hold(planner, assoc, &desired))
+		return granted;
+	granted = decide(planner, (struct holder){.assoc = assoc}, &desired);
 	if (planner->plan->changes.count != change_count)
 		value_put_assoc(planner->site, assoc, &desired.value);
 	return granted;
@@ -269,8 +282,6 @@ void decide_unused_records(struct planner *planner)
 	/* An empty policy has recognized nothing, so the next one gets the chance. */
 	if (planner->rebuilding && planner->has_desired_values)
 		update_record(planner, OWNERSHIP_REBUILT, "yes");
-	if (planner->live_count == records->count)
-		return;
 	array_sort(planner->live, planner->live_count, sizeof(*planner->live), by_address);
 	for (const struct map_entry *record = NULL; (record = map_next(records, record));) {
 		const uintptr_t address = (uintptr_t)record;

@@ -60,6 +60,16 @@ static struct span part_of(const char *entry, enum part part)
 	return entry ? (struct span){entry, strcspn(entry, "\t")} : span_of(NULL);
 }
 
+/* What follows the '=' that starts the original of a 0. Its start is NULL for any other entry. */
+static struct span replaced_by_zero(const char *entry)
+{
+	const struct span original = part_of(entry, PART_ORIGINAL);
+
+	return original.length && original.start[0] == '='
+	               ? (struct span){original.start + 1, original.length - 1}
+	               : (struct span){NULL, 0};
+}
+
 bool ownership_entry_covers(const char *entry, const struct setting *value)
 {
 	struct digits buffer;
@@ -69,6 +79,9 @@ bool ownership_entry_covers(const char *entry, const struct setting *value)
 
 	const char *text = stored_form(value, &buffer);
 
+	/* Whether it is yet to be replaced or has come back, it is the admin's. */
+	if (replaced_by_zero(entry).length && span_equals(replaced_by_zero(entry), text))
+		return false;
 	return span_equals(part_of(entry, PART_WRITTEN), text) ||
 	       span_equals(part_of(entry, PART_INTENDED), text);
 }
@@ -77,7 +90,38 @@ char *ownership_entry_original(const char *entry)
 {
 	const struct span original = part_of(entry, PART_ORIGINAL);
 
-	return original.length ? must_format("%.*s", SPAN_ARGS(original)) : NULL;
+	return original.length && !replaced_by_zero(entry).start
+	               ? must_format("%.*s", SPAN_ARGS(original))
+	               : NULL;
+}
+
+struct label ownership_zero_original(uint64_t by_hand)
+{
+	struct label original = {"="};
+
+	if (by_hand != AMOUNT_UNSET)
+		text_append(original.text, sizeof(original.text), "%" PRIu64, by_hand);
+	return original;
+}
+
+static struct zero_record zero_of(const char *entry, const struct setting *value)
+{
+	const struct span replaced = replaced_by_zero(entry);
+
+	if (!replaced.start || value->number != 0 || !ownership_entry_covers(entry, value))
+		return (struct zero_record){false, AMOUNT_UNSET};
+	return (struct zero_record){true, replaced.length ? strtoull(replaced.start, NULL, 10)
+	                                                  : AMOUNT_UNSET};
+}
+
+struct zero_record ownership_zero(const struct store *owned, struct holder holder,
+                                  const struct setting *value)
+{
+	char *key = value->number == 0 ? ownership_key(holder, value) : NULL;
+	const struct zero_record record = zero_of(key ? store_get(owned, key) : NULL, value);
+
+	free(key);
+	return record;
 }
 
 char *ownership_entry_make(const struct setting *value, const char *original)
@@ -115,7 +159,9 @@ void ownership_settle(struct store *owned, struct holder holder, const struct se
 {
 	char *key = ownership_key(holder, found);
 	const char *entry = store_get(owned, key);
-	char *original = ownership_entry_original(entry);
+	const struct zero_record zero = zero_of(entry, found);
+	char *original = zero.closes ? must_strdup(ownership_zero_original(zero.by_hand).text)
+	                             : ownership_entry_original(entry);
 	char *settled =
 		ownership_entry_covers(entry, found) ? ownership_entry_make(found, original) : NULL;
 
@@ -134,10 +180,11 @@ struct site_assoc ownership_hand_set(const struct store *owned, struct site *sit
 	struct site_assoc copy = *assoc;
 
 	for (struct setting value = VALUE_START; value_next(holder, &value);) {
-		const struct setting unset = value_unset(value.field, value.tres_id);
+		struct setting by_hand = value_unset(value.field, value.tres_id);
 
+		by_hand.number = ownership_zero(owned, holder, &value).by_hand;
 		if (value.field == FIELD_CAP_QOS || ownership_covers(owned, holder, &value))
-			value_put_assoc(site, &copy, &unset);
+			value_put_assoc(site, &copy, &by_hand);
 	}
 	return copy;
 }

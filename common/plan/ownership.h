@@ -35,6 +35,16 @@ void ownership_intend(struct store *owned, struct holder holder, const struct se
 /* found was read back after the write. */
 void ownership_settle(struct store *owned, struct holder holder, const struct setting *found);
 
+/* A 0 that closes or blocks a row (zeros.c) has an original of its own form, which holds the value
+ * that an admin had set there, or AMOUNT_UNSET. */
+struct zero_record {
+	bool closes; /* the value is such a 0 */
+	uint64_t by_hand;
+};
+struct label ownership_zero_original(uint64_t by_hand);
+struct zero_record ownership_zero(const struct store *owned, struct holder holder,
+                                  const struct setting *value);
+
 /* A copy of a row from slurmdbd without the values that steward wrote. Sets are interned in site.
  */
 struct site_assoc ownership_hand_set(const struct store *owned, struct site *site,

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/plan/closing.h"
 #include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
@@ -78,13 +79,21 @@ struct plan *plan_create(const struct plan_input *input)
 
 	plan_qos_additions(&planner);
 	plan_named_qos(&planner);
+	plan_lapses(&planner);
+	plan_ended_classes(&planner);
 	plan_tree(&planner);
+	planner.closings_by_row =
+		must_alloc(planner.site->assoc_count, sizeof(struct row_closing *));
 	planner.limits = limits_create(input->view, input->cluster, planner.site);
+	plan_zeros(&planner);
 	plan_rows(&planner);
+	plan_inherited_limits(&planner);
 	plan_repeated_counts(&planner);
 	if (!input->options.has_some_users)
 		plan_qos_values(&planner);
 	plan_cap_qos(&planner);
+	plan_zeros_end(&planner);
+	plan_default_accounts(&planner);
 	decide_unused_records(&planner);
 
 	names_add_all(&plan->problems, &plan->errors, NULL);
@@ -95,6 +104,9 @@ struct plan *plan_create(const struct plan_input *input)
 	limits_destroy(planner.limits);
 	free(planner.top_down);
 	free(planner.live);
+	free(planner.closings_by_row);
+	map_clear(&planner.closings, NULL);
+	map_clear(&planner.left_by_lines, NULL);
 	return plan;
 }
 
@@ -106,6 +118,8 @@ void plan_destroy(struct plan *plan)
 	free(plan->kept.items);
 	free(plan->adopted.items);
 	free(plan->updates);
+	free(plan->lapses);
+	free(plan->grants);
 	names_clear(&plan->errors);
 	names_clear(&plan->problems);
 	names_clear(&plan->warnings);
@@ -206,7 +220,7 @@ size_t plan_count_removals(const struct plan *plan)
 		const bool inherits = change->origin && field_is_inherited(change->after.field);
 
 		count += change->kind == CHANGE_SET && change_has_record(change) &&
-		         !value_is_set(&change->after) && !inherits;
+		         !value_is_set(&change->after) && !inherits && !change->is_for_access;
 	}
 	return count;
 }

@@ -3,6 +3,7 @@
 #ifndef STEWARD_PLAN_H
 #define STEWARD_PLAN_H
 
+#include "common/lapse/grant_record.h"
 #include "common/plan/reach_advice.h"
 #include "common/policy/view.h"
 #include "common/site/value.h"
@@ -33,6 +34,10 @@ struct plan_input {
 	struct plan_options options;
 	const struct addition *additions; /* those that the database has are passed over */
 	size_t addition_count;
+	/* Unless NULL, what the name service has just told an admin's verb: by user, a struct
+	 * member_answer. Doubts about these users count, however many there are. */
+	const struct map *answers;
+	time_t now;
 };
 
 enum change_kind {
@@ -44,6 +49,11 @@ enum change_kind {
 	CHANGE_REPEAT, /* in no plan: the value is written as it stands (stale.h) */
 };
 
+/* When a limit on size or time changes, slurmctld tests the row's waiting jobs as new ones. Under a
+ * submit limit of 0 they fail, and a hold by their user turns into an admin's. So such a limit is
+ * written by itself, before a row closes or after it opens. */
+enum turn { TURN_EARLY = -1, TURN_USUAL, TURN_LATE };
+
 struct change {
 	enum change_kind kind;
 	struct holder holder; /* a row of plan.after; its id is 0 if the plan adds it */
@@ -51,6 +61,8 @@ struct change {
 	const struct origin *origin; /* NULL if the value's line is gone */
 	const char *cause;           /* for the audit log, where there is no origin */
 	const char *original;        /* for ownership_intend */
+	bool is_for_access;          /* it closes or opens the row, or follows from that */
+	enum turn turn;
 };
 
 struct changes {
@@ -62,12 +74,28 @@ struct record_update {
 	const char *key, *entry; /* a NULL entry drops the record */
 };
 
+/* Their names are interned in plan.after. */
+struct lapse {
+	const char *user, *account, *partition, *why;
+	bool is_new; /* no plan has listed it before */
+};
+
+struct adopted_grant {
+	const char *user, *account, *partition, *group;
+};
+
 struct plan {
 	/* In an order in which they can be made: QOS and accounts first, parents before their
 	 * children. Then the values, mostly with those of one row together. */
 	struct changes changes;
 	struct changes kept, adopted;
 	struct site *after; /* the database as it will be, but for new cap QOS */
+
+	struct lapse *lapses;              /* old and new */
+	size_t lapse_count, closing_count; /* the second of open ones that it closes, or that the
+	                                      name service may */
+	struct adopted_grant *grants;
+	size_t grant_count;
 
 	struct names errors;   /* lines that cannot hold: what depends on them stays as it is */
 	struct names problems; /* what keeps the policy from holding, errors included */

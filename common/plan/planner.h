@@ -17,6 +17,11 @@ struct planner {
 	/* Indexes of account rows, each after its parent. */
 	size_t *top_down, reachable;
 
+	/* See closing.h. The array goes by row, once the rows have their places. */
+	struct map closings;
+	struct row_closing **closings_by_row;
+	struct map left_by_lines; /* by account, the rows whose group line has ended or gone */
+
 	uintptr_t *live; /* the addresses of the records that still stand for something */
 	size_t live_count;
 	bool *has_users; /* by account row */
@@ -30,6 +35,8 @@ bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_va
 void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id);
 bool decide_may_adopt(const struct planner *planner, struct holder holder, enum field field);
 
+/* A record that is to stand, with this entry. */
+void decide_record(struct planner *planner, const char *key, const char *entry);
 /* The parent that steward moved the account away from, or NULL. The caller frees it. */
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account);
 /* Last of all. */

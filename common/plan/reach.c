@@ -123,7 +123,10 @@ struct route *reach_routes(struct totals *totals, struct user_totals *user, size
 		for (size_t i = 0; i < user->job_qos_count; i++) {
 			const struct site_qos *asked = user->job_qos[i];
 
+			/* A closed row takes no job, and would else be a fault until it is removed.
+			 */
 			if (user->values[row][measure].amount == AMOUNT_UNSET ||
+			    user->rows[row].grp_submit_jobs == 0 ||
 			    !totals_row_holds(totals, &user->rows[row], asked))
 				continue;
 

@@ -281,8 +281,13 @@ static const struct total *values_of(struct totals *totals, const struct user_to
 	for (size_t i = 0; i < totals->measure_count; i++) {
 		const struct limit wanted = measure_in_policy(&totals->measures[i], limits);
 		const uint64_t in_force = measure_on_assoc(&totals->measures[i], row);
+		/* Neither the 0 that closes a row, nor a larger value that it keeps, is a total. */
+		const bool is_kept =
+			row->grp_submit_jobs == 0 &&
+			(in_force > wanted.amount ||
+		         (in_force == 0 && totals->measures[i].on_assoc == FIELD_MAX_SUBMIT_JOBS));
 		const bool by_hand = wanted.amount != AMOUNT_UNSET && in_force != AMOUNT_UNSET &&
-		                     in_force != wanted.amount;
+		                     !is_kept && in_force != wanted.amount;
 		const uint64_t amount = by_hand ? in_force : wanted.amount;
 
 		values[i] = (struct total){amount < COUNT_LARGEST ? amount : AMOUNT_UNSET,

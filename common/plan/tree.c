@@ -131,11 +131,12 @@ static bool move_back(struct planner *planner, struct site_assoc *row)
 	const bool moves = former && strcmp(former, row->parent) != 0 &&
 	                   site_find_account(site, former) &&
 	                   !site_account_within(site, former, row->account);
-
-	if (moves)
+	const bool has_moved =
+		moves &&
 		decide_assoc(planner, row, desired_parent(site_intern(site, former), NULL));
+
 	free(former);
-	return moves;
+	return has_moved;
 }
 
 static void move_all_back(struct planner *planner)

@@ -357,6 +357,18 @@ bool view_is_current(const struct view *view, day_t now)
 	return true;
 }
 
+bool view_has_account_line(const struct view *view, const char *account, day_t until)
+{
+	for (size_t i = 0; view->policy && i < view->policy->line_count; i++) {
+		const struct line *line = view->policy->lines[i];
+
+		if (line->kind == LINE_ACCOUNT && line->until == until &&
+		    strcasecmp(line->name, account) == 0)
+			return true;
+	}
+	return false;
+}
+
 static int compare_name_with_rules(const void *name, const void *rules)
 {
 	return strcasecmp(name, ((const struct rules *)rules)->name);

@@ -166,6 +166,9 @@ void view_destroy(struct view *view);
 /* Whether the lines that held when the view was made, and no others, hold at that time. */
 bool view_is_current(const struct view *view, day_t now);
 
+/* Whether an AccountName line about it has this Until, be it past or not. */
+bool view_has_account_line(const struct view *view, const char *account, day_t until);
+
 /* Ignores letter case. NULL if the policy says nothing about name. */
 const struct rules *rules_find(const struct rules_list *list, const char *name);
 

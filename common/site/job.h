@@ -13,7 +13,7 @@ struct job {
 	uint32_t task_count;             /* more than 1 for the waiting part of an array */
 	uid_t uid;
 	enum job_phase phase; /* a suspended or completing job counts as running */
-	bool held;
+	bool held, is_ending;
 	bool exclusive, sets_core_spec;
 	uint32_t priority;
 	uint32_t time_limit;           /* minutes, or COUNT_UNSET */

@@ -150,6 +150,7 @@ static struct site_assoc intern_assoc(struct site *site, const struct site_assoc
 	copy.user = site_intern(site, assoc->user);
 	copy.partition = site_intern(site, assoc->partition);
 	copy.comment = site_intern(site, assoc->comment);
+	copy.access.closed_for = site_intern(site, assoc->access.closed_for);
 	copy.in_use = site_intern_set(site, assoc->in_use);
 	intern_values(site, &copy, false);
 	return copy;

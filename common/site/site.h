@@ -22,6 +22,15 @@
 /* Slurm gives uid 99 to whoever it cannot identify; the other is the kernel's overflow uid. */
 enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
 
+/* What the state folder says of a user's row. All is unset until closure_mark has run. */
+struct row_access {
+	const char *closed_for; /* why steward has closed it; NULL if it has not */
+	bool is_being_removed;
+	bool owns_zeros; /* no admin has set GrpSubmitJobs or MaxSubmitJobs to 0 as well */
+	bool is_granted; /* by a group line, while the user had this primary group: */
+	gid_t gid;
+};
+
 /* From slurmdbd, the values set on this very row. From slurmctld, the values in force, which
  * include inherited ones. */
 struct site_assoc {
@@ -40,6 +49,8 @@ struct site_assoc {
 	/* slurmctld only, from the user's record. Where it has lost the default, is_default is the
 	 * row's own flag, and a job must name the account. */
 	bool default_is_lost, has_wckey;
+
+	struct row_access access;
 
 	/* slurmctld only, and only if usage was asked for. */
 	uint32_t running_jobs, submitted_jobs;

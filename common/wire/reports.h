@@ -23,6 +23,7 @@ typedef uint64_t wait_id_t;
 struct miss {
 	wait_id_t wait_id;
 	uint32_t uid;
+	uint32_t gid; /* unless 0, the job has an account, but this may be a new primary group */
 	uint32_t sibling_job_id; /* unless 0, a job that another cluster has sent */
 	char account[NEED_SIZE]; /* "": any */
 	char partitions[NEED_SIZE], qos[NEED_SIZE], reservation[NEED_SIZE];

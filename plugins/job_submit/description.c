@@ -57,6 +57,7 @@ struct job_request description_read(const job_desc_msg_t *desc)
 {
 	return (struct job_request){
 		.uid = desc->user_id,
+		.gid = desc->group_id,
 		.account = named(desc->account),
 		.partitions = named(desc->partition),
 		.qos = named(desc->qos),

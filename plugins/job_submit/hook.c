@@ -133,9 +133,9 @@ static bool await_agent(struct call *call)
 	const bool waits = !refused && (state == WAIT_BEGUN || state == WAIT_ONGOING) &&
 	                   age < COMPAT_LAST_RETRY_MS(call->desc->script);
 
-	if (refused && answer->text[0])
+	if (refused && answer->text[0] && !call->verdict.is_closed)
 		text_copy(call->verdict.message, MESSAGE_SIZE, answer->text);
-	else if (!refused && !waits)
+	else if (!refused && !waits && !call->verdict.is_closed)
 		say_delay(call, lease.value, answer);
 	cache_release(lease);
 	if (waits)
@@ -147,10 +147,51 @@ static bool await_agent(struct call *call)
 	return waits;
 }
 
+static int try_again(const struct call *call)
+{
+	if (!COMPAT_RETRY_IS_SILENT)
+		tell_user(call,
+		          "setting up your account; this takes a moment. If the command ends now, "
+		          "submit again.");
+	plugin_state_count(call->shared, COUNTER_RETRIES);
+	return COMPAT_TRY_AGAIN;
+}
+
+/* Whether the job is to wait while the agent looks for a new primary group. Mostly the cause is
+ * newgrp, so a user's jobs wait once for each gid, briefly, and go on whatever the answer. */
+static bool awaits_new_group(const struct call *call)
+{
+	enum { PATIENCE_MS = 5000 };
+	const struct job_request *request = call->request;
+
+	if (request->sibling_job_id ||
+	    known_gids_has(&call->shared->gids, request->uid, request->gid))
+		return false;
+
+	struct miss miss = {.uid = request->uid, .gid = request->gid};
+	const enum wait_state state = enter_wait(call, &miss);
+	const struct cache_lease lease = cache_acquire(&call->shared->heartbeat);
+	const struct heartbeat *heartbeat = lease.value;
+	const struct answer *answer = heartbeat_find(heartbeat, miss.wait_id, miss.uid);
+	const bool is_refused =
+		answer && (answer->kind == ANSWER_REFUSED || answer->kind == ANSWER_REFUSED_ALL);
+	const bool can_write = heartbeat && !heartbeat->trouble[0];
+	const bool waits = !is_refused && can_write &&
+	                   (state == WAIT_BEGUN || state == WAIT_ONGOING) &&
+	                   waiters_age(miss.wait_id, clock_ms()) < PATIENCE_MS;
+
+	cache_release(lease);
+	if (waits)
+		post_miss(call, &miss);
+	else if (can_write)
+		known_gids_add(&call->shared->gids, request->uid, request->gid);
+	return waits;
+}
+
 static int ask_agent(struct call *call)
 {
 	/* Slurm takes the job without the association, so there is nothing to wait for. */
-	if (!snapshot_has(call->snap, SNAPSHOT_ENFORCES_ASSOCS)) {
+	if (!snapshot_has(call->snap, SNAPSHOT_ENFORCES_ASSOCS) && !call->verdict.is_closed) {
 		notify_agent(call);
 		return SLURM_SUCCESS;
 	}
@@ -160,8 +201,9 @@ static int ask_agent(struct call *call)
 		miss.wait_id = WAIT_ID_SIBLING;
 		miss.sibling_job_id = call->request->sibling_job_id;
 		post_miss(call, &miss);
-		return SLURM_SUCCESS;
+		return call->verdict.is_closed ? ESLURM_ACCOUNTING_POLICY : SLURM_SUCCESS;
 	}
+<<<<<<< HEAD
 	if (!await_agent(call)) {
 		report(call, EVENT_ADVISED);
 		return SLURM_SUCCESS;
@@ -174,6 +216,12 @@ static int ask_agent(struct call *call)
 		                        : "looking for your account; this takes a moment.");
 	plugin_state_count(call->shared, COUNTER_RETRIES);
 	return COMPAT_TRY_AGAIN;
+=======
+	if (await_agent(call))
+		return try_again(call);
+	report(call, call->verdict.is_closed ? EVENT_REFUSED : EVENT_ADVISED);
+	return call->verdict.is_closed ? ESLURM_ACCOUNTING_POLICY : SLURM_SUCCESS;
+>>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 }
 
 static void charge_account(const struct call *call)
@@ -206,12 +254,16 @@ static void keep_partitions(const struct call *call)
 
 static int enforce(struct call *call)
 {
+	if (call->verdict.has_new_gid && call->verdict.action != ACTION_ASK_AGENT &&
+	    awaits_new_group(call))
+		return try_again(call);
 	switch (call->verdict.action) {
 	case ACTION_ASK_AGENT:
 		return ask_agent(call);
 	case ACTION_REFUSE_AMBIGUOUS:
 		report(call, EVENT_REFUSED);
 		return ESLURM_INVALID_ACCOUNT;
+	case ACTION_REFUSE_CLOSED:
 	case ACTION_REFUSE_OVERSIZE:
 		report(call, EVENT_REFUSED);
 		return ESLURM_ACCOUNTING_POLICY;
@@ -246,6 +298,7 @@ static int shadow(struct call *call)
 		[ACTION_ADVISE] = "would advise: ",
 		[ACTION_REFUSE_AMBIGUOUS] = "would refuse: ",
 		[ACTION_REFUSE_OVERSIZE] = "would refuse: ",
+		[ACTION_REFUSE_CLOSED] = "would refuse: ",
 		[ACTION_REFUSE_QOS] = "would refuse: ",
 		[ACTION_PEND_OVERSIZE] = "would note: ",
 	};

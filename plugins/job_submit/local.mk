@@ -8,6 +8,7 @@ libhookstate_la_SOURCES = \
 plugin_LTLIBRARIES += job_submit_steward_impl.la
 job_submit_steward_impl_la_SOURCES = \
 	plugins/job_submit/agent_process.c plugins/job_submit/agent_process.h \
+	plugins/job_submit/known_gids.h \
 	plugins/job_submit/plugin_state.c plugins/job_submit/plugin_state.h \
 	plugins/job_submit/compat.h \
 	plugins/job_submit/components.c plugins/job_submit/components.h \

@@ -5,6 +5,7 @@
 #include "common/hook/decide.h"
 #include "common/wire/reports.h"
 #include "plugins/job_submit/cache.h"
+#include "plugins/job_submit/known_gids.h"
 #include "plugins/job_submit/queue.h"
 #include "plugins/job_submit/waiters.h"
 
@@ -21,6 +22,7 @@ struct plugin_state {
 	int wake_fd;
 
 	struct waiters waiters;
+	struct known_gids gids;
 	_Atomic uint64_t rechecked[1024]; /* by uid: a uid and a second */
 };
 

@@ -86,7 +86,7 @@ static struct site_assoc filled_row(struct world *world, const char *user)
 	                                               world->owned,
 	                                               {.has_some_users = true},
 	                                               &addition,
-	                                               1});
+	                                               .addition_count = 1});
 
 	const struct changes *changes = &world->plan->changes;
 

@@ -7,6 +7,7 @@
 #include "tools/agent/database_state.h"
 #include "tools/agent/federation.h"
 #include "tools/agent/hook_state.h"
+#include "tools/agent/member_watch.h"
 #include "tools/agent/pending_enrollments.h"
 #include "tools/agent/recheck.h"
 #include "tools/agent/scheduler.h"
@@ -32,7 +33,11 @@ struct agent {
 	struct audit_backlog audit;
 	struct follow_ups follow_ups;
 	struct uid_watch uid_watch;
+<<<<<<< HEAD
 	struct stranded_watch stranded;
+=======
+	struct member_watch member_watch;
+>>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 };
 
 #endif

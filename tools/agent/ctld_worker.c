@@ -11,6 +11,8 @@
 #include "common/base/file.h"
 #include "common/enroll/seen.h"
 #include "common/hook/snapshot_build.h"
+#include "common/lapse/closure.h"
+#include "common/plan/ownership.h"
 #include "tools/agent/controller_state.h"
 #include "tools/agent/enroll_check.h"
 #include "tools/agent/file_stamp.h"
@@ -23,7 +25,7 @@ struct ctld_worker {
 	struct channel *inbox, *finished;
 	struct site *site; /* NULL until all rows are read, and on a standby */
 	struct layout_stamp stamp;
-	struct store *seen;
+	struct store *seen, *owned;
 	bool seen_is_behind;
 	struct policy_watch policy_watch;
 	uint64_t standby_heartbeat, snapshot_stamp;
@@ -134,6 +136,22 @@ static bool read_some_users(struct ctld_worker *worker, struct task *task)
 	                  rows->assoc_count, task);
 }
 
+/* For one user, or with NULL for all. The dbd worker reports a record that cannot be read. */
+static void mark_closures(struct ctld_worker *worker, const char *user, const struct view *view)
+{
+	struct error unread;
+
+	store_refresh(worker->owned, &unread);
+	closure_mark(worker->site, user, view, worker->owned);
+}
+
+static void check_request(struct ctld_worker *worker, struct enroll_request *request,
+                          const struct view *view)
+{
+	mark_closures(worker, request->enrollment.identity.name, view);
+	enroll_check(request, view, worker->site, worker->seen);
+}
+
 /* The users' rows are read anew: an admin, or the dbd worker, may have added one a moment ago. A
  * recheck that comes to nothing by the rows at hand costs slurmctld nothing. */
 static bool check_grants(struct ctld_worker *worker, struct task *task)
@@ -148,7 +166,7 @@ static bool check_grants(struct ctld_worker *worker, struct task *task)
 			request_is_recheck(request) && request->enrollment.outcome != ENROLL_DONE;
 
 		if (may_be_idle)
-			enroll_check(request, view, worker->site, worker->seen);
+			check_request(worker, request, view);
 		if (!may_be_idle || request->grant_outcome == GRANT_SOME)
 			users[count++] = request->enrollment.identity.name;
 	}
@@ -158,7 +176,7 @@ static bool check_grants(struct ctld_worker *worker, struct task *task)
 		return false;
 	for (size_t i = 0; count && i < task->requests.count; i++)
 		if (task->requests.items[i]->enrollment.outcome != ENROLL_DONE)
-			enroll_check(task->requests.items[i], view, worker->site, worker->seen);
+			check_request(worker, task->requests.items[i], view);
 	return true;
 }
 
@@ -173,11 +191,12 @@ static const char *enforcement_problem(const struct view *view, const struct sit
 	return NULL;
 }
 
-static void build_snapshot(const struct ctld_worker *worker, struct task *task)
+static void build_snapshot(struct ctld_worker *worker, struct task *task)
 {
 	const struct view *view = task->policy->view;
 	const char *problem = enforcement_problem(view, &worker->site->config);
 
+	mark_closures(worker, NULL, view);
 	task->build.snap =
 		snapshot_build(worker->site, view,
 	                       task->stage >= STAGE_RELOADED ? POLICY_APPLIED : POLICY_IN_TRANSIT);
@@ -252,6 +271,7 @@ bool ctld_worker_start(const struct local_config *config, struct channel *inbox,
 {
 	struct ctld_worker *worker = must_alloc(1, sizeof(*worker));
 
-	*worker = (struct ctld_worker){inbox, finished, .seen = seen_create(config->state_folder)};
+	*worker = (struct ctld_worker){inbox, finished, .seen = seen_create(config->state_folder),
+	                               .owned = ownership_create(config->state_folder)};
 	return thread_start(serve, worker);
 }

@@ -241,7 +241,7 @@ void finish_resume_moves(struct agent *agent, struct task *task)
 {
 	if (!task->ok)
 		database_note_failure(agent, task, PROBLEM_MOVING,
-		                      "a move cannot be finished, and is");
+		                      "a move or a removal cannot be finished, and is");
 	else if (!task->stopped)
 		health_set(&agent->health, PROBLEM_MOVING, NULL);
 	timer_set(agent, task->kind, MOVES_MS);

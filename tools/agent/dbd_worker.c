@@ -10,6 +10,7 @@
 #include "tools/write/apply_lease.h"
 #include "tools/write/move_jobs.h"
 #include "tools/write/reconcile.h"
+#include "tools/write/removal.h"
 #include "tools/write/split_migration.h"
 
 struct dbd_worker {
@@ -19,7 +20,7 @@ struct dbd_worker {
 	struct site *cluster;
 	uint64_t layout_number;
 	bool record_was_damaged;
-	size_t moves_turn;
+	size_t moves_turn, removals_turn;
 };
 
 /* Asked before every batch: the policy may have changed, or another controller taken over. */
@@ -139,7 +140,8 @@ static bool run_long(struct dbd_worker *worker, struct task *task)
 	if (task->kind == TASK_CLEAN_UP_CAP_QOS)
 		return cap_qos_cleanup(writer, &task->cleanup, &task->err);
 	if (task->kind == TASK_RESUME_MOVES)
-		return move_resume(writer, &worker->moves_turn, &task->err);
+		return move_resume(writer, &worker->moves_turn, &task->err) &&
+		       removal_resume(writer, &worker->removals_turn, &task->err);
 	if (task->kind == TASK_REPAIR_CONTROLLER)
 		return repair(writer, task);
 	return repair_uids(writer, task->uids.missing, &task->err);

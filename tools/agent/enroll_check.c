@@ -14,7 +14,8 @@ void enroll_check(struct enroll_request *request, const struct view *view, const
 	struct enrollment *enrollment = &request->enrollment;
 	const struct miss *miss = &request->miss;
 	const struct job_need need = {named(miss->account), miss->partitions, named(miss->qos),
-	                              named(miss->reservation), request_is_recheck(request)};
+	                              named(miss->reservation),
+	                              request_is_recheck(request) || miss->gid};
 	const struct grant_query query = {.view = view,
 	                                  .site = site,
 	                                  .identity = &enrollment->identity,

@@ -18,6 +18,7 @@ stewardd_SOURCES += \
 	tools/agent/improvable.c tools/agent/improvable.h \
 	tools/agent/listener.c tools/agent/listener.h \
 	tools/agent/main.c \
+	tools/agent/member_watch.c tools/agent/member_watch.h \
 	tools/agent/pending_enrollments.c tools/agent/pending_enrollments.h \
 	tools/agent/plugin_link.c tools/agent/plugin_link.h \
 	tools/agent/policy_ref.c tools/agent/policy_ref.h \

@@ -16,6 +16,7 @@ enum {
 	FIRST_PATIENCE_MS = 2000, /* for a file that is being written as the agent starts */
 	SAVE_RETRY_MS = 2000,
 	MAX_UNAPPROVED_REMOVALS = 100,
+	MAX_UNAPPROVED_CLOSINGS = 50,
 };
 
 static uint64_t stamp_saved(const struct local_config *config)
@@ -122,14 +123,21 @@ static bool may_take_effect(const struct task *task, const struct site *site,
 		return false;
 	}
 
-	const size_t removals = reconcile_count_removals(view, site, config->state_folder);
+	size_t closings;
+	const size_t removals =
+		reconcile_count_removals(view, site, config->state_folder, &closings);
 
-	if (removals > MAX_UNAPPROVED_REMOVALS)
+	if (closings > MAX_UNAPPROVED_CLOSINGS)
+		names_add_line(faults,
+		               "the edit of %s could close %zu associations, so it waits. See "
+		               "\"steward plan\", then run \"steward apply\"",
+		               config->policy_path, closings);
+	else if (removals > MAX_UNAPPROVED_REMOVALS)
 		names_add_line(faults,
 		               "the edit of %s would remove %zu limits, so it waits. See \"steward "
 		               "plan\", then run \"steward apply\"",
 		               config->policy_path, removals);
-	return removals <= MAX_UNAPPROVED_REMOVALS;
+	return removals <= MAX_UNAPPROVED_REMOVALS && closings <= MAX_UNAPPROVED_CLOSINGS;
 }
 
 /* Takes the policy over, which is NULL if the file has faults. */

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/enroll/seen.h"
+#include "common/lapse/closure.h"
 #include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
@@ -114,6 +115,7 @@ static bool decide(struct run *run, struct error *err)
 
 	if (!site)
 		return false;
+	closure_mark_from(site, query.view, run->context.config->state_folder);
 	for (struct enrollment *one = run->all; one < run->all + run->users.names.count; one++) {
 		query.identity = &one->identity;
 		one->account_is_named = query.account != NULL;
@@ -186,9 +188,11 @@ static void print_enrolled(const struct run *run, const struct enrollment *one)
 	     at++)
 		names_add_line(
 			&places, "%s%s%s%s%s%s", at->account, at->partition ? " on " : "",
-			at->partition ? at->partition : "", at->is_default ? " (default)" : "",
+			at->partition ? at->partition : "",
+			at->is_default || at->moves_default ? " (default)" : "",
 			at->parent ? " (new account)" : "",
-			seen_has_row(run->seen, one->identity.name, at->account, at->partition)
+			at->is_there ? (at->moves_default ? "" : " (open again)")
+			: seen_has_row(run->seen, one->identity.name, at->account, at->partition)
 				? " (removed earlier)"
 				: "");
 

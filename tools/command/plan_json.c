@@ -42,7 +42,8 @@ static void put_group(struct json_object *list, const struct plan *plan,
 	struct json_object *object = json_put_object(list, NULL);
 
 	json_put_text(object, "action", actions[change->kind]);
-	json_put_text(object, "cause", change->origin ? change_cause(change).text : NULL);
+	json_put_text(object, "cause",
+	              change->origin || change->cause ? change_cause(change).text : NULL);
 	json_put_text(object, "field", new_qos ? NULL : field_name(change->after.field));
 	put_tres(object, plan, change->after.tres_id);
 	put_value(object, "before", &change->before);

@@ -10,6 +10,7 @@
 #include "tools/command/idle_lines.h"
 #include "tools/command/verb.h"
 #include "tools/slurm/jobs.h"
+#include "tools/write/access.h"
 #include "tools/write/ending_jobs.h"
 #include "tools/write/reconcile.h"
 
@@ -35,6 +36,7 @@ static int compare_alike(const struct change *a, const struct change *b)
 {
 	int order = compare_causes(a->origin, b->origin);
 
+	order = order ? order : strcmp(a->cause ? a->cause : "", b->cause ? b->cause : "");
 	order = order ? order : COMPARE(a->kind, b->kind);
 	order = order ? order : COMPARE(holder_rank(a->holder), holder_rank(b->holder));
 	order = order ? order : COMPARE(a->after.field, b->after.field);
@@ -189,7 +191,9 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 {
 	struct error err;
 	const struct reconcile_options options = plan_request_options(request);
-	struct plan *plan = reconcile_preview(context->writer, &options, &err);
+	struct plan *plan = access_ask_name_service(context->writer, request->adopt, &err)
+	                            ? reconcile_preview(context->writer, &options, &err)
+	                            : NULL;
 
 	*report = (struct plan_report){.view = context->view, .plan = plan};
 	if (!plan) {

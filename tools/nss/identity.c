@@ -139,6 +139,7 @@ static bool identify(const char *name, uid_t uid, struct identity *identity, str
 		const gid_t primary = user->pw_gid;
 
 		identity->uid = user->pw_uid;
+		identity->gid = primary;
 		identity->name = must_format("%s", user->pw_name);
 		done = check_name(&lookup, identity, err) &&
 		       add_groups(&lookup, primary, identity, err);
@@ -179,6 +180,15 @@ uid_t identity_uid(const char *name)
 
 	free(lookup.buffer);
 	return uid;
+}
+
+bool identity_is_unknown(const char *name)
+{
+	struct lookup lookup = lookup_start();
+	const bool is_unknown = !find_user(&lookup, name, 0) && !lookup.failure;
+
+	free(lookup.buffer);
+	return is_unknown;
 }
 
 static void add_local_members(struct lookup *lookup, gid_t gid, struct names *members)

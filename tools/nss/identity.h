@@ -13,6 +13,9 @@ char *identity_name(uid_t uid);
 /* Without the groups. UID_UNKNOWN if there is no such user. */
 uid_t identity_uid(const char *name);
 
+/* Whether the name service says that there is no such user, which a failure does not. */
+bool identity_is_unknown(const char *name);
+
 /* Adds the members that the group's entry lists. Finding those whose primary group it is would
  * take enumeration, so of these only the ones in this host's /etc/passwd are added. */
 bool identity_group_members(const char *group, struct names *members, struct error *err);

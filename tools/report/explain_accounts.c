@@ -74,7 +74,8 @@ static void list_accounts(const struct subject *subject, const struct placement 
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(place, &cursor)) != ROW_NONE;) {
 		struct json_object *entry = json_put_object(list, NULL);
-		const enum access access = choice_access(place, account, NULL);
+		const struct assoc_row *assoc;
+		const enum access access = choice_access(place, account, &assoc);
 		char why[MESSAGE_SIZE] = "";
 		const bool is_named = subject->request->query->account != NULL;
 
@@ -82,6 +83,8 @@ static void list_accounts(const struct subject *subject, const struct placement 
 			SAY(why, "%s", account == choice.account ? "-A names it" : "valid with -A");
 		else if (account == choice.account && !is_named)
 			say_why_it_won(why, subject, place, choice.reason);
+		else if (access == ACCESS_CLOSED)
+			SAY(why, "%s", snapshot_text(place->snap, assoc->closed_for));
 		else if (access == ACCESS_FULL && choice.reason == CHOICE_NONE &&
 		         snapshot_has(place->snap, SNAPSHOT_LISTED_CHOICE))
 			SAY(why, "valid with -A only, under AccountChoice=listed");

@@ -1,6 +1,7 @@
 #include "tools/slurm/compat.h"
 
 #include <errno.h>
+#include <signal.h>
 
 #include "common/base/memory.h"
 
@@ -154,6 +155,23 @@ int compat_notify_job(uint32_t id, char *message)
 	return slurm_notify_job(step, message);
 #else
 	return slurm_notify_job(id, message);
+#endif
+}
+
+int compat_cancel_job(uint32_t id)
+{
+#ifdef KILL_CRON
+	const uint16_t flags = KILL_CRON;
+#else
+	const uint16_t flags = 0;
+#endif
+#if SINCE(26, 5)
+	slurm_step_id_t job = SLURM_STEP_ID_INITIALIZER;
+
+	job.job_id = id;
+	return slurm_kill_job(job, SIGKILL, flags);
+#else
+	return slurm_kill_job(id, SIGKILL, flags);
 #endif
 }
 

@@ -47,6 +47,7 @@ const char *compat_job_reason(const slurm_job_info_t *job);
 bool compat_job_is_exclusive(const slurm_job_info_t *job);
 int compat_load_job(job_info_msg_t **reply, uint32_t id, uint16_t flags);
 int compat_notify_job(uint32_t id, char *message);
+int compat_cancel_job(uint32_t id); /* that one record of an array; a scrontab job too */
 void compat_address_job(job_desc_msg_t *request, uint32_t id);
 
 /* Asks for the values set on each row, without inherited ones. */

@@ -41,6 +41,7 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 		.sets_core_spec = info->core_spec != NO_VAL16,
 		.priority = info->priority,
 		.time_limit = info->time_limit >= NO_VAL ? COUNT_UNSET : info->time_limit,
+		.is_ending = info->job_state & JOB_COMPLETING,
 		.named_account = !(info->bitflags & USE_DEFAULT_ACCT),
 		.named_qos = !(info->bitflags & USE_DEFAULT_QOS),
 		.name = site_intern(site, info->name),
@@ -241,6 +242,14 @@ static bool update_at_origin(uint32_t id, const char *note, struct error *err)
 	if (reply)
 		slurm_free_job_info_msg(reply);
 	return done;
+}
+
+bool job_cancel(const struct job *job, struct error *err)
+{
+	errno = 0;
+	return compat_cancel_job(job->id) == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE ||
+	       errno == ESLURM_INVALID_JOB_ID || errno == ESLURM_TRANSITION_STATE_NO_UPDATE ||
+	       failure_of_controller(err, errno, "cancel a job");
 }
 
 bool job_send_to_siblings(uint32_t id, struct error *err)

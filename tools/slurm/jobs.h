@@ -20,6 +20,9 @@ struct job_change {
 };
 bool job_update(const struct job *job, const struct job_change *change, struct error *err);
 
+/* One that has ended meanwhile is no failure. */
+bool job_cancel(const struct job *job, struct error *err);
+
 /* These two are for a federated job that another cluster has. The first has that cluster send it to
  * each sibling that lacks it, and the second adds to its AdminComment. */
 bool job_send_to_siblings(uint32_t id, struct error *err);

@@ -46,7 +46,7 @@ static bool is_needed(const struct plan *plan, const struct additions *additions
 		return (change->kind == CHANGE_ADD ||
 		        (change->after.field == FIELD_GRP_TRES && change->origin)) &&
 		       holds_a_new_row(plan, additions, row->account);
-	return (row && !row->id) || is_for_cap_qos(change);
+	return (row && !row->id) || (is_for_cap_qos(change) && !change->is_for_access);
 }
 
 /* QOS and accounts in the plan's order, then the rows that are there, and then the new ones. */

@@ -53,8 +53,15 @@ void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
 	};
 
 	/* Only the caller knows which account was the default before. */
-	if (change->after.field == FIELD_IS_DEFAULT)
+	if (change->after.field == FIELD_IS_DEFAULT) {
+		record.account = record.partition = NULL;
+		record.what = "DefaultAccount";
+		record.before = change->original;
+		record.after = row ? row->account : NULL;
+		if (change->original)
+			audit_lines_add(lines, &record);
 		return;
+	}
 	if (!row)
 		text_copy(what, sizeof(what), holder_label(change->holder).text);
 	if (is_value) {
@@ -75,6 +82,29 @@ void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
 	}
 	audit_lines_add(lines, &record);
 	free(values);
+}
+
+void audit_lines_add_grants(struct audit_lines *lines, const struct plan *plan,
+                            const struct view *view)
+{
+	for (size_t i = 0; i < plan->grant_count; i++) {
+		const struct adopted_grant *grant = &plan->grants[i];
+
+		audit_lines_add(lines, &(struct audit_record){
+					       0, AUDIT_CHANGED, grant->user, grant->account,
+					       grant->partition, "follows group (adopted)",
+					       .after = grant->group, .actor = lines->actor});
+	}
+	for (size_t i = 0; view->settings.lapsed == LAPSED_REPORT && i < plan->lapse_count; i++) {
+		const struct lapse *lapse = &plan->lapses[i];
+
+		if (lapse->is_new)
+			audit_lines_add(lines,
+			                &(struct audit_record){
+						0, AUDIT_CHANGED, lapse->user, lapse->account,
+						lapse->partition, "lapsed, and stays open",
+						.cause = lapse->why, .actor = lines->actor});
+	}
 }
 
 bool audit_lines_write(struct audit_lines *lines, const struct writer *writer, struct error *err)

@@ -22,6 +22,10 @@ void audit_lines_add(struct audit_lines *lines, const struct audit_record *recor
 void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
                             const struct change *change, const struct site_assoc *stored);
 
+/* The grants that the plan adopts and, where nothing is closed, those that lapse with it. */
+void audit_lines_add_grants(struct audit_lines *lines, const struct plan *plan,
+                            const struct view *view);
+
 /* Leaves the list empty, and err alone unless it fails. */
 bool audit_lines_write(struct audit_lines *lines, const struct writer *writer, struct error *err);
 

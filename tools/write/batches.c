@@ -13,19 +13,31 @@ enum {
 	MOST_CALLS = 10, /* to slurmdbd in a batch, which bounds how long the lock is held */
 };
 
+<<<<<<< HEAD
 /* The order of writing. */
 enum rank {
-	RANK_REPEATED_COUNT, /* a user's GrpJobs, before a QOS replaces the MaxJobs that it repeats */
-	RANK_QOS, /* its limits, before anyone may use it */
+	RANK_REPEATED_COUNT, /* a user's GrpJobs, before a QOS replaces the MaxJobs that it repeats
+	                      */
+	RANK_QOS,            /* its limits, before anyone may use it */
 	RANK_ACCOUNT_LIST, /* from the top down, or slurmctld would add to a parent's former list */
 	RANK_ACCOUNT,
 	RANK_USER,
 };
 
 static enum rank rank_of(const struct step *step)
+=======
+/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats, and a QOS
+ * must have its limits before anyone may use it. Rows are closed or opened, and keep what they
+ * inherit, before the account above them changes. */
+static int rank_of(const struct step *step)
+>>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 {
+	if (step->changes->is_for_access && step->changes->after.field != FIELD_IS_DEFAULT)
+		return -2 + step->changes->turn;
 	if (!step_is_for_user(step))
-		return step->changes->holder.qos ? RANK_QOS : step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST : RANK_ACCOUNT;
+		return step->changes->holder.qos    ? RANK_QOS
+		       : step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST
+		                                    : RANK_ACCOUNT;
 	for (const struct change *change = step->changes; change < step->changes + step->count;
 	     change++)
 		if ((change->after.field == FIELD_GRP_JOBS ||

@@ -212,7 +212,8 @@ struct job_moves cap_qos_move_jobs(const struct writer *writer, struct totals *t
 		const struct site_assoc **row =
 			bsearch(&sought, rows, row_count, sizeof(void *), by_id);
 
-		if (row && job->qos)
+		/* The jobs of a closed association keep the limits that they had. */
+		if (row && job->qos && (*row)->grp_submit_jobs != 0)
 			move_job(writer, totals, *row, job, &moves, &audit);
 	}
 	audit_lines_write(&audit, writer, &unlogged);

@@ -78,7 +78,7 @@ static bool is_as_planned(const struct batch *batch, const struct step *step,
 		const struct setting now =
 			value_read(holder, change->before.field, change->before.tres_id);
 		const bool may_overwrite = !value_is_set(&now) || batch->options->adopt ||
-		                           change->kind == CHANGE_REPEAT ||
+		                           change->kind == CHANGE_REPEAT || change->is_for_access ||
 		                           !is_recorded(batch, change) ||
 		                           ownership_covers(batch->writer->owned, holder, &now);
 

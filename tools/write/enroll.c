@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "tools/write/access.h"
 #include "tools/write/additions.h"
 #include "tools/write/confirm.h"
 
@@ -91,10 +92,11 @@ static bool write_rows(struct writer *writer, struct enrollment *const *list, si
 		if (list[i]->outcome != ENROLL_PENDING)
 			continue;
 		list[i]->reason.text[0] = '\0';
+		access_record_grants(writer, stored, list[i]);
 		list_additions(writer, stored, list[i], &additions);
 	}
 
-	const bool done = additions_commit(
+	bool done = additions_commit(
 		writer, &additions,
 		&(struct commit_options){.site = stored, .fresh = stored, .confirms_no_rows = true},
 		&result, err);
@@ -106,6 +108,7 @@ static bool write_rows(struct writer *writer, struct enrollment *const *list, si
 		          list[i]->reason.text);
 		enroll_refuse(writer, list[i]);
 	}
+	done = done && access_follow_grants(writer, stored, list, count, err);
 	site_destroy(stored);
 	return done && (writer->needs_no_records || !result.audit_failure.text[0] ||
 	                error_set(err, "%s", result.audit_failure.text));

@@ -65,8 +65,8 @@ static bool may_go_on(const struct writer *writer, const struct evidence *eviden
 
 	site_user_assocs(evidence->present, user, &row_count);
 	if (!row_count && !enrollment->account_is_named &&
-	    blocks_hold_elsewhere(writer->view, history->elsewhere, history->cluster_count, user,
-	                          &enrollment->reason))
+	    blocks_hold_elsewhere(writer->view, history->elsewhere, history->cluster_count,
+	                          &enrollment->identity, &enrollment->reason))
 		return false;
 	return writer->actor || removals_respect(&query, &enrollment->grants, &enrollment->reason);
 }
@@ -81,6 +81,9 @@ bool enroll_check_history(struct writer *writer, struct enrollment *const *list,
 	if (evidence.present)
 		seen_note(removed, evidence.history.removed->assocs,
 		          evidence.history.removed->assoc_count);
+	if (evidence.present && store_refresh(writer->seen, &(struct error){""}))
+		seen_copy_lapses(removed, writer->seen, evidence.history.removed->assocs,
+		                 evidence.history.removed->assoc_count);
 	for (size_t i = 0; evidence.present && i < count; i++)
 		if (list[i]->outcome == ENROLL_PENDING &&
 		    !may_go_on(writer, &evidence, removed, list[i]))

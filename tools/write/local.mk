@@ -1,4 +1,5 @@
 libtools_a_SOURCES += \
+	tools/write/access.c tools/write/access.h \
 	tools/write/additions.c tools/write/additions.h \
 	tools/write/apply_lease.c tools/write/apply_lease.h \
 	tools/write/audit_lines.c tools/write/audit_lines.h \
@@ -17,6 +18,7 @@ libtools_a_SOURCES += \
 	tools/write/move_record.c tools/write/move_record.h \
 	tools/write/move_switch.c \
 	tools/write/reconcile.c tools/write/reconcile.h \
+	tools/write/removal.c tools/write/removal.h \
 	tools/write/repair.c tools/write/repair.h \
 	tools/write/split_migration.c tools/write/split_migration.h \
 	tools/write/steps.c tools/write/steps.h \

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/hook/choice.h"
 #include "common/hook/snapshot_build.h"
+#include "common/lapse/closure.h"
 #include "common/site/access.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"
@@ -81,6 +82,8 @@ static bool can_run_moved(const struct site *cluster, const struct site *live,
 
 	if (!new || !some_partition_admits(cluster, job, move->to))
 		return error_set(why_not, "%s cannot use partition %s", move->to, job->partitions);
+	if (new->grp_submit_jobs == 0 && old && old->grp_submit_jobs != 0)
+		return error_set(why_not, "%s takes no new job of theirs", move->to);
 	if (!reservation_admits(cluster, job, move->to))
 		return error_set(why_not, "%s cannot use reservation %s", move->to,
 		                 job->reservation);
@@ -200,6 +203,8 @@ bool move_recent_jobs(const struct writer *writer, const struct identity *who, t
 		site_destroy(live);
 		return false;
 	}
+
+	closure_mark(live, NULL, writer->view, writer->owned);
 
 	struct snapshot *snap = snapshot_build(live, writer->view, POLICY_APPLIED);
 

@@ -64,6 +64,8 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 		                    .adopt_accounts = options->adopt_accounts,
 		                    .adopt_users = options->adopt_users,
 		                    .adopt_keys = options->adopt_keys},
+			.answers = &writer->answers,
+			.now = time(NULL),
 		});
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
@@ -111,9 +113,13 @@ static struct plan *plan_and_update_records(struct run *run, struct error *err)
 	struct plan *plan = plan_locked(writer, run->options, err);
 
 	if (plan) {
+		struct audit_lines lines = {.actor = writer->actor};
+
 		plan_update_records(plan, writer->owned);
 		if (store_commit(writer->owned, err)) {
 			audit(writer, plan, &plan->adopted, &run->batches.result.audit_failure);
+			audit_lines_add_grants(&lines, plan, writer->view);
+			audit_lines_write(&lines, writer, &run->batches.result.audit_failure);
 		} else {
 			plan_destroy(plan);
 			plan = NULL;
@@ -282,17 +288,19 @@ bool reconcile(struct writer *writer, const struct reconcile_options *options,
 }
 
 size_t reconcile_count_removals(const struct view *view, const struct site *site,
-                                const char *state_folder)
+                                const char *state_folder, size_t *closings)
 {
 	struct store *owned = ownership_create(state_folder);
 	struct error unread; /* reconcile meets it too, reports it, and removes nothing */
 	size_t count = 0;
 
+	*closings = 0;
 	if (view->settings.mode == MODE_ENFORCE && store_refresh(owned, &unread)) {
 		struct plan *plan = plan_create(&(struct plan_input){
 			.view = view, .database = site, .cluster = site, .owned = owned});
 
 		count = plan_count_removals(plan);
+		*closings = plan->closing_count;
 		plan_destroy(plan);
 	}
 	store_destroy(owned);

@@ -33,9 +33,9 @@ bool reconcile(struct writer *writer, const struct reconcile_options *options,
 struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
                                struct error *err);
 
-/* How many of steward's limits the view would remove. Needs no slurmdbd and no lock: site is from
- * slurmctld, with all users. */
+/* How many of steward's limits the view would remove, and how many associations it could close.
+ * Needs no slurmdbd and no lock: site is from slurmctld, with all users. */
 size_t reconcile_count_removals(const struct view *view, const struct site *site,
-                                const char *state_folder);
+                                const char *state_folder, size_t *closings);
 
 #endif

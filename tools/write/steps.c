@@ -4,6 +4,11 @@
 
 #include "common/base/text.h"
 
+static bool have_one_turn(const struct change *a, const struct change *b)
+{
+	return a->is_for_access == b->is_for_access && a->turn == b->turn;
+}
+
 struct steps steps_of(const struct changes *changes)
 {
 	struct steps steps = {0};
@@ -13,7 +18,8 @@ struct steps steps_of(const struct changes *changes)
 		struct step *last = steps.count ? &steps.items[steps.count - 1] : NULL;
 
 		if (last && last->changes->holder.assoc == change->holder.assoc &&
-		    last->changes->holder.qos == change->holder.qos)
+		    last->changes->holder.qos == change->holder.qos &&
+		    (step_adds_user(last) || have_one_turn(last->changes, change)))
 			last->count++;
 		else
 			*ARRAY_ADD(steps.items, steps.count) = (struct step){change, .count = 1};

@@ -12,6 +12,7 @@
 
 #include "common/base/clock.h"
 #include "common/enroll/seen.h"
+#include "common/lapse/membership.h"
 #include "common/plan/ownership.h"
 
 enum { LOCK_PATIENCE_S = 60 };
@@ -25,6 +26,7 @@ struct writer *writer_create(const struct local_config *config)
 	writer->owned = ownership_create(config->state_folder);
 	writer->overdue = ownership_create(config->state_folder);
 	writer->seen = seen_create(config->state_folder);
+	writer->answers.ignore_case = true;
 	writer->lock_fd = -1;
 	return writer;
 }
@@ -34,6 +36,7 @@ void writer_destroy(struct writer *writer)
 	if (!writer)
 		return;
 	map_clear(&writer->shadowed, NULL);
+	map_clear(&writer->answers, member_answer_destroy);
 	store_destroy(writer->seen);
 	store_destroy(writer->overdue);
 	store_destroy(writer->owned);

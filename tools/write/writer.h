@@ -31,6 +31,8 @@ struct writer {
 	void *context;
 	bool needs_no_records; /* a state folder that cannot be written stops nothing */
 
+	struct map answers; /* of the name service, for the planner: see access.h */
+
 	unsigned lock_depth;
 	int lock_fd;
 	struct sigaction on_suspension; /* as it was before the lock was taken */

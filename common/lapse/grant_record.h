@@ -1,0 +1,72 @@
+/* What steward knows of an association besides its values: which group was granted it, and whether
+ * an admin has asked for its removal. Both stand in the record of ownership (ownership.h), so they
+ * are committed with the intent to add the row, and pruned by the plan that finds it gone. */
+#ifndef STEWARD_GRANT_RECORD_H
+#define STEWARD_GRANT_RECORD_H
+
+#include <time.h>
+
+#include "common/site/site.h"
+#include "common/state/store.h"
+
+enum { RECORD_NAME_SIZE = 256 };
+
+enum grant_state {
+	GRANT_HOLDS,
+	GRANT_DOUBTED, /* the name service says that it does not, and has not said so for long */
+	GRANT_LAPSED,
+};
+
+enum lapse_cause {
+	LAPSE_NONE,
+	LAPSE_LINE,       /* it ended, or went */
+	LAPSE_LEFT_GROUP, /* while the name service still lists other groups of theirs */
+	LAPSE_NO_GROUPS,  /* it lists no group of that kind, as a faulty one would */
+	LAPSE_NO_LOGIN,
+};
+
+struct grant_record {
+	char user[RECORD_NAME_SIZE]; /* as the name service spells it */
+	char account[RECORD_NAME_SIZE], partition[RECORD_NAME_SIZE];
+	/* The group that a line names and the user's primary one, when the grant last held. */
+	char group[RECORD_NAME_SIZE], primary_group[RECORD_NAME_SIZE];
+	gid_t gid;          /* the primary one, when the default account was last chosen */
+	bool wants_default; /* until it has become the default account */
+	enum grant_state state;
+	enum lapse_cause cause;
+	time_t since;
+	unsigned answers; /* in a row, that bore out the doubt; 0 again once a plan has seen the
+	                     lapse */
+};
+
+/* Keys and entries are for the caller to free. */
+char *grant_record_key(const struct site_assoc *row);
+char *grant_record_entry(const struct grant_record *record);
+
+/* False for an entry of the store that is something else. */
+bool grant_record_parse(const struct map_entry *entry, struct grant_record *record);
+bool grant_record_find(const struct store *owned, const struct site_assoc *row,
+                       struct grant_record *record);
+void grant_record_put(struct store *owned, const struct grant_record *record);
+/* Its names point into the record. */
+struct site_assoc grant_record_row(const struct grant_record *record);
+
+struct removal_record {
+	char user[RECORD_NAME_SIZE], account[RECORD_NAME_SIZE], partition[RECORD_NAME_SIZE];
+	char actor[RECORD_NAME_SIZE];
+	bool cancels;    /* the jobs, in place of waiting for them */
+	bool had_lapsed; /* and goes for that alone, so a group line may give it again */
+};
+
+char *removal_record_key(const struct site_assoc *row);
+bool removal_record_parse(const struct map_entry *entry, struct removal_record *record);
+bool removal_record_find(const struct store *owned, const struct site_assoc *row,
+                         struct removal_record *record);
+/* The names are taken from the row. */
+void removal_record_put(struct store *owned, const struct site_assoc *row, const char *actor,
+                        bool cancels, bool had_lapsed);
+
+/* Drops both. */
+void grant_records_forget(struct store *owned, const struct site_assoc *row);
+
+#endif

@@ -1,0 +1,189 @@
+/* The limits of 0 by which Slurm itself closes or blocks an association. They alone replace a value
+ * that was set by hand: the record of ownership keeps it, and it comes back when they go. */
+#include <stdlib.h>
+
+#include "common/base/text.h"
+#include "common/lapse/blocked.h"
+#include "common/plan/closing.h"
+#include "common/plan/ownership.h"
+
+/* A QOS that sets one of these makes Slurm ignore the association's, so there are several for each
+ * purpose. None ends a running job, and those on submitting leave queued jobs alone. */
+static const struct zero {
+	enum field field;
+	uint32_t tres_id;
+	bool stops_starts, is_for_users;
+} zeros[ZERO_COUNT] = {
+	{FIELD_GRP_SUBMIT_JOBS, 0, false, false},
+	{FIELD_MAX_SUBMIT_JOBS, 0, false, true},
+	{FIELD_GRP_JOBS, 0, true, false},
+	{FIELD_GRP_TRES_RUN_MINS, TRES_ID_NODE, true, false},
+	{FIELD_MAX_TRES_PER_NODE, TRES_ID_CPU, true, false},
+};
+
+/* A job's minutes count for nothing under a UsageFactor of 0. */
+static bool some_qos_cancels_run_minutes(const struct site *site)
+{
+	for (size_t i = 0; i < site->qos_count; i++) {
+		const struct holder qos = {.qos = &site->qos[i]};
+
+		if (value_read(qos, FIELD_USAGE_FACTOR, 0).number == 0 ||
+		    value_read(qos, FIELD_GRP_TRES_RUN_MINS, TRES_ID_NODE).number != AMOUNT_UNSET)
+			return true;
+	}
+	return false;
+}
+
+/* The limit on size is set only where it is needed: see enum turn. */
+static bool is_needed(const struct planner *planner, const struct site_assoc *row,
+                      const struct zero *zero)
+{
+	return (row->user || !zero->is_for_users) && (zero->field != FIELD_MAX_TRES_PER_NODE ||
+	                                              some_qos_cancels_run_minutes(planner->site));
+}
+
+static void add_change(struct planner *planner, struct site_assoc *row, struct setting after,
+                       const char *cause, const char *original)
+{
+	struct changes *changes = &planner->plan->changes;
+	const struct holder holder = {.assoc = row};
+
+	*ARRAY_ADD(changes->items, changes->count) = (struct change){
+		.kind = CHANGE_SET,
+		.holder = holder,
+		.before = value_read(holder, after.field, after.tres_id),
+		.after = after,
+		.cause = cause,
+		.original = original,
+		.is_for_access = true,
+		.turn = after.field != FIELD_MAX_TRES_PER_NODE ? TURN_USUAL
+	                : after.number                         ? TURN_LATE
+	                                                       : TURN_EARLY,
+	};
+	value_put_assoc(planner->site, row, &after);
+}
+
+static void record_as(struct planner *planner, const struct site_assoc *row,
+                      const struct setting *value, const char *original)
+{
+	char *key = ownership_key((struct holder){.assoc = row}, value);
+	char *entry = ownership_entry_make(value, original);
+
+	decide_record(planner, key, entry);
+	free(entry);
+	free(key);
+}
+
+static const char *original_of(struct planner *planner, uint64_t by_hand)
+{
+	return site_intern(planner->site, ownership_zero_original(by_hand).text);
+}
+
+static void set_zero(struct planner *planner, struct site_assoc *row, struct setting value,
+                     const char *cause)
+{
+	const struct store *owned = planner->input->owned;
+	const struct holder holder = {.assoc = row};
+	const bool is_ours = ownership_covers(owned, holder, &value);
+	const char *original = original_of(planner, is_ours ? AMOUNT_UNSET : value.number);
+
+	if (value.number == 0 && !ownership_zero(owned, holder, &value).closes) {
+		/* A 0 that an admin has set stays theirs. */
+		if (is_ours || planner->rebuilding)
+			record_as(planner, row, &value, original_of(planner, AMOUNT_UNSET));
+		return;
+	}
+	decide_hold(planner, holder, value.field, value.tres_id);
+	if (value.number != 0)
+		add_change(planner, row, (struct setting){value.field, value.tres_id, 0, NULL},
+		           cause, original);
+}
+
+static enum zero_state lift_zero(struct planner *planner, struct site_assoc *row,
+                                 struct setting value)
+{
+	const struct holder holder = {.assoc = row};
+	const struct zero_record record = ownership_zero(planner->input->owned, holder, &value);
+
+	if (!record.closes)
+		return ZERO_NONE;
+	decide_hold(planner, holder, value.field, value.tres_id);
+	value.number = record.by_hand;
+	add_change(planner, row, value, "open again", original_of(planner, record.by_hand));
+	return record.by_hand == AMOUNT_UNSET ? ZERO_LIFTED : ZERO_RESTORED;
+}
+
+static void plan_row(struct planner *planner, struct site_assoc *row, const struct text_rule *block)
+{
+	struct row_closing *closing = planner_closing(planner, row);
+
+	if (block) {
+		char *cause = must_format("%s (%s:%u)", blocked_text(block).text,
+		                          block->origin.file, block->origin.line);
+
+		closing->blocked_for = site_intern(planner->site, cause);
+		free(cause);
+	}
+	for (size_t i = 0; i < ZERO_COUNT; i++) {
+		const struct setting value =
+			value_read((struct holder){.assoc = row}, zeros[i].field, zeros[i].tres_id);
+		const char *cause =
+			block || zeros[i].stops_starts ? closing->blocked_for : closing->closed_for;
+
+		closing->liftings[i] = planner->plan->changes.count;
+		if (cause && is_needed(planner, row, &zeros[i])) {
+			set_zero(planner, row, value, cause);
+			closing->zeros[i] = ZERO_STANDS;
+		} else {
+			closing->zeros[i] = lift_zero(planner, row, value);
+		}
+	}
+}
+
+void plan_zeros(struct planner *planner)
+{
+	struct site *site = planner->site;
+	const size_t first = planner->input->options.has_some_users ? site->account_count : 0;
+
+	for (size_t i = first; i < site->assoc_count; i++)
+		plan_row(planner, &site->assocs[i],
+		         blocked_itself(planner->input->view, &site->assocs[i]));
+}
+
+/* The policy's own value takes the place of a 0 in one write, so that the row is never without. */
+bool zeros_decide(struct planner *planner, struct site_assoc *row,
+                  const struct desired_value *desired, bool *granted)
+{
+	for (size_t i = 0; i < ZERO_COUNT; i++) {
+		if (zeros[i].field != desired->value.field ||
+		    zeros[i].tres_id != desired->value.tres_id)
+			continue;
+
+		const struct row_closing *closing = planner_closing(planner, row);
+
+		*granted = closing->zeros[i] == ZERO_LIFTED;
+		if (*granted) {
+			planner->plan->changes.items[closing->liftings[i]].after = desired->value;
+			value_put_assoc(planner->site, row, &desired->value);
+		}
+		return closing->zeros[i] != ZERO_NONE;
+	}
+	return false;
+}
+
+/* Where the policy itself wants 0, only the record changes. */
+void plan_zeros_end(struct planner *planner)
+{
+	struct changes *changes = &planner->plan->changes;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < changes->count; i++) {
+		const struct change change = changes->items[i];
+
+		if (change.is_for_access && value_same(&change.before, &change.after))
+			record_as(planner, change.holder.assoc, &change.after, NULL);
+		else
+			changes->items[kept++] = change;
+	}
+	changes->count = kept;
+}

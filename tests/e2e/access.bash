@@ -1,0 +1,47 @@
+# For the tests of the end of access.
+
+yesterday() {
+	date -d yesterday +%F
+}
+
+# enforce LINE...: the policy, once the agent has applied it.
+enforce() {
+	write_policy "$@"
+	eventually 30 prints true eval 'steward status --json | jq .policy.applied'
+}
+
+is_closed() {
+	prints 0 ctld_value "$1" "$2" GrpSubmitJobs "${3-}"
+}
+
+is_open() {
+	prints '' ctld_value "$1" "$2" GrpSubmitJobs "${3-}"
+}
+
+default_account() {
+	sacctmgr -nP show user "$1" "cluster=$CLUSTER" format=DefaultAccount
+}
+
+# refused TEXT USER [SBATCH_OPTION...]: and the user reads the text.
+refused() {
+	local said
+	! said=$(submit "${@:2}" 2>&1) || fail "accepted as job $said: ${*:2}" || return
+	[[ $said == *"$1"* ]] || fail "expected to say: $1" "said: $said"
+}
+
+# Every value that slurmdbd has on this cluster's associations.
+all_values() {
+	sacctmgr -nP show assoc "cluster=$CLUSTER" WOPLimits \
+		format=Account,User,Partition,GrpJobs,GrpSubmit,GrpTRES,GrpTRESRunMins,MaxJobs,MaxSubmit,MaxTRESPerNode,QOS
+}
+
+without_steward() {
+	site conf unset JobSubmitPlugins
+	site restart slurmctld
+}
+
+with_steward() {
+	site conf set JobSubmitPlugins=steward
+	site restart slurmctld
+	wait_for_steward
+}

@@ -1,0 +1,23 @@
+/* Removes users' associations:
+ *
+ *   record the wish, close the row and move the default off it, see its jobs end, delete it.
+ *
+ * Each step may be taken again, so whoever comes next finishes the work: the verb or the agent. */
+#ifndef STEWARD_REMOVAL_H
+#define STEWARD_REMOVAL_H
+
+#include "tools/write/writer.h"
+
+/* With had_lapsed, a row that has opened again meanwhile is passed over. */
+bool removal_begin(struct writer *writer, const struct site_assoc *rows, size_t count, bool cancels,
+                   bool had_lapsed, struct error *err);
+
+/* Takes these users' recorded removals as far as they can go now. */
+bool removal_advance(struct writer *writer, const char *const *users, size_t count,
+                     struct error *err);
+
+/* For the agent: a short spell of work on all of them. Asks slurmdbd nothing while they all wait
+ * for jobs. turn, zero at first, keeps one that is stuck from starving the others. */
+bool removal_resume(struct writer *writer, size_t *turn, struct error *err);
+
+#endif
