@@ -150,9 +150,10 @@ static bool await_agent(struct call *call)
 static int try_again(const struct call *call)
 {
 	if (!COMPAT_RETRY_IS_SILENT)
-		tell_user(call,
-		          "setting up your account; this takes a moment. If the command ends now, "
-		          "submit again.");
+		tell_user(call, snapshot_has(call->snap, SNAPSHOT_ENROLLS)
+		                        ? "setting up your account; this takes a moment. If the "
+		                          "command ends now, submit again."
+		                        : "looking for your account; this takes a moment.");
 	plugin_state_count(call->shared, COUNTER_RETRIES);
 	return COMPAT_TRY_AGAIN;
 }
@@ -203,25 +204,10 @@ static int ask_agent(struct call *call)
 		post_miss(call, &miss);
 		return call->verdict.is_closed ? ESLURM_ACCOUNTING_POLICY : SLURM_SUCCESS;
 	}
-<<<<<<< HEAD
-	if (!await_agent(call)) {
-		report(call, EVENT_ADVISED);
-		return SLURM_SUCCESS;
-	}
-	if (!COMPAT_RETRY_IS_SILENT)
-		tell_user(call, snapshot_has(call->snap, SNAPSHOT_ENROLLS)
-		                        ? "setting up your account; this takes a moment. If the "
-		                          "command ends now, "
-		                          "submit again."
-		                        : "looking for your account; this takes a moment.");
-	plugin_state_count(call->shared, COUNTER_RETRIES);
-	return COMPAT_TRY_AGAIN;
-=======
 	if (await_agent(call))
 		return try_again(call);
 	report(call, call->verdict.is_closed ? EVENT_REFUSED : EVENT_ADVISED);
 	return call->verdict.is_closed ? ESLURM_ACCOUNTING_POLICY : SLURM_SUCCESS;
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 }
 
 static void charge_account(const struct call *call)

@@ -33,11 +33,8 @@ struct agent {
 	struct audit_backlog audit;
 	struct follow_ups follow_ups;
 	struct uid_watch uid_watch;
-<<<<<<< HEAD
 	struct stranded_watch stranded;
-=======
 	struct member_watch member_watch;
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 };
 
 #endif

@@ -41,11 +41,8 @@ static const struct task_type task_types[TASK_COUNT] = {
 	[TASK_WRITE_AUDIT] = {prepare_write_audit, finish_write_audit, write_audit},
 	[TASK_COMPARE_DAEMONS] = {prepare_compare_daemons, finish_compare_daemons, compare_daemons},
 	[TASK_CHECK_UIDS] = {prepare_check_uids, finish_check_uids, check_uids},
-<<<<<<< HEAD
 	[TASK_FIND_STRANDED] = {prepare_find_stranded, finish_find_stranded, find_stranded},
-=======
 	[TASK_CHECK_MEMBERS] = {prepare_check_members, finish_check_members, check_members},
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 	[TASK_FOLLOW_SIBLING_JOBS] = {prepare_follow_sibling_jobs, finish_follow_sibling_jobs,
                                       follow_sibling_jobs},
 

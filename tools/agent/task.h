@@ -39,11 +39,8 @@ enum task_kind {
 	TASK_WRITE_AUDIT,
 	TASK_COMPARE_DAEMONS,
 	TASK_CHECK_UIDS,
-<<<<<<< HEAD
 	TASK_FIND_STRANDED,
-=======
 	TASK_CHECK_MEMBERS,
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 	TASK_FOLLOW_SIBLING_JOBS,
 	/* Timers for the loop itself. */
 	TASK_ANSWER_REQUESTS,
@@ -145,17 +142,15 @@ struct task {
 			char *missing; /* a user for whom slurmctld has no uid */
 		} uids;
 		struct {
-<<<<<<< HEAD
 			struct stranded *items;
 			size_t count;
 		} stranded;
-=======
+		struct {
 			struct member_watch *watch;
 			bool needs_plan, is_behind;
 			uid_t *moved; /* users whose primary group has changed */
 			size_t moved_count;
 		} members;
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 		struct enroll_request *request;
 		struct assoc_refresh *refresh;
 		struct {

@@ -4,12 +4,8 @@ steward_SOURCES += \
 steward_SOURCES += \
 	tools/command/ask.c tools/command/ask.h \
 	tools/command/context.c tools/command/context.h \
-<<<<<<< HEAD
 	tools/command/explain.c tools/command/waiting.c tools/command/doctor_jobs.c \
-=======
-	tools/command/explain.c \
 	tools/command/remove.c \
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 	tools/command/status.c
 steward_SOURCES += \
 	tools/command/enroll.c tools/command/log.c tools/command/move.c \

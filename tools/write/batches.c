@@ -13,9 +13,11 @@ enum {
 	MOST_CALLS = 10, /* to slurmdbd in a batch, which bounds how long the lock is held */
 };
 
-<<<<<<< HEAD
 /* The order of writing. */
 enum rank {
+	RANK_ACCESS_EARLY,
+	RANK_ACCESS, /* rows close and open before the account above them changes */
+	RANK_ACCESS_LATE,
 	RANK_REPEATED_COUNT, /* a user's GrpJobs, before a QOS replaces the MaxJobs that it repeats
 	                      */
 	RANK_QOS,            /* its limits, before anyone may use it */
@@ -25,15 +27,9 @@ enum rank {
 };
 
 static enum rank rank_of(const struct step *step)
-=======
-/* A user's GrpJobs must stand before a QOS replaces the MaxJobs that it repeats, and a QOS
- * must have its limits before anyone may use it. Rows are closed or opened, and keep what they
- * inherit, before the account above them changes. */
-static int rank_of(const struct step *step)
->>>>>>> 41b032c (End access: record grants, close what lapses, block, and remove)
 {
 	if (step->changes->is_for_access && step->changes->after.field != FIELD_IS_DEFAULT)
-		return -2 + step->changes->turn;
+		return (enum rank)((int)RANK_ACCESS + step->changes->turn);
 	if (!step_is_for_user(step))
 		return step->changes->holder.qos    ? RANK_QOS
 		       : step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST
