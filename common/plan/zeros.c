@@ -27,7 +27,7 @@ static bool some_qos_cancels_run_minutes(const struct site *site)
 	for (size_t i = 0; i < site->qos_count; i++) {
 		const struct holder qos = {.qos = &site->qos[i]};
 
-		if (value_read(qos, FIELD_USAGE_FACTOR, 0).number == 0 ||
+		if (span_equals(span_of(qos.qos->usage_factor), "0") ||
 		    value_read(qos, FIELD_GRP_TRES_RUN_MINS, TRES_ID_NODE).number != AMOUNT_UNSET)
 			return true;
 	}
