@@ -11,6 +11,7 @@ manual_pages += docs/man/steward-explain.1
 manual_pages += docs/man/steward-import.1
 manual_pages += docs/man/steward-log.1
 manual_pages += docs/man/steward-move.1
+manual_pages += docs/man/steward-remove.1
 manual_pages += docs/man/steward-status.1
 manual_pages += docs/man/steward-tree.1
 manual_pages += docs/man/steward-waiting.1

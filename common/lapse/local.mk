@@ -2,4 +2,5 @@ libcommon_a_SOURCES += \
 	common/lapse/blocked.c common/lapse/blocked.h \
 	common/lapse/closure.c common/lapse/closure.h \
 	common/lapse/grant_record.c common/lapse/grant_record.h \
-	common/lapse/membership.c common/lapse/membership.h
+	common/lapse/membership.c common/lapse/membership.h \
+	common/lapse/standing.c common/lapse/standing.h

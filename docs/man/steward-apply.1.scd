@@ -44,6 +44,8 @@ the line for slurm.conf.
 	of an account or user with *Adopt=no*. They are
 	replaced by the policy's, and cleared when their line is removed. After
 	the state folder was lost, this also makes *steward status* healthy again.
+	Associations that a group line grants today follow that group from then on,
+	and lapse when their user leaves it.
 
 *--dry-run*
 	Print the plan, and change nothing.

@@ -85,6 +85,15 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 *fallback*
 	The fallback account exists, and is nobody's only account.
 
+*access*
+	No association is blocked, has lapsed or is in doubt, and no group line ends
+	within two weeks.
+
+*grants*
+	Every association that steward does not follow has a login, and lies outside
+	the accounts that group lines give. *Adopt=no* on a user's line says that
+	theirs are meant so.
+
 *investments*
 	None ends within 90 days.
 

@@ -30,6 +30,10 @@ Changes are grouped by the policy line behind them:
 |  *=*
 :  a value set by hand equals the policy's
 
+*Access* lists the associations that will be blocked, closed or in doubt, with the
+cause; the group lines that end within two weeks; and whom each group line would
+let in that the policy in force lacks.
+
 Warnings follow: pending jobs that a lower cap would strand, users who can
 exceed their cap, QOS that override the policy, TRES
 that are not tracked, and a *MaxJobCount* or *MaxArraySize* that is too small
@@ -55,7 +59,9 @@ Errors come last. What depends on such a line stays as it is.
 	_stranded_jobs_, _warnings_, _slurm_conf_ and _errors_. The first three
 	lists hold groups, each with _action_, _cause_, _field_, _tres_,
 	_before_, _after_, _count_ and all its _targets_. A value that is not
-	set is null, and memory is in MiB.
+	set is null, and memory is in MiB. _access_ has _account_, _user_,
+	_partition_, _state_ and _cause_ for each association under *Access*, and
+	_access_notes_ its other lines.
 
 # EXIT STATUS
 

@@ -50,6 +50,9 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 *move*
 	Move users from one account to another.
 
+*remove*
+	Delete users' associations, once their jobs have ended.
+
 *dump*
 	Print the cluster's accounts, and save them in a dated file.
 
@@ -68,7 +71,7 @@ Anyone may use *check* and *status*, and *explain*, *waiting* and *log* about th
 admins and coordinators may ask those three about others. The other verbs are for
 root and SlurmUser, on the controller. They work with or without a running agent.
 
-*plan*, *apply*, *tree*, *enroll* and *move* read the policy file itself. They fail if it has an
+*plan*, *apply*, *tree*, *enroll*, *move* and *remove* read the policy file itself. They fail if it has an
 error, or if it has gone missing or blank since a policy was in force.
 
 # ENVIRONMENT

@@ -140,7 +140,7 @@ associations: see CAPS.
 *Blocked*="_reason_"|none
 	No job of this user, or in this account or below it, is accepted or started.
 	Running jobs go on, and waiting ones stay. The user reads the reason and
-	*Contact*. Not on a ClusterName line. See *steward-access*(7).
+	*Contact*. Not on a ClusterName line. See THE END OF ACCESS.
 
 ## Limits for one job
 
@@ -290,7 +290,7 @@ which means ClusterName=DEFAULT.
 *Lapsed*=close|report
 	What becomes of an association that a group line gave and no longer does.
 	With close it takes no new job; with report it is only listed. See
-	*steward-access*(7). Default: close.
+	THE END OF ACCESS. Default: close.
 
 *LapseAfter*=_duration_
 	How long the name service must go on saying that a user has left a group, or
@@ -449,6 +449,89 @@ A known user also gets a granted association that their jobs need or would be
 charged to, and one who is in the fallback only gets a new default with it. What
 an admin removed, a user or an association, comes back only through *steward
 enroll*. No enrollment gets a user round a limit of 0 that was set by hand.
+
+# THE END OF ACCESS
+
+## Lapsing
+
+steward records which group was given each association that it adds. One that was
+made by hand, by *steward move*, by *steward enroll --account*, as the fallback or by
+the first release has no record, and is never closed. *steward doctor* lists
+those, and *steward apply --adopt* records the ones that a line grants today.
+
+[[ *Cause*
+:[ *It lapses*
+|  the line has ended or is gone
+:  at once; if a line for another group gives it, after one look at the user
+|  the user has left the group
+:  when the name service has said so for *LapseAfter*
+|  the login is gone
+:  likewise
+
+The agent asks about every recorded user four times in each *LapseAfter*, and at
+least every 30 minutes, but about 50 users a second at most. It never enumerates.
+A look-up that fails, or that the group's own entry contradicts, starts the time
+anew. Until it is up, the association is _doubted_ and works as before.
+
+Many closings at once wait for *steward apply*, and *steward status* says so:
+
+- more than 20 users in doubt;
+- all users, or five that are more than half, without a login;
+- the same share of those in secondary groups, without any such group;
+- an edit that could close more than 50 associations. A line that reaches its
+  *Until* never waits.
+
+## A closed association
+
+It takes no new job, and a job that names it is told the cause and *Contact*.
+Account choice passes over it, and the default account moves to an open one.
+Its queued and running jobs finish under the limits and QOS that they had: the
+policy changes no value on it, and what it would stop inheriting becomes its own.
+Where a GroupName line and the AccountName line of its account end together, the
+account and its other users keep that line's limits too.
+
+It opens again when the name service shows the user in a group that a line names:
+at their next job in that account, or at the agent's next look.
+*steward-remove*(1) deletes it.
+
+When a user's primary group changes, their next job without *-A* waits a moment,
+and it and the default account go to the new group's account.
+
+## Blocking
+
+*Blocked* holds on every cluster to which the line applies, and for associations
+that are added later. A blocked user is not enrolled by a job. Members of a
+blocked account go on using their other accounts.
+
+## How Slurm enforces it
+
+steward sets these limits to 0, so that they hold while it is down. A value that
+was set there by hand comes back when they go.
+
+[[ *Limit*
+:[ *Closed*
+:[ *Blocked*
+|  GrpSubmitJobs
+:  yes
+:  yes
+|  MaxSubmitJobs
+:  yes
+:  a user
+|  GrpJobs, GrpTRESRunMins node
+:  no
+:  yes
+|  MaxTRESPerNode cpu
+:  no
+:  if a QOS has UsageFactor=0 or GrpTRESRunMins for nodes
+
+A QOS that sets *GrpSubmitJobs* and also a *MaxSubmitJobs* for each user or account
+makes Slurm ignore both submit limits. The plugin then refuses the job itself, also
+while the agent is down; only with steward out of *JobSubmitPlugins* would such a job
+enter a closed association.
+
+If a limit on size or time changes in the QOS of a job that its user has held in
+a closed association, Slurm turns the hold into an admin's. *scontrol release* as
+root lifts it.
 
 # ACCOUNT CHOICE
 

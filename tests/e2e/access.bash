@@ -37,11 +37,11 @@ all_values() {
 
 without_steward() {
 	site conf unset JobSubmitPlugins
-	site restart slurmctld
+	site restart cluster
 }
 
 with_steward() {
 	site conf set JobSubmitPlugins=steward
-	site restart slurmctld
+	site restart cluster
 	wait_for_steward
 }

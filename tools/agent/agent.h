@@ -35,6 +35,7 @@ struct agent {
 	struct uid_watch uid_watch;
 	struct stranded_watch stranded;
 	struct member_watch member_watch;
+	struct member_progress member_progress;
 };
 
 #endif

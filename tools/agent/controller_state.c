@@ -216,6 +216,7 @@ void finish_poll_policy(struct agent *agent, struct task *task)
 	agent->policy = next;
 	scheduler_cancel_writes(agent);
 	timer_set(agent, TASK_BUILD_SNAPSHOT, 0);
+	timer_set(agent, TASK_CHECK_MEMBERS, 0);
 	timer_rest(agent, TASK_APPLY_POLICY, 0);
 	timer_set(agent, TASK_APPLY_POLICY, 0);
 }

@@ -212,27 +212,49 @@ void check_members(struct task *task)
 		member_answer_destroy(watch->members[i].answer);
 }
 
+static bool is_watched(const struct policy_ref *policy)
+{
+	return policy->policy && policy->view->settings.mode != MODE_OFF;
+}
+
+bool members_are_settled(struct agent *agent)
+{
+	struct member_progress *progress = &agent->member_progress;
+
+	progress->awaits_plan &= timer_is_pending(agent, TASK_APPLY_POLICY) ||
+	                         agent->scheduler.timers[TASK_READ_ALL_USERS].running ||
+	                         agent->scheduler.timers[TASK_READ_ALL_USERS].due <= clock_ms();
+	return !is_watched(agent->policy) ||
+	       (progress->policy_number == agent->policy->number && !progress->awaits_plan);
+}
+
 bool prepare_check_members(struct agent *agent, struct task *task)
 {
 	task->members.watch = &agent->member_watch;
 	if (!controller_current_checksum(agent))
 		return false;
 
-	const bool acts = task->policy->policy && task->policy->view->settings.mode != MODE_OFF;
-
-	if (!acts)
+	if (!is_watched(task->policy))
 		health_set(&agent->health, PROBLEM_MEMBERS, NULL);
-	return acts;
+	return is_watched(task->policy);
 }
 
 void finish_check_members(struct agent *agent, struct task *task)
 {
-	if (task->ok && task->members.needs_plan)
+	const struct member_watch *watch = task->members.watch;
+
+	if (task->ok && task->members.needs_plan) {
+		agent->member_progress.awaits_plan = true;
 		timer_set(agent, TASK_APPLY_POLICY, 0);
+	}
+	if (!task->ok || watch->next >= watch->urgent_count)
+		agent->member_progress.policy_number = task->policy->number;
 	for (size_t i = 0; policy_ref_enforces(agent->policy) && i < task->members.moved_count; i++)
 		enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_RECHECK,
 		                                      .uid = task->members.moved[i]});
 	free(task->members.moved);
 	timer_set(agent, task->kind,
-	          task->members.is_behind ? 0 : MIN(STEP_MS, round_ms(task->policy->view) / 4));
+	          task->members.is_behind || task->policy != agent->policy
+	                  ? 0
+	                  : MIN(STEP_MS, round_ms(task->policy->view) / 4));
 }

@@ -8,6 +8,12 @@
 
 struct member;
 
+/* The main loop's. */
+struct member_progress {
+	uint64_t policy_number; /* whose urgent members have all been asked about */
+	bool awaits_plan;
+};
+
 /* The task's while it runs. */
 struct member_watch {
 	struct store *owned;
@@ -19,6 +25,9 @@ struct member_watch {
 };
 
 struct agent;
+
+/* Whether the policy in force has closed and opened what it would. */
+bool members_are_settled(struct agent *agent);
 
 bool prepare_check_members(struct agent *agent, struct task *task);
 void check_members(struct task *task);

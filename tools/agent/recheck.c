@@ -9,6 +9,7 @@
 enum {
 	GAP_MS = 20, /* between any two, to spare the name service */
 	MOST_AT_ONCE = 4,
+	LOOK_AGAIN_MS = 100,
 	FIRST_INTERVAL_MS = 1000,
 	LAST_INTERVAL_MS = 30 * 60 * 1000,
 	PATIENCE_MS = 5000, /* after which a policy counts as applied, however many are left */
@@ -97,12 +98,13 @@ bool recheck_next(struct agent *agent, struct task *task)
 	struct candidate *next = earliest(rechecks);
 
 	timer_clear(agent, task->kind);
-	if (policy->stage == STAGE_PUBLISHED &&
-	    (now - rechecks->edited_at >= PATIENCE_MS ||
-	     (!under_way && (!next || next->due > rechecks->edited_at))))
+	if (policy->stage == STAGE_PUBLISHED && (now - rechecks->edited_at >= PATIENCE_MS ||
+	                                         (!under_way && members_are_settled(agent) &&
+	                                          (!next || next->due > rechecks->edited_at))))
 		policy->stage = STAGE_DONE;
 	else if (policy->stage == STAGE_PUBLISHED)
-		timer_set(agent, task->kind, rechecks->edited_at + PATIENCE_MS - now);
+		timer_set(agent, task->kind,
+		          MIN(rechecks->edited_at + PATIENCE_MS - now, LOOK_AGAIN_MS));
 	if (!next || under_way >= MOST_AT_ONCE)
 		return false;
 	timer_set(agent, task->kind, next->due > now ? MIN(next->due - now, LAST_INTERVAL_MS) : 0);

@@ -37,6 +37,8 @@ static const struct check {
 	{"stranded-jobs", "every pending job can start some day", NEEDS_BOTH, check_stranded_jobs},
 	{"uids", "every association has the right uid", NEEDS_CONTROLLER, check_uids},
 	{"fallback", "no user is left in the fallback account", NEEDS_BOTH, check_fallback},
+	{"access", "nothing is blocked, has lapsed or ends soon", NEEDS_BOTH, check_access},
+	{"grants", "associations follow their users' groups", NEEDS_BOTH, check_unrecorded},
 	{"investments", "no investment is about to end", NEEDS_POLICY, check_investments},
 	{"priority", "shares count towards priority", NEEDS_BOTH, check_priority},
 	{"queue-sizes", "MaxJobCount and MaxArraySize fit", NEEDS_BOTH, check_queue_sizes},

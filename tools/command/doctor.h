@@ -37,6 +37,9 @@ check_function check_policy, check_controller, check_database, check_enforcement
 	check_plan, check_lines, check_in_force, check_overriding_qos, check_partition_qos,
 	check_investments, check_priority, check_queue_sizes;
 
+/* doctor_access.c */
+check_function check_access, check_unrecorded;
+
 /* doctor_jobs.c */
 check_function check_stranded_jobs;
 

@@ -88,7 +88,17 @@ static bool can_use(const struct user *user, const void *context)
 	       other_options_in_place(&place, ROW_NONE, &options);
 }
 
-/* A user without a uid is another check's. */
+/* One without a uid, or with an association that is closed or blocked, is another check's. */
+static bool is_judged(const struct user *user, const struct destination *destination)
+{
+	const struct user_row *row = snapshot_find_user(destination->snap, user->rows->uid);
+
+	for (uint32_t i = 0; row && i < row->assocs.count; i++)
+		if (snapshot_user_assoc(destination->snap, row, i)->closure != CLOSURE_NONE)
+			return false;
+	return user->rows->uid != UID_UNKNOWN;
+}
+
 static bool can_use_none(const struct user *user, const void *context)
 {
 	struct destination destination = *(const struct destination *)context;
@@ -98,7 +108,7 @@ static bool can_use_none(const struct user *user, const void *context)
 		if (can_use(user, &destination))
 			return false;
 	}
-	return user->rows->uid != UID_UNKNOWN;
+	return is_judged(user, &destination);
 }
 
 /* Whether the partition names one of their accounts, or an association of theirs the partition. */
@@ -114,7 +124,7 @@ static bool is_shut_out_by_mistake(const struct user *user, const void *context)
 		                    : partition->allow_accounts &&
 		                              access_partition_account(destination->site, partition,
 		                                                       row->account);
-	return is_meant && user->rows->uid != UID_UNKNOWN && !can_use(user, context);
+	return is_meant && is_judged(user, destination) && !can_use(user, context);
 }
 
 /* A partition that only its owners may use is as its admins want it. */
@@ -177,7 +187,7 @@ void check_uids(struct checked_site *checked, struct findings *found)
 			"slurmctld has no uid for %s, and refuses their jobs. If \"getent "
 			"passwd USER\" finds them on the controller, run scontrol "
 			"reconfigure. A name with capitals needs Parameters=PreserveCaseUser "
-			"in slurmdbd.conf. Remove those who have left with sacctmgr.",
+			"in slurmdbd.conf. Remove those who have left with steward remove.",
 			users);
 	free(users);
 }

@@ -5,6 +5,7 @@ steward_SOURCES += \
 	tools/command/ask.c tools/command/ask.h \
 	tools/command/context.c tools/command/context.h \
 	tools/command/explain.c tools/command/waiting.c tools/command/doctor_jobs.c \
+	tools/command/doctor_access.c tools/command/new_groups.c tools/command/new_groups.h \
 	tools/command/remove.c \
 	tools/command/status.c
 steward_SOURCES += \

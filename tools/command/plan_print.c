@@ -74,6 +74,8 @@ static void print_headline(const struct change_group *group, const struct tres_t
 		output_colored(stdout, COLOR_GREEN, "  + %s%s%s", count.text,
 		               change->holder.qos ? "" : " below ",
 		               change->holder.qos ? "" : after.text);
+	else if (change->after.field == FIELD_IS_DEFAULT)
+		output_colored(stdout, COLOR_YELLOW, "  + DefaultAccount moves to %s", count.text);
 	else if (change->kind == CHANGE_SET)
 		output_colored(stdout, effects[effect].color, "  %c %s: %s -> %s on %s",
 		               effects[effect].sign, name.text, before.text, after.text,
@@ -147,6 +149,21 @@ static void print_stranded(const struct plan_report *report, size_t most_listed)
 	putchar('\n');
 }
 
+static void print_access(const struct plan_report *report, size_t most_named)
+{
+	struct names lines = {0};
+
+	standings_describe(&report->standings, NULL, most_named, &lines);
+	names_add_all(&lines, &report->access_notes, NULL);
+	if (lines.count)
+		output_line(stdout, "Access:");
+	for (size_t i = 0; i < lines.count; i++)
+		output_line(stdout, "  %s", lines.items[i]);
+	if (lines.count)
+		putchar('\n');
+	names_clear(&lines);
+}
+
 void plan_print_notes(const char *heading, const struct names *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
@@ -190,6 +207,7 @@ void plan_print(const struct plan_report *report, bool all)
 	             &report->kept, all ? SIZE_MAX : MOST_KEPT_LISTED);
 	print_groups(report, "Set by hand, and left alone in any case:", &report->unmentioned,
 	             SIZE_MAX);
+	print_access(report, all ? SIZE_MAX : MOST_KEPT_LISTED);
 	print_stranded(report, all ? SIZE_MAX : MOST_JOBS_LISTED);
 	plan_print_notes("Warning", &report->warnings);
 	if (report->warnings.count)

@@ -8,6 +8,7 @@
 #include "common/plan/advice.h"
 #include "common/plan/stale.h"
 #include "tools/command/idle_lines.h"
+#include "tools/command/new_groups.h"
 #include "tools/command/verb.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/access.h"
@@ -171,6 +172,23 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 	advise_partition_qos(report->view, cluster, plan->after, &report->conf_lines);
 }
 
+static void gather_access(struct plan_report *report, const char *state_folder, bool all)
+{
+	const struct plan *plan = report->plan;
+	const size_t most = all ? SIZE_MAX : MOST_USERS_NAMED;
+	struct names *notes = &report->access_notes;
+
+	report->standings = access_report_find(report->view, plan->after, state_folder, plan);
+	standings_ending_soon(report->view, NULL, time(NULL), notes);
+	new_groups_find(report->view, plan->after, state_folder, most, notes);
+	for (size_t i = 0; i < plan->grant_count && i < most; i++)
+		names_add_line(notes, "%s in %s will follow group %s", plan->grants[i].user,
+		               plan->grants[i].account, plan->grants[i].group);
+	if (plan->grant_count > most)
+		names_add_line(notes, "%zu more will follow their groups: --all lists them",
+		               plan->grant_count - most);
+}
+
 /* With no change planned, the plan's database is the one that slurmdbd has. */
 static void compare_daemons(struct plan_report *report, const struct site *cluster)
 {
@@ -210,6 +228,7 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 		report->adds_qos |= plan->changes.items[i].kind == CHANGE_ADD &&
 		                    plan->changes.items[i].holder.qos &&
 		                    change_has_record(&plan->changes.items[i]);
+	gather_access(report, context->config->state_folder, request->all);
 	gather_warnings(report, context->cluster, request->all);
 	if (request->compares && !plan->changes.count)
 		compare_daemons(report, context->cluster);
@@ -230,6 +249,8 @@ void plan_report_clear(struct plan_report *report)
 	clear_groups(&report->adopted);
 	clear_groups(&report->unmentioned);
 	free(report->by_hand.items);
+	standings_clear(&report->standings);
+	names_clear(&report->access_notes);
 	names_clear(&report->warnings);
 	names_clear(&report->conf_lines);
 	free(report->stranded);

@@ -5,7 +5,7 @@
 #include "common/plan/plan.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
-#include "tools/report/output.h"
+#include "tools/report/access_report.h"
 #include "tools/write/reconcile.h"
 
 /* Changes that are alike and have one cause. */
@@ -32,6 +32,8 @@ struct plan_report {
 	struct plan *plan;
 	struct change_groups changes, kept, adopted, unmentioned;
 	struct changes by_hand; /* what the last of those point to */
+	struct standings standings; /* once the plan is carried out */
+	struct names access_notes; /* on endings, new group lines and adopted grants */
 	struct names warnings;
 	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
 	struct stranded_job *stranded;

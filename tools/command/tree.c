@@ -6,7 +6,7 @@
 #include "common/site/walk.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
-#include "tools/report/output.h"
+#include "tools/report/access_report.h"
 
 /* by_row has each account's branch, or NULL, at the index of its row. */
 static struct branch *branch_of(const struct site *site, struct branch *const *by_row,
@@ -56,6 +56,22 @@ static struct tree grow(const struct site *site, const struct view *view, struct
 	free(by_row);
 	free(rows);
 	return tree;
+}
+
+static void add_access(struct tree *tree, const struct admin_context *context)
+{
+	enum { MOST_NAMED = 3 };
+
+	tree->standings =
+		access_report_find(context->view, tree->site, context->config->state_folder, NULL);
+	for (struct branch *branch = tree->branches; branch < tree->branches + tree->count;
+	     branch++) {
+		standings_describe(&tree->standings, branch->row->account, MOST_NAMED,
+		                   &branch->access);
+		standings_ending_soon(context->view, branch->row->account, time(NULL),
+		                      &branch->endings);
+		names_add_all(&branch->access, &branch->endings, NULL);
+	}
 }
 
 static void put_investments(struct json_object *list, const struct branch *branch)
@@ -111,8 +127,13 @@ static void print_json(const struct tree *tree)
 
 	struct json_object *list = json_put_array(document, "accounts");
 
-	for (size_t i = 0; i < tree->count; i++)
-		put_branch(json_put_object(list, NULL), tree->site, &tree->branches[i]);
+	for (size_t i = 0; i < tree->count; i++) {
+		struct json_object *item = json_put_object(list, NULL);
+
+		put_branch(item, tree->site, &tree->branches[i]);
+		access_report_put(item, &tree->standings, tree->branches[i].row->account);
+		json_put_lines(item, "ending_soon", &tree->branches[i].endings);
+	}
 	tree_put_pools(tree, json_put_array(document, "pools"));
 	output_json(stdout, document);
 }
@@ -128,14 +149,19 @@ static enum exit_status show(const struct invocation *call, const struct admin_c
 	struct limits *limits = limits_create(context->view, context->cluster, site);
 	struct tree tree = grow(site, context->view, limits, top);
 
+	add_access(&tree, context);
 	if (verb_option(call, "json")) {
 		print_json(&tree);
 	} else {
 		tree_print_table(&tree);
 		tree_print_pools(&tree);
 	}
-	for (size_t i = 0; i < tree.count; i++)
+	for (size_t i = 0; i < tree.count; i++) {
 		free(tree.branches[i].investments);
+		names_clear(&tree.branches[i].access);
+		names_clear(&tree.branches[i].endings);
+	}
+	standings_clear(&tree.standings);
 	free(tree.branches);
 	limits_destroy(limits);
 	return EXIT_DONE;

@@ -2,6 +2,7 @@
 #ifndef STEWARD_TREE_H
 #define STEWARD_TREE_H
 
+#include "common/lapse/standing.h"
 #include "common/plan/limits.h"
 #include "tools/report/output.h"
 
@@ -11,7 +12,9 @@ struct branch {
 	const struct user_limits *limits; /* of a user who has no line */
 	const struct investment **investments;
 	size_t investment_count;
-	size_t users; /* in this very account */
+	size_t users;         /* in this very account */
+	struct names access;  /* who is blocked or has lapsed in it, and then endings */
+	struct names endings; /* of its group lines, soon */
 };
 
 struct tree {
@@ -19,6 +22,7 @@ struct tree {
 	struct limits *limits;
 	struct branch *branches; /* each after its parent */
 	size_t count;
+	struct standings standings;
 };
 
 void tree_print_table(const struct tree *tree);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "tools/report/output.h"
 
 static void fill_account(struct names *cell, const struct site *site, const struct branch *branch)
 {
@@ -190,6 +191,20 @@ static void fill_line(struct libscols_line *line, const struct site *site,
 	}
 }
 
+/* Below the table, since causes are too long for a column. */
+static void print_access(const struct tree *tree)
+{
+	size_t printed = 0;
+
+	for (const struct branch *at = tree->branches; at < tree->branches + tree->count; at++) {
+		for (size_t i = 0; i < at->access.count; i++) {
+			if (!printed++)
+				putchar('\n');
+			output_line(stdout, "%s: %s", at->row->account, at->access.items[i]);
+		}
+	}
+}
+
 void tree_print_table(const struct tree *tree)
 {
 	/* For the width of names, and the characters that draw the tree. */
@@ -213,5 +228,6 @@ void tree_print_table(const struct tree *tree)
 	if (fit.has_dropped)
 		puts("(A wider window shows more columns.)");
 	scols_unref_table(table);
+	print_access(tree);
 	free(lines);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/enroll/seen.h"
+#include "common/lapse/closure.h"
 #include "tools/nss/identity.h"
 #include "tools/nss/uid_check.h"
 #include "tools/report/asker.h"
@@ -70,9 +71,14 @@ static void note_first_job(const struct subject *subject, const struct identity 
 	for (size_t i = 0; outcome == GRANT_SOME && i < grants->count; i++) {
 		const struct grant *grant = &grants->items[i];
 
-		explain_note(subject, "%s would add account %s%s%s (%s).",
-		             is_known ? "A job that needs it" : "The first job", grant->account,
-		             grant->partition ? " on partition " : "",
+		explain_note(subject, "%s would %s account %s%s%s (%s).",
+		             grant->moves_default ? "The next job"
+		             : is_known           ? "A job that needs it"
+		                                  : "The first job",
+		             grant->moves_default ? "move the default to"
+		             : grant->is_there    ? "open"
+		                                  : "add",
+		             grant->account, grant->partition ? " on partition " : "",
 		             grant->partition ? grant->partition : "", grant->cause);
 	}
 	grants_clear(&enrollment.grants);
@@ -130,6 +136,12 @@ static void drop_hidden_rows(struct site *site, const struct viewer *viewer)
 	site->assoc_count = kept;
 }
 
+/* As identify_departed leaves it. Anyone else has a gid. */
+static bool identity_is_gone(const struct identity *identity)
+{
+	return identity->gid == (gid_t)-1;
+}
+
 static bool fill_report(struct subject *subject, const struct identity *identity,
                         const struct job *job, struct error *err)
 {
@@ -137,6 +149,7 @@ static bool fill_report(struct subject *subject, const struct identity *identity
 
 	begin_report(subject);
 	note_controller_faults(subject);
+	explain_access(subject);
 	if (job)
 		explain_job(subject, job);
 	if (!job && is_whole && !explain_accounts(subject, err))
@@ -147,7 +160,11 @@ static bool fill_report(struct subject *subject, const struct identity *identity
 		explain_note(subject,
 		             "PrivateData hides all but the accounts that you coordinate.");
 	explain_limits(subject);
-	if (!job && is_whole)
+	if (identity_is_gone(identity))
+		explain_note(subject,
+		             "The login is gone: the controller's name service does not know %s.",
+		             identity->name);
+	else if (!job && is_whole)
 		note_first_job(subject, identity);
 	return true;
 }
@@ -160,12 +177,14 @@ static bool describe(const struct explain_request *request, const struct viewer 
 		.request = request, .viewer = viewer, .name = identity->name, .uid = identity->uid};
 
 	subject.site = load_site(request, identity, err);
-	if (!subject.site || !jobs_load(subject.site, subject.uid, &subject.jobs, err)) {
+	if (!subject.site || (subject.uid != UID_UNKNOWN &&
+	                      !jobs_load(subject.site, subject.uid, &subject.jobs, err))) {
 		site_destroy(subject.site);
 		return false;
 	}
 	if (!viewer_sees_all_of(viewer, subject.uid))
 		drop_hidden_rows(subject.site, viewer);
+	closure_mark_from(subject.site, request->view, request->config->state_folder);
 
 	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
 
@@ -204,12 +223,31 @@ static bool identify_member(const struct viewer *viewer, const char *name,
 	                                "accounts that you coordinate");
 }
 
+/* Someone whose login is gone, by their associations. Leaves err alone. */
+static bool identify_departed(const char *name, struct identity *identity)
+{
+	struct error unheard;
+	struct site *site =
+		identity_is_unknown(name)
+			? controller_load_assocs(&(struct scope){.users = &name, .user_count = 1},
+	                                         &unheard)
+			: NULL;
+	size_t count = 0;
+	const struct site_assoc *rows = site ? site_user_assocs(site, name, &count) : NULL;
+
+	if (count)
+		*identity =
+			(struct identity){rows->uid, (gid_t)-1, .name = must_strdup(rows->user)};
+	site_destroy(site);
+	return count > 0;
+}
+
 /* An ordinary user's text never reaches the name service, or they could learn who exists. */
 static bool identify(const struct viewer *viewer, const char *named, struct identity *identity,
                      struct error *err)
 {
 	if (named && viewer->sees_all)
-		return identity_of_name(named, identity, err);
+		return identity_of_name(named, identity, err) || identify_departed(named, identity);
 	if (!identity_of_uid(viewer->uid, identity, err))
 		return false;
 	if (!named || strcmp(named, identity->name) == 0)

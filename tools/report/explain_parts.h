@@ -26,6 +26,9 @@ struct subject {
 /* "partitions": the account that a job gets on each, and why the others lose. */
 bool explain_accounts(const struct subject *subject, struct error *err);
 
+/* "access": which are blocked, have lapsed or are being removed, and why. */
+void explain_access(const struct subject *subject);
+
 /* "associations": limits, use and the line behind each. */
 void explain_limits(const struct subject *subject);
 /* One association's "other_limits". */

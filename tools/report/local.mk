@@ -11,3 +11,4 @@ libtools_a_SOURCES += tools/report/asker.c tools/report/asker.h
 libtools_a_SOURCES += \
 	tools/report/queue_load.c tools/report/queue_load.h \
 	tools/report/waiting.c tools/report/waiting.h tools/report/waiting_print.c
+libtools_a_SOURCES += tools/report/access_report.c tools/report/access_report.h tools/report/explain_access.c
