@@ -59,9 +59,9 @@ static bool adopt(struct planner *planner, const struct site_assoc *row,
 	const struct view *view = planner->input->view;
 	const struct member_answer *answer = answer_for(planner, row->user);
 
-	if (!planner->input->options.adopt || !answer || answer->lookup != MEMBER_FOUND ||
+	if (planner->input->options.adopt_keys || !answer || answer->lookup != MEMBER_FOUND ||
 	    strcmp(row->user, "root") == 0 ||
-	    rules_forbid_adoption(rules_find(&view->users, row->user)) ||
+	    !decide_may_adopt(planner, (struct holder){.assoc = row}, FIELD_PARENT) ||
 	    !membership_begin(view, &answer->identity, row, record))
 		return false;
 	*ARRAY_ADD(planner->plan->grants, planner->plan->grant_count) = (struct adopted_grant){

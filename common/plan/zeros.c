@@ -21,13 +21,13 @@ static const struct zero {
 	{FIELD_MAX_TRES_PER_NODE, TRES_ID_CPU, true, false},
 };
 
-/* A job's minutes count for nothing under a UsageFactor of 0. */
+/* Under UsageFactorSafe, a small UsageFactor rounds a job's minutes down to 0. */
 static bool some_qos_cancels_run_minutes(const struct site *site)
 {
 	for (size_t i = 0; i < site->qos_count; i++) {
 		const struct holder qos = {.qos = &site->qos[i]};
 
-		if (span_equals(span_of(qos.qos->usage_factor), "0") ||
+		if (text_list_has(qos.qos->flags, "UsageFactorSafe") ||
 		    value_read(qos, FIELD_GRP_TRES_RUN_MINS, TRES_ID_NODE).number != AMOUNT_UNSET)
 			return true;
 	}

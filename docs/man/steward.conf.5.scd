@@ -522,7 +522,7 @@ was set there by hand comes back when they go.
 :  yes
 |  MaxTRESPerNode cpu
 :  no
-:  if a QOS has UsageFactor=0 or GrpTRESRunMins for nodes
+:  if a QOS has UsageFactorSafe, or GrpTRESRunMins for nodes
 
 A QOS that sets *GrpSubmitJobs* and also a *MaxSubmitJobs* for each user or account
 makes Slurm ignore both submit limits. The plugin then refuses the job itself, also

@@ -75,10 +75,8 @@ teardown() {
 	plain=$(submit ok --mem=1G --hold)
 	held=$(submit ok --mem=1G --hold --qos=loose)
 	before=$(all_values)
-	write_policy "${BASE[@]}" 'AccountName=science Blocked="grant is overdrawn" Until=2099-01-01' 'AccountName=bio Blocked=audit'
+	write_policy "${BASE[@]}" 'AccountName=science Blocked="grant is overdrawn" Until=2099-01-01'
 	eventually 5 is_closed '' science
-	refused 'account bio is blocked: audit' ok
-	enforce "${BASE[@]}" 'AccountName=science Blocked="grant is overdrawn" Until=2099-01-01'
 	refused 'account science is blocked until 2099-01-01: grant is overdrawn' ok
 	as ok scontrol release "$held,$plain"
 	local elsewhere

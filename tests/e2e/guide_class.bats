@@ -30,6 +30,7 @@ load guides
 	refused 'access for group cs101 ended' sam
 	holds_for 2 prints 4 running_cpus sue
 	prints 2 pending_jobs sue
+	omits tess sacctmgr -nP show account cs101 withcoord format=Coordinators
 
 	follow class 'Removing it'
 	eventually 30 prints '' db_assocs sue

@@ -19,7 +19,7 @@ asked() {
 }
 
 setup_file() {
-	local actions='[TRYAGAIN=continue NOTFOUND=return UNAVAIL=return]'
+	local actions='[TRYAGAIN=return NOTFOUND=return UNAVAIL=continue]'
 	mkdir -p /run/faults
 	install -m 666 /dev/null /run/faults/asked
 	gcc -shared -fPIC -D_GNU_SOURCE -o /usr/lib/libnss_faulty.so.2 "$STEWARD_SOURCE/tests/probes/nss_faulty.c"
@@ -51,10 +51,9 @@ recovers() {
 	prints 0 closed_count
 }
 
-@test "down: nobody is closed, not even by apply" {
+@test "down: nobody is closed, or even in doubt" {
 	outlasts down
 	rm /run/faults/down
-	steward status
 	omits 'Access:' steward plan
 }
 

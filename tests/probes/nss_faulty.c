@@ -28,15 +28,15 @@ static void note(const char *question)
 	}
 }
 
-/* nsswitch.conf has TRYAGAIN=continue, and returns on all else. */
+/* nsswitch.conf has UNAVAIL=continue, and returns on all else. */
 static enum nss_status answer(bool knows_nothing, int *cause)
 {
 	if (has_fault("/run/faults/down")) {
 		*cause = EIO;
-		return NSS_STATUS_UNAVAIL;
+		return NSS_STATUS_TRYAGAIN;
 	}
-	*cause = knows_nothing ? ENOENT : EAGAIN;
-	return knows_nothing ? NSS_STATUS_NOTFOUND : NSS_STATUS_TRYAGAIN;
+	*cause = ENOENT;
+	return knows_nothing ? NSS_STATUS_NOTFOUND : NSS_STATUS_UNAVAIL;
 }
 
 /* NOLINTBEGIN: glibc sets the names and the signatures. */
@@ -77,7 +77,7 @@ enum nss_status _nss_faulty_setpwent(int stays_open)
 {
 	(void)stays_open;
 	note("(enumerates)");
-	return NSS_STATUS_TRYAGAIN;
+	return NSS_STATUS_UNAVAIL;
 }
 
 enum nss_status _nss_faulty_setgrent(int stays_open)

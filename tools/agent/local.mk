@@ -39,4 +39,4 @@ tests_unit_health_test_SOURCES = tests/unit/health_test.c tools/agent/health.c t
 probes += tests/probes/faulty_link tests/probes/flood
 tests_probes_faulty_link_LDADD = libcommon.a libguest.la
 tests_probes_flood_LDADD = $(SLURM_LIBS)
-EXTRA_DIST += tests/probes/nss_hang.c
+EXTRA_DIST += tests/probes/nss_faulty.c tests/probes/nss_hang.c

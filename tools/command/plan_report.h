@@ -31,9 +31,9 @@ struct plan_report {
 	const struct view *view;
 	struct plan *plan;
 	struct change_groups changes, kept, adopted, unmentioned;
-	struct changes by_hand; /* what the last of those point to */
+	struct changes by_hand;     /* what the last of those point to */
 	struct standings standings; /* once the plan is carried out */
-	struct names access_notes; /* on endings, new group lines and adopted grants */
+	struct names access_notes;  /* on endings, new group lines and adopted grants */
 	struct names warnings;
 	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
 	struct stranded_job *stranded;
