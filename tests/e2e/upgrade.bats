@@ -97,3 +97,14 @@ values_in_force() {
 	prints cpu=8 ctld_value ada a GrpTRES
 	wait_for_steward
 }
+
+@test "the upgrade closes nobody, though no line grants their accounts any more" {
+	write_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=user' 'LapseAfter=1' \
+		'GroupName=others Account=a' 'GroupName=ada Account=b Until=2020-01-01'
+	start_agent
+	eventually 30 prints true eval 'steward status --json | jq .policy.applied'
+	holds_for 3 omits 'Access:' steward plan
+	submit ada -A a --hold
+	submit ada -A b --hold
+	says 'no group line grants that' steward doctor
+}
