@@ -120,3 +120,32 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
 	free(folder_path);
 	return done;
 }
+
+/* With links resolved in the file or, where there is none, in its folder. The caller frees it. */
+static char *resolve(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char *whole = realpath(path, NULL);
+
+	if (whole)
+		return whole;
+
+	char *folder = slash ? must_format("%.*s/", (int)(slash - path), path) : must_format(".");
+	char *above = realpath(folder, NULL);
+
+	whole = above ? must_format("%s/%s", above, slash ? slash + 1 : path)
+	              : must_format("%s", path);
+	free(above);
+	free(folder);
+	return whole;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+	char *first = resolve(a), *second = resolve(b);
+	const bool is_same = strcmp(first, second) == 0;
+
+	free(first);
+	free(second);
+	return is_same;
+}

@@ -18,4 +18,7 @@ char *file_read_open(int fd, const char *name, size_t limit, size_t *size, struc
  * file. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 
+/* Whether two paths lead to one place, where there need be no file yet. */
+bool file_is_same(const char *a, const char *b);
+
 #endif

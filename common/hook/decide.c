@@ -30,6 +30,11 @@ static void decide_unknown_user(const struct placement *place, uid_t uid, struct
 {
 	const struct snapshot *snap = place->snap;
 
+	/* Slurm may know the user by this very request, and waiting could enroll nobody. */
+	if (snapshot_has(snap, SNAPSHOT_LACKS_DIRECTORY)) {
+		verdict->wants_recheck = true;
+		return;
+	}
 	verdict->action = ACTION_ADVISE;
 	SAY(verdict->message, "you have no account on %s",
 	    snapshot_text(snap, snap->settings.cluster));

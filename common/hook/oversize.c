@@ -266,7 +266,7 @@ static void suggest_partition(char *message, const struct trial *failed)
 		const struct partition_row *partition = snapshot_row(snap, TABLE_PARTITIONS, i);
 
 		place.partitions[0] = i;
-		if (partition->successor != i || partition->is_for_groups ||
+		if (partition->successor != i || !partition->is_for_all ||
 		    place.reservation_count ||
 		    (partition->max_time && partition->max_time < failed->request->size.minutes) ||
 		    choice_access(&place, failed->assoc->account, &trial.assoc) != ACCESS_FULL ||

@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745747) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745748) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -139,7 +139,7 @@ struct partition_row {
 	uint32_t successor; /* where its jobs go: itself, an Alternate, or ROW_NONE */
 	uint32_t qos;       /* or ROW_NONE */
 	uint32_t pool;      /* a number for it, if qos is a pool's; else ROW_NONE */
-	uint32_t exclusive, is_for_groups;   /* the second by AllowGroups */
+	uint32_t exclusive;
 	uint32_t is_for_all;                 /* Slurm shows it to everyone, and asks for no group */
 	uint32_t max_time, has_default_time; /* minutes; 0 for none */
 	struct rows account_bits, qos_bits;  /* those that it lets in */
@@ -192,6 +192,8 @@ enum snapshot_flag {
 	SNAPSHOT_LIMITS_TIME = 1 << 25,  /* the policy does */
 	SNAPSHOT_HAS_SIBLINGS = 1 << 16, /* in a federation */
 	SNAPSHOT_LACKS_UIDS = 1 << 28,   /* so an unknown uid may have an association after all */
+	SNAPSHOT_CLIENT_IDS = 1 << 29,   /* with that: slurmctld learns uids from requests */
+	SNAPSHOT_LACKS_DIRECTORY = 1 << 30, /* and the agent could not look one up */
 };
 
 struct snapshot_settings {

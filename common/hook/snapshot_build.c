@@ -319,6 +319,8 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 		{settings->account_choice == ACCOUNT_CHOICE_LISTED, SNAPSHOT_LISTED_CHOICE},
 		{site->has_siblings, SNAPSHOT_HAS_SIBLINGS},
 		{site_lacks_uids(site), SNAPSHOT_LACKS_UIDS},
+		{config->uses_client_ids && site_lacks_uids(site), SNAPSHOT_CLIENT_IDS},
+		{config->lacks_directory, SNAPSHOT_LACKS_DIRECTORY},
 		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},

@@ -165,7 +165,6 @@ static struct partition_row make_partition(struct builder *b,
 		.exclusive = partition->exclusive,
 		.is_for_all = !partition->is_restricted && !partition->allow_groups &&
 	                      !site->config.hides_partitions,
-		.is_for_groups = partition->allow_groups != NULL,
 		.max_time = partition->max_time,
 		.has_default_time = partition->has_default_time,
 		.shapes = add_shapes(b, &partition->nodes),

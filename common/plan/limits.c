@@ -453,6 +453,21 @@ struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *
 	               : own;
 }
 
+struct limit limits_on_account(struct limits *limits, const struct site_assoc *account,
+                               enum field field, uint32_t tres_id)
+{
+	const struct user_limits *all = limits_for(limits, NULL, account->account, NULL);
+	const struct limit own = limits_get(all, field, tres_id);
+
+	if (own.origin && (own.origin->level == LEVEL_CLUSTER
+	                           ? !account->parent
+	                           : strcasecmp(own.origin->name, account->account) == 0))
+		return own;
+	return field == FIELD_GRP_TRES && account->parent
+	               ? limits_get(all, FIELD_MAX_TRES_PER_ACCOUNT, tres_id)
+	               : no_limit;
+}
+
 const struct names *limits_problems(const struct limits *limits)
 {
 	return &limits->problems;

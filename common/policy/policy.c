@@ -24,6 +24,7 @@ struct loader {
 	struct sources sources;
 	bool opens_files;
 	struct names *tried;
+	struct stand_in *stand_in; /* or NULL */
 	struct faults faults;
 
 	struct frame frames[MAX_INCLUDE_DEPTH + 1];
@@ -46,9 +47,13 @@ static void read_source(struct loader *loader, char *path)
 {
 	struct source *source = ARRAY_ADD(loader->sources.items, loader->sources.count);
 	struct error err;
+	const bool is_replaced = loader->stand_in && file_is_same(path, loader->stand_in->path);
 
+	if (is_replaced)
+		loader->stand_in->was_read = true;
 	source->name = path;
-	source->text = file_read(path, MAX_POLICY_BYTES - loader->bytes, &source->size, &err);
+	source->text = file_read(is_replaced ? loader->stand_in->draft : path,
+	                         MAX_POLICY_BYTES - loader->bytes, &source->size, &err);
 	source->cause = source->text ? 0 : errno;
 	if (loader->tried)
 		names_add(loader->tried, path);
@@ -236,8 +241,15 @@ static struct policy *loader_finish(struct loader *loader)
 
 struct policy *policy_load(const char *path, struct names *errors, struct names *files)
 {
+	return policy_load_with(path, NULL, errors, files);
+}
+
+struct policy *policy_load_with(const char *path, struct stand_in *stand_in, struct names *errors,
+                                struct names *files)
+{
 	struct loader *loader = loader_create(errors);
 
+	loader->stand_in = stand_in;
 	loader->opens_files = true;
 	loader->tried = files;
 	read_source(loader, must_strdup(path));

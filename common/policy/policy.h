@@ -15,6 +15,14 @@ struct policy;
  * fault as "FILE:LINE: cause". files, unless NULL, gets each path that was tried. */
 struct policy *policy_load(const char *path, struct names *errors, struct names *files);
 
+/* The same as if the file draft had been copied to path, which need not exist. */
+struct stand_in {
+	const char *draft, *path;
+	bool was_read;
+};
+struct policy *policy_load_with(const char *path, struct stand_in *stand_in, struct names *errors,
+                                struct names *files);
+
 /* The same for text in memory, which is reported as name and may include nothing. */
 struct policy *policy_parse(const char *name, const char *text, size_t size, struct names *errors);
 

@@ -120,6 +120,9 @@ struct site_config {
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_cores, allocates_memory;
 	bool preempts_within_qos;
+	bool uses_client_ids;  /* slurmctld takes names and uids from its clients */
+	bool lacks_directory;  /* with that: it looks as if the name service has no users. Agent
+	                          only. */
 	bool hides_partitions; /* PrivateData */
 	bool bills_largest;    /* billing is not the sum of the weighted TRES */
 	struct memory_rule default_memory, max_memory;

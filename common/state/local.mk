@@ -7,3 +7,5 @@ libcommon_a_SOURCES += \
 unit_tests += tests/unit/audit_test tests/unit/store_test
 
 libcommon_a_SOURCES += common/state/saved_policy.c common/state/saved_policy.h
+libcommon_a_SOURCES += common/state/saved_site.c common/state/saved_site.h
+unit_tests += tests/unit/saved_site_test

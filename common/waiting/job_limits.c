@@ -222,7 +222,7 @@ struct job_limits job_limits_list(const struct queued_job *queued,
 	return listing.limits;
 }
 
-static uint64_t room_of(const struct job_limit *limit)
+uint64_t job_limit_room(const struct job_limit *limit)
 {
 	return limit->value - MIN(limit->value, limit->in_use + limit->booked);
 }
@@ -230,7 +230,7 @@ static uint64_t room_of(const struct job_limit *limit)
 bool job_limit_is_exceeded(const struct job_limit *limit)
 {
 	return limit->kind->counts == COUNTS_JOB_LEAST_TRES ? limit->need < limit->value
-	                                                    : limit->need > room_of(limit);
+	                                                    : limit->need > job_limit_room(limit);
 }
 
 bool job_limit_is_never_met(const struct job_limit *limit)
@@ -301,7 +301,7 @@ static bool is_better_match(const struct job_limit *later, const struct job_limi
 		return false;
 	if (job_limit_is_exceeded(later) || !later->need != !earlier->need)
 		return later->need > 0 || job_limit_is_exceeded(later);
-	return room_of(later) < room_of(earlier);
+	return job_limit_room(later) < job_limit_room(earlier);
 }
 
 bool job_limit_applied(const struct queued_job *queued, struct job_limit *found)

@@ -1,62 +1,183 @@
 #include "common/waiting/limit_source.h"
 
+#include <stdlib.h>
+#include <strings.h>
+
 #include "common/plan/own_qos.h"
 
-struct limit limit_in_policy(struct limits *limits, const struct view *view,
+enum { MOST_DAYS = 50 };
+
+struct policy_day {
+	struct view *view; /* NULL for today's, which is the caller's */
+	struct limits *limits;
+	const struct rules_list *qos;
+	day_t day;
+};
+
+struct limit_sources {
+	const struct view *view;
+	const struct site *site;
+	struct policy_day days[MOST_DAYS]; /* today first; made as they are needed */
+	size_t day_count;
+};
+
+/* The lines that can stand behind a value, the nearest first. */
+enum lines {
+	LINES_OF_ROW,
+	LINES_OF_USER_IN_POOL,
+	LINES_OF_POOL,
+	LINES_OF_USER,
+	LINES_OF_CLUSTER,
+	LINES_OF_QOS,
+	LINES_COUNT
+};
+
+static const struct limit unspoken = {AMOUNT_UNSET, NULL};
+
+struct limit_sources *limit_sources_create(const struct view *view, const struct site *site)
+{
+	struct limit_sources *sources = must_alloc(1, sizeof(*sources));
+
+	sources->view = view;
+	sources->site = site;
+	sources->days[sources->day_count++] =
+		(struct policy_day){NULL, limits_create(view, site, site), &view->qos, view->day};
+	return sources;
+}
+
+void limit_sources_destroy(struct limit_sources *sources)
+{
+	for (size_t i = 0; sources && i < sources->day_count; i++) {
+		limits_destroy(sources->days[i].limits);
+		view_destroy(sources->days[i].view);
+	}
+	free(sources);
+}
+
+/* NULL once the policy changes no more. index is at most the number of those made. */
+static const struct policy_day *day_at_index(struct limit_sources *sources, size_t index)
+{
+	if (index < sources->day_count)
+		return &sources->days[index];
+
+	const day_t day = policy_next_change(sources->view->policy, sources->days[index - 1].day);
+
+	if (!day || index == MOST_DAYS)
+		return NULL;
+
+	struct view *view = view_create(sources->view->policy, sources->site->cluster, day);
+
+	sources->days[sources->day_count++] = (struct policy_day){
+		view, limits_create(view, sources->site, sources->site), &view->qos, day};
+	return &sources->days[index];
+}
+
+static struct limit of_user_row(struct limits *limits, const struct site_assoc *row,
+                                enum field field, uint32_t tres_id)
+{
+	/* steward repeats the user's job counts in the fields that no QOS of its own replaces. */
+	const enum field placed_in = field == FIELD_GRP_JOBS          ? FIELD_MAX_JOBS
+	                             : field == FIELD_GRP_SUBMIT_JOBS ? FIELD_MAX_SUBMIT_JOBS
+	                                                              : field;
+
+	return limits_get(limits_for(limits, row->user, row->account, NULL),
+	                  field_limit_in(placed_in, true), tres_id);
+}
+
+/* A QOS carries the largest value among a user's associations. */
+static struct limit of_user(struct limits *limits, const struct queued_job *queued,
+                            enum field field, uint32_t tres_id)
+{
+	const struct site_assoc *own = queued->assoc;
+	struct limit largest =
+		limits_get(limits_for(limits, own->user, own->account, NULL), field, tres_id);
+	size_t count;
+	const struct site_assoc *rows = site_user_assocs(queued->site, own->user, &count);
+
+	for (size_t i = 0; fields[field].on_qos == QOS_PER_USER && i < count; i++) {
+		const struct limit other = limits_get(
+			limits_for(limits, own->user, rows[i].account, NULL), field, tres_id);
+
+		if (other.amount != AMOUNT_UNSET && other.amount > largest.amount)
+			largest = other;
+	}
+	return largest;
+}
+
+static struct limit in_lines(const struct policy_day *day, enum lines lines,
                              const struct queued_job *queued, const struct job_limit *limit)
 {
-	const struct holder holder = limit->counter.holder;
-	const uint32_t tres_id = limit->tres ? limit->tres->id : 0;
+	const struct site *site = queued->site;
+	const struct site_assoc *row = limit->counter.holder.assoc;
+	const struct site_qos *qos = limit->counter.holder.qos;
 	const enum field field = limit->kind->field;
-	const struct user_limits *own =
-		limits_for(limits, queued->assoc->user, queued->assoc->account, NULL);
-	const struct limit none = {AMOUNT_UNSET, NULL};
+	const uint32_t tres_id = limit->tres ? limit->tres->id : 0;
 
-	if (holder.qos && holder.qos->is_cap)
-		return limits_get(own, field, tres_id);
-	if (holder.qos)
-		return own_qos_is(queued->site, holder.qos->name)
-		               ? limits_get(limits_of_cluster(limits), field, tres_id)
-		               : none;
-	if (!holder.assoc->user)
-		return limits_count(rules_limit(rules_find(&view->accounts, holder.assoc->account),
-		                                field, NULL),
-		                    &queued->site->nodes);
+	if (row && lines == LINES_OF_ROW)
+		return row->user ? of_user_row(day->limits, row, field, tres_id)
+		                 : limits_on_account(day->limits, row, field, tres_id);
+	if (row)
+		return unspoken;
 
-	const enum field key =
-		field_limit_in(field == FIELD_GRP_JOBS ? FIELD_MAX_JOBS : field, true);
+	const struct pool *pool =
+		pools_of_partition(limits_pools(day->limits), limit->partition->name);
+	const bool is_pools =
+		pool && strcasecmp(own_qos_name(site, pool->name).text, qos->name) == 0;
+	const bool is_clusters = strcasecmp(own_qos_name(site, NULL).text, qos->name) == 0;
 
-	return key == FIELD_COUNT ? none : limits_get(own, key, tres_id);
+	if (lines == LINES_OF_USER_IN_POOL && pool && (is_pools || qos->is_cap))
+		return of_user(limits_of_pool(day->limits, pool), queued, field, tres_id);
+	if (lines == LINES_OF_POOL && is_pools)
+		return limits_on_pool_qos(day->limits, pool, field, tres_id);
+	if (lines == LINES_OF_USER && (is_clusters || qos->is_cap))
+		return of_user(day->limits, queued, field, tres_id);
+	if (lines == LINES_OF_CLUSTER && is_clusters)
+		return limits_get(limits_of_cluster(day->limits), field, tres_id);
+	if (lines != LINES_OF_QOS)
+		return unspoken;
+	return limits_count(
+		rules_limit(rules_find(day->qos, qos->original ? qos->original : qos->name), field,
+	                    limit->tres ? limit->tres->name : NULL),
+		&site->nodes);
 }
 
-static uint64_t value_on(day_t day, const struct view *today, const struct queued_job *queued,
-                         const struct job_limit *limit)
+/* LINES_COUNT if none has the value that is in force. */
+static enum lines lines_behind(const struct limit_sources *sources, const struct queued_job *queued,
+                               const struct job_limit *limit)
 {
-	struct view *view = view_create(today->policy, queued->site->cluster, day);
-	struct limits *limits = limits_create(view, queued->site, queued->site);
-	const struct limit wanted = limit_in_policy(limits, view, queued, limit);
+	enum lines lines = 0;
 
-	limits_destroy(limits);
-	view_destroy(view);
-	return wanted.amount;
+	while (lines < LINES_COUNT &&
+	       in_lines(&sources->days[0], lines, queued, limit).amount != limit->stored)
+		lines++;
+	return lines;
 }
 
-day_t limit_lifts_on(const struct view *view, const struct queued_job *queued,
+struct limit limit_in_policy(struct limit_sources *sources, const struct queued_job *queued,
+                             const struct job_limit *limit)
+{
+	const enum lines behind = lines_behind(sources, queued, limit);
+	struct limit wanted = unspoken;
+
+	for (enum lines lines = behind % LINES_COUNT; !wanted.origin && lines < LINES_COUNT;
+	     lines++)
+		wanted = in_lines(&sources->days[0], lines, queued, limit);
+	return wanted;
+}
+
+day_t limit_lifts_on(struct limit_sources *sources, const struct queued_job *queued,
                      const struct job_limit *limit)
 {
-	enum { MOST_DAYS_TRIED = 50 };
-	day_t day = policy_next_change(view->policy, view->day);
+	const enum lines behind = lines_behind(sources, queued, limit);
+	const struct policy_day *day;
 
 	/* A value that was set by hand stays as it is. */
-	if (!day || value_on(view->day, view, queued, limit) != limit->stored)
-		return 0;
-	for (int tried = 0; day && tried < MOST_DAYS_TRIED; tried++) {
+	for (size_t i = 1; behind != LINES_COUNT && (day = day_at_index(sources, i)); i++) {
 		struct job_limit then = *limit;
 
-		then.value = value_on(day, view, queued, limit);
+		then.value = in_lines(day, behind, queued, limit).amount;
 		if (then.value == AMOUNT_UNSET || !job_limit_is_never_met(&then))
-			return day;
-		day = policy_next_change(view->policy, day);
+			return day->day;
 	}
 	return 0;
 }

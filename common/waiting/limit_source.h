@@ -5,13 +5,20 @@
 #include "common/plan/limits.h"
 #include "common/waiting/job_limits.h"
 
-/* What the policy wants for this limit; with no origin, it says nothing. limits was made of view
- * and the job's site. */
-struct limit limit_in_policy(struct limits *limits, const struct view *view,
-                             const struct queued_job *queued, const struct job_limit *limit);
+/* The policy, today and on the later days at which it changes, for the jobs of one site. */
+struct limit_sources;
+
+/* Both must outlive the result. */
+struct limit_sources *limit_sources_create(const struct view *view, const struct site *site);
+void limit_sources_destroy(struct limit_sources *sources);
+
+/* The line behind the limit or, if none has its value, the nearest that speaks of it. Without an
+ * origin, the policy says nothing. */
+struct limit limit_in_policy(struct limit_sources *sources, const struct queued_job *queued,
+                             const struct job_limit *limit);
 
 /* The first later day on which the policy gives the job room under this limit, or 0. */
-day_t limit_lifts_on(const struct view *view, const struct queued_job *queued,
+day_t limit_lifts_on(struct limit_sources *sources, const struct queued_job *queued,
                      const struct job_limit *limit);
 
 /* The row on which a value was set: of those that hand it down to the holder, the highest. */

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/own_qos.h"
+#include "common/site/cap_qos_name.h"
 
 #define APPEND(label, ...) text_append((label).text, sizeof((label).text), __VA_ARGS__)
 
@@ -74,6 +75,8 @@ struct label limit_holder(const struct site *site, const struct job_limit *limit
 		APPEND(label, "pool %s", pool);
 	else
 		label = holder_label(limit->counter.holder);
+	if (qos && qos->is_cap && !cap_qos_is_for_pool(site->cluster, qos, NULL))
+		APPEND(label, ", in pool %s", limit_pool(site, limit->partition).text);
 	if (limit->counter.account)
 		APPEND(label, ", for account %s", limit->counter.account);
 	return label;
@@ -107,7 +110,8 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 		APPEND(label, "%s, %s:%u", origin->subject, origin->file, origin->line);
 	if (origin && origin->until)
 		APPEND(label, ", until %s", day_text(origin->until).text);
-	if (is_policys && holder.qos && holder.qos->is_cap)
+	if (is_policys && holder.qos && holder.qos->is_cap && !origin->pool &&
+	    limit->counter.is_per_user)
 		APPEND(label, "; over all accounts, in QOS %s", holder.qos->name);
 	if (limit->value != limit->stored)
 		APPEND(label, "; %s times its QOS's LimitFactor",

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
-#include "common/waiting/limit_source.h"
 
 static int by_assoc_id(const void *left, const void *right)
 {
@@ -50,7 +49,7 @@ static bool is_too_large(const struct job_limit *limit)
 
 /* A job count of 0 is an admin's block, and says nothing about the job. Limits on time do not hold
  * for a job whose time an operator set, which only Slurm's own reason shows. */
-bool queued_job_is_stranded(const struct queued_job *queued, const struct view *view,
+bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
                             struct job_limit *limit)
 {
 	struct job_limit any;
@@ -60,5 +59,5 @@ bool queued_job_is_stranded(const struct queued_job *queued, const struct view *
 	         job_limit_is_never_met(limit) &&
 	         job_limit_everywhere(queued, job_limit_is_never_met, &any));
 
-	return never_fits && !limit_lifts_on(view, queued, limit);
+	return never_fits && !limit_lifts_on(sources, queued, limit);
 }

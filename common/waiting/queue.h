@@ -2,7 +2,7 @@
 #ifndef STEWARD_QUEUE_H
 #define STEWARD_QUEUE_H
 
-#include "common/waiting/job_limits.h"
+#include "common/waiting/limit_source.h"
 
 struct queue {
 	struct queued_job *items; /* as Slurm would start them: by priority, then by id */
@@ -13,9 +13,8 @@ struct queue {
  * items. */
 struct queue queue_of(const struct site *site, const struct jobs *jobs);
 
-/* Whether the job is too large, or too long, for a limit that no dated line of view will raise. */
-struct view;
-bool queued_job_is_stranded(const struct queued_job *queued, const struct view *view,
+/* Whether the job is too large, or too long, for a limit that no dated line will raise. */
+bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
                             struct job_limit *limit);
 
 #endif

@@ -82,6 +82,9 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 	slurmctld has a uid for each association, and the one that the name service has
 	now. This looks up each user.
 
+*name-service*
+	Under *use\_client\_ids*, a policy that enrolls needs a controller that can look users up.
+
 *fallback*
 	The fallback account exists, and is nobody's only account.
 

@@ -16,7 +16,11 @@ _CLUSTER-YYYY-MM-DD\_HHMMSS.cfg_. If that name is taken, a number is added: no f
 is ever replaced. Only its owner can read the file. If it cannot be written whole,
 it is removed and the exit status is 1.
 
-Only root and SlurmUser may run it. It needs slurmdbd, but not slurmctld.
+Only root and SlurmUser may run it. It needs slurmdbd.
+
+The comments at the end are for *steward plan --against*: the QOS, nodes and partitions,
+and which values are steward's. They need slurmctld too. Without it they are left out,
+with a warning.
 
 Each line has the values that are set on that very association, whoever set them,
 and none that it inherits. A user's lines also have their default account on this
@@ -35,7 +39,7 @@ account's line has its description and organization.
 
 # RESTORING
 
-A dump holds no QOS, TRES, jobs or usage, and nothing of steward's state folder.
+A dump restores no QOS, TRES, jobs or usage, and nothing of steward's state folder.
 On an empty site:
 
 . Start slurmctld once, so that slurmdbd learns the TRES in *AccountingStorageTRES*.

@@ -45,6 +45,7 @@ enrolled.
 	Enroll in this account, in place of what the group lines grant. It
 	becomes the default of a user who has no association yet. It passes a block
 	on an account or on another cluster, but not one on the user here.
+	Under *use\_client\_ids*, this also takes names that the controller cannot look up.
 
 *-p*, *--partition* _NAME_
 	With *--account*: bind the association to this partition.

@@ -6,7 +6,7 @@ steward-plan - show how the database differs from the policy
 
 # SYNOPSIS
 
-*steward plan* [*-f* _FILE_] [*--all*] [*--adopt*] [*--json*]
+*steward plan* [*-f* _FILE_ [*--against* _SAVED_]] [*--detailed-exitcode*] [*--all*] [*--adopt*] [*--json*]
 
 # DESCRIPTION
 
@@ -34,6 +34,9 @@ Changes are grouped by the policy line behind them:
 cause; the group lines that end within two weeks; and whom each group line would
 let in that the policy in force lacks.
 
+The waiting jobs that no limit would hold any more are listed in the order of their
+priority, as far as the new values go. They still need free nodes.
+
 Warnings follow: pending jobs that a lower cap would strand, users who can
 exceed their cap, QOS that override the policy, TRES
 that are not tracked, and a *MaxJobCount* or *MaxArraySize* that is too small
@@ -47,6 +50,14 @@ Errors come last. What depends on such a line stays as it is.
 *-f*, *--file* _FILE_
 	Plan for this policy, not the installed one.
 
+*--against* _SAVED_
+	Plan against a file from *steward-dump*(1). That needs no root and no Slurm, so a
+	pull request can show its plan. Jobs, and the names of users and groups, are not
+	checked.
+
+*--detailed-exitcode*
+	Exit with 3 if there are changes.
+
 *-a*, *--all*
 	List every association, user and job. Otherwise long lists are only
 	counted.
@@ -56,7 +67,7 @@ Errors come last. What depends on such a line stays as it is.
 
 *--json*
 	Print one object with _cluster_, _changes_, _set_by_hand_, _adopted_,
-	_stranded_jobs_, _warnings_, _slurm_conf_ and _errors_. The first three
+	_stranded_jobs_, _released_jobs_, _warnings_, _slurm_conf_ and _errors_. The first three
 	lists hold groups, each with _action_, _cause_, _field_, _tres_,
 	_before_, _after_, _count_ and all its _targets_. A value that is not
 	set is null, and memory is in MiB. _access_ has _account_, _user_,
@@ -66,7 +77,8 @@ Errors come last. What depends on such a line stays as it is.
 # EXIT STATUS
 
 0 if there is a plan, with or without changes. 1 if a line cannot hold
-on this cluster, or a daemon does not answer. 2 for wrong usage.
+on this cluster, or a daemon does not answer. 2 for wrong usage. Under
+*--detailed-exitcode*, 3 in place of 0 if there are changes.
 
 # EXAMPLE
 

@@ -1,6 +1,7 @@
 #include "common/base/text.h"
 #include "common/site/viewer.h"
 #include "common/waiting/limit_wording.h"
+#include "common/waiting/released.h"
 #include "tests/unit/plan_kit.h"
 
 /* ada's job of 4 CPUs and an hour, in lab, which is below science. */
@@ -197,13 +198,45 @@ static void a_cap_lifts_on_the_first_day_that_has_room(void **state)
 	fill(&scene, "ada", "lab", 0, 0);
 
 	struct job_limit limit = applied(&scene, "AssocGrpCpuLimit");
+	struct limit_sources *sources = limit_sources_create(world->view, scene.site);
 
-	assert_int_equal(limit_lifts_on(world->view, &scene.queued, &limit), 20270301);
+	assert_int_equal(limit_lifts_on(sources, &scene.queued, &limit), 20270301);
 	limit.need = 9;
-	assert_int_equal(limit_lifts_on(world->view, &scene.queued, &limit), 0);
+	assert_int_equal(limit_lifts_on(sources, &scene.queued, &limit), 0);
 	fill(&scene, "ada", "lab", 1, 0); /* by hand */
 	limit = applied(&scene, "AssocGrpCpuLimit");
-	assert_int_equal(limit_lifts_on(world->view, &scene.queued, &limit), 0);
+	assert_int_equal(limit_lifts_on(sources, &scene.queued, &limit), 0);
+	limit_sources_destroy(sources);
+}
+
+static void a_higher_cap_releases_jobs_in_order_as_far_as_it_goes(void **state)
+{
+	struct world *world = *state;
+	struct scene scene;
+
+	set_scene(&scene, world);
+	world_apply(world, "UserName=ada UserCap=cpu=8");
+	fill(&scene, "ada", "lab", 8, 8);
+	scene.job.assoc_id = world_row(world, "ada", "lab")->id;
+	scene.job.reason = "AssocGrpCpuLimit";
+	scene.job.task_count = 1;
+
+	struct job items[] = {scene.job, scene.job, scene.job};
+
+	items[0].requested = cpus(scene.site, 20);
+	items[1].id = 8;
+	items[2].id = 9;
+	items[2].task_count = 5;
+	world_set_policy(world, "UserName=ada UserCap=cpu=23");
+
+	const struct released released = released_by_plan(
+		world_plan(world), world->view, scene.site, &(struct jobs){items, COUNT_OF(items)});
+
+	assert_int_equal(released.count, 2);
+	assert_int_equal(released.items[0].id, 8);
+	assert_int_equal(released.items[1].id, 9);
+	assert_int_equal(released.items[1].tasks, 2);
+	free(released.items);
 }
 
 static void private_usage_is_for_its_user_and_the_coordinators(void **state)
@@ -239,6 +272,7 @@ int main(void)
 		WORLD_TEST(a_job_is_stopped_only_if_all_of_its_partitions_stop_it),
 		WORLD_TEST(whole_cores_whole_nodes_and_a_limit_factor_count),
 		WORLD_TEST(a_cap_lifts_on_the_first_day_that_has_room),
+		WORLD_TEST(a_higher_cap_releases_jobs_in_order_as_far_as_it_goes),
 		WORLD_TEST(private_usage_is_for_its_user_and_the_coordinators),
 	};
 

@@ -28,6 +28,22 @@ uint64_t controller_current_checksum(const struct agent *agent)
 	return is_current ? agent->hook.sent->snap->checksum : 0;
 }
 
+void controller_expect_uid(struct agent *agent, uid_t uid)
+{
+	enum { SAME_UID_MS = 5000 }; /* for one who has no association, and keeps trying */
+	struct controller_state *state = &agent->controller;
+	const struct snapshot *snap = agent->hook.sent ? agent->hook.sent->snap : NULL;
+
+	if (!snap || !snapshot_has(snap, SNAPSHOT_CLIENT_IDS) || snapshot_find_user(snap, uid))
+		return;
+	timer_set(agent, TASK_READ_ALL_USERS,
+	          uid == state->sought_uid && clock_ms() - state->sought_uid_at < SAME_UID_MS
+	                  ? SAME_UID_MS
+	                  : 0);
+	state->sought_uid = uid;
+	state->sought_uid_at = clock_ms();
+}
+
 void controller_expect_change(struct agent *agent)
 {
 	agent->controller.rereads_left = COUNT_OF(reread_ms);

@@ -26,6 +26,8 @@ struct controller_state {
 	                       */
 	int64_t loaded_at;    /* when the last read of all rows that is in a snapshot began */
 	int64_t read_at;      /* likewise, in a snapshot or not */
+	int64_t sought_uid_at;
+	uid_t sought_uid;
 	size_t rereads_left;
 	struct assoc_refresh **refreshes;
 	size_t refresh_count;
@@ -41,6 +43,9 @@ uint64_t controller_current_checksum(const struct agent *agent);
  * only some users' rows did, and takes them over. */
 void controller_expect_change(struct agent *agent);
 void controller_expect_rows(struct agent *agent, struct site *rows, bool are_new);
+
+/* The hook has seen this uid, which under use_client_ids slurmctld may have just learned. */
+void controller_expect_uid(struct agent *agent, uid_t uid);
 
 /* The plugin says why it did not take a snapshot, or with "" that it has taken one since. */
 void controller_note_rejection(struct agent *agent, const char *why);

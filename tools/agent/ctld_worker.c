@@ -13,11 +13,13 @@
 #include "common/hook/snapshot_build.h"
 #include "common/lapse/closure.h"
 #include "common/plan/ownership.h"
+#include "tools/agent/client_uids.h"
 #include "tools/agent/controller_state.h"
 #include "tools/agent/enroll_check.h"
 #include "tools/agent/file_stamp.h"
 #include "tools/agent/hook_state.h"
 #include "tools/agent/improvable.h"
+#include "tools/nss/uid_check.h"
 
 enum { KNOCK_MS = 20, LONGEST_KNOCKING_MS = 30000 };
 
@@ -25,7 +27,7 @@ struct ctld_worker {
 	struct channel *inbox, *finished;
 	struct site *site; /* NULL until all rows are read, and on a standby */
 	struct layout_stamp stamp;
-	struct store *seen, *owned;
+	struct store *seen, *owned, *uids;
 	bool seen_is_behind;
 	struct policy_watch policy_watch;
 	uint64_t standby_heartbeat, snapshot_stamp;
@@ -97,6 +99,8 @@ static bool read_all_users(struct ctld_worker *worker, struct task *task)
 
 	if (!fresh)
 		return false;
+	if (fresh->config.uses_client_ids)
+		client_uids_recall(worker->uids, fresh);
 	site_destroy(worker->site);
 	worker->site = fresh;
 	record_seen(worker, fresh, task);
@@ -114,6 +118,8 @@ static bool read_users(struct ctld_worker *worker, const char **users, size_t co
 	struct site *part = controller_load_assocs(
 		&(struct scope){.users = users, .user_count = count}, &task->err);
 
+	if (part && worker->site->config.uses_client_ids)
+		client_uids_recall(worker->uids, part);
 	if (part) {
 		task->rows_changed |= site_take_qos(worker->site, part);
 		task->rows_changed |= site_merge(worker->site, part, users, count);
@@ -197,6 +203,10 @@ static void build_snapshot(struct ctld_worker *worker, struct task *task)
 	const char *problem = enforcement_problem(view, &worker->site->config);
 
 	mark_closures(worker, NULL, view);
+	/* slurmctld has just put the same questions to the name service, so it does not hang. */
+	worker->site->config.lacks_directory = worker->site->config.uses_client_ids &&
+	                                       site_lacks_uids(worker->site) &&
+	                                       !uid_check_finds_anyone(worker->site);
 	task->build.snap =
 		snapshot_build(worker->site, view,
 	                       task->stage >= STAGE_RELOADED ? POLICY_APPLIED : POLICY_IN_TRANSIT);
@@ -272,6 +282,7 @@ bool ctld_worker_start(const struct local_config *config, struct channel *inbox,
 	struct ctld_worker *worker = must_alloc(1, sizeof(*worker));
 
 	*worker = (struct ctld_worker){inbox, finished, .seen = seen_create(config->state_folder),
-	                               .owned = ownership_create(config->state_folder)};
+	                               .owned = ownership_create(config->state_folder),
+	                               .uids = store_create(config->state_folder, "uids")};
 	return thread_start(serve, worker);
 }

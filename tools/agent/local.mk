@@ -3,6 +3,7 @@ stewardd_SOURCES += \
 	tools/agent/answers.c tools/agent/answers.h \
 	tools/agent/audit_writer.c tools/agent/audit_writer.h \
 	tools/agent/channel.c tools/agent/channel.h \
+	tools/agent/client_uids.c tools/agent/client_uids.h \
 	tools/agent/compare_daemons.c tools/agent/compare_daemons.h \
 	tools/agent/connection.c tools/agent/connection.h \
 	tools/agent/controller_state.c tools/agent/controller_state.h \

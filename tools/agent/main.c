@@ -79,6 +79,7 @@ static void take_event(struct agent *agent, struct event *event)
 
 static void take_miss(struct agent *agent, const struct miss *miss)
 {
+	controller_expect_uid(agent, miss->uid);
 	if (miss->wait_id == WAIT_ID_RECHECK)
 		recheck_note_job(agent, miss->uid);
 	else

@@ -123,7 +123,7 @@ static bool answer_log(const struct task *task, const struct query *query,
 
 	/* One's own records need no slurmctld. Without it, nobody has more rights than that. */
 	if (task->client.controller_answers)
-		asker_identify(asker->uid, asker->is_admin, &viewer, err);
+		asker_identify(asker->uid, asker->is_admin, task->snapshot->snap, &viewer, err);
 
 	const bool done = log_answer(out, task->config->state_folder, query, &viewer, err);
 
@@ -134,8 +134,13 @@ static bool answer_log(const struct task *task, const struct query *query,
 static bool answer_waiting(const struct task *task, const struct query *query,
                            const struct asker *asker, FILE *out, struct error *err)
 {
-	(void)task;
-	return waiting_report(query, asker->uid, asker->is_admin, out, err);
+	struct viewer viewer;
+	const bool done =
+		asker_identify(asker->uid, asker->is_admin, task->snapshot->snap, &viewer, err) &&
+		waiting_report(&viewer, query, out, err);
+
+	viewer_clear(&viewer);
+	return done;
 }
 
 static const struct question {

@@ -79,10 +79,14 @@ void find_stranded(struct task *task)
 
 	task->ok = view->settings.mode == MODE_OFF ||
 	           queue_load(&loaded, UID_UNKNOWN, false, &task->err);
+
+	struct limit_sources *sources =
+		loaded.site ? limit_sources_create(view, loaded.site) : NULL;
+
 	for (size_t i = 0; i < loaded.queue.count; i++) {
 		const struct queued_job *queued = &loaded.queue.items[i];
 		struct job_limit limit;
-		const bool is_stranded = queued_job_is_stranded(queued, view, &limit);
+		const bool is_stranded = queued_job_is_stranded(queued, sources, &limit);
 
 		if (is_stranded)
 			*ARRAY_ADD(task->stranded.items, task->stranded.count) =
@@ -96,6 +100,7 @@ void find_stranded(struct task *task)
 			updates +=
 				keep_note(&(struct queued_job){.job = &loaded.jobs.items[i]}, NULL);
 	task->stopped = updates == MOST_UPDATES;
+	limit_sources_destroy(sources);
 	loaded_queue_clear(&loaded);
 }
 

@@ -1,6 +1,8 @@
 /* steward check: is this policy valid? It needs no daemon and, with a file named, no Slurm. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/memory.h"
 #include "common/base/text.h"
@@ -68,11 +70,54 @@ static void report_text(const struct finding *finding, bool print)
 		            text_plural(lines), files, text_plural(files));
 }
 
+/* The steward.conf in the folder of path or the nearest above it, or NULL. The caller frees it. */
+static char *find_main_file(const char *path)
+{
+	for (size_t end = strlen(path); end--;) {
+		if (path[end] != '/' && end)
+			continue;
+
+		char *candidate =
+			must_format("%.*ssteward.conf", (int)end + (path[end] == '/'), path);
+
+		if (access(candidate, F_OK) == 0)
+			return candidate;
+		free(candidate);
+	}
+	return NULL;
+}
+
+/* The whole policy as it will be. A file that nothing includes yet is checked by itself. */
+static void load_as_installed(struct finding *finding, const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	struct stand_in stand_in = {finding->path, path, false};
+	char *main_file =
+		strcmp(slash ? slash + 1 : path, "steward.conf") == 0 ? NULL : find_main_file(path);
+
+	finding->path = path;
+	if (main_file)
+		finding->policy =
+			policy_load_with(main_file, &stand_in, &finding->errors, &finding->files);
+	free(main_file);
+	if (stand_in.was_read)
+		return;
+	policy_destroy(finding->policy);
+	names_clear(&finding->errors);
+	names_clear(&finding->files);
+	finding->policy = policy_load_with(path, &stand_in, &finding->errors, &finding->files);
+}
+
 static enum exit_status run(const struct invocation *call)
 {
 	struct finding finding = {.path = verb_option(call, "file")};
 	const bool print = verb_option(call, "print") != NULL;
+	const char *as = verb_option(call, "as");
 
+	if (as && !finding.path)
+		return verb_misused(call, "--as needs the new file: give -f FILE");
+	if (as && access(finding.path, R_OK) != 0)
+		return verb_failed("cannot read %s: %s", finding.path, strerror(errno));
 	if (!finding.path) {
 		const struct local_config *config = context_config();
 
@@ -80,7 +125,10 @@ static enum exit_status run(const struct invocation *call)
 			return EXIT_FAILED;
 		finding.path = config->policy_path;
 	}
-	finding.policy = policy_load(finding.path, &finding.errors, &finding.files);
+	if (as)
+		load_as_installed(&finding, as);
+	else
+		finding.policy = policy_load(finding.path, &finding.errors, &finding.files);
 	if (verb_option(call, "json"))
 		report_json(&finding, print);
 	else
@@ -100,6 +148,7 @@ const struct verb verb_check = {
 	.options =
 		{
 			{"file", 'f', "FILE", "check this file, not the installed steward.conf"},
+			{"as", 0, "PATH", "as if that file were installed at this path"},
 			{"print", 0, NULL, "show the policy normalized"},
 			OPTION_JSON,
 		},

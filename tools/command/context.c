@@ -137,10 +137,34 @@ bool admin_context_open(struct admin_context *context, const char *policy_path)
 	return true;
 }
 
+bool admin_context_open_saved(struct admin_context *context, const char *policy_path,
+                              const char *saved_path)
+{
+	enum { LARGEST_DUMP = 1 << 30 };
+	struct error err;
+	size_t size;
+	char *text = file_read(saved_path, LARGEST_DUMP, &size, &err);
+
+	*context = (struct admin_context){.saved = text ? saved_site_parse(text, &err) : NULL};
+	if (!context->saved)
+		verb_failed("%s%s%s", text ? saved_path : "", text ? " " : "", err.text);
+	free(text);
+	if (!context->saved || !(context->policy = context_load_policy(policy_path))) {
+		admin_context_close(context);
+		return false;
+	}
+	context->cluster = context->saved->cluster;
+	context->view =
+		view_create(context->policy, context->cluster->cluster, minute_of(time(NULL)));
+	return true;
+}
+
 void admin_context_close(struct admin_context *context)
 {
 	writer_destroy(context->writer);
-	site_destroy(context->cluster);
+	if (!context->saved)
+		site_destroy(context->cluster);
+	saved_site_destroy(context->saved);
 	view_destroy(context->view);
 	policy_destroy(context->policy);
 	free(context->actor);

@@ -2,6 +2,7 @@
 #ifndef STEWARD_CONTEXT_H
 #define STEWARD_CONTEXT_H
 
+#include "common/state/saved_site.h"
 #include "tools/write/writer.h"
 
 /* Starts libslurm the first time. */
@@ -29,11 +30,15 @@ struct admin_context {
 	struct site *cluster;  /* from slurmctld, without users */
 	struct writer *writer; /* ready to use */
 	char *actor;
+	struct saved_site *saved; /* unless NULL, there is no config and no writer */
 };
 
 /* Reads the policy, then becomes SlurmUser for good, so that state files stay the agent's: open
  * any other file that the admin named before this. policy_path may be NULL. */
 bool admin_context_open(struct admin_context *context, const char *policy_path);
+/* From a file of "steward dump", for anyone and with no Slurm. */
+bool admin_context_open_saved(struct admin_context *context, const char *policy_path,
+                              const char *saved_path);
 void admin_context_close(struct admin_context *context);
 
 #endif

@@ -36,6 +36,7 @@ static const struct check {
          check_partition_access},
 	{"stranded-jobs", "every pending job can start some day", NEEDS_BOTH, check_stranded_jobs},
 	{"uids", "every association has the right uid", NEEDS_CONTROLLER, check_uids},
+	{"name-service", "the controller can look up new users", NEEDS_BOTH, check_name_service},
 	{"fallback", "no user is left in the fallback account", NEEDS_BOTH, check_fallback},
 	{"access", "nothing is blocked, has lapsed or ends soon", NEEDS_BOTH, check_access},
 	{"grants", "associations follow their users' groups", NEEDS_BOTH, check_unrecorded},

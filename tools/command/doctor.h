@@ -44,6 +44,6 @@ check_function check_access, check_unrecorded;
 check_function check_stranded_jobs;
 
 /* doctor_users.c */
-check_function check_reach, check_partition_access, check_uids, check_fallback;
+check_function check_reach, check_partition_access, check_uids, check_name_service, check_fallback;
 
 #endif

@@ -16,12 +16,13 @@ void check_stranded_jobs(struct checked_site *checked, struct findings *found)
 		names_add_line(&found->warnings, "pending jobs were not checked: %s", err.text);
 
 	const struct queue queue = queue_of(checked->cluster, &jobs);
+	struct limit_sources *sources = limit_sources_create(checked->view, checked->cluster);
 
 	for (size_t i = 0; i < queue.count; i++) {
 		const struct queued_job *queued = &queue.items[i];
 		struct job_limit limit;
 
-		if (queued_job_is_stranded(queued, checked->view, &limit) && ++total <= MOST_NAMED)
+		if (queued_job_is_stranded(queued, sources, &limit) && ++total <= MOST_NAMED)
 			names_add_line(&found->warnings,
 			               "job %u of %s can never start: it needs %s, and %s of %s is "
 			               "%s. Change that limit, or have the job cancelled.",
@@ -34,6 +35,7 @@ void check_stranded_jobs(struct checked_site *checked, struct findings *found)
 	if (total > MOST_NAMED)
 		names_add_line(&found->warnings, "and %zu more: see \"steward waiting\".",
 		               total - MOST_NAMED);
+	limit_sources_destroy(sources);
 	free(queue.items);
 	jobs_clear(&jobs);
 }

@@ -173,7 +173,7 @@ static bool lacks_uid(const struct user *user, const void *context)
 void check_uids(struct checked_site *checked, struct findings *found)
 {
 	const struct site *site = checked->cluster;
-	char *users = users_with(site, lacks_uid, NULL);
+	char *users = site->config.uses_client_ids ? NULL : users_with(site, lacks_uid, NULL);
 	struct error finding;
 
 	for (size_t i = site->account_count;
@@ -190,6 +190,24 @@ void check_uids(struct checked_site *checked, struct findings *found)
 			"in slurmdbd.conf. Remove those who have left with steward remove.",
 			users);
 	free(users);
+}
+
+void check_name_service(struct checked_site *checked, struct findings *found)
+{
+	const struct view *view = checked->view;
+	const struct origin *line = view->group_count ? &view->groups[0].origin
+	                                              : &view->settings.fallback_account.origin;
+
+	if (!checked->cluster->config.uses_client_ids || uid_check_finds_anyone(checked->cluster) ||
+	    !(view->group_count || view->settings.fallback_account.text))
+		return;
+	names_add_line(
+		&found->warnings,
+		"%s:%u: slurmctld has use_client_ids, and the controller's name service knows "
+		"none of Slurm's users. Without it, GroupName lines and FallbackAccount "
+		"enroll nobody. Give the controller the site's user directory, or add users "
+		"with: steward enroll --account ACCOUNT USER...",
+		line->file, line->line);
 }
 
 static bool is_only_in(const struct user *user, const void *account)

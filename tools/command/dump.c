@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
+#include "common/plan/ownership.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/output.h"
@@ -54,7 +55,27 @@ static void print_header(FILE *out, const struct export *export, const struct tm
 	free(qos);
 }
 
-static char *format_dump(const struct export *export, const struct tm *now, size_t *size)
+/* What "plan --against" needs besides. A backup must not fail for want of it. */
+static void print_site(FILE *out, struct database *db, const struct local_config *config)
+{
+	struct saved_site saved = {.owned = ownership_create(config->state_folder)};
+	struct error err;
+
+	if ((saved.cluster = controller_load_site(&(struct scope){0}, &err)) &&
+	    (saved.database = database_load(
+		     db, &(struct scope){.all_users = true, .with_coordinators = true}, &err)) &&
+	    store_refresh(saved.owned, &err) &&
+	    (!store_damage(saved.owned) || error_set(&err, "%s", store_damage(saved.owned))))
+		saved_site_print(&saved, out);
+	else
+		verb_failed("this dump will not do for \"plan --against\": %s", err.text);
+	site_destroy(saved.cluster);
+	site_destroy(saved.database);
+	store_destroy(saved.owned);
+}
+
+static char *format_dump(struct database *db, const struct export *export, const struct tm *now,
+                         size_t *size)
 {
 	char *text = NULL;
 	FILE *out = must_have(open_memstream(&text, size));
@@ -75,6 +96,7 @@ static char *format_dump(const struct export *export, const struct tm *now, size
 		else
 			print_line(out, "Cluster", export->site->cluster, row);
 	}
+	print_site(out, db, context_config());
 	fclose(out);
 	return must_have(text);
 }
@@ -144,13 +166,14 @@ static void print_json(const struct export *export, const char *path)
 	output_json(stdout, document);
 }
 
-static enum exit_status save_and_print(const struct invocation *call, const struct export *export)
+static enum exit_status save_and_print(const struct invocation *call, struct database *db,
+                                       const struct export *export)
 {
 	const time_t moment = time(NULL);
 	const bool dry_run = verb_option(call, "dry-run");
 	struct tm now;
 	size_t size;
-	char *text = format_dump(export, localtime_r(&moment, &now), &size);
+	char *text = format_dump(db, export, localtime_r(&moment, &now), &size);
 	char *path = dry_run ? NULL
 	                     : save(call->operand_count ? call->operands[0] : ".",
 	                            export->site->cluster, &now, text, size);
@@ -183,7 +206,7 @@ static enum exit_status run(const struct invocation *call)
 	struct export export;
 	struct error err;
 	const enum exit_status status = database_export(db, &export, &err)
-	                                        ? save_and_print(call, &export)
+	                                        ? save_and_print(call, db, &export)
 	                                        : verb_failed("%s", err.text);
 
 	export_clear(&export);

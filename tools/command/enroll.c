@@ -59,6 +59,20 @@ static bool report_progress(size_t done, size_t total, struct error *err)
 	return progress_report(done, total, NULL) || error_set(err, "interrupted");
 }
 
+/* Under use_client_ids, slurmctld learns the uid from the user's first request. */
+static bool identify(const struct run *run, const char *name, struct enrollment *one)
+{
+	if (identity_of_name(name, &one->identity, &one->reason))
+		return true;
+	if (!run->context.cluster->config.uses_client_ids)
+		return false;
+	if (!verb_option(run->call, "account"))
+		return error_set(&one->reason, "%s, so no group line can apply. Give --account",
+		                 one->reason.text);
+	one->identity = (struct identity){.uid = UID_UNKNOWN, .name = must_strdup(name)};
+	return true;
+}
+
 /* Two names can be one user's, where the name service ignores case. */
 static bool look_up(struct run *run, struct error *err)
 {
@@ -70,7 +84,7 @@ static bool look_up(struct run *run, struct error *err)
 	     i++) {
 		struct enrollment *one = &run->all[i];
 
-		if (!identity_of_name(names->items[i], &one->identity, &one->reason)) {
+		if (!identify(run, names->items[i], one)) {
 			one->outcome = ENROLL_REFUSED;
 			if (strpbrk(names->items[i], ",; \t"))
 				error_set(&one->reason,
@@ -117,6 +131,14 @@ static bool decide(struct run *run, struct error *err)
 		return false;
 	closure_mark_from(site, query.view, run->context.config->state_folder);
 	for (struct enrollment *one = run->all; one < run->all + run->users.names.count; one++) {
+		size_t count = 0;
+		const struct site_assoc *rows =
+			one->outcome == ENROLL_PENDING
+				? site_user_assocs(site, one->identity.name, &count)
+				: NULL;
+
+		if (count && one->identity.uid == UID_UNKNOWN)
+			one->identity.uid = rows->uid;
 		query.identity = &one->identity;
 		one->account_is_named = query.account != NULL;
 		if (one->outcome == ENROLL_PENDING)

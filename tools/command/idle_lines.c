@@ -14,6 +14,7 @@ struct known {
 	const struct site *stored;
 	struct map names[NAME_GROUP + 1];
 	enum extent stored_extent, partition_extent;
+	bool is_offline;
 };
 
 static void add_stored_names(struct known *known)
@@ -78,6 +79,9 @@ static bool exists(enum name_kind kind, const char *name, void *context)
 	const enum extent *extent =
 		kind == NAME_PARTITION ? &known->partition_extent : &known->stored_extent;
 
+	/* The name service here is not the controller's. */
+	if (known->is_offline && (kind == NAME_USER || kind == NAME_GROUP))
+		return true;
 	if (map_find(&known->names[kind], name) ||
 	    ((kind == NAME_USER || kind == NAME_GROUP) && is_in_name_service(kind, name)))
 		return true;
@@ -90,10 +94,10 @@ static bool exists(enum name_kind kind, const char *name, void *context)
 	       (*extent == EXTENT_UNKNOWN && !nearest(kind, name, known));
 }
 
-void idle_lines_find(const struct view *view, const struct site *cluster, const struct site *stored,
-                     size_t most, struct names *found)
+static void find(const struct view *view, const struct site *cluster, struct known known,
+                 size_t most, struct names *found)
 {
-	struct known known = {.stored = stored};
+	const struct site *stored = known.stored;
 	const struct surroundings around = {stored->cluster, stored->clusters, view->day,
 	                                    exists,          nearest,          &known};
 	const char *rest = stored->clusters;
@@ -118,4 +122,19 @@ void idle_lines_find(const struct view *view, const struct site *cluster, const 
 	policy_find_idle(view->policy, &around, most, found);
 	for (size_t i = 0; i < COUNT_OF(known.names); i++)
 		map_clear(&known.names[i], NULL);
+}
+
+void idle_lines_find(const struct view *view, const struct site *cluster, const struct site *stored,
+                     size_t most, struct names *found)
+{
+	find(view, cluster, (struct known){.stored = stored}, most, found);
+}
+
+void idle_lines_find_offline(const struct view *view, const struct site *cluster,
+                             const struct site *stored, size_t most, struct names *found)
+{
+	const struct known known = {stored, .stored_extent = EXTENT_UNKNOWN,
+	                            .partition_extent = EXTENT_UNKNOWN, .is_offline = true};
+
+	find(view, cluster, known, most, found);
 }

@@ -9,5 +9,8 @@
  * controllers only about names that these two lack. */
 void idle_lines_find(const struct view *view, const struct site *cluster, const struct site *stored,
                      size_t most, struct names *found);
+/* The same, asking neither a daemon nor the name service. */
+void idle_lines_find_offline(const struct view *view, const struct site *cluster,
+                             const struct site *stored, size_t most, struct names *found);
 
 #endif

@@ -4,13 +4,18 @@
 
 static enum exit_status run(const struct invocation *call)
 {
-	const struct plan_request request = plan_request_of(call);
+	const char *file = verb_option(call, "file"), *saved = verb_option(call, "against");
+	struct plan_request request = plan_request_of(call);
 	struct admin_context context;
 
 	if (plan_request_check(call) != EXIT_DONE)
 		return EXIT_USAGE;
-	if (!admin_context_open(&context, verb_option(call, "file")))
+	if (saved && !file)
+		return verb_misused(call, "--against needs the policy to preview: give -f FILE");
+	if (!(saved ? admin_context_open_saved(&context, file, saved)
+	            : admin_context_open(&context, file)))
 		return EXIT_FAILED;
+	request.detailed_exitcode = verb_option(call, "detailed-exitcode");
 
 	const enum exit_status status = plan_show(&context, &request);
 
@@ -24,6 +29,9 @@ const struct verb verb_plan = {
 	.options =
 		{
 			{"file", 'f', "FILE", "preview this policy, not the installed one"},
+			{"against", 0, "SAVED",
+                         "a file from \"steward dump\", in place of the cluster"},
+			{"detailed-exitcode", 0, NULL, "exit with 3 if there are changes"},
 			{"all", 'a', NULL, "list every association, and all that is set by hand"},
 			{"adopt", 0, NULL, "plan as apply --adopt would"},
 			OPTIONS_TO_NARROW,

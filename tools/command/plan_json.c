@@ -81,6 +81,20 @@ static void put_stranded(struct json_object *document, const struct plan_report 
 	}
 }
 
+static void put_released(struct json_object *document, const struct released *released)
+{
+	struct json_object *list = json_put_array(document, "released_jobs");
+
+	for (size_t i = 0; i < released->count; i++) {
+		struct json_object *object = json_put_object(list, NULL);
+
+		json_put_number(object, "job", released->items[i].id);
+		put_holder(object, released->items[i].owner);
+		json_put_number(object, "tasks", released->items[i].tasks);
+		json_put_text(object, "limit", released->items[i].limit.text);
+	}
+}
+
 struct json_object *plan_json(const struct plan_report *report)
 {
 	const struct plan *plan = report->plan;
@@ -94,6 +108,7 @@ struct json_object *plan_json(const struct plan_report *report)
 	put_stranded(document, report);
 	access_report_put(document, &report->standings, NULL);
 	json_put_lines(document, "access_notes", &report->access_notes);
+	put_released(document, &report->released);
 	json_put_lines(document, "warnings", &report->warnings);
 	json_put_lines(document, "slurm_conf", &report->conf_lines);
 	json_put_lines(document, "errors", &plan->errors);

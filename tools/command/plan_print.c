@@ -164,6 +164,27 @@ static void print_access(const struct plan_report *report, size_t most_named)
 	names_clear(&lines);
 }
 
+static void print_released(const struct released *released, size_t most_listed)
+{
+	if (!released->count)
+		return;
+	output_colored(stdout, COLOR_GREEN, "Waiting jobs that no limit would hold any more:");
+	for (size_t i = 0; i < released->count && i < most_listed; i++) {
+		const struct released_job *job = &released->items[i];
+		char tasks[32] = "";
+
+		if (job->is_array)
+			snprintf(tasks, sizeof(tasks), "%u task%s of ", job->tasks,
+			         text_plural(job->tasks));
+		output_line(stdout, "      %sjob %u of %s, held by %s", tasks, job->id,
+		            holder_label(job->owner).text, job->limit.text);
+	}
+	if (released->count > most_listed)
+		output_line(stdout, "      and %zu more, which --all lists",
+		            released->count - most_listed);
+	putchar('\n');
+}
+
 void plan_print_notes(const char *heading, const struct names *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
@@ -209,6 +230,7 @@ void plan_print(const struct plan_report *report, bool all)
 	             SIZE_MAX);
 	print_access(report, all ? SIZE_MAX : MOST_KEPT_LISTED);
 	print_stranded(report, all ? SIZE_MAX : MOST_JOBS_LISTED);
+	print_released(&report->released, all ? SIZE_MAX : MOST_JOBS_LISTED);
 	plan_print_notes("Warning", &report->warnings);
 	if (report->warnings.count)
 		putchar('\n');

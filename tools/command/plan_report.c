@@ -10,6 +10,7 @@
 #include "tools/command/idle_lines.h"
 #include "tools/command/new_groups.h"
 #include "tools/command/verb.h"
+#include "tools/report/queue_load.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/access.h"
 #include "tools/write/ending_jobs.h"
@@ -149,15 +150,30 @@ static void find_stranded(struct plan_report *report, struct site *cluster)
 	map_clear(&lowered, NULL);
 }
 
-static void gather_warnings(struct plan_report *report, const struct site *cluster, bool all)
+static void find_released(struct plan_report *report)
 {
+	struct loaded_queue loaded;
+	struct error err;
+
+	if (!queue_load(&loaded, UID_UNKNOWN, false, &err))
+		names_add_line(&report->warnings, "waiting jobs were not checked: %s", err.text);
+	else if (loaded.site)
+		report->released =
+			released_by_plan(report->plan, report->view, loaded.site, &loaded.jobs);
+	loaded_queue_clear(&loaded);
+}
+
+static void gather_warnings(struct plan_report *report, const struct admin_context *context,
+                            bool all)
+{
+	const struct site *cluster = context->cluster;
 	const struct plan *plan = report->plan;
 	struct names *warnings = &report->warnings;
 
 	names_add_all(warnings, &plan->problems, &plan->errors);
 	names_add_all(warnings, &plan->warnings, NULL);
-	idle_lines_find(report->view, cluster, plan->after, all ? SIZE_MAX : MOST_IDLE_LINES,
-	                warnings);
+	(context->saved ? idle_lines_find_offline : idle_lines_find)(
+		report->view, cluster, plan->after, all ? SIZE_MAX : MOST_IDLE_LINES, warnings);
 	if (!cluster->config.enforces_limits)
 		names_add(warnings, "slurmctld enforces no limits. Set "
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
@@ -166,21 +182,31 @@ static void gather_warnings(struct plan_report *report, const struct site *clust
 	if (cluster->config.enforces_limits)
 		plan_advise_reach(plan, report->view, cluster, REACH_EVERYWHERE,
 		                  all ? SIZE_MAX : MOST_USERS_NAMED, warnings);
-	ending_jobs_find(report->plan, false, "Only steward apply writes it, and not the agent.",
-	                 warnings);
+	if (!context->saved)
+		ending_jobs_find(report->plan, false,
+		                 "Only steward apply writes it, and not the agent.", warnings);
 	advise_swaps(report->view, cluster, plan->after, warnings);
 	advise_partition_qos(report->view, cluster, plan->after, &report->conf_lines);
 }
 
-static void gather_access(struct plan_report *report, const char *state_folder, bool all)
+static void gather_access(struct plan_report *report, const struct admin_context *context, bool all)
 {
 	const struct plan *plan = report->plan;
 	const size_t most = all ? SIZE_MAX : MOST_USERS_NAMED;
 	struct names *notes = &report->access_notes;
 
-	report->standings = access_report_find(report->view, plan->after, state_folder, plan);
+	if (context->saved) {
+		plan_update_records(plan, context->saved->owned);
+		report->standings = standings_find(report->view, plan->after, context->saved->owned,
+		                                   time(NULL));
+	} else {
+		report->standings = access_report_find(report->view, plan->after,
+		                                       context->config->state_folder, plan);
+	}
 	standings_ending_soon(report->view, NULL, time(NULL), notes);
-	new_groups_find(report->view, plan->after, state_folder, most, notes);
+	if (!context->saved)
+		new_groups_find(report->view, plan->after, context->config->state_folder, most,
+		                notes);
 	for (size_t i = 0; i < plan->grant_count && i < most; i++)
 		names_add_line(notes, "%s in %s will follow group %s", plan->grants[i].user,
 		               plan->grants[i].account, plan->grants[i].group);
@@ -204,14 +230,27 @@ static void compare_daemons(struct plan_report *report, const struct site *clust
 	site_destroy(in_force);
 }
 
+static struct plan *preview(const struct admin_context *context,
+                            const struct reconcile_options *options, struct error *err)
+{
+	const struct saved_site *saved = context->saved;
+
+	if (saved)
+		return reconcile_plan((struct plan_input){context->view, saved->database,
+		                                          saved->cluster, .owned = saved->owned},
+		                      options);
+	return access_ask_name_service(context->writer, options->adopt, err)
+	               ? reconcile_preview(context->writer, options, err)
+	               : NULL;
+}
+
 bool plan_report_create(struct plan_report *report, const struct admin_context *context,
                         const struct plan_request *request)
 {
 	struct error err;
 	const struct reconcile_options options = plan_request_options(request);
-	struct plan *plan = access_ask_name_service(context->writer, request->adopt, &err)
-	                            ? reconcile_preview(context->writer, &options, &err)
-	                            : NULL;
+	const struct saved_site *saved = context->saved;
+	struct plan *plan = preview(context, &options, &err);
 
 	*report = (struct plan_report){.view = context->view, .plan = plan};
 	if (!plan) {
@@ -222,14 +261,19 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 	report->kept = group_changes(&plan->kept);
 	report->adopted = group_changes(&plan->adopted);
 	if (request->all)
-		report->by_hand = plan_list_unmentioned(plan, context->writer->owned);
+		report->by_hand =
+			plan_list_unmentioned(plan, saved ? saved->owned : context->writer->owned);
 	report->unmentioned = group_changes(&report->by_hand);
 	for (size_t i = 0; i < plan->changes.count; i++)
 		report->adds_qos |= plan->changes.items[i].kind == CHANGE_ADD &&
 		                    plan->changes.items[i].holder.qos &&
 		                    change_has_record(&plan->changes.items[i]);
-	gather_access(report, context->config->state_folder, request->all);
-	gather_warnings(report, context->cluster, request->all);
+	gather_access(report, context, request->all);
+	gather_warnings(report, context, request->all);
+	if (saved)
+		return true;
+	if (request->compares && plan->changes.count)
+		find_released(report);
 	if (request->compares && !plan->changes.count)
 		compare_daemons(report, context->cluster);
 	find_stranded(report, context->cluster);
@@ -254,6 +298,7 @@ void plan_report_clear(struct plan_report *report)
 	names_clear(&report->warnings);
 	names_clear(&report->conf_lines);
 	free(report->stranded);
+	free(report->released.items);
 	plan_destroy(report->plan);
 	*report = (struct plan_report){0};
 }

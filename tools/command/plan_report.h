@@ -3,6 +3,7 @@
 #define STEWARD_PLAN_REPORT_H
 
 #include "common/plan/plan.h"
+#include "common/waiting/released.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/access_report.h"
@@ -38,6 +39,7 @@ struct plan_report {
 	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
 	struct stranded_job *stranded;
 	size_t stranded_count;
+	struct released released;
 	bool adds_qos;
 	bool is_out_of_step; /* slurmctld, with slurmdbd; a warning says where */
 };
@@ -45,8 +47,9 @@ struct plan_report {
 struct plan_request {
 	bool adopt, json;
 	const char *accounts, *users, *keys; /* lists that narrow adopt, or NULL */
-	bool all;                            /* no list is cut short */
-	bool compares;                       /* the two daemons, if there is no change */
+	bool detailed_exitcode;
+	bool all;      /* no list is cut short */
+	bool compares; /* the two daemons, if there is no change */
 };
 
 /* Prints its own error. */

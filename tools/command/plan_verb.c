@@ -66,6 +66,8 @@ enum exit_status plan_show(const struct admin_context *context, const struct pla
 		return EXIT_FAILED;
 
 	const bool sound = !report.plan->errors.count;
+	const bool has_changes =
+		report.plan->changes.count || (request->adopt && report.plan->adopted.count);
 
 	/* Nobody may be told to name a QOS that does not exist: that would stop slurmctld. */
 	if (report.adds_qos)
@@ -85,5 +87,7 @@ enum exit_status plan_show(const struct admin_context *context, const struct pla
 			print_mode(context->view);
 	}
 	plan_report_clear(&report);
-	return sound ? EXIT_DONE : EXIT_FAILED;
+	if (!sound)
+		return EXIT_FAILED;
+	return request->detailed_exitcode && has_changes ? EXIT_CHANGES : EXIT_DONE;
 }

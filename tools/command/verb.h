@@ -7,7 +7,7 @@
 
 #include "common/base/error.h"
 
-enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_CHANGES = 3 };
 enum { MAX_VERB_OPTIONS = 12 };
 
 struct verb_option {

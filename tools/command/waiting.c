@@ -4,6 +4,7 @@
 
 #include "tools/command/ask.h"
 #include "tools/command/context.h"
+#include "tools/report/asker.h"
 
 static enum exit_status run_waiting(const struct invocation *call)
 {
@@ -27,9 +28,14 @@ static enum exit_status run_waiting(const struct invocation *call)
 	/* It needs no policy. But slurmctld may hide an account's limits from an ordinary user. */
 	if ((port || !context_is_admin(config)) && ask_agent(config, port, &query, &result, &err))
 		return result;
-	return waiting_report(&query, geteuid(), context_is_admin(config), stdout, &err)
-	               ? EXIT_DONE
-	               : verb_failed("%s", err.text);
+
+	struct viewer viewer;
+	const bool done =
+		asker_identify(geteuid(), context_is_admin(config), NULL, &viewer, &err) &&
+		waiting_report(&viewer, &query, stdout, &err);
+
+	viewer_clear(&viewer);
+	return done ? EXIT_DONE : verb_failed("%s", err.text);
 }
 
 const struct verb verb_waiting = {

@@ -43,3 +43,21 @@ enum uid_state uid_check(const struct site_assoc *row, const struct site_config 
 	free(new_owner);
 	return is_reused ? UID_WRONG : UID_RIGHT;
 }
+
+bool uid_check_finds_anyone(const struct site *site)
+{
+	enum { MOST_LOOKUPS = 20 };
+	int lookups = 0;
+
+	for (size_t i = site->account_count; i < site->assoc_count && lookups < MOST_LOOKUPS;
+	     i += site_rows_of_user(site, i)) {
+		const struct site_assoc *row = &site->assocs[i];
+
+		if (row->uid == 0 || row->uid == UID_UNKNOWN)
+			continue;
+		if (identity_uid(row->user) != UID_UNKNOWN)
+			return true;
+		lookups++;
+	}
+	return false;
+}

@@ -15,4 +15,7 @@ enum uid_state {
 enum uid_state uid_check(const struct site_assoc *row, const struct site_config *config,
                          struct error *finding);
 
+/* Whether the name service knows any of the first users, other than root, who have a uid. */
+bool uid_check_finds_anyone(const struct site *site);
+
 #endif

@@ -114,6 +114,12 @@ static struct site *load_site(const struct explain_request *request,
 	struct scope scope = {.users = users, .user_count = 1, .with_usage = true};
 	struct site *site = controller_load_site(&scope, err);
 
+	/* slurmctld will learn the uid from the user's next request. */
+	for (size_t i = site ? site->account_count : 0;
+	     site && site->config.uses_client_ids && i < site->assoc_count; i++)
+		if (site->assocs[i].uid == UID_UNKNOWN)
+			site->assocs[i].uid = identity->uid;
+
 	const struct user_row *user =
 		request->hook_snapshot ? snapshot_find_user(request->hook_snapshot, identity->uid)
 				       : NULL;
@@ -136,7 +142,7 @@ static void drop_hidden_rows(struct site *site, const struct viewer *viewer)
 	site->assoc_count = kept;
 }
 
-/* As identify_departed leaves it. Anyone else has a gid. */
+/* One that the name service does not know. Anyone else has a gid. */
 static bool identity_is_gone(const struct identity *identity)
 {
 	return identity->gid == (gid_t)-1;
@@ -160,11 +166,11 @@ static bool fill_report(struct subject *subject, const struct identity *identity
 		explain_note(subject,
 		             "PrivateData hides all but the accounts that you coordinate.");
 	explain_limits(subject);
-	if (identity_is_gone(identity))
+	if (identity_is_gone(identity) && !subject->site->config.uses_client_ids)
 		explain_note(subject,
 		             "The login is gone: the controller's name service does not know %s.",
 		             identity->name);
-	else if (!job && is_whole)
+	else if (!job && is_whole && !identity_is_gone(identity))
 		note_first_job(subject, identity);
 	return true;
 }
@@ -189,6 +195,7 @@ static bool describe(const struct explain_request *request, const struct viewer 
 	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
 
 	subject.snap = snap;
+	subject.sources = limit_sources_create(request->view, subject.site);
 
 	const bool explained = fill_report(&subject, identity, job, err);
 
@@ -197,15 +204,48 @@ static bool describe(const struct explain_request *request, const struct viewer 
 	else if (explained)
 		explain_print(subject.report, out);
 	json_object_put(subject.report);
+	limit_sources_destroy(subject.sources);
 	free(snap);
 	jobs_clear(&subject.jobs);
 	site_destroy(subject.site);
 	return explained;
 }
 
+/* Where the name service does not know a uid, as under use_client_ids, Slurm's name for it will do.
+ */
+static bool identify_uid(const struct explain_request *request, uid_t uid,
+                         struct identity *identity, struct error *err)
+{
+	const char *name = asker_name_in(request->hook_snapshot, uid);
+
+	if (identity_of_uid(uid, identity, err))
+		return true;
+	*identity = (struct identity){.uid = uid, .gid = (gid_t)-1, .name = must_strdup(name)};
+	return name != NULL;
+}
+
+static bool identify_name(const struct explain_request *request, const char *name,
+                          struct identity *identity, struct error *err)
+{
+	const struct snapshot *snap = request->hook_snapshot;
+
+	if (identity_of_name(name, identity, err))
+		return true;
+	for (uint32_t i = 0; snap && i < snapshot_count(snap, TABLE_USERS); i++) {
+		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
+
+		if (user->uid != ROW_NONE && strcmp(snapshot_text(snap, user->name), name) == 0) {
+			*identity = (struct identity){
+				.uid = user->uid, .gid = (gid_t)-1, .name = must_strdup(name)};
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Gives one answer for a stranger and for a name that nobody has, so that it tells nothing. */
-static bool identify_member(const struct viewer *viewer, const char *name,
-                            struct identity *identity, struct error *err)
+static bool identify_member(const struct explain_request *request, const struct viewer *viewer,
+                            const char *name, struct identity *identity, struct error *err)
 {
 	struct site *site =
 		controller_load_assocs(&(struct scope){.users = &name, .user_count = 1}, err);
@@ -218,7 +258,7 @@ static bool identify_member(const struct viewer *viewer, const char *name,
 			uid = site->assocs[i].uid;
 	site_destroy(site);
 	return uid != UID_UNKNOWN
-	               ? identity_of_uid(uid, identity, err)
+	               ? identify_uid(request, uid, identity, err)
 	               : error_set(err, "you may ask about yourself and the members of the "
 	                                "accounts that you coordinate");
 }
@@ -243,17 +283,18 @@ static bool identify_departed(const char *name, struct identity *identity)
 }
 
 /* An ordinary user's text never reaches the name service, or they could learn who exists. */
-static bool identify(const struct viewer *viewer, const char *named, struct identity *identity,
-                     struct error *err)
+static bool identify(const struct explain_request *request, const struct viewer *viewer,
+                     const char *named, struct identity *identity, struct error *err)
 {
 	if (named && viewer->sees_all)
-		return identity_of_name(named, identity, err) || identify_departed(named, identity);
-	if (!identity_of_uid(viewer->uid, identity, err))
+		return identify_name(request, named, identity, err) ||
+		       identify_departed(named, identity);
+	if (!identify_uid(request, viewer->uid, identity, err))
 		return false;
 	if (!named || strcmp(named, identity->name) == 0)
 		return true;
 	identity_clear(identity);
-	return viewer->accounts.count ? identify_member(viewer, named, identity, err)
+	return viewer->accounts.count ? identify_member(request, viewer, named, identity, err)
 	                              : error_set(err, "you may ask about yourself only");
 }
 
@@ -282,7 +323,7 @@ static bool describe_job(const struct explain_request *request, const struct vie
 	else if (loaded && !job)
 		error_set(err, "there is no job %.64s", request->query->job);
 	else if (job)
-		explained = identity_of_uid(job->uid, &owner, err) &&
+		explained = identify_uid(request, job->uid, &owner, err) &&
 		            describe(request, viewer, &owner, job, out, err);
 	identity_clear(&owner);
 	jobs_clear(&jobs);
@@ -296,12 +337,13 @@ bool explain(const struct explain_request *request, FILE *out, struct error *err
 	struct viewer viewer = {.uid = request->asker, .sees_all = request->asker_is_admin};
 	struct identity identity = {0};
 	bool explained = !(query->job || query->user) ||
-	                 asker_identify(request->asker, request->asker_is_admin, &viewer, err);
+	                 asker_identify(request->asker, request->asker_is_admin,
+	                                request->hook_snapshot, &viewer, err);
 
 	if (explained && query->job)
 		explained = describe_job(request, &viewer, out, err);
 	else if (explained)
-		explained = identify(&viewer, query->user, &identity, err) &&
+		explained = identify(request, &viewer, query->user, &identity, err) &&
 		            describe(request, &viewer, &identity, NULL, out, err);
 	identity_clear(&identity);
 	viewer_clear(&viewer);

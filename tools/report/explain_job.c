@@ -163,7 +163,8 @@ static void say_limit(const struct job_report *report, const struct finding *fin
 	const struct view *view = report->subject->request->view;
 	const struct job_limit *limit = &finding->limit;
 	const bool is_too_low = finding->shows_value && job_limit_is_never_met(limit);
-	const day_t day = is_too_low ? limit_lifts_on(view, &report->queued, limit) : 0;
+	const day_t day =
+		is_too_low ? limit_lifts_on(report->subject->sources, &report->queued, limit) : 0;
 	struct error cause = limit_sentence(limit, finding->source.text), step;
 	char use[MESSAGE_SIZE] = "";
 
@@ -189,10 +190,9 @@ static void report_limit(const struct job_report *report, const struct job_limit
 {
 	const struct subject *subject = report->subject;
 	const struct site_assoc *assoc = limit->counter.holder.assoc;
-	struct limits *limits = limits_create(subject->request->view, subject->site, subject->site);
 	struct finding finding = {
 		.limit = *limit,
-		.wanted = limit_in_policy(limits, subject->request->view, &report->queued, limit),
+		.wanted = limit_in_policy(subject->sources, &report->queued, limit),
 		.shows_value = !assoc || viewer_sees_limits(subject->viewer, assoc),
 		.shows_use = !assoc || viewer_sees_usage(subject->viewer, assoc),
 		.entry = is_applied ? json_put_object(report->entry, "limit") : NULL,
@@ -210,7 +210,6 @@ static void report_limit(const struct job_report *report, const struct job_limit
 		json_put_text(report->causes, NULL, lead.text);
 	}
 	say_limit(report, &finding);
-	limits_destroy(limits);
 }
 
 static const char *reading_of(const struct job *job)

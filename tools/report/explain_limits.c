@@ -112,7 +112,7 @@ static void add_assoc(const struct subject *subject, const struct site_assoc *as
 	for (enum field key = 0; key < FIELD_COUNT; key++)
 		if (field_is_ceiling(key) && fields[key].on_qos == QOS_PER_USER)
 			add_key(subject, assoc, wanted, key, list);
-	explain_other_limits(subject, assoc, limits, json_put_array(entry, "other_limits"));
+	explain_other_limits(subject, assoc, json_put_array(entry, "other_limits"));
 }
 
 static void note_threads(const struct subject *subject)

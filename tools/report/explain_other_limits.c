@@ -35,7 +35,7 @@ static void put_limit(const struct subject *subject, const struct job_limit *lim
 }
 
 void explain_other_limits(const struct subject *subject, const struct site_assoc *assoc,
-                          struct limits *policy, struct json_object *list)
+                          struct json_object *list)
 {
 	const struct queued_job any = {subject->site, &(struct job){.uid = subject->uid}, assoc};
 	const struct job_limits limits = job_limits_list(&any, &(struct site_partition){0}, NULL);
@@ -46,8 +46,7 @@ void explain_other_limits(const struct subject *subject, const struct site_assoc
 		if (is_listed_as_cap(limit) || limit->value == COUNT_LARGEST ||
 		    !viewer_sees_limits(subject->viewer, limit->counter.holder.assoc))
 			continue;
-		put_limit(subject, limit,
-		          limit_in_policy(policy, subject->request->view, &any, limit),
+		put_limit(subject, limit, limit_in_policy(subject->sources, &any, limit),
 		          json_put_object(list, NULL));
 		if (!limit->value && fields[limit->kind->field].type == TYPE_JOBS)
 			explain_note(subject, "No job can %s in account %s: %s has %s=0. Ask %s.",

@@ -7,6 +7,7 @@
 #include "common/plan/totals.h"
 #include "common/site/usage.h"
 #include "common/site/viewer.h"
+#include "common/waiting/limit_source.h"
 #include "tools/report/explain.h"
 #include "tools/report/output.h"
 #include "tools/slurm/jobs.h"
@@ -19,6 +20,7 @@ struct subject {
 	uid_t uid;
 	struct site *site; /* from slurmctld: at least this uid's rows, with their use */
 	const struct snapshot *snap;
+	struct limit_sources *sources;
 	struct jobs jobs; /* all of theirs */
 	struct json_object *report;
 };
@@ -32,9 +34,8 @@ void explain_access(const struct subject *subject);
 /* "associations": limits, use and the line behind each. */
 void explain_limits(const struct subject *subject);
 /* One association's "other_limits". */
-struct limits;
 void explain_other_limits(const struct subject *subject, const struct site_assoc *assoc,
-                          struct limits *policy, struct json_object *list);
+                          struct json_object *list);
 
 /* Whether a value that differs from the policy's was set by hand, and is not just on its way. */
 static inline bool explain_is_applied(const struct subject *subject)

@@ -8,7 +8,6 @@
 #include "common/base/text.h"
 #include "common/waiting/held.h"
 #include "common/waiting/limit_wording.h"
-#include "tools/report/asker.h"
 #include "tools/report/output.h"
 #include "tools/report/queue_load.h"
 #include "tools/slurm/idle.h"
@@ -167,8 +166,8 @@ static void print_report(struct json_object *report, const char *format, FILE *o
 	json_object_put(report);
 }
 
-static bool report_to(const struct viewer *viewer, const struct query *query, FILE *out,
-                      struct error *err)
+bool waiting_report(const struct viewer *viewer, const struct query *query, FILE *out,
+                    struct error *err)
 {
 	const bool shows_nodes = viewer->sees_all || !viewer->privacy.nodes;
 	/* Metrics name nobody, so they are for all to whom Slurm shows every job and node. */
@@ -197,15 +196,4 @@ static bool report_to(const struct viewer *viewer, const struct query *query, FI
 	idle_nodes_destroy(survey.nodes);
 	loaded_queue_clear(&loaded);
 	return is_loaded;
-}
-
-bool waiting_report(const struct query *query, uid_t asker, bool asker_is_admin, FILE *out,
-                    struct error *err)
-{
-	struct viewer viewer;
-	const bool done = asker_identify(asker, asker_is_admin, &viewer, err) &&
-	                  report_to(&viewer, query, out, err);
-
-	viewer_clear(&viewer);
-	return done;
 }

@@ -5,10 +5,11 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
+#include "common/site/viewer.h"
 #include "common/wire/query.h"
 
 /* May wait for slurmctld and the name service. */
-bool waiting_report(const struct query *query, uid_t asker, bool asker_is_admin, FILE *out,
+bool waiting_report(const struct viewer *viewer, const struct query *query, FILE *out,
                     struct error *err);
 
 /* waiting_print.c. Both go by the JSON report, so that the forms cannot disagree. */

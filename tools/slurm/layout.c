@@ -191,6 +191,9 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
 		.allocates_cores = compat_allocates_cores(conf),
 		.allocates_memory = compat_allocates_memory(conf),
+		.uses_client_ids = (conf->authinfo && strstr(conf->authinfo, "use_client_ids")) ||
+	                           (conf->authalt_params &&
+	                            strstr(conf->authalt_params, "use_jwt_client_ids")),
 		.hides_partitions = conf->private_data & PRIVATE_DATA_PARTITIONS,
 		.preempts_within_qos = conf->preempt_mode & PREEMPT_MODE_WITHIN,
 		.bills_largest = compat_bills_largest(conf),

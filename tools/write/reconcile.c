@@ -38,6 +38,16 @@ static bool keeps_coordinators(const struct writer *writer)
 	return keeps;
 }
 
+struct plan *reconcile_plan(struct plan_input input, const struct reconcile_options *options)
+{
+	input.options = (struct plan_options){.adopt = options->adopt,
+	                                      .adopt_accounts = options->adopt_accounts,
+	                                      .adopt_users = options->adopt_users,
+	                                      .adopt_keys = options->adopt_keys};
+	input.now = time(NULL);
+	return plan_create(&input);
+}
+
 /* With the lock held from before the read, a row that is missing is gone, not about to come. */
 static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
                                 struct error *err)
@@ -55,18 +65,12 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 	struct plan *plan = NULL;
 
 	if (site_find_account(database, "root"))
-		plan = plan_create(&(struct plan_input){
-			.view = writer->view,
-			.database = database,
-			.cluster = writer->cluster,
-			.owned = writer->owned,
-			.options = {.adopt = options->adopt,
-		                    .adopt_accounts = options->adopt_accounts,
-		                    .adopt_users = options->adopt_users,
-		                    .adopt_keys = options->adopt_keys},
-			.answers = &writer->answers,
-			.now = time(NULL),
-		});
+		plan = reconcile_plan((struct plan_input){.view = writer->view,
+		                                          .database = database,
+		                                          .cluster = writer->cluster,
+		                                          .owned = writer->owned,
+		                                          .answers = &writer->answers},
+		                      options);
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
 		          database->cluster, database->cluster);

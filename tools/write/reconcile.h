@@ -32,6 +32,8 @@ bool reconcile(struct writer *writer, const struct reconcile_options *options,
 /* The plan alone, in any mode. Writes nothing. NULL on failure. */
 struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
                                struct error *err);
+/* The same from what is at hand, with no daemon. */
+struct plan *reconcile_plan(struct plan_input input, const struct reconcile_options *options);
 
 /* How many of steward's limits the view would remove, and how many associations it could close.
  * Needs no slurmdbd and no lock: site is from slurmctld, with all users. */
