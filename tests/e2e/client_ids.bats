@@ -73,7 +73,15 @@ goes_through() {
 	prints cpu=8 db_value bob lab GrpTRES
 	goes_through bob --hold
 	eventually 10 refuses 'your cap on c1 is 8' bob -c 9
-	says 'bob: enrolled in art' admin enroll --account art bob
+	# Some releases give a known user's new association its uid only after a reconfigure.
+	run admin enroll --account art bob
+	if ((status != 0)); then
+		assert_contains 'scontrol reconfigure'
+		not submit bob -A art --hold
+		prints lab charged bob -p amd
+		scontrol reconfigure
+	fi
+	gets art bob -p amd
 	says '1 already so' admin enroll --account art bob
 	run -1 admin enroll --account lab "no one's"
 }

@@ -45,18 +45,31 @@ static uid_t recall(const struct store *uids, const char *user)
 	return holds ? (uid_t)uid : UID_UNKNOWN;
 }
 
+/* Once slurmctld has a user's uid, some releases no longer give it to a row that is added. The hook
+ * must not choose such a row. */
+static void give_uid(const struct store *uids, struct site_assoc *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].uid != UID_UNKNOWN)
+			return;
+
+	const uid_t uid = recall(uids, rows->user);
+
+	for (size_t i = 0; i < count; i++)
+		rows[i].uid = uid;
+}
+
 void client_uids_recall(struct store *uids, struct site *site)
 {
-	struct site_assoc *const first = site->assocs + site->account_count;
-	struct site_assoc *const end = site->assocs + site->assoc_count;
 	struct error unsaved; /* then each user's first job after a restart passes unchecked */
 
 	store_refresh(uids, &unsaved);
-	for (const struct site_assoc *row = first; row < end; row++)
-		if (row->uid != UID_UNKNOWN)
-			record(uids, row);
-	for (struct site_assoc *row = first; row < end; row++)
-		if (row->uid == UID_UNKNOWN)
-			row->uid = recall(uids, row->user);
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (site->assocs[i].uid != UID_UNKNOWN)
+			record(uids, &site->assocs[i]);
+	for (size_t i = site->account_count, count; i < site->assoc_count; i += count) {
+		count = site_rows_of_user(site, i);
+		give_uid(uids, &site->assocs[i], count);
+	}
 	store_commit(uids, &unsaved);
 }

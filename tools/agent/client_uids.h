@@ -7,7 +7,8 @@
 #include "common/site/site.h"
 #include "common/state/store.h"
 
-/* Records the uids that the site's rows have, and gives the others the one that they had last. */
+/* Records the uids that the site's rows have, and gives users without any the one that they had
+ * last. */
 void client_uids_recall(struct store *uids, struct site *site);
 
 #endif

@@ -143,6 +143,16 @@ static bool answer_waiting(const struct task *task, const struct query *query,
 	return done;
 }
 
+/* The second half of "status --prometheus", which must not wait for a controller that is away, or
+ * give a standby the figures of the active one. */
+static bool answer_queue_metrics(const struct task *task, const struct query *query,
+                                 const struct asker *asker, FILE *out, struct error *err)
+{
+	(void)query;
+	return !task->client.controller_answers ||
+	       answer_waiting(task, &(struct query){.format = "prometheus"}, asker, out, err);
+}
+
 static const struct question {
 	const char *verb;
 	bool needs_active; /* and then there is a policy and a snapshot */
@@ -158,6 +168,7 @@ static const struct question {
 	{"refresh", true, .answer = answer_refresh},
 	{"explain", true, .answer_slowly = answer_explain},
 	{"waiting", true, .answer_slowly = answer_waiting},
+	{"queue-metrics", .answer_slowly = answer_queue_metrics},
 	{"log", .answer_slowly = answer_log},
 };
 

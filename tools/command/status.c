@@ -18,10 +18,10 @@ static bool is_controller(const struct local_config *config)
 	return exists;
 }
 
-/* A question of its own, since it waits for slurmctld. A standby has none to give. */
+/* A question of its own, since it waits for slurmctld. */
 static void add_queue_metrics(const struct local_config *config, uint16_t port)
 {
-	const struct query query = {.verb = "waiting", .format = "prometheus"};
+	const struct query query = {.verb = "queue-metrics"};
 	struct frame frame;
 	struct reply reply;
 	struct error unheard;
