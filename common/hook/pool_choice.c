@@ -31,7 +31,13 @@ static bool has_copy(const struct placement *place, const struct assoc_row *asso
 static bool stays(const struct placement *place, const struct assoc_row *assoc, uint32_t pool, uint32_t index)
 {
 	const struct cap_qos_row *copy;
+	struct placement alone = *place;
 
+	/* It cannot run there anyway, and whether that refuses the job is for Slurm to say. */
+	alone.partitions[0] = place->partitions[index];
+	alone.partition_count = 1;
+	if (choice_find_assoc(place, assoc->account, alone.partitions[0]) != assoc || choice_access(&alone, assoc->account, NULL) != ACCESS_FULL)
+		return true;
 	for (uint32_t cursor = 0; (copy = next_copy(place, assoc, pool, &cursor));)
 		if (!snapshot_bit(place->snap, copy->partition_bits, place->partitions[index]))
 			return false;

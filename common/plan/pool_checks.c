@@ -73,20 +73,23 @@ static bool runs_in(const struct site *cluster, const struct pool *pool, const s
 	return false;
 }
 
-static const struct site_qos *stricter_job_qos(const struct planner *planner,
-                                               const struct pool *pool, const struct setting *value)
+/* The job QOS with the strictest such limit, of those that the pool's goes before; or NULL. */
+static const struct site_qos *cancelled_qos(const struct planner *planner,
+                                               const struct pool *pool, const struct setting *value, struct setting *strictest)
 {
 	const struct site *site = planner->site;
+	const struct site_qos *found = NULL;
 
 	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
 		const struct setting own =
 			value_read((struct holder){.qos = qos}, value->field, value->tres_id);
 
-		if (is_stricter(&own, value) && !qos->original && !qos_is_over_partition(qos) &&
-		    runs_in(planner->input->cluster, pool, qos) && is_listed(site, qos))
-			return qos;
+		if (value_is_set(&own) && (!found || is_stricter(&own, strictest)) && !qos->original && !qos_is_over_partition(qos) && runs_in(planner->input->cluster, pool, qos) && is_listed(site, qos)) {
+			*strictest = own;
+			found = qos;
+		}
 	}
-	return NULL;
+	return found;
 }
 
 /* The policy's limits for each user go on holding, through MaxJobs or a cap QOS. */
@@ -135,12 +138,13 @@ bool check_pool_value(struct planner *planner, const struct pool *pool,
 		value->field == FIELD_GRP_JOBS || value->field == FIELD_GRP_SUBMIT_JOBS;
 	const struct label name = value_name(value, &planner->site->tres);
 	struct plan *plan = planner->plan;
-	struct setting other;
+	struct setting other, of_qos;
 
 	if (!value_is_set(value))
 		return true;
 
-	const struct site_qos *qos = stricter_job_qos(planner, pool, value);
+	const struct site_qos *qos = cancelled_qos(planner, pool, value, &of_qos);
+	const bool cancels_qos = qos && is_stricter(&of_qos, value);
 	const struct site_assoc *row = cancelled_row(planner, value, &other);
 	const bool cancels_row = row && is_stricter(&other, value);
 
@@ -156,14 +160,12 @@ bool check_pool_value(struct planner *planner, const struct pool *pool,
 		                           ? FIELD_MAX_TRES_PER_ACCOUNT
 		                           : field_per_account(value->field)]
 		                    .key);
-	if (qos) {
-		other = value_read((struct holder){.qos = qos}, value->field, value->tres_id);
-		planner_say(
-			must_stand ? &plan->warnings : &plan->errors, desired->origin,
-			"in pool %s, %s=%s would cancel the tighter %s of QOS %s. Give that QOS "
-		        "Flags=OverPartQOS, or keep it out of the pool's partitions with DenyQos.",
-			pool->name, name.text, value_label(value).text, value_label(&other).text,
-			qos->name);
-	}
-	return must_stand || (!qos && !cancels_row);
+	if (cancels_qos)
+		planner_say(must_stand ? &plan->warnings : &plan->errors, desired->origin,
+		            "in pool %s, %s=%s would cancel the tighter %s of QOS %s. Give that QOS Flags=OverPartQOS, or keep it out of the pool's partitions with DenyQos.",
+		            pool->name, name.text, value_label(value).text, value_label(&of_qos).text, qos->name);
+	else if (qos && fields[value->field].on_qos != QOS_PER_JOB)
+		planner_say(&plan->warnings, desired->origin, "in pool %s, Slurm tests %s=%s in place of the %s of QOS %s, so jobs there can take that count past it.",
+		            pool->name, name.text, value_label(value).text, value_label(&of_qos).text, qos->name);
+	return must_stand || (!cancels_qos && !cancels_row);
 }

@@ -6,7 +6,7 @@ steward-apply - make the database agree with the policy
 
 # SYNOPSIS
 
-*steward apply* [*--adopt*] [*--dry-run*] [*--all*] [*--json*]
+*steward apply* [*--adopt* [*-A* _LIST_] [*-u* _LIST_] [*-k* _LIST_]] [*--dry-run*] [*--all*] [*--json*]
 
 # DESCRIPTION
 
@@ -52,6 +52,10 @@ the line for slurm.conf.
 
 *-a*, *--all*
 	List every association.
+
+*-A*, *--account* _LIST_; *-u*, *--user* _LIST_; *-k*, *--key* _LIST_
+	Adopt only in these accounts and below them, only on these users'
+	associations, or only these keys. Each that is given narrows it further.
 
 *--json*
 	Print the plan as *steward-plan*(1) does. Unless nothing was to be

@@ -11,10 +11,11 @@ steward-import - print a policy that matches the live database
 # DESCRIPTION
 
 Prints a policy for this cluster under which *steward apply --adopt* changes no value. It writes
-nothing. Only root and SlurmUser may run it, and it needs slurmdbd only.
+nothing. Only root and SlurmUser may run it, and it needs slurmdbd.
 
-The policy has a line for each account, with its parent, shares, job counts and QOS.
-*UserCap* and *UserFairshare* stand on the cluster or account where they serve the
+The policy has a line for each account, with its parent, description, shares,
+limits, coordinators and QOS, and a *QOSName* line for each QOS.
+*UserCap*, *MaxTRESRunMinsPerUser* and *UserFairshare* stand on the cluster or account where they serve the
 most users, and a user gets a line only where they differ. So a cap that an account's
 only user has becomes that account's, and will hold its future users too: read the
 result before you install it.
@@ -22,7 +23,12 @@ result before you install it.
 Where a user has limits in several associations, which Slurm counts each by itself,
 the policy has *CapScope=association*. Remove that to give each user one total.
 
-If slurmdbd has several clusters, each line names this one, so that the imports of
+Each QOS that partitions name becomes a pool with the same limits, if slurmctld
+answers. A pool has a QOS of its own, so *steward plan* then adds that, and says what
+the partitions would lose by naming it. Pools that steward keeps already are copied
+from the policy in force, with their exceptions.
+
+If slurmdbd has several clusters, each line but a QOS's names this one, so that the imports of
 all clusters can be joined in one file.
 
 The database does not tell who may be enrolled, what was invested, or that a cap was
@@ -32,13 +38,10 @@ Values that were set by hand stay so until *steward apply --adopt* takes them ov
 
 # WHAT IS LEFT OUT
 
-Limits for which the policy has no key, such as *MaxWall* or an account's *GrpTRES*,
-are not mentioned, and steward never changes them.
-
-A comment at the end lists each value that has a key but that no line can give: a
+A comment at the end lists each limit that no line can give: a budget on one user, a
 user's *MaxJobs* that differs between their associations, or a name that a policy
-cannot hold. Such a value stays as it is, since its account or user gets
-*Adopt=no*. The exception is one that steward itself
+cannot hold. Such a value stays as it is. Where a line would replace it, its account or
+user gets *Adopt=no*. The exception is one that steward itself
 is changing at that moment: the comment then says that the policy would change
 it. Cap QOS follow from the lines, and are not mentioned.
 

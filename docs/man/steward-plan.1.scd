@@ -6,7 +6,7 @@ steward-plan - show how the database differs from the policy
 
 # SYNOPSIS
 
-*steward plan* [*-f* _FILE_ [*--against* _SAVED_]] [*--detailed-exitcode*] [*--all*] [*--adopt*] [*--json*]
+*steward plan* [*-f* _FILE_ [*--against* _SAVED_]] [*--detailed-exitcode*] [*--all*] [*--adopt* [*-A* _LIST_] [*-u* _LIST_] [*-k* _LIST_]] [*--json*]
 
 # DESCRIPTION
 
@@ -60,14 +60,18 @@ Errors come last. What depends on such a line stays as it is.
 
 *-a*, *--all*
 	List every association, user and job. Otherwise long lists are only
-	counted.
+	counted. Also list the values set by hand that no line mentions.
 
 *--adopt*
 	Plan as *steward apply --adopt* would.
 
+*-A*, *--account* _LIST_; *-u*, *--user* _LIST_; *-k*, *--key* _LIST_
+	Adopt only in these accounts and below them, only on these users'
+	associations, or only these keys. Each that is given narrows it further.
+
 *--json*
-	Print one object with _cluster_, _changes_, _set_by_hand_, _adopted_,
-	_stranded_jobs_, _released_jobs_, _warnings_, _slurm_conf_ and _errors_. The first three
+	Print one object with _cluster_, _changes_, _set_by_hand_, _adopted_, _unmentioned_,
+	_stranded_jobs_, _released_jobs_, _warnings_, _slurm_conf_ and _errors_. The first four
 	lists hold groups, each with _action_, _cause_, _field_, _tres_,
 	_before_, _after_, _count_ and all its _targets_. A value that is not
 	set is null, and memory is in MiB. _access_ has _account_, _user_,

@@ -34,6 +34,9 @@ A column with nothing in it is left out. In a narrow terminal, long names are cu
 end in *~*; then columns go, from the right, and a last line says so. Output to a
 file or a pipe is never cut.
 
+Each pool follows, with what is in use there and its limits and their lines, and the
+same for each account that runs jobs there or has limits of its own.
+
 Below the table stand the associations that are blocked, have lapsed or are in
 doubt, with the cause, and the group lines that end within two weeks.
 
@@ -43,6 +46,7 @@ doubt, with the cause, and the group lines that end within two weeks.
 	Print an object with _cluster_ and _accounts_, parents first. Each has
 	_account_, _parent_, _shares_ (a number or "parent"), _investments_, _users_,
 	_running\_jobs_, _submitted\_jobs_, _user\_cap_ and _in\_use_. Memory is in MiB.
+	_pools_ has _name_, _partitions_, _qos_, _limits_, _in\_use_ and _accounts_.
 	_access_ is as in *steward-plan*(1), and _ending\_soon_ has a sentence for each line.
 
 # EXAMPLE

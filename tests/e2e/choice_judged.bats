@@ -2,7 +2,7 @@
 # Account choice on seeded random sites, with slurmctld as the judge. E2E_CHOICE_SEEDS names the sites.
 # Only with EnforcePartLimits does Slurm say at once whether a partition lets a job in.
 # sandbox: --one-cluster --conf EnforcePartLimits=ALL --conf MaxJobCount=100000
-# e2e: main seconds=25 test-timeout=600
+# e2e: main seconds=40 test-timeout=600
 
 load helpers
 load dice
@@ -136,10 +136,24 @@ print_jobs() {
 		{ for (i = 1; i <= split(accounts, account); i++) print uid, $0, account[i] }'
 }
 
+# Caps that no job here reaches, with exceptions, so that jobs go into cap QOS.
+add_pools() {
+	local name
+	for name in "${PARTITIONS[@]:0:3}"; do
+		echo "PartitionName=$name UserCap=cpu=50"
+		pick "${ACCOUNTS[@]}" && echo "AccountName=$REPLY Pool=$name UserCap=cpu=20"
+		pick "${USERS[@]}" && echo "UserName=$REPLY Pool=$name UserCap=cpu=90"
+	done | write_policy
+	steward apply >/dev/null
+	for name in "${PARTITIONS[@]:0:3}"; do scontrol update "partitionname=$name" "qos=steward-c1-$name"; done
+	eventually 30 omits 'not enforced' steward plan
+	steward apply >/dev/null
+	says "steward-c1.${PARTITIONS[0]}." sacctmgr -nP show qos format=Name
+}
+
 # Three users at a time, since each question waits for its answer.
 print_answers() {
 	local user
-	for user in "${USERS[@]}"; do print_jobs "$user" >"$BATS_TEST_TMPDIR/$user"; done
 	# shellcheck disable=SC2016 # for the inner shell
 	printf '%s\n' "${USERS[@]/#/$BATS_TEST_TMPDIR/}" |
 		xargs -P 3 -n 1 sh -c '"$0" <"$1" >"$1.answers" 2>/dev/null' "$STEWARD_BUILD/tests/probes/submit_probe"
@@ -173,13 +187,18 @@ judge() {
 		}' "$@"
 }
 
-@test "a job without -A gets an account whenever one has access, and the default where that has" {
-	local seed reservation answers=$BATS_TEST_TMPDIR/answers
+@test "a job without -A gets an account whenever one has access, and the default where that has, in pools too" {
+	local seed user reservation answers=$BATS_TEST_TMPDIR/answers
 	set +T # bats would trace each line of the generators
 	for seed in ${E2E_CHOICE_SEEDS:-1}; do
 		seed_dice "$seed"
 		make_site "$seed"
-		{ print_defaults && print_answers; } >>"$answers"
+		for user in "${USERS[@]}"; do print_jobs "$user" >"$BATS_TEST_TMPDIR/$user"; done
+		print_answers >"$answers.plain"
+		{ print_defaults && cat "$answers.plain"; } >>"$answers"
+		scancel --quiet --state=PENDING
+		add_pools
+		diff "$answers.plain" <(print_answers)
 		scancel --quiet --state=PENDING
 		for reservation in "${RESERVATIONS[@]}" "s${seed}ready"; do scontrol delete "reservation=$reservation"; done
 	done

@@ -72,3 +72,24 @@ load_steward() {
 	scontrol reconfigure
 	eventually 30 says sched_max_job_start=200 scontrol show config
 }
+
+@test "a condo cluster" {
+	local partition
+	site stop slurmctld
+	rm -rf "$POLICY" "$STATE_DIR"
+	for partition in general long gpu debug scavenger; do site conf set "PartitionName=$partition Nodes=n1"; done
+	site conf set JobSubmitPlugins=steward
+	site conf gpus 16
+	site start slurmctld
+	site restart cluster
+	site user add -g lab alice
+
+	follow condo 'State the pools'
+	assert_contains 'PartitionName=long QOS=steward-c1-shared'
+	follow condo 'Name them in slurm.conf'
+	assert_contains 'Pool shared (general,long)' 'UserCap=cpu=16'
+	wait_for_steward
+	submit alice -p gpu --gres=gpu:8
+	says 'your cap in pool shared is 64' submit alice -p long -c 65
+	submit alice -p scavenger -c 100
+}

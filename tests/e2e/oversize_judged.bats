@@ -2,10 +2,11 @@
 # Seeded random requests, with slurmctld as the judge. E2E_OVERSIZE_SEED and E2E_OVERSIZE_REQUESTS set the run.
 # Each capped user has a twin with the same limit set by hand, of whom the policy and so the hook know nothing.
 # sandbox: --one-cluster
-# e2e: main seconds=30 test-timeout=600
+# e2e: main seconds=55 test-timeout=600
 
 load helpers
 load dice
+load pools
 
 CAPS=('cpu=3' 'cpu=5' 'cpu=8' 'cpu=12' 'mem=900' 'mem=3000' 'mem=8000' 'node=1' 'gres/gpu=1' 'gres/gpu=3'
 	'gres/gpu:a100=1' 'license/sim=2' 'billing=6' 'billing=14')
@@ -141,4 +142,59 @@ try() {
 		"${count[wrong]} wrong" >&3
 	assert_equal "${count[wrong]}" 0
 	((count[started] > number / 8 && count[refused] > number / 8 && count[missed] < count[refused] / 2))
+}
+
+# random_limits LINE_START: with some of the limits that one job can exceed.
+random_limits() {
+	local line=$1 key
+	for key in "${@:2}"; do
+		chance 40 || continue
+		case $key in
+		MaxWall) pick 30 2h ;;
+		*Mins*) pick cpu=120 cpu=10h node=90 ;;
+		Min*) pick gres/gpu=1 ;;
+		*) pick "${CAPS[@]}" cpu=unlimited ;;
+		esac
+		line+=" $key=$REPLY"
+	done
+	[[ $line == "$1" ]] || echo "$line"
+}
+
+random_pools() {
+	local pool user
+	printf '%s\n' 'Oversize=pend' 'PoolName=a Partition=regular,lean UserCap=cpu=6' 'PoolName=b Partition=threads,whole AccountCap=mem=6000' \
+		'PartitionName=billed UserCap=billing=10' 'AccountName=lab GrpTRES=cpu=14'
+	for pool in PoolName=a PoolName=b PartitionName=billed; do
+		random_limits "$pool" MaxTRESPerJob MaxWall MaxTRESMinsPerJob
+		for user in capped{0..5}; do random_limits "UserName=$user Pool=${pool#*=}" UserCap MaxWall MaxTRESPerJob; done
+	done
+	random_limits PartitionName=billed MinTRESPerJob
+	for user in capped{3..7}; do random_limits "UserName=$user" UserCap MaxWall MaxTRESPerJob MaxTRESRunMinsPerUser; done
+}
+
+# Under Oversize=pend the hook says what it would refuse, and Slurm still gets the job.
+@test "nor does one that it would refuse in a random pool, or for another limit" {
+	local -A count=([started]=0 [refused]=0 [missed]=0 [other]=0 [wrong]=0)
+	local number user
+	set +T
+	seed_dice "${E2E_OVERSIZE_SEED:-1}"
+	random_pools >"$BATS_TEST_TMPDIR/policy"
+	write_policy <"$BATS_TEST_TMPDIR/policy"
+	follow_apply
+	for ((number = 0; number < ${E2E_OVERSIZE_REQUESTS:-100}; number++)); do
+		roll 8 && user=$REPLY
+		pick "${CAPS[@]}" && random_request "$REPLY"
+		maybe 50 -t{20,60,180} --time=180\ --time-min=20
+		read -ra REQUEST <<<"${REQUEST[*]}"
+		try "capped$user"
+		if [[ $SAID == *', but '*' is '* && $SAID != *'probably never'* ]]; then
+			if [[ $OUTCOME == started ]]; then OUTCOME=wrong; else OUTCOME=refused; fi
+		fi
+		[[ $OUTCOME != @(warned|invalid) ]] || OUTCOME=other
+		count[$OUTCOME]=$((count[$OUTCOME] + 1))
+		[[ $OUTCOME != @(wrong|${E2E_OVERSIZE_SHOW:-wrong}) ]] || echo "# $OUTCOME for capped$user: ${REQUEST[*]}: ${SAID//$'\n'/ }" >&3
+	done
+	echo "# $number requests in pools: ${count[started]} started, ${count[refused]} refused, ${count[missed]} let through, ${count[wrong]} wrong" >&3
+	assert_equal "${count[wrong]}" 0
+	((count[started] > number / 10 && count[refused] > number / 10 && count[missed] < count[refused] / 2))
 }

@@ -60,12 +60,15 @@ class Site:
     def __init__(self, seed, user_count):
         self.dice = random.Random(seed)
         self.tag = f"s{seed}"
-        self.kind = ["no partition QOS", "CapQOS", "the site's partition QOS"][seed % 3]
+        self.kind = ["no partition QOS", "CapQOS", "the site's partition QOS", "pools"][seed % 4]
         self.cluster = {"cpu": 8, **self.some_limits(0.4, False)}
+        if self.kind == "pools" and self.chance(0.6):
+            self.cluster = {}
         self.make_qos()
         self.make_accounts()
         self.make_partitions()
         self.users = [self.make_user(f"{self.tag}u{i}") for i in range(user_count)]
+        self.make_pools()
 
     def chance(self, odds):
         return self.dice.random() < odds
@@ -87,6 +90,8 @@ class Site:
             ["MaxTRESPerAccount=cpu=6"], ["LimitFactor=2"], ["Flags=OverPartQOS"], ["MaxTRESPerJob=cpu=1"],
             ["MaxTRESPerJob=cpu=4"], ["MaxSubmitJobsPerUser=3"],
         ]
+        if self.kind == "pools":  # A pool's limit replaces the same one on a job QOS, which plan reports.
+            choices = [each for each in choices if "PerUser" not in each[0] or len(each) > 1 or "Submit" in each[0]]
         for i, settings in enumerate(self.dice.sample(choices, 4)):
             self.qos[f"{tag}own{i}"] = settings
 
@@ -124,6 +129,40 @@ class Site:
                 user.rows.append(Row(account, partition, by_hand))
         return user
 
+    def pool_limits(self, odds):
+        return {key: value for key, value in self.some_limits(odds).items() if key != "MaxSubmitJobs"}
+
+    def make_pools(self):
+        """Each pool's partitions, and its limits by whose line they are on: "" for its own."""
+        self.pools, self.pool_lines = {}, {}
+        if self.kind != "pools":
+            return
+        layouts = [[["regular", "amd"]], [["regular"], ["third"]], [["regular", "third"], ["amd"]]]
+        for i, partitions in enumerate(self.dice.choice(layouts)):
+            name = f"{self.tag}p{i}"
+            own = {key: value for key, value in self.pool_limits(0.4).items() if value != math.inf}
+            subjects = [subject for subject in [*self.parents, *(user.name for user in self.users)] if self.chance(0.3)]
+            self.pools[name] = partitions
+            self.pool_lines[name] = {"": {"cpu": 6, **own}, **{subject: self.pool_limits(0.5) for subject in subjects}}
+
+    def pool_at(self, partition):
+        return next((name for name, partitions in self.pools.items() if partition in partitions), None)
+
+    def in_pool(self, pool, user, row, key):
+        subjects, account = [user.name], row.account
+        while account != "root":
+            subjects.append(account)
+            account = self.parents[account]
+        levels = [self.pool_lines[pool].get(subject, {}) for subject in [*subjects, ""]]
+        return next((level[key] for level in levels if key in level), math.inf)
+
+    def can_be_copied(self, user):
+        settings = " ".join(word for name in user.qos for word in self.qos[name])
+        return not (
+            any(word in settings for word in ["Grp", "PerAccount", "LimitFactor"])
+            or any(name.endswith("low") or any(name in words for words in self.lists.values()) for name in user.qos)
+        )
+
     def in_policy(self, user, row, key):
         levels, account = [user.line], row.account
         while account != "root":
@@ -142,6 +181,8 @@ class Site:
 
     def is_exact(self, user, key, on_partitions):
         """Where the design promises that the reach is the cap."""
+        if self.pools:
+            return False
         job_settings = " ".join(word for name in user.qos for word in self.qos[name])
         partition_settings = " ".join(word for words in self.partition_qos.values() for word in words)
         settings = f"{job_settings} {partition_settings}"
@@ -151,13 +192,8 @@ class Site:
         alike = all(len(self.counted_rows(user, each)) in (0, len(user.rows)) for each in JOB)
         if alike and on_partitions.get(key) == self.total(user, key) and "PerUser" not in job_settings:
             return True
-        cannot_be_copied = (
-            any(word in job_settings for word in ["Grp", "PerAccount", "LimitFactor"])
-            or user.qos[0].endswith("low")
-            or any(user.qos[0] in words for words in self.lists.values())
-        )
         has_obstacle = "PerUser" in partition_settings or (key not in ("cpu", "mem") and "GrpJobs" in settings)
-        return len(user.qos) == 1 and alike and not cannot_be_copied and not has_obstacle
+        return len(user.qos) == 1 and alike and self.can_be_copied(user) and not has_obstacle
 
 
 def policy_words(limits):
@@ -182,6 +218,12 @@ def set_partitions(site, cluster, qos_of):
     run("on", cluster, "site", "restart", "cluster")
 
 
+def qos_on_c1(site, partition):
+    if site.pool_at(partition):
+        return f"steward-c1-{site.pool_at(partition)}"
+    return "steward-c1" if site.kind == "CapQOS" else f"{site.tag}{partition}"
+
+
 def build(site):
     write_policy(["ClusterName=c1 CapScope=association"])
     for name, settings in site.qos.items():
@@ -200,9 +242,14 @@ def build(site):
     lines = [f"ClusterName=c1 {policy_words(site.cluster)} CapQOS={'yes' if site.kind == 'CapQOS' else 'no'}"]
     lines += [f"AccountName={name} Cluster=c1 {policy_words(line)}" for name, line in site.lines.items() if line]
     lines += [f"UserName={user.name} Cluster=c1 {policy_words(user.line)}" for user in site.users if user.line]
+    for pool, partitions in site.pools.items():
+        for subject, limits in site.pool_lines[pool].items():
+            kind = "AccountName" if subject in site.parents else "UserName"
+            start = f"{kind}={subject} Pool={pool}" if subject else f"PoolName={pool} Partition={','.join(partitions)}"
+            lines += [f"{start} Cluster=c1 {policy_words(limits)}"] * bool(limits)
     write_policy(lines)
     set_partitions(site, "c2", lambda name: f"QOS={site.tag}{name}")
-    set_partitions(site, "c1", lambda name: "QOS=steward-c1" if site.kind == "CapQOS" else f"QOS={site.tag}{name}")
+    set_partitions(site, "c1", lambda name: f"QOS={qos_on_c1(site, name)}")
     eventually(60, lambda: '"applied": true' in run("steward", "status", "--json", check=False).stdout)
     run("steward", "apply")
     eventually(30, lambda: "No changes" in run("steward", "plan").stdout)
@@ -230,39 +277,73 @@ def cancel_jobs():
         eventually(60, lambda: not run("on", cluster, "squeue", "--noheader").stdout)
 
 
-def use_of(started, rows, key):
-    return JOB[key] * sum(any(row is each for each in rows) for row in started)
+def use_of(started, rows, key, partitions=PARTITIONS):
+    return JOB[key] * sum(any(row is each for each in rows) and partition in partitions for row, partition in started)
 
 
-def has_room(site, user, row, started):
+def has_room(site, user, route, started):
     """Whether the policy and the row's own values leave room for one more job."""
+    row, pool = route[0], site.pool_at(route[1])
+    has_own_values = site.can_be_copied(user) and not any("PerUser" in word for name in user.qos for word in site.qos[name])
     for key, size in JOB.items():
         counted = site.counted_rows(user, key)
         if use_of(started, [row], key) + size > site.value(user, row, key):
             return False
         if row in counted and use_of(started, counted, key) + size > site.total(user, key):
             return False
+        if pool:
+            usual = math.inf if has_own_values else site.pool_lines[pool][""].get(key, math.inf)
+            if use_of(started, user.rows, key, site.pools[pool]) + size > min(usual, site.in_pool(pool, user, row, key)):
+                return False
     return True
 
 
+def newest_partition(user):
+    return run("squeue", "--noheader", f"--user={user.name}", "--states=RUNNING", "--sort=-i", "--format=%P").stdout.split()[0]
+
+
 def take_all(site, user, report):
-    """The row of each job that started."""
+    """The row and the partition of each job that started. Lists of partitions come last."""
     routes = [(row, partition, qos) for row in user.rows for partition in PARTITIONS for qos in user.qos
               if row.partition in ("", partition)]
     site.dice.shuffle(routes)
+    if site.pools:
+        routes += [(row, ",".join(site.dice.sample(PARTITIONS, count)), user.qos[0])
+                   for row in user.rows for count in (2, 3) if not row.partition]
     started = []
-    for route in routes:
+    for row, partitions, qos in routes:
         for _ in range(MOST_JOBS_PER_ROUTE):
+            route = (row, partitions, qos)
             if not starts("c1", user, route):
-                if has_room(site, user, route[0], started) and starts("c2", user, route):
+                if "," not in partitions and has_room(site, user, route, started) and starts("c2", user, route):
                     report(f"held within the policy and the site's limits: {route} after {len(started)} jobs")
                     return started
                 break
-            started.append(route[0])
-            if not starts("c2", user, route):
+            started.append((row, newest_partition(user) if "," in partitions else partitions))
+            if not starts("c2", user, (*started[-1], qos)):
                 report(f"started past the site's own limits: {route} as job {len(started)}")
                 return started
     return started
+
+
+def judge_pool(site, user, explained, started, counts, report):
+    pool = explained["name"]
+    for key in JOB:
+        rows = [row for row in user.rows if site.in_pool(pool, user, row, key) != math.inf]
+        shown = [limit for limit in explained["limits"] if limit["name"] == key and limit["reach"] is not None]
+        used = use_of(started, rows, key, site.pools[pool])
+        if not shown:
+            continue
+        total, reach = max(site.in_pool(pool, user, row, key) for row in rows), shown[0]["reach"]
+        is_plain = not any(site.qos[name] for name in user.qos) and len(user.qos) == 1 and site.can_be_copied(user)
+        is_exact = is_plain and all(len({site.in_pool(pool, user, row, each) for row in user.rows}) == 1 for each in JOB) and not site.cluster
+        is_exact = is_exact and not any(site.counted_rows(user, each) for each in JOB)
+        counts["exact totals"] += is_exact
+        counts["totals passed as stated"] += total < used <= reach
+        if used > reach:
+            report(f"{used} of {key} in use in pool {pool}, past the stated reach of {reach}")
+        if is_exact and reach > total:
+            report(f"the reach of {key} in pool {pool} is {reach}, and not the cap of {total}")
 
 
 def judge(site, user, on_partitions, counts):
@@ -276,6 +357,8 @@ def judge(site, user, on_partitions, counts):
     cancel_jobs()
     counts["jobs"] += len(started)
     counts["with a cap QOS"] += bool(explained["cap_qos"])
+    for pool in explained["pools"]:
+        judge_pool(site, user, pool, started, counts, report)
     for key in JOB:
         total, used = site.total(user, key), use_of(started, site.counted_rows(user, key), key)
         if totals.get(key, {"limit": math.inf})["limit"] != total:
@@ -300,11 +383,11 @@ def main():
     for user in site.users:
         judge(site, user, on_partitions, counts)
     if counts["findings"]:
-        print(site.cluster, site.lines, site.parents, site.partition_qos, site.lists, on_partitions)
+        print(site.cluster, site.lines, site.parents, site.partition_qos, site.lists, on_partitions, site.pools, site.pool_lines)
     sacctmgr("delete", "user", ",".join(user.name for user in site.users))
     print(f"{site.kind}: {len(site.users)} users, " + ", ".join(f"{n} {name}" for name, n in counts.items()))
     # Limits on each user in the site's own partition QOS can leave nobody for whom the cap is exact.
-    lacks_exact = not counts["exact totals"] and site.kind != "the site's partition QOS"
+    lacks_exact = not counts["exact totals"] and site.kind in ("no partition QOS", "CapQOS")
     sys.exit(counts["findings"] or not counts["jobs"] or lacks_exact)
 
 

@@ -9,7 +9,7 @@ load helpers
 
 @test "nobody passes their stated reach or the site's own limits, and the reach is the cap where it is promised" {
 	local seed failed=0
-	for ((seed = ${E2E_FIRST_SITE:-1}; seed < ${E2E_FIRST_SITE:-1} + ${E2E_SITES:-3}; seed++)); do
+	for ((seed = ${E2E_FIRST_SITE:-1}; seed < ${E2E_FIRST_SITE:-1} + ${E2E_SITES:-4}; seed++)); do
 		python3 "$BATS_TEST_DIRNAME/totals_judge.py" "$seed" "${E2E_USERS:-10}" >"$BATS_TEST_TMPDIR/said" 2>&1 || failed=1
 		sed "s/^/# site $seed: /" "$BATS_TEST_TMPDIR/said" >&3
 	done
