@@ -138,17 +138,18 @@ print_jobs() {
 
 # Caps that no job here reaches, with exceptions, so that jobs go into cap QOS.
 add_pools() {
-	local name
-	for name in "${PARTITIONS[@]:0:3}"; do
+	local name account
+	for name in "${PARTITIONS[@]:0:4}"; do
 		echo "PartitionName=$name UserCap=cpu=50"
-		pick "${ACCOUNTS[@]}" && echo "AccountName=$REPLY Pool=$name UserCap=cpu=20"
+		pick_list 4 "${ACCOUNTS[@]}"
+		for account in ${REPLY//,/ }; do echo "AccountName=$account Pool=$name UserCap=cpu=20"; done
 		pick "${USERS[@]}" && echo "UserName=$REPLY Pool=$name UserCap=cpu=90"
 	done | write_policy
 	steward apply >/dev/null
-	for name in "${PARTITIONS[@]:0:3}"; do scontrol update "partitionname=$name" "qos=steward-c1-$name"; done
+	for name in "${PARTITIONS[@]:0:4}"; do scontrol update "partitionname=$name" "qos=steward-c1-$name"; done
 	eventually 30 omits 'not enforced' steward plan
 	steward apply >/dev/null
-	says "steward-c1.${PARTITIONS[0]}." sacctmgr -nP show qos format=Name
+	says "steward-c1.${PARTITIONS[0]%0}" sacctmgr -nP show qos format=Name
 }
 
 # Three users at a time, since each question waits for its answer.

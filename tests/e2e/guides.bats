@@ -76,7 +76,7 @@ load_steward() {
 @test "a condo cluster" {
 	local partition
 	site stop slurmctld
-	rm -rf "$POLICY" "$STATE_DIR"
+	rm -rf "$POLICY" "$STATE_DIR"*
 	for partition in general long gpu debug scavenger; do site conf set "PartitionName=$partition Nodes=n1"; done
 	site conf set JobSubmitPlugins=steward
 	site conf gpus 16

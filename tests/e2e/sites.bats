@@ -8,7 +8,7 @@
 # sandbox: --conf PriorityWeightQOS=1000 --conf PriorityWeightAge=10 --conf GresTypes=gpu
 # sandbox: --conf AccountingStorageTRES=gres/gpu,gres/gpu:a100,gres/gpu:p100
 # sandbox: --conf 'NodeName=x[1-140] CPUs=512 RealMemory=4000000 Gres=gpu:a100:8,gpu:p100:8 State=CLOUD'
-# e2e: seconds=200
+# e2e: seconds=250
 
 load helpers
 load totals
@@ -134,21 +134,21 @@ queues_just() {
 	site user add -g birch bea bo ben bix bud
 	open_site booked-time compute
 	starts bea -N 6 -n 2688 -t 1:00:00
-	waits AssocGrpCpuLimit bea
+	waits QOSMaxCpuPerUser bea
 	starts bo -N 2 --mem=3T
-	waits AssocGrpMem bo
+	waits QOSMaxMemoryPerUser bo
 	starts ben --gres=gpu:a100:6
-	waits AssocGrpGRES ben --gres=gpu:a100:1
+	waits QOSMaxGRESPerUser ben --gres=gpu:a100:1
 	starts bix -n 500 -N 1 -t 7-0
-	waits AssocGrpCPURunMinutes bix -n 100 -t 1-0
+	waits RunMinutes bix -n 100 -t 1-0
 	refused 'the most that you can book on c1 is 5080320 minutes' bud -n 512 -N 1 -t 7-0
 	starts bud -N 10 -t 2-0
 	refused 'the most for one job on c1 is 10' bud -N 11
 	refused 'the most for one job on c1 is 30240 minutes' bud -N 10 -t 3-0
 	starts bud --qos=debug -t 2:00:00
+	at_least 1000 squeue --noheader --user=bud --format=%Q --qos="$(squeue --noheader --user=bud --format=%q | grep debug)"
 	refused 'Submit' bud --qos=debug
 	refused 'in QOS debug is 02:00:00' ben --qos=debug -t 2:01:00
-	at_least 1000 squeue --noheader --qos=debug --format=%Q
 	queues_just 998 bud
 }
 

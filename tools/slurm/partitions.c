@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "tools/slurm/records.h"
 
@@ -76,20 +77,67 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 		.max_memory = partitions_memory_rule(info->max_mem_per_cpu),
 	};
 
+	bool has_hidden = false;
+
 	/* Pairs of a first and a last index, which come from an earlier reply than the nodes. */
 	for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2)
 		for (int32_t i = range[0]; i <= range[1] && (uint32_t)i < node_count; i++)
-			count_node(&partition.nodes, &nodes[i]);
+			if (nodes[i].cpus)
+				count_node(&partition.nodes, &nodes[i]);
+			else
+				has_hidden = true;
+	/* The hook may assume nothing of the nodes then. */
+	if (has_hidden)
+		partition.nodes.count = 0;
 	return partition;
 }
 
+/* What is left of the partition's TRES for each of the nodes that were not shown. */
+static struct node_shape average_hidden(struct site *site, const partition_info_t *info,
+                                        const struct node_shape *nodes, uint32_t node_count)
+{
+	const struct tres_set *all = records_named_tres(site, info->tres_fmt_str);
+	struct tres_amount *left = must_alloc(tres_set_count(all), sizeof(*left));
+	uint32_t hidden = 0, threads = 1;
+
+	for (size_t j = 0; j < tres_set_count(all); j++)
+		left[j] = all->items[j];
+	for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2) {
+		for (int32_t i = range[0]; i <= range[1] && (uint32_t)i < node_count; i++) {
+			hidden += !nodes[i].cpus;
+			threads = nodes[i].cores ? MAX(nodes[i].cpus / nodes[i].cores, 1) : threads;
+			for (size_t j = 0; j < tres_set_count(all); j++)
+				left[j].amount -= MIN(left[j].amount,
+				                      tres_set_used(nodes[i].tres, left[j].id));
+		}
+	}
+	for (size_t j = 0; hidden && j < tres_set_count(all); j++)
+		left[j].amount =
+			left[j].id == TRES_ID_NODE ? AMOUNT_UNSET : left[j].amount / hidden;
+
+	const struct tres_set *each =
+		hidden ? site_intern_tres(site, left, tres_set_count(all)) : NULL;
+	const uint32_t cpus = (uint32_t)tres_set_used(each, TRES_ID_CPU);
+
+	free(left);
+	return (struct node_shape){.count = 1,
+	                           .cpus = cpus,
+	                           .cores = cpus / threads,
+	                           .memory = tres_set_used(each, TRES_ID_MEM),
+	                           .tres = each};
+}
+
+/* Slurm 22.05 hides a cloud node that is powered down, and a limit must not move with that. */
 static void note_members(struct site *site, const partition_info_t *info, struct node_shape *nodes,
                          uint32_t node_count)
 {
+	const struct node_shape hidden = average_hidden(site, info, nodes, node_count);
 	const char *old = NULL, *longer = site_intern(site, info->name);
 
 	for (const int32_t *range = info->node_inx; range && range[0] >= 0; range += 2) {
 		for (int32_t i = range[0]; i <= range[1] && (uint32_t)i < node_count; i++) {
+			if (!nodes[i].cpus)
+				nodes[i] = hidden;
 			if (nodes[i].partitions != old) {
 				old = nodes[i].partitions;
 
