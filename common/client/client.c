@@ -23,7 +23,7 @@ struct attempt {
 
 struct race {
 	pthread_mutex_t lock;
-	pthread_cond_t news;
+	pthread_cond_t changed;
 	size_t holders; /* the last one frees it */
 	int64_t deadline;
 	struct attempt *leader; /* whose agent is at work on the question */
@@ -40,7 +40,7 @@ static struct race *race_create(size_t count, int timeout_ms)
 		return NULL;
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&race->news, &monotonic);
+	pthread_cond_init(&race->changed, &monotonic);
 	pthread_condattr_destroy(&monotonic);
 	pthread_mutex_init(&race->lock, NULL);
 	race->holders = 1;
@@ -58,7 +58,7 @@ static void race_leave(struct race *race)
 		return;
 	for (size_t i = 0; i < race->begun; i++)
 		conversation_clear(&race->attempts[i].conversation);
-	pthread_cond_destroy(&race->news);
+	pthread_cond_destroy(&race->changed);
 	pthread_mutex_destroy(&race->lock);
 	free(race);
 }
@@ -84,7 +84,7 @@ static void *run_attempt(void *argument)
 	attempt->outcome = !answered                               ? OUTCOME_FAILED
 	                   : attempt->conversation.reply.elsewhere ? OUTCOME_REFERRED
 	                                                           : OUTCOME_ANSWERED;
-	pthread_cond_signal(&attempt->race->news);
+	pthread_cond_signal(&attempt->race->changed);
 	race_leave(attempt->race);
 	return NULL;
 }
@@ -147,7 +147,7 @@ static void await_changes(struct race *race, int64_t limit_ms)
 	until.tv_nsec += limit_ms % 1000 * 1000000;
 	until.tv_sec += limit_ms / 1000 + until.tv_nsec / 1000000000;
 	until.tv_nsec %= 1000000000;
-	pthread_cond_timedwait(&race->news, &race->lock, &until);
+	pthread_cond_timedwait(&race->changed, &race->lock, &until);
 }
 
 static void run_race(struct race *race, size_t count, const struct destination *destination,

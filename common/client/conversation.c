@@ -177,7 +177,7 @@ static bool open_reply(struct conversation *conversation)
 	        error_set(err, "the reply belongs to another request"));
 }
 
-/* A pulse has no credential, so it counts only within the time that a reply has promised. */
+/* A keepalive has no credential, so it counts only within the time that a reply has promised. */
 static void extend(struct conversation *conversation)
 {
 	const int least = KEEPALIVES_MISSED * KEEPALIVE_INTERVAL_MS;

@@ -21,13 +21,13 @@ static bool one_round(struct worker *worker)
 	struct site *site = worker->db ? database_load(worker->db, &scope, &worker->err)
 	                               : controller_load_site(&scope, &worker->err);
 	struct jobs jobs = {0};
-	struct txn_changes news = {0};
+	struct txn_changes changes = {0};
 	const bool ok = site &&
 	                (site_find_account(site, "root") || error_set(&worker->err, "no root")) &&
-	                (worker->db ? database_poll(worker->db, &news, &worker->err)
+	                (worker->db ? database_poll(worker->db, &changes, &worker->err)
 	                            : jobs_load(site, UID_UNKNOWN, &jobs, &worker->err));
 
-	free(news.row_ids);
+	free(changes.row_ids);
 	jobs_clear(&jobs);
 	site_destroy(site);
 	return ok;

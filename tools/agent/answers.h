@@ -1,4 +1,4 @@
-/* What the plugin hears of each wait, and the heartbeat that carries it. */
+/* The heartbeat, which tells the plugin the outcome for each job that waits for an enrollment. */
 #ifndef STEWARD_ANSWERS_H
 #define STEWARD_ANSWERS_H
 

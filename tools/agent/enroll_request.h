@@ -1,4 +1,5 @@
-/* One miss of the hook, on its way through the agent:
+/* A miss is the hook's report of a job for which it found no association. This is one on its way
+ * through the agent:
  *
  *   LOOKING_UP -> TO_CHECK -> TO_WRITE -> WRITTEN -> AWAITS_SNAPSHOT -> answered
  *

@@ -1,4 +1,4 @@
-/* What the hook knows, by the snapshots that were sent to the plugin. It asks nobody. */
+/* Which snapshot the plugin was sent and which it has taken, and so which users the hook knows. */
 #ifndef STEWARD_HOOK_STATE_H
 #define STEWARD_HOOK_STATE_H
 

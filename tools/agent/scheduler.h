@@ -13,7 +13,10 @@ struct task_type {
 	 * anew. */
 	bool (*prepare)(struct agent *agent, struct task *task);
 	void (*finish)(struct agent *agent, struct task *task);
-	void (*run)(struct task *task); /* for one that has a thread of its own */
+	/* For a kind that has a thread of its own. A worker's kinds have none: ctld_worker.c and
+	 * dbd_worker.c run those. A timer for the loop does its work in prepare, and returns false.
+	 */
+	void (*run)(struct task *task);
 };
 
 struct timer {

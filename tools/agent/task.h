@@ -1,6 +1,6 @@
 /* Every message between the main loop and a worker is a task. The loop fills in what it is to work
  * with, one worker runs it, and the loop gets it back with the result. Workers share nothing else.
- */
+ * task_types in main.c names the functions of each kind. */
 #ifndef STEWARD_TASK_H
 #define STEWARD_TASK_H
 
@@ -103,11 +103,11 @@ struct task {
 			struct policy_stamps stamps;
 		} poll_policy;
 		struct {
+			/* On a standby, TASK_SAVE_SNAPSHOT brings the active controller's here. */
 			struct snapshot *snap;
 			uid_t *improvable; /* see improvable.h */
 			size_t improvable_count;
-		} build; /* on a standby, TASK_SAVE_SNAPSHOT brings the active controller's in snap
-		          */
+		} build;
 		struct {
 			struct enroll_request **items;
 			size_t count;

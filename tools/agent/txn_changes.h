@@ -1,5 +1,5 @@
-/* What a change in slurmdbd costs. One that touches only users' rows, as every enrollment does, has
- * those users read again and planned. Any other, and any doubt, has everything. */
+/* Follows slurmdbd's transactions. After one that touches only users' rows, as an enrollment does,
+ * those users are read again and planned. After any other, or in doubt, all rows are. */
 #ifndef STEWARD_TXN_CHANGES_H
 #define STEWARD_TXN_CHANGES_H
 

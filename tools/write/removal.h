@@ -1,6 +1,6 @@
 /* Removes users' associations:
  *
- *   record the wish, close the row and move the default off it, see its jobs end, delete it.
+ *   record the removal, close the row and move the default off it, see its jobs end, delete it.
  *
  * Each step may be taken again, so whoever comes next finishes the work: the verb or the agent. */
 #ifndef STEWARD_REMOVAL_H
