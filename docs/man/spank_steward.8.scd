@@ -43,7 +43,9 @@ Keep the line *optional*: a *required* plugin that is removed stops every comman
 	Seconds to wait for a first answer, from 0.001 to 300; the default is 1.
 	An agent that is enrolling the user may take up to *EnrollTimeout*, but
 	is given up on once it has been silent for _S_ seconds, or 1 if that is
-	more. *--steward-limits* waits at least 3 seconds.
+	more. *--steward-limits* waits at least 3 seconds. The time covers all
+	controllers together: the next is tried when one fails or has had its
+	share, and a late answer from an earlier one still counts.
 
 A bad argument is reported by name, and ignored.
 

@@ -17,8 +17,8 @@ or SlurmUser. It needs no agent; if one runs, the two share the work, and
 
 The agent applies most edits by itself. Use *apply* to wait for an edit, to
 approve one that the agent holds back, or to take over values set by hand. The
-agent holds back an edit that removes more than 100 limits, and a file that has
-only comments.
+agent holds back an edit that removes more than 100 limits, a file that has only
+comments, many closings at once, and a limit that would end running jobs.
 
 It also writes once more what slurmctld lacks of slurmdbd's values. If the plan has
 errors, it makes the other changes and fails.

@@ -74,6 +74,10 @@ root and SlurmUser, on the controller. They work with or without a running agent
 *plan*, *apply*, *tree*, *enroll*, *move* and *remove* read the policy file itself. They fail if it has an
 error, or if it has gone missing or blank since a policy was in force.
 
+On a login node, *status*, *explain*, *waiting* and *log* ask the agent over its port, and allow 3 s
+for a first answer. They take the port from *--port*, else from _steward.conf_, else from
+plugstack.conf and the files that it includes.
+
 # ENVIRONMENT
 
 *SLURM_CONF*

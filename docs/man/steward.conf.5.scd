@@ -318,8 +318,7 @@ which means ClusterName=DEFAULT.
 
 *Oversize*=reject|pend
 	What becomes of a job that can never fit its cap. pend accepts it, with
-	the reason in its AdminComment. So does reject while a change of limits
-	that takes several seconds is being written. Default: reject.
+	the reason in its AdminComment. See *job\_submit\_steward*(8). Default: reject.
 
 *Notify*=yes|no
 	Tell users which account was chosen. Default: no, because tools parse the
@@ -335,35 +334,56 @@ which means ClusterName=DEFAULT.
 # CAPS
 
 A TRES is cpu, core, mem, node, billing, energy, vmem, pages, or a name below
-gres/, license/, bb/, fs/ or ic/, such as gres/gpu or gres/gpu:a100. The cluster
-must track it. Its amount is one of:
+gres/, license/, bb/, fs/ or ic/, such as gres/gpu or gres/gpu:a100. A cap on one
+that the cluster does not track is left out, and *steward status* names the
+slurm.conf line to add. Its amount is one of:
 
 - A number. mem and bb/ are in MiB, or take K, M, G, T or P (powers of 1024),
   and are rounded up to a whole MiB.
-- A percentage of the cluster or the pool, from 0.01% to 100%. It never comes to less
-  than 1.
+- A percentage of the configured nodes of the cluster or the pool, or of a license's
+  total, from 0.01% to 100%. It is rounded down, but never below 1.
 - unlimited, which lifts an inherited cap.
 
 cpu counts as Slurm does, in hardware threads. core is the same cap in another
 unit: it is multiplied by the nodes' CPUs per core, and is an error where those
-differ.
+differ. Until that is mended, users without a cap get the larger figure.
 
 The cap is GrpTRES on each of a user's associations. Their total is the largest
 of those; an association that is unlimited stands outside it. Slurm counts a
 user across associations only in a QOS, so the jobs of a user with several go
-into a cap QOS, a copy of their own that carries the total. Such names start
-with steward-_CLUSTER_ and a dot.
+into a cap QOS, a copy of their own that carries the total. So do those of a
+user whom steward's partition QOS would hold too low, or for whom it would
+replace a lower limit of their own QOS.
+
+Users who have their totals from the same lines share a cap QOS:
+steward-c1.normal, steward-c1.acct-physics.normal, steward-c1.user-ada.high or,
+in a pool, steward-c1.gpu.user-ada.normal. A mix of lines, a value set by hand or
+a long name gives a name with a hash. Each association lists it, beside whatever
+else its QOS list has. Where that list had one QOS, steward makes it the
+DefaultQOS, as it was in effect.
 
 That is exact while a user's jobs share one QOS that can be copied. With
 CapQOS=yes steward also keeps a QOS with the cluster's values, for the
 partitions to name, which is exact in any job QOS for everyone at those values.
 *steward-plan*(1) names whoever can still pass their cap.
 
+Where an exception cannot get a cap QOS, and under CapScope=association, that
+QOS carries the largest cap instead, or leaves the limit out if someone has
+none. It also leaves out a limit that would cancel a lower one of the site's.
+*steward plan* says so.
+
 # JOB COUNTS
 
 A count is _N_, _N_/cpu, _N_/core, _N_/node or unlimited. The size is that of
 the pool, or else of the cluster. It counts each configured node once, so
 draining one changes nothing.
+
+Slurm has no way to say "no limit" below a limit. Such a count, and the user
+root's, is stored as 2147483647.
+
+A job count in a QOS replaces an association's, even a 0. So where a QOS of
+steward's counts jobs, MaxJobs and MaxSubmitJobs are repeated on the association
+as GrpJobs and GrpSubmitJobs, which it does not replace.
 
 # TIMES
 
@@ -433,6 +453,61 @@ Two lines of equal rank that give one key different values, on a cluster and a
 day that they share, are an error. The order of lines in the file decides
 nothing here. Investments of one name are ranked in the same way.
 
+# WHAT IS WRITTEN
+
+[[ *Key*
+:[ *Slurm's field*
+:[ *On*
+|  UserCap
+:  GrpTRES
+:  each association of the user
+|  MaxTRESRunMinsPerUser
+:  GrpTRESRunMins
+:  likewise
+|  UserFairshare
+:  Fairshare
+:  likewise
+|  MaxJobsPerUser, MaxSubmitJobsPerUser, MaxJobsAccruePerUser
+:  MaxJobs, MaxSubmitJobs, MaxJobsAccrue
+:  the line's account or user, from which Slurm hands it down
+|  limits for one job, QOS keys
+:  the same
+:  likewise
+|  totals, account keys
+:  the same
+:  the line's account
+|  AccountCap
+:  GrpTRES
+:  each account below that has users
+
+A cluster's line goes on the account root. QOS+ and QOS- stay relative to the
+parent's list. On the QOS of a pool, on a cap QOS and under CapQOS=yes, UserCap is
+MaxTRESPerUser, AccountCap is MaxTRESPerAccount, and the other keys keep their
+names. A pool's QOS also gets those values of CapQOS=yes that the pool does not
+set itself.
+
+# LINES THAT CANNOT HOLD
+
+Such a line stops only what depends on it. *steward status* is unhealthy, and
+*steward apply* does the rest and fails.
+
+[[ *Error*
+:[ *What stays as it is*
+|  a missing parent, a cycle
+:  the account's place, and what it inherits there; a new account is not made
+|  an unknown QOS, an account's DefaultQOS outside its list
+:  the QOS list and default of that account or user
+|  core on unlike nodes
+:  each cap that it would change
+|  an investment in an account with Fairshare=parent
+:  its shares
+
+A user's DefaultQOS that is outside the list of one association is left out
+there, and *steward status* says so.
+
+*steward plan* and *steward doctor* also name the lines that do nothing: a name
+that no cluster has, a value that another line always beats, a line that has ended.
+
 # ENROLLMENT
 
 A named GroupName line matches any of a user's groups, and all lines that match
@@ -440,15 +515,44 @@ apply. GroupName=DEFAULT applies to the primary group in the user's passwd
 entry, if no line names that group. It skips a user-private group: one that is
 named like the user, with no account of that name.
 
-%g never gives root, and with Parent it matches only accounts below that parent.
-A line without Parent grants nothing where its account is missing. The primary
-group's first account becomes the user's default, or else the first that the
-file grants.
+%g is the group's name in lower case. It never gives root, and with Parent it
+matches only accounts below that parent. An account that is created from it may
+hold letters, digits and \_-.@ only. A line grants nothing where its partition is
+missing, or where its account is and neither it nor an AccountName line gives a
+Parent. The primary group's first account becomes a new user's default, or else
+the first that the file grants.
 
-A known user also gets a granted association that their jobs need or would be
-charged to, and one who is in the fallback only gets a new default with it. What
-an admin removed, a user or an association, comes back only through *steward
-enroll*. No enrollment gets a user round a limit of 0 that was set by hand.
+Enrolling opens an association that has lapsed, and moves the default of a user
+in the fallback or with a new primary group. It changes nothing else: not the
+admin level, another cluster's default or a value set by hand.
+
+## Known users
+
+A job that names a granted account, or that none of the user's own can run, waits
+for the association as a first job does. In two cases it is added ahead of the
+job, and none waits:
+
+- It would be chosen before the user's own, and they are not tied to other
+  partitions in that account.
+- The user is in the fallback only. It then becomes their default.
+
+For these the agent asks the name service about the users concerned, 50 a second
+at most: after an edit of the policy, after each job of theirs without *-A*, and
+then at intervals that double up to 30 minutes. A job that is sent between a
+change of groups and the next look is moved to the new account, unless it has
+started by then.
+
+## Removals and blocks
+
+What an admin removed, a user or an association, comes back only through
+*steward enroll*. Removals from before steward count as far as slurmdbd shows
+them. It erases an association that is less than a day old and has had no job,
+but logs the deletion of a user until its transactions are purged.
+
+No enrollment gets a user round a limit of 0 that the policy does not itself
+give: on job counts, times, CPUs, nodes, memory or billing, and on a user's own
+association on any TRES. A block on the fallback account keeps nobody from their
+real one.
 
 # THE END OF ACCESS
 
@@ -548,7 +652,7 @@ The investments in service are summed for each account, divided by
 AmountPerShare and rounded up. The result replaces the account's Fairshare while
 it is larger. It is an error in an account with Fairshare=parent. Shares count among siblings only, so while the policy has an
 investment, each parent account in it that sets no Fairshare gets the sum of its
-child accounts'.
+child accounts', also while that investment is not in service.
 
 # LIMITS
 

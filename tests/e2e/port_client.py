@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The port's wire format, written from docs/login-nodes.md, for tests on the sandbox's own agent.
+"""The port's wire format, written from docs/design-notes.md, for tests on the sandbox's own agent.
 
 port_client.py PORT COMMAND [ARGUMENT...]
 """
