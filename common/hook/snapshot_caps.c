@@ -22,9 +22,11 @@ static const struct {
 	[FIELD_GRP_WALL] = {CAP_MINUTES, "the budget of time", NULL},
 	[FIELD_MAX_TRES_MINS_PER_JOB] = {CAP_TRES_MINUTES, "the most for one job", NULL},
 	[FIELD_GRP_TRES_MINS] = {CAP_TRES_MINUTES, "the budget", NULL},
-	[FIELD_GRP_TRES_RUN_MINS] = {CAP_TRES_MINUTES, "the most that can be booked", "the most that you can book"},
+	[FIELD_GRP_TRES_RUN_MINS] = {CAP_TRES_MINUTES, "the most that can be booked",
+                                     "the most that you can book"},
 	[FIELD_MAX_TRES_RUN_MINS_PER_USER] = {CAP_TRES_MINUTES, "the most that you can book", NULL},
-	[FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT] = {CAP_TRES_MINUTES, "the most that your account can book", NULL},
+	[FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT] = {CAP_TRES_MINUTES,
+                                                 "the most that your account can book", NULL},
 };
 
 /* One holder's caps, as they are gathered. */
@@ -37,14 +39,17 @@ struct cap_list {
 /* Without "safe", a job starts on what is left of a budget. */
 static bool can_refuse(const struct site *site, enum field field)
 {
-	return site->config.enforces_safe || (field != FIELD_GRP_TRES_MINS && field != FIELD_GRP_WALL);
+	return site->config.enforces_safe ||
+	       (field != FIELD_GRP_TRES_MINS && field != FIELD_GRP_WALL);
 }
 
-static void name_source(struct caps_packer *caps, struct cap_row *row, struct limit wanted, const char *rule, const char *place)
+static void name_source(struct caps_packer *caps, struct cap_row *row, struct limit wanted,
+                        const char *rule, const char *place)
 {
 	const char *other = caps->is_applied ? "set by an admin" : "the value in force";
 	const bool is_wanted = row->amount == wanted.amount;
-	char *line = is_wanted ? must_format("%s:%u", wanted.origin->file, wanted.origin->line) : NULL;
+	char *line =
+		is_wanted ? must_format("%s:%u", wanted.origin->file, wanted.origin->line) : NULL;
 	char *whole = must_format("%s %s", rule, place);
 
 	row->rule = packer_add_text(caps->packer, whole);
@@ -55,7 +60,8 @@ static void name_source(struct caps_packer *caps, struct cap_row *row, struct li
 }
 
 /* value is the one in force. place says where the rule holds: "on c1", "in pool gpu". */
-static void add_cap(struct cap_list *list, struct holder holder, struct setting value, struct limit wanted, const char *place)
+static void add_cap(struct cap_list *list, struct holder holder, struct setting value,
+                    struct limit wanted, const char *place)
 {
 	struct caps_packer *caps = list->caps;
 	const struct site *site = caps->totals->site;
@@ -64,24 +70,32 @@ static void add_cap(struct cap_list *list, struct holder holder, struct setting 
 	const bool is_asked = wanted.origin && wanted.amount != AMOUNT_UNSET;
 	const bool is_least = value.field == FIELD_MIN_TRES_PER_JOB;
 
-	if (caps->totals->view->settings.mode == MODE_SHADOW && holder.assoc && !value_is_set(&value))
+	if (caps->totals->view->settings.mode == MODE_SHADOW && holder.assoc &&
+	    !value_is_set(&value))
 		value.number = wanted.amount;
-	if (!kinds[value.field].rule || !value_is_set(&value) || (value.tres_id && !kind) || !site->tres.count)
+	if (!kinds[value.field].rule || !value_is_set(&value) || (value.tres_id && !kind) ||
+	    !site->tres.count)
 		return;
 	if (is_asked && !caps->is_applied)
-		value.number = is_least ? MIN(value.number, wanted.amount) : MAX(value.number, wanted.amount);
+		value.number = is_least ? MIN(value.number, wanted.amount)
+		                        : MAX(value.number, wanted.amount);
 
 	struct cap_row row = {
-		.kind = of_user && value.field == FIELD_GRP_TRES ? CAP_USER_AMOUNT : kinds[value.field].kind,
+		.kind = of_user && value.field == FIELD_GRP_TRES ? CAP_USER_AMOUNT
+	                                                         : kinds[value.field].kind,
 		.field = value.field,
 		.tres_id = value.tres_id,
 		.tres = kind ? (uint32_t)(kind - site->tres.items) : 0,
 		/* A percentage may come to any amount. */
-		.amount = holder.qos && kind && qos_is_relative(holder.qos) ? UINT32_MAX : (uint32_t)MIN(value.number, UINT32_MAX),
+		.amount = holder.qos && kind && qos_is_relative(holder.qos)
+	                          ? UINT32_MAX
+	                          : (uint32_t)MIN(value.number, UINT32_MAX),
 	};
 
-	if (is_asked && row.amount != UINT32_MAX && row.amount != field_largest(value.field) && can_refuse(site, value.field))
-		name_source(caps, &row, wanted, of_user ? kinds[value.field].of_user : kinds[value.field].rule, place);
+	if (is_asked && row.amount != UINT32_MAX && row.amount != field_largest(value.field) &&
+	    can_refuse(site, value.field))
+		name_source(caps, &row, wanted,
+		            of_user ? kinds[value.field].of_user : kinds[value.field].rule, place);
 	if (wanted.origin && row.kind > CAP_LEAST)
 		caps->flags |= SNAPSHOT_LIMITS_TIME;
 	if (row.rule && holder.qos)
@@ -92,7 +106,8 @@ static void add_cap(struct cap_list *list, struct holder holder, struct setting 
 
 static struct rows finish(struct cap_list *list)
 {
-	const struct rows rows = packer_add(list->caps->packer, TABLE_CAPS, list->rows, list->count);
+	const struct rows rows =
+		packer_add(list->caps->packer, TABLE_CAPS, list->rows, list->count);
 
 	free(list->rows);
 	return rows;
@@ -106,29 +121,41 @@ static struct label place_of(const char *preposition, const char *name)
 	return place;
 }
 
-struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row, const struct user_limits *limits)
+struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row,
+                           const struct user_limits *limits)
 {
 	const struct label place = place_of("on", caps->totals->site->cluster);
 	const struct holder holder = {.assoc = row};
 	struct cap_list list = {.caps = caps};
 
-	for (const struct cap *cap = limits->caps; cap && cap < limits->caps + limits->cap_count; cap++)
+	for (const struct cap *cap = limits->caps; cap && cap < limits->caps + limits->cap_count;
+	     cap++)
 		if (field_limit_in(fields[cap->field].placed_in, true) == cap->field)
-			add_cap(&list, holder, value_read(holder, fields[cap->field].placed_in, cap->tres_id), cap->limit, place.text);
+			add_cap(&list, holder,
+			        value_read(holder, fields[cap->field].placed_in, cap->tres_id),
+			        cap->limit, place.text);
 	for (struct setting value = VALUE_START; value_next(holder, &value);)
 		if (!limits_get(limits, field_limit_in(value.field, true), value.tres_id).origin)
-			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL}, place.text);
+			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL},
+			        place.text);
 	return finish(&list);
 }
 
-static struct limit total_of(struct limits *limits, const struct site_assoc *account, const struct setting *value)
+static struct limit total_of(struct limits *limits, const struct site_assoc *account,
+                             const struct setting *value)
 {
 	const struct user_limits *all = limits_for(limits, NULL, account->account, NULL);
 	const struct limit own = limits_get(all, value->field, value->tres_id);
 
-	if (own.origin && (own.origin->level == LEVEL_CLUSTER ? !account->parent : strcasecmp(own.origin->name, account->account) == 0))
+	if (own.origin && (own.origin->level == LEVEL_CLUSTER
+	                           ? !account->parent
+	                           : strcasecmp(own.origin->name, account->account) == 0))
 		return own;
-	return limits_get(all, value->field == FIELD_GRP_TRES && account->parent ? FIELD_MAX_TRES_PER_ACCOUNT : FIELD_COUNT, value->tres_id);
+	return limits_get(all,
+	                  value->field == FIELD_GRP_TRES && account->parent
+	                          ? FIELD_MAX_TRES_PER_ACCOUNT
+	                          : FIELD_COUNT,
+	                  value->tres_id);
 }
 
 struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc *account)
@@ -136,28 +163,40 @@ struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc 
 	const struct site *site = caps->totals->site;
 	struct cap_list list = {.caps = caps};
 
-	for (size_t depth = 0; account && depth < site->account_count; depth++, account = site_parent(site, account)) {
+	for (size_t depth = 0; account && depth < site->account_count;
+	     depth++, account = site_parent(site, account)) {
 		const struct holder holder = {.assoc = account};
 
 		for (struct setting value = VALUE_START; value_next(holder, &value);)
 			if (fields[value.field].placing == PLACING_OWN_ROW)
-				add_cap(&list, holder, value, total_of(caps->totals->limits, account, &value), account->parent ? place_of("in account", account->account).text : place_of("on", site->cluster).text);
+				add_cap(&list, holder, value,
+				        total_of(caps->totals->limits, account, &value),
+				        account->parent
+				                ? place_of("in account", account->account).text
+				                : place_of("on", site->cluster).text);
 	}
 	return finish(&list);
 }
 
-static struct limit of_named_qos(const struct totals *totals, const char *name, const struct setting *value)
+static struct limit of_named_qos(const struct totals *totals, const char *name,
+                                 const struct setting *value)
 {
 	const struct tres_kind *kind = tres_by_id(&totals->site->tres, value->tres_id);
 
-	return limits_count(rules_limit(name ? rules_find(&totals->view->qos, name) : NULL, value->field, kind ? kind->name : NULL), NULL);
+	return limits_count(rules_limit(name ? rules_find(&totals->view->qos, name) : NULL,
+	                                value->field, kind ? kind->name : NULL),
+	                    NULL);
 }
 
-static struct limit carried_for_pool(const struct totals *totals, const struct cap_qos *wanted, const struct setting *value)
+static struct limit carried_for_pool(const struct totals *totals, const struct cap_qos *wanted,
+                                     const struct setting *value)
 {
 	for (size_t i = totals->measure_count; wanted && i < totals->all_count; i++)
-		if (totals->measures[i].per_user == value->field && totals->measures[i].tres_id == value->tres_id && wanted->values[i].origin)
-			return (struct limit){wanted->values[i].by_hand ? 0 : wanted->values[i].amount, wanted->values[i].origin};
+		if (totals->measures[i].per_user == value->field &&
+		    totals->measures[i].tres_id == value->tres_id && wanted->values[i].origin)
+			return (struct limit){wanted->values[i].by_hand ? 0
+			                                                : wanted->values[i].amount,
+			                      wanted->values[i].origin};
 	return (struct limit){AMOUNT_UNSET, NULL};
 }
 
@@ -171,20 +210,32 @@ static const struct pool *pool_of_qos(const struct totals *totals, const struct 
 	return NULL;
 }
 
-struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos, const struct cap_qos *wanted)
+struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
+                          const struct cap_qos *wanted)
 {
 	const struct totals *totals = caps->totals;
-	const struct pool *own_pool = pool_of_qos(totals, qos), *pool = wanted ? wanted->pool : own_pool;
-	const struct holder holder = {.qos = qos}, original = {.qos = qos->original ? totals_find_qos(totals, qos->original) : qos};
+	const struct pool *own_pool = pool_of_qos(totals, qos),
+			  *pool = wanted ? wanted->pool : own_pool;
+	const struct holder holder = {.qos = qos},
+			    original = {.qos = qos->original
+	                                               ? totals_find_qos(totals, qos->original)
+	                                               : qos};
 	struct cap_list list = {.caps = caps};
 
 	for (struct setting value = VALUE_START; value_next(holder, &value);) {
-		const struct limit in_pool = own_pool ? limits_on_pool_qos(totals->limits, own_pool, value.field, value.tres_id) : carried_for_pool(totals, wanted, &value);
+		const struct limit in_pool =
+			own_pool ? limits_on_pool_qos(totals->limits, own_pool, value.field,
+		                                      value.tres_id)
+				 : carried_for_pool(totals, wanted, &value);
 
 		if (pool && in_pool.origin)
-			add_cap(&list, holder, value, in_pool, place_of("in pool", pool->name).text);
-		else if (original.qos && value_read(original, value.field, value.tres_id).number == value.number)
-			add_cap(&list, holder, value, of_named_qos(totals, original.qos->name, &value), place_of("in QOS", original.qos->name).text);
+			add_cap(&list, holder, value, in_pool,
+			        place_of("in pool", pool->name).text);
+		else if (original.qos &&
+		         value_read(original, value.field, value.tres_id).number == value.number)
+			add_cap(&list, holder, value,
+			        of_named_qos(totals, original.qos->name, &value),
+			        place_of("in QOS", original.qos->name).text);
 		else
 			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL}, "");
 	}
@@ -198,6 +249,7 @@ uint64_t caps_digest(const struct site_assoc *row)
 
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		if (kinds[field].rule && fields[field].in_assoc)
-			hash = hash_bytes(hash, (const char *)row + fields[field].in_assoc, field_is_tres(field) ? sizeof(void *) : sizeof(uint32_t));
+			hash = hash_bytes(hash, (const char *)row + fields[field].in_assoc,
+			                  field_is_tres(field) ? sizeof(void *) : sizeof(uint32_t));
 	return hash;
 }

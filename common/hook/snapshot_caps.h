@@ -14,11 +14,13 @@ struct caps_packer {
 	uint32_t flags;        /* for the snapshot, by what was packed */
 };
 
-struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row, const struct user_limits *limits);
+struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row,
+                           const struct user_limits *limits);
 struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc *account);
 
 /* wanted is what a cap QOS for a pool is to carry, or NULL. */
-struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos, const struct cap_qos *wanted);
+struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
+                          const struct cap_qos *wanted);
 
 /* Equal for two users' rows that get the same from equal limits. */
 uint64_t caps_digest(const struct site_assoc *row);

@@ -19,9 +19,11 @@ void draft_say_text(struct line_draft *draft, const char *key, const char *text)
 	free(word);
 }
 
-void draft_say_value(struct line_draft *draft, const char *key, const struct site *site, const struct setting *value)
+void draft_say_value(struct line_draft *draft, const char *key, const struct site *site,
+                     const struct setting *value)
 {
-	const struct label label = value_is_set(value) ? value_label(value) : (struct label){"unlimited"};
+	const struct label label =
+		value_is_set(value) ? value_label(value) : (struct label){"unlimited"};
 	size_t at = 0;
 
 	if (!field_is_tres(value->field)) {
@@ -34,7 +36,8 @@ void draft_say_value(struct line_draft *draft, const char *key, const struct sit
 		at++;
 	if (!draft->tres[at].count)
 		names_add(&draft->tres[at], key);
-	names_add_line(&draft->tres[at], "%s=%s", tres_by_id(&site->tres, value->tres_id)->name, label.text);
+	names_add_line(&draft->tres[at], "%s=%s", tres_by_id(&site->tres, value->tres_id)->name,
+	               label.text);
 }
 
 bool draft_is_empty(const struct line_draft *draft)
@@ -53,7 +56,8 @@ static bool parses(const char *line)
 	return valid;
 }
 
-void draft_finish(struct line_draft *draft, const char *kind, const char *name, const char *cluster, struct import *import)
+void draft_finish(struct line_draft *draft, const char *kind, const char *name, const char *cluster,
+                  struct import *import)
 {
 	const bool says = !draft_is_empty(draft) || strcmp(kind, "QOSName") == 0;
 	struct line_draft whole = {0};

@@ -195,7 +195,7 @@ static void advise_partition(const struct site_partition *partition, const struc
 		names_add_line(
 			advice,
 			"%spartition %s is not held by steward's QOS, which does not exist yet. "
-		        "\"steward apply\" makes it, and prints the line for slurm.conf.",
+			"\"steward apply\" makes it, and prints the line for slurm.conf.",
 			start.text, partition->name);
 	else
 		names_add_line(advice,

@@ -26,4 +26,5 @@ libcommon_a_SOURCES += \
 	common/plan/tree.c \
 	common/plan/desired.c common/plan/desired.h
 libtestkit_a_SOURCES += tests/unit/plan_kit.c tests/unit/plan_kit.h
-unit_tests += tests/unit/cap_qos_test tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test
+unit_tests += tests/unit/cap_qos_test tests/unit/limits_test tests/unit/ownership_test tests/unit/plan_test \
+	tests/unit/pool_plan_test

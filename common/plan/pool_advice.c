@@ -96,7 +96,7 @@ static void say_split(const struct counters *counters, struct names *advice)
 	names_add_line(
 		advice,
 		"%s:%u: account %s can reach %s=%s in pool %s, past its %s, since its jobs are in "
-	        "several cap QOS (%s). Leave its users one QOS and the same limits there.",
+		"several cap QOS (%s). Leave its users one QOS and the same limits there.",
 		counters->total.origin->file, counters->total.origin->line, counters->account,
 		measure->name, tres_amount_text(measure->tres_id, counters->sum).text,
 		measure->pool->name,

@@ -74,8 +74,8 @@ static bool runs_in(const struct site *cluster, const struct pool *pool, const s
 }
 
 /* The job QOS with the strictest such limit, of those that the pool's goes before; or NULL. */
-static const struct site_qos *cancelled_qos(const struct planner *planner,
-                                               const struct pool *pool, const struct setting *value, struct setting *strictest)
+static const struct site_qos *cancelled_qos(const struct planner *planner, const struct pool *pool,
+                                            const struct setting *value, struct setting *strictest)
 {
 	const struct site *site = planner->site;
 	const struct site_qos *found = NULL;
@@ -84,7 +84,9 @@ static const struct site_qos *cancelled_qos(const struct planner *planner,
 		const struct setting own =
 			value_read((struct holder){.qos = qos}, value->field, value->tres_id);
 
-		if (value_is_set(&own) && (!found || is_stricter(&own, strictest)) && !qos->original && !qos_is_over_partition(qos) && runs_in(planner->input->cluster, pool, qos) && is_listed(site, qos)) {
+		if (value_is_set(&own) && (!found || is_stricter(&own, strictest)) &&
+		    !qos->original && !qos_is_over_partition(qos) &&
+		    runs_in(planner->input->cluster, pool, qos) && is_listed(site, qos)) {
 			*strictest = own;
 			found = qos;
 		}
@@ -161,11 +163,17 @@ bool check_pool_value(struct planner *planner, const struct pool *pool,
 		                           : field_per_account(value->field)]
 		                    .key);
 	if (cancels_qos)
-		planner_say(must_stand ? &plan->warnings : &plan->errors, desired->origin,
-		            "in pool %s, %s=%s would cancel the tighter %s of QOS %s. Give that QOS Flags=OverPartQOS, or keep it out of the pool's partitions with DenyQos.",
-		            pool->name, name.text, value_label(value).text, value_label(&of_qos).text, qos->name);
+		planner_say(
+			must_stand ? &plan->warnings : &plan->errors, desired->origin,
+			"in pool %s, %s=%s would cancel the tighter %s of QOS %s. Give that QOS "
+			"Flags=OverPartQOS, or keep it out of the pool's partitions with DenyQos.",
+			pool->name, name.text, value_label(value).text, value_label(&of_qos).text,
+			qos->name);
 	else if (qos && fields[value->field].on_qos != QOS_PER_JOB)
-		planner_say(&plan->warnings, desired->origin, "in pool %s, Slurm tests %s=%s in place of the %s of QOS %s, so jobs there can take that count past it.",
-		            pool->name, name.text, value_label(value).text, value_label(&of_qos).text, qos->name);
+		planner_say(&plan->warnings, desired->origin,
+		            "in pool %s, Slurm tests %s=%s in place of the %s of QOS %s, so jobs "
+		            "there can take that count past it.",
+		            pool->name, name.text, value_label(value).text,
+		            value_label(&of_qos).text, qos->name);
 	return must_stand || (!cancels_qos && !cancels_row);
 }

@@ -125,7 +125,7 @@ static char *no_pool_copy(const struct finding *finding)
 	if (!finding->totals->has_hook)
 		return must_format(
 			"Only steward's plugin gives a user a value of their own in a pool. It "
-		        "needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward.");
+			"needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward.");
 	return set->lacking.pool == finding->measure->pool ? reach_lacking_copy(set) : NULL;
 }
 
@@ -134,7 +134,7 @@ static char *several_pool_copies(const struct finding *finding)
 	if (finding->user->job_qos_count > 1)
 		return must_format(
 			"Their value is not the pool's, and Slurm counts each of their QOS by "
-		        "itself. Leave them one there, with QOS= or the partitions' DenyQos.");
+			"itself. Leave them one there, with QOS= or the partitions' DenyQos.");
 	return must_format("Their associations have different limits in the pool, so no one QOS "
 	                   "fits all. Give those the same.");
 }

@@ -131,8 +131,8 @@ void read_flags(struct draft *draft)
 	const char *known =
 		is_mode ? "cancel,gang,off,priority,requeue,suspend,within"
 			: "DenyOnLimit,EnforceUsageThreshold,NoDecay,NoReserve,OverPartQOS,"
-	                  "PartitionMaxNodes,PartitionMinNodes,PartitionTimeLimit,Relative,"
-	                  "RequiresReservation,UsageFactorSafe";
+			  "PartitionMaxNodes,PartitionMinNodes,PartitionTimeLimit,Relative,"
+			  "RequiresReservation,UsageFactorSafe";
 	const unsigned at = draft->at;
 	struct names given = {0};
 	char list[256] = "";

@@ -9,17 +9,20 @@
 /* only is one account's name, or NULL. */
 static void **read_accounts(struct session *session, const char *only, bool with_coordinators)
 {
-	slurmdb_assoc_cond_t by_name = {.acct_list = only ? scratch_list_of(&session->scratch, only) : NULL};
+	slurmdb_assoc_cond_t by_name = {.acct_list = only ? scratch_list_of(&session->scratch, only)
+	                                                  : NULL};
 	slurmdb_account_cond_t filter = {.assoc_cond = &by_name};
 
 	if (with_coordinators)
 		compat_ask_coordinators(&filter);
 	errno = 0;
-	return session_reply(session, slurmdb_accounts_get(session->db->connection, &filter), "list accounts");
+	return session_reply(session, slurmdb_accounts_get(session->db->connection, &filter),
+	                     "list accounts");
 }
 
 /* Not those of the accounts above. */
-static struct names direct_coordinators(struct session *session, const slurmdb_account_rec_t *account)
+static struct names direct_coordinators(struct session *session,
+                                        const slurmdb_account_rec_t *account)
 {
 	struct names names = {0};
 
@@ -50,10 +53,12 @@ bool session_read_coordinators(struct session *session)
 	return site->has_coordinators;
 }
 
-static bool add_coordinators(struct session *session, const char *account, const char *users, const struct names *present)
+static bool add_coordinators(struct session *session, const char *account, const char *users,
+                             const struct names *present)
 {
 	slurmdb_assoc_cond_t by_name = {.user_list = scratch_list(&session->scratch)};
-	struct site_assoc *rows = arena_alloc(&session->scratch.arena, (users ? strlen(users) : 0) * sizeof(*rows));
+	struct site_assoc *rows =
+		arena_alloc(&session->scratch.arena, (users ? strlen(users) : 0) * sizeof(*rows));
 	size_t count = 0;
 
 	for (struct span item; text_next_item(&users, &item);) {
@@ -71,12 +76,16 @@ static bool add_coordinators(struct session *session, const char *account, const
 	if (!session_add_users(session, rows, count) || !session_commit(session))
 		return false;
 
-	const int code = slurmdb_coord_add(session->db->connection, scratch_list_of(&session->scratch, account), &(slurmdb_user_cond_t){.assoc_cond = &by_name});
+	const int code = slurmdb_coord_add(session->db->connection,
+	                                   scratch_list_of(&session->scratch, account),
+	                                   &(slurmdb_user_cond_t){.assoc_cond = &by_name});
 
-	return code == SLURM_SUCCESS ? session_commit(session) : session_fail(session, code, "add coordinators");
+	return code == SLURM_SUCCESS ? session_commit(session)
+	                             : session_fail(session, code, "add coordinators");
 }
 
-static bool remove_coordinators(struct session *session, const char *account, const char *users, const struct names *present)
+static bool remove_coordinators(struct session *session, const char *account, const char *users,
+                                const struct names *present)
 {
 	slurmdb_assoc_cond_t by_name = {.user_list = scratch_list(&session->scratch)};
 
@@ -85,15 +94,26 @@ static bool remove_coordinators(struct session *session, const char *account, co
 			scratch_append(&session->scratch, by_name.user_list, present->items[i]);
 	errno = 0;
 	return slurm_list_is_empty(by_name.user_list) ||
-	       (session_accepted(session, slurmdb_coord_remove(session->db->connection, scratch_list_of(&session->scratch, account), &(slurmdb_user_cond_t){.assoc_cond = &by_name}), "remove coordinators") && session_commit(session));
+	       (session_accepted(
+			session,
+			slurmdb_coord_remove(session->db->connection,
+	                                     scratch_list_of(&session->scratch, account),
+	                                     &(slurmdb_user_cond_t){.assoc_cond = &by_name}),
+			"remove coordinators") &&
+	        session_commit(session));
 }
 
-bool database_set_coordinators(struct database *db, const char *account, const char *users, struct error *err)
+bool database_set_coordinators(struct database *db, const char *account, const char *users,
+                               struct error *err)
 {
 	struct session session;
-	void **found = session_open_to_write(&session, db, err) ? read_accounts(&session, account, true) : NULL;
-	struct names present = found && *found ? direct_coordinators(&session, *found) : (struct names){0};
-	const bool done = found && add_coordinators(&session, account, users, &present) && remove_coordinators(&session, account, users, &present);
+	void **found = session_open_to_write(&session, db, err)
+	                       ? read_accounts(&session, account, true)
+	                       : NULL;
+	struct names present =
+		found && *found ? direct_coordinators(&session, *found) : (struct names){0};
+	const bool done = found && add_coordinators(&session, account, users, &present) &&
+	                  remove_coordinators(&session, account, users, &present);
 
 	names_clear(&present);
 	return session_close(&session, done);
@@ -107,7 +127,9 @@ bool database_describe_accounts(struct database *db, struct map *texts, struct e
 	for (; item && *item; item++) {
 		const slurmdb_account_rec_t *account = *item;
 
-		map_add(texts, account->name)->pointer = must_format("%s\n%s", account->description ? account->description : "", account->organization ? account->organization : "");
+		map_add(texts, account->name)->pointer =
+			must_format("%s\n%s", account->description ? account->description : "",
+		                    account->organization ? account->organization : "");
 	}
 	return session_close(&session, item != NULL);
 }

@@ -58,9 +58,10 @@ static bool write_relative(const struct list_change *change, slurmdb_assoc_rec_t
 	const struct site_assoc *row = change->rows[0];
 	const char *whole = qos_list_with(session->names, change->own, "+", change->cap_qos);
 	const bool keeps_own = site_intern(session->names, change->own) == row->qos;
-	/* A list that is written as it stands is cleared too, so that slurmctld copies the parent's anew. */
-	const bool only_adds = keeps_own && !change->sets_own &&
-	                       qos_list_covers(change->cap_qos, row->cap_qos);
+	/* A list that is written as it stands is cleared too, so that slurmctld copies the parent's
+	 * anew. */
+	const bool only_adds =
+		keeps_own && !change->sets_own && qos_list_covers(change->cap_qos, row->cap_qos);
 	const bool is_blank = !row->qos && !row->cap_qos;
 
 	if (whole && !only_adds && !is_blank) {
