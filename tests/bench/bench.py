@@ -24,6 +24,8 @@ ROWS: dict[str, Row] = {
     "wide-burst": rows_changes.wide_burst,
     "enroll": rows_changes.enroll,
     "cap": rows_changes.cap,
+    "pool": rows_changes.pool,
+    "accounts": rows_changes.new_accounts,
     "outside": rows_steady.outside,
     "idle": rows_steady.idle,
     "memory": rows_steady.memory,
@@ -61,16 +63,17 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--users", type=int, default=10_000)
     parser.add_argument("--minutes", type=int, default=60)
+    parser.add_argument("--nss-ms", type=float, default=2)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW")
     options = parser.parse_args()
     for name in options.rows:
         if name not in ALL_ROWS:
             parser.error(f"no row {name}: choose from {', '.join(ALL_ROWS)}")
-    if options.users < 200 or options.runs < 1 or options.minutes < 1:
-        parser.error("it takes at least 200 users, one run and one minute")
+    if options.users < 200 or options.runs < 1 or options.minutes < 1 or not 0 <= options.nss_ms < 1000:
+        parser.error("it takes at least 200 users, one run and one minute, and --nss-ms below 1000")
 
-    site = Site(options.users, options.cache, options.minutes, options.plot)
+    site = Site(options.users, options.cache, options.minutes, options.plot, options.nss_ms)
     for name in options.rows or ROWS:
         report(name, site, 1 if name in LONG_ROWS else options.runs)
     others = sorted(path.name for path in Path(__file__).parent.iterdir()

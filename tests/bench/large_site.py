@@ -14,6 +14,7 @@ import stopwatch
 
 HERE = Path(__file__).parent
 ACCOUNTS, FIRST_UID, FIRST_GID = 200, 100_000, 50_000  # as in nss_bench.c
+SLOW = Path("/tmp/slow-name-service")  # as there too
 CAP = 32
 DAEMONS = ("slurmctld", "slurmdbd", "mariadb")
 Side = Literal["none", "lua", "steward"]
@@ -50,15 +51,14 @@ def wait_until(condition: Callable[[], object], pause: float = 0.05, patience: f
         time.sleep(pause)
 
 
-def start_as(user: int, *command: str) -> subprocess.Popen[bytes]:
+def as_user(user: int) -> tuple[str, ...]:
     """Through setpriv, so that Python need not fork itself, which takes longer than sbatch."""
-    ids = [f"--reuid={FIRST_UID + user}", f"--regid={FIRST_GID + user % ACCOUNTS}", "--clear-groups"]
-    return subprocess.Popen(["setpriv", *ids, *command], cwd="/tmp", stdout=subprocess.DEVNULL,
-                            stderr=subprocess.PIPE)
+    return "setpriv", f"--reuid={FIRST_UID + user}", f"--regid={FIRST_GID + user % ACCOUNTS}", "--clear-groups"
 
 
 def start_sbatch(user: int) -> subprocess.Popen[bytes]:
-    return start_as(user, "sbatch", "--hold", "--output=/dev/null", "--wrap=true")
+    return subprocess.Popen([*as_user(user), "sbatch", "--hold", "--output=/dev/null", "--wrap=true"],
+                            cwd="/tmp", stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
 
 def sbatch_error(user: int) -> str | None:
@@ -113,7 +113,7 @@ def write_policy(cap: int = CAP, path: str = os.environ["POLICY"], more: str = "
 
 
 class Site:
-    def __init__(self, users: int, cache: Path, minutes: int, plot: Path | None) -> None:
+    def __init__(self, users: int, cache: Path, minutes: int, plot: Path | None, nss_ms: float) -> None:
         self.users, self.minutes, self.plot = users, minutes, plot
         self.next_round = 0
         self.side: Side | None = None
@@ -121,8 +121,8 @@ class Site:
         daemons = [Path("/usr/sbin", name).stat() for name in ("mariadbd", "slurmdbd")]
         key = zlib.crc32(repr([(file.st_size, int(file.st_mtime)) for file in daemons]).encode())
         self.copy = cache / f"{os.environ['SANDBOX_SLURM']}-{users}-{key}.tar"
-        run("gcc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "/usr/lib/libnss_bench.so.2",
-            HERE / "nss_bench.c")
+        run("gcc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", f"-DDELAY_US={round(nss_ms * 1000)}",
+            "-o", "/usr/lib/libnss_bench.so.2", HERE / "nss_bench.c")
         run("sed", "-i", "-E", r"/^(passwd|group):/s/$/ bench/", "/etc/nsswitch.conf")
         stopwatch.install()
         shutil.copy(HERE / "job_submit.lua", "/etc/slurm")
@@ -147,6 +147,7 @@ class Site:
 
     def reset(self, side: Side) -> None:
         """The site as it was loaded, with no job and no state."""
+        SLOW.unlink(missing_ok=True)
         if not self.copy.exists():
             self.load_database()
         for daemon in DAEMONS:
@@ -158,7 +159,9 @@ class Site:
         self.switch(side)
 
     def switch(self, side: Side, wrapper: tuple[str, ...] = stopwatch.WRAPPER) -> None:
-        """A new slurmctld, with no job and no state, on the database as it is."""
+        """A new slurmctld, with no job and no state, on the database as it is. Its start looks up
+        every user and is in no figure, so the name service is quick meanwhile."""
+        SLOW.unlink(missing_ok=True)
         run("site", "kill", "slurmctld")
         wait_until(lambda: subprocess.run(["pidof", "-q", "stewardd"], check=False).returncode)
         run("find", os.environ["STATE_SAVE"], "-mindepth", "1", "-delete")
@@ -171,6 +174,7 @@ class Site:
             wait_until(lambda: status().get("policy", {}).get("applied"), pause=0.3)
             run("steward", "apply", "--adopt")  # the caps that were loaded become steward's
             self.await_rest()
+        SLOW.touch()
 
     def use_steward(self) -> None:
         """For the rows that can do with the site as the last one left it."""

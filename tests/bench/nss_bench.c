@@ -1,5 +1,5 @@
-/* A name service that answers at once, as a warm sssd does. With a flat passwd file of this size,
- * the benchmark would time the reading of that file. User uN is in group aM, M = N modulo 200. */
+/* A name service that takes DELAY_US over each answer while the file SLOW exists, as sssd does.
+ * User uN is in group aM, M = N modulo 200. */
 #include <errno.h>
 #include <grp.h>
 #include <nss.h>
@@ -7,11 +7,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#ifndef DELAY_US
+#define DELAY_US 2000
+#endif
+#define SLOW "/tmp/slow-name-service"
 
 enum { FIRST_UID = 100000, USERS = 1000000, FIRST_GID = 50000, GROUPS = 200, NAME_SIZE = 16 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): glibc's names */
 NSS_DECLARE_MODULE_FUNCTIONS(bench)
+
+static void take_time(void)
+{
+	if (access(SLOW, F_OK) == 0)
+		usleep(DELAY_US);
+}
 
 /* The number after the letter, or one that nobody has. */
 static unsigned number_in(const char *name, char letter, size_t digits)
@@ -33,6 +45,7 @@ enum nss_status _nss_bench_getpwuid_r(uid_t uid, struct passwd *entry, char *buf
 		*error = ERANGE;
 		return NSS_STATUS_TRYAGAIN;
 	}
+	take_time();
 	snprintf(buffer, size, "u%06u", number);
 	*entry = (struct passwd){buffer,  nothing, uid,  FIRST_GID + number % GROUPS,
 	                         nothing, home,    shell};
@@ -57,6 +70,7 @@ enum nss_status _nss_bench_getgrgid_r(gid_t gid, struct group *entry, char *buff
 		*error = ERANGE;
 		return NSS_STATUS_TRYAGAIN;
 	}
+	take_time();
 	snprintf(buffer, size, "a%03u", gid - FIRST_GID);
 	*entry = (struct group){buffer, nothing, gid, no_members};
 	return NSS_STATUS_SUCCESS;

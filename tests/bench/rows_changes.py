@@ -1,17 +1,20 @@
 """Rows on real daemons that change the database, with a known user's sbatch timed meanwhile."""
 
-import statistics
+import itertools
+import os
+import pty
+import re
+import select
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import plot
 import stopwatch
-from large_site import (ACCOUNTS, BUILD, DAEMONS, Figure, Site, account_of, add_one_by_one, add_users,
+from large_site import (ACCOUNTS, CAP, DAEMONS, Figure, Site, account_of, add_one_by_one, add_users,
                         controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, sql, start_sbatch,
                         status, wait_until, write_policy)
 
@@ -111,13 +114,13 @@ def first(site: Site) -> Iterator[Figure]:
         yield "of that, before the write, ms", (write - misses[0]) * 1e3
 
 
-def first_jobs(site: Site, accounts: int) -> tuple[Episode, int]:
+def jobs_at_once(users: list[int]) -> tuple[Episode, int]:
     """Also gives how many were accepted within the window."""
     clients: list[subprocess.Popen[bytes]] = []
 
     def work() -> None:
         end = time.monotonic() + BURST_WINDOW_SECONDS
-        clients.extend(start_sbatch(user) for user in site.newcomers(site.users // 50, accounts))
+        clients.extend(start_sbatch(user) for user in users)
         wait_until(lambda: all(client.poll() is not None for client in clients) or time.monotonic() > end)
         for client in clients:
             client.kill()
@@ -130,13 +133,17 @@ def first_jobs(site: Site, accounts: int) -> tuple[Episode, int]:
 
 def burst(site: Site, accounts: int = 10, with_lua: bool = True) -> Iterator[Figure]:
     unit = yield from stall_unit(site)
-    yield "first jobs at once", site.users // 50
+    count = site.users // 50
+    yield "first jobs at once", count
+    known = jobs_at_once(list(range(1, count + 1)))[0].stall
+    yield "as many known users at once, with no plugin: stall, s", known
+    yield "that and two units, s", known + 2 * unit
     episodes = {}
     for side in ("steward", "lua") if with_lua else ("steward",):
         (site.switch if side == "steward" else site.reset)(side)
         if side == "lua" and sbatch_error(site.newcomers(1)[0]):
             raise RuntimeError("the Lua hook does not enroll even one user, so it is no baseline")
-        episodes[side], accepted = first_jobs(site, accounts)
+        episodes[side], accepted = jobs_at_once(site.newcomers(count, accounts))
         yield f"{side}: accepted within {BURST_WINDOW_SECONDS} s", accepted
         yield from describe(side, episodes[side], unit)
     if with_lua and site.plot:
@@ -173,22 +180,6 @@ def enroll(site: Site) -> Iterator[Figure]:
     yield from describe("one sacctmgr call, into one account", watch(add_in_bulk), unit)
 
 
-def bare_cap(cpus: int, connections: int) -> Episode:
-    """Only the calls that write a cap, with the rows shared out among that many connections."""
-    rows = "FROM c1_assoc_table WHERE user LIKE 'u%'"
-    ids = sql(f"SELECT id_assoc {rows} ORDER BY id_assoc").split()
-    size = -(-len(ids) // connections)
-
-    def write(start: int) -> str:
-        return run(BUILD / "tests/bench/set_cap", str(cpus), *ids[start:start + size])
-
-    with ThreadPoolExecutor(connections) as pool:
-        episode = watch(lambda: list(pool.map(write, range(0, len(ids), size))))
-    if sql(f"SELECT DISTINCT grp_tres {rows}") != f"1={cpus}":
-        raise RuntimeError(f"{connections} connection(s) did not give every row the cap")
-    return episode
-
-
 def cap(site: Site) -> Iterator[Figure]:
     unit = yield from stall_unit(site)
 
@@ -207,12 +198,6 @@ def cap(site: Site) -> Iterator[Figure]:
         write_policy(56)
         run("steward", "apply")
 
-    def find_parent_limits() -> None:
-        calls = "".join(f"CALL get_parent_limits('assoc_table', '{account_of(user)}', 'c1', 0);\n"
-                        for user in range(site.users))
-        subprocess.run(["mariadb", "--init-command=SET sql_mode=ANSI_QUOTES", "slurm_acct_db"], input=calls,
-                       text=True, stdout=subprocess.DEVNULL, check=True)
-
     theirs = watch(modify)
     yield from describe("sacctmgr modify", theirs, unit)
     site.reset("steward")
@@ -225,9 +210,65 @@ def cap(site: Site) -> Iterator[Figure]:
     applied = watch(apply)
     yield from describe("steward apply", applied, unit)
     yield "steward apply: times faster than sacctmgr modify", theirs.seconds / applied.seconds
-    yield "slurmdbd's stored procedure for each row, by itself, s", watch(find_parent_limits).seconds
-    site.switch("none")
-    for connections in (1, 2, 4):
-        bare = bare_cap(64 + connections, connections)
-        yield f"bare writes over {connections} connection(s): s", bare.seconds
-        yield f"bare writes over {connections}: times faster than sacctmgr modify", theirs.seconds / bare.seconds
+
+
+def pool(site: Site) -> Iterator[Figure]:
+    """The time ends when slurmctld has the value in the pool's QOS."""
+    def write_pool(cpus: int) -> None:
+        write_policy(more=f"PartitionName=regular UserCap=cpu={cpus}\n")
+
+    def await_pool(cpus: int) -> None:
+        wait_until(lambda: re.search(rf"MaxTRESPU=cpu={cpus}\b",
+                                     run("scontrol", "show", "assoc_mgr", "flags=qos", f"qos={qos}")))
+
+    def edit() -> None:
+        write_pool(CAP - 8)
+        await_pool(CAP - 8)
+
+    def apply() -> None:
+        write_pool(CAP - 4)
+        run("steward", "apply")
+        await_pool(CAP - 4)
+
+    site.use_steward()
+    write_pool(CAP - 16)
+    qos = re.findall(r"PartitionName=regular QOS=(\S+)", run("steward", "apply"))[0]
+    run("scontrol", "update", "PartitionName=regular", f"QOS={qos}")
+    run("steward", "apply")
+    for side, work in (("the agent, from the edit", edit), ("steward apply", apply)):
+        site.await_rest()
+        episode = watch(work)
+        yield f"{side}: s", episode.seconds
+        yield f"{side}: stall, s", episode.stall
+    site.side = None
+
+
+def new_accounts(site: Site) -> Iterator[Figure]:
+    """Half as many accounts as there are users, below 50 new ones."""
+    count, parents = site.users // 2, 50
+    lines = [f"AccountName=n{number} Parent={f'n{number % parents}' if number >= parents else 'root'}\n"
+             for number in range(count)]
+    progress: list[float] = []
+
+    def apply() -> None:
+        write_policy(more="".join(lines))
+        progress.append(time.monotonic())
+        screen, terminal = pty.openpty()  # the bar is drawn on a terminal only
+        with subprocess.Popen(["steward", "apply"], stdout=subprocess.DEVNULL, stderr=terminal) as command:
+            while command.poll() is None:
+                if select.select([screen], [], [], 0.05)[0] and os.read(screen, 4096):
+                    progress.append(time.monotonic())
+        os.close(screen)
+        os.close(terminal)
+        progress.append(time.monotonic())
+
+    site.use_steward()
+    episode = watch(apply)
+    site.side = None
+    if int(sql("SELECT COUNT(*) FROM c1_assoc_table WHERE acct LIKE 'n%' AND NOT deleted")) != count:
+        raise RuntimeError("apply did not create every account")
+    yield f"{count} accounts from one apply: s", episode.seconds
+    yield "stall, s", episode.stall
+    yield "longest time between two steps of the progress bar, s", max(b - a for a, b in itertools.pairwise(progress))
+    for daemon, seconds in episode.cpu.items():
+        yield f"CPU time of {daemon}, s", seconds

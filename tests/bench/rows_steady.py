@@ -9,19 +9,18 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from large_site import (BUILD, DAEMONS, FIRST_GID, FIRST_UID, Figure, Side, Site, account_of, add_one_by_one,
+from large_site import (ACCOUNTS, BUILD, DAEMONS, Figure, Side, Site, account_of, add_one_by_one, as_user,
                         cpu_seconds, megabytes, name_of, pid_of, run, sbatch_error, sql, status, timed,
                         wait_until, write_policy)
 
-AS_FIRST_USER = ("setpriv", f"--reuid={FIRST_UID}", f"--regid={FIRST_GID}", "--clear-groups")
 BLOCK, BLOCKS, IDLE_SECONDS = 25, 120, 60
 START_UP_SECONDS = 10  # about as long as steward's side takes to come to rest
 # By default glibc keeps a large freed buffer for the next time, in each arena that has held one.
 RETURN_MEMORY = ("env", "MALLOC_TRIM_THRESHOLD_=131072")
 
 
-def submit_block(cluster: str) -> float:
-    return float(run("on", cluster, *AS_FIRST_USER, BUILD / "tests/bench/submit", str(BLOCK)))
+def submit_block(cluster: str, user: int) -> float:
+    return float(run("on", cluster, *as_user(user), BUILD / "tests/bench/submit", str(BLOCK)))
 
 
 def submit(site: Site) -> Iterator[Figure]:
@@ -31,17 +30,22 @@ def submit(site: Site) -> Iterator[Figure]:
     run("sacctmgr", "-i", "add", "account", account_of(0), "cluster=c2")
     run("sacctmgr", "-i", "add", "user", name_of(0), "cluster=c2", f"account={account_of(0)}")
     run("on", "c2", "site", "conf", "unset", "JobSubmitPlugins")
-    sides: list[Side] = ["none", "steward", "lua"]
+    # A second account puts a user's jobs in a cap QOS.
+    run("sacctmgr", "-i", "add", "user", name_of(ACCOUNTS), "cluster=c1", f"account={account_of(1)}")
+    sides: dict[str, tuple[Side, int]] = {"none": ("none", 0), "steward": ("steward", 0), "lua": ("lua", 0),
+                                          "steward, in a cap QOS": ("steward", ACCOUNTS)}
     speed = {}
-    for side in random.sample(sides, len(sides)):
-        site.switch(side, wrapper=())
+    for side, (plugin, user) in random.sample(list(sides.items()), len(sides)):
+        site.switch(plugin, wrapper=())
         run("on", "c2", "site", "start", "slurmctld", "-c")
-        blocks = [(submit_block("c1"), submit_block("c2")) for _ in range(BLOCKS)]
+        blocks = [(submit_block("c1", user), submit_block("c2", 0)) for _ in range(BLOCKS)]
+        if run("squeue", "--noheader", "--format=%q").startswith("steward-") != bool(user):
+            raise RuntimeError(f"{side}: the jobs are in the wrong QOS")
         run("on", "c2", "site", "kill", "slurmctld")
         speed[side] = statistics.median(yardstick / own for own, yardstick in blocks)
         if side == "none":
             yield "no plugin: submissions a second", BLOCK / statistics.median(own for own, _ in blocks)
-    for side in sides[1:]:
+    for side in list(sides)[1:]:
         yield f"{side}: submissions a second / no plugin's", speed[side] / speed["none"]
 
 
@@ -50,7 +54,7 @@ def set_cap_by_hand(user: int, cpus: int) -> None:
 
 
 def hook_names_cap(cpus: int) -> bool:
-    refusal = subprocess.run([*AS_FIRST_USER, "sbatch", "--test-only", "-c", "100", "--wrap=true"],
+    refusal = subprocess.run([*as_user(0), "sbatch", "--test-only", "-c", "100", "--wrap=true"],
                              cwd="/tmp", capture_output=True, text=True, check=False).stderr
     return f" is {cpus} " in refusal
 
