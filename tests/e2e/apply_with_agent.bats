@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A large `steward apply` beside a running agent, which leaves the rows to it for as long as it is at work.
-# sandbox: --one-cluster
+# sandbox: --one-cluster --tsan
 # e2e: seconds=45
 
 load helpers

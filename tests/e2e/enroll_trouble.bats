@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Enrollment beside another cluster, and while something is wrong.
+# sandbox: --tsan
 # e2e: seconds=60
 
 load helpers

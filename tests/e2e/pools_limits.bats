@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Pools beside the other limits, on two clusters, and their errors.
 # sandbox: --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0 --conf 'PartitionName=free Nodes=n1'
-# sandbox: --conf PriorityWeightQOS=1000
+# sandbox: --conf PriorityWeightQOS=1000 --tsan
 # e2e: seconds=70
 
 load helpers
