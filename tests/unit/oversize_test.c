@@ -108,7 +108,7 @@ static void the_gpus_of_whole_nodes_draw_a_warning(void **state)
 		((struct stage *)*state)->verdict.message,
 		"this job will probably never start: 4 GPUs requested with --exclusive, "
 		"but your cap on c1 is 0 (account lab). Drop --exclusive. Partition std has room "
-	        "for it (-p).");
+		"for it (-p).");
 }
 
 static void components_add_up_by_association(void **state)

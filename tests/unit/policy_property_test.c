@@ -223,6 +223,9 @@ static const char other_lines[] =
 	"UserName=7 Partition=1,2 DefaultAccount=a0,a1 QOS+=x,y QOS-=z UserFairshare=parent\n"
 	"UserName=7 UserCap=core=4,gres/gpu:a100=12.5%,mem=1.5G,node=unlimited\n"
 	"PartitionName=1 DefaultAccount=%a-x,a2 GrpSubmitJobs=1024/node From=2027-02-01\n"
+	"PoolName=5 Partition=3,4 UserCap=cpu=50% MaxWall=1d12h GrpTRESMins=cpu=9h\n"
+	"AccountName=a2 Pool=5 MaxJobsPerUser=3 MinTRESPerJob=cpu=2 Until=2027-02-02\n"
+	"QOSName=x Priority=5 Flags=DenyOnLimit,NoDecay MaxTRESPerUser=mem=1G UsageFactor=0.5\n"
 	"InvestmentName=9 Account=a1 Amount=30K Until=2027-01-31\n"
 	"Mode=shadow CapScope=user Notify=yes EnrollTimeout=2min FallbackAccount=a2 Port=6820\n";
 

@@ -96,6 +96,26 @@ static void counts_may_follow_the_size(void **state)
 	ASSERT_FORMS("ClusterName=c1 ", forms);
 }
 
+static void times_read_as_slurm_and_people_write_them(void **state)
+{
+	static const struct form forms[] = {
+		{"MaxWall=90", "MaxWall=01:30:00"},
+		{"MaxWall=90:01", "MaxWall=01:31:00"},
+		{"MaxWall=1:30:00", "MaxWall=01:30:00"},
+		{"MaxWall=2-0", "MaxWall=2-00:00:00"},
+		{"MaxWall=2-12:30", "MaxWall=2-12:30:00"},
+		{"MaxWall=36h", "MaxWall=1-12:00:00"},
+		{"MaxWall=1d12h", "MaxWall=1-12:00:00"},
+		{"MaxWall=7 Days", "MaxWall=7-00:00:00"},
+		{"MaxWall=2w", "MaxWall=14-00:00:00"},
+		{"MaxWall=UNLIMITED", "MaxWall=unlimited"},
+		{"GrpTRESMins=cpu=5000h,gres/gpu=2d", "GrpTRESMins=cpu=300000,gres/gpu=2880"},
+	};
+
+	(void)state;
+	ASSERT_FORMS("AccountName=a ", forms);
+}
+
 static void amounts_read_as_people_write_them(void **state)
 {
 	static const struct form forms[] = {
@@ -175,6 +195,7 @@ int main(void)
 		cmocka_unit_test(a_line_reads_the_same_however_it_is_typed_or_saved),
 		cmocka_unit_test(caps_take_any_tres),
 		cmocka_unit_test(counts_may_follow_the_size),
+		cmocka_unit_test(times_read_as_slurm_and_people_write_them),
 		cmocka_unit_test(amounts_read_as_people_write_them),
 		cmocka_unit_test(settings_stand_alone_or_on_a_cluster_line),
 		cmocka_unit_test(names_and_text_are_kept_whole),

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/base/memory.h"
+#include "common/base/text.h"
 #include "tests/unit/kit.h"
 
 struct policy *text_to_policy(const char *text)
@@ -109,11 +110,12 @@ static void put_settings(FILE *out, const struct settings *settings)
 
 static void put_view(FILE *out, const struct view *view)
 {
-	const struct rules_list *lists[] = {&view->accounts, &view->users, &view->partitions};
+	const struct rules_list *lists[] = {&view->accounts, &view->users, &view->partitions,
+	                                    &view->pools, &view->qos};
 
 	put_settings(out, &view->settings);
 	put_rules(out, &view->cluster);
-	for (size_t i = 0; i < 3; i++)
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		for (size_t j = 0; j < lists[i]->count; j++)
 			put_rules(out, &lists[i]->items[j]);
 	for (size_t i = 0; i < view->group_count; i++) {
