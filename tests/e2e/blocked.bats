@@ -84,7 +84,6 @@ teardown() {
 	prints art job_field "$elsewhere" Account
 	eventually 20 prints RUNNING job_field "$elsewhere" JobState
 	holds_for 2 prints 2 pending_jobs ok
-	steward status
 
 	enforce "${BASE[@]}"
 	prints "$before" all_values
