@@ -99,6 +99,10 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 	const bool is_policys = origin && wanted.amount == limit->stored;
 	struct label label = {""};
 
+	if (!is_policys && holder.assoc && holder.assoc->access.closed_for) {
+		APPEND(label, "%s", SOURCE_OF_CLOSED);
+		return label;
+	}
 	if (!is_policys)
 		APPEND(label, "set by hand");
 	if (!is_policys && setter.assoc != holder.assoc)

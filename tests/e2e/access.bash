@@ -4,10 +4,14 @@ yesterday() {
 	date -d yesterday +%F
 }
 
+is_applied() {
+	prints true eval 'steward status --json | jq .policy.applied'
+}
+
 # enforce LINE...: the policy, once the agent has applied it.
 enforce() {
 	write_policy "$@"
-	eventually 30 prints true eval 'steward status --json | jq .policy.applied'
+	eventually 30 is_applied
 }
 
 is_closed() {
@@ -43,5 +47,5 @@ without_steward() {
 with_steward() {
 	site conf set JobSubmitPlugins=steward
 	site restart cluster
-	wait_for_steward
+	eventually 30 is_applied
 }

@@ -40,7 +40,7 @@ teardown() {
 	refused 'mining coins' mal --qos=loose
 	eventually 5 in_cluster c2 refused 'mining coins' mal
 	eventually 5 in_cluster c2 is_closed mal bio
-	says 'mining coins' steward log --user mal
+	eventually 5 says 'mining coins' steward log --user mal
 
 	without_steward
 	as mal scontrol release "$held,$loose"
@@ -84,6 +84,8 @@ teardown() {
 	prints art job_field "$elsewhere" Account
 	eventually 20 prints RUNNING job_field "$elsewhere" JobState
 	holds_for 2 prints 2 pending_jobs ok
+	says 'It waits because account science is blocked until 2099-01-01' as ok steward explain --job "$plain"
+	omits 'never start' eval 'steward status || true'
 
 	enforce "${BASE[@]}"
 	prints "$before" all_values

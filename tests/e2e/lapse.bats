@@ -46,7 +46,7 @@ teardown() {
 	prints RUNNING job_field "$running" JobState
 	scancel "$running"
 	eventually 20 prints RUNNING job_field "$queued" JobState
-	says 'lapsed: no longer in group nodes' steward log --user ada
+	eventually 5 says 'lapsed: no longer in group nodes' steward log --user ada
 
 	site user add -g bio -G nodes ada
 	prints owners job_field "$(submit ada -A owners)" Account
@@ -60,7 +60,7 @@ teardown() {
 	eventually 10 is_closed cy bio
 
 	local job
-	job=$(as ada sg nodes -c 'sbatch --parsable --output=/dev/null --wrap "sleep 60"')
+	job=$(cd /tmp && setpriv --reuid=ada --regid=nodes --init-groups sbatch --parsable --output=/dev/null --wrap true)
 	prints bio job_field "$job" Account
 }
 
@@ -68,7 +68,7 @@ teardown() {
 	add_assoc di owners
 	site user remove gone
 	eventually 10 is_closed gone bio
-	says 'the login is gone' steward log --user gone
+	eventually 5 says 'the login is gone' steward log --user gone
 	is_open di owners
 }
 
@@ -82,6 +82,7 @@ teardown() {
 	prints 2 ctld_value stu cs101 MaxJobs
 	refused "access for group cs101 ended on $(yesterday)" stu
 	prints bio job_field "$(submit both)" Account
+	omits 'set by hand' steward explain stu
 
 	# The same once its lines are gone, and the queue still moves.
 	enforce "${BASE[@]}"

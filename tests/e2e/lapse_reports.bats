@@ -53,6 +53,7 @@ setup_file() {
 	says '(visitor in owners): no group line grants that' steward doctor
 	says 'Account owners (closed): lapsed: no longer in group nodes.' as ada steward explain
 	says 'user mal is blocked: mining coins' steward explain mal
+	omits 'by hand' steward explain mal
 	says 'The login is gone' steward explain gone
 	says "ends on $SOON" as stu steward explain
 	omits 'mining' as stu steward explain

@@ -65,7 +65,7 @@ setup_file() {
 	eventually 20 prints RUNNING job_field "$second" JobState
 	scancel "$second"
 	eventually 30 prints '' db_assocs bob
-	says 'removed  bob in bio' steward log
+	eventually 5 says 'removed  bob in bio' steward log
 }
 
 @test "--cancel ends the jobs under that account, and no others" {

@@ -205,7 +205,9 @@ static bool has_applied_policy(const struct agent *agent)
 
 bool prepare_clean_up_cap_qos(struct agent *agent, struct task *task)
 {
-	return has_applied_policy(agent) && policy_ref_enforces(task->policy);
+	/* The jobs of a row that is about to close must keep their cap QOS. */
+	return has_applied_policy(agent) && policy_ref_enforces(task->policy) &&
+	       (task->stage == STAGE_DONE || members_are_settled(agent));
 }
 
 void finish_clean_up_cap_qos(struct agent *agent, struct task *task)

@@ -47,7 +47,7 @@ static void print_import(const struct invocation *call, const struct local_confi
 
 	saved_policy_read(config->state_folder, &policy, &unread);
 
-	struct view *view = view_create(policy, config->cluster, day_of(time(NULL)));
+	struct view *view = view_create(policy, config->cluster, minute_of(time(NULL)));
 	const bool is_enforced = policy && view->settings.mode == MODE_ENFORCE;
 
 	input.cluster = cluster;

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/lapse/blocked.h"
+#include "common/waiting/limit_wording.h"
 #include "tools/report/access_report.h"
 #include "tools/report/explain_parts.h"
 
@@ -65,4 +67,14 @@ void explain_access(const struct subject *subject)
 	note_endings(subject);
 	free(own.items);
 	standings_clear(&all);
+}
+
+const char *explain_access_source(const struct subject *subject, const struct site_assoc *row,
+                                  uint64_t in_force, uint64_t wanted)
+{
+	if (!row || in_force == wanted)
+		return NULL;
+	if (in_force == 0 && blocked_by(subject->request->view, subject->site, row))
+		return "the block";
+	return row->access.closed_for ? SOURCE_OF_CLOSED : NULL;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/hook/wording.h"
+#include "common/lapse/blocked.h"
 #include "common/plan/own_qos.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/report/explain_parts.h"
@@ -244,11 +245,30 @@ static const char *reading_of(const struct job *job)
 	               : "That reason is no limit of an association or a QOS.";
 }
 
+/* The limits of 0 behind a block would pass for an admin's, and for ones that never lift. */
+static bool explain_block(const struct job_report *report)
+{
+	const struct view *view = report->subject->request->view;
+	const struct text_rule *block = blocked_by(view, report->queued.site, report->queued.assoc);
+	struct error text;
+
+	if (!block || view->settings.mode != MODE_ENFORCE)
+		return false;
+	error_set(&text, "It waits because %s (%s:%u).", blocked_text(block).text,
+	          block->origin.file, block->origin.line);
+	json_put_text(report->causes, NULL, text.text);
+	error_set(&text, "It can start once the block has ended. Ask %s.", limit_contact(view));
+	json_put_text(report->entry, "next_step", text.text);
+	return true;
+}
+
 static void explain_pending(const struct job_report *report)
 {
 	const struct queued_job *queued = &report->queued;
 	struct job_limit limit;
 
+	if (explain_block(report))
+		return;
 	if (queued->assoc && job_limit_holding(queued, &limit)) {
 		report_limit(report, &limit, true);
 		return;

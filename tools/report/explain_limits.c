@@ -11,6 +11,7 @@ struct shown_limit {
 	uint32_t tres_id; /* 0 for a job count */
 	uint64_t in_force, in_use;
 	struct limit wanted;
+	const struct site_assoc *row;
 };
 
 char *explain_line(const struct origin *origin)
@@ -24,7 +25,11 @@ char *explain_line(const struct origin *origin)
 static char *source_of(const struct subject *subject, const struct shown_limit *limit)
 {
 	const struct origin *origin = limit->wanted.origin;
+	const char *of_access =
+		explain_access_source(subject, limit->row, limit->in_force, limit->wanted.amount);
 
+	if (of_access)
+		return must_format("%s", of_access);
 	if (!origin)
 		return must_format("set outside the policy");
 
@@ -92,7 +97,7 @@ static void add_key(const struct subject *subject, const struct site_assoc *asso
 				  field == FIELD_GRP_TRES ? tres->items[i].name : name.text, id,
 				  value.number == COUNT_LARGEST ? AMOUNT_UNSET : value.number,
 				  use_of(subject->site, assoc, field, id),
-				  limits_get(wanted, key, id)},
+				  limits_get(wanted, key, id), assoc},
 		          list);
 	}
 }

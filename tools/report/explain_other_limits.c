@@ -22,6 +22,8 @@ static void put_limit(const struct subject *subject, const struct job_limit *lim
 {
 	const bool has_use = limit->kind->counts < COUNTS_JOB_TIME &&
 	                     viewer_sees_usage(subject->viewer, limit->counter.holder.assoc);
+	const char *of_access = explain_access_source(subject, limit->counter.holder.assoc,
+	                                              limit->stored, wanted.amount);
 
 	json_put_text(entry, "name", limit_name(limit).text);
 	json_put_text(entry, "holder", limit_holder(subject->site, limit).text);
@@ -30,8 +32,11 @@ static void put_limit(const struct subject *subject, const struct job_limit *lim
 	json_put_number(entry, "in_use", has_use ? limit->in_use : AMOUNT_UNSET);
 	json_put_text(entry, "in_use_text",
 	              has_use ? limit_amount(limit, limit->in_use).text : NULL);
-	json_put_text(entry, "source",
-	              limit_source(subject->site, limit, wanted, explain_is_applied(subject)).text);
+	json_put_text(
+		entry, "source",
+		of_access ? of_access
+			  : limit_source(subject->site, limit, wanted, explain_is_applied(subject))
+				    .text);
 }
 
 void explain_other_limits(const struct subject *subject, const struct site_assoc *assoc,
