@@ -33,7 +33,6 @@ struct member {
 /* clang-format off */
 #define MEMBER(owner, path) {#path, offsetof(struct owner, path), _Generic(((struct owner *)0)->path, \
 	const char *: MEMBER_IS_TEXT, bool: MEMBER_IS_BOOL, uint32_t: MEMBER_IS_32, uint64_t: MEMBER_IS_64)}
-#define MEMORY_RULE(owner, path) MEMBER(owner, path.amount), MEMBER(owner, path.is_set), MEMBER(owner, path.per_cpu)
 
 static const struct member site_members[] = {
 	MEMBER(site, cluster), MEMBER(site, clusters), MEMBER(site, has_siblings), MEMBER(site, has_coordinators),
@@ -44,7 +43,10 @@ static const struct member site_members[] = {
 	MEMBER(site, config.allocates_whole_nodes), MEMBER(site, config.allocates_cores),
 	MEMBER(site, config.allocates_memory), MEMBER(site, config.preempts_within_qos),
 	MEMBER(site, config.bills_largest),
-	MEMORY_RULE(site, config.default_memory), MEMORY_RULE(site, config.max_memory),
+	MEMBER(site, config.default_memory.amount), MEMBER(site, config.default_memory.is_set),
+	MEMBER(site, config.default_memory.per_cpu),
+	MEMBER(site, config.max_memory.amount), MEMBER(site, config.max_memory.is_set),
+	MEMBER(site, config.max_memory.per_cpu),
 	MEMBER(site, config.max_job_count), MEMBER(site, config.max_array_size),
 	MEMBER(site, config.job_submit_plugins), MEMBER(site, config.priority_type),
 	MEMBER(site, config.priority_weight_fairshare),
@@ -72,7 +74,10 @@ static const struct member partition_members[] = {
 	MEMBER(site_partition, allow_groups), MEMBER(site_partition, billing_weights),
 	MEMBER(site_partition, is_default), MEMBER(site_partition, takes_jobs), MEMBER(site_partition, exclusive),
 	MEMBER(site_partition, max_time), MEMBER(site_partition, has_default_time),
-	MEMORY_RULE(site_partition, default_memory), MEMORY_RULE(site_partition, max_memory),
+	MEMBER(site_partition, default_memory.amount), MEMBER(site_partition, default_memory.is_set),
+	MEMBER(site_partition, default_memory.per_cpu),
+	MEMBER(site_partition, max_memory.amount), MEMBER(site_partition, max_memory.is_set),
+	MEMBER(site_partition, max_memory.per_cpu),
 	{0},
 };
 static const struct member reservation_members[] = {

@@ -81,7 +81,7 @@ account's coordinators see its use; with *users* or *accounts* as well, its limi
 
 *--json*
 	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
-	_associations_ with their _limits_ and _other\_limits_, _totals_, _cap\_qos_, and either _partitions_
+	_associations_ with their _limits_ and _other\_limits_, _totals_, _cap\_qos_, and either _options_ and _partitions_
 	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
 	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
 	which is null if nothing bounds it. A cap QOS has _name_, _copy\_of_ and _reason_.

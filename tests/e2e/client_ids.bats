@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # use_client_ids, where only the login node and the compute node know the users.
 # sandbox: --one-cluster
-# e2e: main seconds=30
+# e2e: main seconds=15
 
 load helpers
 load choice
@@ -23,7 +23,7 @@ setup_file() {
 	site stop cluster
 	site stop slurmdbd
 	cp /etc/passwd /run/bare-passwd
-	site user add -g lab ada bob newcomer
+	site user add -g lab ada bob newcomer local remote
 	head -c 1024 /dev/urandom | install -o slurm -m 600 /dev/stdin /etc/slurm/slurm.key
 	install -d -o slurm /run/slurm{ctld,dbd}
 	chown root /run/slurm
@@ -91,4 +91,17 @@ goes_through() {
 	run admin doctor
 	assert_contains 'GroupName lines and FallbackAccount enroll nobody' 'steward enroll --account'
 	assert_matches 'ok +uids'
+}
+
+@test "where the controller knows some users, they are enrolled, and the others still get through" {
+	grep ^local: /etc/passwd >>/run/bare-passwd
+	admin enroll --account lab remote
+	eventually 30 submit local --hold
+	prints lab db_assocs local
+	eventually 10 says 'does not know uid' submit newcomer
+	run submit remote --hold -c 9
+	assert_contains 'your cap on c1 is 8'
+	refute_contains 'does not know'
+	run admin doctor
+	assert_matches 'ok +name-service'
 }

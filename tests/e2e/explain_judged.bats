@@ -5,7 +5,7 @@
 # sandbox: --conf AccountingStorageEnforce=associations,limits,qos,safe --conf PriorityType=priority/multifactor
 # sandbox: --conf SelectTypeParameters=CR_CPU_Memory --conf DefMemPerCPU=10 --conf Licenses=cad:50
 # sandbox: --conf 'NodeName=n1 CPUs=256 RealMemory=64000'
-# e2e: seconds=70
+# e2e: seconds=55
 
 load helpers
 load choice

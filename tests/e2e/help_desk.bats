@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What users bring to the help desk: refusals, blocks, and jobs that wait without end. No line enrolls anyone.
 # sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
-# sandbox: --conf 'PartitionName=fast Nodes=n1 AllowQos=high'
+# sandbox: --conf 'PartitionName=fast Nodes=n1'
 # e2e: seconds=70
 
 load helpers
@@ -24,6 +24,7 @@ setup_file() {
 		Parent - closed
 		User - eve:DefaultAccount=closed
 	EOF
+	scontrol update partitionname=fast allowqos=high
 	use_policy "$CAP"
 	eventually 30 refuses 'your cap' ada -c 10
 }
@@ -45,7 +46,7 @@ advice_works() {
 	advice_works '-p amd -A proj' di
 	advice_works '-p amd -A proj' di -A lab
 	advice_works '-p amd -A proj -q normal' di -p amd -q high
-	scontrol update partitionname=fast allowqos=high
+	eventually 30 says 'Submit with' submit ada -p fast --test-only
 	run submit ada -p fast
 	assert_contains 'Submit with: -p fast -A lab -q high'
 	starts ada -p fast -A lab -q high
@@ -125,9 +126,15 @@ stranded() {
 	assert_contains '--since takes'
 }
 
+# The hook then knows of an association without a uid, and asks the agent about every stranger.
+retried_for() {
+	submit "$1" || true
+	at_least 1 eval 'steward status --json | jq .counters.retries'
+}
+
 @test "an association that came before the login is named as the cause" {
 	add_assoc late lab
-	eventually 30 says 'looking for your account' submit stranger --test-only
+	eventually 30 retried_for stranger
 	run ! submit stranger
 	assert_contains 'you have no account on c1. Ask'
 	freeze_agent_between_writes

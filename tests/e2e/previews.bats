@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # plan and check for configuration management, and what a plan says about waiting jobs.
 # sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
-# e2e: seconds=50
+# e2e: seconds=30
 
 load helpers
 load choice

@@ -2,7 +2,7 @@
 # "steward waiting", and who may learn what from it, from explain and from log.
 # cora coordinates science, which has lab below it. olga is an operator. bob is in lab and in art.
 # sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
-# e2e: seconds=45
+# e2e: seconds=25
 
 load helpers
 load choice

@@ -80,7 +80,12 @@ static void take_event(struct agent *agent, struct event *event)
 static void take_miss(struct agent *agent, const struct miss *miss)
 {
 	controller_expect_uid(agent, miss->uid);
-	if (miss->wait_id == WAIT_ID_RECHECK)
+	/* The hook let a stranger's job pass, since the name service seemed to have no users. If it
+	 * has this one, their next job has an account. */
+	if (miss->wait_id == WAIT_ID_RECHECK && agent->hook.sent &&
+	    !snapshot_find_user(agent->hook.sent->snap, miss->uid))
+		enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_CLIENT, .uid = miss->uid});
+	else if (miss->wait_id == WAIT_ID_RECHECK)
 		recheck_note_job(agent, miss->uid);
 	else
 		enrollments_add(agent, miss);
