@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "common/hook/packer.h"
@@ -51,10 +50,16 @@ static void name_source(struct caps_packer *caps, struct cap_row *row, struct li
 	char *line =
 		is_wanted ? must_format("%s:%u", wanted.origin->file, wanted.origin->line) : NULL;
 	char *whole = must_format("%s %s", rule, place);
+	/* No smaller job gets round a cap of 0, so say when it ends. */
+	char *source = is_wanted && !row->amount && wanted.origin->until
+	                       ? must_format("%s, until %s", wanted.origin->subject,
+	                                     day_text(wanted.origin->until).text)
+	                       : must_strdup(is_wanted ? wanted.origin->subject : other);
 
 	row->rule = packer_add_text(caps->packer, whole);
-	row->source = packer_add_text(caps->packer, is_wanted ? wanted.origin->subject : other);
+	row->source = packer_add_text(caps->packer, source);
 	row->line = packer_add_text(caps->packer, line);
+	free(source);
 	free(whole);
 	free(line);
 }
@@ -141,23 +146,6 @@ struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *ro
 	return finish(&list);
 }
 
-static struct limit total_of(struct limits *limits, const struct site_assoc *account,
-                             const struct setting *value)
-{
-	const struct user_limits *all = limits_for(limits, NULL, account->account, NULL);
-	const struct limit own = limits_get(all, value->field, value->tres_id);
-
-	if (own.origin && (own.origin->level == LEVEL_CLUSTER
-	                           ? !account->parent
-	                           : strcasecmp(own.origin->name, account->account) == 0))
-		return own;
-	return limits_get(all,
-	                  value->field == FIELD_GRP_TRES && account->parent
-	                          ? FIELD_MAX_TRES_PER_ACCOUNT
-	                          : FIELD_COUNT,
-	                  value->tres_id);
-}
-
 struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc *account)
 {
 	const struct site *site = caps->totals->site;
@@ -170,7 +158,8 @@ struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc 
 		for (struct setting value = VALUE_START; value_next(holder, &value);)
 			if (fields[value.field].placing == PLACING_OWN_ROW)
 				add_cap(&list, holder, value,
-				        total_of(caps->totals->limits, account, &value),
+				        limits_on_account(caps->totals->limits, account,
+				                          value.field, value.tres_id),
 				        account->parent
 				                ? place_of("in account", account->account).text
 				                : place_of("on", site->cluster).text);

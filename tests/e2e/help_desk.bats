@@ -110,6 +110,7 @@ stranded() {
 	assert_contains "It can start on $(date -d "$last + 1 day" +%F)"
 	refute_contains never
 	omits 'can never start' steward doctor
+	refuses "is 0 (user ada, until $last)" ada
 }
 
 @test "log --since leaves out what is older" {
