@@ -33,7 +33,6 @@ static void add_grant(struct standings *standings, const struct view *view,
                       const struct site_assoc *row, const struct grant_record *record, time_t now)
 {
 	const struct error cause = membership_cause(view, record);
-	const time_t lapses_at = record->since + (time_t)view->settings.lapse_after;
 
 	if (record->state == GRANT_LAPSED)
 		add(standings, row,
@@ -45,8 +44,8 @@ static void add_grant(struct standings *standings, const struct view *view,
 		                cause.text));
 	else
 		add(standings, row, STANDING_DOUBTED,
-		    must_format("%s, says the name service; it lapses if that lasts past %s",
-		                cause.text, day_text(minute_of(lapses_at)).text));
+		    must_format("%s, says the name service; it lapses if that lasts for LapseAfter",
+		                cause.text));
 }
 
 static int compare_alike(const struct standing *a, const struct standing *b)

@@ -22,6 +22,9 @@ default account moves to one that stays. One without jobs is deleted at once. Th
 others go when their queued and running jobs have ended: the agent looks every
 two seconds, and without an agent, run the command again.
 
+From Slurm 23.02 to 25.11, an association with the default account on one
+partition stays closed for as long as the user keeps that account on another.
+
 All removals are recorded before the first is made, so the agent finishes an
 interrupted command, after a restart too.
 

@@ -634,8 +634,8 @@ while the agent is down; only with steward out of *JobSubmitPlugins* would such 
 enter a closed association.
 
 If a limit on size or time changes in the QOS of a job that its user has held in
-a closed association, Slurm turns the hold into an admin's. *scontrol release* as
-root lifts it.
+a closed association, Slurm turns the hold into an admin's. So can the block
+of an account that sets MaxTRESPerNode. *scontrol release* as root lifts it.
 
 # ACCOUNT CHOICE
 

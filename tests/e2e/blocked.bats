@@ -71,6 +71,7 @@ teardown() {
 
 @test "a blocked account stops all below it, and its members use their other accounts" {
 	enforce "${BASE[@]}"
+	sacctmgr -i modify qos loose set Flags-=UsageFactorSafe GrpTRESRunMins=cpu=-1
 	local before held plain
 	plain=$(submit ok --mem=1G --hold)
 	held=$(submit ok --mem=1G --hold --qos=loose)

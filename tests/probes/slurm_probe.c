@@ -266,7 +266,7 @@ static bool run_change(const char *const *words)
 	if (ok && count) {
 		ok = database_modify_assocs(db, &row, 1, settings, count, &err);
 	} else if (ok) {
-		const enum removal result = database_remove_assoc(db, row, &err);
+		const enum removal result = database_remove_assocs(db, &row, 1, &err);
 
 		ok = result != REMOVAL_FAILED &&
 		     puts(result == REMOVAL_DONE ? "gone" : "busy") >= 0;

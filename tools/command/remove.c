@@ -95,11 +95,6 @@ static struct site *load_users(const struct run *run, struct error *err)
 		err);
 }
 
-static const struct site_assoc *find_row(const struct site *site, const struct site_assoc *row)
-{
-	return site_find_assoc(site, row->user, row->account, row->partition);
-}
-
 static bool report_progress(size_t done, size_t total, struct error *err)
 {
 	return progress_report(done, total, NULL) || error_set(err, "interrupted");
@@ -123,23 +118,6 @@ static bool close_all(struct run *run, struct error *err)
 	return true;
 }
 
-/* With no job in its way, a row waits only for slurmdbd to hear that the last has ended. */
-static bool can_go_soon(const struct run *run, const struct site *now, const char *user)
-{
-	size_t count;
-	const struct site_assoc *rows = site_user_assocs(now, user, &count);
-	struct removal_record record;
-	bool is_left = false, has_jobs = false;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!removal_record_find(run->context.writer->owned, &rows[i], &record))
-			continue;
-		is_left = true;
-		has_jobs |= rows[i].submitted_jobs && !record.cancels;
-	}
-	return is_left && !has_jobs;
-}
-
 /* For all users or, with now, for those who can get further. Sets idle if there was none. */
 static bool advance_all(struct run *run, const struct site *now, bool *idle, struct error *err)
 {
@@ -149,11 +127,11 @@ static bool advance_all(struct run *run, const struct site *now, bool *idle, str
 	for (size_t i = 0; i < run->users.count; i++) {
 		const int64_t began = clock_ms();
 
-		if (now && !can_go_soon(run, now, users[i]))
+		if (now && !removal_has_work(run->context.writer, now, users[i]))
 			continue;
 		*idle = false;
 		if (!report_progress(i, run->users.count, err) ||
-		    !removal_advance(run->context.writer, &users[i], 1, err))
+		    !removal_advance(run->context.writer, users[i], err))
 			return false;
 		user_verb_rest(began);
 	}
@@ -179,10 +157,10 @@ static bool carry_out(struct run *run, struct error *err)
 	return going;
 }
 
-/* left is the row as it is now, or NULL. */
-static void print_row(const struct run *run, const struct site_assoc *row,
-                      const struct site_assoc *left)
+static void print_row(const struct run *run, const struct site_assoc *row, const struct site *now)
 {
+	const struct site_assoc *left =
+		site_find_assoc(now, row->user, row->account, row->partition);
 	const uint32_t jobs = left ? left->submitted_jobs : 0;
 	struct removal_record record;
 	char *place = must_format("%s%s%s", row->account, row->partition ? " on " : "",
@@ -201,6 +179,11 @@ static void print_row(const struct run *run, const struct site_assoc *row,
 	else if (jobs)
 		output_line(stdout, "%s: %s is closed, and goes when its %u job%s ended", row->user,
 		            place, jobs, jobs == 1 ? " has" : "s have");
+	else if (left->is_default && !removal_has_work(run->context.writer, now, row->user))
+		output_line(stdout,
+		            "%s: %s is closed; slurmdbd keeps it while it is their default account "
+		            "and they have other associations",
+		            row->user, place);
 	else
 		output_line(stdout, "%s: %s goes once slurmdbd shows no job in its way", row->user,
 		            place);
@@ -224,7 +207,7 @@ static void print_outcome(const struct run *run, const struct site *now)
 		const char *after = default_account(now, row->user);
 		const bool is_last = row + 1 == run->rows + run->count || row[1].user != row->user;
 
-		print_row(run, row, find_row(now, row));
+		print_row(run, row, now);
 		if (is_last && before && after && strcmp(before, after) != 0)
 			output_line(stdout, "  their default account is now %s", after);
 	}

@@ -96,8 +96,9 @@ bool database_set_default_account(struct database *db, const char *user, const c
                                   struct error *err);
 
 enum removal { REMOVAL_DONE, REMOVAL_HAS_JOBS, REMOVAL_FAILED };
-enum removal database_remove_assoc(struct database *db, const struct site_assoc *assoc,
-                                   struct error *err);
+/* One or more rows of one user: all of them, or none. */
+enum removal database_remove_assocs(struct database *db, const struct site_assoc *const *assocs,
+                                    size_t count, struct error *err);
 
 /* A cap QOS gets its values too, and any other only its name and description. */
 bool database_add_qos(struct database *db, const struct site_qos *qos, struct error *err);

@@ -103,9 +103,11 @@ bool database_set_default_account(struct database *db, const char *user, const c
 	                                       set_default_account(&session, user, account));
 }
 
-static enum removal remove_assoc(struct session *session, const struct site_assoc *row)
+static enum removal remove_assocs(struct session *session, const struct site_assoc *const *rows,
+                                  size_t count)
 {
-	slurmdb_assoc_cond_t filter = session_filter_rows(session, &row, 1);
+	const struct site_assoc *row = rows[0];
+	slurmdb_assoc_cond_t filter = session_filter_rows(session, rows, count);
 
 	scratch_append(&session->scratch, filter.user_list, row->user);
 	errno = 0;
@@ -119,19 +121,21 @@ static enum removal remove_assoc(struct session *session, const struct site_asso
 	return removal;
 }
 
-enum removal database_remove_assoc(struct database *db, const struct site_assoc *assoc,
-                                   struct error *err)
+enum removal database_remove_assocs(struct database *db, const struct site_assoc *const *assocs,
+                                    size_t count, struct error *err)
 {
 	struct session session;
 
 	/* An account's row would take everything below it along. */
-	if (!assoc->user || !*assoc->user || !assoc->id) {
+	for (size_t i = 0; i < count; i++) {
+		if (assocs[i]->user && *assocs[i]->user && assocs[i]->id)
+			continue;
 		error_set(err, "only a user's association can be removed, by its id");
 		return REMOVAL_FAILED;
 	}
 
 	const enum removal result = session_open_to_write(&session, db, err)
-	                                    ? remove_assoc(&session, assoc)
+	                                    ? remove_assocs(&session, assocs, count)
 	                                    : REMOVAL_FAILED;
 
 	session_close(&session, result == REMOVAL_DONE);

@@ -11,7 +11,7 @@
 #include "tools/slurm/jobs.h"
 #include "tools/write/access.h"
 #include "tools/write/audit_lines.h"
-#include "tools/write/commit.h"
+#include "tools/write/steps.h"
 
 /* First jobs wait while the agent works on removals. */
 enum { SPELL_MS = 1000 };
@@ -47,7 +47,7 @@ bool removal_begin(struct writer *writer, const struct site_assoc *rows, size_t 
 	return done;
 }
 
-/* Some users' rows and, once a row needs them, everyone's jobs: a login that is gone has no uid to
+/* A user's rows and, once a row needs them, everyone's jobs: a login that is gone has no uid to
  * ask by. */
 struct usage {
 	struct site *site;
@@ -78,13 +78,11 @@ static bool cancel_job(const struct writer *writer, const struct job *job,
 	return audit_lines_write(&audit, writer, err);
 }
 
-/* Without AccountingStorageEnforce=limits, slurmctld does not count a row's jobs. */
-static bool settle_jobs(const struct writer *writer, struct usage *usage,
-                        const struct site_assoc *row, const struct removal_record *record,
-                        bool *has_jobs, struct error *err)
+/* Without AccountingStorageEnforce=limits, slurmctld does not count a row's jobs, so this does. */
+static bool settle_jobs(const struct writer *writer, struct usage *usage, struct site_assoc *row,
+                        const struct removal_record *record, struct error *err)
 {
-	*has_jobs = row->submitted_jobs > 0;
-	if (writer->cluster->config.enforces_limits && !(*has_jobs && record->cancels))
+	if (writer->cluster->config.enforces_limits && !(row->submitted_jobs && record->cancels))
 		return true;
 	if (!usage->has_jobs && !jobs_load(usage->site, UID_UNKNOWN, &usage->jobs, err))
 		return false;
@@ -96,7 +94,7 @@ static bool settle_jobs(const struct writer *writer, struct usage *usage,
 
 			if (job->assoc_id != row->id || job->phase != phase)
 				continue;
-			*has_jobs = true;
+			row->submitted_jobs += !writer->cluster->config.enforces_limits;
 			if (record->cancels && !job->is_ending &&
 			    !cancel_job(writer, job, record, err))
 				return false;
@@ -106,87 +104,100 @@ static bool settle_jobs(const struct writer *writer, struct usage *usage,
 }
 
 /* slurmdbd keeps a default account for as long as the user has another. */
-static bool is_needed_as_default(const struct site *stored, const struct site_assoc *row)
+static bool is_due(const struct writer *writer, const struct site *usage,
+                   const struct site_assoc *row)
 {
-	size_t count, elsewhere = 0, beside = 0;
-	const struct site_assoc *rows = site_user_assocs(stored, row->user, &count);
+	const uint32_t version = writer->cluster->config.version;
+	/* The releases between delete a default account's rows only all at once. */
+	const bool takes_some = version < 2302 || version >= 2605;
+	size_t count, elsewhere = 0, staying = 0;
+	const struct site_assoc *rows = site_user_assocs(usage, row->user, &count);
+	struct removal_record record;
 
-	for (size_t i = 0; i < count; i++) {
-		elsewhere += !rows[i].is_default;
-		beside += rows[i].is_default && &rows[i] != row;
+	if (!removal_record_find(writer->owned, row, &record) || row->submitted_jobs)
+		return false;
+	for (const struct site_assoc *other = rows; other < rows + count; other++) {
+		elsewhere += !other->is_default;
+		staying +=
+			other->is_default && (other->submitted_jobs ||
+		                              !removal_record_find(writer->owned, other, &record));
 	}
-	return row->is_default && elsewhere && !beside;
+	return !row->is_default || (staying ? takes_some : !elsewhere);
 }
 
-/* The record is looked at again under the lock, since "steward enroll" takes a removal back. */
-static bool delete_locked(struct writer *writer, const struct site_assoc *shown, struct error *err)
+/* What is due is judged under the lock, since "steward enroll" takes a removal back. */
+static bool delete_locked(struct writer *writer, const struct site *usage, const char *user,
+                          size_t *deleted, struct error *err)
 {
-	struct removal_record record;
+	struct site *stored =
+		database_load(writer->db, &(struct scope){.users = &user, .user_count = 1}, err);
+	struct changes changes = {0};
 	struct commit_result result = {0};
-
-	if (!removal_record_find(writer->owned, shown, &record))
-		return true;
-
-	struct site *stored = database_load(
-		writer->db, &(struct scope){.users = &shown->user, .user_count = 1}, err);
+	struct removal_record record = {0};
 
 	if (!stored)
 		return false;
+	for (size_t i = stored->account_count; i < stored->assoc_count; i++) {
+		const struct site_assoc *row = &stored->assocs[i];
+		const struct site_assoc *shown =
+			site_find_assoc(usage, user, row->account, row->partition);
 
-	const struct site_assoc *row =
-		site_find_assoc(stored, shown->user, shown->account, shown->partition);
-	struct change change = {.kind = CHANGE_REMOVE,
-	                        .holder.assoc = row,
-	                        .cause = record.had_lapsed ? "it had lapsed" : NULL};
-	const bool done =
-		!row || is_needed_as_default(stored, row) ||
-		commit_each(writer, &(struct changes){&change, 1},
-	                    &(struct commit_options){stored, stored, .actor = record.actor},
-	                    &result, err);
+		if (shown && shown->grp_submit_jobs == 0 && is_due(writer, usage, shown) &&
+		    removal_record_find(writer->owned, row, &record))
+			*ARRAY_ADD(changes.items, changes.count) = (struct change){
+				.kind = CHANGE_REMOVE,
+				.holder.assoc = row,
+				.cause = record.had_lapsed ? "it had lapsed" : NULL};
+	}
 
-	if (!row || result.written)
-		grant_records_forget(writer->owned, shown);
+	const struct steps steps = steps_of(&changes);
+	const bool done = commit(writer, steps.items, steps.count,
+	                         &(struct commit_options){stored, stored, .actor = record.actor},
+	                         &result, err);
+
+	for (size_t i = 0; i < steps.count; i++)
+		if (steps.items[i].outcome == STEP_DONE)
+			grant_records_forget(writer->owned, steps.items[i].changes->holder.assoc);
+	*deleted = result.written;
+	free(steps.items);
+	free(changes.items);
 	site_destroy(stored);
 	return done && (!result.refused || error_set(err, "%s", result.refusal.text)) &&
 	       writer_save_records(writer, err);
 }
 
-static bool advance_row(struct writer *writer, struct usage *usage, const struct site_assoc *row,
-                        struct error *err)
+/* Sets goes_on if that has made way for the default account. */
+static bool delete_due(struct writer *writer, const char *user, bool *goes_on, struct error *err)
 {
+	struct usage usage = {.site = load_usage(&user, 1, err)};
 	struct removal_record record;
-	bool has_jobs;
+	size_t recorded = 0, deleted = 0;
+	bool done = usage.site != NULL;
 
-	if (!removal_record_find(writer->owned, row, &record) || row->grp_submit_jobs != 0)
-		return true;
-	if (!settle_jobs(writer, usage, row, &record, &has_jobs, err))
-		return false;
-	if (has_jobs)
-		return true;
-	if (!writer_lock(writer, err))
-		return false;
-
-	const bool done = delete_locked(writer, row, err);
-
-	writer_unlock(writer);
+	for (size_t i = done ? usage.site->account_count : 0; done && i < usage.site->assoc_count;
+	     i++) {
+		if (!removal_record_find(writer->owned, &usage.site->assocs[i], &record))
+			continue;
+		recorded++;
+		done = settle_jobs(writer, &usage, &usage.site->assocs[i], &record, err);
+	}
+	if (done && recorded && (done = writer_lock(writer, err))) {
+		done = delete_locked(writer, usage.site, user, &deleted, err);
+		writer_unlock(writer);
+	}
+	*goes_on = deleted && deleted < recorded;
+	jobs_clear(&usage.jobs);
+	site_destroy(usage.site);
 	return done;
 }
 
-/* Jobs are counted once slurmctld takes no more, and default accounts go last. */
-bool removal_advance(struct writer *writer, const char *const *users, size_t count,
-                     struct error *err)
+/* Jobs are counted once slurmctld takes no more. */
+bool removal_advance(struct writer *writer, const char *user, struct error *err)
 {
-	struct usage usage = {.site = access_write(writer, users, count, err)
-	                                      ? load_usage(users, count, err)
-	                                      : NULL};
-	bool done = usage.site != NULL;
+	bool done = access_write(writer, &user, 1, err), goes_on = true;
 
-	for (int defaults = 0; done && defaults <= 1; defaults++)
-		for (size_t i = usage.site->account_count; done && i < usage.site->assoc_count; i++)
-			if (usage.site->assocs[i].is_default == defaults)
-				done = advance_row(writer, &usage, &usage.site->assocs[i], err);
-	jobs_clear(&usage.jobs);
-	site_destroy(usage.site);
+	while (done && goes_on)
+		done = delete_due(writer, user, &goes_on, err);
 	return done;
 }
 
@@ -205,23 +216,23 @@ static struct names list_users(const struct store *owned)
 	return users;
 }
 
-static bool has_work(const struct writer *writer, const struct site *usage, const char *user)
+/* Whether a row is yet to be closed or to lose the default, has jobs to cancel, or can go. */
+bool removal_has_work(const struct writer *writer, const struct site *usage, const char *user)
 {
 	size_t count;
 	const struct site_assoc *rows = site_user_assocs(usage, user, &count);
 	struct removal_record record;
-	bool waits = false, has_idle_default = false;
+	bool default_stays = false, other_stays = false, has_default = false;
 
 	for (const struct site_assoc *row = rows; count && row < rows + count; row++) {
+		has_default |= row->is_default;
 		if (!removal_record_find(writer->owned, row, &record))
-			continue;
-		if (row->grp_submit_jobs != 0 ||
-		    (row->submitted_jobs ? record.cancels : !row->is_default))
+			*(row->is_default ? &default_stays : &other_stays) = true;
+		else if (row->grp_submit_jobs != 0 || (row->submitted_jobs && record.cancels) ||
+		         is_due(writer, usage, row))
 			return true;
-		waits |= row->submitted_jobs > 0 && !row->is_default;
-		has_idle_default |= !row->submitted_jobs;
 	}
-	return has_idle_default && !waits;
+	return other_stays && !default_stays && has_default;
 }
 
 bool removal_resume(struct writer *writer, size_t *turn, struct error *err)
@@ -238,11 +249,11 @@ bool removal_resume(struct writer *writer, size_t *turn, struct error *err)
 	for (size_t left = users.count; done && left; left--) {
 		const char *const *user = &names[(*turn)++ % users.count];
 
-		if (!has_work(writer, usage, *user))
+		if (!removal_has_work(writer, usage, *user))
 			continue;
 		if (!writer_may_go_on(writer, 0, 0))
 			break;
-		done = removal_advance(writer, user, 1, err);
+		done = removal_advance(writer, *user, err);
 		if (clock_ms() >= deadline)
 			break;
 	}

@@ -12,9 +12,10 @@
 bool removal_begin(struct writer *writer, const struct site_assoc *rows, size_t count, bool cancels,
                    bool had_lapsed, struct error *err);
 
-/* Takes these users' recorded removals as far as they can go now. */
-bool removal_advance(struct writer *writer, const char *const *users, size_t count,
-                     struct error *err);
+/* Takes the user's recorded removals as far as they can go now. */
+bool removal_advance(struct writer *writer, const char *user, struct error *err);
+/* Whether that may get anywhere. usage is from slurmctld, with the user's rows and their use. */
+bool removal_has_work(const struct writer *writer, const struct site *usage, const char *user);
 
 /* For the agent: a short spell of work on all of them. Asks slurmdbd nothing while they all wait
  * for jobs. turn, zero at first, keeps one that is stuck from starving the others. */

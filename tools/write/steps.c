@@ -59,8 +59,17 @@ bool step_sets(const struct step *step, enum field field)
 	return false;
 }
 
+/* Some releases delete the rows of a default account only together. */
+static bool removes_default(const struct step *step)
+{
+	return step->changes->kind == CHANGE_REMOVE && step_is_for_user(step) &&
+	       step->changes->holder.assoc->is_default;
+}
+
 bool steps_share_call(const struct step *a, const struct step *b)
 {
+	if (removes_default(a) && removes_default(b))
+		return a->changes->holder.assoc->user == b->changes->holder.assoc->user;
 	if (step_adds_user(a) || step_adds_user(b))
 		return step_adds_user(a) && step_adds_user(b);
 	return a->changes->holder.assoc && b->changes->holder.assoc &&
@@ -100,6 +109,16 @@ static bool add(struct writer *writer, struct step *const *steps, size_t count, 
 	return added;
 }
 
+/* The caller frees the array. */
+static const struct site_assoc **rows_of(struct step *const *steps, size_t count)
+{
+	const struct site_assoc **rows = must_alloc(count, sizeof(const struct site_assoc *));
+
+	for (size_t i = 0; i < count; i++)
+		rows[i] = steps[i]->changes->holder.assoc;
+	return rows;
+}
+
 static bool modify(struct writer *writer, struct step *const *steps, size_t count,
                    const struct setting *settings, size_t setting_count, struct error *err)
 {
@@ -115,11 +134,7 @@ static bool modify(struct writer *writer, struct step *const *steps, size_t coun
 		return database_set_default_account(writer->db, first.assoc->user,
 		                                    first.assoc->account, err);
 
-	const struct site_assoc **rows = must_alloc(count, sizeof(const struct site_assoc *));
-
-	for (size_t i = 0; i < count; i++)
-		rows[i] = steps[i]->changes->holder.assoc;
-
+	const struct site_assoc **rows = rows_of(steps, count);
 	const bool written =
 		database_modify_assocs(writer->db, rows, count, settings, setting_count, err);
 
@@ -165,6 +180,16 @@ static bool set(struct writer *writer, struct step *const *steps, size_t count, 
 	return written;
 }
 
+static enum removal remove_rows(struct writer *writer, struct step *const *steps, size_t count,
+                                struct error *err)
+{
+	const struct site_assoc **rows = rows_of(steps, count);
+	const enum removal removal = database_remove_assocs(writer->db, rows, count, err);
+
+	free(rows);
+	return removal;
+}
+
 enum step_outcome steps_write(struct writer *writer, struct step *const *steps, size_t count,
                               struct error *err)
 {
@@ -176,8 +201,7 @@ enum step_outcome steps_write(struct writer *writer, struct step *const *steps, 
 	if (change->kind == CHANGE_REMOVE)
 		return outcomes[change->holder.qos
 		                        ? database_remove_qos(writer->db, change->holder.qos, err)
-		                        : database_remove_assoc(writer->db, change->holder.assoc,
-		                                                err)];
+		                        : remove_rows(writer, steps, count, err)];
 	return (change->kind == CHANGE_ADD ? add : set)(writer, steps, count, err) ? STEP_DONE
 	                                                                           : STEP_REFUSED;
 }
