@@ -368,6 +368,38 @@ static bool totals_would_change(const struct site *site, const struct site_assoc
 	return would;
 }
 
+static void copy_unstored(const struct policy *policy, struct import *import)
+{
+	char *text = NULL, *rest = NULL;
+	size_t size = 0;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	policy_print_unstored(policy, out);
+	fclose(out);
+	for (char *line = strtok_r(must_have(text), "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		names_add(&import->lines, line);
+	free(text);
+}
+
+/* The zeros that close or block a row follow from the lines about access, and are no limits. */
+static void lift_zeros(struct site *site, const struct store *owned)
+{
+	for (struct site_assoc *row = site->assocs; row < site->assocs + site->assoc_count; row++) {
+		const struct site_assoc before = *row;
+		const struct holder holder = {.assoc = &before};
+
+		for (struct setting value = VALUE_START; value_next(holder, &value);) {
+			const struct zero_record zero = ownership_zero(owned, holder, &value);
+
+			if (zero.closes)
+				value_put_assoc(site, row,
+				                &(struct setting){value.field, value.tres_id,
+				                                  zero.by_hand, NULL});
+		}
+	}
+}
+
 static void finish(struct import *import, struct importer *importer, const char *cluster)
 {
 	const struct site *site = importer->site;
@@ -379,6 +411,8 @@ static void finish(struct import *import, struct importer *importer, const char 
 		names_add(&importer->cluster.words, "CapScope=association");
 	draft_finish(&importer->cluster, "ClusterName", site->cluster, NULL, import);
 	import_qos(importer, import);
+	if (importer->input->in_force && importer->input->in_force->policy)
+		copy_unstored(importer->input->in_force->policy, import);
 	import_pools(importer, cluster, import);
 	for (size_t i = 0; i < importer->reachable; i++) {
 		const size_t index = importer->top_down[i];
@@ -395,6 +429,9 @@ static void finish(struct import *import, struct importer *importer, const char 
 struct import import_policy(const struct import_input *input)
 {
 	struct site *site = input->database;
+
+	lift_zeros(site, input->owned);
+
 	struct site_assoc *in_force = site_rows_in_force(site);
 	struct import import = {.keeps_scope =
 	                                !input->has_totals && totals_would_change(site, in_force)};

@@ -13,10 +13,9 @@ struct import_input {
 	const struct site *cluster; /* from slurmctld, for its partitions; may be NULL */
 	const struct map *descriptions; /* by account: its Description, a newline and its
 	                                   Organization; may be NULL */
-	const struct view *in_force; /* may be NULL. No database shows whose line an exception in a
-	                                pool was. */
-	bool names_cluster;          /* in each line, since the file may serve other clusters too */
-	bool has_totals;             /* steward keeps the site under CapScope=user already */
+	const struct view *in_force;    /* may be NULL; for what no database shows */
+	bool names_cluster; /* in each line, since the file may serve other clusters too */
+	bool has_totals;    /* steward keeps the site under CapScope=user already */
 };
 
 struct import {

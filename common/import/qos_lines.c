@@ -158,20 +158,6 @@ static void import_pool(const struct importer *importer, const struct site_qos *
 	free(list);
 }
 
-static void copy_pool_lines(const struct policy *policy, struct import *import)
-{
-	char *text = NULL, *rest = NULL;
-	size_t size = 0;
-	FILE *out = must_have(open_memstream(&text, &size));
-
-	policy_print_pool_lines(policy, out);
-	fclose(out);
-	for (char *line = strtok_r(must_have(text), "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest))
-		names_add(&import->lines, line);
-	free(text);
-}
-
 static bool has_pool_line(const struct view *view, const struct site *cluster,
                           const struct site_qos *qos)
 {
@@ -190,8 +176,6 @@ void import_pools(const struct importer *importer, const char *cluster, struct i
 	const struct site *site = importer->site;
 	const struct view *view = importer->input->in_force;
 
-	if (view && view->policy)
-		copy_pool_lines(view->policy, import);
 	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
 		const char *own =
 			own_qos_is(site, qos->name) ? own_qos_pool(site->cluster, qos->name) : NULL;

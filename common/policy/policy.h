@@ -34,8 +34,9 @@ size_t policy_line_count(const struct policy *policy);
 /* Normalized. The output parses to a policy that means the same. */
 void policy_print(const struct policy *policy, FILE *out);
 
-/* The same for the lines about pools and partitions, and those with Pool=. */
-void policy_print_pool_lines(const struct policy *policy, FILE *out);
+/* The same for what no database shows: settings, blocks, and the lines about groups, pools and
+ * partitions. */
+void policy_print_unstored(const struct policy *policy, FILE *out);
 
 /* Prints a name, a list or free text, in quotes if it needs them. No value can hold a '"'. */
 void policy_print_value(const char *text, FILE *out);

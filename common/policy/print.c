@@ -134,10 +134,24 @@ void policy_print(const struct policy *policy, FILE *out)
 		print_line(policy->lines[i], out);
 }
 
-void policy_print_pool_lines(const struct policy *policy, FILE *out)
+void policy_print_unstored(const struct policy *policy, FILE *out)
 {
-	for (size_t i = 0; i < policy->line_count; i++)
-		if (policy->lines[i]->pool || policy->lines[i]->kind == LINE_POOL ||
-		    policy->lines[i]->kind == LINE_PARTITION)
-			print_line(policy->lines[i], out);
+	for (size_t i = 0; i < policy->line_count; i++) {
+		struct line line = *policy->lines[i];
+		const bool is_whole = line.pool || line.kind == LINE_POOL ||
+		                      line.kind == LINE_PARTITION || line.kind == LINE_GROUP;
+		struct pair *pairs = must_alloc(line.pair_count, sizeof(*pairs));
+		uint32_t count = 0;
+
+		for (const struct pair *pair = line.pairs; pair < line.pairs + line.pair_count;
+		     pair++)
+			if (is_whole || key_fits(pair->key, LINE_SETTINGS) ||
+			    strcmp(pair->key->name, "Blocked") == 0)
+				pairs[count++] = *pair;
+		line.pairs = pairs;
+		line.pair_count = count;
+		if (is_whole || count)
+			print_line(&line, out);
+		free(pairs);
+	}
 }

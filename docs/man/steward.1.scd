@@ -57,7 +57,8 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 	Print the cluster's accounts, and save them in a dated file.
 
 *import*
-	Print a policy that matches the live database.
+	Print a policy that matches the live database. If a policy is in force, its
+	settings, blocks, group lines and pools are carried over.
 
 *doctor*
 	Find what would defeat the policy.

@@ -31,6 +31,7 @@ imports_without_changes() {
 	imports_without_changes
 	diff - <(tail -n +2 draft.conf | grep -v '^# CapScope=association keeps') <<-EOF
 		ClusterName=c1 GrpJobs=500 UserFairshare=100 CapScope=association UserCap=cpu=32
+		QOSName=fast
 		AccountName=art Cluster=c1 Parent=root
 		AccountName=sci Cluster=c1 Parent=root Fairshare=30 MaxJobsPerUser=100
 		AccountName=bio Cluster=c1 Parent=sci QOS+=fast DefaultQOS=fast UserCap=cpu=48,gres/gpu=2
@@ -38,7 +39,7 @@ imports_without_changes() {
 		UserName=star Cluster=c1 MaxSubmitJobsPerUser=5 UserCap=cpu=128,mem=64G
 		# Left out: user a1 in art: MaxJobs is 3, which stays as set by hand.
 	EOF
-	prints '6 1' eval "steward import --json | jq -j '(.lines | length), \" \", (.left_out | length)'"
+	prints '7 1' eval "steward import --json | jq -j '(.lines | length), \" \", (.left_out | length)'"
 	says Example steward import --help
 }
 
@@ -49,7 +50,7 @@ imports_without_changes() {
 		'PartitionName=amd GrpJobs=2/core' 'InvestmentName=i Account=art Amount=9000'
 	steward apply --adopt
 	imports_without_changes
-	says 'PartitionName=amd Cluster=c1 GrpJobs=256' cat draft.conf
+	says 'PartitionName=amd GrpJobs=2/core' cat draft.conf
 }
 
 @test "with one cluster in the database, no line names it" {

@@ -75,3 +75,20 @@ empty_the_site() {
 	steward import >"$BATS_TEST_TMPDIR/again"
 	says 'No changes' steward plan -f "$BATS_TEST_TMPDIR/again"
 }
+
+@test "an import of a site with blocks and lapses closes nobody else, opens nobody, and takes no 0 for a limit" {
+	cancel_all_jobs
+	site user add -g art di
+	site user add -g law ed
+	write_policy 'GroupName=lab Account=lab' 'GroupName=art Account=art Parent=root' 'GroupName=law Account=law Parent=root'
+	steward apply
+	steward enroll di ed
+	write_policy 'GroupName=lab Account=lab' 'GroupName=art Account=art Parent=root' 'AccountName=art Blocked=unpaid MaxWall=5' 'Contact=desk'
+	steward apply
+	prints 0 db_value ed law MaxSubmitJobs
+	steward import >"$BATS_TEST_TMPDIR/closed"
+	says 'AccountName=art Blocked=unpaid' cat "$BATS_TEST_TMPDIR/closed"
+	says Contact=desk cat "$BATS_TEST_TMPDIR/closed"
+	omits Jobs=0 cat "$BATS_TEST_TMPDIR/closed"
+	says 'No changes' steward plan -f "$BATS_TEST_TMPDIR/closed"
+}
