@@ -30,18 +30,23 @@ statuses() {
 	add_assoc ada guests
 	add_assoc ghost bio
 	sacctmgr -i add qos wide GrpTRES=cpu=100
+	sacctmgr -i add user ada wckey=ours cluster=c1
+	eventually 30 submit ada -A bio -c 4 --begin=now+1hour
+	sacctmgr -i modify user ada set MaxTRESPerJob=cpu=2
+	scontrol update partitionname=regular allowaccounts=bio
 	site conf set JobSubmitPlugins=steward,lua
 	echo 'required /nowhere/spank_steward.so' >"$PLUGSTACK"
 	for mode in shadow enforce; do
 		use_policy "Mode=$mode FallbackAccount=guests" 'ClusterName=c1 UserCap=cpu=8,gres/gpu=1 UserFairshare=9 CapQOS=yes' \
-			'AccountName=bio QOS+=wide' 'UserName=aad UserCap=cpu=1' \
+			'AccountName=bio QOS+=wide' 'UserName=aad UserCap=cpu=1' 'UserName=ghost Blocked=unpaid' \
 			"InvestmentName=old Account=bio Amount=5000 Until=$(date -d '+20 days' +%F)"
 		site freeze stewardd
 		mariadb slurm_acct_db -e "UPDATE c1_assoc_table SET grp_jobs = $RANDOM WHERE user = 'ghost'"
 		run statuses
 		site thaw stewardd
-		# The policy can be read, and slurmdbd answers: doctor.bats has their faults. slurmctld is of the build's release.
-		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=\|^running-release=" || true'
+		# The policy can be read, and slurmdbd answers: doctor.bats has their faults, and client_ids.bats the name
+		# service's. slurmctld is of the build's release.
+		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=\|^running-release=\|^name-service=" || true'
 		[[ $mode == enforce ]] || assert_contains policy=warning
 	done
 }

@@ -2,6 +2,7 @@
 # Equal users get equal accounts, whenever they came and whatever the name service said then.
 # sandbox: --one-cluster --conf 'PartitionName=own Nodes=n1'
 # e2e: main seconds=40
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
 load enroll

@@ -2,6 +2,7 @@
 # Callers of the hook that never retry: --test-only, -M with several clusters, slurmrestd, a federation's sibling.
 # sandbox: --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
 # e2e: main seconds=70
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
 load enroll

@@ -155,10 +155,10 @@ stored_qos() {
 }
 
 @test "plan --all lists what no line mentions, and adopting can be narrowed" {
-	apply_policy "$FACULTY"
+	apply_policy "$GROUPS_LINE" "$FACULTY"
 	add_account chem parent=faculty MaxWall=10 GrpWall=999
 	sacctmgr -i modify user alice,bob set MaxWall=5 MaxJobs=6 >/dev/null
-	write_policy "$FACULTY" 'AccountName=chem MaxWall=20' 'UserName=alice MaxWall=30 MaxJobsPerUser=7' 'UserName=bob MaxWall=30 MaxJobsPerUser=7'
+	write_policy "$FACULTY" 'AccountName=chem MaxWall=20' "$GROUPS_LINE" 'UserName=alice MaxWall=30 MaxJobsPerUser=7' 'UserName=bob MaxWall=30 MaxJobsPerUser=7'
 	omits GrpWall steward plan
 	says 'GrpWall: 16:39:00 on 1 account' steward plan --all
 	steward apply --adopt --user alice --key MaxWall
