@@ -4,7 +4,7 @@ libcommon_a_SOURCES += \
 	common/plan/cap_qos_design.c common/plan/cap_qos_design.h \
 	common/plan/cap_qos_plan.c \
 	common/plan/closing.h common/plan/kept_limits.c common/plan/lapses.c common/plan/zeros.c \
-	common/plan/decide.c \
+	common/plan/ownership_rule.c \
 	common/plan/endings.c common/plan/endings.h \
 	common/plan/limits.c common/plan/limits.h \
 	common/plan/own_qos.c common/plan/own_qos.h \

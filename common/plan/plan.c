@@ -173,7 +173,8 @@ static void note_mentions(struct map *keys, const struct changes *changes)
 /* What every row and QOS has from the start is nobody's setting. */
 static bool is_setting(struct holder holder, const struct setting *value)
 {
-	if (value->field == FIELD_QOS && !holder.assoc->user && !holder.assoc->parent)
+	if (value->field == FIELD_QOS && holder.assoc && !holder.assoc->user &&
+	    !holder.assoc->parent)
 		return strcmp(value->text, ROOT_QOS) != 0;
 	return value->field != FIELD_PARENT && value->field != FIELD_IS_DEFAULT &&
 	       value->field != FIELD_CAP_QOS && value->field != FIELD_DESCRIPTION;

@@ -27,8 +27,8 @@ struct planner {
 	bool *has_users; /* by account row */
 };
 
-/* decide.c. Each gives the row the desired value if it is steward's to give, and tells whether the
- * value that then stands is steward's. */
+/* ownership_rule.c. Each gives the row the desired value if it is steward's to give, and tells
+ * whether the value that then stands is steward's. */
 bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired);
 bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired);
 /* For a value whose line has an error: it stays as it is, and so does its record. */

@@ -114,7 +114,7 @@ static void note_value(struct search *search, struct holder shown, const struct 
 	const struct setting value = value_read(shown, expected->field, expected->tres_id);
 	struct error text;
 
-	if (expected->field == FIELD_IS_DEFAULT)
+	if (shown.assoc && expected->field == FIELD_IS_DEFAULT)
 		error_set(&text, "it lacks %s as the default account of %s", shown.assoc->account,
 		          shown.assoc->user);
 	else

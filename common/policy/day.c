@@ -18,7 +18,8 @@ static uint32_t time_part(day_t day)
 
 static day_t day_from(const struct tm *date)
 {
-	return (day_t)((date->tm_year + 1900) * 10000 + (date->tm_mon + 1) * 100 + date->tm_mday);
+	return (day_t)(date->tm_year + 1900) * 10000 + (day_t)(date->tm_mon + 1) * 100 +
+	       (day_t)date->tm_mday;
 }
 
 day_t day_of(time_t moment)

@@ -6,10 +6,12 @@
 #define KEY(name, how, where) .key = (name), .placing = PLACING_##how, .placed_in = FIELD_##where
 
 const struct field_info fields[FIELD_COUNT] = {
+/* NOLINTBEGIN(bugprone-macro-parentheses): policy is a list of initializers */
 #define FIELD(id, name, type, member, slurm, assoc, qos, policy)                                   \
 	{name, TYPE_##type, ASSOC_##assoc, QOS_##qos,                                              \
 	 IF_##assoc(.in_assoc = offsetof(struct site_assoc, member), )                             \
 	         IF_##qos(.in_qos = offsetof(struct site_qos, member), ) policy},
+/* NOLINTEND(bugprone-macro-parentheses) */
 #include "common/site/fields.def"
 };
 

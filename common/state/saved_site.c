@@ -31,8 +31,10 @@ struct member {
 };
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): owner is a tag, and path a designator */
 #define MEMBER(owner, path) {#path, offsetof(struct owner, path), _Generic(((struct owner *)0)->path, \
 	const char *: MEMBER_IS_TEXT, bool: MEMBER_IS_BOOL, uint32_t: MEMBER_IS_32, uint64_t: MEMBER_IS_64)}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct member site_members[] = {
 	MEMBER(site, cluster), MEMBER(site, clusters), MEMBER(site, has_siblings), MEMBER(site, has_coordinators),

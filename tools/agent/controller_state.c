@@ -261,9 +261,9 @@ void finish_build_snapshot(struct agent *agent, struct task *task)
 	agent->controller.loaded_at = agent->controller.read_at;
 	if (task->stage == STAGE_RELOADED)
 		task->policy->stage = STAGE_PUBLISHED;
-	free(agent->rechecks.improvable);
-	agent->rechecks.improvable = task->build.improvable;
-	agent->rechecks.improvable_count = task->build.improvable_count;
+	free(agent->rechecks.to_recheck);
+	agent->rechecks.to_recheck = task->build.to_recheck;
+	agent->rechecks.to_recheck_count = task->build.to_recheck_count;
 	agent->rechecks.has_new_list = true;
 	timer_set(agent, TASK_RECHECK, 0);
 	timer_set(agent, TASK_HEARTBEAT, 0);

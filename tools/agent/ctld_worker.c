@@ -18,7 +18,7 @@
 #include "tools/agent/enroll_check.h"
 #include "tools/agent/file_stamp.h"
 #include "tools/agent/hook_state.h"
-#include "tools/agent/improvable.h"
+#include "tools/agent/users_to_recheck.h"
 #include "tools/nss/uid_check.h"
 
 enum { KNOCK_MS = 20, LONGEST_KNOCKING_MS = 30000 };
@@ -210,7 +210,7 @@ static void build_snapshot(struct ctld_worker *worker, struct task *task)
 	task->build.snap =
 		snapshot_build(worker->site, view,
 	                       task->stage >= STAGE_RELOADED ? POLICY_APPLIED : POLICY_IN_TRANSIT);
-	task->build.improvable = improvable_users(task->build.snap, &task->build.improvable_count);
+	task->build.to_recheck = users_to_recheck(task->build.snap, &task->build.to_recheck_count);
 	task_report(task, PROBLEM_ENFORCEMENT, problem ? "%s" : NULL, problem);
 }
 

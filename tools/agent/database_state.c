@@ -203,6 +203,17 @@ static bool has_applied_policy(const struct agent *agent)
 	return database_is_ready(agent) && !timer_is_pending(agent, TASK_APPLY_POLICY);
 }
 
+bool members_are_settled(struct agent *agent)
+{
+	struct member_progress *progress = &agent->member_progress;
+
+	progress->awaits_plan &= timer_is_pending(agent, TASK_APPLY_POLICY) ||
+	                         agent->scheduler.timers[TASK_READ_ALL_USERS].running ||
+	                         agent->scheduler.timers[TASK_READ_ALL_USERS].due <= clock_ms();
+	return !policy_ref_is_on(agent->policy) ||
+	       (progress->policy_number == agent->policy->number && !progress->awaits_plan);
+}
+
 bool prepare_clean_up_cap_qos(struct agent *agent, struct task *task)
 {
 	/* The jobs of a row that is about to close must keep their cap QOS. */

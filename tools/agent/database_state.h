@@ -23,6 +23,9 @@ const char *database_trouble(const struct agent *agent);
 
 bool database_is_ready(const struct agent *agent);
 
+/* Whether the policy in force has closed and opened what it would. */
+bool members_are_settled(struct agent *agent);
+
 /* For a task of the dbd worker that failed. An outage is one problem, however many it makes fail.
  */
 void database_note_failure(struct agent *agent, const struct task *task, enum problem problem,

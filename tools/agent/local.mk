@@ -16,7 +16,7 @@ stewardd_SOURCES += \
 	tools/agent/file_stamp.c tools/agent/file_stamp.h \
 	tools/agent/health.c tools/agent/health.h \
 	tools/agent/hook_state.c tools/agent/hook_state.h \
-	tools/agent/improvable.c tools/agent/improvable.h \
+	tools/agent/users_to_recheck.c tools/agent/users_to_recheck.h \
 	tools/agent/listener.c tools/agent/listener.h \
 	tools/agent/main.c \
 	tools/agent/member_watch.c tools/agent/member_watch.h \

@@ -212,31 +212,15 @@ void check_members(struct task *task)
 		member_answer_destroy(watch->members[i].answer);
 }
 
-static bool is_watched(const struct policy_ref *policy)
-{
-	return policy->policy && policy->view->settings.mode != MODE_OFF;
-}
-
-bool members_are_settled(struct agent *agent)
-{
-	struct member_progress *progress = &agent->member_progress;
-
-	progress->awaits_plan &= timer_is_pending(agent, TASK_APPLY_POLICY) ||
-	                         agent->scheduler.timers[TASK_READ_ALL_USERS].running ||
-	                         agent->scheduler.timers[TASK_READ_ALL_USERS].due <= clock_ms();
-	return !is_watched(agent->policy) ||
-	       (progress->policy_number == agent->policy->number && !progress->awaits_plan);
-}
-
 bool prepare_check_members(struct agent *agent, struct task *task)
 {
 	task->members.watch = &agent->member_watch;
 	if (!controller_current_checksum(agent))
 		return false;
 
-	if (!is_watched(task->policy))
+	if (!policy_ref_is_on(task->policy))
 		health_set(&agent->health, PROBLEM_MEMBERS, NULL);
-	return is_watched(task->policy);
+	return policy_ref_is_on(task->policy);
 }
 
 void finish_check_members(struct agent *agent, struct task *task)

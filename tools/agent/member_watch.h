@@ -26,9 +26,6 @@ struct member_watch {
 
 struct agent;
 
-/* Whether the policy in force has closed and opened what it would. */
-bool members_are_settled(struct agent *agent);
-
 bool prepare_check_members(struct agent *agent, struct task *task);
 void check_members(struct task *task);
 void finish_check_members(struct agent *agent, struct task *task);

@@ -18,6 +18,11 @@ void policy_ref_release(struct policy_ref *ref)
 	free(ref);
 }
 
+bool policy_ref_is_on(const struct policy_ref *ref)
+{
+	return ref && ref->policy && ref->view->settings.mode != MODE_OFF;
+}
+
 bool policy_ref_enforces(const struct policy_ref *ref)
 {
 	return ref && ref->policy && ref->view->settings.mode == MODE_ENFORCE;

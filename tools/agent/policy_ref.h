@@ -27,6 +27,8 @@ struct policy_ref {
 struct policy_ref *policy_ref_hold(struct policy_ref *ref);
 void policy_ref_release(struct policy_ref *ref);
 
+/* Whether there is a policy, and it has another Mode than off. */
+bool policy_ref_is_on(const struct policy_ref *ref);
 /* Whether there is a policy, and it has Mode=enforce. */
 bool policy_ref_enforces(const struct policy_ref *ref);
 

@@ -37,12 +37,12 @@ static struct candidate *find(const struct rechecks *rechecks, uid_t uid)
 /* Whoever has just been enrolled was looked up a moment ago, but perhaps before they had groups. */
 static void list_candidates(struct rechecks *rechecks, uint64_t policy_number)
 {
-	struct candidate *fresh = must_alloc(rechecks->improvable_count, sizeof(*fresh));
+	struct candidate *fresh = must_alloc(rechecks->to_recheck_count, sizeof(*fresh));
 	const bool is_new_policy = policy_number != rechecks->policy_number;
 	const int64_t now = clock_ms();
 
-	for (size_t i = 0; i < rechecks->improvable_count; i++) {
-		const uid_t uid = rechecks->improvable[i];
+	for (size_t i = 0; i < rechecks->to_recheck_count; i++) {
+		const uid_t uid = rechecks->to_recheck[i];
 		const struct candidate *old = find(rechecks, uid);
 
 		if (is_new_policy)
@@ -53,10 +53,10 @@ static void list_candidates(struct rechecks *rechecks, uint64_t policy_number)
 			               : (struct candidate){uid, now + FIRST_INTERVAL_MS,
 			                                    FIRST_INTERVAL_MS};
 	}
-	array_sort(fresh, rechecks->improvable_count, sizeof(*fresh), by_uid);
+	array_sort(fresh, rechecks->to_recheck_count, sizeof(*fresh), by_uid);
 	free(rechecks->candidates);
 	rechecks->candidates = fresh;
-	rechecks->count = rechecks->improvable_count;
+	rechecks->count = rechecks->to_recheck_count;
 	rechecks->edited_at = is_new_policy ? now : rechecks->edited_at;
 	rechecks->policy_number = policy_number;
 	rechecks->has_new_list = false;

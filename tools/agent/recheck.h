@@ -10,8 +10,8 @@ struct candidate;
 struct rechecks {
 	struct candidate *candidates; /* by uid */
 	size_t count;
-	uid_t *improvable; /* of the last snapshot */
-	size_t improvable_count;
+	uid_t *to_recheck; /* of the last snapshot */
+	size_t to_recheck_count;
 	bool has_new_list;
 	uint64_t policy_number;
 	int64_t edited_at;

@@ -104,21 +104,22 @@ bool task_start(struct agent *agent, struct task *task)
 	return false;
 }
 
-static bool runs_any(const struct scheduler *scheduler, enum task_kind first, enum task_kind end)
+static bool is_busy(const struct scheduler *scheduler, enum task_place place)
 {
-	while (first < end && !scheduler->timers[first].running)
-		first++;
-	return first < end;
+	for (enum task_kind kind = 0; kind < TASK_COUNT; kind++)
+		if (scheduler->types[kind].place == place && scheduler->timers[kind].running)
+			return true;
+	return false;
 }
 
 static bool has_free_worker(const struct scheduler *scheduler, enum task_kind kind)
 {
-	if (kind < TASK_POLL_DATABASE)
-		return !runs_any(scheduler, 0, TASK_POLL_DATABASE);
-	if (kind < TASK_LOOK_UP_USER)
-		return !runs_any(scheduler, TASK_POLL_DATABASE,
-		                 kind <= TASK_ENROLL ? TASK_ENROLL + 1 : TASK_LOOK_UP_USER);
-	return !scheduler->timers[kind].running;
+	const enum task_place place = scheduler->types[kind].place;
+
+	if (place == ON_OWN_THREAD || place == IN_LOOP)
+		return !scheduler->timers[kind].running;
+	return !is_busy(scheduler, place) &&
+	       !(place == ON_DBD_WORKER && is_busy(scheduler, BETWEEN_BATCHES));
 }
 
 static void try_to_start(struct agent *agent, enum task_kind kind)
@@ -133,10 +134,10 @@ static void try_to_start(struct agent *agent, enum task_kind kind)
 	}
 	scheduler->timers[kind].due = NEVER;
 	scheduler->timers[kind].running = task;
-	if (!type->run)
-		channel_put(kind < TASK_POLL_DATABASE ? scheduler->ctld_worker
-		                                      : scheduler->dbd_worker,
-		            task);
+	if (type->place == ON_CTLD_WORKER)
+		channel_put(scheduler->ctld_worker, task);
+	else if (type->place != ON_OWN_THREAD)
+		channel_put(scheduler->dbd_worker, task);
 	else if (!start_own_thread(scheduler, task))
 		channel_put(scheduler->finished, task);
 }
@@ -160,8 +161,9 @@ int scheduler_start_tasks(struct agent *agent, int longest_ms)
 
 void scheduler_cancel_writes(struct agent *agent)
 {
-	for (enum task_kind kind = TASK_ENROLL; kind < TASK_LOOK_UP_USER; kind++)
-		if (agent->scheduler.timers[kind].running)
+	for (enum task_kind kind = 0; kind < TASK_COUNT; kind++)
+		if ((kind == TASK_ENROLL || agent->scheduler.types[kind].place == ON_DBD_WORKER) &&
+		    agent->scheduler.timers[kind].running)
 			atomic_store(&agent->scheduler.timers[kind].running->is_cancelled, true);
 }
 

@@ -7,15 +7,22 @@
 
 struct agent;
 
+enum task_place {
+	ON_CTLD_WORKER,
+	ON_DBD_WORKER,
+	BETWEEN_BATCHES, /* on the dbd worker, which interrupts its other tasks for these */
+	ON_OWN_THREAD,   /* since it may hang */
+	IN_LOOP,         /* does its work in prepare, and returns false */
+};
+
 /* One for each kind. prepare and finish run in the main loop, and never wait. */
 struct task_type {
+	enum task_place place;
 	/* False if the task cannot start now. Its timer then stays due, unless prepare sets it
 	 * anew. */
 	bool (*prepare)(struct agent *agent, struct task *task);
 	void (*finish)(struct agent *agent, struct task *task);
-	/* For a kind that has a thread of its own. A worker's kinds have none: ctld_worker.c and
-	 * dbd_worker.c run those. A timer for the loop does its work in prepare, and returns false.
-	 */
+	/* Only with ON_OWN_THREAD: ctld_worker.c and dbd_worker.c run their own kinds. */
 	void (*run)(struct task *task);
 };
 

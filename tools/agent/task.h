@@ -15,9 +15,9 @@
 #include "tools/write/cap_qos_cleanup.h"
 #include "tools/write/repair.h"
 
-/* Of the tasks that are due for one worker, the first in this list goes first. */
+/* Of the tasks that are due for one worker, the first in this list goes first. main.c says
+ * where each runs. */
 enum task_kind {
-	/* For the ctld worker. */
 	TASK_POLL_CONTROLLER,
 	TASK_POLL_POLICY,
 	TASK_BUILD_SNAPSHOT,
@@ -25,7 +25,7 @@ enum task_kind {
 	TASK_READ_ALL_USERS,
 	TASK_READ_SOME_USERS,
 	TASK_SAVE_SNAPSHOT,
-	/* For the dbd worker, which runs the first two also between the batches of any other. */
+
 	TASK_POLL_DATABASE,
 	TASK_ENROLL,
 	TASK_APPLY_POLICY,
@@ -33,16 +33,16 @@ enum task_kind {
 	TASK_RESUME_MOVES,
 	TASK_REPAIR_CONTROLLER,
 	TASK_REPAIR_UIDS,
-	/* Each on a thread of its own, since it may hang. The first two have no timer. */
-	TASK_LOOK_UP_USER,
-	TASK_SERVE_CLIENT,
+
+	TASK_LOOK_UP_USER, /* has no timer */
+	TASK_SERVE_CLIENT, /* likewise */
 	TASK_WRITE_AUDIT,
 	TASK_COMPARE_DAEMONS,
 	TASK_CHECK_UIDS,
 	TASK_FIND_STRANDED,
 	TASK_CHECK_MEMBERS,
 	TASK_FOLLOW_SIBLING_JOBS,
-	/* Timers for the loop itself. */
+
 	TASK_ANSWER_REQUESTS,
 	TASK_RECHECK,
 	TASK_WATCH_DBD_WORKER,
@@ -105,8 +105,8 @@ struct task {
 		struct {
 			/* On a standby, TASK_SAVE_SNAPSHOT brings the active controller's here. */
 			struct snapshot *snap;
-			uid_t *improvable; /* see improvable.h */
-			size_t improvable_count;
+			uid_t *to_recheck; /* see users_to_recheck.h */
+			size_t to_recheck_count;
 		} build;
 		struct {
 			struct enroll_request **items;

@@ -18,6 +18,15 @@
 
 enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20 };
 
+struct reconcile_options plan_request_options(const struct plan_request *request)
+{
+	return (struct reconcile_options){.adopt = request->adopt,
+	                                  .reads_all = request->all,
+	                                  .adopt_accounts = request->accounts,
+	                                  .adopt_users = request->users,
+	                                  .adopt_keys = request->keys};
+}
+
 /* In the order of the file, and what has no line last. */
 static int compare_causes(const struct origin *a, const struct origin *b)
 {

@@ -52,6 +52,8 @@ struct plan_request {
 	bool compares; /* the two daemons, if there is no change */
 };
 
+struct reconcile_options plan_request_options(const struct plan_request *request);
+
 /* Prints its own error. */
 bool plan_report_create(struct plan_report *report, const struct admin_context *context,
                         const struct plan_request *request);
@@ -73,7 +75,6 @@ struct json_object *plan_json(const struct plan_report *report);
 struct plan_request plan_request_of(const struct invocation *call);
 /* EXIT_DONE, or it has printed why the options make no sense. */
 enum exit_status plan_request_check(const struct invocation *call);
-struct reconcile_options plan_request_options(const struct plan_request *request);
 /* Plans and prints. */
 enum exit_status plan_show(const struct admin_context *context, const struct plan_request *request);
 

@@ -40,15 +40,6 @@ enum exit_status plan_request_check(const struct invocation *call)
 	return EXIT_DONE;
 }
 
-struct reconcile_options plan_request_options(const struct plan_request *request)
-{
-	return (struct reconcile_options){.adopt = request->adopt,
-	                                  .reads_all = request->all,
-	                                  .adopt_accounts = request->accounts,
-	                                  .adopt_users = request->users,
-	                                  .adopt_keys = request->keys};
-}
-
 static void print_mode(const struct view *view)
 {
 	if (view->settings.mode != MODE_ENFORCE)

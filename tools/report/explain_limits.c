@@ -1,6 +1,8 @@
 /* Each association's limits: the value that Slurm enforces, beside what the policy says. */
 #include <stdlib.h>
 
+#include <string.h>
+
 #include "common/plan/advice.h"
 #include "common/plan/limits.h"
 #include "common/site/value.h"
@@ -20,6 +22,30 @@ char *explain_line(const struct origin *origin)
 	               ? must_format("%s, %s:%u, until %s", origin->subject, origin->file,
 	                             origin->line, day_text(origin->until).text)
 	               : must_format("%s, %s:%u", origin->subject, origin->file, origin->line);
+}
+
+uint64_t explain_use(const struct site *site, struct usage_key key, enum field field,
+                     uint32_t tres_id)
+{
+	const struct usage usage = usage_find(site, key);
+
+	if (fields[field].on_qos < QOS_PER_USER)
+		return AMOUNT_UNSET;
+	switch (fields[field].type) {
+	case TYPE_TRES:
+		return tres_set_used(usage.tres, tres_id);
+	case TYPE_TRES_MINUTES:
+		return tres_set_used(field == FIELD_GRP_TRES_MINS ? usage.spent_minutes
+		                                                  : usage.booked_minutes,
+		                     tres_id);
+	case TYPE_JOBS:
+		return strstr(field_name(field), "Submit") ? usage.submitted_jobs
+		                                           : usage.running_jobs;
+	case TYPE_MINUTES:
+		return usage.wall_minutes;
+	default:
+		return AMOUNT_UNSET;
+	}
 }
 
 static char *source_of(const struct subject *subject, const struct shown_limit *limit)

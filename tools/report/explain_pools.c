@@ -6,30 +6,6 @@
 #include "common/site/access.h"
 #include "tools/report/explain_parts.h"
 
-uint64_t explain_use(const struct site *site, struct usage_key key, enum field field,
-                     uint32_t tres_id)
-{
-	const struct usage usage = usage_find(site, key);
-
-	if (fields[field].on_qos < QOS_PER_USER)
-		return AMOUNT_UNSET;
-	switch (fields[field].type) {
-	case TYPE_TRES:
-		return tres_set_used(usage.tres, tres_id);
-	case TYPE_TRES_MINUTES:
-		return tres_set_used(field == FIELD_GRP_TRES_MINS ? usage.spent_minutes
-		                                                  : usage.booked_minutes,
-		                     tres_id);
-	case TYPE_JOBS:
-		return strstr(field_name(field), "Submit") ? usage.submitted_jobs
-		                                           : usage.running_jobs;
-	case TYPE_MINUTES:
-		return usage.wall_minutes;
-	default:
-		return AMOUNT_UNSET;
-	}
-}
-
 /* One limit of one association. */
 struct pool_limit {
 	const struct subject *subject;

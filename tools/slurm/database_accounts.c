@@ -6,53 +6,6 @@
 #include "common/site/qos_list.h"
 #include "tools/slurm/session.h"
 
-/* only is one account's name, or NULL. */
-static void **read_accounts(struct session *session, const char *only, bool with_coordinators)
-{
-	slurmdb_assoc_cond_t by_name = {.acct_list = only ? scratch_list_of(&session->scratch, only)
-	                                                  : NULL};
-	slurmdb_account_cond_t filter = {.assoc_cond = &by_name};
-
-	if (with_coordinators)
-		compat_ask_coordinators(&filter);
-	errno = 0;
-	return session_reply(session, slurmdb_accounts_get(session->db->connection, &filter),
-	                     "list accounts");
-}
-
-/* Not those of the accounts above. */
-static struct names direct_coordinators(struct session *session,
-                                        const slurmdb_account_rec_t *account)
-{
-	struct names names = {0};
-
-	for (void **item = scratch_items(&session->scratch, account->coordinators); *item; item++) {
-		const slurmdb_coord_rec_t *coordinator = *item;
-
-		if (coordinator->direct == 1 && !names_has(&names, coordinator->name))
-			names_add(&names, site_intern_lower(session->names, coordinator->name));
-	}
-	return names;
-}
-
-bool session_read_coordinators(struct session *session)
-{
-	struct site *site = session->names;
-	void **item = read_accounts(session, NULL, true);
-
-	site->has_coordinators = item != NULL;
-	for (; item && *item; item++) {
-		const slurmdb_account_rec_t *account = *item;
-		const struct site_assoc *row = site_find_account(site, account->name);
-		struct names names = direct_coordinators(session, account);
-		const char *list = qos_list_of(site, &names);
-
-		if (row)
-			site->assocs[row - site->assocs].coordinators = list;
-	}
-	return site->has_coordinators;
-}
-
 static bool add_coordinators(struct session *session, const char *account, const char *users,
                              const struct names *present)
 {
@@ -108,10 +61,10 @@ bool database_set_coordinators(struct database *db, const char *account, const c
 {
 	struct session session;
 	void **found = session_open_to_write(&session, db, err)
-	                       ? read_accounts(&session, account, true)
+	                       ? session_account_records(&session, account, true)
 	                       : NULL;
 	struct names present =
-		found && *found ? direct_coordinators(&session, *found) : (struct names){0};
+		found && *found ? session_direct_coordinators(&session, *found) : (struct names){0};
 	const bool done = found && add_coordinators(&session, account, users, &present) &&
 	                  remove_coordinators(&session, account, users, &present);
 
@@ -122,7 +75,9 @@ bool database_set_coordinators(struct database *db, const char *account, const c
 bool database_describe_accounts(struct database *db, struct map *texts, struct error *err)
 {
 	struct session session;
-	void **item = session_open(&session, db, err) ? read_accounts(&session, NULL, false) : NULL;
+	void **item = session_open(&session, db, err)
+	                      ? session_account_records(&session, NULL, false)
+	                      : NULL;
 
 	for (; item && *item; item++) {
 		const slurmdb_account_rec_t *account = *item;

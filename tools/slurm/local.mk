@@ -5,6 +5,7 @@ libtools_a_SOURCES += \
 	tools/slurm/database_accounts.c \
 	tools/slurm/database_add.c \
 	tools/slurm/database_change.c \
+	tools/slurm/database_coordinators.c \
 	tools/slurm/database_history.c \
 	tools/slurm/database_lists.c \
 	tools/slurm/database_qos.c \

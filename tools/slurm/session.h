@@ -78,6 +78,11 @@ struct site *session_read_ids(struct session *session, const uint32_t *ids, size
 /* The steps of those two: records with their own values only, and one of them as a row. */
 void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter);
 void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record);
+/* only is one account's name, or NULL. */
+void **session_account_records(struct session *session, const char *only, bool with_coordinators);
+/* Not those of the accounts above. */
+struct names session_direct_coordinators(struct session *session,
+                                         const slurmdb_account_rec_t *account);
 /* Fills in the coordinators of the accounts that the session has read. */
 bool session_read_coordinators(struct session *session);
 

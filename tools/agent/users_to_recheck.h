@@ -1,11 +1,11 @@
 /* The known users to whom a group line could give a better account than a plain job of theirs gets,
  * on some partition. */
-#ifndef STEWARD_IMPROVABLE_H
-#define STEWARD_IMPROVABLE_H
+#ifndef STEWARD_USERS_TO_RECHECK_H
+#define STEWARD_USERS_TO_RECHECK_H
 
 #include "common/hook/snapshot.h"
 
 /* The caller frees the array. */
-uid_t *improvable_users(const struct snapshot *snap, size_t *count);
+uid_t *users_to_recheck(const struct snapshot *snap, size_t *count);
 
 #endif

@@ -1,9 +1,9 @@
-#include "tools/agent/improvable.h"
+#include "tools/agent/users_to_recheck.h"
 
 #include "common/base/memory.h"
 #include "common/hook/grantable.h"
 
-static bool is_improvable(const struct snapshot *snap, uid_t uid)
+static bool could_get_better_account(const struct snapshot *snap, uid_t uid)
 {
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_PARTITIONS); i++) {
 		const struct job_request request = {
@@ -21,7 +21,7 @@ static bool is_improvable(const struct snapshot *snap, uid_t uid)
 	return false;
 }
 
-uid_t *improvable_users(const struct snapshot *snap, size_t *count)
+uid_t *users_to_recheck(const struct snapshot *snap, size_t *count)
 {
 	const bool enrolls =
 		snapshot_has(snap, SNAPSHOT_ENROLLS) && !snapshot_has(snap, SNAPSHOT_OFF);
@@ -31,7 +31,7 @@ uid_t *improvable_users(const struct snapshot *snap, size_t *count)
 		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
 
 		if (user->uid != ROW_NONE && user->uid >= snap->settings.min_uid &&
-		    is_improvable(snap, user->uid))
+		    could_get_better_account(snap, user->uid))
 			*ARRAY_ADD(uids, *count) = user->uid;
 	}
 	return uids;
