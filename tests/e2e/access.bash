@@ -49,3 +49,13 @@ with_steward() {
 	site restart cluster
 	eventually 30 is_applied
 }
+
+# Puts tests/probes/nss_faulty.c before the files. Restart slurmctld afterwards.
+use_faulty_name_service() {
+	local actions='[TRYAGAIN=return NOTFOUND=return UNAVAIL=continue]'
+	mkdir -p /run/faults
+	install -m 666 /dev/null /run/faults/asked
+	gcc -shared -fPIC -D_GNU_SOURCE -o /usr/lib/libnss_faulty.so.2 "$STEWARD_SOURCE/tests/probes/nss_faulty.c"
+	sed -i -E "s/^(passwd|group):.*/\\1: faulty $actions files/" /etc/nsswitch.conf
+	echo "initgroups: faulty $actions files" >>/etc/nsswitch.conf
+}

@@ -19,12 +19,7 @@ asked() {
 }
 
 setup_file() {
-	local actions='[TRYAGAIN=return NOTFOUND=return UNAVAIL=continue]'
-	mkdir -p /run/faults
-	install -m 666 /dev/null /run/faults/asked
-	gcc -shared -fPIC -D_GNU_SOURCE -o /usr/lib/libnss_faulty.so.2 "$STEWARD_SOURCE/tests/probes/nss_faulty.c"
-	sed -i -E "s/^(passwd|group):.*/\\1: faulty $actions files/" /etc/nsswitch.conf
-	echo "initgroups: faulty $actions files" >>/etc/nsswitch.conf
+	use_faulty_name_service
 	site user add -G lab member{1..4}
 	site restart slurmctld
 	enforce "$(lines 2)"
