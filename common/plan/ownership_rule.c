@@ -185,7 +185,8 @@ static bool weigh(struct planner *planner, struct standing *standing, struct des
 	}
 	if (!value_is_set(&desired->value) && is_root_qos(standing))
 		desired->value.text = ROOT_QOS;
-	if (!value_is_set(&desired->value) && desired->value.field == FIELD_DESCRIPTION)
+	if (!value_is_set(&desired->value) && desired->value.field == FIELD_DESCRIPTION &&
+	    standing->holder.qos)
 		desired->value.text = standing->holder.qos->name;
 
 	const bool same = value_same(&standing->value, &desired->value);

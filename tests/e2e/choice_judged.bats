@@ -14,11 +14,12 @@ setup_file() {
 	wait_for_steward
 }
 
-# Sets REPLY to the QOS settings of an association, in the form of sacctmgr's files.
+# random_qos [user]: sets REPLY to the QOS settings of an association, in the form of sacctmgr's files.
+# From 23.11, slurmdbd takes no list for a user that lacks the account's default.
 random_qos() {
 	pick_list 3 normal normal normal q1 q2 booked
 	local list=$REPLY default=''
-	if chance 70; then default=":DefaultQOS='${list##*,}'"; fi
+	if chance 70 || { [[ ${1-} ]] && slurm_at_least 23.11; }; then default=":DefaultQOS='${list##*,}'"; fi
 	REPLY=":QOS='$list'$default"
 }
 
@@ -44,7 +45,7 @@ print_user() {
 		for place in ${places//,/ }; do
 			settings=''
 			[[ $place == - ]] || settings=":Partition='$place'"
-			if chance 20; then random_qos && settings+=$REPLY; fi
+			if chance 20; then random_qos user && settings+=$REPLY; fi
 			printf '%s\n' "Parent - '$account'" "User - '$1':DefaultAccount='${accounts%%,*}'$settings"
 		done
 	done

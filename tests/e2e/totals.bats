@@ -131,3 +131,30 @@ running_gpus() {
 	runs_just 8 mo
 	prints 8 reach mo
 }
+
+@test "an association whose default QOS is not in its list keeps no other user from their cap QOS" {
+	local user
+	slurm_at_least 23.11 || skip 'slurmdbd lets its list be changed'
+	apply_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=association'
+	add_qos other
+	add_accounts strict defaultqos=other qos=normal,other
+	add_accounts loose
+	give_accounts ned,nia,noa loose
+	give_accounts ned,nia,noa strict qos=normal defaultqos=normal
+	# As an older Slurm could leave it.
+	mariadb slurm_acct_db -e "UPDATE c1_assoc_table SET def_qos_id = NULL WHERE user = 'nia'"
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	run steward apply
+	assert_failure
+	assert_contains 'would not have access to their default qos' 'U = nia'
+	for user in ned noa; do
+		await_qos steward-c1.normal "$user" -A loose
+		await_qos steward-c1.normal "$user" -A strict
+	done
+	prints 16 reach nia
+	not steward status
+
+	sacctmgr -i modify user nia where account=strict set defaultqos=normal >/dev/null
+	await_qos steward-c1.normal nia -A strict
+	prints 8 reach nia
+}
