@@ -140,7 +140,7 @@ queues_just() {
 	starts ben --gres=gpu:a100:6
 	waits QOSMaxGRESPerUser ben --gres=gpu:a100:1
 	starts bix -n 500 -N 1 -t 7-0
-	waits RunMinutes bix -n 100 -t 1-0
+	waits RunMin bix -n 100 -t 1-0
 	refused 'the most that you can book on c1 is 5080320 minutes' bud -n 512 -N 1 -t 7-0
 	starts bud -N 10 -t 2-0
 	refused 'the most for one job on c1 is 10' bud -N 11
