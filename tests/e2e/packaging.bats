@@ -12,9 +12,8 @@ setup_file() {
 	[[ -e $SOURCE/.git && ! $SANDBOX_PREFIX && $(dpkg-query -W -f '${Version}' libslurm-dev) == "$SANDBOX_SLURM".* ]] || return 0
 	WORK=$BATS_FILE_TMPDIR
 	chmod a+rx "$WORK"
-	# Unoptimized builds at a low priority leave the cores to the tests that run beside these.
+	# Unoptimized builds leave the cores to the tests that run beside these.
 	export MAKEFLAGS=-j2 DEB_BUILD_OPTIONS='noopt nocheck noautodbgsym parallel=2'
-	renice -n 10 $$ >/dev/null
 	git -c "safe.directory=$SOURCE/.git" clone --quiet "file://$SOURCE" "$WORK/clone"
 	(cd "$WORK/clone" && ./autogen.sh && ./configure CFLAGS=-O0 && make && make dist) >"$WORK/log" 2>&1 ||
 		fail "$(tail -n 30 "$WORK/log")"
