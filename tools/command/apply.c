@@ -93,8 +93,8 @@ static bool write_changes(const struct admin_context *context,
 }
 
 /* After the agent has the policy, since the hook must stop using a cap QOS before it can go. */
-static bool clean_up(const struct admin_context *context, struct cleanup_result *result,
-                     size_t *written, struct error *err)
+static bool clean_up(const struct admin_context *context, const struct plan *plan,
+                     struct cleanup_result *result, size_t *written, struct error *err)
 {
 	const int64_t deadline = clock_ms() + AGENT_PATIENCE_MS;
 	int64_t pause = 0;
@@ -107,7 +107,9 @@ static bool clean_up(const struct admin_context *context, struct cleanup_result 
 	if (done && result->problems.count)
 		done = error_set(err, "%s", result->problems.items[0]);
 	names_clear(&result->problems);
-	return done && (!result->entries_removed ||
+	/* A value may have stood only for an entry, which the agent can have been first to remove.
+	 */
+	return done && (!cap_qos_any(plan->after) ||
 	                write_changes(context, &(struct reconcile_options){0}, written, err));
 }
 
@@ -172,7 +174,7 @@ static enum exit_status apply(const struct admin_context *context,
 		wait_for_agent(context->config);
 	if (applied)
 		agent_socket_await_hook(context->config);
-	applied = applied && clean_up(context, &cleaned, &written, &err);
+	applied = applied && clean_up(context, report.plan, &cleaned, &written, &err);
 	apply_lease_release(context->config->state_folder);
 	if (!applied)
 		names_clear(&report.conf_lines);

@@ -30,7 +30,7 @@ struct cleanup {
 	bool has_hook;
 };
 
-static bool has_cap_qos(const struct site *site)
+bool cap_qos_any(const struct site *site)
 {
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (site->qos[i].is_cap)
@@ -359,7 +359,7 @@ bool cap_qos_cleanup(struct writer *writer, struct cleanup_result *result, struc
 	                          .result = result,
 	                          .has_hook = totals_hook_is_loaded(writer->cluster)};
 	struct site *few = controller_load_assocs(&(struct scope){0}, err);
-	const bool is_needed = few && has_cap_qos(few);
+	const bool is_needed = few && cap_qos_any(few);
 	bool done = few != NULL;
 
 	site_destroy(few);

@@ -16,4 +16,6 @@ struct cleanup_result {
 /* Under Mode=enforce only. Adds to the result. */
 bool cap_qos_cleanup(struct writer *writer, struct cleanup_result *result, struct error *err);
 
+bool cap_qos_any(const struct site *site);
+
 #endif
