@@ -178,3 +178,20 @@ is_stopped() {
 	kill -CONT "$pid"
 	eventually 30 not kill -0 "$pid"
 }
+
+@test "sibling accounts are added together, and one that is refused costs only itself" {
+	local commits long
+	long=x$(printf '%050d' 0)
+	printf 'AccountName=%s Parent=many\n' many{001..150} "$long" | cat - <(echo AccountName=many Parent=root) | write_policy
+	run steward apply
+	assert_failure
+	assert_contains "$long"
+	prints 150 mariadb -N slurm_acct_db -e "SELECT COUNT(*) FROM c1_assoc_table WHERE parent_acct = 'many'"
+	ctld_has '' many150
+
+	commits=$(mariadb -N -e "SHOW GLOBAL STATUS LIKE 'Com_commit'" | cut -f 2)
+	printf 'AccountName=%s Parent=root\n' more{001..150} | write_policy
+	steward apply
+	ctld_has '' more150
+	at_most $((commits + 50)) eval "mariadb -N -e \"SHOW GLOBAL STATUS LIKE 'Com_commit'\" | cut -f 2"
+}

@@ -221,7 +221,7 @@ static bool run_add_account(const char *const *words)
 
 	row.account = words[0];
 	row.parent = words[1];
-	return database_add_account(db, &row, words[2], NULL, &err);
+	return database_add_accounts(db, &(struct new_account){row, words[2], NULL}, 1, &err);
 }
 
 /* KEY=VALUE, or KEY= to clear. Any other key is a TRES, with the id that slurmctld's site has. */

@@ -71,10 +71,15 @@ void user_history_clear(struct user_history *history);
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
                          struct error *err);
 
-/* Adds an account's row under assoc->parent. The two texts, which may be NULL, are used only if
- * no cluster has the account yet. */
-bool database_add_account(struct database *db, const struct site_assoc *assoc,
-                          const char *description, const char *organization, struct error *err);
+struct new_account {
+	struct site_assoc row;
+	const char *description,
+		*organization; /* used only if no cluster has the account; or NULL */
+};
+
+/* Adds accounts' rows in one commit. Their parents must be there. */
+bool database_add_accounts(struct database *db, const struct new_account *accounts, size_t count,
+                           struct error *err);
 
 /* Gives all these rows the same settings. They are all users' rows or all accounts'. Finding
  * everything already so is success. */

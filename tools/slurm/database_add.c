@@ -180,60 +180,84 @@ bool database_add_assocs(struct database *db, const struct site_assoc *assocs, s
 	                                                 add_assocs(&session, assocs, count));
 }
 
-/* The record that all clusters share. */
-static bool add_shared_account(struct session *session, const char *name, const char *description,
-                               const char *organization)
+static void append_shared_record(struct session *session, compat_list list,
+                                 const struct new_account *account)
 {
-	slurmdb_assoc_cond_t by_name = {.acct_list = scratch_list_of(&session->scratch, name)};
-	slurmdb_account_cond_t filter = {.assoc_cond = &by_name};
-	void *connection = session->db->connection;
+	slurmdb_account_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
+	const char *name = account->row.account, *description = account->description;
+	const char *organization = account->organization ? account->organization
+	                                                 : site_usual_organization(&account->row);
 
+	record->name = copy_lower(session, name);
+	record->description = copy(session, description && *description ? description : name);
+	record->organization = copy(session, organization && *organization ? organization : name);
+	slurm_list_append(list, record);
+}
+
+/* The records that all clusters share. */
+static bool add_shared_accounts(struct session *session, const struct new_account *const *accounts,
+                                size_t count)
+{
+	slurmdb_assoc_cond_t by_name = {.acct_list = scratch_list(&session->scratch)};
+	slurmdb_account_cond_t filter = {.assoc_cond = &by_name};
+	compat_list records = scratch_list(&session->scratch);
+	void *connection = session->db->connection;
+	struct map present = {.ignore_case = true};
+
+	for (size_t i = 0; i < count; i++)
+		slurm_list_append(by_name.acct_list, copy(session, accounts[i]->row.account));
 	errno = 0;
 
 	void **found =
 		session_reply(session, slurmdb_accounts_get(connection, &filter), "list accounts");
 
-	if (!found || *found)
-		return found != NULL;
+	if (!found)
+		return false;
+	for (; *found; found++)
+		map_add(&present, ((const slurmdb_account_rec_t *)*found)->name);
+	for (size_t i = 0; i < count; i++)
+		if (!map_find(&present, accounts[i]->row.account))
+			append_shared_record(session, records, accounts[i]);
+	map_clear(&present, NULL);
 
-	compat_list records = scratch_list(&session->scratch);
-	slurmdb_account_rec_t record = {
-		.name = copy_lower(session, name),
-		.description = copy(session, description && *description ? description : name),
-		.organization = copy(session, organization && *organization ? organization : name),
-	};
-
-	slurm_list_append(records, &record);
-
-	const int code = slurmdb_accounts_add(connection, records);
+	const int code = slurm_list_is_empty(records) ? SLURM_SUCCESS
+	                                              : slurmdb_accounts_add(connection, records);
 
 	return code == SLURM_SUCCESS || session_fail(session, code, "add the account");
 }
 
-static bool add_account(struct session *session, const struct site_assoc *assoc,
-                        const char *description, const char *organization)
+static bool add_accounts(struct session *session, const struct new_account *accounts, size_t count)
 {
 	const struct site *stored = session_read_assocs(session, &(struct scope){0});
+	const struct new_account **missing =
+		arena_alloc(&session->scratch.arena, count * sizeof(void *));
 	compat_list records = scratch_list(&session->scratch);
+	size_t missing_count = 0;
 
-	if (!stored || site_find_account(stored, assoc->account))
-		return stored != NULL;
-	if (assoc->parent && !site_find_account(stored, assoc->parent))
-		return error_set(session->err, "cluster %s has no account %s to hold %s",
-		                 stored->cluster, assoc->parent, assoc->account);
-	return database_check_name("account", assoc->account, session->err) &&
-	       append_record(session, records, assoc) &&
-	       add_shared_account(session, assoc->account, description,
-	                          organization ? organization : site_usual_organization(assoc)) &&
-	       send_records(session, records);
+	if (!stored)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const struct site_assoc *row = &accounts[i].row;
+
+		if (site_find_account(stored, row->account))
+			continue;
+		if (row->parent && !site_find_account(stored, row->parent))
+			return error_set(session->err, "cluster %s has no account %s to hold %s",
+			                 stored->cluster, row->parent, row->account);
+		if (!database_check_name("account", row->account, session->err) ||
+		    !append_record(session, records, row))
+			return false;
+		missing[missing_count++] = &accounts[i];
+	}
+	return !missing_count || (add_shared_accounts(session, missing, missing_count) &&
+	                          send_records(session, records));
 }
 
-bool database_add_account(struct database *db, const struct site_assoc *assoc,
-                          const char *description, const char *organization, struct error *err)
+bool database_add_accounts(struct database *db, const struct new_account *accounts, size_t count,
+                           struct error *err)
 {
 	struct session session;
-	const bool ok = session_open_to_write(&session, db, err) &&
-	                add_account(&session, assoc, description, organization);
 
-	return session_close(&session, ok);
+	return session_close(&session, session_open_to_write(&session, db, err) &&
+	                                       add_accounts(&session, accounts, count));
 }

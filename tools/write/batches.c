@@ -107,8 +107,9 @@ bool batches_write(struct batches *batches, const struct site *site, const struc
 		if (batches->stopped)
 			break;
 		began = clock_ms();
+		/* New rows cost slurmctld one rebuild of its tree, however few they are. */
 		length = batch_length(&steps.items[at], steps.count - at,
-		                      BATCH_ROWS >> batches->halvings);
+		                      BATCH_ROWS >> (structural ? 0 : batches->halvings));
 		written = commit(batches->writer, &steps.items[at], length, &options,
 		                 &batches->result, err);
 	}

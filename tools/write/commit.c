@@ -258,23 +258,23 @@ static bool make_attempt(struct batch *batch, struct attempt *attempt, const str
 
 static bool is_same_user(const struct step *a, const struct step *b)
 {
-	return strcasecmp(a->changes->holder.assoc->user, b->changes->holder.assoc->user) == 0;
+	return step_is_for_user(a) && step_is_for_user(b) &&
+	       strcasecmp(a->changes->holder.assoc->user, b->changes->holder.assoc->user) == 0;
 }
 
 /* A QOS list is refused if any row of these users in these accounts lacks its default QOS. */
 static bool may_be_refused_for_another(const struct step *step)
 {
-	return step_adds_user(step) ||
+	return step_adds_user(step) || step_adds_account(step) ||
 	       (step_is_for_user(step) && step->changes->kind == CHANGE_SET &&
 	        (step_sets(step, FIELD_CAP_QOS) || step_sets(step, FIELD_QOS) ||
 	         step_sets(step, FIELD_DEFAULT_QOS)));
 }
 
-/* slurmdbd refuses a call's rows together. So they are tried in halves, until the user who is at
- * fault stands alone. One user's rows are neighbours, and stay together. */
+/* slurmdbd refuses a call's rows together. So they are tried in halves, until the user or account
+ * at fault stands alone. One user's rows are neighbours, and stay together. */
 // NOLINTNEXTLINE(misc-no-recursion): each call halves the steps
-static bool retry_refused_users(struct batch *batch, const struct attempt *failed,
-                                unsigned tries_left)
+static bool retry_in_halves(struct batch *batch, const struct attempt *failed, unsigned tries_left)
 {
 	struct step **refused = must_alloc(failed->count, sizeof(struct step *));
 	size_t count = 0;
@@ -299,7 +299,7 @@ static bool retry_refused_users(struct batch *batch, const struct attempt *faile
 	tries_left -= half == count;
 	for (size_t i = 0; done && tries_left && i < 2 && parts[i].count; i++)
 		done = make_attempt(batch, &parts[i], NULL) &&
-		       retry_refused_users(batch, &parts[i], tries_left);
+		       retry_in_halves(batch, &parts[i], tries_left);
 	free(refused);
 	return done;
 }
@@ -322,7 +322,7 @@ bool commit(struct writer *writer, struct step *steps, size_t count,
 		attempt.steps[i] = &steps[i];
 
 	bool done = make_attempt(&batch, &attempt, options->fresh) &&
-	            retry_refused_users(&batch, &attempt, TRIES_FOR_ONE_USER);
+	            retry_in_halves(&batch, &attempt, TRIES_FOR_ONE_USER);
 
 	writer_unlock(writer);
 	for (const struct step *step = steps; step < steps + count; step++) {

@@ -51,6 +51,12 @@ bool step_adds_user(const struct step *step)
 	return step_is_for_user(step) && step->changes->kind == CHANGE_ADD;
 }
 
+bool step_adds_account(const struct step *step)
+{
+	return step->changes->holder.assoc && !step_is_for_user(step) &&
+	       step->changes->kind == CHANGE_ADD;
+}
+
 bool step_sets(const struct step *step, enum field field)
 {
 	for (size_t i = 0; i < step->count; i++)
@@ -70,6 +76,9 @@ bool steps_share_call(const struct step *a, const struct step *b)
 {
 	if (removes_default(a) && removes_default(b))
 		return a->changes->holder.assoc->user == b->changes->holder.assoc->user;
+	/* Siblings only, so that the parent is always there. */
+	if (step_adds_account(a) && step_adds_account(b))
+		return value_same(&a->changes->after, &b->changes->after);
 	if (step_adds_user(a) || step_adds_user(b))
 		return step_adds_user(a) && step_adds_user(b);
 	return a->changes->holder.assoc && b->changes->holder.assoc &&
@@ -78,25 +87,39 @@ bool steps_share_call(const struct step *a, const struct step *b)
 	       step_compare_values(a, b) == 0;
 }
 
+static bool add_accounts(struct writer *writer, struct step *const *steps, size_t count,
+                         struct error *err)
+{
+	struct new_account *accounts = must_alloc(count, sizeof(*accounts));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct change *change = steps[i]->changes;
+		const struct rules *rules =
+			rules_find(&writer->view->accounts, change->holder.assoc->account);
+
+		accounts[i] = (struct new_account){site_assoc_blank(),
+		                                   rules ? rules->description.text : NULL,
+		                                   rules ? rules->organization.text : NULL};
+		accounts[i].row.account = change->holder.assoc->account;
+		accounts[i].row.parent = change->after.text;
+		if (steps[i]->count > 1)
+			accounts[i].row.grp_tres = change->holder.assoc->grp_tres;
+	}
+
+	const bool added = database_add_accounts(writer->db, accounts, count, err);
+
+	free(accounts);
+	return added;
+}
+
 static bool add(struct writer *writer, struct step *const *steps, size_t count, struct error *err)
 {
 	const struct change *change = steps[0]->changes;
 
 	if (change->holder.qos)
 		return database_add_qos(writer->db, change->holder.qos, err);
-	if (!step_is_for_user(steps[0])) {
-		const struct rules *rules =
-			rules_find(&writer->view->accounts, change->holder.assoc->account);
-		struct site_assoc row = site_assoc_blank();
-
-		row.account = change->holder.assoc->account;
-		row.parent = change->after.text;
-		if (steps[0]->count > 1)
-			row.grp_tres = change->holder.assoc->grp_tres;
-		return database_add_account(writer->db, &row,
-		                            rules ? rules->description.text : NULL,
-		                            rules ? rules->organization.text : NULL, err);
-	}
+	if (!step_is_for_user(steps[0]))
+		return add_accounts(writer, steps, count, err);
 
 	struct site_assoc *rows = must_alloc(count, sizeof(*rows));
 

@@ -18,6 +18,7 @@ bool steps_share_call(const struct step *a, const struct step *b);
 bool step_is_for_user(const struct step *step);
 bool step_sets(const struct step *step, enum field field);
 bool step_adds_user(const struct step *step);
+bool step_adds_account(const struct step *step);
 
 /* One call, for steps that can share it. What it gives is slurmdbd's word, and no proof. */
 enum step_outcome steps_write(struct writer *writer, struct step *const *steps, size_t count,
