@@ -79,7 +79,7 @@ goes_through() {
 		assert_contains 'scontrol reconfigure'
 		not submit bob -A art --hold
 		prints lab charged bob -p amd
-		scontrol reconfigure
+		reconfigure
 	fi
 	gets art bob -p amd
 	says '1 already so' admin enroll --account art bob

@@ -70,7 +70,7 @@ teardown() {
 	site user add -g bio ghost
 	run submit ghost --hold
 	((status == 0)) || assert_contains 'scontrol reconfigure' help@lab.example
-	scontrol reconfigure
+	reconfigure
 	eventually 60 submit ghost --hold
 	eventually 60 policy_is_applied
 }

@@ -46,10 +46,10 @@ leaks_of_steward() {
 	for round in 1 2; do
 		exercise "user-$round"
 		site conf unset JobSubmitPlugins
-		eventually 60 scontrol reconfigure
+		reconfigure
 		eventually 30 not steward status
 		site conf set JobSubmitPlugins=steward
-		eventually 60 scontrol reconfigure
+		reconfigure
 	done
 	exercise last
 	site stop slurmctld

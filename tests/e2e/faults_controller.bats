@@ -21,9 +21,14 @@ steward_threads() {
 	cat "/proc/$(site pid slurmctld)"/task/*/comm 2>/dev/null | grep -cx steward || true
 }
 
-# From 23.11, scontrol can meet the old slurmctld as it ends.
-reconfigure() {
-	eventually 60 scontrol reconfigure
+# With no plugin too, slurmctld 25.05 crashes if a job arrives while a reconfigure unloads its accounting.
+submit_during_reconfigures() {
+	[[ $SANDBOX_SLURM == 25.05 ]] || keep_submitting "$@"
+}
+
+assert_jobs_are_taken() {
+	[[ ${SUBMITTER-} ]] || keep_submitting
+	assert_no_job_lost "$CONTROLLER_AWAY"
 }
 
 assert_nothing_grows() {
@@ -32,13 +37,13 @@ assert_nothing_grows() {
 	settle
 	local threads descriptors memory
 	threads=$(entries task) descriptors=$(entries fd) memory=$(resident_kib "$(site pid slurmctld)")
-	keep_submitting
+	submit_during_reconfigures regular amd
 	for _ in $(seq 50); do
 		reconfigure
 	done
 	settle
 	assert_enrolls "$1"
-	assert_no_job_lost "$CONTROLLER_AWAY"
+	assert_jobs_are_taken
 	eventually 30 prints 1 agent_count
 	prints 1 steward_threads
 	# Slurm's own come and go with its connections.
@@ -88,7 +93,7 @@ assert_nothing_grows() {
 
 @test "steward is taken off the list and put back" {
 	site restart slurmctld
-	keep_submitting regular
+	submit_during_reconfigures regular
 	for round in 1 2 3; do
 		site conf unset JobSubmitPlugins
 		reconfigure
@@ -101,5 +106,5 @@ assert_nothing_grows() {
 		prints 1 agent_count
 	done
 	assert_enrolls "round-$round"
-	assert_no_job_lost "$CONTROLLER_AWAY"
+	assert_jobs_are_taken
 }

@@ -6,6 +6,12 @@
 load helpers
 load guides
 
+# Before any job: with no plugin too, slurmctld 25.05 can crash when it starts with new TRES and old jobs.
+setup_file() {
+	site conf gpus 16
+	site restart cluster
+}
+
 load_steward() {
 	site conf set JobSubmitPlugins=steward
 	site restart slurmctld
@@ -69,7 +75,7 @@ load_steward() {
 	prints plasma job_field "$(submit ada --reservation=deadline --time=10)" Account
 
 	site conf set "$(grep ^SchedulerParameters= "$STEWARD_SOURCE/docs/university.md")"
-	scontrol reconfigure
+	reconfigure
 	eventually 30 says sched_max_job_start=200 scontrol show config
 }
 
@@ -79,7 +85,6 @@ load_steward() {
 	rm -rf "$POLICY" "$STATE_DIR"*
 	for partition in general long gpu debug scavenger; do site conf set "PartitionName=$partition Nodes=n1"; done
 	site conf set JobSubmitPlugins=steward
-	site conf gpus 16
 	site start slurmctld
 	site restart cluster
 	site user add -g lab alice

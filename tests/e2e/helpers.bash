@@ -196,6 +196,11 @@ wait_for_steward() {
 	eventually "${1:-30}" steward status
 }
 
+# From 23.11, scontrol can meet the old slurmctld as it ends.
+reconfigure() {
+	eventually 60 scontrol reconfigure
+}
+
 ## Associations. An empty USER means the account's own, and no PARTITION the one bound to none.
 
 # db_value USER ACCOUNT FIELD [PARTITION]: in sacctmgr's words. Fails if there is no such association.

@@ -38,7 +38,7 @@ write_unheard() {
 	site restart slurmctld
 	wait_for_steward
 	site user add -u "$uid" uma
-	scontrol reconfigure
+	reconfigure
 	eventually 30 eval 'scontrol show assoc_mgr flags=assoc users=uma | grep -q "uma($uid)"'
 	wait_for_steward
 	eventually 10 submit uma --test-only
@@ -55,7 +55,7 @@ write_unheard() {
 	site user remove uma
 	site restart slurmctld
 	site user add -u "$uid" uma
-	scontrol reconfigure
+	reconfigure
 	eventually 30 says 'it lacks zeta as the default account of uma' steward status
 	says 'problem slurmctld differs from slurmdbd' doctor_says in-force
 	says 'slurmctld has lost the default account, zeta' steward explain --job "$id"

@@ -7,7 +7,7 @@ follow_apply() {
 	while read -r partition qos; do
 		sed -i -E "/^$partition /{s/ QOS=[^ ]+//;s/\$/ $qos/}" "$SLURM_CONF"
 	done < <(grep -oE 'PartitionName=\S+ QOS=\S+$' <<<"$said")
-	scontrol reconfigure
+	reconfigure
 	wait_for_steward
 	steward apply >/dev/null
 }

@@ -122,7 +122,7 @@ fails_then_succeeds() {
 @test "slurmctld is found after a reconfigure, as a daemon and with -D" {
 	for option in -D ''; do
 		site restart slurmctld $option
-		scontrol reconfigure
+		reconfigure
 		eventually 30 prints "/usr/sbin/slurmctld -i${option:+ $option}" bash -c 'ps -o args= "$(site pid slurmctld)"'
 	done
 }

@@ -114,7 +114,7 @@ sql() {
 
 @test "a reconfigure and a restart are noticed, and a failed poll changes nothing" {
 	eventually 30 prints same ask poll-layout
-	scontrol reconfigure
+	reconfigure
 	eventually 30 prints reconfigured ask poll-layout
 	eventually 30 prints same ask poll-layout
 	before=$(ask layout)

@@ -30,7 +30,7 @@ load ../helpers
 	as alice scontrol update job "$job" Comment=changed
 	eventually 60 prints AssocGrpCpuLimit job_field "$job" Reason
 	omits steward as alice sbatch --help
-	scontrol reconfigure
+	reconfigure
 	eventually 60 submit alice --hold
 
 	# A program from a later Debian may need its libc, whatever the Slurm.
