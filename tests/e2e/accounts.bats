@@ -179,7 +179,7 @@ is_stopped() {
 	eventually 30 not kill -0 "$pid"
 }
 
-@test "sibling accounts are added together, and one that is refused costs only itself" {
+@test "accounts are added together, and one that is refused costs only itself" {
 	local commits long
 	long=x$(printf '%050d' 0)
 	printf 'AccountName=%s Parent=many\n' many{001..150} "$long" | cat - <(echo AccountName=many Parent=root) | write_policy
@@ -190,7 +190,7 @@ is_stopped() {
 	ctld_has '' many150
 
 	commits=$(mariadb -N -e "SHOW GLOBAL STATUS LIKE 'Com_commit'" | cut -f 2)
-	printf 'AccountName=%s Parent=root\n' more{001..150} | write_policy
+	printf '%s\n' {001..150} | sed 's/.*/AccountName=more& Parent=many&/' | write_policy
 	steward apply
 	ctld_has '' more150
 	at_most $((commits + 50)) eval "mariadb -N -e \"SHOW GLOBAL STATUS LIKE 'Com_commit'\" | cut -f 2"

@@ -77,7 +77,8 @@ struct new_account {
 		*organization; /* used only if no cluster has the account; or NULL */
 };
 
-/* Adds accounts' rows in one commit. Their parents must be there. */
+/* Adds accounts' rows, with a commit for each level of the tree. Parents stand first. In 22.05,
+ * slurmdbd looks up all its users after each. */
 bool database_add_accounts(struct database *db, const struct new_account *accounts, size_t count,
                            struct error *err);
 

@@ -226,7 +226,9 @@ static bool add_shared_accounts(struct session *session, const struct new_accoun
 	return code == SLURM_SUCCESS || session_fail(session, code, "add the account");
 }
 
-static bool add_accounts(struct session *session, const struct new_account *accounts, size_t count)
+/* Adds those from *next on, up to one whose parent is among them, and moves *next there. */
+static bool add_accounts(struct session *session, const struct new_account *accounts, size_t count,
+                         size_t *next)
 {
 	const struct site *stored = session_read_assocs(session, &(struct scope){0});
 	const struct new_account **missing =
@@ -236,18 +238,21 @@ static bool add_accounts(struct session *session, const struct new_account *acco
 
 	if (!stored)
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		const struct site_assoc *row = &accounts[i].row;
+	for (; *next < count; ++*next) {
+		const struct site_assoc *row = &accounts[*next].row;
+		const bool lacks_parent = row->parent && !site_find_account(stored, row->parent);
 
 		if (site_find_account(stored, row->account))
 			continue;
-		if (row->parent && !site_find_account(stored, row->parent))
+		if (lacks_parent && missing_count)
+			break;
+		if (lacks_parent)
 			return error_set(session->err, "cluster %s has no account %s to hold %s",
 			                 stored->cluster, row->parent, row->account);
 		if (!database_check_name("account", row->account, session->err) ||
 		    !append_record(session, records, row))
 			return false;
-		missing[missing_count++] = &accounts[i];
+		missing[missing_count++] = &accounts[*next];
 	}
 	return !missing_count || (add_shared_accounts(session, missing, missing_count) &&
 	                          send_records(session, records));
@@ -257,7 +262,11 @@ bool database_add_accounts(struct database *db, const struct new_account *accoun
                            struct error *err)
 {
 	struct session session;
+	bool ok = true;
 
-	return session_close(&session, session_open_to_write(&session, db, err) &&
-	                                       add_accounts(&session, accounts, count));
+	for (size_t next = 0; ok && next < count;)
+		ok = session_close(&session,
+		                   session_open_to_write(&session, db, err) &&
+		                           add_accounts(&session, accounts, count, &next));
+	return ok;
 }

@@ -76,9 +76,8 @@ bool steps_share_call(const struct step *a, const struct step *b)
 {
 	if (removes_default(a) && removes_default(b))
 		return a->changes->holder.assoc->user == b->changes->holder.assoc->user;
-	/* Siblings only, so that the parent is always there. */
 	if (step_adds_account(a) && step_adds_account(b))
-		return value_same(&a->changes->after, &b->changes->after);
+		return true;
 	if (step_adds_user(a) || step_adds_user(b))
 		return step_adds_user(a) && step_adds_user(b);
 	return a->changes->holder.assoc && b->changes->holder.assoc &&
