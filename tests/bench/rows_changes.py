@@ -214,6 +214,8 @@ def cap(site: Site) -> Iterator[Figure]:
 
 def pool(site: Site) -> Iterator[Figure]:
     """The time ends when slurmctld has the value in the pool's QOS."""
+    commands: list[subprocess.Popen[bytes]] = []
+
     def write_pool(cpus: int) -> None:
         write_policy(more=f"PartitionName=regular UserCap=cpu={cpus}\n")
 
@@ -227,7 +229,7 @@ def pool(site: Site) -> Iterator[Figure]:
 
     def apply() -> None:
         write_pool(CAP - 4)
-        run("steward", "apply")
+        commands.append(subprocess.Popen(["steward", "apply"], stdout=subprocess.DEVNULL))
         await_pool(CAP - 4)
 
     site.use_steward()
@@ -240,6 +242,8 @@ def pool(site: Site) -> Iterator[Figure]:
         episode = watch(work)
         yield f"{side}: s", episode.seconds
         yield f"{side}: stall, s", episode.stall
+    if commands[0].wait():
+        raise RuntimeError("steward apply failed")
     site.side = None
 
 

@@ -6,8 +6,10 @@
 #include "common/plan/ownership.h"
 #include "tools/slurm/session.h"
 
-/* The daemons filter by this many names at most. Past a few such groups, reading all costs less. */
-enum { GROUP_ROWS = 200, MOST_ROWS = 1000 };
+/* The daemons filter by this many names at most. Past a few such groups, reading all costs less;
+ * and sooner for changed rows, which are read several times while a new one is read until it shows.
+ */
+enum { GROUP_ROWS = 200, MOST_NEW_ROWS = 1000, MOST_CHANGED_ROWS = 100 };
 
 /* NULL unless each row still exists, and is a user's. */
 static struct site *find_rows(struct database *db, const uint32_t *ids, size_t count)
@@ -91,7 +93,8 @@ void txn_changes_follow(struct writer *writer, struct task *task)
 	struct txn_changes *changes = &task->poll_database.changes;
 	bool *needs_plan = &task->poll_database.needs_plan;
 
-	changes->is_broad |= changes->row_count > MOST_ROWS;
+	changes->is_broad |=
+		changes->row_count > (changes->has_modified ? MOST_CHANGED_ROWS : MOST_NEW_ROWS);
 	for (size_t first = 0; !changes->is_broad && first < changes->row_count;
 	     first += GROUP_ROWS) {
 		struct site *rows = find_rows(writer->db, changes->row_ids + first,
