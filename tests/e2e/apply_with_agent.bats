@@ -28,7 +28,7 @@ authors() {
 @test "an agent in the middle of the change hands over the rest, and counts its own part" {
 	local before
 	before=$(counter values_written)
-	close_gate 300
+	close_gate 700
 	cap 10
 	await_writer_at_gate
 	start_apply
@@ -41,7 +41,7 @@ authors() {
 }
 
 @test "the agent finishes for a command that is suspended" {
-	close_gate 300
+	close_gate 700
 	cap 11
 	start_apply
 	await_writer_at_gate
@@ -72,7 +72,7 @@ authors() {
 	close_gate "$ROWS" 0.003
 	cap 14
 	start_apply
-	eventually 60 at_least 200 rows_with 'GrpTRES=cpu=14('
+	eventually 60 at_least 500 rows_with 'GrpTRES=cpu=14('
 	hold_job newcomer 3>&- &
 	first_job=$!
 	await_writer_at_gate

@@ -24,12 +24,12 @@ six_cpus() {
 
 # first_batch_by_hand CAP: in one call, so that it looks like a batch of steward's own.
 first_batch_by_hand() {
-	by_hand user "$(crowd | sed -n 1,200p | paste -sd ,)" "GrpTRES=cpu=$1"
+	by_hand user "$(crowd | sed -n 1,500p | paste -sd ,)" "GrpTRES=cpu=$1"
 }
 
 # raise_amid CAP HIGHER: while CAP is written slowly, since sacctmgr would wait for a writer at the gate.
 raise_amid() {
-	eventually 60 at_least 200 rows_with "GrpTRES=cpu=$1("
+	eventually 60 at_least 500 rows_with "GrpTRES=cpu=$1("
 	eventually 30 first_batch_by_hand "$2"
 	eventually 10 submit bio1 --hold -n "$2"
 	open_gate
@@ -39,7 +39,7 @@ raise_amid() {
 	cap 14
 	eventually 60 all_have 14
 	eventually 60 reads_have_ended
-	close_gate 300
+	close_gate 700
 	during_apply cap 5
 	eventually 30 during_apply grep -q cpu=5 "$STATE_DIR/policy"
 	start_apply
@@ -52,7 +52,7 @@ raise_amid() {
 @test "a cap that the command raises refuses no job meanwhile, with a new policy or with --adopt" {
 	cap 5
 	eventually 60 all_have 5
-	close_gate 300
+	close_gate 700
 	cap 14
 	start_apply
 	await_writer_at_gate
@@ -63,7 +63,7 @@ raise_amid() {
 	sacctmgr -i modify user where account=bio "cluster=$CLUSTER" set GrpTRES=cpu=4 >/dev/null
 	eventually 30 says 'is 4' not six_cpus
 	eventually 60 reads_have_ended
-	close_gate 300
+	close_gate 700
 	start_apply --adopt
 	await_writer_at_gate
 	eventually 30 during_apply six_cpus

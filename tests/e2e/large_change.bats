@@ -28,5 +28,5 @@ setup_file() {
 	assert_status 1
 	assert_contains slurmdbd
 	# In order, so they were not left to a later round.
-	prints "$(crowd | sed 601,800d)" audited 13
+	prints "$(crowd | sed 501,1000d)" audited 13
 }

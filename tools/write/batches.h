@@ -5,7 +5,7 @@
 #include "tools/write/commit.h"
 
 /* The most in one call to slurmdbd. */
-enum { BATCH_ROWS = 200 };
+enum { BATCH_ROWS = 500 };
 
 /* Zeroed but for the first three, it has written nothing. */
 struct batches {

@@ -19,10 +19,10 @@ struct enrollment {
 	struct error reason;
 };
 
-/* A batch is the next pending users by account, up to 50 users or 10 accounts. Each commit stalls
+/* A batch is the next pending users by account, up to 40 users or 10 accounts. Each commit stalls
  * slurmctld for a rebuild of its tree, whatever its size, and for two look-ups of each user. Before
  * 23.11 slurmdbd renumbers its whole table for each account. */
-enum { BATCH_USERS = 50, BATCH_ACCOUNTS = 10 };
+enum { BATCH_USERS = 40, BATCH_ACCOUNTS = 10 };
 
 /* Moves the batch to the front of the list, and gives its size. */
 size_t enroll_choose_batch(struct enrollment **list, size_t count);
