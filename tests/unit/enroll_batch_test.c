@@ -28,14 +28,14 @@ static int clear_crowd(void **state)
 	return 0;
 }
 
-static void a_batch_ends_at_100_users(void **state)
+static void a_batch_ends_at_40_users(void **state)
 {
 	(void)state;
 	make_crowd(2);
 	crowd[0].outcome = ENROLL_DONE;
-	assert_int_equal(enroll_choose_batch(list, CROWD), 100);
+	assert_int_equal(enroll_choose_batch(list, CROWD), 40);
 	assert_string_equal(list[0]->identity.name, "user002");
-	assert_string_equal(list[99]->grants.items[0].account, "lab000");
+	assert_string_equal(list[39]->grants.items[0].account, "lab000");
 }
 
 static void a_batch_ends_at_10_accounts(void **state)
@@ -56,7 +56,7 @@ static void names_that_differ_in_case_only_go_in_turn(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_teardown(a_batch_ends_at_100_users, clear_crowd),
+		cmocka_unit_test_teardown(a_batch_ends_at_40_users, clear_crowd),
 		cmocka_unit_test_teardown(a_batch_ends_at_10_accounts, clear_crowd),
 		cmocka_unit_test_teardown(names_that_differ_in_case_only_go_in_turn, clear_crowd),
 	};
