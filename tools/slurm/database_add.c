@@ -205,7 +205,7 @@ static bool add_shared_accounts(struct session *session, const struct new_accoun
 	struct map present = {.ignore_case = true};
 
 	for (size_t i = 0; i < count; i++)
-		slurm_list_append(by_name.acct_list, copy(session, accounts[i]->row.account));
+		scratch_append(&session->scratch, by_name.acct_list, accounts[i]->row.account);
 	errno = 0;
 
 	void **found =

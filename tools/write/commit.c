@@ -262,7 +262,8 @@ static bool is_same_user(const struct step *a, const struct step *b)
 	       strcasecmp(a->changes->holder.assoc->user, b->changes->holder.assoc->user) == 0;
 }
 
-/* A QOS list is refused if any row of these users in these accounts lacks its default QOS. */
+/* One bad new row stops its whole call. So does a row whose default QOS is not in its list, if the
+ * call changes a list or a default, and has that row's user and account. */
 static bool may_be_refused_for_another(const struct step *step)
 {
 	return step_adds_user(step) || step_adds_account(step) ||
