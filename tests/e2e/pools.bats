@@ -143,7 +143,7 @@ teardown() {
 	eventually 30 prints 64 running_cpus cy
 	cancel_all_jobs
 	steward apply
-	omits user-cy stewards_qos
+	omits user-cy db_value cy lab QOS
 }
 
 @test "a pool that leaves the policy keeps its QOS, so slurmctld starts" {

@@ -36,7 +36,7 @@ assert_way_out() {
 	says 'goes once they have ended' steward apply
 	prints steward-c1.normal stewards_qos
 	cancel_all_jobs
-	eventually 30 bash -c "steward apply && $(declare -f stewards_qos); [[ ! \$(stewards_qos) ]]"
+	steward apply
 	prints "$(<"$BATS_FILE_TMPDIR/lists")" stored_lists
 	prints normal qos_given ada -A b
 }
@@ -69,20 +69,12 @@ assert_way_out() {
 	eventually 30 prints 'a b' db_assocs ada
 }
 
-@test "the agent deletes a cap QOS by itself, and logs it" {
-	cancel_all_jobs
-	write_policy "$CAP CapScope=association"
-	eventually 90 prints '' stewards_qos
-	says 'QOS steward-c1.normal' steward log
-}
-
-@test "a copy goes with the QOS that it copies" {
+@test "a copy takes no job once the QOS that it copies is gone" {
 	add_qos brief
 	by_hand user ada qos+=brief
 	await_qos steward-c1.brief ada --qos=brief
 	sacctmgr -i delete qos brief
-	eventually 30 prints steward-c1.normal stewards_qos
-	says 'Invalid qos' submit ada --qos=steward-c1.brief
+	eventually 30 says 'Invalid qos' submit ada --qos=steward-c1.brief
 }
 
 @test "steward is removed" {

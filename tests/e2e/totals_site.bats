@@ -142,7 +142,6 @@ forget() {
 		"$(declare -f stored_lists); stored_lists | tr -d , | sed 's/\(+[0-9]*\)\(-[0-9]*\)/\2\1/'"
 	prints only qos_given lee
 	prints only qos_given relative
-	eventually 30 prints '' stewards_qos
 }
 
 @test "an admin who replaces a list, on the user or above, gets the entry back and strands no job" {

@@ -118,10 +118,9 @@ static void print_cleanup(const struct cleanup_result *result)
 	if (result->jobs_moved)
 		output_line(stdout, "Moved %zu waiting job%s to the QOS that new ones get.",
 		            result->jobs_moved, text_plural(result->jobs_moved));
-	if (result->entries_removed || result->qos_deleted)
-		output_line(stdout, "Took unused cap QOS off %zu association%s, and deleted %zu.",
-		            result->entries_removed, text_plural(result->entries_removed),
-		            result->qos_deleted);
+	if (result->entries_removed)
+		output_line(stdout, "Took unused cap QOS off %zu association%s.",
+		            result->entries_removed, text_plural(result->entries_removed));
 	if (result->awaits_hook)
 		output_line(stdout,
 		            "A cap QOS stays for now, since the plugin may still put jobs in it.");

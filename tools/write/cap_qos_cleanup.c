@@ -22,7 +22,7 @@ struct cleanup {
 	struct cleanup_result *result;
 	struct site *in_force;
 	struct totals *totals;
-	struct map used_by_jobs; /* by use_key, in which association 0 stands for any */
+	struct map used_by_jobs; /* by use_key */
 
 	/* The hook has this snapshot or a newer one, and a slurmctld that starts begins with it. */
 	char *saved_bytes;
@@ -52,10 +52,8 @@ static void note_use(struct cleanup *cleanup, const struct jobs *jobs)
 	for (const struct job *job = jobs->items; job && job < jobs->items + jobs->count; job++) {
 		const char *list = job->phase == JOB_PHASE_ENDED ? NULL : job->qos;
 
-		for (struct span qos; text_next_item(&list, &qos);) {
+		for (struct span qos; text_next_item(&list, &qos);)
 			map_add(&cleanup->used_by_jobs, use_key(job->assoc_id, qos).text);
-			map_add(&cleanup->used_by_jobs, use_key(0, qos).text);
-		}
 	}
 }
 
@@ -225,85 +223,6 @@ static struct changes plan_removals(struct cleanup *cleanup, struct site *stored
 	return removals;
 }
 
-static void note_names(struct map *names, const char *list)
-{
-	for (struct span item; text_next_item(&list, &item);) {
-		const bool has_sign = qos_list_is_relative(item.start);
-		char *name =
-			must_format("%.*s", (int)item.length - has_sign, item.start + has_sign);
-
-		map_add(names, name);
-		free(name);
-	}
-}
-
-/* The QOS that something names, but for jobs. An admin may have named a cap QOS too. */
-static struct map named_qos(const struct cleanup *cleanup, const struct site *stored)
-{
-	const struct site *cluster = cleanup->writer->cluster;
-	struct map names = {.ignore_case = true};
-	const struct site_assoc *last = NULL;
-
-	for (const struct site_assoc *row = stored->assocs;
-	     row < stored->assocs + stored->assoc_count; last = row++) {
-		if (!last || last->cap_qos != row->cap_qos)
-			note_names(&names, row->cap_qos);
-		if (!row->user)
-			note_names(&names, row->qos);
-		note_names(&names, row->default_qos);
-	}
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		note_names(&names, cluster->partitions[i].qos);
-	return names;
-}
-
-static bool delete_qos(struct cleanup *cleanup, const struct site *stored,
-                       const struct site_qos *qos, struct error *err)
-{
-	const struct change removal = {CHANGE_REMOVE, {.qos = qos}, .cause = "no longer needed"};
-	struct step step = {&removal, 1, .outcome = STEP_HAS_JOBS};
-	struct commit_result result = {0};
-
-	if (!map_find(&cleanup->used_by_jobs, use_key(0, span_of(qos->name)).text) &&
-	    !commit(cleanup->writer, &step, 1,
-	            &(struct commit_options){.site = stored, .fresh = stored}, &result, err))
-		return false;
-	cleanup->result->awaits_jobs |= step.outcome == STEP_HAS_JOBS;
-	cleanup->result->qos_deleted += step.outcome == STEP_DONE;
-	return !result.refused || error_set(err, "%s", result.refusal.text);
-}
-
-/* With err, deletes them. Without, only tells whether there is none. */
-static bool delete_unnamed(struct cleanup *cleanup, const struct site *stored, struct error *err)
-{
-	struct map names = named_qos(cleanup, stored);
-	bool done = true;
-
-	for (size_t i = 0; done && i < stored->qos_count; i++)
-		if (stored->qos[i].is_cap && !map_find(&names, stored->qos[i].name))
-			done = err && delete_qos(cleanup, stored, &stored->qos[i], err);
-	map_clear(&names, NULL);
-	return done;
-}
-
-/* Read again under the lock, since an enrollment may have listed one meanwhile. */
-static bool delete_unused_qos(struct cleanup *cleanup, struct error *err)
-{
-	struct jobs jobs = {0};
-
-	if (!writer_lock(cleanup->writer, err))
-		return false;
-
-	struct site *stored = database_load(cleanup->writer->db, &everyone, err);
-	const bool done =
-		stored && list_jobs(cleanup, &jobs, err) && delete_unnamed(cleanup, stored, err);
-
-	writer_unlock(cleanup->writer);
-	jobs_clear(&jobs);
-	site_destroy(stored);
-	return done;
-}
-
 static bool remove_unused(struct cleanup *cleanup, struct site *stored, struct error *err)
 {
 	struct batches batches = {.writer = cleanup->writer};
@@ -317,9 +236,6 @@ static bool remove_unused(struct cleanup *cleanup, struct site *stored, struct e
 	cleanup->result->entries_removed += batches.result.written;
 	if (done && !batches.stopped && is_lost)
 		done = repair_controller(cleanup->writer, true, &repair, err);
-	if (done && !batches.stopped && !repair.stopped &&
-	    (batches.result.written || !delete_unnamed(cleanup, stored, NULL)))
-		done = delete_unused_qos(cleanup, err);
 	cleanup->result->awaits_hook |= batches.stopped || is_lost;
 	if (repair.difference.text[0])
 		names_add(&cleanup->result->problems, repair.difference.text);
