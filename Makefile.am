@@ -52,20 +52,22 @@ check-threads:
 EXTRA_DIST = autogen.sh
 CLEANFILES =
 
+include common/access/local.mk
 include common/base/local.mk
+include common/caps/local.mk
 include common/client/local.mk
-include common/enroll/local.mk
-include common/hook/local.mk
 include common/import/local.mk
-include common/lapse/local.mk
+include common/limits/local.mk
 include common/plan/local.mk
 include common/policy/local.mk
 include common/site/local.mk
+include common/snapshot/local.mk
 include common/state/local.mk
 include common/waiting/local.mk
 include common/wire/local.mk
 include contrib/local.mk
 include docs/local.mk
+include plugins/decide/local.mk
 include plugins/job_submit/local.mk
 include plugins/loader/local.mk
 include plugins/spank/local.mk

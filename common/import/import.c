@@ -8,10 +8,10 @@
 
 #include "common/base/text.h"
 #include "common/plan/desired.h"
-#include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
 #include "common/policy/model.h"
 #include "common/site/in_force.h"
+#include "common/site/own_qos.h"
 #include "common/site/walk.h"
 
 /* The limits that stand on the row that their line is about, and then the QOS. */

@@ -9,9 +9,9 @@
 #include "common/base/text.h"
 #include "common/import/importer.h"
 #include "common/plan/desired.h"
-#include "common/plan/own_qos.h"
 #include "common/plan/ownership.h"
 #include "common/policy/model.h"
+#include "common/site/own_qos.h"
 #include "common/site/qos.h"
 
 #define NORMAL_DESCRIPTION "Normal QOS default"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/limits.h"
-#include "common/plan/own_qos.h"
+#include "common/policy/inheritance.h"
+#include "common/site/own_qos.h"
 #include "common/site/qos.h"
 
 /* The most that slurm.conf accepts. */

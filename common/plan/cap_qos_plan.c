@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/plan/cap_qos.h"
+#include "common/caps/cap_qos.h"
 #include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/site/in_force.h"

@@ -3,7 +3,7 @@
 #ifndef STEWARD_DESIRED_H
 #define STEWARD_DESIRED_H
 
-#include "common/plan/limits.h"
+#include "common/policy/inheritance.h"
 #include "common/site/value.h"
 
 /* The QOS list that Slurm gives a new cluster's root account. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/enroll/lines.h"
+#include "common/access/lines.h"
 #include "common/plan/closing.h"
 #include "common/site/in_force.h"
 

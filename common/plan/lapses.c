@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/lapse/closure.h"
-#include "common/lapse/membership.h"
+#include "common/access/closure.h"
+#include "common/access/membership.h"
 #include "common/plan/closing.h"
 
 static char *closing_key(const struct site_assoc *row)

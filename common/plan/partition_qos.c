@@ -5,9 +5,9 @@
 #include <strings.h>
 
 #include "common/base/text.h"
-#include "common/plan/cap_qos.h"
-#include "common/plan/own_qos.h"
+#include "common/caps/cap_qos.h"
 #include "common/plan/planner.h"
+#include "common/site/own_qos.h"
 
 /* origins gets the line behind each QOS that is added. */
 static void add_if_missing(struct site *site, const char *name, const char *description,

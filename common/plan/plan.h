@@ -3,8 +3,8 @@
 #ifndef STEWARD_PLAN_H
 #define STEWARD_PLAN_H
 
-#include "common/lapse/grant_record.h"
-#include "common/plan/reach_advice.h"
+#include "common/access/grant_record.h"
+#include "common/caps/reach_advice.h"
 #include "common/policy/view.h"
 #include "common/site/value.h"
 #include "common/state/store.h"

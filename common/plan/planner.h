@@ -2,9 +2,9 @@
 #ifndef STEWARD_PLANNER_H
 #define STEWARD_PLANNER_H
 
+#include "common/caps/totals.h"
 #include "common/plan/desired.h"
 #include "common/plan/plan.h"
-#include "common/plan/totals.h"
 
 struct planner {
 	const struct plan_input *input;

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/own_qos.h"
 #include "common/site/in_force.h"
+#include "common/site/own_qos.h"
 #include "common/site/qos.h"
 #include "common/site/qos_list.h"
 

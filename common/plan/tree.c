@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/plan/parents.h"
 #include "common/plan/planner.h"
+#include "common/policy/parents.h"
 
 size_t planner_parent(const struct planner *planner, const struct site_assoc *assoc)
 {

@@ -2,8 +2,8 @@
  * that was set by hand: the record of ownership keeps it, and it comes back when they go. */
 #include <stdlib.h>
 
+#include "common/access/blocked.h"
 #include "common/base/text.h"
-#include "common/lapse/blocked.h"
 #include "common/plan/closing.h"
 #include "common/plan/ownership.h"
 

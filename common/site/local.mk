@@ -1,17 +1,20 @@
-libguest_la_SOURCES += common/site/tres.c common/site/tres.h
+libguest_la_SOURCES += \
+	common/site/tres.c common/site/tres.h
 libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
 	common/site/cap_qos_name.c common/site/cap_qos_name.h \
+	common/site/field.c common/site/field.h \
+	common/site/fields.def \
 	common/site/in_force.c common/site/in_force.h \
+	common/site/job.h \
+	common/site/own_qos.c common/site/own_qos.h \
+	common/site/plugin_version.c common/site/plugin_version.h \
 	common/site/qos.c common/site/qos.h \
 	common/site/qos_list.c common/site/qos_list.h \
-	common/site/plugin_version.c common/site/plugin_version.h \
-	common/site/field.c common/site/field.h common/site/fields.def \
-	common/site/job.h \
-	common/site/usage.c common/site/usage.h \
-	common/site/viewer.c common/site/viewer.h \
-	common/site/value.c common/site/value.h \
 	common/site/site.c common/site/site.h \
+	common/site/usage.c common/site/usage.h \
+	common/site/value.c common/site/value.h \
+	common/site/viewer.c common/site/viewer.h \
 	common/site/walk.c common/site/walk.h
 unit_tests += tests/unit/access_test
 unit_tests += tests/unit/site_test

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/limits.h"
 
 struct setting value_unset(enum field field, uint32_t tres_id)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/plan/own_qos.h"
+#include "common/site/own_qos.h"
 
 enum { MOST_DAYS = 50 };
 

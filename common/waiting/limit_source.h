@@ -2,8 +2,8 @@
 #ifndef STEWARD_LIMIT_SOURCE_H
 #define STEWARD_LIMIT_SOURCE_H
 
-#include "common/plan/limits.h"
-#include "common/waiting/job_limits.h"
+#include "common/limits/job_limits.h"
+#include "common/policy/inheritance.h"
 
 /* The policy, today and on the later days at which it changes, for the jobs of one site. */
 struct limit_sources;

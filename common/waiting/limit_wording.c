@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "common/plan/own_qos.h"
 #include "common/site/cap_qos_name.h"
+#include "common/site/own_qos.h"
 
 #define APPEND(label, ...) text_append((label).text, sizeof((label).text), __VA_ARGS__)
 

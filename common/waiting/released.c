@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/plan/cap_qos.h"
+#include "common/caps/cap_qos.h"
 #include "common/site/in_force.h"
 #include "common/site/qos.h"
 #include "common/waiting/limit_wording.h"

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "common/base/error.h"
-#include "common/hook/verdict.h"
+#include "plugins/decide/verdict.h"
 
 /* Names one wait of one user: the agent's answer counts for that wait alone. Never one of
  * the three below. */

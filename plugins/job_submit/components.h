@@ -4,7 +4,7 @@
 #ifndef STEWARD_COMPONENTS_H
 #define STEWARD_COMPONENTS_H
 
-#include "common/hook/request.h"
+#include "plugins/decide/request.h"
 
 /* The tally of the components before this one, or NULL. It is the caller's until it leaves. */
 struct tally *components_enter(uid_t uid, uint32_t offset);

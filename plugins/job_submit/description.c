@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/hook/verdict.h"
+#include "plugins/decide/verdict.h"
 
 static const char *named(const char *text)
 {

@@ -2,7 +2,7 @@
 #ifndef STEWARD_DESCRIPTION_H
 #define STEWARD_DESCRIPTION_H
 
-#include "common/hook/request.h"
+#include "plugins/decide/request.h"
 #include "plugins/job_submit/compat.h"
 
 /* The result points into desc. */

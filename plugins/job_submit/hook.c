@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/base/clock.h"
-#include "common/hook/wording.h"
 #include "common/wire/heartbeat.h"
+#include "plugins/decide/wording.h"
 #include "plugins/job_submit/components.h"
 #include "plugins/job_submit/description.h"
 

@@ -2,8 +2,8 @@
 #ifndef STEWARD_PLUGIN_STATE_H
 #define STEWARD_PLUGIN_STATE_H
 
-#include "common/hook/decide.h"
 #include "common/wire/reports.h"
+#include "plugins/decide/decide.h"
 #include "plugins/job_submit/cache.h"
 #include "plugins/job_submit/known_gids.h"
 #include "plugins/job_submit/queue.h"

@@ -1,7 +1,7 @@
 # For tests/fuzz/run, which sets OUT. The targets need clang, so they stand outside the main build.
 FLAGS = -std=c11 -D_GNU_SOURCE -I. -g -O1 -pthread -fno-omit-frame-pointer \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
-OBJECTS = $(patsubst %.c,$(OUT)/%.o,$(wildcard common/*/*.c))
+OBJECTS = $(patsubst %.c,$(OUT)/%.o,$(wildcard common/*/*.c plugins/decide/*.c))
 
 .SUFFIXES:
 .SECONDARY:

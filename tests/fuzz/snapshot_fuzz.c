@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/hook/decide.h"
-#include "common/hook/snapshot_build.h"
 #include "common/policy/policy.h"
 #include "common/site/cap_qos_name.h"
+#include "common/snapshot/snapshot_build.h"
+#include "plugins/decide/decide.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { FIRST_UID = 1000, CPU = 1, MEMORY = 2, GPU = 1001 };

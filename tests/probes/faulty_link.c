@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "common/base/memory.h"
-#include "common/hook/snapshot.h"
+#include "common/snapshot/snapshot.h"
 #include "common/wire/frame.h"
 
 #define FAULT(name) (access("/run/faults/" name, F_OK) == 0)

@@ -1,6 +1,6 @@
 #include "tests/unit/hook_kit.h"
 
-#include "common/hook/choice.h"
+#include "plugins/decide/choice.h"
 
 #define JOB(...) ((struct job_request){.uid = ADA, __VA_ARGS__})
 

@@ -1,6 +1,6 @@
 /* Plans that close, block and open associations. */
+#include "common/access/membership.h"
 #include "common/base/text.h"
-#include "common/lapse/membership.h"
 #include "common/plan/ownership.h"
 #include "common/site/in_force.h"
 #include "tests/unit/plan_kit.h"

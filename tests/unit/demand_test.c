@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "common/hook/asked.h"
-#include "common/hook/demand.h"
+#include "plugins/decide/asked.h"
+#include "plugins/decide/demand.h"
 
 /* Rows of the stage's TRES. */
 enum { CPU, MEM, NODE, BILLING, GPU, A100, LICENSE, TRES_COUNT };

@@ -1,8 +1,8 @@
 #include "tests/unit/kit.h"
 
+#include "common/access/grant.h"
+#include "common/access/seen.h"
 #include "common/base/text.h"
-#include "common/enroll/grant.h"
-#include "common/enroll/seen.h"
 
 enum { UID = 5000 };
 

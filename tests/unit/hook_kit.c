@@ -1,6 +1,6 @@
 #include "tests/unit/hook_kit.h"
 
-#include "common/plan/limits.h"
+#include "common/policy/inheritance.h"
 
 int stage_enter(void **state)
 {

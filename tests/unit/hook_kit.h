@@ -2,8 +2,8 @@
 #ifndef STEWARD_TEST_HOOK_KIT_H
 #define STEWARD_TEST_HOOK_KIT_H
 
-#include "common/hook/decide.h"
-#include "common/hook/snapshot_build.h"
+#include "common/snapshot/snapshot_build.h"
+#include "plugins/decide/decide.h"
 #include "tests/unit/kit.h"
 
 enum { ADA = 2001, BOB = 2002 };

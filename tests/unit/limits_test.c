@@ -1,5 +1,5 @@
 /* Values and inheritance, by example and against a plain model. */
-#include "common/plan/limits.h"
+#include "common/policy/inheritance.h"
 
 #include "common/base/text.h"
 #include "tests/unit/plan_kit.h"

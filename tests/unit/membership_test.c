@@ -1,5 +1,5 @@
 /* What the name service's answers make of a recorded grant. */
-#include "common/lapse/membership.h"
+#include "common/access/membership.h"
 
 #include <stdio.h>
 

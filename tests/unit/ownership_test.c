@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/plan/limits.h"
+#include "common/policy/inheritance.h"
 #include "tests/unit/plan_kit.h"
 
 #define CPU(user) world_cap(world, user, "root", TRES_ID_CPU)

@@ -1,8 +1,8 @@
 /* The planner, by example: the tree, job counts, QOS, shares and advice. */
 #include "common/base/text.h"
 #include "common/plan/advice.h"
-#include "common/plan/limits.h"
 #include "common/plan/stale.h"
+#include "common/policy/inheritance.h"
 #include "tests/unit/plan_kit.h"
 
 static void add_people(struct world *world)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/enroll/user_list.h"
+#include "common/access/user_list.h"
 
 static struct error err;
 

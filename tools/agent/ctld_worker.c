@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/access/closure.h"
+#include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
-#include "common/enroll/seen.h"
-#include "common/hook/snapshot_build.h"
-#include "common/lapse/closure.h"
 #include "common/plan/ownership.h"
+#include "common/snapshot/snapshot_build.h"
 #include "tools/agent/client_uids.h"
 #include "tools/agent/controller_state.h"
 #include "tools/agent/enroll_check.h"

@@ -1,7 +1,7 @@
 #include "tools/agent/enroll_check.h"
 
-#include "common/enroll/grant.h"
-#include "common/hook/wording.h"
+#include "common/access/grant.h"
+#include "plugins/decide/wording.h"
 
 static const char *named(const char *text)
 {

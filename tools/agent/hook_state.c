@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/memory.h"
-#include "common/hook/decide.h"
+#include "plugins/decide/decide.h"
 
 struct snapshot_ref *snapshot_ref_hold(struct snapshot_ref *ref)
 {

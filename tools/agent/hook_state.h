@@ -2,7 +2,7 @@
 #ifndef STEWARD_HOOK_STATE_H
 #define STEWARD_HOOK_STATE_H
 
-#include "common/hook/snapshot.h"
+#include "common/snapshot/snapshot.h"
 #include "common/wire/reports.h"
 
 /* Held and released by the main loop alone. */

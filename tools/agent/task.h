@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "common/hook/snapshot.h"
 #include "common/plan/stale.h"
+#include "common/snapshot/snapshot.h"
 #include "tools/agent/enroll_request.h"
 #include "tools/agent/health.h"
 #include "tools/agent/policy_ref.h"

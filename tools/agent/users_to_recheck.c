@@ -1,7 +1,7 @@
 #include "tools/agent/users_to_recheck.h"
 
 #include "common/base/memory.h"
-#include "common/hook/grantable.h"
+#include "plugins/decide/grantable.h"
 
 static bool could_get_better_account(const struct snapshot *snap, uid_t uid)
 {

@@ -3,7 +3,7 @@
 #ifndef STEWARD_USERS_TO_RECHECK_H
 #define STEWARD_USERS_TO_RECHECK_H
 
-#include "common/hook/snapshot.h"
+#include "common/snapshot/snapshot.h"
 
 /* The caller frees the array. */
 uid_t *users_to_recheck(const struct snapshot *snap, size_t *count);

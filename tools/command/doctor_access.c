@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/access/lines.h"
 #include "common/base/text.h"
-#include "common/enroll/lines.h"
 #include "common/plan/ownership.h"
 #include "tools/nss/member_lookup.h"
 #include "tools/report/access_report.h"

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/hook/other_options.h"
-#include "common/hook/snapshot_build.h"
-#include "common/plan/reach_advice.h"
+#include "common/caps/reach_advice.h"
 #include "common/site/access.h"
+#include "common/snapshot/snapshot_build.h"
+#include "plugins/decide/other_options.h"
 #include "tools/nss/uid_check.h"
 
 struct user {

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/access/closure.h"
+#include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/enroll/seen.h"
-#include "common/lapse/closure.h"
 #include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/access/lines.h"
 #include "common/base/text.h"
-#include "common/enroll/lines.h"
 #include "common/state/saved_policy.h"
 #include "tools/nss/identity.h"
 

@@ -1,5 +1,5 @@
 /* A plan for programs. Every association is listed. */
-#include "common/plan/limits.h"
+#include "common/policy/inheritance.h"
 #include "tools/command/plan_report.h"
 
 static void put_value(struct json_object *parent, const char *key, const struct setting *value)

@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/access/grant_record.h"
+#include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/enroll/seen.h"
-#include "common/lapse/grant_record.h"
 #include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"

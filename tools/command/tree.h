@@ -2,8 +2,8 @@
 #ifndef STEWARD_TREE_H
 #define STEWARD_TREE_H
 
-#include "common/lapse/standing.h"
-#include "common/plan/limits.h"
+#include "common/access/standing.h"
+#include "common/policy/inheritance.h"
 #include "tools/report/output.h"
 
 struct branch {

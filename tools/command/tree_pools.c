@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/plan/own_qos.h"
+#include "common/site/own_qos.h"
 #include "tools/command/tree.h"
 #include "tools/report/explain_parts.h"
 

@@ -2,7 +2,7 @@
 #ifndef STEWARD_USER_VERB_H
 #define STEWARD_USER_VERB_H
 
-#include "common/enroll/user_list.h"
+#include "common/access/user_list.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 

@@ -3,7 +3,7 @@
 #ifndef STEWARD_IDENTITY_H
 #define STEWARD_IDENTITY_H
 
-#include "common/enroll/grant.h"
+#include "common/access/grant.h"
 
 bool identity_of_uid(uid_t uid, struct identity *identity, struct error *err);
 bool identity_of_name(const char *name, struct identity *identity, struct error *err);

@@ -3,7 +3,7 @@
 #ifndef STEWARD_MEMBER_LOOKUP_H
 #define STEWARD_MEMBER_LOOKUP_H
 
-#include "common/lapse/membership.h"
+#include "common/access/membership.h"
 
 /* For member_answer_destroy. */
 struct member_answer *member_look_up(const char *user);

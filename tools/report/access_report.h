@@ -2,7 +2,7 @@
 #ifndef STEWARD_ACCESS_REPORT_H
 #define STEWARD_ACCESS_REPORT_H
 
-#include "common/lapse/standing.h"
+#include "common/access/standing.h"
 #include "common/plan/plan.h"
 #include "tools/report/output.h"
 

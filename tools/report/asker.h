@@ -1,8 +1,8 @@
 #ifndef STEWARD_ASKER_H
 #define STEWARD_ASKER_H
 
-#include "common/hook/snapshot.h"
 #include "common/site/viewer.h"
+#include "common/snapshot/snapshot.h"
 
 /* The rights of whoever asks a question. is_admin is for root and SlurmUser, about whom neither
  * slurmctld nor the name service is asked. snap may be NULL. Call viewer_clear, also after a

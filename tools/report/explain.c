@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/enroll/seen.h"
-#include "common/lapse/closure.h"
+#include "common/access/closure.h"
+#include "common/access/seen.h"
 #include "tools/nss/identity.h"
 #include "tools/nss/uid_check.h"
 #include "tools/report/asker.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "common/hook/snapshot_build.h"
+#include "common/snapshot/snapshot_build.h"
 #include "common/wire/query.h"
 #include "tools/slurm/local.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/lapse/blocked.h"
+#include "common/access/blocked.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/report/access_report.h"
 #include "tools/report/explain_parts.h"

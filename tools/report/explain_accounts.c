@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/hook/decide.h"
-#include "common/hook/wording.h"
+#include "plugins/decide/decide.h"
+#include "plugins/decide/wording.h"
 #include "tools/report/explain_parts.h"
 
 static const struct origin *user_line(const struct subject *subject, const char *partition)

@@ -1,10 +1,10 @@
 /* Why a job waits: the limit that Slurm applies, the jobs that fill it, and the next step. */
 #include <string.h>
 
-#include "common/hook/wording.h"
-#include "common/lapse/blocked.h"
-#include "common/plan/own_qos.h"
+#include "common/access/blocked.h"
+#include "common/site/own_qos.h"
 #include "common/waiting/limit_wording.h"
+#include "plugins/decide/wording.h"
 #include "tools/report/explain_parts.h"
 
 enum { MAX_JOBS_NAMED = 10 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/plan/advice.h"
-#include "common/plan/limits.h"
+#include "common/policy/inheritance.h"
 #include "common/site/value.h"
 #include "tools/report/explain_parts.h"
 

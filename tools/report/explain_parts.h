@@ -3,10 +3,10 @@
 #ifndef STEWARD_EXPLAIN_PARTS_H
 #define STEWARD_EXPLAIN_PARTS_H
 
-#include "common/hook/snapshot.h"
-#include "common/plan/totals.h"
+#include "common/caps/totals.h"
 #include "common/site/usage.h"
 #include "common/site/viewer.h"
+#include "common/snapshot/snapshot.h"
 #include "common/waiting/limit_source.h"
 #include "tools/report/explain.h"
 #include "tools/report/output.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/plan/reach_advice.h"
+#include "common/caps/reach_advice.h"
 #include "common/site/access.h"
 #include "tools/report/explain_parts.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/plan/cap_qos.h"
-#include "common/plan/reach_advice.h"
+#include "common/caps/cap_qos.h"
+#include "common/caps/reach_advice.h"
 #include "tools/report/explain_parts.h"
 #include "tools/report/output.h"
 

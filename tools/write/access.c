@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/enroll/seen.h"
+#include "common/access/seen.h"
 #include "tools/nss/member_lookup.h"
 #include "tools/slurm/controller.h"
 #include "tools/write/commit.h"

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
-#include "common/hook/qos_choice.h"
-#include "common/plan/cap_qos.h"
+#include "common/caps/cap_qos.h"
 #include "common/site/in_force.h"
 #include "common/site/qos_list.h"
+#include "plugins/decide/qos_choice.h"
 #include "tools/write/batches.h"
 #include "tools/write/cap_qos_jobs.h"
 #include "tools/write/repair.h"

@@ -7,8 +7,8 @@
 #include <strings.h>
 
 #include "common/base/text.h"
-#include "common/plan/cap_qos.h"
-#include "common/plan/pool_copies.h"
+#include "common/caps/cap_qos.h"
+#include "common/caps/pool_copies.h"
 #include "tools/write/audit_lines.h"
 
 enum { UPDATES_PER_PAUSE = 50 };

@@ -2,7 +2,7 @@
 #ifndef STEWARD_CAP_QOS_JOBS_H
 #define STEWARD_CAP_QOS_JOBS_H
 
-#include "common/plan/totals.h"
+#include "common/caps/totals.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/writer.h"
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "common/enroll/seen.h"
 #include "common/plan/ownership.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/confirm.h"

@@ -2,7 +2,7 @@
 #ifndef STEWARD_ENROLL_H
 #define STEWARD_ENROLL_H
 
-#include "common/enroll/grant.h"
+#include "common/access/grant.h"
 #include "tools/write/writer.h"
 
 enum enroll_outcome {

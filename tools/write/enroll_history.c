@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "common/enroll/blocks.h"
-#include "common/enroll/removals.h"
-#include "common/enroll/seen.h"
+#include "common/access/blocks.h"
+#include "common/access/removals.h"
+#include "common/access/seen.h"
 
 struct evidence {
 	struct user_history history;

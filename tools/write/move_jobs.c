@@ -7,11 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/access/closure.h"
 #include "common/base/text.h"
-#include "common/hook/choice.h"
-#include "common/hook/snapshot_build.h"
-#include "common/lapse/closure.h"
 #include "common/site/access.h"
+#include "common/snapshot/snapshot_build.h"
+#include "plugins/decide/choice.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/move_record.h"

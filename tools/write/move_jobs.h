@@ -2,7 +2,7 @@
 #ifndef STEWARD_MOVE_JOBS_H
 #define STEWARD_MOVE_JOBS_H
 
-#include "common/enroll/grant.h"
+#include "common/access/grant.h"
 #include "tools/write/move.h"
 
 /* Gives the new account to each pending job that can run under it. Counts the jobs that stay, and

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/access/grant_record.h"
+#include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "common/enroll/seen.h"
-#include "common/lapse/grant_record.h"
 #include "tools/slurm/controller.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/access.h"

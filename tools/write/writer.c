@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/access/membership.h"
+#include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "common/enroll/seen.h"
-#include "common/lapse/membership.h"
 #include "common/plan/ownership.h"
 
 enum { LOCK_PATIENCE_S = 60 };

@@ -1,0 +1,101 @@
+#include "common/access/seen.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+
+struct store *seen_create(const char *state_folder)
+{
+	return store_create(state_folder, "seen");
+}
+
+/* "USER|ACCOUNT|PARTITION" for a row, and "USER|ACCOUNT" with a NULL partition. */
+static char *key_of(const char *user, const char *account, const char *partition)
+{
+	char *key = partition ? must_format("%s|%s|%s", user, account, partition)
+	                      : must_format("%s|%s", user, account);
+
+	text_lower(key);
+	return key;
+}
+
+static void note(struct store *seen, char *key)
+{
+	store_set(seen, key, "");
+	free(key);
+}
+
+void seen_note(struct store *seen, const struct site_assoc *assocs, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct site_assoc *row = &assocs[i];
+
+		note(seen, key_of(row->user ? row->user : "", row->account, NULL));
+		if (row->user)
+			note(seen,
+			     key_of(row->user, row->account, row->partition ? row->partition : ""));
+	}
+}
+
+bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
+                 struct error *err)
+{
+	seen_note(seen, assocs, count);
+	return store_commit(seen, err);
+}
+
+static bool has(const struct store *seen, char *key)
+{
+	const bool found = store_get(seen, key) != NULL;
+
+	free(key);
+	return found;
+}
+
+bool seen_has_account(const struct store *seen, const char *user, const char *account)
+{
+	return has(seen, key_of(user ? user : "", account, NULL));
+}
+
+bool seen_has_row(const struct store *seen, const char *user, const char *account,
+                  const char *partition)
+{
+	return has(seen, key_of(user, account, partition ? partition : ""));
+}
+
+void seen_note_lapse(struct store *seen, const char *user, const char *account, bool had_lapsed)
+{
+	char *key = key_of(user, account, "|lapsed");
+
+	store_set(seen, key, had_lapsed ? "" : NULL);
+	free(key);
+}
+
+bool seen_had_lapsed(const struct store *seen, const char *user, const char *account)
+{
+	return has(seen, key_of(user, account, "|lapsed"));
+}
+
+void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *rows,
+                      size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (rows[i].user && seen_had_lapsed(from, rows[i].user, rows[i].account))
+			seen_note_lapse(to, rows[i].user, rows[i].account, true);
+}
+
+struct names seen_accounts_of(const struct store *seen, const char *user)
+{
+	const struct map *entries = store_entries(seen);
+	struct names accounts = {0};
+	char *prefix = key_of(user, "", NULL);
+	const size_t length = strlen(prefix);
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(entries, entry));)
+		if (strncmp(entry->key, prefix, length) == 0 && !strchr(entry->key + length, '|'))
+			names_add(&accounts, entry->key + length);
+	free(prefix);
+	names_sort(&accounts);
+	return accounts;
+}

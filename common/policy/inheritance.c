@@ -1,0 +1,487 @@
+/* Each account is resolved once, from its parent's result. A level that sets nothing shares it. */
+#include "common/policy/inheritance.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+#include "common/policy/parents.h"
+
+enum { WHOLE_PERCENT = 100 * 100 };
+
+struct limits {
+	const struct view *view;
+	const struct site *cluster, *tree;
+	const struct pool *pool;         /* NULL for the whole cluster */
+	const struct node_shapes *nodes; /* of either */
+	struct pools pools;
+	struct limits *by_pool;
+	struct user_limits *top;
+	struct map accounts, overlays;
+	uint32_t fewest_threads, most_threads; /* CPUs per core, over the nodes */
+	struct names problems, errors;
+	const struct origin **doubtful; /* the caps behind the errors */
+	size_t doubtful_count;
+	struct arena arena;
+};
+
+static const struct user_limits no_limits;
+static const struct limit no_limit = {AMOUNT_UNSET, NULL};
+
+static uint64_t product(uint64_t a, uint64_t b, uint64_t most)
+{
+	return b && a > most / b ? most : a * b;
+}
+
+static uint64_t units_of(const struct node_shapes *nodes, enum quantity_kind kind)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < nodes->count; i++) {
+		const struct node_shape *shape = &nodes->items[i];
+		const uint64_t each = kind == QUANTITY_PER_CPU    ? shape->cpus
+		                      : kind == QUANTITY_PER_CORE ? shape->cores
+		                                                  : 1;
+
+		total += each * shape->count;
+	}
+	return total;
+}
+
+struct limit limits_count(const struct quantity *quantity, const struct node_shapes *nodes)
+{
+	struct limit limit = {AMOUNT_UNSET, &quantity->origin};
+	uint64_t units = 1;
+
+	switch (quantity->kind) {
+	case QUANTITY_UNSET:
+		return no_limit;
+	case QUANTITY_UNLIMITED:
+		return limit;
+	case QUANTITY_PARENT:
+		limit.amount = SHARES_PARENT;
+		return limit;
+	case QUANTITY_PER_CPU:
+	case QUANTITY_PER_CORE:
+	case QUANTITY_PER_NODE:
+		units = units_of(nodes, quantity->kind);
+		break;
+	default:
+		break;
+	}
+	/* Without nodes the count would be 0, which refuses every job. */
+	limit.amount = product(quantity->number, units ? units : 1, COUNT_LARGEST);
+	return limit;
+}
+
+static uint64_t node_amount(const struct node_shape *shape, uint32_t tres_id)
+{
+	switch (tres_id) {
+	case TRES_ID_CPU:
+		return shape->cpus;
+	case TRES_ID_MEM:
+		return shape->memory;
+	case TRES_ID_NODE:
+		return 1;
+	default:
+		return tres_set_used(shape->tres, tres_id);
+	}
+}
+
+/* What no node holds, such as licenses, has only the controller's total. */
+static uint64_t total_on(const struct node_shapes *nodes, const struct tres_kind *kind)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < nodes->count; i++)
+		total += nodes->items[i].count * node_amount(&nodes->items[i], kind->id);
+	return total || kind->total == AMOUNT_UNSET ? total : kind->total;
+}
+
+static uint64_t cap_amount(const struct limits *limits, const struct quantity *quantity,
+                           const struct tres_kind *kind)
+{
+	switch (quantity->kind) {
+	case QUANTITY_UNLIMITED:
+		return AMOUNT_UNSET;
+	case QUANTITY_CORES:
+		/* On unlike nodes this is an error; until it is mended, err on the user's side. */
+		return product(quantity->number, limits->most_threads, INT64_MAX);
+	case QUANTITY_PERCENT: {
+		const uint64_t total = total_on(limits->nodes, kind);
+		const uint64_t share = product(quantity->number, total, INT64_MAX) / WHOLE_PERCENT;
+
+		return share ? share : 1;
+	}
+	default:
+		return quantity->number;
+	}
+}
+
+static int by_field_and_tres(const void *left, const void *right)
+{
+	const struct cap *a = left, *b = right;
+
+	return a->field != b->field ? COMPARE(a->field, b->field) : COMPARE(a->tres_id, b->tres_id);
+}
+
+static bool has_accounts_below(const struct limits *limits, const char *account)
+{
+	for (size_t i = 0; i < limits->tree->account_count; i++)
+		if (span_matches(span_of(limits->tree->assocs[i].parent), account))
+			return true;
+	return false;
+}
+
+/* An account's total in a pool goes into a cap QOS. There a Grp limit would cancel the pool's, and
+ * one for each account does not: where no account lies below, the two count the same jobs. */
+static enum field field_of(const struct limits *limits, const struct limit_rule *rule)
+{
+	const struct origin *origin = &rule->quantity.origin;
+
+	if (!limits->pool || origin->level != LEVEL_ACCOUNT ||
+	    field_per_account(rule->field) == rule->field ||
+	    has_accounts_below(limits, origin->name))
+		return rule->field;
+	return field_per_account(rule->field);
+}
+
+static bool is_in_pool(const struct limits *limits, const struct limit_rule *rule)
+{
+	return !limits->pool || strcasecmp(rule->quantity.origin.pool, limits->pool->name) == 0;
+}
+
+static struct user_limits *overlay(struct limits *limits, struct user_limits *above,
+                                   const struct rules *rules)
+{
+	const bool is_exception = limits->pool && rules != limits->pool->rules;
+	const size_t rule_count = !rules         ? 0
+	                          : is_exception ? rules->pool_limit_count
+	                                         : rules->limit_count;
+
+	if (!rule_count)
+		return above;
+
+	const struct limit_rule *first = is_exception ? rules->pool_limits : rules->limits;
+	struct user_limits *result = arena_alloc(&limits->arena, sizeof(*result));
+	struct cap *caps =
+		arena_alloc(&limits->arena, (above->cap_count + rule_count) * sizeof(*caps));
+	size_t count = 0;
+
+	for (; count < above->cap_count; count++)
+		caps[count] = above->caps[count];
+	for (const struct limit_rule *rule = first; rule < first + rule_count; rule++) {
+		const struct tres_kind *kind =
+			rule->tres ? tres_by_name(&limits->cluster->tres, rule->tres) : NULL;
+
+		if ((rule->tres && !kind) || !is_in_pool(limits, rule))
+			continue;
+
+		struct cap cap = {field_of(limits, rule), kind ? kind->id : 0,
+		                  limits_count(&rule->quantity, limits->nodes)};
+		size_t at = 0;
+
+		if (kind)
+			cap.limit.amount = cap_amount(limits, &rule->quantity, kind);
+		while (at < count && by_field_and_tres(&caps[at], &cap) != 0)
+			at++;
+		count += at == count;
+		caps[at] = cap;
+	}
+	array_sort(caps, count, sizeof(*caps), by_field_and_tres);
+	*result = (struct user_limits){caps, count};
+	return result;
+}
+
+/* NULL above root; unknown for an account that neither the policy nor the tree places. */
+static const char *parent_of(const struct limits *limits, const char *account, const char *unknown)
+{
+	if (strcasecmp(account, "root") == 0)
+		return NULL;
+
+	const struct rules *rules = rules_find(&limits->view->accounts, account);
+	const struct site_assoc *row = site_find_account(limits->tree, account);
+
+	if (rules && rules->parent.text &&
+	    (!row || parent_fault(limits->view, limits->tree, account) == PARENT_HOLDS))
+		return rules->parent.text;
+	return row && row->parent ? row->parent : unknown;
+}
+
+static struct user_limits *account_limits(struct limits *limits, const char *account)
+{
+	struct user_limits *result = limits->top;
+	struct map_entry **chain = NULL;
+	size_t length = 0;
+
+	/* An entry without a result is one of this very chain: a cycle ends there. */
+	for (; account; account = parent_of(limits, account, "root")) {
+		const struct map_entry *known = map_find(&limits->accounts, account);
+
+		if (known) {
+			result = known->pointer ? known->pointer : result;
+			break;
+		}
+		*ARRAY_ADD(chain, length) = map_add(&limits->accounts, account);
+	}
+	while (length--) {
+		result = overlay(limits, result,
+		                 rules_find(&limits->view->accounts, chain[length]->key));
+		chain[length]->pointer = result;
+	}
+	free(chain);
+	return result;
+}
+
+/* The result for one more level of rules, made once for each result above it. */
+static struct user_limits *overlay_once(struct limits *limits, struct user_limits *above,
+                                        const struct rules *rules)
+{
+	char key[48];
+
+	if (!rules)
+		return above;
+	snprintf(key, sizeof(key), "%p %p", (const void *)above, (const void *)rules);
+
+	struct map_entry *entry = map_add(&limits->overlays, key);
+
+	if (!entry->pointer)
+		entry->pointer = overlay(limits, above, rules);
+	return entry->pointer;
+}
+
+const struct user_limits *limits_for(struct limits *limits, const char *user, const char *account,
+                                     const char *parent)
+{
+	const struct view *view = limits->view;
+	struct user_limits *result;
+
+	if (user && strcmp(user, "root") == 0)
+		return &no_limits;
+	if (parent && parent_of(limits, account, parent) == parent)
+		result = overlay_once(limits, account_limits(limits, parent),
+		                      rules_find(&view->accounts, account));
+	else
+		result = account_limits(limits, account);
+	return overlay_once(limits, result, user ? rules_find(&view->users, user) : NULL);
+}
+
+const struct user_limits *limits_of_cluster(const struct limits *limits)
+{
+	return limits->top;
+}
+
+struct limit limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id)
+{
+	for (size_t i = 0; i < limits->cap_count; i++)
+		if (limits->caps[i].field == field && limits->caps[i].tres_id == tres_id)
+			return limits->caps[i].limit;
+	return no_limit;
+}
+
+struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
+{
+	return limits_get(limits, FIELD_MAX_TRES_PER_USER, tres_id);
+}
+
+static void add_error(struct limits *whole, const struct origin *origin)
+{
+	*ARRAY_ADD(whole->doubtful, whole->doubtful_count) = origin;
+	names_add(&whole->problems, whole->errors.items[whole->errors.count - 1]);
+}
+
+/* limits is the whole cluster's, or that of the rule's pool. */
+static void check_rule(struct limits *whole, const struct limits *limits,
+                       const struct limit_rule *rule)
+{
+	const struct origin *origin = &rule->quantity.origin;
+	const struct site *cluster = whole->cluster;
+	const uint32_t release = field_first_release(rule->field);
+
+	if (rule->quantity.kind == QUANTITY_UNLIMITED)
+		return;
+	if (rule->tres && !tres_by_name(&cluster->tres, rule->tres))
+		names_add_line(&whole->problems,
+		               "%s:%u: cluster %s does not track %s, so this cap holds nobody. Add "
+		               "AccountingStorageTRES=%s to slurm.conf and restart slurmctld.",
+		               origin->file, origin->line, cluster->cluster, rule->tres,
+		               rule->tres);
+	if (rule->quantity.kind == QUANTITY_CORES &&
+	    limits->fewest_threads != limits->most_threads) {
+		names_add_line(&whole->errors,
+		               "%s:%u: core= has no single meaning %s %s, whose nodes differ: they "
+		               "have from %u to %u CPUs per core. Give the cap as cpu=.",
+		               origin->file, origin->line, limits->pool ? "in pool" : "on cluster",
+		               limits->pool ? limits->pool->name : cluster->cluster,
+		               limits->fewest_threads, limits->most_threads);
+		add_error(whole, origin);
+	}
+	if (limits->pool && cluster->config.version < release) {
+		names_add_line(&whole->errors,
+		               "%s:%u: in a pool, %s needs Slurm %u.%02u, and cluster %s runs %s.",
+		               origin->file, origin->line, fields[rule->field].key, release / 100,
+		               release % 100, cluster->cluster, cluster->config.release);
+		add_error(whole, origin);
+	}
+}
+
+static void check_caps(struct limits *whole, const struct rules *rules)
+{
+	for (size_t i = 0; i < rules->limit_count; i++)
+		check_rule(whole, whole, &rules->limits[i]);
+	for (size_t i = 0; i < rules->pool_limit_count; i++)
+		for (const struct limits *pool = whole->by_pool;
+		     pool < whole->by_pool + whole->pools.count; pool++)
+			if (is_in_pool(pool, &rules->pool_limits[i]))
+				check_rule(whole, pool, &rules->pool_limits[i]);
+}
+
+/* One file serves all clusters, so a line for someone who is not here is nobody's problem. */
+static void check_rules(struct limits *limits)
+{
+	const struct view *view = limits->view;
+	size_t count;
+
+	names_add_all(&limits->errors, &limits->pools.errors, NULL);
+	names_add_all(&limits->problems, &limits->pools.errors, NULL);
+	check_caps(limits, &view->cluster);
+	for (const struct limits *pool = limits->by_pool;
+	     pool < limits->by_pool + limits->pools.count; pool++)
+		for (size_t i = 0; i < pool->pool->rules->limit_count; i++)
+			check_rule(limits, pool, &pool->pool->rules->limits[i]);
+	for (size_t i = 0; i < view->accounts.count; i++) {
+		const struct rules *rules = &view->accounts.items[i];
+
+		if (rules->parent.text || site_find_account(limits->tree, rules->name))
+			check_caps(limits, rules);
+	}
+	for (size_t i = 0; i < view->users.count; i++)
+		if (site_user_assocs(limits->tree, view->users.items[i].name, &count))
+			check_caps(limits, &view->users.items[i]);
+}
+
+static void count_threads(struct limits *limits)
+{
+	const struct node_shapes *nodes = limits->nodes;
+
+	limits->fewest_threads = limits->most_threads = 1;
+	for (size_t i = 0; i < nodes->count; i++) {
+		const struct node_shape *shape = &nodes->items[i];
+		const uint32_t threads =
+			shape->cores && shape->cpus > shape->cores ? shape->cpus / shape->cores : 1;
+
+		if (i == 0 || threads < limits->fewest_threads)
+			limits->fewest_threads = threads;
+		if (threads > limits->most_threads)
+			limits->most_threads = threads;
+	}
+}
+
+static void start(struct limits *limits, const struct rules *top)
+{
+	limits->nodes = limits->pool ? &limits->pool->nodes : &limits->cluster->nodes;
+	limits->accounts.ignore_case = true;
+	count_threads(limits);
+	limits->top = overlay(limits, arena_alloc(&limits->arena, sizeof(no_limits)), top);
+}
+
+struct limits *limits_create(const struct view *view, const struct site *cluster,
+                             const struct site *tree)
+{
+	struct limits *limits = must_alloc(1, sizeof(*limits));
+
+	*limits = (struct limits){view, cluster, tree, .pools = pools_resolve(view, cluster)};
+	limits->by_pool = must_alloc(limits->pools.count, sizeof(*limits));
+	start(limits, &view->cluster);
+	for (size_t i = 0; i < limits->pools.count; i++) {
+		limits->by_pool[i] =
+			(struct limits){view, cluster, tree, .pool = &limits->pools.items[i]};
+		start(&limits->by_pool[i], limits->pools.items[i].rules);
+	}
+	check_rules(limits);
+	return limits;
+}
+
+static void clear_results(struct limits *limits)
+{
+	map_clear(&limits->accounts, NULL);
+	map_clear(&limits->overlays, NULL);
+	arena_clear(&limits->arena);
+}
+
+void limits_destroy(struct limits *limits)
+{
+	if (!limits)
+		return;
+	for (size_t i = 0; i < limits->pools.count; i++)
+		clear_results(&limits->by_pool[i]);
+	clear_results(limits);
+	pools_clear(&limits->pools);
+	names_clear(&limits->problems);
+	names_clear(&limits->errors);
+	free(limits->by_pool);
+	free(limits->doubtful);
+	free(limits);
+}
+
+const struct pools *limits_pools(const struct limits *limits)
+{
+	return &limits->pools;
+}
+
+struct limits *limits_of_pool(const struct limits *limits, const struct pool *pool)
+{
+	return &limits->by_pool[pool - limits->pools.items];
+}
+
+/* A QOS's limit for one job replaces the association's, so it may be no looser than the cluster's.
+ */
+struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
+                                enum field field, uint32_t tres_id)
+{
+	const struct limit own = limits_get(limits_of_pool(limits, pool)->top, field, tres_id);
+	const struct limit of_cluster = limits_get(limits->top, field, tres_id);
+
+	if (field_needs_job_qos(field) ||
+	    limits->cluster->config.version < field_first_release(field))
+		return no_limit;
+	return own.amount != AMOUNT_UNSET && fields[field].on_qos == QOS_PER_JOB &&
+	                       of_cluster.amount < own.amount
+	               ? of_cluster
+	               : own;
+}
+
+struct limit limits_on_account(struct limits *limits, const struct site_assoc *account,
+                               enum field field, uint32_t tres_id)
+{
+	const struct user_limits *all = limits_for(limits, NULL, account->account, NULL);
+	const struct limit own = limits_get(all, field, tres_id);
+
+	if (own.origin && (own.origin->level == LEVEL_CLUSTER
+	                           ? !account->parent
+	                           : strcasecmp(own.origin->name, account->account) == 0))
+		return own;
+	return field == FIELD_GRP_TRES && account->parent
+	               ? limits_get(all, FIELD_MAX_TRES_PER_ACCOUNT, tres_id)
+	               : no_limit;
+}
+
+const struct names *limits_problems(const struct limits *limits)
+{
+	return &limits->problems;
+}
+
+const struct names *limits_errors(const struct limits *limits)
+{
+	return &limits->errors;
+}
+
+bool limits_is_in_doubt(const struct limits *limits, const struct origin *origin)
+{
+	for (size_t i = 0; i < limits->doubtful_count; i++)
+		if (limits->doubtful[i] == origin)
+			return true;
+	return false;
+}

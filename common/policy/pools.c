@@ -1,0 +1,173 @@
+#include "common/policy/pools.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "common/base/text.h"
+
+const struct limit_rule *pool_next_exception(const struct view *view, const char *name,
+                                             struct pool_cursor *cursor)
+{
+	for (; cursor->rules < view->accounts.count + view->users.count;
+	     cursor->rules++, cursor->limit = 0) {
+		const struct rules *rules =
+			cursor->rules < view->accounts.count
+				? &view->accounts.items[cursor->rules]
+				: &view->users.items[cursor->rules - view->accounts.count];
+
+		while (cursor->limit < rules->pool_limit_count) {
+			const struct limit_rule *rule = &rules->pool_limits[cursor->limit++];
+
+			if (strcasecmp(rule->quantity.origin.pool, name) == 0)
+				return rule;
+		}
+	}
+	return NULL;
+}
+
+/* An unlimited count of all jobs is a value too, since it replaces the cluster's. */
+static bool limits_something(const struct limit_rule *rule)
+{
+	return rule->quantity.kind != QUANTITY_UNLIMITED || rule->field == FIELD_GRP_JOBS ||
+	       rule->field == FIELD_GRP_SUBMIT_JOBS;
+}
+
+static const struct origin *cause_of(const struct view *view, const struct rules *rules)
+{
+	struct pool_cursor cursor = {0};
+
+	for (size_t i = 0; i < rules->limit_count; i++)
+		if (limits_something(&rules->limits[i]))
+			return &rules->limits[i].quantity.origin;
+	for (const struct limit_rule *rule;
+	     (rule = pool_next_exception(view, rules->name, &cursor));)
+		if (rule->quantity.kind != QUANTITY_UNLIMITED)
+			return &rule->quantity.origin;
+	return NULL;
+}
+
+const struct origin *pool_cause(const struct view *view, const char *name)
+{
+	const struct rules *rules = rules_find(&view->pools, name);
+
+	rules = rules ? rules : rules_find(&view->partitions, name);
+	return rules ? cause_of(view, rules) : NULL;
+}
+
+bool pool_has(const struct pool *pool, const char *partition)
+{
+	return text_list_has(pool->partitions, partition);
+}
+
+const struct pool *pools_of_partition(const struct pools *pools, const char *partition)
+{
+	for (size_t i = 0; i < pools->count; i++)
+		if (pool_has(&pools->items[i], partition))
+			return &pools->items[i];
+	return NULL;
+}
+
+static struct node_shapes nodes_of(const struct site *cluster, const struct names *partitions)
+{
+	struct node_shapes nodes = {0};
+
+	for (size_t i = 0; i < cluster->nodes.count; i++) {
+		size_t at = 0;
+
+		while (at < partitions->count &&
+		       !text_list_has(cluster->nodes.items[i].partitions, partitions->items[at]))
+			at++;
+		if (at < partitions->count)
+			*ARRAY_ADD(nodes.items, nodes.count) = cluster->nodes.items[i];
+	}
+	return nodes;
+}
+
+/* Those of the list that the cluster has, and no other pool. */
+static struct names free_partitions(struct pools *pools, const struct site *cluster,
+                                    const char *list, const struct origin *origin)
+{
+	struct names found = {0};
+
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		const char *name = cluster->partitions[i].name;
+		const struct pool *other = pools_of_partition(pools, name);
+
+		if (text_list_has(list, name) && other)
+			names_add_line(&pools->errors,
+			               "%s:%u: partition %s is in pool %s already (%s:%u), and can "
+			               "be in only one.",
+			               origin->file, origin->line, name, other->name,
+			               other->rules->origin.file, other->rules->origin.line);
+		else if (text_list_has(list, name))
+			names_add(&found, name);
+	}
+	return found;
+}
+
+static void add_pool(struct pools *pools, const struct view *view, const struct site *cluster,
+                     const struct rules *rules, const struct text_rule *list)
+{
+	const struct origin *cause = cause_of(view, rules);
+	struct names partitions =
+		free_partitions(pools, cluster, cause ? list->text : NULL, &list->origin);
+
+	if (partitions.count)
+		*ARRAY_ADD(pools->items, pools->count) =
+			(struct pool){rules->name, rules, cause, names_join(&partitions, ","),
+		                      nodes_of(cluster, &partitions)};
+	names_clear(&partitions);
+}
+
+static bool has_any_partition(const struct site *cluster, const char *list)
+{
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (text_list_has(list, cluster->partitions[i].name))
+			return true;
+	return false;
+}
+
+struct pools pools_resolve(const struct view *view, const struct site *cluster)
+{
+	struct pools pools = {0};
+
+	for (size_t i = 0; i < view->pools.count; i++) {
+		const struct rules *rules = &view->pools.items[i];
+
+		if (has_any_partition(cluster, rules->partitions.text))
+			add_pool(&pools, view, cluster, rules, &rules->partitions);
+		else
+			names_add_line(&pools.errors,
+			               "%s:%u: pool %s has no partition on cluster %s. Correct its "
+			               "Partition, or add Cluster= for the clusters that have it.",
+			               rules->origin.file, rules->origin.line, rules->name,
+			               cluster->cluster);
+	}
+	/* One file serves all clusters, so a partition that is not here is nobody's problem. */
+	for (size_t i = 0; i < view->partitions.count; i++) {
+		const struct rules *rules = &view->partitions.items[i],
+				   *namesake = rules_find(&view->pools, rules->name);
+
+		if (!namesake)
+			add_pool(&pools, view, cluster, rules,
+			         &(struct text_rule){rules->name, rules->origin});
+		else if (rules->limit_count && has_any_partition(cluster, rules->name))
+			names_add_line(&pools.errors,
+			               "%s:%u: limits on this line make a pool named %s, and %s:%u "
+			               "has that name. Put them there, or rename that pool.",
+			               rules->origin.file, rules->origin.line, rules->name,
+			               namesake->origin.file, namesake->origin.line);
+	}
+	return pools;
+}
+
+void pools_clear(struct pools *pools)
+{
+	for (size_t i = 0; i < pools->count; i++) {
+		free(pools->items[i].partitions);
+		free(pools->items[i].nodes.items);
+	}
+	free(pools->items);
+	names_clear(&pools->errors);
+	*pools = (struct pools){0};
+}

@@ -1,0 +1,244 @@
+#include "common/snapshot/snapshot_caps.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/site/qos.h"
+#include "common/snapshot/packer.h"
+
+/* What a refusal calls each field, on a user's row and elsewhere. The rest are of no use to it. */
+static const struct {
+	enum cap_kind kind;
+	const char *rule, *of_user;
+} kinds[FIELD_COUNT] = {
+	[FIELD_GRP_TRES] = {CAP_AMOUNT, "the total", "your cap"},
+	[FIELD_MAX_TRES_PER_USER] = {CAP_AMOUNT, "your cap", NULL},
+	[FIELD_MAX_TRES_PER_ACCOUNT] = {CAP_AMOUNT, "your account's cap", NULL},
+	[FIELD_MAX_TRES_PER_JOB] = {CAP_AMOUNT, "the most for one job", NULL},
+	[FIELD_MIN_TRES_PER_JOB] = {CAP_LEAST, "the least for one job", NULL},
+	[FIELD_MAX_WALL] = {CAP_MINUTES, "the longest for one job", NULL},
+	[FIELD_GRP_WALL] = {CAP_MINUTES, "the budget of time", NULL},
+	[FIELD_MAX_TRES_MINS_PER_JOB] = {CAP_TRES_MINUTES, "the most for one job", NULL},
+	[FIELD_GRP_TRES_MINS] = {CAP_TRES_MINUTES, "the budget", NULL},
+	[FIELD_GRP_TRES_RUN_MINS] = {CAP_TRES_MINUTES, "the most that can be booked",
+                                     "the most that you can book"},
+	[FIELD_MAX_TRES_RUN_MINS_PER_USER] = {CAP_TRES_MINUTES, "the most that you can book", NULL},
+	[FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT] = {CAP_TRES_MINUTES,
+                                                 "the most that your account can book", NULL},
+};
+
+/* One holder's caps, as they are gathered. */
+struct cap_list {
+	struct caps_packer *caps;
+	struct cap_row *rows;
+	size_t count;
+};
+
+/* Without "safe", a job starts on what is left of a budget. */
+static bool can_refuse(const struct site *site, enum field field)
+{
+	return site->config.enforces_safe ||
+	       (field != FIELD_GRP_TRES_MINS && field != FIELD_GRP_WALL);
+}
+
+static void name_source(struct caps_packer *caps, struct cap_row *row, struct limit wanted,
+                        const char *rule, const char *place)
+{
+	const char *other = caps->is_applied ? "set by an admin" : "the value in force";
+	const bool is_wanted = row->amount == wanted.amount;
+	char *line =
+		is_wanted ? must_format("%s:%u", wanted.origin->file, wanted.origin->line) : NULL;
+	char *whole = must_format("%s %s", rule, place);
+	/* No smaller job gets round a cap of 0, so say when it ends. */
+	char *source = is_wanted && !row->amount && wanted.origin->until
+	                       ? must_format("%s, until %s", wanted.origin->subject,
+	                                     day_text(wanted.origin->until).text)
+	                       : must_strdup(is_wanted ? wanted.origin->subject : other);
+
+	row->rule = packer_add_text(caps->packer, whole);
+	row->source = packer_add_text(caps->packer, source);
+	row->line = packer_add_text(caps->packer, line);
+	free(source);
+	free(whole);
+	free(line);
+}
+
+/* value is the one in force. place says where the rule holds: "on c1", "in pool gpu". */
+static void add_cap(struct cap_list *list, struct holder holder, struct setting value,
+                    struct limit wanted, const char *place)
+{
+	struct caps_packer *caps = list->caps;
+	const struct site *site = caps->totals->site;
+	const struct tres_kind *kind = tres_by_id(&site->tres, value.tres_id);
+	const bool of_user = holder.assoc && holder.assoc->user && kinds[value.field].of_user;
+	const bool is_asked = wanted.origin && wanted.amount != AMOUNT_UNSET;
+	const bool is_least = value.field == FIELD_MIN_TRES_PER_JOB;
+
+	if (caps->totals->view->settings.mode == MODE_SHADOW && holder.assoc &&
+	    !value_is_set(&value))
+		value.number = wanted.amount;
+	if (!kinds[value.field].rule || !value_is_set(&value) || (value.tres_id && !kind) ||
+	    !site->tres.count)
+		return;
+	if (is_asked && !caps->is_applied)
+		value.number = is_least ? MIN(value.number, wanted.amount)
+		                        : MAX(value.number, wanted.amount);
+
+	struct cap_row row = {
+		.kind = of_user && value.field == FIELD_GRP_TRES ? CAP_USER_AMOUNT
+	                                                         : kinds[value.field].kind,
+		.field = value.field,
+		.tres_id = value.tres_id,
+		.tres = kind ? (uint32_t)(kind - site->tres.items) : 0,
+		/* A percentage may come to any amount. */
+		.amount = holder.qos && kind && qos_is_relative(holder.qos)
+	                          ? UINT32_MAX
+	                          : (uint32_t)MIN(value.number, UINT32_MAX),
+	};
+
+	if (is_asked && row.amount != UINT32_MAX && row.amount != field_largest(value.field) &&
+	    can_refuse(site, value.field))
+		name_source(caps, &row, wanted,
+		            of_user ? kinds[value.field].of_user : kinds[value.field].rule, place);
+	if (wanted.origin && row.kind > CAP_LEAST)
+		caps->flags |= SNAPSHOT_LIMITS_TIME;
+	if (row.rule && holder.qos)
+		caps->flags |= SNAPSHOT_HAS_QOS_CAPS;
+	if (row.rule || holder.qos || row.kind > CAP_LEAST)
+		*ARRAY_ADD(list->rows, list->count) = row;
+}
+
+static struct rows finish(struct cap_list *list)
+{
+	const struct rows rows =
+		packer_add(list->caps->packer, TABLE_CAPS, list->rows, list->count);
+
+	free(list->rows);
+	return rows;
+}
+
+static struct label place_of(const char *preposition, const char *name)
+{
+	struct label place;
+
+	snprintf(place.text, sizeof(place.text), "%s %s", preposition, name);
+	return place;
+}
+
+struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row,
+                           const struct user_limits *limits)
+{
+	const struct label place = place_of("on", caps->totals->site->cluster);
+	const struct holder holder = {.assoc = row};
+	struct cap_list list = {.caps = caps};
+
+	for (const struct cap *cap = limits->caps; cap && cap < limits->caps + limits->cap_count;
+	     cap++)
+		if (field_limit_in(fields[cap->field].placed_in, true) == cap->field)
+			add_cap(&list, holder,
+			        value_read(holder, fields[cap->field].placed_in, cap->tres_id),
+			        cap->limit, place.text);
+	for (struct setting value = VALUE_START; value_next(holder, &value);)
+		if (!limits_get(limits, field_limit_in(value.field, true), value.tres_id).origin)
+			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL},
+			        place.text);
+	return finish(&list);
+}
+
+struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc *account)
+{
+	const struct site *site = caps->totals->site;
+	struct cap_list list = {.caps = caps};
+
+	for (size_t depth = 0; account && depth < site->account_count;
+	     depth++, account = site_parent(site, account)) {
+		const struct holder holder = {.assoc = account};
+
+		for (struct setting value = VALUE_START; value_next(holder, &value);)
+			if (fields[value.field].placing == PLACING_OWN_ROW)
+				add_cap(&list, holder, value,
+				        limits_on_account(caps->totals->limits, account,
+				                          value.field, value.tres_id),
+				        account->parent
+				                ? place_of("in account", account->account).text
+				                : place_of("on", site->cluster).text);
+	}
+	return finish(&list);
+}
+
+static struct limit of_named_qos(const struct totals *totals, const char *name,
+                                 const struct setting *value)
+{
+	const struct tres_kind *kind = tres_by_id(&totals->site->tres, value->tres_id);
+
+	return limits_count(rules_limit(name ? rules_find(&totals->view->qos, name) : NULL,
+	                                value->field, kind ? kind->name : NULL),
+	                    NULL);
+}
+
+static struct limit carried_for_pool(const struct totals *totals, const struct cap_qos *wanted,
+                                     const struct setting *value)
+{
+	for (size_t i = totals->measure_count; wanted && i < totals->all_count; i++)
+		if (totals->measures[i].per_user == value->field &&
+		    totals->measures[i].tres_id == value->tres_id && wanted->values[i].origin)
+			return (struct limit){wanted->values[i].by_hand ? 0
+			                                                : wanted->values[i].amount,
+			                      wanted->values[i].origin};
+	return (struct limit){AMOUNT_UNSET, NULL};
+}
+
+static const struct pool *pool_of_qos(const struct totals *totals, const struct site_qos *qos)
+{
+	const struct pools *pools = limits_pools(totals->limits);
+
+	for (size_t i = 0; !qos->original && i < pools->count; i++)
+		if (totals_pool_qos(totals, &pools->items[i]) == qos)
+			return &pools->items[i];
+	return NULL;
+}
+
+struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
+                          const struct cap_qos *wanted)
+{
+	const struct totals *totals = caps->totals;
+	const struct pool *own_pool = pool_of_qos(totals, qos),
+			  *pool = wanted ? wanted->pool : own_pool;
+	const struct holder holder = {.qos = qos},
+			    original = {.qos = qos->original
+	                                               ? totals_find_qos(totals, qos->original)
+	                                               : qos};
+	struct cap_list list = {.caps = caps};
+
+	for (struct setting value = VALUE_START; value_next(holder, &value);) {
+		const struct limit in_pool =
+			own_pool ? limits_on_pool_qos(totals->limits, own_pool, value.field,
+		                                      value.tres_id)
+				 : carried_for_pool(totals, wanted, &value);
+
+		if (pool && in_pool.origin)
+			add_cap(&list, holder, value, in_pool,
+			        place_of("in pool", pool->name).text);
+		else if (original.qos &&
+		         value_read(original, value.field, value.tres_id).number == value.number)
+			add_cap(&list, holder, value,
+			        of_named_qos(totals, original.qos->name, &value),
+			        place_of("in QOS", original.qos->name).text);
+		else
+			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL}, "");
+	}
+	return finish(&list);
+}
+
+/* Sets are interned, so their addresses stand for them. */
+uint64_t caps_digest(const struct site_assoc *row)
+{
+	uint64_t hash = HASH_SEED;
+
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (kinds[field].rule && fields[field].in_assoc)
+			hash = hash_bytes(hash, (const char *)row + fields[field].in_assoc,
+			                  field_is_tres(field) ? sizeof(void *) : sizeof(uint32_t));
+	return hash;
+}

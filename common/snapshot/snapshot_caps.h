@@ -1,0 +1,28 @@
+/* The snapshot's limits that one job can exceed by itself. The hook judges by the value that Slurm
+ * enforces, and only where the policy asks for a limit. The others are there since they replace
+ * those, or decide a job's default time. */
+#ifndef STEWARD_SNAPSHOT_CAPS_H
+#define STEWARD_SNAPSHOT_CAPS_H
+
+#include "common/caps/cap_qos.h"
+#include "common/snapshot/snapshot.h"
+
+struct caps_packer {
+	struct packer *packer;
+	struct totals *totals; /* of a site from slurmctld, with its layout */
+	bool is_applied;       /* else a value that differs from the policy's may be on its way */
+	uint32_t flags;        /* for the snapshot, by what was packed */
+};
+
+struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row,
+                           const struct user_limits *limits);
+struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc *account);
+
+/* wanted is what a cap QOS for a pool is to carry, or NULL. */
+struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
+                          const struct cap_qos *wanted);
+
+/* Equal for two users' rows that get the same from equal limits. */
+uint64_t caps_digest(const struct site_assoc *row);
+
+#endif

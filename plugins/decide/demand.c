@@ -1,0 +1,422 @@
+#include "plugins/decide/demand.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/site/tres.h"
+#include "plugins/decide/asked.h"
+
+/* Of the nodes that could take a part of the job. All 0 if unknown. */
+struct node_range {
+	uint64_t most_cpus, most_gpus;
+	uint32_t core_size; /* divides the threads of every core */
+};
+
+static void raise_to(struct need *need, uint64_t amount, enum need_cause cause)
+{
+	if (amount > need->amount)
+		*need = (struct need){amount, cause};
+}
+
+/* How many parts of this size it takes. 0 if the size is not known. */
+static uint64_t parts(uint64_t total, uint64_t size)
+{
+	if (!size || !total)
+		return 0;
+	return total <= size ? 1 : (total - 1) / size + 1; /* most jobs are spared the division */
+}
+
+static uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+	while (b) {
+		const uint32_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+static uint64_t gres_per_node(const struct job_size *size, const char *name)
+{
+	/* Whatever --sockets-per-node says, Slurm may give the GRES of one socket only. */
+	const uint64_t by_socket = asked_gres(size->tres_per_socket, name);
+	const uint64_t by_node = asked_gres(size->tres_per_node, name);
+
+	return MAX(by_node, by_socket);
+}
+
+static uint64_t gres_total(const struct demand *demand, const char *name)
+{
+	const struct job_size *size = demand->size;
+	const uint64_t per_task = asked_gres(size->tres_per_task, name);
+	const uint64_t by_node = asked_times(gres_per_node(size, name), demand->nodes.amount);
+	const uint64_t by_task = asked_times(per_task, demand->tasks);
+	/* Slurm lets tasks times GRES per task stand over the job's own count. */
+	const uint64_t by_job = per_task && size->tasks ? 0 : asked_gres(size->tres_per_job, name);
+
+	return MAX(by_node, MAX(by_task, by_job));
+}
+
+/* Tasks and GPUs follow from the nodes, and from each other. */
+static void count_tasks_and_gpus(struct demand *demand)
+{
+	const struct job_size *size = demand->size;
+
+	/* Beside a task count, tasks per node is only an upper bound. */
+	demand->tasks = size->tasks
+	                        ? size->tasks
+	                        : asked_times(MAX(size->nodes, 1), MAX(size->tasks_per_node, 1));
+	if (size->tasks_per_gpu)
+		demand->tasks = 1;
+	demand->gpus = gres_total(demand, "gpu");
+	if (!size->tasks_per_gpu)
+		return;
+	if (!demand->gpus)
+		demand->gpus = size->tasks / size->tasks_per_gpu;
+	demand->tasks = MAX(asked_times(demand->gpus, size->tasks_per_gpu), 1);
+}
+
+static bool could_take_part(const struct demand *demand, const struct shape_row *shape)
+{
+	const struct snapshot *snap = demand->snap;
+	const uint32_t gpu = snap->settings.gpu_tres;
+
+	return shape->usable_cpus >= demand->node_cpus &&
+	       shape->usable_memory >= demand->node_memory &&
+	       (gpu == ROW_NONE || snapshot_word(snap, shape->amounts, gpu) >= demand->node_gpus);
+}
+
+/* The next node shape that could take a part of the job. *cursor starts at 0; NULL is the end. */
+static const struct shape_row *next_shape(const struct demand *demand, uint32_t *cursor)
+{
+	const struct partition_row *partition = demand->partition;
+
+	while (partition && !demand->size->sets_core_spec && *cursor < partition->shapes.count) {
+		const struct shape_row *shape = snapshot_row(demand->snap, TABLE_SHAPES,
+		                                             partition->shapes.first + (*cursor)++);
+
+		if (could_take_part(demand, shape))
+			return shape;
+	}
+	return NULL;
+}
+
+static struct node_range range_of(const struct demand *demand)
+{
+	struct node_range range = {0};
+	const struct shape_row *shape;
+
+	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
+		const uint32_t gpus = snapshot_word(demand->snap, shape->amounts,
+		                                    demand->snap->settings.gpu_tres);
+
+		range.most_cpus = MAX(range.most_cpus, shape->usable_cpus);
+		range.most_gpus = MAX(range.most_gpus, gpus);
+		range.core_size = common_divisor(range.core_size, shape->threads_per_core);
+	}
+	return range;
+}
+
+static uint64_t amount_on(const struct snapshot *snap, const struct shape_row *shape, uint32_t id,
+                          uint32_t tres)
+{
+	if (id == TRES_ID_CPU || id == TRES_ID_MEM)
+		return id == TRES_ID_CPU ? shape->usable_cpus : shape->usable_memory;
+	return snapshot_word(snap, shape->amounts, tres);
+}
+
+/* What the job's nodes have in all, if it gets those that have the least. tres is needed only
+ * where id is not that of CPUs or memory. */
+static uint64_t on_smallest_nodes(const struct demand *demand, uint32_t id, uint32_t tres)
+{
+	uint64_t total = 0, left = demand->nodes.amount;
+
+	for (uint64_t floor = 0; left;) {
+		const struct shape_row *shape;
+		uint64_t smallest = UINT64_MAX, count = 0;
+
+		for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
+			const uint64_t amount = amount_on(demand->snap, shape, id, tres);
+
+			if (amount < floor || amount > smallest)
+				continue;
+			count = shape->count + (amount == smallest ? count : 0);
+			smallest = amount;
+		}
+		if (!count)
+			break;
+		total = asked_plus(total, asked_times(MIN(count, left), smallest));
+		left -= MIN(count, left);
+		floor = smallest + 1;
+	}
+	return total;
+}
+
+/* The CPUs that the options spell out, with this many for each task. */
+static uint64_t asked_cpus(const struct demand *demand, uint64_t per_task)
+{
+	const struct job_size *size = demand->size;
+
+	if (size->overcommit)
+		return demand->nodes.amount;
+
+	const uint64_t by_gpu = asked_times(asked_gres(size->cpus_per_tres, "gpu"), demand->gpus);
+	const uint64_t by_task = asked_times(MAX(demand->tasks, demand->nodes.amount), per_task);
+	const uint64_t by_node = asked_times(demand->nodes.amount, size->cpus_per_node);
+
+	return MAX(MAX(size->cpus, by_gpu), MAX(by_task, by_node));
+}
+
+static void spread_over_nodes(struct demand *demand, const struct node_range *range)
+{
+	const struct job_size *size = demand->size;
+	const uint64_t per_task = MAX(size->cpus_per_task, 1);
+	struct need *nodes = &demand->nodes;
+	const uint64_t asked = nodes->amount;
+
+	raise_to(nodes, parts(size->tasks, size->tasks_per_node), NEED_ASKED);
+	raise_to(nodes, parts(demand->gpus, range->most_gpus), NEED_NODES_TO_FIT);
+	if (!size->overcommit) {
+		raise_to(nodes, parts(size->cpus, range->most_cpus), NEED_NODES_TO_FIT);
+		raise_to(nodes, parts(demand->tasks, range->most_cpus / per_task),
+		         NEED_NODES_TO_FIT);
+	}
+	if (nodes->amount > asked)
+		count_tasks_and_gpus(demand);
+}
+
+/* What the job asks for, else what the partition gives. false if that cannot be known. */
+static bool memory_rule_of(const struct demand *demand, const struct partition_row *settings,
+                           struct memory_row *rule, enum need_cause *cause)
+{
+	const struct job_size *size = demand->size;
+	const uint64_t asked = MAX(size->memory_per_node, size->memory_per_cpu);
+
+	*rule = (struct memory_row){(uint32_t)MIN(asked, UINT32_MAX), size->memory_per_cpu != 0};
+	*cause = asked ? NEED_ASKED : NEED_ALL_MEMORY;
+	if (asked || size->all_memory)
+		return true;
+	/* With GPUs, DefMemPerGPU may stand in its place. */
+	if (!settings || demand->gpus || size->memory_per_tres)
+		return false;
+	*rule = settings->default_memory;
+	*cause = NEED_DEFAULT_MEMORY;
+	return !settings->max_memory.amount ||
+	       (rule->amount && rule->per_cpu == settings->max_memory.per_cpu &&
+	        rule->amount <= settings->max_memory.amount);
+}
+
+/* Above MaxMemPerCPU, Slurm gives a job more CPUs with less memory each. */
+static void add_cpus_for_memory(struct demand *demand, const struct partition_row *settings)
+{
+	const struct job_size *size = demand->size;
+
+	if (!settings || !settings->max_memory.per_cpu || size->overcommit)
+		return;
+
+	const uint64_t factor = parts(size->memory_per_cpu, settings->max_memory.amount);
+	const uint64_t per_task = asked_times(MAX(size->cpus_per_task, 1), factor);
+
+	if (factor > 1 && !size->cpus_per_tres)
+		raise_to(&demand->cpus, asked_times(demand->tasks, per_task), NEED_CPUS_FOR_MEMORY);
+	raise_to(&demand->cpus, parts(size->memory_per_node, settings->max_memory.amount),
+	         NEED_CPUS_FOR_MEMORY);
+}
+
+static void round_to_cores(struct demand *demand, const struct node_range *range)
+{
+	if (!snapshot_has(demand->snap, SNAPSHOT_WHOLE_CORES) || range->core_size < 2)
+		return;
+
+	const uint32_t asked_threads = demand->size->threads_per_core;
+	const uint32_t threads =
+		asked_threads ? MIN(asked_threads, range->core_size) : range->core_size;
+	const uint64_t cores = parts(demand->cpus.amount, threads);
+
+	demand->core_size = range->core_size;
+	raise_to(&demand->cpus, asked_times(MAX(cores, demand->nodes.amount), range->core_size),
+	         NEED_WHOLE_CORES);
+}
+
+/* The CPUs for which memory is counted in full. */
+static uint64_t cpus_with_memory(const struct demand *demand, const struct partition_row *settings,
+                                 uint64_t per_cpu)
+{
+	const struct job_size *size = demand->size;
+	const bool may_be_divided =
+		!settings || (settings->max_memory.amount && per_cpu > settings->max_memory.amount);
+
+	if (may_be_divided)
+		return size->overcommit ? 0
+		                        : asked_times(demand->tasks, MAX(size->cpus_per_task, 1));
+	if (size->threads_per_core)
+		return asked_cpus(demand, MAX(size->cpus_per_task, 1));
+	return demand->cpus.amount;
+}
+
+static void count_memory(struct demand *demand, const struct partition_row *settings)
+{
+	struct memory_row rule;
+	enum need_cause cause;
+
+	if (!snapshot_has(demand->snap, SNAPSHOT_ALLOCATES_MEMORY))
+		return;
+	if (!memory_rule_of(demand, settings, &rule, &cause)) {
+		const uint64_t per_gpu = asked_gres(demand->size->memory_per_tres, "gpu");
+
+		raise_to(&demand->memory, asked_times(per_gpu, demand->gpus), NEED_ASKED);
+	} else if (rule.per_cpu) {
+		const uint64_t cpus = cpus_with_memory(demand, settings, rule.amount);
+
+		demand->memory_per_cpu = rule.amount;
+		raise_to(&demand->memory, asked_times(cpus, rule.amount), cause);
+	} else if (rule.amount) {
+		raise_to(&demand->memory, asked_times(demand->nodes.amount, rule.amount), cause);
+	} else {
+		raise_to(&demand->memory, on_smallest_nodes(demand, TRES_ID_MEM, ROW_NONE), cause);
+	}
+}
+
+static void describe_one_node(struct demand *demand)
+{
+	const struct job_size *size = demand->size;
+	const struct partition_row *partition = demand->partition;
+	const uint64_t per_node = demand->gpus ? gres_per_node(size, "gpu") : 0;
+
+	demand->node_cpus = size->overcommit ? 1 : MAX(size->cpus_per_task, size->cpus_per_node);
+	demand->node_gpus = MAX(per_node, demand->gpus > 0);
+	if (snapshot_has(demand->snap, SNAPSHOT_ALLOCATES_MEMORY))
+		demand->node_memory = size->memory_per_node;
+	if (partition && (partition->exclusive || snapshot_has(demand->snap, SNAPSHOT_WHOLE_NODES)))
+		demand->whole_nodes = NEED_WHOLE_NODE_PARTITION;
+	else if (size->exclusive)
+		demand->whole_nodes = NEED_EXCLUSIVE;
+}
+
+struct demand demand_of(const struct snapshot *snap, const struct partition_row *partition,
+                        bool is_sole, const struct job_size *size)
+{
+	const struct partition_row *settings = is_sole ? partition : NULL;
+	struct demand demand = {.snap = snap, .partition = partition, .size = size, .core_size = 1};
+
+	if (size->no_nodes)
+		return demand;
+	demand.nodes.amount = MAX(size->nodes, 1);
+	count_tasks_and_gpus(&demand);
+	describe_one_node(&demand);
+
+	const struct node_range range = range_of(&demand);
+
+	spread_over_nodes(&demand, &range);
+	demand.cpus.amount = asked_cpus(&demand, MAX(size->cpus_per_task, 1));
+	add_cpus_for_memory(&demand, settings);
+	round_to_cores(&demand, &range);
+	count_memory(&demand, settings);
+	if (demand.whole_nodes == NEED_ASKED)
+		return demand;
+
+	const uint64_t whole = on_smallest_nodes(&demand, TRES_ID_CPU, ROW_NONE);
+
+	/* Also where they are just what it asks for: asking for fewer would not help. */
+	if (whole >= demand.cpus.amount)
+		demand.cpus = (struct need){whole, demand.whole_nodes};
+	return demand;
+}
+
+/* What follows the prefix, or NULL. */
+static const char *after(const char *prefix, const char *name)
+{
+	return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
+
+static struct need least_unweighted(const struct demand *demand, uint32_t tres)
+{
+	const struct tres_row *row = snapshot_row(demand->snap, TABLE_TRES, tres);
+
+	if (row->id == TRES_ID_CPU)
+		return demand->cpus;
+	if (row->id == TRES_ID_MEM)
+		return demand->memory;
+	if (row->id == TRES_ID_NODE)
+		return demand->nodes;
+	if (tres == demand->snap->settings.gpu_tres)
+		return (struct need){demand->gpus, NEED_ASKED};
+
+	const char *name = snapshot_text(demand->snap, row->name);
+	const char *gres = after("gres/", name), *license = after("license/", name);
+	uint64_t amount = 0;
+
+	if (gres && !demand->size->no_nodes)
+		amount = gres_total(demand, gres);
+	else if (license)
+		amount = asked_licenses(demand->size->licenses, license);
+	return (struct need){amount, NEED_ASKED};
+}
+
+static struct need least_billing(const struct demand *demand)
+{
+	/* The weights were rounded to floats, which must not tip a job over its cap. */
+	static const double caution = 1 - 1e-6;
+	const struct partition_row *partition = demand->partition;
+	const uint32_t count =
+		MIN(partition->weights.count, snapshot_count(demand->snap, TABLE_TRES));
+	double total = 0;
+
+	if (partition->billing_rule == BILLING_CPUS)
+		return demand->cpus;
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t word = snapshot_word(demand->snap, partition->weights, i);
+		float weight;
+
+		memcpy(&weight, &word, sizeof(weight));
+
+		const double cost =
+			weight > 0 ? weight * (double)least_unweighted(demand, i).amount : 0;
+
+		total = partition->billing_rule == BILLING_SUM ? total + cost : MAX(total, cost);
+	}
+	total *= caution;
+	return (struct need){total < (double)ASKED_MOST ? (uint64_t)total : ASKED_MOST,
+	                     demand->whole_nodes};
+}
+
+struct need demand_least(const struct demand *demand, uint32_t tres)
+{
+	const struct tres_row *row = snapshot_row(demand->snap, TABLE_TRES, tres);
+
+	return row->id == TRES_ID_BILLING && demand->partition ? least_billing(demand)
+	                                                       : least_unweighted(demand, tres);
+}
+
+struct need demand_likely(const struct demand *demand, uint32_t tres)
+{
+	const struct tres_row *row = snapshot_row(demand->snap, TABLE_TRES, tres);
+	struct need need = demand_least(demand, tres);
+	uint64_t amount = 0;
+
+	if (demand->whole_nodes == NEED_ASKED)
+		return need;
+	if (row->id == TRES_ID_MEM && !demand->size->threads_per_core)
+		amount = asked_times(demand->cpus.amount, demand->memory_per_cpu);
+	else if (tres == demand->snap->settings.gpu_tres ||
+	         after("gres/gpu:", snapshot_text(demand->snap, row->name)))
+		amount = on_smallest_nodes(demand, row->id, tres);
+	raise_to(&need, amount, demand->whole_nodes);
+	return need;
+}
+
+bool demand_fits_nodes(const struct demand *demand)
+{
+	uint64_t nodes = 0, cpus = 0, gpus = 0;
+	const struct shape_row *shape;
+
+	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
+		nodes += shape->count;
+		cpus += (uint64_t)shape->count * shape->usable_cpus;
+		gpus += (uint64_t)shape->count * snapshot_word(demand->snap, shape->amounts,
+		                                               demand->snap->settings.gpu_tres);
+	}
+	return nodes >= demand->nodes.amount && cpus >= demand->cpus.amount &&
+	       (gpus >= demand->gpus || demand->snap->settings.gpu_tres == ROW_NONE);
+}

@@ -1,0 +1,20 @@
+/* What a user is told about a job that is too large: the request, the cap, and a next step. */
+#ifndef STEWARD_OVERSIZE_WORDING_H
+#define STEWARD_OVERSIZE_WORDING_H
+
+#include "plugins/decide/demand.h"
+
+struct excess {
+	const struct cap_row *cap; /* NULL: the job may fit */
+	struct need need;
+	uint64_t earlier; /* the part of the need that is earlier components' */
+	uint64_t nodes;
+	uint32_t minutes;   /* the job's time limit, for a limit on time */
+	uint32_t core_size; /* CPUs come in multiples of this */
+	bool is_certain;
+};
+
+/* Appends to a buffer of MESSAGE_SIZE. */
+void say_excess(char *message, const struct snapshot *snap, const struct excess *excess);
+
+#endif
