@@ -1,7 +1,7 @@
 #include "common/access/closure.h"
 
 #include "common/access/membership.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 static struct zero_record zero_in(const struct store *owned, const struct site_assoc *row,
                                   enum field field)
@@ -20,10 +20,10 @@ static bool awaits_opening(const struct store *owned, const struct site_assoc *r
 	       !zero_in(owned, row, FIELD_GRP_JOBS).closes;
 }
 
-static struct row_access access_of(struct site *site, const struct site_assoc *row,
-                                   const struct view *view, const struct store *owned)
+static struct assoc_access access_of(struct site *site, const struct site_assoc *row,
+                                     const struct view *view, const struct store *owned)
 {
-	struct row_access access = {0};
+	struct assoc_access access = {0};
 	struct removal_record removal;
 	struct grant_record record;
 
@@ -31,13 +31,16 @@ static struct row_access access_of(struct site *site, const struct site_assoc *r
 	access.gid = access.is_granted ? record.gid : 0;
 	if (row->grp_submit_jobs != 0)
 		return access;
-	access.is_being_removed = removal_record_find(owned, row, &removal);
-	if (access.is_being_removed)
+	if (removal_record_find(owned, row, &removal)) {
+		access.recorded = ASSOC_REMOVING;
 		access.closed_for = CAUSE_OF_REMOVAL;
-	else if (access.is_granted && record.state == GRANT_LAPSED)
+	} else if (access.is_granted && record.state == GRANT_LAPSED) {
+		access.recorded = ASSOC_LAPSED;
 		access.closed_for = site_intern(site, membership_cause(view, &record).text);
-	else if (access.is_granted && awaits_opening(owned, row))
+	} else if (access.is_granted && awaits_opening(owned, row)) {
+		access.recorded = ASSOC_REOPENING;
 		access.closed_for = "it is about to open again";
+	}
 	access.owns_zeros = zero_in(owned, row, FIELD_GRP_SUBMIT_JOBS).closes &&
 	                    zero_in(owned, row, FIELD_MAX_SUBMIT_JOBS).closes;
 	return access;

@@ -1,4 +1,4 @@
-/* Tells slurmctld's rows what only the state folder knows of them: see struct row_access. */
+/* Tells slurmctld's rows what only the state folder knows of them: see struct assoc_access. */
 #ifndef STEWARD_CLOSURE_H
 #define STEWARD_CLOSURE_H
 

@@ -8,7 +8,6 @@
 #include "common/access/blocked.h"
 #include "common/access/blocks.h"
 #include "common/access/lines.h"
-#include "common/access/needed.h"
 #include "common/access/removals.h"
 #include "common/base/text.h"
 
@@ -144,7 +143,8 @@ bool grant_is_first(const struct view *view, const struct site *site, const char
 /* A row that has lapsed is as good as missing. Only an admin takes back a removal under way. */
 static bool can_open(const struct grant_query *query, const struct site_assoc *row)
 {
-	return row->access.closed_for && (query->for_admin || !row->access.is_being_removed);
+	return row->access.closed_for &&
+	       (query->for_admin || site_assoc_state(row) != ASSOC_REMOVING);
 }
 
 /* A row for all partitions covers each: a bound one beside it would escape its limits. */
@@ -173,7 +173,7 @@ static const char *new_default(const struct grant_query *query, const struct gra
 
 	for (size_t i = 0; account && i < count; i++) {
 		if (strcmp(rows[i].account, account) == 0 &&
-		    (rows[i].is_default || rows[i].access.is_being_removed))
+		    (rows[i].is_default || site_assoc_state(&rows[i]) == ASSOC_REMOVING))
 			return NULL;
 		has_changed |= rows[i].is_default && rows[i].access.is_granted &&
 		               rows[i].access.gid != query->identity->gid;
@@ -250,7 +250,7 @@ static enum grant_outcome decide_known(const struct grant_query *query, struct g
 	if (!grant_may_enroll(&query->view->settings, query->identity, why))
 		return query->for_admin ? GRANT_REFUSED : GRANT_NOTHING_MORE;
 	if (query->need && !grant_is_first(query->view, query->site, query->identity->name)) {
-		needed_mark(query, grants);
+		query->mark_needed(query, grants);
 		if (!grants_keep(query, grants, is_needed, why))
 			return GRANT_NOTHING_MORE;
 	}

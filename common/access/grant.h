@@ -37,7 +37,7 @@ struct grant {
 	bool is_default, is_fallback;
 	bool is_there;      /* the row is, though closed or not the default */
 	bool moves_default; /* the primary group has changed, and this is the new one's account */
-	bool is_needed;     /* see needed.h */
+	bool is_needed;     /* by the job: see mark_needed */
 };
 
 struct grants {
@@ -53,6 +53,8 @@ struct grant_query {
 	const struct identity *identity;
 	/* Narrows what a known user gets. NULL asks for all, which a new user gets in any case. */
 	const struct job_need *need;
+	/* With a need: sets is_needed on each grant that the job would use. */
+	void (*mark_needed)(const struct grant_query *query, struct grants *grants);
 	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
 	bool user_was_deleted;    /* from slurmdbd as a whole; counts only with seen */
 	/* Unless NULL, the one association that an admin asks for, in place of the group lines'. */

@@ -126,7 +126,7 @@ struct route *reach_routes(struct totals *totals, struct user_totals *user, size
 			/* A closed row takes no job, and would else be a fault until it is removed.
 			 */
 			if (user->values[row][measure].amount == AMOUNT_UNSET ||
-			    user->rows[row].grp_submit_jobs == 0 ||
+			    !site_assoc_is_open(&user->rows[row]) ||
 			    !totals_row_holds(totals, &user->rows[row], asked))
 				continue;
 

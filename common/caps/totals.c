@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/plan/desired.h"
+#include "common/policy/desired.h"
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
 
@@ -283,7 +283,7 @@ static const struct total *values_of(struct totals *totals, const struct user_to
 		const uint64_t in_force = measure_on_assoc(&totals->measures[i], row);
 		/* Neither the 0 that closes a row, nor a larger value that it keeps, is a total. */
 		const bool is_kept =
-			row->grp_submit_jobs == 0 &&
+			!site_assoc_is_open(row) &&
 			(in_force > wanted.amount ||
 		         (in_force == 0 && totals->measures[i].on_assoc == FIELD_MAX_SUBMIT_JOBS));
 		const bool by_hand = wanted.amount != AMOUNT_UNSET && in_force != AMOUNT_UNSET &&

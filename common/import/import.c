@@ -7,12 +7,12 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/desired.h"
-#include "common/plan/ownership.h"
+#include "common/policy/desired.h"
 #include "common/policy/model.h"
 #include "common/site/in_force.h"
 #include "common/site/own_qos.h"
 #include "common/site/walk.h"
+#include "common/state/ownership.h"
 
 /* The limits that stand on the row that their line is about, and then the QOS. */
 static bool is_row_field(enum field field, const struct site_assoc *row)

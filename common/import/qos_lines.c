@@ -8,11 +8,11 @@
 
 #include "common/base/text.h"
 #include "common/import/importer.h"
-#include "common/plan/desired.h"
-#include "common/plan/ownership.h"
+#include "common/policy/desired.h"
 #include "common/policy/model.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
+#include "common/state/ownership.h"
 
 #define NORMAL_DESCRIPTION "Normal QOS default"
 

@@ -7,11 +7,11 @@
 
 #include "common/base/text.h"
 #include "common/caps/cap_qos.h"
-#include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/site/in_force.h"
 #include "common/site/qos.h"
 #include "common/site/qos_list.h"
+#include "common/state/ownership.h"
 
 void planner_open_totals(struct planner *planner, struct planned_totals *planned)
 {

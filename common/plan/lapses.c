@@ -134,7 +134,7 @@ static void plan_grant(struct planner *planner, struct map *known, const struct 
 	if (record.state == GRANT_LAPSED)
 		note_lapse(planner, row, &record);
 	planner->plan->closing_count += planner->input->view->settings.lapsed == LAPSED_CLOSE &&
-	                                row->grp_submit_jobs != 0 &&
+	                                site_assoc_is_open(row) &&
 	                                (record.state == GRANT_LAPSED || line != LINE_GRANTS);
 
 	char *key = grant_record_key(row), *entry = grant_record_entry(&record);

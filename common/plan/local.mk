@@ -2,12 +2,10 @@ libcommon_a_SOURCES += \
 	common/plan/advice.c common/plan/advice.h \
 	common/plan/cap_qos_plan.c \
 	common/plan/closing.h \
-	common/plan/desired.c common/plan/desired.h \
 	common/plan/endings.c common/plan/endings.h \
 	common/plan/kept_limits.c \
 	common/plan/lapses.c \
 	common/plan/named_qos.c \
-	common/plan/ownership.c common/plan/ownership.h \
 	common/plan/ownership_rule.c \
 	common/plan/partition_qos.c \
 	common/plan/plan.c common/plan/plan.h \

@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/closing.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 /* A value as it stands, and what the record says of it. */
 struct standing {

@@ -8,10 +8,10 @@
 #include "common/base/text.h"
 #include "common/caps/reach_advice.h"
 #include "common/plan/closing.h"
-#include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/site/in_force.h"
 #include "common/site/own_qos.h"
+#include "common/state/ownership.h"
 
 enum { MOST_DOUBTS_LISTED = 20 };
 

@@ -3,8 +3,8 @@
 #define STEWARD_PLANNER_H
 
 #include "common/caps/totals.h"
-#include "common/plan/desired.h"
 #include "common/plan/plan.h"
+#include "common/policy/desired.h"
 
 struct planner {
 	const struct plan_input *input;

@@ -1,10 +1,10 @@
 /* Adding a pool must loosen no limit. But Slurm applies a partition QOS's value in place of the
  * same one on a job's QOS or on any association, even where that is the stricter. */
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/site/access.h"
 #include "common/site/qos.h"
+#include "common/state/ownership.h"
 
 static bool is_limited(const struct rules *rules, const struct limit_rule *like)
 {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
 #include "common/plan/planner.h"
 #include "common/policy/pools.h"
 #include "common/site/own_qos.h"
+#include "common/state/ownership.h"
 
 struct values {
 	size_t ours, others;

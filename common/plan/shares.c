@@ -1,8 +1,8 @@
 /* Accounts' shares: Fairshare, investments, and the sums that carry their ratio up the tree. */
 #include <stdlib.h>
 
-#include "common/plan/ownership.h"
 #include "common/plan/planner.h"
+#include "common/state/ownership.h"
 
 #define SHARES_LARGEST (SHARES_PARENT - 1)
 

@@ -5,7 +5,7 @@
 #include "common/access/blocked.h"
 #include "common/base/text.h"
 #include "common/plan/closing.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 /* A QOS that sets one of these makes Slurm ignore the association's, so there are several for each
  * purpose. None ends a running job, and those on submitting leave queued jobs alone. */

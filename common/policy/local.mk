@@ -3,6 +3,7 @@ libcommon_a_SOURCES += \
 	common/policy/conflicts.c \
 	common/policy/cycles.c \
 	common/policy/day.c \
+	common/policy/desired.c common/policy/desired.h \
 	common/policy/draft.c \
 	common/policy/idle.c common/policy/idle.h \
 	common/policy/inheritance.c common/policy/inheritance.h \

@@ -323,6 +323,61 @@ const struct site_assoc *site_user_assocs(const struct site *site, const char *u
 	return *count ? &site->assocs[first] : NULL;
 }
 
+const struct site_assoc *site_user_assocs_in(const struct site *site, const char *user,
+                                             const char *account, size_t *count)
+{
+	size_t left;
+	const struct site_assoc *first = site_user_assocs(site, user, &left);
+
+	for (; left && compare_names(first->account, account) != 0; left--)
+		first++;
+	*count = 0;
+	while (*count < left && compare_names(first[*count].account, account) == 0)
+		++*count;
+	return *count ? first : NULL;
+}
+
+bool site_has_user(const struct site *site, const char *user, const char *account)
+{
+	size_t count;
+
+	return account ? site_user_assocs_in(site, user, account, &count)
+	               : site_user_assocs(site, user, &count);
+}
+
+const char *site_default_account(const struct site *site, const char *user)
+{
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(site, user, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (assocs[i].is_default)
+			return assocs[i].account;
+	return NULL;
+}
+
+enum assoc_state site_assoc_state(const struct site_assoc *assoc)
+{
+	if (assoc->access.recorded != ASSOC_OPEN)
+		return assoc->access.recorded;
+	return assoc->grp_submit_jobs == 0 ? ASSOC_CLOSED : ASSOC_OPEN;
+}
+
+bool site_assoc_is_open(const struct site_assoc *assoc)
+{
+	return site_assoc_state(assoc) == ASSOC_OPEN;
+}
+
+bool site_assoc_is_blocked(const struct site *site, const struct site_assoc *assoc)
+{
+	for (size_t depth = 0; assoc && depth <= site->account_count; depth++) {
+		if (assoc->grp_jobs == 0 && !site_assoc_is_open(assoc))
+			return true;
+		assoc = site_parent(site, assoc);
+	}
+	return false;
+}
+
 bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

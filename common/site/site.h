@@ -22,10 +22,21 @@
 /* Slurm gives uid 99 to whoever it cannot identify; the other is the kernel's overflow uid. */
 enum { UID_SLURM_NOBODY = 99, UID_NOBODY = 65534 };
 
-/* What the state folder says of a user's row. All is unset until closure_mark has run. */
-struct row_access {
-	const char *closed_for; /* why steward has closed it; NULL if it has not */
-	bool is_being_removed;
+/* Whether an association takes new jobs and, if not, why. In every state but the first it has
+ * GrpSubmitJobs=0, which leaves its queued jobs alone. Only the state folder tells the last three
+ * from ASSOC_CLOSED, so they show only after closure_mark. */
+enum assoc_state {
+	ASSOC_OPEN,
+	ASSOC_CLOSED,    /* by a Blocked line, by a limit of 0 in the policy, or by hand */
+	ASSOC_LAPSED,    /* the group line that granted it no longer does */
+	ASSOC_REOPENING, /* it had lapsed and is granted again; the next write opens it */
+	ASSOC_REMOVING,  /* "steward remove" deletes it once its jobs have ended */
+};
+
+/* What the state folder says of a user's association. All is unset until closure_mark has run. */
+struct assoc_access {
+	enum assoc_state recorded; /* ask site_assoc_state */
+	const char *closed_for;    /* in words, if it is lapsed, reopening or being removed */
 	bool owns_zeros; /* no admin has set GrpSubmitJobs or MaxSubmitJobs to 0 as well */
 	bool is_granted; /* by a group line, while the user had this primary group: */
 	gid_t gid;
@@ -50,7 +61,7 @@ struct site_assoc {
 	 * row's own flag, and a job must name the account. */
 	bool default_is_lost, has_wckey;
 
-	struct row_access access;
+	struct assoc_access access;
 
 	/* slurmctld only, and only if usage was asked for. */
 	uint32_t running_jobs, submitted_jobs;
@@ -190,6 +201,12 @@ const struct site_assoc *site_find_account(const struct site *site, const char *
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
+/* The same for those in one account. */
+const struct site_assoc *site_user_assocs_in(const struct site *site, const char *user,
+                                             const char *account, size_t *count);
+/* Whether the user has an association with the account or, for NULL, with any. */
+bool site_has_user(const struct site *site, const char *user, const char *account);
+const char *site_default_account(const struct site *site, const char *user);
 bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count);
 /* For a site from slurmctld: whether it could not resolve some user's name. */
 bool site_lacks_uids(const struct site *site);
@@ -199,6 +216,12 @@ const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
+
+enum assoc_state site_assoc_state(const struct site_assoc *assoc);
+bool site_assoc_is_open(const struct site_assoc *assoc);
+/* Whether it or an account above it is closed and starts no queued job either, as under a Blocked
+ * line. An association that has lapsed or is being removed can be blocked as well. */
+bool site_assoc_is_blocked(const struct site *site, const struct site_assoc *assoc);
 
 /* The sentence that says how slurmctld is made to read all accounts and uids anew. */
 const char *site_reload_advice(const struct site_config *config);

@@ -144,7 +144,8 @@ static void note_closure(struct builder *b, const struct site_assoc *assoc, stru
 		          assoc->access.closed_for);
 	else
 		return;
-	row->closure = block || assoc->access.is_being_removed ? CLOSURE_FIRM : CLOSURE_LAPSED;
+	row->closure =
+		block || site_assoc_state(assoc) == ASSOC_REMOVING ? CLOSURE_FIRM : CLOSURE_LAPSED;
 	if (block && block->origin.level == LEVEL_USER)
 		row->closure = CLOSURE_USER_BLOCKED;
 	row->closed_for =

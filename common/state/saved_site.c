@@ -16,9 +16,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
 #include "common/site/qos.h"
 #include "common/site/value.h"
+#include "common/state/ownership.h"
 
 enum { FORMAT_VERSION = 1, LINE_BYTES = 200 };
 

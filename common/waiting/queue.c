@@ -47,16 +47,6 @@ static bool is_too_large(const struct job_limit *limit)
 	return fields[limit->kind->field].type == TYPE_TRES && job_limit_is_never_met(limit);
 }
 
-/* As Blocked= leaves a row, beside limits of 0 on size and minutes. */
-static bool is_blocked(const struct site *site, const struct site_assoc *row)
-{
-	for (size_t depth = 0; row && depth <= site->account_count;
-	     depth++, row = site_parent(site, row))
-		if (row->grp_jobs == 0 && row->grp_submit_jobs == 0)
-			return true;
-	return false;
-}
-
 /* A job count of 0 is an admin's block, and says nothing about the job. Limits on time do not hold
  * for a job whose time an operator set, which only Slurm's own reason shows. */
 bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
@@ -69,6 +59,6 @@ bool queued_job_is_stranded(const struct queued_job *queued, struct limit_source
 	         job_limit_is_never_met(limit) &&
 	         job_limit_everywhere(queued, job_limit_is_never_met, &any));
 
-	return never_fits && !is_blocked(queued->site, queued->assoc) &&
+	return never_fits && !site_assoc_is_blocked(queued->site, queued->assoc) &&
 	       !limit_lifts_on(sources, queued, limit);
 }

@@ -14,10 +14,10 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
-#include "common/plan/ownership.h"
 #include "common/plan/plan.h"
 #include "common/site/cap_qos_name.h"
 #include "common/snapshot/snapshot_build.h"
+#include "common/state/ownership.h"
 #include "plugins/job_submit/hook.h"
 #include "tools/slurm/compat.h"
 

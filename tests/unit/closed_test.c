@@ -71,7 +71,7 @@ static void another_gid_matters_only_without_an_account(void **state)
 	struct stage *stage = *state;
 
 	stage_member(stage, "ada", ADA, "lab", NULL)->access =
-		(struct row_access){.is_granted = true, .gid = 500};
+		(struct assoc_access){.is_granted = true, .gid = 500};
 	assert_false(stage_submit(stage, (struct job_request){ADA, .gid = 500})->has_new_gid);
 	assert_true(stage_submit(stage, (struct job_request){ADA, .gid = 501})->has_new_gid);
 	assert_false(

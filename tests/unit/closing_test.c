@@ -1,8 +1,8 @@
 /* Plans that close, block and open associations. */
 #include "common/access/membership.h"
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
 #include "common/site/in_force.h"
+#include "common/state/ownership.h"
 #include "tests/unit/plan_kit.h"
 
 #define SITE                                                                                       \

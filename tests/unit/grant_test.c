@@ -3,6 +3,7 @@
 #include "common/access/grant.h"
 #include "common/access/seen.h"
 #include "common/base/text.h"
+#include "tools/write/needed_grants.h"
 
 enum { UID = 5000 };
 
@@ -70,7 +71,8 @@ static int set_up(void **state)
 	*ARRAY_ADD(site->partitions, site->partition_count) =
 		(struct site_partition){.name = "amd", .takes_jobs = true};
 	seen = seen_create("state");
-	query = (struct grant_query){.site = site, .identity = &user, .seen = seen};
+	query = (struct grant_query){
+		.site = site, .identity = &user, .seen = seen, .mark_needed = needed_grants_mark};
 	be("ada", UID, "bio");
 	return scratch_enter(state);
 }

@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "common/import/import.h"
-#include "common/plan/ownership.h"
 #include "common/plan/plan.h"
+#include "common/state/ownership.h"
 
 enum { GPU = 1001, ROUNDS = 500 };
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tests/unit/plan_kit.h"
 
 enum { MINUTE = 60, HOUR = 3600, START = 1000000 };

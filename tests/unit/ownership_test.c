@@ -1,5 +1,5 @@
 /* Whose a value is: by example, and over random histories of edits, hand changes and crashes. */
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 #include <unistd.h>
 

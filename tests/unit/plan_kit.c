@@ -1,8 +1,8 @@
 #include "tests/unit/plan_kit.h"
 
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
 #include "common/site/cap_qos_name.h"
+#include "common/state/ownership.h"
 
 static void add_qos(struct site *site, const char *name)
 {

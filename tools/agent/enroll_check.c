@@ -2,6 +2,7 @@
 
 #include "common/access/grant.h"
 #include "plugins/decide/wording.h"
+#include "tools/write/needed_grants.h"
 
 static const char *named(const char *text)
 {
@@ -20,6 +21,7 @@ void enroll_check(struct enroll_request *request, const struct view *view, const
 	                                  .site = site,
 	                                  .identity = &enrollment->identity,
 	                                  .need = &need,
+	                                  .mark_needed = needed_grants_mark,
 	                                  .seen = seen};
 	size_t row_count;
 

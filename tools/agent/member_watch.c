@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/agent/agent.h"
 #include "tools/nss/member_lookup.h"
 

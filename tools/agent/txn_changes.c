@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/slurm/session.h"
 
 /* The daemons filter by this many names at most. Past a few such groups, reading all costs less;

@@ -6,7 +6,7 @@
 
 #include "common/access/lines.h"
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/nss/member_lookup.h"
 #include "tools/report/access_report.h"
 

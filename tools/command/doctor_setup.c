@@ -7,11 +7,11 @@
 
 #include "common/base/text.h"
 #include "common/plan/advice.h"
-#include "common/plan/ownership.h"
 #include "common/plan/plan.h"
 #include "common/plan/stale.h"
 #include "common/policy/inheritance.h"
 #include "common/site/in_force.h"
+#include "common/state/ownership.h"
 #include "tools/command/context.h"
 #include "tools/command/idle_lines.h"
 

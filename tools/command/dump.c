@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/text.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/output.h"

@@ -1,7 +1,7 @@
 /* "steward import": a policy that matches the live database. */
 #include "common/import/import.h"
 
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "common/state/saved_policy.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 struct standings access_report_find(const struct view *view, const struct site *site,
                                     const char *state_folder, const struct plan *plan)

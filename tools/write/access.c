@@ -144,7 +144,7 @@ static bool has_closed_row(const struct site *stored, const char *user)
 	size_t count;
 	const struct site_assoc *rows = site_user_assocs(stored, user, &count);
 
-	while (count && rows[count - 1].grp_submit_jobs != 0)
+	while (count && site_assoc_is_open(&rows[count - 1]))
 		count--;
 	return count > 0;
 }

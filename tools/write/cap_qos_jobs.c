@@ -213,7 +213,7 @@ struct job_moves cap_qos_move_jobs(const struct writer *writer, struct totals *t
 			bsearch(&sought, rows, row_count, sizeof(void *), by_id);
 
 		/* The jobs of a closed association keep the limits that they had. */
-		if (row && job->qos && (*row)->grp_submit_jobs != 0)
+		if (row && job->qos && site_assoc_is_open(*row))
 			move_job(writer, totals, *row, job, &moves, &audit);
 	}
 	audit_lines_write(&audit, writer, &unlogged);

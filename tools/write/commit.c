@@ -7,7 +7,7 @@
 
 #include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/confirm.h"
 #include "tools/write/steps.h"

@@ -17,6 +17,7 @@ libtools_a_SOURCES += \
 	tools/write/move_jobs.c tools/write/move_jobs.h \
 	tools/write/move_record.c tools/write/move_record.h \
 	tools/write/move_switch.c \
+	tools/write/needed_grants.c tools/write/needed_grants.h \
 	tools/write/reconcile.c tools/write/reconcile.h \
 	tools/write/removal.c tools/write/removal.h \
 	tools/write/repair.c tools/write/repair.h \

@@ -82,7 +82,7 @@ static bool can_run_moved(const struct site *cluster, const struct site *live,
 
 	if (!new || !some_partition_admits(cluster, job, move->to))
 		return error_set(why_not, "%s cannot use partition %s", move->to, job->partitions);
-	if (new->grp_submit_jobs == 0 && old && old->grp_submit_jobs != 0)
+	if (!site_assoc_is_open(new) && old && site_assoc_is_open(old))
 		return error_set(why_not, "%s takes no new job of theirs", move->to);
 	if (!reservation_admits(cluster, job, move->to))
 		return error_set(why_not, "%s cannot use reservation %s", move->to,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/write/additions.h"
 #include "tools/write/audit_lines.h"
 

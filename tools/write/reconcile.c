@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/plan/advice.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/batches.h"
 #include "tools/write/ending_jobs.h"

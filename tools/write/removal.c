@@ -142,7 +142,7 @@ static bool delete_locked(struct writer *writer, const struct site *usage, const
 		const struct site_assoc *shown =
 			site_find_assoc(usage, user, row->account, row->partition);
 
-		if (shown && shown->grp_submit_jobs == 0 && is_due(writer, usage, shown) &&
+		if (shown && !site_assoc_is_open(shown) && is_due(writer, usage, shown) &&
 		    removal_record_find(writer->owned, row, &record))
 			*ARRAY_ADD(changes.items, changes.count) = (struct change){
 				.kind = CHANGE_REMOVE,
@@ -228,7 +228,7 @@ bool removal_has_work(const struct writer *writer, const struct site *usage, con
 		has_default |= row->is_default;
 		if (!removal_record_find(writer->owned, row, &record))
 			*(row->is_default ? &default_stays : &other_stays) = true;
-		else if (row->grp_submit_jobs != 0 || (row->submitted_jobs && record.cancels) ||
+		else if (site_assoc_is_open(row) || (row->submitted_jobs && record.cancels) ||
 		         is_due(writer, usage, row))
 			return true;
 	}

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "common/base/clock.h"
-#include "common/plan/ownership.h"
 #include "common/plan/stale.h"
+#include "common/state/ownership.h"
 #include "tools/write/batches.h"
 
 enum { PAUSE_MS = 50, ARRIVAL_MS = 1000, PATIENCE_MS = 15000 };

@@ -13,7 +13,7 @@
 #include "common/access/membership.h"
 #include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 enum { LOCK_PATIENCE_S = 60 };
 

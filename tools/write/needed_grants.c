@@ -1,11 +1,11 @@
 /* Runs the hook's choice of account twice, with the grants and without, so that an old member gets
  * the account that a new one would. */
-#include "common/access/needed.h"
+#include "tools/write/needed_grants.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/plan/desired.h"
+#include "common/policy/desired.h"
 #include "common/site/access.h"
 #include "common/site/qos_list.h"
 #include "common/snapshot/snapshot_build.h"
@@ -159,7 +159,7 @@ static bool serves_named_account(const struct grant_query *query, const struct g
 	return !partitions || !*partitions;
 }
 
-void needed_mark(const struct grant_query *query, struct grants *grants)
+void needed_grants_mark(const struct grant_query *query, struct grants *grants)
 {
 	const struct site *site = query->site;
 

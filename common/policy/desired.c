@@ -1,4 +1,4 @@
-#include "common/plan/desired.h"
+#include "common/policy/desired.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* A key is FIELD[/TRES id], then "qos" and its name, or the account, partition and user.
  * An entry is WRITTEN, ORIGINAL and, until it is settled, INTENDED. Tabs part them; an empty part
  * is a value that is not set. Keys hold names, since a row has no id before it is added. */
-#include "common/plan/ownership.h"
+#include "common/state/ownership.h"
 
 #include <inttypes.h>
 #include <stdio.h>
