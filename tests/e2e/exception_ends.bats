@@ -16,7 +16,7 @@ POOL='PoolName=shared Partition=regular UserCap=cpu=16'
 	add_accounts a
 	give_accounts erin a
 	write_policy "$POOL" 'UserName=erin Pool=shared UserCap=cpu=32'
-	follow_apply
+	name_partition_qos
 	await_qos steward-c1.shared.user-erin.normal erin
 	blocker=$(submit root -p amd -c 128 -t 60)
 	for ((job = 0; job < 100; job++)); do submit erin -c 8 -t 10 >/dev/null; done

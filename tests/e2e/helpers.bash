@@ -201,6 +201,22 @@ reconfigure() {
 	eventually 60 scontrol reconfigure
 }
 
+# Does what `steward apply` says under "To do": puts each QOS= on its partition's line, and reconfigures.
+name_partition_qos() {
+	local said partition qos
+	said=$(steward apply) || fail "$said" || return
+	while read -r partition qos; do
+		if [[ $partition == *=DEFAULT ]] && ! grep -q "^$partition " "$SLURM_CONF"; then
+			sed -i "0,/^PartitionName=/s//$partition $qos\n&/" "$SLURM_CONF"
+		else
+			sed -i -E "/^$partition /{s/ QOS=[^ ]+//;s/\$/ $qos/}" "$SLURM_CONF"
+		fi
+	done < <(grep -oE 'PartitionName=\S+ QOS=\S+$' <<<"$said")
+	reconfigure
+	wait_for_steward
+	steward apply >/dev/null
+}
+
 ## Associations. An empty USER means the account's own, and no PARTITION the one bound to none.
 
 # db_value USER ACCOUNT FIELD [PARTITION]: in sacctmgr's words. Fails if there is no such association.

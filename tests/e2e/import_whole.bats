@@ -67,7 +67,7 @@ empty_the_site() {
 	steward import | write_policy
 	says 'PoolName=part Cluster=c1 Partition=regular,amd MaxJobsPerAccount=9 UserCap=cpu=8 AccountCap=cpu=20' cat "$POLICY"
 	says 'with QOS steward-c1-part in place of part, partition amd loses Flags=DenyOnLimit.' steward plan
-	follow_apply
+	name_partition_qos
 	says QoS=steward-c1-part scontrol show partition amd
 	many cy 2 -c 4 -p amd
 	holds_at 8 cy regular,amd

@@ -19,7 +19,7 @@ setup_file() {
 	site user add -G cs101 stu
 	site user add -G ta tess
 	enforce "$POOL" "$(class_until 2099-01-01)"
-	follow_apply
+	name_partition_qos
 	steward enroll stu tess
 }
 

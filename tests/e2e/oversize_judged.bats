@@ -180,7 +180,7 @@ random_pools() {
 	seed_dice "${E2E_OVERSIZE_SEED:-1}"
 	random_pools >"$BATS_TEST_TMPDIR/policy"
 	write_policy <"$BATS_TEST_TMPDIR/policy"
-	follow_apply
+	name_partition_qos
 	for ((number = 0; number < ${E2E_OVERSIZE_REQUESTS:-100}; number++)); do
 		roll 8 && user=$REPLY
 		pick "${CAPS[@]}" && random_request "$REPLY"

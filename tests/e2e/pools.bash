@@ -1,17 +1,5 @@
 # What the tests of pools share: `load pools`, after helpers and totals.
 
-# Does what `steward apply` says under "To do": adds each QOS= to its partition's line, and reconfigures.
-follow_apply() {
-	local said partition qos
-	said=$(steward apply) || fail "$said" || return
-	while read -r partition qos; do
-		sed -i -E "/^$partition /{s/ QOS=[^ ]+//;s/\$/ $qos/}" "$SLURM_CONF"
-	done < <(grep -oE 'PartitionName=\S+ QOS=\S+$' <<<"$said")
-	reconfigure
-	wait_for_steward
-	steward apply >/dev/null
-}
-
 # many USER COUNT [SBATCH_OPTION...]
 many() {
 	submit "$1" "--array=1-$2" "${@:3}" >/dev/null

@@ -38,7 +38,7 @@ teardown() {
 	refute_contains 'PartitionName=scavenger'
 	eventually 30 says 'pool shared is not enforced' steward status
 	not steward status
-	follow_apply
+	name_partition_qos
 	steward enroll alice bob cy dee ed vic
 	steward enroll --account other bob
 	steward apply

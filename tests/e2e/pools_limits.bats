@@ -20,8 +20,8 @@ setup_file() {
 	site user add -g lab alice bob cy
 	write_policy "${LINES[@]}" 'PoolName=work Cluster=c1 Partition=regular UserCap=cpu=8' 'PoolName=small Cluster=c1 Partition=amd UserCap=cpu=4' \
 		'PoolName=both Cluster=c2 Partition=regular,amd UserCap=cpu=12.5%' 'UserName=bob Pool=both UserCap=cpu=20'
-	follow_apply
-	in_cluster c2 follow_apply
+	name_partition_qos
+	in_cluster c2 name_partition_qos
 	steward enroll alice bob cy
 	steward enroll --account other cy
 }

@@ -22,7 +22,7 @@ setup_file() {
 		User - cy:DefaultAccount=lab
 	EOF
 	use_policy "${LINES_IN_FORCE[@]}"
-	follow_apply
+	name_partition_qos
 }
 
 setup() {

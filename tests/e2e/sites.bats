@@ -27,7 +27,7 @@ open_site() {
 	site stop slurmctld
 	write_policy <"$policy"
 	site start slurmctld -c
-	follow_apply
+	name_partition_qos
 }
 
 teardown() {
