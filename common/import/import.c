@@ -222,7 +222,7 @@ static void note_keyless(struct importer *importer, const struct site_assoc *row
 	const struct holder holder = {.assoc = row};
 
 	for (struct setting value = VALUE_START; value_next(holder, &value);)
-		if (fields[value.field].type < TYPE_SHARES &&
+		if ((field_is_limit(value.field) || field_is_tres(value.field)) &&
 		    field_limit_in(value.field, row->user) == FIELD_COUNT &&
 		    !ownership_covers(importer->owned, holder, &value))
 			names_add_line(importer->left_out,

@@ -1,6 +1,3 @@
-/* Slurm tests the partition's QOS, the job's QOS, the association and the accounts above it. The
- * job's QOS goes first under OverPartQOS. The first QOS that sets a value replaces that of the
- * other and those of all associations, even if it is looser. */
 #include "common/limits/job_limits.h"
 
 #include <stdlib.h>
@@ -9,12 +6,11 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/site/qos.h"
 
 struct listing {
 	const struct queued_job *queued;
 	const struct site_partition *partition;
-	const struct site_qos *job_qos, *qos[2];
+	struct job_holders holders;
 	struct job_limits limits;
 };
 
@@ -31,7 +27,7 @@ static double usage_factor(const struct site_qos *qos)
 static uint64_t minutes_of(const struct listing *listing)
 {
 	const uint32_t minutes = listing->queued->job->time_limit;
-	const struct site_qos *qos = listing->job_qos;
+	const struct site_qos *qos = listing->holders.job_qos;
 
 	if (minutes == COUNT_UNSET)
 		return AMOUNT_UNSET;
@@ -96,106 +92,61 @@ static void read_usage(const struct listing *listing, struct job_limit *limit, u
 	const struct usage usage = usage_find(site, limit->counter);
 	/* Minutes are free of charge for such a job, and Slurm then disregards those of others. */
 	const bool is_free =
-		usage_factor(listing->job_qos) == 0 && limit->kind->scope != SCOPE_QOS_USER;
+		usage_factor(listing->holders.job_qos) == 0 && !limit->counter.is_per_user;
 	const uint64_t booked = is_free ? 0 : tres_set_used(usage.booked_minutes, tres_id);
 
-	if (limit->kind->counts == COUNTS_RUNNING_JOBS)
+	if (field_counts(limit->field) == COUNTS_RUNNING_JOBS)
 		limit->in_use = usage.running_jobs;
-	else if (limit->kind->counts == COUNTS_SUBMITTED_JOBS)
+	else if (field_counts(limit->field) == COUNTS_SUBMITTED_JOBS)
 		limit->in_use = usage.submitted_jobs;
-	else if (limit->kind->counts == COUNTS_TRES)
+	else if (field_counts(limit->field) == COUNTS_TRES)
 		limit->in_use = tres_set_used(usage.tres, tres_id);
-	else if (limit->kind->counts == COUNTS_BOOKED_MINUTES)
+	else if (field_counts(limit->field) == COUNTS_BOOKED_MINUTES)
 		limit->in_use = booked;
-	else if (limit->kind->counts == COUNTS_SPENT_WALL)
+	else if (field_counts(limit->field) == COUNTS_SPENT_WALL)
 		limit->in_use = usage.wall_minutes;
-	else if (limit->kind->counts == COUNTS_SPENT_MINUTES && !is_free)
+	else if (field_counts(limit->field) == COUNTS_SPENT_MINUTES && !is_free)
 		limit->in_use = tres_set_used(usage.spent_minutes, tres_id);
-	if (limit->kind->counts == COUNTS_SPENT_MINUTES && site->config.enforces_safe)
+	if (field_counts(limit->field) == COUNTS_SPENT_MINUTES && site->config.enforces_safe)
 		limit->booked = booked;
 }
 
-static uint64_t scaled(const struct listing *listing, const struct job_limit *limit)
+static void add_limit(struct listing *listing, const struct tested_limit *tested,
+                      const struct tres_kind *tres)
 {
-	const enum field field = limit->kind->field;
-
-	if (!limit->counter.holder.assoc ||
-	    (field != FIELD_GRP_TRES && field != FIELD_MAX_TRES_PER_JOB))
-		return limit->stored;
-	for (size_t i = 0; i < COUNT_OF(listing->qos); i++)
-		if (listing->qos[i] && qos_limit_factor(listing->qos[i]) != 1)
-			return (uint64_t)((double)limit->stored *
-			                  qos_limit_factor(listing->qos[i]));
-	return limit->stored;
-}
-
-/* NULL if the holder does not set it. */
-static struct job_limit *add_limit(struct listing *listing, const struct limit_kind *kind,
-                                   const struct tres_kind *tres, struct holder holder)
-{
-	const uint32_t tres_id = tres ? tres->id : 0;
-	const uint64_t stored = value_read(holder, kind->field, tres_id).number;
-
-	if (stored == AMOUNT_UNSET)
-		return NULL;
-
+	const struct queued_job *queued = listing->queued;
+	const struct field_info *field = &fields[tested->field];
 	struct job_limit *limit = ARRAY_ADD(listing->limits.items, listing->limits.count);
 
 	*limit = (struct job_limit){
-		.kind = kind,
+		.field = tested->field,
 		.tres = tres,
-		.counter = {holder,
-	                    kind->scope == SCOPE_QOS_ACCOUNT ? listing->queued->assoc->account
-	                                                     : NULL,
-	                    kind->scope == SCOPE_QOS_USER, listing->queued->job->uid},
+		.counter = {tested->holder,
+	                    field->limit.is_per_account ? queued->assoc->account : NULL,
+	                    field->on_qos == QOS_PER_USER, queued->job->uid},
 		.partition = listing->partition,
-		.stored = stored,
-		.need = need_of(listing, kind->counts, tres_id),
+		.stored = tested->stored,
+		.value = tested->value,
+		.need = need_of(listing, field->limit.counts, tested->tres_id),
 	};
-	limit->value = scaled(listing, limit);
-	read_usage(listing, limit, tres_id);
-	return limit;
+	if (tested->holder.qos && field->limit.replaces != FIELD_NONE)
+		limit->replaces_assoc = value_read((struct holder){.assoc = queued->assoc},
+		                                   field->limit.replaces, tested->tres_id)
+		                                .number != AMOUNT_UNSET;
+	read_usage(listing, limit, tested->tres_id);
 }
 
-/* The field of an association that a QOS's field takes the place of. */
-static enum field replaced_field(enum field of_qos)
+/* Those on jobs and time if tres is NULL. */
+static void add_limits(struct listing *listing, const struct tres_kind *tres, bool of_qos)
 {
-	if (of_qos == FIELD_MAX_JOBS_PER_USER || of_qos == FIELD_MAX_JOBS_PER_ACCOUNT)
-		return FIELD_MAX_JOBS;
-	if (of_qos == FIELD_MAX_SUBMIT_JOBS_PER_USER || of_qos == FIELD_MAX_SUBMIT_JOBS_PER_ACCOUNT)
-		return FIELD_MAX_SUBMIT_JOBS;
-	return of_qos;
-}
-
-static void add_of_qos(struct listing *listing, const struct limit_kind *kind,
-                       const struct tres_kind *tres)
-{
-	const struct setting own = value_read((struct holder){.assoc = listing->queued->assoc},
-	                                      replaced_field(kind->field), tres ? tres->id : 0);
-	struct job_limit *limit = NULL;
-
-	for (size_t i = 0; !limit && i < COUNT_OF(listing->qos); i++)
-		if (listing->qos[i])
-			limit = add_limit(listing, kind, tres,
-			                  (struct holder){.qos = listing->qos[i]});
-	if (limit)
-		limit->replaces_assoc = value_is_set(&own);
-}
-
-static void add_of_assocs(struct listing *listing, const struct limit_kind *kind,
-                          const struct tres_kind *tres)
-{
-	const struct site *site = listing->queued->site;
-	size_t depth = 0;
-
-	for (size_t i = 0; i < listing->limits.count; i++)
-		if (listing->limits.items[i].tres == tres &&
-		    replaced_field(listing->limits.items[i].kind->field) == kind->field)
-			return;
-	for (const struct site_assoc *row = listing->queued->assoc;
-	     row && depth++ <= site->account_count;
-	     row = kind->scope == SCOPE_ANY_ASSOC ? site_parent(site, row) : NULL)
-		add_limit(listing, kind, tres, (struct holder){.assoc = row});
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		if (!reason_pattern(field, of_qos) || field_is_tres(field) != (tres != NULL))
+			continue;
+		for (struct tested_limit tested = {.field = field, .tres_id = tres ? tres->id : 0};
+		     limit_next(&listing->holders, &tested);)
+			if ((tested.holder.qos != NULL) == of_qos)
+				add_limit(listing, &tested, tres);
+	}
 }
 
 static const struct site_qos *qos_of_partition(const struct site *site,
@@ -209,16 +160,19 @@ struct job_limits job_limits_list(const struct queued_job *queued,
                                   const struct site_qos *qos)
 {
 	const struct tres_table *tres = &queued->site->tres;
-	const size_t own_place = qos && qos_is_over_partition(qos) ? 0 : 1;
-	struct listing listing = {.queued = queued, .partition = partition, .job_qos = qos};
+	struct listing listing = {.queued = queued,
+	                          .partition = partition,
+	                          .holders = {queued->site, queued->assoc,
+	                                      qos_of_partition(queued->site, partition), qos}};
 
-	listing.qos[own_place] = qos;
-	listing.qos[1 - own_place] = qos_of_partition(queued->site, partition);
-	for (const struct limit_kind *kind = limit_kinds; kind->reason; kind++)
-		for (size_t i = 0; i < (field_is_tres(kind->field) ? tres->count : 1); i++)
-			(kind->scope >= SCOPE_QOS ? add_of_qos : add_of_assocs)(
-				&listing, kind,
-				field_is_tres(kind->field) ? &tres->items[i] : NULL);
+	/* Slurm tests jobs and time before it picks nodes, and TRES after; each time the QOS first.
+	 */
+	add_limits(&listing, NULL, true);
+	add_limits(&listing, NULL, false);
+	for (size_t i = 0; i < tres->count; i++)
+		add_limits(&listing, &tres->items[i], true);
+	for (size_t i = 0; i < tres->count; i++)
+		add_limits(&listing, &tres->items[i], false);
 	return listing.limits;
 }
 
@@ -229,14 +183,14 @@ uint64_t job_limit_room(const struct job_limit *limit)
 
 bool job_limit_is_exceeded(const struct job_limit *limit)
 {
-	return limit->kind->counts == COUNTS_JOB_LEAST_TRES ? limit->need < limit->value
-	                                                    : limit->need > job_limit_room(limit);
+	return fields[limit->field].limit.is_minimum ? limit->need < limit->value
+	                                             : limit->need > job_limit_room(limit);
 }
 
 bool job_limit_is_never_met(const struct job_limit *limit)
 {
-	return limit->kind->counts == COUNTS_JOB_LEAST_TRES ? limit->need < limit->value
-	                                                    : limit->need > limit->value;
+	return fields[limit->field].limit.is_minimum ? limit->need < limit->value
+	                                             : limit->need > limit->value;
 }
 
 bool job_limit_counts(const struct job_limit *limit, const struct site *site,
@@ -246,7 +200,7 @@ bool job_limit_counts(const struct job_limit *limit, const struct site *site,
 	const struct site_assoc *assoc = counter->holder.assoc;
 
 	if (other->phase != JOB_PHASE_RUNNING || !other->account ||
-	    limit->kind->counts >= COUNTS_JOB_TIME ||
+	    !field_counting(limit->field)->is_total ||
 	    (limit->tres && !tres_set_used(other->allocated, limit->tres->id)))
 		return false;
 	if (assoc)
@@ -307,15 +261,16 @@ static bool is_better_match(const struct job_limit *later, const struct job_limi
 bool job_limit_applied(const struct queued_job *queued, struct job_limit *found)
 {
 	const char *reason = queued->job->reason;
-	const struct limit_kind *kind = limit_kind_of_reason(reason);
-	struct alternatives all = kind ? list_alternatives(queued) : (struct alternatives){0};
+	struct alternatives all =
+		reason_is_limit(reason) ? list_alternatives(queued) : (struct alternatives){0};
 	bool is_found = false;
 
 	for (size_t i = 0; i < all.count; i++) {
 		for (size_t k = 0; k < all.items[i].count; k++) {
 			const struct job_limit *limit = &all.items[i].items[k];
 
-			if (limit->kind != kind || !limit_kind_gives(kind, limit->tres, reason) ||
+			if (!reason_fits(reason, limit->field, limit->counter.holder.qos,
+			                 limit->tres) ||
 			    (is_found && !is_better_match(limit, found)))
 				continue;
 			*found = *limit;
@@ -349,7 +304,7 @@ bool job_limit_everywhere(const struct queued_job *queued, bool (*test)(const st
 /* Limits on time do not hold for a job whose time an operator set, which cannot be seen. */
 static bool is_never_met(const struct job_limit *limit)
 {
-	const enum field_type type = fields[limit->kind->field].type;
+	const enum field_type type = fields[limit->field].type;
 
 	return (type == TYPE_TRES || type == TYPE_JOBS) && job_limit_is_never_met(limit);
 }
@@ -357,8 +312,8 @@ static bool is_never_met(const struct job_limit *limit)
 /* A job may get a node that is counted already, so a full count of nodes proves nothing. */
 static bool is_full(const struct job_limit *limit)
 {
-	return (limit->kind->counts == COUNTS_RUNNING_JOBS ||
-	        (limit->kind->counts == COUNTS_TRES && limit->tres->id != TRES_ID_NODE)) &&
+	return (field_counts(limit->field) == COUNTS_RUNNING_JOBS ||
+	        (field_counts(limit->field) == COUNTS_TRES && limit->tres->id != TRES_ID_NODE)) &&
 	       job_limit_is_exceeded(limit);
 }
 

@@ -2,12 +2,13 @@
 #ifndef STEWARD_JOB_LIMITS_H
 #define STEWARD_JOB_LIMITS_H
 
-#include "common/limits/limit_kind.h"
+#include "common/limits/holders.h"
+#include "common/limits/reasons.h"
 #include "common/site/job.h"
 #include "common/site/usage.h"
 
 struct job_limit {
-	const struct limit_kind *kind;
+	enum field field;
 	const struct tres_kind *tres; /* NULL for a limit on jobs or time */
 	struct usage_key counter;     /* has the holder */
 	const struct site_partition *partition;

@@ -64,9 +64,10 @@ const struct key policy_keys[] = {
 #define NO_KEY(...) "", 0
 #define KEY(name, placing, field) name, FOR_##placing | IN_POOLS
 #define IN_POOLS(qos) (0 IF_##qos(| FOR_POOLS))
-#define FIELD(id, name, type, member, slurm, assoc, qos, key) {key(qos), read_limit, LIMIT(id)},
+#define FIELD(id, name, type, member, slurm, assoc, qos, key, ...)                                 \
+	{key(qos), read_limit, LIMIT(id)},
 #include "common/site/fields.def"
-#define FIELD(id, name, type, member, slurm, assoc, qos, key)                                      \
+#define FIELD(id, name, type, member, slurm, assoc, qos, key, ...)                                 \
 	IF_##qos({name, ON_QOS, read_limit, LIMIT(id)}, )
 #include "common/site/fields.def"
 

@@ -1,10 +1,10 @@
 libguest_la_SOURCES += \
+	common/site/field.c common/site/field.h \
+	common/site/fields.def \
 	common/site/tres.c common/site/tres.h
 libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
 	common/site/cap_qos_name.c common/site/cap_qos_name.h \
-	common/site/field.c common/site/field.h \
-	common/site/fields.def \
 	common/site/in_force.c common/site/in_force.h \
 	common/site/job.h \
 	common/site/own_qos.c common/site/own_qos.h \

@@ -101,7 +101,7 @@ static void blank_values(void *row, bool is_qos)
 	for (const struct field_info *field = fields; field < fields + FIELD_COUNT; field++) {
 		const size_t offset = is_qos ? field->in_qos : field->in_assoc;
 
-		if (offset && field->type > TYPE_TRES_MINUTES && field->type < TYPE_YES)
+		if (offset && field->storage == STORED_AS_COUNT)
 			*(uint32_t *)(void *)((char *)row + offset) = COUNT_UNSET;
 	}
 }
@@ -205,7 +205,7 @@ void site_sort(struct site *site)
 /* Both are interned in one site, so pointers compare. Usage does not count. */
 static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
 {
-#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##assoc(a->member == b->member &&)
+#define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##assoc(a->member == b->member &&)
 	return
 #include "common/site/fields.def"
 		a->id == b->id && a->uid == b->uid && a->account == b->account &&
@@ -262,7 +262,7 @@ static struct site_qos intern_qos(struct site *site, const struct site_qos *qos)
 
 static bool same_qos(const struct site_qos *a, const struct site_qos *b)
 {
-#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##qos(a->member == b->member &&)
+#define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##qos(a->member == b->member &&)
 	return
 #include "common/site/fields.def"
 		a->name == b->name;

@@ -54,7 +54,7 @@ struct site_assoc {
 
 	/* On a user's row, this cluster's cap QOS stand apart from qos and without a sign, though
 	 * Slurm has one list. Only accounts other than root have a parent. */
-#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##assoc(MEMBER_##type member;)
+#define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##assoc(MEMBER_##type member;)
 #include "common/site/fields.def"
 
 	/* slurmctld only, from the user's record. Where it has lost the default, is_default is the
@@ -72,7 +72,7 @@ struct site_qos {
 	uint32_t id;
 	const char *name;
 
-#define FIELD(id, name, type, member, slurm, assoc, qos, key) IF_##qos(MEMBER_##type member;)
+#define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##qos(MEMBER_##type member;)
 #include "common/site/fields.def"
 
 	/* What qos_relate finds. */

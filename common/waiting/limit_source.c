@@ -110,7 +110,7 @@ static struct limit in_lines(const struct policy_day *day, enum lines lines,
 	const struct site *site = queued->site;
 	const struct site_assoc *row = limit->counter.holder.assoc;
 	const struct site_qos *qos = limit->counter.holder.qos;
-	const enum field field = limit->kind->field;
+	const enum field field = limit->field;
 	const uint32_t tres_id = limit->tres ? limit->tres->id : 0;
 
 	if (row && lines == LINES_OF_ROW)
@@ -187,12 +187,12 @@ struct holder limit_set_on(const struct site *site, const struct job_limit *limi
 	struct holder holder = limit->counter.holder;
 
 	for (size_t depth = 0;
-	     holder.assoc && field_is_inherited(limit->kind->field) && depth < site->account_count;
+	     holder.assoc && field_is_inherited(limit->field) && depth < site->account_count;
 	     depth++) {
 		const struct holder above = {.assoc = site_parent(site, holder.assoc)};
 
-		if (value_read(above, limit->kind->field, limit->tres ? limit->tres->id : 0)
-		            .number != limit->stored)
+		if (value_read(above, limit->field, limit->tres ? limit->tres->id : 0).number !=
+		    limit->stored)
 			break;
 		holder = above;
 	}

@@ -14,35 +14,23 @@ struct label limit_name(const struct job_limit *limit)
 {
 	struct label label = {""};
 
-	APPEND(label, "%s%s%s", field_name(limit->kind->field), limit->tres ? " " : "",
+	APPEND(label, "%s%s%s", field_name(limit->field), limit->tres ? " " : "",
 	       limit->tres ? limit->tres->name : "");
 	return label;
 }
 
 struct label limit_subject(const struct job_limit *limit)
 {
-	static const char *const words[] = {
-		[COUNTS_RUNNING_JOBS] = "running jobs",
-		[COUNTS_SUBMITTED_JOBS] = "submitted jobs",
-		[COUNTS_TRES] = "",
-		[COUNTS_BOOKED_MINUTES] = " minutes booked by running jobs",
-		[COUNTS_SPENT_MINUTES] = " minutes spent",
-		[COUNTS_SPENT_WALL] = "wall time spent",
-		[COUNTS_JOB_TIME] = "a job's time",
-		[COUNTS_JOB_MINUTES] = " minutes for one job",
-		[COUNTS_JOB_TRES] = " for one job",
-		[COUNTS_JOB_TRES_PER_NODE] = " for one job on each node",
-		[COUNTS_JOB_LEAST_TRES] = " for one job",
-	};
 	struct label label = {""};
 
-	APPEND(label, "%s%s", limit->tres ? limit->tres->name : "", words[limit->kind->counts]);
+	APPEND(label, "%s%s", limit->tres ? limit->tres->name : "",
+	       field_counting(limit->field)->subject);
 	return label;
 }
 
 struct label limit_amount(const struct job_limit *limit, uint64_t amount)
 {
-	const enum field_type type = fields[limit->kind->field].type;
+	const enum field_type type = fields[limit->field].type;
 	struct label label = {""};
 
 	if (type != TYPE_MINUTES || amount == AMOUNT_UNSET) {
@@ -125,18 +113,18 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 
 struct error limit_sentence(const struct job_limit *limit, const char *source)
 {
-	const enum limit_counts counts = limit->kind->counts;
+	const enum limit_counts counts = field_counts(limit->field);
 	/* Without "safe", any job starts while something is left of a budget. */
 	const bool needs_any =
 		(counts == COUNTS_SPENT_MINUTES || counts == COUNTS_SPENT_WALL) && limit->need == 1;
 	struct error sentence;
 
 	error_set(&sentence, "The %s %s is %s (%s)",
-	          counts == COUNTS_JOB_LEAST_TRES ? "minimum of" : "cap on",
+	          fields[limit->field].limit.is_minimum ? "minimum of" : "cap on",
 	          limit_subject(limit).text, limit_amount(limit, limit->value).text, source);
 	if (limit->need == AMOUNT_UNSET)
 		APPEND(sentence, ", and it has no time limit");
-	else if (counts == COUNTS_JOB_LEAST_TRES)
+	else if (fields[limit->field].limit.is_minimum)
 		APPEND(sentence, ", and it asks for %s", limit_amount(limit, limit->need).text);
 	else if (limit->need && !needs_any)
 		APPEND(sentence, ", and it needs %s", limit_amount(limit, limit->need).text);
@@ -151,7 +139,7 @@ const char *limit_contact(const struct view *view)
 struct error limit_cure(const struct job_limit *limit, const struct job *job,
                         const struct view *view)
 {
-	const enum field_type type = fields[limit->kind->field].type;
+	const enum field_type type = fields[limit->field].type;
 	struct error cure;
 
 	if (!limit->value)
@@ -159,7 +147,7 @@ struct error limit_cure(const struct job_limit *limit, const struct job *job,
 	else if (type == TYPE_MINUTES)
 		error_set(&cure, "Shorten it: scontrol update job %u TimeLimit=%s", job->id,
 		          limit_amount(limit, limit->value).text);
-	else if (limit->kind->counts == COUNTS_JOB_LEAST_TRES)
+	else if (fields[limit->field].limit.is_minimum)
 		error_set(&cure,
 		          "Cancel it and ask for %s or more, or use another partition or QOS.",
 		          limit_amount(limit, limit->value).text);

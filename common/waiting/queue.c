@@ -44,7 +44,7 @@ struct queue queue_of(const struct site *site, const struct jobs *jobs)
 
 static bool is_too_large(const struct job_limit *limit)
 {
-	return fields[limit->kind->field].type == TYPE_TRES && job_limit_is_never_met(limit);
+	return fields[limit->field].type == TYPE_TRES && job_limit_is_never_met(limit);
 }
 
 /* A job count of 0 is an admin's block, and says nothing about the job. Limits on time do not hold
@@ -55,7 +55,7 @@ bool queued_job_is_stranded(const struct queued_job *queued, struct limit_source
 	struct job_limit any;
 	const bool never_fits =
 		job_limit_everywhere(queued, is_too_large, limit) ||
-		(job_limit_applied(queued, limit) && fields[limit->kind->field].type != TYPE_JOBS &&
+		(job_limit_applied(queued, limit) && fields[limit->field].type != TYPE_JOBS &&
 	         job_limit_is_never_met(limit) &&
 	         job_limit_everywhere(queued, job_limit_is_never_met, &any));
 

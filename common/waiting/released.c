@@ -111,11 +111,11 @@ static uint32_t admit(const struct candidate *candidate, const struct site_qos *
 		limit->in_use += *taken_of(taken, site, limit);
 		if (job_limit_is_exceeded(limit))
 			tasks = 0;
-		else if (limit->kind->counts < COUNTS_JOB_TIME && limit->need)
+		else if (field_counting(limit->field)->is_total && limit->need)
 			tasks = MIN(tasks, job_limit_room(limit) / limit->need);
 	}
 	for (size_t i = 0; i < limits.count; i++)
-		if (limits.items[i].kind->counts < COUNTS_JOB_TIME)
+		if (field_counting(limits.items[i].field)->is_total)
 			*taken_of(taken, site, &limits.items[i]) += tasks * limits.items[i].need;
 	free(limits.items);
 	return (uint32_t)tasks;

@@ -66,16 +66,17 @@ static void each_spelling_of_a_reason_has_its_field(void **state)
 	static const struct {
 		const char *reason;
 		enum field field;
+		const char *tres;
 	} samples[] = {
-		{"AssocGrpCpuLimit", FIELD_GRP_TRES},
-		{"AssocGrpCPUMinutesLimit", FIELD_GRP_TRES_MINS},
-		{"AssocGrpMemRunMinutes", FIELD_GRP_TRES_RUN_MINS},
-		{"AssocGrpJobsLimit", FIELD_GRP_JOBS},
-		{"AssocMaxSubmitJobLimit", FIELD_MAX_SUBMIT_JOBS},
-		{"QOSGrpMemoryMinutes", FIELD_GRP_TRES_MINS},
-		{"QOSMaxUnknownPerNode", FIELD_MAX_TRES_PER_NODE},
-		{"QOSMinCpuNotSatisfied", FIELD_MIN_TRES_PER_JOB},
-		{"MaxBBRunMinsPerAccount", FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT},
+		{"AssocGrpCpuLimit", FIELD_GRP_TRES, "cpu"},
+		{"AssocGrpCPUMinutesLimit", FIELD_GRP_TRES_MINS, "cpu"},
+		{"AssocGrpMemRunMinutes", FIELD_GRP_TRES_RUN_MINS, "mem"},
+		{"AssocGrpJobsLimit", FIELD_GRP_JOBS, NULL},
+		{"AssocMaxSubmitJobLimit", FIELD_MAX_SUBMIT_JOBS, NULL},
+		{"QOSGrpMemoryMinutes", FIELD_GRP_TRES_MINS, "mem"},
+		{"QOSMaxUnknownPerNode", FIELD_MAX_TRES_PER_NODE, "fs/disk"},
+		{"QOSMinCpuNotSatisfied", FIELD_MIN_TRES_PER_JOB, "cpu"},
+		{"MaxBBRunMinsPerAccount", FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT, "bb/lua"},
 	};
 	static const char *const others[] = {NULL,
 	                                     "",
@@ -86,28 +87,101 @@ static void each_spelling_of_a_reason_has_its_field(void **state)
 	                                     "AssocGrpCpuLimited"};
 
 	(void)state;
-	for (size_t i = 0; i < COUNT_OF(samples); i++)
-		assert_int_equal(limit_kind_of_reason(samples[i].reason)->field, samples[i].field);
+	for (size_t i = 0; i < COUNT_OF(samples); i++) {
+		const struct tres_kind tres = {.name = samples[i].tres};
+
+		assert_true(reason_is_limit(samples[i].reason));
+		for (enum field field = 0; field < FIELD_COUNT; field++)
+			assert_int_equal(reason_fits(samples[i].reason, field,
+			                             samples[i].reason[0] != 'A',
+			                             tres.name ? &tres : NULL),
+			                 field == samples[i].field);
+	}
 	for (size_t i = 0; i < COUNT_OF(others); i++)
-		assert_null(limit_kind_of_reason(others[i]));
+		assert_false(reason_is_limit(others[i]));
 }
 
-static void every_field_that_stops_a_job_has_a_kind(void **state)
+static void every_field_that_stops_a_job_has_a_reason(void **state)
 {
 	(void)state;
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		bool on_assoc = false, on_qos = false;
-
-		/* Slurm stores an association's MaxTRESRunMins, and never tests it. */
-		if (!field_is_ceiling(field) || field == FIELD_MAX_TRES_RUN_MINS)
+		if (!field_is_ceiling(field))
 			continue;
-		for (const struct limit_kind *kind = limit_kinds; kind->reason; kind++) {
-			on_assoc |= kind->field == field && kind->scope < SCOPE_QOS;
-			on_qos |= kind->field == field && kind->scope >= SCOPE_QOS;
-		}
-		assert_int_equal(on_assoc, fields[field].on_assoc != ASSOC_NO);
-		assert_int_equal(on_qos, fields[field].on_qos != QOS_NO);
+		assert_int_equal(reason_pattern(field, false) != NULL,
+		                 fields[field].on_assoc != ASSOC_NO);
+		assert_int_equal(reason_pattern(field, true) != NULL,
+		                 fields[field].on_qos != QOS_NO);
 	}
+}
+
+static struct label all_tested(const struct job_holders *job, enum field field, uint32_t tres_id)
+{
+	struct label all = {""};
+
+	for (struct tested_limit limit = {.field = field, .tres_id = tres_id};
+	     limit_next(job, &limit);)
+		text_append(all.text, sizeof(all.text), "%s: %u;", holder_label(limit.holder).text,
+		            (unsigned)limit.value);
+	return all;
+}
+
+static void the_example_of_the_rule_holds(void **state)
+{
+	struct scene scene;
+
+	set_scene(&scene, *state);
+
+	struct site_qos *of_partition = world_qos(*state, "high"),
+			*own = world_qos(*state, "normal");
+	const struct job_holders job = {scene.site, scene.queued.assoc, of_partition, own};
+
+	of_partition->max_tres_per_user = cpus(scene.site, 16);
+	of_partition->grp_jobs = 100;
+	own->max_tres_per_user = cpus(scene.site, 4);
+	own->limit_factor = "2";
+	fill(&scene, "ada", "lab", 8, 0);
+	fill(&scene, NULL, "lab", 32, 0);
+	world_row(*state, "ada", "lab")->grp_jobs = 1;
+	assert_string_equal(all_tested(&job, FIELD_MAX_TRES_PER_USER, TRES_ID_CPU).text,
+	                    "QOS high: 16;");
+	assert_string_equal(all_tested(&job, FIELD_GRP_JOBS, 0).text, "QOS high: 100;");
+	assert_string_equal(all_tested(&job, FIELD_GRP_TRES, TRES_ID_CPU).text,
+	                    "user ada in lab: 16;account lab: 64;");
+	assert_ptr_equal(
+		limit_tested(&job, (struct holder){.assoc = job.assoc}, FIELD_GRP_JOBS, 0).by_qos,
+		of_partition);
+	own->flags = "OverPartQOS";
+	assert_string_equal(all_tested(&job, FIELD_MAX_TRES_PER_USER, TRES_ID_CPU).text,
+	                    "QOS normal: 4;");
+	world_row(*state, "ada", "lab")->max_jobs = world_row(*state, NULL, "lab")->max_jobs = 3;
+	assert_string_equal(all_tested(&job, FIELD_MAX_JOBS, 0).text, "user ada in lab: 3;");
+	own->max_jobs_per_account = 9;
+	assert_string_equal(all_tested(&job, FIELD_MAX_JOBS, 0).text, "");
+}
+
+static void only_the_first_limit_factor_counts_even_if_it_is_1(void **state)
+{
+	struct scene scene;
+
+	set_scene(&scene, *state);
+	fill(&scene, "ada", "lab", 8, 0);
+	scene.site->partitions[0].qos = "high";
+	world_qos(*state, "normal")->limit_factor = "2";
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").value, 16);
+	world_qos(*state, "high")->limit_factor = "0.5";
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").value, 4);
+	world_qos(*state, "high")->limit_factor = "1";
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").value, 8);
+}
+
+static void tighter_is_lower_but_for_a_minimum(void **state)
+{
+	(void)state;
+	assert_true(field_is_tighter(FIELD_GRP_TRES, 4, 8));
+	assert_false(field_is_tighter(FIELD_GRP_TRES, 8, 8));
+	assert_true(field_is_tighter(FIELD_MIN_TRES_PER_JOB, 8, 4));
+	assert_true(field_is_tighter(FIELD_MIN_TRES_PER_JOB, 4, AMOUNT_UNSET));
+	assert_false(field_is_tighter(FIELD_MIN_TRES_PER_JOB, AMOUNT_UNSET, 4));
 }
 
 static void the_lowest_full_row_is_named_or_else_the_tightest(void **state)
@@ -266,7 +340,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_spelling_of_a_reason_has_its_field),
-		cmocka_unit_test(every_field_that_stops_a_job_has_a_kind),
+		cmocka_unit_test(every_field_that_stops_a_job_has_a_reason),
+		WORLD_TEST(the_example_of_the_rule_holds),
+		WORLD_TEST(only_the_first_limit_factor_counts_even_if_it_is_1),
+		cmocka_unit_test(tighter_is_lower_but_for_a_minimum),
 		WORLD_TEST(the_lowest_full_row_is_named_or_else_the_tightest),
 		WORLD_TEST(the_first_qos_replaces_the_other_and_the_associations),
 		WORLD_TEST(a_job_is_stopped_only_if_all_of_its_partitions_stop_it),

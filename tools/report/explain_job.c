@@ -27,7 +27,7 @@ struct finding {
 /* Budgets are filled by jobs that have ended, which slurmctld no longer has. */
 static bool is_filled_by_jobs(const struct job_limit *limit)
 {
-	const enum limit_counts counts = limit->kind->counts;
+	const enum limit_counts counts = field_counts(limit->field);
 
 	return counts == COUNTS_RUNNING_JOBS || counts == COUNTS_TRES ||
 	       counts == COUNTS_BOOKED_MINUTES;
@@ -79,7 +79,7 @@ static void say_use(const struct job_report *report, const struct finding *findi
 {
 	const struct job_limit *limit = &finding->limit;
 
-	if (limit->kind->counts >= COUNTS_JOB_TIME)
+	if (!field_counting(limit->field)->is_total)
 		return;
 	if (finding->shows_use)
 		SAY(text, " In use: %s", limit_amount(limit, limit->in_use).text);
@@ -95,7 +95,7 @@ static void say_use(const struct job_report *report, const struct finding *findi
 static struct error step_while_full(const struct job_report *report, const struct finding *finding)
 {
 	const struct job_limit *limit = &finding->limit;
-	const enum limit_counts counts = limit->kind->counts;
+	const enum limit_counts counts = field_counts(limit->field);
 	struct error step;
 
 	if (counts == COUNTS_SPENT_MINUTES || counts == COUNTS_SPENT_WALL)
@@ -123,11 +123,11 @@ static void put_limit(const struct job_report *report, const struct finding *fin
 	const struct job_limit *limit = &finding->limit;
 	const struct holder holder = limit->counter.holder;
 	const struct origin *origin = finding->shows_value ? finding->wanted.origin : NULL;
-	const bool has_use = finding->shows_use && limit->kind->counts < COUNTS_JOB_TIME;
+	const bool has_use = finding->shows_use && field_counting(limit->field)->is_total;
 	struct json_object *entry = finding->entry;
 
 	json_put_text(entry, "name", limit_name(limit).text);
-	json_put_text(entry, "field", field_name(limit->kind->field));
+	json_put_text(entry, "field", field_name(limit->field));
 	json_put_text(entry, "tres", limit->tres ? limit->tres->name : NULL);
 	json_put_text(entry, "holder", limit_holder(report->queued.site, limit).text);
 	json_put_text(entry, "account",
@@ -155,7 +155,7 @@ static void say_override(const struct job_report *report, const struct job_limit
 	if (!limit->replaces_assoc || qos->is_cap || own_qos_is(report->queued.site, qos->name))
 		return;
 	error_set(&cause, "QOS %s sets %s, which overrides the association's cap on %s.", qos->name,
-	          field_name(limit->kind->field), limit_subject(limit).text);
+	          field_name(limit->field), limit_subject(limit).text);
 	json_put_text(report->causes, NULL, cause.text);
 }
 
@@ -238,7 +238,7 @@ static const char *reading_of(const struct job *job)
 	for (size_t i = 0; job->reason && i < COUNT_OF(readings); i++)
 		if (strcmp(job->reason, readings[i].reason) == 0)
 			return readings[i].reading;
-	return limit_kind_of_reason(job->reason)
+	return reason_is_limit(job->reason)
 	               ? "No such limit is to be seen now. Slurm renews the reason when it tries "
 	                 "the "
 	                 "job again."
@@ -281,7 +281,7 @@ static void explain_pending(const struct job_report *report)
 
 		if (!holder || viewer_sees_usage(report->subject->viewer, holder))
 			report_limit(report, &limit, false);
-	} else if (!limit_kind_of_reason(queued->job->reason)) {
+	} else if (!reason_is_limit(queued->job->reason)) {
 		json_put_text(report->causes, NULL, "No cap holds it back.");
 	}
 }

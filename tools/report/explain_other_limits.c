@@ -8,7 +8,7 @@
 static bool is_listed_as_cap(const struct job_limit *limit)
 {
 	const struct site_assoc *row = limit->counter.holder.assoc;
-	const enum field field = limit->kind->field;
+	const enum field field = limit->field;
 
 	/* steward repeats the user's job counts in these two. */
 	return row->user &&
@@ -20,7 +20,7 @@ static bool is_listed_as_cap(const struct job_limit *limit)
 static void put_limit(const struct subject *subject, const struct job_limit *limit,
                       struct limit wanted, struct json_object *entry)
 {
-	const bool has_use = limit->kind->counts < COUNTS_JOB_TIME &&
+	const bool has_use = field_counting(limit->field)->is_total &&
 	                     viewer_sees_usage(subject->viewer, limit->counter.holder.assoc);
 	const char *of_access = explain_access_source(subject, limit->counter.holder.assoc,
 	                                              limit->stored, wanted.amount);
@@ -53,10 +53,11 @@ void explain_other_limits(const struct subject *subject, const struct site_assoc
 			continue;
 		put_limit(subject, limit, limit_in_policy(subject->sources, &any, limit),
 		          json_put_object(list, NULL));
-		if (!limit->value && fields[limit->kind->field].type == TYPE_JOBS)
+		if (!limit->value && fields[limit->field].type == TYPE_JOBS)
 			explain_note(subject, "No job can %s in account %s: %s has %s=0. Ask %s.",
-			             limit->kind->counts == COUNTS_SUBMITTED_JOBS ? "be submitted"
-			                                                          : "start",
+			             field_counts(limit->field) == COUNTS_SUBMITTED_JOBS
+			                     ? "be submitted"
+			                     : "start",
 			             assoc->account, limit_holder(subject->site, limit).text,
 			             limit_name(limit).text, limit_contact(subject->request->view));
 	}

@@ -41,7 +41,7 @@ static void put_row(const struct survey *survey, const struct held_row *row,
 	const struct job_limit *limit = &row->limit;
 	const struct site_assoc *assoc = limit->counter.holder.assoc;
 	const bool shows_value = !assoc || viewer_sees_limits(survey->viewer, assoc);
-	const bool is_total = limit->kind->counts < COUNTS_JOB_TIME;
+	const bool is_total = field_counting(limit->field)->is_total;
 
 	json_put_text(entry, "pool", row->pool.text);
 	json_put_text(entry, "user", row->user);

@@ -33,7 +33,7 @@ struct place {
 #define ARRAY_TEXT(...) 0
 
 static const struct place in_qos[FIELD_COUNT] = {
-#define FIELD(id, name, type, member, slurm, assoc, qos, key)                                      \
+#define FIELD(id, name, type, member, slurm, assoc, qos, ...)                                      \
 	IF_##qos([FIELD_##id] = PLACE(slurmdb_qos_rec_t, type, slurm))
 #include "common/site/fields.def"
 };
@@ -42,7 +42,7 @@ static const struct place in_qos[FIELD_COUNT] = {
 #define max_tres_pj_ctld max_tres_ctld
 #define max_tres_mins_pj_ctld max_tres_mins_ctld
 static const struct place in_assoc[FIELD_COUNT] = {
-#define FIELD(id, name, type, member, slurm, assoc, qos, key)                                      \
+#define FIELD(id, name, type, member, slurm, assoc, qos, ...)                                      \
 	IF_##assoc([FIELD_##id] = PLACE(slurmdb_assoc_rec_t, type, slurm))
 #include "common/site/fields.def"
 };
@@ -284,7 +284,8 @@ bool values_put_assoc(struct session *session, const struct setting *value,
 		record->def_qos_id = INFINITE;
 		return !value->text || session_qos_id(session, value->text, member);
 	}
-	return fields[value->field].type >= TYPE_YES || put_count(session, value, INFINITE, member);
+	return fields[value->field].storage != STORED_AS_COUNT ||
+	       put_count(session, value, INFINITE, member);
 }
 
 bool values_put_qos(struct session *session, const struct setting *value, slurmdb_qos_rec_t *record)
