@@ -7,6 +7,7 @@ libcommon_a_SOURCES += \
 	common/site/cap_qos_name.c common/site/cap_qos_name.h \
 	common/site/in_force.c common/site/in_force.h \
 	common/site/job.h \
+	common/site/job_run.h \
 	common/site/own_qos.c common/site/own_qos.h \
 	common/site/plugin_version.c common/site/plugin_version.h \
 	common/site/qos.c common/site/qos.h \

@@ -10,7 +10,14 @@
 #define AMOUNT_UNSET UINT64_MAX
 
 /* The same on every site. */
-enum { TRES_ID_CPU = 1, TRES_ID_MEM = 2, TRES_ID_NODE = 4, TRES_ID_BILLING = 5, TRES_ID_PAGES = 8 };
+enum {
+	TRES_ID_CPU = 1,
+	TRES_ID_MEM = 2,
+	TRES_ID_ENERGY = 3,
+	TRES_ID_NODE = 4,
+	TRES_ID_BILLING = 5,
+	TRES_ID_PAGES = 8
+};
 
 struct tres_amount {
 	uint32_t id;

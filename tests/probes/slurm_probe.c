@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/site/access.h"
 #include "tools/slurm/database.h"
+#include "tools/slurm/job_reader.h"
 #include "tools/slurm/jobs.h"
 #include "tools/slurm/local.h"
 
@@ -14,6 +15,7 @@ enum { MOST_WORDS = 64 };
 
 static struct local_config config;
 static struct database *db;
+static struct job_reader *reader;
 static struct site *layout;
 static struct layout_stamp stamp;
 static struct error err;
@@ -314,6 +316,40 @@ static bool run_jobs(const char *const *words)
 	return ok;
 }
 
+static void show_run(const struct job_run *run)
+{
+	printf("%s %" PRIu32 " %ld %ld %ld", run->cluster, run->job_id, (long)run->submit_time,
+	       (long)run->start_time, (long)run->end_time);
+	show_text("user", run->user);
+	show_text("account", run->account);
+	show_text("partitions", run->partitions);
+	show_text("qos", run->qos);
+	show_count("tasks", run->task_count);
+	show_count("limit", run->time_limit);
+	printf(" cpus=%" PRIu64 " suspended=%" PRIu32 "\n",
+	       tres_set_used(run->allocated, TRES_ID_CPU), run->suspended_seconds);
+}
+
+/* runs [SINCE BATCH_SIZE [CLUSTERS]]: with SINCE, starts anew. Shows one window, then "end" if it
+ * was the last. */
+static bool run_runs(const char *const *words)
+{
+	struct job_runs runs;
+
+	if (words[0] && words[1]) {
+		job_reader_destroy(reader);
+		reader = job_reader_create(db, words[2], strtol(words[0], NULL, 10),
+		                           strtoul(words[1], NULL, 10));
+	}
+	if (!reader || !job_reader_next(reader, &runs, &err))
+		return false;
+	for (size_t i = 0; i < runs.count; i++)
+		show_run(&runs.items[i]);
+	if (job_reader_is_done(reader))
+		puts("end");
+	return true;
+}
+
 static bool run(const char *const *words)
 {
 	static const struct {
@@ -327,7 +363,7 @@ static bool run(const char *const *words)
 		{"add", run_add},         {"add-account", run_add_account},
 		{"modify", run_change},   {"remove", run_change},
 		{"default", run_default}, {"qos", run_qos},
-		{"jobs", run_jobs},
+		{"jobs", run_jobs},       {"runs", run_runs},
 	};
 
 	error_set(&err, "unknown command");
@@ -370,6 +406,7 @@ int main(int argc, char **argv)
 		ok = run(words);
 	else
 		serve();
+	job_reader_destroy(reader);
 	database_destroy(db);
 	site_destroy(layout);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -12,6 +12,7 @@ libtools_a_SOURCES += \
 	tools/slurm/database_read.c \
 	tools/slurm/export.c tools/slurm/export.h \
 	tools/slurm/failure.c tools/slurm/failure.h \
+	tools/slurm/job_reader.c tools/slurm/job_reader.h \
 	tools/slurm/jobs.c tools/slurm/jobs.h \
 	tools/slurm/layout.c \
 	tools/slurm/lists.c tools/slurm/lists.h \

@@ -115,7 +115,7 @@ static double default_factor(enum field field)
 
 /* From "1=32,1001=4". slurmdbd keeps a TRES that was cleared, with a value that means none. */
 static const struct tres_set *set_from_text(struct site *site, const struct database *db,
-                                            const char *text)
+                                            const char *text, uint32_t left_out)
 {
 	struct tres_amount *amounts = NULL;
 	size_t count = 0;
@@ -126,7 +126,7 @@ static const struct tres_set *set_from_text(struct site *site, const struct data
 		const uint64_t amount = *end == '=' ? strtoull(end + 1, NULL, 10) : AMOUNT_UNSET;
 
 		for (size_t i = 0; amount < NO_VAL64 && i < db->tres_count; i++)
-			if (db->tres[i].stored_id == stored_id)
+			if (db->tres[i].stored_id == stored_id && stored_id != left_out)
 				*ARRAY_ADD(amounts, count) =
 					(struct tres_amount){db->tres[i].id, amount};
 	}
@@ -135,6 +135,12 @@ static const struct tres_set *set_from_text(struct site *site, const struct data
 
 	free(amounts);
 	return set;
+}
+
+const struct tres_set *values_read_job_tres(struct site *site, const struct database *db,
+                                            const char *text)
+{
+	return set_from_text(site, db, text, TRES_ID_ENERGY);
 }
 
 const struct tres_set *values_read_array(struct site *site, const uint64_t *array, bool keep_zero)
@@ -207,7 +213,7 @@ static void read_values(struct site *site, const struct database *db, const void
 			continue;
 		if (field_is_tres(field)) {
 			*(const struct tres_set **)to =
-				db ? set_from_text(site, db, *(char *const *)from)
+				db ? set_from_text(site, db, *(char *const *)from, 0)
 				   : values_read_array(site, *(uint64_t *const *)from, true);
 		} else if (field_is_text(field)) {
 			*(const char **)to = read_text(site, field, from);

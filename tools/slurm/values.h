@@ -13,6 +13,10 @@ void values_read_assoc(struct site *site, const struct database *db,
 void values_read_qos(struct site *site, const struct database *db, const slurmdb_qos_rec_t *record,
                      struct site_qos *qos);
 
+/* From slurmdbd's "1=32,1001=4". Leaves out energy, which would give each job a set of its own. */
+const struct tres_set *values_read_job_tres(struct site *site, const struct database *db,
+                                            const char *text);
+
 /* slurmctld's arrays are in the order of the site's TRES. Zero is a limit, but not a use. */
 const struct tres_set *values_read_array(struct site *site, const uint64_t *array, bool keep_zero);
 
