@@ -42,7 +42,8 @@ static bool submit_held(job_desc_msg_t *job)
 	job->priority = 0;
 	if (slurm_submit_batch_job(job, &reply) != SLURM_SUCCESS)
 		return false;
-	if (compat_load_job(&info, submitted_id(reply), SHOW_ALL) != SLURM_SUCCESS) {
+	if (slurm_load_job(&info, compat_job_argument(submitted_id(reply)), SHOW_ALL) !=
+	    SLURM_SUCCESS) {
 		perror("submit_probe: cannot read the job");
 		exit(EXIT_FAILURE);
 	}

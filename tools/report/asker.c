@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/nss/identity.h"
-#include "tools/slurm/rights.h"
+#include "tools/slurm/controller.h"
 
 const char *asker_name_in(const struct snapshot *snap, uid_t uid)
 {
@@ -20,7 +20,8 @@ bool asker_identify(uid_t uid, bool is_admin, const struct snapshot *snap, struc
 		return true;
 
 	char *name = identity_name(uid);
-	const bool loaded = rights_load(viewer, name ? name : asker_name_in(snap, uid), err);
+	const bool loaded =
+		controller_load_rights(viewer, name ? name : asker_name_in(snap, uid), err);
 
 	free(name);
 	return loaded;

@@ -29,47 +29,87 @@ enum {
 /* In the flags of slurmdb_connection_get. */
 enum { CONNECTION_KEEPS_CASE = 1 << 3 };
 
-void compat_free_conf(slurm_conf_t *conf);
-bool compat_allocates_cores(const slurm_conf_t *conf);
-bool compat_allocates_memory(const slurm_conf_t *conf);
-bool compat_bills_largest(const slurm_conf_t *conf);
-const char *compat_reservation_qos(const reserve_info_t *reservation);
-const char *compat_assoc_comment(const slurmdb_assoc_rec_t *assoc);
-bool compat_qos_is_relative(const slurmdb_qos_rec_t *qos);
-/* NULL where slurmctld does not count them for one account or user. */
-const uint64_t *compat_booked_seconds(const slurmdb_used_limits_t *counted);
+/* Fields and calls that came, or changed their form, with a release. */
+#define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
-/* As in "cpu=4,mem=1G", for the caller to free. NULL if nothing is. */
+#if SINCE(23, 2)
+#define compat_assoc_comment(assoc) ((assoc)->comment)
+#define compat_set_comment(assoc, text) ((assoc)->comment = (text))
+#else
+#define compat_assoc_comment(assoc) NULL
+#define compat_set_comment(assoc, text) ((void)(text))
+#endif
+
+#if SINCE(24, 5)
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
+#define compat_booked_seconds(used_limits) ((used_limits)->tres_run_secs)
+#define compat_ask_coordinators(filter) ((filter)->flags |= SLURMDB_ACCT_FLAG_WCOORD)
+#else
+char *slurm_job_reason_string(enum job_state_reason reason);
+#define slurm_job_state_reason_string slurm_job_reason_string
+#define compat_booked_seconds(used_limits) NULL
+#define compat_ask_coordinators(filter) ((filter)->with_coords = 1)
+#endif
+
+/* compat_job_id is the member of a job's record or description, and can be assigned to. */
+#if SINCE(25, 11)
+#define compat_job_id(job) ((job)->step_id.job_id)
+#define compat_reservation_qos(reservation) ((reservation)->qos)
+#else
+#define compat_job_id(job) ((job)->job_id)
+#define compat_reservation_qos(reservation) NULL
+#endif
+
+/* compat_job_argument names a job to slurm_load_job, slurm_notify_job and slurm_kill_job. */
+#if SINCE(26, 5)
+slurm_step_id_t compat_job_argument(uint32_t id);
+#define compat_job_is_exclusive(job) ((job)->exclusive == JOB_EXCLUSIVE_NODE)
+#else
+#define compat_job_argument(id) (id)
+#define compat_job_is_exclusive(job) ((job)->shared == JOB_SHARED_NONE)
+#define slurm_free_conf slurm_free_ctl_conf
+#endif
+
+/* Options of a query for associations: the values set on each, without inherited ones; no parent
+ * names, which cost slurmdbd a stored procedure for each account; deleted associations too. */
+#ifdef ASSOC_COND_FLAG_WOPL
+#define compat_ask_own_values(filter)                                                              \
+	((filter)->flags |= ASSOC_COND_FLAG_WOPL | ASSOC_COND_FLAG_RAW_QOS)
+#define compat_ask_no_parents(filter) ((filter)->flags |= ASSOC_COND_FLAG_WOPI)
+#define compat_ask_deleted_too(filter) ((filter)->flags |= ASSOC_COND_FLAG_WITH_DELETED)
+#else
+#define compat_ask_own_values(filter) ((filter)->without_parent_limits = (filter)->with_raw_qos = 1)
+#define compat_ask_no_parents(filter) ((filter)->without_parent_info = 1)
+#define compat_ask_deleted_too(filter) ((filter)->with_deleted = 1)
+#endif
+
+/* Flags under their latest names. A flag that a release lacks is 0. */
+#ifdef CR_CORE
+#define SELECT_CORE CR_CORE
+#define SELECT_SOCKET CR_SOCKET
+#define SELECT_MEMORY CR_MEMORY
+#endif
+#ifndef PRIORITY_FLAGS_MAX_TRES_GRES
+#define PRIORITY_FLAGS_MAX_TRES_GRES 0
+#endif
+#ifndef KILL_CRON
+#define KILL_CRON 0
+#endif
+
+/* What jobs have allocated on the node, as in "cpu=4,mem=1G", or NULL. The caller frees it. */
 char *compat_node_allocated(const node_info_t *node);
-
-uint32_t compat_job_id(const slurm_job_info_t *job);
-const char *compat_job_reason(const slurm_job_info_t *job);
-bool compat_job_is_exclusive(const slurm_job_info_t *job);
-int compat_load_job(job_info_msg_t **reply, uint32_t id, uint16_t flags);
-int compat_notify_job(uint32_t id, char *message);
-int compat_cancel_job(uint32_t id); /* that one record of an array; a scrontab job too */
-void compat_address_job(job_desc_msg_t *request, uint32_t id);
-
-/* Asks for the values set on each row, without inherited ones. */
-void compat_ask_own_values(slurmdb_assoc_cond_t *filter);
-
-/* Spares slurmdbd a stored procedure's call for each account in the reply. */
-void compat_ask_no_parents(slurmdb_assoc_cond_t *filter);
-
-void compat_ask_coordinators(slurmdb_account_cond_t *filter);
-void compat_ask_deleted_too(slurmdb_assoc_cond_t *filter);
-
-void compat_set_comment(slurmdb_assoc_rec_t *record, char *comment);
 
 /* Adds user records without associations, and gives a Slurm error code. names and records list the
  * same users. */
 int compat_add_users(void *connection, compat_list names, compat_list records);
 
-/* Whether libslurm and slurmdbd leave Nagle's algorithm on between them. */
-bool compat_link_lags(void);
-
 /* For what slurmdb_connection_get has just returned, with errno 0 before it. */
 bool compat_is_connected(void *connection);
+
+/* Call it after connecting to slurmdbd. Before 24.11, libslurm writes a request in two parts, and
+ * Nagle's algorithm holds the second back for 40 ms. A first job needs ten requests, and would
+ * then miss its client's first retry. */
+void compat_set_nodelay(void);
 
 /* Rolls back, and frees the connection even if it is dead. */
 void compat_close_connection(void *connection);

@@ -1,4 +1,4 @@
-/* TRES, QOS and associations as slurmctld enforces them. */
+/* TRES, QOS and associations as slurmctld enforces them, and the use that it has counted. */
 #include "tools/slurm/controller.h"
 
 #include <errno.h>
@@ -6,45 +6,125 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "tools/slurm/counters.h"
-#include "tools/slurm/failure.h"
+#include "common/site/usage.h"
 #include "tools/slurm/records.h"
+#include "tools/slurm/request.h"
 #include "tools/slurm/values.h"
 
-/* A job without an account gets the one in the user's record, whatever the rows' flags say. A
- * record whose name slurmctld could not resolve when it was loaded can be left without one. */
-static void read_user_record(struct site_assoc *row, const struct map *user_records)
-{
-	const struct map_entry *entry = row->user ? map_find(user_records, row->user) : NULL;
+enum { SECONDS_PER_MINUTE = 60 };
 
-	if (!entry || row->uid == UID_UNKNOWN)
+/* slurmctld counts TRES-seconds as integers, or as floats where they decay. Both may be NULL. */
+static const struct tres_set *minutes_of(struct site *site, const uint64_t *whole,
+                                         const long double *decayed)
+{
+	uint64_t *minutes = must_alloc(site->tres.count, sizeof(*minutes));
+
+	for (size_t i = 0; (whole || decayed) && i < site->tres.count; i++)
+		minutes[i] = (whole ? whole[i] : (uint64_t)decayed[i]) / SECONDS_PER_MINUTE;
+
+	const struct tres_set *set = values_read_array(site, minutes, false);
+
+	free(minutes);
+	return set;
+}
+
+static void add_assoc_usage(struct site *site, const struct site_assoc *assoc,
+                            const slurmdb_assoc_usage_t *counted)
+{
+	/* Most of a large site's users are idle. */
+	if (!counted->used_submit_jobs && !counted->used_jobs && counted->usage_raw <= 0 &&
+	    counted->grp_used_wall <= 0)
+		return;
+	*usage_add(site, (struct usage_key){.holder.assoc = assoc}) = (struct usage){
+		.running_jobs = counted->used_jobs,
+		.submitted_jobs = counted->used_submit_jobs,
+		.wall_minutes = (uint64_t)counted->grp_used_wall / SECONDS_PER_MINUTE,
+		.tres = assoc->in_use,
+		.booked_minutes = minutes_of(site, counted->grp_used_tres_run_secs, NULL),
+		.spent_minutes = minutes_of(site, NULL, counted->usage_tres_raw),
+	};
+}
+
+/* A QOS counts use for each of its accounts and users. */
+static void add_usage_of_each(struct site *site, struct usage_key key, compat_list list)
+{
+	struct scratch scratch = {0};
+
+	for (void **item = scratch_items(&scratch, list); *item; item++) {
+		const slurmdb_used_limits_t *counted = *item;
+
+		key.uid = counted->uid;
+		key.account = site_intern_lower(site, counted->acct);
+		if (key.is_per_user || key.account)
+			*usage_add(site, key) = (struct usage){
+				.running_jobs = counted->jobs,
+				.submitted_jobs = counted->submit_jobs,
+				.tres = values_read_array(site, counted->tres, false),
+				.booked_minutes =
+					minutes_of(site, compat_booked_seconds(counted), NULL),
+			};
+	}
+	scratch_clear(&scratch);
+}
+
+static void add_qos_usage(struct site *site, void *const *records)
+{
+	for (; *records; records++) {
+		const slurmdb_qos_rec_t *record = *records;
+		const slurmdb_qos_usage_t *counted = record->usage;
+		const struct holder holder = {.qos = site_qos_by_id(site, record->id)};
+
+		if (!counted || !holder.qos)
+			continue;
+		*usage_add(site, (struct usage_key){.holder = holder}) = (struct usage){
+			.running_jobs = counted->grp_used_jobs,
+			.submitted_jobs = counted->grp_used_submit_jobs,
+			.wall_minutes = (uint64_t)counted->grp_used_wall / SECONDS_PER_MINUTE,
+			.tres = values_read_array(site, counted->grp_used_tres, false),
+			.booked_minutes = minutes_of(site, counted->grp_used_tres_run_secs, NULL),
+			.spent_minutes = minutes_of(site, NULL, counted->usage_tres_raw),
+		};
+		add_usage_of_each(site, (struct usage_key){.holder = holder},
+		                  counted->acct_limit_list);
+		add_usage_of_each(site, (struct usage_key){.holder = holder, .is_per_user = true},
+		                  counted->user_limit_list);
+	}
+}
+
+/* A job without an account gets the one in the user's record, whatever the associations' flags say.
+ * A record whose name slurmctld could not resolve when it was loaded can be left without one. */
+static void read_user_record(struct site_assoc *assoc, const struct map *user_records)
+{
+	const struct map_entry *entry = assoc->user ? map_find(user_records, assoc->user) : NULL;
+
+	if (!entry || assoc->uid == UID_UNKNOWN)
 		return;
 
 	const slurmdb_user_rec_t *user = entry->pointer;
 
-	row->has_wckey = user->default_wckey && *user->default_wckey;
-	if (user->default_acct && *user->default_acct && user->uid == row->uid)
-		row->is_default = strcasecmp(user->default_acct, row->account) == 0;
+	assoc->has_wckey = user->default_wckey && *user->default_wckey;
+	if (user->default_acct && *user->default_acct && user->uid == assoc->uid)
+		assoc->is_default = strcasecmp(user->default_acct, assoc->account) == 0;
 	else
-		row->default_is_lost = row->is_default;
+		assoc->default_is_lost = assoc->is_default;
 }
 
 static void add_assoc(struct site *site, const slurmdb_assoc_rec_t *record,
                       const struct map *user_records, bool with_usage)
 {
-	struct site_assoc row = records_assoc(site, NULL, record);
+	struct site_assoc assoc = records_assoc(site, NULL, record);
 
-	if (row.user && record->uid != NO_VAL)
-		row.uid = record->uid;
-	read_user_record(&row, user_records);
+	if (assoc.user && record->uid != NO_VAL)
+		assoc.uid = record->uid;
+	read_user_record(&assoc, user_records);
 
 	if (with_usage && record->usage) {
-		row.running_jobs = record->usage->used_jobs;
-		row.submitted_jobs = record->usage->used_submit_jobs;
-		row.in_use = values_read_array(site, record->usage->grp_used_tres, false);
-		counters_add_assoc(site, &row, record->usage);
+		assoc.running_jobs = record->usage->used_jobs;
+		assoc.submitted_jobs = record->usage->used_submit_jobs;
+		assoc.in_use = values_read_array(site, record->usage->grp_used_tres, false);
+		add_assoc_usage(site, &assoc, record->usage);
 	}
-	*ARRAY_ADD(site->assocs, site->assoc_count) = row;
+	*ARRAY_ADD(site->assocs, site->assoc_count) = assoc;
 }
 
 struct reading {
@@ -55,7 +135,7 @@ struct reading {
 	struct error *err;
 };
 
-/* The user records stay the reply's. */
+/* The map points into the reply, and must be cleared before that is freed. */
 static void note_users(struct reading *reading, const assoc_mgr_info_msg_t *reply)
 {
 	for (void **item = scratch_items(&reading->scratch, reply->user_list); *item; item++) {
@@ -86,8 +166,8 @@ static assoc_mgr_info_msg_t *ask_for_piece(struct reading *reading,
 		records_add_qos(reading->site, NULL,
 		                scratch_items(&reading->scratch, reply->qos_list));
 		if (reading->scope->with_usage)
-			counters_add_qos(reading->site,
-			                 scratch_items(&reading->scratch, reply->qos_list));
+			add_qos_usage(reading->site,
+			              scratch_items(&reading->scratch, reply->qos_list));
 	} else if (reply->tres_cnt != reading->site->tres.count) {
 		error_set(reading->err, "slurmctld's TRES changed while they were read");
 		slurm_free_assoc_mgr_info_msg(reply);
@@ -96,7 +176,8 @@ static assoc_mgr_info_msg_t *ask_for_piece(struct reading *reading,
 	return reply;
 }
 
-static void add_rows(struct reading *reading, const assoc_mgr_info_msg_t *reply, bool with_accounts)
+static void add_assocs(struct reading *reading, const assoc_mgr_info_msg_t *reply,
+                       bool with_accounts)
 {
 	for (void **item = scratch_items(&reading->scratch, reply->assoc_list); *item; item++) {
 		const slurmdb_assoc_rec_t *record = *item;
@@ -108,7 +189,8 @@ static void add_rows(struct reading *reading, const assoc_mgr_info_msg_t *reply,
 	}
 }
 
-/* The rows of the users in the list, or of all, with their user records in the same reply. */
+/* The associations of the users in the list, or of all, with their user records in the same reply.
+ */
 static bool read_users(struct reading *reading, compat_list users, bool with_accounts)
 {
 	compat_list accounts = records_account_filter(&reading->scratch, reading->scope);
@@ -121,13 +203,14 @@ static bool read_users(struct reading *reading, compat_list users, bool with_acc
 	if (!reply)
 		return false;
 	note_users(reading, reply);
-	add_rows(reading, reply, with_accounts);
+	add_assocs(reading, reply, with_accounts);
 	map_clear(&reading->user_records, NULL);
 	slurm_free_assoc_mgr_info_msg(reply);
 	return true;
 }
 
-/* slurmctld compares each name with each row and each user, and no job is submitted meanwhile. */
+/* slurmctld compares each name with each association under a lock that holds up submissions, so
+ * the names go in several short requests. */
 static bool read_by_names(struct reading *reading)
 {
 	enum { NAMES_PER_PIECE = 25 };
@@ -147,7 +230,7 @@ static bool read_by_names(struct reading *reading)
 	return true;
 }
 
-/* The accounts' rows if the request has a user filter, else users' rows. */
+/* Adds the associations of accounts if the request has a user filter, and else those of users. */
 static bool read_piece(struct reading *reading, assoc_mgr_info_request_msg_t request)
 {
 	request.flags = ASSOC_MGR_INFO_FLAG_ASSOC;
@@ -156,14 +239,14 @@ static bool read_piece(struct reading *reading, assoc_mgr_info_request_msg_t req
 
 	if (!reply)
 		return false;
-	add_rows(reading, reply, request.user_list != NULL);
+	add_assocs(reading, reply, request.user_list != NULL);
 	slurm_free_assoc_mgr_info_msg(reply);
 	return true;
 }
 
-/* One reply with all rows would hold slurmctld's lock for long, and glibc would keep its buffer, of
- * 2 KB a row, in every arena that has had one. But slurmctld compares each row with each account
- * that is named, so with many accounts the one reply costs less. */
+/* One reply with all associations would hold slurmctld's lock for long, and glibc would keep its
+ * buffer, of 2 KB an association, in every arena that has had one. But slurmctld compares each
+ * association with each account that is named, so with many accounts the one reply costs less. */
 static bool read_by_accounts(struct reading *reading)
 {
 	enum { USERS_PER_PIECE = 250, MOST_ACCOUNTS = 1000 };

@@ -7,14 +7,16 @@
 #include "common/base/error.h"
 #include "common/base/names.h"
 #include "common/site/site.h"
+#include "common/site/viewer.h"
 
-/* Which users' rows to read. Accounts' rows, QOS and TRES come with them. */
+/* Which users' associations to read. Those of all accounts, and QOS and TRES, always come too. */
 struct scope {
 	bool all_users;
 	const char *const *users;
 	size_t user_count;
-	/* Unless NULL, asks only whether rows in these accounts exist, at a fraction of the cost:
-	 * other rows may be left out, and is_default is the row's own flag. */
+	/* Unless NULL, asks only whether associations in these accounts exist, at a fraction of the
+	 * cost: other associations may be left out, and is_default is not checked against the
+	 * user's record. */
 	const struct names *accounts;
 	bool with_coordinators; /* slurmdbd only */
 	bool with_usage;        /* slurmctld only */
@@ -41,20 +43,24 @@ enum layout_result {
 enum layout_result controller_poll_layout(struct site *site, struct layout_stamp *stamp,
                                           struct error *err);
 
-/* Whether this host's slurmctld listens, active or not. Unlike a question, it does not sleep and
- * retry, and a standby logs nothing. Only after local_pin_controller. */
+/* Whether this host's slurmctld listens, active or not. Unlike the other calls here, it does not
+ * sleep and retry, and a standby logs nothing. Only after local_pin_controller. */
 bool controller_listens(void);
 
 /* One cheap question. LAYOUT_SAME means that the controller is active. */
 enum layout_result controller_probe(struct error *err);
 
-/* TRES, QOS and associations, sorted. NULL on failure. Trust inherited values on users' rows only:
- * slurmdbd may not hand a change down to the accounts in between. */
+/* TRES, QOS and associations, sorted. NULL on failure. Trust inherited values on users'
+ * associations only: slurmdbd may not hand a change down to the accounts in between. */
 struct site *controller_load_assocs(const struct scope *scope, struct error *err);
-/* The same with the layout. */
+/* The same with config, nodes, partitions and reservations. */
 struct site *controller_load_site(const struct scope *scope, struct error *err);
 
 /* Adds the partitions of another cluster. False if it did not answer. */
 bool controller_list_partitions(const char *cluster, struct map *partitions);
+
+/* Fills in what slurmctld lets viewer->uid see. name is their login, or NULL if they have none.
+ * After a failure the viewer has no rights, and everything is private. */
+bool controller_load_rights(struct viewer *viewer, const char *name, struct error *err);
 
 #endif

@@ -13,29 +13,30 @@ struct database;
 struct database *database_create(const char *cluster);
 void database_destroy(struct database *db);
 
-/* While this is on, reads see the database as the first of them did, or as it was at the last
- * write, and QOS and users' records are read once. Each request to an older slurmdbd takes 40 ms.
- */
+/* While this is on, reads share one transaction, and so see the database as the first of them did,
+ * or as it was at the last write. QOS and user records are then read only once. That saves
+ * requests, each of which takes 40 ms with an older slurmdbd. */
 void database_keep_view(struct database *db, bool keeps);
 
-/* TRES, QOS and associations with the values set on each row, sorted. NULL on failure. */
+/* TRES, QOS and associations with the values set on each association, sorted. NULL on failure. */
 struct site *database_load(struct database *db, const struct scope *scope, struct error *err);
-/* Only the rows with these ids, and without their parents. */
+/* Only the associations with these ids, and without their parents. */
 struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t count,
                                struct error *err);
 
 struct txn_changes {
 	uint32_t *row_ids; /* associations that were added or changed, each once */
 	size_t row_count;
-	bool has_modified; /* else each of the rows was added */
+	bool has_modified; /* else each of the associations was added */
 	bool is_broad;     /* something else may have changed too */
 };
 
-/* What has shown since the last call and may concern this cluster; on a new connection, that is
- * broad. Cheap enough for every second. The caller frees row_ids, after a failure too. */
+/* The changes that were committed since the last call and may concern this cluster. On a new
+ * connection, is_broad is set. Cheap enough for every second. The caller frees row_ids, after a
+ * failure too. */
 bool database_poll(struct database *db, struct txn_changes *changes, struct error *err);
 
-/* Whether slurmdbd and its database do just now. */
+/* Whether slurmdbd can run a query just now. */
 bool database_answers(struct database *db);
 
 /* Adds the accounts and users of all clusters. */
@@ -49,14 +50,15 @@ bool database_keeps_case(struct database *db, bool *keeps, struct error *err);
  * fails as a whole on one such name, so ask first where a batch is at stake. */
 bool database_check_name(const char *kind, const char *name, struct error *err);
 
-/* Adds to found, as slurmdbd spells them, those of these users that it has on any cluster. */
+/* Adds to found each of these users that slurmdbd has on any cluster, in its own spelling. */
 bool database_find_users(struct database *db, const char *const *names, size_t count,
                          struct map *found, struct error *err);
 
-/* What slurmdbd shows of some users beyond their present rows on this cluster. */
+/* What slurmdbd shows of some users beyond their present associations on this cluster. */
 struct user_history {
-	struct site *removed;    /* the rows that were deleted here */
-	struct site **elsewhere; /* their present rows on each other cluster, without accounts */
+	struct site *removed; /* the associations that were deleted here */
+	struct site *
+		*elsewhere; /* their present associations on each other cluster, without accounts */
 	size_t cluster_count;
 	struct map deleted_users; /* whom no cluster has any more; in any letter case */
 };
@@ -66,30 +68,30 @@ bool database_load_history(struct database *db, const struct scope *scope, bool 
                            struct user_history *history, struct error *err);
 void user_history_clear(struct user_history *history);
 
-/* Adds users' rows, with their limits, in one commit. A user whom slurmdbd lacks is added too. The
- * rows must be new, since later releases overwrite one that exists. */
+/* Adds users' associations, with their limits, in one commit. A user whom slurmdbd lacks is added
+ * too. The associations must be new, since later releases overwrite one that exists. */
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
                          struct error *err);
 
 struct new_account {
 	struct site_assoc row;
-	const char *description,
-		*organization; /* used only if no cluster has the account; or NULL */
+	/* Used only if no cluster has the account yet. May be NULL. */
+	const char *description, *organization;
 };
 
-/* Adds accounts' rows, with a commit for each level of the tree. Parents stand first. In 22.05,
- * slurmdbd looks up all its users after each. */
+/* Adds accounts' associations, with a commit for each level of the tree. Parents stand first.
+ * In 22.05, slurmdbd looks up all its users after each. */
 bool database_add_accounts(struct database *db, const struct new_account *accounts, size_t count,
                            struct error *err);
 
-/* Gives all these rows the same settings. They are all users' rows or all accounts'. Finding
- * everything already so is success. */
+/* Gives all these associations the same settings. They are all users' associations or all
+ * accounts'. Finding everything already so is success. */
 bool database_modify_assocs(struct database *db, const struct site_assoc *const *assocs,
                             size_t count, const struct setting *settings, size_t setting_count,
                             struct error *err);
 
-/* For all clusters. users has commas, or is NULL. One whom slurmdbd lacks is added, with no
- * association. */
+/* For all clusters. users is a comma list, or NULL for none. A user whom slurmdbd lacks is added,
+ * with no association. */
 bool database_set_coordinators(struct database *db, const char *account, const char *users,
                                struct error *err);
 
@@ -102,7 +104,7 @@ bool database_set_default_account(struct database *db, const char *user, const c
                                   struct error *err);
 
 enum removal { REMOVAL_DONE, REMOVAL_HAS_JOBS, REMOVAL_FAILED };
-/* One or more rows of one user: all of them, or none. */
+/* One or more associations of one user: all of them, or none. */
 enum removal database_remove_assocs(struct database *db, const struct site_assoc *const *assocs,
                                     size_t count, struct error *err);
 

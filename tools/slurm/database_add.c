@@ -1,7 +1,5 @@
-/* Adding users and accounts. slurmdbd's add calls overwrite what exists, and can report success
- * after stopping halfway. */
-#include "tools/slurm/session.h"
-
+/* Adding users, accounts and coordinators. slurmdbd's add calls overwrite what exists, and can
+ * report success after stopping halfway. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/site/qos_list.h"
+#include "tools/slurm/session.h"
 #include "tools/slurm/values.h"
 
 bool database_check_name(const char *kind, const char *name, struct error *err)
@@ -53,38 +52,39 @@ static char *copy_lower(struct session *session, const char *text)
 }
 
 /* A cap QOS that could not be made must not cost a user their association. */
-static const char *list_with_cap_qos(struct site *names, const struct site_assoc *row)
+static const char *list_with_cap_qos(struct site *names, const struct site_assoc *assoc)
 {
 	struct names known = {0};
 
-	for (size_t i = 0; row->cap_qos && i < names->qos_count; i++)
-		if (text_list_has(row->cap_qos, names->qos[i].name))
+	for (size_t i = 0; assoc->cap_qos && i < names->qos_count; i++)
+		if (text_list_has(assoc->cap_qos, names->qos[i].name))
 			names_add(&known, names->qos[i].name);
-	return qos_list_with(names, row->qos,
-	                     !row->qos || qos_list_is_relative(row->qos) ? "+" : "",
+	return qos_list_with(names, assoc->qos,
+	                     !assoc->qos || qos_list_is_relative(assoc->qos) ? "+" : "",
 	                     qos_list_of(names, &known));
 }
 
-static bool append_record(struct session *session, compat_list list, const struct site_assoc *row)
+static bool append_record(struct session *session, compat_list list, const struct site_assoc *assoc)
 {
 	slurmdb_assoc_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
-	const char *qos = list_with_cap_qos(session->names, row);
+	const char *qos = list_with_cap_qos(session->names, assoc);
 
 	slurmdb_init_assoc_rec(record, false);
 	record->cluster = session->db->cluster;
-	record->acct = copy_lower(session, row->account);
-	record->user = copy(session, row->user);
-	record->partition = copy(session, row->partition);
-	record->parent_acct = row->user ? NULL : copy_lower(session, row->parent);
-	record->is_def = row->user && row->is_default;
-	compat_set_comment(record, copy(session, row->comment));
-	/* Clears what a deleted row left behind. */
+	record->acct = copy_lower(session, assoc->account);
+	record->user = copy(session, assoc->user);
+	record->partition = copy(session, assoc->partition);
+	record->parent_acct = assoc->user ? NULL : copy_lower(session, assoc->parent);
+	record->is_def = assoc->user && assoc->is_default;
+	compat_set_comment(record, copy(session, assoc->comment));
+	/* slurmdbd revives a deleted association with its old limits, unless each is cleared. */
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		if (fields[field].on_assoc != ASSOC_NO && !field_is_tres(field) &&
 		    !field_is_text(field))
 			values_put_assoc(session, &(struct setting){field, .number = AMOUNT_UNSET},
 			                 record);
-	for (struct setting value = VALUE_START; value_next((struct holder){.assoc = row}, &value);)
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.assoc = assoc}, &value);)
 		if (!values_put_assoc(session, &value, record))
 			return false;
 	slurm_list_append(list, record);
@@ -93,10 +93,9 @@ static bool append_record(struct session *session, compat_list list, const struc
 
 static bool send_records(struct session *session, compat_list records)
 {
-	const int code = slurmdb_associations_add(session->db->connection, records);
-
-	return code == SLURM_SUCCESS ? session_commit(session)
-	                             : session_fail(session, code, "add associations");
+	return session_commit_if(session,
+	                         slurmdb_associations_add(session->db->connection, records),
+	                         "add associations");
 }
 
 static int by_user(const void *left, const void *right)
@@ -120,26 +119,28 @@ static int by_account(const void *left, const void *right)
 	return order;
 }
 
-/* Users go apart from their rows, which slurmdbd drops if another cluster has just added the user;
- * without a default account, which all clusters would take over; and by name, so that two clusters
- * lock them in the same order. */
-bool session_add_users(struct session *session, struct site_assoc *rows, size_t count)
+/* Adds a record for each of these users whom slurmdbd lacks, without a commit. Sorts the array.
+ *
+ * The records carry no associations, which slurmdbd would drop if another cluster had just added
+ * the user. They have no default account, which all clusters would take over. They go in the order
+ * of their names, so that two clusters lock them in the same order. */
+static bool add_users(struct session *session, struct site_assoc *assocs, size_t count)
 {
 	compat_list names = scratch_list(&session->scratch);
 	compat_list records = scratch_list(&session->scratch);
-	const char **users = site_list_users(rows, count);
+	const char **users = site_list_users(assocs, count);
 	const bool ok = session_read_users(session, users, count);
 
 	free(users);
-	array_sort(rows, count, sizeof(*rows), by_user);
+	array_sort(assocs, count, sizeof(*assocs), by_user);
 	for (size_t i = 0; ok && i < count; i++) {
-		if (map_find(&session->db->users, rows[i].user)->number == USER_PRESENT ||
-		    (i && by_user(&rows[i - 1], &rows[i]) == 0))
+		if (map_find(&session->db->users, assocs[i].user)->number == USER_PRESENT ||
+		    (i && by_user(&assocs[i - 1], &assocs[i]) == 0))
 			continue;
 
 		slurmdb_user_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
 
-		record->name = copy(session, rows[i].user);
+		record->name = copy(session, assocs[i].user);
 		record->admin_level = SLURMDB_ADMIN_NOTSET;
 		slurm_list_append(names, record->name);
 		slurm_list_append(records, record);
@@ -153,22 +154,22 @@ bool session_add_users(struct session *session, struct site_assoc *rows, size_t 
 	return code == SLURM_SUCCESS || session_fail(session, code, "add users");
 }
 
-static bool add_assocs(struct session *session, const struct site_assoc *assocs, size_t count)
+static bool add_assocs(struct session *session, const struct site_assoc *unsorted, size_t count)
 {
-	struct site_assoc *rows = arena_alloc(&session->scratch.arena, count * sizeof(*rows));
+	struct site_assoc *assocs = arena_alloc(&session->scratch.arena, count * sizeof(*assocs));
 	compat_list records = scratch_list(&session->scratch);
 
-	memcpy(rows, assocs, count * sizeof(*rows));
-	array_sort(rows, count, sizeof(*rows), by_account);
+	memcpy(assocs, unsorted, count * sizeof(*assocs));
+	array_sort(assocs, count, sizeof(*assocs), by_account);
 	for (size_t i = 0; i < count; i++)
-		if (i + 1 < count && by_account(&rows[i], &rows[i + 1]) == 0)
-			rows[i + 1].is_default |= rows[i].is_default;
-		else if (!database_check_name("user", rows[i].user, session->err) ||
-		         (rows[i].partition &&
-		          !database_check_name("partition", rows[i].partition, session->err)) ||
-		         !append_record(session, records, &rows[i]))
+		if (i + 1 < count && by_account(&assocs[i], &assocs[i + 1]) == 0)
+			assocs[i + 1].is_default |= assocs[i].is_default;
+		else if (!database_check_name("user", assocs[i].user, session->err) ||
+		         (assocs[i].partition &&
+		          !database_check_name("partition", assocs[i].partition, session->err)) ||
+		         !append_record(session, records, &assocs[i]))
 			return false;
-	return session_add_users(session, rows, count) && send_records(session, records);
+	return add_users(session, assocs, count) && send_records(session, records);
 }
 
 bool database_add_assocs(struct database *db, const struct site_assoc *assocs, size_t count,
@@ -194,22 +195,20 @@ static void append_shared_record(struct session *session, compat_list list,
 	slurm_list_append(list, record);
 }
 
-/* The records that all clusters share. */
+/* Adds the account records that no cluster has yet. All clusters share them. */
 static bool add_shared_accounts(struct session *session, const struct new_account *const *accounts,
                                 size_t count)
 {
 	slurmdb_assoc_cond_t by_name = {.acct_list = scratch_list(&session->scratch)};
 	slurmdb_account_cond_t filter = {.assoc_cond = &by_name};
 	compat_list records = scratch_list(&session->scratch);
-	void *connection = session->db->connection;
+
 	struct map present = {.ignore_case = true};
 
 	for (size_t i = 0; i < count; i++)
 		scratch_append(&session->scratch, by_name.acct_list, accounts[i]->row.account);
-	errno = 0;
 
-	void **found =
-		session_reply(session, slurmdb_accounts_get(connection, &filter), "list accounts");
+	void **found = SESSION_GET(session, slurmdb_accounts_get, &filter, "list accounts");
 
 	if (!found)
 		return false;
@@ -220,13 +219,15 @@ static bool add_shared_accounts(struct session *session, const struct new_accoun
 			append_shared_record(session, records, accounts[i]);
 	map_clear(&present, NULL);
 
-	const int code = slurm_list_is_empty(records) ? SLURM_SUCCESS
-	                                              : slurmdb_accounts_add(connection, records);
+	const int code = slurm_list_is_empty(records)
+	                         ? SLURM_SUCCESS
+	                         : slurmdb_accounts_add(session->db->connection, records);
 
 	return code == SLURM_SUCCESS || session_fail(session, code, "add the account");
 }
 
-/* Adds those from *next on, up to one whose parent is among them, and moves *next there. */
+/* Adds the accounts from *next on, and advances *next. It stops before an account whose parent is
+ * in this same commit. */
 static bool add_accounts(struct session *session, const struct new_account *accounts, size_t count,
                          size_t *next)
 {
@@ -239,18 +240,19 @@ static bool add_accounts(struct session *session, const struct new_account *acco
 	if (!stored)
 		return false;
 	for (; *next < count; ++*next) {
-		const struct site_assoc *row = &accounts[*next].row;
-		const bool lacks_parent = row->parent && !site_find_account(stored, row->parent);
+		const struct site_assoc *assoc = &accounts[*next].row;
+		const bool lacks_parent =
+			assoc->parent && !site_find_account(stored, assoc->parent);
 
-		if (site_find_account(stored, row->account))
+		if (site_find_account(stored, assoc->account))
 			continue;
 		if (lacks_parent && missing_count)
 			break;
 		if (lacks_parent)
 			return error_set(session->err, "cluster %s has no account %s to hold %s",
-			                 stored->cluster, row->parent, row->account);
-		if (!database_check_name("account", row->account, session->err) ||
-		    !append_record(session, records, row))
+			                 stored->cluster, assoc->parent, assoc->account);
+		if (!database_check_name("account", assoc->account, session->err) ||
+		    !append_record(session, records, assoc))
 			return false;
 		missing[missing_count++] = &accounts[*next];
 	}
@@ -269,4 +271,69 @@ bool database_add_accounts(struct database *db, const struct new_account *accoun
 		                   session_open_to_write(&session, db, err) &&
 		                           add_accounts(&session, accounts, count, &next));
 	return ok;
+}
+
+static bool add_coordinators(struct session *session, const char *account, const char *users,
+                             const struct names *present)
+{
+	slurmdb_assoc_cond_t by_name = {.user_list = scratch_list(&session->scratch)};
+	struct site_assoc *assocs =
+		arena_alloc(&session->scratch.arena, (users ? strlen(users) : 0) * sizeof(*assocs));
+	size_t count = 0;
+
+	for (struct span item; text_next_item(&users, &item);) {
+		const char *user = arena_strndup(&session->scratch.arena, item.start, item.length);
+
+		if (names_has(present, user))
+			continue;
+		if (!database_check_name("user", user, session->err))
+			return false;
+		assocs[count++].user = user;
+		scratch_append(&session->scratch, by_name.user_list, user);
+	}
+	if (!count)
+		return true;
+	if (!add_users(session, assocs, count) || !session_commit(session))
+		return false;
+
+	return session_commit_if(session,
+	                         slurmdb_coord_add(session->db->connection,
+	                                           scratch_list_of(&session->scratch, account),
+	                                           &(slurmdb_user_cond_t){.assoc_cond = &by_name}),
+	                         "add coordinators");
+}
+
+static bool remove_coordinators(struct session *session, const char *account, const char *users,
+                                const struct names *present)
+{
+	slurmdb_assoc_cond_t by_name = {.user_list = scratch_list(&session->scratch)};
+
+	for (size_t i = 0; i < present->count; i++)
+		if (!text_list_has(users, present->items[i]))
+			scratch_append(&session->scratch, by_name.user_list, present->items[i]);
+	if (slurm_list_is_empty(by_name.user_list))
+		return true;
+	errno = 0;
+
+	compat_list reply = slurmdb_coord_remove(session->db->connection,
+	                                         scratch_list_of(&session->scratch, account),
+	                                         &(slurmdb_user_cond_t){.assoc_cond = &by_name});
+
+	return session_accepted(session, reply, "remove coordinators") && session_commit(session);
+}
+
+bool database_set_coordinators(struct database *db, const char *account, const char *users,
+                               struct error *err)
+{
+	struct session session;
+	void **found = session_open_to_write(&session, db, err)
+	                       ? session_account_records(&session, account, true)
+	                       : NULL;
+	struct names present =
+		found && *found ? session_direct_coordinators(&session, *found) : (struct names){0};
+	const bool done = found && add_coordinators(&session, account, users, &present) &&
+	                  remove_coordinators(&session, account, users, &present);
+
+	names_clear(&present);
+	return session_close(&session, done);
 }

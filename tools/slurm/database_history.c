@@ -1,7 +1,6 @@
-/* Deleted users and rows, and users' rows on other clusters. */
+/* Deleted users and associations, and users' associations on other clusters. */
 #include "tools/slurm/session.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -27,7 +26,7 @@ static struct site *site_of_cluster(struct user_history *history, const struct s
 	return *ARRAY_ADD(history->elsewhere, history->cluster_count) = site;
 }
 
-static bool read_rows(struct session *session, compat_list users, struct user_history *history)
+static bool read_assocs(struct session *session, compat_list users, struct user_history *history)
 {
 	slurmdb_assoc_cond_t filter = {.user_list = users};
 
@@ -80,10 +79,7 @@ static bool read_logged_removals(struct session *session)
 		.time_start = db->removals_read_at ? db->removals_read_at - LOG_OVERLAP_S : 0,
 	};
 
-	errno = 0;
-
-	void **item = session_reply(session, slurmdb_txn_get(db->connection, &filter),
-	                            "list transactions");
+	void **item = SESSION_GET(session, slurmdb_txn_get, &filter, "list transactions");
 
 	if (!item)
 		return false;
@@ -118,16 +114,15 @@ bool database_load_history(struct database *db, const struct scope *scope, bool 
 {
 	struct session session;
 	bool done = session_open(&session, db, err);
-	compat_list users = scratch_list(&session.scratch);
+	compat_list users = scratch_list_of_all(&session.scratch, scope->users, scope->user_count);
 
 	*history = (struct user_history){.removed = site_create(db->cluster),
 	                                 .deleted_users.ignore_case = true};
-	for (size_t i = 0; i < scope->user_count; i++)
-		scratch_append(&session.scratch, users, scope->users[i]);
+
 	done = done && read_deleted_users(&session, scope, &history->deleted_users);
 	if (with_accounts)
 		scratch_append(&session.scratch, users, "");
-	return session_close(&session, done && read_rows(&session, users, history));
+	return session_close(&session, done && read_assocs(&session, users, history));
 }
 
 void user_history_clear(struct user_history *history)

@@ -34,10 +34,8 @@ static bool add_qos(struct session *session, const struct site_qos *qos)
 			return false;
 	slurm_list_append(records, &record);
 
-	const int code = slurmdb_qos_add(session->db->connection, records);
-
-	return code == SLURM_SUCCESS ? session_commit(session)
-	                             : session_fail(session, code, "add the QOS");
+	return session_commit_if(session, slurmdb_qos_add(session->db->connection, records),
+	                         "add the QOS");
 }
 
 bool database_add_qos(struct database *db, const struct site_qos *qos, struct error *err)

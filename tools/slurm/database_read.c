@@ -1,19 +1,16 @@
-/* TRES, QOS and associations as slurmdbd stores them. */
-#include "tools/slurm/session.h"
-
+/* TRES, QOS, associations, accounts and users as slurmdbd stores them. */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "common/site/qos_list.h"
+#include "tools/slurm/session.h"
 
 static bool read_tres(struct session *session, struct site *site)
 {
 	struct database *db = session->db;
 	slurmdb_tres_cond_t all = {.count = NO_VAL};
-
-	errno = 0;
-
-	void **item = session_reply(session, slurmdb_tres_get(db->connection, &all), "list TRES");
+	void **item = SESSION_GET(session, slurmdb_tres_get, &all, "list TRES");
 
 	if (!item)
 		return false;
@@ -34,18 +31,15 @@ static bool read_tres(struct session *session, struct site *site)
 static bool read_qos(struct session *session, struct site *site)
 {
 	slurmdb_qos_cond_t all = {0};
-
-	errno = 0;
-
-	void **records =
-		session_reply(session, slurmdb_qos_get(session->db->connection, &all), "list QOS");
+	void **records = SESSION_GET(session, slurmdb_qos_get, &all, "list QOS");
 
 	if (records)
 		records_add_qos(site, session->db, records);
 	return records != NULL;
 }
 
-/* TRES are read again only with all users: a new one takes a restart of a slurmctld. */
+/* Reads the QOS, and the TRES unless they are known. database_load forgets the TRES whenever it
+ * reads all users, which is often enough: a new one takes a restart of a slurmctld. */
 static bool read_names(struct session *session)
 {
 	struct database *db = session->db;
@@ -99,10 +93,8 @@ bool session_read_users(struct session *session, const char *const *names, size_
 			scratch_append(&session->scratch, by_name.user_list, names[i]);
 	if (slurm_list_is_empty(by_name.user_list))
 		return true;
-	errno = 0;
 
-	void **records = session_reply(session, slurmdb_users_get(session->db->connection, &filter),
-	                               "list users");
+	void **records = SESSION_GET(session, slurmdb_users_get, &filter, "list users");
 
 	for (void **item = records; item && *item; item++) {
 		const slurmdb_user_rec_t *user = *item;
@@ -135,21 +127,20 @@ void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filt
 	if (!session_names(session))
 		return NULL;
 	compat_ask_own_values(filter);
-	errno = 0;
-	return session_reply(session, slurmdb_associations_get(session->db->connection, filter),
-	                     "list associations");
+
+	return SESSION_GET(session, slurmdb_associations_get, filter, "list associations");
 }
 
 void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record)
 {
 	struct site *site = session->names;
-	const struct site_assoc row = records_assoc(site, session->db, record);
-	if (row.account)
-		*ARRAY_ADD(site->assocs, site->assoc_count) = row;
+	const struct site_assoc assoc = records_assoc(site, session->db, record);
+	if (assoc.account)
+		*ARRAY_ADD(site->assocs, site->assoc_count) = assoc;
 }
 
-static struct site *read_rows(struct session *session, slurmdb_assoc_cond_t *filter,
-                              const struct scope *scope)
+static struct site *read_assocs(struct session *session, slurmdb_assoc_cond_t *filter,
+                                const struct scope *scope)
 {
 	void **item = session_assoc_records(session, filter);
 
@@ -173,7 +164,7 @@ struct site *session_read_assocs(struct session *session, const struct scope *sc
 	filter.user_list = records_user_filter(&session->scratch, scope);
 	filter.acct_list = records_account_filter(&session->scratch, scope);
 
-	struct site *site = read_rows(session, &filter, scope);
+	struct site *site = read_assocs(session, &filter, scope);
 
 	if (site && !site->account_count && !scope->accounts) {
 		error_set(session->err, "slurmdbd shows no accounts on cluster %s", site->cluster);
@@ -194,19 +185,60 @@ struct site *session_read_ids(struct session *session, const uint32_t *ids, size
 		filter.id_list = scratch_list(&session->scratch);
 		for (size_t i = first; i < count && i < first + IDS_PER_QUERY; i++)
 			scratch_append_id(&session->scratch, filter.id_list, "", ids[i]);
-		site = read_rows(session, &filter, &(struct scope){.all_users = true});
+		site = read_assocs(session, &filter, &(struct scope){.all_users = true});
 	}
 	return site;
+}
+
+void **session_account_records(struct session *session, const char *only, bool with_coordinators)
+{
+	slurmdb_assoc_cond_t by_name = {.acct_list = only ? scratch_list_of(&session->scratch, only)
+	                                                  : NULL};
+	slurmdb_account_cond_t filter = {.assoc_cond = &by_name};
+
+	if (with_coordinators)
+		compat_ask_coordinators(&filter);
+
+	return SESSION_GET(session, slurmdb_accounts_get, &filter, "list accounts");
+}
+
+struct names session_direct_coordinators(struct session *session,
+                                         const slurmdb_account_rec_t *account)
+{
+	struct names names = {0};
+
+	for (void **item = scratch_items(&session->scratch, account->coordinators); *item; item++) {
+		const slurmdb_coord_rec_t *coordinator = *item;
+
+		if (coordinator->direct == 1 && !names_has(&names, coordinator->name))
+			names_add(&names, site_intern_lower(session->names, coordinator->name));
+	}
+	return names;
+}
+
+static bool read_coordinators(struct session *session)
+{
+	struct site *site = session->names;
+	void **item = session_account_records(session, NULL, true);
+
+	site->has_coordinators = item != NULL;
+	for (; item && *item; item++) {
+		const slurmdb_account_rec_t *account = *item;
+		const struct site_assoc *assoc = site_find_account(site, account->name);
+		struct names names = session_direct_coordinators(session, account);
+		const char *list = qos_list_of(site, &names);
+
+		if (assoc)
+			site->assocs[assoc - site->assocs].coordinators = list;
+	}
+	return site->has_coordinators;
 }
 
 static bool read_clusters(struct session *session)
 {
 	struct names names = {0};
 
-	errno = 0;
-
-	void **item = session_reply(session, slurmdb_clusters_get(session->db->connection, NULL),
-	                            "list clusters");
+	void **item = SESSION_GET(session, slurmdb_clusters_get, NULL, "list clusters");
 
 	if (!item)
 		return false;
@@ -223,7 +255,7 @@ static bool read_clusters(struct session *session)
 	return true;
 }
 
-/* Closes the session, but not the site that it has read. */
+/* Closes the session, and gives the caller the site that it has read. */
 static struct site *hand_over(struct session *session, struct site *site)
 {
 	if (site)
@@ -245,7 +277,7 @@ struct site *database_load(struct database *db, const struct scope *scope, struc
 	struct site *site =
 		session_open(&session, db, err) ? session_read_assocs(&session, scope) : NULL;
 
-	if (site && scope->with_coordinators && !session_read_coordinators(&session))
+	if (site && scope->with_coordinators && !read_coordinators(&session))
 		site = NULL;
 	return hand_over(&session,
 	                 site && (!scope->all_users || read_clusters(&session)) ? site : NULL);
@@ -265,20 +297,14 @@ bool database_list_names(struct database *db, struct map *accounts, struct map *
 {
 	struct session session;
 	slurmdb_user_cond_t all_users = {.without_defaults = 1};
-	void **item = NULL;
+	void **item = session_open(&session, db, err)
+	                      ? session_account_records(&session, NULL, false)
+	                      : NULL;
 
-	if (session_open(&session, db, err)) {
-		errno = 0;
-		item = session_reply(&session, slurmdb_accounts_get(db->connection, NULL),
-		                     "list accounts");
-	}
 	for (; item && *item; item++)
 		map_add(accounts, ((const slurmdb_account_rec_t *)*item)->name);
-	if (item) {
-		errno = 0;
-		item = session_reply(&session, slurmdb_users_get(db->connection, &all_users),
-		                     "list users");
-	}
+	if (item)
+		item = SESSION_GET(&session, slurmdb_users_get, &all_users, "list users");
 	for (; item && *item; item++)
 		map_add(users, ((const slurmdb_user_rec_t *)*item)->name);
 	return session_close(&session, item != NULL);
@@ -290,4 +316,21 @@ bool database_answers(struct database *db)
 	struct error err;
 
 	return session_close(&session, session_open(&session, db, &err) && session_names(&session));
+}
+
+bool database_describe_accounts(struct database *db, struct map *texts, struct error *err)
+{
+	struct session session;
+	void **item = session_open(&session, db, err)
+	                      ? session_account_records(&session, NULL, false)
+	                      : NULL;
+
+	for (; item && *item; item++) {
+		const slurmdb_account_rec_t *account = *item;
+
+		map_add(texts, account->name)->pointer =
+			must_format("%s\n%s", account->description ? account->description : "",
+		                    account->organization ? account->organization : "");
+	}
+	return session_close(&session, item != NULL);
 }

@@ -1,6 +1,5 @@
 #include "tools/slurm/export.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -44,7 +43,7 @@ static void put_list(struct exporter *exporter, struct export_row *row, const ch
 	names_clear(list);
 }
 
-/* "sacctmgr load" has names of its own for two. */
+/* "sacctmgr load" spells two fields in its own way. */
 static const char *key_of(enum field field)
 {
 	return field == FIELD_MAX_WALL             ? "MaxWallDurationPerJob"
@@ -100,7 +99,7 @@ static void put_user(struct exporter *exporter, struct export_row *row,
 	}
 	put_list(exporter, row, "Coordinator", &coordinated);
 
-	/* slurmdbd makes those that start with '*' by itself. */
+	/* slurmdbd makes the WCKeys that start with '*' by itself. */
 	for (void **item = scratch_items(scratch, user->wckey_list); *item; item++) {
 		const slurmdb_wckey_rec_t *wckey = *item;
 
@@ -156,7 +155,8 @@ static void export_rows(struct exporter *exporter)
 	size_t count;
 	const struct site_assoc **accounts = site_accounts_top_down(site, "root", &count);
 
-	/* For an account its first user's row, and for a user's row the next in that account. */
+	/* For an account its first user's association, and for a user's association the next in
+	 * that account. */
 	size_t *next = must_alloc(site->assoc_count, sizeof(*next));
 
 	for (size_t i = site->assoc_count; i-- > site->account_count;) {
@@ -176,30 +176,19 @@ static void export_rows(struct exporter *exporter)
 	free(accounts);
 }
 
-static bool read_assocs(struct exporter *exporter)
-{
-	exporter->site =
-		session_read_assocs(&exporter->session, &(struct scope){.all_users = true});
-	return exporter->site != NULL;
-}
-
 static bool read_users_and_accounts(struct exporter *exporter)
 {
 	struct session *session = &exporter->session;
 	slurmdb_assoc_cond_t here = session_filter(session);
 	slurmdb_user_cond_t users = {.assoc_cond = &here, .with_coords = 1, .with_wckeys = 1};
 
-	errno = 0;
-
-	void **item = session_reply(session, slurmdb_users_get(session->db->connection, &users),
-	                            "list users");
+	void **item = SESSION_GET(session, slurmdb_users_get, &users, "list users");
 
 	if (!item)
 		return false;
 	for (; *item; item++)
 		map_add(&exporter->users, ((slurmdb_user_rec_t *)*item)->name)->pointer = *item;
-	item = session_reply(session, slurmdb_accounts_get(session->db->connection, NULL),
-	                     "list accounts");
+	item = SESSION_GET(session, slurmdb_accounts_get, NULL, "list accounts");
 	if (!item)
 		return false;
 	for (; *item; item++)
@@ -212,8 +201,12 @@ bool database_export(struct database *db, struct export *export, struct error *e
 {
 	struct exporter exporter = {
 		.export = export, .users.ignore_case = true, .accounts.ignore_case = true};
-	const bool ok = session_open(&exporter.session, db, err) && read_assocs(&exporter) &&
-	                read_users_and_accounts(&exporter);
+
+	if (session_open(&exporter.session, db, err))
+		exporter.site =
+			session_read_assocs(&exporter.session, &(struct scope){.all_users = true});
+
+	const bool ok = exporter.site && read_users_and_accounts(&exporter);
 
 	*export = (struct export){0};
 	if (ok) {

@@ -9,7 +9,7 @@ struct export_value {
 	const char *key, *text;
 };
 
-/* Only the values that are set on the row itself, or on its user or account. */
+/* Only the values that are set on the association itself, or on its user or account. */
 struct export_row {
 	const struct site_assoc *assoc;
 	struct export_value *values;
@@ -21,7 +21,7 @@ struct export
 	struct site *site;
 	struct export_row *rows; /* depth first from root; each account is followed by its users */
 	size_t row_count;
-	struct names qos; /* those that the rows name */
+	struct names qos; /* those that the associations name */
 };
 
 /* One consistent view. Clear it even after a failure. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "tools/slurm/failure.h"
 #include "tools/slurm/records.h"
+#include "tools/slurm/request.h"
 
 struct node_use {
 	const struct tres_set *has, *allocated;
@@ -42,8 +42,8 @@ struct idle_nodes *idle_nodes_load(struct site *site, struct error *err)
 	node_info_msg_t *reply = NULL;
 
 	errno = 0;
-	if (slurm_load_partitions(0, &nodes->partitions, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS ||
-	    slurm_load_node(0, &reply, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS || !reply) {
+	if (slurm_load_partitions(0, &nodes->partitions, SHOW_THIS_CLUSTER) != SLURM_SUCCESS ||
+	    slurm_load_node(0, &reply, SHOW_THIS_CLUSTER) != SLURM_SUCCESS || !reply) {
 		failure_of_controller(err, errno, "list nodes");
 		idle_nodes_destroy(nodes);
 		return NULL;

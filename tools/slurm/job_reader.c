@@ -8,7 +8,6 @@
  * thus neither missed nor handed over twice. */
 #include "tools/slurm/job_reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,9 +161,8 @@ static void **ask(const struct job_reader *reader, struct session *session,
 	for (struct span name; text_next_item(&rest, &name);)
 		slurm_list_append(filter->cluster_list,
 		                  arena_strndup(&session->scratch.arena, name.start, name.length));
-	errno = 0;
-	return session_reply(session, slurmdb_jobs_get(reader->db->connection, filter),
-	                     "list jobs");
+
+	return SESSION_GET(session, slurmdb_jobs_get, filter, "list jobs");
 }
 
 static bool read_unfinished(struct job_reader *reader, struct session *session)

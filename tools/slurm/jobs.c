@@ -2,13 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/slurm/failure.h"
 #include "tools/slurm/records.h"
-
-enum { SHOW_THIS_CLUSTER = SHOW_ALL | SHOW_LOCAL };
+#include "tools/slurm/request.h"
 
 struct job_name {
 	uint32_t id, part;
@@ -50,8 +49,9 @@ static struct job job_of(struct site *site, const slurm_job_info_t *info)
 		.qos = site_intern(site, info->qos),
 		.reservation = site_intern(site, info->resv_name),
 		.admin_comment = site_intern(site, info->admin_comment),
-		.reason = site_intern(site, info->state_desc ? info->state_desc
-	                                                     : compat_job_reason(info)),
+		.reason = site_intern(
+			site, info->state_desc ? info->state_desc
+					       : slurm_job_state_reason_string(info->state_reason)),
 		.submit_time = info->submit_time,
 		.eligible_time = info->eligible_time,
 		.requested = records_named_tres(site, info->tres_req_str),
@@ -138,7 +138,8 @@ bool jobs_load_one(struct site *site, const char *id, struct jobs *jobs, struct 
 	if (!parse_job_name(id, &name))
 		return error_set(err, "\"%s\" is not a job id such as 12, 12_3 or 12+1", id);
 	errno = 0;
-	if (compat_load_job(&reply, name.id, SHOW_THIS_CLUSTER) != SLURM_SUCCESS &&
+	if (slurm_load_job(&reply, compat_job_argument(name.id), SHOW_THIS_CLUSTER) !=
+	            SLURM_SUCCESS &&
 	    errno != ESLURM_INVALID_JOB_ID)
 		return failure_of_controller(err, errno, "show the job");
 	for (uint32_t i = 0; reply && i < reply->record_count; i++)
@@ -155,13 +156,14 @@ void jobs_clear(struct jobs *jobs)
 	*jobs = (struct jobs){0};
 }
 
-/* By number, which names this one record: as text, an array's id names its running tasks too. */
+/* The job is named by number, which means this one record. As a string, the id of an array would
+ * mean its running tasks too. */
 bool job_update(const struct job *job, const struct job_change *change, struct error *err)
 {
 	job_desc_msg_t request;
 
 	slurm_init_job_desc_msg(&request);
-	compat_address_job(&request, job->id);
+	compat_job_id(&request) = job->id;
 	request.account = must_strdup(change->account);
 	request.qos = must_strdup(change->qos);
 	request.partition = must_strdup(change->partitions);
@@ -184,8 +186,8 @@ static const slurm_job_info_t *load_from_origin(uint32_t id, job_info_msg_t **re
                                                 struct error *err)
 {
 	errno = 0;
-	if (compat_load_job(reply, id, SHOW_ALL | SHOW_FEDERATION | SHOW_SIBLING) !=
-	    SLURM_SUCCESS) {
+	if (slurm_load_job(reply, compat_job_argument(id),
+	                   SHOW_ALL | SHOW_FEDERATION | SHOW_SIBLING) != SLURM_SUCCESS) {
 		failure_of_controller(err, errno, "show the job");
 		return NULL;
 	}
@@ -200,16 +202,9 @@ static const slurm_job_info_t *load_from_origin(uint32_t id, job_info_msg_t **re
 	return NULL;
 }
 
-static void notify(uint32_t id, const char *note)
-{
-	char *text = must_strdup(note);
-
-	compat_notify_job(id, text);
-	free(text);
-}
-
-/* slurmctld passes the update on to the origin. There, setting ClusterFeatures, even to what they
- * are, sends the job to the siblings that lack it. A job that has started needs neither. */
+/* Adds the note to a pending federated job or, without a note, has it sent to the siblings again.
+ * slurmctld passes the update on to the cluster where the job was submitted, its origin. Setting
+ * ClusterFeatures there, even to their present value, sends the job to siblings that lack it. */
 static bool update_at_origin(uint32_t id, const char *note, struct error *err)
 {
 	job_info_msg_t *reply = NULL;
@@ -221,7 +216,7 @@ static bool update_at_origin(uint32_t id, const char *note, struct error *err)
 		job_desc_msg_t request;
 
 		slurm_init_job_desc_msg(&request);
-		compat_address_job(&request, id);
+		compat_job_id(&request) = id;
 		if (note)
 			request.admin_comment =
 				must_format("%s%s%s", comment, *comment ? "; " : "", note);
@@ -232,10 +227,10 @@ static bool update_at_origin(uint32_t id, const char *note, struct error *err)
 		done = slurm_update_job(&request) == SLURM_SUCCESS ||
 		       errno == ESLURM_JOB_NOT_PENDING ||
 		       failure_of_controller(err, errno, "change the job");
-		/* Only srun and salloc hear this. A job that the origin may run needs no sibling.
-		 */
+		/* Only srun and salloc show a message. A job is revoked at its origin if it can run
+		 * only on a sibling; the user of any other job need not be told. */
 		if (note && !info->batch_flag && info->job_state & JOB_REVOKED)
-			notify(id, note);
+			slurm_notify_job(compat_job_argument(id), strdupa(note));
 		free(request.admin_comment);
 		free(request.cluster_features);
 	}
@@ -247,8 +242,9 @@ static bool update_at_origin(uint32_t id, const char *note, struct error *err)
 bool job_cancel(const struct job *job, struct error *err)
 {
 	errno = 0;
-	return compat_cancel_job(job->id) == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE ||
-	       errno == ESLURM_INVALID_JOB_ID || errno == ESLURM_TRANSITION_STATE_NO_UPDATE ||
+	return slurm_kill_job(compat_job_argument(job->id), SIGKILL, KILL_CRON) == SLURM_SUCCESS ||
+	       errno == ESLURM_ALREADY_DONE || errno == ESLURM_INVALID_JOB_ID ||
+	       errno == ESLURM_TRANSITION_STATE_NO_UPDATE ||
 	       failure_of_controller(err, errno, "cancel a job");
 }
 

@@ -20,7 +20,7 @@ struct job_change {
 };
 bool job_update(const struct job *job, const struct job_change *change, struct error *err);
 
-/* One that has ended meanwhile is no failure. */
+/* Cancels this one record of an array, or a scrontab job. A job that has ended is no failure. */
 bool job_cancel(const struct job *job, struct error *err);
 
 /* These two are for a federated job that another cluster has. The first has that cluster send it to

@@ -4,21 +4,18 @@
  * slurmctld answers "no change" only for a time later than the second of its last change, so a
  * reply's own time is safe to ask with. But those times also move without a change, and the
  * partitions' stands still when a node joins one: digests decide what has changed. */
-#include "tools/slurm/controller.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "tools/slurm/failure.h"
-#include "tools/slurm/lists.h"
+#include "tools/slurm/controller.h"
 #include "tools/slurm/partitions.h"
+#include "tools/slurm/request.h"
 
 /* Catches what nothing announces: a new node outside every partition, a clock that was set back. */
 enum { FULL_READ_INTERVAL_MS = 60 * 1000 };
-enum { SHOW_THIS_CLUSTER = SHOW_ALL | SHOW_LOCAL };
 
 /* NULL where nothing has changed. */
 struct replies {
@@ -157,7 +154,7 @@ static bool fetch(struct replies *replies, const struct site *site,
 static void free_replies(struct replies *replies)
 {
 	if (replies->conf)
-		compat_free_conf(replies->conf);
+		slurm_free_conf(replies->conf);
 	if (replies->partitions)
 		slurm_free_partition_info_msg(replies->partitions);
 	if (replies->reservations)
@@ -189,14 +186,15 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.enforces_partition_limits = conf->enforce_part_limits != PARTITION_ENFORCE_NONE,
 		.needs_all_partitions = conf->enforce_part_limits == PARTITION_ENFORCE_ALL,
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
-		.allocates_cores = compat_allocates_cores(conf),
-		.allocates_memory = compat_allocates_memory(conf),
+		.allocates_cores = conf->select_type_param & (SELECT_CORE | SELECT_SOCKET),
+		.allocates_memory = conf->select_type_param & SELECT_MEMORY,
 		.uses_client_ids = (conf->authinfo && strstr(conf->authinfo, "use_client_ids")) ||
 	                           (conf->authalt_params &&
 	                            strstr(conf->authalt_params, "use_jwt_client_ids")),
 		.hides_partitions = conf->private_data & PRIVATE_DATA_PARTITIONS,
 		.preempts_within_qos = conf->preempt_mode & PREEMPT_MODE_WITHIN,
-		.bills_largest = compat_bills_largest(conf),
+		.bills_largest = conf->priority_flags &
+	                         (PRIORITY_FLAGS_MAX_TRES | PRIORITY_FLAGS_MAX_TRES_GRES),
 		.default_memory = partitions_memory_rule(conf->def_mem_per_cpu),
 		.max_memory = partitions_memory_rule(conf->max_mem_per_cpu),
 		.max_job_count = conf->max_job_cnt,
@@ -225,7 +223,7 @@ static void replace_reservations(struct site *site, const reserve_info_msg_t *re
 	}
 }
 
-/* True if that changed it. */
+/* Stores the current digest. True if it differs from the one that was kept. */
 static bool update_digest(uint64_t *kept, uint64_t current)
 {
 	const bool changed = *kept != current;
@@ -314,7 +312,8 @@ bool controller_listens(void)
 	return slurm_ping(0) == SLURM_SUCCESS || errno != SLURMCTLD_COMMUNICATIONS_CONNECTION_ERROR;
 }
 
-/* A standby answers a ping too. This question takes no lock, and has no long answer. */
+/* Not a ping, which a standby answers too. Asking for reservations that changed after tomorrow
+ * takes no lock in slurmctld, and gets a short answer. */
 enum layout_result controller_probe(struct error *err)
 {
 	const time_t tomorrow = time(NULL) + (time_t)24 * 60 * 60;

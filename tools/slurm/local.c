@@ -54,8 +54,8 @@ static void survive_broken_sockets(void)
 	sigaction(SIGPIPE, &action, NULL);
 }
 
-/* Else a socket of libslurm's takes the place of a closed stream, and gets our output or its own
- * log. Output to the one that is opened for reading fails as it should. */
+/* If stdout or stderr is closed, a socket of libslurm's would get its number, and with it our
+ * output. stdout is opened read-only, so that writing to it still fails. */
 static void fill_closed_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -86,7 +86,8 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 				count_node(&partition.nodes, &nodes[i]);
 			else
 				has_hidden = true;
-	/* The hook may assume nothing of the nodes then. */
+	/* If slurmctld hides a node, its size is unknown, and the hook must not judge a job by the
+	 * rest. */
 	if (has_hidden)
 		partition.nodes.count = 0;
 	return partition;
@@ -127,7 +128,9 @@ static struct node_shape average_hidden(struct site *site, const partition_info_
 	                           .tres = each};
 }
 
-/* Slurm 22.05 hides a cloud node that is powered down, and a limit must not move with that. */
+/* Adds the partition to the list of each of its nodes. Slurm 22.05 hides a cloud node that is
+ * powered down. Such a node gets an average size, so that a limit in percent does not move with the
+ * power. */
 static void note_members(struct site *site, const partition_info_t *info, struct node_shape *nodes,
                          uint32_t node_count)
 {

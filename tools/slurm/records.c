@@ -11,7 +11,7 @@
 #include "common/site/qos_list.h"
 #include "tools/slurm/values.h"
 
-/* The daemons compare each row with each name in the filter. */
+/* The daemons compare each association with each name in the filter. */
 enum { LONGEST_USER_FILTER = 200 };
 
 uint32_t records_tres_id(const char *name)
@@ -24,11 +24,8 @@ uint32_t records_tres_id(const char *name)
 	for (uint32_t i = 0; i < COUNT_OF(built_in); i++)
 		if (strcasecmp(name, built_in[i]) == 0)
 			return i + 1;
-	for (; *name; name++) {
-		const unsigned char lower = (unsigned char)tolower((unsigned char)*name);
-
-		hash = hash_bytes(hash, &lower, 1);
-	}
+	for (; *name; name++)
+		hash = hash_byte(hash, (unsigned char)tolower((unsigned char)*name));
 	return FIRST_NAMED_ID + (uint32_t)(hash % NAMED_IDS);
 }
 
@@ -89,8 +86,8 @@ static uint32_t id_in(const char *item)
 	return (uint32_t)strtoul(item + has_sign(item), NULL, 10);
 }
 
-/* What a list says last about a QOS is what counts. */
-static bool is_last_word(void *const *item)
+/* Where a list names a QOS twice, as in "+3,-3", the last mention counts. */
+static bool is_last_mention(void *const *item)
 {
 	for (void *const *later = item + 1; *later; later++)
 		if (id_in(*later) == id_in(*item))
@@ -99,7 +96,7 @@ static bool is_last_word(void *const *item)
 }
 
 static void read_qos_lists(struct site *site, compat_list ids, bool keeps_signs,
-                           struct site_assoc *row)
+                           struct site_assoc *assoc)
 {
 	if (!ids || slurm_list_is_empty(ids))
 		return;
@@ -110,27 +107,27 @@ static void read_qos_lists(struct site *site, compat_list ids, bool keeps_signs,
 	for (void **item = scratch_items(&scratch, ids); *item; item++) {
 		const char *text = *item;
 		const struct site_qos *qos =
-			is_last_word(item) ? site_qos_by_id(site, id_in(text)) : NULL;
-		const bool is_entry = qos && qos->is_cap && row->user;
-		const bool keeps_sign = keeps_signs && !is_entry && qos_list_is_relative(text);
+			is_last_mention(item) ? site_qos_by_id(site, id_in(text)) : NULL;
+		const bool is_cap_qos = qos && qos->is_cap && assoc->user;
+		const bool keeps_sign = keeps_signs && !is_cap_qos && qos_list_is_relative(text);
 
 		if (!qos || (*text == '-' && !keeps_sign))
 			continue;
 
 		char *name = must_format("%.*s%s", keeps_sign, text, qos->name);
 
-		names_add(is_entry ? &cap_qos : &names, name);
+		names_add(is_cap_qos ? &cap_qos : &names, name);
 		free(name);
 	}
-	row->qos = qos_list_of(site, &names);
-	row->cap_qos = qos_list_of(site, &cap_qos);
+	assoc->qos = qos_list_of(site, &names);
+	assoc->cap_qos = qos_list_of(site, &cap_qos);
 	scratch_clear(&scratch);
 }
 
 struct site_assoc records_assoc(struct site *site, const struct database *db,
                                 const slurmdb_assoc_rec_t *record)
 {
-	struct site_assoc row = {
+	struct site_assoc assoc = {
 		.id = record->id,
 		.uid = UID_UNKNOWN,
 		.account = site_intern_lower(site, record->acct),
@@ -139,11 +136,11 @@ struct site_assoc records_assoc(struct site *site, const struct database *db,
 		.comment = site_intern(site, compat_assoc_comment(record)),
 	};
 
-	values_read_assoc(site, db, record, &row);
-	read_qos_lists(site, record->qos_list, db != NULL, &row);
-	row.parent = row.user ? NULL : row.parent;
-	row.is_default &= row.user != NULL;
-	return row;
+	values_read_assoc(site, db, record, &assoc);
+	read_qos_lists(site, record->qos_list, db != NULL, &assoc);
+	assoc.parent = assoc.user ? NULL : assoc.parent;
+	assoc.is_default &= assoc.user != NULL;
+	return assoc;
 }
 
 static const char *read_preempted(struct site *site, const slurmdb_qos_rec_t *record)
@@ -185,7 +182,8 @@ compat_list records_user_filter(struct scratch *scratch, const struct scope *sco
 		return NULL;
 
 	compat_list users = scratch_list_of(scratch, "");
-	struct map listed = {0}; /* a scope made from rows has a name for each row */
+	struct map listed = {
+		0}; /* a scope made from associations has a name for each association */
 
 	for (size_t i = 0; i < scope->user_count && listed.count <= LONGEST_USER_FILTER; i++)
 		if (!map_add(&listed, scope->users[i])->number++)
@@ -199,14 +197,11 @@ compat_list records_user_filter(struct scratch *scratch, const struct scope *sco
 
 compat_list records_account_filter(struct scratch *scratch, const struct scope *scope)
 {
-	if (!scope->accounts)
-		return NULL;
+	const struct names *accounts = scope->accounts;
 
-	compat_list accounts = scratch_list(scratch);
-
-	for (size_t i = 0; i < scope->accounts->count; i++)
-		scratch_append(scratch, accounts, scope->accounts->items[i]);
-	return accounts;
+	return accounts ? scratch_list_of_all(scratch, (const char *const *)accounts->items,
+	                                      accounts->count)
+	                : NULL;
 }
 
 struct map records_scope_users(const struct scope *scope)

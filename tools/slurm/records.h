@@ -1,9 +1,10 @@
-/* Turns libslurm's records into a site's rows. Both daemons send the same records. */
+/* Turns libslurm's records into a site's associations, QOS and TRES. Both daemons send the same
+ * records. */
 #ifndef STEWARD_SLURM_RECORDS_H
 #define STEWARD_SLURM_RECORDS_H
 
 #include "tools/slurm/controller.h"
-#include "tools/slurm/lists.h"
+#include "tools/slurm/request.h"
 
 /* slurmctld never tells slurmdbd's id of a TRES such as gres/gpu. So that sites from both daemons
  * agree, such a TRES has an id that follows from its name. */
@@ -20,8 +21,9 @@ void records_add_qos(struct site *site, const struct database *db, void *const *
 struct site_assoc records_assoc(struct site *site, const struct database *db,
                                 const slurmdb_assoc_rec_t *record);
 
-/* The users to ask for, of which "" stands for the accounts' rows. NULL asks for everyone, which
- * is also cheaper than a long list: keep only the rows that records_in_scope admits. */
+/* The users to ask for, of which "" stands for the accounts' associations. NULL asks for everyone,
+ * which is also cheaper than a long list: keep only the associations that records_in_scope admits.
+ */
 compat_list records_user_filter(struct scratch *scratch, const struct scope *scope);
 compat_list records_account_filter(struct scratch *scratch, const struct scope *scope);
 struct map records_scope_users(const struct scope *scope);

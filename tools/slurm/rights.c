@@ -1,10 +1,9 @@
-#include "tools/slurm/rights.h"
-
+/* What slurmctld would let a user see. */
 #include <errno.h>
 
 #include "common/base/text.h"
-#include "tools/slurm/failure.h"
-#include "tools/slurm/lists.h"
+#include "tools/slurm/controller.h"
+#include "tools/slurm/request.h"
 
 static bool load_config(struct viewer *viewer, struct error *err)
 {
@@ -22,7 +21,7 @@ static bool load_config(struct viewer *viewer, struct error *err)
 		.jobs_go_by_label = conf->private_data & PRIVATE_DATA_JOBS &&
 	                            text_list_has(conf->mcs_plugin_params, "privatedata"),
 	};
-	compat_free_conf(conf);
+	slurm_free_conf(conf);
 	return true;
 }
 
@@ -61,7 +60,7 @@ static bool load_record(struct viewer *viewer, const char *name, struct error *e
 	return loaded;
 }
 
-bool rights_load(struct viewer *viewer, const char *name, struct error *err)
+bool controller_load_rights(struct viewer *viewer, const char *name, struct error *err)
 {
 	viewer->privacy = (struct privacy){true, true, true, true, true};
 	return load_config(viewer, err) && (!name || load_record(viewer, name, err));

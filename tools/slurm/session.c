@@ -6,8 +6,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "tools/slurm/failure.h"
-#include "tools/slurm/nodelay.h"
+#include "tools/slurm/request.h"
 
 struct database *database_create(const char *cluster)
 {
@@ -56,7 +55,7 @@ static bool connect_anew(struct session *session)
 	db->connection = slurmdb_connection_get(&db->flags);
 	if (!compat_is_connected(db->connection))
 		return session_fail(session, errno, "accept a connection");
-	nodelay_set_on_slurmdbd();
+	compat_set_nodelay();
 	return true;
 }
 
@@ -105,6 +104,12 @@ bool session_commit(struct session *session)
 	return code == SLURM_SUCCESS || session_fail(session, code, "commit");
 }
 
+bool session_commit_if(struct session *session, int code, const char *action)
+{
+	return code == SLURM_SUCCESS ? session_commit(session)
+	                             : session_fail(session, code, action);
+}
+
 void **session_reply(struct session *session, compat_list reply, const char *action)
 {
 	if (reply)
@@ -113,7 +118,7 @@ void **session_reply(struct session *session, compat_list reply, const char *act
 	return NULL;
 }
 
-/* A list can come with a refusal, too. */
+/* libslurm can return a list even when slurmdbd has refused, so errno counts too. */
 bool session_accepted(struct session *session, compat_list reply, const char *action)
 {
 	const int code = errno;
@@ -134,7 +139,7 @@ enum removal session_removed(struct session *session, compat_list reply, const c
 	}
 	if (!session_accepted(session, reply, action))
 		return REMOVAL_FAILED;
-	/* When its query fails, slurmdbd reports success and names no row. */
+	/* When its query fails, slurmdbd reports success and names no association. */
 	if (code != SLURM_NO_CHANGE_IN_DATA && !*scratch_items(&session->scratch, reply)) {
 		session_fail(session, SLURM_ERROR, action);
 		return REMOVAL_FAILED;
@@ -146,32 +151,6 @@ slurmdb_assoc_cond_t session_filter(struct session *session)
 {
 	return (slurmdb_assoc_cond_t){
 		.cluster_list = scratch_list_of(&session->scratch, session->db->cluster)};
-}
-
-slurmdb_assoc_cond_t session_filter_rows(struct session *session,
-                                         const struct site_assoc *const *rows, size_t count)
-{
-	slurmdb_assoc_cond_t filter = session_filter(session);
-
-	filter.id_list = scratch_list(&session->scratch);
-	for (size_t i = 0; i < count; i++)
-		scratch_append_id(&session->scratch, filter.id_list, "", rows[i]->id);
-
-	/* Without a list of users, slurmdbd looks at accounts' rows only. */
-	if (rows[0]->user)
-		filter.user_list = scratch_list(&session->scratch);
-	return filter;
-}
-
-bool session_modify_rows(struct session *session, const struct site_assoc *const *rows,
-                         size_t count, slurmdb_assoc_rec_t *values)
-{
-	slurmdb_assoc_cond_t filter = session_filter_rows(session, rows, count);
-
-	errno = 0;
-	return session_accepted(
-		session, slurmdb_associations_modify(session->db->connection, &filter, values),
-		"change associations");
 }
 
 bool session_qos_id(struct session *session, const char *name, uint32_t *id)

@@ -3,12 +3,32 @@
 #ifndef STEWARD_SLURM_SESSION_H
 #define STEWARD_SLURM_SESSION_H
 
+#include <errno.h>
+#include <time.h>
+
 #include "tools/slurm/database.h"
 #include "tools/slurm/records.h"
-#include "tools/slurm/transactions.h"
 
 struct stored_tres {
 	uint32_t stored_id, id; /* slurmdbd's, and steward's */
+};
+
+/* A transaction id below the highest seen, which has not shown: it is not committed yet, or was
+ * rolled back. */
+struct transaction_gap {
+	uint32_t id;
+	bool filled;
+	int64_t noticed_ms;
+};
+
+/* Which of slurmdbd's transactions a connection has seen: see transactions.c. */
+struct transactions {
+	bool started;
+	uint32_t highest_id;
+	time_t newest;                /* by slurmdbd's clock */
+	struct transaction_gap *gaps; /* sorted by id */
+	size_t gap_count, next_gap;
+	int64_t last_seen_ms, last_sweep_ms;
 };
 
 enum stored_user { USER_ABSENT, USER_PRESENT, USER_DELETED };
@@ -22,7 +42,7 @@ struct database {
 	struct site *names; /* TRES and QOS as they were last read */
 	/* See database_keep_view. */
 	bool keeps_view, has_view, has_current_qos;
-	struct map users; /* those that were asked about: to an enum stored_user */
+	struct map users; /* from each name that was looked up to an enum stored_user */
 	struct transactions transactions;
 	struct map logged_removals; /* the users whom the transaction log shows as deleted */
 	time_t removals_read_at;
@@ -39,57 +59,49 @@ struct session {
  * view is kept. */
 bool session_open(struct session *session, struct database *db, struct error *err);
 /* The same with TRES and QOS, and never in a view that was kept: under innodb_snapshot_isolation,
- * slurmdbd exits if it is to change a row that has changed since its view began. */
+ * slurmdbd exits if it is to change an association that has changed since its view began. */
 bool session_open_to_write(struct session *session, struct database *db, struct error *err);
-/* Passes on ok. Call it even if session_open failed. */
+/* Rolls back unless ok, and returns ok. Call it even if session_open failed. */
 bool session_close(struct session *session, bool ok);
 
 /* Describes the failure, and drops the connection with all that it has not committed. */
 bool session_fail(struct session *session, int code, const char *action);
 bool session_commit(struct session *session);
 
-/* The items of what a slurmdb_*_get call returned, or NULL if it failed. */
+/* Takes the result of a call that gives a Slurm error code, and commits if it was a success. */
+bool session_commit_if(struct session *session, int code, const char *action);
+
+/* Makes a slurmdb_*_get call. Gives its records with a NULL after them, or NULL if it failed. */
+#define SESSION_GET(session, call, filter, action)                                                 \
+	(errno = 0, session_reply(session, call((session)->db->connection, filter), action))
 void **session_reply(struct session *session, compat_list reply, const char *action);
 
-/* Each takes what a slurmdb_*_modify or _remove call has just returned, with errno 0 before it. The
- * second commits. */
+/* Each takes what a slurmdb_*_modify or _remove call has just returned, with errno 0 before it.
+ * session_removed also commits. */
 bool session_accepted(struct session *session, compat_list reply, const char *action);
 enum removal session_removed(struct session *session, compat_list reply, const char *action);
 
-/* One request, not committed. The rows are all users' or all accounts'. */
-bool session_modify_rows(struct session *session, const struct site_assoc *const *rows,
-                         size_t count, slurmdb_assoc_rec_t *values);
-/* Commits values with the rows' own QOS lists, their cap QOS, or both. NULL leaves one as it is. */
-bool session_change_lists(struct session *session, const struct site_assoc *const *rows,
-                          size_t count, const struct setting *own, const struct setting *cap_qos,
-                          const slurmdb_assoc_rec_t *values);
-
 /* A filter that reaches no other cluster. */
 slurmdb_assoc_cond_t session_filter(struct session *session);
-slurmdb_assoc_cond_t session_filter_rows(struct session *session,
-                                         const struct site_assoc *const *rows, size_t count);
 
 /* TRES and QOS, read once in a session. NULL on failure. */
 struct site *session_names(struct session *session);
-/* The same site, with these rows added to it. */
+/* The same site, with these associations added to it. */
 struct site *session_read_assocs(struct session *session, const struct scope *scope);
 struct site *session_read_ids(struct session *session, const uint32_t *ids, size_t count);
 
-/* The steps of those two: records with their own values only, and one of them as a row. */
+/* The two steps of reading associations: fetching the records, with the values set on each and no
+ * inherited ones; and adding one of them to session->names. */
 void **session_assoc_records(struct session *session, slurmdb_assoc_cond_t *filter);
 void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *record);
-/* only is one account's name, or NULL. */
+
+/* The records of all accounts or, unless it is NULL, of the one named only. */
 void **session_account_records(struct session *session, const char *only, bool with_coordinators);
-/* Not those of the accounts above. */
+/* Leaves out coordinators who are inherited from an account above. */
 struct names session_direct_coordinators(struct session *session,
                                          const slurmdb_account_rec_t *account);
-/* Fills in the coordinators of the accounts that the session has read. */
-bool session_read_coordinators(struct session *session);
 
-/* Adds the records of those whom slurmdbd lacks, not committed. Sorts the rows by user. */
-bool session_add_users(struct session *session, struct site_assoc *rows, size_t count);
-
-/* Brings db->users up to date for these names, which it then has as slurmdbd spells them. */
+/* Looks these names up in slurmdbd, unless db->users has them already, and adds them there. */
 bool session_read_users(struct session *session, const char *const *names, size_t count);
 
 /* After session_names. Each fails on a QOS that slurmdbd lacks. */

@@ -6,7 +6,6 @@
  * skipped. Only slurmdbd's own times are compared with each other. */
 #include "tools/slurm/session.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -74,7 +73,7 @@ static bool note_id(struct transactions *seen, uint32_t id)
 
 /* From "id_assoc=7" or "(id_assoc=7 || id_assoc=9)", where Slurm 26.11 writes " or ". False for any
  * other form. */
-static bool note_rows(struct txn_changes *changes, const char *condition)
+static bool note_assoc_ids(struct txn_changes *changes, const char *condition)
 {
 	static const char key[] = "id_assoc=", bars[] = " || ", word[] = " or ";
 	const bool in_brackets = *condition == '(';
@@ -97,7 +96,7 @@ static void note_transaction(struct txn_changes *changes, const slurmdb_txn_rec_
 	changes->has_modified |= record->action == ACTION_MODIFY_ASSOCS;
 	if (record->action == ACTION_ADD_ASSOCS || record->action == ACTION_MODIFY_ASSOCS)
 		changes->is_broad |= !record->clusters || !record->where_query ||
-		                     !note_rows(changes, record->where_query);
+		                     !note_assoc_ids(changes, record->where_query);
 	else
 		changes->is_broad |= record->action != ACTION_ADD_USERS;
 }
@@ -123,14 +122,10 @@ static void drop_repeats(struct txn_changes *changes)
 static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 {
 	struct transactions *seen = poll->seen;
-	const struct database *db = poll->session.db;
 	const time_t newest = seen->newest;
 	size_t count = 0;
 
-	errno = 0;
-
-	void **items = session_reply(&poll->session, slurmdb_txn_get(db->connection, filter),
-	                             "list transactions");
+	void **items = SESSION_GET(&poll->session, slurmdb_txn_get, filter, "list transactions");
 
 	if (!items)
 		return false;
@@ -152,7 +147,7 @@ static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 			seen->newest = record->timestamp;
 		seen->last_seen_ms = clock_ms();
 		poll->found = true;
-		if (!cluster || !*cluster || strcasecmp(cluster, db->cluster) == 0)
+		if (!cluster || !*cluster || strcasecmp(cluster, poll->session.db->cluster) == 0)
 			note_transaction(poll->changes, record);
 	}
 	return true;
@@ -160,7 +155,7 @@ static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 
 static bool ask_since(struct poll *poll, time_t start)
 {
-	/* Zero would mean no filter at all, which is the same here. */
+	/* A start of 0 means no filter. 1 gives the same transactions. */
 	return ask(poll, &(slurmdb_txn_cond_t){.time_start = start > 0 ? start : 1});
 }
 
@@ -180,7 +175,8 @@ static bool ask_ids(struct poll *poll, size_t gap_count)
 	return ask(poll, &filter);
 }
 
-/* Once one id has shown, finds the rest of its commit, which would else count as changes later. */
+/* Once one transaction has shown, asks on for the rest of its commit, which would otherwise be
+ * reported as a second change at the next poll. */
 static bool ask_ids_until_quiet(struct poll *poll)
 {
 	const size_t gap_count = poll->seen->gap_count;

@@ -163,7 +163,7 @@ static const char *read_factor(struct site *site, enum field field, double facto
 {
 	char text[32];
 
-	/* Only a UsageFactor of 0 means something. */
+	/* A factor at its default counts as unset: 1 for UsageFactor, and 0 for the others. */
 	if (factor >= (double)NO_VAL || factor < 0 || factor == (field == FIELD_USAGE_FACTOR))
 		return NULL;
 	snprintf(text, sizeof(text), "%.15g", factor);

@@ -9,7 +9,7 @@
 /* slurmdbd spells TRES with ids of its own, which db has. A NULL db stands for slurmctld. site has
  * its TRES, and for an association its QOS. The lists of QOS are left to records.c. */
 void values_read_assoc(struct site *site, const struct database *db,
-                       const slurmdb_assoc_rec_t *record, struct site_assoc *row);
+                       const slurmdb_assoc_rec_t *record, struct site_assoc *assoc);
 void values_read_qos(struct site *site, const struct database *db, const slurmdb_qos_rec_t *record,
                      struct site_qos *qos);
 
