@@ -71,6 +71,13 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
 	return content;
 }
 
+char *file_beside(const char *file, const char *path)
+{
+	const char *slash = path[0] == '/' ? NULL : strrchr(file, '/');
+
+	return must_format("%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, path);
+}
+
 static void remove_drafts(DIR *folder, const char *name)
 {
 	char *prefix = must_format("%s" DRAFT_MARK, name);
@@ -105,13 +112,12 @@ static bool replace_in(DIR *folder, const char *path, const void *bytes, size_t 
 
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err)
 {
-	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	char *folder_path = must_format("%.*s.", (int)(name - path), path);
+	char *folder_path = file_beside(path, ".");
 	DIR *folder = opendir(folder_path);
 	bool done = false;
 
 	if (folder) {
-		remove_drafts(folder, name);
+		remove_drafts(folder, basename(path));
 		done = replace_in(folder, path, bytes, size, err);
 		closedir(folder);
 	} else {
@@ -121,20 +127,19 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
 	return done;
 }
 
-/* With links resolved in the file or, where there is none, in its folder. The caller frees it. */
+/* The path with its links resolved or, if there is no such file, those of its folder. The caller
+ * frees it. */
 static char *resolve(const char *path)
 {
-	const char *slash = strrchr(path, '/');
 	char *whole = realpath(path, NULL);
 
 	if (whole)
 		return whole;
 
-	char *folder = slash ? must_format("%.*s/", (int)(slash - path), path) : must_format(".");
+	char *folder = file_beside(path, ".");
 	char *above = realpath(folder, NULL);
 
-	whole = above ? must_format("%s/%s", above, slash ? slash + 1 : path)
-	              : must_format("%s", path);
+	whole = above ? must_format("%s/%s", above, basename(path)) : must_strdup(path);
 	free(above);
 	free(folder);
 	return whole;

@@ -10,15 +10,19 @@
  * to EFBIG past the limit. A FIFO that nobody writes to reads as empty; it does not block. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *err);
 
-/* The same from where fd stands. name is for the message. */
+/* The same for the rest of a file that is open. name is for the error message. */
 char *file_read_open(int fd, const char *name, size_t limit, size_t *size, struct error *err);
 
-/* After a crash the file is the old or the new one, whole, and the next call removes the draft
- * that was left. So of two calls at once for one path, one may fail. Only its owner can read the
- * file. */
+/* Writes a temporary file and renames it, so a crash leaves the old or the new content, whole. Each
+ * call first removes temporary files that a crash has left, so of two calls at once for one path,
+ * one may fail. Only its owner can read the file. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 
-/* Whether two paths lead to one place, where there need be no file yet. */
+/* Whether two paths name the same file, which need not exist yet. */
 bool file_is_same(const char *a, const char *b);
+
+/* path as a file names it: unless it is absolute, it starts in the folder of file. The caller frees
+ * it. */
+char *file_beside(const char *file, const char *path);
 
 #endif

@@ -13,7 +13,7 @@ struct names {
 };
 
 void names_add(struct names *names, const char *name);
-/* Those of more that are not in except, which may be NULL. */
+/* Adds the names in more, other than those in except, which may be NULL. */
 void names_add_all(struct names *names, const struct names *more, const struct names *except);
 /* Adds a line for people to read: formatted, then made safe with text_defuse. */
 void names_add_line(struct names *names, const char *format, ...) PRINTF_LIKE(2);

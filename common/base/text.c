@@ -107,7 +107,8 @@ static size_t printable_length(const unsigned char *text)
 		code = code << 6 | (text[i] & 0x3fU);
 	}
 
-	/* Below these lie the C1 controls and overlong forms. */
+	/* The least code for each length. Below it are overlong forms and the C1 control
+	 * characters. */
 	static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
 	const bool surrogate = code >= 0xd800 && code <= 0xdfff;
 

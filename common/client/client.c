@@ -1,6 +1,9 @@
-/* Each conversation has a thread, since neither getaddrinfo nor libmunge takes a deadline. One that
- * is slow keeps running while the next begins, so a controller that is down costs only its share
- * of the time, and one that is merely busy still gets all of it. */
+/* Tries the local socket and then each controller's port, and takes the first answer. Each attempt
+ * has a thread, since neither getaddrinfo nor libmunge takes a deadline.
+ *
+ * With two controllers and 1 s, the first has 0.5 s to itself. Then the second attempt begins,
+ * while the first keeps running. So a controller that is down costs only its share of the time, and
+ * a busy one still gets all of it. */
 #include "common/client/client.h"
 
 #include <pthread.h>
@@ -16,7 +19,7 @@
 enum outcome { OUTCOME_OPEN, OUTCOME_FAILED, OUTCOME_REFERRED, OUTCOME_ANSWERED };
 
 struct attempt {
-	struct conversation conversation; /* first; its thread's until the outcome is in */
+	struct conversation conversation; /* first, for a cast; the thread owns it while open */
 	struct race *race;
 	enum outcome outcome;
 };
@@ -26,7 +29,7 @@ struct race {
 	pthread_cond_t changed;
 	size_t holders; /* the last one frees it */
 	int64_t deadline;
-	struct attempt *leader; /* whose agent is at work on the question */
+	struct attempt *leader; /* the attempt whose agent has asked us to wait */
 	size_t begun;
 	struct attempt attempts[];
 };
@@ -48,7 +51,7 @@ static struct race *race_create(size_t count, int timeout_ms)
 	return race;
 }
 
-/* Called with the lock held. */
+/* Called with the lock held, and releases it. */
 static void race_leave(struct race *race)
 {
 	const bool is_last = --race->holders == 0;
@@ -78,7 +81,7 @@ static void note_extension(struct conversation *conversation)
 static void *run_attempt(void *argument)
 {
 	struct attempt *attempt = argument;
-	const bool answered = conversation_hold(&attempt->conversation);
+	const bool answered = conversation_run(&attempt->conversation);
 
 	pthread_mutex_lock(&attempt->race->lock);
 	attempt->outcome = !answered                               ? OUTCOME_FAILED
@@ -89,7 +92,8 @@ static void *run_attempt(void *argument)
 	return NULL;
 }
 
-/* srun and salloc take their signals on threads of their own choosing. Gives an error number. */
+/* The thread blocks all signals, which srun and salloc expect on threads of their own. Returns an
+ * errno. */
 static int start_thread(struct attempt *attempt)
 {
 	sigset_t all, before;
@@ -192,13 +196,13 @@ static bool describe_failures(const struct race *race, int timeout_ms, struct er
 }
 
 bool client_ask(const struct destination *destination, const struct query *query,
-                struct frame *frame, struct reply *reply, struct error *err)
+                struct reply *reply, struct error *err)
 {
 	const size_t count = !destination->skips_local_socket +
 	                     (destination->port ? destination->controller_count : 0);
 	struct race *race = race_create(count, destination->timeout_ms);
 
-	*frame = (struct frame){0};
+	*reply = (struct reply){0};
 	if (!race)
 		return error_set(err, "no memory to ask the agent");
 	pthread_mutex_lock(&race->lock);
@@ -207,8 +211,8 @@ bool client_ask(const struct destination *destination, const struct query *query
 	struct attempt *best = first_with(race, OUTCOME_ANSWERED);
 
 	if (best || (best = first_with(race, OUTCOME_REFERRED))) {
-		*frame = best->conversation.frame;
 		*reply = best->conversation.reply;
+		reply->payload = best->conversation.frame.payload;
 		best->conversation.frame.payload = NULL;
 	} else {
 		describe_failures(race, destination->timeout_ms, err);

@@ -11,7 +11,7 @@
 /* The local socket is tried first, and then the port of each controller in turn. */
 struct destination {
 	const char *cluster;
-	uid_t slurm_uid; /* only this user and root are believed */
+	uid_t slurm_uid; /* only this user and root are trusted */
 	bool skips_local_socket;
 
 	uint16_t port; /* 0: none */
@@ -24,12 +24,12 @@ struct destination {
 	int timeout_ms;
 };
 
-/* False if no agent answered. Else reply points into frame's payload, which the caller frees. It
- * has "elsewhere" set only if no other agent answered.
+/* False if no agent answered. Else the caller frees reply->payload. The reply has "elsewhere" set
+ * only if no other agent answered.
  *
  * A thread that is stuck in a library is left behind, with copies of all that it needs and all
  * signals blocked: a plugin that calls this must be linked with -z nodelete. */
 bool client_ask(const struct destination *destination, const struct query *query,
-                struct frame *frame, struct reply *reply, struct error *err);
+                struct reply *reply, struct error *err);
 
 #endif

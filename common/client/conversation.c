@@ -7,16 +7,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/client/credential.h"
-#include "common/client/local_socket.h"
 
 enum { KEEPALIVES_MISSED = 4, MAX_WAIT_S = 24 * 60 * 60 };
 
-static bool is_believed(const struct conversation *conversation, uid_t uid)
+static bool is_trusted(const struct conversation *conversation, uid_t uid)
 {
 	return uid == 0 || uid == conversation->slurm_uid;
 }
@@ -30,7 +30,7 @@ static int connect_locally(struct conversation *conversation)
 	if (fd < 0 || connect(fd, (const struct sockaddr *)&address, size) < 0)
 		error_set(&conversation->err, "the agent %s",
 		          errno == EAGAIN ? "does not answer" : "is not running on this host");
-	else if (!is_believed(conversation, local_socket_peer(fd)))
+	else if (!is_trusted(conversation, local_socket_peer(fd)))
 		error_set(&conversation->err,
 		          "the agent's socket is held by uid %u, not by SlurmUser",
 		          local_socket_peer(fd));
@@ -41,6 +41,7 @@ static int connect_locally(struct conversation *conversation)
 	return -1;
 }
 
+/* False if memory has run out. */
 static bool copy(char **to, const char *text)
 {
 	return !text || (*to = strdup(text));
@@ -162,30 +163,30 @@ static bool open_reply(struct conversation *conversation)
 
 	if (!conversation->host)
 		return decode(conversation);
-	/* An agent that cannot read our credential cannot make one for us. Anybody could say this,
-	 * so it is a hint and no answer. */
+	/* An agent that cannot decode our credential replies without one. Anybody could send such a
+	 * reply, so its text goes into the error, and is never taken for an answer. */
 	if (conversation->frame.type == FRAME_REPLY)
 		return decode(conversation) &&
 		       error_set(err, "refused, without a credential: %.200s",
 		                 reply->error ? reply->error : "no reason");
 	if (!credential_decode(conversation->munge_socket, &conversation->frame, &writer, err))
 		return false;
-	if (!is_believed(conversation, writer))
+	if (!is_trusted(conversation, writer))
 		return error_set(err, "the reply is from uid %u, not from SlurmUser", writer);
 	return decode(conversation) &&
 	       ((reply->reply_to && strcmp(reply->reply_to, conversation->nonce) == 0) ||
 	        error_set(err, "the reply belongs to another request"));
 }
 
-/* A keepalive has no credential, so it counts only within the time that a reply has promised. */
+/* Moves the deadline. A keepalive has no credential, so it can move it only up to the time that an
+ * authentic reply has asked us to wait. */
 static void extend(struct conversation *conversation)
 {
-	const int least = KEEPALIVES_MISSED * KEEPALIVE_INTERVAL_MS;
-	const int64_t next =
-		clock_ms() + (conversation->timeout_ms > least ? conversation->timeout_ms : least);
+	const int silence_ms =
+		MAX(conversation->timeout_ms, KEEPALIVES_MISSED * KEEPALIVE_INTERVAL_MS);
+	const int64_t next = clock_ms() + silence_ms;
 
-	conversation->deadline =
-		next < conversation->promised_by ? next : conversation->promised_by;
+	conversation->deadline = MIN(next, conversation->promised_by);
 	conversation->on_extended(conversation);
 }
 
@@ -211,17 +212,18 @@ static bool await_reply(struct conversation *conversation)
 	return false;
 }
 
-bool conversation_hold(struct conversation *conversation)
+bool conversation_run(struct conversation *conversation)
 {
 	struct frame *request = &conversation->request;
 
-	/* Before connecting: an agent that is short of room drops those who are slow to speak. */
+	/* munged is asked before connecting, since a busy agent drops connections that are slow to
+	 * send. */
 	if (conversation->host && !credential_encode(conversation->munge_socket, request,
 	                                             conversation->slurm_uid, &conversation->err))
 		return false;
 	if (conversation->host && (conversation->fd = connect_to_port(conversation)) < 0)
 		return false;
-	/* If this fails, so does the read, or it brings the agent's reason. */
+	/* A failure here shows in the read, which may also bring the agent's reason for closing. */
 	frame_write(conversation->fd, request->type, request->payload, request->size);
 	return await_reply(conversation);
 }

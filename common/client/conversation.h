@@ -1,5 +1,4 @@
-/* One question to one agent, for client.c. Name resolution and munge may block past the deadline.
- */
+/* One query to one agent, for client.c. Name resolution and munge can block past the deadline. */
 #ifndef STEWARD_CONVERSATION_H
 #define STEWARD_CONVERSATION_H
 
@@ -33,7 +32,7 @@ bool conversation_prepare(struct conversation *conversation, const struct destin
                           const char *host, const struct query *query);
 void conversation_clear(struct conversation *conversation);
 
-/* Fills in frame and reply, or else err. */
-bool conversation_hold(struct conversation *conversation);
+/* Sends the query and waits for the answer. Fills in frame and reply, or else err. */
+bool conversation_run(struct conversation *conversation);
 
 #endif

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
+
 /* AuthInfo is a list with socket=PATH in it or, in its old form, the path alone. */
 struct span credential_socket_in(const char *auth_info)
 {
@@ -68,4 +70,22 @@ bool credential_decode(const char *socket, struct frame *frame, uid_t *writer, s
 		outcome = munge_decode(frame->payload, context, &message, &size, writer, NULL);
 	return conclude(context, outcome, (struct frame){frame->type, message, (size_t)size}, frame,
 	                err);
+}
+
+socklen_t local_socket_address(const char *cluster, struct sockaddr_un *address)
+{
+	char *name = address->sun_path + 1;
+
+	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
+	text_append(name, sizeof(address->sun_path) - 1, "steward/%s", cluster);
+	text_lower(name);
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name));
+}
+
+uid_t local_socket_peer(int fd)
+{
+	struct ucred peer = {.uid = (uid_t)-1};
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+	return peer.uid;
 }

@@ -3,7 +3,6 @@ noinst_LTLIBRARIES += libclient.la
 libclient_la_SOURCES = \
 	common/client/client.c common/client/client.h \
 	common/client/conversation.c common/client/conversation.h \
-	common/client/local_socket.c common/client/local_socket.h \
 	common/client/credential.c common/client/credential.h \
 	common/client/spank_settings.c common/client/spank_settings.h
 libclient_la_LIBADD = $(MUNGE_LIBS)

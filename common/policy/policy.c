@@ -115,13 +115,6 @@ static void gather_next_source(struct loader *loader)
 	}
 }
 
-static char *path_beside(const char *file, const char *path)
-{
-	const char *slash = path[0] == '/' ? NULL : strrchr(file, '/');
-
-	return must_format("%.*s%s", slash ? (int)(slash - file) + 1 : 0, file, path);
-}
-
 static void gather_include(struct loader *loader, const char *path)
 {
 	if (loader->sources_used > MAX_INCLUDES) {
@@ -129,7 +122,7 @@ static void gather_include(struct loader *loader, const char *path)
 		return;
 	}
 	if (loader->opens_files)
-		read_source(loader, path_beside(loader->frames[loader->depth - 1].name, path));
+		read_source(loader, file_beside(loader->frames[loader->depth - 1].name, path));
 	if (loader->sources_used < loader->sources.count)
 		gather_next_source(loader);
 	else

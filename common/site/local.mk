@@ -9,7 +9,6 @@ libcommon_a_SOURCES += \
 	common/site/job.h \
 	common/site/job_run.h \
 	common/site/own_qos.c common/site/own_qos.h \
-	common/site/plugin_version.c common/site/plugin_version.h \
 	common/site/qos.c common/site/qos.h \
 	common/site/qos_list.c common/site/qos_list.h \
 	common/site/site.c common/site/site.h \

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-/* Clients sleep 1 s, then 2 s, and so on, at most. One that sleeps through its refusal begins a new
- * wait, sleeps through that one's too, and from Slurm 23.02 never gives up. */
+/* Between retries a client sleeps 1 s, then 2 s, and so on. If its refusal expired during a sleep,
+ * its next retry would begin a new wait, and so on for ever: from Slurm 23.02 it never gives up. So
+ * a refusal must outlast the longest sleep that can begin within EnrollTimeout. */
 int64_t heartbeat_refusal_life_ms(uint32_t enroll_timeout)
 {
 	enum { LEAST_SLEEP_S = 8, MARGIN_S = 7 };

@@ -22,9 +22,10 @@ struct reply {
 	const char *output;   /* for stdout, ready to print */
 	const char *error;    /* for stderr; present, if only as "", when the verb failed */
 	const char *reply_to; /* the query's nonce */
-	const char
-		*wait; /* seconds: this is no answer yet, and keepalives follow until one comes */
+	/* Seconds. This is no answer yet, and keepalives follow until the answer comes. */
+	const char *wait;
 	const char *elsewhere; /* a flag, with error: this controller is not the one to ask */
+	char *payload;         /* set by client_ask: the memory that the other members point into */
 };
 
 /* The results are from malloc, and NULL if that failed. */

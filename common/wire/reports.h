@@ -7,16 +7,15 @@
 #include "common/base/error.h"
 #include "plugins/decide/verdict.h"
 
-/* Names one wait of one user: the agent's answer counts for that wait alone. Never one of
- * the three below. */
+/* Identifies one wait of one user for enrollment. The agent's answer counts for that wait alone.
+ * The hook never uses the three values below. */
 typedef uint64_t wait_id_t;
 
-/* In the agent, for a wait that is not the hook's: the user has asked before sending a job. */
+/* The user has asked the agent for enrollment before sending a job. */
 #define WAIT_ID_CLIENT ((wait_id_t)0)
-/* Nobody waits: a known user may have a better account coming. */
+/* No job waits: the agent checks whether a known user is due another account. */
 #define WAIT_ID_RECHECK ((wait_id_t)1)
-/* An interactive job of a federation, which Slurm cannot send again. Its user is told the outcome.
- */
+/* An interactive federated job, which Slurm cannot send again. Its user is told the outcome. */
 #define WAIT_ID_SIBLING ((wait_id_t)2)
 
 /* A job found no association. */

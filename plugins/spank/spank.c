@@ -31,8 +31,7 @@ static const char *cluster(void)
 	return slurm_conf.cluster_name ? slurm_conf.cluster_name : "";
 }
 
-static bool ask(const char *verb, int timeout_ms, struct frame *frame, struct reply *reply,
-                struct error *err)
+static bool ask(const char *verb, int timeout_ms, struct reply *reply, struct error *err)
 {
 	char munge_socket[PATH_MAX];
 
@@ -49,7 +48,7 @@ static bool ask(const char *verb, int timeout_ms, struct frame *frame, struct re
 		.timeout_ms = timeout_ms,
 	};
 
-	return client_ask(&destination, &(struct query){.verb = verb}, frame, reply, err);
+	return client_ask(&destination, &(struct query){.verb = verb}, reply, err);
 }
 
 static bool print_limits(struct error *err)
@@ -57,18 +56,17 @@ static bool print_limits(struct error *err)
 	const int timeout_ms = settings.timeout_ms > LIMITS_LEAST_TIMEOUT_MS
 	                               ? settings.timeout_ms
 	                               : LIMITS_LEAST_TIMEOUT_MS;
-	struct frame frame;
 	struct reply reply;
 	bool printed = true;
 
-	if (!ask("explain", timeout_ms, &frame, &reply, err))
+	if (!ask("explain", timeout_ms, &reply, err))
 		return error_set(err, "%s%s", err->text,
 		                 settings.port ? "" : ", and plugstack.conf gives no port=");
 	if (reply.error)
 		printed = error_set(err, "%s", reply.error);
 	else if (fputs(reply.output ? reply.output : "", stdout) == EOF || fflush(stdout) == EOF)
 		printed = error_set(err, "%s", strerror(errno));
-	free(frame.payload);
+	free(reply.payload);
 	return printed;
 }
 
@@ -138,7 +136,6 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 /* Whatever comes of it, the job is sent: the hook has the last word, and gives the reasons. */
 int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-	struct frame frame;
 	struct reply reply;
 	struct error err;
 
@@ -147,12 +144,12 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	if (!settings.enroll || getenv("SLURM_JOB_ID") || known_mark_is_fresh(cluster()))
 		return ESPANK_SUCCESS;
 	settings.enroll = false; /* this is called for each component of a heterogeneous job */
-	if (!ask("enroll", settings.timeout_ms, &frame, &reply, &err))
+	if (!ask("enroll", settings.timeout_ms, &reply, &err))
 		slurm_debug("steward: %s", err.text);
 	else if (reply.error)
 		slurm_debug("steward: %s", reply.error);
 	else
 		known_mark_renew(cluster());
-	free(frame.payload);
+	free(reply.payload);
 	return ESPANK_SUCCESS;
 }

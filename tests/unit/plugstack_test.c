@@ -4,7 +4,7 @@
 
 #include "common/client/credential.h"
 #include "common/client/spank_settings.h"
-#include "tools/client/find_port.h"
+#include "tools/client/plugstack.h"
 
 static struct error err;
 
@@ -60,23 +60,23 @@ static void a_bad_argument_is_named_and_changes_nothing(void **state)
 static void the_port_is_on_the_first_line_that_loads_the_plugin(void **state)
 {
 	(void)state;
-	assert_int_equal(find_port_in_plugstack("missing.conf"), 0);
+	assert_int_equal(plugstack_port("missing.conf"), 0);
 	assert_int_equal(mkdir("etc", 0700) | mkdir("etc/d", 0700), 0);
 	scratch_write("etc/stack", "optional not_spank_steward.so port=1\n\ninclude d/*.conf\n"
 	                           "optional spank_steward.so port=2");
-	assert_int_equal(find_port_in_plugstack("etc/stack"), 2);
+	assert_int_equal(plugstack_port("etc/stack"), 2);
 	scratch_write("etc/d/a.conf", "#optional spank_steward.so port=3\r\ninclude\tdeeper\r\n");
 	scratch_write("etc/d/deeper", "required /lib/spank_steward.so bad port=4\r\n");
-	assert_int_equal(find_port_in_plugstack("etc/stack"), 4);
+	assert_int_equal(plugstack_port("etc/stack"), 4);
 	scratch_write("etc/d/deeper", "optional spank_steward.so enroll # port=5\n");
-	assert_int_equal(find_port_in_plugstack("etc/stack"), 0);
+	assert_int_equal(plugstack_port("etc/stack"), 0);
 }
 
 static void a_file_that_includes_itself_comes_to_an_end(void **state)
 {
 	(void)state;
 	scratch_write("stack", "include stack\ninclude stack\n");
-	assert_int_equal(find_port_in_plugstack("stack"), 0);
+	assert_int_equal(plugstack_port("stack"), 0);
 }
 
 static void the_munge_socket_is_found_in_each_form_of_authinfo(void **state)

@@ -8,7 +8,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/client/local_socket.h"
+#include "common/client/credential.h"
 
 enum { REST_MS = 100 };
 

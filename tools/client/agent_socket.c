@@ -6,16 +6,17 @@
 #include "common/base/text.h"
 #include "common/client/client.h"
 
-enum { PATIENCE_MS = 3000 };
+enum { TIMEOUT_MS = 3000 };
 
 bool local_is_admin(const struct local_config *config, uid_t uid)
 {
 	return uid == 0 || uid == config->slurm_uid;
 }
 
-static struct destination destination_of(const struct local_config *config, uint16_t port)
+bool agent_socket_ask(const struct local_config *config, uint16_t port, const struct query *query,
+                      struct reply *reply, struct error *err)
 {
-	return (struct destination){
+	const struct destination destination = {
 		.cluster = config->cluster,
 		.slurm_uid = config->slurm_uid,
 		.skips_local_socket = port != 0,
@@ -23,22 +24,10 @@ static struct destination destination_of(const struct local_config *config, uint
 		.controllers = config->controllers.items,
 		.controller_count = config->controllers.count,
 		.munge_socket = config->munge_socket,
-		.timeout_ms = PATIENCE_MS,
+		.timeout_ms = TIMEOUT_MS,
 	};
-}
 
-bool agent_socket_ask(const struct local_config *config, const struct query *query,
-                      struct frame *frame, struct reply *reply, struct error *err)
-{
-	return agent_port_ask(config, 0, query, frame, reply, err);
-}
-
-bool agent_port_ask(const struct local_config *config, uint16_t port, const struct query *query,
-                    struct frame *frame, struct reply *reply, struct error *err)
-{
-	const struct destination destination = destination_of(config, port);
-
-	return client_ask(&destination, query, frame, reply, err);
+	return client_ask(&destination, query, reply, err);
 }
 
 void agent_socket_await_hook(const struct local_config *config)
@@ -49,14 +38,13 @@ void agent_socket_await_hook(const struct local_config *config)
 
 	do {
 		const struct query query = {.verb = "refresh", .last = *since ? since : NULL};
-		struct frame frame;
 		struct reply reply;
 		struct error no_agent;
 
 		clock_sleep_ms(*since ? PAUSE_MS : 0);
-		if (!agent_socket_ask(config, &query, &frame, &reply, &no_agent))
+		if (!agent_socket_ask(config, 0, &query, &reply, &no_agent))
 			return;
 		text_copy(since, sizeof(since), reply.error ? NULL : reply.output);
-		free(frame.payload);
+		free(reply.payload);
 	} while (*since && clock_ms() < deadline);
 }

@@ -7,35 +7,28 @@
 
 #include "common/base/file.h"
 #include "common/base/memory.h"
+#include "common/client/spank_settings.h"
 
-/* Files that include each other under ever new names end here. */
+/* MAX_FILES ends a cycle of includes in which the path is spelled differently each time. */
 enum { MAX_FILES = 256, MAX_FILE_SIZE = 1024 * 1024 };
 
 static const char blanks[] = " \t\r";
 
-struct reading {
-	struct names files;
-	plugstack_visitor *visit;
-	void *context;
-};
+static void read_file(struct plugstack *stack, const char *path);
 
-static void read_file(struct reading *reading, const char *path);
-
-static void read_included(struct reading *reading, const char *including, const char *pattern)
+static void read_included(struct plugstack *stack, const char *including, const char *pattern)
 {
-	const char *slash = *pattern == '/' ? NULL : strrchr(including, '/');
-	char *whole =
-		must_format("%.*s%s", slash ? (int)(slash + 1 - including) : 0, including, pattern);
+	char *whole = file_beside(including, pattern);
 	glob_t found = {0};
 
 	if (glob(whole, 0, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
-			read_file(reading, found.gl_pathv[i]);
+			read_file(stack, found.gl_pathv[i]);
 	globfree(&found);
 	free(whole);
 }
 
-static void read_line(struct reading *reading, const char *path, char *text)
+static void read_line(struct plugstack *stack, const char *path, char *text)
 {
 	char *rest;
 
@@ -47,38 +40,55 @@ static void read_line(struct reading *reading, const char *path, char *text)
 	if (!subject)
 		return;
 	if (strcasecmp(kind, "include") == 0) {
-		read_included(reading, path, subject);
+		read_included(stack, path, subject);
 	} else if (strcmp(basename(subject), SPANK_PLUGIN_FILE) == 0) {
-		struct plugstack_line line = {.is_required = strcasecmp(kind, "required") == 0,
-		                              .plugin = subject};
+		struct spank_settings settings = {0};
+		struct error ignored; /* the plugin reports a bad argument */
 
 		for (const char *argument; (argument = strtok_r(NULL, blanks, &rest));)
-			names_add(&line.arguments, argument);
-		reading->visit(&line, reading->context);
-		names_clear(&line.arguments);
+			spank_settings_take(&settings, argument, &ignored);
+		*ARRAY_ADD(stack->lines, stack->count) = (struct plugstack_line){
+			strcasecmp(kind, "required") == 0, must_strdup(subject), settings.port};
 	}
 }
 
-static void read_file(struct reading *reading, const char *path)
+static void read_file(struct plugstack *stack, const char *path)
 {
 	struct error ignored;
 	size_t size;
 
-	if (reading->files.count == MAX_FILES || names_has(&reading->files, path))
+	if (stack->files.count == MAX_FILES || names_has(&stack->files, path))
 		return;
-	names_add(&reading->files, path);
+	names_add(&stack->files, path);
 
 	char *text = file_read(path, MAX_FILE_SIZE, &size, &ignored);
 
 	for (char *rest = text; rest;)
-		read_line(reading, path, strsep(&rest, "\n"));
+		read_line(stack, path, strsep(&rest, "\n"));
 	free(text);
 }
 
-void plugstack_read(const char *path, plugstack_visitor *visit, void *context)
+struct plugstack plugstack_read(const char *path)
 {
-	struct reading reading = {.visit = visit, .context = context};
+	struct plugstack stack = {0};
 
-	read_file(&reading, path);
-	names_clear(&reading.files);
+	read_file(&stack, path);
+	return stack;
+}
+
+void plugstack_clear(struct plugstack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++)
+		free(stack->lines[i].plugin);
+	free(stack->lines);
+	names_clear(&stack->files);
+}
+
+uint16_t plugstack_port(const char *path)
+{
+	struct plugstack stack = plugstack_read(path);
+	const uint16_t port = stack.count ? stack.lines[0].port : 0;
+
+	plugstack_clear(&stack);
+	return port;
 }

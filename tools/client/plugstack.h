@@ -3,6 +3,7 @@
 #define STEWARD_PLUGSTACK_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/base/names.h"
 
@@ -10,12 +11,21 @@
 
 struct plugstack_line {
 	bool is_required;
-	const char *plugin; /* as it is written: a name or a path */
-	struct names arguments;
+	char *plugin;  /* as it is written: a name or a path */
+	uint16_t port; /* or 0 */
 };
 
-/* In Slurm's order. The line lives only during the call. A file that cannot be read has none. */
-typedef void plugstack_visitor(const struct plugstack_line *line, void *context);
-void plugstack_read(const char *path, plugstack_visitor *visit, void *context);
+struct plugstack {
+	struct plugstack_line *lines; /* in Slurm's order */
+	size_t count;
+	struct names files;
+};
+
+/* A file that cannot be read has no lines. */
+struct plugstack plugstack_read(const char *path);
+void plugstack_clear(struct plugstack *stack);
+
+/* port= on the first line for the plugin, which is the one that Slurm loads. 0 if there is none. */
+uint16_t plugstack_port(const char *path);
 
 #endif

@@ -16,24 +16,22 @@ enum { AGENT_PATIENCE_MS = 10000, AGENT_PAUSE_MS = 50, PREVIEW_LIFE_MS = 2000 };
 
 static bool agent_answers(const struct local_config *config)
 {
-	struct frame frame = {0};
 	struct reply reply;
 	struct error unheard;
-	const bool answers = agent_socket_ask(config, &(struct query){.verb = "status"}, &frame,
-	                                      &reply, &unheard);
+	const bool answers =
+		agent_socket_ask(config, 0, &(struct query){.verb = "status"}, &reply, &unheard);
 
-	free(frame.payload);
+	free(reply.payload);
 	return answers;
 }
 
 static bool agent_is_behind(const struct local_config *config)
 {
 	const struct query query = {.verb = "status", .format = "json"};
-	struct frame frame;
 	struct reply reply;
 	struct error no_agent;
 
-	if (!agent_socket_ask(config, &query, &frame, &reply, &no_agent))
+	if (!agent_socket_ask(config, 0, &query, &reply, &no_agent))
 		return false;
 
 	struct json_object *status = reply.output ? json_tokener_parse(reply.output) : NULL;
@@ -43,7 +41,7 @@ static bool agent_is_behind(const struct local_config *config)
 	                    !json_object_get_boolean(applied);
 
 	json_object_put(status);
-	free(frame.payload);
+	free(reply.payload);
 	return behind;
 }
 

@@ -5,69 +5,69 @@
 
 #include "common/client/spank_settings.h"
 #include "tools/client/agent_socket.h"
-#include "tools/client/find_port.h"
+#include "tools/client/plugstack.h"
+#include "tools/command/context.h"
 
-bool ask_read_port(const struct invocation *call, uint16_t *port)
+enum exit_status ask_find_route(const struct invocation *call, struct agent_route *route)
 {
 	const char *text = verb_option(call, "port");
 
-	*port = 0;
-	if (!text || port_parse(text, port))
-		return true;
-	verb_misused(call, "--port takes a number from 1 to 65535, not \"%s\"", text);
-	return false;
+	*route = (struct agent_route){0};
+	if (text && !port_parse(text, &route->port))
+		return verb_misused(call, "--port takes a number from 1 to 65535, not \"%s\"",
+		                    text);
+	route->config = context_config();
+	return route->config ? EXIT_DONE : EXIT_FAILED;
 }
 
+/* Port in steward.conf, if that can be read and has no fault; else port= in plugstack.conf; else 0.
+ */
 static uint16_t configured_port(const struct local_config *config)
 {
-	const uint16_t port = find_port_in_policy(config->policy_path, config->cluster);
+	struct names errors = {0};
+	struct policy *policy = policy_load(config->policy_path, &errors, NULL);
+	struct view *view = view_create(policy, config->cluster, minute_of(time(NULL)));
+	const uint16_t port = view->settings.port;
 
-	return port ? port : find_port_in_plugstack(config->plugstack_path);
+	view_destroy(view);
+	policy_destroy(policy);
+	names_clear(&errors);
+	return port ? port : plugstack_port(config->plugstack_path);
 }
 
-static bool ask_nearest(const struct local_config *config, const struct query *query,
-                        struct frame *frame, struct reply *reply, struct error *err)
+bool ask_for_reply(const struct agent_route *route, const struct query *query, struct reply *reply,
+                   struct error *err)
 {
-	const bool answered = agent_socket_ask(config, query, frame, reply, err);
+	const bool answered = agent_socket_ask(route->config, route->port, query, reply, err);
 
-	if (answered && !reply->elsewhere)
-		return true;
+	if (route->port || (answered && !reply->elsewhere))
+		return answered;
 
-	const uint16_t port = configured_port(config);
-	struct frame far_frame;
-	struct reply far_reply;
+	const uint16_t port = configured_port(route->config);
+	struct reply remote;
 	struct error why;
 
 	if (!port)
 		return answered || error_set(err, "%s (and no port is set)", err->text);
-	if (!agent_port_ask(config, port, query, &far_frame, &far_reply, &why))
+	if (!agent_socket_ask(route->config, port, query, &remote, &why))
 		return answered || error_set(err, "%s; %s", err->text, why.text);
-	free(frame->payload);
-	*frame = far_frame;
-	*reply = far_reply;
+	free(reply->payload);
+	*reply = remote;
 	return true;
 }
 
-bool ask_for_reply(const struct local_config *config, uint16_t port, const struct query *query,
-                   struct frame *frame, struct reply *reply, struct error *err)
+bool ask_agent(const struct agent_route *route, const struct query *query, enum exit_status *status,
+               struct error *err)
 {
-	return port ? agent_port_ask(config, port, query, frame, reply, err)
-	            : ask_nearest(config, query, frame, reply, err);
-}
-
-bool ask_agent(const struct local_config *config, uint16_t port, const struct query *query,
-               enum exit_status *status, struct error *err)
-{
-	struct frame frame;
 	struct reply reply;
 
-	if (!ask_for_reply(config, port, query, &frame, &reply, err))
+	if (!ask_for_reply(route, query, &reply, err))
 		return false;
 	if (reply.output)
 		fputs(reply.output, stdout);
 	if (reply.error && *reply.error)
 		verb_failed("%s", reply.error);
 	*status = reply.error ? EXIT_FAILED : EXIT_DONE;
-	free(frame.payload);
+	free(reply.payload);
 	return true;
 }

@@ -87,7 +87,8 @@ static char *find_main_file(const char *path)
 	return NULL;
 }
 
-/* The whole policy as it will be. A file that nothing includes yet is checked by itself. */
+/* Loads the whole policy as it would be with the new file copied to path. If no Include names that
+ * path yet, the file is checked by itself. */
 static void load_as_installed(struct finding *finding, const char *path)
 {
 	const char *slash = strrchr(path, '/');

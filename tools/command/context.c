@@ -29,6 +29,11 @@ bool context_is_admin(const struct local_config *config)
 	return local_is_admin(config, geteuid());
 }
 
+bool context_is_controller(const struct local_config *config)
+{
+	return access(config->state_save_location, F_OK) == 0;
+}
+
 const struct local_config *context_admin_config(void)
 {
 	const struct local_config *config = context_config();
@@ -97,7 +102,7 @@ bool context_policy_vanished(const struct local_config *config, struct error *wh
 	return (missing || blank) && had_policy(config);
 }
 
-/* Behind sudo there is a person. */
+/* For the audit log: the person who ran sudo, and not root. */
 static char *actor_name(void)
 {
 	const char *sudo_user = getenv("SUDO_USER");

@@ -8,15 +8,16 @@
 /* Starts libslurm the first time. */
 const struct local_config *context_config(void);
 
-bool context_is_admin(const struct local_config *config); /* root or SlurmUser */
+bool context_is_admin(const struct local_config *config);      /* root or SlurmUser */
+bool context_is_controller(const struct local_config *config); /* this host has StateSaveLocation */
 
-/* The same config for root and SlurmUser; anyone else is pointed to "steward explain". */
+/* As context_config, but anyone other than root and SlurmUser is refused. */
 const struct local_config *context_admin_config(void);
 
-/* A site that has never had a policy has none; one whose file has gone has a fault. */
+/* True if there is no steward.conf and no saved policy. That is no fault. */
 bool context_never_had_policy(const struct local_config *config);
-/* The file has gone missing or blank: an accident as a rule, and one that would remove every limit.
- * Prints nothing. */
+/* True if there is a saved policy, but steward.conf is missing or blank. That is usually an
+ * accident, and applying it would remove every limit. Prints nothing. */
 bool context_policy_vanished(const struct local_config *config, struct error *why);
 
 /* The policy in path, or else steward.conf, with all of its errors printed. */

@@ -1,13 +1,11 @@
 /* What the next start of slurmctld, or the next sbatch, would load. */
-#include "tools/command/doctor.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
 #include "tools/client/plugstack.h"
-#include "tools/launcher/plugin_dir.h"
+#include "tools/command/doctor.h"
 #include "tools/launcher/release.h"
 
 #define AGENT_PATH STEWARD_LIBEXECDIR "/stewardd"
@@ -89,20 +87,6 @@ static void check_spank_plugin(const struct local_config *config, const char *na
 	free(path);
 }
 
-struct spank_check {
-	const struct local_config *config;
-	uint32_t installed;
-	struct findings *found;
-};
-
-static void check_spank_line(const struct plugstack_line *line, void *context)
-{
-	const struct spank_check *check = context;
-
-	check_spank_plugin(check->config, line->plugin, line->is_required, check->installed,
-	                   check->found);
-}
-
 void check_plugin_releases(struct checked_site *checked, struct findings *found)
 {
 	const struct local_config *config = checked->config;
@@ -116,8 +100,13 @@ void check_plugin_releases(struct checked_site *checked, struct findings *found)
 		return;
 	}
 	check_submit_plugin(config, installed, found);
-	plugstack_read(config->plugstack_path, check_spank_line,
-	               &(struct spank_check){config, installed, found});
+
+	struct plugstack stack = plugstack_read(config->plugstack_path);
+
+	for (size_t i = 0; i < stack.count; i++)
+		check_spank_plugin(config, stack.lines[i].plugin, stack.lines[i].is_required,
+		                   installed, found);
+	plugstack_clear(&stack);
 }
 
 /* The files do not tell where each release has a prefix of its own, and this one is still there. */

@@ -47,21 +47,16 @@ static enum exit_status run_explain(const struct invocation *call)
 	};
 	enum exit_status result;
 	struct error err;
-	uint16_t port;
+	struct agent_route route;
 
-	if (!ask_read_port(call, &port))
-		return EXIT_USAGE;
 	if (query.job && (query.user || query.partition || query.account || query.qos))
 		return verb_misused(call, "--job takes no user and no partition, account or QOS");
-
-	const struct local_config *config = context_config();
-
-	if (!config)
-		return EXIT_FAILED;
-	if (ask_agent(config, port, &query, &result, &err))
+	if ((result = ask_find_route(call, &route)) != EXIT_DONE)
+		return result;
+	if (ask_agent(&route, &query, &result, &err))
 		return result;
 	verb_failed("%s, so this answer is worked out without it", err.text);
-	return explain_here(config, &query);
+	return explain_here(route.config, &query);
 }
 
 const struct verb verb_explain = {

@@ -79,7 +79,7 @@ static bool exists(enum name_kind kind, const char *name, void *context)
 	const enum extent *extent =
 		kind == NAME_PARTITION ? &known->partition_extent : &known->stored_extent;
 
-	/* The name service here is not the controller's. */
+	/* With a dump, this may not be the controller, so its name service tells nothing. */
 	if (known->is_offline && (kind == NAME_USER || kind == NAME_GROUP))
 		return true;
 	if (map_find(&known->names[kind], name) ||
@@ -89,7 +89,8 @@ static bool exists(enum name_kind kind, const char *name, void *context)
 		return false;
 	if (*extent == EXTENT_THIS_CLUSTER)
 		(kind == NAME_PARTITION ? add_other_partitions : add_stored_names)(known);
-	/* Where a cluster cannot be asked, only what looks like a slip of the hand is named. */
+	/* If some cluster could not be asked, the name may exist there. It is then reported only if
+	 * it looks like a typing error for a known name. */
 	return map_find(&known->names[kind], name) ||
 	       (*extent == EXTENT_UNKNOWN && !nearest(kind, name, known));
 }

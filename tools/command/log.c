@@ -1,23 +1,9 @@
 /* steward log: an admin reads the files, and anyone else asks the agent for their own part. */
-#include <libgen.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/base/moment.h"
-#include "common/base/text.h"
 #include "tools/command/ask.h"
 #include "tools/command/context.h"
 #include "tools/report/log_report.h"
-
-/* The state folder itself is made only when there is something to keep. */
-static bool is_controller(const struct local_config *config)
-{
-	char *folder = must_format("%s", config->state_folder);
-	const bool found = access(dirname(folder), F_OK) == 0;
-
-	free(folder);
-	return found;
-}
 
 static enum exit_status run_log(const struct invocation *call)
 {
@@ -36,11 +22,9 @@ static enum exit_status run_log(const struct invocation *call)
 	struct log_query wanted;
 	enum exit_status status;
 	struct error err;
-	uint16_t port;
+	struct agent_route route;
 
-	if (!ask_read_port(call, &port))
-		return EXIT_USAGE;
-	/* Here, since the agent may be in another time zone. */
+	/* Parsed here, since the agent may be in another time zone. */
 	if (since && !moment_parse(since, time(NULL), &moment))
 		return verb_misused(call,
 		                    "--since takes 2027-01-31, 2027-01-31T14:00, today, yesterday "
@@ -49,17 +33,13 @@ static enum exit_status run_log(const struct invocation *call)
 	snprintf(since_seconds, sizeof(since_seconds), "%lld", (long long)moment);
 	if (!log_query_of(&query, &wanted, &err))
 		return verb_misused(call, "%s", err.text);
-
-	const struct local_config *config = context_config();
-
-	if (!config)
-		return EXIT_FAILED;
-	if (!port && context_is_admin(config) && is_controller(config))
-		return log_report(stdout, config->state_folder, &wanted, &err)
+	if ((status = ask_find_route(call, &route)) != EXIT_DONE)
+		return status;
+	if (!route.port && context_is_admin(route.config) && context_is_controller(route.config))
+		return log_report(stdout, route.config->state_folder, &wanted, &err)
 		               ? EXIT_DONE
 		               : verb_failed("%s", err.text);
-	return ask_agent(config, port, &query, &status, &err) ? status
-	                                                      : verb_failed("%s", err.text);
+	return ask_agent(&route, &query, &status, &err) ? status : verb_failed("%s", err.text);
 }
 
 const struct verb verb_log = {

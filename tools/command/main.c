@@ -61,7 +61,7 @@ static enum exit_status check_and_run(const struct invocation *call)
 	return verb->run(call);
 }
 
-/* After getopt_long gave code, which is not one of the verb's. */
+/* code is getopt_long's ':' or '?', and word the argument that it refused. */
 static enum exit_status refuse_option(const struct invocation *call, const struct option *longs,
                                       int code, const char *word)
 {
@@ -74,7 +74,7 @@ static enum exit_status refuse_option(const struct invocation *call, const struc
 	              : verb_misused(call, "unknown option %s", word);
 }
 
-/* Letting the last value win would drop a group or a file without a word. */
+/* An option with two values is refused: taking the last would silently drop a group or a file. */
 static enum exit_status take_option(struct invocation *call, size_t index)
 {
 	const struct verb_option *option = &call->verb->options[index];

@@ -23,7 +23,7 @@ static bool is_in_force(const struct view *old, const struct group_rule *rule)
 	return false;
 }
 
-/* The caller frees it. Clears the names. */
+/* "a, b, and 3 more", for the caller to free. Clears the names. */
 static char *join_some(struct names *names, size_t most_named)
 {
 	struct names named = {0};
@@ -57,7 +57,8 @@ static char *describe_named(const struct group_rule *rule, size_t most_named)
 	return text;
 }
 
-/* Groups cannot be listed, so this goes from each account to the group that would give it. */
+/* For GroupName=DEFAULT. A name service may not list its groups, so this works back from the name
+ * of each account to the group that %g would stand for. */
 static char *describe_default(const struct view *view, const struct site *site,
                               const struct group_rule *rule, size_t most_named)
 {

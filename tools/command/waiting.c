@@ -16,22 +16,19 @@ static enum exit_status run_waiting(const struct invocation *call)
 	};
 	enum exit_status result;
 	struct error err;
-	uint16_t port;
+	struct agent_route route;
 
-	if (!ask_read_port(call, &port))
-		return EXIT_USAGE;
-
-	const struct local_config *config = context_config();
-
-	if (!config)
-		return EXIT_FAILED;
-	/* It needs no policy. But slurmctld may hide an account's limits from an ordinary user. */
-	if ((port || !context_is_admin(config)) && ask_agent(config, port, &query, &result, &err))
+	if ((result = ask_find_route(call, &route)) != EXIT_DONE)
+		return result;
+	/* The report needs no policy, so an admin reads slurmctld directly. Others ask the agent
+	 * first, since slurmctld may hide an account's limits from them. */
+	if ((route.port || !context_is_admin(route.config)) &&
+	    ask_agent(&route, &query, &result, &err))
 		return result;
 
 	struct viewer viewer;
 	const bool done =
-		asker_identify(geteuid(), context_is_admin(config), NULL, &viewer, &err) &&
+		asker_identify(geteuid(), context_is_admin(route.config), NULL, &viewer, &err) &&
 		waiting_report(&viewer, &query, stdout, &err);
 
 	viewer_clear(&viewer);

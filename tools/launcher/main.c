@@ -1,16 +1,83 @@
-/* The steward in PATH. It runs the command proper, which links libslurm and so cannot even start
- * under another major release of Slurm. There it gives the cause instead, in the verb's format. */
+/* The steward in PATH. It runs the real command, which links libslurm and so cannot even start
+ * under another major release of Slurm. In that case this program prints the cause, in the verb's
+ * own format. */
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
+#include "common/base/file.h"
+#include "common/base/memory.h"
 #include "common/base/text.h"
 #include "tools/command/verb.h"
-#include "tools/launcher/plugin_dir.h"
 #include "tools/launcher/release.h"
-#include "tools/launcher/slurm_conf.h"
 #include "tools/report/output.h"
 #include "tools/report/status.h"
+
+/* The two settings of slurm.conf that are needed here, read without libslurm. */
+struct slurm_settings {
+	char cluster[256];
+	char plugin_dir[PATH_MAX];
+};
+
+enum { LARGEST_FILE = 64 << 20, DEEPEST_INCLUDE = 8 };
+
+#define CONFIGLESS_COPY "/run/slurm/conf/slurm.conf"
+
+static bool read_file(struct slurm_settings *settings, const char *path, int depth);
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_INCLUDE bounds it */
+static void read_line(struct slurm_settings *settings, char *line, const char *path, int depth)
+{
+	static const char separators[] = " \t\r=\"";
+	char *rest;
+
+	line[strcspn(line, "#")] = '\0';
+
+	const char *key = strtok_r(line, separators, &rest);
+	const char *value = key ? strtok_r(NULL, separators, &rest) : NULL;
+
+	if (!value)
+		return;
+	if (strcasecmp(key, "ClusterName") == 0) {
+		text_copy(settings->cluster, sizeof(settings->cluster), value);
+	} else if (strcasecmp(key, "PluginDir") == 0) {
+		text_copy(settings->plugin_dir, sizeof(settings->plugin_dir), value);
+	} else if (strcasecmp(key, "Include") == 0 && depth < DEEPEST_INCLUDE) {
+		char *included = file_beside(path, value);
+
+		read_file(settings, included, depth + 1);
+		free(included);
+	}
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): DEEPEST_INCLUDE bounds it */
+static bool read_file(struct slurm_settings *settings, const char *path, int depth)
+{
+	struct error unread;
+	size_t size;
+	char *text = file_read(path, LARGEST_FILE, &size, &unread);
+
+	if (!text)
+		return false;
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		read_line(settings, line, path, depth);
+	free(text);
+	return true;
+}
+
+/* Finds slurm.conf as Slurm's commands do. */
+static void slurm_conf_read(struct slurm_settings *settings)
+{
+	const char *named = getenv("SLURM_CONF");
+
+	*settings = (struct slurm_settings){"unknown", SLURM_DEFAULT_PLUGIN_DIR};
+	if (!read_file(settings, named ? named : SLURM_DEFAULT_CONF, 0) && !named)
+		read_file(settings, CONFIGLESS_COPY, 0);
+	text_lower(settings->cluster);
+}
 
 static bool has_argument(char **arguments, const char *word)
 {
@@ -61,7 +128,8 @@ static void report_fault(char **arguments, const char *cluster, const char *faul
 		output_line(stderr, "steward: %s", fault);
 }
 
-/* Under the same root as this program, so that a tree installed with DESTDIR runs where it lies. */
+/* Looks for the real command under the same root as this program first, so that a tree installed
+ * with DESTDIR runs where it is. Returns only if it fails. */
 static void run_command(char **argv, struct error *err)
 {
 	static const char installed_as[] = STEWARD_BINDIR "/steward";

@@ -1,3 +1,4 @@
+/* Who has sent a query, and what they may see. */
 #ifndef STEWARD_ASKER_H
 #define STEWARD_ASKER_H
 
@@ -10,7 +11,7 @@
 bool asker_identify(uid_t uid, bool is_admin, const struct snapshot *snap, struct viewer *viewer,
                     struct error *err);
 
-/* NULL if the uid has no association there, or snap is NULL. */
+/* The user's name in the snapshot. NULL if the uid has no association there, or snap is NULL. */
 const char *asker_name_in(const struct snapshot *snap, uid_t uid);
 
 #endif

@@ -96,7 +96,8 @@ static void print_text(FILE *out, const struct audit_record *record)
 	free(text);
 }
 
-/* One at a time, since a whole log would make a document of hundreds of MiB in memory. */
+/* Records are printed one at a time, since a whole log would make a document of hundreds of MiB in
+ * memory. */
 static void print_json(FILE *out, const struct audit_record *record, bool first)
 {
 	struct json_object *object = must_have(json_object_new_object());

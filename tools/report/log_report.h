@@ -11,7 +11,7 @@
 struct log_query {
 	const char *user, *account; /* NULL: any */
 	time_t since;
-	const struct viewer *viewer; /* NULL: one who sees all */
+	const struct viewer *viewer; /* NULL: every record is visible */
 	const char *viewer_name;
 	bool rejected; /* only refusals and advice */
 	size_t last;   /* only so many of the newest; 0: all */

@@ -8,7 +8,8 @@
 
 enum { MOST_LOOKUPS = 200 };
 
-/* False if it is cheaper, or only possible, to read all users. */
+/* Adds the names of the users who have pending jobs. False if there are too many to look up, or if
+ * one has no name: the caller must then read all users. */
 static bool list_owners(const struct jobs *jobs, struct names *owners)
 {
 	struct map uids = {0};

@@ -27,7 +27,7 @@ struct status {
 	/* For ROLE_ACTIVE. */
 	enum mode mode;
 	const char *policy_path; /* NULL if there is no policy */
-	bool policy_applied;     /* the last edit was judged, and the hook has the outcome */
+	bool policy_applied; /* the last edit was applied or refused, and the hook has caught up */
 	int64_t snapshot_age_ms; /* since it was last known to be up to date */
 	size_t users, assocs, snapshot_size, waiting;
 	struct stranded *stranded; /* those that the asker may know of */

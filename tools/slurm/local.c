@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/file.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
 #include "common/client/credential.h"
@@ -16,14 +17,6 @@
 
 /* Exported by every release. It also finds what a configless client has fetched into memory. */
 char *slurm_get_extra_conf_path(const char *name);
-
-static char *beside_slurm_conf(const char *name)
-{
-	const char *path = slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "";
-	const char *slash = strrchr(path, '/');
-
-	return must_format("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
-}
 
 static char *munge_socket(const char *auth_info)
 {
@@ -82,7 +75,7 @@ bool local_start(const char *path, struct local_config *config, struct error *er
 	*config = (struct local_config){.cluster = cluster,
 	                                .state_save_location =
 	                                        must_strdup(slurm_conf.state_save_location)};
-	config->policy_path = beside_slurm_conf("steward.conf");
+	config->policy_path = file_beside(span_of(slurm_conf.slurm_conf).start, "steward.conf");
 	config->state_folder = must_format("%s/steward", slurm_conf.state_save_location);
 	config->plugstack_path = slurm_conf.plugstack ? must_strdup(slurm_conf.plugstack)
 	                                              : slurm_get_extra_conf_path("plugstack.conf");
