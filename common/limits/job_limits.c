@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
+#include "common/site/qos.h"
 
 struct listing {
 	const struct queued_job *queued;
@@ -19,11 +20,6 @@ static uint64_t times(uint64_t amount, uint64_t factor)
 	return factor && amount > AMOUNT_UNSET / factor ? AMOUNT_UNSET : amount * factor;
 }
 
-static double usage_factor(const struct site_qos *qos)
-{
-	return qos && qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1;
-}
-
 static uint64_t minutes_of(const struct listing *listing)
 {
 	const uint32_t minutes = listing->queued->job->time_limit;
@@ -32,7 +28,7 @@ static uint64_t minutes_of(const struct listing *listing)
 	if (minutes == COUNT_UNSET)
 		return AMOUNT_UNSET;
 	return qos && text_list_has(qos->flags, "UsageFactorSafe")
-	               ? (uint64_t)(minutes * usage_factor(qos))
+	               ? (uint64_t)(minutes * qos_usage_factor(qos))
 	               : minutes;
 }
 
@@ -92,7 +88,7 @@ static void read_usage(const struct listing *listing, struct job_limit *limit, u
 	const struct usage usage = usage_find(site, limit->counter);
 	/* Minutes are free of charge for such a job, and Slurm then disregards those of others. */
 	const bool is_free =
-		usage_factor(listing->holders.job_qos) == 0 && !limit->counter.is_per_user;
+		qos_usage_factor(listing->holders.job_qos) == 0 && !limit->counter.is_per_user;
 	const uint64_t booked = is_free ? 0 : tres_set_used(usage.booked_minutes, tres_id);
 
 	if (field_counts(limit->field) == COUNTS_RUNNING_JOBS)
@@ -174,6 +170,14 @@ struct job_limits job_limits_list(const struct queued_job *queued,
 	for (size_t i = 0; i < tres->count; i++)
 		add_limits(&listing, &tres->items[i], false);
 	return listing.limits;
+}
+
+uint64_t job_limit_need(const struct job_limit *limit, const struct queued_job *queued,
+                        const struct site_qos *qos)
+{
+	const struct listing listing = {queued, limit->partition, .holders.job_qos = qos};
+
+	return need_of(&listing, field_counts(limit->field), limit->tres ? limit->tres->id : 0);
 }
 
 uint64_t job_limit_room(const struct job_limit *limit)

@@ -37,6 +37,10 @@ struct job_limits job_limits_list(const struct queued_job *queued,
                                   const struct site_partition *partition,
                                   const struct site_qos *qos);
 
+/* What another job, in this QOS, would need of a limit that holds it too. */
+uint64_t job_limit_need(const struct job_limit *limit, const struct queued_job *queued,
+                        const struct site_qos *qos);
+
 uint64_t job_limit_room(const struct job_limit *limit);
 bool job_limit_is_exceeded(const struct job_limit *limit);
 /* Even with nothing else running. */

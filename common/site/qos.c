@@ -17,6 +17,11 @@ bool qos_is_relative(const struct site_qos *qos)
 	return text_list_has(qos->flags, "Relative");
 }
 
+double qos_usage_factor(const struct site_qos *qos)
+{
+	return qos && qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1;
+}
+
 double qos_limit_factor(const struct site_qos *qos)
 {
 	return qos->limit_factor ? strtod(qos->limit_factor, NULL) : 1;

@@ -52,7 +52,7 @@ static void take_qos(struct site *site, const struct site_qos *planned)
 	qos->id = id;
 }
 
-static void take_plan(struct site *site, const struct plan *plan)
+void site_take_plan(struct site *site, const struct plan *plan)
 {
 	take_rows(site, plan->after);
 	for (size_t i = 0; i < plan->after->qos_count; i++)
@@ -63,10 +63,9 @@ static void take_plan(struct site *site, const struct plan *plan)
 	qos_relate(site);
 }
 
-/* The agent moves a waiting job when its owner's cap QOS changes. */
-static const struct site_qos *qos_after(struct totals *totals, const struct candidate *candidate)
+const struct site_qos *qos_after_plan(struct totals *totals, const struct queued_job *queued,
+                                      const struct site_partition *partition)
 {
-	const struct queued_job *queued = &candidate->queued;
 	const struct site *site = queued->site;
 	const struct site_qos *qos = NULL;
 	size_t count;
@@ -82,7 +81,7 @@ static const struct site_qos *qos_after(struct totals *totals, const struct cand
 
 	const struct site_qos *copy = cap_qos_in_effect(
 		totals, totals_of_user(totals, rows, count), (size_t)(queued->assoc - rows), qos,
-		totals_pool_at(totals, (size_t)(candidate->partition - site->partitions)));
+		totals_pool_at(totals, (size_t)(partition - site->partitions)));
 
 	return copy ? copy : qos;
 }
@@ -151,7 +150,7 @@ struct released released_by_plan(const struct plan *plan, const struct view *vie
 	size_t count = 0;
 	struct candidate *candidates = list_candidates(site, jobs, &count);
 
-	take_plan(site, plan);
+	site_take_plan(site, plan);
 
 	struct totals *totals = totals_create(view, site, site, totals_hook_is_loaded(site));
 
@@ -160,7 +159,9 @@ struct released released_by_plan(const struct plan *plan, const struct view *vie
 		const struct job *job = candidate->queued.job;
 		const struct holder owner =
 			holder_find(plan->after, (struct holder){.assoc = candidate->queued.assoc});
-		const uint32_t tasks = admit(candidate, qos_after(totals, candidate), &taken);
+		const uint32_t tasks = admit(
+			candidate, qos_after_plan(totals, &candidate->queued, candidate->partition),
+			&taken);
 
 		if (tasks && owner.assoc)
 			*ARRAY_ADD(released.items, released.count) = (struct released_job){
