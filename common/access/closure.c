@@ -24,14 +24,13 @@ static struct assoc_access access_of(struct site *site, const struct site_assoc 
                                      const struct view *view, const struct store *owned)
 {
 	struct assoc_access access = {0};
-	struct removal_record removal;
 	struct grant_record record;
 
 	access.is_granted = grant_record_find(owned, row, &record);
 	access.gid = access.is_granted ? record.gid : 0;
 	if (row->grp_submit_jobs != 0)
 		return access;
-	if (removal_record_find(owned, row, &removal)) {
+	if (removal_closes(owned, row)) {
 		access.recorded = ASSOC_REMOVING;
 		access.closed_for = CAUSE_OF_REMOVAL;
 	} else if (access.is_granted && record.state == GRANT_LAPSED) {

@@ -1,8 +1,10 @@
-/* A key is "grant" or "removal", then the account, partition and user. Tabs part the items. */
+/* A key is "grant", "removal" or "move", then the account, partition and user. Tabs part the items.
+ */
 #include "common/access/grant_record.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 
@@ -26,11 +28,6 @@ static char *key_of(const char *kind, const struct site_assoc *row)
 char *grant_record_key(const struct site_assoc *row)
 {
 	return key_of("grant", row);
-}
-
-char *removal_record_key(const struct site_assoc *row)
-{
-	return key_of("removal", row);
 }
 
 static struct span take(const char **rest)
@@ -136,11 +133,54 @@ void grant_record_put(struct store *owned, const struct grant_record *record)
 	put(owned, grant_record_key(&row), grant_record_entry(record));
 }
 
-bool removal_record_parse(const struct map_entry *entry, struct removal_record *record)
+void grant_record_drop(struct store *owned, const struct site_assoc *assoc)
+{
+	put(owned, grant_record_key(assoc), NULL);
+}
+
+bool grant_has_lapsed(const struct store *owned, const struct site_assoc *assoc)
+{
+	struct grant_record record;
+
+	return grant_record_find(owned, assoc, &record) && record.state == GRANT_LAPSED;
+}
+
+struct removal_record removal_record_of(const struct site_assoc *assoc, const char *actor)
+{
+	struct removal_record record = {0};
+
+	text_copy(record.user, RECORD_NAME_SIZE, assoc->user);
+	text_copy(record.account, RECORD_NAME_SIZE, assoc->account);
+	text_copy(record.partition, RECORD_NAME_SIZE, assoc->partition);
+	text_copy(record.actor, RECORD_NAME_SIZE, actor);
+	return record;
+}
+
+struct site_assoc removal_record_assoc(const struct removal_record *record)
+{
+	return (struct site_assoc){.user = record->user,
+	                           .account = record->account,
+	                           .partition = record->partition[0] ? record->partition : NULL};
+}
+
+bool removal_is_move(const struct removal_record *record)
+{
+	return record->to[0] != '\0';
+}
+
+char *removal_record_key(const struct removal_record *record)
+{
+	const struct site_assoc assoc = removal_record_assoc(record);
+
+	return key_of(removal_is_move(record) ? "move" : "removal", &assoc);
+}
+
+static bool removal_record_parse(const struct map_entry *entry, struct removal_record *record)
 {
 	const char *key = entry->key, *rest = entry->pointer;
+	const struct span kind = take(&key);
 
-	if (!span_equals(take(&key), "removal"))
+	if (!span_equals(kind, "removal") && !span_equals(kind, "move"))
 		return false;
 	take_name(&key, record->account);
 	take_name(&key, record->partition);
@@ -148,27 +188,70 @@ bool removal_record_parse(const struct map_entry *entry, struct removal_record *
 	record->cancels = span_equals(take(&rest), "cancel");
 	record->had_lapsed = span_equals(take(&rest), "lapsed");
 	take_name(&rest, record->actor);
+	take_name(&rest, record->to);
+	record->has_added = span_equals(take(&rest), "added");
 	return true;
 }
 
-bool removal_record_find(const struct store *owned, const struct site_assoc *row,
+bool removal_record_find(const struct store *owned, const struct site_assoc *assoc,
                          struct removal_record *record)
 {
-	const struct map_entry *entry = find(owned, removal_record_key(row));
+	const struct map_entry *entry = find(owned, key_of("removal", assoc));
 
+	if (!entry)
+		entry = find(owned, key_of("move", assoc));
 	return entry && removal_record_parse(entry, record);
 }
 
-void removal_record_put(struct store *owned, const struct site_assoc *row, const char *actor,
-                        bool cancels, bool had_lapsed)
+bool removal_closes(const struct store *owned, const struct site_assoc *assoc)
 {
-	put(owned, removal_record_key(row),
-	    must_format("%s\t%s\t%s\t%s", row->user, cancels ? "cancel" : "wait",
-	                had_lapsed ? "lapsed" : "named", actor));
+	return find(owned, key_of("removal", assoc)) != NULL;
 }
 
-void grant_records_forget(struct store *owned, const struct site_assoc *row)
+static int by_user_and_account(const void *left, const void *right)
 {
-	put(owned, grant_record_key(row), NULL);
-	put(owned, removal_record_key(row), NULL);
+	const struct removal_record *a = left, *b = right;
+	int order = strcmp(a->user, b->user);
+
+	order = order ? order : strcmp(a->account, b->account);
+	return order ? order : strcmp(a->partition, b->partition);
+}
+
+struct removal_records removal_records_list(const struct store *owned, const char *const *users,
+                                            size_t count)
+{
+	struct removal_records records = {0};
+	struct removal_record record;
+
+	for (const struct map_entry *entry = NULL;
+	     (entry = map_next(store_entries(owned), entry));) {
+		if (!removal_record_parse(entry, &record))
+			continue;
+
+		bool is_wanted = !users;
+
+		for (size_t i = 0; !is_wanted && i < count; i++)
+			is_wanted = strcasecmp(users[i], record.user) == 0;
+		if (is_wanted)
+			*ARRAY_ADD(records.items, records.count) = record;
+	}
+	array_sort(records.items, records.count, sizeof(record), by_user_and_account);
+	return records;
+}
+
+void removal_record_put(struct store *owned, const struct removal_record *record)
+{
+	const struct site_assoc assoc = removal_record_assoc(record);
+
+	put(owned, key_of(removal_is_move(record) ? "removal" : "move", &assoc), NULL);
+	put(owned, removal_record_key(record),
+	    must_format("%s\t%s\t%s\t%s\t%s\t%s", record->user, record->cancels ? "cancel" : "wait",
+	                record->had_lapsed ? "lapsed" : "named", record->actor, record->to,
+	                record->has_added ? "added" : ""));
+}
+
+void removal_record_drop(struct store *owned, const struct site_assoc *assoc)
+{
+	put(owned, key_of("removal", assoc), NULL);
+	put(owned, key_of("move", assoc), NULL);
 }

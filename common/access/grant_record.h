@@ -51,22 +51,43 @@ void grant_record_put(struct store *owned, const struct grant_record *record);
 /* Its names point into the record. */
 struct site_assoc grant_record_row(const struct grant_record *record);
 
+void grant_record_drop(struct store *owned, const struct site_assoc *assoc);
+bool grant_has_lapsed(const struct store *owned, const struct site_assoc *assoc);
+
+/* The journal of "steward remove" and "steward move": an association that is to be deleted once no
+ * job is left under it. A removal closes it meanwhile. A move leaves it open, and hands its pending
+ * jobs to its counterpart in another account. */
 struct removal_record {
 	char user[RECORD_NAME_SIZE], account[RECORD_NAME_SIZE], partition[RECORD_NAME_SIZE];
 	char actor[RECORD_NAME_SIZE];
-	bool cancels;    /* the jobs, in place of waiting for them */
-	bool had_lapsed; /* and goes for that alone, so a group line may give it again */
+	bool cancels;              /* the jobs, in place of waiting for them */
+	bool had_lapsed;           /* and goes for that alone, so a group line may give it again */
+	char to[RECORD_NAME_SIZE]; /* the account of a move; else empty */
+	bool has_added;            /* the counterpart, so if that is missing, an admin removed it */
 };
 
-char *removal_record_key(const struct site_assoc *row);
-bool removal_record_parse(const struct map_entry *entry, struct removal_record *record);
-bool removal_record_find(const struct store *owned, const struct site_assoc *row,
-                         struct removal_record *record);
-/* The names are taken from the row. */
-void removal_record_put(struct store *owned, const struct site_assoc *row, const char *actor,
-                        bool cancels, bool had_lapsed);
+struct removal_records {
+	struct removal_record *items;
+	size_t count;
+};
 
-/* Drops both. */
-void grant_records_forget(struct store *owned, const struct site_assoc *row);
+struct removal_record removal_record_of(const struct site_assoc *assoc, const char *actor);
+/* Its names point into the record. */
+struct site_assoc removal_record_assoc(const struct removal_record *record);
+char *removal_record_key(const struct removal_record *record);
+bool removal_is_move(const struct removal_record *record);
+
+bool removal_record_find(const struct store *owned, const struct site_assoc *assoc,
+                         struct removal_record *record);
+/* Whether the association has a record that is not a move's. */
+bool removal_closes(const struct store *owned, const struct site_assoc *assoc);
+/* Of these users or, for NULL, of all; by user, account and partition. The caller frees the items.
+ */
+struct removal_records removal_records_list(const struct store *owned, const char *const *users,
+                                            size_t count);
+
+/* In place of any record that the association has. */
+void removal_record_put(struct store *owned, const struct removal_record *record);
+void removal_record_drop(struct store *owned, const struct site_assoc *assoc);
 
 #endif

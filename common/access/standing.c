@@ -81,7 +81,7 @@ struct standings standings_find(const struct view *view, const struct site *site
 			                block->origin.line));
 		if (!row->user)
 			continue;
-		if (removal_record_find(owned, row, &removal))
+		if (removal_record_find(owned, row, &removal) && !removal_is_move(&removal))
 			add(&standings, row, STANDING_REMOVING,
 			    must_format("it goes once its jobs have ended, as %s asked",
 			                removal.actor));

@@ -146,18 +146,20 @@ static void plan_grant(struct planner *planner, struct map *known, const struct 
 
 static void plan_removal(struct planner *planner, const struct site_assoc *row)
 {
-	char *key = removal_record_key(row);
-	const char *entry = store_get(planner->input->owned, key);
+	struct removal_record record;
 
-	if (entry) {
-		struct row_closing *closing = planner_closing(planner, row);
+	if (!removal_record_find(planner->input->owned, row, &record))
+		return;
 
-		decide_record(planner, key, entry);
-		closing->is_being_removed = true;
-		if (!closing->closed_for)
-			close_for(planner, closing, "closed", CAUSE_OF_REMOVAL);
-	}
+	struct row_closing *closing = planner_closing(planner, row);
+	char *key = removal_record_key(&record);
+
+	decide_record(planner, key, store_get(planner->input->owned, key));
 	free(key);
+	closing->wants_default = false;
+	closing->is_being_removed = !removal_is_move(&record);
+	if (closing->is_being_removed && !closing->closed_for)
+		close_for(planner, closing, "closed", CAUSE_OF_REMOVAL);
 }
 
 void plan_lapses(struct planner *planner)

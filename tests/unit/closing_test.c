@@ -78,7 +78,7 @@ static void a_closed_row_keeps_what_it_inherited_when_its_account_moves_on(void 
 	assert_int_equal(in_force(world, "old", "cs").max_jobs, 50);
 
 	/* Once it is open, nothing of that is left. */
-	grant_records_forget(world->owned, world_row(world, "stu", "cs"));
+	grant_record_drop(world->owned, world_row(world, "stu", "cs"));
 	world_apply(world, SITE);
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.assoc = world_row(world, "stu", "cs")}, &value);)

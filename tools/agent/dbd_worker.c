@@ -20,7 +20,7 @@ struct dbd_worker {
 	struct site *cluster;
 	uint64_t layout_number;
 	bool record_was_damaged;
-	size_t moves_turn, removals_turn;
+	size_t removals_turn;
 };
 
 /* Asked before every batch: the policy may have changed, or another controller taken over. */
@@ -140,8 +140,7 @@ static bool run_long(struct dbd_worker *worker, struct task *task)
 	if (task->kind == TASK_CLEAN_UP_CAP_QOS)
 		return cap_qos_cleanup(writer, &task->cleanup, &task->err);
 	if (task->kind == TASK_RESUME_MOVES)
-		return move_resume(writer, &worker->moves_turn, &task->err) &&
-		       removal_resume(writer, &worker->removals_turn, &task->err);
+		return removal_resume(writer, &worker->removals_turn, &task->err);
 	if (task->kind == TASK_REPAIR_CONTROLLER)
 		return repair(writer, task);
 	return repair_uids(writer, task->uids.missing, &task->err);

@@ -5,7 +5,6 @@
 #include "common/access/closure.h"
 #include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "common/base/text.h"
 #include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
@@ -15,58 +14,21 @@
 #include "tools/write/enroll.h"
 
 struct run {
-	const struct invocation *call;
-	struct admin_context context;
-	bool dry_run;
-	struct user_list users;
+	const struct user_verb *verb;
+	const char *account;    /* of --account, or NULL */
 	struct enrollment *all; /* one for each user. DONE without grants: nothing was missing. */
-	struct store *seen;     /* as it was before this run */
+	size_t count;
+	struct store *seen; /* as it was before this run */
 };
-
-static bool gather_groups(const char *groups, struct user_list *users)
-{
-	bool done = true;
-
-	for (struct span item; done && text_next_item(&groups, &item);) {
-		char *group = must_format("%.*s", SPAN_ARGS(item));
-		struct names members = {0};
-		struct error err;
-
-		done = identity_group_members(group, &members, &err) &&
-		       (members.count ||
-		        error_set(&err,
-		                  "group %s lists no members. If it is their primary group, "
-		                  "name them with --file",
-		                  group));
-		if (!done)
-			verb_failed("%s", err.text);
-		else
-			output_line(stderr,
-			            "steward: the members of %s are those that its entry and "
-			            "/etc/passwd list. If it is the primary group of others, "
-			            "name them with --file",
-			            group);
-		for (size_t i = 0; i < members.count; i++)
-			user_list_add(users, members.items[i]);
-		names_clear(&members);
-		free(group);
-	}
-	return done;
-}
-
-static bool report_progress(size_t done, size_t total, struct error *err)
-{
-	return progress_report(done, total, NULL) || error_set(err, "interrupted");
-}
 
 /* Under use_client_ids, slurmctld learns the uid from the user's first request. */
 static bool identify(const struct run *run, const char *name, struct enrollment *one)
 {
 	if (identity_of_name(name, &one->identity, &one->reason))
 		return true;
-	if (!run->context.cluster->config.uses_client_ids)
+	if (!run->verb->context.cluster->config.uses_client_ids)
 		return false;
-	if (!verb_option(run->call, "account"))
+	if (!run->account)
 		return error_set(&one->reason, "%s, so no group line can apply. Give --account",
 		                 one->reason.text);
 	one->identity = (struct identity){.uid = UID_UNKNOWN, .name = must_strdup(name)};
@@ -76,11 +38,11 @@ static bool identify(const struct run *run, const char *name, struct enrollment 
 /* Two names can be one user's, where the name service ignores case. */
 static bool look_up(struct run *run, struct error *err)
 {
-	const struct names *names = &run->users.names;
+	const struct names *names = &run->verb->users.names;
 	struct map found = {0};
 	bool going = true;
 
-	for (size_t i = 0; i < names->count && (going = report_progress(i, names->count, err));
+	for (size_t i = 0; i < names->count && (going = user_verb_progress(i, names->count, err));
 	     i++) {
 		struct enrollment *one = &run->all[i];
 
@@ -100,10 +62,10 @@ static bool look_up(struct run *run, struct error *err)
 
 static struct site *load_site(const struct run *run, struct error *err)
 {
-	const char **names = must_alloc(run->users.names.count, sizeof(*names));
+	const char **names = must_alloc(run->count, sizeof(*names));
 	struct scope scope = {.users = names};
 
-	for (size_t i = 0; i < run->users.names.count; i++)
+	for (size_t i = 0; i < run->count; i++)
 		if (run->all[i].outcome == ENROLL_PENDING)
 			names[scope.user_count++] = run->all[i].identity.name;
 
@@ -120,17 +82,17 @@ static bool decide(struct run *run, struct error *err)
 	                                               [GRANT_REFUSED] = ENROLL_REFUSED};
 	struct site *site = load_site(run, err);
 	struct grant_query query = {
-		.view = run->context.view,
+		.view = run->verb->context.view,
 		.site = site,
-		.account = verb_option(run->call, "account"),
-		.partition = verb_option(run->call, "partition"),
+		.account = run->account,
+		.partition = verb_option(run->verb->call, "partition"),
 		.for_admin = true,
 	};
 
 	if (!site)
 		return false;
-	closure_mark_from(site, query.view, run->context.config->state_folder);
-	for (struct enrollment *one = run->all; one < run->all + run->users.names.count; one++) {
+	closure_mark_from(site, query.view, run->verb->context.config->state_folder);
+	for (struct enrollment *one = run->all; one < run->all + run->count; one++) {
 		size_t count = 0;
 		const struct site_assoc *rows =
 			one->outcome == ENROLL_PENDING
@@ -162,11 +124,10 @@ static size_t keep_pending(struct enrollment **list, size_t count)
 static bool write_batches(struct writer *writer, struct enrollment **list, size_t total,
                           struct error *err)
 {
-
 	for (size_t left = total; left;) {
 		const int64_t began = clock_ms();
 
-		if (!report_progress(total - left, total, err) ||
+		if (!user_verb_progress(total - left, total, err) ||
 		    !enroll_batch(writer, list, left, err))
 			return false;
 		left = keep_pending(list, left);
@@ -189,14 +150,14 @@ static bool rehearse(struct writer *writer, struct enrollment **list, size_t cou
 
 static bool carry_out(struct run *run, struct error *err)
 {
-	struct enrollment **list = must_alloc(run->users.names.count, sizeof(struct enrollment *));
+	struct enrollment **list = must_alloc(run->count, sizeof(struct enrollment *));
 
-	for (size_t i = 0; i < run->users.names.count; i++)
+	for (size_t i = 0; i < run->count; i++)
 		list[i] = &run->all[i];
 
-	const size_t count = keep_pending(list, run->users.names.count);
-	const bool done =
-		(run->dry_run ? rehearse : write_batches)(run->context.writer, list, count, err);
+	const size_t count = keep_pending(list, run->count);
+	const bool done = (run->verb->dry_run ? rehearse : write_batches)(run->verb->context.writer,
+	                                                                  list, count, err);
 
 	free(list);
 	return done;
@@ -221,19 +182,18 @@ static void print_enrolled(const struct run *run, const struct enrollment *one)
 	char *joined = names_join(&places, ", ");
 
 	output_line(stdout, "%s: %s in %s", one->identity.name,
-	            run->dry_run ? "would be enrolled" : "enrolled", joined);
+	            run->verb->dry_run ? "would be enrolled" : "enrolled", joined);
 	free(joined);
 	names_clear(&places);
 }
 
 static void log_refusals(const struct run *run)
 {
-	const struct writer *writer = run->context.writer;
+	const struct writer *writer = run->verb->context.writer;
 	struct audit_lines audit = {0};
 	struct error err;
 
-	for (const struct enrollment *one = run->all; one < run->all + run->users.names.count;
-	     one++)
+	for (const struct enrollment *one = run->all; one < run->all + run->count; one++)
 		if (one->outcome == ENROLL_REFUSED && one->identity.name)
 			audit_lines_add(&audit, &(struct audit_record){.kind = AUDIT_REFUSED,
 			                                               .user = one->identity.name,
@@ -248,14 +208,14 @@ static enum exit_status report(const struct run *run, const char *stopped_by)
 {
 	size_t enrolled = 0, already = 0, failed = 0, left = 0;
 
-	for (size_t i = 0; i < run->users.names.count; i++) {
+	for (size_t i = 0; i < run->count; i++) {
 		const struct enrollment *one = &run->all[i];
 
 		if (one->outcome == ENROLL_PENDING) {
 			left++;
 		} else if (one->outcome == ENROLL_REFUSED) {
 			failed++;
-			verb_failed("%s%s", run->users.places.items[i], one->reason.text);
+			verb_failed("%s%s", run->verb->users.places.items[i], one->reason.text);
 		} else if (one->grants.count) {
 			enrolled++;
 			print_enrolled(run, one);
@@ -264,26 +224,17 @@ static enum exit_status report(const struct run *run, const char *stopped_by)
 		}
 	}
 	output_line(stdout, "%zu %s, %zu already so, %zu failed.", enrolled,
-	            run->dry_run ? "to enroll" : "enrolled", already, failed);
+	            run->verb->dry_run ? "to enroll" : "enrolled", already, failed);
 	if (stopped_by)
 		return verb_failed("%s; %zu to go. Run the command again to go on.", stopped_by,
 		                   left);
 	return failed ? EXIT_FAILED : EXIT_DONE;
 }
 
-static enum exit_status enroll_all(struct run *run)
+static enum exit_status carry_out_and_report(struct run *run)
 {
-	const char *account = verb_option(run->call, "account");
 	struct error err;
 
-	if (!account && !run->context.policy)
-		return verb_failed(
-			"there is no %s to say who goes where: write one, or give --account",
-			run->context.config->policy_path);
-	if (account && !site_find_account(run->context.cluster, account) &&
-	    !rules_find(&run->context.view->accounts, account))
-		return verb_failed("%s has no account %s", run->context.config->cluster, account);
-	run->seen = seen_create(run->context.config->state_folder);
 	if (!store_refresh(run->seen, &err))
 		return verb_failed("%s", err.text);
 	progress_begin("enroll");
@@ -291,47 +242,49 @@ static enum exit_status enroll_all(struct run *run)
 	const bool done = look_up(run, &err) && decide(run, &err) && carry_out(run, &err);
 
 	progress_end();
-	if (!run->dry_run) {
+	if (!run->verb->dry_run) {
 		log_refusals(run);
-		agent_socket_await_hook(run->context.config);
+		agent_socket_await_hook(run->verb->context.config);
 	}
 	return report(run, done ? NULL : err.text);
 }
 
-static enum exit_status open_and_enroll(struct run *run)
+static enum exit_status enroll_all(const struct user_verb *verb)
 {
-	enum exit_status status = EXIT_FAILED;
+	const struct admin_context *context = &verb->context;
+	const char *account = verb_option(verb->call, "account");
+	const size_t count = verb->users.names.count;
 
-	if (!admin_context_open(&run->context, NULL))
-		return EXIT_FAILED;
-	run->all = must_alloc(run->users.names.count, sizeof(*run->all));
-	if (user_verb_may_run(run->call, &run->context, &run->dry_run))
-		status = enroll_all(run);
-	for (size_t i = 0; i < run->users.names.count; i++) {
-		identity_clear(&run->all[i].identity);
-		grants_clear(&run->all[i].grants);
+	if (!account && !context->policy)
+		return verb_failed(
+			"there is no %s to say who goes where: write one, or give --account",
+			context->config->policy_path);
+	if (account && !site_find_account(context->cluster, account) &&
+	    !rules_find(&context->view->accounts, account))
+		return verb_failed("%s has no account %s", context->config->cluster, account);
+
+	struct run run = {verb, account, must_alloc(count, sizeof(*run.all)), count,
+	                  seen_create(context->config->state_folder)};
+	const enum exit_status status = carry_out_and_report(&run);
+
+	for (size_t i = 0; i < count; i++) {
+		identity_clear(&run.all[i].identity);
+		grants_clear(&run.all[i].grants);
 	}
-	free(run->all);
-	store_destroy(run->seen);
-	admin_context_close(&run->context);
+	free(run.all);
+	store_destroy(run.seen);
 	return status;
 }
 
 static enum exit_status run_enroll(const struct invocation *call)
 {
-	const char *groups = verb_option(call, "group");
-	struct run run = {.call = call};
-	enum exit_status status = EXIT_FAILED;
+	struct user_verb verb = {.call = call};
 
-	if (!call->operand_count && !groups && !verb_option(call, "file"))
+	if (!user_verb_names_users(&verb))
 		return verb_misused(call, "enroll needs users, --group or --file");
 	if (verb_option(call, "partition") && !verb_option(call, "account"))
 		return verb_misused(call, "--partition needs --account");
-	if (user_verb_gather(call, 0, &run.users) && gather_groups(groups, &run.users))
-		status = run.users.names.count ? open_and_enroll(&run)
-		                               : verb_failed("the list names no user");
-	user_list_clear(&run.users);
-	return status;
+	return user_verb_run(&verb, enroll_all);
 }
 
 const struct verb verb_enroll = {

@@ -1,75 +1,14 @@
 /* steward move: takes each move as far as it can go now. The agent does the rest. */
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-#include "common/base/clock.h"
 #include "common/base/text.h"
-#include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
 #include "tools/report/output.h"
-#include "tools/write/confirm.h"
-#include "tools/write/move.h"
 
-struct run {
-	struct admin_context context;
-	bool dry_run;
-	struct user_list users;
-	struct move *moves;
-	size_t count;
-};
-
-/* With no job in its way, a draining move waits only for the two daemons to agree. */
-static bool can_advance(const struct move *move)
-{
-	return move->stage == MOVE_SWITCHING || (move->stage == MOVE_DRAINING && !move->jobs_left);
-}
-
-static bool report_progress(const struct run *run, struct error *err)
-{
-	size_t steps = 0;
-
-	for (size_t i = 0; i < run->count; i++)
-		steps += (run->moves[i].stage != MOVE_SWITCHING) + !can_advance(&run->moves[i]);
-	return progress_report(steps / 2, run->count, NULL) || error_set(err, "interrupted");
-}
-
-/* One step for each move that can take one. Sets idle if none could. */
-static bool advance_all(struct run *run, bool *idle, struct error *err)
-{
-	struct writer *writer = run->context.writer;
-
-	*idle = true;
-	for (size_t i = 0; i < run->count; i++) {
-		struct move *move = &run->moves[i];
-		const int64_t began = clock_ms();
-
-		if (!can_advance(move))
-			continue;
-		*idle = false;
-		if (!report_progress(run, err) ||
-		    (move->stage == MOVE_SWITCHING &&
-		     !move_switch(writer, move, run->count - i, err)) ||
-		    (move->stage == MOVE_DRAINING && !move_drain(writer, move, err)))
-			return false;
-		user_verb_rest(began);
-	}
-	return true;
-}
-
-static bool carry_out(struct run *run, struct error *err)
-{
-	enum { PAUSE_MS = 200 };
-	bool idle;
-	bool going = advance_all(run, &idle, err);
-	const int64_t deadline = clock_ms() + CONFIRM_ROWS_S * INT64_C(1000);
-
-	while (going && clock_ms() < deadline && (going = advance_all(run, &idle, err)) && !idle)
-		clock_sleep_ms(PAUSE_MS);
-	return going;
-}
-
-static void print_moved(const struct move *move)
+static void print_moved(const struct move *move, bool is_in_old_account)
 {
 	char jobs[64] = "";
 
@@ -79,114 +18,134 @@ static void print_moved(const struct move *move)
 	output_line(stdout, "%s: moved from %s to %s%s", move->user, move->from, move->to, jobs);
 	for (size_t i = 0; i < move->notes.count; i++)
 		output_line(stdout, "  %s", move->notes.items[i]);
-	if (move->stage == MOVE_DRAINING && move->jobs_left)
+	if (is_in_old_account && move->jobs_left)
 		output_line(stdout, "  the association with %s goes when its %zu job%s ended",
 		            move->from, move->jobs_left, move->jobs_left == 1 ? " has" : "s have");
-	else if (move->stage == MOVE_DRAINING)
+	else if (is_in_old_account)
 		output_line(stdout,
 		            "  the association with %s goes once slurmdbd shows no job under it",
 		            move->from);
 }
 
-/* False if the move did not happen. */
-static bool report_one(const struct run *run, const struct move *move, const char *place)
+/* False if the move did not happen. stored has the user's associations as slurmdbd has them now. */
+static bool report_one(const struct user_verb *verb, const struct site *stored,
+                       const struct move *move, const char *place)
 {
-	if (move->stage == MOVE_FAILED) {
+	size_t count;
+	const struct site_assoc *old = site_user_assocs_in(stored, move->user, move->from, &count);
+	struct removal_record record = {0};
+
+	if (move->reason.text[0]) {
 		verb_failed("%s%s", place, move->reason.text);
 		return false;
 	}
-	if (move->stage == MOVE_NOT_NEEDED) {
+	if (move->was_not_needed) {
 		output_line(stdout, "%s: already in %s", move->user, move->to);
 		return true;
 	}
-	if (move->stage != MOVE_SWITCHING)
-		print_moved(move);
+	if (old && !verb->dry_run &&
+	    !removal_record_find(verb->context.writer->owned, old, &record)) {
+		verb_failed("%s%s stays in %s: the move was ended meanwhile (see steward log)",
+		            place, move->user, move->from);
+		return false;
+	}
+
+	const bool is_moved = !old || record.has_added;
+
+	if (is_moved)
+		print_moved(move, old != NULL);
 	else
 		output_line(stdout, "%s: %s moved from %s to %s", move->user,
-		            run->dry_run ? "would be" : "yet to be", move->from, move->to);
+		            verb->dry_run ? "would be" : "yet to be", move->from, move->to);
 	if (move->was_member)
 		output_line(stdout, "  what they had in %s already keeps its own limits", move->to);
-	return run->dry_run || move->stage != MOVE_SWITCHING;
+	return verb->dry_run || is_moved;
 }
 
-static enum exit_status move_all(struct run *run)
+static enum exit_status carry_out_and_report(const struct user_verb *verb,
+                                             const struct site *before, struct move *moves)
 {
-	struct error err;
-	bool all_well = true;
+	const struct names *users = &verb->users.names;
+	struct writer *writer = verb->context.writer;
+	struct error err, unread;
 
-	if (!move_begin(run->context.writer, run->moves, run->count, run->dry_run, &err))
+	if (!move_begin(writer, before, moves, users->count, verb->dry_run, &err))
 		return verb_failed("%s", err.text);
 	progress_begin("move");
 
-	const bool done = run->dry_run || carry_out(run, &err);
+	const bool done = verb->dry_run || user_verb_advance(verb, users, moves, &err);
+	/* The journal is read first, since the agent deletes an association before its record. */
+	const bool has_journal = store_refresh(writer->owned, &unread);
+	struct site *stored =
+		writer_load_users(writer, (const char *const *)users->items, users->count, &unread);
+	const bool is_read = has_journal && stored;
+	bool all_well = true;
 
 	progress_end();
-	if (!run->dry_run)
-		agent_socket_await_hook(run->context.config);
-	for (size_t i = 0; i < run->count; i++)
-		all_well &= report_one(run, &run->moves[i], run->users.places.items[i]);
+	for (size_t i = 0; is_read && i < users->count; i++)
+		all_well &= report_one(verb, stored, &moves[i], verb->users.places.items[i]);
+	site_destroy(stored);
 	if (!done)
 		return verb_failed(
-			"%s. The agent finishes the move, and so does running the command "
-			"again.",
+			"%s. The agent finishes the move, and so does running the command again.",
 			err.text);
+	if (!is_read)
+		return verb_failed("%s", unread.text);
 	return all_well ? EXIT_DONE : EXIT_FAILED;
 }
 
-static enum exit_status move_between(struct run *run, char *const accounts[2])
+static enum exit_status move_all(const struct user_verb *verb)
 {
-	const struct site *cluster = run->context.cluster;
+	char *const *accounts = verb->call->operands;
+	const struct site *cluster = verb->context.cluster;
 	const struct site_assoc *from = site_find_account(cluster, accounts[0]);
 	const struct site_assoc *to = site_find_account(cluster, accounts[1]);
+	char *const *users = verb->users.names.items;
+	const size_t count = verb->users.names.count;
 
 	if (!from || !to)
 		return verb_failed("%s has no account %s", cluster->cluster,
 		                   accounts[from ? 1 : 0]);
-	run->count = run->users.names.count;
-	run->moves = must_alloc(run->count, sizeof(*run->moves));
-	for (size_t i = 0; i < run->count; i++)
-		run->moves[i] = (struct move){
-			.user = must_strdup(run->users.names.items[i]),
-			.from = must_strdup(from->account),
-			.to = must_strdup(to->account),
-			.actor = must_strdup(run->context.writer->actor),
-		};
 
-	const enum exit_status status = move_all(run);
+	struct error err;
+	struct site *stored =
+		writer_load_users(verb->context.writer, (const char *const *)users, count, &err);
 
-	for (size_t i = 0; i < run->count; i++)
-		move_clear(&run->moves[i]);
-	free(run->moves);
-	return status;
-}
+	if (!stored)
+		return verb_failed("%s", err.text);
 
-static enum exit_status open_and_move(struct run *run, const struct invocation *call)
-{
-	enum exit_status status = EXIT_FAILED;
+	struct move *moves = must_alloc(count, sizeof(*moves));
 
-	if (!admin_context_open(&run->context, NULL))
-		return EXIT_FAILED;
-	if (user_verb_may_run(call, &run->context, &run->dry_run))
-		status = move_between(run, call->operands);
-	admin_context_close(&run->context);
+	for (size_t i = 0; i < count; i++) {
+		size_t found;
+		const struct site_assoc *assocs = site_user_assocs(stored, users[i], &found);
+
+		/* The letter case that Slurm has. */
+		if (found)
+			memcpy(users[i], assocs->user, strlen(users[i]));
+		moves[i] = (struct move){users[i], from->account, to->account,
+		                         .actor = verb->context.writer->actor};
+	}
+
+	const enum exit_status status = carry_out_and_report(verb, stored, moves);
+
+	for (size_t i = 0; i < count; i++)
+		move_clear(&moves[i]);
+	free(moves);
+	site_destroy(stored);
 	return status;
 }
 
 static enum exit_status run_move(const struct invocation *call)
 {
 	/* Slurm has one user for all spellings of a name. */
-	struct run run = {.users.index.ignore_case = true};
-	enum exit_status status = EXIT_FAILED;
+	struct user_verb verb = {call, .first_user = 2, .users.index.ignore_case = true};
 
-	if (call->operand_count == 2 && !verb_option(call, "file"))
+	if (!user_verb_names_users(&verb))
 		return verb_misused(call, "move needs users or --file after the two accounts");
 	if (strcasecmp(call->operands[0], call->operands[1]) == 0)
 		return verb_misused(call, "FROM and TO are the same account");
-	if (user_verb_gather(call, 2, &run.users))
-		status = run.users.names.count ? open_and_move(&run, call)
-		                               : verb_failed("the list names no user");
-	user_list_clear(&run.users);
-	return status;
+	return user_verb_run(&verb, move_all);
 }
 
 const struct verb verb_move = {

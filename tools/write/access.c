@@ -13,7 +13,7 @@ static bool commit_changes(struct writer *writer, const struct site *site,
 	struct commit_result result = {0};
 
 	return commit_each(writer, changes, &(struct commit_options){.site = site}, &result, err) &&
-	       (!result.refused || error_set(err, "%s", result.refusal.text));
+	       commit_was_whole(writer, &result, err);
 }
 
 /* The plan also drops the records of all other users, which means nothing. */
@@ -73,7 +73,10 @@ static void record_grant(struct writer *writer, const struct site *stored,
 	struct grant_record record;
 	const bool was_granted = exists && grant_record_find(writer->owned, &row, &record);
 
-	grant_records_forget(writer->owned, &row);
+	grant_record_drop(writer->owned, &row);
+	/* Whoever is being moved out of the account still leaves it. */
+	if (!exists || removal_closes(writer->owned, &row))
+		removal_record_drop(writer->owned, &row);
 	if (is_by_line && was_granted)
 		membership_follow(&record, writer->view, &answer, time(NULL));
 	/* A row that an admin has made stays theirs. */
@@ -97,36 +100,41 @@ void access_record_grants(struct writer *writer, const struct site *stored,
 		record_grant(writer, stored, &enrollment->identity, &enrollment->grants.items[i]);
 }
 
-/* The gid is recorded last, so that a move that was cut short is made again. */
+bool access_set_default(struct writer *writer, const struct site *stored, const char *user,
+                        const char *account, const char *cause, struct error *err)
+{
+	size_t count;
+	const struct holder holder = {.assoc = site_user_assocs_in(stored, user, account, &count)};
+
+	if (!holder.assoc || holder.assoc->is_default)
+		return true;
+
+	struct change change = {.kind = CHANGE_SET,
+	                        .holder = holder,
+	                        .before = value_read(holder, FIELD_IS_DEFAULT, 0),
+	                        .after = {FIELD_IS_DEFAULT, .number = 1},
+	                        .cause = cause,
+	                        .original = cause ? site_default_account(stored, user) : NULL,
+	                        .is_for_access = true};
+
+	return commit_changes(writer, stored, &(struct changes){&change, 1}, err);
+}
+
+/* The gid is recorded last, so that a change of the default that was cut short is made again. */
 static bool move_default(struct writer *writer, const struct identity *who,
                          const struct grant *grant, struct error *err)
 {
-	const char *const users[] = {who->name};
-	struct site *site =
-		database_load(writer->db, &(struct scope){.users = users, .user_count = 1}, err);
+	const char *user = who->name;
+	struct site *site = writer_load_users(writer, &user, 1, err);
 
 	if (!site)
 		return false;
 
-	const struct holder holder = {
-		.assoc = site_find_assoc(site, who->name, grant->account, grant->partition)};
-	struct change change = {.kind = CHANGE_SET,
-	                        .holder = holder,
-	                        .before = value_unset(FIELD_IS_DEFAULT, 0),
-	                        .after = {FIELD_IS_DEFAULT, .number = 1},
-	                        .cause = "the primary group has changed",
-	                        .is_for_access = true};
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, who->name, &count);
+	const struct site_assoc *rows = site_user_assocs(site, user, &count);
+	const bool done = access_set_default(writer, site, user, grant->account,
+	                                     "the primary group has changed", err);
 	struct grant_record record;
-
-	for (size_t i = 0; i < count; i++)
-		change.original = rows[i].is_default ? rows[i].account : change.original;
-	if (holder.assoc)
-		change.before = value_read(holder, FIELD_IS_DEFAULT, 0);
-
-	const bool done = !holder.assoc || holder.assoc->is_default ||
-	                  commit_changes(writer, site, &(struct changes){&change, 1}, err);
 
 	for (size_t i = 0; done && i < count; i++) {
 		if (!grant_record_find(writer->owned, &rows[i], &record))

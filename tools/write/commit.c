@@ -350,3 +350,12 @@ bool commit_each(struct writer *writer, const struct changes *changes,
 	free(steps.items);
 	return done;
 }
+
+bool commit_was_whole(const struct writer *writer, const struct commit_result *result,
+                      struct error *err)
+{
+	if (result->refused)
+		return error_set(err, "%s", result->refusal.text);
+	return writer->needs_no_records || !result->audit_failure.text[0] ||
+	       error_set(err, "%s", result->audit_failure.text);
+}

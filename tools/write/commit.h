@@ -50,9 +50,13 @@ struct commit_result {
 bool commit(struct writer *writer, struct step *steps, size_t count,
             const struct commit_options *options, struct commit_result *result, struct error *err);
 
-/* The same for changes that are each a step. */
+/* The same with one step for each run of changes to an association or QOS. */
 bool commit_each(struct writer *writer, const struct changes *changes,
                  const struct commit_options *options, struct commit_result *result,
                  struct error *err);
+
+/* For a caller that fails if slurmdbd refused a change, or the audit log lacks one. */
+bool commit_was_whole(const struct writer *writer, const struct commit_result *result,
+                      struct error *err);
 
 #endif

@@ -12,11 +12,8 @@ libtools_a_SOURCES += \
 	tools/write/enroll.c tools/write/enroll.h \
 	tools/write/enroll_history.c \
 	tools/write/enroll_names.c \
-	tools/write/move.h \
-	tools/write/move_drain.c \
+	tools/write/move.c tools/write/move.h \
 	tools/write/move_jobs.c tools/write/move_jobs.h \
-	tools/write/move_record.c tools/write/move_record.h \
-	tools/write/move_switch.c \
 	tools/write/needed_grants.c tools/write/needed_grants.h \
 	tools/write/reconcile.c tools/write/reconcile.h \
 	tools/write/removal.c tools/write/removal.h \

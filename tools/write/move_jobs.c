@@ -14,7 +14,6 @@
 #include "plugins/decide/choice.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"
-#include "tools/write/move_record.h"
 
 /* Slurm looks the association up by the job's first partition. */
 static const struct site_assoc *row_for(const struct site *live, const char *user,
@@ -211,12 +210,12 @@ bool move_recent_jobs(const struct writer *writer, const struct identity *who, t
 	for (const struct job *job = jobs.items; job && job < jobs.items + jobs.count; job++) {
 		const bool is_open = job->phase == JOB_PHASE_PENDING && !job->named_account &&
 		                     job->account && job->submit_time >= since;
-		struct move move = {.to = is_open ? must_strdup(account_by_now(snap, job)) : NULL};
+		struct move move = {.to = is_open ? account_by_now(snap, job) : NULL};
 
 		if (move.to && strcasecmp(move.to, job->account) != 0) {
 			move.renews_default_qos = true;
-			move.user = must_strdup(who->name);
-			move.from = must_strdup(job->account);
+			move.user = who->name;
+			move.from = job->account;
 			move_job(writer, live, &move, job, &audit);
 		}
 		move_clear(&move);

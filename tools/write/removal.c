@@ -4,61 +4,185 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/access/grant_record.h"
 #include "common/access/seen.h"
 #include "common/base/clock.h"
-#include "tools/slurm/controller.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/access.h"
 #include "tools/write/audit_lines.h"
+#include "tools/write/move_jobs.h"
 #include "tools/write/steps.h"
 
-/* First jobs wait while the agent works on removals. */
-enum { SPELL_MS = 1000 };
+/* First jobs wait while the agent works on the journal. */
+enum { RESUME_LIMIT_MS = 1000 };
 
-static bool has_lapsed(const struct writer *writer, const struct site_assoc *row)
+/* One call of removal_advance. */
+struct advance {
+	struct writer *writer;
+	const char *user;
+	struct move *move;
+	struct removal_records records; /* the user's */
+	/* The user's associations in slurmctld. submitted_jobs is corrected to count the jobs that
+	 * are left, which slurmctld does only with AccountingStorageEnforce=limits. */
+	struct site *live;
+	/* Everyone's, read when first needed: a login that is gone has no uid to ask by. */
+	struct jobs jobs;
+	bool has_jobs;
+};
+
+bool removal_begin(struct writer *writer, const struct site_assoc *assocs, size_t count,
+                   bool cancels, bool had_lapsed, struct error *err)
 {
-	struct grant_record record;
-
-	return grant_record_find(writer->owned, row, &record) && record.state == GRANT_LAPSED;
-}
-
-bool removal_begin(struct writer *writer, const struct site_assoc *rows, size_t count, bool cancels,
-                   bool had_lapsed, struct error *err)
-{
-	if (!writer_lock(writer, err))
+	if (!move_take_over_old(writer, err) || !writer_lock(writer, err))
 		return false;
 
 	bool done = store_refresh(writer->seen, err);
 
-	for (const struct site_assoc *row = rows; done && row < rows + count; row++) {
+	for (const struct site_assoc *assoc = assocs; done && assoc < assocs + count; assoc++) {
+		struct removal_record record = removal_record_of(assoc, writer->actor);
 		struct removal_record earlier = {.had_lapsed = true};
 
-		if (had_lapsed && !has_lapsed(writer, row))
+		if (had_lapsed && !grant_has_lapsed(writer->owned, assoc))
 			continue;
-		removal_record_find(writer->owned, row, &earlier);
-		removal_record_put(writer->owned, row, writer->actor, cancels || earlier.cancels,
-		                   had_lapsed && earlier.had_lapsed);
-		seen_note_lapse(writer->seen, row->user, row->account,
-		                had_lapsed && earlier.had_lapsed);
+		removal_record_find(writer->owned, assoc, &earlier);
+		record.cancels = cancels || earlier.cancels;
+		record.had_lapsed = had_lapsed && earlier.had_lapsed;
+		removal_record_put(writer->owned, &record);
+		seen_note_lapse(writer->seen, assoc->user, assoc->account, record.had_lapsed);
 	}
 	done = done && store_commit(writer->seen, err) && writer_save_records(writer, err);
 	writer_unlock(writer);
 	return done;
 }
 
-/* A user's rows and, once a row needs them, everyone's jobs: a login that is gone has no uid to
- * ask by. */
-struct usage {
-	struct site *site;
-	struct jobs jobs;
-	bool has_jobs;
+static bool any_is_moved(const struct writer *writer, const char *const *users, size_t count)
+{
+	struct removal_records records = removal_records_list(writer->owned, users, count);
+	bool found = false;
+
+	for (size_t i = 0; i < records.count; i++)
+		found |= removal_is_move(&records.items[i]);
+	free(records.items);
+	return found;
+}
+
+bool removal_prepare(struct writer *writer, const char *const *users, size_t count,
+                     struct move *moves, struct error *err)
+{
+	if (!writer_lock(writer, err))
+		return false;
+
+	const bool done = (!any_is_moved(writer, users, count) ||
+	                   move_add_counterparts(writer, users, count, moves, err)) &&
+	                  access_write(writer, users, count, err);
+
+	writer_unlock(writer);
+	return done;
+}
+
+static const struct site_assoc *find_assoc(const struct site *site,
+                                           const struct removal_record *record)
+{
+	return site_find_assoc(site, record->user, record->account,
+	                       removal_record_assoc(record).partition);
+}
+
+/* The user's other associations, as they bear on deleting one with the default account. */
+struct others {
+	bool default_stays, default_has_jobs; /* on another partition */
+	bool other_stays, other_exists;       /* with another account */
 };
 
-static struct site *load_usage(const char *const *users, size_t count, struct error *err)
+static struct others others_of(const struct writer *writer, const struct site *live,
+                               const char *user)
+{
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(live, user, &count);
+	struct others others = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		const bool stays = !removal_closes(writer->owned, &assocs[i]);
+
+		if (assocs[i].is_default) {
+			others.default_stays |= stays;
+			others.default_has_jobs |= assocs[i].submitted_jobs > 0;
+		} else {
+			others.other_stays |= stays;
+			others.other_exists = true;
+		}
+	}
+	return others;
+}
+
+static bool is_prepared(const struct writer *writer, const struct site *site,
+                        const struct site_assoc *assoc, const struct removal_record *record)
+{
+	if (removal_is_move(record))
+		return record->has_added && !assoc->is_default &&
+		       move_has_counterpart(writer, site, record);
+
+	const struct others others = others_of(writer, site, assoc->user);
+	const bool must_lose_default =
+		assoc->is_default && others.other_stays && !others.default_stays;
+
+	return !site_assoc_is_open(assoc) && !must_lose_default;
+}
+
+/* slurmdbd keeps a default account for as long as the user has another. */
+static bool may_delete(const struct writer *writer, const struct site *live,
+                       const struct site_assoc *assoc)
+{
+	const uint32_t version = writer->cluster->config.version;
+	/* The releases between delete a default account's associations only all at once. */
+	const bool deletes_some = version < 2302 || version >= 2605;
+	const struct others others = others_of(writer, live, assoc->user);
+
+	if (assoc->submitted_jobs || !assoc->is_default)
+		return !assoc->submitted_jobs;
+	if (others.default_stays || others.default_has_jobs)
+		return deletes_some;
+	return !others.other_exists;
+}
+
+bool removal_can_advance(const struct writer *writer, const struct site *live,
+                         const struct removal_record *record)
+{
+	const struct site_assoc *assoc = find_assoc(live, record);
+
+	return !assoc || !is_prepared(writer, live, assoc, record) ||
+	       (record->cancels && assoc->submitted_jobs) || may_delete(writer, live, assoc);
+}
+
+static struct site *load_live(const char *const *users, size_t count, struct error *err)
 {
 	return controller_load_assocs(
 		&(struct scope){.users = users, .user_count = count, .with_usage = true}, err);
+}
+
+static void read_records(struct advance *advance)
+{
+	free(advance->records.items);
+	advance->records = removal_records_list(advance->writer->owned, &advance->user, 1);
+}
+
+/* Loads the user's associations once slurmctld takes no new job that the step would miss. */
+static bool prepare_and_load(struct advance *advance, struct error *err)
+{
+	bool is_ready = true;
+
+	advance->live = load_live(&advance->user, 1, err);
+	for (size_t i = 0; advance->live && i < advance->records.count; i++) {
+		const struct removal_record *record = &advance->records.items[i];
+		const struct site_assoc *assoc = find_assoc(advance->live, record);
+
+		is_ready &= !assoc || is_prepared(advance->writer, advance->live, assoc, record);
+	}
+	if (is_ready)
+		return advance->live != NULL;
+	site_destroy(advance->live);
+	advance->live = NULL;
+	if (removal_prepare(advance->writer, &advance->user, 1, advance->move, err))
+		advance->live = load_live(&advance->user, 1, err);
+	return advance->live != NULL;
 }
 
 static bool cancel_job(const struct writer *writer, const struct job *job,
@@ -78,186 +202,209 @@ static bool cancel_job(const struct writer *writer, const struct job *job,
 	return audit_lines_write(&audit, writer, err);
 }
 
-/* Without AccountingStorageEnforce=limits, slurmctld does not count a row's jobs, so this does. */
-static bool settle_jobs(const struct writer *writer, struct usage *usage, struct site_assoc *row,
-                        const struct removal_record *record, struct error *err)
+static bool count_or_cancel_jobs(struct advance *advance, struct site_assoc *assoc,
+                                 const struct removal_record *record, struct error *err)
 {
-	if (writer->cluster->config.enforces_limits && !(row->submitted_jobs && record->cancels))
-		return true;
-	if (!usage->has_jobs && !jobs_load(usage->site, UID_UNKNOWN, &usage->jobs, err))
-		return false;
-	usage->has_jobs = true;
-	/* Waiting ones first, or they would start in the room that the others leave. */
-	for (enum job_phase phase = JOB_PHASE_PENDING; phase <= JOB_PHASE_RUNNING; phase++) {
-		for (size_t i = 0; i < usage->jobs.count; i++) {
-			const struct job *job = &usage->jobs.items[i];
+	const bool is_counted = advance->writer->cluster->config.enforces_limits;
 
-			if (job->assoc_id != row->id || job->phase != phase)
+	if (is_counted && !(assoc->submitted_jobs && record->cancels))
+		return true;
+	if (!advance->has_jobs && !jobs_load(advance->live, UID_UNKNOWN, &advance->jobs, err))
+		return false;
+	advance->has_jobs = true;
+	/* Pending ones first, or they would start in the room that the others leave. */
+	for (enum job_phase phase = JOB_PHASE_PENDING; phase <= JOB_PHASE_RUNNING; phase++) {
+		for (size_t i = 0; i < advance->jobs.count; i++) {
+			const struct job *job = &advance->jobs.items[i];
+
+			if (job->assoc_id != assoc->id || job->phase != phase)
 				continue;
-			row->submitted_jobs += !writer->cluster->config.enforces_limits;
+			assoc->submitted_jobs += !is_counted;
 			if (record->cancels && !job->is_ending &&
-			    !cancel_job(writer, job, record, err))
+			    !cancel_job(advance->writer, job, record, err))
 				return false;
 		}
 	}
 	return true;
 }
 
-/* slurmdbd keeps a default account for as long as the user has another. */
-static bool is_due(const struct writer *writer, const struct site *usage,
-                   const struct site_assoc *row)
+static bool hand_jobs_over(struct advance *advance, struct site_assoc *assoc,
+                           const struct removal_record *record, struct error *err)
 {
-	const uint32_t version = writer->cluster->config.version;
-	/* The releases between delete a default account's rows only all at once. */
-	const bool takes_some = version < 2302 || version >= 2605;
-	size_t count, elsewhere = 0, staying = 0;
-	const struct site_assoc *rows = site_user_assocs(usage, row->user, &count);
-	struct removal_record record;
+	struct move unreported = {record->user, record->account, record->to,
+	                          .actor = record->actor};
+	const bool is_reported = advance->move &&
+	                         strcmp(advance->move->from, record->account) == 0 &&
+	                         strcmp(advance->move->to, record->to) == 0;
+	struct move *move = is_reported ? advance->move : &unreported;
+	const bool done = move_jobs(advance->writer, advance->live, move, err);
 
-	if (!removal_record_find(writer->owned, row, &record) || row->submitted_jobs)
-		return false;
-	for (const struct site_assoc *other = rows; other < rows + count; other++) {
-		elsewhere += !other->is_default;
-		staying +=
-			other->is_default && (other->submitted_jobs ||
-		                              !removal_record_find(writer->owned, other, &record));
-	}
-	return !row->is_default || (staying ? takes_some : !elsewhere);
+	/* It counts the whole account's, so associations on several partitions go together. */
+	assoc->submitted_jobs = (uint32_t)move->jobs_left;
+	move_clear(&unreported);
+	return done;
 }
 
-/* What is due is judged under the lock, since "steward enroll" takes a removal back. */
-static bool delete_locked(struct writer *writer, const struct site *usage, const char *user,
-                          size_t *deleted, struct error *err)
+/* The second step, for the moves or for the removals. */
+static bool settle_jobs(struct advance *advance, bool of_moves, struct error *err)
 {
-	struct site *stored =
-		database_load(writer->db, &(struct scope){.users = &user, .user_count = 1}, err);
-	struct changes changes = {0};
+	struct site *live = advance->live;
+	struct removal_record record;
+	bool done = true;
+
+	for (size_t i = live->account_count; done && i < live->assoc_count; i++) {
+		struct site_assoc *assoc = &live->assocs[i];
+
+		if (!removal_record_find(advance->writer->owned, assoc, &record) ||
+		    removal_is_move(&record) != of_moves)
+			continue;
+		if (!of_moves)
+			done = count_or_cancel_jobs(advance, assoc, &record, err);
+		else if (move_has_counterpart(advance->writer, live, &record))
+			done = hand_jobs_over(advance, assoc, &record, err);
+	}
+	return done;
+}
+
+/* Both daemons must agree that it is prepared, so that a move never leaves a user with nothing. */
+static bool is_due(const struct advance *advance, const struct site *stored,
+                   const struct removal_record *record)
+{
+	const struct site_assoc *assoc = find_assoc(advance->live, record);
+
+	return assoc && is_prepared(advance->writer, advance->live, assoc, record) &&
+	       is_prepared(advance->writer, stored, find_assoc(stored, record), record) &&
+	       may_delete(advance->writer, advance->live, assoc);
+}
+
+/* The third step. It also drops the record of an association that someone else has deleted. */
+static bool delete_due(struct advance *advance, size_t *deleted, struct error *err)
+{
+	struct writer *writer = advance->writer;
+	struct site *stored = writer_load_users(writer, &advance->user, 1, err);
+	struct commit_options options = {stored, .fresh = stored};
 	struct commit_result result = {0};
-	struct removal_record record = {0};
+	struct changes changes = {0};
 
 	if (!stored)
 		return false;
-	for (size_t i = stored->account_count; i < stored->assoc_count; i++) {
-		const struct site_assoc *row = &stored->assocs[i];
-		const struct site_assoc *shown =
-			site_find_assoc(usage, user, row->account, row->partition);
+	for (size_t i = 0; i < advance->records.count; i++) {
+		const struct removal_record *record = &advance->records.items[i];
+		const struct site_assoc named = removal_record_assoc(record);
 
-		if (shown && !site_assoc_is_open(shown) && is_due(writer, usage, shown) &&
-		    removal_record_find(writer->owned, row, &record))
+		if (!find_assoc(stored, record)) {
+			removal_record_drop(writer->owned, &named);
+		} else if (is_due(advance, stored, record)) {
+			options.actor = record->actor;
 			*ARRAY_ADD(changes.items, changes.count) = (struct change){
 				.kind = CHANGE_REMOVE,
-				.holder.assoc = row,
-				.cause = record.had_lapsed ? "it had lapsed" : NULL};
+				.holder.assoc = find_assoc(stored, record),
+				.cause = record->had_lapsed ? "it had lapsed" : NULL};
+		}
 	}
 
 	const struct steps steps = steps_of(&changes);
-	const bool done = commit(writer, steps.items, steps.count,
-	                         &(struct commit_options){stored, stored, .actor = record.actor},
-	                         &result, err);
+	/* A job that came in just before its association went would otherwise wait for ever. */
+	const bool done = commit(writer, steps.items, steps.count, &options, &result, err) &&
+	                  (!result.written || settle_jobs(advance, true, err));
 
-	for (size_t i = 0; i < steps.count; i++)
-		if (steps.items[i].outcome == STEP_DONE)
-			grant_records_forget(writer->owned, steps.items[i].changes->holder.assoc);
+	for (size_t i = 0; i < steps.count; i++) {
+		if (steps.items[i].outcome == STEP_DONE) {
+			grant_record_drop(writer->owned, steps.items[i].changes->holder.assoc);
+			removal_record_drop(writer->owned, steps.items[i].changes->holder.assoc);
+		}
+	}
 	*deleted = result.written;
 	free(steps.items);
 	free(changes.items);
 	site_destroy(stored);
-	return done && (!result.refused || error_set(err, "%s", result.refusal.text)) &&
-	       writer_save_records(writer, err);
+	return done && writer_save_records(writer, err) && commit_was_whole(writer, &result, err);
 }
 
-/* Sets goes_on if that has made way for the default account. */
-static bool delete_due(struct writer *writer, const char *user, bool *goes_on, struct error *err)
+static bool any_can_advance(struct advance *advance)
 {
-	struct usage usage = {.site = load_usage(&user, 1, err)};
-	struct removal_record record;
-	size_t recorded = 0, deleted = 0;
-	bool done = usage.site != NULL;
-
-	for (size_t i = done ? usage.site->account_count : 0; done && i < usage.site->assoc_count;
-	     i++) {
-		if (!removal_record_find(writer->owned, &usage.site->assocs[i], &record))
-			continue;
-		recorded++;
-		done = settle_jobs(writer, &usage, &usage.site->assocs[i], &record, err);
-	}
-	if (done && recorded && (done = writer_lock(writer, err))) {
-		done = delete_locked(writer, usage.site, user, &deleted, err);
-		writer_unlock(writer);
-	}
-	*goes_on = deleted && deleted < recorded;
-	jobs_clear(&usage.jobs);
-	site_destroy(usage.site);
-	return done;
-}
-
-/* Jobs are counted once slurmctld takes no more. */
-bool removal_advance(struct writer *writer, const char *user, struct error *err)
-{
-	bool done = access_write(writer, &user, 1, err), goes_on = true;
-
-	while (done && goes_on)
-		done = delete_due(writer, user, &goes_on, err);
-	return done;
-}
-
-static struct names list_users(const struct store *owned)
-{
-	struct names users = {0};
-	struct map listed = {0};
-	struct removal_record record;
-
-	for (const struct map_entry *entry = NULL; (entry = map_next(store_entries(owned), entry));)
-		if (removal_record_parse(entry, &record) &&
-		    !map_add(&listed, record.user)->number++)
-			names_add(&users, record.user);
-	map_clear(&listed, NULL);
-	names_sort(&users);
-	return users;
-}
-
-/* Whether a row is yet to be closed or to lose the default, has jobs to cancel, or can go. */
-bool removal_has_work(const struct writer *writer, const struct site *usage, const char *user)
-{
-	size_t count;
-	const struct site_assoc *rows = site_user_assocs(usage, user, &count);
-	struct removal_record record;
-	bool default_stays = false, other_stays = false, has_default = false;
-
-	for (const struct site_assoc *row = rows; count && row < rows + count; row++) {
-		has_default |= row->is_default;
-		if (!removal_record_find(writer->owned, row, &record))
-			*(row->is_default ? &default_stays : &other_stays) = true;
-		else if (site_assoc_is_open(row) || (row->submitted_jobs && record.cancels) ||
-		         is_due(writer, usage, row))
+	read_records(advance);
+	for (size_t i = 0; i < advance->records.count; i++)
+		if (removal_can_advance(advance->writer, advance->live, &advance->records.items[i]))
 			return true;
+	return false;
+}
+
+/* Jobs change accounts and associations go under the lock, since "steward enroll" takes a removal
+ * back, and a move in the other direction takes a move back. */
+bool removal_advance(struct writer *writer, const char *user, struct move *move, bool *goes_on,
+                     struct error *err)
+{
+	struct advance advance = {writer, user, .move = move};
+	size_t deleted = 0;
+	bool done = store_refresh(writer->owned, err);
+
+	*goes_on = false;
+	read_records(&advance);
+	if (!done || !advance.records.count)
+		goto out;
+	done = prepare_and_load(&advance, err) && settle_jobs(&advance, false, err) &&
+	       writer_lock(writer, err);
+	if (!done)
+		goto out;
+	done = settle_jobs(&advance, true, err) &&
+	       (!any_can_advance(&advance) || delete_due(&advance, &deleted, err));
+	/* A deletion may have made way for that of the default account. */
+	*goes_on = any_can_advance(&advance) || (deleted && advance.records.count);
+	writer_unlock(writer);
+out:
+	free(advance.records.items);
+	jobs_clear(&advance.jobs);
+	site_destroy(advance.live);
+	return done;
+}
+
+/* By slurmctld's counters, without a look at its list of jobs. */
+static bool has_work(const struct writer *writer, const struct site *live,
+                     const struct removal_record *record)
+{
+	size_t count, running = 0, submitted = 0;
+	const struct site_assoc *assoc = find_assoc(live, record);
+	const struct site_assoc *old =
+		site_user_assocs_in(live, record->user, record->account, &count);
+
+	if (!assoc || !removal_is_move(record) || !is_prepared(writer, live, assoc, record))
+		return removal_can_advance(writer, live, record);
+	for (size_t i = 0; i < count; i++) {
+		running += old[i].running_jobs;
+		submitted += old[i].submitted_jobs;
 	}
-	return other_stays && !default_stays && has_default;
+	return !running || submitted > running;
 }
 
 bool removal_resume(struct writer *writer, size_t *turn, struct error *err)
 {
-	if (!store_refresh(writer->owned, err))
+	if (!move_take_over_old(writer, err) || !store_refresh(writer->owned, err))
 		return false;
 
-	const int64_t deadline = clock_ms() + SPELL_MS;
-	struct names users = list_users(writer->owned);
-	const char *const *names = (const char *const *)users.items;
-	struct site *usage = users.count ? load_usage(names, users.count, err) : NULL;
-	bool done = usage || !users.count;
+	const int64_t deadline = clock_ms() + RESUME_LIMIT_MS;
+	struct removal_records records = removal_records_list(writer->owned, NULL, 0);
+	const char **users = must_alloc(records.count, sizeof(*users));
 
-	for (size_t left = users.count; done && left; left--) {
-		const char *const *user = &names[(*turn)++ % users.count];
+	for (size_t i = 0; i < records.count; i++)
+		users[i] = records.items[i].user;
 
-		if (!removal_has_work(writer, usage, *user))
+	struct site *live = records.count ? load_live(users, records.count, err) : NULL;
+	bool done = live || !records.count, goes_on;
+
+	for (size_t left = records.count; done && left; left--) {
+		const struct removal_record *record = &records.items[(*turn)++ % records.count];
+
+		if (!has_work(writer, live, record))
 			continue;
 		if (!writer_may_go_on(writer, 0, 0))
 			break;
-		done = removal_advance(writer, *user, err);
+		done = removal_advance(writer, record->user, NULL, &goes_on, err);
 		if (clock_ms() >= deadline)
 			break;
 	}
-	site_destroy(usage);
-	names_clear(&users);
+	site_destroy(live);
+	free(users);
+	free(records.items);
 	return done;
 }

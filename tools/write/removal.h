@@ -1,24 +1,41 @@
-/* Removes users' associations:
+/*
+ * Takes users out of accounts, for "steward remove" and "steward move". Both first record each
+ * association in one journal (struct removal_record), and then take the same three steps:
  *
- *   record the removal, close the row and move the default off it, see its jobs end, delete it.
+ *             steward remove -A lab ada                 steward move lab bio ada
+ *   prepare   close lab, and move the default off it    add bio, with the default (move.h)
+ *   jobs      wait for them, or cancel them             hand the pending ones to bio, and wait
+ *   delete    lab, once no job is left under it         the same, once slurmctld has bio
  *
- * Each step may be taken again, so whoever comes next finishes the work: the verb or the agent. */
+ * Each step may be taken again, so whoever comes next finishes the work: the verb or the agent.
+ * Functions that take an err are false if slurmdbd, slurmctld or the state folder failed.
+ */
 #ifndef STEWARD_REMOVAL_H
 #define STEWARD_REMOVAL_H
 
-#include "tools/write/writer.h"
+#include "tools/write/move.h"
 
-/* With had_lapsed, a row that has opened again meanwhile is passed over. */
-bool removal_begin(struct writer *writer, const struct site_assoc *rows, size_t count, bool cancels,
-                   bool had_lapsed, struct error *err);
+/* Records the removals. With had_lapsed, an association that has opened again is passed over. */
+bool removal_begin(struct writer *writer, const struct site_assoc *assocs, size_t count,
+                   bool cancels, bool had_lapsed, struct error *err);
 
-/* Takes the user's recorded removals as far as they can go now. */
-bool removal_advance(struct writer *writer, const char *user, struct error *err);
-/* Whether that may get anywhere. usage is from slurmctld, with the user's rows and their use. */
-bool removal_has_work(const struct writer *writer, const struct site *usage, const char *user);
+/* The first step alone, which costs little more for many users than for one. Unless NULL, moves has
+ * one item for each user. */
+bool removal_prepare(struct writer *writer, const char *const *users, size_t count,
+                     struct move *moves, struct error *err);
 
-/* For the agent: a short spell of work on all of them. Asks slurmdbd nothing while they all wait
- * for jobs. turn, zero at first, keeps one that is stuck from starving the others. */
+/* Takes all of the user's records as far as they can go now. Unless NULL, move gets the outcome of
+ * the move that it names. *goes_on says that another call may get further before any job ends. */
+bool removal_advance(struct writer *writer, const char *user, struct move *move, bool *goes_on,
+                     struct error *err);
+
+/* Whether the record waits for nothing that is up to the user or the admin. live is from slurmctld,
+ * with the user's associations and their usage. */
+bool removal_can_advance(const struct writer *writer, const struct site *live,
+                         const struct removal_record *record);
+
+/* For the agent: about a second of work on the whole journal. Asks slurmdbd nothing while all wait
+ * for jobs. turn, zero at first, keeps a record that is stuck from starving the others. */
 bool removal_resume(struct writer *writer, size_t *turn, struct error *err);
 
 #endif

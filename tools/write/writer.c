@@ -146,6 +146,12 @@ void writer_unlock(struct writer *writer)
 	close_lock(writer);
 }
 
+struct site *writer_load_users(const struct writer *writer, const char *const *users, size_t count,
+                               struct error *err)
+{
+	return database_load(writer->db, &(struct scope){.users = users, .user_count = count}, err);
+}
+
 bool writer_save_records(struct writer *writer, struct error *err)
 {
 	if (store_commit(writer->owned, err))

@@ -50,6 +50,10 @@ void writer_destroy(struct writer *writer);
 bool writer_lock(struct writer *writer, struct error *err);
 void writer_unlock(struct writer *writer);
 
+/* From slurmdbd: these users' associations, with all accounts and QOS. NULL on failure. */
+struct site *writer_load_users(const struct writer *writer, const char *const *users, size_t count,
+                               struct error *err);
+
 /* Commits owned. */
 bool writer_save_records(struct writer *writer, struct error *err);
 
