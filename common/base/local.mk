@@ -6,7 +6,8 @@ libcommon_a_SOURCES += \
 	common/base/file.c common/base/file.h \
 	common/base/map.c common/base/map.h \
 	common/base/memory.c common/base/memory.h \
-	common/base/names.c common/base/names.h
+	common/base/names.c common/base/names.h \
+	common/base/spelling.c common/base/spelling.h
 libtestkit_a_SOURCES += tests/unit/kit.c tests/unit/kit.h
 unit_tests += tests/unit/base_test
 libcommon_a_SOURCES += common/base/moment.c common/base/moment.h

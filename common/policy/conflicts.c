@@ -1,25 +1,31 @@
-/* Finds lines of equal rank that disagree on some cluster and day. The values for one thing are
- * swept in the order of their first days, so that each is compared with one other per cluster:
- * the one that lasts longest so far. */
+/* Finds lines of equal rank that set the same thing to different values on some cluster and day:
+ *
+ *   UserName=ada UserCap=cpu=8  From=2027-01-01 Until=2027-03-31
+ *   UserName=ada UserCap=cpu=16 From=2027-03-01
+ *
+ * Comparing every two lines would be too slow for a large policy. So the values for one thing are
+ * visited in the order of their From dates, and each is compared with one earlier value per
+ * cluster: the one with the latest Until. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/policy/model.h"
 
-struct holder {
+/* On one cluster, the value with the latest Until so far. */
+struct longest {
 	const struct pair *pair;
-	size_t sweep; /* the pair counts only during this one */
+	size_t sweep; /* the pair is stale unless this equals search.sweep */
 };
 
 struct search {
 	struct faults *faults;
-	struct holder *holders; /* by cluster id */
-	size_t sweep;
+	struct longest *longest; /* by cluster id */
+	size_t sweep;            /* goes up for each thing that is set, and each rank */
 	const struct pair **pairs;
 	size_t pair_count;
 };
 
-/* QOS and coordinators are all clusters', so Cluster= does not tell two values apart. */
+/* All clusters share QOS and coordinators, so Cluster= does not tell two values apart. */
 static bool is_shared(const struct pair *pair)
 {
 	return pair->line->kind == LINE_QOS || strcmp(pair->key->name, "Coordinators") == 0;
@@ -89,25 +95,26 @@ static void report(struct faults *faults, const struct pair *a, const struct pai
 static void sweep_pair(struct search *search, const struct pair *pair)
 {
 	const struct line *line = pair->line;
-	const struct pair *rival = NULL, *ally = NULL;
+	const struct pair *conflicting = NULL, *agreeing = NULL;
 
 	for (size_t i = 0; i == 0 || i < line->cluster_count; i++) {
-		struct holder *holder =
-			&search->holders[line->clusters && !is_shared(pair) ? line->cluster_ids[i]
+		struct longest *longest =
+			&search->longest[line->clusters && !is_shared(pair) ? line->cluster_ids[i]
 		                                                            : OTHER_CLUSTER];
-		const struct pair *held = holder->sweep == search->sweep ? holder->pair : NULL;
+		const struct pair *earlier = longest->sweep == search->sweep ? longest->pair : NULL;
 
-		if (held && !rival && held != ally && day_start(line->from) < end_of(held)) {
-			if (agree(held, pair))
-				ally = held;
+		if (earlier && !conflicting && earlier != agreeing &&
+		    day_start(line->from) < end_of(earlier)) {
+			if (agree(earlier, pair))
+				agreeing = earlier;
 			else
-				rival = held;
+				conflicting = earlier;
 		}
-		if (!held || end_of(pair) > end_of(held))
-			*holder = (struct holder){pair, search->sweep};
+		if (!earlier || end_of(pair) > end_of(earlier))
+			*longest = (struct longest){pair, search->sweep};
 	}
-	if (rival)
-		report(search->faults, rival, pair);
+	if (conflicting)
+		report(search->faults, conflicting, pair);
 }
 
 static void search_subject(struct search *search, struct line *const *lines, size_t count)
@@ -128,7 +135,7 @@ void conflicts_find(const struct policy *policy, struct faults *faults)
 {
 	struct search search = {
 		.faults = faults,
-		.holders = must_alloc(policy->cluster_ids.count + 1, sizeof(struct holder)),
+		.longest = must_alloc(policy->cluster_ids.count + 1, sizeof(struct longest)),
 	};
 
 	for (size_t first = 0, end; first < policy->line_count; first = end) {
@@ -137,6 +144,6 @@ void conflicts_find(const struct policy *policy, struct faults *faults)
 		if (policy->sorted[first]->kind != LINE_GROUP)
 			search_subject(&search, &policy->sorted[first], end - first);
 	}
-	free(search.holders);
+	free(search.longest);
 	free(search.pairs);
 }

@@ -1,21 +1,25 @@
-/* Finds accounts that would be their own ancestors on some cluster and day. Accounts that no
- * choice of Parent lines could put in a cycle are peeled off first, which in most policies leaves
- * none. The rest are tried on each cluster and each day on which one of their lines changes. */
+/* Finds accounts that would be their own ancestors on some cluster and day. a may be below b on c1,
+ * and b below a on c2, so a cycle among the Parent lines is not yet a fault.
+ *
+ * First, accounts that are nobody's parent are removed, again and again. In most policies none is
+ * left. The rest are tried on each cluster, and each day on which one of their lines starts or
+ * ends. */
 #include <stdlib.h>
 
 #include "common/policy/model.h"
 
-/* Steps of trying, which take about a second. */
+/* The search gives up after this many steps, which take about a second. */
 #define MAX_WORK UINT64_C(100000000)
 
 struct account {
 	const char *name;
 	size_t first_link, link_count;
-	size_t child_count; /* 0 once it is peeled off */
-	struct link *chosen;
-	uint64_t walk; /* the last that came by */
+	size_t child_count;  /* 0 once it is removed */
+	struct link *chosen; /* the Parent line that holds in the case being tried */
+	uint64_t walk;       /* the number of the last walk upwards that passed it */
 };
 
+/* One Parent value. */
 struct link {
 	const struct pair *pair;
 	struct account *child, *parent; /* parent is NULL if it has no Parent line itself */
@@ -71,7 +75,7 @@ static void connect_accounts(struct tree *tree)
 }
 
 /* Leaves in tree->links only those of accounts in or above a possible cycle. */
-static void peel_leaves(struct tree *tree)
+static void remove_leaves(struct tree *tree)
 {
 	struct account **leaves = must_alloc(tree->account_count, sizeof(struct account *));
 	size_t leaf_count = 0, kept = 0;
@@ -212,8 +216,7 @@ static void try_cases(struct tree *tree, struct faults *faults)
 		if (tree->work > MAX_WORK) {
 			fault_add(faults, first->line->file, first->at,
 			          "accounts are each other's Parent on too many different clusters "
-			          "and "
-			          "dates to rule out a cycle");
+			          "and dates to rule out a cycle");
 			break;
 		}
 		choose_parents(tree, (uint32_t)clusters.items[i / days.count],
@@ -235,7 +238,7 @@ void cycles_find(const struct policy *policy, struct faults *faults)
 	}
 	if (tree.links) {
 		connect_accounts(&tree);
-		peel_leaves(&tree);
+		remove_leaves(&tree);
 	}
 	if (tree.link_count)
 		try_cases(&tree, faults);

@@ -1,70 +1,109 @@
-/* One line: which keys it may have, and what it must have. */
-#include <stdarg.h>
+/* Parses one line: splits it into Key=Value words, has each key's function read its value, and
+ * checks that the keys go together. Blanks are allowed around '=' and in values, so a value ends
+ * only where the next key begins. */
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/policy/scan.h"
 #include "common/policy/values.h"
 
-PRINTF_LIKE(2) static void draft_fail(struct draft *draft, const char *format, ...)
-{
-	struct error cause;
-	va_list args;
+/* What is left of a line. */
+struct word_cursor {
+	const char *next;
+	unsigned at;
+};
 
-	va_start(args, format);
-	vsnprintf(cause.text, sizeof(cause.text), format, args);
-	va_end(args);
-	fault_add(draft->faults, draft->line.file, draft->at, "%s", cause.text);
-	draft->failed = true;
+/* The key at the start of text. *after is set past the key and any blanks that follow it. */
+static struct span key_at(const char *text, const char **after)
+{
+	const struct span key = {text, strcspn(text, BLANKS "=")};
+
+	*after = text + key.length + strspn(text + key.length, BLANKS);
+	return key;
 }
 
-bool draft_refuse(struct draft *draft, const char *format, ...)
+static bool is_signed_equals(const char *text)
 {
-	enum { SHOWN = 60 };
-	struct error cause;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(cause.text, sizeof(cause.text), format, args);
-	va_end(args);
-	draft_fail(draft, "%s=%.*s%s: %s", draft->key->name, SHOWN, draft->item,
-	           strlen(draft->item) > SHOWN ? "..." : "", cause.text);
-	return false;
+	return (text[0] == '+' || text[0] == '-') && text[1] == '=';
 }
 
-char *draft_take(struct draft *draft, const char *separators)
+/* Whether a value ends at the blank before text. previous is its last character so far. */
+static bool starts_word(const char *text, char previous, bool takes_tres)
 {
-	while (draft->rest) {
-		char *item = draft->rest, *out = item;
-		char *end = item + strcspn(item, separators);
+	const char *after;
+	const struct span name = key_at(text, &after);
+	const struct key *key = key_find(name, LINE_SETTINGS);
+	const bool item_due = previous == '=' || previous == ',';
 
-		draft->rest = *end ? end + 1 : NULL;
-		for (const char *c = item; c < end; c++) {
-			if (out == item)
-				draft->at = draft->rest_at;
-			draft->rest_at += *c == '\n';
-			if (*c != '\n' && (*c != ' ' || out > item))
-				*out++ = *c;
-			else if (out > item && out[-1] != ' ')
-				*out++ = ' ';
+	if (*after != '=' && !is_signed_equals(after))
+		return !item_due && key && span_equals(name, key->name); /* it lacks its '=' */
+	if (item_due && takes_tres)
+		return key != NULL;
+	return name.length && strcspn(text, BLANKS "=,\"?") == name.length;
+}
+
+static void take_blanks(struct word_cursor *cursor, char **out)
+{
+	const unsigned before = cursor->at;
+
+	for (; *cursor->next == ' ' || *cursor->next == '\n'; cursor->next++)
+		cursor->at += *cursor->next == '\n';
+	if (out && cursor->at == before)
+		*(*out)++ = ' ';
+	for (unsigned at = before; out && at < cursor->at; at++)
+		*(*out)++ = '\n';
+}
+
+static void take_value(struct word_cursor *cursor, struct word *word)
+{
+	const struct key *key = key_find(word->key, LINE_SETTINGS);
+	/* An unknown key may be a mistyped UserCap, and one error is enough for that. */
+	const bool takes_tres = !key || key_lists_tres(key);
+	char *out = word->value, previous = '=';
+
+	for (bool quoted = false; *cursor->next;) {
+		if (quoted || (*cursor->next != ' ' && *cursor->next != '\n')) {
+			previous = *cursor->next++;
+			cursor->at += previous == '\n';
+			if (previous == '"')
+				quoted = !quoted;
+			else
+				*out++ = previous;
+			continue;
 		}
-		while (out > item && out[-1] == ' ')
-			out--;
-		*out = '\0';
-		if (out > item) {
-			draft->item = item;
-			return item;
-		}
+
+		const char *more = cursor->next + strspn(cursor->next, BLANKS);
+
+		if (!*more || starts_word(more, previous, takes_tres))
+			break;
+		word->loose |= previous != '=' && previous != ',' && *more != ',';
+		take_blanks(cursor, &out);
 	}
-	return NULL;
+	*out = '\0';
 }
 
-struct pair *draft_add(struct draft *draft, enum quantity_kind kind, uint64_t number)
+static bool scan_word(struct word_cursor *cursor, struct word *word)
 {
-	struct pair *pair = ARRAY_ADD(draft->pairs, draft->pair_count);
+	const char *after;
 
-	*pair = (struct pair){.key = draft->key, .kind = kind, .number = number, .at = draft->at};
-	return pair;
+	take_blanks(cursor, NULL);
+	if (!*cursor->next)
+		return false;
+	word->at = cursor->at;
+	word->key = key_at(cursor->next, &after);
+	word->loose = false;
+	word->sign = '\0';
+	word->has_value = *after == '=' || is_signed_equals(after);
+	cursor->next += word->key.length;
+	if (word->has_value) {
+		take_blanks(cursor, NULL);
+		if (*after != '=')
+			word->sign = *cursor->next++;
+		cursor->next++;
+	}
+	take_value(cursor, word);
+	return true;
 }
 
 static const struct key *word_key(const struct word *word, enum line_kind kind)
@@ -129,7 +168,8 @@ static void refuse_misplaced(struct draft *draft, bool first)
 		           meant ? "?)" : "");
 }
 
-/* DEFAULT is a keyword on two kinds of line only, and real sites have an account of that name. */
+/* DEFAULT is a keyword only for ClusterName and GroupName. Elsewhere it could be meant as a
+ * keyword, or as a name: real sites have an account "default". */
 static void check_default(struct draft *draft)
 {
 	const char *name = draft->rest + strspn(draft->rest, " \n");

@@ -18,11 +18,9 @@ struct search {
 	size_t pattern_count;
 };
 
-static void say(struct search *search, const struct line *line, unsigned at, const char *format,
-                ...) PRINTF_LIKE(4);
-
-static void say(struct search *search, const struct line *line, unsigned at, const char *format,
-                ...)
+PRINTF_LIKE(4)
+static void report(struct search *search, const struct line *line, unsigned at, const char *format,
+                   ...)
 {
 	va_list args;
 
@@ -104,8 +102,8 @@ static void check_name(struct search *search, const struct line *line, unsigned 
 	const char *meant =
 		search->count < search->most ? around->nearest(kind, name, around->context) : NULL;
 
-	say(search, line, at, "%s %s, so that name has no effect.%s%s%s", lacks[kind], name,
-	    meant ? " Did you mean " : "", meant ? meant : "", meant ? "?" : "");
+	report(search, line, at, "%s %s, so that name has no effect.%s%s%s", lacks[kind], name,
+	       meant ? " Did you mean " : "", meant ? meant : "", meant ? "?" : "");
 }
 
 static void check_list(struct search *search, const struct line *line, unsigned at,
@@ -119,7 +117,8 @@ static void check_list(struct search *search, const struct line *line, unsigned 
 	}
 }
 
-/* The planner speaks of a missing Parent of an account, and of an investment's account. */
+/* An account's missing Parent and an investment's missing account are left to the planner to
+ * report. */
 static void check_names(struct search *search, const struct line *line)
 {
 	static const enum name_kind subjects[] = {
@@ -156,10 +155,11 @@ static void check_narrowing(struct search *search, const struct line *line)
 	     i++) {
 		if (line->pairs[i].key->place == PLACE_CHOICES)
 			continue;
-		say(search, line, line->pairs[i].at,
-		    "%s holds on every partition: Partition narrows only DefaultAccount. Give it a "
-		    "line of its own.",
-		    line->pairs[i].key->name);
+		report(search, line, line->pairs[i].at,
+		       "%s holds on every partition: Partition narrows only DefaultAccount. Give "
+		       "it a "
+		       "line of its own.",
+		       line->pairs[i].key->name);
 		return;
 	}
 }
@@ -170,7 +170,7 @@ static bool is_for_cluster(const struct line *line, const char *cluster)
 	       (line->kind != LINE_CLUSTER || !line->name || strcasecmp(line->name, cluster) == 0);
 }
 
-/* The value that wins over this one on that cluster, on all the days that it has left. */
+/* The value that overrides pair on this cluster, on all the days that pair has left; or NULL. */
 static const struct pair *winner_over(const struct search *search, const struct pair *pair,
                                       const struct pair *const *rivals, size_t count,
                                       const char *cluster)
@@ -189,8 +189,9 @@ static const struct pair *winner_over(const struct search *search, const struct 
 	return NULL;
 }
 
-/* A general line with exceptions below it is meant so. One that stands after the line that beats it
- * was probably meant to replace it. */
+/* Reports a value that another line overrides here. If it still holds on another cluster, the other
+ * line is a deliberate exception, unless it stands first: then this one was probably meant to
+ * replace it. */
 static void check_pair(struct search *search, const struct pair *pair,
                        const struct pair *const *rivals, size_t count)
 {
@@ -210,10 +211,11 @@ static void check_pair(struct search *search, const struct pair *pair,
 	char *lost = pair_text(pair), *won = pair_text(winner);
 
 	if (strcmp(lost, won) != 0 && (!holds_elsewhere || winner->line->order < pair->line->order))
-		say(search, pair->line, pair->at,
-		    "%s=%s has no effect on cluster %s, where %s:%u sets %s. Change or remove one "
-		    "of the two.",
-		    pair->key->name, lost, here, winner->line->file, winner->at, won);
+		report(search, pair->line, pair->at,
+		       "%s=%s has no effect on cluster %s, where %s:%u sets %s. Change or remove "
+		       "one "
+		       "of the two.",
+		       pair->key->name, lost, here, winner->line->file, winner->at, won);
 	free(lost);
 	free(won);
 }
@@ -246,7 +248,7 @@ static void check_subject(struct search *search, struct line *const *lines, size
 	free(pairs);
 }
 
-/* All clusters' lines are one subject, since each meets ClusterName=DEFAULT. */
+/* All ClusterName lines count as one subject, since each can override ClusterName=DEFAULT. */
 static void check_subjects(struct search *search)
 {
 	const struct policy *policy = search->policy;
@@ -263,15 +265,16 @@ static void check_subjects(struct search *search)
 	}
 }
 
-/* An investment that has ended still makes its parents sum their shares. */
+/* An investment that has ended still has an effect: it keeps fairshare computed from investments.
+ */
 static void check_line(struct search *search, const struct line *line)
 {
 	if (!has_ended(search, line)) {
 		check_names(search, line);
 		check_narrowing(search, line);
 	} else if (line->kind != LINE_INVESTMENT) {
-		say(search, line, line->at, "this line ended on %s, and can be removed.",
-		    day_text(line->until).text);
+		report(search, line, line->at, "this line ended on %s, and can be removed.",
+		       day_text(line->until).text);
 	}
 }
 

@@ -1,4 +1,12 @@
-/* Each account is resolved once, from its parent's result. A level that sets nothing shares it. */
+/* Limits are inherited from the cluster down the accounts to the user, and the nearest line wins
+ * for each limit and TRES:
+ *
+ *   ClusterName=c1      UserCap=cpu=32,mem=64G
+ *   AccountName=physics UserCap=cpu=64
+ *   UserName=ada        UserCap=mem=1T           ada in physics gets cpu=64,mem=1T
+ *
+ * Each account is resolved once, from its parent's result. An account or user that sets nothing
+ * shares that result. Each pool has an inheritance of its own, which starts at the pool's lines. */
 #include "common/policy/inheritance.h"
 
 #include <stdio.h>
@@ -15,7 +23,7 @@ struct limits {
 	const struct view *view;
 	const struct site *cluster, *tree;
 	const struct pool *pool;         /* NULL for the whole cluster */
-	const struct node_shapes *nodes; /* of either */
+	const struct node_shapes *nodes; /* of the pool or the cluster */
 	struct pools pools;
 	struct limits *by_pool;
 	struct user_limits *top;
@@ -195,19 +203,19 @@ static struct user_limits *overlay(struct limits *limits, struct user_limits *ab
 	return result;
 }
 
-/* NULL above root; unknown for an account that neither the policy nor the tree places. */
+/* NULL for root. Returns unknown if neither the policy nor the tree gives the account a parent. */
 static const char *parent_of(const struct limits *limits, const char *account, const char *unknown)
 {
 	if (strcasecmp(account, "root") == 0)
 		return NULL;
 
 	const struct rules *rules = rules_find(&limits->view->accounts, account);
-	const struct site_assoc *row = site_find_account(limits->tree, account);
+	const struct site_assoc *assoc = site_find_account(limits->tree, account);
 
 	if (rules && rules->parent.text &&
-	    (!row || parent_fault(limits->view, limits->tree, account) == PARENT_HOLDS))
+	    (!assoc || parent_fault(limits->view, limits->tree, account) == PARENT_HOLDS))
 		return rules->parent.text;
-	return row && row->parent ? row->parent : unknown;
+	return assoc && assoc->parent ? assoc->parent : unknown;
 }
 
 static struct user_limits *account_limits(struct limits *limits, const char *account)
@@ -216,7 +224,8 @@ static struct user_limits *account_limits(struct limits *limits, const char *acc
 	struct map_entry **chain = NULL;
 	size_t length = 0;
 
-	/* An entry without a result is one of this very chain: a cycle ends there. */
+	/* Walks up to an account that is resolved already. An entry without a result was added by
+	 * this same walk, so the tree has a cycle, and the walk ends there. */
 	for (; account; account = parent_of(limits, account, "root")) {
 		const struct map_entry *known = map_find(&limits->accounts, account);
 
@@ -338,7 +347,8 @@ static void check_caps(struct limits *whole, const struct rules *rules)
 				check_rule(whole, pool, &rules->pool_limits[i]);
 }
 
-/* One file serves all clusters, so a line for someone who is not here is nobody's problem. */
+/* One file serves all clusters, so lines for accounts and users that this cluster lacks are not
+ * checked. */
 static void check_rules(struct limits *limits)
 {
 	const struct view *view = limits->view;

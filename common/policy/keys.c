@@ -35,12 +35,13 @@ enum {
 			   .size = sizeof((struct settings){0}.field)
 
 const struct key policy_keys[] = {
-	{"ClusterName", ON_CLUSTER, read_lower_name, AT(PLACE_NAME), .words = "DEFAULT"},
-	{"AccountName", ON_ACCOUNT, read_account, AT(PLACE_NAME)},
-	{"UserName", ON_USER, read_name, AT(PLACE_NAME)},
-	{"PartitionName", ON_PARTITION, read_name, AT(PLACE_NAME)},
-	{"GroupName", ON_GROUP, read_name, AT(PLACE_NAME), .words = "DEFAULT"},
-	{"InvestmentName", ON_INVESTMENT, read_name, AT(PLACE_NAME)},
+	{"ClusterName", ON_CLUSTER, read_names, AT(PLACE_NAME), .words = "DEFAULT",
+         .form = FORM_LOWER},
+	{"AccountName", ON_ACCOUNT, read_names, AT(PLACE_NAME), .form = FORM_ACCOUNT},
+	{"UserName", ON_USER, read_names, AT(PLACE_NAME)},
+	{"PartitionName", ON_PARTITION, read_names, AT(PLACE_NAME)},
+	{"GroupName", ON_GROUP, read_names, AT(PLACE_NAME), .words = "DEFAULT"},
+	{"InvestmentName", ON_INVESTMENT, read_names, AT(PLACE_NAME)},
 	{"PoolName", ON_POOL, read_pool_name, AT(PLACE_NAME)},
 	{"QOSName", ON_QOS, read_qos_name, AT(PLACE_NAME)},
 
@@ -49,17 +50,18 @@ const struct key policy_keys[] = {
 	{"Until", ON_ANY, read_until, AT(PLACE_CONDITION)},
 	{"Partition", ON_USER | ON_GROUP, read_partitions, AT(PLACE_CONDITION)},
 	{"Pool", ON_ACCOUNT | ON_USER, read_pool, AT(PLACE_CONDITION)},
-	{"Partition", ON_POOL, read_names, TEXT(partitions)},
+	{"Partition", ON_POOL, read_names, TEXT(partitions), .form = FORM_LIST},
 
-	{"Account", ON_GROUP, read_group_account, AT(PLACE_LINE)},
-	{"Account", ON_INVESTMENT, read_account, AT(PLACE_LINE)},
+	{"Account", ON_GROUP, read_names, AT(PLACE_LINE), .form = FORM_ACCOUNT, .mark = 'g'},
+	{"Account", ON_INVESTMENT, read_names, AT(PLACE_LINE), .form = FORM_ACCOUNT},
 	{"Amount", ON_INVESTMENT, read_amount, AT(PLACE_LINE)},
-	{"Parent", ON_GROUP, read_account, AT(PLACE_LINE)},
-	{"Parent", ON_ACCOUNT, read_account, TEXT(parent)},
+	{"Parent", ON_GROUP, read_names, AT(PLACE_LINE), .form = FORM_ACCOUNT},
+	{"Parent", ON_ACCOUNT, read_names, TEXT(parent), .form = FORM_ACCOUNT},
 	{"Fairshare", ON_ACCOUNT, read_fairshare, QUANTITY(fairshare)},
 	{"Description", ON_ACCOUNT, read_text, TEXT(description)},
 	{"Organization", ON_ACCOUNT, read_text, TEXT(organization)},
-	{"Coordinators", ON_ACCOUNT, read_names, TEXT(coordinators), .words = "none"},
+	{"Coordinators", ON_ACCOUNT, read_names, TEXT(coordinators), .words = "none",
+         .form = FORM_LIST},
 
 #define NO_KEY(...) "", 0
 #define KEY(name, placing, field) name, FOR_##placing | IN_POOLS
@@ -71,21 +73,25 @@ const struct key policy_keys[] = {
 	IF_##qos({name, ON_QOS, read_limit, LIMIT(id)}, )
 #include "common/site/fields.def"
 
-	{"DefaultQOS", ON_ACCOUNT | ON_USER, read_lower_name, TEXT(default_qos)},
+	{"DefaultQOS", ON_ACCOUNT | ON_USER, read_names, TEXT(default_qos), .form = FORM_LOWER},
 	{"QOS", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos)},
 	{"QOS+", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_added)},
 	{"QOS-", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_removed)},
 	{"Adopt", ON_ACCOUNT | ON_USER, read_switch, QUANTITY(adopt), .words = "no,yes"},
 	{"Blocked", ON_ACCOUNT | ON_USER, read_reason, TEXT(blocked), .words = "none"},
-	{"DefaultAccount", ON_USER, read_accounts, AT(PLACE_CHOICES)},
-	{"DefaultAccount", ON_PARTITION, read_partition_accounts, TEXT(default_accounts)},
+	{"DefaultAccount", ON_USER, read_names, AT(PLACE_CHOICES),
+         .form = FORM_ACCOUNT | FORM_LIST},
+	{"DefaultAccount", ON_PARTITION, read_names, TEXT(default_accounts),
+         .form = FORM_ACCOUNT | FORM_LIST, .mark = 'a'},
 
 	{"Mode", AS_SETTING, read_word, SETTING(mode), .words = "enforce,shadow,off"},
 	{"MinUid", AS_SETTING, read_number, SETTING(min_uid), .most = UINT32_MAX - 2},
-	{"AllowGroups", AS_SETTING, read_names, SETTING_TEXT(allow_groups), .words = "all"},
-	{"DenyUsers", AS_SETTING, read_names, SETTING_TEXT(deny_users), .words = "none"},
-	{"FallbackAccount", AS_SETTING, read_account, SETTING_TEXT(fallback_account),
-         .words = "none"},
+	{"AllowGroups", AS_SETTING, read_names, SETTING_TEXT(allow_groups), .words = "all",
+         .form = FORM_LIST},
+	{"DenyUsers", AS_SETTING, read_names, SETTING_TEXT(deny_users), .words = "none",
+         .form = FORM_LIST},
+	{"FallbackAccount", AS_SETTING, read_names, SETTING_TEXT(fallback_account), .words = "none",
+         .form = FORM_ACCOUNT},
 	{"Contact", AS_SETTING, read_text, SETTING_TEXT(contact)},
 	{"EnrollTimeout", AS_SETTING, read_duration, SETTING(enroll_timeout), .least = 1,
          .most = 3600},
@@ -145,4 +151,96 @@ void key_list_lines(const struct key *key, char *buffer, size_t size)
 		held = policy_keys[kind].name;
 	}
 	text_append(buffer, size, "%s%s", buffer[0] ? " or " : "", held ? held : "");
+}
+
+/* For suggestions: what sacctmgr, slurm.conf and other kinds of line call each of our keys. The
+ * first that fits the line is taken. */
+static const struct {
+	const char *theirs, *ours;
+} other_names[] = {
+	{"MaxTRESPerUser,MaxTRESPU,Cap", "UserCap"},
+	{"UserCap,MaxTRESPU", "MaxTRESPerUser"},
+	{"MaxCPUsPerUser,MaxCPUsPU", "UserCap=cpu=N"},
+	{"MaxCPUsPerUser,MaxCPUsPU", "MaxTRESPerUser=cpu=N"},
+	{"MaxNodesPerUser,MaxNodesPU", "UserCap=node=N"},
+	{"MaxNodesPerUser,MaxNodesPU", "MaxTRESPerUser=node=N"},
+	{"MaxTRESPerAccount,MaxTRESPA", "AccountCap"},
+	{"AccountCap,MaxTRESPA", "MaxTRESPerAccount"},
+	{"GrpCPUs", "GrpTRES=cpu=N"},
+	{"GrpMem,GrpMemory", "GrpTRES=mem=N"},
+	{"GrpNodes", "GrpTRES=node=N"},
+	{"GrpCPUMins", "GrpTRESMins=cpu=N"},
+	{"GrpCPURunMins", "GrpTRESRunMins=cpu=N"},
+	{"GrpSubmit", "GrpSubmitJobs"},
+	{"MaxTRES,MaxTRESPJ", "MaxTRESPerJob"},
+	{"MaxCPUs,MaxCPUsPerJob", "MaxTRESPerJob=cpu=N"},
+	{"MaxNodes,MaxNodesPerJob", "MaxTRESPerJob=node=N"},
+	{"MaxTRESPN", "MaxTRESPerNode"},
+	{"MaxTRESMins,MaxTRESMinsPJ", "MaxTRESMinsPerJob"},
+	{"MaxCPUMins,MaxCPUMinsPerJob", "MaxTRESMinsPerJob=cpu=N"},
+	{"MinTRES", "MinTRESPerJob"},
+	{"MinCPUs,MinCPUsPerJob", "MinTRESPerJob=cpu=N"},
+	{"MaxWallDurationPerJob,MaxWallDuration,MaxWallPJ,MaxTime", "MaxWall"},
+	{"MaxJobs,MaxJobsPU", "MaxJobsPerUser"},
+	{"MaxSubmit,MaxSubmitJobs,MaxSubmitPU,MaxSubmitJobsPU", "MaxSubmitJobsPerUser"},
+	{"MaxJobsAccrue,MaxJobsAccruePU", "MaxJobsAccruePerUser"},
+	{"MaxTRESRunMins,MaxTRESRunMinsPU", "MaxTRESRunMinsPerUser"},
+	{"MaxJobsPA", "MaxJobsPerAccount"},
+	{"MaxSubmitPA,MaxSubmitJobsPA", "MaxSubmitJobsPerAccount"},
+	{"MaxJobsAccruePA", "MaxJobsAccruePerAccount"},
+	{"MaxTRESRunMinsPA,MaxTRESRunMinsPerAcct", "MaxTRESRunMinsPerAccount"},
+	{"MinPrioThresh", "MinPrioThreshold"},
+	{"UsageThres", "UsageThreshold"},
+	{"Share,Shares", "Fairshare"},
+	{"Share,Shares,Fairshare", "UserFairshare"},
+	{"Coordinator,Coord", "Coordinators"},
+	{"QOSLevel", "QOS"},
+	{"DefQOS", "DefaultQOS"},
+	{"Partitions", "Partition"},
+	{"User", "UserName"},
+	{"Group", "GroupName"},
+	{"Investment", "InvestmentName"},
+	{"Start,StartTime,Since", "From"},
+	{"End,EndTime,Expires,To", "Until"},
+};
+
+static const char *other_name(struct span name, enum line_kind kind, bool must_fit)
+{
+	for (size_t i = 0; i < COUNT_OF(other_names); i++) {
+		const char *rest = other_names[i].theirs, *ours = other_names[i].ours;
+
+		for (struct span theirs; text_next_item(&rest, &theirs);)
+			if (spelling_distance(name, theirs) == 0 &&
+			    (!must_fit ||
+			     key_fits(key_find((struct span){ours, strcspn(ours, "=")}, kind),
+			              kind)))
+				return ours;
+	}
+	return NULL;
+}
+
+const char *key_equivalent(struct span name, enum line_kind kind)
+{
+	return other_name(name, kind, true);
+}
+
+const char *key_suggest(struct span name, enum line_kind kind)
+{
+	const char *fitting = key_equivalent(name, kind);
+	const char *nearest = fitting ? fitting : other_name(name, kind, false);
+	size_t least = 2 * (name.length / 3 + 1) + 1;
+
+	if (nearest)
+		return nearest;
+	for (const struct key *key = policy_keys; key < policy_keys + policy_key_count; key++) {
+		/* Of two keys that are equally near, prefer the one that this line can take. */
+		const size_t score =
+			2 * spelling_distance(name, span_of(key->name)) + !key_fits(key, kind);
+
+		if (key->lines && score < least) {
+			least = score;
+			nearest = key->name;
+		}
+	}
+	return nearest;
 }

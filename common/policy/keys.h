@@ -2,7 +2,7 @@
 #ifndef STEWARD_POLICY_KEYS_H
 #define STEWARD_POLICY_KEYS_H
 
-#include "common/base/text.h"
+#include "common/base/spelling.h"
 #include "common/site/field.h"
 
 enum line_kind {
@@ -30,6 +30,16 @@ enum key_place {
 	PLACE_SETTING_TEXT, /* at offset in struct settings */
 };
 
+/* What read_names takes. Without a flag, that is one name, kept as it was typed. */
+enum {
+	FORM_LIST = 1 << 0,
+	FORM_LOWER = 1 << 1,    /* Slurm keeps the name in lower case */
+	FORM_NO_MARKS = 1 << 2, /* '%' is refused, other than as the key's mark */
+	FORM_NO_SIGNS = 1 << 3, /* a leading '+' or '-' is refused */
+	FORM_ACCOUNT = FORM_LOWER | FORM_NO_MARKS,
+	FORM_QOS_LIST = FORM_LIST | FORM_LOWER | FORM_NO_SIGNS,
+};
+
 struct draft;
 
 struct key {
@@ -41,6 +51,8 @@ struct key {
 	size_t offset, size;
 	const char *words; /* the keywords that it takes, as a list in the order of their numbers */
 	uint64_t least, most;
+	unsigned form; /* FORM_ flags */
+	char mark;     /* 'g' if the value may hold %g */
 };
 
 /* The first rows are the keys that start a line, in the order of enum line_kind. A field that has
@@ -62,8 +74,5 @@ const char *key_suggest(struct span name, enum line_kind kind);
 
 /* The key of this kind of line that means what sacctmgr or another line means by name, or NULL. */
 const char *key_equivalent(struct span name, enum line_kind kind);
-
-/* The edits that turn typed into word, ignoring letter case. Large if they are nothing alike. */
-size_t spelling_distance(struct span typed, struct span word);
 
 #endif

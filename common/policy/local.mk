@@ -15,12 +15,8 @@ libcommon_a_SOURCES += \
 	common/policy/pool_faults.c \
 	common/policy/pools.c common/policy/pools.h \
 	common/policy/print.c \
-	common/policy/qos_values.c \
 	common/policy/scan.c common/policy/scan.h \
-	common/policy/scan_characters.c \
-	common/policy/scan_words.c \
 	common/policy/sources.c common/policy/sources.h \
-	common/policy/spelling.c \
 	common/policy/values.h \
 	common/policy/view.c common/policy/view.h \
 	common/policy/words.c

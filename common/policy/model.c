@@ -24,7 +24,8 @@ bool line_is_for_day(const struct line *line, day_t day)
 
 unsigned line_rank(const struct line *line)
 {
-	/* A name matters only where a cluster's own lines meet ClusterName=DEFAULT's. */
+	/* Lines about one subject all have a name, except that ClusterName=c1 outranks
+	 * ClusterName=DEFAULT. */
 	return (line->name ? 4 : 0) + (line->from || line->until ? 2 : 0) +
 	       (line->clusters ? 1 : 0);
 }

@@ -14,7 +14,7 @@ static const char *parent_by_line(const struct view *view, const char *account)
 	return rules ? rules->parent.text : NULL;
 }
 
-/* The lines alone make no cycle, or the policy would not have been read. */
+/* The loop ends, since a policy with a cycle of Parent lines does not load. */
 static bool will_exist(const struct view *view, const struct site *tree, const char *account)
 {
 	while (account && !is_root(account) && !site_find_account(tree, account))
@@ -25,13 +25,13 @@ static bool will_exist(const struct view *view, const struct site *tree, const c
 static const char *next_above(const struct view *view, const struct site *tree, const char *account)
 {
 	const char *wanted = parent_by_line(view, account);
-	const struct site_assoc *row = site_find_account(tree, account);
+	const struct site_assoc *assoc = site_find_account(tree, account);
 
 	if (is_root(account))
 		return NULL;
 	if (wanted && will_exist(view, tree, wanted))
 		return wanted;
-	return row ? row->parent : NULL;
+	return assoc ? assoc->parent : NULL;
 }
 
 enum parent_fault parent_fault(const struct view *view, const struct site *tree,

@@ -1,5 +1,6 @@
-/* Loading. The files are walked twice: first to gather them and hold them to the limits, which is
- * cheap, so that input past a limit is refused before anything is built; then to parse them. */
+/* Loads a policy from its files, from text in memory or from its saved form. Each Include pushes a
+ * file on a stack, and lines are parsed from the top one. A saved policy has its files in the order
+ * in which Include reaches them, so no file is opened for it. */
 #include "common/policy/policy.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 
 #define PACKED_NAME "the saved policy"
 
-/* A file that is being walked. */
+/* A file on the stack. */
 struct frame {
 	struct scanner scanner;
 	const char *name;
@@ -33,6 +34,7 @@ struct loader {
 	struct draft draft;
 };
 
+/* Reports a fault after which nothing more is read. */
 static void refuse_all(struct loader *loader, const char *cause)
 {
 	if (loader->depth)
@@ -59,14 +61,6 @@ static void read_source(struct loader *loader, char *path)
 		names_add(loader->tried, path);
 }
 
-static void enter(struct loader *loader, const struct source *source, const char *name)
-{
-	loader->frames[loader->depth++] = (struct frame){
-		.scanner = {source->text, source->text + source->size, 0},
-		.name = name,
-	};
-}
-
 /* The next line, from the innermost file that has one. */
 static enum scan_result next_line(struct loader *loader)
 {
@@ -89,73 +83,9 @@ static bool is_being_read(const struct loader *loader, const struct stat *file)
 	return false;
 }
 
-static void gather_next_source(struct loader *loader)
+static void report_unread(struct loader *loader, const struct source *source)
 {
-	const struct source *source = &loader->sources.items[loader->sources_used++];
-	struct stat identity = {0};
-	struct error cause;
-
-	if (source->cause == EFBIG ||
-	    (source->text && source->size > MAX_POLICY_BYTES - loader->bytes)) {
-		refuse_all(loader, "the policy is larger than the limit of 16 MiB in all");
-		return;
-	}
-	if (!source->text)
-		return;
-	loader->bytes += source->size;
-	if (loader->opens_files && stat(source->name, &identity) == 0 &&
-	    is_being_read(loader, &identity)) {
-		error_set(&cause, "Include cycle: %s is already being read", source->name);
-		refuse_all(loader, cause.text);
-	} else if (loader->depth > MAX_INCLUDE_DEPTH) {
-		refuse_all(loader, "Include is nested deeper than the limit of 8");
-	} else if (!scan_encoding_fault(source->text, source->size)) {
-		enter(loader, source, source->name);
-		loader->frames[loader->depth - 1].identity = identity;
-	}
-}
-
-static void gather_include(struct loader *loader, const char *path)
-{
-	if (loader->sources_used > MAX_INCLUDES) {
-		refuse_all(loader, "more Include lines than the limit of 10000");
-		return;
-	}
-	if (loader->opens_files)
-		read_source(loader, file_beside(loader->frames[loader->depth - 1].name, path));
-	if (loader->sources_used < loader->sources.count)
-		gather_next_source(loader);
-	else
-		refuse_all(loader,
-		           "Include cannot be used here: the policy is not read from a file");
-}
-
-static void gather(struct loader *loader)
-{
-	gather_next_source(loader);
-	for (enum scan_result result; (result = next_line(loader)) != SCAN_END;) {
-		char *path = result == SCAN_LINE ? scan_include(&loader->line) : NULL;
-
-		if (result == SCAN_TOO_LONG)
-			refuse_all(loader, "the line is longer than the limit of 64 KiB");
-		else if (path && *path)
-			gather_include(loader, path);
-		free(path);
-	}
-	if (loader->sources_used < loader->sources.count)
-		refuse_all(loader, "the saved policy has files that no Include names");
-}
-
-static void parse_next_source(struct loader *loader)
-{
-	const struct source *source = &loader->sources.items[loader->sources_used++];
-	const char *fault = source->text ? scan_encoding_fault(source->text, source->size) : NULL;
-
-	if (fault)
-		fault_add(&loader->faults, source->name, 1, "%s", fault);
-	else if (source->text)
-		enter(loader, source, arena_strdup(&loader->draft.policy->arena, source->name));
-	else if (!loader->depth)
+	if (!loader->depth)
 		fault_add(&loader->faults, source->name, 0, "%s", strerror(source->cause));
 	else
 		fault_add(&loader->faults, loader->frames[loader->depth - 1].name, loader->line.at,
@@ -164,13 +94,58 @@ static void parse_next_source(struct loader *loader)
 		                                    : "");
 }
 
+static void push_next_source(struct loader *loader)
+{
+	const struct source *source = &loader->sources.items[loader->sources_used++];
+	const char *bad_encoding =
+		source->text ? scan_encoding_fault(source->text, source->size) : NULL;
+	struct stat identity = {0};
+	struct error cause;
+
+	loader->bytes += source->text ? source->size : 0;
+	if (source->cause == EFBIG || loader->bytes > MAX_POLICY_BYTES) {
+		refuse_all(loader, "the policy is larger than the limit of 16 MiB in all");
+	} else if (!source->text) {
+		report_unread(loader, source);
+	} else if (loader->opens_files && stat(source->name, &identity) == 0 &&
+	           is_being_read(loader, &identity)) {
+		error_set(&cause, "Include cycle: %s is already being read", source->name);
+		refuse_all(loader, cause.text);
+	} else if (loader->depth > MAX_INCLUDE_DEPTH) {
+		refuse_all(loader, "Include is nested deeper than the limit of 8");
+	} else if (bad_encoding) {
+		fault_add(&loader->faults, source->name, 1, "%s", bad_encoding);
+	} else {
+		loader->frames[loader->depth++] = (struct frame){
+			.scanner = {source->text, source->text + source->size, 0},
+			.name = arena_strdup(&loader->draft.policy->arena, source->name),
+			.identity = identity,
+		};
+	}
+}
+
+static void include_file(struct loader *loader, const char *path)
+{
+	if (loader->sources_used > MAX_INCLUDES) {
+		refuse_all(loader, "more Include lines than the limit of 10000");
+		return;
+	}
+	if (loader->opens_files)
+		read_source(loader, file_beside(loader->frames[loader->depth - 1].name, path));
+	if (loader->sources_used < loader->sources.count)
+		push_next_source(loader);
+	else
+		refuse_all(loader,
+		           "Include cannot be used here: the policy is not read from a file");
+}
+
 static void parse_line(struct loader *loader, const char *file)
 {
 	const bool clean = scan_check(&loader->line, file, &loader->faults);
 	char *path = scan_include(&loader->line);
 
 	if (path && *path)
-		parse_next_source(loader);
+		include_file(loader, path);
 	else if (path)
 		fault_add(&loader->faults, file, loader->line.at,
 		          "Include needs the name of a file");
@@ -181,17 +156,20 @@ static void parse_line(struct loader *loader, const char *file)
 
 static void parse(struct loader *loader)
 {
-	loader->sources_used = 0;
-	parse_next_source(loader);
+	push_next_source(loader);
 	for (enum scan_result result; (result = next_line(loader)) != SCAN_END;) {
 		const struct frame *frame = &loader->frames[loader->depth - 1];
 
 		if (result == SCAN_LINE)
 			parse_line(loader, frame->name);
+		else if (result == SCAN_TOO_LONG)
+			refuse_all(loader, "the line is longer than the limit of 64 KiB");
 		else
 			fault_add(&loader->faults, frame->name, frame->scanner.lines_read,
 			          "the last line ends in \\, so the file seems to be cut short");
 	}
+	if (loader->sources_used < loader->sources.count)
+		refuse_all(loader, "the saved policy has files that no Include names");
 }
 
 static struct loader *loader_create(struct names *errors)
@@ -210,8 +188,7 @@ static struct policy *loader_finish(struct loader *loader)
 
 	policy->cluster_ids.ignore_case = true;
 	loader->draft.policy = policy;
-	if (!loader->faults.stopped)
-		gather(loader);
+
 	if (!loader->faults.stopped)
 		parse(loader);
 	if (!loader->faults.stopped) {

@@ -34,7 +34,7 @@ size_t policy_line_count(const struct policy *policy);
 /* Normalized. The output parses to a policy that means the same. */
 void policy_print(const struct policy *policy, FILE *out);
 
-/* The same for what no database shows: settings, blocks, and the lines about groups, pools and
+/* Prints only what slurmdbd does not store: settings, blocks, and the lines about groups, pools and
  * partitions. */
 void policy_print_unstored(const struct policy *policy, FILE *out);
 

@@ -15,7 +15,8 @@ static const char *partitions_of(const struct line *line)
 	return list ? list->text : NULL;
 }
 
-static bool hold_together(const struct line *a, const struct line *b)
+/* Whether both lines apply on some cluster and day. */
+static bool apply_together(const struct line *a, const struct line *b)
 {
 	bool share_cluster = !a->clusters || !b->clusters;
 
@@ -25,7 +26,8 @@ static bool hold_together(const struct line *a, const struct line *b)
 	       (!b->until || a->from <= b->until);
 }
 
-/* Where a pool has several lists, their ranks decide, and "steward plan" finds what is left. */
+/* The line that lists the partitions of a pool, or NULL if none or several do. With several, which
+ * one holds depends on the cluster and day, and "steward plan" checks the result. */
 static struct line *only_list(struct line *const *lines, size_t count)
 {
 	struct line *found = NULL;
@@ -48,7 +50,7 @@ static void claim_partitions(struct map *claims, struct line *line, struct fault
 		struct map_entry *claim = map_add(claims, name);
 		const struct line *other = claim->pointer;
 
-		if (other && hold_together(line, other))
+		if (other && apply_together(line, other))
 			fault_add(faults, line->file, line->at,
 			          "partition %s is in pool %s already (%s:%u), and can be in only "
 			          "one%s",
@@ -63,19 +65,11 @@ static void claim_partitions(struct map *claims, struct line *line, struct fault
 
 static void check_reference(const struct map *pools, const struct line *line, struct faults *faults)
 {
-	size_t least = strlen(line->pool) / 3 + 2;
-	const char *meant = NULL;
-
 	if (map_find(pools, line->pool))
 		return;
-	for (const struct map_entry *at = NULL; (at = map_next(pools, at));) {
-		const size_t distance = spelling_distance(span_of(line->pool), span_of(at->key));
 
-		if (distance < least) {
-			least = distance;
-			meant = at->key;
-		}
-	}
+	const char *meant = spelling_nearest(pools, line->pool);
+
 	if (meant)
 		fault_add(faults, line->file, line->at, "unknown pool %s (did you mean %s?)",
 		          line->pool, meant);

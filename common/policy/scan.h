@@ -1,10 +1,10 @@
-/* From a file's bytes to lines, and from a line to Key=Value words. */
+/* From a file's bytes to its lines, without comments and with continued lines joined. */
 #ifndef STEWARD_POLICY_SCAN_H
 #define STEWARD_POLICY_SCAN_H
 
 #include "common/policy/model.h"
 
-/* What parts the words of a scanned line. */
+/* What separates the words of a scanned line. */
 #define BLANKS " \n"
 
 /* What is left of a file. */
@@ -36,22 +36,5 @@ const char *scan_lookalike(const char *text);
 
 /* The path on an Include line, for the caller to free. NULL for any other line. */
 char *scan_include(const struct scanned_line *line);
-
-struct word {
-	unsigned at;
-	struct span key;
-	char sign;      /* that of "QOS += x", where it stands apart from the key */
-	bool has_value; /* an '=' follows the key */
-	bool loose;     /* the value has a space outside quotes, other than beside a comma */
-	char value[MAX_LINE_BYTES + 1]; /* without its quotes; it keeps its newlines */
-};
-
-/* What is left of a line. */
-struct word_cursor {
-	const char *next;
-	unsigned at;
-};
-
-bool scan_word(struct word_cursor *cursor, struct word *word);
 
 #endif

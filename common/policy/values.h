@@ -7,6 +7,17 @@
 /* slurmdbd keeps these in signed 32-bit columns, where the largest number means "parent". */
 #define MAX_COUNT UINT64_C(2147483646)
 
+/* One Key=Value of a line. */
+struct word {
+	unsigned at;
+	struct span key;
+	char sign;      /* that of "QOS += x", where it stands apart from the key */
+	bool has_value; /* an '=' follows the key */
+	bool loose;     /* the value has a space outside quotes, other than beside a comma */
+	char value[MAX_LINE_BYTES + 1]; /* without its quotes; it keeps its newlines */
+};
+
+/* The line that is being parsed, and its current word. */
 struct draft {
 	struct policy *policy;
 	struct faults *faults;
@@ -28,18 +39,14 @@ void draft_line(struct draft *draft, const char *file, const struct scanned_line
 
 /* The value up to the next of the separators, trimmed. Empty items are skipped; NULL at the end. */
 char *draft_take(struct draft *draft, const char *separators);
+/* Reports a fault of the line. */
+void draft_fail(struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
 /* Reports "Key=item: cause" and returns false. */
 bool draft_refuse(struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
 struct pair *draft_add(struct draft *draft, enum quantity_kind kind, uint64_t number);
 
-/* Each is called with a value that is not empty. Names and text are in words.c. */
-void read_name(struct draft *draft);
+/* The functions that the table of keys names. The value is never empty. These are in words.c. */
 void read_names(struct draft *draft);
-void read_lower_name(struct draft *draft);
-void read_account(struct draft *draft);
-void read_accounts(struct draft *draft);
-void read_group_account(struct draft *draft);
-void read_partition_accounts(struct draft *draft);
 void read_qos_list(struct draft *draft);
 void read_clusters(struct draft *draft);
 void read_partitions(struct draft *draft);
@@ -50,6 +57,7 @@ void read_text(struct draft *draft);
 void read_reason(struct draft *draft); /* a text, or "none" */
 void read_word(struct draft *draft);
 void read_switch(struct draft *draft);
+void read_flags(struct draft *draft);
 
 /* numbers.c */
 void read_number(struct draft *draft);
@@ -60,12 +68,9 @@ void read_duration(struct draft *draft);
 void read_plain_count(struct draft *draft);
 void read_from(struct draft *draft);
 void read_until(struct draft *draft);
-
-/* qos_values.c */
-uint64_t time_unit(struct span name); /* "h": 3600; 0 if it is none */
 void read_time(struct draft *draft);
-void read_flags(struct draft *draft);
 void read_factor(struct draft *draft);
+uint64_t time_unit(struct span name); /* in seconds: 3600 for "h"; 0 if it is no unit */
 
 /* caps.c */
 void read_limit(struct draft *draft); /* by the type of the key's field */

@@ -23,9 +23,11 @@ struct builder {
 	const char *cluster;
 	uint32_t cluster_id;
 
-	/* Of the subject at hand: the pairs that apply, and the last name made for it. */
+	/* The pairs that apply to the current subject. */
 	const struct pair **pairs;
 	size_t pair_count;
+
+	/* The last result of subject_of, and its line. */
 	const struct line *named_line;
 	const char *subject;
 };
@@ -95,7 +97,7 @@ static void store_number(void *field, size_t size, uint64_t number)
 		*(uint64_t *)field = number;
 }
 
-/* The room for a subject's lists, which rules shows as constant. */
+/* The arrays of one struct rules, while they can still be written. */
 struct rule_lists {
 	struct limit_rule *limits, *pool_limits;
 	struct choice_rule *choices;
@@ -139,7 +141,7 @@ static int compare_for_merge(const void *left, const void *right)
 	return COMPARE(a->line->order, b->line->order);
 }
 
-/* Makes rules of the pairs that were collected, and forgets those. */
+/* Stores the winners among the collected pairs in rules, and empties the collection. */
 static void merge(struct builder *builder, struct rules *rules)
 {
 	const struct pair **pairs = builder->pairs;
@@ -170,8 +172,8 @@ static void merge(struct builder *builder, struct rules *rules)
 	builder->pair_count = 0;
 }
 
-/* Collects the pairs that apply. Gives the first line that has any, or that says by itself
- * that its subject exists; else NULL. */
+/* Collects the pairs of the lines that apply, and returns the first such line, or NULL. A line
+ * without pairs counts only for a QOS or a partition, where the name alone says something. */
 static const struct line *collect(struct builder *builder, size_t first, size_t end)
 {
 	const struct line *found = NULL;
@@ -225,7 +227,7 @@ static void add_rules(struct builder *builder, struct rules_list *list, size_t f
 	merge(builder, rules);
 }
 
-/* Each line has both of an investment's keys, so the best line wins whole. */
+/* Every such line has both Account and Amount, so nothing is merged: the highest rank wins. */
 static void add_investment(struct builder *builder, size_t first, size_t end)
 {
 	struct whole_view *whole = builder->whole;

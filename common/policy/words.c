@@ -1,4 +1,6 @@
-/* Values that are names, lists of names, keywords or free text. */
+/* Takes a value apart into items, and reads those that are names, keywords or free text. */
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -6,12 +8,66 @@
 
 enum { MAX_TEXT_BYTES = 1024 };
 
-struct name_form {
-	bool list, lower;
-	bool account; /* '%' is a mark, and the only one allowed is this: */
-	char mark;
-	bool qos;
-};
+void draft_fail(struct draft *draft, const char *format, ...)
+{
+	struct error cause;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause.text, sizeof(cause.text), format, args);
+	va_end(args);
+	fault_add(draft->faults, draft->line.file, draft->at, "%s", cause.text);
+	draft->failed = true;
+}
+
+bool draft_refuse(struct draft *draft, const char *format, ...)
+{
+	enum { SHOWN = 60 };
+	struct error cause;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause.text, sizeof(cause.text), format, args);
+	va_end(args);
+	draft_fail(draft, "%s=%.*s%s: %s", draft->key->name, SHOWN, draft->item,
+	           strlen(draft->item) > SHOWN ? "..." : "", cause.text);
+	return false;
+}
+
+char *draft_take(struct draft *draft, const char *separators)
+{
+	while (draft->rest) {
+		char *item = draft->rest, *out = item;
+		char *end = item + strcspn(item, separators);
+
+		draft->rest = *end ? end + 1 : NULL;
+		for (const char *c = item; c < end; c++) {
+			if (out == item)
+				draft->at = draft->rest_at;
+			draft->rest_at += *c == '\n';
+			if (*c != '\n' && (*c != ' ' || out > item))
+				*out++ = *c;
+			else if (out > item && out[-1] != ' ')
+				*out++ = ' ';
+		}
+		while (out > item && out[-1] == ' ')
+			out--;
+		*out = '\0';
+		if (out > item) {
+			draft->item = item;
+			return item;
+		}
+	}
+	return NULL;
+}
+
+struct pair *draft_add(struct draft *draft, enum quantity_kind kind, uint64_t number)
+{
+	struct pair *pair = ARRAY_ADD(draft->pairs, draft->pair_count);
+
+	*pair = (struct pair){.key = draft->key, .kind = kind, .number = number, .at = draft->at};
+	return pair;
+}
 
 static bool check_marks(struct draft *draft, const char *name, char mark)
 {
@@ -27,7 +83,7 @@ static bool check_marks(struct draft *draft, const char *name, char mark)
 	return true;
 }
 
-static bool check_name(struct draft *draft, const char *name, struct name_form form)
+static bool check_name(struct draft *draft, const char *name, unsigned form)
 {
 	const size_t length = strlen(name);
 
@@ -40,7 +96,7 @@ static bool check_name(struct draft *draft, const char *name, struct name_form f
 		                           "space stands before each key");
 	if (strchr(name, ','))
 		return draft_refuse(draft, "takes one name, not a list%s",
-		                    draft->key == &policy_keys[LINE_CLUSTER]
+		                    strcmp(draft->key->name, "ClusterName") == 0
 		                            ? ": write ClusterName=DEFAULT Cluster=a,b"
 		                            : "");
 	if (strchr(name, ';'))
@@ -48,25 +104,25 @@ static bool check_name(struct draft *draft, const char *name, struct name_form f
 		                           "comment starts with #");
 	if (draft->word.loose && strchr(name, ' '))
 		return draft_refuse(draft, "put a name that has a space in double quotes%s",
-		                    form.list ? ", and commas between names" : "");
-	if (form.qos && (name[0] == '+' || name[0] == '-'))
+		                    form & FORM_LIST ? ", and commas between names" : "");
+	if (form & FORM_NO_SIGNS && (name[0] == '+' || name[0] == '-'))
 		return draft_refuse(draft, "write QOS%c=%.60s", name[0], name + 1);
 	for (const char *c = name; *c; c++)
 		if (scan_lookalike(c))
 			return draft_refuse(draft, "the name has %s", scan_lookalike(c));
-	return !form.account || check_marks(draft, name, form.mark);
+	return !(form & FORM_NO_MARKS) || check_marks(draft, name, draft->key->mark);
 }
 
 /* The names with commas between them and without repeats. NULL for the key's keyword. */
-static const char *take_names(struct draft *draft, struct name_form form)
+static const char *take_names(struct draft *draft, unsigned form)
 {
-	const bool several = form.list && strchr(draft->rest, ',');
+	const bool several = form & FORM_LIST && strchr(draft->rest, ',');
 	char *joined = arena_alloc(&draft->policy->arena, strlen(draft->rest) + 1), *end = joined;
 	struct map seen = {0};
 	bool keyword = false;
 
-	for (char *name; (name = draft_take(draft, form.list ? "," : ""));) {
-		if (form.lower)
+	for (char *name; (name = draft_take(draft, form & FORM_LIST ? "," : ""));) {
+		if (form & FORM_LOWER)
 			text_lower(name);
 		if (!check_name(draft, name, form) || (several && map_add(&seen, name)->number++))
 			continue;
@@ -82,7 +138,7 @@ static const char *take_names(struct draft *draft, struct name_form form)
 	return keyword ? NULL : joined;
 }
 
-static void add_names(struct draft *draft, struct name_form form)
+static void add_names(struct draft *draft, unsigned form)
 {
 	const unsigned at = draft->at;
 	const char *names = take_names(draft, form);
@@ -91,51 +147,20 @@ static void add_names(struct draft *draft, struct name_form form)
 	draft_add(draft, QUANTITY_UNSET, 0)->text = names;
 }
 
-void read_name(struct draft *draft)
-{
-	add_names(draft, (struct name_form){0});
-}
-
 void read_names(struct draft *draft)
 {
-	add_names(draft, (struct name_form){.list = true});
-}
-
-void read_lower_name(struct draft *draft)
-{
-	add_names(draft, (struct name_form){.lower = true});
-}
-
-void read_account(struct draft *draft)
-{
-	add_names(draft, (struct name_form){.lower = true, .account = true});
-}
-
-void read_accounts(struct draft *draft)
-{
-	add_names(draft, (struct name_form){.list = true, .lower = true, .account = true});
-}
-
-void read_group_account(struct draft *draft)
-{
-	add_names(draft, (struct name_form){.lower = true, .account = true, .mark = 'g'});
-}
-
-void read_partition_accounts(struct draft *draft)
-{
-	add_names(draft,
-	          (struct name_form){.list = true, .lower = true, .account = true, .mark = 'a'});
+	add_names(draft, draft->key->form);
 }
 
 void read_qos_list(struct draft *draft)
 {
-	add_names(draft, (struct name_form){.list = true, .lower = true, .qos = true});
+	add_names(draft, FORM_QOS_LIST);
 }
 
-/* It becomes part of the name of a QOS. */
+/* The name becomes part of the name of a QOS. */
 void read_pool_name(struct draft *draft)
 {
-	const char *name = take_names(draft, (struct name_form){.lower = true});
+	const char *name = take_names(draft, FORM_LOWER);
 
 	if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")])
 		draft_refuse(draft,
@@ -145,12 +170,12 @@ void read_pool_name(struct draft *draft)
 
 void read_pool(struct draft *draft)
 {
-	draft->line.pool = take_names(draft, (struct name_form){.lower = true});
+	draft->line.pool = take_names(draft, FORM_LOWER);
 }
 
 void read_qos_name(struct draft *draft)
 {
-	const char *name = take_names(draft, (struct name_form){.lower = true});
+	const char *name = take_names(draft, FORM_LOWER);
 
 	if (strncmp(name, "steward-", strlen("steward-")) == 0)
 		draft_refuse(draft,
@@ -158,8 +183,8 @@ void read_qos_name(struct draft *draft)
 	draft_add(draft, QUANTITY_UNSET, 0)->text = name;
 }
 
-/* NULL if the list is too long. */
-static const char *take_condition(struct draft *draft, struct name_form form, size_t *count)
+/* The names in Cluster= or Partition=. NULL if there are too many. */
+static const char *take_condition(struct draft *draft, unsigned form, size_t *count)
 {
 	const char *names = take_names(draft, form), *rest = names;
 
@@ -176,7 +201,7 @@ void read_partitions(struct draft *draft)
 {
 	size_t count;
 
-	draft->line.partitions = take_condition(draft, (struct name_form){.list = true}, &count);
+	draft->line.partitions = take_condition(draft, FORM_LIST, &count);
 }
 
 static uint32_t cluster_id(struct policy *policy, struct span name)
@@ -196,8 +221,7 @@ void read_clusters(struct draft *draft)
 {
 	struct line *line = &draft->line;
 	size_t count;
-	const char *rest =
-		take_condition(draft, (struct name_form){.list = true, .lower = true}, &count);
+	const char *rest = take_condition(draft, FORM_LIST | FORM_LOWER, &count);
 	uint32_t *ids = arena_alloc(&draft->policy->arena, count * sizeof(*ids));
 
 	line->clusters = rest;
@@ -265,4 +289,53 @@ void read_switch(struct draft *draft)
 	else if (text_list_has("false,off,0", text))
 		text = "no";
 	add_word(draft, text);
+}
+
+static void refuse_flag(struct draft *draft, const char *known, const char *item)
+{
+	const char *rest = known;
+
+	for (struct span name; text_next_item(&rest, &name);) {
+		if (spelling_distance(span_of(item), name) <= name.length / 4) {
+			draft_refuse(draft, "unknown (did you mean %.*s?)", SPAN_ARGS(name));
+			return;
+		}
+	}
+	draft_refuse(draft, "expected some of %s", known);
+}
+
+/* The result is spelled and sorted like the flags that are read from Slurm, so that the two
+ * compare. */
+void read_flags(struct draft *draft)
+{
+	const bool is_mode = draft->key->field == FIELD_PREEMPT_MODE;
+	const char *none = is_mode ? "cluster" : "none";
+	const char *known =
+		is_mode ? "cancel,gang,off,priority,requeue,suspend,within"
+			: "DenyOnLimit,EnforceUsageThreshold,NoDecay,NoReserve,OverPartQOS,"
+			  "PartitionMaxNodes,PartitionMinNodes,PartitionTimeLimit,Relative,"
+			  "RequiresReservation,UsageFactorSafe";
+	const unsigned at = draft->at;
+	struct names given = {0};
+	char list[256] = "";
+
+	for (const char *item; (item = draft_take(draft, ","));) {
+		if (strcasecmp(item, none) != 0 && !text_list_has(known, item))
+			refuse_flag(draft, known, item);
+		names_add(&given, item);
+	}
+	for (struct span name; text_next_item(&known, &name);) {
+		char word[32] = "";
+
+		text_append(word, sizeof(word), "%.*s", SPAN_ARGS(name));
+		if (names_has(&given, word))
+			text_append(list, sizeof(list), "%s%s", *list ? "," : "", word);
+	}
+	draft->item = none;
+	if (*list && names_has(&given, none))
+		draft_refuse(draft, "cannot stand in a list");
+	draft->at = at;
+	draft_add(draft, QUANTITY_UNSET, 0)->text =
+		arena_strdup(&draft->policy->arena, *list ? list : none);
+	names_clear(&given);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/spelling.h"
 #include "common/policy/idle.h"
-#include "common/policy/keys.h"
 #include "tools/nss/identity.h"
 #include "tools/slurm/database.h"
 
@@ -42,19 +42,9 @@ static void add_other_partitions(struct known *known)
 
 static const char *nearest(enum name_kind kind, const char *name, void *context)
 {
-	const struct map *names = &((const struct known *)context)->names[kind];
-	size_t least = strlen(name) / 3 + 2;
-	const char *best = NULL;
+	const struct known *known = context;
 
-	for (const struct map_entry *at = NULL; (at = map_next(names, at));) {
-		const size_t distance = spelling_distance(span_of(name), span_of(at->key));
-
-		if (distance < least || (best && distance == least && strcmp(at->key, best) < 0)) {
-			least = distance;
-			best = at->key;
-		}
-	}
-	return best;
+	return spelling_nearest(&known->names[kind], name);
 }
 
 /* A policy matches names in any letter case, and a name service may not. */
