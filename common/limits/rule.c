@@ -19,11 +19,19 @@ static bool is_read(const struct qos_order *order, enum limit_level level, enum 
 	return qos && (qos == order->job_qos || !field_needs_job_qos(field));
 }
 
-static bool is_set(const struct qos_order *order, enum limit_level level, enum field field,
-                   uint32_t tres_id)
+static uint64_t read_at(const struct qos_order *order, enum limit_level level, enum field field,
+                        uint32_t tres_id)
 {
-	return is_read(order, level, field) &&
-	       order->read(order->context, order->at[level].qos, field, tres_id) != AMOUNT_UNSET;
+	if (!is_read(order, level, field))
+		return AMOUNT_UNSET;
+	return order->read(order->context, order->at[level].qos, field, tres_id);
+}
+
+uint64_t rule_of_qos(const struct qos_order *order, enum field field, uint32_t tres_id)
+{
+	const uint64_t first = read_at(order, AT_FIRST_QOS, field, tres_id);
+
+	return first != AMOUNT_UNSET ? first : read_at(order, AT_SECOND_QOS, field, tres_id);
 }
 
 static struct ruling scale(const struct qos_order *order, enum field field, uint64_t stored)
@@ -41,10 +49,14 @@ static struct ruling scale(const struct qos_order *order, enum field field, uint
 static struct ruling on_assoc(const struct qos_order *order, enum field field, uint32_t tres_id,
                               uint64_t stored)
 {
+	/* If a QOS has this very field, no other replaces it, and the hook is spared the search. */
+	const bool is_on_qos = fields[field].on_qos != QOS_NO;
+	const enum field first = is_on_qos ? field : 0, end = is_on_qos ? field + 1 : FIELD_COUNT;
+
 	for (enum limit_level level = AT_FIRST_QOS; level < AT_ASSOC; level++)
-		for (enum field other = 0; order->at[level].qos && other < FIELD_COUNT; other++)
+		for (enum field other = first; other < end; other++)
 			if (fields[other].limit.replaces == field &&
-			    is_set(order, level, other, tres_id))
+			    read_at(order, level, other, tres_id) != AMOUNT_UNSET)
 				return (struct ruling){AMOUNT_UNSET, order->at[level].qos, other};
 	return scale(order, field, stored);
 }
@@ -58,7 +70,7 @@ struct ruling rule_apply(const struct qos_order *order, enum limit_level level, 
 		return on_assoc(order, field, tres_id, stored);
 	if (!is_read(order, level, field))
 		return untested;
-	if (level == AT_SECOND_QOS && is_set(order, AT_FIRST_QOS, field, tres_id))
+	if (level == AT_SECOND_QOS && read_at(order, AT_FIRST_QOS, field, tres_id) != AMOUNT_UNSET)
 		return (struct ruling){AMOUNT_UNSET, order->at[AT_FIRST_QOS].qos, field};
 	return (struct ruling){stored, NULL, FIELD_NONE};
 }

@@ -47,6 +47,9 @@ struct qos_order {
 struct qos_order rule_order(qos_reader *read, const void *context, struct rule_qos of_partition,
                             struct rule_qos of_job);
 
+/* The value of whichever QOS Slurm tests, or AMOUNT_UNSET. */
+uint64_t rule_of_qos(const struct qos_order *order, enum field field, uint32_t tres_id);
+
 struct ruling {
 	uint64_t value;      /* that Slurm tests; AMOUNT_UNSET if it passes over this limit */
 	const void *by_qos;  /* the QOS that replaces or scales the limit, or NULL */

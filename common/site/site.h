@@ -112,7 +112,9 @@ struct site_partition {
 	bool takes_jobs;    /* its state is UP or DOWN */
 	uint32_t max_time;  /* minutes; 0 for none */
 	bool has_default_time;
-	bool exclusive;                                /* every job gets whole nodes */
+	uint32_t default_time;
+	bool may_enlarge_jobs; /* it has MinNodes, or SelectTypeParameters of its own */
+	bool exclusive;        /* every job gets whole nodes */
 	struct memory_rule default_memory, max_memory; /* if unset, the cluster's */
 	struct node_shapes nodes;
 };
@@ -129,7 +131,7 @@ struct site_config {
 	bool enforces_associations, enforces_limits, enforces_qos, enforces_wckeys;
 	bool enforces_safe; /* a job starts only if its budgets would last to its end */
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
-	bool allocates_whole_nodes, allocates_cores, allocates_memory;
+	bool allocates_whole_nodes, allocates_sockets, allocates_cores, allocates_memory;
 	bool preempts_within_qos;
 	bool uses_client_ids;  /* slurmctld takes names and uids from its clients */
 	bool lacks_directory;  /* with that: it looks as if the name service has no users. Agent

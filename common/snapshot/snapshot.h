@@ -1,5 +1,5 @@
 /* All that the hook knows: one flat block with no pointers, built by the agent and never changed.
- * Every field of every row is 32 bits wide, so that snapshot_check can walk them by table. */
+ * Rows are made of 32-bit words, so that snapshot_check can walk them by table. */
 #ifndef STEWARD_SNAPSHOT_H
 #define STEWARD_SNAPSHOT_H
 
@@ -11,11 +11,14 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745748) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x53745749) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
 typedef uint32_t text_ref; /* an offset into TABLE_TEXT; 0 is "" */
+
+typedef uint64_t wide_amount __attribute__((aligned(4)));
+typedef double wide_factor __attribute__((aligned(4)));
 
 struct rows {
 	uint32_t first, count;
@@ -90,21 +93,12 @@ struct cap_qos_row {
 	struct rows partition_bits; /* those that such a job may list too */
 };
 
-enum cap_kind {
-	CAP_AMOUNT,
-	CAP_USER_AMOUNT, /* the same, for all of a user's jobs: UserCap */
-	CAP_LEAST,
-	CAP_TRES_MINUTES,
-	CAP_MINUTES,
-};
-
-/* A limit that one job can exceed by itself. */
+/* A limit that one job can break by itself, or that replaces such a limit. */
 struct cap_row {
-	uint32_t kind;
-	uint32_t field; /* a job is tested against the first limit of each field and TRES only */
+	uint32_t field; /* enum field */
 	uint32_t tres_id;
-	uint32_t tres; /* its row in TABLE_TRES; any for CAP_MINUTES */
-	uint32_t amount;
+	uint32_t tres; /* its row in TABLE_TRES; any for a limit on jobs or time */
+	wide_amount amount;
 	text_ref rule;   /* "your cap on c1"; 0 where the policy does not ask for it */
 	text_ref source; /* "account physics" */
 	text_ref line;   /* FILE:LINE */
@@ -142,6 +136,8 @@ struct partition_row {
 	uint32_t exclusive;
 	uint32_t is_for_all;                 /* Slurm shows it to everyone, and asks for no group */
 	uint32_t max_time, has_default_time; /* minutes; 0 for none */
+	uint32_t usual_time;                 /* DefaultTime, else MaxTime, else UINT32_MAX */
+	uint32_t may_enlarge_jobs;           /* by MinNodes, or to whole sockets */
 	struct rows account_bits, qos_bits;  /* those that it lets in */
 	struct rows grantable_bits;          /* accounts that a group line could give here */
 	uint32_t grants_new_accounts;
@@ -166,7 +162,8 @@ struct reservation_row {
 struct qos_row {
 	text_ref name;
 	struct rows caps;
-	uint32_t scales_limits, scales_time;
+	wide_factor limit_factor; /* 0 if unset */
+	uint32_t scales_time, denies_on_limit;
 	uint32_t needs_reservation, for_partitions_only, over_partition_qos;
 	uint32_t original; /* of a cap QOS; else ROW_NONE */
 };

@@ -7,26 +7,8 @@
 #include "common/site/qos.h"
 #include "common/snapshot/packer.h"
 
-/* What a refusal calls each field, on a user's row and elsewhere. The rest are of no use to it. */
-static const struct {
-	enum cap_kind kind;
-	const char *rule, *of_user;
-} kinds[FIELD_COUNT] = {
-	[FIELD_GRP_TRES] = {CAP_AMOUNT, "the total", "your cap"},
-	[FIELD_MAX_TRES_PER_USER] = {CAP_AMOUNT, "your cap", NULL},
-	[FIELD_MAX_TRES_PER_ACCOUNT] = {CAP_AMOUNT, "your account's cap", NULL},
-	[FIELD_MAX_TRES_PER_JOB] = {CAP_AMOUNT, "the most for one job", NULL},
-	[FIELD_MIN_TRES_PER_JOB] = {CAP_LEAST, "the least for one job", NULL},
-	[FIELD_MAX_WALL] = {CAP_MINUTES, "the longest for one job", NULL},
-	[FIELD_GRP_WALL] = {CAP_MINUTES, "the budget of time", NULL},
-	[FIELD_MAX_TRES_MINS_PER_JOB] = {CAP_TRES_MINUTES, "the most for one job", NULL},
-	[FIELD_GRP_TRES_MINS] = {CAP_TRES_MINUTES, "the budget", NULL},
-	[FIELD_GRP_TRES_RUN_MINS] = {CAP_TRES_MINUTES, "the most that can be booked",
-                                     "the most that you can book"},
-	[FIELD_MAX_TRES_RUN_MINS_PER_USER] = {CAP_TRES_MINUTES, "the most that you can book", NULL},
-	[FIELD_MAX_TRES_RUN_MINS_PER_ACCOUNT] = {CAP_TRES_MINUTES,
-                                                 "the most that your account can book", NULL},
-};
+/* A Relative QOS has a percentage, which may come to any amount. */
+#define AMOUNT_UNKNOWN (AMOUNT_UNSET - 1)
 
 /* One holder's caps, as they are gathered. */
 struct cap_list {
@@ -35,11 +17,21 @@ struct cap_list {
 	size_t count;
 };
 
-/* Without "safe", a job starts on what is left of a budget. */
-static bool can_refuse(const struct site *site, enum field field)
+/* Slurm words a refusal for a number of jobs itself. Without "safe", a job starts on what is left
+ * of a budget. */
+static bool can_refuse(const struct site *site, const struct cap_row *row)
 {
-	return site->config.enforces_safe ||
-	       (field != FIELD_GRP_TRES_MINS && field != FIELD_GRP_WALL);
+	return fields[row->field].limit.wording && row->amount != AMOUNT_UNKNOWN &&
+	       row->amount != field_largest(row->field) &&
+	       (site->config.enforces_safe || !field_counting(row->field)->is_budget);
+}
+
+/* An association's number of jobs matters to one job only if it is 0. */
+static bool is_of_use(struct holder holder, const struct setting *value)
+{
+	if (fields[value->field].limit.wording)
+		return value_is_set(value);
+	return field_is_ceiling(value->field) && (holder.qos || value->number == 0);
 }
 
 static void name_source(struct caps_packer *caps, struct cap_row *row, struct limit wanted,
@@ -71,42 +63,34 @@ static void add_cap(struct cap_list *list, struct holder holder, struct setting 
 	struct caps_packer *caps = list->caps;
 	const struct site *site = caps->totals->site;
 	const struct tres_kind *kind = tres_by_id(&site->tres, value.tres_id);
-	const bool of_user = holder.assoc && holder.assoc->user && kinds[value.field].of_user;
+	const struct limit_info *limit = &fields[value.field].limit;
+	const bool of_user = holder.assoc && holder.assoc->user && limit->of_user;
 	const bool is_asked = wanted.origin && wanted.amount != AMOUNT_UNSET;
-	const bool is_least = value.field == FIELD_MIN_TRES_PER_JOB;
 
 	if (caps->totals->view->settings.mode == MODE_SHADOW && holder.assoc &&
 	    !value_is_set(&value))
 		value.number = wanted.amount;
-	if (!kinds[value.field].rule || !value_is_set(&value) || (value.tres_id && !kind) ||
-	    !site->tres.count)
+	if (!is_of_use(holder, &value) || (value.tres_id && !kind) || !site->tres.count)
 		return;
-	if (is_asked && !caps->is_applied)
-		value.number = is_least ? MIN(value.number, wanted.amount)
-		                        : MAX(value.number, wanted.amount);
+	if (is_asked && !caps->is_applied &&
+	    field_is_tighter(value.field, value.number, wanted.amount))
+		value.number = wanted.amount;
 
 	struct cap_row row = {
-		.kind = of_user && value.field == FIELD_GRP_TRES ? CAP_USER_AMOUNT
-	                                                         : kinds[value.field].kind,
 		.field = value.field,
 		.tres_id = value.tres_id,
 		.tres = kind ? (uint32_t)(kind - site->tres.items) : 0,
-		/* A percentage may come to any amount. */
-		.amount = holder.qos && kind && qos_is_relative(holder.qos)
-	                          ? UINT32_MAX
-	                          : (uint32_t)MIN(value.number, UINT32_MAX),
+		.amount = holder.qos && kind && qos_is_relative(holder.qos) ? AMOUNT_UNKNOWN
+	                                                                    : value.number,
 	};
 
-	if (is_asked && row.amount != UINT32_MAX && row.amount != field_largest(value.field) &&
-	    can_refuse(site, value.field))
-		name_source(caps, &row, wanted,
-		            of_user ? kinds[value.field].of_user : kinds[value.field].rule, place);
-	if (wanted.origin && row.kind > CAP_LEAST)
+	if (is_asked && can_refuse(site, &row))
+		name_source(caps, &row, wanted, of_user ? limit->of_user : limit->wording, place);
+	if (wanted.origin && field_counting(value.field)->is_timed)
 		caps->flags |= SNAPSHOT_LIMITS_TIME;
 	if (row.rule && holder.qos)
 		caps->flags |= SNAPSHOT_HAS_QOS_CAPS;
-	if (row.rule || holder.qos || row.kind > CAP_LEAST)
-		*ARRAY_ADD(list->rows, list->count) = row;
+	*ARRAY_ADD(list->rows, list->count) = row;
 }
 
 static struct rows finish(struct cap_list *list)
@@ -237,7 +221,7 @@ uint64_t caps_digest(const struct site_assoc *row)
 	uint64_t hash = HASH_SEED;
 
 	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (kinds[field].rule && fields[field].in_assoc)
+		if (field_is_limit(field) && fields[field].in_assoc)
 			hash = hash_bytes(hash, (const char *)row + fields[field].in_assoc,
 			                  field_is_tres(field) ? sizeof(void *) : sizeof(uint32_t));
 	return hash;

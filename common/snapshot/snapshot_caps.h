@@ -1,6 +1,6 @@
 /* The snapshot's limits that one job can exceed by itself. The hook judges by the value that Slurm
- * enforces, and only where the policy asks for a limit. The others are there since they replace
- * those, or decide a job's default time. */
+ * enforces, and only where the policy asks for a limit. The other limits are there because they
+ * can replace the policy's, decide a job's default time, or spoil the advice in a refusal. */
 #ifndef STEWARD_SNAPSHOT_CAPS_H
 #define STEWARD_SNAPSHOT_CAPS_H
 

@@ -45,7 +45,8 @@ static void add_qos(struct builder *b, const struct site_qos *qos, const struct 
 {
 	struct qos_row row = {
 		.name = packer_add_text(b->packer, qos->name),
-		.scales_limits = qos_limit_factor(qos) != 1,
+		.limit_factor = qos->limit_factor ? qos_limit_factor(qos) : 0,
+		.denies_on_limit = text_list_has(qos->flags, "DenyOnLimit"),
 		.scales_time = qos->usage_factor && text_list_has(qos->flags, "UsageFactorSafe"),
 		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
@@ -157,6 +158,7 @@ static struct partition_row make_partition(struct builder *b,
 	const struct site *site = b->site;
 	const struct rules *rules = rules_find(&b->view->partitions, partition->name);
 	const struct pool *pool = totals_pool_at(b->caps->totals, partition_index(site, partition));
+	const uint32_t max_time = partition->max_time ? partition->max_time : UINT32_MAX;
 	struct partition_row row = {
 		.successor = partition_index(site, successor_of(site, partition)),
 		.qos = layout_qos(site, partition->qos),
@@ -167,6 +169,8 @@ static struct partition_row make_partition(struct builder *b,
 	                      !site->config.hides_partitions,
 		.max_time = partition->max_time,
 		.has_default_time = partition->has_default_time,
+		.usual_time = partition->has_default_time ? partition->default_time : max_time,
+		.may_enlarge_jobs = partition->may_enlarge_jobs || site->config.allocates_sockets,
 		.shapes = add_shapes(b, &partition->nodes),
 		.default_memory =
 			memory_row_of(partition->default_memory, site->config.default_memory),

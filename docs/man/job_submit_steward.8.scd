@@ -67,8 +67,8 @@ A job that names a partition, QOS or reservation that is not in the snapshot yet
 
 The plugin works out the least that the job could be given, on any nodes of any of its partitions.
 It holds that and the time limit against each limit that the policy sets on the user, the accounts
-above, the pool and the QOS: caps, totals, limits for one job but *MaxTRESPerNode*, and booked
-time. Budgets count only with _safe_ in *AccountingStorageEnforce*. While an edit is being
+above, the pool and the QOS: caps, totals, limits for one job, and booked time, after any
+*LimitFactor*. Budgets count only with _safe_ in *AccountingStorageEnforce*. While an edit is being
 written, the looser of the old and the new value counts.
 
 *cpu*
@@ -100,8 +100,14 @@ Whole nodes also bring all their GPUs, and memory for all their CPUs, unless set
 cannot read say otherwise, such as *Flags=explicit* in gres.conf. A job that is too large by those
 alone is accepted, with the warning that it will probably never start.
 
-No job is refused by a limit that the policy does not set, or that a QOS replaces or scales with
-*LimitFactor*; nor while the agent is away, under *Mode=shadow*, or where Slurm enforces no limits.
+A job is refused by *MinTRESPerJob* if the most that it could be given is too little. Where that is not
+known, as with *--nodelist* or whole sockets, it gets the same warning.
+
+A refusal names another account or partition only if no limit there, whoever set it, would stop the
+job, and if that puts it under no other budget.
+
+No job is refused by a limit that the policy does not set, or that a QOS replaces;
+nor while the agent is away, under *Mode=shadow*, or where Slurm enforces no limits.
 A federation's clusters cannot see each other's limits, so a job that a sibling may run is accepted
 with a warning, and any update is.
 

@@ -391,9 +391,10 @@ A time has one of Slurm's forms, such as 90 (minutes), 1:30:00 or 2-00:00:00, or
 units: 45min, 36h, 7d, 1d12h, 2w. TRES-minutes are a number of minutes, or take
 h or d, so that cpu=5000h is 5,000 CPU-hours. Both may be unlimited.
 
-Slurm gives a job with no time limit and no DefaultTime the longest that these
-limits allow. Where that is above the partition's MaxTime the job would never
-start, so steward gives it MaxTime.
+A job without *-t* gets its partition's DefaultTime, else the longest that
+MaxWall allows, else MaxTime. Where it could never start with that, steward
+gives it the longest time that MaxTime and its limits for one job allow. If a
+total such as GrpTRESMins is too small for that time, the refusal asks for *-t*.
 
 # POOLS
 

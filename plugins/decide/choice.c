@@ -148,7 +148,7 @@ static enum access membership_access(const struct placement *place, uint32_t acc
 	return ACCESS_FULL;
 }
 
-static bool holds_qos(const struct placement *place, const struct assoc_row *assoc)
+static enum access qos_access(const struct placement *place, const struct assoc_row *assoc)
 {
 	const struct profile_row *profile =
 		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
@@ -160,11 +160,12 @@ static bool holds_qos(const struct placement *place, const struct assoc_row *ass
 		const struct qos_row *row = snapshot_row(place->snap, TABLE_QOS, qos[i]);
 
 		if (row->for_partitions_only ||
-		    (row->needs_reservation && !place->reservation_count) ||
 		    (enforced && !snapshot_bit(place->snap, profile->qos_bits, qos[i])))
-			return false;
+			return ACCESS_QOS_NOT_HELD;
+		if (row->needs_reservation && !place->reservation_count)
+			return ACCESS_QOS_NEEDS_RESERVATION;
 	}
-	return count > 0 || !enforced;
+	return count > 0 || !enforced ? ACCESS_FULL : ACCESS_QOS_NOT_HELD;
 }
 
 static bool has_any_qos(const struct placement *place, const struct assoc_row *assoc,
@@ -237,8 +238,11 @@ enum access choice_access(const struct placement *place, uint32_t account,
 		return ACCESS_CLOSED;
 	if (membership != ACCESS_FULL)
 		return membership;
-	if (!holds_qos(place, found))
-		return ACCESS_QOS_NOT_HELD;
+
+	const enum access by_qos = qos_access(place, found);
+
+	if (by_qos != ACCESS_FULL)
+		return by_qos;
 	if (!reservations_let_in(place, found))
 		return ACCESS_RESERVATION_DENIES;
 	return partitions_access(place, found);
@@ -248,9 +252,9 @@ bool choice_default_works(const struct placement *place)
 {
 	const struct user_row *user = place->user;
 
-	return choice_access(place, user->default_account, NULL) <= ACCESS_PARTIAL &&
+	return access_is_accepted(choice_access(place, user->default_account, NULL)) &&
 	       (user->other_default == ROW_NONE ||
-	        choice_access(place, user->other_default, NULL) <= ACCESS_PARTIAL);
+	        access_is_accepted(choice_access(place, user->other_default, NULL)));
 }
 
 uint32_t choice_next_account(const struct placement *place, uint32_t *cursor)
@@ -304,7 +308,9 @@ static inline struct choice try_account(const struct placement *place, enum choi
 	const struct assoc_row *assoc;
 	const enum access access = choice_access(place, account, &assoc);
 
-	return access <= worst ? (struct choice){reason, account, access, assoc} : no_choice;
+	return access == ACCESS_FULL || access == worst
+	               ? (struct choice){reason, account, access, assoc}
+	               : no_choice;
 }
 
 static struct choice first_valid(const struct placement *place, enum choice_reason reason,

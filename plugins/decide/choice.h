@@ -39,9 +39,22 @@ enum access {
 	ACCESS_SPLIT_BY_PARTITIONS, /* the list would need more than one association */
 	ACCESS_PARTITION_DENIES,
 	ACCESS_QOS_NOT_HELD,
+	ACCESS_QOS_NEEDS_RESERVATION,
 	ACCESS_QOS_DENIED,
 	ACCESS_RESERVATION_DENIES,
 };
+
+static inline bool access_is_accepted(enum access access)
+{
+	return access == ACCESS_FULL || access == ACCESS_PARTIAL;
+}
+
+/* Whether the user has the association, and another QOS might get the job in. */
+static inline bool access_depends_on_qos(enum access access)
+{
+	return access == ACCESS_QOS_NOT_HELD || access == ACCESS_QOS_NEEDS_RESERVATION ||
+	       access == ACCESS_QOS_DENIED || access == ACCESS_RESERVATION_DENIES;
+}
 
 /* Sets *assoc, unless it is NULL, to the association that Slurm would use, if there is one. */
 enum access choice_access(const struct placement *place, uint32_t account,

@@ -2,8 +2,8 @@
 
 #include "common/site/site.h"
 #include "plugins/decide/closed.h"
-#include "plugins/decide/default_time.h"
 #include "plugins/decide/grantable.h"
+#include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize.h"
 #include "plugins/decide/qos_choice.h"
 #include "plugins/decide/wording.h"
@@ -67,7 +67,7 @@ static const struct assoc_row *decide_named(const struct placement *place, const
 	const struct assoc_row *assoc;
 	const enum access access = choice_access(place, account, &assoc);
 
-	if (access <= ACCESS_PARTIAL)
+	if (access_is_accepted(access))
 		return assoc;
 	advise_against(place, name, access, verdict);
 	if (grantable_account(place, account))
@@ -86,7 +86,7 @@ static void advise_none_valid(const struct placement *place, struct verdict *ver
 	const uint32_t usual = place->user->default_account;
 	const enum access access = choice_access(place, usual, NULL);
 
-	if (access >= ACCESS_QOS_NOT_HELD) {
+	if (access_depends_on_qos(access)) {
 		SAY(verdict->message, ": ");
 		say_fault(verdict->message, place,
 		          snapshot_name(place->snap, TABLE_ACCOUNTS, usual), access);
@@ -198,7 +198,7 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 	/* At any freshness: the cap is to hold while the agent is away. */
 	qos_choose_submitted(&place, request, assoc, verdict);
 	if (resolved && place.user)
-		verdict->time_limit = default_time_limit(&place, assoc, request);
+		verdict->time_limit = default_time_of(&place, assoc, request).to_set;
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;
 	if (place.user && !assoc)
@@ -212,7 +212,7 @@ static void advise_on_new_partition(const struct placement *place, struct verdic
 
 	for (uint32_t cursor = 0, account;
 	     (account = choice_next_account(place, &cursor)) != ROW_NONE;)
-		all_valid &= choice_access(place, account, NULL) <= ACCESS_PARTIAL;
+		all_valid &= access_is_accepted(choice_access(place, account, NULL));
 	if (all_valid)
 		return;
 

@@ -8,7 +8,8 @@
 
 /* Of the nodes that could take a part of the job. All 0 if unknown. */
 struct node_range {
-	uint64_t most_cpus, most_gpus;
+	uint64_t most_cpus, most_gpus, most_threads;
+	bool some_lack_gpus;
 	uint32_t core_size; /* divides the threads of every core */
 };
 
@@ -113,6 +114,8 @@ static struct node_range range_of(const struct demand *demand)
 
 		range.most_cpus = MAX(range.most_cpus, shape->usable_cpus);
 		range.most_gpus = MAX(range.most_gpus, gpus);
+		range.most_threads = MAX(range.most_threads, shape->threads_per_core);
+		range.some_lack_gpus |= !gpus;
 		range.core_size = common_divisor(range.core_size, shape->threads_per_core);
 	}
 	return range;
@@ -404,6 +407,99 @@ struct need demand_likely(const struct demand *demand, uint32_t tres)
 		amount = on_smallest_nodes(demand, row->id, tres);
 	raise_to(&need, amount, demand->whole_nodes);
 	return need;
+}
+
+/* Without a highest number of nodes, Slurm may give each task or GPU a node of its own. */
+static uint64_t most_nodes(const struct demand *demand)
+{
+	const struct job_size *size = demand->size;
+
+	if (!demand->partition || demand->partition->may_enlarge_jobs || size->shapes_nodes ||
+	    size->sets_core_spec)
+		return ASKED_MOST;
+	if (size->most_nodes)
+		return MAX(size->most_nodes, demand->nodes.amount);
+	if (size->tres_per_job && !demand->gpus)
+		return ASKED_MOST;
+
+	const uint64_t tasks = MAX(demand->tasks, size->cpus / MAX(size->cpus_per_task, 1));
+
+	return MAX(MAX(demand->nodes.amount, tasks), size->tres_per_job ? demand->gpus : 0);
+}
+
+struct need demand_least_per_node(const struct demand *demand, uint32_t tres)
+{
+	const struct tres_row *row = snapshot_row(demand->snap, TABLE_TRES, tres);
+	const char *gres = after("gres/", snapshot_text(demand->snap, row->name));
+	struct need need = demand_least(demand, tres);
+
+	need.amount /= MAX(most_nodes(demand), 1);
+	if (row->id == TRES_ID_CPU)
+		raise_to(&need, demand->node_cpus, NEED_ASKED);
+	else if (row->id == TRES_ID_MEM)
+		raise_to(&need, demand->node_memory, NEED_ASKED);
+	else if (gres && !demand->size->no_nodes)
+		raise_to(&need, gres_per_node(demand->size, gres), NEED_ASKED);
+	return need;
+}
+
+static bool asks_for_gres(const struct job_size *size)
+{
+	return size->tres_per_job || size->tres_per_node || size->tres_per_socket ||
+	       size->tasks_per_gpu || (size->tres_per_task && strstr(size->tres_per_task, "gres"));
+}
+
+/* For a job that is spread as widely as it can be. Each task may get whole cores of its own. */
+static uint64_t most_cpus(const struct demand *wide)
+{
+	const struct job_size *size = wide->size;
+	const struct node_range range = range_of(wide);
+	const uint64_t per_task = MAX(size->cpus_per_task, size->cpus_per_node);
+	const uint64_t cores =
+		parts(MAX(per_task, 1), size->threads_per_core ? 1 : range.most_threads);
+	const uint64_t tasks =
+		MAX(MAX(wide->tasks, wide->nodes.amount), size->cpus / MAX(per_task, 1));
+
+	if (!range.most_cpus)
+		return ASKED_MOST;
+	/* DefCpuPerGPU and MaxMemPerCPU add CPUs. */
+	if (wide->whole_nodes != NEED_ASKED || asks_for_gres(size) ||
+	    wide->partition->max_memory.per_cpu)
+		return asked_times(wide->nodes.amount, range.most_cpus);
+	return asked_times(tasks, cores * range.most_threads);
+}
+
+uint64_t demand_most(const struct demand *demand, uint32_t tres)
+{
+	const struct tres_row *row = snapshot_row(demand->snap, TABLE_TRES, tres);
+	const struct job_size *size = demand->size;
+	const bool shares_nodes = demand->whole_nodes == NEED_ASKED && !size->sets_core_spec;
+	struct demand wide = *demand;
+
+	if (after("gres/", snapshot_text(demand->snap, row->name)) && shares_nodes &&
+	    !asks_for_gres(size))
+		return 0;
+	wide.nodes.amount = most_nodes(demand);
+	if (wide.nodes.amount == ASKED_MOST || row->id == TRES_ID_NODE)
+		return wide.nodes.amount;
+	if (!size->tasks)
+		wide.tasks = asked_times(wide.nodes.amount, MAX(size->tasks_per_node, 1));
+	if (size->tasks_per_gpu || size->tres_per_socket)
+		return ASKED_MOST;
+	if (row->id == TRES_ID_CPU)
+		return most_cpus(&wide);
+	if (row->id == TRES_ID_MEM && shares_nodes && size->memory_per_node)
+		return asked_times(wide.nodes.amount, size->memory_per_node);
+	if (row->id == TRES_ID_MEM && shares_nodes && demand->memory_per_cpu)
+		return asked_times(most_cpus(&wide), demand->memory_per_cpu);
+	if (tres == demand->snap->settings.gpu_tres && shares_nodes && demand->gpus)
+		return gres_total(&wide, "gpu");
+	return ASKED_MOST;
+}
+
+bool demand_wastes_gpus(const struct demand *demand)
+{
+	return !demand->gpus && !range_of(demand).some_lack_gpus;
 }
 
 bool demand_fits_nodes(const struct demand *demand)

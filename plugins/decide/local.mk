@@ -1,12 +1,11 @@
 libguest_la_SOURCES += \
 	plugins/decide/asked.c plugins/decide/asked.h \
-	plugins/decide/caps.c plugins/decide/caps.h \
 	plugins/decide/choice.c plugins/decide/choice.h \
 	plugins/decide/closed.c plugins/decide/closed.h \
 	plugins/decide/decide.c plugins/decide/decide.h \
-	plugins/decide/default_time.c plugins/decide/default_time.h \
 	plugins/decide/demand.c plugins/decide/demand.h \
 	plugins/decide/grantable.c plugins/decide/grantable.h \
+	plugins/decide/job_caps.c plugins/decide/job_caps.h \
 	plugins/decide/other_options.c plugins/decide/other_options.h \
 	plugins/decide/oversize.c plugins/decide/oversize.h \
 	plugins/decide/oversize_wording.c plugins/decide/oversize_wording.h \

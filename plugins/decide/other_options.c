@@ -8,7 +8,7 @@ static bool try_account(const struct placement *place, uint32_t account, bool ma
 	const struct assoc_row *assoc;
 	const enum access access = choice_access(place, account, &assoc);
 
-	if (access != ACCESS_FULL && (!may_change_qos || access < ACCESS_QOS_NOT_HELD))
+	if (access != ACCESS_FULL && (!may_change_qos || !access_depends_on_qos(access)))
 		return false;
 	*found = (struct other_options){*place, account};
 	if (access == ACCESS_FULL)

@@ -1,56 +1,55 @@
+/* Holds a job against each limit that the policy asks for, on each of its partitions and in each of
+ * its QOS. It is refused only if it is certain to fit nowhere. */
 #include "plugins/decide/oversize.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/site/field.h"
-#include "common/site/tres.h"
 #include "plugins/decide/asked.h"
-#include "plugins/decide/caps.h"
+#include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize_wording.h"
-#include "plugins/decide/qos_choice.h"
 #include "plugins/decide/wording.h"
 
-/* A request, held against the caps of one association. */
+enum trial_purpose {
+	TRY_REQUEST, /* only the policy's limits count */
+	/* Advice must work, so limits that were set by hand count too. The hook cannot see what is
+	 * left of a budget, so it advises nothing that would put the job under another one. */
+	TRY_OTHER_PARTITION,
+	TRY_OTHER_ACCOUNT,
+};
+
+/* A request, held against the limits of one association. */
 struct trial {
 	const struct placement *place;
 	const struct assoc_row *assoc;
 	const struct job_request *request;
+	uint32_t minutes;
+	enum trial_purpose purpose;
 };
 
-static struct rows caps_of(const struct snapshot *snap, const struct assoc_row *assoc)
+static struct trial trial_of(const struct placement *place, const struct assoc_row *assoc,
+                             const struct job_request *request, enum trial_purpose purpose)
 {
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const uint32_t asked = request->size.minutes;
 
-	return profile->caps;
+	return (struct trial){place, assoc, request,
+	                      asked ? asked : default_time_of(place, assoc, request).expected,
+	                      purpose};
 }
 
-/* ROW_NONE stands for a job that has no QOS. */
-static const uint32_t *qos_of(const struct trial *trial, uint32_t *count)
-{
-	static const uint32_t none = ROW_NONE;
-	const uint32_t *qos = placement_qos(trial->place, trial->assoc, count);
-
-	if (*count)
-		return qos;
-	*count = 1;
-	return &none;
-}
-
-static bool is_replaced(const struct trial *trial, const struct partition_row *partition,
-                        const struct cap_row *cap)
+/* For each of the job's QOS in turn, or once for a job that has none. *index starts at 0. */
+static bool next_qos(const struct trial *trial, const struct partition_row *partition,
+                     uint32_t *index, struct job_caps *caps)
 {
 	uint32_t count;
-	const uint32_t *qos = qos_of(trial, &count);
+	const uint32_t *qos = placement_qos(trial->place, trial->assoc, &count);
 
-	for (uint32_t i = 0; i < count; i++) {
-		const struct job_caps caps =
-			caps_for_job(trial->place->snap, trial->assoc, partition, qos[i]);
-
-		if (caps_is_replaced(&caps, HOLDER_ASSOC, cap))
-			return true;
-	}
-	return false;
+	if (*index >= MAX(count, 1))
+		return false;
+	*caps = caps_for_job(trial->place->snap, trial->assoc, partition,
+	                     count ? qos[*index] : ROW_NONE);
+	++*index;
+	return true;
 }
 
 static struct demand demand_on(const struct trial *trial, uint32_t index)
@@ -59,9 +58,17 @@ static struct demand demand_on(const struct trial *trial, uint32_t index)
 	                 trial->place->partition_count == 1, &trial->request->size);
 }
 
-/* By names, since the snapshot may change between two components. */
-static uint64_t tally_key(const struct trial *trial, const struct cap_row *cap)
+/* What the earlier components of a heterogeneous job need of a UserCap; NULL if that is not added
+ * up. Nodes are not: Slurm counts one that is shared only once. */
+static uint64_t *tally_of(const struct trial *trial, enum limit_level level,
+                          const struct cap_row *cap)
 {
+	struct tally *tally = trial->request->tally;
+
+	if (!tally || !cap_is_user_cap(level, cap) || cap->tres_id == TRES_ID_NODE)
+		return NULL;
+
+	/* By names, since the snapshot may change between two components. */
 	const struct snapshot *snap = trial->place->snap;
 	const uint32_t bound = trial->assoc->partition;
 	const char *account = snapshot_name(snap, TABLE_ACCOUNTS, trial->assoc->account);
@@ -70,131 +77,120 @@ static uint64_t tally_key(const struct trial *trial, const struct cap_row *cap)
 	uint64_t key = hash_bytes(HASH_SEED, &cap->tres_id, sizeof(cap->tres_id));
 
 	key = hash_bytes(key, account, strlen(account) + 1);
-	return hash_bytes(key, partition, strlen(partition));
-}
-
-/* NULL if there is none. Nodes do not add up: Slurm counts one that is shared only once. */
-static struct tally_entry *tally_find(const struct trial *trial, const struct cap_row *cap)
-{
-	struct tally *tally = trial->request->tally;
-
-	if (!tally || cap->tres_id == TRES_ID_NODE || cap->field != FIELD_GRP_TRES ||
-	    cap->kind != CAP_USER_AMOUNT)
-		return NULL;
-
-	const uint64_t key = tally_key(trial, cap);
-
+	key = hash_bytes(key, partition, strlen(partition));
 	for (uint32_t i = 0; i < tally->count; i++)
 		if (tally->entries[i].key == key)
-			return &tally->entries[i];
-	return NULL;
+			return &tally->entries[i].amount;
+	if (trial->purpose != TRY_REQUEST || tally->count == TALLY_SIZE)
+		return NULL;
+	tally->entries[tally->count] = (struct tally_entry){key, 0};
+	return &tally->entries[tally->count++].amount;
 }
 
 static void tally_add(const struct trial *trial, const struct cap_row *cap)
 {
-	struct tally *tally = trial->request->tally;
-	struct tally_entry *entry = tally_find(trial, cap);
-	uint64_t least = ASKED_MOST;
+	uint64_t *sum = tally_of(trial, AT_ASSOC, cap), least = ASKED_MOST;
+	struct job_caps caps;
 
+	if (!sum)
+		return;
 	for (uint32_t i = 0; i < trial->place->partition_count; i++) {
 		const struct demand demand = demand_on(trial, i);
-		const uint64_t amount = is_replaced(trial, demand.partition, cap)
-		                                ? 0
-		                                : demand_least(&demand, cap->tres).amount;
 
-		least = MIN(least, amount);
+		least = MIN(least, demand_least(&demand, cap->tres).amount);
+		for (uint32_t qos = 0; next_qos(trial, demand.partition, &qos, &caps);)
+			if (caps_tested(&caps, AT_ASSOC, cap) == AMOUNT_UNSET)
+				least = 0;
 	}
-	if (entry)
-		entry->amount = asked_plus(entry->amount, least);
-	else if (least && cap->kind == CAP_USER_AMOUNT && cap->tres_id != TRES_ID_NODE &&
-	         tally->count < TALLY_SIZE)
-		tally->entries[tally->count++] = (struct tally_entry){tally_key(trial, cap), least};
+	*sum = asked_plus(*sum, least);
 }
 
-static struct excess excess_over(const struct trial *trial, const struct demand *demand,
-                                 const struct cap_row *cap)
+/* These fill in the need, and say whether it breaks the limit. */
+static bool is_too_large(const struct demand *demand, struct excess *excess)
 {
-	const struct tally_entry *entry = tally_find(trial, cap);
-	struct excess excess = {
-		.cap = cap,
-		.need = demand_least(demand, cap->tres),
-		.earlier = entry ? entry->amount : 0,
-		.nodes = demand->nodes.amount,
-		.core_size = demand->core_size,
-	};
+	const struct cap_row *cap = excess->cap;
+	const bool per_node = field_counts(cap->field) == COUNTS_JOB_TRES_PER_NODE;
 
-	excess.is_certain =
-		excess.need.amount && asked_plus(excess.need.amount, excess.earlier) > cap->amount;
-	if (!excess.is_certain && demand->whole_nodes != NEED_ASKED)
-		excess.need = demand_likely(demand, cap->tres);
-	if (excess.need.amount)
-		excess.need.amount = asked_plus(excess.need.amount, excess.earlier);
-	if (excess.need.amount <= cap->amount)
-		excess.cap = NULL;
-	return excess;
+	excess->need = (per_node ? demand_least_per_node : demand_least)(demand, cap->tres);
+	excess->is_certain = asked_plus(excess->need.amount, excess->earlier) > excess->limit;
+	if (!excess->is_certain && !per_node && demand->whole_nodes != NEED_ASKED)
+		excess->need = demand_likely(demand, cap->tres);
+	if (excess->need.amount)
+		excess->need.amount = asked_plus(excess->need.amount, excess->earlier);
+	return excess->need.amount > excess->limit;
 }
 
-static struct excess excess_in_time(const struct demand *demand, const struct cap_row *cap)
+static bool is_too_small(const struct demand *demand, struct excess *excess)
 {
-	const struct need need = cap->kind == CAP_MINUTES ? (struct need){1, NEED_ASKED}
-	                                                  : demand_least(demand, cap->tres);
-	const uint32_t minutes = demand->size->minutes;
-
-	return (struct excess){.cap = asked_times(need.amount, minutes) > cap->amount ? cap : NULL,
-	                       .need = need,
-	                       .minutes = minutes,
-	                       .is_certain = true};
+	excess->need = demand_likely(demand, excess->cap->tres);
+	if (excess->need.amount >= excess->limit)
+		return false;
+	excess->is_certain = demand_most(demand, excess->cap->tres) < excess->limit;
+	return excess->need.amount || excess->is_certain;
 }
 
-/* Slurm may give more than is asked for, but no GRES to a job that shares nodes and asks for none.
- */
-static struct excess shortfall(const struct demand *demand, const struct cap_row *cap)
+static bool is_too_long(const struct demand *demand, struct excess *excess)
 {
-	const struct job_size *size = demand->size;
-	const char *name = snapshot_name(demand->snap, TABLE_TRES, cap->tres);
-	const struct need need = demand_likely(demand, cap->tres);
-	const bool is_gres = strncmp(name, "gres/", strlen("gres/")) == 0;
-	const bool asks_for_gres = size->tres_per_job || size->tres_per_node ||
-	                           size->tres_per_socket || size->tasks_per_gpu ||
-	                           (size->tres_per_task && strstr(size->tres_per_task, "gres"));
-	const bool is_certain = is_gres && !asks_for_gres && demand->whole_nodes == NEED_ASKED &&
-	                        !size->sets_core_spec;
-
-	return (struct excess){
-		.cap = need.amount < cap->amount && (need.amount || is_certain) ? cap : NULL,
-		.need = need,
-		.is_certain = is_certain};
+	excess->need = excess->cap->tres_id ? demand_least(demand, excess->cap->tres)
+	                                    : (struct need){1, NEED_ASKED};
+	excess->is_certain = true;
+	return asked_times(excess->need.amount, excess->minutes) > excess->limit;
 }
 
+static bool breaks_limit(const struct demand *demand, struct excess *excess)
+{
+	const enum field field = excess->cap->field;
+
+	if (field_counting(field)->is_timed)
+		return is_too_long(demand, excess);
+	if (!field_is_tres(field))
+		return excess->limit == 0; /* a number of jobs */
+	return (fields[field].limit.is_minimum ? is_too_small : is_too_large)(demand, excess);
+}
+
+static bool is_unseen_budget(const struct trial *trial, enum limit_level level,
+                             const struct cap_row *cap)
+{
+	return trial->purpose != TRY_REQUEST && field_counting(cap->field)->is_budget &&
+	       (level < AT_ASSOC || trial->purpose == TRY_OTHER_ACCOUNT);
+}
+
+/* A limit that the job is certain to break, else one that it is likely to. */
 static struct excess excess_in(const struct trial *trial, const struct demand *demand,
                                const struct job_caps *caps)
 {
-	const enum cap_holder end =
-		trial->place->user->flags & USER_AWAITS_POOL_QOS ? HOLDER_FIRST_QOS : HOLDER_COUNT;
-	struct excess likely = {0};
+	const bool qos_may_change = trial->place->user->flags & USER_AWAITS_POOL_QOS;
+	struct cap_cursor at = {qos_may_change ? AT_ASSOC : AT_FIRST_QOS, 0};
+	struct excess found = {0};
 
-	for (enum cap_holder holder = 0; holder < end; holder++) {
-		for (uint32_t i = 0; i < caps->of[holder].count; i++) {
-			const struct cap_row *cap =
-				snapshot_row(caps->snap, TABLE_CAPS, caps->of[holder].first + i);
+	for (const struct cap_row *cap; (cap = caps_next(caps, &at));) {
+		if ((!cap->rule && trial->purpose == TRY_REQUEST) ||
+		    (caps->scales_time && field_counting(cap->field)->is_timed))
+			continue;
 
-			if (!cap->rule || (cap->kind > CAP_LEAST && caps->scales_time))
-				continue;
+		const uint64_t *earlier = tally_of(trial, at.level, cap);
+		struct excess excess = {
+			.cap = cap,
+			/* Nearly every job fits, so Slurm's rule is asked last where it can be. */
+			.limit = caps->scales_limits ? caps_tested(caps, at.level, cap)
+		                                     : cap->amount,
+			.earlier = earlier ? *earlier : 0,
+			.nodes = demand->nodes.amount,
+			.minutes = trial->minutes,
+			.core_size = demand->core_size,
+			.lacks_time = !demand->size->minutes,
+		};
 
-			const struct excess excess =
-				cap->kind > CAP_LEAST    ? excess_in_time(demand, cap)
-				: cap->kind == CAP_LEAST ? shortfall(demand, cap)
-							 : excess_over(trial, demand, cap);
-
-			if (!excess.cap || caps_is_replaced(caps, holder, cap))
-				continue;
-			if (excess.is_certain)
-				return excess;
-			if (!likely.cap)
-				likely = excess;
-		}
+		if (!(breaks_limit(demand, &excess) || is_unseen_budget(trial, at.level, cap)) ||
+		    caps_tested(caps, at.level, cap) == AMOUNT_UNSET)
+			continue;
+		/* The user's own limit is the one that they know, so it goes before a QOS's. */
+		if (excess.is_certain && at.level >= AT_ASSOC)
+			return excess;
+		if (!found.cap || (excess.is_certain && !found.is_certain))
+			found = excess;
 	}
-	return likely;
+	return found;
 }
 
 static bool is_nearer(const struct excess *excess, const struct excess *than)
@@ -204,44 +200,23 @@ static bool is_nearer(const struct excess *excess, const struct excess *than)
 	        (!excess->is_certain || excess->need.amount < than->need.amount));
 }
 
-static struct excess excess_on(const struct trial *trial, uint32_t index)
-{
-	const struct demand demand = demand_on(trial, index);
-	struct excess nearest = {0};
-	uint32_t count;
-	const uint32_t *qos = qos_of(trial, &count);
-
-	for (uint32_t i = 0; i < count && (!i || nearest.cap); i++) {
-		const struct job_caps caps =
-			caps_for_job(trial->place->snap, trial->assoc, demand.partition, qos[i]);
-		const struct excess excess = excess_in(trial, &demand, &caps);
-
-		if (is_nearer(&excess, &nearest))
-			nearest = excess;
-	}
-	return nearest;
-}
-
-static bool has_caps(const struct snapshot *snap, const struct assoc_row *assoc)
-{
-	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
-
-	return caps_of(snap, assoc).count || account->caps.count ||
-	       snapshot_has(snap, SNAPSHOT_HAS_QOS_CAPS);
-}
-
-/* That on the partition where the job comes nearest to fitting. */
-static struct excess excess_of(const struct trial *trial)
+/* On the partitions from first up to end, where the job comes nearest to fitting. */
+static struct excess excess_on(const struct trial *trial, uint32_t first, uint32_t end)
 {
 	struct excess nearest = {0};
+	struct job_caps caps;
 
-	if (!has_caps(trial->place->snap, trial->assoc))
-		return nearest;
-	for (uint32_t i = 0; i < trial->place->partition_count && (!i || nearest.cap); i++) {
-		const struct excess excess = excess_on(trial, i);
+	for (uint32_t i = first; i < end; i++) {
+		const struct demand demand = demand_on(trial, i);
 
-		if (is_nearer(&excess, &nearest))
-			nearest = excess;
+		for (uint32_t qos = 0; next_qos(trial, demand.partition, &qos, &caps);) {
+			const struct excess excess = excess_in(trial, &demand, &caps);
+
+			if (!excess.cap)
+				return excess;
+			if (is_nearer(&excess, &nearest))
+				nearest = excess;
+		}
 	}
 	return nearest;
 }
@@ -249,37 +224,48 @@ static struct excess excess_of(const struct trial *trial)
 bool oversize_on(const struct placement *place, const struct assoc_row *assoc,
                  const struct job_request *request, uint32_t index)
 {
-	const struct excess excess = excess_on(&(struct trial){place, assoc, request}, index);
+	const struct trial trial = trial_of(place, assoc, request, TRY_REQUEST);
 
-	return excess.cap && excess.is_certain;
+	return excess_on(&trial, index, index + 1).is_certain;
+}
+
+static bool would_start(const struct placement *place, uint32_t account,
+                        const struct job_request *request, enum trial_purpose purpose)
+{
+	const struct assoc_row *assoc;
+
+	if (choice_access(place, account, &assoc) != ACCESS_FULL)
+		return false;
+
+	const struct trial trial = trial_of(place, assoc, request, purpose);
+
+	return !excess_on(&trial, 0, place->partition_count).cap;
 }
 
 static void suggest_partition(char *message, const struct trial *failed)
 {
 	const struct snapshot *snap = failed->place->snap;
+	const struct demand before = demand_on(failed, 0);
 	struct placement place = *failed->place;
-	struct trial trial = {&place, NULL, failed->request};
 
 	place.partition_count = 1;
 	for (uint32_t i = 0; i < MIN(snapshot_count(snap, TABLE_PARTITIONS), MAX_JOB_PARTITIONS);
 	     i++) {
 		const struct partition_row *partition = snapshot_row(snap, TABLE_PARTITIONS, i);
+		const struct demand demand = demand_of(snap, partition, true, before.size);
 
 		place.partitions[0] = i;
 		if (partition->successor != i || !partition->is_for_all ||
 		    place.reservation_count ||
-		    (partition->max_time && partition->max_time < failed->request->size.minutes) ||
-		    choice_access(&place, failed->assoc->account, &trial.assoc) != ACCESS_FULL ||
-		    excess_of(&trial).cap)
+		    (partition->max_time && partition->max_time < before.size->minutes) ||
+		    !demand_fits_nodes(&demand) ||
+		    (demand_wastes_gpus(&demand) && !demand_wastes_gpus(&before)) ||
+		    !would_start(&place, failed->assoc->account, failed->request,
+		                 TRY_OTHER_PARTITION))
 			continue;
-
-		const struct demand demand = demand_on(&trial, 0);
-
-		if (demand_fits_nodes(&demand)) {
-			SAY(message, " Partition %s has room for it (-p).",
-			    snapshot_text(snap, partition->name));
-			return;
-		}
+		SAY(message, " Partition %s has room for it (-p).",
+		    snapshot_text(snap, partition->name));
+		return;
 	}
 }
 
@@ -288,15 +274,13 @@ static void suggest_account(char *message, const struct trial *failed)
 {
 	enum { MAX_ACCOUNTS_TRIED = 16 };
 	const struct placement *place = failed->place;
-	struct trial trial = *failed;
 	uint32_t cursor = 0, account;
 
 	for (int tried = 0; tried < MAX_ACCOUNTS_TRIED &&
 	                    (account = choice_next_account(place, &cursor)) != ROW_NONE;
 	     tried++) {
 		if (account != failed->assoc->account &&
-		    choice_access(place, account, &trial.assoc) == ACCESS_FULL &&
-		    !excess_of(&trial).cap) {
+		    would_start(place, account, failed->request, TRY_OTHER_ACCOUNT)) {
 			SAY(message, " Your account %s has room for it (-A).",
 			    snapshot_name(place->snap, TABLE_ACCOUNTS, account));
 			return;
@@ -318,44 +302,51 @@ static void give_verdict(const struct snapshot *snap, const struct excess *exces
 bool oversize_submitted(const struct placement *place, const struct assoc_row *assoc,
                         const struct job_request *request, struct verdict *verdict)
 {
-	if (!snapshot_has(place->snap, SNAPSHOT_ENFORCES_LIMITS))
+	const struct snapshot *snap = place->snap;
+	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
+
+	if (!snapshot_has(snap, SNAPSHOT_ENFORCES_LIMITS) ||
+	    !(profile->caps.count || account->caps.count ||
+	      snapshot_has(snap, SNAPSHOT_HAS_QOS_CAPS)))
 		return false;
 
-	const struct trial trial = {place, assoc, request};
-	const struct rows caps = caps_of(place->snap, assoc);
-	const struct excess excess = excess_of(&trial);
+	const struct trial trial = trial_of(place, assoc, request, TRY_REQUEST);
+	const struct excess excess = excess_on(&trial, 0, place->partition_count);
 
 	if (excess.cap) {
-		give_verdict(place->snap, &excess, verdict);
+		give_verdict(snap, &excess, verdict);
 		suggest_account(verdict->message, &trial);
 		suggest_partition(verdict->message, &trial);
 	}
-	for (uint32_t i = 0; request->tally && i < caps.count; i++)
-		tally_add(&trial, snapshot_row(place->snap, TABLE_CAPS, caps.first + i));
+	for (uint32_t i = 0; request->tally && i < profile->caps.count; i++)
+		tally_add(&trial, snapshot_row(snap, TABLE_CAPS, profile->caps.first + i));
 	return excess.cap != NULL;
 }
 
-static bool qos_overrides(const struct snapshot *snap, uint32_t index, const struct cap_row *cap)
+static bool qos_overrides(const struct snapshot *snap, const struct assoc_row *assoc, uint32_t qos,
+                          enum limit_level level, const struct cap_row *cap)
 {
-	const struct qos_row *qos = index == ROW_NONE ? NULL : snapshot_row(snap, TABLE_QOS, index);
+	const struct job_caps caps = caps_with_qos(snap, assoc, ROW_NONE, qos);
 
-	return qos && (qos->scales_limits || caps_find(snap, qos->caps, cap->field, cap->tres_id));
+	return rule_apply(&caps.order, level, cap->field, cap->tres_id, cap->amount).by_qos;
 }
 
+/* Of those that the association holds, and those of the partitions. */
 static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_row *assoc,
-                              const struct cap_row *cap)
+                              enum limit_level level, const struct cap_row *cap)
 {
 	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
 
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_QOS); i++)
 		if ((snapshot_bit(snap, profile->qos_bits, snapshot_original_qos(snap, i)) ||
 		     !snapshot_has(snap, SNAPSHOT_ENFORCES_QOS)) &&
-		    qos_overrides(snap, i, cap))
+		    qos_overrides(snap, assoc, i, level, cap))
 			return true;
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_PARTITIONS); i++) {
 		const struct partition_row *partition = snapshot_row(snap, TABLE_PARTITIONS, i);
 
-		if (qos_overrides(snap, partition->qos, cap))
+		if (qos_overrides(snap, assoc, partition->qos, level, cap))
 			return true;
 	}
 	return false;
@@ -363,24 +354,20 @@ static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_ro
 
 static struct excess excess_anywhere(const struct demand *demand, const struct assoc_row *assoc)
 {
-	const struct snapshot *snap = demand->snap;
-	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
-	const struct rows own = caps_of(snap, assoc);
+	const struct job_caps caps = caps_with_qos(demand->snap, assoc, ROW_NONE, ROW_NONE);
+	struct cap_cursor at = {0};
 
-	for (uint32_t i = 0; i < own.count + account->caps.count; i++) {
-		const struct cap_row *cap = snapshot_row(
-			snap, TABLE_CAPS,
-			i < own.count ? own.first + i : account->caps.first + i - own.count);
-		const struct need need = demand_least(demand, cap->tres);
+	for (const struct cap_row *cap; (cap = caps_next(&caps, &at));) {
 		/* Any job needs a CPU and a node: that alone must not stop a hold or a rename. */
 		const bool any_job_has_one =
 			cap->tres_id == TRES_ID_CPU || cap->tres_id == TRES_ID_NODE;
+		struct excess excess = {.cap = cap, .limit = cap->amount, .core_size = 1};
 
-		if (cap->rule && cap->kind <= CAP_USER_AMOUNT &&
-		    need.amount > MAX(cap->amount, any_job_has_one) &&
-		    !any_qos_overrides(snap, assoc, cap))
-			return (struct excess){
-				.cap = cap, .need = need, .core_size = 1, .is_certain = true};
+		if (cap->rule && !field_counting(cap->field)->is_timed &&
+		    is_too_large(demand, &excess) && excess.is_certain &&
+		    excess.need.amount > any_job_has_one &&
+		    !any_qos_overrides(demand->snap, assoc, at.level, cap))
+			return excess;
 	}
 	return (struct excess){0};
 }
@@ -400,7 +387,7 @@ bool oversize_updated(const struct snapshot *snap, const struct user_row *user,
 
 		if (!excess.cap)
 			return false;
-		if (!nearest.cap || excess.cap->amount > nearest.cap->amount)
+		if (!nearest.cap || excess.limit > nearest.limit)
 			nearest = excess;
 	}
 	if (nearest.cap)

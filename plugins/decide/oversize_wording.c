@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "common/site/field.h"
 #include "common/site/tres.h"
 #include "plugins/decide/wording.h"
 
@@ -40,7 +41,7 @@ static void say_amount(char *message, const struct snapshot *snap, const struct 
 		SAY(message, "of %s", snapshot_name(snap, TABLE_TRES, cap->tres));
 }
 
-static void say_most(char *message, const struct excess *excess, uint32_t most)
+static void say_most(char *message, const struct excess *excess, uint64_t most)
 {
 	const uint32_t id = excess->cap->tres_id;
 
@@ -51,7 +52,7 @@ static void say_most(char *message, const struct excess *excess, uint32_t most)
 		    id == TRES_ID_MEM ? "less" : "fewer", excess->earlier ? " in all" : "");
 }
 
-static void say_whole_node_cure(char *message, const struct excess *excess, uint32_t most)
+static void say_whole_node_cure(char *message, const struct excess *excess, uint64_t most)
 {
 	const uint64_t each = excess->nodes ? excess->need.amount / excess->nodes : 0;
 	const uint64_t fitting = each && !excess->earlier ? most / each : 0;
@@ -71,7 +72,8 @@ static void say_cure(char *message, const struct snapshot *snap, const struct ex
 	const struct cap_row *cap = excess->cap;
 	const enum need_cause cause = excess->need.cause;
 	const bool is_cpu = cap->tres_id == TRES_ID_CPU;
-	const uint32_t most = is_cpu ? cap->amount - cap->amount % excess->core_size : cap->amount;
+	const uint64_t most =
+		is_cpu ? excess->limit - excess->limit % excess->core_size : excess->limit;
 
 	if (!most && excess->is_certain) {
 		say_contact(message, snap);
@@ -81,7 +83,7 @@ static void say_cure(char *message, const struct snapshot *snap, const struct ex
 		say_whole_node_cure(message, excess, most);
 	} else if (cause == NEED_WHOLE_CORES) {
 		SAY(message, " Ask for at most %u cores, which are %u CPUs",
-		    most / excess->core_size, most);
+		    (unsigned)(most / excess->core_size), (unsigned)most);
 	} else if (phrases[cause].cure) {
 		SAY(message, " %s", phrases[cause].cure);
 	} else {
@@ -91,32 +93,47 @@ static void say_cure(char *message, const struct snapshot *snap, const struct ex
 	SAY(message, ".");
 }
 
-static void say_rule(char *message, const struct snapshot *snap, const struct cap_row *cap,
-                     const char *amount, const char *unit)
+/* "CPU-minutes", as a unit after a number. */
+static void say_tres_minutes(char *message, const struct snapshot *snap, const struct cap_row *cap)
 {
-	SAY(message, ", but %s is %s%s (%s).", snapshot_text(snap, cap->rule), amount, unit,
-	    snapshot_text(snap, cap->source));
+	if (cap->tres_id == TRES_ID_CPU || cap->tres == snap->settings.gpu_tres)
+		SAY(message, " %s-minutes", cap->tres_id == TRES_ID_CPU ? "CPU" : "GPU");
+	else if (cap->tres_id == TRES_ID_MEM)
+		SAY(message, " of memory times minutes");
+	else
+		SAY(message, " %s-minutes", snapshot_name(snap, TABLE_TRES, cap->tres));
+}
+
+static void say_rule(char *message, const struct snapshot *snap, const struct excess *excess)
+{
+	const struct cap_row *cap = excess->cap;
+
+	SAY(message, ", but %s is %s", snapshot_text(snap, cap->rule),
+	    cap->tres_id ? tres_amount_text(cap->tres_id, excess->limit).text
+	                 : time_text(excess->limit * 60).text);
+	if (cap->tres_id && field_counting(cap->field)->is_timed)
+		say_tres_minutes(message, snap, cap);
+	SAY(message, " (%s", snapshot_text(snap, cap->source));
+	if (excess->limit != cap->amount)
+		SAY(message, "; %s times the LimitFactor of a QOS",
+		    tres_amount_text(cap->tres_id, cap->amount).text);
+	SAY(message, ").");
 }
 
 static void say_too_long(char *message, const struct snapshot *snap, const struct excess *excess)
 {
-	const struct cap_row *cap = excess->cap;
-	const uint64_t longest = cap->amount / MAX(excess->need.amount, 1);
+	const uint64_t longest = excess->limit / MAX(excess->need.amount, 1);
 
-	if (cap->kind == CAP_TRES_MINUTES) {
-		say_amount(message, snap, cap, excess->need.amount);
+	if (excess->cap->tres_id) {
+		say_amount(message, snap, excess->cap, excess->need.amount);
 		SAY(message, " for ");
 	}
 	if (excess->minutes == UINT32_MAX)
-		SAY(message, "an unlimited time requested");
+		SAY(message, "an unlimited time");
 	else
-		SAY(message, "a time of %s requested",
-		    time_text(excess->minutes * UINT64_C(60)).text);
-	if (cap->kind == CAP_MINUTES)
-		say_rule(message, snap, cap, time_text(cap->amount * UINT64_C(60)).text, "");
-	else
-		say_rule(message, snap, cap, tres_amount_text(0, cap->amount).text,
-		         " minutes of those");
+		SAY(message, "a time of %s", time_text(excess->minutes * UINT64_C(60)).text);
+	SAY(message, excess->lacks_time ? " given to a job without -t" : " requested");
+	say_rule(message, snap, excess);
 	if (longest)
 		SAY(message, " Ask for %s or less (-t).", time_text(longest * 60).text);
 	else
@@ -127,19 +144,21 @@ void say_excess(char *message, const struct snapshot *snap, const struct excess 
 {
 	const struct cap_row *cap = excess->cap;
 
-	if (cap->kind > CAP_LEAST) {
+	if (field_counting(cap->field)->is_timed) {
 		say_too_long(message, snap, excess);
 		return;
 	}
 	if (!excess->is_certain)
 		SAY(message, "this job will probably never start: ");
 	say_amount(message, snap, cap, excess->need.amount);
+	if (field_counts(cap->field) == COUNTS_JOB_TRES_PER_NODE)
+		SAY(message, " on one node");
 	SAY(message, " %s", phrases[excess->need.cause].verb);
 	if (excess->earlier)
 		SAY(message, " (%s by the components before this one)",
 		    tres_amount_text(cap->tres_id, excess->earlier).text);
-	say_rule(message, snap, cap, tres_amount_text(cap->tres_id, cap->amount).text, "");
-	if (cap->kind == CAP_LEAST)
+	say_rule(message, snap, excess);
+	if (fields[cap->field].limit.is_minimum)
 		SAY(message, " Ask for that or more.");
 	else
 		say_cure(message, snap, excess);

@@ -6,12 +6,14 @@
 
 struct excess {
 	const struct cap_row *cap; /* NULL: the job may fit */
+	uint64_t limit;            /* as Slurm tests it, after a LimitFactor */
 	struct need need;
 	uint64_t earlier; /* the part of the need that is earlier components' */
 	uint64_t nodes;
 	uint32_t minutes;   /* the job's time limit, for a limit on time */
 	uint32_t core_size; /* CPUs come in multiples of this */
 	bool is_certain;
+	bool lacks_time; /* it has no -t, so minutes is what it would get */
 };
 
 /* Appends to a buffer of MESSAGE_SIZE. */

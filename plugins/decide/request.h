@@ -8,7 +8,7 @@
 
 /* 0 or NULL where the request says nothing. */
 struct job_size {
-	uint32_t cpus, nodes, tasks;
+	uint32_t cpus, nodes, most_nodes, tasks;
 	uint32_t cpus_per_task, cpus_per_node, tasks_per_node, tasks_per_gpu;
 	uint32_t threads_per_core;
 	uint32_t minutes; /* the shortest time limit that it would take; UINT32_MAX for UNLIMITED */
@@ -17,6 +17,7 @@ struct job_size {
 	bool all_memory;                          /* --mem=0 */
 	bool no_nodes;                            /* -N0, for a burst buffer */
 	bool exclusive, overcommit;
+	bool shapes_nodes;   /* as --nodelist and --constraint do, which can make it larger */
 	bool sets_core_spec; /* it has its own idea of a node's usable cores */
 	const char *tres_per_job, *tres_per_node, *tres_per_socket, *tres_per_task;
 	const char *cpus_per_tres, *memory_per_tres, *licenses;

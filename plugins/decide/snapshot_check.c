@@ -1,4 +1,5 @@
 /* Proves that every offset and index in a snapshot stays inside it, before any reader sees it. */
+#include "common/site/field.h"
 #include "common/snapshot/snapshot.h"
 
 enum link_kind { LINK_ROW, LINK_ROW_OR_NONE, LINK_ROWS };
@@ -113,6 +114,10 @@ static bool check_links(const struct snapshot *snap, struct error *err)
 				                 i, link->from, link->to);
 		}
 	}
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_CAPS); i++)
+		if (((const struct cap_row *)snapshot_row(snap, TABLE_CAPS, i))->field >=
+		    FIELD_COUNT)
+			return error_set(err, "limit %u is of no known field", i);
 	return true;
 }
 

@@ -37,6 +37,12 @@ void say_fault(char *message, const struct placement *place, const char *account
 		    snapshot_text(place->snap, place->snap->settings.cluster));
 		return;
 	}
+	if (access == ACCESS_QOS_NEEDS_RESERVATION) {
+		SAY(message, "account %.64s can use ", account);
+		say_qos(message, place);
+		SAY(message, " only in a reservation (--reservation)");
+		return;
+	}
 	SAY(message, "account %.64s cannot use ", account);
 	if (access == ACCESS_QOS_NOT_HELD) {
 		say_qos(message, place);

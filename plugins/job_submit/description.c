@@ -26,6 +26,12 @@ static struct job_size size_of(const job_desc_msg_t *desc)
 	return (struct job_size){
 		.cpus = given32(desc->min_cpus),
 		.nodes = given32(desc->min_nodes),
+		.most_nodes = given32(desc->max_nodes),
+		.shapes_nodes = named(desc->req_nodes) ||
+	                        (desc->features && strchr(desc->features, '*')) ||
+	                        given16(desc->ntasks_per_socket) ||
+	                        given16(desc->ntasks_per_core) || given16(desc->sockets_per_node) ||
+	                        given16(desc->cores_per_socket) || desc->bitflags & SPREAD_JOB,
 		.tasks = given32(desc->num_tasks),
 		.cpus_per_task = given16(desc->cpus_per_task),
 		.cpus_per_node = given16(desc->pn_min_cpus),

@@ -198,3 +198,27 @@ random_pools() {
 	assert_equal "${count[wrong]}" 0
 	((count[started] > number / 10 && count[refused] > number / 10 && count[missed] < count[refused] / 2))
 }
+
+@test "nor one that it would refuse for MinTRESPerJob or MaxTRESPerNode" {
+	local -A count=([started]=0 [refused]=0 [other]=0 [wrong]=0)
+	local limit number
+	set +T
+	seed_dice "${E2E_OVERSIZE_SEED:-1}"
+	for limit in MinTRESPerJob={cpu=6,node=2,mem=2000,gres/gpu=2} MaxTRESPerNode={cpu=3,mem=1000,gres/gpu=1}; do
+		write_policy Oversize=pend "QOSName=normal $limit"
+		steward apply >/dev/null
+		for ((number = 0; number < ${E2E_OVERSIZE_REQUESTS:-100} / 6; number++)); do
+			random_request "${limit#*=}"
+			try capped13
+			if [[ $SAID == *' in QOS normal is '* && $SAID != *'probably never'* ]]; then
+				if [[ $OUTCOME == started ]]; then OUTCOME=wrong; else OUTCOME=refused; fi
+			fi
+			[[ $OUTCOME == @(started|refused|wrong) ]] || OUTCOME=other
+			count[$OUTCOME]=$((count[$OUTCOME] + 1))
+			[[ $OUTCOME != wrong ]] || echo "# wrong under $limit: ${REQUEST[*]}: ${SAID//$'\n'/ }" >&3
+		done
+	done
+	echo "# ${count[started]} started, ${count[refused]} refused, ${count[other]} other, ${count[wrong]} wrong" >&3
+	assert_equal "${count[wrong]}" 0
+	((count[started] > number / 2 && count[refused] > number))
+}

@@ -119,6 +119,8 @@ static void a_default_qos_that_a_job_cannot_have_rules_the_account_out(void **st
 	stage_qos(*state, "fast")->flags = "RequiresReservation";
 	assert_string_equal(written(*state, JOB()), "art");
 	assert_string_equal(written(*state, JOB(.reservation = "one")), "");
+	assert_contains(stage_submit(*state, JOB(.account = "lab", .qos = "fast"))->message,
+	                "account lab can use QOS fast only in a reservation (--reservation).");
 	stage_qos(*state, "fast")->flags = "Relative";
 	stage_partition(*state, "amd")->qos = "fast";
 	assert_string_equal(written(*state, JOB(.reservation = "one")), "art");

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "tests/unit/hook_kit.h"
 
 #define JOB(...) ((struct job_request){.uid = ADA, __VA_ARGS__})
@@ -154,6 +156,69 @@ static void two_names_with_different_caps_refuse_nothing(void **state)
 	assert_int_equal(action_on(*state, JOB(.size.cpus = 8)), ACTION_PASS);
 }
 
+static struct site_assoc *ada_in(struct stage *stage, const char *account)
+{
+	return &stage->site->assocs[site_find_assoc(stage->site, "ada", account, NULL) -
+	                            stage->site->assocs];
+}
+
+static void only_the_first_limit_factor_scales_the_cap(void **state)
+{
+	stage_qos(*state, "normal")->limit_factor = "2";
+	assert_contains(refusal_of(*state, JOB(.size.tasks = 81)),
+	                "is 80 (account lab; 40 times the LimitFactor of a QOS)");
+	stage_qos(*state, "fast")->limit_factor = "0.5";
+	stage_partition(*state, "std")->qos = "fast";
+	assert_int_equal(action_on(*state, JOB(.size.tasks = 20)), ACTION_PASS);
+	assert_contains(refusal_of(*state, JOB(.size.tasks = 21)), "Ask for 20 or fewer.");
+}
+
+static void a_job_without_a_time_gets_one_that_fits(void **state)
+{
+	enum { TIB = 1024 * 1024 };
+	struct stage *stage = *state;
+	const struct job_request large = JOB(.size.memory_per_node = 4 * TIB);
+
+	stage_policy(stage, "UserName=ada MaxTRESMinsPerJob=mem=6291456000");
+	ada_in(stage, "lab")->grp_tres = NULL;
+	ada_in(stage, "lab")->max_tres_mins_per_job = site_intern_tres(
+		stage->site, &(struct tres_amount){TRES_ID_MEM, UINT64_C(100) * TIB * 60}, 1);
+	stage_partition(stage, "std")->max_time = 7 * 24 * 60;
+	assert_int_equal(stage_submit(stage, large)->time_limit, 25 * 60);
+	assert_int_equal(stage->verdict.action, ACTION_PASS);
+	stage_partition(stage, "std")->max_time = 60;
+	assert_int_equal(stage_submit(stage, large)->time_limit, 0);
+	stage_partition(stage, "std")->max_time = 0;
+	stage_partition(stage, "std")->has_default_time = true;
+	stage_partition(stage, "std")->default_time = 26 * 60;
+	assert_int_equal(stage_submit(stage, large)->time_limit, 25 * 60);
+	stage_partition(stage, "std")->default_time = 0;
+	assert_int_equal(stage_submit(stage, large)->time_limit, 0);
+}
+
+static void advice_leads_only_where_the_job_would_start(void **state)
+{
+	struct stage *stage = *state;
+	const struct job_request job = JOB(.size.tasks = 41);
+
+	stage_member(stage, "ada", ADA, "art", NULL);
+	stage_qos(stage, "fast")->grp_tres = cpus(stage, 1000);
+	stage_partition(stage, "amd")->qos = "fast";
+	assert_contains(refusal_of(stage, job),
+	                "account art has room for it (-A). Partition amd has room");
+	stage_qos(stage, "fast")->min_tres_per_job =
+		site_intern_tres(stage->site, &(struct tres_amount){STAGE_GPU, 1}, 1);
+	assert_null(strstr(refusal_of(stage, job), "amd"));
+	ada_in(stage, "art")->grp_tres = cpus(stage, 8);
+	assert_null(strstr(refusal_of(stage, job), "room"));
+	ada_in(stage, "art")->grp_tres = NULL;
+	ada_in(stage, "art")->max_jobs = 0;
+	assert_null(strstr(refusal_of(stage, job), "room"));
+	ada_in(stage, "art")->max_jobs = COUNT_UNSET;
+	ada_in(stage, "art")->grp_tres_mins = cpus(stage, 1000000);
+	assert_null(strstr(refusal_of(stage, job), "room"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,6 +230,9 @@ int main(void)
 		CAPPED_TEST(the_gpus_of_whole_nodes_draw_a_warning),
 		CAPPED_TEST(components_add_up_by_association),
 		CAPPED_TEST(an_update_is_held_against_the_largest_cap),
+		CAPPED_TEST(only_the_first_limit_factor_scales_the_cap),
+		CAPPED_TEST(a_job_without_a_time_gets_one_that_fits),
+		CAPPED_TEST(advice_leads_only_where_the_job_would_start),
 		CAPPED_TEST(with_pend_nothing_is_refused),
 		CAPPED_TEST(two_names_with_different_caps_refuse_nothing),
 	};

@@ -56,6 +56,8 @@ static const char *why_it_lost(const struct placement *place, enum access access
 		[ACCESS_PARTITION_DENIES] =
 			"the partition's AllowAccounts or DenyAccounts shuts it out",
 		[ACCESS_QOS_NOT_HELD] = "it has no default QOS that it may use",
+		[ACCESS_QOS_NEEDS_RESERVATION] =
+			"the QOS works only in a reservation (--reservation)",
 		[ACCESS_QOS_DENIED] =
 			"the partition's AllowQos or DenyQos shuts out its default QOS",
 		[ACCESS_RESERVATION_DENIES] = "the reservation shuts it out",
@@ -91,7 +93,7 @@ static void list_accounts(const struct subject *subject, const struct placement 
 		else
 			SAY(why, "%s", why_it_lost(place, access));
 		json_put_text(entry, "name", snapshot_name(place->snap, TABLE_ACCOUNTS, account));
-		json_put_bool(entry, "valid", access <= ACCESS_PARTIAL);
+		json_put_bool(entry, "valid", access_is_accepted(access));
 		json_put_bool(entry, "chosen", account == choice.account);
 		json_put_text(entry, "reason", why);
 	}
@@ -108,7 +110,7 @@ static struct choice choice_for(const struct placement *place, const struct job_
 	const uint32_t named =
 		snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(request->account));
 
-	if (choice_access(place, named, NULL) <= ACCESS_PARTIAL)
+	if (access_is_accepted(choice_access(place, named, NULL)))
 		choice.account = named;
 	return choice;
 }

@@ -186,6 +186,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.enforces_partition_limits = conf->enforce_part_limits != PARTITION_ENFORCE_NONE,
 		.needs_all_partitions = conf->enforce_part_limits == PARTITION_ENFORCE_ALL,
 		.allocates_whole_nodes = conf->select_type && strstr(conf->select_type, "linear"),
+		.allocates_sockets = conf->select_type_param & SELECT_SOCKET,
 		.allocates_cores = conf->select_type_param & (SELECT_CORE | SELECT_SOCKET),
 		.allocates_memory = conf->select_type_param & SELECT_MEMORY,
 		.uses_client_ids = (conf->authinfo && strstr(conf->authinfo, "use_client_ids")) ||

@@ -72,6 +72,8 @@ static struct site_partition partition_of(struct site *site, const partition_inf
 		.takes_jobs = info->state_up & PARTITION_SUBMIT,
 		.max_time = info->max_time < NO_VAL ? info->max_time : 0,
 		.has_default_time = info->default_time != NO_VAL,
+		.default_time = info->default_time,
+		.may_enlarge_jobs = info->min_nodes > 1 || info->cr_type,
 		.exclusive = info->max_share == 0,
 		.default_memory = partitions_memory_rule(info->def_mem_per_cpu),
 		.max_memory = partitions_memory_rule(info->max_mem_per_cpu),

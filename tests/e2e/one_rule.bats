@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# The hook, explain and doctor give Slurm's own answer about which limit holds a job.
+# sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
+# sandbox: --conf AccountingStorageEnforce=associations,limits,qos,safe --conf 'PartitionName=amd Nodes=n1 MaxTime=1-0'
+# e2e: seconds=30
+
+load helpers
+load choice
+
+setup_file() {
+	site user add ada bob cyd
+	sacctmgr -i add qos short maxwall=4:00:00 maxtresperjob=cpu=16 maxjobsperuser=3 >/dev/null
+	sacctmgr -i add qos booked flags=RequiresReservation >/dev/null
+	load_site <<-'EOF'
+		Parent - root
+		Account - lab
+		Account - p1
+		Parent - lab
+		User - ada:DefaultAccount=lab:QOS=normal,booked:DefaultQOS=normal
+		User - bob:DefaultAccount=lab
+		User - cyd:DefaultAccount=lab:QOS=short:DefaultQOS=short
+		Parent - p1
+		User - bob:DefaultAccount=lab
+	EOF
+}
+
+teardown() {
+	cancel_all_jobs
+}
+
+@test "a job without -t gets a time that MaxTRESMinsPerJob allows, and starts" {
+	use_policy 'UserName=ada MaxTRESMinsPerJob=cpu=120'
+	prints 00:30:00 job_field "$(starts ada -p amd -c 4)" TimeLimit
+	prints 01:00:00 job_field "$(starts ada -c 2)" TimeLimit
+	refuses '4 CPUs for a time of 01:00:00 requested, but the most for one job on c1 is 120 CPU-minutes' ada -c 4 -t 60
+}
+
+@test "where a budget is too small for MaxTime, the refusal asks for a -t that works" {
+	use_policy 'AccountName=lab GrpTRESMins=cpu=600'
+	refuses '4 CPUs for a time of 1-00:00:00 given to a job without -t, but the budget in account lab is 600 CPU-minutes (account lab). Ask for 02:30:00 or less (-t).' \
+		ada -p amd -c 4
+	starts ada -p amd -c 4 -t 60
+}
+
+@test "a job below MinTRESPerJob or above MaxTRESPerNode is refused, and takes no submit slot" {
+	use_policy 'QOSName=normal MinTRESPerJob=cpu=4 MaxSubmitJobsPerUser=1' 'UserName=ada MaxTRESPerNode=cpu=8'
+	refuses '2 CPUs requested, but the least for one job in QOS normal is 4' ada -c 2
+	refuses '9 CPUs on one node requested, but the most per node on c1 is 8 (user ada). Ask for 8 or fewer.' ada -c 9
+	starts ada -c 4
+}
+
+advice_to() {
+	try_job "$@" 2>&1 | grep -c 'has room' || true
+}
+
+@test "a refusal advises no account that cannot pay" {
+	use_policy 'AccountName=lab UserCap=cpu=4' CapScope=association
+	refuses 'Your account p1 has room' bob -c 8
+	sacctmgr -i modify account p1 set GrpTRESMins=cpu=0 >/dev/null
+	eventually 30 prints 0 advice_to bob -c 8
+	waits AssocGrpCPUMinutesLimit bob -c 8 -A p1 -t 1
+	sacctmgr -i modify account p1 set GrpTRESMins=cpu=-1 >/dev/null
+}
+
+@test "a QOS that needs a reservation says so" {
+	use_policy 'UserName=ada UserCap=cpu=8'
+	refuses 'account lab can use QOS booked only in a reservation (--reservation)' ada -A lab -q booked
+	says 'only in a reservation' steward explain ada -q booked
+}
