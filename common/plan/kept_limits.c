@@ -4,10 +4,11 @@
 #include <strings.h>
 
 #include "common/access/lines.h"
-#include "common/plan/closing.h"
+#include "common/plan/planner.h"
 #include "common/site/in_force.h"
 
-/* Its group line and its account line had the same Until, and no group has the account now. */
+/* An account is a class that has ended if its group line and its account line had the same Until,
+ * and no group has the account now. */
 static bool is_ended_class(const struct view *view, const char *account)
 {
 	const struct group_rule *ended =
@@ -19,40 +20,33 @@ static bool is_ended_class(const struct view *view, const char *account)
 
 void plan_ended_classes(struct planner *planner)
 {
-	const struct view *view = planner->input->view;
 	const struct site *site = planner->site;
-	const struct site_assoc *end = site->assocs + site->assoc_count;
-	struct map classes = {0}, members = {0};
+	bool *has_ended = must_alloc(site->account_count, sizeof(*has_ended));
 
-	if (!view->ended_group_count && !planner->left_by_lines.count)
-		return;
-	for (const struct site_assoc *row = site->assocs; row < end; row++) {
-		if (row->user)
-			map_add(&members, row->account)->number++;
-		else if (is_ended_class(view, row->account))
-			map_add(&classes, row->account);
-	}
-	for (const struct site_assoc *row = site->assocs; row < end; row++) {
-		const struct map_entry *left = map_find(&planner->left_by_lines, row->account);
+	for (size_t i = 0; i < site->account_count; i++) {
+		struct assoc_notes *notes = &planner->notes[i];
 		/* An account that has only lost some guests goes on following the policy. */
-		const bool has_lost_most =
-			!row->user && left &&
-			2 * left->number > map_add(&members, row->account)->number;
-		struct row_closing *closing = planner_closing(planner, row);
+		const bool has_lost_most = 2 * notes->ended_count > notes->user_count;
 
-		if (closing->keeping == KEEP_NOTHING &&
-		    (has_lost_most || map_find(&classes, row->account)))
-			closing->keeping = KEEP_TIGHTER;
+		has_ended[i] = is_ended_class(planner->input->view, site->assocs[i].account);
+		if (has_ended[i] || has_lost_most)
+			notes->keeping = KEEP_TIGHTER;
 	}
-	map_clear(&members, NULL);
-	map_clear(&classes, NULL);
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const size_t account = planner_parent(planner, &site->assocs[i]);
+
+		if (account != SIZE_MAX && has_ended[account] &&
+		    planner->notes[i].keeping == KEEP_NOTHING)
+			planner->notes[i].keeping = KEEP_TIGHTER;
+	}
+	free(has_ended);
 }
 
-static bool is_own_line(const struct origin *origin, const struct site_assoc *row)
+static bool is_own_line(const struct origin *origin, const struct site_assoc *assoc)
 {
 	return origin &&
 	       (origin->level == LEVEL_USER ||
-	        (origin->level == LEVEL_ACCOUNT && strcasecmp(origin->name, row->account) == 0));
+	        (origin->level == LEVEL_ACCOUNT && strcasecmp(origin->name, assoc->account) == 0));
 }
 
 static bool loosens(const struct setting *present, const struct setting *desired)
@@ -64,31 +58,31 @@ static bool loosens(const struct setting *present, const struct setting *desired
 	return field_is_ceiling(field) && desired->number > present->number;
 }
 
-bool kept_limits_hold(struct planner *planner, const struct site_assoc *row,
+bool kept_limits_hold(struct planner *planner, const struct site_assoc *assoc,
                       const struct desired_value *desired)
 {
-	const enum keeping keeping = planner_closing(planner, row)->keeping;
+	const enum keeping keeping = planner_notes(planner, assoc)->keeping;
 
 	if (keeping == KEEP_NOTHING)
 		return false;
 
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	const struct setting present =
 		value_read(holder, desired->value.field, desired->value.tres_id);
 
 	if (keeping == KEEP_TIGHTER &&
-	    (is_own_line(desired->origin, row) || !loosens(&present, &desired->value)))
+	    (is_own_line(desired->origin, assoc) || !loosens(&present, &desired->value)))
 		return false;
 	decide_hold(planner, holder, present.field, present.tres_id);
 	return true;
 }
 
-/* before and after are the row with what it inherits. A 0 is a block, which must be able to go. */
-static void keep_inherited(struct planner *planner, struct site_assoc *row,
+/* before and after are the association with what it inherits. A 0 is a block, which must be able to
+ * go. */
+static void keep_inherited(struct planner *planner, struct site_assoc *assoc,
                            const struct site_assoc *before, const struct site_assoc *after)
 {
-	const struct holder holder = {.assoc = row};
-	struct changes *changes = &planner->plan->changes;
+	const struct holder holder = {.assoc = assoc};
 
 	for (struct setting had = VALUE_START;
 	     value_next((struct holder){.assoc = before}, &had);) {
@@ -101,21 +95,19 @@ static void keep_inherited(struct planner *planner, struct site_assoc *row,
 		if (!field_is_inherited(had.field) || value_is_set(&own) ||
 		    value_same(&had, &due) || has_zero)
 			continue;
-		*ARRAY_ADD(changes->items, changes->count) = (struct change){
-			.kind = CHANGE_SET,
-			.holder = holder,
-			.before = own,
-			.after = had,
-			.cause = "kept for the jobs of an association that has lapsed",
-			.is_for_access = true,
-			.turn = TURN_EARLY,
-		};
-		value_put_assoc(planner->site, row, &had);
+
+		struct change change = change_for_access(
+			assoc, had, "kept for the jobs of an association that has lapsed", NULL);
+
+		change.turn = TURN_EARLY;
+		changes_add(&planner->plan->changes, change);
+		value_put_assoc(planner->site, assoc, &had);
 	}
 }
 
-/* The database's rows, with what they inherit. Their texts are interned in the plan's site. */
-static struct site rows_before(struct planner *planner)
+/* The database's associations, with what they inherit. Their texts are interned in the plan's site.
+ */
+static struct site assocs_before(struct planner *planner)
 {
 	struct site *site = planner->site, before = *planner->input->database;
 
@@ -125,28 +117,28 @@ static struct site rows_before(struct planner *planner)
 	return before;
 }
 
-/* What a row inherits becomes its own before the account above it changes. */
+/* What an association inherits becomes its own before the account above it changes. */
 void plan_inherited_limits(struct planner *planner)
 {
 	struct site *site = planner->site, before = {0};
 	struct site_assoc *after = NULL;
 
 	for (size_t i = site->account_count; i < site->assoc_count; i++) {
-		struct site_assoc *row = &site->assocs[i];
+		struct site_assoc *assoc = &site->assocs[i];
 
-		if (planner_closing(planner, row)->keeping != KEEP_ALL)
+		if (planner_notes(planner, assoc)->keeping != KEEP_ALL)
 			continue;
 		if (!after) {
-			before = rows_before(planner);
+			before = assocs_before(planner);
 			after = site_rows_in_force(site);
 		}
 
 		struct site_assoc had =
-			*site_find_assoc(&before, row->user, row->account, row->partition);
+			*site_find_assoc(&before, assoc->user, assoc->account, assoc->partition);
 
 		had.qos = site_intern(site, had.qos);
 		had.default_qos = site_intern(site, had.default_qos);
-		keep_inherited(planner, row, &had, &after[i]);
+		keep_inherited(planner, assoc, &had, &after[i]);
 	}
 	free(before.assocs);
 	free(after);

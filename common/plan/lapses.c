@@ -1,35 +1,13 @@
-/* Holds each recorded grant against the policy, and moves default accounts off closed rows. */
-#include <stdio.h>
+/* Finds the associations that are to be closed, because their grant has lapsed or they are being
+ * removed, and gives their users another default account. zeros.c does the closing. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/access/closure.h"
 #include "common/access/membership.h"
-#include "common/plan/closing.h"
-
-static char *closing_key(const struct site_assoc *row)
-{
-	return must_format("%s\t%s\t%s", row->account, row->partition ? row->partition : "",
-	                   row->user ? row->user : "");
-}
-
-/* By name, since rows change places when the plan adds one. */
-struct row_closing *planner_closing(struct planner *planner, const struct site_assoc *row)
-{
-	if (planner->closings_by_row && planner->closings_by_row[row - planner->site->assocs])
-		return planner->closings_by_row[row - planner->site->assocs];
-
-	char *key = closing_key(row);
-	struct map_entry *entry = map_add(&planner->closings, key);
-
-	free(key);
-	if (!entry->pointer)
-		entry->pointer = arena_alloc(&planner->plan->arena, sizeof(struct row_closing));
-	if (planner->closings_by_row)
-		planner->closings_by_row[row - planner->site->assocs] = entry->pointer;
-	return entry->pointer;
-}
+#include "common/base/text.h"
+#include "common/plan/planner.h"
 
 static const struct member_answer *answer_for(const struct planner *planner, const char *user)
 {
@@ -39,7 +17,8 @@ static const struct member_answer *answer_for(const struct planner *planner, con
 	return entry ? entry->pointer : NULL;
 }
 
-/* Asked once for all members of a group. */
+/* membership_line, which is slow, is asked once for all members of a group: known has its answers.
+ */
 static enum line_support line_of(const struct planner *planner, struct map *known,
                                  const struct grant_record *record)
 {
@@ -53,23 +32,26 @@ static enum line_support line_of(const struct planner *planner, struct map *know
 	return (enum line_support)(entry->number - 1);
 }
 
-static bool adopt(struct planner *planner, const struct site_assoc *row,
+/* Under --adopt, an association that an admin made follows the group line that would grant it. */
+static bool adopt(struct planner *planner, const struct site_assoc *assoc,
                   struct grant_record *record)
 {
 	const struct view *view = planner->input->view;
-	const struct member_answer *answer = answer_for(planner, row->user);
+	const struct member_answer *answer = answer_for(planner, assoc->user);
 
 	if (planner->input->options.adopt_keys || !answer || answer->lookup != MEMBER_FOUND ||
-	    strcmp(row->user, "root") == 0 ||
-	    !decide_may_adopt(planner, (struct holder){.assoc = row}, FIELD_PARENT) ||
-	    !membership_begin(view, &answer->identity, row, record))
+	    strcmp(assoc->user, "root") == 0 ||
+	    !decide_may_adopt(planner, (struct holder){.assoc = assoc}, FIELD_PARENT) ||
+	    !membership_begin(view, &answer->identity, assoc, record))
 		return false;
-	*ARRAY_ADD(planner->plan->grants, planner->plan->grant_count) = (struct adopted_grant){
-		row->user, row->account, row->partition, site_intern(planner->site, record->group)};
+	*ARRAY_ADD(planner->plan->grants, planner->plan->grant_count) =
+		(struct adopted_grant){assoc->user, assoc->account, assoc->partition,
+	                               site_intern(planner->site, record->group)};
 	return true;
 }
 
-/* An answer comes only from an admin's verb, which is the consent that many closings wait for. */
+/* Brings the record up to date. The agent lets no grant lapse while many are in doubt, but answers
+ * come only from an admin's verb, so here each overdue doubt counts. */
 static enum line_support follow(struct planner *planner, struct map *known,
                                 struct grant_record *record)
 {
@@ -88,17 +70,17 @@ static enum line_support follow(struct planner *planner, struct map *known,
 	return line;
 }
 
-static void close_for(struct planner *planner, struct row_closing *closing, const char *kind,
+static void close_for(struct planner *planner, struct assoc_notes *notes, const char *kind,
                       const char *cause)
 {
 	char *text = must_format("%s: %s", kind, cause);
 
-	closing->closed_for = site_intern(planner->site, text);
-	closing->keeping = KEEP_ALL;
+	notes->closed_for = site_intern(planner->site, text);
+	notes->keeping = KEEP_ALL;
 	free(text);
 }
 
-static void note_lapse(struct planner *planner, const struct site_assoc *row,
+static void note_lapse(struct planner *planner, const struct site_assoc *assoc,
                        struct grant_record *record)
 {
 	const struct view *view = planner->input->view;
@@ -106,60 +88,63 @@ static void note_lapse(struct planner *planner, const struct site_assoc *row,
 	struct plan *plan = planner->plan;
 
 	if (view->settings.lapsed == LAPSED_CLOSE)
-		close_for(planner, planner_closing(planner, row), "lapsed", cause.text);
+		close_for(planner, planner_notes(planner, assoc), "lapsed", cause.text);
 	*ARRAY_ADD(plan->lapses, plan->lapse_count) =
-		(struct lapse){row->user, row->account, row->partition,
+		(struct lapse){assoc->user, assoc->account, assoc->partition,
 	                       site_intern(planner->site, cause.text), record->answers > 0};
 	record->answers = 0;
 }
 
-static void plan_grant(struct planner *planner, struct map *known, const struct site_assoc *row)
+static void plan_grant(struct planner *planner, struct map *known, const struct site_assoc *assoc)
 {
 	struct grant_record record;
 
-	if (!grant_record_find(planner->input->owned, row, &record) &&
-	    !adopt(planner, row, &record))
+	if (!grant_record_find(planner->input->owned, assoc, &record) &&
+	    !adopt(planner, assoc, &record))
 		return;
 
 	const enum line_support line = follow(planner, known, &record);
-	struct row_closing *closing = planner_closing(planner, row);
+	const bool has_lapsed = record.state == GRANT_LAPSED;
+	const size_t account = planner_parent(planner, assoc);
+	struct assoc_notes *notes = planner_notes(planner, assoc);
 
-	record.wants_default &= !row->is_default;
-	closing->wants_default = record.wants_default;
-	closing->is_by_primary_group = strcasecmp(record.group, record.primary_group) == 0;
-	if (record.state == GRANT_LAPSED ? record.cause == LAPSE_LINE : line != LINE_GRANTS) {
-		closing->keeping = KEEP_ALL;
-		map_add(&planner->left_by_lines, row->account)->number++;
+	record.wants_default &= !assoc->is_default;
+	notes->wants_default = record.wants_default;
+	notes->is_by_primary_group = strcasecmp(record.group, record.primary_group) == 0;
+	if (has_lapsed ? record.cause == LAPSE_LINE : line != LINE_GRANTS) {
+		notes->keeping = KEEP_ALL;
+		if (account != SIZE_MAX)
+			planner->notes[account].ended_count++;
 	}
-	if (record.state == GRANT_LAPSED)
-		note_lapse(planner, row, &record);
+	if (has_lapsed)
+		note_lapse(planner, assoc, &record);
 	planner->plan->closing_count += planner->input->view->settings.lapsed == LAPSED_CLOSE &&
-	                                site_assoc_is_open(row) &&
-	                                (record.state == GRANT_LAPSED || line != LINE_GRANTS);
+	                                site_assoc_is_open(assoc) &&
+	                                (has_lapsed || line != LINE_GRANTS);
 
-	char *key = grant_record_key(row), *entry = grant_record_entry(&record);
+	char *key = grant_record_key(assoc), *entry = grant_record_entry(&record);
 
 	decide_record(planner, key, entry);
 	free(entry);
 	free(key);
 }
 
-static void plan_removal(struct planner *planner, const struct site_assoc *row)
+static void plan_removal(struct planner *planner, const struct site_assoc *assoc)
 {
 	struct removal_record record;
 
-	if (!removal_record_find(planner->input->owned, row, &record))
+	if (!removal_record_find(planner->input->owned, assoc, &record))
 		return;
 
-	struct row_closing *closing = planner_closing(planner, row);
+	struct assoc_notes *notes = planner_notes(planner, assoc);
 	char *key = removal_record_key(&record);
 
 	decide_record(planner, key, store_get(planner->input->owned, key));
 	free(key);
-	closing->wants_default = false;
-	closing->is_being_removed = !removal_is_move(&record);
-	if (closing->is_being_removed && !closing->closed_for)
-		close_for(planner, closing, "closed", CAUSE_OF_REMOVAL);
+	notes->wants_default = false;
+	notes->is_being_removed = !removal_is_move(&record);
+	if (notes->is_being_removed && !notes->closed_for)
+		close_for(planner, notes, "closed", CAUSE_OF_REMOVAL);
 }
 
 void plan_lapses(struct planner *planner)
@@ -167,61 +152,65 @@ void plan_lapses(struct planner *planner)
 	const struct site *site = planner->site;
 	struct map known = {0};
 
-	for (const struct site_assoc *row = site->assocs; row < site->assocs + site->assoc_count;
-	     row++) {
-		if (!row->user)
+	for (const struct site_assoc *assoc = site->assocs;
+	     assoc < site->assocs + site->assoc_count; assoc++) {
+		/* One that this plan adds has no access to lose yet. */
+		if (!assoc->user || !site_find_assoc(planner->input->database, assoc->user,
+		                                     assoc->account, assoc->partition))
 			continue;
-		plan_grant(planner, &known, row);
-		plan_removal(planner, row);
+		plan_grant(planner, &known, assoc);
+		plan_removal(planner, assoc);
 	}
 	map_clear(&known, NULL);
 }
 
-enum { MERIT_OF_CLOSED = 1 };
-
-/* 0 for a row that cannot be the default. */
-static unsigned merit(struct planner *planner, const struct site_assoc *row)
+/* How well an association suits as the default. Each reason outweighs all that follow it. */
+static unsigned default_rank(const struct planner *planner, const struct site_assoc *assoc)
 {
-	const struct row_closing *closing = planner_closing(planner, row);
+	const struct assoc_notes *notes = planner_notes(planner, assoc);
+	const bool stays = assoc->id && !notes->is_being_removed;
+	const bool is_open = stays && !notes->closed_for;
+	const bool reasons[] = {stays,
+	                        is_open,
+	                        is_open && notes->wants_default,
+	                        is_open && assoc->is_default,
+	                        is_open && notes->is_by_primary_group,
+	                        is_open && !assoc->partition};
+	unsigned rank = 0;
 
-	if (closing->is_being_removed || !row->id)
-		return 0;
-	if (closing->closed_for)
-		return MERIT_OF_CLOSED;
-	return MERIT_OF_CLOSED + 1 + !row->partition + 2U * closing->is_by_primary_group +
-	       4U * row->is_default + 8U * closing->wants_default;
+	for (size_t i = 0; i < COUNT_OF(reasons); i++)
+		rank = 2 * rank + reasons[i];
+	return rank;
 }
 
-static void plan_default_account(struct planner *planner, struct site_assoc *rows, size_t count)
+/* For one user. The default moves only off a closed account, or to one that asks for it. */
+static void plan_default_account(struct planner *planner, struct site_assoc *assocs, size_t count)
 {
-	const struct site_assoc *present = NULL, *best = rows;
-	struct changes *changes = &planner->plan->changes;
+	const struct site_assoc *present = NULL, *best = assocs;
 
-	for (const struct site_assoc *row = rows; row < rows + count; row++) {
-		if (row->is_default && (!present || merit(planner, row) > merit(planner, present)))
-			present = row;
-		best = merit(planner, row) > merit(planner, best) ? row : best;
+	for (const struct site_assoc *assoc = assocs; assoc < assocs + count; assoc++) {
+		const unsigned rank = default_rank(planner, assoc);
+
+		if (assoc->is_default && (!present || rank > default_rank(planner, present)))
+			present = assoc;
+		if (rank > default_rank(planner, best))
+			best = assoc;
 	}
-	if (!present || merit(planner, best) <= merit(planner, present) ||
+	if (!present || default_rank(planner, best) <= default_rank(planner, present) ||
 	    strcmp(best->account, present->account) == 0)
 		return;
 
-	const char *closed_for = planner_closing(planner, present)->closed_for;
+	const bool is_closed = planner_notes(planner, present)->closed_for != NULL;
 
-	if (!closed_for && !planner_closing(planner, best)->wants_default)
+	if (!is_closed && !planner_notes(planner, best)->wants_default)
 		return;
-	*ARRAY_ADD(changes->items, changes->count) = (struct change){
-		.kind = CHANGE_SET,
-		.holder.assoc = best,
-		.before = value_read((struct holder){.assoc = best}, FIELD_IS_DEFAULT, 0),
-		.after = {FIELD_IS_DEFAULT, .number = 1},
-		.cause = closed_for ? "the default account is closed"
-	                            : "the primary group's account",
-		.original = present->account,
-		.is_for_access = true,
-	};
-	for (struct site_assoc *row = rows; row < rows + count; row++)
-		row->is_default = strcmp(row->account, best->account) == 0;
+	changes_add(&planner->plan->changes,
+	            change_for_access(best, (struct setting){FIELD_IS_DEFAULT, .number = 1},
+	                              is_closed ? "the default account is closed"
+	                                        : "the primary group's account",
+	                              present->account));
+	for (struct site_assoc *assoc = assocs; assoc < assocs + count; assoc++)
+		assoc->is_default = strcmp(assoc->account, best->account) == 0;
 }
 
 void plan_default_accounts(struct planner *planner)

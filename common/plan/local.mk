@@ -1,7 +1,8 @@
 libcommon_a_SOURCES += \
 	common/plan/advice.c common/plan/advice.h \
+	common/plan/assoc_values.c \
 	common/plan/cap_qos_plan.c \
-	common/plan/closing.h \
+	common/plan/change.c common/plan/change.h \
 	common/plan/endings.c common/plan/endings.h \
 	common/plan/kept_limits.c \
 	common/plan/lapses.c \
@@ -9,10 +10,9 @@ libcommon_a_SOURCES += \
 	common/plan/ownership_rule.c \
 	common/plan/partition_qos.c \
 	common/plan/plan.c common/plan/plan.h \
-	common/plan/planner.h \
+	common/plan/planner.c common/plan/planner.h \
 	common/plan/pool_checks.c \
 	common/plan/qos_clash.c \
-	common/plan/rows.c \
 	common/plan/shares.c \
 	common/plan/stale.c common/plan/stale.h \
 	common/plan/tree.c \

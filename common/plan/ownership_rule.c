@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/plan/closing.h"
+#include "common/plan/planner.h"
 #include "common/state/ownership.h"
 
 /* A value as it stands, and what the record says of it. */
@@ -223,15 +223,12 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 	return granted;
 }
 
-bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired)
+bool decide_open_assoc(struct planner *planner, struct site_assoc *assoc,
+                       struct desired_value desired)
 {
 	const size_t change_count = planner->plan->changes.count;
-	bool granted = false;
+	const bool granted = decide(planner, (struct holder){.assoc = assoc}, &desired);
 
-	if (zeros_decide(planner, assoc, &desired, &granted) ||
-	    kept_limits_hold(planner, assoc, &desired))
-		return granted;
-	granted = decide(planner, (struct holder){.assoc = assoc}, &desired);
 	if (planner->plan->changes.count != change_count)
 		value_put_assoc(planner->site, assoc, &desired.value);
 	return granted;

@@ -1,33 +1,15 @@
 #include "common/plan/plan.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/base/text.h"
 #include "common/caps/reach_advice.h"
-#include "common/plan/closing.h"
 #include "common/plan/planner.h"
 #include "common/site/in_force.h"
 #include "common/site/own_qos.h"
 #include "common/state/ownership.h"
 
 enum { MOST_DOUBTS_LISTED = 20 };
-
-void planner_say(struct names *list, const struct origin *origin, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	char *text = must_vformat(format, args);
-	va_end(args);
-	names_add_line(list, "%s:%u: %s", origin->file, origin->line, text);
-	free(text);
-	if (list->count > 1 &&
-	    strcmp(list->items[list->count - 2], list->items[list->count - 1]) == 0)
-		free(list->items[--list->count]);
-}
 
 static struct site *copy_database(const struct site *database)
 {
@@ -66,6 +48,44 @@ static void report_lost_record(struct plan *plan, const char *damage)
 		               doubts - MOST_DOUBTS_LISTED);
 }
 
+static void run_passes(struct planner *planner)
+{
+	const struct plan_input *input = planner->input;
+
+	/* First all that is added, since later passes look it up by name and point to it. */
+	plan_qos_additions(planner);
+	plan_named_qos(planner);
+	plan_new_assocs(planner);
+
+	/* Then whose access has ended, since those keep their values, an account's parent too. */
+	plan_lapses(planner);
+	plan_ended_classes(planner);
+
+	/* What an association inherits depends on where its account will stand. */
+	plan_tree(planner);
+	planner->limits = limits_create(input->view, input->cluster, planner->site);
+
+	/* A 0 that closes or blocks goes before the policy's value for the same limit. */
+	plan_zeros(planner);
+	plan_assoc_values(planner);
+	/* Only now is it known what a lapsed association would cease to inherit. */
+	plan_inherited_limits(planner);
+
+	/* QOS follow from the values that the associations will have. Job counts are repeated
+	 * before the QOS that would replace them is planned, and a user's cap QOS carries what
+	 * differs from the partition's. */
+	plan_repeated_counts(planner);
+	if (!input->options.has_some_users)
+		plan_qos_values(planner);
+	plan_cap_qos(planner);
+
+	/* Any pass above may have put a 0 of the policy's in place of a 0 that was to go. */
+	plan_zeros_end(planner);
+	plan_default_accounts(planner);
+	/* A record that no pass has kept stands for nothing any more. */
+	decide_unused_records(planner);
+}
+
 struct plan *plan_create(const struct plan_input *input)
 {
 	struct plan *plan = must_alloc(1, sizeof(*plan));
@@ -77,25 +97,7 @@ struct plan *plan_create(const struct plan_input *input)
 		.rebuilding = damage && !store_get(input->owned, OWNERSHIP_REBUILT),
 	};
 
-	plan_qos_additions(&planner);
-	plan_named_qos(&planner);
-	plan_lapses(&planner);
-	plan_ended_classes(&planner);
-	plan_tree(&planner);
-	planner.closings_by_row =
-		must_alloc(planner.site->assoc_count, sizeof(struct row_closing *));
-	planner.limits = limits_create(input->view, input->cluster, planner.site);
-	plan_zeros(&planner);
-	plan_rows(&planner);
-	plan_inherited_limits(&planner);
-	plan_repeated_counts(&planner);
-	if (!input->options.has_some_users)
-		plan_qos_values(&planner);
-	plan_cap_qos(&planner);
-	plan_zeros_end(&planner);
-	plan_default_accounts(&planner);
-	decide_unused_records(&planner);
-
+	run_passes(&planner);
 	names_add_all(&plan->problems, &plan->errors, NULL);
 	names_add_all(&plan->problems, limits_problems(planner.limits), NULL);
 	names_add_all(&plan->errors, limits_errors(planner.limits), NULL);
@@ -104,9 +106,7 @@ struct plan *plan_create(const struct plan_input *input)
 	limits_destroy(planner.limits);
 	free(planner.top_down);
 	free(planner.live);
-	free(planner.closings_by_row);
-	map_clear(&planner.closings, NULL);
-	map_clear(&planner.left_by_lines, NULL);
+	free(planner.notes);
 	return plan;
 }
 
@@ -170,7 +170,7 @@ static void note_mentions(struct map *keys, const struct changes *changes)
 	}
 }
 
-/* What every row and QOS has from the start is nobody's setting. */
+/* What every association and QOS has from the start is nobody's setting. */
 static bool is_setting(struct holder holder, const struct setting *value)
 {
 	if (value->field == FIELD_QOS && holder.assoc && !holder.assoc->user &&
@@ -224,29 +224,4 @@ size_t plan_count_removals(const struct plan *plan)
 		         !value_is_set(&change->after) && !inherits && !change->is_for_access;
 	}
 	return count;
-}
-
-bool change_is_structural(const struct change *change)
-{
-	return change->kind == CHANGE_ADD || change->kind == CHANGE_REMOVE ||
-	       change->after.field == FIELD_PARENT;
-}
-
-bool change_has_record(const struct change *change)
-{
-	return change->holder.qos ? !change->holder.qos->is_cap
-	                          : change->after.field != FIELD_CAP_QOS &&
-	                                    change->after.field != FIELD_IS_DEFAULT;
-}
-
-struct label change_cause(const struct change *change)
-{
-	struct label label = {"no longer in the policy"};
-
-	if (change->origin && change->origin->file)
-		snprintf(label.text, sizeof(label.text), "%s:%u", change->origin->file,
-		         change->origin->line);
-	else if (change->cause)
-		text_copy(label.text, sizeof(label.text), change->cause);
-	return label;
 }

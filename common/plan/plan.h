@@ -1,12 +1,25 @@
-/* The differences between a policy and the database. Planning is pure: it reads no file, asks
- * no daemon, and changes none of its input. */
+/*
+ * The differences between a policy and the database. Planning is pure: it reads no file, asks no
+ * daemon, and changes none of its input. For example, under
+ *
+ *   AccountName=bio Parent=root UserCap=cpu=16
+ *
+ *   association  GrpTRES in slurmdbd  the record says     the plan
+ *   ada in bio   cpu=8                steward wrote 8     changes: cpu=16
+ *   bob in bio   unset                nothing             changes: cpu=16
+ *   cy in bio    cpu=64               nothing             kept: an admin set that by hand
+ *   di in chem   cpu=4                steward wrote 4     changes: unset, as no line wants it now
+ *
+ * The planner copies the database into plan.after. Each pass of plan_create then works out what the
+ * policy wants of some values and, where the record of ownership lets it, puts them into that copy
+ * and lists the change. So a pass sees the site as the earlier passes will leave it.
+ */
 #ifndef STEWARD_PLAN_H
 #define STEWARD_PLAN_H
 
 #include "common/access/grant_record.h"
 #include "common/caps/reach_advice.h"
-#include "common/policy/view.h"
-#include "common/site/value.h"
+#include "common/plan/change.h"
 #include "common/state/store.h"
 
 struct plan_options {
@@ -32,42 +45,12 @@ struct plan_input {
 	const struct site *cluster;  /* from slurmctld, for its layout and TRES */
 	const struct store *owned;
 	struct plan_options options;
-	const struct addition *additions; /* those that the database has are passed over */
+	const struct addition *additions; /* passed over where the database has them */
 	size_t addition_count;
 	/* Unless NULL, what the name service has just told an admin's verb: by user, a struct
 	 * member_answer. Doubts about these users count, however many there are. */
 	const struct map *answers;
 	time_t now;
-};
-
-enum change_kind {
-	CHANGE_ADD,    /* a user's row, a QOS, or an account, whose parent is in after */
-	CHANGE_REMOVE, /* in no plan: a user's row, or a cap QOS */
-	CHANGE_SET,
-	CHANGE_KEEP,   /* none: before was set by hand, and after is the policy's */
-	CHANGE_ADOPT,  /* none in the database: a value equal to the policy's becomes steward's */
-	CHANGE_REPEAT, /* in no plan: the value is written as it stands (stale.h) */
-};
-
-/* When a limit on size or time changes, slurmctld tests the row's waiting jobs as new ones. Under a
- * submit limit of 0 they fail, and a hold by their user turns into an admin's. So such a limit is
- * written by itself, before a row closes or after it opens. */
-enum turn { TURN_EARLY = -1, TURN_USUAL, TURN_LATE };
-
-struct change {
-	enum change_kind kind;
-	struct holder holder; /* a row of plan.after; its id is 0 if the plan adds it */
-	struct setting before, after;
-	const struct origin *origin; /* NULL if the value's line is gone */
-	const char *cause;           /* for the audit log, where there is no origin */
-	const char *original;        /* for ownership_intend */
-	bool is_for_access;          /* it closes or opens the row, or follows from that */
-	enum turn turn;
-};
-
-struct changes {
-	struct change *items;
-	size_t count;
 };
 
 struct record_update {
@@ -86,20 +69,22 @@ struct adopted_grant {
 
 struct plan {
 	/* In an order in which they can be made: QOS and accounts first, parents before their
-	 * children. Then the values, mostly with those of one row together. */
+	 * children. Then the values, mostly association by association. */
 	struct changes changes;
 	struct changes kept, adopted;
 	struct site *after; /* the database as it will be, but for new cap QOS */
 
-	struct lapse *lapses;              /* old and new */
-	size_t lapse_count, closing_count; /* the second of open ones that it closes, or that the
-	                                      name service may */
+	struct lapse *lapses; /* old and new */
+	size_t lapse_count;
+	/* Open associations that the plan closes, or that close unless the name service shows their
+	 * users in another group that is granted them. */
+	size_t closing_count;
 	struct adopted_grant *grants;
 	size_t grant_count;
 
 	struct names errors;   /* lines that cannot hold: what depends on them stays as it is */
 	struct names problems; /* what keeps the policy from holding, errors included */
-	struct names warnings; /* those that planning comes across; advice.h has more */
+	struct names warnings; /* what planning comes across; advice.h has more */
 
 	struct record_update *updates;
 	size_t update_count;
@@ -123,13 +108,5 @@ struct changes plan_list_unmentioned(const struct plan *plan, const struct store
 
 /* How many values go with nothing in their place. */
 size_t plan_count_removals(const struct plan *plan);
-
-/* True for an addition, a removal or a move, after which the database must be read and planned
- * again. */
-bool change_is_structural(const struct change *change);
-/* False for a cap QOS and an entry for one, which are steward's by name, and for a default account.
- */
-bool change_has_record(const struct change *change);
-struct label change_cause(const struct change *change); /* "FILE:LINE" */
 
 #endif

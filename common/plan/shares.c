@@ -1,4 +1,6 @@
-/* Accounts' shares: Fairshare, investments, and the sums that carry their ratio up the tree. */
+/* Accounts' Fairshare, from the key of that name and from investments. Slurm compares shares only
+ * among siblings. So where the policy has investments, an account that it names and gives no
+ * Fairshare gets the sum of its children's: with bio at 30 and chem at 10, their parent has 40. */
 #include <stdlib.h>
 
 #include "common/plan/planner.h"
@@ -6,18 +8,20 @@
 
 #define SHARES_LARGEST (SHARES_PARENT - 1)
 
+/* For one account. */
 struct tally {
-	uint64_t invested, of_children;
-	const struct origin *investment; /* the first */
+	uint64_t invested;
+	uint64_t of_children;            /* the sum of their shares */
+	const struct origin *investment; /* the line of its first investment */
 	const struct origin *mention;    /* a line that names the account */
 };
 
 static struct tally *tally_of(const struct planner *planner, struct tally *tallies,
                               const char *account)
 {
-	const struct site_assoc *row = site_find_account(planner->site, account);
+	const struct site_assoc *assoc = site_find_account(planner->site, account);
 
-	return row ? &tallies[row - planner->site->assocs] : NULL;
+	return assoc ? &tallies[assoc - planner->site->assocs] : NULL;
 }
 
 static void note_mentions(const struct planner *planner, struct tally *tallies)
@@ -40,15 +44,15 @@ static void note_mentions(const struct planner *planner, struct tally *tallies)
 static void warn_of_unnamed_parent(struct planner *planner, const struct tally *tallies,
                                    const struct investment *investment)
 {
-	const struct site_assoc *row = site_find_account(planner->site, investment->account);
-	const size_t above = planner_parent(planner, row);
+	const struct site_assoc *assoc = site_find_account(planner->site, investment->account);
+	const size_t above = planner_parent(planner, assoc);
 
 	if (above != SIZE_MAX && planner->site->assocs[above].parent && !tallies[above].mention)
 		planner_say(&planner->plan->warnings, &investment->origin,
 		            "the shares of %s count only within %s, which the policy does not "
 		            "name. Add AccountName=%s Parent=%s, and likewise for the other "
 		            "accounts on its level.",
-		            row->account, row->parent, row->account, row->parent);
+		            assoc->account, assoc->parent, assoc->account, assoc->parent);
 }
 
 static void note_investments(struct planner *planner, struct tally *tallies)
@@ -79,10 +83,10 @@ static struct limit shares_limit(uint64_t shares, const struct origin *origin)
 }
 
 /* An account with Fairshare=parent has no shares of its own for an investment to raise. */
-static bool takes_investment(struct planner *planner, const struct site_assoc *row,
+static bool takes_investment(struct planner *planner, const struct site_assoc *assoc,
                              struct limit by_line, const struct origin *investment)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	const struct setting stored = value_read(holder, FIELD_FAIRSHARE, 0);
 	struct label source = {"set by hand"};
 
@@ -96,23 +100,23 @@ static bool takes_investment(struct planner *planner, const struct site_assoc *r
 		&planner->plan->errors, investment,
 		"%s cannot raise the shares of account %s, which has Fairshare=parent (%s). Give "
 		"the account a Fairshare of its own, or the investment to %s.",
-		investment->subject, row->account, source.text,
-		row->parent ? row->parent : "another");
+		investment->subject, assoc->account, source.text,
+		assoc->parent ? assoc->parent : "another");
 	return false;
 }
 
-static struct limit wanted_shares(struct planner *planner, const struct site_assoc *row,
+static struct limit wanted_shares(struct planner *planner, const struct site_assoc *assoc,
                                   const struct tally *tally)
 {
 	const struct view *view = planner->input->view;
-	const struct rules *rules = rules_find(&view->accounts, row->account);
+	const struct rules *rules = rules_find(&view->accounts, assoc->account);
 	struct limit limit = {AMOUNT_UNSET, NULL};
 
 	if (rules)
 		limit = limits_count(&rules->fairshare, &planner->input->cluster->nodes);
-	if (tally->investment && !takes_investment(planner, row, limit, tally->investment))
+	if (tally->investment && !takes_investment(planner, assoc, limit, tally->investment))
 		return limit;
-	if ((!limit.origin || limit.amount == 1) && view->has_investments && row->parent &&
+	if ((!limit.origin || limit.amount == 1) && view->has_investments && assoc->parent &&
 	    tally->mention && tally->of_children)
 		limit = shares_limit(tally->of_children, tally->mention);
 	if (!tally->investment)
@@ -126,11 +130,12 @@ static struct limit wanted_shares(struct planner *planner, const struct site_ass
 	return limit;
 }
 
-/* What the row will add to its parent's sum. A value set by hand stays, so it is what counts. */
-static uint64_t weight_of(const struct planner *planner, const struct site_assoc *row,
-                          const struct desired_value *desired, const struct tally *tally)
+/* What the association will add to its parent's sum. A value set by hand stays, so it is what
+ * counts. */
+static uint64_t shares_in_sum(const struct planner *planner, const struct site_assoc *assoc,
+                              const struct desired_value *desired, const struct tally *tally)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	struct setting shares = value_read(holder, FIELD_FAIRSHARE, 0);
 
 	if (!value_is_set(&shares) ||
@@ -152,14 +157,14 @@ struct desired_value *desired_shares(struct planner *planner)
 	note_investments(planner, tallies);
 	for (size_t i = planner->reachable; i--;) {
 		const size_t at = planner->top_down[i];
-		const struct site_assoc *row = &site->assocs[at];
-		const size_t above = planner_parent(planner, row);
+		const struct site_assoc *assoc = &site->assocs[at];
+		const size_t above = planner_parent(planner, assoc);
 
 		desired[at] = desired_of_limit(FIELD_FAIRSHARE, 0,
-		                               wanted_shares(planner, row, &tallies[at]));
+		                               wanted_shares(planner, assoc, &tallies[at]));
 		if (above != SIZE_MAX)
 			tallies[above].of_children +=
-				weight_of(planner, row, &desired[at], &tallies[at]);
+				shares_in_sum(planner, assoc, &desired[at], &tallies[at]);
 	}
 	free(tallies);
 	return desired;

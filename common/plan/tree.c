@@ -5,13 +5,6 @@
 #include "common/plan/planner.h"
 #include "common/policy/parents.h"
 
-size_t planner_parent(const struct planner *planner, const struct site_assoc *assoc)
-{
-	const struct site_assoc *parent = site_parent(planner->site, assoc);
-
-	return parent ? (size_t)(parent - planner->site->assocs) : SIZE_MAX;
-}
-
 static const struct text_rule *parent_rule(const struct planner *planner, const char *account)
 {
 	const struct rules *rules = rules_find(&planner->input->view->accounts, account);
@@ -54,86 +47,94 @@ static void add_missing_accounts(struct planner *planner)
 	const struct site *database = planner->input->database;
 
 	for (size_t i = 0; i < accounts->count; i++) {
-		struct site_assoc row = site_assoc_blank();
+		struct site_assoc assoc = site_assoc_blank();
 
-		row.account = accounts->items[i].name;
-		row.parent = accounts->items[i].parent.text;
-		if (!row.parent || site_find_account(database, row.account))
+		assoc.account = accounts->items[i].name;
+		assoc.parent = accounts->items[i].parent.text;
+		if (!assoc.parent || site_find_account(database, assoc.account))
 			continue;
-		if (parent_holds(planner, database, row.account, &accounts->items[i].parent))
-			site_add_assoc(planner->site, &row);
+		if (parent_holds(planner, database, assoc.account, &accounts->items[i].parent))
+			site_add_assoc(planner->site, &assoc);
 	}
 	site_sort(planner->site);
 }
 
-static void add_additions(struct planner *planner)
+void plan_new_assocs(struct planner *planner)
 {
 	const struct plan_input *input = planner->input;
 	struct site *site = planner->site;
 
+	add_missing_accounts(planner);
 	for (size_t i = 0; i < input->addition_count; i++) {
-		const struct site_assoc *row = &input->additions[i].row;
+		const struct site_assoc *assoc = &input->additions[i].row;
 
-		if (!site_find_assoc(site, row->user, row->account, row->partition)) {
-			site_add_assoc(site, row);
+		if (!site_find_assoc(site, assoc->user, assoc->account, assoc->partition)) {
+			site_add_assoc(site, assoc);
 			site_sort(site);
 		}
 	}
-}
+	/* From here on, each association keeps its index. */
+	planner->notes = must_alloc(site->assoc_count, sizeof(*planner->notes));
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const size_t account = planner_parent(planner, &site->assocs[i]);
 
-static void list_additions(struct planner *planner, bool of_users)
-{
-	const struct plan_input *input = planner->input;
-	struct changes *changes = &planner->plan->changes;
-
-	for (size_t i = 0; i < input->addition_count; i++) {
-		const struct site_assoc *row = &input->additions[i].row;
-
-		if (!row->user == of_users || (!of_users && parent_rule(planner, row->account)) ||
-		    site_find_assoc(input->database, row->user, row->account, row->partition))
-			continue;
-		row = site_find_assoc(planner->site, row->user, row->account, row->partition);
-		*ARRAY_ADD(changes->items, changes->count) = (struct change){
-			.kind = CHANGE_ADD,
-			.holder = {.assoc = row},
-			.before = value_unset(FIELD_PARENT, 0),
-			.after = desired_parent(row->parent, NULL).value,
-			.cause = input->additions[i].cause,
-		};
+		if (account != SIZE_MAX)
+			planner->notes[account].user_count++;
 	}
 }
 
-static void place_account(struct planner *planner, struct site_assoc *row,
+/* parent is NULL for a user's association. */
+static void list_addition(struct planner *planner, const struct site_assoc *assoc,
+                          const char *parent, const struct origin *origin, const char *cause)
+{
+	changes_add(&planner->plan->changes, (struct change){CHANGE_ADD,
+	                                                     {.assoc = assoc},
+	                                                     value_unset(FIELD_PARENT, 0),
+	                                                     desired_parent(parent, NULL).value,
+	                                                     origin,
+	                                                     .cause = cause});
+}
+
+/* Of input->additions: the users' associations, or the accounts that no Parent line places. */
+static void list_additions(struct planner *planner, bool of_users)
+{
+	const struct plan_input *input = planner->input;
+
+	for (size_t i = 0; i < input->addition_count; i++) {
+		const struct site_assoc *assoc = &input->additions[i].row;
+
+		if (!assoc->user == of_users ||
+		    (!of_users && parent_rule(planner, assoc->account)) ||
+		    site_find_assoc(input->database, assoc->user, assoc->account, assoc->partition))
+			continue;
+		assoc = site_find_assoc(planner->site, assoc->user, assoc->account,
+		                        assoc->partition);
+		list_addition(planner, assoc, assoc->parent, NULL, input->additions[i].cause);
+	}
+}
+
+static void place_account(struct planner *planner, struct site_assoc *assoc,
                           const struct text_rule *rule)
 {
-	struct plan *plan = planner->plan;
-	const struct desired_value desired = desired_parent(rule->text, &rule->origin);
-
-	if (!parent_holds(planner, planner->site, row->account, rule))
-		decide_hold(planner, (struct holder){.assoc = row}, FIELD_PARENT, 0);
-	else if (site_find_account(planner->input->database, row->account))
-		decide_assoc(planner, row, desired);
+	if (!parent_holds(planner, planner->site, assoc->account, rule))
+		decide_hold(planner, (struct holder){.assoc = assoc}, FIELD_PARENT, 0);
+	else if (site_find_account(planner->input->database, assoc->account))
+		decide_assoc(planner, assoc, desired_parent(rule->text, &rule->origin));
 	else
-		*ARRAY_ADD(plan->changes.items, plan->changes.count) = (struct change){
-			.kind = CHANGE_ADD,
-			.holder = {.assoc = row},
-			.before = value_unset(FIELD_PARENT, 0),
-			.after = desired.value,
-			.origin = desired.origin,
-		};
+		list_addition(planner, assoc, rule->text, &rule->origin, NULL);
 }
 
 /* An account whose Parent line is gone returns to where it was, if that place is still there. */
-static bool move_back(struct planner *planner, struct site_assoc *row)
+static bool move_back(struct planner *planner, struct site_assoc *assoc)
 {
 	struct site *site = planner->site;
-	char *former = decide_former_parent(planner, row);
-	const bool moves = former && strcmp(former, row->parent) != 0 &&
+	char *former = decide_former_parent(planner, assoc);
+	const bool moves = former && strcmp(former, assoc->parent) != 0 &&
 	                   site_find_account(site, former) &&
-	                   !site_account_within(site, former, row->account);
+	                   !site_account_within(site, former, assoc->account);
 	const bool has_moved =
 		moves &&
-		decide_assoc(planner, row, desired_parent(site_intern(site, former), NULL));
+		decide_assoc(planner, assoc, desired_parent(site_intern(site, former), NULL));
 
 	free(former);
 	return has_moved;
@@ -147,10 +148,10 @@ static void move_all_back(struct planner *planner)
 	for (bool moved = true; moved;) {
 		moved = false;
 		for (size_t i = 0; i < site->account_count; i++) {
-			struct site_assoc *row = &site->assocs[i];
+			struct site_assoc *assoc = &site->assocs[i];
 
-			if (row->parent && !parent_rule(planner, row->account))
-				moved |= move_back(planner, row);
+			if (assoc->parent && !parent_rule(planner, assoc->account))
+				moved |= move_back(planner, assoc);
 		}
 	}
 }
@@ -187,15 +188,15 @@ static void order_changes(struct planner *planner, size_t first)
 {
 	const struct site *site = planner->site;
 	struct changes *changes = &planner->plan->changes;
-	struct change *by_row = must_alloc(site->account_count, sizeof(*by_row));
+	struct change *by_account = must_alloc(site->account_count, sizeof(*by_account));
 
 	for (size_t i = first; i < changes->count; i++)
-		by_row[changes->items[i].holder.assoc - site->assocs] = changes->items[i];
+		by_account[changes->items[i].holder.assoc - site->assocs] = changes->items[i];
 	changes->count = first;
 	for (size_t i = 0; i < planner->reachable; i++)
-		if (by_row[planner->top_down[i]].holder.assoc)
-			changes->items[changes->count++] = by_row[planner->top_down[i]];
-	free(by_row);
+		if (by_account[planner->top_down[i]].holder.assoc)
+			changes->items[changes->count++] = by_account[planner->top_down[i]];
+	free(by_account);
 }
 
 void plan_tree(struct planner *planner)
@@ -203,8 +204,6 @@ void plan_tree(struct planner *planner)
 	struct site *site = planner->site;
 	const size_t first = planner->plan->changes.count;
 
-	add_missing_accounts(planner);
-	add_additions(planner);
 	list_additions(planner, false);
 	/* Before and after, since either kind of move can clear the way for the other. */
 	move_all_back(planner);

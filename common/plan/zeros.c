@@ -4,11 +4,11 @@
 
 #include "common/access/blocked.h"
 #include "common/base/text.h"
-#include "common/plan/closing.h"
+#include "common/plan/planner.h"
 #include "common/state/ownership.h"
 
 /* A QOS that sets one of these makes Slurm ignore the association's, so there are several for each
- * purpose. None ends a running job, and those on submitting leave queued jobs alone. */
+ * purpose. None ends a running job, and the two on submitting leave queued jobs alone. */
 static const struct zero {
 	enum field field;
 	uint32_t tres_id;
@@ -34,7 +34,8 @@ static bool some_qos_cancels_run_minutes(const struct site *site)
 	return false;
 }
 
-/* The limit on size is set only where it is needed: see enum turn. */
+/* A limit on size makes slurmctld test pending jobs anew (see enum turn), so that one is set only
+ * where GrpTRESRunMins cannot be relied on. */
 static bool is_needed(const struct planner *planner, const struct site_assoc *row,
                       const struct zero *zero)
 {
@@ -45,21 +46,11 @@ static bool is_needed(const struct planner *planner, const struct site_assoc *ro
 static void add_change(struct planner *planner, struct site_assoc *row, struct setting after,
                        const char *cause, const char *original)
 {
-	struct changes *changes = &planner->plan->changes;
-	const struct holder holder = {.assoc = row};
+	struct change change = change_for_access(row, after, cause, original);
 
-	*ARRAY_ADD(changes->items, changes->count) = (struct change){
-		.kind = CHANGE_SET,
-		.holder = holder,
-		.before = value_read(holder, after.field, after.tres_id),
-		.after = after,
-		.cause = cause,
-		.original = original,
-		.is_for_access = true,
-		.turn = after.field != FIELD_MAX_TRES_PER_NODE ? TURN_USUAL
-	                : after.number                         ? TURN_LATE
-	                                                       : TURN_EARLY,
-	};
+	if (after.field == FIELD_MAX_TRES_PER_NODE)
+		change.turn = after.number ? TURN_LATE : TURN_EARLY;
+	changes_add(&planner->plan->changes, change);
 	value_put_assoc(planner->site, row, &after);
 }
 
@@ -113,29 +104,31 @@ static enum zero_state lift_zero(struct planner *planner, struct site_assoc *row
 	return record.by_hand == AMOUNT_UNSET ? ZERO_LIFTED : ZERO_RESTORED;
 }
 
-static void plan_row(struct planner *planner, struct site_assoc *row, const struct text_rule *block)
+static void plan_assoc(struct planner *planner, struct site_assoc *row,
+                       const struct text_rule *block)
 {
-	struct row_closing *closing = planner_closing(planner, row);
+	struct assoc_notes *notes = planner_notes(planner, row);
+	const char *blocked_for = NULL;
 
 	if (block) {
 		char *cause = must_format("%s (%s:%u)", blocked_text(block).text,
 		                          block->origin.file, block->origin.line);
 
-		closing->blocked_for = site_intern(planner->site, cause);
+		blocked_for = site_intern(planner->site, cause);
 		free(cause);
 	}
 	for (size_t i = 0; i < ZERO_COUNT; i++) {
 		const struct setting value =
 			value_read((struct holder){.assoc = row}, zeros[i].field, zeros[i].tres_id);
 		const char *cause =
-			block || zeros[i].stops_starts ? closing->blocked_for : closing->closed_for;
+			block || zeros[i].stops_starts ? blocked_for : notes->closed_for;
 
-		closing->liftings[i] = planner->plan->changes.count;
+		notes->liftings[i] = planner->plan->changes.count;
 		if (cause && is_needed(planner, row, &zeros[i])) {
 			set_zero(planner, row, value, cause);
-			closing->zeros[i] = ZERO_STANDS;
+			notes->zeros[i] = ZERO_STANDS;
 		} else {
-			closing->zeros[i] = lift_zero(planner, row, value);
+			notes->zeros[i] = lift_zero(planner, row, value);
 		}
 	}
 }
@@ -146,32 +139,32 @@ void plan_zeros(struct planner *planner)
 	const size_t first = planner->input->options.has_some_users ? site->account_count : 0;
 
 	for (size_t i = first; i < site->assoc_count; i++)
-		plan_row(planner, &site->assocs[i],
-		         blocked_itself(planner->input->view, &site->assocs[i]));
+		plan_assoc(planner, &site->assocs[i],
+		           blocked_itself(planner->input->view, &site->assocs[i]));
 }
 
 /* The policy's own value takes the place of a 0 in one write, so that the row is never without. */
 bool zeros_decide(struct planner *planner, struct site_assoc *row,
-                  const struct desired_value *desired, bool *granted)
+                  const struct desired_value *desired, bool *is_ours)
 {
 	for (size_t i = 0; i < ZERO_COUNT; i++) {
 		if (zeros[i].field != desired->value.field ||
 		    zeros[i].tres_id != desired->value.tres_id)
 			continue;
 
-		const struct row_closing *closing = planner_closing(planner, row);
+		const struct assoc_notes *notes = planner_notes(planner, row);
 
-		*granted = closing->zeros[i] == ZERO_LIFTED;
-		if (*granted) {
-			planner->plan->changes.items[closing->liftings[i]].after = desired->value;
+		*is_ours = notes->zeros[i] == ZERO_LIFTED;
+		if (*is_ours) {
+			planner->plan->changes.items[notes->liftings[i]].after = desired->value;
 			value_put_assoc(planner->site, row, &desired->value);
 		}
-		return closing->zeros[i] != ZERO_NONE;
+		return notes->zeros[i] != ZERO_NONE;
 	}
 	return false;
 }
 
-/* Where the policy itself wants 0, only the record changes. */
+/* Where the policy's own value is 0 too, nothing is left to write, and only the record changes. */
 void plan_zeros_end(struct planner *planner)
 {
 	struct changes *changes = &planner->plan->changes;

@@ -28,12 +28,16 @@ enum rank {
 
 static enum rank rank_of(const struct step *step)
 {
+	static const enum rank of_turn[] = {[TURN_EARLY] = RANK_ACCESS_EARLY,
+	                                    [TURN_USUAL] = RANK_ACCESS,
+	                                    [TURN_LATE] = RANK_ACCESS_LATE};
+
 	if (step->changes->is_for_access && step->changes->after.field != FIELD_IS_DEFAULT)
-		return (enum rank)((int)RANK_ACCESS + step->changes->turn);
+		return of_turn[step->changes->turn];
+	if (step->changes->holder.qos)
+		return RANK_QOS;
 	if (!step_is_for_user(step))
-		return step->changes->holder.qos    ? RANK_QOS
-		       : step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST
-		                                    : RANK_ACCOUNT;
+		return step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST : RANK_ACCOUNT;
 	for (const struct change *change = step->changes; change < step->changes + step->count;
 	     change++)
 		if ((change->after.field == FIELD_GRP_JOBS ||

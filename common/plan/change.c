@@ -1,0 +1,47 @@
+#include "common/plan/change.h"
+
+#include "common/base/text.h"
+
+void changes_add(struct changes *changes, struct change change)
+{
+	*ARRAY_ADD(changes->items, changes->count) = change;
+}
+
+struct change change_for_access(const struct site_assoc *assoc, struct setting after,
+                                const char *cause, const char *original)
+{
+	const struct holder holder = {.assoc = assoc};
+
+	return (struct change){.kind = CHANGE_SET,
+	                       .holder = holder,
+	                       .before = value_read(holder, after.field, after.tres_id),
+	                       .after = after,
+	                       .cause = cause,
+	                       .original = original,
+	                       .is_for_access = true};
+}
+
+bool change_is_structural(const struct change *change)
+{
+	return change->kind == CHANGE_ADD || change->kind == CHANGE_REMOVE ||
+	       change->after.field == FIELD_PARENT;
+}
+
+bool change_has_record(const struct change *change)
+{
+	return change->holder.qos ? !change->holder.qos->is_cap
+	                          : change->after.field != FIELD_CAP_QOS &&
+	                                    change->after.field != FIELD_IS_DEFAULT;
+}
+
+struct label change_cause(const struct change *change)
+{
+	struct label label = {"no longer in the policy"};
+
+	if (change->origin && change->origin->file)
+		snprintf(label.text, sizeof(label.text), "%s:%u", change->origin->file,
+		         change->origin->line);
+	else if (change->cause)
+		text_copy(label.text, sizeof(label.text), change->cause);
+	return label;
+}
