@@ -146,6 +146,35 @@ static struct pair *add_amount(struct draft *draft, const char *tres, const char
 	                 decimal.whole);
 }
 
+/* TRES-minutes, and perhaps "/month". */
+static struct pair *add_budget(struct draft *draft, const char *tres, const char *text)
+{
+	const char *slash = text + strcspn(text, "/");
+	const char *typed = slash + strspn(slash, "/ ");
+	enum period period = *slash ? PERIOD_YEAR : PERIOD_NONE;
+
+	while (period != PERIOD_NONE && strcasecmp(typed, period_name(period)) != 0)
+		period--;
+	if (*slash && period == PERIOD_NONE) {
+		draft_refuse(draft,
+		             "unknown period: expected /week, /2w, /month, /quarter or /year");
+		return NULL;
+	}
+	if (strcmp(tres, "core") == 0) {
+		draft_refuse(draft, "Slurm charges CPUs: give the budget as cpu=");
+		return NULL;
+	}
+	while (slash > text && slash[-1] == ' ')
+		slash--;
+
+	struct pair *pair = add_amount(
+		draft, tres, arena_strndup(&draft->policy->arena, text, (size_t)(slash - text)));
+
+	if (pair)
+		pair->period = period;
+	return pair;
+}
+
 static void refuse_bare(struct draft *draft, const char *item, bool first)
 {
 	if (!first && *item >= '0' && *item <= '9')
@@ -171,7 +200,9 @@ static void add_cap(struct draft *draft, const char *item, const char *equals)
 	if (!check_tres(draft, tres))
 		return;
 
-	struct pair *pair = add_amount(draft, tres, equals + 1 + strspn(equals + 1, " "));
+	const char *amount = equals + 1 + strspn(equals + 1, " ");
+	struct pair *pair = draft->key->place == PLACE_BUDGET ? add_budget(draft, tres, amount)
+	                                                      : add_amount(draft, tres, amount);
 
 	if (pair)
 		pair->qualifier = text_list_has("cpu,core", tres)

@@ -63,7 +63,8 @@ static int compare_for_sweep(const void *left, const void *right)
 
 static bool agree(const struct pair *a, const struct pair *b)
 {
-	return a->kind == b->kind && a->number == b->number &&
+	return a->kind == b->kind && a->number == b->number && a->period == b->period &&
+	       (!pair_is_allocation(a) || a->line->from == b->line->from) &&
 	       (a->text && b->text ? strcmp(a->text, b->text) == 0 : a->text == b->text);
 }
 

@@ -249,7 +249,7 @@ static void check_root(struct draft *draft)
 		const struct pair *pair = &draft->pairs[i];
 
 		draft->at = pair->at;
-		if (draft->line.kind == LINE_USER && pair->key->place == PLACE_LIMIT &&
+		if (draft->line.kind == LINE_USER && pair->key->read == read_limit &&
 		    (key_lists_tres(pair->key) || draft->line.pool) &&
 		    pair->kind != QUANTITY_UNLIMITED) {
 			draft_fail(draft, "the user root cannot have a cap");
@@ -276,6 +276,11 @@ static void check_pair(struct draft *draft, const struct pair *pair)
 	else if (is_limit && fields[key->field].placing == PLACING_POOL_ONLY && !line->pool &&
 	         line->kind <= LINE_USER)
 		draft_fail(draft, "%s holds in a pool only: add Pool", key->name);
+	else if (pair_is_allocation(pair) && !line->from)
+		draft_fail(draft,
+		           "%s has no period: add one, as in %s=5000h/month, or From for one "
+		           "allocation",
+		           key->name, pair->qualifier);
 	else if (line->kind == LINE_QOS && pair->kind > QUANTITY_UNLIMITED)
 		draft_fail(draft,
 		           "all clusters share a QOS, so %s cannot go by one's nodes: give a plain "
@@ -335,6 +340,7 @@ static void keep_line(struct draft *draft)
 	for (size_t i = 0; i < draft->pair_count; i++) {
 		pairs[i] = draft->pairs[i];
 		pairs[i].line = line;
+		policy->has_budgets |= pairs[i].key->place == PLACE_BUDGET && pairs[i].qualifier;
 	}
 	*line = draft->line;
 	line->pairs = pairs;

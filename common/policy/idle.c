@@ -164,12 +164,6 @@ static void check_narrowing(struct search *search, const struct line *line)
 	}
 }
 
-static bool is_for_cluster(const struct line *line, const char *cluster)
-{
-	return (!line->clusters || text_list_has(line->clusters, cluster)) &&
-	       (line->kind != LINE_CLUSTER || !line->name || strcasecmp(line->name, cluster) == 0);
-}
-
 /* The value that overrides pair on this cluster, on all the days that pair has left; or NULL. */
 static const struct pair *winner_over(const struct search *search, const struct pair *pair,
                                       const struct pair *const *rivals, size_t count,
@@ -180,7 +174,7 @@ static const struct pair *winner_over(const struct search *search, const struct 
 	for (size_t i = 0; i < count; i++) {
 		const struct line *rival = rivals[i]->line;
 
-		if (line_rank(rival) > line_rank(line) && is_for_cluster(rival, cluster) &&
+		if (line_rank(rival) > line_rank(line) && line_names_cluster(rival, cluster) &&
 		    (day_start(rival->from) <= day_start(line->from) ||
 		     day_start(rival->from) <= day_start(search->around->day)) &&
 		    day_end(rival->until) >= day_end(line->until))
@@ -196,7 +190,7 @@ static void check_pair(struct search *search, const struct pair *pair,
                        const struct pair *const *rivals, size_t count)
 {
 	const char *here = search->around->cluster;
-	const struct pair *winner = is_for_cluster(pair->line, here)
+	const struct pair *winner = line_names_cluster(pair->line, here)
 	                                    ? winner_over(search, pair, rivals, count, here)
 	                                    : NULL;
 	bool holds_elsewhere = false;
@@ -205,7 +199,7 @@ static void check_pair(struct search *search, const struct pair *pair,
 		return;
 	for (size_t i = 0; i < search->clusters.count; i++)
 		holds_elsewhere |=
-			is_for_cluster(pair->line, search->clusters.items[i]) &&
+			line_names_cluster(pair->line, search->clusters.items[i]) &&
 			!winner_over(search, pair, rivals, count, search->clusters.items[i]);
 
 	char *lost = pair_text(pair), *won = pair_text(winner);
@@ -272,7 +266,7 @@ static void check_line(struct search *search, const struct line *line)
 	if (!has_ended(search, line)) {
 		check_names(search, line);
 		check_narrowing(search, line);
-	} else if (line->kind != LINE_INVESTMENT) {
+	} else if (line->kind != LINE_INVESTMENT && !line_has_allocation(line)) {
 		report(search, line, line->at, "this line ended on %s, and can be removed.",
 		       day_text(line->until).text);
 	}

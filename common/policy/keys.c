@@ -27,6 +27,7 @@ enum {
 
 #define AT(where) .place = (where)
 #define LIMIT(id) AT(PLACE_LIMIT), .field = FIELD_##id
+#define BUDGET_AMOUNTS AT(PLACE_BUDGET), .field = FIELD_GRP_TRES_MINS
 #define QUANTITY(field) AT(PLACE_QUANTITY), .offset = offsetof(struct rules, field)
 #define TEXT(field) AT(PLACE_TEXT), .offset = offsetof(struct rules, field)
 #define SETTING_TEXT(field) AT(PLACE_SETTING_TEXT), .offset = offsetof(struct settings, field)
@@ -84,6 +85,12 @@ const struct key policy_keys[] = {
 	{"DefaultAccount", ON_PARTITION, read_names, TEXT(default_accounts),
          .form = FORM_ACCOUNT | FORM_LIST, .mark = 'a'},
 
+	{"Budget", ON_ACCOUNT, read_limit, BUDGET_AMOUNTS},
+	{"AccountBudget", FOR_EACH_ACCOUNT, read_limit, BUDGET_AMOUNTS},
+	{"UserBudget", FOR_EACH_USER, read_limit, BUDGET_AMOUNTS},
+	{"PeriodStart", FOR_EACH_USER, read_day, AT(PLACE_BUDGET)},
+	{"WhenSpent", FOR_EACH_USER, read_word, AT(PLACE_BUDGET), .words = "stop,demote"},
+
 	{"Mode", AS_SETTING, read_word, SETTING(mode), .words = "enforce,shadow,off"},
 	{"MinUid", AS_SETTING, read_number, SETTING(min_uid), .most = UINT32_MAX - 2},
 	{"AllowGroups", AS_SETTING, read_names, SETTING_TEXT(allow_groups), .words = "all",
@@ -113,7 +120,7 @@ _Static_assert(COUNT_OF(policy_keys) <= MAX_POLICY_KEYS, "a draft notes each key
 
 bool key_lists_tres(const struct key *key)
 {
-	return key->place == PLACE_LIMIT && field_is_tres(key->field);
+	return key->read == read_limit && field_is_tres(key->field);
 }
 
 bool key_fits(const struct key *key, enum line_kind kind)

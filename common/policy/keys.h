@@ -23,6 +23,7 @@ enum key_place {
 	PLACE_CONDITION, /* says where and when the line holds */
 	PLACE_LINE,      /* is read together with the rest of its line */
 	PLACE_LIMIT,     /* of a row in fields.def */
+	PLACE_BUDGET,    /* is in no view: budget_rules.c reads it */
 	PLACE_CHOICES,
 	PLACE_QUANTITY,     /* at offset in struct rules */
 	PLACE_TEXT,         /* likewise */

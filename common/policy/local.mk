@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
+	common/policy/budget_rules.c common/policy/budget_rules.h \
 	common/policy/caps.c \
 	common/policy/conflicts.c \
 	common/policy/cycles.c \

@@ -12,6 +12,12 @@ bool line_is_for_cluster(const struct line *line, uint32_t cluster_id)
 	return !line->clusters;
 }
 
+bool line_names_cluster(const struct line *line, const char *cluster)
+{
+	return (!line->clusters || text_list_has(line->clusters, cluster)) &&
+	       (line->kind != LINE_CLUSTER || !line->name || strcasecmp(line->name, cluster) == 0);
+}
+
 bool line_is_for_time(const struct line *line, uint64_t time)
 {
 	return day_start(line->from) <= time && time < day_end(line->until);
@@ -73,6 +79,20 @@ size_t lines_subject_end(const struct policy *policy, size_t first)
 	       compare_subjects(policy->sorted[first], policy->sorted[end]) == 0)
 		end++;
 	return end;
+}
+
+bool pair_is_allocation(const struct pair *pair)
+{
+	return pair->key->place == PLACE_BUDGET && pair->qualifier &&
+	       pair->kind != QUANTITY_UNLIMITED && pair->period == PERIOD_NONE;
+}
+
+bool line_has_allocation(const struct line *line)
+{
+	for (size_t i = 0; i < line->pair_count; i++)
+		if (pair_is_allocation(&line->pairs[i]))
+			return true;
+	return false;
 }
 
 int pair_compare_target(const struct pair *a, const struct pair *b)

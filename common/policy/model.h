@@ -4,6 +4,7 @@
 
 #include "common/base/map.h"
 #include "common/base/memory.h"
+#include "common/policy/budget_rules.h"
 #include "common/policy/keys.h"
 #include "common/policy/view.h"
 
@@ -26,7 +27,8 @@ struct pair {
 	const char *text;      /* NULL for a number, and for "none" or "all" */
 	uint64_t number;
 	enum quantity_kind kind;
-	unsigned at; /* the physical line */
+	enum period period; /* of a budget */
+	unsigned at;        /* the physical line */
 };
 
 struct line {
@@ -48,6 +50,7 @@ struct policy {
 	size_t line_count;
 	struct line **sorted;   /* by subject, then in the file's order */
 	struct map cluster_ids; /* each name in a Cluster= list, numbered from 1 */
+	bool has_budgets;
 	char *packed;
 	size_t packed_size;
 };
@@ -56,6 +59,8 @@ struct policy {
 enum { OTHER_CLUSTER = 0 };
 
 bool line_is_for_cluster(const struct line *line, uint32_t cluster_id);
+/* The same by name, for which a ClusterName line must also be about that cluster or DEFAULT. */
+bool line_names_cluster(const struct line *line, const char *cluster);
 bool line_is_for_time(const struct line *line, uint64_t time); /* as day_start gives it */
 bool line_is_for_day(const struct line *line, day_t day);
 /* Of two lines that apply and set the same thing, the higher rank wins. */
@@ -67,6 +72,10 @@ const struct pair *line_pair(const struct line *line, const char *key_name);
 void lines_sort(struct policy *policy);
 /* The index in policy->sorted after the last line that has the same subject as the first. */
 size_t lines_subject_end(const struct policy *policy, size_t first);
+
+/* A budget without a period. */
+bool pair_is_allocation(const struct pair *pair);
+bool line_has_allocation(const struct line *line);
 
 /* Orders pairs by what they set: 0 if that is the same thing. */
 int pair_compare_target(const struct pair *a, const struct pair *b);

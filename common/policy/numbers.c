@@ -379,6 +379,11 @@ static day_t take_day(struct draft *draft)
 	return day_at(day, (unsigned)hour, (unsigned)minute);
 }
 
+void read_day(struct draft *draft)
+{
+	draft_add(draft, QUANTITY_NUMBER, take_day(draft));
+}
+
 void read_from(struct draft *draft)
 {
 	draft->line.from = take_day(draft);

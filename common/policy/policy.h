@@ -34,8 +34,8 @@ size_t policy_line_count(const struct policy *policy);
 /* Normalized. The output parses to a policy that means the same. */
 void policy_print(const struct policy *policy, FILE *out);
 
-/* Prints only what slurmdbd does not store: settings, blocks, and the lines about groups, pools and
- * partitions. */
+/* Prints only what slurmdbd does not store: settings, blocks, budgets, and the lines about groups,
+ * pools and partitions. */
 void policy_print_unstored(const struct policy *policy, FILE *out);
 
 /* Prints a name, a list or free text, in quotes if it needs them. No value can hold a '"'. */

@@ -31,6 +31,11 @@ static void print_quantity(const struct pair *pair, FILE *out)
 		fputs(pair->kind == QUANTITY_PARENT ? "parent" : "unlimited", out);
 	else if (pair->kind == QUANTITY_PERCENT)
 		fprintf(out, "%g%%", (double)number / 100);
+	else if (pair->key->place == PLACE_BUDGET && !pair->qualifier)
+		fputs(day_text(number).text, out);
+	else if (pair->key->place == PLACE_BUDGET)
+		fprintf(out, "%" PRIu64 "%s", number % 60 ? number : number / 60,
+		        number % 60 ? "min" : "h");
 	else if (type == TYPE_MINUTES || type == TYPE_SECONDS)
 		fputs(time_text(type == TYPE_MINUTES ? number * 60 : number).text, out);
 	else if (pair->qualifier && strcmp(pair->qualifier, "mem") == 0)
@@ -63,6 +68,8 @@ static void print_pair(const struct pair *pair, FILE *out)
 		policy_print_value(pair->text, out);
 	else if (!print_keyword(pair, out))
 		print_quantity(pair, out);
+	if (pair->period != PERIOD_NONE)
+		fprintf(out, "/%s", period_name(pair->period));
 }
 
 char *pair_text(const struct pair *pair)
@@ -146,6 +153,7 @@ void policy_print_unstored(const struct policy *policy, FILE *out)
 		for (const struct pair *pair = line.pairs; pair < line.pairs + line.pair_count;
 		     pair++)
 			if (is_whole || key_fits(pair->key, LINE_SETTINGS) ||
+			    pair->key->place == PLACE_BUDGET ||
 			    strcmp(pair->key->name, "Blocked") == 0)
 				pairs[count++] = *pair;
 		line.pairs = pairs;

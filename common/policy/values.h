@@ -66,6 +66,7 @@ void read_fairshare(struct draft *draft);
 void read_amount(struct draft *draft);
 void read_duration(struct draft *draft);
 void read_plain_count(struct draft *draft);
+void read_day(struct draft *draft); /* as a number */
 void read_from(struct draft *draft);
 void read_until(struct draft *draft);
 void read_time(struct draft *draft);

@@ -186,7 +186,8 @@ static const struct line *collect(struct builder *builder, size_t first, size_t 
 			continue;
 		found = found ? found : line;
 		for (size_t j = 0; j < line->pair_count; j++)
-			*ARRAY_ADD(builder->pairs, builder->pair_count) = &line->pairs[j];
+			if (line->pairs[j].key->place != PLACE_BUDGET)
+				*ARRAY_ADD(builder->pairs, builder->pair_count) = &line->pairs[j];
 	}
 	return found;
 }

@@ -206,6 +206,29 @@ These are inherited.
 *MaxTRESRunMinsPerAccount*=_TRES_=_minutes_,...
 	What running jobs may have booked. In a pool only, from Slurm 24.05 on.
 
+## Budget keys
+
+See *BUDGETS*. All but *Budget* are inherited.
+
+*Budget*=_TRES_=_time_[/_period_],...
+	On an account, for it and all below it together.
+
+*AccountBudget*=_TRES_=_time_[/_period_],...
+	On the cluster or an account: a *Budget* for each account there that has
+	users, unless its own line has one in that TRES.
+
+*UserBudget*=_TRES_=_time_[/_period_],...
+	For each user, over all their accounts that have a *UserBudget* in that TRES.
+	Where those differ, the largest holds.
+
+*PeriodStart*=_date_
+	A day, perhaps with a time, on which a period begins. The default is
+	2024-01-01, a Monday.
+
+*WhenSpent*=stop|demote
+	With _stop_, the default, jobs wait until there is budget again. With _demote_
+	they go on, with an association Priority of 0.
+
 ## Account keys
 
 *Parent*=_account_
@@ -395,6 +418,27 @@ A job without *-t* gets its partition's DefaultTime, else the longest that
 MaxWall allows, else MaxTime. Where it could never start with that, steward
 gives it the longest time that MaxTime and its limits for one job allow. If a
 total such as GrpTRESMins is too small for that time, the refusal asks for *-t*.
+
+# BUDGETS
+
+A budget's _time_ is TRES-minutes, a time such as _5000h_, or _unlimited_. Memory
+counts in MiB. The _period_ is _week_, _2w_, _month_, _quarter_ or _year_, and
+nothing carries over. A dated line replaces the amount while it holds, and is
+held against all that was spent in the period.
+
+Without a period it is one allocation, counted from the line's *From*, which it
+needs. Before that and after *Until*, no job that needs the TRES starts, unless
+another line for the same account or user then gives a budget in it.
+
+A job costs its TRES, times its running time, times the UsageFactor of its QOS.
+It starts only if what is left covers its time limit. A budget is one amount for
+all clusters on which its line holds. It never ends a running job.
+
+It is written as a GrpTRESMins that follows Slurm's decaying counter. The line
+cannot hold beside another GrpTRESMins in that TRES, or without _safe_ in
+AccountingStorageEnforce and PriorityType=priority/multifactor. _demote_ needs
+PriorityWeightAssoc and a *Priority* above 0. A free QOS needs UsageFactor=0 and
+the flag UsageFactorSafe. A GrpTRESMins on a QOS replaces budgets for its jobs.
 
 # POOLS
 
