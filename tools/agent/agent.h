@@ -6,7 +6,6 @@
 #include "tools/agent/controller_state.h"
 #include "tools/agent/database_state.h"
 #include "tools/agent/federation.h"
-#include "tools/agent/hook_state.h"
 #include "tools/agent/member_watch.h"
 #include "tools/agent/pending_enrollments.h"
 #include "tools/agent/recheck.h"
@@ -23,7 +22,6 @@ struct agent {
 	uint64_t tallies[TALLY_COUNT];
 
 	struct plugin_link link;
-	struct hook_state hook;
 	struct server server;
 
 	struct controller_state controller;
@@ -33,9 +31,11 @@ struct agent {
 	struct audit_backlog audit;
 	struct follow_ups follow_ups;
 	struct uid_watch uid_watch;
-	struct stranded_watch stranded;
+	struct stranded_jobs stranded;
 	struct member_watch member_watch;
 	struct member_progress member_progress;
 };
+
+extern const struct schedule agent_schedule;
 
 #endif

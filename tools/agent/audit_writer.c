@@ -7,19 +7,18 @@
 #include "tools/agent/agent.h"
 #include "tools/nss/identity.h"
 
-enum { MAX_BACKLOG = 4096, RETRY_MS = 2000 };
+enum { MAX_BACKLOG = 4096 };
 
 void audit_writer_add(struct agent *agent, const struct event *event)
 {
 	if (agent->audit.count < MAX_BACKLOG)
-		*ARRAY_ADD(agent->audit.events, agent->audit.count) = *event;
-	timer_set(agent, TASK_WRITE_AUDIT, 0);
+		*ARRAY_ADD(agent->audit.items, agent->audit.count) = *event;
+	scheduler_trigger(agent, TRIGGER_AUDIT_EVENT);
 }
 
 bool prepare_write_audit(struct agent *agent, struct task *task)
 {
-	task->events.items = agent->audit.events;
-	task->events.count = agent->audit.count;
+	task->events = agent->audit;
 	agent->audit = (struct audit_backlog){0};
 	return true;
 }
@@ -49,35 +48,34 @@ static struct audit_record record_of(struct event *event)
 	};
 }
 
-void write_audit(struct task *task)
+bool write_audit(struct task *task)
 {
 	struct audit_record *records = must_alloc(task->events.count, sizeof(*records));
 
 	for (size_t i = 0; i < task->events.count; i++)
 		records[i] = record_of(&task->events.items[i]);
-	task->ok =
+
+	const bool ok =
 		audit_append(task->config->state_folder, records, task->events.count, &task->err);
+
 	task_report(task, PROBLEM_AUDIT,
-	            task->ok ? NULL
-	                     : "%s. Mend the state folder: refusals reach slurmctld's log only",
+	            ok ? NULL : "%s. Mend the state folder: refusals reach slurmctld's log only",
 	            task->err.text);
 	free(records);
+	return ok;
 }
 
 /* What could not be written goes before what has come since. */
 void finish_write_audit(struct agent *agent, struct task *task)
 {
-	struct audit_backlog unused = {task->events.items, task->events.count};
+	const struct audit_backlog later = agent->audit;
 
-	if (!task->ok) {
-		const struct audit_backlog later = agent->audit;
-
-		agent->audit = unused;
-		unused = later;
-		for (size_t i = 0; i < later.count; i++)
-			audit_writer_add(agent, &later.events[i]);
-		timer_rest(agent, task->kind, RETRY_MS);
-		timer_set(agent, task->kind, 0);
+	if (task->ok) {
+		free(task->events.items);
+		return;
 	}
-	free(unused.events);
+	agent->audit = task->events;
+	for (size_t i = 0; i < later.count; i++)
+		audit_writer_add(agent, &later.items[i]);
+	free(later.items);
 }

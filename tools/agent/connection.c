@@ -15,8 +15,9 @@
 #include "tools/client/agent_socket.h"
 
 enum {
-	PATIENCE_MS = 5000, /* for the client to write or read, and for munged */
-	/* Then the job goes to the hook, which waits too, and can tell the user why. */
+	IO_TIMEOUT_MS = 5000, /* for the client to write or read, and for munged */
+	/* If slurmdbd is in trouble for this long, the client stops waiting and sends its job. The
+	 * hook waits too, and can tell the user why. */
 	TROUBLE_MS = 5000,
 	MAX_NONCE_LENGTH = 64,
 };
@@ -30,7 +31,7 @@ struct connection *connection_create(const struct local_config *local, int fd,
 		.fd = fd,
 		.listener = listener,
 		.peer = peer,
-		.deadline = clock_ms() + PATIENCE_MS,
+		.deadline = clock_ms() + IO_TIMEOUT_MS,
 		.asker.uid = UID_UNKNOWN,
 	};
 	/* On the port, even root has only the rights that slurmctld would give. */
@@ -76,10 +77,10 @@ static void send_reply(struct connection *connection, struct reply reply, enum p
 	connection->sent = 0;
 	connection->phase = needs_credential ? PHASE_ENCODING : PHASE_WRITING;
 	connection->phase_after_writing = next;
-	connection->deadline = clock_ms() + PATIENCE_MS;
+	connection->deadline = clock_ms() + IO_TIMEOUT_MS;
 }
 
-static void turn_down(struct connection *connection, const char *why)
+static void send_error(struct connection *connection, const char *why)
 {
 	send_reply(connection, (struct reply){.error = why}, PHASE_OVER);
 }
@@ -90,7 +91,7 @@ static void send_response(struct connection *connection)
 	char wait[24];
 
 	if (response->kind == RESPONSE_SLOW || response->kind == RESPONSE_ENROLLMENT) {
-		snprintf(wait, sizeof(wait), "%u", response->wait_s + PATIENCE_MS / 1000);
+		snprintf(wait, sizeof(wait), "%u", response->wait_s + IO_TIMEOUT_MS / 1000);
 		send_reply(connection, (struct reply){.wait = wait},
 		           response->kind == RESPONSE_SLOW ? PHASE_ANSWERING : PHASE_ENROLLING);
 		return;
@@ -132,7 +133,7 @@ static void take_query(struct agent *agent, struct connection *connection)
 		query_answer(agent, &connection->query, &connection->asker, &connection->response);
 		send_response(connection);
 	} else {
-		turn_down(connection, err.text);
+		send_error(connection, err.text);
 	}
 }
 
@@ -146,23 +147,23 @@ static void read_request(struct agent *agent, struct connection *connection)
 	if (status == FRAME_CLOSED)
 		connection->phase = PHASE_OVER;
 	else if (status == FRAME_BROKEN)
-		turn_down(connection, err.text);
+		send_error(connection, err.text);
 	else if (status == FRAME_PENDING)
 		return;
 	else if (connection->request.type != (is_local ? FRAME_QUERY : FRAME_MUNGED_QUERY))
-		turn_down(connection, is_local ? "that is not a request"
-		                               : "a request on the port needs a munge credential");
+		send_error(connection, is_local ? "that is not a request"
+		                                : "a request on the port needs a munge credential");
 	else if (is_local)
 		take_query(agent, connection);
 	else
 		connection->phase = PHASE_DECODING;
 }
 
-/* It applies again with each keepalive: the last request may have been dropped, and if not, this
- * one is. */
-static void follow_enrollment(struct agent *agent, struct connection *connection, bool applies)
+/* The request is made again with each keepalive, since it may have been dropped. If it was not, the
+ * repeat is ignored. */
+static void follow_enrollment(struct agent *agent, struct connection *connection, bool requests)
 {
-	const enum user_state state = hook_state_of_user(&agent->hook, connection->asker.uid);
+	const enum user_state state = plugin_link_user_state(&agent->link, connection->asker.uid);
 	const char *trouble = database_trouble(agent);
 
 	if (!*trouble)
@@ -170,10 +171,10 @@ static void follow_enrollment(struct agent *agent, struct connection *connection
 	if (state == USER_KNOWN)
 		send_reply(connection, (struct reply){0}, PHASE_OVER);
 	else if (state == USER_EXCLUDED || (state == USER_ENROLLABLE && connection->is_refused))
-		turn_down(connection, "you are not enrolled; \"steward explain\" says why");
+		send_error(connection, "you are not enrolled; \"steward explain\" says why");
 	else if (clock_ms() - connection->untroubled_at > TROUBLE_MS)
-		turn_down(connection, trouble);
-	else if (state == USER_ENROLLABLE && applies)
+		send_error(connection, trouble);
+	else if (state == USER_ENROLLABLE && requests)
 		enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_CLIENT,
 		                                      .uid = connection->asker.uid});
 }
@@ -206,7 +207,7 @@ static void keep_alive(struct connection *connection)
 static void give_up(struct connection *connection)
 {
 	if (connection->phase == PHASE_ANSWERING || connection->phase == PHASE_ENROLLING)
-		turn_down(connection, "the agent is busy; try again");
+		send_error(connection, "the agent is busy; try again");
 	else
 		connection->phase = PHASE_OVER;
 }
@@ -216,7 +217,7 @@ void connection_step(struct agent *agent, struct connection *connection, bool is
 	const bool is_late = clock_ms() >= connection->deadline;
 
 	if (is_late && connection->is_in_task)
-		shutdown(connection->fd, SHUT_RDWR); /* the rest must wait for the thread */
+		shutdown(connection->fd, SHUT_RDWR); /* it is freed once the thread is back */
 	else if (is_late)
 		give_up(connection);
 	else if (connection->phase == PHASE_READING && is_ready)
@@ -230,25 +231,26 @@ void connection_step(struct agent *agent, struct connection *connection, bool is
 		keep_alive(connection);
 }
 
-void serve_client(struct task *task)
+bool serve_client(struct task *task)
 {
-	const struct local_config *config = task->config;
+	const char *munge_socket = task->config->munge_socket;
 	struct connection *connection = task->client.connection;
 	struct error *err = &connection->response.err;
-	uid_t writer = UID_UNKNOWN;
+	uid_t writer;
 
 	if (connection->phase == PHASE_ANSWERING) {
 		query_answer_slowly(task, &connection->query, &connection->asker,
 		                    &connection->response);
-	} else if (connection->phase == PHASE_ENCODING) {
-		connection->task_succeeded = credential_encode(
-			config->munge_socket, &connection->reply, connection->asker.uid, err);
-	} else {
-		connection->task_succeeded =
-			credential_decode(config->munge_socket, &connection->request, &writer, err);
-		/* munge names the writer of an expired or replayed credential too. */
-		connection->asker.uid = connection->task_succeeded ? writer : UID_UNKNOWN;
+		return true;
 	}
+	if (connection->phase == PHASE_ENCODING)
+		return credential_encode(munge_socket, &connection->reply, connection->asker.uid,
+		                         err);
+	/* munge names the writer of an expired or replayed credential too. */
+	if (!credential_decode(munge_socket, &connection->request, &writer, err))
+		return false;
+	connection->asker.uid = writer;
+	return true;
 }
 
 void finish_serve_client(struct agent *agent, struct task *task)
@@ -259,11 +261,11 @@ void finish_serve_client(struct agent *agent, struct task *task)
 	if (connection->phase == PHASE_ANSWERING) {
 		send_response(connection);
 	} else if (connection->phase == PHASE_ENCODING) {
-		connection->phase = connection->task_succeeded ? PHASE_WRITING : PHASE_OVER;
-	} else if (connection->task_succeeded) {
+		connection->phase = task->ok ? PHASE_WRITING : PHASE_OVER;
+	} else if (task->ok) {
 		connection->peer = connection->asker.uid;
 		take_query(agent, connection);
 	} else {
-		turn_down(connection, connection->response.err.text);
+		send_error(connection, connection->response.err.text);
 	}
 }

@@ -4,8 +4,13 @@
 #define STEWARD_CONNECTION_H
 
 #include "common/wire/frame.h"
-#include "tools/agent/listener.h"
 #include "tools/agent/queries.h"
+
+enum listener_kind { LISTENER_LOCAL, LISTENER_PORT, LISTENER_COUNT };
+
+/* Who is calling, so that nobody takes another's share: a uid or, until munge has given one, a hash
+ * of the host's address that is above all uids. */
+typedef uint64_t peer_t;
 
 enum phase {
 	PHASE_READING,
@@ -22,13 +27,12 @@ struct connection {
 	enum listener_kind listener;
 	peer_t peer;
 	enum phase phase, phase_after_writing;
-	int64_t deadline,
-		keepalive_due; /* the second is 0 unless the client has been told to wait */
-	int64_t untroubled_at;
+	int64_t deadline;
+	int64_t keepalive_due; /* 0 unless the client has been told to wait */
+	int64_t untroubled_at; /* when slurmdbd was last fit to enroll them */
 	bool is_in_task;
-	bool holds_answer; /* from the task on, since a long reply takes memory until it is read
-	                    */
-	bool is_refused;
+	bool holds_answer; /* from its task on: a long reply takes memory until it is read */
+	bool is_refused;   /* the enrollment that it waits for */
 
 	/* The task's, while there is one. */
 	struct asker asker;
@@ -36,7 +40,6 @@ struct connection {
 	struct frame request, reply;
 	struct query query;
 	struct response response;
-	bool task_succeeded;
 	size_t sent;
 };
 
@@ -48,7 +51,7 @@ void connection_destroy(struct connection *connection); /* not while it is in a 
 short connection_events(const struct connection *connection);
 void connection_step(struct agent *agent, struct connection *connection, bool is_ready);
 
-void serve_client(struct task *task);
+bool serve_client(struct task *task);
 void finish_serve_client(struct agent *agent, struct task *task);
 
 #endif

@@ -6,15 +6,12 @@
 #include "tools/agent/agent.h"
 
 enum {
-	POLL_MS = 1000,
-	QUICK_POLL_MS = 200, /* of files, and after a failure */
-	RETRY_MS = 2000,
-	RESEND_MS = 3000,       /* a snapshot that the plugin rejected */
-	CURRENT_MS = 10000,     /* how long rows count as up to date with no word from slurmctld */
+	STANDBY_POLL_MS = 200,
+	CURRENT_MS = 10000,     /* how long the snapshot is trusted with no word from slurmctld */
 	QUIET_START_MS = 30000, /* slurmctld loads its plugins long before it answers */
 	/* slurmctld finds missing uids by itself every hour, and tells nobody. */
 	ROUTINE_READ_MS = 10 * 60 * 1000,
-	SAVE_REST_FACTOR = 20, /* saving may take a twentieth of the worker's time */
+	SAME_UID_MS = 5000,
 };
 
 /* slurmctld gets a commit after slurmdbd does, so what changed is read again after these pauses. */
@@ -25,21 +22,20 @@ uint64_t controller_current_checksum(const struct agent *agent)
 	const bool is_current = agent->controller.role == ROLE_ACTIVE &&
 	                        clock_ms() - agent->controller.confirmed_at <= CURRENT_MS;
 
-	return is_current ? agent->hook.sent->snap->checksum : 0;
+	return is_current ? agent->link.sent->snap->checksum : 0;
 }
 
 void controller_expect_uid(struct agent *agent, uid_t uid)
 {
-	enum { SAME_UID_MS = 5000 }; /* for one who has no association, and keeps trying */
 	struct controller_state *state = &agent->controller;
-	const struct snapshot *snap = agent->hook.sent ? agent->hook.sent->snap : NULL;
+	const struct snapshot *snap = agent->link.sent ? agent->link.sent->snap : NULL;
+	/* A user who has no association may keep trying. */
+	const bool is_repeat =
+		uid == state->sought_uid && clock_ms() - state->sought_uid_at < SAME_UID_MS;
 
 	if (!snap || !snapshot_has(snap, SNAPSHOT_CLIENT_IDS) || snapshot_find_user(snap, uid))
 		return;
-	timer_set(agent, TASK_READ_ALL_USERS,
-	          uid == state->sought_uid && clock_ms() - state->sought_uid_at < SAME_UID_MS
-	                  ? SAME_UID_MS
-	                  : 0);
+	scheduler_trigger(agent, is_repeat ? TRIGGER_UID_STILL_UNKNOWN : TRIGGER_ASSOCS_CHANGED);
 	state->sought_uid = uid;
 	state->sought_uid_at = clock_ms();
 }
@@ -47,19 +43,20 @@ void controller_expect_uid(struct agent *agent, uid_t uid)
 void controller_expect_change(struct agent *agent)
 {
 	agent->controller.rereads_left = COUNT_OF(reread_ms);
-	timer_set(agent, TASK_READ_ALL_USERS, 0);
+	scheduler_trigger(agent, TRIGGER_ASSOCS_CHANGED);
 }
 
-void controller_expect_rows(struct agent *agent, struct site *rows, bool are_new)
+void controller_expect_assocs(struct agent *agent, struct site *changed, bool are_new)
 {
 	struct assoc_refresh *refresh = must_alloc(1, sizeof(*refresh));
 
-	*refresh = (struct assoc_refresh){rows, .are_new = are_new};
+	*refresh = (struct assoc_refresh){changed, .are_new = are_new};
 	*ARRAY_ADD(agent->controller.refreshes, agent->controller.refresh_count) = refresh;
-	timer_set(agent, TASK_READ_SOME_USERS, 0);
+	scheduler_trigger(agent, TRIGGER_USERS_CHANGED);
 }
 
-/* A slurmctld that shuts down or executes itself anew drops a question, and that is no fault. */
+/* A slurmctld that shuts down or executes itself anew drops a question, so a failure is reported
+ * only once it has lasted. */
 static void note_failure(struct agent *agent, struct task *task)
 {
 	const struct controller_state *state = &agent->controller;
@@ -68,13 +65,12 @@ static void note_failure(struct agent *agent, struct task *task)
 	if (state->role == ROLE_STARTING ? clock_ms() - state->started_at > QUIET_START_MS
 	                                 : clock_ms() - state->confirmed_at > CURRENT_MS)
 		health_set(&agent->health, PROBLEM_CONTROLLER, task->err.text);
-	timer_set(agent, task->kind, QUICK_POLL_MS);
 }
 
 static void note_success(struct agent *agent)
 {
 	if (!controller_current_checksum(agent))
-		timer_set(agent, TASK_HEARTBEAT, 0);
+		scheduler_trigger(agent, TRIGGER_NEWS_FOR_HOOK);
 	agent->controller.confirmed_at = clock_ms();
 	health_set(&agent->health, PROBLEM_CONTROLLER, NULL);
 }
@@ -89,13 +85,11 @@ static void stand_by(struct agent *agent)
 		state->layout_number++;
 	}
 	state->role = ROLE_STANDBY;
-	state->has_rows = state->has_policy = false;
+	state->has_assocs = state->has_policy = false;
 	state->confirmed_at = 0;
 	scheduler_cancel_writes(agent);
 	health_set(&agent->health, PROBLEM_CONTROLLER, NULL);
-	timer_clear(agent, TASK_READ_ALL_USERS);
-	timer_set(agent, TASK_SAVE_SNAPSHOT, 0);
-	timer_set(agent, TASK_POLL_CONTROLLER, QUICK_POLL_MS);
+	scheduler_trigger(agent, TRIGGER_STANDING_BY);
 }
 
 bool prepare_poll_controller(struct agent *agent, struct task *task)
@@ -117,6 +111,7 @@ void finish_poll_controller(struct agent *agent, struct task *task)
 	}
 	if (result == LAYOUT_STANDBY) {
 		stand_by(agent);
+		task->again_ms = STANDBY_POLL_MS;
 		return;
 	}
 	if (state->role == ROLE_STANDBY) {
@@ -126,23 +121,12 @@ void finish_poll_controller(struct agent *agent, struct task *task)
 	}
 	if (result != LAYOUT_SAME) {
 		state->layout_number++;
-		timer_set(agent, TASK_BUILD_SNAPSHOT, 0);
-		timer_set(agent, TASK_APPLY_POLICY, 0);
-		timer_set(agent, TASK_COMPARE_DAEMONS, POLL_MS);
+		scheduler_trigger(agent, TRIGGER_NEW_LAYOUT);
 	}
-	if (!state->has_rows || result == LAYOUT_RECONFIGURED) {
-		timer_rest(agent, TASK_READ_ALL_USERS, 0);
-		timer_set(agent, TASK_READ_ALL_USERS, 0);
-	} else if (!state->read_failed) {
+	if (!state->has_assocs || result == LAYOUT_RECONFIGURED)
+		scheduler_trigger(agent, TRIGGER_RECONFIGURED);
+	else if (!state->read_failed)
 		note_success(agent);
-	}
-	timer_set(agent, TASK_POLL_CONTROLLER, POLL_MS);
-}
-
-bool prepare_read_all_users(struct agent *agent, struct task *task)
-{
-	(void)task;
-	return agent->controller.role != ROLE_STANDBY;
 }
 
 void finish_read_all_users(struct agent *agent, struct task *task)
@@ -155,17 +139,15 @@ void finish_read_all_users(struct agent *agent, struct task *task)
 		return;
 	}
 	note_success(agent);
-	state->has_rows = true;
+	state->has_assocs = true;
 	state->read_at = task->began_at;
 	agent->tallies[TALLY_RELOADS]++;
 	if (task->stage == STAGE_WRITTEN)
 		task->policy->stage = STAGE_RELOADED;
-	timer_set(agent, TASK_BUILD_SNAPSHOT, 0);
-	/* A stream of changes must not keep slurmctld's association lock busy. */
-	timer_rest(agent, TASK_READ_ALL_USERS, clock_ms() - task->began_at);
-	timer_set(agent, TASK_READ_ALL_USERS,
-	          state->rereads_left ? reread_ms[COUNT_OF(reread_ms) - state->rereads_left--]
-	                              : ROUTINE_READ_MS);
+	scheduler_trigger(agent, TRIGGER_ASSOCS_READ);
+	task->again_ms = ROUTINE_READ_MS;
+	if (state->rereads_left)
+		task->again_ms = reread_ms[COUNT_OF(reread_ms) - state->rereads_left--];
 }
 
 bool prepare_read_some_users(struct agent *agent, struct task *task)
@@ -173,43 +155,35 @@ bool prepare_read_some_users(struct agent *agent, struct task *task)
 	struct controller_state *state = &agent->controller;
 	size_t next = 0;
 
-	if (!state->has_rows)
+	if (!state->refresh_count)
 		return false;
-	timer_clear(agent, TASK_READ_SOME_USERS);
 	for (size_t i = 1; i < state->refresh_count; i++)
 		if (state->refreshes[i]->due < state->refreshes[next]->due)
 			next = i;
-	if (state->refresh_count && state->refreshes[next]->due > clock_ms()) {
-		timer_set(agent, TASK_READ_SOME_USERS, state->refreshes[next]->due - clock_ms());
-	} else if (state->refresh_count) {
-		task->refresh = state->refreshes[next];
-		state->refreshes[next] = state->refreshes[--state->refresh_count];
-	}
-	return task->refresh != NULL;
+	/* Once this refresh is due or done, look for the next. */
+	task->again_ms = state->refreshes[next]->due - clock_ms();
+	if (task->again_ms > 0)
+		return false;
+	task->refresh = state->refreshes[next];
+	state->refreshes[next] = state->refreshes[--state->refresh_count];
+	return true;
 }
 
 void finish_read_some_users(struct agent *agent, struct task *task)
 {
 	struct assoc_refresh *refresh = task->refresh;
 
-	if (task->rows_changed)
-		timer_set(agent, TASK_BUILD_SNAPSHOT, 0);
+	if (task->assocs_changed)
+		scheduler_trigger(agent, TRIGGER_ASSOCS_READ);
 	if (!task->ok)
 		controller_expect_change(agent); /* nothing else would bring the change */
 	if (task->ok && !refresh->is_over && refresh->readings < COUNT_OF(reread_ms)) {
 		refresh->due = clock_ms() + reread_ms[refresh->readings++];
 		*ARRAY_ADD(agent->controller.refreshes, agent->controller.refresh_count) = refresh;
 	} else {
-		site_destroy(refresh->rows);
+		site_destroy(refresh->changed);
 		free(refresh);
 	}
-	timer_set(agent, TASK_READ_SOME_USERS, 0);
-}
-
-bool prepare_poll_policy(struct agent *agent, struct task *task)
-{
-	(void)task;
-	return agent->controller.has_rows;
 }
 
 void finish_poll_policy(struct agent *agent, struct task *task)
@@ -219,7 +193,6 @@ void finish_poll_policy(struct agent *agent, struct task *task)
 	names_clear(&state->stamps.files);
 	state->stamps = task->poll_policy.stamps;
 	state->has_policy |= task->ok;
-	timer_set(agent, TASK_POLL_POLICY, QUICK_POLL_MS);
 	if (!task->poll_policy.view)
 		return;
 
@@ -231,16 +204,7 @@ void finish_poll_policy(struct agent *agent, struct task *task)
 	policy_ref_release(agent->policy);
 	agent->policy = next;
 	scheduler_cancel_writes(agent);
-	timer_set(agent, TASK_BUILD_SNAPSHOT, 0);
-	timer_set(agent, TASK_CHECK_MEMBERS, 0);
-	timer_rest(agent, TASK_APPLY_POLICY, 0);
-	timer_set(agent, TASK_APPLY_POLICY, 0);
-}
-
-bool prepare_build_snapshot(struct agent *agent, struct task *task)
-{
-	(void)task;
-	return agent->controller.has_rows && agent->controller.has_policy;
+	scheduler_trigger(agent, TRIGGER_NEW_POLICY);
 }
 
 void finish_build_snapshot(struct agent *agent, struct task *task)
@@ -249,24 +213,20 @@ void finish_build_snapshot(struct agent *agent, struct task *task)
 
 	if (snap->checksum != controller_current_checksum(agent) ||
 	    health_has(&agent->health, PROBLEM_SNAPSHOT)) {
-		plugin_link_send(&agent->link, FRAME_SNAPSHOT, snap, snap->size);
-		hook_state_note_sent(&agent->hook, snap);
-		timer_set(agent, TASK_SAVE_SNAPSHOT, 0);
+		plugin_link_send_snapshot(&agent->link, snap);
+		scheduler_trigger(agent, TRIGGER_SNAPSHOT_SENT);
 	} else {
 		free(snap);
 	}
 	if (agent->controller.role != ROLE_ACTIVE)
-		timer_set(agent, TASK_APPLY_POLICY, 0);
+		scheduler_trigger(agent, TRIGGER_BECAME_ACTIVE);
 	agent->controller.role = ROLE_ACTIVE;
 	agent->controller.loaded_at = agent->controller.read_at;
 	if (task->stage == STAGE_RELOADED)
 		task->policy->stage = STAGE_PUBLISHED;
-	free(agent->rechecks.to_recheck);
-	agent->rechecks.to_recheck = task->build.to_recheck;
-	agent->rechecks.to_recheck_count = task->build.to_recheck_count;
-	agent->rechecks.has_new_list = true;
-	timer_set(agent, TASK_RECHECK, 0);
-	timer_set(agent, TASK_HEARTBEAT, 0);
+	free(agent->rechecks.listed.uids);
+	agent->rechecks.listed = task->build.to_recheck;
+	scheduler_trigger(agent, TRIGGER_SNAPSHOT_BUILT);
 }
 
 void controller_note_rejection(struct agent *agent, const char *why)
@@ -278,7 +238,7 @@ void controller_note_rejection(struct agent *agent, const char *why)
 	          "unchecked. If steward was upgraded, restart slurmctld",
 	          why);
 	health_set(&agent->health, PROBLEM_SNAPSHOT, *why ? problem.text : NULL);
-	timer_set(agent, *why ? TASK_BUILD_SNAPSHOT : TASK_HEARTBEAT, *why ? RESEND_MS : 0);
+	scheduler_trigger(agent, *why ? TRIGGER_SNAPSHOT_REJECTED : TRIGGER_NEWS_FOR_HOOK);
 }
 
 void finish_save_snapshot(struct agent *agent, struct task *task)
@@ -287,8 +247,4 @@ void finish_save_snapshot(struct agent *agent, struct task *task)
 		plugin_link_send(&agent->link, FRAME_SNAPSHOT, task->build.snap,
 		                 task->build.snap->size);
 	free(task->build.snap);
-	timer_rest(agent, TASK_SAVE_SNAPSHOT,
-	           task->ok ? SAVE_REST_FACTOR * (clock_ms() - task->began_at) : RETRY_MS);
-	if (!task->ok)
-		timer_set(agent, TASK_SAVE_SNAPSHOT, 0);
 }

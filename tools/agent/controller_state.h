@@ -1,16 +1,16 @@
-/* The main loop's side of following slurmctld and the policy: when the ctld worker is to read what,
- * and what comes of it. */
+/* The main loop's side of following slurmctld and the policy: what comes of each task of the ctld
+ * worker. */
 #ifndef STEWARD_CONTROLLER_STATE_H
 #define STEWARD_CONTROLLER_STATE_H
 
-#include "tools/agent/task.h"
+#include "tools/agent/scheduler.h"
 #include "tools/report/status.h"
 
-/* Rows whose users are to be read again, several times: slurmdbd and slurmctld do not get a change
- * at the same moment. */
+/* Associations that have changed in slurmdbd. slurmctld gets a change later, so their users are
+ * read from it several times. */
 struct assoc_refresh {
-	struct site *rows;
-	bool are_new; /* then no reading is needed once they are there */
+	struct site *changed;
+	bool are_new; /* then no reading is needed once slurmctld has shown them */
 	bool is_over;
 	int64_t due;
 	size_t readings;
@@ -18,31 +18,28 @@ struct assoc_refresh {
 
 struct controller_state {
 	enum agent_role role;
-	bool has_rows, has_policy, read_failed;
+	bool has_assocs, has_policy, read_failed;
 	bool saw_job;           /* which on a standby means that it has taken over */
 	uint64_t layout_number; /* counts changes of nodes, partitions and configuration */
 	int64_t started_at;
-	int64_t confirmed_at; /* when the ctld worker was last up to date; 0 before the first time
-	                       */
-	int64_t loaded_at;    /* when the last read of all rows that is in a snapshot began */
-	int64_t read_at;      /* likewise, in a snapshot or not */
+	int64_t confirmed_at; /* when the ctld worker was last up to date, or 0 */
+	int64_t read_at;      /* when the last read of all associations began */
+	int64_t loaded_at;    /* likewise, of those reads that a snapshot has been built from */
 	int64_t sought_uid_at;
-	uid_t sought_uid;
+	uid_t sought_uid; /* the last that controller_expect_uid did not find */
 	size_t rereads_left;
 	struct assoc_refresh **refreshes;
 	size_t refresh_count;
 	struct policy_stamps stamps;
 };
 
-struct agent;
-
-/* That of the snapshot that was sent last, if it is up to date; else 0. */
+/* The checksum of the snapshot that was sent last, if that is up to date; else 0. */
 uint64_t controller_current_checksum(const struct agent *agent);
 
-/* Something changed in the database, and slurmctld may not have it yet. The second is for where
- * only some users' rows did, and takes them over. */
+/* Something changed in the database, and slurmctld may not have it yet. */
 void controller_expect_change(struct agent *agent);
-void controller_expect_rows(struct agent *agent, struct site *rows, bool are_new);
+/* The same, where only these associations of users changed. Takes the site over. */
+void controller_expect_assocs(struct agent *agent, struct site *changed, bool are_new);
 
 /* The hook has seen this uid, which under use_client_ids slurmctld may have just learned. */
 void controller_expect_uid(struct agent *agent, uid_t uid);
@@ -52,9 +49,6 @@ void controller_note_rejection(struct agent *agent, const char *why);
 
 bool prepare_poll_controller(struct agent *agent, struct task *task);
 bool prepare_read_some_users(struct agent *agent, struct task *task);
-bool prepare_read_all_users(struct agent *agent, struct task *task);
-bool prepare_poll_policy(struct agent *agent, struct task *task);
-bool prepare_build_snapshot(struct agent *agent, struct task *task);
 void finish_poll_controller(struct agent *agent, struct task *task);
 void finish_poll_policy(struct agent *agent, struct task *task);
 void finish_read_all_users(struct agent *agent, struct task *task);

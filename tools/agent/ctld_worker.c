@@ -1,31 +1,30 @@
 #include "tools/agent/ctld_worker.h"
 
 #include <endian.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/access/closure.h"
+#include "common/access/grant.h"
 #include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/snapshot/snapshot_build.h"
 #include "common/state/ownership.h"
-#include "tools/agent/client_uids.h"
 #include "tools/agent/controller_state.h"
-#include "tools/agent/enroll_check.h"
-#include "tools/agent/file_stamp.h"
-#include "tools/agent/hook_state.h"
-#include "tools/agent/users_to_recheck.h"
+#include "tools/agent/pending_enrollments.h"
+#include "tools/agent/recheck.h"
+#include "tools/agent/uid_watch.h"
 #include "tools/nss/uid_check.h"
+#include "tools/write/needed_grants.h"
 
-enum { KNOCK_MS = 20, LONGEST_KNOCKING_MS = 30000 };
+enum { CONNECT_RETRY_MS = 20, CONNECT_TIMEOUT_MS = 30000 };
 
 struct ctld_worker {
-	struct channel *inbox, *finished;
-	struct site *site; /* NULL until all rows are read, and on a standby */
+	const struct channel *inbox;
+	struct site *site; /* NULL until all associations are read, and on a standby */
 	struct layout_stamp stamp;
 	struct store *seen, *owned, *uids;
 	bool seen_is_behind;
@@ -50,14 +49,15 @@ static uint64_t last_heartbeat(const struct local_config *config)
 	return be64toh(numbers[1]) == config->controller_index ? be64toh(numbers[0]) : 0;
 }
 
-static void record_seen(struct ctld_worker *worker, const struct site *rows, struct task *task)
+/* An association that was once seen and is gone counts as removed by an admin (seen.h). */
+static void record_seen(struct ctld_worker *worker, const struct site *read, struct task *task)
 {
 	struct error err;
 
-	/* Only all rows make up for a failure. */
-	if (worker->seen_is_behind && rows != worker->site)
+	/* After a failure, only recording the whole site makes the record complete again. */
+	if (worker->seen_is_behind && read != worker->site)
 		return;
-	worker->seen_is_behind = !seen_record(worker->seen, rows->assocs, rows->assoc_count, &err);
+	worker->seen_is_behind = !seen_record(worker->seen, read->assocs, read->assoc_count, &err);
 	task_report(task, PROBLEM_SEEN,
 	            worker->seen_is_behind
 	                    ? "%s. Mend the state folder: removals are not remembered"
@@ -65,19 +65,20 @@ static void record_seen(struct ctld_worker *worker, const struct site *rows, str
 	            err.text);
 }
 
-static enum layout_result poll_controller(struct ctld_worker *worker, struct task *task)
+static enum layout_result read_layout(struct ctld_worker *worker, struct task *task)
 {
 	const uint64_t heartbeat = task->stands_by ? last_heartbeat(task->config) : 0;
 
-	/* A standby slurmctld logs an error for every question, so it gets none without a sign. */
+	/* A standby slurmctld logs an error for every question. Ask only once a job or its
+	 * heartbeat file suggests that it has taken over. */
 	if (task->stands_by && !task->poll_controller.saw_job &&
 	    (!heartbeat || heartbeat == worker->standby_heartbeat))
 		return LAYOUT_STANDBY;
 	/* libslurm would sleep for a second on a closed port, and jobs would pass unchecked
 	 * meanwhile. */
 	while (!worker->site && !controller_listens() &&
-	       clock_ms() < task->began_at + LONGEST_KNOCKING_MS)
-		clock_sleep_ms(KNOCK_MS);
+	       clock_ms() < task->began_at + CONNECT_TIMEOUT_MS)
+		clock_sleep_ms(CONNECT_RETRY_MS);
 
 	const enum layout_result result =
 		worker->site ? controller_poll_layout(worker->site, &worker->stamp, &task->err)
@@ -93,8 +94,20 @@ static enum layout_result poll_controller(struct ctld_worker *worker, struct tas
 	return result;
 }
 
-static bool read_all_users(struct ctld_worker *worker, struct task *task)
+bool poll_controller(struct task *task)
 {
+	task->poll_controller.result = read_layout(task->ctld, task);
+	return task->poll_controller.result != LAYOUT_FAILED;
+}
+
+bool poll_policy(struct task *task)
+{
+	return policy_watch_step(&task->ctld->policy_watch, task->ctld->site, task);
+}
+
+bool read_all_users(struct task *task)
+{
+	struct ctld_worker *worker = task->ctld;
 	struct site *fresh = controller_load_site(&(struct scope){.all_users = true}, &task->err);
 
 	if (!fresh)
@@ -104,15 +117,15 @@ static bool read_all_users(struct ctld_worker *worker, struct task *task)
 	site_destroy(worker->site);
 	worker->site = fresh;
 	record_seen(worker, fresh, task);
-	malloc_trim(0); /* the reply was many times the size of what we keep */
 	return true;
 }
 
-/* Frees the array. */
+/* Reads these users' associations from slurmctld into the worker's site. Frees the array. */
 static bool read_users(struct ctld_worker *worker, const char **users, size_t count,
                        struct task *task)
 {
-	/* Before the rows, or one that was just added would pass for one that was removed. */
+	/* First, or an association that was just added would be seen but not read, as if removed.
+	 */
 	store_refresh(worker->seen, &task->err);
 
 	struct site *part = controller_load_assocs(
@@ -121,8 +134,8 @@ static bool read_users(struct ctld_worker *worker, const char **users, size_t co
 	if (part && worker->site->config.uses_client_ids)
 		client_uids_recall(worker->uids, part);
 	if (part) {
-		task->rows_changed |= site_take_qos(worker->site, part);
-		task->rows_changed |= site_merge(worker->site, part, users, count);
+		task->assocs_changed |= site_take_qos(worker->site, part);
+		task->assocs_changed |= site_merge(worker->site, part, users, count);
 		record_seen(worker, part, task);
 	}
 	site_destroy(part);
@@ -130,19 +143,21 @@ static bool read_users(struct ctld_worker *worker, const char **users, size_t co
 	return part != NULL;
 }
 
-static bool read_some_users(struct ctld_worker *worker, struct task *task)
+bool read_some_users(struct task *task)
 {
+	struct ctld_worker *worker = task->ctld;
 	struct assoc_refresh *refresh = task->refresh;
-	const struct site *rows = refresh->rows;
+	const struct site *changed = refresh->changed;
 
-	refresh->is_over =
-		refresh->are_new && site_has_rows(worker->site, rows->assocs, rows->assoc_count);
+	refresh->is_over = refresh->are_new &&
+	                   site_has_rows(worker->site, changed->assocs, changed->assoc_count);
 	return refresh->is_over ||
-	       read_users(worker, site_list_users(rows->assocs, rows->assoc_count),
-	                  rows->assoc_count, task);
+	       read_users(worker, site_list_users(changed->assocs, changed->assoc_count),
+	                  changed->assoc_count, task);
 }
 
-/* For one user, or with NULL for all. The dbd worker reports a record that cannot be read. */
+/* Notes why associations are closed, for one user or with NULL for all. If the record of ownership
+ * cannot be read, the dbd worker reports it. */
 static void mark_closures(struct ctld_worker *worker, const char *user, const struct view *view)
 {
 	struct error unread;
@@ -151,17 +166,51 @@ static void mark_closures(struct ctld_worker *worker, const char *user, const st
 	closure_mark(worker->site, user, view, worker->owned);
 }
 
+static const char *named(const char *text)
+{
+	return *text ? text : NULL;
+}
+
+/* Decides without slurmdbd what the policy grants: sets grant_outcome, the grants and the reason.
+ */
 static void check_request(struct ctld_worker *worker, struct enroll_request *request,
                           const struct view *view)
 {
-	mark_closures(worker, request->enrollment.identity.name, view);
-	enroll_check(request, view, worker->site, worker->seen);
+	const struct site *site = worker->site;
+	struct enrollment *enrollment = &request->enrollment;
+	const struct miss *miss = &request->miss;
+	const struct job_need need = {named(miss->account), miss->partitions, named(miss->qos),
+	                              named(miss->reservation),
+	                              request_is_recheck(request) || miss->gid};
+	const struct grant_query query = {.view = view,
+	                                  .site = site,
+	                                  .identity = &enrollment->identity,
+	                                  .need = &need,
+	                                  .mark_needed = needed_grants_mark,
+	                                  .seen = worker->seen};
+	size_t assoc_count;
+
+	mark_closures(worker, enrollment->identity.name, view);
+	grants_clear(&enrollment->grants);
+	site_user_assocs(site, enrollment->identity.name, &assoc_count);
+	/* A recheck is for a known user. If this one has no association, the uid has gone to
+	 * another name or they were just removed, and only a job of theirs may enroll them. */
+	request->grant_outcome =
+		need.is_ahead && !assoc_count
+			? GRANT_NOTHING_MORE
+			: grant_decide(&query, &enrollment->grants, &enrollment->reason);
+	/* Where nobody is enrolled, the hook asks only in case slurmctld lacks the user's uid. */
+	if (!assoc_count && !view->group_count && !view->settings.fallback_account.text) {
+		error_set(&enrollment->reason, "you have no account on %s", site->cluster);
+		grant_add_contact(view, &enrollment->reason);
+	}
 }
 
-/* The users' rows are read anew: an admin, or the dbd worker, may have added one a moment ago. A
- * recheck that comes to nothing by the rows at hand costs slurmctld nothing. */
-static bool check_grants(struct ctld_worker *worker, struct task *task)
+/* The users' associations are read anew: an admin, or the dbd worker, may have added one a moment
+ * ago. Most rechecks grant nothing, so those are first tried without asking slurmctld. */
+bool check_grants(struct task *task)
 {
+	struct ctld_worker *worker = task->ctld;
 	const struct view *view = task->policy->view;
 	const char **users = must_alloc(task->requests.count, sizeof(*users));
 	size_t count = 0;
@@ -197,8 +246,9 @@ static const char *enforcement_problem(const struct view *view, const struct sit
 	return NULL;
 }
 
-static void build_snapshot(struct ctld_worker *worker, struct task *task)
+bool build_snapshot(struct task *task)
 {
+	struct ctld_worker *worker = task->ctld;
 	const struct view *view = task->policy->view;
 	const char *problem = enforcement_problem(view, &worker->site->config);
 
@@ -210,14 +260,16 @@ static void build_snapshot(struct ctld_worker *worker, struct task *task)
 	task->build.snap =
 		snapshot_build(worker->site, view,
 	                       task->stage >= STAGE_RELOADED ? POLICY_APPLIED : POLICY_IN_TRANSIT);
-	task->build.to_recheck = users_to_recheck(task->build.snap, &task->build.to_recheck_count);
+	task->build.to_recheck = users_to_recheck(task->build.snap);
 	task_report(task, PROBLEM_ENFORCEMENT, problem ? "%s" : NULL, problem);
+	return true;
 }
 
 /* The state folder has a copy of the snapshot, for a slurmctld that starts or takes over to use
  * until its agent has a fresh one. The active controller writes it, and a standby follows it. */
-static bool save_snapshot(struct ctld_worker *worker, struct task *task)
+bool save_snapshot(struct task *task)
 {
+	struct ctld_worker *worker = task->ctld;
 	const char *folder = task->config->state_folder;
 	const uint64_t stamp = stamp_in_folder(folder, "snapshot");
 	char *path = must_format("%s/snapshot", folder);
@@ -243,24 +295,6 @@ static bool save_snapshot(struct ctld_worker *worker, struct task *task)
 	return done;
 }
 
-static void run(struct ctld_worker *worker, struct task *task)
-{
-	if (task->kind == TASK_POLL_CONTROLLER)
-		task->poll_controller.result = poll_controller(worker, task);
-	else if (task->kind == TASK_POLL_POLICY)
-		policy_watch_step(&worker->policy_watch, worker->site, task);
-	else if (task->kind == TASK_BUILD_SNAPSHOT)
-		build_snapshot(worker, task);
-	else if (task->kind == TASK_CHECK_GRANTS)
-		task->ok = check_grants(worker, task);
-	else if (task->kind == TASK_READ_ALL_USERS)
-		task->ok = read_all_users(worker, task);
-	else if (task->kind == TASK_READ_SOME_USERS)
-		task->ok = read_some_users(worker, task);
-	else
-		task->ok = save_snapshot(worker, task);
-}
-
 static void *serve(void *argument)
 {
 	struct ctld_worker *worker = argument;
@@ -270,18 +304,18 @@ static void *serve(void *argument)
 
 		if (!task)
 			continue;
-		run(worker, task);
-		channel_put(worker->finished, task);
+		task->ctld = worker;
+		task->ok = task->type->run(task);
+		task_return(task);
 	}
 	return NULL;
 }
 
-bool ctld_worker_start(const struct local_config *config, struct channel *inbox,
-                       struct channel *finished)
+bool ctld_worker_start(const struct local_config *config, const struct channel *inbox)
 {
 	struct ctld_worker *worker = must_alloc(1, sizeof(*worker));
 
-	*worker = (struct ctld_worker){inbox, finished, .seen = seen_create(config->state_folder),
+	*worker = (struct ctld_worker){inbox, .seen = seen_create(config->state_folder),
 	                               .owned = ownership_create(config->state_folder),
 	                               .uids = store_create(config->state_folder, "uids")};
 	return thread_start(serve, worker);

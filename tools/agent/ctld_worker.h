@@ -2,10 +2,16 @@
 #ifndef STEWARD_CTLD_WORKER_H
 #define STEWARD_CTLD_WORKER_H
 
-#include "tools/agent/channel.h"
-#include "tools/slurm/local.h"
+#include "tools/agent/task.h"
 
-bool ctld_worker_start(const struct local_config *config, struct channel *inbox,
-                       struct channel *finished);
+bool ctld_worker_start(const struct local_config *config, const struct channel *inbox);
+
+bool poll_controller(struct task *task);
+bool poll_policy(struct task *task);
+bool read_all_users(struct task *task);
+bool read_some_users(struct task *task);
+bool check_grants(struct task *task);
+bool build_snapshot(struct task *task);
+bool save_snapshot(struct task *task);
 
 #endif

@@ -1,20 +1,29 @@
 #include "tools/agent/dbd_worker.h"
 
-#include <malloc.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "common/base/clock.h"
-#include "tools/agent/txn_changes.h"
+#include "common/state/ownership.h"
+#include "tools/agent/pending_enrollments.h"
 #include "tools/write/apply_lease.h"
 #include "tools/write/move_jobs.h"
 #include "tools/write/reconcile.h"
 #include "tools/write/removal.h"
 #include "tools/write/split_migration.h"
 
+enum {
+	GROUP_SIZE = 200, /* the daemons filter by this many names at most */
+	/* Past these, reading everyone costs less. A changed association is read several times, and
+	 * a new one only until it shows. */
+	MOST_NEW_ASSOCS = 1000,
+	MOST_CHANGED_ASSOCS = 100,
+	JOB_TO_RECHECK_S = 3, /* at most this long from a job to the start of its recheck */
+};
+
 struct dbd_worker {
-	struct channel *inbox, *finished;
+	const struct channel *inbox;
 	struct writer *writer;
 	struct task *task; /* the one whose batches are under way, or NULL */
 	struct site *cluster;
@@ -39,42 +48,154 @@ static bool may_go_on(struct task *task)
 	return may_write(task) && !apply_lease_is_held(task->config->state_folder);
 }
 
-static bool poll_database(struct dbd_worker *worker, struct task *task)
+/* NULL unless each association still exists, and is a user's. */
+static struct site *load_user_assocs(struct database *db, const uint32_t *ids, size_t count)
 {
+	struct error err;
+	struct site *changed = database_load_ids(db, ids, count, &err);
+
+	if (changed && changed->assoc_count == count && !changed->account_count)
+		return changed;
+	site_destroy(changed);
+	return NULL;
+}
+
+/* The plan takes this value as set by hand, yet the record of ownership has an entry for it. Only a
+ * whole plan drops or saves that entry. */
+static bool has_stray_record(const struct writer *writer, const struct change *kept)
+{
+	if (!kept->holder.assoc || !kept->holder.assoc->user)
+		return false;
+
+	char *key = ownership_key(kept->holder, &kept->before);
+	const bool recorded = store_get(writer->owned, key) || store_get(writer->overdue, key);
+
+	free(key);
+	return recorded;
+}
+
+/* A plan for some users drops the records of all others, so a dropped record is no sign of work. */
+static bool finds_work(const struct plan *plan, const struct writer *writer)
+{
+	bool found = plan->changes.count || plan->problems.count;
+
+	for (size_t i = 0; !found && i < plan->update_count; i++)
+		found = plan->updates[i].entry != NULL;
+	for (size_t i = 0; !found && i < plan->kept.count; i++)
+		found = has_stray_record(writer, &plan->kept.items[i]);
+	return found;
+}
+
+static bool are_in_order(struct writer *writer, const struct site *changed)
+{
+	const char **users = site_list_users(changed->assocs, changed->assoc_count);
+	const struct scope scope = {.users = users, .user_count = changed->assoc_count};
+	struct error err;
+	struct site *part = database_load(writer->db, &scope, &err);
+
+	free(users);
+	/* The record after the associations, since a writer records a value before it writes it. */
+	if (!part || !site_find_account(part, "root") || !store_refresh(writer->owned, &err)) {
+		site_destroy(part);
+		return false;
+	}
+
+	struct plan *plan = plan_create(&(struct plan_input){.view = writer->view,
+	                                                     .database = part,
+	                                                     .cluster = writer->cluster,
+	                                                     .owned = writer->owned,
+	                                                     .options.lacks_users = true});
+	struct names reach = {0};
+
+	plan_advise_reach(plan, writer->view, writer->cluster, reach_promised(writer->view), 0,
+	                  &reach);
+
+	const bool in_order = !finds_work(plan, writer) && !reach.count;
+
+	names_clear(&reach);
+	plan_destroy(plan);
+	site_destroy(part);
+	return in_order;
+}
+
+static bool lists_cap_qos(const struct site *changed)
+{
+	for (size_t i = 0; i < changed->assoc_count; i++)
+		if (changed->assocs[i].cap_qos)
+			return true;
+	return false;
+}
+
+/* After transactions that touch only users' associations, as an enrollment does, only those users
+ * are read again and planned. After any other, or in doubt, everyone is. */
+static void follow_transactions(struct writer *writer, struct task *task)
+{
+	struct txn_changes *changes = &task->poll_database.changes;
+	bool *needs_plan = &task->poll_database.needs_plan;
+
+	changes->is_broad |= changes->row_count >
+	                     (changes->has_modified ? MOST_CHANGED_ASSOCS : MOST_NEW_ASSOCS);
+	for (size_t first = 0; !changes->is_broad && first < changes->row_count;
+	     first += GROUP_SIZE) {
+		struct site *changed =
+			load_user_assocs(writer->db, changes->row_ids + first,
+		                         MIN(changes->row_count - first, GROUP_SIZE));
+
+		changes->is_broad = !changed;
+		if (!changed)
+			break;
+		*ARRAY_ADD(task->poll_database.groups, task->poll_database.group_count) = changed;
+		/* A changed QOS list may call for waiting jobs to move, which follows a whole plan.
+		 */
+		*needs_plan = *needs_plan || !task->poll_database.may_plan_users ||
+		              (changes->has_modified && lists_cap_qos(changed)) ||
+		              !are_in_order(writer, changed);
+	}
+	*needs_plan |= changes->is_broad;
+}
+
+bool poll_database(struct task *task)
+{
+	struct dbd_worker *worker = task->dbd;
 	struct store *owned = worker->writer->owned;
 	struct error unread;
 
 	if (!database_poll(worker->writer->db, &task->poll_database.changes, &task->err))
 		return false;
 	atomic_store(&task->poll_database.is_answered, true);
-	/* Neither the loss of the record nor its end in "apply --adopt" shows in slurmdbd. */
+	/* The record of ownership may have been lost, or mended by "apply --adopt". Neither shows
+	 * in slurmdbd. */
 	if (store_refresh(owned, &unread) && worker->record_was_damaged == !store_damage(owned)) {
 		worker->record_was_damaged = !worker->record_was_damaged;
 		task->poll_database.needs_plan = true;
 	}
-	txn_changes_follow(worker->writer, task);
+	follow_transactions(worker->writer, task);
 	return true;
 }
 
-static bool enroll(struct writer *writer, struct task *task)
+bool enroll_users(struct task *task)
 {
-	enum { NOTICE_S = 3 }; /* from a job to the start of its recheck */
+	task->stopped = !may_write(task);
+	if (task->stopped)
+		return true;
+
 	struct enrollment **list = must_alloc(task->requests.count, sizeof(struct enrollment *));
 	struct error err;
 
 	for (size_t i = 0; i < task->requests.count; i++)
 		list[i] = &task->requests.items[i]->enrollment;
 
-	const bool done = enroll_batch(writer, list, task->requests.count, &task->err);
+	const bool done = enroll_batch(task->writer, list, task->requests.count, &task->err);
 
 	free(list);
-	/* The job that asked for a recheck did not wait for it. */
+	/* A job that led to a recheck did not wait for the better account, so move it there now. */
 	for (size_t i = 0; i < task->requests.count; i++) {
 		const struct enroll_request *request = task->requests.items[i];
-		const time_t since = time(NULL) - (clock_ms() - request->since) / 1000 - NOTICE_S;
+		const time_t since =
+			time(NULL) - (clock_ms() - request->since) / 1000 - JOB_TO_RECHECK_S;
 
 		if (request_is_recheck(request) && request->enrollment.outcome == ENROLL_DONE &&
-		    !move_recent_jobs(writer, &request->enrollment.identity, since, &err))
+		    !move_recent_jobs(task->writer, &request->enrollment.identity, since, &err))
 			names_add_line(&task->errors,
 			               "the waiting jobs of %s keep their account: %s",
 			               request->enrollment.identity.name, err.text);
@@ -82,8 +203,9 @@ static bool enroll(struct writer *writer, struct task *task)
 	return done;
 }
 
-static bool apply_policy(struct writer *writer, struct task *task)
+bool apply_policy(struct task *task)
 {
+	struct writer *writer = task->writer;
 	struct reconcile_result result = {0};
 	struct names unmigrated = {0};
 	/* With no policy there is nothing to write, and what was written once is left alone. */
@@ -98,7 +220,6 @@ static bool apply_policy(struct writer *writer, struct task *task)
 	task->stopped = result.repair.stopped;
 	if (done && !task->stopped) {
 		names_add_all(&result.problems, &unmigrated, NULL);
-		task_report(task, PROBLEM_WRITING, NULL);
 		task_report_all(task, PROBLEM_LIMITS, &result.problems);
 		task_report_all(task, PROBLEM_REACH, &result.reach);
 	}
@@ -107,9 +228,30 @@ static bool apply_policy(struct writer *writer, struct task *task)
 	return done;
 }
 
-/* What the comparison found stands, unless a repair has not been tried yet and now helps. */
-static bool repair(struct writer *writer, struct task *task)
+bool clean_up_cap_qos(struct task *task)
 {
+	const bool done = cap_qos_cleanup(task->writer, &task->cleanup, &task->err);
+
+	if (done)
+		task_report_all(task, PROBLEM_CAP_QOS, &task->cleanup.problems);
+	names_clear(&task->cleanup.problems);
+	return done;
+}
+
+bool resume_moves(struct task *task)
+{
+	return removal_resume(task->writer, &task->dbd->removals_turn, &task->err);
+}
+
+bool repair_missing_uid(struct task *task)
+{
+	return repair_uids(task->writer, task->uids.missing, &task->err);
+}
+
+/* Each difference between the daemons gets one repair. Without that, it is only described. */
+bool repair_difference(struct task *task)
+{
+	struct writer *writer = task->writer;
 	struct repair_result *result = &task->write.repair;
 
 	if (task->write.found.digest == writer->stale_digest ||
@@ -119,45 +261,25 @@ static bool repair(struct writer *writer, struct task *task)
 	return true;
 }
 
-/* The two kinds that may also run between another task's batches. */
-static bool run_short(struct dbd_worker *worker, struct task *task)
+/* Runs the task, unless it may not now, and hands it back. */
+static void run(struct dbd_worker *worker, struct task *task)
 {
-	if (task->kind == TASK_POLL_DATABASE)
-		return poll_database(worker, task);
-	task->stopped = !may_write(task);
-	return task->stopped || enroll(worker->writer, task);
-}
+	const struct task_type *type = task->type;
 
-static bool run_long(struct dbd_worker *worker, struct task *task)
-{
-	struct writer *writer = worker->writer;
-
-	task->stopped = !may_go_on(task);
-	if (task->stopped)
-		return true;
-	if (task->kind == TASK_APPLY_POLICY)
-		return apply_policy(writer, task);
-	if (task->kind == TASK_CLEAN_UP_CAP_QOS)
-		return cap_qos_cleanup(writer, &task->cleanup, &task->err);
-	if (task->kind == TASK_RESUME_MOVES)
-		return removal_resume(writer, &worker->removals_turn, &task->err);
-	if (task->kind == TASK_REPAIR_CONTROLLER)
-		return repair(writer, task);
-	return repair_uids(writer, task->uids.missing, &task->err);
-}
-
-static void begin(struct dbd_worker *worker, struct task *task)
-{
+	task->dbd = worker;
+	task->writer = worker->writer;
 	worker->writer->view = task->policy->view;
 	atomic_store(&task->progress_at, clock_ms());
-}
-
-static void finish(struct dbd_worker *worker, struct task *task, bool ok)
-{
-	task->ok = ok;
-	task->is_outage =
-		!ok && (task->kind == TASK_POLL_DATABASE || !database_answers(worker->writer->db));
-	channel_put(worker->finished, task);
+	task->stopped = task->stopped || (type->place == ON_DBD_WORKER && !may_go_on(task));
+	task->ok = task->stopped || type->run(task);
+	/* An outage is one problem, however many tasks it makes fail: the next poll reports it. */
+	if (type->failure && !task->ok && !database_answers(worker->writer->db))
+		task->is_outage = true;
+	else if (type->failure && !task->ok)
+		task_report(task, type->problem, "%s: %s", type->failure, task->err.text);
+	else if (type->failure && !task->stopped)
+		task->is_reported[type->problem] = true; /* over, unless the task gave it lines */
+	task_return(task);
 }
 
 /* First jobs do not wait for the end of a long change, and nor does a change made by hand. */
@@ -166,14 +288,14 @@ static bool between_batches(size_t done, size_t total, void *context)
 	struct dbd_worker *worker = context;
 
 	(void)done, (void)total;
-	for (struct task *task; (task = channel_take(worker->inbox, 0));) {
-		begin(worker, task);
-		finish(worker, task, run_short(worker, task));
-	}
-	begin(worker, worker->task);
+	for (struct task *task; (task = channel_take(worker->inbox, 0));)
+		run(worker, task);
+	worker->writer->view = worker->task->policy->view;
+	atomic_store(&worker->task->progress_at, clock_ms());
 	return may_go_on(worker->task);
 }
 
+/* The planner needs the nodes, partitions and TRES, which only slurmctld has. */
 static bool follow_layout(struct dbd_worker *worker, struct task *task)
 {
 	if (worker->cluster && worker->layout_number == task->layout_number)
@@ -195,27 +317,17 @@ static void *serve(void *argument)
 
 		if (!task)
 			continue;
-
-		const bool reads_all =
-			task->kind == TASK_APPLY_POLICY || task->kind == TASK_CLEAN_UP_CAP_QOS;
-
 		task->stopped = !follow_layout(worker, task);
-		begin(worker, task);
-		finish(worker, task,
-		       task->stopped ||
-		               (task->kind <= TASK_ENROLL ? run_short : run_long)(worker, task));
-		if (reads_all)
-			malloc_trim(0); /* that is most of what the agent ever holds */
+		run(worker, task);
 	}
 	return NULL;
 }
 
-bool dbd_worker_start(const struct local_config *config, struct channel *inbox,
-                      struct channel *finished)
+bool dbd_worker_start(const struct local_config *config, const struct channel *inbox)
 {
 	struct dbd_worker *worker = must_alloc(1, sizeof(*worker));
 
-	*worker = (struct dbd_worker){inbox, finished, .writer = writer_create(config)};
+	*worker = (struct dbd_worker){inbox, .writer = writer_create(config)};
 	worker->writer->on_progress = between_batches;
 	worker->writer->context = worker;
 	return thread_start(serve, worker);

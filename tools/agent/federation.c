@@ -1,6 +1,7 @@
 #include "tools/agent/federation.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "tools/agent/agent.h"
@@ -15,32 +16,29 @@ struct follow_up {
 	unsigned tries; /* MOST_TRIES once it is over */
 };
 
-static void add(struct agent *agent, const struct follow_up *item)
-{
-	*ARRAY_ADD(agent->follow_ups.items, agent->follow_ups.count) = *item;
-	timer_set(agent, TASK_FOLLOW_SIBLING_JOBS, item->due - clock_ms());
-}
-
 void federation_follow_up(struct agent *agent, uint32_t job_id, const char *message)
 {
-	if (agent->follow_ups.count < MAX_BACKLOG)
-		add(agent,
-		    &(struct follow_up){job_id,
-		                        message ? must_format("steward on %s: %s",
-		                                              agent->config->cluster, message)
-		                                : NULL,
-		                        .due = clock_ms() + (message ? 0 : PAUSE_MS)});
+	if (agent->follow_ups.count >= MAX_BACKLOG)
+		return;
+
+	struct follow_up *item = ARRAY_ADD(agent->follow_ups.items, agent->follow_ups.count);
+
+	item->job_id = job_id;
+	if (message)
+		item->note = must_format("steward on %s: %s", agent->config->cluster, message);
+	else
+		item->due = clock_ms() + PAUSE_MS;
+	scheduler_trigger(agent, TRIGGER_SIBLING_JOB);
 }
 
 bool prepare_follow_sibling_jobs(struct agent *agent, struct task *task)
 {
-	task->follow_ups.items = agent->follow_ups.items;
-	task->follow_ups.count = agent->follow_ups.count;
+	task->follow_ups = agent->follow_ups;
 	agent->follow_ups = (struct follow_ups){0};
 	return true;
 }
 
-void follow_sibling_jobs(struct task *task)
+bool follow_sibling_jobs(struct task *task)
 {
 	for (size_t i = 0; i < task->follow_ups.count; i++) {
 		struct follow_up *item = &task->follow_ups.items[i];
@@ -57,14 +55,20 @@ void follow_sibling_jobs(struct task *task)
 			               item->job_id, task->err.text);
 		item->due = clock_ms() + PAUSE_MS;
 	}
+	return true;
 }
 
 void finish_follow_sibling_jobs(struct agent *agent, struct task *task)
 {
-	for (size_t i = 0; i < task->follow_ups.count; i++)
-		if (task->follow_ups.items[i].tries < MOST_TRIES)
-			add(agent, &task->follow_ups.items[i]);
-		else
-			free(task->follow_ups.items[i].note);
+	for (size_t i = 0; i < task->follow_ups.count; i++) {
+		const struct follow_up *item = &task->follow_ups.items[i];
+
+		if (item->tries == MOST_TRIES) {
+			free(item->note);
+			continue;
+		}
+		*ARRAY_ADD(agent->follow_ups.items, agent->follow_ups.count) = *item;
+		task->again_ms = MIN(task->again_ms, item->due - clock_ms());
+	}
 	free(task->follow_ups.items);
 }

@@ -3,20 +3,14 @@
 #ifndef STEWARD_FEDERATION_H
 #define STEWARD_FEDERATION_H
 
-#include "tools/agent/task.h"
+#include "tools/agent/scheduler.h"
 
-struct follow_ups {
-	struct follow_up *items;
-	size_t count;
-};
-
-struct agent;
-
-/* With a NULL message, the job comes to the hook again after a second. */
+/* Puts the message into the job's AdminComment. With NULL, has the job sent to the hook again
+ * after a second. */
 void federation_follow_up(struct agent *agent, uint32_t job_id, const char *message);
 
 bool prepare_follow_sibling_jobs(struct agent *agent, struct task *task);
-void follow_sibling_jobs(struct task *task);
+bool follow_sibling_jobs(struct task *task);
 void finish_follow_sibling_jobs(struct agent *agent, struct task *task);
 
 #endif

@@ -5,49 +5,55 @@ enum { MAX_LINES_LOGGED = 10 };
 static const struct {
 	const char *mended;  /* for the log */
 	const char *summary; /* for an ordinary user, where the problem may name others */
+	bool is_list;        /* each line is a problem of its own, and is logged when it comes */
 } wordings[PROBLEM_COUNT] = {
-	[PROBLEM_CONTROLLER] = {"slurmctld answers again", NULL},
-	[PROBLEM_SNAPSHOT] = {"the plugin takes snapshots again", NULL},
-	[PROBLEM_ENFORCEMENT] = {"Slurm enforces limits now", NULL},
-	[PROBLEM_POLICY] = {"the policy file is in force again", "the policy file is not in force"},
-	[PROBLEM_SAVED_POLICY] = {"the policy is saved again", NULL},
-	[PROBLEM_SEEN] = {"associations are recorded again", NULL},
-	[PROBLEM_DATABASE] = {"slurmdbd is reachable again", NULL},
-	[PROBLEM_STALL] = {"slurmdbd answers again", NULL},
-	[PROBLEM_ENROLLING] = {"enrollment no longer fails", "enrollment fails"},
-	[PROBLEM_MOVING] = {"moves and removals go on again",
-                            "a move or a removal cannot be finished"},
-	[PROBLEM_WRITING] = {"limits are written again", "limits cannot be written"},
-	[PROBLEM_LIMITS] = {"the whole policy holds again", "a part of the policy does not hold"},
-	[PROBLEM_DIFFERENCE] = {"slurmctld has what slurmdbd has again",
-                                "slurmctld differs from slurmdbd"},
-	[PROBLEM_UIDS] = {"slurmctld has the right uids again",
-                          "slurmctld has a wrong uid for someone"},
-	[PROBLEM_MEMBERS] = {"no closing waits for steward apply any more", NULL},
-	[PROBLEM_REACH] = {"nobody can exceed their cap any more",
-                           "some users can exceed their cap"},
-	[PROBLEM_CAP_QOS] = {"cap QOS are kept in order again", "cap QOS cannot be kept in order"},
-	[PROBLEM_AUDIT] = {"the audit log is written again", NULL},
-	[PROBLEM_SOCKET] = {"the agent takes questions again", NULL},
+	[PROBLEM_CONTROLLER] = {.mended = "slurmctld answers again"},
+	[PROBLEM_SNAPSHOT] = {.mended = "the plugin takes snapshots again"},
+	[PROBLEM_ENFORCEMENT] = {.mended = "Slurm enforces limits now"},
+	[PROBLEM_POLICY] = {.mended = "the policy file is in force again",
+                            .summary = "the policy file is not in force",
+                            .is_list = true},
+	[PROBLEM_SAVED_POLICY] = {.mended = "the policy is saved again"},
+	[PROBLEM_SEEN] = {.mended = "associations are recorded again"},
+	[PROBLEM_DATABASE] = {.mended = "slurmdbd is reachable again"},
+	[PROBLEM_STALL] = {.mended = "slurmdbd answers again"},
+	[PROBLEM_ENROLLING] = {.mended = "enrollment no longer fails",
+                               .summary = "enrollment fails"},
+	[PROBLEM_MOVING] = {.mended = "moves and removals go on again",
+                            .summary = "a move or a removal cannot be finished"},
+	[PROBLEM_WRITING] = {.mended = "limits are written again",
+                             .summary = "limits cannot be written"},
+	[PROBLEM_LIMITS] = {.mended = "the whole policy holds again",
+                            .summary = "a part of the policy does not hold",
+                            .is_list = true},
+	[PROBLEM_DIFFERENCE] = {.mended = "slurmctld has what slurmdbd has again",
+                                .summary = "slurmctld differs from slurmdbd"},
+	[PROBLEM_UIDS] = {.mended = "slurmctld has the right uids again",
+                          .summary = "slurmctld has a wrong uid for someone",
+                          .is_list = true},
+	[PROBLEM_MEMBERS] = {.mended = "no closing waits for steward apply any more"},
+	[PROBLEM_REACH] = {.mended = "nobody can exceed their cap any more",
+                           .summary = "some users can exceed their cap",
+                           .is_list = true},
+	[PROBLEM_CAP_QOS] = {.mended = "cap QOS are kept in order again",
+                             .summary = "cap QOS cannot be kept in order",
+                             .is_list = true},
+	[PROBLEM_AUDIT] = {.mended = "the audit log is written again"},
+	[PROBLEM_SOCKET] = {.mended = "the agent takes questions again", .is_list = true},
 };
 
-static void replace(struct health *health, enum problem problem, const struct names *lines,
-                    bool logs_changes)
+void health_set_all(struct health *health, enum problem problem, const struct names *lines)
 {
 	struct names *before = &health->lines[problem];
 
 	if (before->count && !lines->count)
 		plugin_link_log(health->log, FRAME_LOG_INFO, wordings[problem].mended);
 	for (size_t i = 0; i < lines->count && i < MAX_LINES_LOGGED; i++)
-		if (logs_changes ? !names_has(before, lines->items[i]) : !before->count)
+		if (wordings[problem].is_list ? !names_has(before, lines->items[i])
+		                              : !before->count)
 			plugin_link_log(health->log, FRAME_LOG_ERROR, lines->items[i]);
 	names_clear(before);
 	names_add_all(before, lines, NULL);
-}
-
-void health_set_all(struct health *health, enum problem problem, const struct names *lines)
-{
-	replace(health, problem, lines, true);
 }
 
 void health_set(struct health *health, enum problem problem, const char *text)
@@ -56,7 +62,7 @@ void health_set(struct health *health, enum problem problem, const char *text)
 
 	if (text && *text)
 		names_add(&lines, text);
-	replace(health, problem, &lines, false);
+	health_set_all(health, problem, &lines);
 	names_clear(&lines);
 }
 

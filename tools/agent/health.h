@@ -34,16 +34,13 @@ struct health {
 	struct plugin_link *log;
 };
 
-/* A problem's text says what to do about it. One that only changes its words is not logged again.
- * NULL clears it. */
+/* A problem's text says what to do about it. NULL, "" or no lines end the problem. */
 void health_set(struct health *health, enum problem problem, const char *text);
-
-/* Each line is a problem of its own. */
 void health_set_all(struct health *health, enum problem problem, const struct names *lines);
 bool health_has(const struct health *health, enum problem problem);
 
-/* Without details, those that could name other users are only summed up. A standby does not look
- * after what it found wrong while it was active, so that is not listed. */
+/* Without details, problems that could name other users are only summed up. A standby no longer
+ * checks what it found wrong while it was active, so those problems are left out. */
 void health_list(const struct health *health, bool stands_by, bool with_details,
                  struct names *problems);
 

@@ -1,40 +1,32 @@
 stewardd_SOURCES += \
 	tools/agent/agent.h \
-	tools/agent/answers.c tools/agent/answers.h \
 	tools/agent/audit_writer.c tools/agent/audit_writer.h \
-	tools/agent/channel.c tools/agent/channel.h \
-	tools/agent/client_uids.c tools/agent/client_uids.h \
-	tools/agent/compare_daemons.c tools/agent/compare_daemons.h \
 	tools/agent/connection.c tools/agent/connection.h \
 	tools/agent/controller_state.c tools/agent/controller_state.h \
 	tools/agent/ctld_worker.c tools/agent/ctld_worker.h \
 	tools/agent/database_state.c tools/agent/database_state.h \
 	tools/agent/dbd_worker.c tools/agent/dbd_worker.h \
-	tools/agent/enroll_check.c tools/agent/enroll_check.h \
-	tools/agent/enroll_request.h \
 	tools/agent/federation.c tools/agent/federation.h \
-	tools/agent/file_stamp.c tools/agent/file_stamp.h \
 	tools/agent/health.c tools/agent/health.h \
-	tools/agent/hook_state.c tools/agent/hook_state.h \
-	tools/agent/users_to_recheck.c tools/agent/users_to_recheck.h \
-	tools/agent/listener.c tools/agent/listener.h \
 	tools/agent/main.c \
 	tools/agent/member_watch.c tools/agent/member_watch.h \
 	tools/agent/pending_enrollments.c tools/agent/pending_enrollments.h \
 	tools/agent/plugin_link.c tools/agent/plugin_link.h \
-	tools/agent/policy_ref.c tools/agent/policy_ref.h \
 	tools/agent/policy_watch.c tools/agent/policy_watch.h \
 	tools/agent/queries.c tools/agent/queries.h \
 	tools/agent/recheck.c tools/agent/recheck.h \
+	tools/agent/schedule.c \
 	tools/agent/scheduler.c tools/agent/scheduler.h \
 	tools/agent/server.c tools/agent/server.h \
 	tools/agent/stranded_watch.c tools/agent/stranded_watch.h \
 	tools/agent/task.c tools/agent/task.h \
-	tools/agent/txn_changes.c tools/agent/txn_changes.h \
 	tools/agent/uid_watch.c tools/agent/uid_watch.h
 
 unit_tests += tests/unit/health_test
 tests_unit_health_test_SOURCES = tests/unit/health_test.c tools/agent/health.c tools/agent/plugin_link.c
+unit_tests += tests/unit/scheduler_test
+tests_unit_scheduler_test_SOURCES = tests/unit/scheduler_test.c tools/agent/scheduler.c \
+	tools/agent/task.c tools/agent/health.c tools/agent/plugin_link.c
 
 # For tests/e2e/faults_*.bats, which build the name service module themselves.
 probes += tests/probes/faulty_link tests/probes/flood

@@ -13,7 +13,6 @@ enum {
 	/* So a user is closed within LapseAfter and two rounds of their leaving. */
 	ROUNDS_PER_LAPSE = 4,
 	LONGEST_ROUND_MS = 30 * 60 * 1000,
-	STEP_MS = 1000,
 	MOST_PER_STEP = 50,
 	GAP_MS = 20,
 	URGENT_GAP_MS = 5,
@@ -21,9 +20,9 @@ enum {
 
 struct member {
 	char *user;
-	struct names keys; /* of their records */
-	bool is_urgent;
-	uint64_t place;
+	struct names keys;            /* of their entries in the record of ownership */
+	bool is_urgent;               /* a new policy may close or open their association */
+	uint64_t place;               /* in the round's order */
 	struct member_answer *answer; /* during a step */
 };
 
@@ -49,8 +48,8 @@ static void forget_members(struct member_watch *watch)
 	watch->count = watch->urgent_count = watch->next = 0;
 }
 
-/* The order stays from round to round. It is new with each policy and each start of the agent, or
- * frequent ones would keep the same users from their turn. */
+/* The order stays from round to round. It is shuffled for each policy and each start of the agent,
+ * or frequent edits and restarts would keep the same users from their turn. */
 static void begin_round(struct member_watch *watch, const struct policy_ref *policy)
 {
 	const bool is_new_policy = policy->number != watch->policy_number;
@@ -117,7 +116,7 @@ static void ask(const struct member_watch *watch, struct member *member)
 			member_cross_check(member->answer, &record);
 }
 
-/* True if a doubt has begun, lasts or has ended. */
+/* Records the name service's answer. True if the user's membership was or is now in doubt. */
 static bool follow(const struct member_watch *watch, const struct member *member, struct task *task)
 {
 	const struct identity *who = &member->answer->identity;
@@ -132,7 +131,7 @@ static bool follow(const struct member_watch *watch, const struct member *member
 
 		membership_follow(&record, task->policy->view, member->answer, time(NULL));
 		grant_record_put(watch->owned, &record);
-		/* An answer to a question of the policy's also frees the limits that were kept. */
+		/* The planner keeps an urgent member's limits until this answer is in. */
 		task->members.needs_plan |=
 			member->is_urgent ||
 			(before == GRANT_LAPSED) != (record.state == GRANT_LAPSED);
@@ -144,7 +143,8 @@ static bool follow(const struct member_watch *watch, const struct member *member
 	return has_doubt;
 }
 
-/* Only just after an answer: as the name service recovers, the doubts that are left become few. */
+/* Only for a member who has just been asked about. As the name service recovers from an outage, the
+ * doubts that are left become few, and those users would be closed on an old answer. */
 static void lapse_overdue(const struct member_watch *watch, const struct member *member,
                           struct task *task)
 {
@@ -160,6 +160,8 @@ static void lapse_overdue(const struct member_watch *watch, const struct member 
 	}
 }
 
+/* Closes overdue members of this step. True if it does not, since so many are in doubt that the
+ * name service may be at fault. */
 static bool judge_doubts(const struct member_watch *watch, size_t first, struct task *task)
 {
 	const struct view *view = task->policy->view;
@@ -179,7 +181,7 @@ static bool judge_doubts(const struct member_watch *watch, size_t first, struct 
 	return waits;
 }
 
-void check_members(struct task *task)
+bool check_members(struct task *task)
 {
 	struct member_watch *watch = task->members.watch;
 	const struct view *view = task->policy->view;
@@ -187,7 +189,7 @@ void check_members(struct task *task)
 	if (!watch->owned)
 		watch->owned = ownership_create(task->config->state_folder);
 	if (!store_refresh(watch->owned, &task->err))
-		return;
+		return false;
 	if (watch->policy_number != task->policy->number ||
 	    (watch->next == watch->count && clock_ms() - watch->round_began >= round_ms(view)))
 		begin_round(watch, task->policy);
@@ -200,27 +202,25 @@ void check_members(struct task *task)
 		ask(watch, &watch->members[watch->next]);
 	}
 	task->members.is_behind = watch->next < due;
+
 	/* Read again, since the name service may have taken any time. */
-	task->ok = store_refresh(watch->owned, &task->err);
-	for (size_t i = first; task->ok && i < watch->next; i++)
+	bool ok = store_refresh(watch->owned, &task->err);
+
+	for (size_t i = first; ok && i < watch->next; i++)
 		has_doubts |= follow(watch, &watch->members[i], task);
-	if (task->ok && has_doubts)
+	if (ok && has_doubts)
 		watch->doubts_are_many = judge_doubts(watch, first, task);
 	/* What a full disk loses here, the next round finds again. */
-	task->ok = task->ok && store_commit(watch->owned, &task->err);
+	ok = ok && store_commit(watch->owned, &task->err);
 	for (size_t i = first; i < watch->next; i++)
 		member_answer_destroy(watch->members[i].answer);
+	return ok;
 }
 
 bool prepare_check_members(struct agent *agent, struct task *task)
 {
 	task->members.watch = &agent->member_watch;
-	if (!controller_current_checksum(agent))
-		return false;
-
-	if (!policy_ref_is_on(task->policy))
-		health_set(&agent->health, PROBLEM_MEMBERS, NULL);
-	return policy_ref_is_on(task->policy);
+	return true;
 }
 
 void finish_check_members(struct agent *agent, struct task *task)
@@ -229,7 +229,7 @@ void finish_check_members(struct agent *agent, struct task *task)
 
 	if (task->ok && task->members.needs_plan) {
 		agent->member_progress.awaits_plan = true;
-		timer_set(agent, TASK_APPLY_POLICY, 0);
+		scheduler_trigger(agent, TRIGGER_PLAN_OUTDATED);
 	}
 	if (!task->ok || watch->next >= watch->urgent_count)
 		agent->member_progress.policy_number = task->policy->number;
@@ -237,8 +237,16 @@ void finish_check_members(struct agent *agent, struct task *task)
 		enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_RECHECK,
 		                                      .uid = task->members.moved[i]});
 	free(task->members.moved);
-	timer_set(agent, task->kind,
-	          task->members.is_behind || task->policy != agent->policy
-	                  ? 0
-	                  : MIN(STEP_MS, round_ms(task->policy->view) / 4));
+	task->again_ms =
+		task->members.is_behind ? 0 : MIN(task->again_ms, round_ms(task->policy->view) / 4);
+}
+
+bool members_are_settled(struct agent *agent)
+{
+	struct member_progress *progress = &agent->member_progress;
+
+	progress->awaits_plan &= scheduler_is_due(agent, TASK_APPLY_POLICY) ||
+	                         scheduler_is_due(agent, TASK_READ_ALL_USERS);
+	return !policy_ref_is_on(agent->policy) ||
+	       (progress->policy_number == agent->policy->number && !progress->awaits_plan);
 }

@@ -1,12 +1,10 @@
 /* Asks the name service, in rounds, about each user to whom a group line gave an association, and
  * records what follows (membership.h). It has a thread of its own, and takes no lock that an
- * enrollment waits for while it asks. The next plan closes or opens the rows. */
+ * enrollment waits for while it asks. The next plan closes or opens the associations. */
 #ifndef STEWARD_MEMBER_WATCH_H
 #define STEWARD_MEMBER_WATCH_H
 
-#include "tools/agent/task.h"
-
-struct member;
+#include "tools/agent/scheduler.h"
 
 /* The main loop's. */
 struct member_progress {
@@ -24,10 +22,11 @@ struct member_watch {
 	bool doubts_are_many;
 };
 
-struct agent;
+/* Whether the policy in force has closed and opened the associations that it would. */
+bool members_are_settled(struct agent *agent);
 
 bool prepare_check_members(struct agent *agent, struct task *task);
-void check_members(struct task *task);
+bool check_members(struct task *task);
 void finish_check_members(struct agent *agent, struct task *task);
 
 #endif

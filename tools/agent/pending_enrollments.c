@@ -4,15 +4,13 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
+#include "plugins/decide/wording.h"
 #include "tools/agent/agent.h"
-#include "tools/agent/answers.h"
-#include "tools/agent/enroll_check.h"
 #include "tools/nss/identity.h"
 
 enum {
-	MAX_LOOKUPS_PER_USER =
-		4, /* so that one whom the name service hangs on cannot take them all */
-	RETRY_MS = 250,
+	/* So that a user on whom the name service hangs cannot take all threads. */
+	MAX_LOOKUPS_PER_USER = 4,
 	LONGEST_REST_MS = 200,
 };
 
@@ -45,6 +43,34 @@ bool enrollments_looks_up(const struct agent *agent, uid_t uid)
 	return count_lookups(agent, uid) > 0;
 }
 
+/* Until its clients have heard it. If there is no room, the answer that ends first makes way. */
+static void keep_answer(struct agent *agent, const struct enroll_request *request, bool is_refused)
+{
+	struct pending_enrollments *pending = &agent->enrollments;
+	struct kept_answer *kept = pending->answers;
+
+	if (pending->answer_count < COUNT_OF(pending->answers))
+		kept = &pending->answers[pending->answer_count++];
+	else
+		for (size_t i = 1; i < pending->answer_count; i++)
+			kept = pending->answers[i].until < kept->until ? &pending->answers[i]
+			                                               : kept;
+	*kept = (struct kept_answer){
+		.answer = {request->miss.wait_id, request->miss.uid,
+	                   is_refused ? ANSWER_REFUSED : ANSWER_DONE, ""},
+		.callers = request->callers,
+		.policy_number = agent->policy ? agent->policy->number : 0,
+	};
+	if (is_refused) {
+		kept->until =
+			clock_ms() +
+			heartbeat_refusal_life_ms(
+				agent->policy ? agent->policy->view->settings.enroll_timeout : 0);
+		text_copy(kept->answer.text, MESSAGE_SIZE, request->enrollment.reason.text);
+	}
+	scheduler_trigger(agent, TRIGGER_NEWS_FOR_HOOK);
+}
+
 static const char *outcome_for_sibling(const struct enroll_request *request, enum ending ending)
 {
 	if (ending == END_SERVED)
@@ -56,19 +82,19 @@ static const char *outcome_for_sibling(const struct enroll_request *request, enu
 	                                          : "you have no account here for this job.";
 }
 
-/* The last request takes its place, so walk the list from its end. */
+/* The last request of the list takes its place, so callers walk the list from its end. */
 static void end_request(struct agent *agent, struct enroll_request *request, enum ending ending)
 {
 	struct pending_enrollments *pending = &agent->enrollments;
 	const struct miss *miss = &request->miss;
 
 	if (request_is_recheck(request))
-		timer_set(agent, TASK_RECHECK, 0);
+		scheduler_trigger(agent, TRIGGER_RECHECK_POSSIBLE);
 	else if (miss->wait_id == WAIT_ID_SIBLING)
 		federation_follow_up(agent, miss->sibling_job_id,
 		                     outcome_for_sibling(request, ending));
 	else if (miss->wait_id != WAIT_ID_CLIENT && ending != END_DROPPED)
-		answers_keep(agent, request, ending == END_REFUSED);
+		keep_answer(agent, request, ending == END_REFUSED);
 	else if (ending == END_REFUSED)
 		*ARRAY_ADD(pending->refused_clients, pending->refused_count) = miss->uid;
 	for (size_t i = 0; i < pending->count; i++)
@@ -82,11 +108,7 @@ static void end_request(struct agent *agent, struct enroll_request *request, enu
 static void advance(struct agent *agent, struct enroll_request *request, enum request_state state)
 {
 	request->state = state;
-	timer_set(agent,
-	          state == REQUEST_TO_WRITE          ? TASK_ENROLL
-	          : state == REQUEST_AWAITS_SNAPSHOT ? TASK_ANSWER_REQUESTS
-	                                             : TASK_CHECK_GRANTS,
-	          0);
+	scheduler_trigger(agent, TRIGGER_REQUEST_ADVANCED);
 }
 
 /* NULL if the wait is a new one. */
@@ -109,9 +131,10 @@ void enrollments_add(struct agent *agent, const struct miss *miss)
 	struct callers *callers =
 		miss->wait_id == WAIT_ID_SIBLING ? NULL : find_callers(pending, miss);
 
+	/* No client retries so soon, so this is a second job in the same wait. */
 	if (callers && !callers->are_several && clock_ms() - callers->heard_at < SOONEST_RETRY_MS) {
 		callers->are_several = true;
-		timer_set(agent, TASK_HEARTBEAT, 0);
+		scheduler_trigger(agent, TRIGGER_NEWS_FOR_HOOK);
 	}
 	if (callers)
 		callers->heard_at = clock_ms();
@@ -128,16 +151,15 @@ void enrollments_add(struct agent *agent, const struct miss *miss)
 	request->miss = *miss;
 	request->since = request->callers.heard_at = clock_ms();
 	task->request = request;
-	if (!task_start(agent, task))
+	if (!task_start(task))
 		end_request(agent, request, END_DROPPED);
 }
 
-void look_up_user(struct task *task)
+bool look_up_user(struct task *task)
 {
 	struct enrollment *enrollment = &task->request->enrollment;
 
-	task->ok = identity_of_uid(task->request->miss.uid, &enrollment->identity,
-	                           &enrollment->reason);
+	return identity_of_uid(task->request->miss.uid, &enrollment->identity, &enrollment->reason);
 }
 
 void finish_look_up_user(struct agent *agent, struct task *task)
@@ -159,31 +181,46 @@ static bool is_outdated(const struct agent *agent, const struct enroll_request *
 	                 agent->policy->view->settings.enroll_timeout * INT64_C(2000)));
 }
 
-/* Gives the task the requests that wait for it, if it can run. */
-static bool take_requests(struct agent *agent, struct task *task, bool can_run)
+/* Gives the task the requests in this state, and drops those of them that are outdated. */
+static void take_requests(struct agent *agent, struct task *task, enum request_state state)
 {
-	size_t waiting = 0;
-
 	for (size_t i = agent->enrollments.count; i-- > 0;) {
 		struct enroll_request *request = agent->enrollments.requests[i];
 
-		if (task->kind == TASK_ENROLL ? request->state != REQUEST_TO_WRITE
-		                              : request->state != REQUEST_TO_CHECK &&
-		                                        request->state != REQUEST_WRITTEN)
+		if (request->state != state)
 			continue;
 		if (is_outdated(agent, request))
 			end_request(agent, request, END_DROPPED);
-		else if (++waiting && can_run)
+		else
 			*ARRAY_ADD(task->requests.items, task->requests.count) = request;
 	}
-	if (!waiting)
-		timer_clear(agent, task->kind);
-	return task->requests.count > 0;
 }
 
 bool prepare_check_grants(struct agent *agent, struct task *task)
 {
-	return take_requests(agent, task, true);
+	take_requests(agent, task, REQUEST_TO_CHECK);
+	take_requests(agent, task, REQUEST_WRITTEN);
+	return task->requests.count > 0;
+}
+
+/* What Mode=shadow logs in place of the enrollment. Its message is empty if there is nothing. */
+static struct event shadow_event(const struct enroll_request *request)
+{
+	const struct enrollment *enrollment = &request->enrollment;
+	struct event event = {.kind = EVENT_SHADOWED, .uid = request->miss.uid};
+
+	text_copy(event.user, sizeof(event.user), enrollment->identity.name);
+	if (request->grant_outcome == GRANT_REFUSED)
+		SAY(event.message, "would not enroll: %s", enrollment->reason.text);
+	for (size_t i = 0; i < enrollment->grants.count; i++) {
+		const struct grant *grant = &enrollment->grants.items[i];
+
+		SAY(event.message, "%s%s%s%s", i ? ", " : "would enroll in account ",
+		    grant->account, grant->partition ? " on partition " : "",
+		    grant->partition ? grant->partition : "");
+		text_copy(event.policy_line, sizeof(event.policy_line), grant->cause);
+	}
+	return event;
 }
 
 static void follow_check(struct agent *agent, struct enroll_request *request,
@@ -192,7 +229,7 @@ static void follow_check(struct agent *agent, struct enroll_request *request,
 	const enum mode mode = policy->view->settings.mode;
 
 	if (request->state == REQUEST_TO_CHECK && mode == MODE_SHADOW) {
-		const struct event event = enroll_check_event(request);
+		const struct event event = shadow_event(request);
 
 		if (event.message[0]) {
 			plugin_link_log(&agent->link, FRAME_LOG_INFO, event_line(&event).text);
@@ -209,8 +246,8 @@ static void follow_check(struct agent *agent, struct enroll_request *request,
 
 void finish_check_grants(struct agent *agent, struct task *task)
 {
-	if (task->rows_changed)
-		timer_set(agent, TASK_BUILD_SNAPSHOT, 0);
+	if (task->assocs_changed)
+		scheduler_trigger(agent, TRIGGER_ASSOCS_READ);
 	for (size_t i = 0; i < task->requests.count; i++)
 		if (task->ok)
 			follow_check(agent, task->requests.items[i], task->policy);
@@ -218,26 +255,28 @@ void finish_check_grants(struct agent *agent, struct task *task)
 			end_request(agent, task->requests.items[i], END_DROPPED);
 	/* Asking about a crowd without a pause would keep slurmctld busy. */
 	if (task->requests.count > 1)
-		timer_rest(agent, task->kind,
-		           MIN(2 * (clock_ms() - task->began_at), LONGEST_REST_MS));
+		task->rest_ms = MIN(2 * (clock_ms() - task->began_at), LONGEST_REST_MS);
 	free(task->requests.items);
 }
 
+/* It runs while slurmdbd is away too, to drop the requests that have waited too long. */
 bool prepare_enroll(struct agent *agent, struct task *task)
 {
-	const bool has_work = take_requests(agent, task, database_is_ready(agent));
-
-	if (!timer_is_pending(agent, TASK_ENROLL))
+	take_requests(agent, task, REQUEST_TO_WRITE);
+	agent->database.is_awaited = task->requests.count > 0;
+	if (!task->requests.count) {
 		health_set(&agent->health, PROBLEM_ENROLLING, NULL);
-	return has_work;
+		return false;
+	}
+	if (database_is_ready(agent))
+		return true;
+	free(task->requests.items);
+	task->again_ms = task->type->retry_ms;
+	return false;
 }
 
 void finish_enroll(struct agent *agent, struct task *task)
 {
-	if (!task->ok)
-		database_note_failure(agent, task, PROBLEM_ENROLLING, "enrollment fails, and is");
-	else if (!task->stopped)
-		health_set(&agent->health, PROBLEM_ENROLLING, NULL);
 	for (size_t i = 0; i < task->requests.count; i++) {
 		struct enroll_request *request = task->requests.items[i];
 
@@ -249,18 +288,12 @@ void finish_enroll(struct agent *agent, struct task *task)
 			        request->enrollment.outcome == ENROLL_DONE ? REQUEST_WRITTEN
 			                                                   : REQUEST_TO_WRITE);
 	}
-	if (!task->ok || task->stopped)
-		timer_rest(agent, task->kind, RETRY_MS);
 	free(task->requests.items);
 }
 
-bool answer_requests(struct agent *agent, struct task *task)
+void answer_requests(struct agent *agent, struct task *task)
 {
-	const struct timer *build = &agent->scheduler.timers[TASK_BUILD_SNAPSHOT];
-
-	if (agent->controller.role == ROLE_ACTIVE && (build->running || build->due <= clock_ms()))
-		return false;
-	timer_clear(agent, task->kind);
+	(void)task;
 	for (size_t i = agent->enrollments.count; i-- > 0;) {
 		struct enroll_request *request = agent->enrollments.requests[i];
 
@@ -269,5 +302,45 @@ bool answer_requests(struct agent *agent, struct task *task)
 			            request->enrollment.outcome == ENROLL_DONE ? END_SERVED
 			                                                       : END_REFUSED);
 	}
-	return false;
+}
+
+/* A refusal that is old, or from another policy, ends its wait: the next job asks anew. */
+static void add_kept_answers(struct agent *agent, struct heartbeat *heartbeat)
+{
+	struct pending_enrollments *pending = &agent->enrollments;
+
+	for (size_t i = pending->answer_count; i-- > 0;) {
+		struct kept_answer *kept = &pending->answers[i];
+		struct answer *answer = &heartbeat->answers[heartbeat->answer_count++];
+
+		*answer = kept->answer;
+		if (kept->until <= clock_ms() ||
+		    kept->policy_number != (agent->policy ? agent->policy->number : 0)) {
+			*answer = (struct answer){answer->wait_id, answer->uid, ANSWER_DONE, ""};
+			*kept = pending->answers[--pending->answer_count];
+		} else if (kept->callers.are_several) {
+			answer->kind = ANSWER_REFUSED_ALL;
+		}
+	}
+}
+
+void send_heartbeat(struct agent *agent, struct task *task)
+{
+	const struct pending_enrollments *pending = &agent->enrollments;
+	struct heartbeat *heartbeat =
+		must_alloc(1, sizeof(*heartbeat) + (pending->answer_count + pending->count) *
+	                                                   sizeof(struct answer));
+
+	(void)task;
+	heartbeat->current_checksum = controller_current_checksum(agent);
+	text_copy(heartbeat->trouble, sizeof(heartbeat->trouble), database_trouble(agent));
+	add_kept_answers(agent, heartbeat);
+	for (size_t i = 0; i < pending->count && heartbeat->answer_count < MAX_ANSWERS; i++)
+		if (pending->requests[i]->state == REQUEST_LOOKING_UP)
+			heartbeat->answers[heartbeat->answer_count++] = (struct answer){
+				pending->requests[i]->miss.wait_id, pending->requests[i]->miss.uid,
+				ANSWER_DELAYED, "the controller's name service is not answering"};
+	plugin_link_send(&agent->link, FRAME_HEARTBEAT, heartbeat,
+	                 sizeof(*heartbeat) + heartbeat->answer_count * sizeof(struct answer));
+	free(heartbeat);
 }

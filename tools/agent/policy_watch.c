@@ -1,23 +1,74 @@
 #include "tools/agent/policy_watch.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/memory.h"
+#include "common/base/text.h"
 #include "common/state/saved_policy.h"
-#include "tools/agent/file_stamp.h"
 #include "tools/agent/task.h"
 #include "tools/write/reconcile.h"
 
 enum {
-	STILL_MS = 1000,
-	FIRST_PATIENCE_MS = 2000, /* for a file that is being written as the agent starts */
+	STILL_MS = 1000,      /* an editor may be halfway through a file that changed since */
+	FIRST_WAIT_MS = 2000, /* for a file that is being written as the agent starts */
 	SAVE_RETRY_MS = 2000,
 	MAX_UNAPPROVED_REMOVALS = 100,
 	MAX_UNAPPROVED_CLOSINGS = 50,
 };
+
+/* A stamp changes when a file changes, comes or goes. It is polled with stat, since inotify sees
+ * nothing of what another host writes over NFS. */
+static uint64_t stamp_file(uint64_t stamp, const char *path)
+{
+	struct stat info = {0};
+	const int cause = stat(path, &info) == 0 ? 0 : errno;
+	const int64_t facts[] = {cause,
+	                         (int64_t)info.st_ino,
+	                         info.st_size,
+	                         info.st_mtim.tv_sec,
+	                         info.st_mtim.tv_nsec,
+	                         info.st_ctim.tv_sec,
+	                         info.st_ctim.tv_nsec};
+
+	return hash_bytes(stamp, facts, sizeof(facts));
+}
+
+static uint64_t stamp_files(const struct names *paths)
+{
+	uint64_t stamp = HASH_SEED;
+
+	for (size_t i = 0; i < paths->count; i++)
+		stamp = stamp_file(stamp, paths->items[i]);
+	return stamp;
+}
+
+uint64_t stamp_in_folder(const char *folder, const char *name)
+{
+	char *path = must_format("%s/%s", folder, name);
+	const uint64_t stamp = stamp_file(HASH_SEED, path);
+
+	free(path);
+	return stamp;
+}
+
+/* Milliseconds since any of the files last changed, by the clock of the host that has them. */
+static int64_t stamp_age(const struct names *paths)
+{
+	int64_t age = INT64_MAX;
+	struct stat info;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (stat(paths->items[i], &info) == 0)
+			age = MIN(age, clock_age_ms(info.st_ctim));
+	return age;
+}
 
 static uint64_t stamp_saved(const struct local_config *config)
 {
@@ -34,12 +85,12 @@ bool policy_was_approved(const struct local_config *config, uint64_t saved_stamp
 	return stamp_saved(config) != saved_stamp;
 }
 
-/* That of the policy in force, which may be this very step's result. NULL before the first. */
+/* The policy in force may be this very step's result. NULL before the first policy. */
 static const struct view *view_in_force(const struct task *task)
 {
-	return task->poll_policy.view ? task->poll_policy.view
-	       : task->policy         ? task->policy->view
-	                              : NULL;
+	if (task->poll_policy.view)
+		return task->poll_policy.view;
+	return task->policy ? task->policy->view : NULL;
 }
 
 static const struct policy *good_policy(const struct task *task)
@@ -65,7 +116,7 @@ static struct view *view_now(const struct task *task, const struct policy *polic
 	return view_create(policy, task->config->cluster, minute_of(time(NULL)));
 }
 
-/* Takes both over. */
+/* Takes the policy and the view over. */
 static void put_in_force(struct task *task, struct policy *policy, struct view *view)
 {
 	view_destroy(task->poll_policy.view);
@@ -87,7 +138,8 @@ static void save(struct policy_watch *watch, struct task *task)
 	            err.text);
 }
 
-/* At the start, after "steward apply", and when another controller was active in between. */
+/* Follows the last good policy in the state folder. That is new at the start, after "steward
+ * apply", and when another controller was active in between. */
 static void take_saved(struct policy_watch *watch, struct task *task)
 {
 	const uint64_t stamp = stamp_saved(task->config);
@@ -185,8 +237,7 @@ static void check_file(struct policy_watch *watch, const struct site *site, stru
 		watch->has_checked = true;
 		watch->stamps.checked = watch->last_stamp = stamp;
 	} else {
-		/* Written to while we read, or it includes other files now: let it be still again.
-		 */
+		/* It was written to meanwhile, or includes other files now. Read it later. */
 		policy_destroy(policy);
 	}
 	names_clear(&watch->stamps.files);
@@ -208,7 +259,7 @@ static void follow_date(struct task *task)
 	put_in_force(task, copy, view_now(task, copy));
 }
 
-void policy_watch_step(struct policy_watch *watch, const struct site *site, struct task *task)
+bool policy_watch_step(struct policy_watch *watch, const struct site *site, struct task *task)
 {
 	const bool is_first = !watch->stamps.files.count;
 	const uint64_t stamp = stamp_files(&watch->stamps.files);
@@ -222,14 +273,18 @@ void policy_watch_step(struct policy_watch *watch, const struct site *site, stru
 	if (is_first ||
 	    (stamp != watch->stamps.checked && clock_ms() - watch->still_since >= STILL_MS))
 		check_file(watch, site, task);
-	/* The file may say Mode=shadow by now, so the saved policy does not act in haste. */
-	task->ok = watch->has_checked ||
-	           (good_policy(task) && clock_ms() - watch->first_step_at >= FIRST_PATIENCE_MS);
-	if (task->ok && watch->save_due && clock_ms() >= watch->save_due)
+
+	/* The file may say Mode=shadow by now, so the saved policy waits a moment for it. */
+	const bool is_settled =
+		watch->has_checked ||
+		(good_policy(task) && clock_ms() - watch->first_step_at >= FIRST_WAIT_MS);
+
+	if (is_settled && watch->save_due && clock_ms() >= watch->save_due)
 		save(watch, task);
 	take_saved(watch, task); /* our own saving is no approval */
 	follow_date(task);
 	task->poll_policy.stamps = (struct policy_stamps){.checked = watch->stamps.checked,
 	                                                  .saved = watch->stamps.saved};
 	names_add_all(&task->poll_policy.stamps.files, &watch->stamps.files, NULL);
+	return is_settled;
 }

@@ -20,13 +20,22 @@ struct policy_watch {
 	bool has_checked;
 };
 
-/* TASK_POLL_POLICY. site is from slurmctld, with all users. The task fails while the first policy
- * is not settled, since the file is being written. */
-struct task;
-void policy_watch_step(struct policy_watch *watch, const struct site *site, struct task *task);
+struct policy_news {
+	struct policy *policy;
+	struct view *view; /* NULL if the policy in force stays */
+	struct policy_stamps stamps;
+};
 
-/* The file was edited; "steward apply" has saved a policy. */
+/* Fills in task->poll_policy. site is from slurmctld, with all users. False while there is no
+ * first policy yet, since the file is being written. */
+struct task;
+bool policy_watch_step(struct policy_watch *watch, const struct site *site, struct task *task);
+
 bool policy_was_edited(const struct policy_stamps *stamps);
+/* Whether "steward apply" has saved a policy since. */
 bool policy_was_approved(const struct local_config *config, uint64_t saved_stamp);
+
+/* Differs whenever the file has changed. */
+uint64_t stamp_in_folder(const char *folder, const char *name);
 
 #endif

@@ -34,11 +34,11 @@ static enum response_kind answer_status(struct agent *agent, const struct query 
 		.role = state->role,
 		.snapshot_age_ms = clock_ms() - state->confirmed_at,
 		.waiting = enrollments_count(agent, false),
-		.counters = agent->hook.counters,
+		.counters = agent->link.counters,
 	};
 
 	if (state->role == ROLE_ACTIVE) {
-		describe_snapshot(agent->hook.sent->snap, &status);
+		describe_snapshot(agent->link.sent->snap, &status);
 		status.mode = agent->policy->view->settings.mode;
 		status.policy_path = agent->policy->policy ? agent->config->policy_path : NULL;
 		status.policy_applied = agent->policy->stage == STAGE_DONE &&
@@ -54,9 +54,9 @@ static enum response_kind answer_status(struct agent *agent, const struct query 
 		                            "whether slurmctld answers \"scontrol ping\"");
 	health_list(&agent->health, state->role == ROLE_STANDBY, asker->is_admin, &status.problems);
 	for (size_t i = 0; i < agent->stranded.count; i++)
-		if (asker->is_admin || agent->stranded.jobs[i].uid == asker->uid)
+		if (asker->is_admin || agent->stranded.items[i].uid == asker->uid)
 			*ARRAY_ADD(status.stranded, status.stranded_count) =
-				agent->stranded.jobs[i];
+				agent->stranded.items[i];
 	status_print(&status, query->format, out);
 	free(status.stranded);
 
@@ -73,8 +73,8 @@ static enum response_kind answer_enroll(struct agent *agent, const struct query 
 	(void)out;
 	if (query->user || query->account || query->partition)
 		return RESPONSE_FAILED;
-	return hook_state_of_user(&agent->hook, asker->uid) == USER_KNOWN ? RESPONSE_DONE
-	                                                                  : RESPONSE_ENROLLMENT;
+	return plugin_link_user_state(&agent->link, asker->uid) == USER_KNOWN ? RESPONSE_DONE
+	                                                                      : RESPONSE_ENROLLMENT;
 }
 
 /* For a verb that has written. The first call gives a time, with which later ones ask whether the
@@ -89,10 +89,10 @@ static enum response_kind answer_refresh(struct agent *agent, const struct query
 		return RESPONSE_FAILED;
 	if (!query->last || !text_to_number(query->last, &since))
 		since = (uint64_t)clock_ms();
-	else if (loaded_at > (int64_t)since && agent->hook.sent == agent->hook.received)
+	else if (loaded_at > (int64_t)since && agent->link.sent == agent->link.received)
 		return RESPONSE_DONE;
 	if (!query->last || loaded_at == (int64_t)since)
-		timer_set(agent, TASK_READ_ALL_USERS, 0);
+		scheduler_trigger(agent, TRIGGER_ASSOCS_CHANGED);
 	fprintf(out, "%" PRIu64, since);
 	return RESPONSE_DONE;
 }

@@ -4,9 +4,7 @@
 #define STEWARD_QUERIES_H
 
 #include "common/wire/query.h"
-#include "common/wire/reports.h"
-#include "tools/agent/task.h"
-#include "tools/slurm/local.h"
+#include "tools/agent/scheduler.h"
 
 struct asker {
 	uid_t uid;
@@ -27,8 +25,6 @@ struct response {
 	char *output;    /* or NULL; the caller frees it */
 	struct error err;
 };
-
-struct agent;
 
 /* Never waits. */
 void query_answer(struct agent *agent, const struct query *query, const struct asker *asker,

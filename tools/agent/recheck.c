@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "common/base/clock.h"
+#include "plugins/decide/grantable.h"
 #include "tools/agent/agent.h"
 
 enum {
@@ -12,13 +13,47 @@ enum {
 	LOOK_AGAIN_MS = 100,
 	FIRST_INTERVAL_MS = 1000,
 	LAST_INTERVAL_MS = 30 * 60 * 1000,
-	PATIENCE_MS = 5000, /* after which a policy counts as applied, however many are left */
+	POLICY_TIMEOUT_MS = 5000, /* then a policy counts as applied, however many are left */
 };
 
 struct candidate {
 	uid_t uid;
 	int64_t due, interval;
 };
+
+static bool could_get_better_account(const struct snapshot *snap, uid_t uid)
+{
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_PARTITIONS); i++) {
+		const struct job_request request = {
+			.uid = uid, .partitions = snapshot_name(snap, TABLE_PARTITIONS, i)};
+		struct placement place;
+
+		if (!placement_resolve(&place, snap, &request))
+			continue;
+
+		const struct choice choice = choice_make(&place);
+
+		if (choice.reason != CHOICE_NONE && grantable_before(&place, choice))
+			return true;
+	}
+	return false;
+}
+
+struct recheck_list users_to_recheck(const struct snapshot *snap)
+{
+	const bool enrolls =
+		snapshot_has(snap, SNAPSHOT_ENROLLS) && !snapshot_has(snap, SNAPSHOT_OFF);
+	struct recheck_list list = {.is_new = true};
+
+	for (uint32_t i = 0; enrolls && i < snapshot_count(snap, TABLE_USERS); i++) {
+		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
+
+		if (user->uid != ROW_NONE && user->uid >= snap->settings.min_uid &&
+		    could_get_better_account(snap, user->uid))
+			*ARRAY_ADD(list.uids, list.count) = user->uid;
+	}
+	return list;
+}
 
 static int by_uid(const void *left, const void *right)
 {
@@ -34,15 +69,17 @@ static struct candidate *find(const struct rechecks *rechecks, uid_t uid)
 	                       : NULL;
 }
 
-/* Whoever has just been enrolled was looked up a moment ago, but perhaps before they had groups. */
+/* A new policy makes everyone due. Otherwise a new candidate is due soon: they have just been
+ * enrolled, perhaps before the name service had their groups. */
 static void list_candidates(struct rechecks *rechecks, uint64_t policy_number)
 {
-	struct candidate *fresh = must_alloc(rechecks->to_recheck_count, sizeof(*fresh));
+	const size_t count = rechecks->listed.count;
+	struct candidate *fresh = must_alloc(count, sizeof(*fresh));
 	const bool is_new_policy = policy_number != rechecks->policy_number;
 	const int64_t now = clock_ms();
 
-	for (size_t i = 0; i < rechecks->to_recheck_count; i++) {
-		const uid_t uid = rechecks->to_recheck[i];
+	for (size_t i = 0; i < count; i++) {
+		const uid_t uid = rechecks->listed.uids[i];
 		const struct candidate *old = find(rechecks, uid);
 
 		if (is_new_policy)
@@ -53,13 +90,13 @@ static void list_candidates(struct rechecks *rechecks, uint64_t policy_number)
 			               : (struct candidate){uid, now + FIRST_INTERVAL_MS,
 			                                    FIRST_INTERVAL_MS};
 	}
-	array_sort(fresh, rechecks->to_recheck_count, sizeof(*fresh), by_uid);
+	array_sort(fresh, count, sizeof(*fresh), by_uid);
 	free(rechecks->candidates);
 	rechecks->candidates = fresh;
-	rechecks->count = rechecks->to_recheck_count;
+	rechecks->count = count;
 	rechecks->edited_at = is_new_policy ? now : rechecks->edited_at;
 	rechecks->policy_number = policy_number;
-	rechecks->has_new_list = false;
+	rechecks->listed.is_new = false;
 }
 
 void recheck_note_job(struct agent *agent, uid_t uid)
@@ -68,7 +105,7 @@ void recheck_note_job(struct agent *agent, uid_t uid)
 
 	if (candidate)
 		*candidate = (struct candidate){uid, 0, FIRST_INTERVAL_MS};
-	timer_set(agent, TASK_RECHECK, 0);
+	scheduler_trigger(agent, TRIGGER_RECHECK_POSSIBLE);
 }
 
 static struct candidate *earliest(const struct rechecks *rechecks)
@@ -81,39 +118,37 @@ static struct candidate *earliest(const struct rechecks *rechecks)
 	return first;
 }
 
-bool recheck_next(struct agent *agent, struct task *task)
+/* The policy is done once all whom its edit made due have been asked about. */
+static void follow_policy(struct agent *agent, struct task *task, const struct candidate *next)
 {
-	const struct timer *build = &agent->scheduler.timers[TASK_BUILD_SNAPSHOT];
-	struct rechecks *rechecks = &agent->rechecks;
-	struct policy_ref *policy = agent->policy;
-	const size_t under_way = enrollments_count(agent, true);
+	const int64_t edited_at = agent->rechecks.edited_at;
+	const bool all_were_asked = !enrollments_count(agent, true) && members_are_settled(agent) &&
+	                            (!next || next->due > edited_at);
+
+	if (all_were_asked || clock_ms() - edited_at >= POLICY_TIMEOUT_MS)
+		agent->policy->stage = STAGE_DONE;
+	else
+		task->again_ms = LOOK_AGAIN_MS;
+}
+
+void recheck_next(struct agent *agent, struct task *task)
+{
+	if (agent->rechecks.listed.is_new)
+		list_candidates(&agent->rechecks, agent->policy->number);
+
+	struct candidate *next = earliest(&agent->rechecks);
 	const int64_t now = clock_ms();
 
-	/* The list must be that of the policy in force. */
-	if (!controller_current_checksum(agent) || build->running || build->due <= now)
-		return false;
-	if (rechecks->has_new_list)
-		list_candidates(rechecks, policy->number);
-
-	struct candidate *next = earliest(rechecks);
-
-	timer_clear(agent, task->kind);
-	if (policy->stage == STAGE_PUBLISHED && (now - rechecks->edited_at >= PATIENCE_MS ||
-	                                         (!under_way && members_are_settled(agent) &&
-	                                          (!next || next->due > rechecks->edited_at))))
-		policy->stage = STAGE_DONE;
-	else if (policy->stage == STAGE_PUBLISHED)
-		timer_set(agent, task->kind,
-		          MIN(rechecks->edited_at + PATIENCE_MS - now, LOOK_AGAIN_MS));
-	if (!next || under_way >= MOST_AT_ONCE)
-		return false;
-	timer_set(agent, task->kind, next->due > now ? MIN(next->due - now, LAST_INTERVAL_MS) : 0);
+	if (agent->policy->stage == STAGE_PUBLISHED)
+		follow_policy(agent, task, next);
+	if (!next || enrollments_count(agent, true) >= MOST_AT_ONCE)
+		return;
+	task->again_ms = MIN(task->again_ms, MIN(next->due - now, LAST_INTERVAL_MS));
 	if (next->due > now)
-		return false;
+		return;
 	enrollments_add(agent, &(struct miss){.wait_id = WAIT_ID_RECHECK, .uid = next->uid});
-	/* What would be done is logged once for each policy. */
-	next->due = policy->view->settings.mode == MODE_SHADOW ? INT64_MAX : now + next->interval;
+	/* Mode=shadow logs what it would do, once for each policy. */
+	next->due = policy_ref_enforces(agent->policy) ? now + next->interval : NEVER;
 	next->interval = MIN(2 * next->interval, LAST_INTERVAL_MS);
-	timer_rest(agent, task->kind, GAP_MS);
-	return false;
+	task->rest_ms = GAP_MS;
 }

@@ -3,24 +3,21 @@
 #ifndef STEWARD_RECHECK_H
 #define STEWARD_RECHECK_H
 
-#include "tools/agent/task.h"
-
-struct candidate;
+#include "tools/agent/scheduler.h"
 
 struct rechecks {
 	struct candidate *candidates; /* by uid */
 	size_t count;
-	uid_t *to_recheck; /* of the last snapshot */
-	size_t to_recheck_count;
-	bool has_new_list;
+	struct recheck_list listed; /* by the last snapshot */
 	uint64_t policy_number;
 	int64_t edited_at;
 };
 
-struct agent;
+/* For the ctld worker: those users, by a snapshot. The caller frees the uids. */
+struct recheck_list users_to_recheck(const struct snapshot *snap);
 
 void recheck_note_job(struct agent *agent, uid_t uid);
 
-bool recheck_next(struct agent *agent, struct task *task);
+void recheck_next(struct agent *agent, struct task *task);
 
 #endif

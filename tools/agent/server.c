@@ -1,11 +1,15 @@
 #include "tools/agent/server.h"
 
-#include <poll.h>
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/client/credential.h"
 #include "tools/agent/agent.h"
-#include "tools/agent/connection.h"
 
 enum {
 	MAX_ACCEPTED_PER_TURN = 32,
@@ -13,14 +17,124 @@ enum {
 	MAX_ANSWERS_HELD = 8,
 	MAX_ANSWERS_PER_USER = 2,
 	LOAD_SLOTS = 1021,
-	QUIET_BIND_MS =
-		10000, /* after a reconfigure, the old agent has both listeners for a moment */
+	/* After a reconfigure, the old agent has both listeners for a moment. */
+	QUIET_BIND_MS = 10000,
+	/* With no descriptor to be had a listener stays readable, and the loop would spin. */
+	ACCEPT_PAUSE_MS = 100,
 };
 
-/* How many connections each peer has. Two that share a slot only look heavier than they are. */
+/* How many connections each peer has. Two that share a slot only seem to have more than they do. */
 struct loads {
 	uint16_t slots[LOAD_SLOTS];
 };
+
+static bool set_option(int fd, int level, int name, int value)
+{
+	return setsockopt(fd, level, name, &value, sizeof(value)) == 0;
+}
+
+/* -1, with errno set, on failure. */
+static int listen_at(const void *address, socklen_t size)
+{
+	const int family = ((const struct sockaddr *)address)->sa_family;
+	const int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0)
+		return -1;
+	if ((family == AF_UNIX || (set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) &&
+	                           set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1))) &&
+	    (family != AF_INET6 || set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
+	    bind(fd, address, size) == 0 && listen(fd, SOMAXCONN) == 0)
+		return fd;
+
+	const int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return -1;
+}
+
+static int listen_locally(const char *cluster, struct names *problems)
+{
+	struct sockaddr_un address;
+	const socklen_t size = local_socket_address(cluster, &address);
+	const int fd = listen_at(&address, size);
+
+	if (fd < 0)
+		names_add_line(problems, "cannot listen on @%s: %s. \"ss -xlp\" shows who does",
+		               address.sun_path + 1, strerror(errno));
+	return fd;
+}
+
+static int listen_on_port(uint16_t port, struct names *problems)
+{
+	const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
+	const struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = htons(port)};
+	int fd = listen_at(&both, sizeof(both));
+
+	if (fd < 0 && errno == EAFNOSUPPORT)
+		fd = listen_at(&four, sizeof(four));
+	if (fd < 0)
+		names_add_line(
+			problems,
+			"cannot listen on port %u: %s. Give each cluster of this host a free "
+			"Port above 1023",
+			port, strerror(errno));
+	return fd;
+}
+
+/* Opens, moves and closes them; 0 is no port. Adds a line to problems for each that fails. */
+static void listeners_follow(struct listeners *listeners, const char *cluster, uint16_t port,
+                             struct names *problems)
+{
+	int *fds = listeners->fds;
+
+	if (port != listeners->port && fds[LISTENER_PORT] >= 0) {
+		close(fds[LISTENER_PORT]);
+		fds[LISTENER_PORT] = -1;
+	}
+	listeners->port = port;
+	if (port && fds[LISTENER_PORT] < 0)
+		fds[LISTENER_PORT] = listen_on_port(port, problems);
+	if (fds[LISTENER_LOCAL] < 0)
+		fds[LISTENER_LOCAL] = listen_locally(cluster, problems);
+}
+
+/* What to poll; -1 while it is closed or paused. */
+static int listener_fd(const struct listeners *listeners, enum listener_kind kind)
+{
+	return clock_ms() < listeners->paused_until ? -1 : listeners->fds[kind];
+}
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in four;
+	struct sockaddr_in6 six;
+};
+
+static peer_t peer_at(const union address *address)
+{
+	const uint64_t hash =
+		address->any.sa_family == AF_INET
+			? hash_bytes(HASH_SEED, &address->four.sin_addr, sizeof(struct in_addr))
+			: hash_bytes(HASH_SEED, &address->six.sin6_addr, sizeof(struct in6_addr));
+
+	return hash | UINT64_C(1) << 63;
+}
+
+/* A connection that does not block, or -1. */
+static int listener_accept(struct listeners *listeners, enum listener_kind kind, peer_t *peer)
+{
+	union address address = {0};
+	const int fd = accept4(listeners->fds[kind], &address.any, &(socklen_t){sizeof(address)},
+	                       SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	if (fd >= 0)
+		*peer = kind == LISTENER_LOCAL ? local_socket_peer(fd) : peer_at(&address);
+	else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
+		listeners->paused_until = clock_ms() + ACCEPT_PAUSE_MS;
+	return fd;
+}
 
 void server_open(struct server *server)
 {
@@ -29,7 +143,7 @@ void server_open(struct server *server)
 	server->clients[LISTENER_PORT].capacity = MAX_PORT_CONNECTIONS;
 }
 
-static struct loads weigh(const struct clients *clients)
+static struct loads count_by_peer(const struct clients *clients)
 {
 	struct loads loads = {0};
 
@@ -43,7 +157,7 @@ static unsigned load_of(const struct loads *loads, const struct connection *conn
 	return loads->slots[connection->peer % LOAD_SLOTS];
 }
 
-static void sweep(struct clients *clients)
+static void remove_finished(struct clients *clients)
 {
 	size_t left = 0;
 
@@ -56,11 +170,11 @@ static void sweep(struct clients *clients)
 	clients->count = left;
 }
 
-/* The heaviest peer loses its oldest connection. An honest client speaks at once, so within a
- * peer those that have not go first. Those in a task are too few to fill the list. */
+/* The peer with the most connections loses its oldest, and first one that has sent no request: an
+ * honest client sends at once. Connections in a task stay; they are too few to fill the list. */
 static void drop_one(struct clients *clients)
 {
-	const struct loads loads = weigh(clients);
+	const struct loads loads = count_by_peer(clients);
 	struct connection *loser = NULL;
 	unsigned worst = 0;
 
@@ -76,10 +190,10 @@ static void drop_one(struct clients *clients)
 	}
 	if (loser)
 		loser->phase = PHASE_OVER;
-	sweep(clients);
+	remove_finished(clients);
 }
 
-static void admit_callers(struct agent *agent, enum listener_kind kind)
+static void accept_clients(struct agent *agent, enum listener_kind kind)
 {
 	struct clients *clients = &agent->server.clients[kind];
 	peer_t peer;
@@ -111,7 +225,7 @@ struct work {
 	peer_t answers[MAX_ANSWERS_HELD];
 };
 
-static struct work survey(const struct clients *clients)
+static struct work count_work(const struct clients *clients)
 {
 	struct work work = {0};
 
@@ -139,10 +253,10 @@ static bool may_start(const struct work *work, const struct connection *connecti
 	       own < MAX_ANSWERS_PER_USER;
 }
 
-/* The oldest of the lightest peer, or NULL. */
+/* The oldest connection of the peer with the fewest, or NULL. */
 static struct connection *next_to_serve(const struct clients *clients, const struct loads *loads)
 {
-	const struct work work = survey(clients);
+	const struct work work = count_work(clients);
 	struct connection *next = NULL;
 
 	for (size_t i = 0; i < clients->count; i++) {
@@ -157,7 +271,7 @@ static struct connection *next_to_serve(const struct clients *clients, const str
 
 static void start_tasks(struct agent *agent, const struct clients *clients)
 {
-	const struct loads loads = weigh(clients);
+	const struct loads loads = count_by_peer(clients);
 
 	for (struct connection *next; (next = next_to_serve(clients, &loads));) {
 		struct task *task = task_create(agent, TASK_SERVE_CLIENT);
@@ -168,7 +282,7 @@ static void start_tasks(struct agent *agent, const struct clients *clients)
 		task->client.may_ask_database =
 			database_is_ready(agent) && !health_has(&agent->health, PROBLEM_STALL);
 		/* With no thread to be had, it is tried again until its deadline. */
-		if (!task_start(agent, task))
+		if (!task_start(task))
 			return;
 		next->is_in_task = true;
 		next->holds_answer |= next->phase == PHASE_ANSWERING;
@@ -225,9 +339,9 @@ void server_step(struct agent *agent, const struct pollfd *fds)
 		note_refusals(&agent->enrollments, clients);
 		for (size_t i = 0; i < clients->count; i++)
 			connection_step(agent, clients->connections[i], (fds++)->revents != 0);
-		sweep(clients);
+		remove_finished(clients);
 		if ((fds++)->revents)
-			admit_callers(agent, kind);
+			accept_clients(agent, kind);
 		start_tasks(agent, clients);
 	}
 	agent->enrollments.refused_count = 0;

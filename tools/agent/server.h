@@ -1,13 +1,12 @@
-/* The local socket and the port. No client can make it wait, what clients can
- * make it hold is bounded, and where there is too little, whoever has the most goes short. */
+/* The agent's two listeners: the local socket, and the port while this controller is active and the
+ * policy sets one. No client can make the loop wait. The connections and threads that clients can
+ * hold are bounded, and when they run out, the client who has the most gives way. */
 #ifndef STEWARD_SERVER_H
 #define STEWARD_SERVER_H
 
 #include <poll.h>
 
-#include "tools/agent/listener.h"
-#include "tools/agent/task.h"
-#include "tools/slurm/local.h"
+#include "tools/agent/connection.h"
 
 /* Together they stay below the usual limit of 1,024 descriptors. */
 enum { MAX_LOCAL_CONNECTIONS = 256, MAX_PORT_CONNECTIONS = 512 };
@@ -19,12 +18,16 @@ struct clients {
 	struct connection *connections[MAX_PORT_CONNECTIONS]; /* oldest first */
 };
 
+struct listeners {
+	int fds[LISTENER_COUNT];
+	uint16_t port;
+	int64_t paused_until;
+};
+
 struct server {
 	struct listeners listeners;
 	struct clients clients[LISTENER_COUNT];
 };
-
-struct agent;
 
 void server_open(struct server *server);
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-#include "common/base/clock.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/agent/agent.h"
 #include "tools/report/queue_load.h"
@@ -12,30 +12,9 @@
 #define NOTE_START "steward: this job can never start"
 
 enum {
-	STEP_MS = 3000,
 	WHILE_ANY_MS = 15 * 1000,
-	OTHERWISE_MS = 10 * 60 * 1000,
-	REST_PER_WORK = 200,
 	MOST_UPDATES = 200, /* in one look */
 };
-
-bool prepare_find_stranded(struct agent *agent, struct task *task)
-{
-	struct stranded_watch *watch = &agent->stranded;
-	const uint64_t checksum = controller_current_checksum(agent);
-	const bool is_settled = checksum && agent->policy && agent->policy->stage == STAGE_DONE;
-	const uint64_t stamp = is_settled ? checksum + agent->policy->number : 0;
-
-	if (is_settled &&
-	    (stamp != watch->limits_stamp ||
-	     task->began_at - watch->looked_at >= (watch->count ? WHILE_ANY_MS : OTHERWISE_MS))) {
-		watch->limits_stamp = stamp;
-		return true;
-	}
-	timer_clear(agent, task->kind);
-	timer_set(agent, task->kind, STEP_MS);
-	return false;
-}
 
 /* The comment with this note, which may be NULL, in place of an earlier one. Notes are separated by
  * "; ". The caller frees it. */
@@ -51,7 +30,7 @@ static char *comment_with(const char *comment, const char *note)
 	                   note ? note : "");
 }
 
-/* True if that took an update. limit is NULL for a job that can start. */
+/* Adds or removes the job's note; limit is NULL if it can start. True if that took an update. */
 static bool keep_note(const struct queued_job *queued, const struct job_limit *limit)
 {
 	const char *before = queued->job->admin_comment ? queued->job->admin_comment : "";
@@ -62,24 +41,22 @@ static bool keep_note(const struct queued_job *queued, const struct job_limit *l
 	                   : NULL;
 	char *comment = comment_with(before, note);
 	const bool differs = note ? !strstr(before, note) : strcmp(comment, before) != 0;
-	struct error started; /* or it is a scrontab job, which nobody can change */
+	struct error ignored; /* the job has started, or is scrontab's, which nobody can change */
 
 	if (differs)
-		job_update(queued->job, &(struct job_change){.admin_comment = comment}, &started);
+		job_update(queued->job, &(struct job_change){.admin_comment = comment}, &ignored);
 	free(comment);
 	free(note);
 	return differs;
 }
 
-void find_stranded(struct task *task)
+bool find_stranded(struct task *task)
 {
 	const struct view *view = task->policy->view;
 	struct loaded_queue loaded = {0};
 	size_t updates = 0;
-
-	task->ok = view->settings.mode == MODE_OFF ||
-	           queue_load(&loaded, UID_UNKNOWN, false, &task->err);
-
+	const bool ok = view->settings.mode == MODE_OFF ||
+	                queue_load(&loaded, UID_UNKNOWN, false, &task->err);
 	struct limit_sources *sources =
 		loaded.site ? limit_sources_create(view, loaded.site) : NULL;
 
@@ -94,7 +71,7 @@ void find_stranded(struct task *task)
 		if (view->settings.mode == MODE_ENFORCE && updates < MOST_UPDATES)
 			updates += keep_note(queued, is_stranded ? &limit : NULL);
 	}
-	/* Its cap was raised, and it started before this look. */
+	/* A running job may still have the note, if its cap was raised since the last look. */
 	for (size_t i = 0; view->settings.mode == MODE_ENFORCE && i < loaded.jobs.count; i++)
 		if (loaded.jobs.items[i].phase == JOB_PHASE_RUNNING && updates < MOST_UPDATES)
 			updates +=
@@ -102,22 +79,15 @@ void find_stranded(struct task *task)
 	task->stopped = updates == MOST_UPDATES;
 	limit_sources_destroy(sources);
 	loaded_queue_clear(&loaded);
+	return ok;
 }
 
 void finish_find_stranded(struct agent *agent, struct task *task)
 {
-	struct stranded_watch *watch = &agent->stranded;
-	const int64_t took_ms = clock_ms() - task->began_at;
-
-	if (task->ok) {
-		free(watch->jobs);
-		watch->jobs = task->stranded.items;
-		watch->count = task->stranded.count;
-	}
-	if (!task->ok || task->stopped)
-		watch->limits_stamp = 0;
-	watch->looked_at = task->began_at;
-	timer_set(agent, task->kind, STEP_MS);
-	timer_rest(agent, task->kind,
-	           took_ms < OTHERWISE_MS / REST_PER_WORK ? took_ms * REST_PER_WORK : OTHERWISE_MS);
+	if (!task->ok)
+		return;
+	free(agent->stranded.items);
+	agent->stranded = task->stranded;
+	if (agent->stranded.count)
+		task->again_ms = MIN(task->again_ms, WHILE_ANY_MS);
 }

@@ -4,19 +4,9 @@
 #ifndef STEWARD_STRANDED_WATCH_H
 #define STEWARD_STRANDED_WATCH_H
 
-#include "tools/agent/task.h"
+#include "tools/agent/scheduler.h"
 
-struct stranded_watch {
-	struct stranded *jobs;
-	size_t count;
-	uint64_t limits_stamp; /* as it was at the last look */
-	int64_t looked_at;
-};
-
-struct agent;
-
-bool prepare_find_stranded(struct agent *agent, struct task *task);
-void find_stranded(struct task *task);
+bool find_stranded(struct task *task);
 void finish_find_stranded(struct agent *agent, struct task *task);
 
 #endif

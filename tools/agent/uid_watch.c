@@ -1,12 +1,13 @@
 #include "tools/agent/uid_watch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "tools/agent/agent.h"
 #include "tools/nss/uid_check.h"
 
-enum { STEP_MS = 5000, USERS_PER_STEP = 25, SHORTEST_ROUND_MS = 60000, MOST_SUSPECTS = 20 };
+enum { USERS_PER_STEP = 25, SHORTEST_ROUND_MS = 60000, MOST_SUSPECTS = 20 };
 
 /* Gives the users whose uid looks wrong, beside those who were suspect already. */
 static void look_at_next(struct uid_watch *watch, struct names *users)
@@ -16,16 +17,17 @@ static void look_at_next(struct uid_watch *watch, struct names *users)
 
 	names_add_all(users, &watch->suspects, NULL);
 	for (int i = 0; i < USERS_PER_STEP && watch->next < site->assoc_count; i++) {
-		const struct site_assoc *row = &site->assocs[watch->next];
+		const struct site_assoc *assoc = &site->assocs[watch->next];
 
 		watch->next += site_rows_of_user(site, watch->next);
-		if (users->count < MOST_SUSPECTS && !names_has(users, row->user) &&
-		    uid_check(row, &site->config, &finding) != UID_RIGHT)
-			names_add(users, row->user);
+		if (users->count < MOST_SUSPECTS && !names_has(users, assoc->user) &&
+		    uid_check(assoc, &site->config, &finding) != UID_RIGHT)
+			names_add(users, assoc->user);
 	}
 }
 
-/* By their rows as they are now. A missing uid is a problem only if it outlasts its repair. */
+/* Reads the users anew, since the round's copy may be old. A missing uid is a problem only if it
+ * outlasts its repair. */
 static void check_again(struct task *task, struct uid_watch *watch, const struct names *users)
 {
 	const struct scope scope = {.users = (const char *const *)users->items,
@@ -37,16 +39,16 @@ static void check_again(struct task *task, struct uid_watch *watch, const struct
 	if (users->count && !now)
 		return;
 	for (size_t i = 0, count; i < users->count; i++) {
-		const struct site_assoc *rows = site_user_assocs(now, users->items[i], &count);
+		const struct site_assoc *assocs = site_user_assocs(now, users->items[i], &count);
 		const enum uid_state state =
-			count ? uid_check(rows, &watch->site->config, &finding) : UID_RIGHT;
+			count ? uid_check(assocs, &watch->site->config, &finding) : UID_RIGHT;
 
 		if (state == UID_RIGHT)
 			continue;
-		names_add(&suspects, rows->user);
-		if (state == UID_MISSING && !names_has(&watch->suspects, rows->user))
+		names_add(&suspects, assocs->user);
+		if (state == UID_MISSING && !names_has(&watch->suspects, assocs->user))
 			task->uids.missing =
-				task->uids.missing ? task->uids.missing : must_strdup(rows->user);
+				task->uids.missing ? task->uids.missing : must_strdup(assocs->user);
 		else
 			names_add(&problems, finding.text);
 	}
@@ -57,7 +59,7 @@ static void check_again(struct task *task, struct uid_watch *watch, const struct
 	site_destroy(now);
 }
 
-void check_uids(struct task *task)
+bool check_uids(struct task *task)
 {
 	struct uid_watch *watch = task->uids.watch;
 	struct names users = {0};
@@ -71,24 +73,107 @@ void check_uids(struct task *task)
 		watch->round_began = clock_ms();
 	}
 	if (!watch->site)
-		return;
+		return false;
 	look_at_next(watch, &users);
 	check_again(task, watch, &users);
 	names_clear(&users);
+	return true;
 }
 
 bool prepare_check_uids(struct agent *agent, struct task *task)
 {
 	task->uids.watch = &agent->uid_watch;
-	return controller_current_checksum(agent) != 0;
+	return true;
 }
 
 void finish_check_uids(struct agent *agent, struct task *task)
 {
-	if (task->uids.missing) {
-		free(agent->database.missing_uid);
-		agent->database.missing_uid = task->uids.missing;
-		timer_set(agent, TASK_REPAIR_UIDS, 0);
+	if (!task->uids.missing)
+		return;
+	free(agent->uid_watch.to_repair);
+	agent->uid_watch.to_repair = task->uids.missing;
+	scheduler_trigger(agent, TRIGGER_UID_MISSING);
+}
+
+bool prepare_repair_uids(struct agent *agent, struct task *task)
+{
+	task->uids.missing = agent->uid_watch.to_repair;
+	agent->uid_watch.to_repair = NULL;
+	return true;
+}
+
+/* After a failure the uid stays missing, which the next check reports. */
+void finish_repair_uids(struct agent *agent, struct task *task)
+{
+	if (task->ok && !task->stopped)
+		controller_expect_change(agent);
+	free(task->uids.missing);
+}
+
+struct uid_text {
+	char text[16];
+};
+
+static struct uid_text uid_text(uid_t uid)
+{
+	struct uid_text result;
+
+	snprintf(result.text, sizeof(result.text), "%u", uid);
+	return result;
+}
+
+/* The store has "user NAME" to a uid and "uid UID" to a name. A pair counts while both agree, so
+ * that a uid which goes to someone else leaves its old owner. */
+static void record(struct store *uids, const struct site_assoc *assoc)
+{
+	char *by_name = must_format("user %s", assoc->user),
+	     *by_uid = must_format("uid %u", assoc->uid);
+
+	store_set(uids, by_name, uid_text(assoc->uid).text);
+	store_set(uids, by_uid, assoc->user);
+	free(by_name);
+	free(by_uid);
+}
+
+static uid_t recall(const struct store *uids, const char *user)
+{
+	char *by_name = must_format("user %s", user);
+	const char *text = store_get(uids, by_name);
+	char *by_uid = must_format("uid %s", text ? text : "");
+	const char *owner = store_get(uids, by_uid);
+	uint64_t uid;
+	const bool holds = text && owner && strcmp(owner, user) == 0 && text_to_number(text, &uid);
+
+	free(by_name);
+	free(by_uid);
+	return holds ? (uid_t)uid : UID_UNKNOWN;
+}
+
+/* Only if none of the user's associations has a uid. Once slurmctld has learned it, some releases
+ * do not give it to an association that is added, and the hook must not choose that one. */
+static void give_uid(const struct store *uids, struct site_assoc *assocs, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (assocs[i].uid != UID_UNKNOWN)
+			return;
+
+	const uid_t uid = recall(uids, assocs->user);
+
+	for (size_t i = 0; i < count; i++)
+		assocs[i].uid = uid;
+}
+
+void client_uids_recall(struct store *uids, struct site *site)
+{
+	struct error unsaved; /* then each user's first job after a restart passes unchecked */
+
+	store_refresh(uids, &unsaved);
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (site->assocs[i].uid != UID_UNKNOWN)
+			record(uids, &site->assocs[i]);
+	for (size_t i = site->account_count, count; i < site->assoc_count; i += count) {
+		count = site_rows_of_user(site, i);
+		give_uid(uids, &site->assocs[i], count);
 	}
-	timer_set(agent, task->kind, STEP_MS);
+	store_commit(uids, &unsaved);
 }

@@ -11,7 +11,7 @@
 enum agent_role { ROLE_STARTING, ROLE_ACTIVE, ROLE_STANDBY, ROLE_AWAY };
 
 /* Since the agent started. */
-enum tally { TALLY_ENROLLMENTS, TALLY_VALUES_WRITTEN, TALLY_RELOADS, TALLY_COUNT };
+enum agent_tally { TALLY_ENROLLMENTS, TALLY_VALUES_WRITTEN, TALLY_RELOADS, TALLY_COUNT };
 
 /* A pending job that can never start. */
 struct stranded {
