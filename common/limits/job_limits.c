@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
+#include "common/site/access.h"
 #include "common/site/qos.h"
 
 struct listing {
@@ -86,25 +87,15 @@ static void read_usage(const struct listing *listing, struct job_limit *limit, u
 {
 	const struct site *site = listing->queued->site;
 	const struct usage usage = usage_find(site, limit->counter);
-	/* Minutes are free of charge for such a job, and Slurm then disregards those of others. */
-	const bool is_free =
-		qos_usage_factor(listing->holders.job_qos) == 0 && !limit->counter.is_per_user;
-	const uint64_t booked = is_free ? 0 : tres_set_used(usage.booked_minutes, tres_id);
 
-	if (field_counts(limit->field) == COUNTS_RUNNING_JOBS)
-		limit->in_use = usage.running_jobs;
-	else if (field_counts(limit->field) == COUNTS_SUBMITTED_JOBS)
-		limit->in_use = usage.submitted_jobs;
-	else if (field_counts(limit->field) == COUNTS_TRES)
-		limit->in_use = tres_set_used(usage.tres, tres_id);
-	else if (field_counts(limit->field) == COUNTS_BOOKED_MINUTES)
-		limit->in_use = booked;
-	else if (field_counts(limit->field) == COUNTS_SPENT_WALL)
-		limit->in_use = usage.wall_minutes;
-	else if (field_counts(limit->field) == COUNTS_SPENT_MINUTES && !is_free)
-		limit->in_use = tres_set_used(usage.spent_minutes, tres_id);
+	/* Under UsageFactor=0 minutes cost a job nothing, and Slurm disregards those of others. */
+	if (limit->tres && field_counting(limit->field)->is_timed && !limit->counter.is_per_user &&
+	    qos_usage_factor(listing->holders.job_qos) == 0)
+		return;
+	if (field_counting(limit->field)->is_total)
+		limit->in_use = usage_of_field(&usage, limit->field, tres_id);
 	if (field_counts(limit->field) == COUNTS_SPENT_MINUTES && site->config.enforces_safe)
-		limit->booked = booked;
+		limit->booked = tres_set_used(usage.booked_minutes, tres_id);
 }
 
 static void add_limit(struct listing *listing, const struct tested_limit *tested,
@@ -145,10 +136,22 @@ static void add_limits(struct listing *listing, const struct tres_kind *tres, bo
 	}
 }
 
-static const struct site_qos *qos_of_partition(const struct site *site,
-                                               const struct site_partition *partition)
+struct job_holders job_holders_of(const struct queued_job *queued,
+                                  const struct site_partition *partition,
+                                  const struct site_qos *qos)
 {
-	return partition && partition->qos ? site_find_qos(site, partition->qos) : NULL;
+	const char *name = partition ? partition->qos : NULL;
+
+	return (struct job_holders){queued->site, queued->assoc,
+	                            name ? site_find_qos(queued->site, name) : NULL, qos};
+}
+
+const struct site_assoc *job_assoc(const struct site *site, const struct job *job)
+{
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (site->assocs[i].id == job->assoc_id)
+			return &site->assocs[i];
+	return NULL;
 }
 
 struct job_limits job_limits_list(const struct queued_job *queued,
@@ -156,13 +159,10 @@ struct job_limits job_limits_list(const struct queued_job *queued,
                                   const struct site_qos *qos)
 {
 	const struct tres_table *tres = &queued->site->tres;
-	struct listing listing = {.queued = queued,
-	                          .partition = partition,
-	                          .holders = {queued->site, queued->assoc,
-	                                      qos_of_partition(queued->site, partition), qos}};
+	struct listing listing = {queued, partition,
+	                          .holders = job_holders_of(queued, partition, qos)};
 
-	/* Slurm tests jobs and time before it picks nodes, and TRES after; each time the QOS first.
-	 */
+	/* Slurm tests jobs and time before it picks nodes, and TRES after. */
 	add_limits(&listing, NULL, true);
 	add_limits(&listing, NULL, false);
 	for (size_t i = 0; i < tres->count; i++)
@@ -197,6 +197,11 @@ bool job_limit_is_never_met(const struct job_limit *limit)
 	                                             : limit->need > limit->value;
 }
 
+bool job_limit_strands(const struct job_limit *limit)
+{
+	return fields[limit->field].type != TYPE_JOBS && job_limit_is_never_met(limit);
+}
+
 bool job_limit_counts(const struct job_limit *limit, const struct site *site,
                       const struct job *other)
 {
@@ -213,12 +218,15 @@ bool job_limit_counts(const struct job_limit *limit, const struct site *site,
 	if ((counter->is_per_user && other->uid != counter->uid) ||
 	    (counter->account && strcasecmp(other->account, counter->account) != 0))
 		return false;
+
+	const struct site_partition *partition = site_find_partition(site, other->partitions);
+
 	return text_list_has(other->qos, counter->holder.qos->name) ||
-	       qos_of_partition(site, site_find_partition(site, other->partitions)) ==
-	               counter->holder.qos;
+	       (partition && span_matches(span_of(partition->qos), counter->holder.qos->name));
 }
 
-/* One list for each pair of a partition and a QOS that the job names. */
+/* One list for each pair of a partition and a QOS that the job names, where the partition lets its
+ * account in. */
 struct alternatives {
 	struct job_limits *items;
 	size_t count;
@@ -232,7 +240,8 @@ static struct alternatives list_alternatives(const struct queued_job *queued)
 	for (size_t i = 0; site->config.enforces_limits && i < site->partition_count; i++) {
 		const size_t before = all.count;
 
-		if (!text_list_has(queued->job->partitions, site->partitions[i].name))
+		if (!text_list_has(queued->job->partitions, site->partitions[i].name) ||
+		    !access_partition_account(site, &site->partitions[i], queued->assoc->account))
 			continue;
 		for (size_t k = 0; k < site->qos_count; k++)
 			if (text_list_has(queued->job->qos, site->qos[k].name))
@@ -306,11 +315,9 @@ bool job_limit_everywhere(const struct queued_job *queued, bool (*test)(const st
 }
 
 /* Limits on time do not hold for a job whose time an operator set, which cannot be seen. */
-static bool is_never_met(const struct job_limit *limit)
+static bool is_surely_never_met(const struct job_limit *limit)
 {
-	const enum field_type type = fields[limit->field].type;
-
-	return (type == TYPE_TRES || type == TYPE_JOBS) && job_limit_is_never_met(limit);
+	return !field_counting(limit->field)->is_timed && job_limit_is_never_met(limit);
 }
 
 /* A job may get a node that is counted already, so a full count of nodes proves nothing. */
@@ -323,7 +330,7 @@ static bool is_full(const struct job_limit *limit)
 
 bool job_limit_foreseen(const struct queued_job *queued, struct job_limit *found)
 {
-	return job_limit_everywhere(queued, is_never_met, found) ||
+	return job_limit_everywhere(queued, is_surely_never_met, found) ||
 	       job_limit_everywhere(queued, is_full, found);
 }
 

@@ -32,6 +32,13 @@ struct queued_job {
 	const struct site_assoc *assoc;
 };
 
+/* NULL if the site lacks it. */
+const struct site_assoc *job_assoc(const struct site *site, const struct job *job);
+/* partition and qos may be NULL. */
+struct job_holders job_holders_of(const struct queued_job *queued,
+                                  const struct site_partition *partition,
+                                  const struct site_qos *qos);
+
 /* For one of the job's partitions and one of its QOS, which may be NULL. The caller frees items. */
 struct job_limits job_limits_list(const struct queued_job *queued,
                                   const struct site_partition *partition,
@@ -45,6 +52,9 @@ uint64_t job_limit_room(const struct job_limit *limit);
 bool job_limit_is_exceeded(const struct job_limit *limit);
 /* Even with nothing else running. */
 bool job_limit_is_never_met(const struct job_limit *limit);
+/* The same, by the job's size or time. A number of jobs that is never met is 0, which is an admin's
+ * block and says nothing about the job. */
+bool job_limit_strands(const struct job_limit *limit);
 /* Whether a running job, such as another user's, takes up some of it. */
 bool job_limit_counts(const struct job_limit *limit, const struct site *site,
                       const struct job *other);

@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/limits/holders.h"
 #include "common/policy/inheritance.h"
+#include "common/site/in_force.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
 
@@ -77,37 +79,31 @@ void advise_queue_sizes(const struct view *view, const struct site *cluster, str
 			config->max_array_size, array_size);
 }
 
-/* The policy's limit whose value on an association Slurm passes over where a QOS has this field. */
-static enum field limit_replaced_by(enum field field)
-{
-	if (field == FIELD_MAX_JOBS_PER_USER || field == FIELD_MAX_JOBS_PER_ACCOUNT)
-		return FIELD_MAX_JOBS_PER_USER;
-	if (field == FIELD_MAX_SUBMIT_JOBS_PER_USER || field == FIELD_MAX_SUBMIT_JOBS_PER_ACCOUNT)
-		return FIELD_MAX_SUBMIT_JOBS_PER_USER;
-	if (field == FIELD_LIMIT_FACTOR)
-		return FIELD_MAX_TRES_PER_USER;
-	if (fields[field].on_qos != QOS_SHARED)
-		return FIELD_COUNT;
-	return field_limit_in(field, field_is_tres(field) && field != FIELD_GRP_TRES_MINS);
-}
-
-/* The policy's key that a QOS's value overrides, or FIELD_COUNT. */
+/* The policy's key for a total that a QOS overrides with this field, or FIELD_NONE. A key for each
+ * user goes first. A QOS with its own limits for one job is usual: see advise_idle_limits. */
 static enum field overridden_key(const struct view *view, enum field field, const char *tres)
 {
-	const enum field keys[] = {limit_replaced_by(field),
-	                           fields[field].placing == PLACING_OWN_ROW ? field : FIELD_COUNT,
-	                           field == FIELD_GRP_TRES ? FIELD_MAX_TRES_PER_ACCOUNT
-	                                                   : FIELD_COUNT};
+	enum field found = FIELD_NONE;
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (keys[i] != FIELD_COUNT && view_has_limit(view, keys[i], tres))
-			return keys[i];
-	return FIELD_COUNT;
+	for (enum field key = 0; key < FIELD_COUNT; key++) {
+		const enum field on_assoc = fields[key].placed_in;
+		const bool overrides = field == FIELD_LIMIT_FACTOR
+		                               ? fields[on_assoc].limit.is_scaled
+		                               : fields[field].limit.replaces == on_assoc;
+
+		if (fields[key].key && overrides && field_is_ceiling(key) &&
+		    field_counting(key)->is_total && view_has_limit(view, key, tres) &&
+		    (found == FIELD_NONE || fields[key].on_qos == QOS_PER_USER))
+			found = key;
+	}
+	return found;
 }
 
-static void advise_overridden(const struct view *view, const struct site *cluster,
-                              const struct site_qos *qos, struct names *advice)
+void advise_overridden(const struct view *view, const struct site *cluster,
+                       const struct site_qos *qos, struct names *advice)
 {
+	if (qos->is_cap || qos->original || own_qos_is(cluster, qos->name))
+		return;
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct tres_kind *kind = tres_by_id(&cluster->tres, value.tres_id);
 		const enum field key = overridden_key(view, value.field, kind ? kind->name : NULL);
@@ -115,8 +111,9 @@ static void advise_overridden(const struct view *view, const struct site *cluste
 		                                         value.field, kind ? kind->name : NULL)
 		                                     ->origin;
 
-		/* Beside a line's count for each user, the association's is repeated and holds. */
-		if (key == FIELD_COUNT || (value.tres_id && !kind) ||
+		/* Where a QOSName line counts each user's jobs, steward repeats the association's
+		 * count as GrpJobs or GrpSubmitJobs, so it still holds. */
+		if (key == FIELD_NONE || (value.tres_id && !kind) ||
 		    (value.field == FIELD_LIMIT_FACTOR && qos_limit_factor(qos) == 1) ||
 		    (line->file && fields[key].placing == PLACING_HANDED_DOWN))
 			continue;
@@ -168,15 +165,106 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 {
 	struct map in_use = qos_in_use(cluster, site);
 
-	for (size_t i = 0; i < site->qos_count; i++) {
-		const struct site_qos *qos = &site->qos[i];
-
-		if (!map_find(&in_use, qos->name) || qos->is_cap || qos->original ||
-		    own_qos_is(site, qos->name))
-			continue;
-		advise_overridden(view, cluster, qos, advice);
-	}
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (map_find(&in_use, site->qos[i].name))
+			advise_overridden(view, cluster, &site->qos[i], advice);
 	map_clear(&in_use, NULL);
+}
+
+/* A QOS that replaces the limit, if one does so wherever the association's jobs can run. */
+static const struct site_qos *always_replaced_by(const struct site *cluster,
+                                                 const struct site *site,
+                                                 const struct site_assoc *assoc,
+                                                 const struct cap *cap)
+{
+	const struct site_qos *found = NULL;
+
+	for (size_t i = 0; i < site->qos_count; i++) {
+		if (!text_list_has(assoc->qos, site->qos[i].name))
+			continue;
+		for (size_t k = 0; k < cluster->partition_count; k++) {
+			const char *name = cluster->partitions[k].qos;
+			/* A pool's QOS gives way to the lines of users and accounts. */
+			const struct job_holders job = {
+				site, assoc,
+				name && !own_qos_is(site, name) ? site_find_qos(site, name) : NULL,
+				&site->qos[i]};
+			const struct tested_limit limit = limit_tested(
+				&job, (struct holder){.assoc = assoc}, cap->field, cap->tres_id);
+
+			if (limit.by_field != cap->field)
+				return NULL;
+			found = limit.by_qos;
+		}
+	}
+	return found;
+}
+
+/* One value of one line, with a QOS that replaces it; NULL once it is known to hold for someone. */
+struct line_effect {
+	const struct cap *cap;
+	const struct site_qos *replaced_by;
+};
+
+static void note_effect(const struct site *cluster, const struct site *site,
+                        const struct site_assoc *assoc, const struct cap *cap, struct map *effects)
+{
+	char *key =
+		must_format("%p %d %u", (const void *)cap->limit.origin, cap->field, cap->tres_id);
+	struct map_entry *entry = map_add(effects, key);
+	struct line_effect *effect = entry->pointer;
+
+	if (!effect)
+		effect = entry->pointer = must_alloc(1, sizeof(*effect));
+	if (!effect->cap || effect->replaced_by)
+		*effect = (struct line_effect){cap, always_replaced_by(cluster, site, assoc, cap)};
+	free(key);
+}
+
+void advise_idle_limits(const struct view *view, const struct site *cluster, struct site *stored,
+                        struct names *advice)
+{
+	bool some_qos_has_one = false;
+
+	for (size_t i = 0; i < stored->qos_count; i++)
+		some_qos_has_one |= qos_has_limit(&stored->qos[i], QOS_PER_JOB);
+	if (!some_qos_has_one)
+		return;
+
+	struct limits *limits = limits_create(view, cluster, stored);
+	struct site_assoc *assocs = site_rows_in_force(stored);
+	struct map effects = {0};
+	struct names found = {0};
+
+	for (size_t i = stored->account_count; i < stored->assoc_count; i++) {
+		const struct user_limits *own =
+			limits_for(limits, assocs[i].user, assocs[i].account, NULL);
+
+		for (size_t k = 0; k < own->cap_count; k++)
+			if (fields[own->caps[k].field].on_qos == QOS_PER_JOB &&
+			    own->caps[k].limit.amount != AMOUNT_UNSET)
+				note_effect(cluster, stored, &assocs[i], &own->caps[k], &effects);
+	}
+	for (const struct map_entry *at = NULL; (at = map_next(&effects, at));) {
+		const struct line_effect *effect = at->pointer;
+		const struct origin *line = effect->cap->limit.origin;
+		const struct setting value = value_unset(effect->cap->field, effect->cap->tres_id);
+
+		if (effect->replaced_by)
+			names_add_line(&found,
+			               "%s:%u: %s of %s has no effect, since Slurm tests that of "
+			               "QOS %s in its "
+			               "place. Take it off that QOS, or give them another.",
+			               line->file, line->line,
+			               value_name(&value, &cluster->tres).text, line->subject,
+			               effect->replaced_by->name);
+	}
+	names_sort(&found);
+	names_add_all(advice, &found, NULL);
+	names_clear(&found);
+	map_clear(&effects, free);
+	free(assocs);
+	limits_destroy(limits);
 }
 
 static void advise_partition(const struct site_partition *partition, const struct pool *pool,

@@ -14,6 +14,15 @@ void advise_queue_sizes(const struct view *view, const struct site *cluster, str
 void advise_overriding_qos(const struct view *view, const struct site *cluster,
                            const struct site *site, struct names *advice);
 
+/* The same for one QOS. */
+void advise_overridden(const struct view *view, const struct site *cluster,
+                       const struct site_qos *qos, struct names *advice);
+
+/* Lines with a limit for one job that holds for nobody, because each QOS that their users can run
+ * in has that limit too. stored is from slurmdbd or a plan. */
+void advise_idle_limits(const struct view *view, const struct site *cluster, struct site *stored,
+                        struct names *advice);
+
 /* The slurm.conf line for each partition that does not yet name the QOS that steward keeps for it.
  * A partition that names a missing QOS stops slurmctld, so only those in site get one. */
 void advise_partition_qos(const struct view *view, const struct site *cluster,

@@ -3,40 +3,38 @@
 #include <inttypes.h>
 
 #include "common/base/text.h"
-#include "common/site/usage.h"
+#include "common/limits/job_limits.h"
 
 bool change_may_end_jobs(const struct change *change)
 {
 	const enum field field = change->after.field;
 
-	return change->kind == CHANGE_SET && change->after.number < change->before.number &&
-	       (field == FIELD_GRP_TRES_MINS || field == FIELD_GRP_WALL ||
-	        field == FIELD_MAX_TRES_MINS_PER_JOB);
+	return change->kind == CHANGE_SET && field_counting(field)->ends_jobs &&
+	       field_is_tighter(field, change->after.number, change->before.number);
 }
 
+/* Whether Slurm would test the running job against this holder's value. */
 static bool is_under(const struct site *live, struct holder holder, const struct setting *value,
-                     const struct site_assoc *row, const struct job *job)
+                     const struct job *job)
 {
-	const struct site_partition *partition = site_find_partition(live, job->partitions);
+	const struct site_assoc *assoc = job_assoc(live, job);
+	const struct job_holders holders = job_holders_of(
+		&(struct queued_job){live, job, assoc}, site_find_partition(live, job->partitions),
+		job->qos ? site_find_qos(live, job->qos) : NULL);
+	const struct tested_limit tested =
+		limit_tested(&holders, holder.qos ? holder : (struct holder){.assoc = assoc},
+	                     value->field, value->tres_id);
 
+	if (tested.by_qos)
+		return false;
 	if (holder.qos)
-		return span_matches(span_of(job->qos), holder.qos->name) ||
-		       (partition && span_matches(span_of(partition->qos), holder.qos->name));
-	if (!row || holder.assoc->user)
-		return row == holder.assoc;
-	/* A row may have a limit for one job of its own. */
-	return site_account_within(live, row->account, holder.assoc->account) &&
+		return holder.qos == holders.job_qos || holder.qos == holders.partition_qos;
+	if (!assoc || holder.assoc->user)
+		return assoc == holder.assoc;
+	/* An association that has another value than the account does not inherit the new one. */
+	return site_account_within(live, assoc->account, holder.assoc->account) &&
 	       (!field_is_inherited(value->field) ||
-	        value_read((struct holder){.assoc = row}, value->field, value->tres_id).number ==
-	                value_read(holder, value->field, value->tres_id).number);
-}
-
-static const struct site_assoc *row_of(const struct site *live, const struct job *job)
-{
-	for (size_t i = live->account_count; i < live->assoc_count; i++)
-		if (live->assocs[i].id == job->assoc_id)
-			return &live->assocs[i];
-	return NULL;
+	        tested.stored == value_read(holder, value->field, value->tres_id).number);
 }
 
 struct names change_ends_jobs(const struct change *change, const struct site *live,
@@ -44,6 +42,7 @@ struct names change_ends_jobs(const struct change *change, const struct site *li
 {
 	const struct setting *limit = &change->after;
 	const struct holder holder = holder_find(live, change->holder);
+	const bool is_budget = field_counting(limit->field)->is_budget;
 	struct names ids = {0};
 	uint64_t wall = 0;
 
@@ -54,21 +53,19 @@ struct names change_ends_jobs(const struct change *change, const struct site *li
 			limit->tres_id ? tres_set_used(job->allocated, limit->tres_id) : 1;
 
 		if (job->phase != JOB_PHASE_RUNNING || !amount ||
-		    !is_under(live, holder, limit, holder.assoc ? row_of(live, job) : NULL, job))
+		    !is_under(live, holder, limit, job))
 			continue;
 		wall += job->time_limit;
-		if (limit->field != FIELD_MAX_TRES_MINS_PER_JOB ||
-		    job->time_limit > limit->number / amount)
+		if (is_budget || job->time_limit > limit->number / amount)
 			names_add_line(&ids, "%" PRIu32, job->id);
 	}
 
 	const struct usage usage = usage_find(live, (struct usage_key){.holder = holder});
 	const uint64_t by_the_end =
-		limit->tres_id ? tres_set_used(usage.spent_minutes, limit->tres_id) +
-					 tres_set_used(usage.booked_minutes, limit->tres_id)
-			       : usage.wall_minutes + wall;
+		usage_of_field(&usage, limit->field, limit->tres_id) +
+		(limit->tres_id ? tres_set_used(usage.booked_minutes, limit->tres_id) : wall);
 
-	if (limit->field != FIELD_MAX_TRES_MINS_PER_JOB && by_the_end < limit->number)
+	if (is_budget && by_the_end < limit->number)
 		names_clear(&ids);
 	return ids;
 }

@@ -22,6 +22,9 @@ struct usage_key {
 
 /* All zero where nothing was counted, or the site was read without usage. */
 struct usage usage_find(const struct site *site, struct usage_key key);
+/* What counts against that limit. AMOUNT_UNSET for a limit on one job, or where Slurm shows none.
+ */
+uint64_t usage_of_field(const struct usage *usage, enum field field, uint32_t tres_id);
 /* Zeroed if it is new. It lives as long as the site does. */
 struct usage *usage_add(struct site *site, struct usage_key key);
 

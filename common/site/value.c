@@ -177,6 +177,13 @@ struct label value_label(const struct setting *value)
 	return label;
 }
 
+struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount)
+{
+	if (amount == AMOUNT_UNSET)
+		return (struct label){"unlimited"};
+	return value_label(&(struct setting){field, tres_id, amount, NULL});
+}
+
 struct label cap_qos_label(const struct site_qos *qos, const struct site *site)
 {
 	const struct holder original = {.qos = qos->original ? site_find_qos(site, qos->original)

@@ -43,7 +43,9 @@ struct label {
 };
 struct label value_name(const struct setting *value, const struct tres_table *tres); /* "MaxJobs" */
 struct label value_label(const struct setting *value); /* "32", "64G", "parent", "unset" */
-struct label holder_label(struct holder holder);       /* "user alice in physics", "QOS x" */
+/* The same for a limit, or for what is used of it. AMOUNT_UNSET is "unlimited". */
+struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount);
+struct label holder_label(struct holder holder); /* "user alice in physics", "QOS x" */
 /* "a copy of normal with cpu=32" */
 struct label cap_qos_label(const struct site_qos *qos, const struct site *site);
 

@@ -11,8 +11,8 @@ static struct held_row *row_for(struct held *held, struct map *rows,
                                 const struct queued_job *queued, const struct job_limit *limit)
 {
 	const struct label pool = limit_pool(queued->site, limit->partition);
-	char *key = must_format("%s %u %s %s", pool.text, queued->job->uid, limit_name(limit).text,
-	                        limit_holder(queued->site, limit).text);
+	char *key = must_format("%s %u %s", pool.text, queued->job->uid,
+	                        limit_full_name(queued->site, limit).text);
 	struct map_entry *entry = map_add(rows, key);
 
 	free(key);

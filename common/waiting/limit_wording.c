@@ -1,14 +1,10 @@
 #include "common/waiting/limit_wording.h"
 
-#include <inttypes.h>
-
 #include "common/base/text.h"
 #include "common/site/cap_qos_name.h"
 #include "common/site/own_qos.h"
 
 #define APPEND(label, ...) text_append((label).text, sizeof((label).text), __VA_ARGS__)
-
-enum { MINUTES_PER_HOUR = 60, MINUTES_PER_DAY = 24 * 60 };
 
 struct label limit_name(const struct job_limit *limit)
 {
@@ -30,19 +26,7 @@ struct label limit_subject(const struct job_limit *limit)
 
 struct label limit_amount(const struct job_limit *limit, uint64_t amount)
 {
-	const enum field_type type = fields[limit->field].type;
-	struct label label = {""};
-
-	if (type != TYPE_MINUTES || amount == AMOUNT_UNSET) {
-		APPEND(label, "%s",
-		       tres_amount_text(limit->tres ? limit->tres->id : 0, amount).text);
-		return label;
-	}
-	if (amount >= MINUTES_PER_DAY)
-		APPEND(label, "%" PRIu64 "-", amount / MINUTES_PER_DAY);
-	APPEND(label, "%02" PRIu64 ":%02" PRIu64 ":00", amount % MINUTES_PER_DAY / MINUTES_PER_HOUR,
-	       amount % MINUTES_PER_HOUR);
-	return label;
+	return value_amount(limit->field, limit->tres ? limit->tres->id : 0, amount);
 }
 
 /* NULL unless it is the QOS of one of steward's pools. */
@@ -67,6 +51,14 @@ struct label limit_holder(const struct site *site, const struct job_limit *limit
 		APPEND(label, ", in pool %s", limit_pool(site, limit->partition).text);
 	if (limit->counter.account)
 		APPEND(label, ", for account %s", limit->counter.account);
+	return label;
+}
+
+struct label limit_full_name(const struct site *site, const struct job_limit *limit)
+{
+	struct label label = limit_name(limit);
+
+	APPEND(label, " of %s", limit_holder(site, limit).text);
 	return label;
 }
 
@@ -113,10 +105,8 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 
 struct error limit_sentence(const struct job_limit *limit, const char *source)
 {
-	const enum limit_counts counts = field_counts(limit->field);
 	/* Without "safe", any job starts while something is left of a budget. */
-	const bool needs_any =
-		(counts == COUNTS_SPENT_MINUTES || counts == COUNTS_SPENT_WALL) && limit->need == 1;
+	const bool needs_any = field_counting(limit->field)->is_budget && limit->need == 1;
 	struct error sentence;
 
 	error_set(&sentence, "The %s %s is %s (%s)",

@@ -13,6 +13,8 @@ struct label limit_amount(const struct job_limit *limit, uint64_t amount); /* "6
 
 /* "account lab", "pool gpu", "QOS long". */
 struct label limit_holder(const struct site *site, const struct job_limit *limit);
+/* "GrpTRES cpu of account lab" */
+struct label limit_full_name(const struct site *site, const struct job_limit *limit);
 
 /* The pool is what the partition's QOS counts together. Without one, it is the whole cluster. */
 struct label limit_pool(const struct site *site, const struct site_partition *partition);

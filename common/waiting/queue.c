@@ -47,17 +47,15 @@ static bool is_too_large(const struct job_limit *limit)
 	return fields[limit->field].type == TYPE_TRES && job_limit_is_never_met(limit);
 }
 
-/* A job count of 0 is an admin's block, and says nothing about the job. Limits on time do not hold
- * for a job whose time an operator set, which only Slurm's own reason shows. */
+/* Limits on time do not hold for a job whose time an operator set, which only Slurm's own reason
+ * shows. */
 bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
                             struct job_limit *limit)
 {
 	struct job_limit any;
-	const bool never_fits =
-		job_limit_everywhere(queued, is_too_large, limit) ||
-		(job_limit_applied(queued, limit) && fields[limit->field].type != TYPE_JOBS &&
-	         job_limit_is_never_met(limit) &&
-	         job_limit_everywhere(queued, job_limit_is_never_met, &any));
+	const bool never_fits = job_limit_everywhere(queued, is_too_large, limit) ||
+	                        (job_limit_applied(queued, limit) && job_limit_strands(limit) &&
+	                         job_limit_everywhere(queued, job_limit_is_never_met, &any));
 
 	return never_fits && !site_assoc_is_blocked(queued->site, queued->assoc) &&
 	       !limit_lifts_on(sources, queued, limit);

@@ -1,6 +1,7 @@
 #include "common/waiting/released.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/text.h"
@@ -10,11 +11,11 @@
 #include "common/waiting/limit_wording.h"
 #include "common/waiting/queue.h"
 
-/* A job that exceeds a limit now. */
-struct candidate {
-	struct queued_job queued;
-	const struct site_partition *partition;
-	struct label limit;
+/* How a waiting job stands before the plan. */
+struct standing_before {
+	const struct site_partition *held_on; /* NULL unless it exceeds a limit */
+	struct label held_by;
+	bool is_stranded;
 };
 
 static void take_rows(struct site *site, struct site *after)
@@ -86,10 +87,28 @@ const struct site_qos *qos_after_plan(struct totals *totals, const struct queued
 	return copy ? copy : qos;
 }
 
+bool job_limit_once_placed(struct totals *totals, const struct queued_job *queued,
+                           bool (*test)(const struct job_limit *), struct job_limit *found)
+{
+	const struct site *site = queued->site;
+	const bool has_one_qos = queued->job->qos && !strchr(queued->job->qos, ',');
+	const struct site_qos *qos = NULL;
+	struct job placed = *queued->job;
+
+	/* A job has one QOS on all its partitions: a copy, if one of them asks for that. */
+	for (size_t i = 0; has_one_qos && i < site->partition_count && !(qos && qos->original); i++)
+		if (text_list_has(placed.partitions, site->partitions[i].name))
+			qos = qos_after_plan(totals, queued, &site->partitions[i]);
+	if (qos)
+		placed.qos = qos->name;
+	return job_limit_everywhere(&(struct queued_job){site, &placed, queued->assoc}, test,
+	                            found);
+}
+
 /* What the jobs that were released before this one take of a limit. */
 static size_t *taken_of(struct map *taken, const struct site *site, const struct job_limit *limit)
 {
-	char *key = must_format("%s %s %u", limit_name(limit).text, limit_holder(site, limit).text,
+	char *key = must_format("%s %u", limit_full_name(site, limit).text,
 	                        limit->counter.is_per_user ? limit->counter.uid : 0);
 	struct map_entry *entry = map_add(taken, key);
 
@@ -98,13 +117,12 @@ static size_t *taken_of(struct map *taken, const struct site *site, const struct
 }
 
 /* How many of the job's tasks fit. They then count against the limits. */
-static uint32_t admit(const struct candidate *candidate, const struct site_qos *qos,
-                      struct map *taken)
+static uint32_t admit(const struct queued_job *queued, const struct site_partition *partition,
+                      const struct site_qos *qos, struct map *taken)
 {
-	const struct site *site = candidate->queued.site;
-	const struct job_limits limits =
-		job_limits_list(&candidate->queued, candidate->partition, qos);
-	uint64_t tasks = candidate->queued.job->task_count;
+	const struct site *site = queued->site;
+	const struct job_limits limits = job_limits_list(queued, partition, qos);
+	uint64_t tasks = queued->job->task_count;
 
 	for (struct job_limit *limit = limits.items; limit < limits.items + limits.count; limit++) {
 		limit->in_use += *taken_of(taken, site, limit);
@@ -120,55 +138,82 @@ static uint32_t admit(const struct candidate *candidate, const struct site_qos *
 	return (uint32_t)tasks;
 }
 
-static struct candidate *list_candidates(const struct site *site, const struct jobs *jobs,
-                                         size_t *count)
+/* A job without -t shows as having no end, and Slurm fits its time to a new limit on wall time. */
+static bool strands(const struct job_limit *limit)
 {
-	const struct queue queue = queue_of(site, jobs);
-	struct candidate *candidates = NULL;
-	struct job_limit limit;
-
-	for (size_t i = 0; i < queue.count; i++) {
-		if (!job_limit_holding(&queue.items[i], &limit) || !job_limit_is_exceeded(&limit))
-			continue;
-
-		struct candidate *candidate = ARRAY_ADD(candidates, *count);
-
-		*candidate =
-			(struct candidate){queue.items[i], limit.partition, limit_name(&limit)};
-		text_append(candidate->limit.text, sizeof(candidate->limit.text), " of %s",
-		            limit_holder(site, &limit).text);
-	}
-	free(queue.items);
-	return candidates;
+	return job_limit_strands(limit) && (limit->tres || limit->need != AMOUNT_UNSET);
 }
 
-struct released released_by_plan(const struct plan *plan, const struct view *view,
-                                 struct site *site, const struct jobs *jobs)
+static struct standing_before standing_now(const struct queued_job *queued)
 {
-	struct released released = {0};
-	struct map taken = {0};
-	size_t count = 0;
-	struct candidate *candidates = list_candidates(site, jobs, &count);
+	struct job_limit limit;
+	struct standing_before now = {.is_stranded = job_limit_everywhere(queued, strands, &limit)};
 
+	if (job_limit_holding(queued, &limit) && job_limit_is_exceeded(&limit)) {
+		now.held_on = limit.partition;
+		now.held_by = limit_full_name(queued->site, &limit);
+	}
+	return now;
+}
+
+bool plan_tightens_limits(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct change *change = &plan->changes.items[i];
+		const struct setting *after = &change->after;
+
+		/* Any change to a QOS may alter which limit Slurm tests, and a value that is
+		 * cleared may give way to an inherited one. */
+		if (change->holder.qos ||
+		    (field_is_limit(after->field) &&
+		     (field_is_inherited(after->field) ||
+		      field_is_tighter(after->field, after->number, change->before.number))))
+			return true;
+	}
+	return false;
+}
+
+void plan_find_affected(const struct plan *plan, const struct view *view, struct site *site,
+                        const struct jobs *jobs, struct affected_jobs *released,
+                        struct affected_jobs *stranded)
+{
+	const struct queue queue = queue_of(site, jobs);
+	struct standing_before *before = must_alloc(queue.count, sizeof(*before));
+	struct map taken = {0};
+
+	for (size_t i = 0; i < queue.count; i++)
+		before[i] = standing_now(&queue.items[i]);
 	site_take_plan(site, plan);
 
 	struct totals *totals = totals_create(view, site, site, totals_hook_is_loaded(site));
 
-	for (size_t i = 0; i < count; i++) {
-		const struct candidate *candidate = &candidates[i];
-		const struct job *job = candidate->queued.job;
-		const struct holder owner =
-			holder_find(plan->after, (struct holder){.assoc = candidate->queued.assoc});
-		const uint32_t tasks = admit(
-			candidate, qos_after_plan(totals, &candidate->queued, candidate->partition),
-			&taken);
+	for (size_t i = 0; i < queue.count; i++) {
+		const struct queued_job *queued = &queue.items[i];
+		const struct site_partition *held_on = before[i].held_on;
+		struct affected_job job = {
+			.id = queued->job->id,
+			.is_array = queued->job->task_count > 1,
+			.owner = holder_find(plan->after, (struct holder){.assoc = queued->assoc}),
+			.limit_name = before[i].held_by};
 
-		if (tasks && owner.assoc)
-			*ARRAY_ADD(released.items, released.count) = (struct released_job){
-				job->id, tasks, job->task_count > 1, owner, candidate->limit};
+		if (held_on)
+			job.tasks = admit(queued, held_on, qos_after_plan(totals, queued, held_on),
+			                  &taken);
+		if (!job.owner.assoc)
+			continue;
+		if (job.tasks) {
+			*ARRAY_ADD(released->items, released->count) = job;
+		} else if (!before[i].is_stranded && !site_assoc_is_blocked(site, queued->assoc) &&
+		           job_limit_once_placed(totals, queued, strands, &job.limit)) {
+			job.limit_name = limit_full_name(site, &job.limit);
+			job.limit.tres =
+				job.limit.tres ? tres_by_id(&plan->after->tres, job.limit.tres->id)
+					       : NULL;
+			*ARRAY_ADD(stranded->items, stranded->count) = job;
+		}
 	}
 	totals_destroy(totals);
 	map_clear(&taken, NULL);
-	free(candidates);
-	return released;
+	free(before);
+	free(queue.items);
 }

@@ -1,4 +1,4 @@
-/* The waiting jobs that a plan would free of their limit. */
+/* What a plan would do to the waiting jobs: which it frees of their limit, and which it strands. */
 #ifndef STEWARD_RELEASED_H
 #define STEWARD_RELEASED_H
 
@@ -6,22 +6,33 @@
 #include "common/plan/plan.h"
 #include "common/site/job.h"
 
-struct released_job {
+struct affected_job {
 	uint32_t id, tasks;
 	bool is_array;
-	struct holder owner; /* a row of plan.after */
-	struct label limit;  /* that holds it now */
+	struct holder owner; /* an association of plan.after */
+	/* The limit that holds a released job now, or that a stranded job will never meet. */
+	struct label limit_name;
+	struct job_limit limit; /* of a stranded job; its holder and partition are not kept */
 };
 
-struct released {
-	struct released_job *items;
+struct affected_jobs {
+	struct affected_job *items;
 	size_t count;
 };
 
-/* By priority, as far as the new values go. site is from slurmctld, with its layout and usage. It
- * is given the plan's values, and so must not outlive the plan. The caller frees items. */
-struct released released_by_plan(const struct plan *plan, const struct view *view,
-                                 struct site *site, const struct jobs *jobs);
+/* Whether the plan could strand a job. Cheap, so ask it before reading jobs. */
+bool plan_tightens_limits(const struct plan *plan);
+
+/* Released jobs are by priority, as far as the new values go. site is from slurmctld, with its
+ * layout and usage. It is given the plan's values, and so must not outlive the plan. The caller
+ * frees the items. */
+void plan_find_affected(const struct plan *plan, const struct view *view, struct site *site,
+                        const struct jobs *jobs, struct affected_jobs *released,
+                        struct affected_jobs *stranded);
+
+/* As job_limit_everywhere, but in the QOS that steward would put the job into. */
+bool job_limit_once_placed(struct totals *totals, const struct queued_job *queued,
+                           bool (*test)(const struct job_limit *), struct job_limit *found);
 
 /* Gives the associations and QOS of a site from slurmctld the values that the plan would. The plan
  * must outlive the site's use. */

@@ -55,7 +55,7 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 
 *lines*
 	Each name in the policy is one that some cluster or the name service has, no
-	value is always beaten by another line's, and no line has ended.
+	value is always beaten by another line's or by a QOS's, and no line has ended.
 
 *in-force*
 	slurmctld has the associations, limits and defaults that slurmdbd has.

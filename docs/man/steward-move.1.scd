@@ -19,7 +19,7 @@ limits for _TO_. One that the user has already keeps its own values. If _FROM_
 was their default account, _TO_ becomes it.
 
 Pending jobs go to _TO_, unless they could not start there because of their
-partition, QOS, reservation or size; the command lists those. They, and running
+partition, QOS, reservation, size or time, under any limit; the command lists those. They, and running
 jobs, end under _FROM_. The agent looks every two seconds, and then removes the
 old associations; without an agent, run the command again. Until then the user
 can still submit under _FROM_. Past usage stays

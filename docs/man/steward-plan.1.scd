@@ -37,7 +37,7 @@ let in that the policy in force lacks.
 The waiting jobs that no limit would hold any more are listed in the order of their
 priority, as far as the new values go. They still need free nodes.
 
-Warnings follow: pending jobs that a lower cap would strand, users who can
+Warnings follow: pending jobs that could never start under a new limit, users who can
 exceed their cap, QOS that override the policy, TRES
 that are not tracked, and a *MaxJobCount* or *MaxArraySize* that is too small
 for the policy's job counts. So do lines that have no effect and, if there is no
@@ -76,7 +76,8 @@ Errors come last. What depends on such a line stays as it is.
 	_before_, _after_, _count_ and all its _targets_. A value that is not
 	set is null, and memory is in MiB. _access_ has _account_, _user_,
 	_partition_, _state_ and _cause_ for each association under *Access*, and
-	_access_notes_ its other lines.
+	_access_notes_ its other lines. A stranded job has _job_, _account_, _user_,
+	_limit_, _tres_, _requested_ and _cap_.
 
 # EXIT STATUS
 

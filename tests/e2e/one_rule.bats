@@ -67,3 +67,13 @@ advice_to() {
 	refuses 'account lab can use QOS booked only in a reservation (--reservation)' ada -A lab -q booked
 	says 'only in a reservation' steward explain ada -q booked
 }
+
+@test "a line that the user's only QOS replaces is named, with the QOS" {
+	use_policy 'UserName=cyd MaxWall=1h MaxTRESPerJob=cpu=2' 'UserName=ada MaxWall=1h'
+	starts cyd -c 4 -t 2:00:00
+	run steward doctor
+	assert_contains "$POLICY:1: MaxWall of user cyd has no effect, since Slurm tests that of QOS short" \
+		"$POLICY:1: MaxTRESPerJob cpu of user cyd has no effect"
+	refute_contains "$POLICY:2"
+	says 'MaxWall of user cyd has no effect' steward plan
+}

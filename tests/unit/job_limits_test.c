@@ -303,9 +303,11 @@ static void a_higher_cap_releases_jobs_in_order_as_far_as_it_goes(void **state)
 	items[2].task_count = 5;
 	world_set_policy(world, "UserName=ada UserCap=cpu=23");
 
-	const struct released released = released_by_plan(
-		world_plan(world), world->view, scene.site, &(struct jobs){items, COUNT_OF(items)});
+	struct affected_jobs released = {0}, stranded = {0};
 
+	plan_find_affected(world_plan(world), world->view, scene.site,
+	                   &(struct jobs){items, COUNT_OF(items)}, &released, &stranded);
+	assert_int_equal(stranded.count, 0);
 	assert_int_equal(released.count, 2);
 	assert_int_equal(released.items[0].id, 8);
 	assert_int_equal(released.items[1].id, 9);

@@ -65,34 +65,32 @@ static void put_groups(struct json_object *document, const char *key, const stru
 		put_group(list, plan, &groups->items[i]);
 }
 
-static void put_stranded(struct json_object *document, const struct plan_report *report)
+static struct json_object *put_job(struct json_object *list, const struct affected_job *job)
 {
-	struct json_object *list = json_put_array(document, "stranded_jobs");
+	struct json_object *object = json_put_object(list, NULL);
 
-	for (size_t i = 0; i < report->stranded_count; i++) {
-		const struct stranded_job *job = &report->stranded[i];
-		struct json_object *object = json_put_object(list, NULL);
-
-		json_put_number(object, "job", job->id);
-		put_holder(object, (struct holder){.assoc = job->assoc});
-		put_tres(object, report->plan, job->tres_id);
-		json_put_number(object, "requested", job->requested);
-		json_put_number(object, "cap", job->cap);
-	}
+	json_put_number(object, "job", job->id);
+	put_holder(object, job->owner);
+	json_put_text(object, "limit", job->limit_name.text);
+	return object;
 }
 
-static void put_released(struct json_object *document, const struct released *released)
+static void put_affected(struct json_object *document, const struct plan_report *report)
 {
-	struct json_object *list = json_put_array(document, "released_jobs");
+	struct json_object *stranded = json_put_array(document, "stranded_jobs");
+	struct json_object *released = json_put_array(document, "released_jobs");
 
-	for (size_t i = 0; i < released->count; i++) {
-		struct json_object *object = json_put_object(list, NULL);
+	for (size_t i = 0; i < report->stranded.count; i++) {
+		const struct job_limit *limit = &report->stranded.items[i].limit;
+		struct json_object *object = put_job(stranded, &report->stranded.items[i]);
 
-		json_put_number(object, "job", released->items[i].id);
-		put_holder(object, released->items[i].owner);
-		json_put_number(object, "tasks", released->items[i].tasks);
-		json_put_text(object, "limit", released->items[i].limit.text);
+		json_put_text(object, "tres", limit->tres ? limit->tres->name : NULL);
+		json_put_number(object, "requested", limit->need);
+		json_put_number(object, "cap", limit->value);
 	}
+	for (size_t i = 0; i < report->released.count; i++)
+		json_put_number(put_job(released, &report->released.items[i]), "tasks",
+		                report->released.items[i].tasks);
 }
 
 struct json_object *plan_json(const struct plan_report *report)
@@ -105,10 +103,9 @@ struct json_object *plan_json(const struct plan_report *report)
 	put_groups(document, "set_by_hand", plan, &report->kept);
 	put_groups(document, "adopted", plan, &report->adopted);
 	put_groups(document, "unmentioned", plan, &report->unmentioned);
-	put_stranded(document, report);
+	put_affected(document, report);
 	access_report_put(document, &report->standings, NULL);
 	json_put_lines(document, "access_notes", &report->access_notes);
-	put_released(document, &report->released);
 	json_put_lines(document, "warnings", &report->warnings);
 	json_put_lines(document, "slurm_conf", &report->conf_lines);
 	json_put_lines(document, "errors", &plan->errors);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/waiting/limit_wording.h"
 #include "tools/command/plan_report.h"
 #include "tools/command/verb.h"
 
@@ -125,28 +126,26 @@ static void print_groups(const struct plan_report *report, const char *heading,
 	putchar('\n');
 }
 
-static void print_stranded(const struct plan_report *report, size_t most_listed)
+static void print_jobs(const struct affected_jobs *jobs, size_t most_listed,
+                       void (*print)(const struct affected_job *))
 {
-	if (!report->stranded_count)
-		return;
-	output_colored(stdout, COLOR_YELLOW,
-	               "Warning: %zu pending job%s would be stranded, too large to start under the "
-	               "new cap:",
-	               report->stranded_count, text_plural(report->stranded_count));
-	for (size_t i = 0; i < report->stranded_count && i < most_listed; i++) {
-		const struct stranded_job *job = &report->stranded[i];
-		const struct tres_kind *kind = tres_by_id(&report->plan->after->tres, job->tres_id);
-
-		output_line(stdout, "      job %u of %s asks for %s=%s; the cap will be %s",
-		            job->id, holder_label((struct holder){.assoc = job->assoc}).text,
-		            kind ? kind->name : "TRES",
-		            tres_amount_text(job->tres_id, job->requested).text,
-		            tres_amount_text(job->tres_id, job->cap).text);
-	}
-	if (report->stranded_count > most_listed)
+	for (size_t i = 0; i < jobs->count && i < most_listed; i++)
+		print(&jobs->items[i]);
+	if (jobs->count > most_listed)
 		output_line(stdout, "      and %zu more, which --all lists",
-		            report->stranded_count - most_listed);
-	putchar('\n');
+		            jobs->count - most_listed);
+	if (jobs->count)
+		putchar('\n');
+}
+
+static void print_stranded(const struct affected_job *job)
+{
+	const struct job_limit *limit = &job->limit;
+
+	output_line(stdout, "      job %u of %s needs %s; %s will be %s%s", job->id,
+	            holder_label(job->owner).text, limit_amount(limit, limit->need).text,
+	            job->limit_name.text, limit_amount(limit, limit->value).text,
+	            limit->tres ? "" : " (Slurm shortens a job that was sent without -t)");
 }
 
 static void print_access(const struct plan_report *report, size_t most_named)
@@ -164,25 +163,15 @@ static void print_access(const struct plan_report *report, size_t most_named)
 	names_clear(&lines);
 }
 
-static void print_released(const struct released *released, size_t most_listed)
+static void print_released(const struct affected_job *job)
 {
-	if (!released->count)
-		return;
-	output_colored(stdout, COLOR_GREEN, "Waiting jobs that no limit would hold any more:");
-	for (size_t i = 0; i < released->count && i < most_listed; i++) {
-		const struct released_job *job = &released->items[i];
-		char tasks[32] = "";
+	char tasks[32] = "";
 
-		if (job->is_array)
-			snprintf(tasks, sizeof(tasks), "%u task%s of ", job->tasks,
-			         text_plural(job->tasks));
-		output_line(stdout, "      %sjob %u of %s, held by %s", tasks, job->id,
-		            holder_label(job->owner).text, job->limit.text);
-	}
-	if (released->count > most_listed)
-		output_line(stdout, "      and %zu more, which --all lists",
-		            released->count - most_listed);
-	putchar('\n');
+	if (job->is_array)
+		snprintf(tasks, sizeof(tasks), "%u task%s of ", job->tasks,
+		         text_plural(job->tasks));
+	output_line(stdout, "      %sjob %u of %s, held by %s", tasks, job->id,
+	            holder_label(job->owner).text, job->limit_name.text);
 }
 
 void plan_print_notes(const char *heading, const struct names *notes)
@@ -229,8 +218,16 @@ void plan_print(const struct plan_report *report, bool all)
 	print_groups(report, "Set by hand, and left alone in any case:", &report->unmentioned,
 	             SIZE_MAX);
 	print_access(report, all ? SIZE_MAX : MOST_KEPT_LISTED);
-	print_stranded(report, all ? SIZE_MAX : MOST_JOBS_LISTED);
-	print_released(&report->released, all ? SIZE_MAX : MOST_JOBS_LISTED);
+	if (report->stranded.count)
+		output_colored(stdout, COLOR_YELLOW,
+		               "Warning: %zu pending job%s would be stranded, unable to start "
+		               "under the new limits:",
+		               report->stranded.count, text_plural(report->stranded.count));
+	print_jobs(&report->stranded, all ? SIZE_MAX : MOST_JOBS_LISTED, print_stranded);
+	if (report->released.count)
+		output_colored(stdout, COLOR_GREEN,
+		               "Waiting jobs that no limit would hold any more:");
+	print_jobs(&report->released, all ? SIZE_MAX : MOST_JOBS_LISTED, print_released);
 	plan_print_notes("Warning", &report->warnings);
 	if (report->warnings.count)
 		putchar('\n');

@@ -1,6 +1,5 @@
 #include "tools/command/plan_report.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +10,6 @@
 #include "tools/command/new_groups.h"
 #include "tools/command/verb.h"
 #include "tools/report/queue_load.h"
-#include "tools/slurm/jobs.h"
 #include "tools/write/access.h"
 #include "tools/write/ending_jobs.h"
 #include "tools/write/reconcile.h"
@@ -81,85 +79,7 @@ static struct change_groups group_changes(const struct changes *changes)
 	return groups;
 }
 
-static bool lowers_cap(const struct change *change)
-{
-	return change->kind == CHANGE_SET && change->holder.assoc &&
-	       change->after.field == FIELD_GRP_TRES &&
-	       change->after.number < change->before.number;
-}
-
-static bool qos_overrides(const struct site *site, const char *name, uint32_t tres_id)
-{
-	const struct site_qos *qos = name ? site_find_qos(site, name) : NULL;
-
-	return qos && tres_set_get(qos->grp_tres, tres_id) != AMOUNT_UNSET;
-}
-
-static bool strands(const struct change *change, const struct job *job, const struct site *cluster)
-{
-	const uint32_t tres_id = change->after.tres_id;
-	const uint64_t requested = tres_set_get(job->requested, tres_id);
-	const struct site_partition *partition = site_find_partition(cluster, job->partitions);
-
-	return requested != AMOUNT_UNSET && requested > change->after.number &&
-	       requested <= change->before.number && !qos_overrides(cluster, job->qos, tres_id) &&
-	       !(partition && qos_overrides(cluster, partition->qos, tres_id));
-}
-
-struct key {
-	char text[24];
-};
-
-static struct key key_of(uint32_t assoc_id, uint32_t tres_id)
-{
-	struct key key;
-
-	snprintf(key.text, sizeof(key.text), "%u/%u", assoc_id, tres_id);
-	return key;
-}
-
-static void check_job(struct plan_report *report, const struct map *lowered, const struct job *job,
-                      const struct site *cluster)
-{
-	for (size_t i = 0; i < tres_set_count(job->requested); i++) {
-		const struct tres_amount *asked = &job->requested->items[i];
-		const struct map_entry *entry =
-			map_find(lowered, key_of(job->assoc_id, asked->id).text);
-		const struct change *change = entry ? entry->pointer : NULL;
-
-		if (change && strands(change, job, cluster)) {
-			*ARRAY_ADD(report->stranded, report->stranded_count) =
-				(struct stranded_job){job->id, asked->id, change->holder.assoc,
-			                              asked->amount, change->after.number};
-			return;
-		}
-	}
-}
-
-static void find_stranded(struct plan_report *report, struct site *cluster)
-{
-	struct map lowered = {0};
-	struct jobs jobs = {0};
-	struct error err;
-
-	for (size_t i = 0; i < report->plan->changes.count; i++) {
-		struct change *change = &report->plan->changes.items[i];
-
-		if (lowers_cap(change))
-			map_add(&lowered,
-			        key_of(change->holder.assoc->id, change->after.tres_id).text)
-				->pointer = change;
-	}
-	if (lowered.count && !jobs_load(cluster, UID_UNKNOWN, &jobs, &err))
-		names_add_line(&report->warnings, "pending jobs were not checked: %s", err.text);
-	for (size_t i = 0; i < jobs.count; i++)
-		if (jobs.items[i].phase == JOB_PHASE_PENDING)
-			check_job(report, &lowered, &jobs.items[i], cluster);
-	jobs_clear(&jobs);
-	map_clear(&lowered, NULL);
-}
-
-static void find_released(struct plan_report *report)
+static void find_affected_jobs(struct plan_report *report)
 {
 	struct loaded_queue loaded;
 	struct error err;
@@ -167,8 +87,8 @@ static void find_released(struct plan_report *report)
 	if (!queue_load(&loaded, UID_UNKNOWN, false, &err))
 		names_add_line(&report->warnings, "waiting jobs were not checked: %s", err.text);
 	else if (loaded.site)
-		report->released =
-			released_by_plan(report->plan, report->view, loaded.site, &loaded.jobs);
+		plan_find_affected(report->plan, report->view, loaded.site, &loaded.jobs,
+		                   &report->released, &report->stranded);
 	loaded_queue_clear(&loaded);
 }
 
@@ -183,6 +103,7 @@ static void gather_warnings(struct plan_report *report, const struct admin_conte
 	names_add_all(warnings, &plan->warnings, NULL);
 	(context->saved ? idle_lines_find_offline : idle_lines_find)(
 		report->view, cluster, plan->after, all ? SIZE_MAX : MOST_IDLE_LINES, warnings);
+	advise_idle_limits(report->view, cluster, plan->after, warnings);
 	if (!cluster->config.enforces_limits)
 		names_add(warnings, "slurmctld enforces no limits. Set "
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
@@ -281,11 +202,12 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
 	gather_warnings(report, context, request->all);
 	if (saved)
 		return true;
-	if (request->compares && plan->changes.count)
-		find_released(report);
+	if (request->compares ? plan->changes.count > 0 : plan_tightens_limits(plan))
+		find_affected_jobs(report);
+	if (!request->compares)
+		report->released.count = 0; /* only plan, not apply, reads the queue for those */
 	if (request->compares && !plan->changes.count)
 		compare_daemons(report, context->cluster);
-	find_stranded(report, context->cluster);
 	return true;
 }
 
@@ -306,7 +228,7 @@ void plan_report_clear(struct plan_report *report)
 	names_clear(&report->access_notes);
 	names_clear(&report->warnings);
 	names_clear(&report->conf_lines);
-	free(report->stranded);
+	free(report->stranded.items);
 	free(report->released.items);
 	plan_destroy(report->plan);
 	*report = (struct plan_report){0};

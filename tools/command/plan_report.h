@@ -21,13 +21,6 @@ struct change_groups {
 	size_t count;
 };
 
-/* A pending job that fits its cap now, and will not. */
-struct stranded_job {
-	uint32_t id, tres_id;
-	const struct site_assoc *assoc;
-	uint64_t requested, cap;
-};
-
 struct plan_report {
 	const struct view *view;
 	struct plan *plan;
@@ -37,9 +30,7 @@ struct plan_report {
 	struct names access_notes;  /* on endings, new group lines and adopted grants */
 	struct names warnings;
 	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
-	struct stranded_job *stranded;
-	size_t stranded_count;
-	struct released released;
+	struct affected_jobs stranded, released;
 	bool adds_qos;
 	bool is_out_of_step; /* slurmctld, with slurmdbd; a warning says where */
 };

@@ -9,15 +9,42 @@
 
 #include "common/access/closure.h"
 #include "common/base/text.h"
+#include "common/caps/totals.h"
 #include "common/site/access.h"
 #include "common/snapshot/snapshot_build.h"
+#include "common/waiting/limit_wording.h"
+#include "common/waiting/released.h"
 #include "plugins/decide/choice.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"
 
+struct mover {
+	const struct writer *writer;
+	struct site site;      /* borrowed: the user's associations, with the cluster's layout */
+	struct totals *totals; /* made at first use */
+	struct audit_lines audit;
+};
+
+static struct mover mover_start(const struct writer *writer, const struct site *live)
+{
+	struct mover mover = {writer, .site = *live};
+
+	mover.site.config = writer->cluster->config;
+	mover.site.partitions = writer->cluster->partitions;
+	mover.site.partition_count = writer->cluster->partition_count;
+	return mover;
+}
+
+static bool mover_finish(struct mover *mover, struct error *err)
+{
+	if (mover->totals)
+		totals_destroy(mover->totals);
+	return audit_lines_write(&mover->audit, mover->writer, err);
+}
+
 /* Slurm looks the association up by the job's first partition. */
-static const struct site_assoc *row_for(const struct site *live, const char *user,
-                                        const char *account, const struct job *job)
+static const struct site_assoc *assoc_for(const struct site *live, const char *user,
+                                          const char *account, const struct job *job)
 {
 	const char *list = job->partitions ? job->partitions : "";
 	char *first = must_format("%.*s", (int)strcspn(list, ","), list);
@@ -53,31 +80,51 @@ static bool reservation_admits(const struct site *cluster, const struct job *job
 	return is_known;
 }
 
-static bool fits_cap(const struct site_assoc *row, const struct job *job)
-{
-	for (size_t i = 0; i < tres_set_count(job->requested); i++)
-		if (job->requested->items[i].amount >
-		    tres_set_get(row->grp_tres, job->requested->items[i].id))
-			return false;
-	return true;
-}
-
 static const char *qos_asked(const struct site *live, const struct move *move,
                              const struct job *job)
 {
 	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
 
 	if (move->renews_default_qos && !job->named_qos)
-		return access_default_qos(live, row_for(live, move->user, move->to, job));
+		return access_default_qos(live, assoc_for(live, move->user, move->to, job));
 	return qos && qos->original ? qos->original : job->qos;
 }
 
-/* A job that is too large for both accounts is no worse off under the new one. */
-static bool can_run_moved(const struct site *cluster, const struct site *live,
-                          const struct move *move, const struct job *job, struct error *why_not)
+/* A job that could never start under either account is no worse off under the new one. */
+static bool fits_limits(struct mover *mover, const struct queued_job *old,
+                        const struct queued_job *new, struct error *why_not)
 {
-	const struct site_assoc *old = row_for(live, move->user, move->from, job);
-	const struct site_assoc *new = row_for(live, move->user, move->to, job);
+	const struct site *site = &mover->site;
+	const struct view *view = mover->writer->view;
+	struct job_limit limit, any;
+
+	if (!mover->totals)
+		mover->totals = totals_create(view, mover->writer->cluster, site,
+		                              totals_hook_acts(view, site));
+	if (!job_limit_once_placed(mover->totals, new, job_limit_is_never_met, &limit))
+		return true;
+
+	/* A block ends some day, so it is no excuse for an account that is too small. */
+	const bool is_stranded =
+		job_limit_once_placed(mover->totals, new, job_limit_strands, &limit) &&
+		!site_assoc_is_blocked(site, new->assoc);
+
+	if (old->assoc && !(is_stranded && site_assoc_is_blocked(site, old->assoc)) &&
+	    job_limit_everywhere(old, job_limit_is_never_met, &any))
+		return true;
+	return error_set(
+		why_not, "it is %s in %s: it needs %s, and %s is %s",
+		fields[limit.field].limit.is_minimum ? "below the minimum" : "larger than the cap",
+		new->assoc->account, limit_amount(&limit, limit.need).text,
+		limit_full_name(site, &limit).text, limit_amount(&limit, limit.value).text);
+}
+
+static bool can_run_moved(struct mover *mover, const struct move *move, const struct job *job,
+                          struct error *why_not)
+{
+	const struct site *cluster = mover->writer->cluster, *live = &mover->site;
+	const struct site_assoc *old = assoc_for(live, move->user, move->from, job);
+	const struct site_assoc *new = assoc_for(live, move->user, move->to, job);
 
 	if (!new || !some_partition_admits(cluster, job, move->to))
 		return error_set(why_not, "%s cannot use partition %s", move->to, job->partitions);
@@ -91,9 +138,12 @@ static bool can_run_moved(const struct site *cluster, const struct site *live,
 
 	if (cluster->config.enforces_qos && asked && !text_list_has(new->qos, asked))
 		return error_set(why_not, "%s cannot use QOS %s", move->to, asked);
-	if (old && fits_cap(old, job) && !fits_cap(new, job))
-		return error_set(why_not, "it is larger than the cap in %s", move->to);
-	return true;
+
+	struct job moved = *job;
+
+	moved.qos = asked;
+	return fits_limits(mover, &(struct queued_job){live, job, old},
+	                   &(struct queued_job){live, &moved, new}, why_not);
 }
 
 /* Named in the update, since the hook cannot read it from the job. */
@@ -101,23 +151,22 @@ static const char *qos_after_move(const struct site *live, const struct move *mo
                                   const struct job *job)
 {
 	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
-	const struct site_assoc *row = row_for(live, move->user, move->to, job);
+	const struct site_assoc *assoc = assoc_for(live, move->user, move->to, job);
 	const bool keeps_copy =
-		qos && text_list_has(row->cap_qos, qos->name) && !move->renews_default_qos;
+		qos && text_list_has(assoc->cap_qos, qos->name) && !move->renews_default_qos;
 
 	return keeps_copy ? job->qos : qos_asked(live, move, job);
 }
 
-static void move_job(const struct writer *writer, const struct site *live, struct move *move,
-                     const struct job *job, struct audit_lines *audit)
+static void move_job(struct mover *mover, struct move *move, const struct job *job)
 {
 	struct error why_not;
 	char what[32];
 
-	if (!can_run_moved(writer->cluster, live, move, job, &why_not) ||
+	if (!can_run_moved(mover, move, job, &why_not) ||
 	    !job_update(job,
 	                &(struct job_change){.account = move->to,
-	                                     .qos = qos_after_move(live, move, job)},
+	                                     .qos = qos_after_move(&mover->site, move, job)},
 	                &why_not)) {
 		names_add_line(&move->notes, "job %u stays under %s: %s", job->id, move->from,
 		               why_not.text);
@@ -126,34 +175,36 @@ static void move_job(const struct writer *writer, const struct site *live, struc
 	}
 	move->jobs_moved += job->task_count;
 	snprintf(what, sizeof(what), "Account of job %u", job->id);
-	audit_lines_add(audit, &(struct audit_record){.kind = AUDIT_CHANGED,
-	                                              .user = move->user,
-	                                              .what = what,
-	                                              .before = move->from,
-	                                              .after = move->to,
-	                                              .actor = move->actor});
+	audit_lines_add(&mover->audit, &(struct audit_record){.kind = AUDIT_CHANGED,
+	                                                      .user = move->user,
+	                                                      .what = what,
+	                                                      .before = move->from,
+	                                                      .after = move->to,
+	                                                      .actor = move->actor});
 }
 
-/* Someone who has left the name service has none. slurmdbd still guards their jobs' rows. */
+/* Someone who has left the name service has none. slurmdbd still guards their jobs' assocs. */
 static uid_t uid_of(const struct site *live, const char *user)
 {
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(live, user, &count);
+	const struct site_assoc *assocs = site_user_assocs(live, user, &count);
 
 	for (size_t i = 0; i < count; i++)
-		if (rows[i].uid != UID_UNKNOWN)
-			return rows[i].uid;
+		if (assocs[i].uid != UID_UNKNOWN)
+			return assocs[i].uid;
 	return UID_UNKNOWN;
 }
 
 bool move_jobs(const struct writer *writer, struct site *live, struct move *move, struct error *err)
 {
 	const uid_t uid = uid_of(live, move->user);
-	struct audit_lines audit = {0};
 	struct jobs jobs = {0};
 
 	if (uid != UID_UNKNOWN && !jobs_load(live, uid, &jobs, err))
 		return false;
+
+	struct mover mover = mover_start(writer, live);
+
 	move->jobs_left = 0;
 	names_clear(&move->notes);
 	for (size_t i = 0; i < jobs.count; i++) {
@@ -162,12 +213,12 @@ bool move_jobs(const struct writer *writer, struct site *live, struct move *move
 		if (!job->account || strcasecmp(job->account, move->from) != 0)
 			continue;
 		if (job->phase == JOB_PHASE_PENDING)
-			move_job(writer, live, move, job, &audit);
+			move_job(&mover, move, job);
 		else
 			move->jobs_left++;
 	}
 	jobs_clear(&jobs);
-	return audit_lines_write(&audit, writer, err);
+	return mover_finish(&mover, err);
 }
 
 /* The account that the job would get if it were sent now; NULL if that is in doubt. */
@@ -195,7 +246,6 @@ bool move_recent_jobs(const struct writer *writer, const struct identity *who, t
 	const char *const users[] = {who->name};
 	struct site *live =
 		controller_load_site(&(struct scope){.users = users, .user_count = 1}, err);
-	struct audit_lines audit = {0};
 	struct jobs jobs = {0};
 
 	if (!live || !jobs_load(live, who->uid, &jobs, err)) {
@@ -206,6 +256,7 @@ bool move_recent_jobs(const struct writer *writer, const struct identity *who, t
 	closure_mark(live, NULL, writer->view, writer->owned);
 
 	struct snapshot *snap = snapshot_build(live, writer->view, POLICY_APPLIED);
+	struct mover mover = mover_start(writer, live);
 
 	for (const struct job *job = jobs.items; job && job < jobs.items + jobs.count; job++) {
 		const bool is_open = job->phase == JOB_PHASE_PENDING && !job->named_account &&
@@ -216,12 +267,15 @@ bool move_recent_jobs(const struct writer *writer, const struct identity *who, t
 			move.renews_default_qos = true;
 			move.user = who->name;
 			move.from = job->account;
-			move_job(writer, live, &move, job, &audit);
+			move_job(&mover, &move, job);
 		}
 		move_clear(&move);
 	}
+
+	const bool is_logged = mover_finish(&mover, err);
+
 	free(snap);
 	jobs_clear(&jobs);
 	site_destroy(live);
-	return audit_lines_write(&audit, writer, err);
+	return is_logged;
 }
