@@ -1,19 +1,29 @@
-/* The policy's Blocked lines, as they bear on one association. */
+/* The two ways to block a user. A Blocked line of the policy holds for new associations too. A
+ * limit of 0 that an admin has set by hand, on the user's associations, an account or a QOS, would
+ * not, so enrollment looks for those. A 0 that the policy sets is no such block. */
 #ifndef STEWARD_BLOCKED_H
 #define STEWARD_BLOCKED_H
 
-#include "common/policy/view.h"
-#include "common/site/site.h"
+#include "common/access/grant_query.h"
 
 bool blocked_any(const struct view *view);
 
-/* Each is NULL if there is none. The first is about this very user or account; the second may also
- * be about an account above the row. */
-const struct text_rule *blocked_itself(const struct view *view, const struct site_assoc *row);
+/* A Blocked line, or NULL. The first is about this very user or account; the second may also
+ * be about an account above the association. */
+const struct text_rule *blocked_itself(const struct view *view, const struct site_assoc *assoc);
 const struct text_rule *blocked_by(const struct view *view, const struct site *site,
-                                   const struct site_assoc *row);
+                                   const struct site_assoc *assoc);
 
 /* "user bob is blocked until 2027-01-31: REASON". */
 struct error blocked_text(const struct text_rule *rule);
+
+/* False if the grant would get the user round a block by hand on this cluster: one in its account,
+ * or one on each of their open associations. why_not then says so to the user. */
+bool blocked_allows_grant(const struct grant_query *query, const struct grant *grant,
+                          struct error *why_not);
+
+/* Whether the user has associations on these other clusters, and each has a block by hand. */
+bool blocked_elsewhere(const struct view *view, struct site *const *sites, size_t site_count,
+                       const struct identity *who, struct error *why);
 
 #endif

@@ -1,14 +1,11 @@
-/* Of what the lines offer (lines.c): who may have it, what they lack, and what a job needs. */
 #include "common/access/grant.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/access/blocked.h"
-#include "common/access/blocks.h"
 #include "common/access/lines.h"
-#include "common/access/removals.h"
+#include "common/access/seen.h"
 #include "common/base/text.h"
 
 void identity_clear(struct identity *identity)
@@ -45,25 +42,25 @@ void grant_add_contact(const struct view *view, struct error *reason)
 	          contact ? contact : "your cluster's administrator");
 }
 
-bool grant_row_is_own(const struct site_assoc *row, const struct identity *identity,
+bool grant_row_is_own(const struct site_assoc *assoc, const struct identity *identity,
                       struct error *reason)
 {
-	if (row->uid == identity->uid)
+	if (assoc->uid == identity->uid)
 		return true;
-	if (strcmp(row->user, identity->name) == 0)
+	if (strcmp(assoc->user, identity->name) == 0)
 		return error_set(reason,
 		                 "slurmctld has an association for %s, but does not know that this "
 		                 "is uid %u. An admin must run \"scontrol reconfigure\"",
-		                 row->user, identity->uid);
-	if (row->uid == UID_UNKNOWN)
+		                 assoc->user, identity->uid);
+	if (assoc->uid == UID_UNKNOWN)
 		return error_set(reason,
 		                 "Slurm has stored %s as %s, which is nobody's name. An admin must "
 		                 "set Parameters=PreserveCaseUser in slurmdbd.conf and correct it",
-		                 identity->name, row->user);
+		                 identity->name, assoc->user);
 	return error_set(reason,
 	                 "Slurm cannot tell %s from %s, who is someone else: even with "
 	                 "PreserveCaseUser, user names must differ in more than letter case",
-	                 identity->name, row->user);
+	                 identity->name, assoc->user);
 }
 
 static bool is_in_any(const struct names *groups, const char *list)
@@ -93,7 +90,7 @@ bool grant_may_enroll(const struct settings *settings, const struct identity *wh
 	return true;
 }
 
-/* Slurm flags every row of the default account. */
+/* Slurm marks each association with the default account, whatever its partition. */
 static void make_default(struct grants *grants, const char *account)
 {
 	for (size_t i = 0; i < grants->count; i++)
@@ -101,7 +98,6 @@ static void make_default(struct grants *grants, const char *account)
 			account && strcmp(grants->items[i].account, account) == 0;
 }
 
-/* NULL if none is. */
 static const char *default_account(const struct grants *grants)
 {
 	for (size_t i = 0; i < grants->count; i++)
@@ -110,8 +106,13 @@ static const char *default_account(const struct grants *grants)
 	return NULL;
 }
 
-bool grants_keep(const struct grant_query *query, struct grants *grants, grant_test *passes,
-                 struct error *why_none)
+typedef bool grant_test(const struct grant_query *query, const struct grant *grant,
+                        struct error *why_not);
+
+/* Keeps the grants that pass, with a default among them if there was one. False if none is left,
+ * and then why_none says why the first was dropped. */
+static bool grants_keep(const struct grant_query *query, struct grants *grants, grant_test *passes,
+                        struct error *why_none)
 {
 	const struct grants all = *grants;
 	const bool had_default = default_account(grants) != NULL;
@@ -130,61 +131,120 @@ bool grants_keep(const struct grant_query *query, struct grants *grants, grant_t
 	return grants->count > 0;
 }
 
+#define WAY_BACK ", and only \"steward enroll\" brings that back"
+
+/* Someone who was taken out of an account does not get back in through another partition. */
+static bool was_removed(const struct grant_query *query, const struct grant *grant)
+{
+	const char *user = query->identity->name;
+
+	if (site_find_assoc(query->site, user, grant->account, grant->partition) ||
+	    seen_had_lapsed(query->seen, user, grant->account))
+		return false;
+	if (site_has_user(query->site, user, grant->account))
+		return seen_has_row(query->seen, user, grant->account, grant->partition);
+	return seen_has_account(query->seen, user, grant->account);
+}
+
+/* An AccountName line with a Parent is the admin's own word that the account is to exist. */
+static bool account_was_removed(const struct grant_query *query, const char *account)
+{
+	const struct rules *rules = rules_find(&query->view->accounts, account);
+
+	return !site_find_account(query->site, account) && !(rules && rules->parent.text) &&
+	       seen_has_account(query->seen, NULL, account);
+}
+
+static bool undoes_nothing(const struct grant_query *query, const struct grant *grant,
+                           struct error *why_not)
+{
+	if (account_was_removed(query, grant->account))
+		return error_set(why_not, "an admin removed account %s" WAY_BACK, grant->account);
+	return !was_removed(query, grant) ||
+	       error_set(why_not, "an admin removed them from account %s%s%s" WAY_BACK,
+	                 grant->account, grant->partition ? " on partition " : "",
+	                 grant->partition ? grant->partition : "");
+}
+
+/* Whoever lost their last association was removed as a user. If it went with its account or had
+ * lapsed, that was not about them, and a group line may give them another. */
+static bool may_return(const struct grant_query *query, const struct grants *grants,
+                       struct error *why_not)
+{
+	struct names former = seen_accounts_of(query->seen, query->identity->name);
+	bool may = true;
+
+	for (size_t i = 0; may && i < former.count; i++)
+		if (grants->items[0].is_fallback ||
+		    (site_find_account(query->site, former.items[i]) &&
+		     !seen_had_lapsed(query->seen, query->identity->name, former.items[i])))
+			may = error_set(why_not, "an admin removed them from account %s" WAY_BACK,
+			                former.items[i]);
+	names_clear(&former);
+	return may && (!query->user_was_deleted ||
+	               error_set(why_not, "an admin removed them from Slurm" WAY_BACK));
+}
+
+bool grant_respect_removals(const struct grant_query *query, struct grants *grants,
+                            struct error *why_none)
+{
+	return (site_has_user(query->site, query->identity->name, NULL) ||
+	        may_return(query, grants, why_none)) &&
+	       grants_keep(query, grants, undoes_nothing, why_none);
+}
+
 bool grant_is_first(const struct view *view, const struct site *site, const char *user)
 {
 	const char *fallback = view->settings.fallback_account.text;
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, user, &count);
+	const struct site_assoc *assocs = site_user_assocs(site, user, &count);
 
-	return !count ||
-	       (count == 1 && fallback && !rows->partition && strcmp(rows->account, fallback) == 0);
+	return !count || (count == 1 && fallback && !assocs->partition &&
+	                  strcmp(assocs->account, fallback) == 0);
 }
 
-/* A row that has lapsed is as good as missing. Only an admin takes back a removal under way. */
-static bool can_open(const struct grant_query *query, const struct site_assoc *row)
+/* An association that has lapsed is as good as missing. Only an admin takes back a removal under
+ * way. */
+static bool can_open(const struct grant_query *query, const struct site_assoc *assoc)
 {
-	return row->access.closed_for &&
-	       (query->for_admin || site_assoc_state(row) != ASSOC_REMOVING);
+	return assoc->access.closed_for &&
+	       (query->for_admin || site_assoc_state(assoc) != ASSOC_REMOVING);
 }
 
-/* A row for all partitions covers each: a bound one beside it would escape its limits. */
-static bool is_missing(const struct grant_query *query, const struct grant *grant,
-                       struct error *why_not)
+/* An association for all partitions covers each: one for a single partition beside it would escape
+ * its limits. */
+static bool is_missing_or_default(const struct grant_query *query, const struct grant *grant,
+                                  struct error *why_not)
 {
 	const char *user = query->identity->name;
-
 	const struct site_assoc *own =
 		site_find_assoc(query->site, user, grant->account, grant->partition);
 	const struct site_assoc *plain = site_find_assoc(query->site, user, grant->account, NULL);
 
 	(void)why_not;
+	if (grant->moves_default)
+		return true;
 	return own ? can_open(query, own) : !plain || can_open(query, plain);
 }
 
-/* The account of a primary group that the user did not have when their default was chosen, or NULL.
- */
+/* The account of the user's primary group, if they had another when their default account was
+ * chosen. Else NULL. */
 static const char *new_default(const struct grant_query *query, const struct grants *offers)
 {
 	const char *account = default_account(offers);
 	size_t count;
-	const struct site_assoc *rows =
+	const struct site_assoc *assocs =
 		site_user_assocs(query->site, query->identity->name, &count);
 	bool has_changed = false;
 
 	for (size_t i = 0; account && i < count; i++) {
-		if (strcmp(rows[i].account, account) == 0 &&
-		    (rows[i].is_default || site_assoc_state(&rows[i]) == ASSOC_REMOVING))
+		if (strcmp(assocs[i].account, account) == 0 &&
+		    (assocs[i].is_default || site_assoc_state(&assocs[i]) == ASSOC_REMOVING))
 			return NULL;
-		has_changed |= rows[i].is_default && rows[i].access.is_granted &&
-		               rows[i].access.gid != query->identity->gid;
+		has_changed |= assocs[i].is_default && assocs[i].access.is_granted &&
+		               assocs[i].access.gid != query->identity->gid;
 	}
 	return has_changed ? account : NULL;
-}
-
-static bool is_missing_or_default(const struct grant_query *query, const struct grant *grant,
-                                  struct error *why_not)
-{
-	return grant->moves_default || is_missing(query, grant, why_not);
 }
 
 static void mark_offers(const struct grant_query *query, struct grants *offers)
@@ -232,7 +292,7 @@ static enum grant_outcome decide_new(const struct grant_query *query, struct gra
 	if (!grant_may_enroll(&query->view->settings, query->identity, why))
 		return GRANT_REFUSED;
 	gather_offers(query, true, grants, why);
-	return grants->count && (!query->seen || removals_respect(query, grants, why))
+	return grants->count && (!query->seen || grant_respect_removals(query, grants, why))
 	               ? GRANT_SOME
 	               : GRANT_REFUSED;
 }
@@ -254,8 +314,8 @@ static enum grant_outcome decide_known(const struct grant_query *query, struct g
 		if (!grants_keep(query, grants, is_needed, why))
 			return GRANT_NOTHING_MORE;
 	}
-	if ((!query->seen || removals_respect(query, grants, why)) &&
-	    blocks_respect(query, grants, why))
+	if ((!query->seen || grant_respect_removals(query, grants, why)) &&
+	    grants_keep(query, grants, blocked_allows_grant, why))
 		return GRANT_SOME;
 	return query->for_admin || (query->need && !query->need->is_ahead) ? GRANT_REFUSED
 	                                                                   : GRANT_NOTHING_MORE;
@@ -265,10 +325,10 @@ static enum grant_outcome decide(const struct grant_query *query, struct grants 
                                  struct error *reason)
 {
 	size_t count, foreign = 0;
-	const struct site_assoc *rows =
+	const struct site_assoc *assocs =
 		site_user_assocs(query->site, query->identity->name, &count);
 
-	while (foreign < count && !grant_row_is_own(&rows[foreign], query->identity, reason))
+	while (foreign < count && !grant_row_is_own(&assocs[foreign], query->identity, reason))
 		foreign++;
 	if (foreign && foreign == count)
 		return GRANT_REFUSED;
@@ -276,7 +336,7 @@ static enum grant_outcome decide(const struct grant_query *query, struct grants 
 	const struct text_rule *block =
 		blocked_itself(query->view, &(struct site_assoc){.user = query->identity->name});
 
-	/* An admin may enroll them: the new row is blocked from the start. */
+	/* An admin may enroll them: the new association is blocked from the start. */
 	if (block && !query->for_admin) {
 		*reason = blocked_text(block);
 		return GRANT_REFUSED;
@@ -291,15 +351,15 @@ static enum grant_outcome decide(const struct grant_query *query, struct grants 
 	return outcome;
 }
 
-/* Until now is_default has marked the primary group's. An account that an admin names beside the
- * fallback is one more, and not the user's real one. */
+/* Only a user's first real accounts bring a default: the primary group's, which is_default has
+ * marked so far, or else the first. One that an admin names does not replace the FallbackAccount.
+ */
 static void choose_default(const struct grant_query *query, struct grants *grants)
 {
 	const char *user = query->identity->name, *account = default_account(grants);
-	size_t count;
 
-	site_user_assocs(query->site, user, &count);
-	if (count && (query->account || !grant_is_first(query->view, query->site, user)))
+	if (site_has_user(query->site, user, NULL) &&
+	    (query->account || !grant_is_first(query->view, query->site, user)))
 		account = NULL;
 	else if (!account)
 		account = grants->items[0].account;

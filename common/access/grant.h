@@ -1,66 +1,29 @@
-/* Which associations a policy grants one user. */
+/*
+ * Which associations a policy grants one user. For example, ada's primary group is bio, she is in
+ * cs101 too, and the policy has
+ *
+ *   GroupName=DEFAULT Account=%g Parent=labs
+ *   GroupName=cs101   Account=cs101 Until=2027-06-30
+ *
+ * The lines offer her bio, as her default account, and cs101 (lines.h). grant_decide drops from
+ * that
+ *
+ *   what she has already, unless it has lapsed;
+ *   everything, if MinUid, AllowGroups or DenyUsers keep her out;
+ *   what her job does not need, if she has an account already;
+ *   what an admin has removed (seen.h), and what would get her round a block (blocked.h).
+ *
+ * Her first job gets both accounts, and a record keeps which group gave each (grant_record.h). On
+ * 1 July, or once she has left the group, the grant of cs101 lapses (membership.h). The planner
+ * then closes that association to new jobs (closure.h), until she returns or an admin removes it.
+ */
 #ifndef STEWARD_GRANT_H
 #define STEWARD_GRANT_H
 
-#include "common/base/names.h"
-#include "common/policy/view.h"
-#include "common/site/site.h"
-#include "common/state/store.h"
-
-/* A user as the name service spells them. */
-struct identity {
-	uid_t uid;
-	gid_t gid;
-	char *name;
-	char *primary_group; /* the passwd entry's; NULL if that gid has no name */
-	struct names groups; /* all of them, the primary too */
-};
+#include "common/access/grant_query.h"
 
 void identity_clear(struct identity *identity);
-
-/* What a job that found no association asked for. */
-struct job_need {
-	const char *account;    /* NULL: any */
-	const char *partitions; /* a list, in which the default has been filled in */
-	const char *qos, *reservation;
-	/* There is no job yet. Asks for the accounts that one would get in place of the user's own.
-	 */
-	bool is_ahead;
-};
-
-/* Owns its strings, so that it can outlive the policy. */
-struct grant {
-	char *account;
-	char *partition; /* or NULL */
-	char *parent;    /* set if the account is to be created */
-	char *cause;     /* FILE:LINE */
-	bool is_default, is_fallback;
-	bool is_there;      /* the row is, though closed or not the default */
-	bool moves_default; /* the primary group has changed, and this is the new one's account */
-	bool is_needed;     /* by the job: see mark_needed */
-};
-
-struct grants {
-	struct grant *items;
-	size_t count;
-};
-
 void grants_clear(struct grants *grants);
-
-struct grant_query {
-	const struct view *view;
-	const struct site *site; /* from slurmctld, with this user's rows fresh */
-	const struct identity *identity;
-	/* Narrows what a known user gets. NULL asks for all, which a new user gets in any case. */
-	const struct job_need *need;
-	/* With a need: sets is_needed on each grant that the job would use. */
-	void (*mark_needed)(const struct grant_query *query, struct grants *grants);
-	const struct store *seen; /* see seen.h. NULL brings back what an admin removed. */
-	bool user_was_deleted;    /* from slurmdbd as a whole; counts only with seen */
-	/* Unless NULL, the one association that an admin asks for, in place of the group lines'. */
-	const char *account, *partition;
-	bool for_admin; /* who is told more, and not whom to ask */
-};
 
 enum grant_outcome {
 	GRANT_SOME,         /* to add, to open again, or to make the default */
@@ -71,12 +34,10 @@ enum grant_outcome {
 enum grant_outcome grant_decide(const struct grant_query *query, struct grants *grants,
                                 struct error *reason);
 
-/* Keeps those that pass, with a default among them if there was one. False if none is left, and
- * then why_none is the first one's reason. */
-typedef bool grant_test(const struct grant_query *query, const struct grant *grant,
-                        struct error *why_not);
-bool grants_keep(const struct grant_query *query, struct grants *grants, grant_test *passes,
-                 struct error *why_none);
+/* Drops the grants that would bring back a user, an account or an association that query->seen has
+ * and the site lacks. False if none is left, and then why_none says so to the user. */
+bool grant_respect_removals(const struct grant_query *query, struct grants *grants,
+                            struct error *why_none);
 
 /* By MinUid, AllowGroups and DenyUsers. */
 bool grant_may_enroll(const struct settings *settings, const struct identity *who,
@@ -88,16 +49,9 @@ bool grant_is_first(const struct view *view, const struct site *site, const char
 /* Ends a refusal with whom to ask. */
 void grant_add_contact(const struct view *view, struct error *reason);
 
-/* Whether slurmctld takes this row, which has the user's name in some letter case, for theirs.
- * If not, reason says what can be done. */
-bool grant_row_is_own(const struct site_assoc *row, const struct identity *identity,
+/* Whether slurmctld takes this association, which has the user's name in some letter case, to be
+ * theirs. If not, reason says what can be done. */
+bool grant_row_is_own(const struct site_assoc *assoc, const struct identity *identity,
                       struct error *reason);
-
-/* Calls visit for each account and partition (NULL: any) that the group lines could give someone,
- * so that the hook makes a known user wait only where that can help. account is NULL where a
- * line can create accounts with names that are not known beforehand. */
-typedef void grant_visitor(const char *account, const char *partition, void *context);
-void grant_each_possible(const struct view *view, const struct site *site, grant_visitor *visit,
-                         void *context);
 
 #endif

@@ -16,18 +16,18 @@ static const char *const causes[] = {[LAPSE_NONE] = "",
                                      [LAPSE_NO_GROUPS] = "groups",
                                      [LAPSE_NO_LOGIN] = "login"};
 
-static char *key_of(const char *kind, const struct site_assoc *row)
+static char *key_of(const char *kind, const struct site_assoc *assoc)
 {
-	char *key = must_format("%s\t%s\t%s\t%s", kind, row->account,
-	                        row->partition ? row->partition : "", row->user);
+	char *key = must_format("%s\t%s\t%s\t%s", kind, assoc->account,
+	                        assoc->partition ? assoc->partition : "", assoc->user);
 
 	text_lower(key);
 	return key;
 }
 
-char *grant_record_key(const struct site_assoc *row)
+char *grant_record_key(const struct site_assoc *assoc)
 {
-	return key_of("grant", row);
+	return key_of("grant", assoc);
 }
 
 static struct span take(const char **rest)
@@ -111,10 +111,10 @@ static void put(struct store *owned, char *key, char *entry)
 	free(key);
 }
 
-bool grant_record_find(const struct store *owned, const struct site_assoc *row,
+bool grant_record_find(const struct store *owned, const struct site_assoc *assoc,
                        struct grant_record *record)
 {
-	const struct map_entry *entry = find(owned, grant_record_key(row));
+	const struct map_entry *entry = find(owned, grant_record_key(assoc));
 
 	return entry && grant_record_parse(entry, record);
 }
@@ -128,9 +128,9 @@ struct site_assoc grant_record_row(const struct grant_record *record)
 
 void grant_record_put(struct store *owned, const struct grant_record *record)
 {
-	const struct site_assoc row = grant_record_row(record);
+	const struct site_assoc assoc = grant_record_row(record);
 
-	put(owned, grant_record_key(&row), grant_record_entry(record));
+	put(owned, grant_record_key(&assoc), grant_record_entry(record));
 }
 
 void grant_record_drop(struct store *owned, const struct site_assoc *assoc)

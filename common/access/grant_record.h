@@ -1,6 +1,7 @@
 /* What steward knows of an association besides its values: which group was granted it, and whether
- * an admin has asked for its removal. Both stand in the record of ownership (ownership.h), so they
- * are committed with the intent to add the row, and pruned by the plan that finds it gone. */
+ * an admin has asked for its removal. Both stand in the store "owned" (ownership.h), so a
+ * grant is committed with the intent to add its association, and the plan that finds one gone drops
+ * both. */
 #ifndef STEWARD_GRANT_RECORD_H
 #define STEWARD_GRANT_RECORD_H
 
@@ -13,15 +14,15 @@ enum { RECORD_NAME_SIZE = 256 };
 
 enum grant_state {
 	GRANT_HOLDS,
-	GRANT_DOUBTED, /* the name service says that it does not, and has not said so for long */
+	GRANT_DOUBTED, /* the name service has begun to say that it does not */
 	GRANT_LAPSED,
 };
 
 enum lapse_cause {
 	LAPSE_NONE,
-	LAPSE_LINE,       /* it ended, or went */
+	LAPSE_LINE,       /* the group line has ended, or left the policy */
 	LAPSE_LEFT_GROUP, /* while the name service still lists other groups of theirs */
-	LAPSE_NO_GROUPS,  /* it lists no group of that kind, as a faulty one would */
+	LAPSE_NO_GROUPS,  /* it lists no primary group, or no other, as a faulty one would */
 	LAPSE_NO_LOGIN,
 };
 
@@ -35,22 +36,22 @@ struct grant_record {
 	enum grant_state state;
 	enum lapse_cause cause;
 	time_t since;
-	unsigned answers; /* in a row, that bore out the doubt; 0 again once a plan has seen the
-	                     lapse */
+	/* How many answers running have borne out the doubt. After a lapse it is 1 until a plan has
+	 * listed that, and then 0. */
+	unsigned answers;
 };
 
 /* Keys and entries are for the caller to free. */
-char *grant_record_key(const struct site_assoc *row);
+char *grant_record_key(const struct site_assoc *assoc);
 char *grant_record_entry(const struct grant_record *record);
 
 /* False for an entry of the store that is something else. */
 bool grant_record_parse(const struct map_entry *entry, struct grant_record *record);
-bool grant_record_find(const struct store *owned, const struct site_assoc *row,
+bool grant_record_find(const struct store *owned, const struct site_assoc *assoc,
                        struct grant_record *record);
 void grant_record_put(struct store *owned, const struct grant_record *record);
 /* Its names point into the record. */
 struct site_assoc grant_record_row(const struct grant_record *record);
-
 void grant_record_drop(struct store *owned, const struct site_assoc *assoc);
 bool grant_has_lapsed(const struct store *owned, const struct site_assoc *assoc);
 

@@ -13,11 +13,11 @@ enum { ACCOUNT_NAME_SIZE = 256 };
  * second kind keeps a first job that outruns the agent's first pass out of the fallback. */
 static const char *parent_of(const struct view *view, const struct site *site, const char *account)
 {
-	const struct site_assoc *row = site_find_account(site, account);
+	const struct site_assoc *assoc = site_find_account(site, account);
 	const struct rules *rules = rules_find(&view->accounts, account);
 
-	if (row)
-		return row->parent;
+	if (assoc)
+		return assoc->parent;
 	return rules ? rules->parent.text : NULL;
 }
 
@@ -59,7 +59,7 @@ static const char *spell_partition(const struct site *site, const char *name)
 	return NULL;
 }
 
-/* A repeat gives the earlier one. */
+/* Gives the earlier offer, if there is one for the same account and partition. */
 static struct grant *add_offer(struct grants *offers, const char *account, const char *partition,
                                const char *parent, const struct origin *origin)
 {
@@ -115,7 +115,8 @@ bool lines_offer_one(const struct grant_query *query, const char *account, const
 	return offer_rule(query, &rule, offers, why_not) != NULL;
 }
 
-/* A group's name is not the policy author's word, so it is not trusted to pick any account. */
+/* For an account that %g makes of a group's name. Whoever names groups need not be Slurm's admin,
+ * so a name cannot pick root, or an account outside the line's Parent. */
 static bool may_come_from_group(const struct view *view, const struct site *site,
                                 const struct group_rule *rule, const char *account,
                                 struct error *why_not)
@@ -173,7 +174,8 @@ static bool has_own_line(const struct view *view, struct span group)
 	return false;
 }
 
-/* The group that GroupName=DEFAULT applies to, or NULL. */
+/* The group that GroupName=DEFAULT applies to, or NULL: the primary one, unless a line names it or
+ * it is the user's private group and no account has that name. */
 static const char *default_group(const struct grant_query *query)
 {
 	const char *group = query->identity->primary_group;
@@ -229,7 +231,7 @@ static void each_expansion(const struct view *view, const struct site *site,
 	}
 }
 
-void grant_each_possible(const struct view *view, const struct site *site, grant_visitor *visit,
+void lines_each_possible(const struct view *view, const struct site *site, grant_visitor *visit,
                          void *context)
 {
 	for (size_t i = 0; i < view->group_count; i++) {

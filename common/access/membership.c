@@ -10,6 +10,7 @@
 enum {
 	/* Two short faults with a stopped agent between them must not pass for one long one. */
 	LEAST_ANSWERS = 3,
+	/* More doubts than this are "many", and so are over half of all users, from five on. */
 	MOST_DOUBTS = 20,
 	LEAST_FOR_HALF = 5,
 };
@@ -22,7 +23,7 @@ void member_answer_destroy(void *answer)
 
 static const char *partition_of(const struct grant_record *record)
 {
-	return record->partition[0] ? record->partition : NULL;
+	return grant_record_row(record).partition;
 }
 
 static bool is_by_primary_group(const struct grant_record *record)
@@ -46,6 +47,7 @@ static void hold(struct grant_record *record)
 	record->answers = 0;
 }
 
+/* False, with the record unchanged, if no line grants the association to this user. */
 static bool confirm(struct grant_record *record, const struct view *view,
                     const struct identity *who)
 {
@@ -62,12 +64,12 @@ static bool confirm(struct grant_record *record, const struct view *view,
 }
 
 bool membership_begin(const struct view *view, const struct identity *who,
-                      const struct site_assoc *row, struct grant_record *record)
+                      const struct site_assoc *assoc, struct grant_record *record)
 {
 	*record = (struct grant_record){.gid = who->gid};
 	copy_name(record->user, who->name);
-	copy_name(record->account, row->account);
-	copy_name(record->partition, row->partition);
+	copy_name(record->account, assoc->account);
+	copy_name(record->partition, assoc->partition);
 	return confirm(record, view, who);
 }
 
@@ -151,7 +153,8 @@ bool membership_is_overdue(const struct grant_record *record, const struct view 
 	       now - record->since > (time_t)view->settings.lapse_after;
 }
 
-/* Adds a user to a count once, however many of their records qualify. */
+/* Adds a user to a count once, however many of their records qualify. Each count has a bit in
+ * the user's entry. */
 static void count_once(struct map_entry *user, unsigned bit, bool qualifies, size_t *count)
 {
 	if (qualifies && !(user->number >> bit & 1)) {

@@ -1,4 +1,5 @@
-/* Whether a recorded grant still holds.
+/* Whether a recorded grant still holds. A name service that is failing looks like users who have
+ * left, so a grant is doubted for a while before it lapses:
  *
  *   HOLDS -> DOUBTED    the name service says that the user has left, or has no login
  *   DOUBTED -> HOLDS    it says otherwise, or fails
@@ -22,13 +23,13 @@ struct member_answer {
 /* For map_clear. */
 void member_answer_destroy(void *answer);
 
-/* A record for the row, if a line grants it to this user. */
+/* A record for the association, if a line grants it to this user. */
 bool membership_begin(const struct view *view, const struct identity *who,
-                      const struct site_assoc *row, struct grant_record *record);
+                      const struct site_assoc *assoc, struct grant_record *record);
 
 enum line_support {
-	LINE_GRANTS,      /* to the recorded group */
-	LINE_FOR_ANOTHER, /* group only, so the name service must tell */
+	LINE_GRANTS,      /* the association, to the recorded group */
+	LINE_FOR_ANOTHER, /* only to another group, so the name service must say who is in that */
 	LINE_IS_MISSING,
 };
 
@@ -39,7 +40,7 @@ bool membership_needs_look(const struct view *view, const struct grant_record *r
 
 void membership_lapse(struct grant_record *record, enum lapse_cause cause, time_t now);
 
-/* Leaves a doubt a doubt, however old. */
+/* Takes in an answer. It lets no doubt lapse, however old: see membership_is_overdue. */
 void membership_follow(struct grant_record *record, const struct view *view,
                        const struct member_answer *answer, time_t now);
 
@@ -48,8 +49,9 @@ bool membership_is_overdue(const struct grant_record *record, const struct view 
 
 /* Counts of users whose grants have not lapsed. */
 struct doubts {
-	size_t users, by_secondary_group;
-	size_t doubted, no_login, no_groups, overdue;
+	size_t users, by_secondary_group; /* all; and those whose grant rests on such a group */
+	size_t doubted, overdue;
+	size_t no_login, no_groups; /* by the cause of the doubt */
 };
 
 struct doubts doubts_count(const struct store *owned, const struct view *view, time_t now);

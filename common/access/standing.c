@@ -22,28 +22,28 @@ const char *standing_name(enum standing_kind kind)
 }
 
 /* Takes the cause over. */
-static void add(struct standings *standings, const struct site_assoc *row, enum standing_kind kind,
-                char *cause)
+static void add(struct standings *standings, const struct site_assoc *assoc,
+                enum standing_kind kind, char *cause)
 {
 	text_defuse(cause);
-	*ARRAY_ADD(standings->items, standings->count) = (struct standing){row, kind, cause};
+	*ARRAY_ADD(standings->items, standings->count) = (struct standing){assoc, kind, cause};
 }
 
 static void add_grant(struct standings *standings, const struct view *view,
-                      const struct site_assoc *row, const struct grant_record *record, time_t now)
+                      const struct site_assoc *assoc, const struct grant_record *record, time_t now)
 {
 	const struct error cause = membership_cause(view, record);
 
 	if (record->state == GRANT_LAPSED)
-		add(standings, row,
+		add(standings, assoc,
 		    view->settings.lapsed == LAPSED_CLOSE ? STANDING_CLOSED : STANDING_LAPSED,
 		    must_format("lapsed: %s", cause.text));
 	else if (membership_is_overdue(record, view, now))
-		add(standings, row, STANDING_OVERDUE,
+		add(standings, assoc, STANDING_OVERDUE,
 		    must_format("%s, says the name service; many at once wait for steward apply",
 		                cause.text));
 	else
-		add(standings, row, STANDING_DOUBTED,
+		add(standings, assoc, STANDING_DOUBTED,
 		    must_format("%s, says the name service; it lapses if that lasts for LapseAfter",
 		                cause.text));
 }
@@ -71,22 +71,22 @@ struct standings standings_find(const struct view *view, const struct site *site
 	struct removal_record removal;
 	struct grant_record record;
 
-	for (const struct site_assoc *row = site->assocs; row < site->assocs + site->assoc_count;
-	     row++) {
-		const struct text_rule *block = blocked_itself(view, row);
+	for (const struct site_assoc *assoc = site->assocs;
+	     assoc < site->assocs + site->assoc_count; assoc++) {
+		const struct text_rule *block = blocked_itself(view, assoc);
 
 		if (block)
-			add(&standings, row, STANDING_BLOCKED,
+			add(&standings, assoc, STANDING_BLOCKED,
 			    must_format("%s (%s:%u)", blocked_text(block).text, block->origin.file,
 			                block->origin.line));
-		if (!row->user)
+		if (!assoc->user)
 			continue;
-		if (removal_record_find(owned, row, &removal) && !removal_is_move(&removal))
-			add(&standings, row, STANDING_REMOVING,
+		if (removal_record_find(owned, assoc, &removal) && !removal_is_move(&removal))
+			add(&standings, assoc, STANDING_REMOVING,
 			    must_format("it goes once its jobs have ended, as %s asked",
 			                removal.actor));
-		else if (grant_record_find(owned, row, &record) && record.state != GRANT_HOLDS)
-			add_grant(&standings, view, row, &record, now);
+		else if (grant_record_find(owned, assoc, &record) && record.state != GRANT_HOLDS)
+			add_grant(&standings, view, assoc, &record, now);
 	}
 	array_sort(standings.items, standings.count, sizeof(*standings.items),
 	           by_account_and_cause);

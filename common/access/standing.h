@@ -26,16 +26,16 @@ struct standings {
 	size_t count;
 };
 
-/* A blocked account stands for all below it. A row that is blocked and has lapsed is listed twice.
- * The result must not outlive the site. */
+/* A blocked account stands for all below it. An association that is blocked and has lapsed is
+ * listed twice. The result must not outlive the site. */
 struct standings standings_find(const struct view *view, const struct site *site,
                                 const struct store *owned, time_t now);
 void standings_clear(struct standings *standings);
 
 const char *standing_name(enum standing_kind kind); /* one word */
 
-/* A line for each run of like ones, which names at most most_named users: "closed in lab (ada,
- * bob): CAUSE". With an account, only those in it, and without its name. */
+/* A line for each account, kind and cause, which names at most most_named users: "closed in lab
+ * (ada, bob): CAUSE". With an account, only the lines for it, which then leave out its name. */
 void standings_describe(const struct standings *standings, const char *account, size_t most_named,
                         struct names *lines);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/access/grant.h"
+#include "common/access/lines.h"
 #include "common/site/access.h"
 #include "common/site/qos.h"
 
@@ -218,7 +218,7 @@ static void add_partitions(struct builder *b)
 	b->partitions = must_alloc(count, sizeof(*b->partitions));
 	for (size_t i = 0; i < count; i++)
 		b->partitions[i] = make_partition(b, &b->site->partitions[i]);
-	grant_each_possible(b->view, b->site, note_grantable, b);
+	lines_each_possible(b->view, b->site, note_grantable, b);
 	packer_add(b->packer, TABLE_PARTITIONS, b->partitions, count);
 	free(b->partitions);
 }

@@ -1,6 +1,7 @@
 #include "tests/unit/kit.h"
 
 #include "common/access/grant.h"
+#include "common/access/lines.h"
 #include "common/access/seen.h"
 #include "common/base/text.h"
 #include "tools/write/needed_grants.h"
@@ -356,7 +357,7 @@ static void the_hook_learns_what_could_be_granted(void **state)
 	struct names possible = {0};
 
 	(void)state;
-	grant_each_possible(view, site, list_possible, &possible);
+	lines_each_possible(view, site, list_possible, &possible);
 
 	char *joined = names_join(&possible, " ");
 

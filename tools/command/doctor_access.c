@@ -104,7 +104,7 @@ void check_unrecorded(struct checked_site *checked, struct findings *found)
 	struct error unread;
 	const bool is_read = store_refresh(owned, &unread);
 
-	grant_each_possible(checked->view, site, note_account, &tally.group_accounts);
+	lines_each_possible(checked->view, site, note_account, &tally.group_accounts);
 	if (fallback)
 		map_remove(&tally.group_accounts, fallback);
 	for (size_t first = site->account_count, count; is_read && first < site->assoc_count;

@@ -16,13 +16,13 @@ uid_t identity_uid(const char *name);
 /* Whether the name service says that there is no such user, which a failure does not. */
 bool identity_is_unknown(const char *name);
 
-/* Adds the members that the group's entry lists. Finding those whose primary group it is would
- * take enumeration, so of these only the ones in this host's /etc/passwd are added. */
+/* Adds the members that the group's entry lists. Finding the users whose primary group it is would
+ * take enumeration, so such users are added only from this host's /etc/passwd. */
 bool identity_group_members(const char *group, struct names *members, struct error *err);
 
 /* False only if the name service says that there is no such group. */
 bool identity_may_have_group(const char *group);
-/* Those in this host's /etc/group. */
+/* Adds the groups in this host's /etc/group. */
 void identity_list_local_groups(struct map *groups);
 
 #endif

@@ -5,11 +5,11 @@
 
 #include "common/access/membership.h"
 
-/* For member_answer_destroy. */
+/* The caller frees it with member_answer_destroy. */
 struct member_answer *member_look_up(const char *user);
 
-/* An answer that lacks the recorded group is none, if the group's own entry still lists the user.
- */
+/* Turns an answer that lacks the recorded group into MEMBER_NO_ANSWER, if the group's own entry
+ * still lists the user. */
 void member_cross_check(struct member_answer *answer, const struct grant_record *record);
 
 #endif

@@ -10,9 +10,9 @@ enum uid_state {
 	UID_WRONG,   /* it is someone else's, or the user has another */
 };
 
-/* row is from slurmctld. Unless it is right, finding has the cause and the cure. May hang for as
- * long as the name service does. */
-enum uid_state uid_check(const struct site_assoc *row, const struct site_config *config,
+/* association is from slurmctld. Unless it is right, finding has the cause and the cure. May hang
+ * for as long as the name service does. */
+enum uid_state uid_check(const struct site_assoc *assoc, const struct site_config *config,
                          struct error *finding);
 
 /* Whether the name service knows any of the first users, other than root, who have a uid. */

@@ -16,10 +16,11 @@ static bool commit_changes(struct writer *writer, const struct site *site,
 	       commit_was_whole(writer, &result, err);
 }
 
-/* The plan also drops the records of all other users, which means nothing. */
-static bool write_locked(struct writer *writer, const struct scope *scope, struct error *err)
+/* The plan has only these users, so it would drop the records of all others: no drop is taken. */
+static bool write_locked(struct writer *writer, const char *const *users, size_t count,
+                         struct error *err)
 {
-	struct site *stored = database_load(writer->db, scope, err);
+	struct site *stored = writer_load_users(writer, users, count, err);
 
 	if (!stored)
 		return false;
@@ -55,8 +56,7 @@ bool access_write(struct writer *writer, const char *const *users, size_t count,
 	if (!writer_lock(writer, err))
 		return false;
 
-	const bool done =
-		write_locked(writer, &(struct scope){.users = users, .user_count = count}, err);
+	const bool done = write_locked(writer, users, count, err);
 
 	writer_unlock(writer);
 	return done;
@@ -65,23 +65,24 @@ bool access_write(struct writer *writer, const char *const *users, size_t count,
 static void record_grant(struct writer *writer, const struct site *stored,
                          const struct identity *who, const struct grant *grant)
 {
-	const struct site_assoc row = {
+	const struct site_assoc assoc = {
 		.user = who->name, .account = grant->account, .partition = grant->partition};
 	const struct member_answer answer = {MEMBER_FOUND, *who};
-	const bool exists = site_find_assoc(stored, row.user, row.account, row.partition) != NULL;
+	const bool exists =
+		site_find_assoc(stored, assoc.user, assoc.account, assoc.partition) != NULL;
 	const bool is_by_line = grant->cause && !grant->is_fallback;
 	struct grant_record record;
-	const bool was_granted = exists && grant_record_find(writer->owned, &row, &record);
+	const bool was_granted = exists && grant_record_find(writer->owned, &assoc, &record);
 
-	grant_record_drop(writer->owned, &row);
+	grant_record_drop(writer->owned, &assoc);
 	/* Whoever is being moved out of the account still leaves it. */
-	if (!exists || removal_closes(writer->owned, &row))
-		removal_record_drop(writer->owned, &row);
+	if (!exists || removal_closes(writer->owned, &assoc))
+		removal_record_drop(writer->owned, &assoc);
 	if (is_by_line && was_granted)
 		membership_follow(&record, writer->view, &answer, time(NULL));
-	/* A row that an admin has made stays theirs. */
+	/* An association that an admin has made stays theirs. */
 	if (is_by_line &&
-	    (was_granted || (!exists && membership_begin(writer->view, who, &row, &record))))
+	    (was_granted || (!exists && membership_begin(writer->view, who, &assoc, &record))))
 		grant_record_put(writer->owned, &record);
 }
 
@@ -104,18 +105,14 @@ bool access_set_default(struct writer *writer, const struct site *stored, const 
                         const char *account, const char *cause, struct error *err)
 {
 	size_t count;
-	const struct holder holder = {.assoc = site_user_assocs_in(stored, user, account, &count)};
+	const struct site_assoc *assoc = site_user_assocs_in(stored, user, account, &count);
 
-	if (!holder.assoc || holder.assoc->is_default)
+	if (!assoc || assoc->is_default)
 		return true;
 
-	struct change change = {.kind = CHANGE_SET,
-	                        .holder = holder,
-	                        .before = value_read(holder, FIELD_IS_DEFAULT, 0),
-	                        .after = {FIELD_IS_DEFAULT, .number = 1},
-	                        .cause = cause,
-	                        .original = cause ? site_default_account(stored, user) : NULL,
-	                        .is_for_access = true};
+	struct change change =
+		change_for_access(assoc, (struct setting){FIELD_IS_DEFAULT, .number = 1}, cause,
+	                          cause ? site_default_account(stored, user) : NULL);
 
 	return commit_changes(writer, stored, &(struct changes){&change, 1}, err);
 }
@@ -131,13 +128,13 @@ static bool move_default(struct writer *writer, const struct identity *who,
 		return false;
 
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, user, &count);
+	const struct site_assoc *assocs = site_user_assocs(site, user, &count);
 	const bool done = access_set_default(writer, site, user, grant->account,
 	                                     "the primary group has changed", err);
 	struct grant_record record;
 
 	for (size_t i = 0; done && i < count; i++) {
-		if (!grant_record_find(writer->owned, &rows[i], &record))
+		if (!grant_record_find(writer->owned, &assocs[i], &record))
 			continue;
 		record.gid = who->gid;
 		record.wants_default = false;
@@ -147,17 +144,17 @@ static bool move_default(struct writer *writer, const struct identity *who,
 	return done && writer_save_records(writer, err);
 }
 
-static bool has_closed_row(const struct site *stored, const char *user)
+static bool has_closed_assoc(const struct site *stored, const char *user)
 {
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(stored, user, &count);
+	const struct site_assoc *assocs = site_user_assocs(stored, user, &count);
 
-	while (count && site_assoc_is_open(&rows[count - 1]))
+	while (count && site_assoc_is_open(&assocs[count - 1]))
 		count--;
 	return count > 0;
 }
 
-/* From here on, a removal of the row is an admin's decision again. */
+/* Once a user is back in an account, a later removal from it keeps them out again. */
 static bool forget_lapses(struct writer *writer, struct enrollment *const *list, size_t count,
                           struct error *err)
 {
@@ -185,7 +182,7 @@ bool access_follow_grants(struct writer *writer, const struct site *stored,
 			continue;
 		if (new_default(list[i]))
 			done = move_default(writer, who, new_default(list[i]), err);
-		if (has_closed_row(stored, who->name))
+		if (has_closed_assoc(stored, who->name))
 			users[user_count++] = who->name;
 	}
 	done = done && access_write(writer, users, user_count, err);

@@ -4,7 +4,8 @@
 
 #include "tools/write/enroll.h"
 
-/* Makes these users' rows open or closed as their records say, and mends their default accounts. */
+/* Makes these users' associations open or closed as their records say, and mends their default
+ * accounts. */
 bool access_write(struct writer *writer, const char *const *users, size_t count, struct error *err);
 
 /* Makes the account the user's default, if they have it in stored, which is from slurmdbd. Without
@@ -12,8 +13,9 @@ bool access_write(struct writer *writer, const char *const *users, size_t count,
 bool access_set_default(struct writer *writer, const struct site *stored, const char *user,
                         const char *account, const char *cause, struct error *err);
 
-/* The two halves of an enrollment, under the writer's lock. The first comes before the rows are
- * added, with the users' rows as slurmdbd has them then, and records which group gave each. */
+/* The two halves of an enrollment, under the writer's lock. The first comes before the associations
+ * are added, with the users' associations as slurmdbd has them then, and records which group gave
+ * each. */
 void access_record_grants(struct writer *writer, const struct site *stored,
                           const struct enrollment *enrollment);
 bool access_follow_grants(struct writer *writer, const struct site *stored,

@@ -58,32 +58,27 @@ static void list_additions(const struct writer *writer, const struct site *store
 
 	for (size_t i = 0; i < enrollment->grants.count; i++) {
 		const struct grant *grant = &enrollment->grants.items[i];
-		struct site_assoc account = site_assoc_blank(), row = account;
+		struct site_assoc account = site_assoc_blank(), assoc = account;
 
-		account.account = row.account = grant->account;
+		account.account = assoc.account = grant->account;
 		account.parent = grant->parent;
 		if (grant->parent)
 			additions_add(additions, &account, grant->cause, NULL);
-		row.user = user;
-		row.partition = grant->partition;
-		row.is_default = grant->is_default && grant_is_first(writer->view, stored, user);
-		additions_add(additions, &row, grant->cause, &enrollment->reason);
+		assoc.user = user;
+		assoc.partition = grant->partition;
+		assoc.is_default = grant->is_default && grant_is_first(writer->view, stored, user);
+		additions_add(additions, &assoc, grant->cause, &enrollment->reason);
 	}
 }
 
-static bool write_rows(struct writer *writer, struct enrollment *const *list, size_t count,
-                       struct error *err)
+static bool write_assocs(struct writer *writer, struct enrollment *const *list, size_t count,
+                         struct error *err)
 {
-	const char **users = must_alloc(count, sizeof(*users));
-	struct scope scope = {.users = users};
+	size_t user_count;
+	const char **users = enroll_list_pending(list, count, &user_count);
 	struct commit_result result = {0};
 	struct additions additions = {0};
-
-	for (size_t i = 0; i < count; i++)
-		if (list[i]->outcome == ENROLL_PENDING)
-			users[scope.user_count++] = list[i]->identity.name;
-
-	struct site *stored = database_load(writer->db, &scope, err);
+	struct site *stored = writer_load_users(writer, users, user_count, err);
 
 	free(users);
 	if (!stored)
@@ -120,39 +115,40 @@ static bool is_usable(const struct site *site, struct enrollment *enrollment)
 
 	for (size_t i = 0; i < enrollment->grants.count; i++) {
 		const struct grant *grant = &enrollment->grants.items[i];
-		const struct site_assoc *row =
+		const struct site_assoc *assoc =
 			site_find_assoc(site, who->name, grant->account, grant->partition);
 
-		if (!row)
+		if (!assoc)
 			return error_set(
 				&enrollment->reason,
 				"slurmdbd has %s in account %s, but slurmctld has not heard of it "
 				"in %d s. If that lasts, an admin must restart slurmctld",
 				who->name, grant->account, CONFIRM_ROWS_S);
-		if (!grant_row_is_own(row, who, &enrollment->reason))
+		if (!grant_row_is_own(assoc, who, &enrollment->reason))
 			return false;
 	}
 	return true;
 }
 
-/* A row counts as seen only once slurmctld has it, or its lack there would pass for a removal. */
+/* An association counts as seen only once slurmctld has it, or its lack there would pass for a
+ * removal. */
 static bool confirm(struct writer *writer, struct enrollment *const *list, size_t count,
                     struct error *err)
 {
-	struct site_assoc *rows = NULL;
-	size_t row_count = 0;
+	struct site_assoc *assocs = NULL;
+	size_t assoc_count = 0;
 
 	for (size_t i = 0; i < count; i++)
 		for (size_t j = 0; list[i]->outcome == ENROLL_PENDING && j < list[i]->grants.count;
 		     j++)
-			*ARRAY_ADD(rows, row_count) = (struct site_assoc){
+			*ARRAY_ADD(assocs, assoc_count) = (struct site_assoc){
 				.user = list[i]->identity.name,
 				.account = list[i]->grants.items[j].account,
 				.partition = list[i]->grants.items[j].partition};
 
-	struct site *site = row_count ? confirm_rows(rows, row_count, err) : site_create("");
+	struct site *site = assoc_count ? confirm_rows(assocs, assoc_count, err) : site_create("");
 
-	free(rows);
+	free(assocs);
 	if (!site)
 		return false;
 	for (size_t i = 0; i < count; i++)
@@ -178,7 +174,7 @@ bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count,
 	if (count && done) {
 		done = enroll_settle_names(writer, list, count, err) &&
 		       enroll_check_history(writer, list, count, err) &&
-		       write_rows(writer, list, count, err);
+		       write_assocs(writer, list, count, err);
 		writer_unlock(writer);
 		done = done && confirm(writer, list, count, err);
 	}

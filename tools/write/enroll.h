@@ -32,8 +32,9 @@ size_t enroll_choose_batch(struct enrollment **list, size_t count);
  * does not stop it. */
 bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count, struct error *err);
 
-/* A batch's first step, which writes nothing: refuses those whose name Slurm cannot keep, or would
- * take for someone else's, and gives the other names the letter case that slurmdbd will have. */
+/* A batch's first step, which writes nothing: refuses each user whose name Slurm cannot keep, or
+ * would take for someone else's, and gives the other names the letter case that slurmdbd will have.
+ */
 bool enroll_settle_names(struct writer *writer, struct enrollment *const *list, size_t count,
                          struct error *err);
 
@@ -42,9 +43,9 @@ bool enroll_settle_names(struct writer *writer, struct enrollment *const *list, 
 bool enroll_check_history(struct writer *writer, struct enrollment *const *list, size_t count,
                           struct error *err);
 
-/* For one whose reason has been set. */
+/* For an enrollment whose reason has been set. In the agent, adds whom to ask. */
 void enroll_refuse(const struct writer *writer, struct enrollment *enrollment);
-/* The same, with the user and the cluster put before the reason. */
-void enroll_refuse_user(const struct writer *writer, struct enrollment *enrollment);
+/* The names of the users who are pending, in an array that the caller frees. */
+const char **enroll_list_pending(struct enrollment *const *list, size_t count, size_t *pending);
 
 #endif

@@ -10,8 +10,7 @@ libtools_a_SOURCES += \
 	tools/write/confirm.c tools/write/confirm.h \
 	tools/write/ending_jobs.c tools/write/ending_jobs.h \
 	tools/write/enroll.c tools/write/enroll.h \
-	tools/write/enroll_history.c \
-	tools/write/enroll_names.c \
+	tools/write/enroll_checks.c \
 	tools/write/move.c tools/write/move.h \
 	tools/write/move_jobs.c tools/write/move_jobs.h \
 	tools/write/needed_grants.c tools/write/needed_grants.h \

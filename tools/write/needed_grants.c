@@ -11,23 +11,23 @@
 #include "common/snapshot/snapshot_build.h"
 #include "plugins/decide/choice.h"
 
-/* A row that the grant would make, with the QOS that it would have. */
-static struct site_assoc row_of_grant(const struct grant_query *query, struct site *trial,
-                                      const struct grant *grant)
+/* An association that the grant would make, with the QOS that it would have. */
+static struct site_assoc assoc_of_grant(const struct grant_query *query, struct site *trial,
+                                        const struct grant *grant)
 {
 	const struct site_assoc *account = site_find_account(trial, grant->account);
 	const struct rules *rules = rules_find(&query->view->users, query->identity->name);
 	const char *default_qos = desired_default_qos(rules).value.text;
-	struct site_assoc row = site_assoc_blank();
+	struct site_assoc assoc = site_assoc_blank();
 
-	row.user = query->identity->name;
-	row.uid = query->identity->uid;
-	row.account = grant->account;
-	row.partition = grant->partition;
-	row.qos = qos_list_in_force(trial, account ? account->qos : NULL,
-	                            desired_qos(trial, rules, NULL).value.text);
-	row.default_qos = default_qos || !account ? default_qos : account->default_qos;
-	return row;
+	assoc.user = query->identity->name;
+	assoc.uid = query->identity->uid;
+	assoc.account = grant->account;
+	assoc.partition = grant->partition;
+	assoc.qos = qos_list_in_force(trial, account ? account->qos : NULL,
+	                              desired_qos(trial, rules, NULL).value.text);
+	assoc.default_qos = default_qos || !account ? default_qos : account->default_qos;
+	return assoc;
 }
 
 static void add_grant(const struct grant_query *query, struct site *trial,
@@ -48,19 +48,20 @@ static void add_grant(const struct grant_query *query, struct site *trial,
 		site_sort(trial);
 	}
 
-	const struct site_assoc row = row_of_grant(query, trial, grant);
+	const struct site_assoc assoc = assoc_of_grant(query, trial, grant);
 
-	site_add_assoc(trial, &row);
+	site_add_assoc(trial, &assoc);
 	site_sort(trial);
 }
 
-/* Of the cluster with this one user on it. The caller frees it. */
+/* A snapshot of the cluster with only this user on it, who has the grants too. The caller frees it.
+ */
 static struct snapshot *snapshot_with(const struct grant_query *query, const struct grants *grants)
 {
 	const struct site *site = query->site;
 	struct site trial = *site;
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, query->identity->name, &count);
+	const struct site_assoc *assocs = site_user_assocs(site, query->identity->name, &count);
 
 	trial.assocs = NULL;
 	trial.assoc_count = 0;
@@ -68,7 +69,7 @@ static struct snapshot *snapshot_with(const struct grant_query *query, const str
 	for (size_t i = 0; i < site->account_count; i++)
 		site_add_assoc(&trial, &site->assocs[i]);
 	for (size_t i = 0; i < count; i++)
-		site_add_assoc(&trial, &rows[i]);
+		site_add_assoc(&trial, &assocs[i]);
 	for (size_t i = 0; i < grants->count; i++)
 		add_grant(query, &trial, &grants->items[i]);
 
@@ -79,14 +80,15 @@ static struct snapshot *snapshot_with(const struct grant_query *query, const str
 	return snap;
 }
 
-static bool is_row_of(const struct snapshot *snap, const struct assoc_row *row,
-                      const struct grant *grant)
+static bool is_assoc_of(const struct snapshot *snap, const struct assoc_row *assoc,
+                        const struct grant *grant)
 {
-	const char *partition = row->partition == ROW_NONE
+	const char *partition = assoc->partition == ROW_NONE
 	                                ? ""
-	                                : snapshot_name(snap, TABLE_PARTITIONS, row->partition);
+	                                : snapshot_name(snap, TABLE_PARTITIONS, assoc->partition);
 
-	return strcasecmp(snapshot_name(snap, TABLE_ACCOUNTS, row->account), grant->account) == 0 &&
+	return strcasecmp(snapshot_name(snap, TABLE_ACCOUNTS, assoc->account), grant->account) ==
+	               0 &&
 	       span_matches(span_of(grant->partition), partition);
 }
 
@@ -99,14 +101,8 @@ struct trial {
 /* An admin has tied the user to some partitions in this account, and the grant is for all. */
 static bool widens_binding(const struct grant_query *query, const struct grant *grant)
 {
-	size_t count;
-	const struct site_assoc *rows =
-		site_user_assocs(query->site, query->identity->name, &count);
-
-	for (size_t i = 0; !grant->partition && i < count; i++)
-		if (strcasecmp(rows[i].account, grant->account) == 0)
-			return true;
-	return false;
+	return !grant->partition &&
+	       site_has_user(query->site, query->identity->name, grant->account);
 }
 
 /* A job that has no account gets every one that it could use, as a new member would have them. */
@@ -132,16 +128,16 @@ static void mark_for_job(const struct trial *trial, const char *partitions)
 		struct grant *grant = &trial->grants->items[i];
 		const uint32_t account =
 			snapshot_find(trial->after, TABLE_ACCOUNTS, span_of(grant->account));
-		const struct assoc_row *row = choice.assoc;
+		const struct assoc_row *assoc = choice.assoc;
 
 		if (has_account ? !widens_binding(trial->query, grant)
-		                : choice_access(&after, account, &row) <= ACCESS_PARTIAL)
-			grant->is_needed |= is_row_of(trial->after, row, grant);
+		                : choice_access(&after, account, &assoc) <= ACCESS_PARTIAL)
+			grant->is_needed |= is_assoc_of(trial->after, assoc, grant);
 	}
 }
 
-/* Whatever else is wrong with the job, the user then hears that, and not that they are no member.
- */
+/* For a job that names its account. Only the partition is tested: if something else is wrong with
+ * the job, the user should hear that, and not that they are no member. */
 static bool serves_named_account(const struct grant_query *query, const struct grant *grant)
 {
 	const struct site *site = query->site;
