@@ -7,16 +7,20 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/caps/cap_qos.h"
-#include "common/site/access.h"
 #include "common/site/qos.h"
 
-/* A count is known by its row and its QOS, either of which may be absent. */
+/* One of Slurm's counts, and the user's jobs that are tested against it. */
 struct count {
-	size_t row;
-	const struct site_qos *qos;
-	bool is_pooled;
+	const void *holder; /* an association, or the interned name of a QOS */
+	enum field field;
 	uint64_t limit;
+	bool takes_new_jobs;
+	uint64_t running, waiting;
+};
+
+struct counts {
+	struct count *items;
+	size_t count;
 };
 
 static uint64_t sum(uint64_t a, uint64_t b)
@@ -24,175 +28,154 @@ static uint64_t sum(uint64_t a, uint64_t b)
 	return b > AMOUNT_UNSET - a ? AMOUNT_UNSET : a + b;
 }
 
-static uint64_t as_limit(uint64_t amount)
+/* The largest number stands for "unlimited", and a percentage may come to any amount. */
+static struct tested_limit as_amount(struct tested_limit limit)
 {
-	return amount < COUNT_LARGEST ? amount : AMOUNT_UNSET;
+	if (limit.stored == field_largest(limit.field) ||
+	    (limit.holder.qos && qos_is_relative(limit.holder.qos)))
+		limit.value = AMOUNT_UNSET;
+	return limit;
 }
 
-/* A relative limit is a percentage of something that is not known here. */
-static uint64_t qos_limit(const struct site_qos *qos, uint64_t amount)
+static struct route make_route(const struct totals *totals, const struct user_totals *user,
+                               const struct measure *measure, struct route route,
+                               const struct site_qos *job_qos)
 {
-	return qos_is_relative(qos) ? AMOUNT_UNSET : as_limit(amount);
+	const struct holder assoc = {.assoc = &user->assocs[route.assoc]};
+
+	route.job = (struct job_holders){.assoc = assoc.assoc,
+	                                 .partition_qos = totals->partition_qos[route.partition],
+	                                 .job_qos = job_qos};
+	route.per_user = as_amount(limit_of_qos(&route.job, measure->per_user, measure->tres_id));
+	if (measure->no_qos_counts)
+		route.per_user.value = AMOUNT_UNSET;
+	route.own = as_amount(limit_tested(&route.job, assoc, measure->on_assoc, measure->tres_id));
+	route.override = route.own.by_qos;
+	route.override_field = route.own.by_field;
+
+	/* The first Grp limit that Slurm tests: a QOS's, or else the association's own. */
+	struct tested_limit grp = {.field = measure->grp, .tres_id = measure->tres_id};
+
+	if (limit_next(&route.job, &grp) && as_amount(grp).value < route.own.value)
+		route.own = grp;
+	return route;
 }
 
-static void test_tres(const struct measure *measure, const struct site_qos *const order[2],
-                      struct route *route)
+static bool is_in_scope(const struct totals *totals, const struct measure *measure,
+                        size_t partition)
 {
-	for (size_t i = 0; i < 2; i++) {
-		const uint64_t pooled = measure_grp(measure, (struct holder){.qos = order[i]});
+	return !measure->pool || totals_pool_at(totals, partition) == measure->pool;
+}
 
-		if (!order[i] || pooled == AMOUNT_UNSET)
+/* Whether a job can stay in its own QOS by listing some partition beside those of a raise. */
+static bool can_stay_outside(struct totals *totals, struct user_totals *user,
+                             const struct exception *exception)
+{
+	for (size_t i = 0; !exception->lowers && i < totals->cluster->partition_count; i++)
+		if (!exception_allows(totals, user, exception, i))
+			return true;
+	return false;
+}
+
+/* A list of partitions lets a job start in another QOS than it would get there alone. */
+static void add_list_routes(struct totals *totals, struct user_totals *user,
+                            const struct measure *measure, struct route route,
+                            const struct site_qos *original, struct routes *routes)
+{
+	const struct exceptions *all = exceptions_of_user(totals, user);
+
+	for (const struct exception *exception = all->items; exception < all->items + all->count;
+	     exception++) {
+		const struct site_qos *copy = exception_in_effect(totals, user, exception);
+
+		if (exception->assoc != route.assoc || exception->original != original || !copy)
 			continue;
-		route->by_assoc = qos_limit(order[i], pooled);
-		route->override = order[i];
-		route->override_key = field_name(measure->grp);
-		route->is_pooled = true;
-		return;
+
+		const bool is_its_own = exception->partitions[route.partition];
+
+		if (is_its_own ? can_stay_outside(totals, user, exception)
+		               : exception_allows(totals, user, exception, route.partition))
+			*ARRAY_ADD(routes->items, routes->count) = make_route(
+				totals, user, measure, route, is_its_own ? original : copy);
 	}
-	/* Slurm takes the first factor that is set, and a factor of 1 looks unset here. */
-	for (size_t i = 0; i < 2 && !route->override; i++) {
-		if (!order[i] || qos_limit_factor(order[i]) <= 1 || route->by_assoc == AMOUNT_UNSET)
+}
+
+static void add_routes(struct totals *totals, struct user_totals *user,
+                       const struct measure *measure, struct route route, struct routes *routes)
+{
+	for (size_t i = 0; i < user->job_qos_count; i++) {
+		const struct site_qos *original = user->job_qos[i];
+
+		if (!totals_can_run(totals, user, route.assoc, original, route.partition))
 			continue;
-		route->by_assoc = (uint64_t)((double)route->by_assoc * qos_limit_factor(order[i]));
-		route->override = order[i];
-		route->override_key = "LimitFactor";
+		*ARRAY_ADD(routes->items, routes->count) = make_route(
+			totals, user, measure, route,
+			exception_qos_on(totals, user, route.assoc, original, route.partition));
+		add_list_routes(totals, user, measure, route, original, routes);
 	}
 }
 
-static void test_job_count(const struct measure *measure, const struct site_qos *const order[2],
-                           const struct site_assoc *row, struct route *route)
+struct routes reach_routes(struct totals *totals, struct user_totals *user, size_t measure)
 {
-	const bool running = measure->on_assoc == FIELD_MAX_JOBS;
-	uint64_t grp = as_limit(measure_grp(measure, (struct holder){.assoc = row}));
+	struct routes routes = {0};
 
-	for (size_t i = 0; i < 2; i++) {
-		const struct site_qos *qos = order[i];
-
-		if (!qos || !measure_is_job_count(measure))
+	for (size_t at = 0; at < user->count; at++) {
+		if (user->values[at][measure].amount == AMOUNT_UNSET ||
+		    !site_assoc_is_open(&user->assocs[at]))
 			continue;
-		if (measure_grp(measure, (struct holder){.qos = qos}) != AMOUNT_UNSET)
-			grp = AMOUNT_UNSET;
-
-		const bool per_account =
-			(running ? qos->max_jobs_per_account : qos->max_submit_jobs_per_account) !=
-			COUNT_UNSET;
-
-		if (route->override ||
-		    (!per_account && measure_per_user(measure, qos) == AMOUNT_UNSET))
-			continue;
-		route->by_assoc = AMOUNT_UNSET;
-		route->override = qos;
-		route->override_key = !per_account ? field_name(measure->per_user)
-		                      : running    ? "MaxJobsPerAccount"
-		                                   : "MaxSubmitJobsPerAccount";
-	}
-	route->by_assoc = MIN(route->by_assoc, grp);
-}
-
-static void test_route(const struct measure *measure, const struct site_assoc *row,
-                       struct route *route)
-{
-	const bool job_first = qos_is_over_partition(route->job_qos);
-	const struct site_qos *const order[2] = {job_first ? route->job_qos : route->partition_qos,
-	                                         job_first ? route->partition_qos : route->job_qos};
-
-	route->by_counter = AMOUNT_UNSET;
-	for (size_t i = 0; i < 2 && !route->counter; i++) {
-		const uint64_t per_user = measure_per_user(measure, order[i]);
-
-		if (!order[i] || per_user == AMOUNT_UNSET)
-			continue;
-		route->counter = order[i];
-		route->by_counter = qos_limit(order[i], per_user);
-	}
-	route->by_assoc = as_limit(measure_on_assoc(measure, row));
-	if (measure->tres_id)
-		test_tres(measure, order, route);
-	else
-		test_job_count(measure, order, row, route);
-}
-
-struct route *reach_routes(struct totals *totals, struct user_totals *user, size_t measure,
-                           size_t *count)
-{
-	const struct site *cluster = totals->cluster;
-	struct route *routes = NULL;
-
-	*count = 0;
-	for (size_t row = 0; row < user->count; row++) {
-		for (size_t i = 0; i < user->job_qos_count; i++) {
-			const struct site_qos *asked = user->job_qos[i];
-
-			/* A closed row takes no job, and would else be a fault until it is removed.
-			 */
-			if (user->values[row][measure].amount == AMOUNT_UNSET ||
-			    !site_assoc_is_open(&user->rows[row]) ||
-			    !totals_row_holds(totals, &user->rows[row], asked))
-				continue;
-
-			for (size_t at = 0; at < cluster->partition_count; at++) {
-				const struct pool *pool = totals_pool_at(totals, at),
-						  *wanted = totals->measures[measure].pool;
-
-				if ((wanted && pool != wanted) ||
-				    !totals_row_can_use(totals, user, row, at) ||
-				    !access_partition_qos(&cluster->partitions[at], asked->name))
-					continue;
-
-				const struct site_qos *copy =
-					cap_qos_in_effect(totals, user, row, asked, pool);
-				struct route *route = ARRAY_ADD(routes, *count);
-
-				*route = (struct route){.row = row,
-				                        .partition = at,
-				                        .asked = asked,
-				                        .job_qos = copy ? copy : asked,
-				                        .partition_qos = totals->partition_qos[at]};
-				test_route(&totals->measures[measure], &user->rows[row], route);
-			}
-		}
+		for (size_t i = 0; i < totals->cluster->partition_count; i++)
+			if (is_in_scope(totals, &totals->measures[measure], i))
+				add_routes(totals, user, &totals->measures[measure],
+				           (struct route){.assoc = at, .partition = i}, &routes);
 	}
 	return routes;
 }
 
-static struct count count_of(const struct route *route, bool prefers_qos)
+static struct count *count_for(struct counts *counts, const struct route *route, bool prefers_qos)
 {
-	if (route->by_counter != AMOUNT_UNSET && (prefers_qos || route->by_assoc == AMOUNT_UNSET))
-		return (struct count){SIZE_MAX, route->counter, false, route->by_counter};
-	if (route->is_pooled)
-		return (struct count){SIZE_MAX, route->override, true, route->by_assoc};
-	return (struct count){route->row, NULL, false, route->by_assoc};
+	const bool is_by_qos = route->per_user.value != AMOUNT_UNSET &&
+	                       (prefers_qos || route->own.value == AMOUNT_UNSET);
+	const struct tested_limit *limit = is_by_qos ? &route->per_user : &route->own;
+	/* An association's MaxJobs and GrpJobs count the same jobs. */
+	const enum field field = limit->holder.qos ? limit->field : FIELD_NONE;
+	const void *holder =
+		limit->holder.qos ? (const void *)limit->holder.qos->name : limit->holder.assoc;
+	size_t at = 0;
+
+	while (at < counts->count &&
+	       (counts->items[at].holder != holder || counts->items[at].field != field))
+		at++;
+	if (at == counts->count)
+		*ARRAY_ADD(counts->items, counts->count) =
+			(struct count){.holder = holder, .field = field};
+	counts->items[at].limit = MAX(counts->items[at].limit, limit->value);
+	return &counts->items[at];
 }
 
-static uint64_t bound(const struct route *routes, size_t route_count, bool prefers_qos)
+static struct counts counts_for_new_jobs(const struct routes *routes, bool prefers_qos)
 {
-	struct count *counts = must_alloc(route_count, sizeof(*counts));
-	size_t known = 0;
+	struct counts counts = {0};
+
+	for (size_t i = 0; i < routes->count; i++)
+		count_for(&counts, &routes->items[i], prefers_qos)->takes_new_jobs = true;
+	return counts;
+}
+
+/* Frees the counts. Jobs that run already go on, whatever the limit has become. */
+static uint64_t bound(struct counts counts)
+{
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < route_count; i++) {
-		const struct count next = count_of(&routes[i], prefers_qos);
-		struct count *same = counts;
+	for (size_t i = 0; i < counts.count; i++) {
+		const struct count *count = &counts.items[i];
+		const uint64_t most = count->takes_new_jobs
+		                              ? count->limit
+		                              : MIN(count->limit, count->running + count->waiting);
 
-		while (same < counts + known && (same->row != next.row || same->qos != next.qos ||
-		                                 same->is_pooled != next.is_pooled))
-			same++;
-		if (same == counts + known)
-			counts[known++] = next;
-		same->limit = MAX(same->limit, next.limit);
+		total = sum(total, MAX(most, count->running));
 	}
-	for (size_t i = 0; i < known; i++)
-		total = sum(total, counts[i].limit);
-	free(counts);
+	free(counts.items);
 	return total;
-}
-
-/* Without the QOS' counts, which a job that runs in a former QOS is not part of. */
-static uint64_t bound_by_rows(struct route *routes, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		routes[i].by_counter = AMOUNT_UNSET;
-	return bound(routes, count, false);
 }
 
 const struct reach *reach_of_user(struct totals *totals, struct user_totals *user)
@@ -203,25 +186,72 @@ const struct reach *reach_of_user(struct totals *totals, struct user_totals *use
 	struct reach *reach = arena_alloc(&totals->arena, totals->all_count * sizeof(*reach));
 
 	for (size_t i = 0; i < totals->all_count; i++) {
-		size_t count;
-
 		reach[i].total.amount = AMOUNT_UNSET;
 		if (fields[totals->measures[i].per_user].on_qos != QOS_PER_USER)
 			continue;
 
-		struct route *routes = reach_routes(totals, user, i, &count);
-		const uint64_t by_assoc = bound(routes, count, false),
-			       by_qos = bound(routes, count, true);
+		const struct routes routes = reach_routes(totals, user, i);
+		const uint64_t by_assoc = bound(counts_for_new_jobs(&routes, false));
+		const uint64_t by_qos = bound(counts_for_new_jobs(&routes, true));
 
-		reach[i].total = totals_largest(user, NULL, i);
-		reach[i].amount = MIN(by_assoc, by_qos);
-		reach[i].by_rows = bound_by_rows(routes, count);
-		free(routes);
+		reach[i] = (struct reach){totals_largest(user, i), MIN(by_assoc, by_qos)};
+		free(routes.items);
 	}
 	return user->reach = reach;
 }
 
-uint64_t reach_with_strays(const struct reach *reach, uint64_t stray_amount)
+/* A waiting job is counted on each partition and in each QOS that it lists. */
+static void count_job(struct totals *totals, const struct user_totals *user, size_t at,
+                      const struct measure *measure, const struct job *job, struct counts both[2])
 {
-	return MAX(reach->amount, MIN(sum(reach->amount, stray_amount), reach->by_rows));
+	const bool is_in_use = job->phase == JOB_PHASE_RUNNING ||
+	                       field_counts(measure->per_user) == COUNTS_SUBMITTED_JOBS;
+
+	for (size_t i = 0; i < totals->cluster->partition_count; i++) {
+		if (!text_list_has(job->partitions, totals->cluster->partitions[i].name) ||
+		    !is_in_scope(totals, measure, i))
+			continue;
+
+		const char *list = job->qos;
+
+		for (struct span name; text_next_item(&list, &name);) {
+			char *qos = must_format("%.*s", SPAN_ARGS(name));
+			const struct route route = make_route(
+				totals, user, measure, (struct route){.assoc = at, .partition = i},
+				totals_find_qos(totals, qos));
+
+			for (int prefers_qos = 0; prefers_qos < 2; prefers_qos++) {
+				struct count *count =
+					count_for(&both[prefers_qos], &route, prefers_qos);
+
+				*(is_in_use ? &count->running : &count->waiting) +=
+					measure_of_job(measure, job);
+			}
+			free(qos);
+		}
+		if (is_in_use)
+			return;
+	}
+}
+
+uint64_t reach_with_jobs(struct totals *totals, const struct site_assoc *assocs, size_t count,
+                         size_t measure, const struct jobs *jobs)
+{
+	struct user_totals *user = totals_of_user(totals, assocs, count);
+	const struct routes routes = reach_routes(totals, user, measure);
+	struct counts both[] = {counts_for_new_jobs(&routes, false),
+	                        counts_for_new_jobs(&routes, true)};
+
+	for (size_t i = 0; i < jobs->count; i++)
+		for (size_t at = 0; at < count; at++)
+			if (jobs->items[i].assoc_id == assocs[at].id &&
+			    jobs->items[i].phase != JOB_PHASE_ENDED &&
+			    user->values[at][measure].amount != AMOUNT_UNSET)
+				count_job(totals, user, at, &totals->measures[measure],
+				          &jobs->items[i], both);
+	free(routes.items);
+
+	const uint64_t by_assoc = bound(both[0]), by_qos = bound(both[1]);
+
+	return MIN(by_assoc, by_qos);
 }

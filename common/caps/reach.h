@@ -1,36 +1,45 @@
 /* A user's reach: the most that Slurm would let them use of something that has a total. It may come
- * out too high, never too low. */
+ * out too high, never too low.
+ *
+ * The pool allows 16 CPUs, and erin has a raise to 32. Her jobs that also list a partition outside
+ * the pool stay in her own QOS, and can take the pool's 16. Her exception QOS counts none of those,
+ * and lets 32 more start. So her reach is 48. */
 #ifndef STEWARD_REACH_H
 #define STEWARD_REACH_H
 
-#include "common/caps/totals.h"
+#include "common/caps/exceptions.h"
+#include "common/limits/holders.h"
 
-/* One way to run a job: under a row, on a partition, in a QOS. */
+/* One way to run a job: under an association, on a partition, in a QOS. */
 struct route {
-	size_t row, partition;
-	const struct site_qos *asked, *job_qos; /* the second is the first or its cap QOS */
-	const struct site_qos *partition_qos;
-	const struct site_qos *counter;  /* the QOS whose limit for each user applies, or NULL */
-	uint64_t by_assoc, by_counter;   /* what each lets through; AMOUNT_UNSET: anything */
-	const struct site_qos *override; /* the QOS that replaces or scales the row's limit */
-	const char *override_key;
-	bool is_pooled; /* by_assoc is a limit of override, with a count of its own */
+	size_t assoc, partition;
+	struct job_holders job;
+	struct tested_limit per_user; /* of whichever QOS counts the user */
+	struct tested_limit own;      /* of the association, or of a QOS that replaces that */
+	const struct site_qos
+		*override; /* the QOS that replaces or scales the association's limit */
+	enum field override_field;
+};
+
+struct routes {
+	struct route *items;
+	size_t count;
 };
 
 struct reach {
-	struct total total;
-	uint64_t amount;  /* AMOUNT_UNSET: no end */
-	uint64_t by_rows; /* what the associations' limits allow together */
+	struct total total; /* unset where the user has none */
+	uint64_t amount;    /* AMOUNT_UNSET: no end */
 };
 
-/* For rows that count towards the total. The caller frees them. */
-struct route *reach_routes(struct totals *totals, struct user_totals *user, size_t measure,
-                           size_t *count);
+/* For the associations that count towards the total. The caller frees the items. */
+struct routes reach_routes(struct totals *totals, struct user_totals *user, size_t measure);
 
-/* By measure. The total is unset where the user has none. */
+/* By measure, for new jobs on an idle cluster. */
 const struct reach *reach_of_user(struct totals *totals, struct user_totals *user);
 
-/* The reach while jobs run outside the QOS that a new job would get, and use this much. */
-uint64_t reach_with_strays(const struct reach *reach, uint64_t stray_amount);
+/* The same with the jobs that the user has now, which keep their QOS whatever has changed since.
+ * assocs are this very user's. */
+uint64_t reach_with_jobs(struct totals *totals, const struct site_assoc *assocs, size_t count,
+                         size_t measure, const struct jobs *jobs);
 
 #endif

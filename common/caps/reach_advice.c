@@ -1,400 +1,472 @@
 #include "common/caps/reach_advice.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/caps/cap_qos_design.h"
+#include "common/caps/job_qos.h"
 #include "common/site/own_qos.h"
 
 /* One user's routes for one measure. */
 struct finding {
 	struct totals *totals;
-	const struct user_totals *user;
+	struct user_totals *user;
+	size_t index;
 	const struct measure *measure;
 	uint64_t total;
-	const struct route *routes;
-	size_t count;
+	struct routes routes;
 };
+
+#define EACH_ROUTE(route, finding)                                                                 \
+	const struct route *route = (finding)->routes.items;                                       \
+	(route) && (route) < (finding)->routes.items + (finding)->routes.count;                    \
+	(route)++
 
 static bool is_stewards(const struct finding *finding, const struct site_qos *qos)
 {
 	return qos->is_cap || own_qos_is(finding->totals->site, qos->name);
 }
 
-static char *clearing_command(const struct measure *measure, const struct site_qos *qos,
-                              const char *key)
+static bool has_several_assocs(const struct finding *finding)
 {
-	const bool by_tres = strstr(key, "TRES");
-
-	return must_format("sacctmgr modify qos %s set %s=%s%s-1", qos->name, key,
-	                   by_tres ? measure->name : "", by_tres ? "=" : "");
+	for (EACH_ROUTE(route, finding))
+		if (route->assoc != finding->routes.items->assoc)
+			return true;
+	return false;
 }
 
-static char *replaced_cap(const struct finding *finding)
+/* A route on which a QOS of the site's lets a job past the association's cap. */
+static const struct route *overridden_route(const struct finding *finding)
 {
-	for (size_t i = 0; i < finding->count; i++) {
-		const struct route *route = &finding->routes[i];
-
-		if (!route->override || is_stewards(finding, route->override) ||
-		    route->by_assoc <= finding->total || route->by_counter <= finding->total)
-			continue;
-
-		char *command =
-			clearing_command(finding->measure, route->override, route->override_key);
-		char *cause = must_format("QOS %s sets %s, which overrides the cap. Run: %s",
-		                          route->override->name, route->override_key, command);
-
-		free(command);
-		return cause;
-	}
+	for (EACH_ROUTE(route, finding))
+		if (route->override && !is_stewards(finding, route->override) &&
+		    route->own.value > finding->total && route->per_user.value > finding->total)
+			return route;
 	return NULL;
 }
 
-static char *missing_value(const struct finding *finding)
+/* Whether only a partition's QOS could hold this user, and one is asked to. */
+static bool needs_partition_qos(const struct finding *finding)
 {
-	for (size_t i = 0; i < finding->count; i++)
-		if (!finding->routes[i].override && finding->routes[i].by_assoc == AMOUNT_UNSET)
-			return must_format("An association does not have the policy's value yet. "
-			                   "\"steward plan\" says what is left to write.");
-	return NULL;
-}
-
-static char *no_cap_qos_at_all(const struct finding *finding)
-{
-	const struct totals *totals = finding->totals;
-
-	if (totals->view->settings.cap_scope == CAP_SCOPE_ASSOCIATION)
-		return must_format("Under CapScope=association each association has the whole cap. "
-		                   "CapScope=user makes it one total.");
-	if (totals->uses_cap_qos)
-		return NULL;
-	return must_format("Only steward's plugin puts jobs in a QOS that counts them together. It "
-	                   "needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward and "
-	                   "AccountingStorageEnforce=limits.");
-}
-
-static char *old_release(const struct finding *finding)
-{
-	const uint32_t release = field_first_release(finding->measure->per_user);
-
-	if (!finding->measure->no_qos_counts)
-		return NULL;
-	return must_format("Slurm counts %s over several associations only from %u.%02u on. "
-	                   "Upgrade it, or set CapScope=association.",
-	                   fields[finding->measure->per_user].key, release / 100, release % 100);
-}
-
-static char *pool_counts_apart(const struct finding *finding)
-{
-	const struct totals *totals = finding->totals;
-
-	for (const struct route *route = finding->routes; route < finding->routes + finding->count;
-	     route++) {
-		const struct pool *pool = totals_pool_at(totals, route->partition);
-
-		if (pool && route->counter &&
-		    (route->counter == route->partition_qos ||
-		     (route->counter->is_cap &&
-		      cap_qos_is_for_pool(totals->site->cluster, route->counter, pool->name))))
-			return must_format("Pool %s counts their jobs by itself, and Slurm tests a "
-			                   "job against one count for each user only. Put the cap "
-			                   "on pools alone, or set CapScope=association.",
-			                   pool->name);
-	}
-	return NULL;
-}
-
-static char *counts_before_pool(const struct finding *finding)
-{
-	for (const struct route *route = finding->routes; route < finding->routes + finding->count;
-	     route++)
-		if (route->counter && !is_stewards(finding, route->counter))
-			return must_format("QOS %s has OverPartQOS and a %s of its own, which "
-			                   "counts in place of the pool's. Take one of the two "
-			                   "from it, or keep it out of the pool with DenyQos.",
-			                   route->counter->name,
-			                   field_name(finding->measure->per_user));
-	return NULL;
-}
-
-static char *no_pool_copy(const struct finding *finding)
-{
-	const struct cap_qos_set *set = finding->user->cap_qos;
-
-	if (!finding->totals->has_hook)
-		return must_format(
-			"Only steward's plugin gives a user a value of their own in a pool. It "
-			"needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward.");
-	return set->lacking.pool == finding->measure->pool ? reach_lacking_copy(set) : NULL;
-}
-
-static char *several_pool_copies(const struct finding *finding)
-{
-	if (finding->user->job_qos_count > 1)
-		return must_format(
-			"Their value is not the pool's, and Slurm counts each of their QOS by "
-			"itself. Leave them one there, with QOS= or the partitions' DenyQos.");
-	return must_format("Their associations have different limits in the pool, so no one QOS "
-	                   "fits all. Give those the same.");
-}
-
-char *reach_lacking_copy(const struct cap_qos_set *set)
-{
-	return must_format("QOS %s cannot be copied to carry their value in pool %s, since %s. "
-	                   "Take that from the QOS, or the QOS from them with QOS-=.",
-	                   set->lacking.original->name, set->lacking.pool->name,
-	                   set->lacking.obstacle);
-}
-
-static char *partition_limit(const struct finding *finding)
-{
-	for (size_t i = 0; i < finding->count; i++) {
-		const struct route *route = &finding->routes[i];
-
-		if (!route->counter || route->counter != route->partition_qos ||
-		    is_stewards(finding, route->counter))
-			continue;
-
-		const char *key = field_name(finding->measure->per_user);
-		char *command = clearing_command(finding->measure, route->counter, key);
-		char *cause = must_format(
-			"On partition %s, Slurm applies %s of QOS %s in place of the total, and "
-			"steward may not cancel that. To do without it, run: %s",
-			finding->totals->cluster->partitions[route->partition].name, key,
-			route->counter->name, command);
-
-		free(command);
-		return cause;
-	}
-	return NULL;
+	return !finding->measure->pool && measure_fits_partition_qos(finding->measure) &&
+	       finding->totals->view->settings.cap_scope == CAP_SCOPE_USER &&
+	       (has_several_assocs(finding) || overridden_route(finding));
 }
 
 /* A partition that names a missing QOS stops slurmctld, so the line is given only once it exists.
  */
-static char *partition_cure(const struct finding *finding)
+static void unnamed_qos(const struct finding *finding, struct names *causes)
 {
-	struct totals *totals = finding->totals;
-	const struct label name = own_qos_name(totals->site, NULL);
-	const struct limit usual =
-		measure_in_policy(finding->measure, limits_of_cluster(totals->limits));
-	const struct site_qos *qos = totals_find_qos(totals, name.text);
-	const char *elsewhere = NULL;
+	const struct totals *totals = finding->totals;
+	const struct site_qos *qos = totals_pool_qos(totals, NULL);
+	bool lacks_qos = false;
 
-	for (size_t i = 0; i < finding->count && !elsewhere; i++) {
-		const struct route *route = &finding->routes[i];
-
-		if (!route->partition_qos || strcmp(route->partition_qos->name, name.text) != 0)
-			elsewhere = totals->cluster->partitions[route->partition].name;
-	}
-	if (usual.amount != finding->total || limits_pools(totals->limits)->count ||
-	    (totals->view->settings.cap_qos && !elsewhere))
-		return NULL;
-	if (!totals->view->settings.cap_qos || !qos ||
-	    !qos->id) /* one that is only planned has none */
-		return must_format("Set CapQOS=yes, and put the lines that \"steward apply\" then "
-		                   "prints into slurm.conf.");
-	return must_format("In slurm.conf, name steward's QOS in each partition, as in "
-	                   "PartitionName=%s QOS=%s, and run scontrol reconfigure.",
-	                   elsewhere, name.text);
+	for (EACH_ROUTE(route, finding))
+		lacks_qos |= !route->job.partition_qos;
+	if (!needs_partition_qos(finding))
+		return;
+	if (totals->view->settings.cap_qos == CAP_QOS_NO)
+		names_add(causes,
+		          "Under CapQOS=no nothing counts their associations together. Take "
+		          "that from the policy and put the lines that \"steward apply\" "
+		          "then prints into slurm.conf, or set CapScope=association.");
+	else if (lacks_qos && (!qos || !qos->id))
+		names_add(causes,
+		          "Only a partition's QOS counts their jobs together. Put the lines "
+		          "that \"steward apply\" prints into slurm.conf.");
+	else if (lacks_qos)
+		names_add_line(
+			causes,
+			"Only a partition's QOS counts their jobs together. If a cap for each "
+			"association will do, set CapScope=association. Else put this line "
+			"above the partitions in slurm.conf, and run scontrol reconfigure: "
+			"PartitionName=DEFAULT QOS=%s",
+			qos->name);
 }
 
-static char *with_cure(const struct finding *finding, char *cause, const char *other_cure)
+static void left_out_limit(const struct finding *finding, struct names *causes)
 {
-	char *cure = partition_cure(finding);
-	char *whole = must_format("%s %s", cause, cure ? cure : other_cure);
+	struct totals *totals = finding->totals;
+	const struct measure *measure = finding->measure;
+	const struct limit usual = measure_in_policy(measure, limits_of_cluster(totals->limits));
+	struct names clauses = {0};
 
-	free(cure);
-	free(cause);
-	return whole;
+	if (needs_partition_qos(finding) && usual.amount != AMOUNT_UNSET)
+		job_qos_cancelled(
+			totals->site, totals->cluster, NULL,
+			&(struct setting){measure->per_user, measure->tres_id, usual.amount, NULL},
+			&clauses);
+	for (size_t i = 0; i < clauses.count; i++)
+		names_add_line(causes, "The cluster's QOS leaves this limit out, since %s",
+		               clauses.items[i]);
+	names_clear(&clauses);
+}
+
+static void unwritten_values(const struct finding *finding, struct names *causes)
+{
+	const struct exceptions *all = exceptions_of_user(finding->totals, finding->user);
+	bool is_missing = false;
+
+	for (EACH_ROUTE(route, finding))
+		is_missing |= !finding->measure->pool &&
+		              measure_on_assoc(finding->measure, route->job.assoc) == AMOUNT_UNSET;
+	for (size_t i = 0; i < all->count; i++)
+		is_missing |= !all->items[i].obstacle &&
+		              !exception_in_effect(finding->totals, finding->user, &all->items[i]);
+	if (is_missing)
+		names_add(causes, "An association does not have the policy's values yet. If that "
+		                  "lasts, run: steward apply");
+}
+
+static void missing_hook(const struct finding *finding, struct names *causes)
+{
+	if (finding->measure->pool && !finding->totals->has_hook)
+		names_add(causes,
+		          "Only steward's plugin gives a user a value of their own in a pool. It "
+		          "needs Mode=enforce, and in slurm.conf JobSubmitPlugins=steward.");
+}
+
+static char *meant_by_policy(const struct finding *finding)
+{
+	if (finding->measure->pool || finding->totals->view->settings.cap_scope == CAP_SCOPE_USER)
+		return NULL;
+	return must_strdup("Under CapScope=association each association has the whole cap. "
+	                   "CapScope=user makes it one total.");
+}
+
+static char *overridden_cap(const struct finding *finding)
+{
+	const struct route *route = overridden_route(finding);
+
+	return route ? must_format("QOS %s sets %s, which overrides the cap.",
+	                           route->override->name, field_name(route->override_field))
+	             : NULL;
+}
+
+static char *set_by_hand(const struct finding *finding)
+{
+	for (EACH_ROUTE(route, finding))
+		if (!finding->measure->pool && route->per_user.value > finding->total &&
+		    measure_on_assoc(finding->measure, route->job.assoc) > finding->total)
+			return must_strdup(
+				"An association has a higher value, which was set by hand.");
+	return NULL;
+}
+
+static char *uncounted_by_slurm(const struct finding *finding)
+{
+	const uint32_t release = field_first_release(finding->measure->per_user);
+	const char *key = fields[finding->measure->per_user].key;
+
+	if (finding->measure->no_qos_counts)
+		return must_format(
+			"Slurm counts %s over several associations only from %u.%02u on.", key,
+			release / 100, release % 100);
+	if (measure_fits_partition_qos(finding->measure) || finding->measure->pool)
+		return NULL;
+	return must_format(
+		"Slurm takes no %s from a partition's QOS, so each association counts by "
+		"itself.",
+		key);
+}
+
+static char *sites_own_count(const struct finding *finding)
+{
+	for (EACH_ROUTE(route, finding)) {
+		const struct site_qos *qos = route->per_user.holder.qos;
+
+		if (qos && !is_stewards(finding, qos))
+			return must_format("QOS %s has a %s of its own, and is counted apart.",
+			                   qos->name, field_name(finding->measure->per_user));
+	}
+	return NULL;
 }
 
 static char *uncopied_qos(const struct finding *finding)
 {
-	for (size_t i = 0; i < finding->count; i++) {
-		const struct route *route = &finding->routes[i];
-		const char *obstacle = cap_qos_obstacle(finding->totals, route->asked, NULL);
+	const struct exceptions *all = exceptions_of_user(finding->totals, finding->user);
 
-		if (route->job_qos->is_cap || (route->by_counter <= finding->total))
-			continue;
-		if (obstacle)
-			return with_cure(
-				finding,
-				must_format("QOS %s cannot be copied to carry the total, since "
-			                    "%s.",
-			                    route->asked->name, obstacle),
-				"Take it from them with QOS-=, or set CapScope=association.");
-		if (!text_list_has(finding->user->rows[route->row].qos, route->asked->name))
-			return must_format("They may use any QOS, and each counts by itself. In "
-			                   "slurm.conf, add qos to AccountingStorageEnforce.");
-	}
+	for (const struct exception *lacking = all->items; lacking < all->items + all->count;
+	     lacking++)
+		if (lacking->obstacle && lacking->values[finding->index].origin)
+			return must_format(
+				"QOS %s cannot be copied to carry their value, since %s.",
+				lacking->original->name, lacking->obstacle);
 	return NULL;
 }
 
-static char *several_qos(const struct finding *finding)
+static char *exception_counts_apart(const struct finding *finding)
 {
-	struct names names = {0};
-
-	for (size_t i = 0; i < finding->count; i++)
-		if (!names_has(&names, finding->routes[i].asked->name))
-			names_add(&names, finding->routes[i].asked->name);
-	names_sort(&names);
-
-	char *list = names_join(&names, ", ");
-	char *cause =
-		names.count < 2
-			? NULL
-			: with_cure(finding,
-	                            must_format("Slurm counts each of their QOS by itself (%s).",
-	                                        list),
-	                            "Leave them one with QOS=, or set CapScope=association.");
-
-	free(list);
-	names_clear(&names);
-	return cause;
-}
-
-static char *unlike_rows(const struct finding *finding)
-{
-	return with_cure(finding,
-	                 must_format("No one QOS fits all their associations: those differ in what "
-	                             "they cap, or have a limit that it would cancel."),
-	                 "Give the associations the same limits, or set CapScope=association.");
-}
-
-static char *unlisted_copy(const struct finding *finding)
-{
-	const struct cap_qos_set *wanted = finding->user->cap_qos;
-
-	for (size_t i = 0; i < wanted->count; i++)
-		for (size_t row = 0; row < finding->user->count; row++)
-			if (wanted->items[i].members[row] &&
-			    !text_list_has(finding->user->rows[row].cap_qos,
-			                   wanted->items[i].name.text))
-				return must_format(
-					"An association does not list its cap QOS yet. If that "
-					"lasts, run: steward apply");
+	for (EACH_ROUTE(route, finding))
+		if (route->per_user.holder.qos && route->per_user.holder.qos->is_cap)
+			return must_strdup(
+				"Slurm counts an exception QOS by itself. Jobs in another QOS come "
+				"on "
+				"top: in a second job QOS, or in their own because they list other "
+				"partitions too, or began earlier.");
 	return NULL;
+}
+
+static char *partitions_count_apart(const struct finding *finding)
+{
+	for (EACH_ROUTE(route, finding))
+		if (route->job.partition_qos != finding->routes.items->job.partition_qos)
+			return must_strdup(
+				"They have several associations, and each pool or partition "
+				"with a QOS of its own is counted apart.");
+	return NULL;
+}
+
+static char *looser_partition_qos(const struct finding *finding)
+{
+	const struct site_qos *qos = finding->routes.items->job.partition_qos;
+
+	return must_format("QOS %s of their partitions does not have their value: \"steward plan\" "
+	                   "says why.",
+	                   qos ? qos->name : "none");
+}
+
+/* Adds each cause that has a cure, so that following them all is enough. Returns another, or NULL.
+ */
+static char *find_causes(struct totals *totals, struct user_totals *user, size_t index,
+                         struct names *with_cure)
+{
+	/* The last always has an answer. */
+	static char *(*const others[])(const struct finding *) = {
+		meant_by_policy,        overridden_cap,         set_by_hand,
+		uncounted_by_slurm,     uncopied_qos,           sites_own_count,
+		exception_counts_apart, partitions_count_apart, looser_partition_qos,
+	};
+	const struct finding finding = {totals,
+	                                user,
+	                                index,
+	                                &totals->measures[index],
+	                                totals_largest(user, index).amount,
+	                                reach_routes(totals, user, index)};
+	char *other = NULL;
+
+	unwritten_values(&finding, with_cure);
+	missing_hook(&finding, with_cure);
+	left_out_limit(&finding, with_cure);
+	unnamed_qos(&finding, with_cure);
+	for (size_t i = 0; !with_cure->count && !other; i++)
+		other = others[i](&finding);
+	free(finding.routes.items);
+	return other;
 }
 
 char *reach_cause(struct totals *totals, struct user_totals *user, size_t measure)
 {
-	/* The last always has an answer. */
-	static char *(*const causes[])(const struct finding *) = {
-		replaced_cap,      missing_value,   no_cap_qos_at_all, old_release, unlisted_copy,
-		pool_counts_apart, partition_limit, uncopied_qos,      several_qos, unlike_rows,
-	};
-	static char *(*const in_pool[])(const struct finding *) = {
-		counts_before_pool, no_pool_copy, unlisted_copy, several_pool_copies};
-	struct finding finding = {.totals = totals,
-	                          .user = user,
-	                          .measure = &totals->measures[measure],
-	                          .total = totals_largest(user, NULL, measure).amount};
-	struct route *routes = reach_routes(totals, user, measure, &finding.count);
-	char *cause = NULL;
+	struct names with_cure = {0};
+	char *other = find_causes(totals, user, measure, &with_cure);
+	char *cause = other ? other : names_join(&with_cure, " ");
 
-	finding.routes = routes;
-	cap_qos_of_user(totals, user);
-	for (size_t i = 0; !cause; i++)
-		cause = (finding.measure->pool ? in_pool : causes)[i](&finding);
-	free(routes);
+	names_clear(&with_cure);
 	return cause;
 }
 
 /* The users who share a cause. */
 struct group {
 	char *cause;
+	const char *verb;
+	bool is_problem;
 	struct names named;
+	size_t count;
+	const char *last_user;
+};
+
+/* What users who are alike have in common: a group, and the figures that follow their names. */
+struct membership {
+	size_t group;
+	struct label figures;
+};
+
+struct memberships {
+	struct membership *items;
 	size_t count;
 };
 
 struct groups {
 	struct group *items;
 	size_t count;
-	struct map by_user; /* of the users who are alike, by their address: the group's number */
+	struct map by_totals; /* from the address of a struct user_totals to its memberships */
 };
 
-static struct group *group_of(struct groups *groups, struct totals *totals,
-                              struct user_totals *user, size_t measure)
+static void join_group(struct groups *groups, const char *verb, const char *cause, bool is_problem,
+                       const struct label *figures, struct memberships *memberships)
 {
-	char key[24];
-
-	snprintf(key, sizeof(key), "%p", (void *)user);
-
-	struct map_entry *known = map_add(&groups->by_user, key);
-
-	if (known->number)
-		return &groups->items[known->number - 1];
-
-	char *cause = reach_cause(totals, user, measure);
 	size_t at = 0;
 
 	while (at < groups->count && strcmp(groups->items[at].cause, cause) != 0)
 		at++;
 	if (at == groups->count)
-		ARRAY_ADD(groups->items, groups->count)->cause = cause;
-	else
-		free(cause);
-	known->number = at + 1;
-	return &groups->items[at];
+		*ARRAY_ADD(groups->items, groups->count) =
+			(struct group){must_strdup(cause), verb, .is_problem = is_problem};
+	*ARRAY_ADD(memberships->items, memberships->count) = (struct membership){at, *figures};
 }
 
-static void note_user(struct groups *groups, struct totals *totals, const struct site_assoc *rows,
-                      size_t count, size_t first_measure, size_t most_named)
+static void judge_reach(struct groups *groups, struct totals *totals, struct user_totals *user,
+                        size_t index, struct memberships *memberships)
 {
-	struct user_totals *user = totals_of_user(totals, rows, count);
-	const struct reach *reach = reach_of_user(totals, user);
-	size_t at = first_measure;
+	static const char verb[] = "can exceed their cap";
+	const struct measure *measure = &totals->measures[index];
+	const struct reach *reach = &reach_of_user(totals, user)[index];
+	struct names with_cure = {0};
+	struct label figures;
 
-	while (at < totals->all_count && reach[at].amount <= reach[at].total.amount)
-		at++;
-	if (at == totals->all_count)
+	if (reach->amount <= reach->total.amount)
 		return;
+	snprintf(figures.text, sizeof(figures.text), "%s=%s with a cap of %s%s%s", measure->name,
+	         tres_amount_text(measure->tres_id, reach->amount).text,
+	         tres_amount_text(measure->tres_id, reach->total.amount).text,
+	         measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "");
 
-	const struct measure *measure = &totals->measures[at];
-	struct group *group = group_of(groups, totals, user, at);
+	char *other = find_causes(totals, user, index, &with_cure);
 
-	if (++group->count <= most_named)
-		names_add_line(
-			&group->named, "%s (%s=%s with a cap of %s%s%s)", rows->user, measure->name,
-			tres_amount_text(measure->tres_id, reach[at].amount).text,
-			tres_amount_text(measure->tres_id, reach[at].total.amount).text,
-			measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "");
+	for (size_t i = 0; i < with_cure.count; i++)
+		join_group(groups, verb, with_cure.items[i], true, &figures, memberships);
+	if (other)
+		join_group(groups, verb, other, false, &figures, memberships);
+	free(other);
+	names_clear(&with_cure);
 }
 
-enum reach_scope reach_promised(const struct view *view)
+/* A line that holds for none of the user's QOS does nothing, so taking it out is a cure. */
+static void judge_obstacle(struct groups *groups, const struct exceptions *all,
+                           const struct exception *lacking, struct memberships *memberships)
 {
-	return view->settings.cap_scope == CAP_SCOPE_USER ? REACH_EVERYWHERE : REACH_IN_POOLS;
+	const struct origin *line = lacking->origin;
+	struct label figures = {"in pool "};
+	bool holds_elsewhere = false;
+
+	for (size_t i = 0; i < all->count; i++)
+		holds_elsewhere |= all->items[i].origin == line && !all->items[i].obstacle;
+	text_append(figures.text, sizeof(figures.text), "%s", lacking->pool->name);
+
+	const bool is_problem = !holds_elsewhere && line->pool && line->level != LEVEL_CLUSTER;
+	char *cause =
+		must_format("%s:%u cannot hold for QOS %s, which cannot be copied, since %s.%s",
+	                    line->file, line->line, lacking->original->name, lacking->obstacle,
+	                    is_problem ? " Give them a QOS that can be, or remove the line." : "");
+
+	join_group(groups, "will have the pool's limits in place of their own", cause, is_problem,
+	           &figures, memberships);
+	free(cause);
 }
 
-void advise_reach(struct totals *totals, enum reach_scope scope, size_t most_named,
-                  struct names *advice)
+static const struct memberships *memberships_of(struct groups *groups, struct totals *totals,
+                                                struct user_totals *user)
+{
+	char key[24];
+
+	snprintf(key, sizeof(key), "%p", (void *)user);
+
+	struct map_entry *known = map_add(&groups->by_totals, key);
+
+	if (known->pointer)
+		return known->pointer;
+
+	struct memberships *memberships = known->pointer = must_alloc(1, sizeof(*memberships));
+	const struct exceptions *all = exceptions_of_user(totals, user);
+
+	for (size_t i = 0; i < totals->all_count; i++)
+		judge_reach(groups, totals, user, i, memberships);
+	for (size_t i = 0; i < all->count; i++)
+		if (all->items[i].obstacle && all->items[i].pool)
+			judge_obstacle(groups, all, &all->items[i], memberships);
+	return memberships;
+}
+
+static void free_memberships(void *pointer)
+{
+	struct memberships *memberships = pointer;
+
+	free(memberships->items);
+	free(memberships);
+}
+
+static void say_group(struct group *group, struct names *advice)
+{
+	if (group->count > group->named.count)
+		names_add_line(&group->named, "%zu more", group->count - group->named.count);
+
+	char *list = names_join(&group->named, ", ");
+
+	if (advice)
+		names_add_line(advice, "%zu user%s %s: %s. %s", group->count,
+		               text_plural(group->count), group->verb, list, group->cause);
+	free(list);
+	free(group->cause);
+	names_clear(&group->named);
+}
+
+/* An account's total in a pool is counted in each copy that its users have. */
+static void note_split_totals(struct totals *totals, struct user_totals *user,
+                              struct map *first_copies, struct names *notes)
+{
+	const struct exceptions *all = exceptions_of_user(totals, user);
+
+	for (const struct exception *copy = all->items; copy < all->items + all->count; copy++) {
+		for (size_t i = totals->measure_count; i < totals->all_count; i++) {
+			const struct measure *measure = &totals->measures[i];
+			const struct origin *line = copy->values[i].origin;
+
+			if (!line || copy->obstacle ||
+			    fields[measure->per_user].on_qos != QOS_SHARED)
+				continue;
+
+			const char *account = fields[measure->per_user].placing == PLACING_OWN_ROW
+			                              ? line->name
+			                              : user->assocs[copy->assoc].account;
+			char *key = must_format("%zu %s", i, account);
+			struct map_entry *first = map_add(first_copies, key);
+
+			free(key);
+			if (!first->pointer)
+				first->pointer = must_strdup(copy->qos.name);
+			else if (strcmp(first->pointer, copy->qos.name) != 0 && !first->number++)
+				names_add_line(
+					notes,
+					"%s:%u: account %s can pass its %s in pool %s, since Slurm "
+					"counts each exception QOS of its users by itself, such as "
+					"%s and %s.",
+					line->file, line->line, account, measure->name,
+					measure->pool->name, (const char *)first->pointer,
+					copy->qos.name);
+		}
+	}
+}
+
+void advise_reach(struct totals *totals, size_t most_named, struct names *problems,
+                  struct names *notes)
 {
 	const struct site *site = totals->site;
-	const size_t first = scope == REACH_IN_POOLS ? totals->measure_count : 0;
 	struct groups groups = {0};
+	struct map first_copies = {0};
 
-	for (size_t i = site->account_count, count;
-	     first < totals->all_count && i < site->assoc_count; i += count) {
-		count = site_rows_of_user(site, i);
-		note_user(&groups, totals, &site->assocs[i], count, first, most_named);
+	for (size_t first = site->account_count, count;
+	     totals->all_count && first < site->assoc_count; first += count) {
+		count = site_rows_of_user(site, first);
+
+		const char *name = site->assocs[first].user;
+		struct user_totals *user = totals_of_user(totals, &site->assocs[first], count);
+		const struct memberships *memberships = memberships_of(&groups, totals, user);
+
+		for (size_t i = 0; i < memberships->count; i++) {
+			struct group *group = &groups.items[memberships->items[i].group];
+
+			if (group->last_user != name && ++group->count <= most_named)
+				names_add_line(&group->named, "%s (%s)", name,
+				               memberships->items[i].figures.text);
+			group->last_user = name;
+		}
+		if (notes)
+			note_split_totals(totals, user, &first_copies, notes);
 	}
-	for (size_t i = 0; i < groups.count; i++) {
-		struct group *group = &groups.items[i];
-
-		if (group->count > group->named.count)
-			names_add_line(&group->named, "%zu more",
-			               group->count - group->named.count);
-
-		char *list = names_join(&group->named, ", ");
-
-		names_add_line(advice, "%zu user%s can exceed their cap: %s. %s", group->count,
-		               text_plural(group->count), list, group->cause);
-		free(list);
-		free(group->cause);
-		names_clear(&group->named);
-	}
+	for (size_t i = 0; i < groups.count; i++)
+		say_group(&groups.items[i], groups.items[i].is_problem ? problems : notes);
 	free(groups.items);
-	map_clear(&groups.by_user, NULL);
-	advise_pool_copies(totals, advice);
+	map_clear(&groups.by_totals, free_memberships);
+	map_clear(&first_copies, free);
 }

@@ -7,40 +7,52 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/policy/desired.h"
+#include "common/caps/job_qos.h"
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
 
-static uint64_t amount_on(struct holder holder, enum field field, uint32_t tres_id)
-{
-	return holder.assoc || holder.qos ? value_read(holder, field, tres_id).number
-	                                  : AMOUNT_UNSET;
-}
-
 uint64_t measure_on_assoc(const struct measure *measure, const struct site_assoc *assoc)
 {
-	return amount_on((struct holder){.assoc = assoc}, measure->on_assoc, measure->tres_id);
+	return value_read((struct holder){.assoc = assoc}, measure->on_assoc, measure->tres_id)
+	        .number;
 }
 
 uint64_t measure_per_user(const struct measure *measure, const struct site_qos *qos)
 {
-	return amount_on((struct holder){.qos = measure->no_qos_counts ? NULL : qos},
-	                 measure->per_user, measure->tres_id);
+	if (!qos || measure->no_qos_counts)
+		return AMOUNT_UNSET;
+	return value_read((struct holder){.qos = qos}, measure->per_user, measure->tres_id).number;
 }
 
-bool measure_is_job_count(const struct measure *measure)
+bool measure_fits_partition_qos(const struct measure *measure)
 {
-	return measure->on_assoc == FIELD_MAX_JOBS || measure->on_assoc == FIELD_MAX_SUBMIT_JOBS;
+	return !measure->no_qos_counts && !field_needs_job_qos(measure->per_user);
 }
 
-uint64_t measure_grp(const struct measure *measure, struct holder holder)
+uint64_t measure_of_job(const struct measure *measure, const struct job *job)
 {
-	return amount_on(holder, measure->grp, measure->tres_id);
+	const struct tres_set *tres =
+		job->phase == JOB_PHASE_PENDING ? job->requested : job->allocated;
+	const uint64_t amount =
+		job->task_count * (measure->tres_id ? tres_set_used(tres, measure->tres_id) : 1);
+
+	return field_counts(measure->per_user) == COUNTS_BOOKED_MINUTES ? amount * job->time_limit
+	                                                                : amount;
 }
 
 struct limit measure_in_policy(const struct measure *measure, const struct user_limits *limits)
 {
 	return limits_get(limits, measure->per_user, measure->tres_id);
+}
+
+/* The Grp field that counts the same thing. On a user's association it counts the same jobs. */
+static enum field grp_field(enum field like)
+{
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (fields[field].on_assoc == ASSOC_OWN && fields[field].on_qos == QOS_SHARED &&
+		    field_counts(field) == field_counts(like))
+			return field;
+	return like;
 }
 
 static struct measure measure_of(struct totals *totals, enum field key,
@@ -57,10 +69,7 @@ static struct measure measure_of(struct totals *totals, enum field key,
 		.tres_id = kind ? kind->id : 0,
 		.on_assoc = on_assoc,
 		.per_user = key,
-		.grp = on_assoc == FIELD_MAX_JOBS          ? FIELD_GRP_JOBS
-	               : on_assoc == FIELD_MAX_SUBMIT_JOBS ? FIELD_GRP_SUBMIT_JOBS
-	               : on_assoc == FIELD_MAX_JOBS_ACCRUE ? FIELD_GRP_JOBS_ACCRUE
-	                                                   : on_assoc,
+		.grp = grp_field(key),
 		.no_qos_counts = totals->cluster->config.version < field_first_release(key),
 	};
 
@@ -132,7 +141,53 @@ static void find_partition_qos(struct totals *totals)
 		if (pool && totals->partition_qos[i] &&
 		    totals->partition_qos[i] == totals_pool_qos(totals, pool))
 			totals->partition_pools[i] = pool;
+		totals->names_cluster_qos |=
+			totals->partition_qos[i] &&
+			totals->partition_qos[i] == totals_pool_qos(totals, NULL);
 	}
+}
+
+bool totals_need_cluster_qos(const struct view *view)
+{
+	if (view->settings.cap_qos != CAP_QOS_IF_NEEDED)
+		return view->settings.cap_qos == CAP_QOS_YES;
+	for (enum field key = 0; view->settings.cap_scope == CAP_SCOPE_USER && key < FIELD_COUNT;
+	     key++)
+		if (fields[key].on_qos == QOS_PER_USER && !field_needs_job_qos(key) &&
+		    view_has_limit(view, key, NULL))
+			return true;
+	return false;
+}
+
+/* A pool's GrpTRES replaces the GrpTRES of every association, and with it the users' caps. */
+static bool pool_replaces_caps(const struct totals *totals)
+{
+	const struct pools *pools = limits_pools(totals->limits);
+
+	for (const struct measure *measure = totals->measures;
+	     measure && measure < totals->measures + totals->measure_count; measure++)
+		for (size_t i = 0; measure->tres_id && i < pools->count; i++)
+			if (limits_on_pool_qos(totals->limits, &pools->items[i], measure->grp,
+			                       measure->tres_id)
+			            .amount != AMOUNT_UNSET)
+				return true;
+	return false;
+}
+
+/* Until the admin has asked for it, by the key or in slurm.conf, a cap on the cluster stays on the
+ * associations alone: in a pool's QOS it would hold down higher values that were set by hand. */
+static bool pools_take_totals(const struct totals *totals)
+{
+	const struct view *view = totals->view;
+
+	return view->settings.cap_qos == CAP_QOS_YES ||
+	       (totals->names_cluster_qos && totals_need_cluster_qos(view)) ||
+	       (view->settings.cap_scope == CAP_SCOPE_USER && pool_replaces_caps(totals));
+}
+
+bool totals_have_exceptions(const struct totals *totals)
+{
+	return totals->has_hook && totals->view->settings.cap_scope == CAP_SCOPE_USER;
 }
 
 bool totals_hook_is_loaded(const struct site *cluster)
@@ -155,10 +210,9 @@ struct totals *totals_create(const struct view *view, const struct site *cluster
 		.cluster = cluster,
 		.site = site,
 		.limits = limits_create(view, cluster, site),
-		.uses_cap_qos = has_hook && view->settings.cap_scope == CAP_SCOPE_USER &&
-	                        cluster->config.enforces_limits,
 		.has_hook = has_hook && cluster->config.enforces_limits,
 		.qos.ignore_case = true,
+		.scratch = site_create(site->cluster),
 	};
 	add_cluster_measures(totals);
 	for (size_t i = 0; i < limits_pools(totals->limits)->count; i++)
@@ -166,6 +220,7 @@ struct totals *totals_create(const struct view *view, const struct site *cluster
 	for (size_t i = 0; i < site->qos_count; i++)
 		map_add(&totals->qos, site->qos[i].name)->number = i;
 	find_partition_qos(totals);
+	totals->pools_take_totals = pools_take_totals(totals);
 	return totals;
 }
 
@@ -174,6 +229,7 @@ void totals_destroy(struct totals *totals)
 	if (!totals)
 		return;
 	limits_destroy(totals->limits);
+	site_destroy(totals->scratch);
 	free(totals->measures);
 	map_clear(&totals->users, NULL);
 	map_clear(&totals->accounts, NULL);
@@ -191,13 +247,12 @@ const struct site_qos *totals_find_qos(const struct totals *totals, const char *
 
 const struct site_qos *totals_pool_qos(const struct totals *totals, const struct pool *pool)
 {
-	const struct site_qos *apart = totals_find_qos(
-		totals, own_qos_spell(OWN_QOS_APART, totals->site->cluster, pool->name).text);
+	const char *cluster = totals->site->cluster, *name = pool ? pool->name : NULL;
+	const struct site_qos *apart =
+		totals_find_qos(totals, own_qos_spell(OWN_QOS_APART, cluster, name).text);
 
 	return apart ? apart
-	             : totals_find_qos(totals, own_qos_spell(OWN_QOS_USUAL, totals->site->cluster,
-	                                                     pool->name)
-	                                               .text);
+	             : totals_find_qos(totals, own_qos_spell(OWN_QOS_USUAL, cluster, name).text);
 }
 
 const struct pool *totals_pool_at(const struct totals *totals, size_t partition)
@@ -205,30 +260,33 @@ const struct pool *totals_pool_at(const struct totals *totals, size_t partition)
 	return totals->partition_pools[partition];
 }
 
-bool totals_row_is_in_pool(const struct totals *totals, const struct user_totals *user, size_t row,
-                           const struct pool *pool)
+bool totals_assoc_holds(const struct totals *totals, const struct site_assoc *assoc,
+                        const struct site_qos *qos)
+{
+	return !totals->cluster->config.enforces_qos || text_list_has(assoc->qos, qos->name);
+}
+
+bool totals_can_run(const struct totals *totals, const struct user_totals *user, size_t at,
+                    const struct site_qos *qos, size_t partition)
+{
+	const struct site_assoc *assoc = &user->assocs[at];
+	const struct site_partition *place = &totals->cluster->partitions[partition];
+
+	if (!user->admitted[at][partition] ||
+	    (assoc->partition && !span_matches(span_of(assoc->partition), place->name)))
+		return false;
+	return !qos ||
+	       (totals_assoc_holds(totals, assoc, qos) && access_partition_qos(place, qos->name));
+}
+
+bool totals_can_run_in_pool(const struct totals *totals, const struct user_totals *user, size_t at,
+                            const struct pool *pool)
 {
 	for (size_t i = 0; i < totals->cluster->partition_count; i++)
-		if (totals_row_can_use(totals, user, row, i) &&
+		if (totals_can_run(totals, user, at, NULL, i) &&
 		    pool_has(pool, totals->cluster->partitions[i].name))
 			return true;
 	return false;
-}
-
-bool totals_row_holds(const struct totals *totals, const struct site_assoc *row,
-                      const struct site_qos *qos)
-{
-	return !totals->cluster->config.enforces_qos || text_list_has(row->qos, qos->name);
-}
-
-bool totals_row_can_use(const struct totals *totals, const struct user_totals *user, size_t row,
-                        size_t partition)
-{
-	const char *bound = user->rows[row].partition;
-
-	return user->admitted[row][partition] &&
-	       (!bound ||
-	        span_matches(span_of(bound), totals->cluster->partitions[partition].name));
 }
 
 static const bool *partitions_admitting(struct totals *totals, const char *account)
@@ -252,101 +310,96 @@ static const bool *partitions_admitting(struct totals *totals, const char *accou
 
 /* A QOS's limit for one job replaces the association's, so the lower of the two is the value. */
 static struct total value_in_pool(const struct totals *totals, const struct measure *measure,
-                                  const struct site_assoc *row)
+                                  const struct site_assoc *assoc)
 {
 	const struct limit wanted =
 		measure_in_policy(measure, limits_for(limits_of_pool(totals->limits, measure->pool),
-	                                              row->user, row->account, NULL));
+	                                              assoc->user, assoc->account, NULL));
 	const struct limit outside = measure_in_policy(
-		measure, limits_for(totals->limits, row->user, row->account, NULL));
-	const uint64_t on_row = measure_on_assoc(measure, row);
+		measure, limits_for(totals->limits, assoc->user, assoc->account, NULL));
+	const uint64_t own = measure_on_assoc(measure, assoc);
 
 	if (!wanted.origin || fields[measure->per_user].on_qos != QOS_PER_JOB ||
-	    on_row >= MIN(wanted.amount, field_largest(measure->per_user)))
+	    own >= MIN(wanted.amount, field_largest(measure->per_user)))
 		return (struct total){wanted.amount, wanted.origin, false};
-	return on_row == outside.amount ? (struct total){on_row, outside.origin, false}
-	                                : (struct total){on_row, wanted.origin, true};
+	return own == outside.amount ? (struct total){own, outside.origin, false}
+	                             : (struct total){own, wanted.origin, true};
 }
 
-/* A value that the row lacks is about to be written. One that the policy does not ask for is an
- * admin's limit on that association, and no part of a total. */
+/* A value that was set by hand is an admin's or a coordinator's limit on that one association, and
+ * no part of a total. */
 static const struct total *values_of(struct totals *totals, const struct user_totals *user,
                                      size_t at)
 {
-	const struct site_assoc *row = &user->rows[at];
+	const struct site_assoc *assoc = &user->assocs[at];
 	const struct user_limits *limits =
-		limits_for(totals->limits, row->user, row->account, NULL);
+		limits_for(totals->limits, assoc->user, assoc->account, NULL);
 	struct total *values = arena_alloc(&totals->arena, totals->all_count * sizeof(*values));
 
-	for (size_t i = 0; i < totals->measure_count; i++) {
-		const struct limit wanted = measure_in_policy(&totals->measures[i], limits);
-		const uint64_t in_force = measure_on_assoc(&totals->measures[i], row);
-		/* Neither the 0 that closes a row, nor a larger value that it keeps, is a total. */
-		const bool is_kept =
-			!site_assoc_is_open(row) &&
-			(in_force > wanted.amount ||
-		         (in_force == 0 && totals->measures[i].on_assoc == FIELD_MAX_SUBMIT_JOBS));
-		const bool by_hand = wanted.amount != AMOUNT_UNSET && in_force != AMOUNT_UNSET &&
-		                     !is_kept && in_force != wanted.amount;
-		const uint64_t amount = by_hand ? in_force : wanted.amount;
+	for (size_t i = 0; i < totals->all_count; i++) {
+		const struct measure *measure = &totals->measures[i];
+		const struct limit wanted = measure_in_policy(measure, limits);
 
-		values[i] = (struct total){amount < COUNT_LARGEST ? amount : AMOUNT_UNSET,
-		                           wanted.origin, by_hand};
+		if (!measure->pool)
+			values[i] = (struct total){wanted.amount, wanted.origin, false};
+		else if (totals_can_run_in_pool(totals, user, at, measure->pool))
+			values[i] = value_in_pool(totals, measure, assoc);
+		else
+			values[i] = (struct total){.amount = AMOUNT_UNSET};
 	}
-	for (size_t i = totals->measure_count; i < totals->all_count; i++)
-		values[i] = totals_row_is_in_pool(totals, user, at, totals->measures[i].pool)
-		                    ? value_in_pool(totals, &totals->measures[i], row)
-		                    : (struct total){.amount = AMOUNT_UNSET};
 	return values;
+}
+
+static bool is_job_qos_of(const struct totals *totals, const struct user_totals *user,
+                          const struct site_qos *qos)
+{
+	if (qos->is_cap || qos->original || own_qos_is(totals->site, qos->name) ||
+	    !access_job_qos(totals->cluster, qos))
+		return false;
+	for (size_t at = 0; at < user->count; at++)
+		if (totals_assoc_holds(totals, &user->assocs[at], qos))
+			return !job_qos_is_pause(qos);
+	return false;
 }
 
 static void list_job_qos(struct totals *totals, struct user_totals *user)
 {
 	const struct site *site = totals->site;
 	const struct site_qos **held = NULL;
-	size_t count = 0;
 
-	for (const struct site_qos *qos = site->qos; qos && qos < site->qos + site->qos_count;
-	     qos++) {
-		size_t row = 0;
-
-		if (qos->is_cap || qos->original || !access_job_qos(totals->cluster, qos))
-			continue;
-		while (row < user->count && !totals_row_holds(totals, &user->rows[row], qos))
-			row++;
-		if (row < user->count)
-			*ARRAY_ADD(held, count) = qos;
-	}
-	user->job_qos = arena_alloc(&totals->arena, count * sizeof(void *));
-	user->job_qos_count = count;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (is_job_qos_of(totals, user, &site->qos[i]))
+			*ARRAY_ADD(held, user->job_qos_count) = &site->qos[i];
+	user->job_qos = arena_alloc(&totals->arena, user->job_qos_count * sizeof(void *));
+	for (size_t i = 0; i < user->job_qos_count; i++)
 		user->job_qos[i] = held[i];
 	free(held);
 }
 
 /* Strings and sets are interned, so their addresses stand for them. */
-static uint64_t digest_rows(const struct totals *totals, const struct site_assoc *rows,
-                            size_t count)
+static uint64_t digest_assocs(const struct totals *totals, const struct site_assoc *assocs,
+                              size_t count)
 {
 	const struct pools *pools = limits_pools(totals->limits);
 	uint64_t hash = HASH_SEED;
 
-	for (const struct site_assoc *row = rows; row < rows + count; row++) {
+	for (const struct site_assoc *assoc = assocs; assoc < assocs + count; assoc++) {
 		const void *const addresses[] = {
-			limits_for(totals->limits, row->user, row->account, NULL),
-			pools->count ? rules_find(&totals->view->users, row->user) : NULL,
-			row->account,
-			row->partition,
-			row->qos,
-			row->default_qos,
-			row->cap_qos};
-		const uint32_t counts[] = {row->max_jobs, row->max_submit_jobs, row->grp_jobs,
-		                           row->grp_submit_jobs, strcmp(row->user, "root") == 0};
+			limits_for(totals->limits, assoc->user, assoc->account, NULL),
+			pools->count ? rules_find(&totals->view->users, assoc->user) : NULL,
+			assoc->account,
+			assoc->partition,
+			assoc->qos,
+			assoc->default_qos,
+			assoc->cap_qos};
+		const uint32_t counts[] = {assoc->max_jobs, assoc->max_submit_jobs, assoc->grp_jobs,
+		                           assoc->grp_submit_jobs,
+		                           strcmp(assoc->user, "root") == 0};
 
 		hash = hash_bytes(hash, addresses, sizeof(addresses));
 		hash = hash_bytes(hash, counts, sizeof(counts));
 		for (size_t i = 0; i < totals->all_count; i++) {
-			const uint64_t amount = measure_on_assoc(&totals->measures[i], row);
+			const uint64_t amount = measure_on_assoc(&totals->measures[i], assoc);
 
 			hash = hash_bytes(hash, &amount, sizeof(amount));
 		}
@@ -354,12 +407,12 @@ static uint64_t digest_rows(const struct totals *totals, const struct site_assoc
 	return hash;
 }
 
-struct user_totals *totals_of_user(struct totals *totals, const struct site_assoc *rows,
+struct user_totals *totals_of_user(struct totals *totals, const struct site_assoc *assocs,
                                    size_t count)
 {
 	char key[24];
 
-	snprintf(key, sizeof(key), "%" PRIx64, digest_rows(totals, rows, count));
+	snprintf(key, sizeof(key), "%" PRIx64, digest_assocs(totals, assocs, count));
 
 	struct map_entry *entry = map_add(&totals->users, key);
 
@@ -368,46 +421,43 @@ struct user_totals *totals_of_user(struct totals *totals, const struct site_asso
 
 	struct user_totals *user = entry->pointer = arena_alloc(&totals->arena, sizeof(*user));
 
-	user->rows = rows;
+	user->assocs = assocs;
 	user->count = count;
 	user->values = arena_alloc(&totals->arena, count * sizeof(void *));
 	user->admitted = arena_alloc(&totals->arena, count * sizeof(void *));
 	for (size_t i = 0; i < count; i++) {
-		user->admitted[i] = partitions_admitting(totals, rows[i].account);
+		user->admitted[i] = partitions_admitting(totals, assocs[i].account);
 		user->values[i] = values_of(totals, user, i);
 	}
 	list_job_qos(totals, user);
 	return user;
 }
 
+struct user_totals *totals_of_assoc(struct totals *totals, const struct site_assoc *assoc,
+                                    size_t *at)
+{
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(totals->site, assoc->user, &count);
+
+	*at = (size_t)(assoc - assocs);
+	return totals_of_user(totals, assocs, count);
+}
+
 /* Among equals the widest line wins, so that a further association seldom changes the result. */
 static bool outranks(const struct total *a, const struct total *b)
 {
-	if (a->amount != b->amount)
-		return a->amount > b->amount;
-	if (a->by_hand != b->by_hand)
-		return b->by_hand;
-	return a->origin->level < b->origin->level;
+	return a->amount != b->amount ? a->amount > b->amount : a->origin->level < b->origin->level;
 }
 
-struct total totals_largest(const struct user_totals *user, const bool *members, size_t measure)
+struct total totals_largest(const struct user_totals *user, size_t measure)
 {
 	struct total largest = {.amount = AMOUNT_UNSET};
 
-	for (size_t i = 0; i < user->count; i++) {
-		const struct total *value = &user->values[i][measure];
+	for (size_t at = 0; at < user->count; at++) {
+		const struct total *value = &user->values[at][measure];
 
-		if ((!members || members[i]) && value->amount != AMOUNT_UNSET &&
-		    (!largest.origin || outranks(value, &largest)))
+		if (value->amount != AMOUNT_UNSET && (!largest.origin || outranks(value, &largest)))
 			largest = *value;
 	}
 	return largest;
-}
-
-bool totals_has_row_outside(const struct user_totals *user, size_t measure)
-{
-	for (size_t i = 0; i < user->count; i++)
-		if (user->values[i][measure].amount == AMOUNT_UNSET)
-			return true;
-	return false;
 }

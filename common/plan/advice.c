@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/caps/job_qos.h"
 #include "common/limits/holders.h"
+#include "common/plan/planned_totals.h"
 #include "common/policy/inheritance.h"
 #include "common/site/in_force.h"
 #include "common/site/own_qos.h"
@@ -102,7 +104,7 @@ static enum field overridden_key(const struct view *view, enum field field, cons
 void advise_overridden(const struct view *view, const struct site *cluster,
                        const struct site_qos *qos, struct names *advice)
 {
-	if (qos->is_cap || qos->original || own_qos_is(cluster, qos->name))
+	if (qos->is_cap || qos->original || own_qos_is(cluster, qos->name) || job_qos_is_pause(qos))
 		return;
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct tres_kind *kind = tres_by_id(&cluster->tres, value.tres_id);
@@ -111,11 +113,13 @@ void advise_overridden(const struct view *view, const struct site *cluster,
 		                                         value.field, kind ? kind->name : NULL)
 		                                     ->origin;
 
-		/* Where a QOSName line counts each user's jobs, steward repeats the association's
-		 * count as GrpJobs or GrpSubmitJobs, so it still holds. */
+		/* Where a QOSName line or the cluster's QOS counts each user's jobs, steward
+		 * repeats the association's count as GrpJobs or GrpSubmitJobs, so it still holds.
+		 */
 		if (key == FIELD_NONE || (value.tres_id && !kind) ||
 		    (value.field == FIELD_LIMIT_FACTOR && qos_limit_factor(qos) == 1) ||
-		    (line->file && fields[key].placing == PLACING_HANDED_DOWN))
+		    ((line->file || totals_need_cluster_qos(view)) &&
+		     fields[key].placing == PLACING_HANDED_DOWN))
 			continue;
 
 		char *limit = must_format("%s%s%s", field_name(value.field), kind ? "=" : "",
@@ -306,7 +310,8 @@ static void advise_partitions(const struct view *view, const struct site *cluste
 		const char *named =
 			partition->qos ? own_qos_pool(site->cluster, partition->qos) : NULL;
 
-		if (pool || with_shared)
+		if (pool ||
+		    (with_shared && partition_qos_advised(view, &pools, site, partition).text[0]))
 			advise_partition(partition, pool, site, advice);
 		else if (named && *named && pool_cause(view, named))
 			names_add_line(advice,
@@ -364,7 +369,7 @@ void advise_swaps(const struct view *view, const struct site *cluster, const str
 		const struct site_qos *old =
 			partition->qos ? site_find_qos(site, partition->qos) : NULL;
 		const struct site_qos *own =
-			pool || view->settings.cap_qos
+			pool || view->settings.cap_qos == CAP_QOS_YES
 				? site_find_qos(site,
 		                                own_qos_name(site, pool ? pool->name : NULL).text)
 				: NULL;
@@ -378,7 +383,7 @@ void advise_swaps(const struct view *view, const struct site *cluster, const str
 void advise_partition_qos(const struct view *view, const struct site *cluster,
                           const struct site *site, struct names *advice)
 {
-	advise_partitions(view, cluster, site, view->settings.cap_qos, advice);
+	advise_partitions(view, cluster, site, true, advice);
 }
 
 void advise_unheld_partitions(const struct view *view, const struct site *cluster,

@@ -226,8 +226,8 @@ static void plan_default_qos(struct planner *planner, struct site_assoc *assoc,
 		                       desired.origin, desired.value.text, inherited->qos);
 		desired = desired_default_qos(NULL);
 	}
-	/* Beside a cap QOS an association may need a default that no line gives: plan_cap_qos
-	 * decides. */
+	/* Beside an exception QOS an association may need a default that no line gives:
+	 * exception_qos.c decides. */
 	if ((rules_speak || !assoc->cap_qos) && decide_assoc(planner, assoc, desired) &&
 	    desired.origin)
 		inherited->qos_origin = desired.origin;

@@ -1,12 +1,21 @@
-/* The QOS that steward keeps for partitions to name: one for each pool, and under CapQOS=yes the
- * totals that hold every user there. */
+/* The QOS that steward keeps for partitions to name: one for the cluster, and one for each pool.
+ *
+ *   ClusterName=c1 UserCap=cpu=32             steward-c1      MaxTRESPerUser=cpu=32
+ *   PartitionName=gpu UserCap=gres/gpu=4      steward-c1-gpu  MaxTRESPerUser=cpu=32,gres/gpu=4
+ *
+ * A partition has one QOS, so a pool's also takes those of the cluster's values that it lacks. Such
+ * a QOS holds everyone. So a cluster's value gives way where it would cancel a tighter limit, or
+ * hold someone below a raise that no exception QOS can carry. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/base/text.h"
-#include "common/caps/cap_qos.h"
+#include "common/caps/exceptions.h"
+#include "common/caps/job_qos.h"
+#include "common/plan/planned_totals.h"
 #include "common/plan/planner.h"
+#include "common/site/cap_qos_name.h"
 #include "common/site/own_qos.h"
 
 /* origins gets the line behind each QOS that is added. */
@@ -44,7 +53,7 @@ void plan_qos_additions(struct planner *planner)
 	const struct origin **origins = NULL;
 	size_t count = 0;
 
-	if (view->settings.cap_qos)
+	if (totals_need_cluster_qos(view))
 		add_if_missing(site, free_name(planner, NULL).text, description,
 		               &view->cluster.origin, &origins, &count);
 	for (size_t i = 0; i < pools.count; i++) {
@@ -85,9 +94,10 @@ static const struct pool *pool_of(const struct planner *planner, const struct si
 	return NULL;
 }
 
-/* Over every user, and every account for the users it may get. The QOS holds everyone, so it may
- * be below nobody's cap: not one that was set by hand, and not a missing one. */
-static struct limit largest_cap(struct planner *planner, const struct measure *measure)
+/* Over every user, and every account for the users it may get. Where each association has its
+ * own cap, one that was set by hand counts too. */
+static struct limit largest_cap(struct planner *planner, const struct totals *totals,
+                                const struct measure *measure)
 {
 	const struct site *site = planner->site;
 	const struct site_assoc *uncapped = NULL;
@@ -106,13 +116,13 @@ static struct limit largest_cap(struct planner *planner, const struct measure *m
 			continue;
 		if (own == AMOUNT_UNSET && cap.amount == AMOUNT_UNSET)
 			uncapped = row;
-		else if (own != AMOUNT_UNSET && own > on_rows)
+		else if (own != AMOUNT_UNSET && own > on_rows && !totals_have_exceptions(totals))
 			on_rows = own;
 	}
 	if (largest.origin && uncapped)
 		planner_say(&planner->plan->warnings, largest.origin,
-		            "CapQOS cannot limit %s, since %s has no cap on it. Give everyone a "
-		            "cap, however large.",
+		            "the cluster's QOS cannot limit %s, since %s has no cap on it. Give "
+		            "everyone a cap, however large.",
 		            measure->name, holder_label((struct holder){.assoc = uncapped}).text);
 	if (!largest.origin || uncapped)
 		largest.amount = AMOUNT_UNSET;
@@ -150,115 +160,179 @@ static bool may_be_named(const struct planner *planner, const struct site_qos *q
 	return pool && !*pool;
 }
 
-/* Whether the QOS gets the cluster's value under CapQOS=yes. A pool's own goes first. */
-static bool takes_total(const struct planner *planner, const struct site_qos *qos,
-                        const struct setting *total)
-{
-	const struct pool *pool =
-		own_qos_pool(planner->site->cluster, qos->name) ? pool_of(planner, qos) : NULL;
-
-	if (!pool)
-		return may_be_named(planner, qos);
-	return desired_in_pool(planner, pool, total->field, total->tres_id).value.number ==
-	       AMOUNT_UNSET;
-}
-
-/* What CapQOS=yes puts on the partitions for one measure. */
+/* One of the cluster's values, as the partitions' QOS are to have it. */
 struct shared_total {
-	struct setting value;
-	const struct origin *origin;
+	struct desired_value desired;
 	bool is_largest;
 };
 
 struct shared_totals {
 	struct shared_total *items; /* by measure */
 	size_t count;
+	bool go_to_pools;
 };
+
+/* Whether the QOS gets the cluster's value. A pool's own goes first. */
+static bool takes_total(const struct planner *planner, const struct site_qos *qos,
+                        const struct setting *total, bool go_to_pools)
+{
+	const char *pool_name = own_qos_pool(planner->site->cluster, qos->name);
+	const struct pool *pool = pool_name ? pool_of(planner, qos) : NULL;
+
+	if (!pool_name ||
+	    (*pool_name ? !go_to_pools : !totals_need_cluster_qos(planner->input->view)))
+		return false;
+	if (!pool)
+		return may_be_named(planner, qos);
+	return desired_in_pool(planner, pool, total->field, total->tres_id).value.number ==
+	       AMOUNT_UNSET;
+}
 
 static void set_total(struct shared_total *total, struct limit limit, bool is_largest)
 {
-	total->value.number = limit.amount;
-	total->origin = limit.origin;
+	total->desired.value.number = limit.amount;
+	total->desired.origin = limit.origin;
 	total->is_largest = is_largest;
 }
 
-/* The cluster's value, where cap QOS can carry the exceptions. */
+static void leave_out(struct planner *planner, struct shared_total *total, const char *name,
+                      const char *why)
+{
+	planner_say(&planner->plan->warnings, total->desired.origin,
+	            "the cluster's QOS cannot limit %s, since %s", name, why);
+	total->desired.value.number = AMOUNT_UNSET;
+}
+
+static void leave_out_if_cancelling(struct planner *planner, struct shared_total *total,
+                                    const char *name)
+{
+	struct names clauses = {0};
+
+	if (value_is_set(&total->desired.value))
+		job_qos_cancelled(planner->site, planner->input->cluster, NULL,
+		                  &total->desired.value, &clauses);
+	for (size_t i = 0; i < clauses.count; i++)
+		leave_out(planner, total, name, clauses.items[i]);
+	names_clear(&clauses);
+}
+
+/* The cluster's own values where exception QOS can carry the others, and else the largest. */
 static struct shared_totals first_totals(struct planner *planner, const struct totals *totals)
 {
+	const bool is_wanted = totals_need_cluster_qos(totals->view) || totals->pools_take_totals;
 	struct shared_totals shared = {
-		.items = arena_alloc(&planner->plan->arena,
-	                             totals->measure_count * sizeof(*shared.items)),
-		.count = totals->measure_count};
+		arena_alloc(&planner->plan->arena, totals->measure_count * sizeof(*shared.items)),
+		is_wanted ? totals->measure_count : 0, totals->pools_take_totals};
 
 	for (size_t i = 0; i < shared.count; i++) {
 		const struct measure *measure = &totals->measures[i];
-		const struct limit usual =
-			measure_in_policy(measure, limits_of_cluster(planner->limits));
+		struct shared_total *total = &shared.items[i];
 
-		shared.items[i].value = value_unset(measure->per_user, measure->tres_id);
-		if (measure->no_qos_counts || field_needs_job_qos(measure->per_user))
+		total->desired.value = value_unset(measure->per_user, measure->tres_id);
+		if (!measure_fits_partition_qos(measure))
 			continue;
-		if (totals->uses_cap_qos && usual.amount != AMOUNT_UNSET)
-			set_total(&shared.items[i], usual, false);
+		if (totals_have_exceptions(totals))
+			set_total(total,
+			          measure_in_policy(measure, limits_of_cluster(planner->limits)),
+			          false);
 		else if (measure->tres_id)
-			set_total(&shared.items[i], largest_cap(planner, measure), true);
+			set_total(total, largest_cap(planner, totals, measure), true);
+		leave_out_if_cancelling(planner, total, measure->name);
 	}
 	return shared;
 }
 
-/* Gives way to one user. False if the value is as it was. */
-static bool give_way(struct planner *planner, const struct measure *measure,
-                     enum partition_fault fault, const char *user, struct shared_total *total)
+/* The exception that would raise the user above this value, if it cannot be made; or NULL. */
+static const struct exception *lacking_raise(struct totals *totals, struct user_totals *user,
+                                             size_t measure, uint64_t value)
 {
-	if (fault == PARTITION_FITS || !value_is_set(&total->value) ||
-	    (fault == PARTITION_TOO_LOW && total->is_largest))
+	const struct exceptions *all = exceptions_of_user(totals, user);
+
+	for (size_t i = 0; i < all->count; i++)
+		if (all->items[i].obstacle && all->items[i].values[measure].origin &&
+		    all->items[i].values[measure].amount > value)
+			return &all->items[i];
+	return NULL;
+}
+
+static bool cancels_own_count(const struct totals *totals, const struct user_totals *user,
+                              size_t measure, uint64_t value)
+{
+	for (size_t at = 0; at < user->count; at++)
+		for (size_t i = 0; i < user->job_qos_count; i++)
+			if (totals_assoc_holds(totals, &user->assocs[at], user->job_qos[i]) &&
+			    exception_cancels_count(&totals->measures[measure], &user->assocs[at],
+			                            user->job_qos[i], value))
+				return true;
+	return false;
+}
+
+/* To one user. False if the value is as it was. */
+static bool give_way(struct planner *planner, struct totals *totals, struct user_totals *user,
+                     size_t index, struct shared_total *total)
+{
+	const struct measure *measure = &totals->measures[index];
+	const uint64_t value = total->desired.value.number;
+
+	if (value == AMOUNT_UNSET)
 		return false;
-	if (fault == PARTITION_TOO_LOW && measure->tres_id) {
-		set_total(total, largest_cap(planner, measure), true);
-		return true;
+
+	const struct exception *raise =
+		total->is_largest ? NULL : lacking_raise(totals, user, index, value);
+
+	if (!raise && !cancels_own_count(totals, user, index, value))
+		return false;
+
+	char *why =
+		raise ? must_format("%s has more, and QOS %s cannot be copied to carry that: %s.",
+	                            user->assocs->user, raise->original->name, raise->obstacle)
+		      : must_format("it would cancel a lower count that %s has on an "
+	                            "association.",
+	                            user->assocs->user);
+
+	if (raise && measure->tres_id) {
+		planner_say(&planner->plan->warnings, total->desired.origin,
+		            "the cluster's QOS gets the largest cap on %s, since %s", measure->name,
+		            why);
+		set_total(total, largest_cap(planner, totals, measure), true);
+		leave_out_if_cancelling(planner, total, measure->name);
+	} else {
+		leave_out(planner, total, measure->name, why);
 	}
-	planner_say(
-		&planner->plan->warnings, total->origin,
-		fault == PARTITION_TOO_LOW
-			? "CapQOS cannot limit %s, since %s has more, and cannot get a cap QOS."
-			: "CapQOS cannot limit %s, since it would cancel a lower limit that %s has "
-			  "on a QOS or an association. Flags=OverPartQOS on a QOS keeps its own.",
-		measure->name, user);
-	total->value.number = AMOUNT_UNSET;
+	free(why);
 	return true;
 }
 
-/* Tries the values on every user. False if one had to give way, so that all must be tried again. */
+/* Tries the values on every user, as if slurm.conf named the QOS already: it may at any moment.
+ * False if a value had to give way, so that all must be tried again. */
 static bool try_totals(struct planner *planner, struct shared_totals *shared)
 {
 	struct planned_totals planned;
 	bool changed = false;
 
-	planner_open_totals(planner, &planned);
+	planned_totals_open(&planned, planner->input->view, planner->input->cluster, planner->site,
+	                    NAMES_AS_ADVISED);
 
 	const struct site *site = &planned.site;
 
-	if (!shared->items)
-		*shared = first_totals(planner, planned.totals);
 	for (size_t i = 0; i < site->qos_count; i++)
-		for (size_t j = 0;
-		     j < shared->count && own_qos_pool(site->cluster, site->qos[i].name); j++)
-			if (takes_total(planner, &site->qos[i], &shared->items[j].value))
+		for (size_t j = 0; j < shared->count; j++)
+			if (takes_total(planner, &site->qos[i], &shared->items[j].desired.value,
+			                planned.totals->pools_take_totals))
 				value_put_qos(planner->site, &site->qos[i],
-				              &shared->items[j].value);
+				              &shared->items[j].desired.value);
 	for (size_t first = site->account_count, count; !changed && first < site->assoc_count;
 	     first += count) {
 		count = site_rows_of_user(site, first);
 
-		const struct cap_qos_set *set = cap_qos_of_user(
-			planned.totals,
-			totals_of_user(planned.totals, &site->assocs[first], count));
+		struct user_totals *user =
+			totals_of_user(planned.totals, &site->assocs[first], count);
+		const bool is_first_alike = user->assocs == &site->assocs[first];
 
-		for (size_t i = 0; i < shared->count; i++)
-			changed |= give_way(planner, &planned.totals->measures[i], set->faults[i],
-			                    site->assocs[first].user, &shared->items[i]);
+		for (size_t i = 0; is_first_alike && i < shared->count; i++)
+			changed |= give_way(planner, planned.totals, user, i, &shared->items[i]);
 	}
-	planner_close_totals(&planned);
+	planned_totals_close(&planned);
 	return !changed;
 }
 
@@ -291,8 +365,8 @@ static void plan_pool_values(struct planner *planner, struct site_qos *qos, cons
 static bool is_among(const struct shared_totals *shared, const struct setting *value)
 {
 	for (size_t i = 0; i < shared->count; i++)
-		if (shared->items[i].value.field == value->field &&
-		    shared->items[i].value.tres_id == value->tres_id)
+		if (shared->items[i].desired.value.field == value->field &&
+		    shared->items[i].desired.value.tres_id == value->tres_id)
 			return true;
 	return false;
 }
@@ -305,17 +379,16 @@ static void plan_other_values(struct planner *planner, struct site_qos *qos,
 	const struct site_qos before = *qos;
 
 	for (size_t i = 0; i < shared->count; i++)
-		if (takes_total(planner, qos, &shared->items[i].value))
-			decide_qos(planner, qos,
-			           (struct desired_value){shared->items[i].value,
-			                                  shared->items[i].origin});
+		if (takes_total(planner, qos, &shared->items[i].desired.value, shared->go_to_pools))
+			decide_qos(planner, qos, shared->items[i].desired);
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.qos = &before}, &value);) {
 		const struct desired_value desired =
 			desired_in_pool(planner, pool, value.field, value.tres_id);
 
 		if (fields[value.field].key && !value_is_set(&desired.value) &&
-		    !(is_among(shared, &value) && takes_total(planner, qos, &value)))
+		    !(is_among(shared, &value) &&
+		      takes_total(planner, qos, &value, shared->go_to_pools)))
 			decide_qos(planner, qos, desired);
 	}
 }
@@ -324,14 +397,19 @@ static void plan_other_values(struct planner *planner, struct site_qos *qos,
 void plan_qos_values(struct planner *planner)
 {
 	struct site *site = planner->site;
-	struct shared_totals shared = {0};
 
 	check_unlimited_pools(planner);
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (own_qos_pool(site->cluster, site->qos[i].name) &&
 		    pool_of(planner, &site->qos[i]))
 			plan_pool_values(planner, &site->qos[i], pool_of(planner, &site->qos[i]));
-	while (planner->input->view->settings.cap_qos && !try_totals(planner, &shared))
+
+	struct totals *totals = totals_create(planner->input->view, planner->input->cluster, site,
+	                                      totals_hook_is_loaded(planner->input->cluster));
+	struct shared_totals shared = first_totals(planner, totals);
+
+	totals_destroy(totals);
+	while (shared.count && !try_totals(planner, &shared))
 		;
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (own_qos_pool(site->cluster, site->qos[i].name))

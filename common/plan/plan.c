@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/caps/reach_advice.h"
 #include "common/plan/planner.h"
-#include "common/site/in_force.h"
 #include "common/site/own_qos.h"
 #include "common/state/ownership.h"
 
@@ -77,7 +75,7 @@ static void run_passes(struct planner *planner)
 	plan_repeated_counts(planner);
 	if (!input->options.has_some_users)
 		plan_qos_values(planner);
-	plan_cap_qos(planner);
+	plan_exception_qos(planner);
 
 	/* Any pass above may have put a 0 of the policy's in place of a 0 that was to go. */
 	plan_zeros_end(planner);
@@ -120,38 +118,13 @@ void plan_destroy(struct plan *plan)
 	free(plan->updates);
 	free(plan->lapses);
 	free(plan->grants);
+	map_clear(&plan->lowering_later, NULL);
 	names_clear(&plan->errors);
 	names_clear(&plan->problems);
 	names_clear(&plan->warnings);
 	site_destroy(plan->after);
 	arena_clear(&plan->arena);
 	free(plan);
-}
-
-void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
-                       enum reach_scope scope, size_t most_named, struct names *advice)
-{
-	struct site in_force = *plan->after;
-
-	in_force.assocs = site_rows_in_force(plan->after);
-	in_force.qos = NULL;
-	in_force.qos_count = 0;
-	for (size_t i = 0; i < plan->after->qos_count; i++)
-		*ARRAY_ADD(in_force.qos, in_force.qos_count) = plan->after->qos[i];
-	for (size_t i = 0; i < plan->changes.count; i++) {
-		const struct change *change = &plan->changes.items[i];
-
-		if (change->kind == CHANGE_ADD && !change_has_record(change))
-			*ARRAY_ADD(in_force.qos, in_force.qos_count) = *change->holder.qos;
-	}
-
-	struct totals *totals =
-		totals_create(view, cluster, &in_force, totals_hook_is_loaded(cluster));
-
-	advise_reach(totals, scope, most_named, advice);
-	totals_destroy(totals);
-	free(in_force.assocs);
-	free(in_force.qos);
 }
 
 void plan_update_records(const struct plan *plan, struct store *owned)

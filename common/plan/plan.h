@@ -18,8 +18,8 @@
 #define STEWARD_PLAN_H
 
 #include "common/access/grant_record.h"
-#include "common/caps/reach_advice.h"
 #include "common/plan/change.h"
+#include "common/site/job.h"
 #include "common/state/store.h"
 
 struct plan_options {
@@ -51,6 +51,8 @@ struct plan_input {
 	 * member_answer. Doubts about these users count, however many there are. */
 	const struct map *answers;
 	time_t now;
+	/* Unless NULL, all of the cluster's. Only a plan with lowering_later depends on them. */
+	const struct jobs *jobs;
 };
 
 struct record_update {
@@ -74,6 +76,8 @@ struct plan {
 	struct changes kept, adopted;
 	struct site *after; /* the database as it will be, but for new cap QOS */
 
+	struct map lowering_later; /* exception QOS that wait for older jobs: see lowering.h */
+
 	struct lapse *lapses; /* old and new */
 	size_t lapse_count;
 	/* Open associations that the plan closes, or that close unless the name service shows their
@@ -94,10 +98,6 @@ struct plan {
 /* The plan must not outlive the view. The rest of the input may go. */
 struct plan *plan_create(const struct plan_input *input);
 void plan_destroy(struct plan *plan);
-
-/* Who could exceed their cap once the plan is carried out: see advise_reach. */
-void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
-                       enum reach_scope scope, size_t most_named, struct names *advice);
 
 /* Settles, prunes and adopts records, as the plan found them. The caller commits, and has held
  * the writer's lock since before the database was read. */

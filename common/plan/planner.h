@@ -2,7 +2,6 @@
 #ifndef STEWARD_PLANNER_H
 #define STEWARD_PLANNER_H
 
-#include "common/caps/totals.h"
 #include "common/plan/plan.h"
 #include "common/policy/desired.h"
 
@@ -111,18 +110,8 @@ void check_unlimited_pools(struct planner *planner);
 bool check_pool_value(struct planner *planner, const struct pool *pool,
                       const struct desired_value *desired);
 
-void plan_repeated_counts(struct planner *planner); /* cap_qos_plan.c */
-void plan_cap_qos(struct planner *planner);
-
-/* Totals by the values that are planned so far. site is a view of plan->after with the same
- * indexes, whose associations have what they inherit. Its QOS may be changed before the first user
- * is looked at. */
-struct planned_totals {
-	struct site site;
-	struct totals *totals;
-};
-void planner_open_totals(struct planner *planner, struct planned_totals *planned);
-void planner_close_totals(struct planned_totals *planned);
+void plan_repeated_counts(struct planner *planner); /* exception_qos.c */
+void plan_exception_qos(struct planner *planner);
 
 /* shares.c. A desired value for each account, by its index. The caller frees them. */
 struct desired_value *desired_shares(struct planner *planner);

@@ -1,9 +1,9 @@
 /* Adding a pool must loosen no limit. But Slurm applies a partition QOS's value in place of the
  * same one on a job's QOS or on any association, even where that is the stricter. */
-#include "common/base/text.h"
+#include <stdlib.h>
+
+#include "common/caps/job_qos.h"
 #include "common/plan/planner.h"
-#include "common/site/access.h"
-#include "common/site/qos.h"
 #include "common/state/ownership.h"
 
 static bool is_limited(const struct rules *rules, const struct limit_rule *like)
@@ -44,57 +44,7 @@ void check_unlimited_pools(struct planner *planner)
 			                rules_find(&view->partitions, cluster->partitions[i].name));
 }
 
-static bool is_stricter(const struct setting *value, const struct setting *than)
-{
-	return value_is_set(value) &&
-	       (value->field == FIELD_MIN_TRES_PER_JOB ? value->number > than->number
-	                                               : value->number < than->number);
-}
-
-static bool is_listed(const struct site *site, const struct site_qos *qos)
-{
-	char added[sizeof(struct label)] = "+";
-
-	text_append(added, sizeof(added), "%s", qos->name);
-	for (size_t i = 0; i < site->assoc_count; i++)
-		if (text_list_has(site->assocs[i].qos, qos->name) ||
-		    text_list_has(site->assocs[i].qos, added))
-			return true;
-	return false;
-}
-
-static bool runs_in(const struct site *cluster, const struct pool *pool, const struct site_qos *qos)
-{
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		if (pool_has(pool, cluster->partitions[i].name) &&
-		    access_partition_qos(&cluster->partitions[i], qos->name) &&
-		    !span_matches(span_of(cluster->partitions[i].qos), qos->name))
-			return true;
-	return false;
-}
-
-/* The job QOS with the strictest such limit, of those that the pool's goes before; or NULL. */
-static const struct site_qos *cancelled_qos(const struct planner *planner, const struct pool *pool,
-                                            const struct setting *value, struct setting *strictest)
-{
-	const struct site *site = planner->site;
-	const struct site_qos *found = NULL;
-
-	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
-		const struct setting own =
-			value_read((struct holder){.qos = qos}, value->field, value->tres_id);
-
-		if (value_is_set(&own) && (!found || is_stricter(&own, strictest)) &&
-		    !qos->original && !qos_is_over_partition(qos) &&
-		    runs_in(planner->input->cluster, pool, qos) && is_listed(site, qos)) {
-			*strictest = own;
-			found = qos;
-		}
-	}
-	return found;
-}
-
-/* The policy's limits for each user go on holding, through MaxJobs or a cap QOS. */
+/* The policy's limits for each user go on holding, through MaxJobs or MaxTRESPerUser. */
 static bool is_kept_otherwise(const struct planner *planner, const struct site_assoc *row,
                               const struct setting *own)
 {
@@ -122,7 +72,7 @@ cancelled_row(const struct planner *planner, const struct setting *value, struct
 		const struct setting own = value_read((struct holder){.assoc = &site->assocs[i]},
 		                                      value->field, value->tres_id);
 
-		if (is_stricter(&own, strictest) &&
+		if (field_is_tighter(value->field, own.number, strictest->number) &&
 		    !is_kept_otherwise(planner, &site->assocs[i], &own)) {
 			*strictest = own;
 			found = &site->assocs[i];
@@ -131,49 +81,70 @@ cancelled_row(const struct planner *planner, const struct setting *value, struct
 	return found;
 }
 
+/* False if the value would cancel a tighter total. */
+static bool check_assocs(struct planner *planner, const struct pool *pool,
+                         const struct desired_value *desired, struct names *errors)
+{
+	const struct setting *value = &desired->value;
+	const enum field instead = field_per_account(value->field) == value->field
+	                                   ? FIELD_MAX_TRES_PER_ACCOUNT
+	                                   : field_per_account(value->field);
+	struct setting other;
+	const struct site_assoc *assoc = cancelled_row(planner, value, &other);
+	const bool cancels = assoc && field_is_tighter(value->field, other.number, value->number);
+
+	if (assoc)
+		planner_say(cancels ? errors : &planner->plan->warnings, desired->origin,
+		            "in pool %s, Slurm would test %s=%s in place of the %s of %s, and of "
+		            "any other account or user. Limit each account there with %s.",
+		            pool->name, value_name(value, &planner->site->tres).text,
+		            value_label(value).text, value_label(&other).text,
+		            holder_label((struct holder){.assoc = assoc}).text,
+		            fields[instead].key);
+	return !cancels;
+}
+
+/* False if the value would cancel a tighter one of a job QOS. */
+static bool check_job_qos(struct planner *planner, const struct pool *pool,
+                          const struct desired_value *desired, struct names *errors)
+{
+	const struct setting *value = &desired->value;
+	const struct site *site = planner->site, *cluster = planner->input->cluster;
+	const struct site_qos **replaced =
+		job_qos_replaced(site, cluster, pool, value->field, value->tres_id);
+	struct names clauses = {0};
+
+	job_qos_cancelled(site, cluster, pool, value, &clauses);
+	for (size_t i = 0; i < clauses.count; i++)
+		planner_say(errors, desired->origin, "in pool %s, %s", pool->name,
+		            clauses.items[i]);
+
+	const bool cancels = clauses.count > 0;
+
+	if (!cancels && *replaced && field_counting(value->field)->is_total) {
+		const struct setting own =
+			value_read((struct holder){.qos = *replaced}, value->field, value->tres_id);
+
+		planner_say(&planner->plan->warnings, desired->origin,
+		            "in pool %s, Slurm tests %s=%s in place of the %s of QOS %s, so jobs "
+		            "there can take that count past it.",
+		            pool->name, value_name(value, &site->tres).text,
+		            value_label(value).text, value_label(&own).text, (*replaced)->name);
+	}
+	names_clear(&clauses);
+	free(replaced);
+	return !cancels;
+}
+
 bool check_pool_value(struct planner *planner, const struct pool *pool,
                       const struct desired_value *desired)
 {
-	const struct setting *value = &desired->value;
-	/* Policies of the first release have these on partitions, and must go on working. */
-	const bool must_stand =
-		value->field == FIELD_GRP_JOBS || value->field == FIELD_GRP_SUBMIT_JOBS;
-	const struct label name = value_name(value, &planner->site->tres);
-	struct plan *plan = planner->plan;
-	struct setting other, of_qos;
+	/* The manual promises that these two replace the cluster's and the accounts'. */
+	const bool must_stand = desired->value.field == FIELD_GRP_JOBS ||
+	                        desired->value.field == FIELD_GRP_SUBMIT_JOBS;
+	struct names *errors = must_stand ? &planner->plan->warnings : &planner->plan->errors;
+	const bool keeps_assocs = check_assocs(planner, pool, desired, errors);
+	const bool keeps_qos = check_job_qos(planner, pool, desired, errors);
 
-	if (!value_is_set(value))
-		return true;
-
-	const struct site_qos *qos = cancelled_qos(planner, pool, value, &of_qos);
-	const bool cancels_qos = qos && is_stricter(&of_qos, value);
-	const struct site_assoc *row = cancelled_row(planner, value, &other);
-	const bool cancels_row = row && is_stricter(&other, value);
-
-	if (row)
-		planner_say(!cancels_row || must_stand ? &plan->warnings : &plan->errors,
-		            desired->origin,
-		            "in pool %s, Slurm would test %s=%s in place of the %s of %s, and of "
-		            "any other account or user. Limit each account there with %s.",
-		            pool->name, name.text, value_label(value).text,
-		            value_label(&other).text,
-		            holder_label((struct holder){.assoc = row}).text,
-		            fields[field_per_account(value->field) == value->field
-		                           ? FIELD_MAX_TRES_PER_ACCOUNT
-		                           : field_per_account(value->field)]
-		                    .key);
-	if (cancels_qos)
-		planner_say(
-			must_stand ? &plan->warnings : &plan->errors, desired->origin,
-			"in pool %s, %s=%s would cancel the tighter %s of QOS %s. Give that QOS "
-			"Flags=OverPartQOS, or keep it out of the pool's partitions with DenyQos.",
-			pool->name, name.text, value_label(value).text, value_label(&of_qos).text,
-			qos->name);
-	else if (qos && fields[value->field].on_qos != QOS_PER_JOB)
-		planner_say(&plan->warnings, desired->origin,
-		            "in pool %s, Slurm tests %s=%s in place of the %s of QOS %s, so jobs "
-		            "there can take that count past it.",
-		            pool->name, name.text, value_label(value).text,
-		            value_label(&of_qos).text, qos->name);
-	return must_stand || (!cancels_qos && !cancels_row);
+	return must_stand || (keeps_assocs && keeps_qos);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/caps/totals.h"
 #include "common/plan/planner.h"
 #include "common/policy/pools.h"
 #include "common/site/own_qos.h"
@@ -30,7 +31,7 @@ static struct values count_values(const struct planner *planner, const char *nam
 static bool policy_gives(const struct view *here, const char *cluster, const char *pool)
 {
 	struct view *view = view_create(here->policy, cluster, here->day);
-	const bool gives = *pool ? pool_cause(view, pool) != NULL : view->settings.cap_qos;
+	const bool gives = *pool ? pool_cause(view, pool) != NULL : totals_need_cluster_qos(view);
 
 	view_destroy(view);
 	return gives;

@@ -34,6 +34,7 @@ struct builder {
 
 static const struct settings default_settings = {
 	.cap_scope = CAP_SCOPE_USER,
+	.cap_qos = CAP_QOS_IF_NEEDED,
 	.min_uid = 1000,
 	.enroll_timeout = 30,
 	.lapse_after = 3600,

@@ -119,6 +119,7 @@ struct investment {
 enum mode { MODE_ENFORCE, MODE_SHADOW, MODE_OFF };
 enum account_choice { ACCOUNT_CHOICE_ANY, ACCOUNT_CHOICE_UNIQUE, ACCOUNT_CHOICE_LISTED };
 enum cap_scope { CAP_SCOPE_ASSOCIATION, CAP_SCOPE_USER };
+enum cap_qos { CAP_QOS_NO, CAP_QOS_YES, CAP_QOS_IF_NEEDED }; /* the last is the default */
 enum lapsed { LAPSED_CLOSE, LAPSED_REPORT };
 enum oversize { OVERSIZE_REJECT, OVERSIZE_PEND };
 
@@ -127,10 +128,11 @@ struct settings {
 	enum mode mode;
 	enum account_choice account_choice;
 	enum cap_scope cap_scope;
+	enum cap_qos cap_qos;
 	enum oversize oversize;
 	enum lapsed lapsed;
 	uint32_t lapse_after; /* seconds */
-	bool cap_qos, notify;
+	bool notify;
 	uint32_t min_uid, enroll_timeout; /* seconds */
 	uint64_t amount_per_share;
 	uint16_t port; /* 0: off */

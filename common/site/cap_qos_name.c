@@ -9,7 +9,13 @@
 #define PREFIX "steward-"
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
-enum { CLUSTER_ROOM = 10, ORIGINAL_ROOM = 12, HASH_LENGTH = 6, POOL_ROOM = 10 };
+enum {
+	CLUSTER_ROOM = 10,
+	POOL_ROOM = 10,
+	CUT_ORIGINAL_ROOM = 12,
+	HASH_LENGTH = 6,
+	LEAST_ROOM = 1 + HASH_LENGTH, /* for a pool or a subject, beside a whole original */
+};
 
 /* text itself if it is plain and fits; else its start, '_' and a hash. */
 static struct qos_name part_of(const char *text, size_t room, uint64_t variant)
@@ -34,61 +40,52 @@ static struct qos_name part_of(const char *text, size_t room, uint64_t variant)
 	return part;
 }
 
-struct qos_name cap_qos_name(const char *cluster, const char *subject, uint64_t variant,
-                             const char *original)
+static struct qos_name prefix_of(const char *cluster)
 {
-	const struct qos_name last = part_of(original, ORIGINAL_ROOM, 0);
 	struct qos_name name = {PREFIX};
 
 	text_append(name.text, sizeof(name.text), "%s.", part_of(cluster, CLUSTER_ROOM, 0).text);
+	return name;
+}
 
-	const size_t room = sizeof(name.text) - 2 - strlen(name.text) - strlen(last.text);
+static size_t room_after(const struct qos_name *name)
+{
+	return sizeof(name->text) - 1 - strlen(name->text);
+}
 
-	if (*subject || variant)
+/* People and portals tell a job's QOS by the end of the name, so the original gets room first. */
+struct qos_name cap_qos_name(const char *cluster, const char *pool, const char *subject,
+                             uint64_t variant, const char *original)
+{
+	struct qos_name name = prefix_of(cluster);
+	const size_t dots = pool ? 2 : 1;
+	const size_t pool_room = pool ? MIN(strlen(pool), LEAST_ROOM) : 0;
+	struct qos_name last =
+		part_of(original, room_after(&name) - dots - pool_room - LEAST_ROOM, 0);
+
+	if (strcmp(last.text, original) != 0)
+		last = part_of(original, CUT_ORIGINAL_ROOM, 0);
+
+	const size_t shared_room = room_after(&name) - dots - strlen(last.text);
+
+	if (pool)
 		text_append(name.text, sizeof(name.text), "%s.",
-		            part_of(*subject ? subject : "all", room, variant).text);
-	text_append(name.text, sizeof(name.text), "%s", last.text);
-	return name;
-}
-
-/* Up to the subject. Pool and subject share the room that the cluster and the original leave. */
-static struct qos_name start_in_pool(const char *cluster, const char *pool,
-                                     const struct qos_name *last)
-{
-	struct qos_name name = cap_qos_name(cluster, "", 0, "");
-	const size_t room = sizeof(name.text) - 3 - strlen(name.text) - strlen(last->text);
-
-	text_append(name.text, sizeof(name.text), "%s.",
-	            part_of(pool, MIN(POOL_ROOM, room / 2), 0).text);
-	return name;
-}
-
-struct qos_name cap_qos_name_in_pool(const char *cluster, const char *pool, const char *subject,
-                                     uint64_t variant, const char *original)
-{
-	const struct qos_name last = part_of(original, ORIGINAL_ROOM, 0);
-	struct qos_name name = start_in_pool(cluster, pool, &last);
-	const size_t room = sizeof(name.text) - 2 - strlen(name.text) - strlen(last.text);
-
+		            part_of(pool, MIN(POOL_ROOM, shared_room / 2), 0).text);
 	text_append(name.text, sizeof(name.text), "%s.%s",
-	            part_of(*subject ? subject : "all", room, variant).text, last.text);
+	            part_of(subject, room_after(&name) - 1 - strlen(last.text), variant).text,
+	            last.text);
 	return name;
 }
 
-bool cap_qos_is_for_pool(const char *cluster, const struct site_qos *copy, const char *pool)
+enum cap_qos_scope cap_qos_scope(const struct site_qos *copy)
 {
-	enum { DOTS_IN_POOL = 3 };
 	size_t dots = 0;
 
 	for (const char *c = copy->name; *c; c++)
 		dots += *c == '.';
-	if (!pool || dots != DOTS_IN_POOL)
-		return !pool && dots != DOTS_IN_POOL;
-
-	const struct qos_name last = part_of(strrchr(copy->name, '.') + 1, ORIGINAL_ROOM, 0);
-	const struct qos_name start = start_in_pool(cluster, pool, &last);
-
-	return strncmp(copy->name, start.text, strlen(start.text)) == 0;
+	if (dots < 2)
+		return CAP_QOS_NO_SUBJECT;
+	return dots == 2 ? CAP_QOS_ON_CLUSTER : CAP_QOS_IN_POOL;
 }
 
 static bool has_cap_name(const struct site_qos *qos)
@@ -98,14 +95,15 @@ static bool has_cap_name(const struct site_qos *qos)
 
 void cap_qos_recognize(struct site *site)
 {
-	const struct qos_name own = cap_qos_name(site->cluster, "", 0, "");
+	const struct qos_name own = prefix_of(site->cluster);
 	struct map originals = {0};
 
 	for (struct site_qos *qos = site->qos; qos && qos < site->qos + site->qos_count; qos++) {
 		qos->is_cap = strncmp(qos->name, own.text, strlen(own.text)) == 0;
-		if (!qos->is_cap)
-			map_add(&originals, part_of(qos->name, ORIGINAL_ROOM, 0).text)->pointer =
-				qos;
+		if (qos->is_cap)
+			continue;
+		map_add(&originals, qos->name)->pointer = qos;
+		map_add(&originals, part_of(qos->name, CUT_ORIGINAL_ROOM, 0).text)->pointer = qos;
 	}
 	for (struct site_qos *qos = site->qos; qos && qos < site->qos + site->qos_count; qos++) {
 		const struct map_entry *found =

@@ -29,4 +29,7 @@ struct jobs {
 	size_t count;
 };
 
+/* Each job's association in site, or NULL, in an array that the caller frees. */
+const struct site_assoc **jobs_find_assocs(const struct jobs *jobs, const struct site *site);
+
 #endif

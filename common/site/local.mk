@@ -6,7 +6,7 @@ libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
 	common/site/cap_qos_name.c common/site/cap_qos_name.h \
 	common/site/in_force.c common/site/in_force.h \
-	common/site/job.h \
+	common/site/job.c common/site/job.h \
 	common/site/job_run.h \
 	common/site/own_qos.c common/site/own_qos.h \
 	common/site/qos.c common/site/qos.h \

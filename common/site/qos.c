@@ -35,6 +35,31 @@ bool qos_has_limit(const struct site_qos *qos, enum on_qos counting)
 	return false;
 }
 
+struct site_qos qos_copy(const struct site_qos *original, const char *name)
+{
+	struct site_qos copy = *original;
+
+	copy.id = 0;
+	copy.name = name;
+	copy.is_cap = true;
+	copy.original = original->name;
+	copy.description = name; /* Slurm 22.05 gives a job the description as SLURM_JOB_QOS */
+	return copy;
+}
+
+bool qos_same_values(const struct site_qos *a, const struct site_qos *b)
+{
+	const struct holder first = {.qos = a}, second = {.qos = b};
+
+	for (struct setting value = VALUE_START; value_next_of_either(first, second, &value);) {
+		const struct setting other = value_read(second, value.field, value.tres_id);
+
+		if (value.field != FIELD_DESCRIPTION && !value_same(&value, &other))
+			return false;
+	}
+	return true;
+}
+
 void qos_relate(struct site *site)
 {
 	struct map preempted = {0};

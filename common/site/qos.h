@@ -14,6 +14,13 @@ double qos_usage_factor(const struct site_qos *qos); /* likewise, and for NULL *
 /* Whether it has a limit that counts in this way. */
 bool qos_has_limit(const struct site_qos *qos, enum on_qos counting);
 
+/* An exception QOS that has no values of its own, and no id yet. It shares the original's strings.
+ */
+struct site_qos qos_copy(const struct site_qos *original, const char *name);
+
+/* But for their descriptions. */
+bool qos_same_values(const struct site_qos *a, const struct site_qos *b);
+
 /* Once the site has all its QOS: sets is_preemptee, is_cap and original on each. */
 void qos_relate(struct site *site);
 

@@ -250,7 +250,7 @@ void site_take_tres(struct site *site, const struct site *other)
 	}
 }
 
-static struct site_qos intern_qos(struct site *site, const struct site_qos *qos)
+struct site_qos site_intern_qos(struct site *site, const struct site_qos *qos)
 {
 	struct site_qos copy = *qos;
 
@@ -277,7 +277,7 @@ bool site_take_qos(struct site *site, const struct site *part)
 	site->qos = NULL;
 	site->qos_count = 0;
 	for (size_t i = 0; i < part->qos_count; i++) {
-		const struct site_qos qos = intern_qos(site, &part->qos[i]);
+		const struct site_qos qos = site_intern_qos(site, &part->qos[i]);
 
 		changed = changed || !same_qos(&old[i], &qos);
 		*ARRAY_ADD(site->qos, site->qos_count) = qos;

@@ -175,6 +175,8 @@ const char *site_intern_lower(struct site *site, const char *text);
 const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
                                         size_t count);
 const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set);
+/* A copy of a QOS, which may be another site's, with its values interned in this one. */
+struct site_qos site_intern_qos(struct site *site, const struct site_qos *qos);
 
 /* A row with nothing set. */
 struct site_assoc site_assoc_blank(void);

@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x53745749) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x5374574a) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -43,12 +43,11 @@ enum snapshot_table {
 };
 
 enum user_flag {
-	USER_HAS_UNLIKE_CAP_QOS = 1 << 0, /* for one QOS, under their several associations */
-	USER_DEFAULT_IS_LOST = 1 << 1,    /* so a job must name it */
-	USER_IS_IN_FALLBACK = 1 << 2,     /* and nowhere else, while there are group lines */
-	USER_HAS_POOL_QOS = 1 << 8,       /* so the QOS of a job depends on its partition */
-	USER_AWAITS_POOL_QOS = 1 << 9,    /* which may allow more than the pool does */
-	USER_LACKS_WCKEY = 1 << 3,        /* where Slurm requires one */
+	USER_HAS_EXCEPTION = 1 << 0,
+	USER_DEFAULT_IS_LOST = 1 << 1,  /* so a job must name it */
+	USER_IS_IN_FALLBACK = 1 << 2,   /* and nowhere else, while there are group lines */
+	USER_AWAITS_EXCEPTION = 1 << 4, /* which may allow more than the partition's QOS does */
+	USER_LACKS_WCKEY = 1 << 3,      /* where Slurm requires one */
 };
 
 /* TABLE_USERS is a hash table; a free slot has the uid ROW_NONE. */
@@ -86,11 +85,12 @@ struct profile_row {
 	struct rows caps, cap_qos;
 };
 
-/* A job in the original goes into the copy, which counts it towards the user's totals. */
+/* An exception: on some partitions, a job in the original goes into the copy. */
 struct cap_qos_row {
 	uint32_t original, copy;
-	uint32_t pool;              /* unless ROW_NONE, only jobs there do */
-	struct rows partition_bits; /* those that such a job may list too */
+	uint32_t lowers;          /* some limit of the copy is tighter */
+	struct rows own_bits;     /* those partitions */
+	struct rows allowed_bits; /* the partitions that a job in the copy may list */
 };
 
 /* A limit that one job can break by itself, or that replaces such a limit. */
@@ -132,7 +132,6 @@ struct partition_row {
 	text_ref name;
 	uint32_t successor; /* where its jobs go: itself, an Alternate, or ROW_NONE */
 	uint32_t qos;       /* or ROW_NONE */
-	uint32_t pool;      /* a number for it, if qos is a pool's; else ROW_NONE */
 	uint32_t exclusive;
 	uint32_t is_for_all;                 /* Slurm shows it to everyone, and asks for no group */
 	uint32_t max_time, has_default_time; /* minutes; 0 for none */
@@ -165,7 +164,8 @@ struct qos_row {
 	wide_factor limit_factor; /* 0 if unset */
 	uint32_t scales_time, denies_on_limit;
 	uint32_t needs_reservation, for_partitions_only, over_partition_qos;
-	uint32_t original; /* of a cap QOS; else ROW_NONE */
+	uint32_t original;                /* of an exception QOS; else ROW_NONE */
+	struct rows cancelled_pause_bits; /* partitions whose QOS would replace its limit of 0 */
 };
 
 enum snapshot_flag {
@@ -185,11 +185,13 @@ enum snapshot_flag {
 	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
 	SNAPSHOT_HAS_CAP_QOS = 1 << 14,
 	SNAPSHOT_LISTED_CHOICE = 1 << 15,
-	SNAPSHOT_HAS_QOS_CAPS = 1 << 24, /* that the policy asks for */
-	SNAPSHOT_LIMITS_TIME = 1 << 25,  /* the policy does */
-	SNAPSHOT_HAS_SIBLINGS = 1 << 16, /* in a federation */
-	SNAPSHOT_LACKS_UIDS = 1 << 28,   /* so an unknown uid may have an association after all */
-	SNAPSHOT_CLIENT_IDS = 1 << 29,   /* with that: slurmctld learns uids from requests */
+	SNAPSHOT_HAS_CANCELLED_PAUSE = 1 << 22,
+	SNAPSHOT_NEW_QOS_RESETS_TIME = 1 << 23, /* in an update that names no time limit */
+	SNAPSHOT_HAS_QOS_CAPS = 1 << 24,        /* that the policy asks for */
+	SNAPSHOT_LIMITS_TIME = 1 << 25,         /* the policy does */
+	SNAPSHOT_HAS_SIBLINGS = 1 << 16,        /* in a federation */
+	SNAPSHOT_LACKS_UIDS = 1 << 28, /* so an unknown uid may have an association after all */
+	SNAPSHOT_CLIENT_IDS = 1 << 29, /* with that: slurmctld learns uids from requests */
 	SNAPSHOT_LACKS_DIRECTORY = 1 << 30, /* and the agent could not look one up */
 };
 

@@ -3,17 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/caps/pool_copies.h"
+#include "common/site/access.h"
+#include "common/site/own_qos.h"
 
-static struct rows fitting_partitions(struct packer *packer, struct totals *totals,
-                                      struct user_totals *user, size_t row,
-                                      const struct site_qos *copy)
+/* The partitions that are the exception's own, or else those that it allows. */
+static struct rows pack_partitions(struct packer *packer, struct totals *totals,
+                                   struct user_totals *user, const struct exception *exception,
+                                   bool only_own)
 {
 	const size_t count = totals->cluster->partition_count, word_count = count / 32 + 1;
 	uint32_t *words = must_alloc(word_count, sizeof(*words));
 
 	for (size_t i = 0; i < count; i++)
-		if (pool_copy_fits(totals, user, row, copy, i))
+		if (only_own ? exception->partitions[i]
+		             : exception_allows(totals, user, exception, i))
 			words[i / 32] |= UINT32_C(1) << i % 32;
 
 	const struct rows rows = packer_share(packer, TABLE_WORDS, words, word_count);
@@ -22,75 +25,73 @@ static struct rows fitting_partitions(struct packer *packer, struct totals *tota
 	return rows;
 }
 
+struct copy_rows {
+	struct cap_qos_row *items;
+	size_t count;
+};
+
+/* Where Slurm lets anyone name any QOS, naming a partition's must be no way round an exception. */
+static void add_for_partition_qos(const struct totals *totals, struct copy_rows *rows)
+{
+	const struct site *site = totals->site;
+	struct cap_qos_row row = rows->items[rows->count - 1];
+
+	for (row.original = 0; row.original < site->qos_count; row.original++)
+		if (own_qos_is(site, site->qos[row.original].name))
+			*ARRAY_ADD(rows->items, rows->count) = row;
+}
+
+static bool has_its_values(const struct totals *totals, const struct exception *exception,
+                           const struct site_qos *copy)
+{
+	for (size_t i = 0; i < totals->all_count; i++)
+		if (exception->values[i].origin &&
+		    measure_per_user(&totals->measures[i], copy) == AMOUNT_UNSET)
+			return false;
+	return true;
+}
+
 /* Adds to *flags. */
-static struct rows pack_row(struct packer *packer, struct totals *totals, struct user_totals *user,
-                            size_t row, const struct packed_cap_qos *packed, uint32_t *flags)
+static struct rows pack_assoc(struct packer *packer, struct totals *totals,
+                              struct user_totals *user, size_t at,
+                              const struct packed_cap_qos *packed, uint32_t *flags)
 {
-	const struct cap_qos_set *set = cap_qos_of_user(totals, user);
-	const struct site_qos *all = totals->site->qos;
-	struct cap_qos_row *copies = must_alloc(set->count, sizeof(*copies));
-	size_t count = 0;
+	const struct exceptions *all = exceptions_of_user(totals, user);
+	const struct site *site = totals->site;
+	struct copy_rows rows = {0};
 
-	for (const struct cap_qos *wanted = set->items; wanted < set->items + set->count;
-	     wanted++) {
-		const struct site_qos *copy =
-			wanted->members[row] ? cap_qos_in_effect(totals, user, row,
-		                                                 wanted->original, wanted->pool)
-					     : NULL;
-		const bool is_wanted = copy && strcmp(copy->name, wanted->name.text) == 0;
+	for (const struct exception *exception = all->items; exception < all->items + all->count;
+	     exception++) {
+		if (exception->assoc != at || exception->obstacle)
+			continue;
 
-		if (wanted->pool && wanted->members[row] && !is_wanted)
-			*flags |= USER_AWAITS_POOL_QOS;
-		if (!copy ||
-		    (wanted->pool && cap_qos_is_for_pool(totals->site->cluster, copy, NULL)))
+		const struct site_qos *copy = exception_in_effect(totals, user, exception);
+
+		if (!copy || !has_its_values(totals, exception, copy))
+			*flags |= USER_AWAITS_EXCEPTION;
+		if (!copy)
 			continue;
-		copies[count++] = (struct cap_qos_row){(uint32_t)(wanted->original - all),
-		                                       (uint32_t)(copy - all), .pool = ROW_NONE};
-		if (!wanted->pool)
-			continue;
-		copies[count - 1].pool =
-			(uint32_t)(wanted->pool - limits_pools(totals->limits)->items);
-		copies[count - 1].partition_bits =
-			fitting_partitions(packer, totals, user, row, copy);
-		*flags |= USER_HAS_POOL_QOS | USER_HAS_UNLIKE_CAP_QOS;
-		if (is_wanted)
-			packed->by_qos[copy - all] = wanted;
+		*flags |= USER_HAS_EXCEPTION;
+		packed->by_qos[copy - site->qos] = exception;
+		*ARRAY_ADD(rows.items, rows.count) = (struct cap_qos_row){
+			.original = (uint32_t)(exception->original - site->qos),
+			.copy = (uint32_t)(copy - site->qos),
+			.lowers = exception->lowers,
+			.own_bits = pack_partitions(packer, totals, user, exception, true),
+			.allowed_bits = pack_partitions(packer, totals, user, exception, false),
+		};
+		if (!site->config.enforces_qos &&
+		    strcmp(exception->original->name,
+		           access_default_qos(site, &user->assocs[at])) == 0)
+			add_for_partition_qos(totals, &rows);
 	}
 
-	const struct rows rows =
-		count ? packer_share(packer, TABLE_CAP_QOS, copies, count) : (struct rows){0};
+	const struct rows shared =
+		rows.count ? packer_share(packer, TABLE_CAP_QOS, rows.items, rows.count)
+			   : (struct rows){0};
 
-	free(copies);
-	return rows;
-}
-
-/* Whether a job that changes its association may have to change its QOS. */
-static bool is_unlike(struct totals *totals, struct user_totals *user)
-{
-	for (size_t i = 0; i < user->job_qos_count; i++) {
-		const struct site_qos *original = user->job_qos[i], *first = NULL;
-
-		for (size_t row = 0; row < user->count; row++) {
-			if (!totals_row_holds(totals, &user->rows[row], original))
-				continue;
-
-			const struct site_qos *copy =
-				cap_qos_in_effect(totals, user, row, original, NULL);
-
-			if (first && first != (copy ? copy : original))
-				return true;
-			first = copy ? copy : original;
-		}
-	}
-	return false;
-}
-
-static bool lists_cap_qos(const struct site_assoc *rows, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (rows[i].cap_qos)
-			return true;
-	return false;
+	free(rows.items);
+	return shared;
 }
 
 struct packed_cap_qos cap_qos_pack(struct packer *packer, struct totals *totals)
@@ -100,22 +101,25 @@ struct packed_cap_qos cap_qos_pack(struct packer *packer, struct totals *totals)
 	                                      must_alloc(site->assoc_count, sizeof(uint32_t)),
 	                                      must_alloc(site->qos_count, sizeof(void *))};
 
-	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
+	/* With no QOS of steward's on a partition, nobody has an exception. */
+	bool is_named = false;
+
+	for (size_t i = 0; i < site->partition_count; i++)
+		is_named |= totals->partition_qos[i] &&
+		            own_qos_is(site, totals->partition_qos[i]->name);
+	for (size_t first = site->account_count, count; is_named && first < site->assoc_count;
+	     first += count) {
 		count = site_rows_of_user(site, first);
-		if (totals->all_count == totals->measure_count &&
-		    !lists_cap_qos(&site->assocs[first], count))
-			continue;
 
 		struct user_totals *user = totals_of_user(totals, &site->assocs[first], count);
-		const size_t alike = (size_t)(user->rows - site->assocs);
-		uint32_t flags = alike != first            ? packed.user_flags[alike]
-		                 : is_unlike(totals, user) ? USER_HAS_UNLIKE_CAP_QOS
-		                                           : 0;
+		const size_t alike = (size_t)(user->assocs - site->assocs);
+		uint32_t flags = packed.user_flags[alike];
 
 		for (size_t i = 0; i < count; i++)
 			packed.by_assoc[first + i] =
-				alike == first ? pack_row(packer, totals, user, i, &packed, &flags)
-					       : packed.by_assoc[alike + i];
+				alike == first
+					? pack_assoc(packer, totals, user, i, &packed, &flags)
+					: packed.by_assoc[alike + i];
 		for (size_t i = 0; i < count; i++)
 			packed.user_flags[first + i] = flags;
 	}

@@ -2,14 +2,13 @@
 #ifndef STEWARD_SNAPSHOT_CAP_QOS_H
 #define STEWARD_SNAPSHOT_CAP_QOS_H
 
-#include "common/caps/cap_qos.h"
-#include "common/caps/totals.h"
+#include "common/caps/exceptions.h"
 #include "common/snapshot/packer.h"
 
 struct packed_cap_qos {
 	struct rows *by_assoc; /* rows of TABLE_CAP_QOS, by the index of the site's association */
 	uint32_t *user_flags;  /* likewise */
-	const struct cap_qos **by_qos; /* what each cap QOS for a pool is to carry, or NULL */
+	const struct exception **by_qos; /* what each copy is to carry, or NULL */
 };
 
 /* totals are of a site from slurmctld, with its layout. The result must not outlive them. */

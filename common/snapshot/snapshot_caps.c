@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/site/own_qos.h"
 #include "common/site/qos.h"
 #include "common/snapshot/packer.h"
 
@@ -161,10 +162,11 @@ static struct limit of_named_qos(const struct totals *totals, const char *name,
 	                    NULL);
 }
 
-static struct limit carried_for_pool(const struct totals *totals, const struct cap_qos *wanted,
-                                     const struct setting *value)
+/* A pool's measures come last, and win where the cluster has the same one. */
+static struct limit carried_by(const struct totals *totals, const struct exception *wanted,
+                               const struct setting *value)
 {
-	for (size_t i = totals->measure_count; wanted && i < totals->all_count; i++)
+	for (size_t i = totals->all_count; wanted && i--;)
 		if (totals->measures[i].per_user == value->field &&
 		    totals->measures[i].tres_id == value->tres_id && wanted->values[i].origin)
 			return (struct limit){wanted->values[i].by_hand ? 0
@@ -184,7 +186,7 @@ static const struct pool *pool_of_qos(const struct totals *totals, const struct 
 }
 
 struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
-                          const struct cap_qos *wanted)
+                          const struct exception *wanted)
 {
 	const struct totals *totals = caps->totals;
 	const struct pool *own_pool = pool_of_qos(totals, qos),
@@ -199,11 +201,19 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 		const struct limit in_pool =
 			own_pool ? limits_on_pool_qos(totals->limits, own_pool, value.field,
 		                                      value.tres_id)
-				 : carried_for_pool(totals, wanted, &value);
+				 : carried_by(totals, wanted, &value);
+		const struct limit on_cluster =
+			limits_get(limits_of_cluster(totals->limits), value.field, value.tres_id);
+		const struct label cluster = place_of("on", totals->site->cluster);
 
-		if (pool && in_pool.origin)
+		if (in_pool.origin && pool && (own_pool || in_pool.origin->pool))
 			add_cap(&list, holder, value, in_pool,
 			        place_of("in pool", pool->name).text);
+		else if (in_pool.origin)
+			add_cap(&list, holder, value, in_pool, cluster.text);
+		else if (own_qos_is(totals->site, qos->name) && on_cluster.amount == value.number &&
+		         fields[value.field].on_qos == QOS_PER_USER)
+			add_cap(&list, holder, value, on_cluster, cluster.text);
 		else if (original.qos &&
 		         value_read(original, value.field, value.tres_id).number == value.number)
 			add_cap(&list, holder, value,

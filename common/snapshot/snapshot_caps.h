@@ -4,7 +4,7 @@
 #ifndef STEWARD_SNAPSHOT_CAPS_H
 #define STEWARD_SNAPSHOT_CAPS_H
 
-#include "common/caps/cap_qos.h"
+#include "common/caps/exceptions.h"
 #include "common/snapshot/snapshot.h"
 
 struct caps_packer {
@@ -20,7 +20,7 @@ struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc 
 
 /* wanted is what a cap QOS for a pool is to carry, or NULL. */
 struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
-                          const struct cap_qos *wanted);
+                          const struct exception *wanted);
 
 /* Equal for two users' rows that get the same from equal limits. */
 uint64_t caps_digest(const struct site_assoc *row);

@@ -6,7 +6,9 @@
 #include <strings.h>
 
 #include "common/access/lines.h"
+#include "common/caps/job_qos.h"
 #include "common/site/access.h"
+#include "common/site/own_qos.h"
 #include "common/site/qos.h"
 
 struct builder {
@@ -41,7 +43,29 @@ static uint32_t clipped(uint64_t amount)
 	return amount < UINT32_MAX ? (uint32_t)amount : UINT32_MAX;
 }
 
-static void add_qos(struct builder *b, const struct site_qos *qos, const struct cap_qos *wanted)
+static struct rows add_cancelled_pauses(struct builder *b, const struct site_qos *qos)
+{
+	const struct site *site = b->site;
+
+	if (!site->config.enforces_limits || !job_qos_is_pause(qos))
+		return (struct rows){0};
+
+	const struct rows bits = packer_add_bits(b->packer, site->partition_count);
+
+	for (size_t i = 0; i < site->partition_count; i++) {
+		const struct site_qos *other = b->caps->totals->partition_qos[i];
+
+		if (other && own_qos_is(site, other->name) &&
+		    job_qos_pause_is_cancelled(qos, other)) {
+			packer_set_bit(b->packer, bits, i);
+			b->caps->flags |= SNAPSHOT_HAS_CANCELLED_PAUSE;
+		}
+	}
+	return bits;
+}
+
+/* A copy that waits for its flag will have it before long, so jobs must fit its values. */
+static void add_qos(struct builder *b, const struct site_qos *qos, const struct exception *wanted)
 {
 	struct qos_row row = {
 		.name = packer_add_text(b->packer, qos->name),
@@ -50,10 +74,11 @@ static void add_qos(struct builder *b, const struct site_qos *qos, const struct 
 		.scales_time = qos->usage_factor && text_list_has(qos->flags, "UsageFactorSafe"),
 		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
-		.over_partition_qos = qos_is_over_partition(qos),
+		.over_partition_qos = wanted || qos_is_over_partition(qos),
 		.original = layout_qos(b->site, qos->original),
 	};
 
+	row.cancelled_pause_bits = add_cancelled_pauses(b, qos);
 	row.caps = caps_pack_qos(b->caps, qos, wanted);
 	packer_add(b->packer, TABLE_QOS, &row, 1);
 }
@@ -157,13 +182,10 @@ static struct partition_row make_partition(struct builder *b,
 {
 	const struct site *site = b->site;
 	const struct rules *rules = rules_find(&b->view->partitions, partition->name);
-	const struct pool *pool = totals_pool_at(b->caps->totals, partition_index(site, partition));
 	const uint32_t max_time = partition->max_time ? partition->max_time : UINT32_MAX;
 	struct partition_row row = {
 		.successor = partition_index(site, successor_of(site, partition)),
 		.qos = layout_qos(site, partition->qos),
-		.pool = pool ? (uint32_t)(pool - limits_pools(b->caps->totals->limits)->items)
-	                     : ROW_NONE,
 		.exclusive = partition->exclusive,
 		.is_for_all = !partition->is_restricted && !partition->allow_groups &&
 	                      !site->config.hides_partitions,

@@ -47,7 +47,7 @@ struct label limit_holder(const struct site *site, const struct job_limit *limit
 		APPEND(label, "pool %s", pool);
 	else
 		label = holder_label(limit->counter.holder);
-	if (qos && qos->is_cap && !cap_qos_is_for_pool(site->cluster, qos, NULL))
+	if (qos && qos->is_cap && cap_qos_scope(qos) == CAP_QOS_IN_POOL)
 		APPEND(label, ", in pool %s", limit_pool(site, limit->partition).text);
 	if (limit->counter.account)
 		APPEND(label, ", for account %s", limit->counter.account);

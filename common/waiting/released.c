@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/caps/cap_qos.h"
 #include "common/site/in_force.h"
 #include "common/site/qos.h"
 #include "common/waiting/limit_wording.h"
@@ -69,22 +68,18 @@ const struct site_qos *qos_after_plan(struct totals *totals, const struct queued
 {
 	const struct site *site = queued->site;
 	const struct site_qos *qos = NULL;
-	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, queued->assoc->user, &count);
+	size_t at;
+	struct user_totals *user = totals_of_assoc(totals, queued->assoc, &at);
 
 	for (size_t i = 0; !qos && i < site->qos_count; i++)
 		if (text_list_has(queued->job->qos, site->qos[i].name))
 			qos = &site->qos[i];
-	if (qos && qos->original)
+	/* No job is moved out of a copy that its association lists. */
+	if (!qos || text_list_has(queued->assoc->cap_qos, qos->name))
+		return qos;
+	if (qos->original)
 		qos = totals_find_qos(totals, qos->original);
-	if (!qos)
-		return NULL;
-
-	const struct site_qos *copy = cap_qos_in_effect(
-		totals, totals_of_user(totals, rows, count), (size_t)(queued->assoc - rows), qos,
-		totals_pool_at(totals, (size_t)(partition - site->partitions)));
-
-	return copy ? copy : qos;
+	return exception_qos_on(totals, user, at, qos, (size_t)(partition - site->partitions));
 }
 
 bool job_limit_once_placed(struct totals *totals, const struct queued_job *queued,

@@ -2,6 +2,7 @@
 #ifndef STEWARD_RELEASED_H
 #define STEWARD_RELEASED_H
 
+#include "common/caps/exceptions.h"
 #include "common/limits/job_limits.h"
 #include "common/plan/plan.h"
 #include "common/site/job.h"

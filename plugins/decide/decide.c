@@ -14,7 +14,6 @@ static void verdict_reset(struct verdict *verdict)
 	verdict->account = verdict->policy_line = NULL;
 	verdict->wants_recheck = verdict->is_closed = verdict->has_new_gid = false;
 	verdict->message[0] = verdict->partitions[0] = verdict->qos[0] = '\0';
-	verdict->kept_partitions[0] = '\0';
 	verdict->time_limit = 0;
 }
 
@@ -195,7 +194,7 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		if (verdict->action == ACTION_PASS && place.user->flags & USER_LACKS_WCKEY)
 			advise_on_wckey(&place, verdict);
 	}
-	/* At any freshness: the cap is to hold while the agent is away. */
+	/* At any freshness: an exception is to hold while the agent is away. */
 	qos_choose_submitted(&place, request, assoc, verdict);
 	if (resolved && place.user)
 		verdict->time_limit = default_time_of(&place, assoc, request).to_set;
@@ -203,6 +202,9 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 		verdict->action = ACTION_ADVISE;
 	if (place.user && !assoc)
 		closed_refuse(&place, resolved, request->account, verdict);
+	if (place.user && (verdict->action == ACTION_PASS || verdict->action == ACTION_ADVISE ||
+	                   verdict->action == ACTION_PEND_OVERSIZE))
+		qos_refuse_paused(&place, request, assoc, verdict);
 }
 
 /* The job's account cannot be read, so advise only if one of the user's would not do. */

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "plugins/decide/demand.h"
-#include "plugins/decide/qos_choice.h"
+#include "plugins/decide/exception.h"
 
 /* Slurm reads this number and the next as "no value" and "no end". */
 #define TIME_LARGEST (UINT32_MAX - 1)
@@ -55,11 +55,10 @@ struct job_caps caps_with_qos(const struct snapshot *snap, const struct assoc_ro
 	return caps;
 }
 
-struct job_caps caps_for_job(const struct snapshot *snap, const struct assoc_row *assoc,
+struct job_caps caps_for_job(const struct placement *place, const struct assoc_row *assoc,
                              const struct partition_row *partition, uint32_t qos)
 {
-	return caps_with_qos(snap, assoc, partition->qos,
-	                     qos_for_assoc(snap, assoc, qos, partition->pool));
+	return caps_with_qos(place->snap, assoc, partition->qos, exception_qos(place, assoc, qos));
 }
 
 uint64_t caps_tested(const struct job_caps *caps, enum limit_level level, const struct cap_row *cap)
@@ -138,7 +137,7 @@ struct default_time default_time_of(const struct placement *place, const struct 
 	for (uint32_t i = 0; i < place->partition_count; i++) {
 		const struct partition_row *partition = placement_partition(place, i);
 		const struct job_caps caps =
-			caps_for_job(snap, assoc, partition, count ? *qos : ROW_NONE);
+			caps_for_job(place, assoc, partition, count ? *qos : ROW_NONE);
 		const struct demand demand =
 			demand_of(snap, partition, place->partition_count == 1, &request->size);
 		const struct longest here = longest_under(&caps, &demand);

@@ -18,7 +18,7 @@ struct job_caps {
 struct job_caps caps_with_qos(const struct snapshot *snap, const struct assoc_row *assoc,
                               uint32_t partition_qos, uint32_t job_qos);
 /* The same, with the copy that the hook would put in place of the job's QOS. */
-struct job_caps caps_for_job(const struct snapshot *snap, const struct assoc_row *assoc,
+struct job_caps caps_for_job(const struct placement *place, const struct assoc_row *assoc,
                              const struct partition_row *partition, uint32_t qos);
 
 /* Steps through all that the holders have, tested or not. The cursor starts zeroed. */

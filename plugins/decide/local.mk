@@ -4,12 +4,12 @@ libguest_la_SOURCES += \
 	plugins/decide/closed.c plugins/decide/closed.h \
 	plugins/decide/decide.c plugins/decide/decide.h \
 	plugins/decide/demand.c plugins/decide/demand.h \
+	plugins/decide/exception.c plugins/decide/exception.h \
 	plugins/decide/grantable.c plugins/decide/grantable.h \
 	plugins/decide/job_caps.c plugins/decide/job_caps.h \
 	plugins/decide/other_options.c plugins/decide/other_options.h \
 	plugins/decide/oversize.c plugins/decide/oversize.h \
 	plugins/decide/oversize_wording.c plugins/decide/oversize_wording.h \
-	plugins/decide/pool_choice.c plugins/decide/pool_choice.h \
 	plugins/decide/qos_choice.c plugins/decide/qos_choice.h \
 	plugins/decide/request.h \
 	plugins/decide/snapshot.c \

@@ -46,8 +46,7 @@ static bool next_qos(const struct trial *trial, const struct partition_row *part
 
 	if (*index >= MAX(count, 1))
 		return false;
-	*caps = caps_for_job(trial->place->snap, trial->assoc, partition,
-	                     count ? qos[*index] : ROW_NONE);
+	*caps = caps_for_job(trial->place, trial->assoc, partition, count ? qos[*index] : ROW_NONE);
 	++*index;
 	return true;
 }
@@ -159,7 +158,7 @@ static bool is_unseen_budget(const struct trial *trial, enum limit_level level,
 static struct excess excess_in(const struct trial *trial, const struct demand *demand,
                                const struct job_caps *caps)
 {
-	const bool qos_may_change = trial->place->user->flags & USER_AWAITS_POOL_QOS;
+	const bool qos_may_change = trial->place->user->flags & USER_AWAITS_EXCEPTION;
 	struct cap_cursor at = {qos_may_change ? AT_ASSOC : AT_FIRST_QOS, 0};
 	struct excess found = {0};
 
@@ -219,14 +218,6 @@ static struct excess excess_on(const struct trial *trial, uint32_t first, uint32
 		}
 	}
 	return nearest;
-}
-
-bool oversize_on(const struct placement *place, const struct assoc_row *assoc,
-                 const struct job_request *request, uint32_t index)
-{
-	const struct trial trial = trial_of(place, assoc, request, TRY_REQUEST);
-
-	return excess_on(&trial, index, index + 1).is_certain;
 }
 
 static bool would_start(const struct placement *place, uint32_t account,

@@ -14,8 +14,4 @@ bool oversize_submitted(const struct placement *place, const struct assoc_row *a
 bool oversize_updated(const struct snapshot *snap, const struct user_row *user,
                       const struct job_size *size, struct verdict *verdict);
 
-/* Whether it is certain never to start on one of its partitions, by the index in place. */
-bool oversize_on(const struct placement *place, const struct assoc_row *assoc,
-                 const struct job_request *request, uint32_t index);
-
 #endif

@@ -13,19 +13,18 @@ enum action {
 	ACTION_REFUSE_AMBIGUOUS,
 	ACTION_REFUSE_OVERSIZE,
 	ACTION_REFUSE_CLOSED,
-	ACTION_REFUSE_QOS,    /* an update, for which no QOS is sure to be right */
+	ACTION_REFUSE_QOS,    /* no one QOS is sure to be right for the job */
 	ACTION_PEND_OVERSIZE, /* pass, with the message in AdminComment */
 };
 
 struct verdict {
 	enum action action;
-	const char *account;             /* to charge in place of the default, or NULL */
-	char qos[QOS_LIST_SIZE];         /* in place of the job's own, unless it is empty */
-	char kept_partitions[NEED_SIZE]; /* likewise: those of its list in which that QOS may run */
-	uint32_t time_limit;             /* for a job that has none; 0 leaves that to Slurm */
-	char message[MESSAGE_SIZE];      /* may hold the user's text as it was typed */
-	const char *policy_line;         /* behind a refusal, or NULL */
-	char partitions[NEED_SIZE];      /* for ACTION_ASK_AGENT: where the job would go */
+	const char *account;        /* to charge in place of the default, or NULL */
+	char qos[QOS_LIST_SIZE];    /* in place of the job's own, unless it is empty */
+	uint32_t time_limit;        /* for a job that has none; 0 leaves that to Slurm */
+	char message[MESSAGE_SIZE]; /* may hold the user's text as it was typed */
+	const char *policy_line;    /* behind a refusal, or NULL */
+	char partitions[NEED_SIZE]; /* for ACTION_ASK_AGENT: where the job would go */
 	bool is_closed;   /* the job is refused at any freshness, unless the agent opens a way */
 	bool has_new_gid; /* it may mean a new primary group, and with it another default account */
 	bool wants_recheck; /* the job goes on, but a group line could give a better account */

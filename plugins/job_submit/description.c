@@ -91,13 +91,6 @@ void description_set_qos(job_desc_msg_t *desc, const char *qos)
 	slurm_xstrcat(&desc->qos, qos);
 }
 
-void description_set_partitions(job_desc_msg_t *desc, const char *partitions)
-{
-	if (desc->partition)
-		desc->partition[0] = '\0';
-	slurm_xstrcat(&desc->partition, partitions);
-}
-
 void description_add_note(job_desc_msg_t *desc, const char *note)
 {
 	char text[2 * MESSAGE_SIZE];

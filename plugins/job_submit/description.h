@@ -11,7 +11,6 @@ struct job_request description_read(const job_desc_msg_t *desc);
 /* Only for a job that names no account. */
 void description_set_account(job_desc_msg_t *desc, const char *account);
 void description_set_qos(job_desc_msg_t *desc, const char *qos);
-void description_set_partitions(job_desc_msg_t *desc, const char *partitions);
 
 /* Adds to AdminComment, after what is there. */
 void description_add_note(job_desc_msg_t *desc, const char *note);

@@ -225,19 +225,6 @@ static void charge_account(const struct call *call)
 	plugin_state_count(call->shared, COUNTER_ACCOUNTS_CHOSEN);
 }
 
-static void keep_partitions(const struct call *call)
-{
-	char note[MESSAGE_SIZE] = "";
-
-	SAY(note,
-	    "this job may run on %s only, since your limits differ between the partitions that it "
-	    "lists. Submit another job for the rest.",
-	    call->verdict.kept_partitions);
-	text_defuse(note);
-	tell_user(call, note);
-	description_set_partitions(call->desc, call->verdict.kept_partitions);
-}
-
 static int enforce(struct call *call)
 {
 	if (call->verdict.has_new_gid && call->verdict.action != ACTION_ASK_AGENT &&
@@ -269,8 +256,6 @@ static int enforce(struct call *call)
 	}
 	if (call->verdict.account)
 		charge_account(call);
-	if (call->verdict.kept_partitions[0])
-		keep_partitions(call);
 	if (call->verdict.time_limit)
 		call->desc->time_limit = call->verdict.time_limit;
 	if (call->verdict.wants_recheck)

@@ -179,7 +179,8 @@ const struct plan *world_plan(struct world *world)
 {
 	plan_destroy(world->plan);
 	world->plan = plan_create(&(struct plan_input){world->view, world->database, world->cluster,
-	                                               world->owned, .options = world->options});
+	                                               world->owned, .options = world->options,
+	                                               .jobs = world->jobs});
 	return world->plan;
 }
 

@@ -16,6 +16,7 @@ struct world {
 	struct view *view;
 	struct plan *plan; /* the latest */
 	struct plan_options options;
+	const struct jobs *jobs;
 	day_t day;
 	uint32_t last_id;
 };

@@ -117,7 +117,7 @@ static void a_count_set_by_hand_is_not_written_over_from_below(void **state)
 	add_people(world);
 	world_row(world, NULL, "bio")->max_submit_jobs = 0;
 	world_row(world, NULL, "root")->max_submit_jobs = 100;
-	world_set_policy(world, "ClusterName=c1 MaxSubmitJobsPerUser=100");
+	world_set_policy(world, "ClusterName=c1 MaxSubmitJobsPerUser=100 CapQOS=no");
 	assert_int_equal(world_plan(world)->changes.count, 0);
 	assert_int_equal(world->plan->kept.count, 2);
 }
@@ -206,7 +206,7 @@ static void removals_are_counted(void **state)
 	add_people(world);
 	world_apply(world, "ClusterName=c1 UserCap=cpu=8,node=1");
 	world_set_policy(world, "ClusterName=c1 UserCap=cpu=4");
-	assert_int_equal(plan_count_removals(world_plan(world)), 3);
+	assert_int_equal(plan_count_removals(world_plan(world)), 4); /* steward-c1 too */
 }
 
 static void queue_sizes_and_overriding_qos_get_advice(void **state)
@@ -214,7 +214,7 @@ static void queue_sizes_and_overriding_qos_get_advice(void **state)
 	struct world *world = *state;
 	struct names advice = {0};
 
-	world_set_policy(world, "ClusterName=c1 MaxJobsPerUser=1000 UserCap=cpu=8");
+	world_set_policy(world, "ClusterName=c1 MaxJobsPerUser=1000 UserCap=cpu=8 CapQOS=no");
 	advise_queue_sizes(world->view, world->cluster, &advice);
 	world_qos(world, "high")->max_jobs_per_user = 5;
 	advise_overriding_qos(world->view, world->cluster, world->database, &advice);

@@ -3,7 +3,7 @@
 #include "tests/unit/policy_text.h"
 
 #define DEFAULTS                                                                                   \
-	"mode 0 choice 0 scope 1 oversize 0 qos 0 notify 0 uid 1000 timeout 30 share 1000 port "   \
+	"mode 0 choice 0 scope 1 oversize 0 qos 2 notify 0 uid 1000 timeout 30 share 1000 port "   \
 	"0\n"
 
 static void assert_view(const char *text, const char *cluster, day_t day, const char *expected)

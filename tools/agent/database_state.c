@@ -10,8 +10,9 @@
 
 enum {
 	QUICK_POLL_MS = 250, /* while first jobs wait for slurmdbd to come back */
-	CLEANUP_FOR_HOOK_MS = 2000,
-	CLEANUP_FOR_JOBS_MS = 30000, /* a requeued job waits longer than this before it can start */
+	CLEANUP_AGAIN_MS = 2000,
+	CLEANUP_REST_FACTOR =
+		100, /* jobs can run for weeks, so waiting takes 1% of the time at most */
 	COMPARE_AGAIN_MS = 5000,
 	COMPARE_REST_FACTOR = 50, /* so that it takes a fiftieth of the daemons' time at most */
 	COMPARE_PAUSE_MS = 1000,  /* slurmctld gets a commit a moment after slurmdbd does */
@@ -179,13 +180,14 @@ void finish_clean_up_cap_qos(struct agent *agent, struct task *task)
 
 	if (task->stopped)
 		return;
-	/* With its last cap QOS, an association may lose a value that it had only for that. */
-	if (result->entries_removed)
+	const int64_t took_ms = clock_ms() - task->began_at;
+
+	if (result->needs_plan)
 		scheduler_trigger(agent, TRIGGER_PLAN_OUTDATED);
-	if (!task->ok || agent->database.cleanup_repeats || result->awaits_hook)
-		task->again_ms = MAX(CLEANUP_FOR_HOOK_MS, 2 * (clock_ms() - task->began_at));
+	if (!task->ok || agent->database.cleanup_repeats)
+		task->again_ms = MAX(CLEANUP_AGAIN_MS, 2 * took_ms);
 	else if (result->awaits_jobs)
-		task->again_ms = CLEANUP_FOR_JOBS_MS;
+		task->again_ms = MAX(CLEANUP_AGAIN_MS, CLEANUP_REST_FACTOR * took_ms);
 	agent->database.cleanup_repeats = false;
 }
 

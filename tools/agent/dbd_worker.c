@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "common/base/clock.h"
+#include "common/plan/exception_advice.h"
 #include "common/state/ownership.h"
 #include "tools/agent/pending_enrollments.h"
 #include "tools/write/apply_lease.h"
@@ -107,8 +108,7 @@ static bool are_in_order(struct writer *writer, const struct site *changed)
 	                                                     .options.lacks_users = true});
 	struct names reach = {0};
 
-	plan_advise_reach(plan, writer->view, writer->cluster, reach_promised(writer->view), 0,
-	                  &reach);
+	plan_advise_reach(plan, writer->view, writer->cluster, 0, &reach, NULL);
 
 	const bool in_order = !finds_work(plan, writer) && !reach.count;
 
@@ -230,11 +230,10 @@ bool apply_policy(struct task *task)
 
 bool clean_up_cap_qos(struct task *task)
 {
-	const bool done = cap_qos_cleanup(task->writer, &task->cleanup, &task->err);
+	const bool done = cap_qos_cleanup(task->writer, false, &task->cleanup, &task->err);
 
 	if (done)
-		task_report_all(task, PROBLEM_CAP_QOS, &task->cleanup.problems);
-	names_clear(&task->cleanup.problems);
+		task_report(task, PROBLEM_CAP_QOS, NULL);
 	return done;
 }
 

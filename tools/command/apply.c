@@ -9,6 +9,7 @@
 #include "tools/command/progress.h"
 #include "tools/write/apply_lease.h"
 #include "tools/write/cap_qos_cleanup.h"
+#include "tools/write/prune.h"
 #include "tools/write/reconcile.h"
 #include "tools/write/split_migration.h"
 
@@ -90,41 +91,49 @@ static bool write_changes(const struct admin_context *context,
 	return done;
 }
 
-/* After the agent has the policy, since the hook must stop using a cap QOS before it can go. */
-static bool clean_up(const struct admin_context *context, const struct plan *plan,
-                     struct cleanup_result *result, size_t *written, struct error *err)
-{
-	const int64_t deadline = clock_ms() + AGENT_PATIENCE_MS;
-	int64_t pause = 0;
-	bool done;
+/* What apply does for exception QOS once the values are written. */
+struct upkeep {
+	bool prunes;
+	struct cleanup_result cleanup;
+	struct names deleted;
+	size_t too_recent;
+};
 
-	while ((done = cap_qos_cleanup(context->writer, result, err)) && result->awaits_hook &&
-	       !result->problems.count && clock_ms() < deadline && agent_answers(context->config) &&
-	       progress_report(0, 0, NULL))
-		clock_back_off(&pause);
-	if (done && result->problems.count)
-		done = error_set(err, "%s", result->problems.items[0]);
-	names_clear(&result->problems);
-	/* A value may have stood only for an entry, which the agent can have been first to remove.
-	 */
-	return done && (!cap_qos_any(plan->after) ||
-	                write_changes(context, &(struct reconcile_options){0}, written, err));
+/* After the agent has the policy, since the hook must stop using a copy before its entry can go.
+ * Entries are left to the agent, which waits a while, unless there is none or the admin prunes. */
+static bool keep_up(const struct admin_context *context, struct upkeep *upkeep, size_t *written,
+                    struct error *err)
+{
+	const bool at_once = upkeep->prunes || !totals_hook_is_loaded(context->cluster);
+
+	if (!cap_qos_cleanup(context->writer, at_once, &upkeep->cleanup, err))
+		return false;
+	if (upkeep->cleanup.needs_plan &&
+	    !write_changes(context, &(struct reconcile_options){0}, written, err))
+		return false;
+	return !upkeep->prunes ||
+	       prune_exception_qos(context->writer, &upkeep->deleted, &upkeep->too_recent, err);
 }
 
-static void print_cleanup(const struct cleanup_result *result)
+static void print_upkeep(const struct upkeep *upkeep)
 {
+	const struct cleanup_result *result = &upkeep->cleanup;
+
 	if (result->jobs_moved)
 		output_line(stdout, "Moved %zu waiting job%s to the QOS that new ones get.",
 		            result->jobs_moved, text_plural(result->jobs_moved));
 	if (result->entries_removed)
-		output_line(stdout, "Took unused cap QOS off %zu association%s.",
+		output_line(stdout, "Took unused exception QOS off %zu association%s.",
 		            result->entries_removed, text_plural(result->entries_removed));
-	if (result->awaits_hook)
+	if (result->entries_staying)
 		output_line(stdout,
-		            "A cap QOS stays for now, since the plugin may still put jobs in it.");
-	else if (result->awaits_jobs)
-		output_line(stdout, "Jobs that have started keep their QOS. An unused cap QOS goes "
-		                    "once they have ended.");
+		            "Jobs keep their QOS. An exception that has ended leaves the QOS lists "
+		            "once slurmctld has forgotten them.");
+	for (size_t i = 0; i < upkeep->deleted.count; i++)
+		output_line(stdout, "Deleted QOS %s.", upkeep->deleted.items[i]);
+	if (upkeep->too_recent)
+		output_line(stdout, "Kept %zu unlisted QOS that a job has used within %d days.",
+		            upkeep->too_recent, PRUNE_AFTER_DAYS);
 }
 
 static void print_outcome(const struct plan_report *report, size_t written)
@@ -140,7 +149,7 @@ static void print_outcome(const struct plan_report *report, size_t written)
 }
 
 static enum exit_status apply(const struct admin_context *context,
-                              const struct plan_request *request)
+                              const struct plan_request *request, bool prunes)
 {
 	const int64_t began = clock_ms();
 	struct plan_report report;
@@ -162,7 +171,7 @@ static enum exit_status apply(const struct admin_context *context,
 
 	options.preview = clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL;
 	options.compares = true;
-	struct cleanup_result cleaned = {0};
+	struct upkeep upkeep = {.prunes = prunes};
 	const bool is_whole = !report.plan->errors.count;
 	bool applied = write_changes(context, &options, &written, &err);
 
@@ -171,7 +180,7 @@ static enum exit_status apply(const struct admin_context *context,
 		wait_for_agent(context->config);
 	if (applied)
 		agent_socket_await_hook(context->config);
-	applied = applied && clean_up(context, report.plan, &cleaned, &written, &err);
+	applied = applied && keep_up(context, &upkeep, &written, &err);
 	apply_lease_release(context->config->state_folder);
 	if (!applied)
 		names_clear(&report.conf_lines);
@@ -180,13 +189,15 @@ static enum exit_status apply(const struct admin_context *context,
 
 		json_put_bool(document, "applied", applied && is_whole);
 		json_put_number(document, "written", written);
+		json_put_lines(document, "pruned", &upkeep.deleted);
 		output_json(stdout, document);
 	} else if (applied) {
 		print_outcome(&report, written);
-		print_cleanup(&cleaned);
+		print_upkeep(&upkeep);
 	}
 	if (!applied)
 		verb_failed("%s", err.text);
+	names_clear(&upkeep.deleted);
 	plan_report_clear(&report);
 	return applied && is_whole ? EXIT_DONE : EXIT_FAILED;
 }
@@ -224,9 +235,10 @@ static enum exit_status run(const struct invocation *call)
 	const bool writes = context.policy && context.view->settings.mode == MODE_ENFORCE &&
 	                    !verb_option(call, "dry-run");
 	const bool is_whole = verb_option(call, "dry-run") || migrate_without_agent(&context);
-	const enum exit_status status = !is_whole ? EXIT_FAILED
-	                                : writes  ? apply(&context, &request)
-	                                          : plan_show(&context, &request);
+	const enum exit_status status =
+		!is_whole ? EXIT_FAILED
+		: writes  ? apply(&context, &request, verb_option(call, "prune"))
+			  : plan_show(&context, &request);
 
 	admin_context_close(&context);
 	return status;
@@ -239,6 +251,7 @@ const struct verb verb_apply = {
 		{
 			{"adopt", 0, NULL, "take over values that were set by hand"},
 			{"all", 'a', NULL, "list every association, and all that is set by hand"},
+			{"prune", 0, NULL, "delete exception QOS that no job has used for 30 days"},
 			OPTION_DRY_RUN,
 			OPTIONS_TO_NARROW,
 			OPTION_JSON,

@@ -31,6 +31,8 @@ static const struct check {
          check_in_force},
 	{"qos-overrides", "no QOS overrides the policy", NEEDS_BOTH, check_overriding_qos},
 	{"partition-qos", "partitions name steward's QOS", NEEDS_BOTH, check_partition_qos},
+	{"pauses", "a QOS with a limit of 0 stops its jobs", NEEDS_CONTROLLER, check_pauses},
+	{"exception-entries", "other tools leave exception QOS alone", 0, check_exception_entries},
 	{"several-accounts", "no user can exceed their cap", NEEDS_BOTH, check_reach},
 	{"partition-access", "users can use the partitions that are meant for them", NEEDS_BOTH,
          check_partition_access},

@@ -43,6 +43,9 @@ check_function check_access, check_unrecorded;
 /* doctor_jobs.c */
 check_function check_stranded_jobs;
 
+/* doctor_qos.c */
+check_function check_pauses, check_exception_entries;
+
 /* doctor_users.c */
 check_function check_reach, check_partition_access, check_uids, check_name_service, check_fallback;
 

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/caps/reach_advice.h"
+#include "common/plan/exception_advice.h"
 #include "common/site/access.h"
 #include "common/snapshot/snapshot_build.h"
 #include "plugins/decide/other_options.h"
@@ -43,7 +44,7 @@ static char *users_with(const struct site *site, user_test *test, const void *co
 	return text;
 }
 
-/* Under CapScope=association, a cap for each association is what the policy asks for. */
+/* A reach that no cure would lower is a note. */
 void check_reach(struct checked_site *checked, struct findings *found)
 {
 	const struct view *view = checked->view;
@@ -51,20 +52,16 @@ void check_reach(struct checked_site *checked, struct findings *found)
 
 	/* Nothing is written yet, so judge what would be. */
 	if (view->settings.mode == MODE_SHADOW && checked->plan) {
-		plan_advise_reach(checked->plan, view, site, REACH_EVERYWHERE, MOST_NAMED,
+		plan_advise_reach(checked->plan, view, site, MOST_NAMED, &found->warnings,
 		                  &found->warnings);
 		return;
 	}
 
 	struct totals *totals = totals_create(view, site, site, totals_hook_acts(view, site));
 
-	struct names all = {0};
-
-	if (view->settings.mode == MODE_ENFORCE)
-		advise_reach(totals, reach_promised(view), MOST_NAMED, &found->problems);
-	advise_reach(totals, REACH_EVERYWHERE, MOST_NAMED, &all);
-	names_add_all(&found->warnings, &all, &found->problems);
-	names_clear(&all);
+	advise_reach(totals, MOST_NAMED,
+	             view->settings.mode == MODE_ENFORCE ? &found->problems : &found->warnings,
+	             &found->warnings);
 	totals_destroy(totals);
 }
 

@@ -17,7 +17,7 @@ steward_SOURCES += \
 steward_SOURCES += tools/command/check.c
 steward_SOURCES += \
 	tools/command/doctor.c tools/command/doctor.h tools/command/doctor_plugins.c \
-	tools/command/doctor_setup.c tools/command/doctor_users.c \
+	tools/command/doctor_qos.c tools/command/doctor_setup.c tools/command/doctor_users.c \
 	tools/command/dump.c tools/command/idle_lines.c tools/command/idle_lines.h \
 	tools/command/import.c \
 	tools/command/tree.c tools/command/tree.h tools/command/tree_pools.c tools/command/tree_table.c

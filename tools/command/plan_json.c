@@ -107,6 +107,7 @@ struct json_object *plan_json(const struct plan_report *report)
 	access_report_put(document, &report->standings, NULL);
 	json_put_lines(document, "access_notes", &report->access_notes);
 	json_put_lines(document, "warnings", &report->warnings);
+	json_put_lines(document, "exceptions", &report->exceptions);
 	json_put_lines(document, "slurm_conf", &report->conf_lines);
 	json_put_lines(document, "errors", &plan->errors);
 	return document;

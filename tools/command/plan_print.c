@@ -148,18 +148,23 @@ static void print_stranded(const struct affected_job *job)
 	            limit->tres ? "" : " (Slurm shortens a job that was sent without -t)");
 }
 
+static void print_section(const char *heading, const struct names *lines)
+{
+	if (!lines->count)
+		return;
+	output_line(stdout, "%s", heading);
+	for (size_t i = 0; i < lines->count; i++)
+		output_line(stdout, "  %s", lines->items[i]);
+	putchar('\n');
+}
+
 static void print_access(const struct plan_report *report, size_t most_named)
 {
 	struct names lines = {0};
 
 	standings_describe(&report->standings, NULL, most_named, &lines);
 	names_add_all(&lines, &report->access_notes, NULL);
-	if (lines.count)
-		output_line(stdout, "Access:");
-	for (size_t i = 0; i < lines.count; i++)
-		output_line(stdout, "  %s", lines.items[i]);
-	if (lines.count)
-		putchar('\n');
+	print_section("Access:", &lines);
 	names_clear(&lines);
 }
 
@@ -217,6 +222,7 @@ void plan_print(const struct plan_report *report, bool all)
 	             &report->kept, all ? SIZE_MAX : MOST_KEPT_LISTED);
 	print_groups(report, "Set by hand, and left alone in any case:", &report->unmentioned,
 	             SIZE_MAX);
+	print_section("Exceptions:", &report->exceptions);
 	print_access(report, all ? SIZE_MAX : MOST_KEPT_LISTED);
 	if (report->stranded.count)
 		output_colored(stdout, COLOR_YELLOW,

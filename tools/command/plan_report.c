@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/advice.h"
+#include "common/plan/exception_advice.h"
 #include "common/plan/stale.h"
 #include "tools/command/idle_lines.h"
 #include "tools/command/new_groups.h"
@@ -14,7 +15,7 @@
 #include "tools/write/ending_jobs.h"
 #include "tools/write/reconcile.h"
 
-enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20 };
+enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20, MOST_EXCEPTIONS_LISTED = 20 };
 
 struct reconcile_options plan_request_options(const struct plan_request *request)
 {
@@ -109,9 +110,13 @@ static void gather_warnings(struct plan_report *report, const struct admin_conte
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
 	advise_queue_sizes(report->view, cluster, warnings);
 	advise_overriding_qos(report->view, cluster, plan->after, warnings);
-	if (cluster->config.enforces_limits)
-		plan_advise_reach(plan, report->view, cluster, REACH_EVERYWHERE,
-		                  all ? SIZE_MAX : MOST_USERS_NAMED, warnings);
+	if (cluster->config.enforces_limits) {
+		plan_advise_reach(plan, report->view, cluster, all ? SIZE_MAX : MOST_USERS_NAMED,
+		                  warnings, warnings);
+		plan_advise_exceptions(plan, report->view, cluster,
+		                       all ? SIZE_MAX : MOST_EXCEPTIONS_LISTED,
+		                       &report->exceptions);
+	}
 	if (!context->saved)
 		ending_jobs_find(report->plan, false,
 		                 "Only steward apply writes it, and not the agent.", warnings);
@@ -228,6 +233,7 @@ void plan_report_clear(struct plan_report *report)
 	names_clear(&report->access_notes);
 	names_clear(&report->warnings);
 	names_clear(&report->conf_lines);
+	names_clear(&report->exceptions);
 	free(report->stranded.items);
 	free(report->released.items);
 	plan_destroy(report->plan);

@@ -28,6 +28,7 @@ struct plan_report {
 	struct changes by_hand;     /* what the last of those point to */
 	struct standings standings; /* once the plan is carried out */
 	struct names access_notes;  /* on endings, new group lines and adopted grants */
+	struct names exceptions;    /* whose jobs will change their QOS */
 	struct names warnings;
 	struct names conf_lines; /* advice on QOS for slurm.conf; holds once the QOS exist */
 	struct affected_jobs stranded, released;

@@ -52,6 +52,8 @@ static inline bool explain_is_applied(const struct subject *subject)
 void explain_totals(const struct subject *subject);
 /* "pools": the same in each pool that they can use. For explain_totals. */
 void explain_pools(const struct subject *subject, struct totals *totals, struct user_totals *user);
+/* The most that they could use of one measure. Adds a note if that is above their total. */
+uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t measure);
 
 /* What slurmctld has counted against a field; AMOUNT_UNSET if it shows no such count. */
 uint64_t explain_use(const struct site *site, struct usage_key key, enum field field,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/caps/reach_advice.h"
+#include "common/caps/reach.h"
 #include "common/site/access.h"
 #include "tools/report/explain_parts.h"
 
@@ -11,31 +11,35 @@ struct pool_limit {
 	const struct subject *subject;
 	struct totals *totals;
 	struct user_totals *user;
-	size_t row, index;
+	size_t at, index;
 };
 
-/* The QOS whose value a job in the row's default QOS is held to. */
+/* The QOS that holds a job in the association's default QOS, on some partition of the pool. */
 static const struct site_qos *holder_of(const struct pool_limit *limit)
 {
 	struct totals *totals = limit->totals;
 	const struct measure *measure = &totals->measures[limit->index];
+	const struct site_qos *pool_qos = totals_pool_qos(totals, measure->pool);
 	const struct site_qos *original = totals_find_qos(
-		totals, access_default_qos(totals->site, &limit->user->rows[limit->row]));
-	const struct site_qos *copy =
-		cap_qos_in_effect(totals, limit->user, limit->row, original, measure->pool);
-	const bool is_for_pool = copy && !cap_qos_is_for_pool(totals->site->cluster, copy, NULL);
+		totals, access_default_qos(totals->site, &limit->user->assocs[limit->at]));
 
-	return is_for_pool && measure_per_user(measure, copy) != AMOUNT_UNSET
-	               ? copy
-	               : totals_pool_qos(totals, measure->pool);
+	for (size_t i = 0; i < totals->cluster->partition_count; i++) {
+		const struct site_qos *copy =
+			exception_qos_on(totals, limit->user, limit->at, original, i);
+
+		if (totals_pool_at(totals, i) == measure->pool && copy != original &&
+		    measure_per_user(measure, copy) != AMOUNT_UNSET)
+			return copy;
+	}
+	return pool_qos;
 }
 
-/* The pool's QOS counts all that runs there, in a cap QOS too. */
+/* The pool's QOS counts all that runs there, in an exception QOS too. */
 static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *holder)
 {
 	const struct subject *subject = limit->subject;
 	const struct measure *measure = &limit->totals->measures[limit->index];
-	const struct site_assoc *row = &limit->user->rows[limit->row];
+	const struct site_assoc *assoc = &limit->user->assocs[limit->at];
 	const bool is_per_user = fields[measure->per_user].on_qos == QOS_PER_USER,
 		   is_one_count = fields[measure->per_user].placing == PLACING_OWN_ROW;
 	struct usage_key key = {
@@ -44,9 +48,10 @@ static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *ho
 		.uid = subject->uid};
 
 	if (!key.holder.qos ||
-	    (!is_per_user && !viewer_sees_usage(subject->viewer, site_parent(subject->site, row))))
+	    (!is_per_user &&
+	     !viewer_sees_usage(subject->viewer, site_parent(subject->site, assoc))))
 		return AMOUNT_UNSET;
-	key.account = is_per_user || is_one_count ? NULL : row->account;
+	key.account = is_per_user || is_one_count ? NULL : assoc->account;
 	return explain_use(subject->site, key, measure->per_user, measure->tres_id);
 }
 
@@ -83,36 +88,7 @@ static char *source_of(const struct measure *measure, struct total wanted, uint6
 	return both;
 }
 
-static void note_reach(const struct pool_limit *limit, const struct reach *reach)
-{
-	const struct measure *measure = &limit->totals->measures[limit->index];
-	char *cause = reach_cause(limit->totals, limit->user, limit->index);
-
-	explain_note(limit->subject, "%s can reach %s=%s in pool %s, past the cap of %s. %s",
-	             limit->subject->name, measure->name,
-	             tres_amount_text(measure->tres_id, reach->amount).text, measure->pool->name,
-	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
-	free(cause);
-}
-
-/* Running jobs keep their QOS, so those that began before the user got this one are not counted in
- * it. */
-static uint64_t uncounted(const struct pool_limit *limit, const struct site_qos *holder,
-                          uint64_t in_use)
-{
-	const struct measure *measure = &limit->totals->measures[limit->index];
-	const uint64_t counted =
-		holder ? explain_use(limit->subject->site,
-	                             (struct usage_key){{.qos = holder},
-	                                                .is_per_user = true,
-	                                                .uid = limit->subject->uid},
-	                             measure->per_user, measure->tres_id)
-		       : 0;
-
-	return in_use == AMOUNT_UNSET || counted > in_use ? 0 : in_use - counted;
-}
-
-static void add_limit(const struct pool_limit *limit, struct total wanted, bool is_enforced,
+static void add_limit(const struct pool_limit *limit, struct total wanted, uint64_t reach,
                       struct json_object *list)
 {
 	const struct measure *measure = &limit->totals->measures[limit->index];
@@ -120,47 +96,41 @@ static void add_limit(const struct pool_limit *limit, struct total wanted, bool 
 	const uint64_t stored = measure_per_user(measure, holder), in_use = use_of(limit, holder);
 	const uint64_t in_force =
 		stored == field_largest(measure->per_user) ? AMOUNT_UNSET : stored;
-	const struct reach *reach = &reach_of_user(limit->totals, limit->user)[limit->index];
-	const bool has_reach = is_enforced && reach->total.amount != AMOUNT_UNSET;
 	struct json_object *entry = json_put_object(list, NULL);
 	char *source = source_of(measure, wanted, in_force);
 
 	json_put_text(entry, "name", measure->name);
-	json_put_text(entry, "account", limit->user->rows[limit->row].account);
+	json_put_text(entry, "account", limit->user->assocs[limit->at].account);
 	put_amount(entry, "limit", "limit_text", measure, in_force, "unlimited");
 	put_amount(entry, "in_use", "in_use_text", measure, in_use, NULL);
-	json_put_number(entry, "reach",
-	                has_reach && reach->amount != AMOUNT_UNSET
-	                        ? reach->amount + (reach->amount > reach->total.amount
-	                                                   ? 0
-	                                                   : uncounted(limit, holder, in_use))
-	                        : AMOUNT_UNSET);
+	json_put_number(entry, "reach", reach);
 	json_put_text(entry, "source", source);
 	free(source);
 }
 
-static struct total wanted_by(const struct pool_limit *limit, size_t row)
+static struct total wanted_by(const struct pool_limit *limit, size_t at)
 {
-	const struct total own = limit->user->values[row][limit->index];
+	const struct total own = limit->user->values[at][limit->index];
 	const bool is_total =
 		fields[limit->totals->measures[limit->index].per_user].on_qos == QOS_PER_USER;
 
 	return is_total && own.amount && own.amount != AMOUNT_UNSET
-	               ? totals_largest(limit->user, NULL, limit->index)
+	               ? totals_largest(limit->user, limit->index)
 	               : own;
 }
 
-/* Whether an earlier row has shown the same. A count for each account is another one in each. */
+/* Whether an earlier association has shown the same. A count for each account is another one in
+ * each. */
 static bool is_repeat(const struct pool_limit *limit)
 {
 	const struct field_info *field = &fields[limit->totals->measures[limit->index].per_user];
-	const struct total own = wanted_by(limit, limit->row);
+	const struct total own = wanted_by(limit, limit->at);
 
-	for (size_t row = 0; row < limit->row; row++)
-		if (wanted_by(limit, row).origin == own.origin &&
-		    wanted_by(limit, row).amount == own.amount &&
+	for (size_t at = 0; at < limit->at; at++)
+		if (wanted_by(limit, at).origin == own.origin &&
+		    wanted_by(limit, at).amount == own.amount &&
 		    (field->on_qos != QOS_SHARED || field->placing == PLACING_OWN_ROW ||
-		     limit->user->rows[row].account == limit->user->rows[limit->row].account))
+		     limit->user->assocs[at].account == limit->user->assocs[limit->at].account))
 			return true;
 	return false;
 }
@@ -186,15 +156,18 @@ static void add_pool(struct pool_limit limit, const struct pool *pool, struct js
 	struct json_object *list = json_put_array(entry, "limits");
 
 	for (limit.index = totals->measure_count; limit.index < totals->all_count; limit.index++) {
-		const struct reach *reach = &reach_of_user(totals, limit.user)[limit.index];
-
 		if (totals->measures[limit.index].pool != pool)
 			continue;
-		for (limit.row = 0; limit.row < limit.user->count; limit.row++)
-			if (wanted_by(&limit, limit.row).origin && !is_repeat(&limit))
-				add_limit(&limit, wanted_by(&limit, limit.row), holds, list);
-		if (reach->amount > reach->total.amount)
-			note_reach(&limit, reach);
+
+		const bool has_reach =
+			holds &&
+			reach_of_user(totals, limit.user)[limit.index].total.amount != AMOUNT_UNSET;
+		const uint64_t reach = has_reach ? explain_reach(limit.subject, totals, limit.index)
+		                                 : AMOUNT_UNSET;
+
+		for (limit.at = 0; limit.at < limit.user->count; limit.at++)
+			if (wanted_by(&limit, limit.at).origin && !is_repeat(&limit))
+				add_limit(&limit, wanted_by(&limit, limit.at), reach, list);
 	}
 }
 
@@ -205,11 +178,11 @@ void explain_pools(const struct subject *subject, struct totals *totals, struct 
 
 	for (const struct pool *pool = pools->items; pool && pool < pools->items + pools->count;
 	     pool++) {
-		size_t row = 0;
+		size_t at = 0;
 
-		while (row < user->count && !totals_row_is_in_pool(totals, user, row, pool))
-			row++;
-		if (row < user->count)
+		while (at < user->count && !totals_can_run_in_pool(totals, user, at, pool))
+			at++;
+		if (at < user->count)
 			add_pool((struct pool_limit){subject, totals, .user = user}, pool,
 			         json_put_object(list, NULL));
 	}

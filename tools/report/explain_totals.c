@@ -1,9 +1,9 @@
-/* A user's totals over all their associations: use, reach, and the cap QOS that count them. */
+/* A user's totals over all their associations: use, reach, and their exception QOS. */
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/caps/cap_qos.h"
 #include "common/caps/reach_advice.h"
+#include "common/site/qos.h"
 #include "tools/report/explain_parts.h"
 #include "tools/report/output.h"
 
@@ -11,148 +11,104 @@ struct user_use {
 	const struct subject *subject;
 	struct totals *totals;
 	struct user_totals *user;
+	const struct site_assoc *assocs;
 };
 
-static uint64_t use_of_row(const struct site *site, const struct measure *measure,
-                           const struct site_assoc *row)
+uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t index)
 {
-	return explain_use(site, (struct usage_key){.holder.assoc = row}, measure->grp,
-	                   measure->tres_id);
-}
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(subject->site, subject->name, &count);
+	struct user_totals *user = totals_of_user(totals, assocs, count);
+	const struct measure *measure = &totals->measures[index];
+	const struct reach *reach = &reach_of_user(totals, user)[index];
+	const uint64_t amount = reach_with_jobs(totals, assocs, count, index, &subject->jobs);
 
-static uint64_t use_of_job(const struct measure *measure, const struct job *job)
-{
-	if (measure->on_assoc == FIELD_MAX_SUBMIT_JOBS)
-		return job->task_count;
-	if (job->phase != JOB_PHASE_RUNNING)
-		return 0;
-	if (measure->on_assoc == FIELD_GRP_TRES_RUN_MINS)
-		return tres_set_used(job->allocated, measure->tres_id) * job->time_limit;
-	return measure->tres_id ? tres_set_used(job->allocated, measure->tres_id) : 1;
-}
+	if (amount <= reach->total.amount)
+		return amount;
 
-/* Of the first of its partitions that is in one. */
-static const struct pool *pool_of_job(const struct totals *totals, const struct job *job)
-{
-	for (size_t i = 0; i < totals->cluster->partition_count; i++)
-		if (totals_pool_at(totals, i) &&
-		    text_list_has(job->partitions, totals->cluster->partitions[i].name))
-			return totals_pool_at(totals, i);
-	return NULL;
-}
+	char *cause =
+		reach->amount > reach->total.amount
+			? reach_cause(totals, user, index)
+			: must_strdup("Jobs from before a change keep their size and their QOS. "
+	                              "That ends with them.");
 
-/* Whether the job is in another QOS than it would get now, as one that began before a change is. */
-static bool is_stray(const struct user_use *use, size_t row, const struct job *job)
-{
-	struct totals *totals = use->totals;
-	const struct site_qos *qos = totals_find_qos(totals, job->qos);
-
-	if (!qos)
-		return job->phase == JOB_PHASE_RUNNING; /* else it lists several */
-
-	const struct site_qos *original =
-		qos->original ? totals_find_qos(totals, qos->original) : qos;
-	const struct site_qos *copy =
-		cap_qos_in_effect(totals, use->user, row, original, pool_of_job(totals, job));
-
-	return qos != (copy ? copy : original) ||
-	       !totals_row_holds(totals, &use->user->rows[row], original);
-}
-
-static uint64_t stray_use(const struct user_use *use, size_t row, const struct measure *measure)
-{
-	const struct jobs *jobs = &use->subject->jobs;
-	uint64_t amount = 0;
-
-	for (size_t i = 0; i < jobs->count; i++)
-		if (jobs->items[i].assoc_id == use->user->rows[row].id &&
-		    is_stray(use, row, &jobs->items[i]))
-			amount += use_of_job(measure, &jobs->items[i]);
+	explain_note(subject, "%s can reach %s=%s%s%s, past the cap of %s. %s", subject->name,
+	             measure->name, tres_amount_text(measure->tres_id, amount).text,
+	             measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "",
+	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
+	free(cause);
 	return amount;
 }
 
-static void note_reach(const struct user_use *use, size_t index, uint64_t amount)
+/* A user's only association is all that there is to count, so a value that an admin has set there
+ * is their total, unless a partition's QOS holds it down. */
+static uint64_t total_by_hand(const struct user_use *use, size_t index)
 {
-	const struct measure *measure = &use->totals->measures[index];
 	const struct reach *reach = &reach_of_user(use->totals, use->user)[index];
-	char *cause =
-		reach->amount > reach->total.amount
-			? reach_cause(use->totals, use->user, index)
-			: must_strdup("Jobs that began before the QOS changed are not counted "
-	                              "in it. That ends with them.");
+	const uint64_t own = measure_on_assoc(&use->totals->measures[index], use->assocs);
 
-	explain_note(use->subject, "%s can reach %s=%s, past the cap of %s. %s", use->subject->name,
-	             measure->name, tres_amount_text(measure->tres_id, amount).text,
-	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
-	free(cause);
+	return use->user->count == 1 && own != reach->total.amount && own == reach->amount
+	               ? own
+	               : AMOUNT_UNSET;
 }
 
 static void add_total(const struct user_use *use, size_t index, struct json_object *list)
 {
 	const struct measure *measure = &use->totals->measures[index];
-	const struct reach *reach = &reach_of_user(use->totals, use->user)[index];
-	const struct origin *origin = reach->total.origin;
-	uint64_t in_use = 0, strays = 0;
+	const struct total total = totals_largest(use->user, index);
+	const uint64_t by_hand = total_by_hand(use, index);
+	const uint64_t limit = by_hand == AMOUNT_UNSET ? total.amount : by_hand;
+	uint64_t in_use = 0;
 
-	if (reach->total.amount == AMOUNT_UNSET || !field_is_ceiling(measure->per_user))
+	if (total.amount == AMOUNT_UNSET || !field_is_ceiling(measure->per_user))
 		return;
-	for (size_t row = 0; row < use->user->count; row++) {
-		if (use->user->values[row][index].amount == AMOUNT_UNSET)
-			continue;
-		in_use += use_of_row(use->subject->site, measure, &use->user->rows[row]);
-		strays += stray_use(use, row, measure);
-	}
+	for (size_t at = 0; at < use->user->count; at++)
+		if (use->user->values[at][index].amount != AMOUNT_UNSET)
+			in_use += explain_use(use->subject->site,
+			                      (struct usage_key){.holder.assoc = &use->assocs[at]},
+			                      measure->grp, measure->tres_id);
 
-	const uint64_t amount = reach_with_strays(reach, strays);
 	struct json_object *entry = json_put_object(list, NULL);
-	char *source = reach->total.by_hand ? must_strdup("set by hand") : explain_line(origin);
+	char *source =
+		by_hand == AMOUNT_UNSET ? explain_line(total.origin) : must_strdup("set by hand");
 
 	json_put_text(entry, "name", measure->name);
-	json_put_number(entry, "limit", reach->total.amount);
-	json_put_text(entry, "limit_text",
-	              tres_amount_text(measure->tres_id, reach->total.amount).text);
+	json_put_number(entry, "limit", limit);
+	json_put_text(entry, "limit_text", tres_amount_text(measure->tres_id, limit).text);
 	json_put_number(entry, "in_use", in_use);
 	json_put_text(entry, "in_use_text", tres_amount_text(measure->tres_id, in_use).text);
-	/* A cap that was lowered leaves running jobs above it, and a shared node counts once. */
 	json_put_number(entry, "reach",
-	                measure->tres_id == TRES_ID_NODE ? amount : MAX(amount, in_use));
+	                by_hand == AMOUNT_UNSET ? explain_reach(use->subject, use->totals, index)
+	                                        : MAX(by_hand, in_use));
 	json_put_text(entry, "source", source);
 	free(source);
-	if (amount > reach->total.amount)
-		note_reach(use, index, amount);
 }
 
-static void add_cap_qos(const struct user_use *use, const struct cap_qos *wanted,
-                        struct json_object *list)
+static void add_exception(const struct user_use *use, const struct exception *exception,
+                          struct names *said, struct json_object *list)
 {
-	static const char *const reasons[] = {
-		[PURPOSE_KEEP_LIMIT] =
-			"the partition's QOS would else replace that QOS's lower limit",
-		[PURPOSE_RAISE] = "the partition's QOS would else hold them below their cap",
-		[PURPOSE_POOL] = "their limits there are not the pool's own",
-		[PURPOSE_COUNT] = "only a QOS can count a user over several associations",
-	};
-	size_t row = 0;
+	const struct site_qos *copy = exception_in_effect(use->totals, use->user, exception);
+	const struct pool *pool = exception->pool;
+	const char *reason = pool ? "their limits there are not the pool's own"
+	                          : "their limits are not the cluster's own";
 
-	while (!wanted->members[row])
-		row++;
-
-	const struct site_qos *copy =
-		cap_qos_in_effect(use->totals, use->user, row, wanted->original, wanted->pool);
-
-	if (!copy || (wanted->pool && cap_qos_is_for_pool(use->subject->site->cluster, copy, NULL)))
+	if (!copy || names_has(said, copy->name))
 		return;
+	names_add(said, copy->name);
 
 	struct json_object *entry = json_put_object(list, NULL);
 
 	json_put_text(entry, "name", copy->name);
-	json_put_text(entry, "copy_of", wanted->original->name);
-	json_put_text(entry, "pool", wanted->pool ? wanted->pool->name : NULL);
-	json_put_text(entry, "reason", reasons[wanted->purpose]);
-	explain_note(use->subject, "Jobs in QOS %s%s%s run in %s, %s, since %s.",
-	             wanted->original->name, wanted->pool ? " and pool " : "",
-	             wanted->pool ? wanted->pool->name : "", copy->name,
-	             cap_qos_label(copy, use->subject->site).text, reasons[wanted->purpose]);
+	json_put_text(entry, "copy_of", exception->original->name);
+	json_put_text(entry, "pool", pool ? pool->name : NULL);
+	json_put_text(entry, "reason", reason);
+	explain_note(
+		use->subject, "Jobs in QOS %s%s%s run in %s, %s, since %s.%s",
+		exception->original->name, pool ? " and pool " : "", pool ? pool->name : "",
+		copy->name, cap_qos_label(copy, use->subject->site).text, reason,
+		qos_is_over_partition(copy)
+			? ""
+			: " Until older jobs have shrunk, the partition's value holds instead.");
 }
 
 void explain_totals(const struct subject *subject)
@@ -162,7 +118,7 @@ void explain_totals(const struct subject *subject)
 	struct json_object *totals = json_put_array(subject->report, "totals");
 	struct json_object *copies = json_put_array(subject->report, "cap_qos");
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, subject->name, &count);
+	const struct site_assoc *assocs = site_user_assocs(site, subject->name, &count);
 
 	json_put_array(subject->report, "pools");
 	if (!count || !site->config.enforces_limits)
@@ -172,12 +128,15 @@ void explain_totals(const struct subject *subject)
 		.subject = subject,
 		.totals = totals_create(view, site, site, totals_hook_acts(view, site))};
 
-	use.user = totals_of_user(use.totals, rows, count);
+	use.assocs = assocs;
+	use.user = totals_of_user(use.totals, assocs, count);
 
-	const struct cap_qos_set *set = cap_qos_of_user(use.totals, use.user);
+	const struct exceptions *all = exceptions_of_user(use.totals, use.user);
+	struct names said = {0};
 
-	for (size_t i = 0; i < set->count; i++)
-		add_cap_qos(&use, &set->items[i], copies);
+	for (size_t i = 0; i < all->count; i++)
+		add_exception(&use, &all->items[i], &said, copies);
+	names_clear(&said);
 	for (size_t i = 0; i < use.totals->measure_count; i++)
 		add_total(&use, i, totals);
 	explain_pools(subject, use.totals, use.user);

@@ -166,7 +166,9 @@ bool job_update(const struct job *job, const struct job_change *change, struct e
 	compat_job_id(&request) = job->id;
 	request.account = must_strdup(change->account);
 	request.qos = must_strdup(change->qos);
-	request.partition = must_strdup(change->partitions);
+	/* Some releases give a job the MaxWall of its new QOS, or no limit, unless one is named. */
+	if (change->qos)
+		request.time_limit = job->time_limit == COUNT_UNSET ? INFINITE : job->time_limit;
 	request.admin_comment = must_strdup(change->admin_comment);
 	request.begin_time = change->begins_now ? time(NULL) : 0;
 	errno = 0;
@@ -176,7 +178,6 @@ bool job_update(const struct job *job, const struct job_change *change, struct e
 
 	free(request.account);
 	free(request.qos);
-	free(request.partition);
 	free(request.admin_comment);
 	return done;
 }

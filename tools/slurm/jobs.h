@@ -15,7 +15,7 @@ void jobs_clear(struct jobs *jobs);
 
 /* NULL leaves a field as it is. Only the comment of a job that has started can change. */
 struct job_change {
-	const char *account, *qos, *partitions, *admin_comment;
+	const char *account, *qos, *admin_comment;
 	bool begins_now;
 };
 bool job_update(const struct job *job, const struct job_change *change, struct error *err);

@@ -1,36 +1,38 @@
 #include "tools/write/cap_qos_cleanup.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
-#include "common/caps/cap_qos.h"
-#include "common/site/in_force.h"
+#include "common/caps/lowering.h"
+#include "common/site/qos.h"
 #include "common/site/qos_list.h"
-#include "plugins/decide/qos_choice.h"
+#include "plugins/decide/exception.h"
+#include "tools/slurm/controller.h"
+#include "tools/slurm/jobs.h"
 #include "tools/write/batches.h"
-#include "tools/write/cap_qos_jobs.h"
-#include "tools/write/repair.h"
+#include "tools/write/exception_jobs.h"
 
-static const struct scope everyone = {.all_users = true};
+/* slurmctld saves its jobs up to 5 s late, so after a crash one that it had forgotten is back. */
+enum { UNUSED_FOR_MS = 30000 };
 
 struct cleanup {
 	struct writer *writer;
 	struct cleanup_result *result;
-	struct site *in_force;
+	bool at_once;
+	struct site *site; /* from slurmctld */
 	struct totals *totals;
-	struct map used_by_jobs; /* by use_key */
+	const char **used; /* by association: the copies that its jobs are in, ended ones too */
+	struct map unused_since; /* the next value of the writer's */
 
 	/* The hook has this snapshot or a newer one, and a slurmctld that starts begins with it. */
 	char *saved_bytes;
 	const struct snapshot *saved;
-	bool has_hook;
 };
 
-bool cap_qos_any(const struct site *site)
+static bool has_copies(const struct site *site)
 {
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (site->qos[i].is_cap)
@@ -38,32 +40,26 @@ bool cap_qos_any(const struct site *site)
 	return false;
 }
 
-static struct label use_key(uint32_t assoc_id, struct span qos)
+/* A job that has ended can be requeued for as long as slurmctld knows it. */
+static void note_use(struct cleanup *cleanup, const struct jobs *jobs,
+                     const struct site_assoc **assocs)
 {
-	struct label key;
+	struct site *site = cleanup->site;
 
-	snprintf(key.text, sizeof(key.text), "%" PRIu32 " %.*s", assoc_id, SPAN_ARGS(qos));
-	return key;
-}
+	cleanup->used = must_alloc(site->assoc_count, sizeof(*cleanup->used));
+	for (size_t i = 0; i < jobs->count; i++) {
+		const char *list = assocs[i] ? jobs->items[i].qos : NULL;
 
-static void note_use(struct cleanup *cleanup, const struct jobs *jobs)
-{
-	map_clear(&cleanup->used_by_jobs, NULL);
-	for (const struct job *job = jobs->items; job && job < jobs->items + jobs->count; job++) {
-		const char *list = job->phase == JOB_PHASE_ENDED ? NULL : job->qos;
+		for (struct span item; text_next_item(&list, &item);) {
+			char *name = must_format("%.*s", SPAN_ARGS(item));
+			const struct site_qos *qos = totals_find_qos(cleanup->totals, name);
+			const char **used = &cleanup->used[assocs[i] - site->assocs];
 
-		for (struct span qos; text_next_item(&list, &qos);)
-			map_add(&cleanup->used_by_jobs, use_key(job->assoc_id, qos).text);
+			if (qos && qos->is_cap && !text_list_has(*used, name))
+				*used = qos_list_with(site, *used, "", name);
+			free(name);
+		}
 	}
-}
-
-static bool list_jobs(struct cleanup *cleanup, struct jobs *jobs, struct error *err)
-{
-	jobs_clear(jobs);
-	if (!jobs_load_all(cleanup->in_force, jobs, err))
-		return false;
-	note_use(cleanup, jobs);
-	return true;
 }
 
 static void read_saved_snapshot(struct cleanup *cleanup)
@@ -72,8 +68,8 @@ static void read_saved_snapshot(struct cleanup *cleanup)
 	struct error unread;
 	size_t size;
 
-	/* If the plugin came back, it would put jobs in QOS that are gone. */
-	if (!cleanup->has_hook)
+	/* If the plugin came back, it would put jobs in QOS that their users no longer list. */
+	if (!totals_hook_is_loaded(cleanup->site))
 		unlink(path);
 	cleanup->saved_bytes = file_read(path, SNAPSHOT_MAX_SIZE, &size, &unread);
 	cleanup->saved =
@@ -81,216 +77,226 @@ static void read_saved_snapshot(struct cleanup *cleanup)
 	free(path);
 }
 
-static bool is_same_place(const struct snapshot *snap, const struct assoc_row *assoc,
-                          const struct site_assoc *row)
-{
-	const bool is_bound = assoc->partition != ROW_NONE;
-
-	return span_matches(span_of(row->account),
-	                    snapshot_name(snap, TABLE_ACCOUNTS, assoc->account)) &&
-	       span_matches(span_of(row->partition),
-	                    is_bound ? snapshot_name(snap, TABLE_PARTITIONS, assoc->partition)
-	                             : "");
-}
-
-static bool hook_may_use(const struct cleanup *cleanup, const struct site_assoc *row,
+static bool hook_may_use(const struct cleanup *cleanup, const struct site_assoc *assoc,
                          const struct site_qos *copy)
 {
 	const struct snapshot *snap = cleanup->saved;
 
 	if (!snap)
-		return cleanup->has_hook;
+		return totals_hook_is_loaded(cleanup->site);
 
-	const struct user_row *user = snapshot_find_user(snap, row->uid);
+	const struct user_row *user = snapshot_find_user(snap, assoc->uid);
 	const uint32_t qos = snapshot_find(snap, TABLE_QOS, span_of(copy->name));
-	const uint32_t original = snapshot_original_qos(snap, qos);
+	const uint32_t account = snapshot_find(snap, TABLE_ACCOUNTS, span_of(assoc->account));
 
-	for (uint32_t i = 0; user && original != qos && i < user->assocs.count; i++) {
-		const struct assoc_row *assoc = snapshot_user_assoc(snap, user, i);
-		const struct profile_row *profile =
-			snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	for (uint32_t i = 0; user && i < user->assocs.count; i++) {
+		const struct assoc_row *known = snapshot_user_assoc(snap, user, i);
+		const struct rows rows = exception_rows(snap, known);
 
-		for (uint32_t j = 0; is_same_place(snap, assoc, row) && j < profile->cap_qos.count;
-		     j++)
-			if (((const struct cap_qos_row *)snapshot_row(snap, TABLE_CAP_QOS,
-			                                              profile->cap_qos.first + j))
-			            ->copy == qos)
+		for (uint32_t k = 0; known->account == account && k < rows.count; k++) {
+			const struct cap_qos_row *row =
+				snapshot_row(snap, TABLE_CAP_QOS, rows.first + k);
+
+			if (row->copy == qos)
 				return true;
+		}
 	}
 	return false;
 }
 
-/* row is slurmctld's. An entry whose original the user has lost goes at once, as that one did. */
-static bool entry_stays(struct cleanup *cleanup, const struct site_assoc *row,
-                        const struct site_qos *copy)
+static const struct exception *exception_of(struct totals *totals, const struct site_assoc *assoc,
+                                            const struct site_qos *copy)
 {
-	struct totals *totals = cleanup->totals;
-	const struct site_qos *original = totals_find_qos(totals, copy->original);
-	size_t count;
-	const struct site_assoc *rows = site_user_assocs(cleanup->in_force, row->user, &count);
-	struct user_totals *user = totals_of_user(totals, rows, count);
-	const size_t index = (size_t)(row - rows);
-	const struct cap_qos_set *set = cap_qos_of_user(totals, user);
+	size_t at;
+	const struct exceptions *all =
+		exceptions_of_user(totals, totals_of_assoc(totals, assoc, &at));
 
-	for (const struct cap_qos *wanted = set->items; wanted < set->items + set->count; wanted++)
-		if (wanted->members[index] && wanted->original == original &&
-		    (strcmp(wanted->name.text, copy->name) == 0 ||
-		     cap_qos_in_effect(totals, user, index, original, wanted->pool) == copy))
-			return true;
-	if (hook_may_use(cleanup, row, copy))
-		return cleanup->result->awaits_hook = true;
-	if (original && totals_row_holds(totals, row, original) &&
-	    map_find(&cleanup->used_by_jobs, use_key(row->id, span_of(copy->name)).text))
-		return cleanup->result->awaits_jobs = true;
-	return false;
+	for (size_t i = 0; i < all->count; i++)
+		if (all->items[i].assoc == at && !all->items[i].obstacle &&
+		    strcmp(all->items[i].qos.name, copy->name) == 0)
+			return &all->items[i];
+	return NULL;
 }
 
-/* What slurmctld is yet to hear of stays. */
-static const char *staying_entries(struct cleanup *cleanup, struct site *stored,
-                                   const struct site_assoc *row, const struct site_assoc *in_force)
+static bool has_been_unused(struct cleanup *cleanup, const struct site_assoc *assoc,
+                            const struct site_qos *copy)
 {
-	struct names staying = {0};
-	const char *list = row->cap_qos;
+	char *key = must_format("%u %s", assoc->id, copy->name);
+	const struct map_entry *known = map_find(&cleanup->writer->unused_since, key);
+	const int64_t since = known ? (int64_t)known->number : clock_ms();
+
+	map_add(&cleanup->unused_since, key)->number = (size_t)since;
+	free(key);
+	return cleanup->at_once || clock_ms() - since >= UNUSED_FOR_MS;
+}
+
+/* A copy whose original the user has lost goes at once, as the original did. */
+static bool must_list(struct cleanup *cleanup, const struct site_assoc *assoc,
+                      const struct site_qos *copy, const struct map *waiting)
+{
+	struct totals *totals = cleanup->totals;
+	const struct exception *exception = exception_of(totals, assoc, copy);
+	const struct site_qos *original = totals_find_qos(totals, copy->original);
+
+	if (exception) {
+		const bool lacks_flag = !qos_is_over_partition(copy);
+
+		cleanup->result->awaits_jobs |= lacks_flag;
+		cleanup->result->needs_plan |= lacks_flag && !map_find(waiting, copy->name);
+		return true;
+	}
+
+	const bool is_held = original && totals_assoc_holds(totals, assoc, original);
+	const bool is_used =
+		text_list_has(cleanup->used[assoc - cleanup->site->assocs], copy->name);
+	const bool stays =
+		(text_list_has(assoc->cap_qos, copy->name) && hook_may_use(cleanup, assoc, copy)) ||
+		(is_held && (is_used || !has_been_unused(cleanup, assoc, copy)));
+
+	cleanup->result->awaits_jobs |= stays;
+	cleanup->result->entries_staying |= stays;
+	return stays;
+}
+
+/* The entries that the association is to have. One that a portal has taken off comes back while a
+ * job needs it, also after its exception has ended. */
+static const char *entries_due(struct cleanup *cleanup, const struct site_assoc *assoc,
+                               const struct map *waiting)
+{
+	struct site *site = cleanup->site;
+	const char *list =
+		qos_list_with(site, assoc->cap_qos, "", cleanup->used[assoc - site->assocs]);
+	struct names due = {0};
 
 	for (struct span item; text_next_item(&list, &item);) {
 		char *name = must_format("%.*s", SPAN_ARGS(item));
-		const struct site_qos *copy = totals_find_qos(cleanup->totals, name);
 
-		if (!copy || !in_force || entry_stays(cleanup, in_force, copy))
-			names_add(&staying, name);
+		if (must_list(cleanup, assoc, totals_find_qos(cleanup->totals, name), waiting))
+			names_add(&due, name);
 		free(name);
 	}
-	return qos_list_of(stored, &staying);
+	return qos_list_of(site, &due);
 }
 
-/* Entries are added by slurmdbd's values and removed by slurmctld's, so while the two differ, the
- * same entry would come and go. due is the row with what it inherits. */
-static bool has_same_limits(const struct site *in_force, const struct site_assoc *due)
+/* due has what slurmctld's associations are to list. One that slurmdbd has differently is about to
+ * change there too, and is left for the next time. */
+static bool write_entries(struct cleanup *cleanup, const struct changes *due, struct error *err)
 {
-	const struct site_assoc *shown =
-		site_find_assoc(in_force, due->user, due->account, due->partition);
+	const char **users = must_alloc(due->count, sizeof(*users));
 
-	const struct holder holder = {.assoc = shown};
+	for (size_t i = 0; i < due->count; i++)
+		users[i] = due->items[i].holder.assoc->user;
 
-	for (struct setting value = VALUE_START;
-	     shown && value_next_of_either((struct holder){.assoc = due}, holder, &value);) {
-		const struct setting found = value_read(holder, value.field, value.tres_id);
-
-		if (field_limit_in(value.field, true) != FIELD_COUNT &&
-		    value_shows_in_controller(in_force, holder, &value) &&
-		    !value_same(&found, &value))
-			return false;
-	}
-	return shown;
-}
-
-static bool user_has_same_limits(const struct site *in_force, const struct site *stored,
-                                 const struct site_assoc *due, const char *user)
-{
-	size_t count;
-	const size_t first = (size_t)(site_user_assocs(stored, user, &count) - stored->assocs);
-
-	for (size_t i = first; i < first + count; i++)
-		if (!has_same_limits(in_force, &due[i]))
-			return false;
-	return true;
-}
-
-/* Sets *is_lost if slurmctld lacks an entry that stays. */
-static struct changes plan_removals(struct cleanup *cleanup, struct site *stored, bool *is_lost)
-{
-	struct changes removals = {0};
-	struct site_assoc *due = site_rows_in_force(stored);
-
-	for (size_t i = stored->account_count; i < stored->assoc_count; i++) {
-		const struct site_assoc *row = &stored->assocs[i];
-
-		if (!row->cap_qos ||
-		    !user_has_same_limits(cleanup->in_force, stored, due, row->user))
-			continue;
-
-		const struct site_assoc *in_force =
-			site_find_assoc(cleanup->in_force, row->user, row->account, row->partition);
-		struct change change = {.kind = CHANGE_SET, .holder = {.assoc = row}};
-
-		change.before = change.after = value_read(change.holder, FIELD_CAP_QOS, 0);
-		change.after.text = staying_entries(cleanup, stored, row, in_force);
-		*is_lost |= in_force && !qos_list_covers(in_force->cap_qos, change.after.text);
-		if (change.after.text != row->cap_qos)
-			*ARRAY_ADD(removals.items, removals.count) = change;
-	}
-	free(due);
-	return removals;
-}
-
-static bool remove_unused(struct cleanup *cleanup, struct site *stored, struct error *err)
-{
+	struct site *stored =
+		database_load(cleanup->writer->db,
+	                      &(struct scope){.users = users, .user_count = due->count}, err);
 	struct batches batches = {.writer = cleanup->writer};
-	struct repair_result repair = {0};
-	bool is_lost = false;
-	const struct changes removals = plan_removals(cleanup, stored, &is_lost);
-	bool done = batches_write(&batches, stored, &removals, false, err);
+	struct changes changes = {0};
 
-	if (done && batches.result.refused)
-		done = error_set(err, "%s", batches.result.refusal.text);
-	cleanup->result->entries_removed += batches.result.written;
-	if (done && !batches.stopped && is_lost)
-		done = repair_controller(cleanup->writer, true, &repair, err);
-	cleanup->result->awaits_hook |= batches.stopped || is_lost;
-	if (repair.difference.text[0])
-		names_add(&cleanup->result->problems, repair.difference.text);
-	free(removals.items);
+	for (size_t i = 0; stored && i < due->count; i++) {
+		struct change change = due->items[i];
+
+		change.holder = holder_find(stored, change.holder);
+
+		const struct setting present = value_read(change.holder, FIELD_CAP_QOS, 0);
+
+		if (change.holder.assoc && value_same(&present, &change.before))
+			*ARRAY_ADD(changes.items, changes.count) = change;
+	}
+
+	const bool done =
+		stored && batches_write(&batches, stored, &changes, false, err) &&
+		(!batches.result.refused || error_set(err, "%s", batches.result.refusal.text));
+
+	cleanup->result->needs_plan |= batches.result.written > 0;
+	cleanup->result->awaits_jobs |= batches.result.written < due->count;
+	free(changes.items);
+	site_destroy(stored);
+	free(users);
 	return done;
 }
 
-static bool clean_up_all(struct cleanup *cleanup, struct error *err)
+static bool keep_entries(struct cleanup *cleanup, const struct jobs *jobs, struct error *err)
+{
+	const struct site *site = cleanup->site;
+	struct changes due = {0};
+	struct map waiting = {0};
+
+	lowering_find_waiting(cleanup->totals, jobs, &waiting);
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const struct site_assoc *assoc = &site->assocs[i];
+		struct change change = {.kind = CHANGE_SET, .holder = {.assoc = assoc}};
+
+		if (!assoc->cap_qos && !cleanup->used[i])
+			continue;
+		change.before = change.after = value_read(change.holder, FIELD_CAP_QOS, 0);
+		change.after.text = entries_due(cleanup, assoc, &waiting);
+		if (value_same(&change.before, &change.after))
+			continue;
+
+		const bool adds = !qos_list_covers(assoc->cap_qos, change.after.text);
+
+		change.cause = adds ? "jobs are still in it" : NULL;
+		cleanup->result->entries_removed += !adds;
+		*ARRAY_ADD(due.items, due.count) = change;
+	}
+
+	const bool done = !due.count || write_entries(cleanup, &due, err);
+
+	map_clear(&waiting, NULL);
+	free(due.items);
+	return done;
+}
+
+static bool clean_up(struct cleanup *cleanup, struct error *err)
 {
 	struct jobs jobs = {0};
 
 	/* Before the jobs, so that none that the hook has placed since is overlooked. */
 	read_saved_snapshot(cleanup);
-	if (!list_jobs(cleanup, &jobs, err))
+	if (!jobs_load_all(cleanup->site, &jobs, err))
 		return false;
 
-	const struct job_moves moves = cap_qos_move_jobs(cleanup->writer, cleanup->totals, &jobs);
-	const bool listed = !moves.moved || list_jobs(cleanup, &jobs, err);
+	const struct site_assoc **assocs = jobs_find_assocs(&jobs, cleanup->site);
+	const struct job_moves moves =
+		exception_move_jobs(cleanup->writer, cleanup->site, &jobs, assocs);
 
-	jobs_clear(&jobs);
 	cleanup->result->jobs_moved += moves.moved;
-	cleanup->result->awaits_jobs |= moves.strays > 0;
-	cleanup->result->awaits_hook |= moves.stopped;
-	if (!listed || moves.stopped)
-		return listed;
+	cleanup->result->awaits_jobs = moves.stopped;
+	note_use(cleanup, &jobs, assocs);
 
-	struct site *stored = database_load(cleanup->writer->db, &everyone, err);
-	const bool done = stored && remove_unused(cleanup, stored, err);
+	const bool done = moves.stopped || keep_entries(cleanup, &jobs, err);
 
-	site_destroy(stored);
+	/* The jobs that were moved no longer keep a lower copy from its flag. */
+	cleanup->result->needs_plan |= moves.moved && cleanup->result->awaits_jobs;
+	free(assocs);
+	jobs_clear(&jobs);
 	return done;
 }
 
-bool cap_qos_cleanup(struct writer *writer, struct cleanup_result *result, struct error *err)
+bool cap_qos_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
+                     struct error *err)
 {
-	struct cleanup cleanup = {.writer = writer,
-	                          .result = result,
-	                          .has_hook = totals_hook_is_loaded(writer->cluster)};
+	struct cleanup cleanup = {.writer = writer, .result = result, .at_once = at_once};
 	struct site *few = controller_load_assocs(&(struct scope){0}, err);
-	const bool is_needed = few && cap_qos_any(few);
+	const bool is_needed = few && has_copies(few);
 	bool done = few != NULL;
 
 	site_destroy(few);
-	result->awaits_hook = result->awaits_jobs = false;
+	result->needs_plan = result->awaits_jobs = false;
 	if (!is_needed)
 		return done;
-	cleanup.in_force = controller_load_assocs(&everyone, err);
-	if (!cleanup.in_force)
+	cleanup.site = controller_load_site(&(struct scope){.all_users = true}, err);
+	if (!cleanup.site)
 		return false;
-	cleanup.totals =
-		totals_create(writer->view, writer->cluster, cleanup.in_force, cleanup.has_hook);
-	done = clean_up_all(&cleanup, err);
-	map_clear(&cleanup.used_by_jobs, NULL);
+	cleanup.totals = totals_create(writer->view, cleanup.site, cleanup.site,
+	                               totals_hook_is_loaded(cleanup.site));
+	done = clean_up(&cleanup, err);
+	map_clear(&writer->unused_since, NULL);
+	writer->unused_since = cleanup.unused_since;
+	free(cleanup.used);
 	free(cleanup.saved_bytes);
 	totals_destroy(cleanup.totals);
-	site_destroy(cleanup.in_force);
+	site_destroy(cleanup.site);
 	return done;
 }

@@ -1,6 +1,6 @@
-/* What follows a plan where there are cap QOS. In this order, so that no job is ever left with a
- * QOS that it may not use: waiting jobs are moved, then the entries go that neither the hook nor a
- * job uses. The QOS itself stays: backfill may still point to it, and slurmctld would crash. */
+/* What follows a plan where there are exception QOS, and depends on the jobs: waiting jobs are
+ * moved into an exception that has begun, and each association lists a copy for as long as
+ * slurmctld knows a job in it. No QOS is deleted here: see prune.h. */
 #ifndef STEWARD_CAP_QOS_CLEANUP_H
 #define STEWARD_CAP_QOS_CLEANUP_H
 
@@ -8,14 +8,14 @@
 
 struct cleanup_result {
 	size_t jobs_moved, entries_removed;
-	bool awaits_hook;      /* something stays until the plugin has a newer snapshot */
-	bool awaits_jobs;      /* something stays until a job has ended, or may yet be requeued */
-	struct names problems; /* the caller clears them */
+	bool entries_staying; /* of exceptions that have ended */
+	bool needs_plan;      /* a copy can have its flag now, or a value stood only for an entry */
+	bool awaits_jobs;     /* so it is to be run again */
 };
 
-/* Under Mode=enforce only. Adds to the result. */
-bool cap_qos_cleanup(struct writer *writer, struct cleanup_result *result, struct error *err);
-
-bool cap_qos_any(const struct site *site);
+/* Under Mode=enforce only. Adds to the counts. An entry goes once this writer has seen it unused
+ * for a while or, with at_once, as soon as it is. */
+bool cap_qos_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
+                     struct error *err);
 
 #endif

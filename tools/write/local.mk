@@ -5,7 +5,7 @@ libtools_a_SOURCES += \
 	tools/write/audit_lines.c tools/write/audit_lines.h \
 	tools/write/batches.c tools/write/batches.h \
 	tools/write/cap_qos_cleanup.c tools/write/cap_qos_cleanup.h \
-	tools/write/cap_qos_jobs.c tools/write/cap_qos_jobs.h \
+	tools/write/exception_jobs.c tools/write/exception_jobs.h \
 	tools/write/commit.c tools/write/commit.h \
 	tools/write/confirm.c tools/write/confirm.h \
 	tools/write/ending_jobs.c tools/write/ending_jobs.h \
@@ -23,3 +23,4 @@ libtools_a_SOURCES += \
 unit_tests += tests/unit/apply_lease_test tests/unit/enroll_batch_test
 tests_unit_apply_lease_test_LDADD = libtools.a $(LDADD)
 tests_unit_enroll_batch_test_LDADD = libtestkit.a $(tools_libs) $(CMOCKA_LIBS)
+libtools_a_SOURCES += tools/write/prune.c tools/write/prune.h

@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "common/plan/advice.h"
+#include "common/plan/exception_advice.h"
 #include "common/state/ownership.h"
+#include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/batches.h"
 #include "tools/write/ending_jobs.h"
@@ -48,6 +50,29 @@ struct plan *reconcile_plan(struct plan_input input, const struct reconcile_opti
 	return plan_create(&input);
 }
 
+/* The jobs are read only where an exception QOS would wait for older ones. If slurmctld does not
+ * answer, it goes on waiting. */
+static struct plan *plan_with_jobs(const struct writer *writer, struct site *database,
+                                   const struct reconcile_options *options)
+{
+	struct plan_input input = {.view = writer->view,
+	                           .database = database,
+	                           .cluster = writer->cluster,
+	                           .owned = writer->owned,
+	                           .answers = &writer->answers};
+	struct plan *plan = reconcile_plan(input, options);
+	struct jobs jobs = {0};
+	struct error unanswered;
+
+	if (plan->lowering_later.count && jobs_load(database, UID_UNKNOWN, &jobs, &unanswered)) {
+		plan_destroy(plan);
+		input.jobs = &jobs;
+		plan = reconcile_plan(input, options);
+	}
+	jobs_clear(&jobs);
+	return plan;
+}
+
 /* With the lock held from before the read, a row that is missing is gone, not about to come. */
 static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
                                 struct error *err)
@@ -65,12 +90,7 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 	struct plan *plan = NULL;
 
 	if (site_find_account(database, "root"))
-		plan = reconcile_plan((struct plan_input){.view = writer->view,
-		                                          .database = database,
-		                                          .cluster = writer->cluster,
-		                                          .owned = writer->owned,
-		                                          .answers = &writer->answers},
-		                      options);
+		plan = plan_with_jobs(writer, database, options);
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
 		          database->cluster, database->cluster);
@@ -140,8 +160,8 @@ static void take_problems(const struct run *run, const struct plan *plan)
 
 	names_clear(&result->reach);
 	if (writer->cluster->config.enforces_limits)
-		plan_advise_reach(plan, writer->view, writer->cluster, reach_promised(writer->view),
-		                  MOST_USERS_NAMED, &result->reach);
+		plan_advise_reach(plan, writer->view, writer->cluster, MOST_USERS_NAMED,
+		                  &result->reach, NULL);
 	names_clear(&result->problems);
 	names_add_all(&result->problems, &plan->problems, NULL);
 	if (writer->view->settings.mode == MODE_ENFORCE)

@@ -36,6 +36,7 @@ void writer_destroy(struct writer *writer)
 	if (!writer)
 		return;
 	map_clear(&writer->shadowed, NULL);
+	map_clear(&writer->unused_since, NULL);
 	map_clear(&writer->answers, member_answer_destroy);
 	store_destroy(writer->seen);
 	store_destroy(writer->overdue);

@@ -38,6 +38,7 @@ struct writer {
 	struct sigaction on_suspension; /* as it was before the lock was taken */
 	struct map shadowed;            /* what Mode=shadow has logged of the present plan */
 	uint64_t stale_digest;          /* of the values that slurmctld would not take */
+	struct map unused_since;        /* when it first saw an entry for an exception QOS unused */
 };
 
 /* Touches neither the disk nor the network. */

@@ -1,0 +1,189 @@
+#include "common/plan/exception_advice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/text.h"
+#include "common/caps/reach_advice.h"
+#include "common/plan/planned_totals.h"
+#include "common/site/own_qos.h"
+
+void plan_advise_reach(const struct plan *plan, const struct view *view, const struct site *cluster,
+                       size_t most_named, struct names *problems, struct names *notes)
+{
+	struct planned_totals planned;
+
+	planned_totals_open(&planned, view, cluster, plan->after, NAMES_AS_NOW);
+	advise_reach(planned.totals, most_named, problems, notes);
+	planned_totals_close(&planned);
+}
+
+struct listing {
+	const struct plan *plan;
+	struct totals *totals;
+	const char **entries_before; /* by association of plan->after */
+	struct names *lines;
+	size_t most_listed, count;
+	bool awaits_cluster_qos; /* some line comes true only once slurm.conf names it */
+};
+
+static void list_line(struct listing *listing, char *line)
+{
+	if (++listing->count <= listing->most_listed)
+		names_add(listing->lines, line);
+	free(line);
+}
+
+/* " They can then use up to cpu=48.", of the values that the copy changes. */
+static struct label most_usable(struct totals *totals, struct user_totals *user,
+                                const struct exception *exception)
+{
+	const struct reach *reach = reach_of_user(totals, user);
+	struct label text = {""};
+
+	for (size_t i = 0; i < totals->all_count; i++)
+		if (exception->values[i].origin && reach[i].total.amount != AMOUNT_UNSET)
+			text_append(text.text, sizeof(text.text), "%s%s=%s",
+			            text.text[0] ? "," : " They can then use up to ",
+			            totals->measures[i].name,
+			            tres_amount_text(totals->measures[i].tres_id, reach[i].amount)
+			                    .text);
+	if (text.text[0])
+		text_append(text.text, sizeof(text.text), ".");
+	return text;
+}
+
+static void list_exception(struct listing *listing, const struct site_assoc *assoc,
+                           struct user_totals *user, const struct exception *exception)
+{
+	const struct site_qos *partition_qos = totals_pool_qos(listing->totals, exception->pool);
+	const char *name = exception->qos.name;
+	const bool is_planned = text_list_has(assoc->cap_qos, name);
+	const bool waits = map_find(&listing->plan->lowering_later, name);
+
+	listing->awaits_cluster_qos |= !is_planned && !exception->pool;
+	list_line(listing,
+	          must_format("%s's jobs in QOS %s%s%s will run in %s%s%s (%s:%u).%s%s",
+	                      assoc->user, exception->original->name,
+	                      exception->pool ? " and pool " : "",
+	                      exception->pool ? exception->pool->name : "", name,
+	                      is_planned ? "" : ", once slurm.conf names ",
+	                      is_planned ? "" : partition_qos->name, exception->origin->file,
+	                      exception->origin->line,
+	                      most_usable(listing->totals, user, exception).text,
+	                      waits ? " Until their older jobs have shrunk, the partition's value "
+	                              "holds instead, so that nobody gets both."
+	                            : ""));
+}
+
+static void list_exceptions(struct listing *listing, size_t first, struct user_totals *user)
+{
+	const struct exceptions *all = exceptions_of_user(listing->totals, user);
+	struct names said = {0};
+
+	for (const struct exception *exception = all->items; exception < all->items + all->count;
+	     exception++) {
+		const size_t at = first + exception->assoc;
+		const char *name = exception->qos.name;
+
+		if (exception->obstacle || names_has(&said, name) ||
+		    (text_list_has(listing->entries_before[at], name) &&
+		     !map_find(&listing->plan->lowering_later, name)))
+			continue;
+		names_add(&said, name);
+		list_exception(listing, &listing->totals->site->assocs[at], user, exception);
+	}
+	names_clear(&said);
+}
+
+static void list_held_down(struct listing *listing, size_t first, struct user_totals *user,
+                           size_t index)
+{
+	struct totals *totals = listing->totals;
+	const struct measure *measure = &totals->measures[index];
+	const struct site_qos *qos = totals_pool_qos(totals, NULL);
+	const uint64_t total = totals_largest(user, index).amount;
+
+	for (size_t at = 0; at < user->count; at++) {
+		const struct site_assoc *assoc = &totals->site->assocs[first + at];
+		const uint64_t own = measure_on_assoc(measure, assoc);
+		const uint64_t in_qos = measure_per_user(measure, qos);
+
+		if (own == AMOUNT_UNSET || own <= total || own <= in_qos ||
+		    user->values[at][index].amount == AMOUNT_UNSET || !site_assoc_is_open(assoc))
+			continue;
+
+		const struct setting value = {measure->on_assoc, measure->tres_id, own, NULL};
+		const struct tres_kind *kind = tres_by_id(&totals->cluster->tres, measure->tres_id);
+
+		listing->awaits_cluster_qos = true;
+		list_line(
+			listing,
+			must_format("%s has %s=%s, set by hand, which partitions with QOS %s hold "
+		                    "down. This line keeps it: UserName=%s %s=%s%s%s",
+		                    holder_label((struct holder){.assoc = assoc}).text,
+		                    value_name(&value, &totals->site->tres).text,
+		                    value_label(&value).text, qos->name, assoc->user,
+		                    fields[measure->per_user].key, kind ? kind->name : "",
+		                    kind ? "=" : "", value_label(&value).text));
+	}
+}
+
+static const char **entries_before(const struct plan *plan)
+{
+	const struct site *site = plan->after;
+	const char **entries = must_alloc(site->assoc_count, sizeof(*entries));
+
+	for (size_t i = 0; i < site->assoc_count; i++)
+		entries[i] = site->assocs[i].cap_qos;
+	for (size_t i = 0; i < plan->changes.count; i++) {
+		const struct change *change = &plan->changes.items[i];
+
+		if (change->after.field == FIELD_CAP_QOS)
+			entries[change->holder.assoc - site->assocs] = change->before.text;
+	}
+	return entries;
+}
+
+static bool names_cluster_qos(const struct site *cluster, const struct site *site)
+{
+	const struct label name = own_qos_name(site, NULL);
+
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (span_matches(span_of(cluster->partitions[i].qos), name.text))
+			return true;
+	return false;
+}
+
+void plan_advise_exceptions(const struct plan *plan, const struct view *view,
+                            const struct site *cluster, size_t most_listed, struct names *lines)
+{
+	struct planned_totals planned;
+
+	planned_totals_open(&planned, view, cluster, plan->after, NAMES_AS_ADVISED);
+
+	struct totals *totals = planned.totals;
+	const struct site *site = &planned.site;
+	struct listing listing = {plan, totals, entries_before(plan), lines,
+	                          .most_listed = most_listed};
+
+	for (size_t first = site->account_count, count;
+	     totals->all_count && first < site->assoc_count; first += count) {
+		count = site_rows_of_user(site, first);
+
+		struct user_totals *user = totals_of_user(totals, &site->assocs[first], count);
+
+		list_exceptions(&listing, first, user);
+		for (size_t i = 0; totals->names_cluster_qos && i < totals->measure_count; i++)
+			list_held_down(&listing, first, user, i);
+	}
+	if (listing.count > most_listed)
+		names_add_line(lines, "and %zu more, which --all lists",
+		               listing.count - most_listed);
+	if (listing.awaits_cluster_qos && !names_cluster_qos(cluster, site))
+		names_add(lines,
+		          "With CapScope=association instead, each association has the whole "
+		          "cap, and no cap on the cluster changes anyone's QOS.");
+	free(listing.entries_before);
+	planned_totals_close(&planned);
+}

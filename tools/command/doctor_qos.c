@@ -1,0 +1,91 @@
+/* Checks of what other tools do with QOS. */
+#include "tools/command/doctor.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/base/text.h"
+#include "common/caps/job_qos.h"
+#include "common/site/own_qos.h"
+#include "common/state/audit.h"
+
+/* A portal can hand a pause out at any moment, so it does not matter whether anyone holds it yet.
+ */
+void check_pauses(struct checked_site *checked, struct findings *found)
+{
+	const struct site *site = checked->cluster;
+
+	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++) {
+		const struct site_qos *cancelling = NULL;
+
+		for (size_t i = 0; !qos->original && i < site->qos_count; i++)
+			if (own_qos_is(site, site->qos[i].name) &&
+			    job_qos_pause_is_cancelled(qos, &site->qos[i]))
+				cancelling = &site->qos[i];
+		if (!cancelling)
+			continue;
+
+		char *cure = job_qos_cure(site, site, qos);
+
+		names_add_line(&found->warnings,
+		               "QOS %s has a limit of 0, which QOS %s would cancel. The plugin "
+		               "refuses new jobs in it, but jobs that wait already can start. %s",
+		               qos->name, cancelling->name, cure);
+		free(cure);
+	}
+}
+
+struct returns {
+	time_t since;
+	struct map counts; /* by association and value */
+	struct names users;
+};
+
+/* An entry is added once when its exception begins, so the same write again is a return. */
+static void note_return(const struct audit_record *record, void *context)
+{
+	enum { OFTEN = 3 };
+	struct returns *returns = context;
+
+	if (record->kind != AUDIT_CHANGED || record->time < returns->since || !record->user ||
+	    !span_matches(span_of(record->what), field_name(FIELD_CAP_QOS)))
+		return;
+
+	char *key = must_format("%s %s %s", record->user, record->account,
+	                        record->partition ? record->partition : "");
+	struct map_entry *entry = map_add(&returns->counts, key);
+	const bool is_again =
+		entry->pointer && record->after && strcmp(entry->pointer, record->after) == 0;
+
+	entry->number = is_again ? entry->number + 1 : 1;
+	free(entry->pointer);
+	entry->pointer = must_strdup(record->after);
+	if (entry->number == OFTEN && !names_has(&returns->users, record->user) &&
+	    returns->users.count < MOST_NAMED)
+		names_add(&returns->users, record->user);
+	free(key);
+}
+
+void check_exception_entries(struct checked_site *checked, struct findings *found)
+{
+	enum { WEEK = 7 * 24 * 60 * 60 };
+	struct returns returns = {.since = time(NULL) - WEEK};
+	struct error err;
+
+	if (!audit_read(checked->config->state_folder, note_return, &returns, &err))
+		names_add_line(&found->warnings, "the audit log was not checked: %s", err.text);
+
+	char *list = names_join(&returns.users, ", ");
+
+	if (returns.users.count)
+		names_add_line(&found->warnings,
+		               "something keeps taking the exception QOS off the QOS list of %s. "
+		               "steward puts it back, but meanwhile their jobs are refused and "
+		               "waiting ones lose their age. Have that portal or script leave QOS "
+		               "named steward-* alone.",
+		               list);
+	free(list);
+	names_clear(&returns.users);
+	map_clear(&returns.counts, free);
+}
