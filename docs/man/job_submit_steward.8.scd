@@ -24,8 +24,10 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 - It tells the user which account would work, and leaves the refusal to Slurm.
 - It refuses a job that could never start under the policy's limits, one for a closed or blocked
   association and, with *AccountChoice=unique*, one for which several accounts would do.
-- It puts the job in the user's cap QOS, if they have one, and keeps it there when the job is updated.
-- It shortens a list of partitions, or gives a time limit, as POOLS and TIMES in *steward.conf*(5) say.
+- It puts the job in the user's exception QOS, if they have one, and keeps it there when the job is
+  updated: see EXCEPTIONS in *steward.conf*(5). No other job changes its QOS.
+- It refuses a job whose QOS has a limit of 0 that a partition's QOS of steward's would cancel.
+- It gives some jobs a time limit, as TIMES in *steward.conf*(5) says.
 
 That holds for sbatch, srun, salloc, scrontab, slurmrestd and *sbatch --uid*. An array has one
 account; each component of a heterogeneous job has its own.
@@ -33,7 +35,8 @@ account; each component of a heterogeneous job has its own.
 Slurm itself enforces the caps, as association and QOS limits.
 
 The plugin decides from a snapshot in memory, and never waits. With no snapshot, a stale one or no
-agent, it delays no job, and refuses a submission only for a closed or blocked association.
+agent, it delays no job, and refuses a submission only for a closed or blocked association or a
+paused QOS.
 Refusals and advice appear in slurmctld's log.
 
 # VALID ACCOUNTS

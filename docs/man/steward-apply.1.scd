@@ -6,7 +6,7 @@ steward-apply - make the database agree with the policy
 
 # SYNOPSIS
 
-*steward apply* [*--adopt* [*-A* _LIST_] [*-u* _LIST_] [*-k* _LIST_]] [*--dry-run*] [*--all*] [*--json*]
+*steward apply* [*--adopt* [*-A* _LIST_] [*-u* _LIST_] [*-k* _LIST_]] [*--prune*] [*--dry-run*] [*--all*] [*--json*]
 
 # DESCRIPTION
 
@@ -27,9 +27,8 @@ Nothing is written under *Mode=shadow* or *Mode=off*.
 Once a policy has been in force, a missing or blank file is refused. To remove
 all of steward's limits, leave only a comment in the file.
 
-Last, it moves waiting jobs to the QOS that new ones get, and removes each cap QOS
-that nothing uses. One stays while a job runs in it, and while the plugin is
-loaded but its agent is away.
+Last, it moves waiting jobs into an exception QOS that has begun. If the plugin is
+not loaded, it also takes unused ones off the QOS lists, as the agent otherwise does.
 
 Ctrl-C stops after the present batch. It is safe to interrupt or kill the
 command at any point and run it again.
@@ -46,6 +45,11 @@ the line for slurm.conf.
 	the state folder was lost, this also makes *steward status* healthy again.
 	Associations that a group line grants today follow that group from then on,
 	and lapse when their user leaves it.
+
+*--prune*
+	Also delete the exception QOS that have ended, and that no job has used for 30
+	days. A file from *sacctmgr dump* that names one of them no longer loads. With
+	*--json*, _pruned_ lists them.
 
 *--dry-run*
 	Print the plan, and change nothing.

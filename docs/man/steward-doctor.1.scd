@@ -64,11 +64,18 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 	No QOS in use here has a limit that replaces one of the policy's.
 
 *partition-qos*
-	Each partition names the QOS that steward keeps for it.
+	Each partition names the QOS that steward keeps for it. For the cluster's, this is only
+	a warning unless the policy says *CapQOS=yes*.
+
+*pauses*
+	No QOS has a limit of 0 that a partition's QOS would cancel, whether or not anyone holds it.
+
+*exception-entries*
+	Nothing has taken a user's exception QOS off their list again and again in the last week.
 
 *several-accounts*
-	No user can exceed their cap. Under *CapScope=association*, or a mode other than
-	enforce, this is only a warning.
+	No user can exceed their cap. This is a problem only under *Mode=enforce*, and where a
+	cure exists that keeps the site's rules.
 
 *partition-access*
 	Each user can use some partition, and each one whose *AllowAccounts* has their account

@@ -36,7 +36,7 @@ The totals of the accounts above it follow, and any other limit that it has.
 
 For a user with several associations, it shows each total and what is in use over all.
 
-Notes at the end say why jobs run in a cap QOS, what a first job would be granted, which
+Notes at the end say why jobs run in an exception QOS, what a first job would be granted, which
 QOS override the user's limits, and whether the user can pass their cap, with the cure.
 
 # WHY A JOB WAITS
@@ -84,7 +84,7 @@ account's coordinators see its use; with *users* or *accounts* as well, its limi
 	_associations_ with their _limits_ and _other\_limits_, _totals_, _cap\_qos_, and either _options_ and _partitions_
 	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
 	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
-	which is null if nothing bounds it. A cap QOS has _name_, _copy\_of_ and _reason_.
+	which is null if nothing bounds it. An entry of _cap\_qos_ has _name_, _copy\_of_ and _reason_.
 	Memory is in MiB, and time in minutes.
 
 	_job_ also has _next\_step_, _can\_start\_on_ and _limit_, which is null unless Slurm

@@ -334,10 +334,11 @@ which means ClusterName=DEFAULT.
 
 *CapScope*=user|association
 	Whether caps and job counts are totals for each user, or hold for each of
-	their associations by itself: see CAPS. Default: user.
+	their associations by itself: see TOTALS. Default: user.
 
 *CapQOS*=yes|no
-	Keep the QOS steward-_CLUSTER_: see CAPS. Default: no.
+	Keep the QOS steward-_CLUSTER_: see TOTALS. Default: yes, if there is a cap or a
+	job count under CapScope=user.
 
 *Oversize*=reject|pend
 	What becomes of a job that can never fit its cap. pend accepts it, with
@@ -371,29 +372,60 @@ cpu counts as Slurm does, in hardware threads. core is the same cap in another
 unit: it is multiplied by the nodes' CPUs per core, and is an error where those
 differ. Until that is mended, users without a cap get the larger figure.
 
-The cap is GrpTRES on each of a user's associations. Their total is the largest
-of those; an association that is unlimited stands outside it. Slurm counts a
-user across associations only in a QOS, so the jobs of a user with several go
-into a cap QOS, a copy of their own that carries the total. So do those of a
-user whom steward's partition QOS would hold too low, or for whom it would
-replace a lower limit of their own QOS.
+# TOTALS
 
-Users who have their totals from the same lines share a cap QOS:
-steward-c1.normal, steward-c1.acct-physics.normal, steward-c1.user-ada.high or,
-in a pool, steward-c1.gpu.user-ada.normal. A mix of lines, a value set by hand or
-a long name gives a name with a hash. Each association lists it, beside whatever
-else its QOS list has. Where that list had one QOS, steward makes it the
-DefaultQOS, as it was in effect.
+A user's caps and job counts are totals over all their associations and job QOS.
+The total is the largest value that a line gives one of those associations. One
+that is unlimited stands outside it.
 
-That is exact while a user's jobs share one QOS that can be copied. With
-CapQOS=yes steward also keeps a QOS with the cluster's values, for the
-partitions to name, which is exact in any job QOS for everyone at those values.
-*steward-plan*(1) names whoever can still pass their cap.
+[[ *Counted in*
+:[ *Holds*
+|  each association
+:  a user with one association, at any value
+|  steward-_CLUSTER_
+:  everyone at the cluster's value, on the partitions that name it in slurm.conf
+|  an exception QOS
+:  a user whose line gives another value
 
-Where an exception cannot get a cap QOS, and under CapScope=association, that
-QOS carries the largest cap instead, or leaves the limit out if someone has
-none. It also leaves out a limit that would cancel a lower one of the site's.
-*steward plan* says so.
+A pool, and a partition with a QOS of its own, is counted apart. A pool's QOS also
+gets those of the cluster's values that it lacks, once a partition names the
+cluster's QOS or the policy says CapQOS=yes.
+
+The cluster's QOS holds everyone, so *steward plan* says where it gives way:
+
+- It leaves out a limit that would cancel a tighter one of a job QOS in use, until
+  that QOS has Flags=OverPartQOS.
+- It takes the largest cap where a raise cannot get an exception QOS, and under
+  CapScope=association with CapQOS=yes. If someone has no cap, it leaves that one out.
+
+# EXCEPTIONS
+
+A user to whom a line gives another value than their partition's QOS has runs in a
+copy of their job QOS, with that value and OverPartQOS. A value set by hand raises
+nothing. A lower cap on the cluster needs no copy for a user with one association.
+
+Users who have their values from the same lines share a copy:
+steward-c1.acct-physics.normal, steward-c1.user-ada.high or, in a pool,
+steward-c1.gpu.user-ada.normal. A mix of lines or a long name gives a name with a
+hash. Every QOS named steward-_CLUSTER_.\* is steward's.
+
+Each association lists its copies, beside whatever else its QOS list has. Where
+that list had one QOS, steward makes it the DefaultQOS, as it was in effect. A limit
+for each user that the original has is counted in the copy apart.
+
+A job has one QOS wherever it starts. One that also lists other partitions:
+
+[[ *Under*
+:[ *The job*
+|  a raise
+:  stays in its own QOS
+|  a lower line
+:  goes into the copy, and counts there on all of them
+|  a lower line whose copy would cancel a limit on one of them
+:  is refused, with the lists that work
+
+A user's *scontrol update* that leaves the right QOS in doubt is refused: name Account,
+Partition and QOS together.
 
 # JOB COUNTS
 
@@ -454,10 +486,7 @@ total, is an error. A pool's GrpJobs and GrpSubmitJobs do replace those of the
 cluster and of accounts.
 
 A user has one value in a pool: the largest among their associations, of which
-those at 0 or unlimited stand apart. Where it is not the pool's own, their jobs
-there go into a cap QOS for that pool. A job has one QOS wherever it starts. So
-such a job that also lists other partitions counts against that value on those
-too, and is taken off any where that QOS would cancel a limit.
+those at 0 or unlimited stand apart. Where it is not the pool's own, see EXCEPTIONS.
 
 # QOS
 
@@ -526,10 +555,9 @@ nothing here. Investments of one name are ranked in the same way.
 :  each account below that has users
 
 A cluster's line goes on the account root. QOS+ and QOS- stay relative to the
-parent's list. On the QOS of a pool, on a cap QOS and under CapQOS=yes, UserCap is
+parent's list. On the QOS of the cluster, a pool or an exception, UserCap is
 MaxTRESPerUser, AccountCap is MaxTRESPerAccount, and the other keys keep their
-names. A pool's QOS also gets those values of CapQOS=yes that the pool does not
-set itself.
+names.
 
 # LINES THAT CANNOT HOLD
 

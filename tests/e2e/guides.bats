@@ -98,3 +98,26 @@ load_steward() {
 	says 'your cap in pool shared is 64' submit alice -p long -c 65
 	submit alice -p scavenger -c 100
 }
+
+@test "one cap for each user" {
+	cancel_all_jobs
+	site stop slurmctld
+	rm -rf "$POLICY" "$STATE_DIR"*
+	sed -i -E 's/ QOS=steward[^ ]+//' "$SLURM_CONF"
+	site start slurmctld
+	site user add ada dan
+	add_account one
+	add_account two
+	add_assoc ada one
+	add_assoc dan one
+	add_assoc dan two
+
+	follow caps 'Set it up'
+	assert_contains "ada's jobs in QOS normal will run in steward-c1.user-ada.normal"
+	wait_for_steward
+	submit dan -A one -c 32
+	eventually 30 prints 32 running_cpus dan --qos=normal
+	eventually 60 prints QOSMaxCpuPerUserLimit job_field "$(submit dan -A two -p amd)" Reason
+	submit ada -c 64
+	eventually 30 prints 64 running_cpus ada
+}
