@@ -2,7 +2,7 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = contrib/completion/steward
 
 EXTRA_DIST += .ci .clang-format .clang-tidy .shellcheckrc contrib tests/coverage tests/e2e tests/lint \
-	tests/run tests/tally.bash
+	tests/run tests/tally.bash tests/toolchains
 
 # Also what no rule of ours builds: guides, benchmarks, and sources that the tests compile themselves.
 # "rpmbuild -tb" looks for the spec in the tarball.
