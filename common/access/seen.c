@@ -38,10 +38,18 @@ void seen_note(struct store *seen, const struct site_assoc *assocs, size_t count
 	}
 }
 
+#define PAUSE_KEY "paused"
+
+void seen_pause(struct store *seen, bool pauses)
+{
+	store_set(seen, PAUSE_KEY, pauses ? "" : NULL);
+}
+
 bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
                  struct error *err)
 {
-	seen_note(seen, assocs, count);
+	if (!store_get(seen, PAUSE_KEY))
+		seen_note(seen, assocs, count);
 	return store_commit(seen, err);
 }
 

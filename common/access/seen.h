@@ -12,6 +12,9 @@ void seen_note(struct store *seen, const struct site_assoc *assocs, size_t count
 /* Notes them, and commits if any is new. */
 bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t count,
                  struct error *err);
+/* After a restore of the database, slurmctld keeps associations that slurmdbd has lost. Until the
+ * two agree again, seen_record notes nothing. The caller commits. */
+void seen_pause(struct store *seen, bool pauses);
 
 /* Whether the user was ever in the account or, for NULL, whether it ever existed; whether they had
  * this very row. partition may be NULL. */

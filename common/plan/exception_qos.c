@@ -26,9 +26,11 @@ static void decide_helper(struct planner *planner, struct site_assoc *row,
 {
 	const struct holder holder = {.assoc = row};
 	const struct setting present = value_read(holder, desired.value.field, 0);
+	const bool may_be_ours =
+		planner->rebuilding || ownership_is_unsure(planner->input->owned, holder, &present);
 
 	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
-	    (planner->rebuilding && value_same(&present, &desired.value)))
+	    (may_be_ours && value_same(&present, &desired.value)))
 		decide_assoc(planner, row, desired);
 }
 

@@ -6,13 +6,15 @@
 #include "common/plan/planner.h"
 #include "common/state/ownership.h"
 
+enum { MOST_VALUES_LISTED = 20 };
+
 /* A value as it stands, and what the record says of it. */
 struct standing {
 	struct holder holder;
 	struct setting value;
 	char *key;
 	const struct map_entry *record;
-	bool ours;
+	bool ours, is_unsure;
 	char *original;
 };
 
@@ -75,9 +77,13 @@ static struct standing look_up(const struct planner *planner, struct holder hold
 
 	standing.key = ownership_key(holder, value);
 	standing.record = map_find(store_entries(planner->input->owned), standing.key);
-	standing.ours = standing.record && ownership_entry_covers(standing.record->pointer, value);
-	if (standing.ours)
-		standing.original = ownership_entry_original(standing.record->pointer);
+
+	const char *entry = standing.record ? standing.record->pointer : NULL;
+
+	standing.ours = ownership_entry_covers(entry, value);
+	standing.is_unsure = ownership_entry_is_unsure(entry, value);
+	if (standing.ours || standing.is_unsure)
+		standing.original = ownership_entry_original(entry);
 	return standing;
 }
 
@@ -150,7 +156,7 @@ static void claim(struct planner *planner, struct standing *standing,
 	if (is_unclaimed(planner, standing)) {
 		standing->ours = true;
 		standing->original = must_strdup(standing->value.text);
-	} else if (same && (planner->rebuilding || is_parent)) {
+	} else if (same && (planner->rebuilding || standing->is_unsure || is_parent)) {
 		standing->ours = true;
 	} else if (same && decide_may_adopt(planner, standing->holder, standing->value.field)) {
 		standing->ours = true;
@@ -161,6 +167,8 @@ static void claim(struct planner *planner, struct standing *standing,
 static void leave_by_hand(struct planner *planner, const struct standing *standing,
                           const struct desired_value *desired)
 {
+	if (standing->is_unsure)
+		return; /* report_unsure_values lists it */
 	add_change(planner, CHANGE_KEEP, standing, desired);
 	/* A record that differs from the parent is what tells that the account was moved. */
 	if (desired->value.field == FIELD_PARENT && standing->record)
@@ -269,12 +277,74 @@ static int by_address(const void *left, const void *right)
 	return COMPARE(*a, *b);
 }
 
+/* Keeps the records of values whose owner is still unsure, and names the first few in examples. */
+static size_t keep_unsure_values(struct planner *planner, struct names *examples)
+{
+	const struct site *site = planner->site;
+	const struct plan *plan = planner->plan;
+	struct map claimed = {0};
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->update_count; i++)
+		map_add(&claimed, plan->updates[i].key);
+	for (size_t i = 0; i < site->qos_count + site->assoc_count; i++) {
+		const struct holder holder = {
+			i < site->qos_count ? NULL : &site->assocs[i - site->qos_count],
+			i < site->qos_count ? &site->qos[i] : NULL};
+
+		for (struct setting value = VALUE_START; value_next(holder, &value);) {
+			const struct standing standing = look_up(planner, holder, &value);
+
+			if (standing.is_unsure && !map_find(&claimed, standing.key)) {
+				keep_record(planner, standing.record);
+				if (++count <= MOST_VALUES_LISTED)
+					names_add_line(examples, "in doubt: %s=%s of %s",
+					               value_name(&value, &site->tres).text,
+					               value_label(&value).text,
+					               holder_label(holder).text);
+			}
+			free(standing.original);
+			free(standing.key);
+		}
+	}
+	map_clear(&claimed, NULL);
+	return count;
+}
+
+static void report_unsure_values(struct planner *planner, const struct map_entry *mark)
+{
+	struct names examples = {0}, *errors = &planner->plan->errors;
+	const size_t count = keep_unsure_values(planner, &examples);
+	const char *added = mark->pointer;
+	size_t added_count = 0;
+
+	for (struct span id; text_next_item(&added, &id);)
+		added_count++;
+	if (count || added_count)
+		keep_record(planner, mark);
+	/* A lost record has a report of its own, whose cure covers these values. */
+	if ((count || added_count) && !store_damage(planner->input->owned))
+		names_add_line(
+			errors,
+			"the state folder seems older than the database: SlurmUser wrote %zu "
+			"value%s and added %zu association%s that it has no record of. "
+			"Run: steward apply --reclaim. Only if an admin did that by hand, "
+			"give --disclaim instead.",
+			count, text_plural(count), added_count, text_plural(added_count));
+	names_add_all(errors, &examples, NULL);
+	names_clear(&examples);
+}
+
 void decide_unused_records(struct planner *planner)
 {
 	const struct store *owned = planner->input->owned;
 	const struct map *records = store_entries(owned);
 
 	keep_record(planner, map_find(records, OWNERSHIP_SPREADING));
+	keep_record(planner, map_find(records, OWNERSHIP_POSITION));
+	keep_record(planner, map_find(records, OWNERSHIP_UNWATCHED));
+	if (map_find(records, OWNERSHIP_UNSURE))
+		report_unsure_values(planner, map_find(records, OWNERSHIP_UNSURE));
 	if (store_damage(owned))
 		keep_record(planner, map_find(records, OWNERSHIP_REBUILT));
 	/* An empty policy has recognized nothing, so the next one gets the chance. */

@@ -80,8 +80,10 @@ static void set_zero(struct planner *planner, struct site_assoc *row, struct set
 
 	if (value.number == 0 && !ownership_zero(owned, holder, &value).closes) {
 		/* A 0 that an admin has set stays theirs. */
-		if (is_ours || planner->rebuilding)
-			record_as(planner, row, &value, original_of(planner, AMOUNT_UNSET));
+		if (is_ours || planner->rebuilding || ownership_is_unsure(owned, holder, &value))
+			record_as(planner, row, &value,
+			          original_of(planner,
+			                      ownership_zero(owned, holder, &value).by_hand));
 		return;
 	}
 	decide_hold(planner, holder, value.field, value.tres_id);

@@ -1,6 +1,7 @@
 /* A key is FIELD[/TRES id], then "qos" and its name, or the account, partition and user.
- * An entry is WRITTEN, ORIGINAL and, until it is settled, INTENDED. Tabs part them; an empty part
- * is a value that is not set. Keys hold names, since a row has no id before it is added. */
+ * An entry is WRITTEN, ORIGINAL and, until it is settled, INTENDED or UNSURE. Tabs part them; an
+ * empty part is a value that is not set. Keys hold names, since a row has no id before it is added.
+ */
 #include "common/state/ownership.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 
 #include "common/base/text.h"
 
-enum part { PART_WRITTEN, PART_ORIGINAL, PART_INTENDED };
+enum part { PART_WRITTEN, PART_ORIGINAL, PART_INTENDED, PART_UNSURE };
 
 struct digits {
 	char text[24];
@@ -74,6 +75,8 @@ bool ownership_entry_covers(const char *entry, const struct setting *value)
 {
 	struct digits buffer;
 
+	if (value->tres_id == TRES_ID_PAGES && value->number == OWNERSHIP_PAGES_PROBE)
+		return true;
 	if (!entry || !value_is_set(value))
 		return false;
 
@@ -107,11 +110,13 @@ struct label ownership_zero_original(uint64_t by_hand)
 static struct zero_record zero_of(const char *entry, const struct setting *value)
 {
 	const struct span replaced = replaced_by_zero(entry);
+	const bool is_ours = ownership_entry_covers(entry, value);
 
-	if (!replaced.start || value->number != 0 || !ownership_entry_covers(entry, value))
+	if (!replaced.start || value->number != 0 ||
+	    !(is_ours || ownership_entry_is_unsure(entry, value)))
 		return (struct zero_record){false, AMOUNT_UNSET};
-	return (struct zero_record){true, replaced.length ? strtoull(replaced.start, NULL, 10)
-	                                                  : AMOUNT_UNSET};
+	return (struct zero_record){is_ours, replaced.length ? strtoull(replaced.start, NULL, 10)
+	                                                     : AMOUNT_UNSET};
 }
 
 struct zero_record ownership_zero(const struct store *owned, struct holder holder,
@@ -171,6 +176,60 @@ void ownership_settle(struct store *owned, struct holder holder, const struct se
 	free(settled);
 	free(original);
 	free(key);
+}
+
+void ownership_note_unsure(struct store *owned, struct holder holder, const struct setting *value,
+                           const char *original)
+{
+	char *key = ownership_key(holder, value);
+	char *former = ownership_entry_original(store_get(owned, key));
+	struct digits buffer;
+	char *entry = must_format("\t%s\t\t%s", or_empty(original ? original : former),
+	                          stored_form(value, &buffer));
+
+	store_set(owned, key, entry);
+	free(entry);
+	free(former);
+	free(key);
+}
+
+bool ownership_entry_is_unsure(const char *entry, const struct setting *value)
+{
+	struct digits buffer;
+
+	return part_of(entry, PART_UNSURE).length &&
+	       span_equals(part_of(entry, PART_UNSURE), stored_form(value, &buffer));
+}
+
+bool ownership_is_unsure(const struct store *owned, struct holder holder,
+                         const struct setting *value)
+{
+	char *key = ownership_key(holder, value);
+	const bool is_unsure = ownership_entry_is_unsure(store_get(owned, key), value);
+
+	free(key);
+	return is_unsure;
+}
+
+void ownership_resolve_unsure(struct store *owned, bool are_ours)
+{
+	const struct map *entries = store_entries(owned);
+
+	for (const struct map_entry *entry = map_next(entries, NULL), *next; entry; entry = next) {
+		const char *text = entry->pointer;
+
+		next = map_next(entries, entry);
+		/* The store's other records, such as grants, start with a name. */
+		if (text[0] != '\t' || !part_of(text, PART_UNSURE).length)
+			continue;
+
+		char *ours = must_format("%.*s\t%.*s", SPAN_ARGS(part_of(text, PART_UNSURE)),
+		                         SPAN_ARGS(part_of(text, PART_ORIGINAL)));
+
+		store_set(owned, entry->key, are_ours ? ours : NULL);
+		free(ours);
+	}
+	store_set(owned, OWNERSHIP_UNSURE, NULL);
 }
 
 struct site_assoc ownership_hand_set(const struct store *owned, struct site *site,

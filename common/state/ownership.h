@@ -13,6 +13,18 @@
 #define OWNERSHIP_REBUILT "rebuilt"
 /* Stands from the intent to change an inherited value until slurmctld has it on every row. */
 #define OWNERSHIP_SPREADING "spreading"
+/* Where slurmdbd's transaction log stood when the record was last committed, and from where on
+ * steward may have written without this record: see tools/write/restore.h. */
+#define OWNERSHIP_POSITION "txn"
+#define OWNERSHIP_UNWATCHED "unwatched"
+/* Stands while the owner of some value is unsure. Holds the ids of associations, with commas, that
+ * steward may have added for a group without a record of that. */
+#define OWNERSHIP_UNSURE "unsure"
+
+/* A limit on the TRES "pages" that no job can reach. steward sets and clears it to make slurmdbd
+ * send a list of TRES again, so it is steward's by its value, wherever a kill or a backup left it.
+ */
+#define OWNERSHIP_PAGES_PROBE ((uint64_t)INT64_MAX)
 
 struct store *ownership_create(const char *state_folder);
 
@@ -44,6 +56,16 @@ struct zero_record {
 struct label ownership_zero_original(uint64_t by_hand);
 struct zero_record ownership_zero(const struct store *owned, struct holder holder,
                                   const struct setting *value);
+
+/* The record does not cover the value, but slurmdbd's log says that SlurmUser wrote it. original is
+ * as for ownership_intend. */
+void ownership_note_unsure(struct store *owned, struct holder holder, const struct setting *value,
+                           const char *original);
+bool ownership_entry_is_unsure(const char *entry, const struct setting *value);
+bool ownership_is_unsure(const struct store *owned, struct holder holder,
+                         const struct setting *value);
+/* The admin's answer for all such values: they are steward's, or were set by hand. */
+void ownership_resolve_unsure(struct store *owned, bool are_ours);
 
 /* A copy of a row from slurmdbd without the values that steward wrote. Sets are interned in site.
  */

@@ -2,9 +2,12 @@
 #include "common/state/store.h"
 
 #include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/base/file.h"
@@ -15,6 +18,8 @@
 
 /* A file is rewritten once it holds this many records more than twice its entries. */
 enum { SLACK_RECORDS = 1000 };
+/* The old file then stays this long as NAME.past-TIME, for store_rewind. */
+#define PAST_LIFE_US (INT64_C(90) * 24 * 60 * 60 * 1000000)
 
 static const char file_kind[] = "store";
 
@@ -29,6 +34,11 @@ struct store {
 	off_t committed;  /* the end of its last whole commit */
 	size_t record_count;
 	bool corrupt;
+
+	/* Only in the private copy that reads the past. */
+	store_visitor *visit;
+	void *context;
+	int64_t ignores_after; /* later commits are passed over; 0 for no such time */
 };
 
 struct store *store_create(const char *folder, const char *name)
@@ -130,6 +140,18 @@ void store_copy_changes(struct store *to, const struct store *from)
 		store_set(to, change->key, store_get(from, change->key));
 }
 
+static void take_commit(struct store *store, int64_t time_us, struct map *staged)
+{
+	if (!store->ignores_after || time_us <= store->ignores_after) {
+		store->record_count += staged->count + 1;
+		store->committed = ftello(store->file);
+		exchange_all(&store->entries, staged);
+	}
+	map_clear(staged, free);
+	if (store->visit)
+		store->visit(store, time_us, store->context);
+}
+
 /* Changes wait in staged until their "commit" record. False for a record that means nothing. */
 static bool take_record(struct store *store, const struct record *record, struct map *staged)
 {
@@ -143,10 +165,7 @@ static bool take_record(struct store *store, const struct record *record, struct
 	} else if (strcmp(verb, "damage") == 0) {
 		set_damage(store, must_strdup(key));
 	} else if (strcmp(verb, "commit") == 0) {
-		store->record_count += staged->count + 1;
-		store->committed = ftello(store->file);
-		exchange_all(&store->entries, staged);
-		map_clear(staged, free);
+		take_commit(store, key ? strtoll(key, NULL, 10) : 0, staged);
 	} else {
 		return false;
 	}
@@ -250,11 +269,49 @@ static bool keep_corrupt_file(const struct store *store, struct error *err)
 	return done;
 }
 
+static int64_t now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+}
+
+/* The store's past files, oldest first. Each name ends in the time when the file was replaced. */
+static glob_t list_past_files(const struct store *store)
+{
+	char *pattern = must_format("%s.past-*", store->path);
+	glob_t files = {0};
+
+	glob(pattern, GLOB_NOESCAPE, NULL, &files);
+	free(pattern);
+	return files;
+}
+
+static int64_t replaced_at(const char *past_file)
+{
+	return strtoll(strrchr(past_file, '-') + 1, NULL, 10);
+}
+
+/* A failure only shortens the history, which a caller of store_rewind must expect anyway. */
+static void keep_past_file(const struct store *store, int64_t now)
+{
+	char *kept = must_format("%s.past-%" PRId64, store->path, now);
+	glob_t files = list_past_files(store);
+
+	if (link(store->path, kept) == 0)
+		for (size_t i = 0; i < files.gl_pathc; i++)
+			if (replaced_at(files.gl_pathv[i]) < now - PAST_LIFE_US)
+				unlink(files.gl_pathv[i]);
+	globfree(&files);
+	free(kept);
+}
+
 /* One commit: of all entries, as a new file, or of our changes. */
-static char *format_commit(const struct store *store, bool whole, size_t *size)
+static char *format_commit(const struct store *store, bool whole, int64_t time_us, size_t *size)
 {
 	const struct map *keys = whole ? &store->entries : &store->undo;
-	char *text = NULL;
+	char *text = NULL, *now = must_format("%" PRId64, time_us);
 	FILE *out = must_have(open_memstream(&text, size));
 
 	if (whole)
@@ -264,14 +321,20 @@ static char *format_commit(const struct store *store, bool whole, size_t *size)
 	for (const struct map_entry *entry = NULL; (entry = map_next(keys, entry));)
 		record_write(out, &(struct record){
 					  {"set", entry->key, store_get(store, entry->key)}, 3});
-	record_write(out, &(struct record){{"commit"}, 1});
+	record_write(out, &(struct record){{"commit", now}, 2});
+	free(now);
 	return must_have(fclose(out) == 0 ? text : NULL);
 }
 
 static bool write_commit(struct store *store, bool whole, struct error *err)
 {
+	const int64_t now = now_us();
 	size_t size;
-	char *text = format_commit(store, whole, &size);
+	char *text = format_commit(store, whole, now, &size);
+
+	if (whole && store->file && !store->corrupt)
+		keep_past_file(store, now);
+
 	const bool written = whole ? file_replace(store->path, text, size, err)
 	                           : folder_append(store->path, text, size, true, err);
 
@@ -328,4 +391,48 @@ bool store_commit(struct store *store, struct error *err)
 bool store_forgive(struct store *store, struct error *err)
 {
 	return commit(store, true, err);
+}
+
+/* Reads a past or the present file into past. A file that cannot be read counts as empty. */
+static void read_past(struct store *past, const char *path)
+{
+	free(past->path);
+	past->path = must_strdup(path);
+	read_whole(past, &(struct error){""});
+}
+
+void store_visit_history(const struct store *store, store_visitor *visit, void *context)
+{
+	struct store *past = store_create(store->folder, store->name);
+	glob_t files = list_past_files(store);
+
+	past->visit = visit;
+	past->context = context;
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		read_past(past, files.gl_pathv[i]);
+	read_past(past, store->path);
+	globfree(&files);
+	store_destroy(past);
+}
+
+void store_rewind(struct store *store, int64_t time_us)
+{
+	struct store *past = store_create(store->folder, store->name);
+	glob_t files = list_past_files(store);
+	size_t at = 0;
+
+	while (at < files.gl_pathc && replaced_at(files.gl_pathv[at]) <= time_us)
+		at++;
+	past->ignores_after = time_us;
+	read_past(past, at < files.gl_pathc ? files.gl_pathv[at] : store->path);
+	for (const struct map_entry *entry = map_next(&store->entries, NULL), *next; entry;
+	     entry = next) {
+		next = map_next(&store->entries, entry);
+		if (!store_get(past, entry->key))
+			store_set(store, entry->key, NULL);
+	}
+	for (const struct map_entry *entry = NULL; (entry = map_next(&past->entries, entry));)
+		store_set(store, entry->key, entry->pointer);
+	globfree(&files);
+	store_destroy(past);
 }

@@ -4,6 +4,8 @@
 #ifndef STEWARD_STORE_H
 #define STEWARD_STORE_H
 
+#include <stdint.h>
+
 #include "common/base/error.h"
 #include "common/base/map.h"
 
@@ -35,5 +37,13 @@ void store_copy_changes(struct store *to, const struct store *from);
  * lasts, across processes, until store_forgive. */
 const char *store_damage(const struct store *store);
 bool store_forgive(struct store *store, struct error *err);
+
+/* A store remembers its commits of the last 90 days, with their times in microseconds since 1970.
+ * The visitor gets the store as each of them left it, oldest first. */
+typedef void store_visitor(const struct store *then, int64_t time_us, void *context);
+void store_visit_history(const struct store *store, store_visitor *visit, void *context);
+/* Sets each key as it was at that time, which is above 0; before its history, the store was empty.
+ * The caller commits. */
+void store_rewind(struct store *store, int64_t time_us);
 
 #endif

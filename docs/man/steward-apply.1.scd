@@ -6,7 +6,7 @@ steward-apply - make the database agree with the policy
 
 # SYNOPSIS
 
-*steward apply* [*--adopt* [*-A* _LIST_] [*-u* _LIST_] [*-k* _LIST_]] [*--prune*] [*--dry-run*] [*--all*] [*--json*]
+*steward apply* [*--adopt* [*-A* _LIST_] [*-u* _LIST_] [*-k* _LIST_]] [*--prune*] [*--reclaim* | *--disclaim*] [*--dry-run*] [*--all*] [*--json*]
 
 # DESCRIPTION
 
@@ -50,6 +50,15 @@ the line for slurm.conf.
 	Also delete the exception QOS that have ended, and that no job has used for 30
 	days. A file from *sacctmgr dump* that names one of them no longer loads. With
 	*--json*, _pruned_ lists them.
+*--reclaim*
+	Take back the values that *steward status* lists as in doubt: SlurmUser
+	wrote them, and the state folder has no record of it, as after a restore of
+	that folder. Values that others set stay. *--adopt* does this too, unless
+	it is narrowed.
+
+*--disclaim*
+	Leave the values in doubt alone from now on, since an admin set them with
+	sacctmgr as SlurmUser while no agent ran.
 
 *--dry-run*
 	Print the plan, and change nothing.

@@ -108,6 +108,9 @@ bool poll_policy(struct task *task)
 bool read_all_users(struct task *task)
 {
 	struct ctld_worker *worker = task->ctld;
+
+	store_refresh(worker->seen, &task->err);
+
 	struct site *fresh = controller_load_site(&(struct scope){.all_users = true}, &task->err);
 
 	if (!fresh)

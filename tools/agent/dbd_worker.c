@@ -12,6 +12,7 @@
 #include "tools/write/move_jobs.h"
 #include "tools/write/reconcile.h"
 #include "tools/write/removal.h"
+#include "tools/write/restore.h"
 #include "tools/write/split_migration.h"
 
 enum {
@@ -29,7 +30,7 @@ struct dbd_worker {
 	struct task *task; /* the one whose batches are under way, or NULL */
 	struct site *cluster;
 	uint64_t layout_number;
-	bool record_was_damaged;
+	bool record_was_in_doubt, log_has_moved;
 	size_t removals_turn;
 };
 
@@ -154,21 +155,39 @@ static void follow_transactions(struct writer *writer, struct task *task)
 	*needs_plan |= changes->is_broad;
 }
 
+/* What happens to the record of ownership does not show in slurmdbd: a loss, a restore, or the
+ * "steward apply" that ends the doubt. */
+static void follow_record(struct dbd_worker *worker, struct task *task)
+{
+	const struct txn_changes *changes = &task->poll_database.changes;
+	struct store *owned = worker->writer->owned;
+
+	if (!store_refresh(owned, &(struct error){""}))
+		return;
+
+	const bool is_suspect = restore_is_suspected(worker->writer);
+
+	worker->log_has_moved |= changes->is_broad || changes->row_count;
+	if (task->policy->policy && (worker->log_has_moved || is_suspect) &&
+	    writer_follow_log(worker->writer)) {
+		worker->log_has_moved = false;
+		task->poll_database.needs_plan |= is_suspect;
+	}
+
+	const bool is_in_doubt = store_damage(owned) || store_get(owned, OWNERSHIP_UNSURE);
+
+	task->poll_database.needs_plan |= is_in_doubt != worker->record_was_in_doubt;
+	worker->record_was_in_doubt = is_in_doubt;
+}
+
 bool poll_database(struct task *task)
 {
 	struct dbd_worker *worker = task->dbd;
-	struct store *owned = worker->writer->owned;
-	struct error unread;
 
 	if (!database_poll(worker->writer->db, &task->poll_database.changes, &task->err))
 		return false;
 	atomic_store(&task->poll_database.is_answered, true);
-	/* The record of ownership may have been lost, or mended by "apply --adopt". Neither shows
-	 * in slurmdbd. */
-	if (store_refresh(owned, &unread) && worker->record_was_damaged == !store_damage(owned)) {
-		worker->record_was_damaged = !worker->record_was_damaged;
-		task->poll_database.needs_plan = true;
-	}
+	follow_record(worker, task);
 	follow_transactions(worker->writer, task);
 	return true;
 }

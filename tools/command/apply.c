@@ -250,6 +250,8 @@ const struct verb verb_apply = {
 	.options =
 		{
 			{"adopt", 0, NULL, "take over values that were set by hand"},
+			{"reclaim", 0, NULL, "after a restore: values in doubt are steward's"},
+			{"disclaim", 0, NULL, "values in doubt were set by hand"},
 			{"all", 'a', NULL, "list every association, and all that is set by hand"},
 			{"prune", 0, NULL, "delete exception QOS that no job has used for 30 days"},
 			OPTION_DRY_RUN,

@@ -7,6 +7,8 @@ struct plan_request plan_request_of(const struct invocation *call)
 {
 	return (struct plan_request){
 		.adopt = verb_option(call, "adopt"),
+		.reclaim = verb_option(call, "reclaim"),
+		.disclaim = verb_option(call, "disclaim"),
 		.accounts = verb_option(call, "account"),
 		.users = verb_option(call, "user"),
 		.keys = verb_option(call, "key"),
@@ -32,6 +34,8 @@ enum exit_status plan_request_check(const struct invocation *call)
 	if (!request.adopt && (request.accounts || request.users || request.keys))
 		return verb_misused(call,
 		                    "--account, --user and --key narrow --adopt, and need it");
+	if (request.reclaim && request.disclaim)
+		return verb_misused(call, "--reclaim and --disclaim exclude each other");
 	for (struct span name; text_next_item(&rest, &name);)
 		if (!is_key(name))
 			return verb_misused(call, "%.*s is no key whose value can be adopted",

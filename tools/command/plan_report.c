@@ -20,6 +20,8 @@ enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20, MOST_EXCEPTIONS_LISTED = 20 }
 struct reconcile_options plan_request_options(const struct plan_request *request)
 {
 	return (struct reconcile_options){.adopt = request->adopt,
+	                                  .reclaim = request->reclaim,
+	                                  .disclaim = request->disclaim,
 	                                  .reads_all = request->all,
 	                                  .adopt_accounts = request->accounts,
 	                                  .adopt_users = request->users,

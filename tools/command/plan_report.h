@@ -37,7 +37,7 @@ struct plan_report {
 };
 
 struct plan_request {
-	bool adopt, json;
+	bool adopt, reclaim, disclaim, json;
 	const char *accounts, *users, *keys; /* lists that narrow adopt, or NULL */
 	bool detailed_exitcode;
 	bool all;      /* no list is cut short */

@@ -19,6 +19,7 @@ libtools_a_SOURCES += \
 	tools/slurm/rights.c \
 	tools/slurm/session.c tools/slurm/session.h \
 	tools/slurm/transactions.c \
+	tools/slurm/txn_log.c tools/slurm/txn_log.h \
 	tools/slurm/unexported.c \
 	tools/slurm/values.c tools/slurm/values.h
 probes += tests/probes/slurm_probe

@@ -10,6 +10,7 @@
 #include "common/state/ownership.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/confirm.h"
+#include "tools/write/restore.h"
 #include "tools/write/steps.h"
 
 /* More than one, since two clusters that add one user at the same moment can collide. */
@@ -212,6 +213,7 @@ static bool read_back(struct batch *batch, struct attempt *attempt)
 	}
 	site_destroy(written);
 	audit_lines_write(&batch->audit, batch->writer, &batch->result->audit_failure);
+	restore_note_writes(batch->writer);
 	return writer_save_records(batch->writer, batch->err);
 }
 

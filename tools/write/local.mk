@@ -17,6 +17,7 @@ libtools_a_SOURCES += \
 	tools/write/reconcile.c tools/write/reconcile.h \
 	tools/write/removal.c tools/write/removal.h \
 	tools/write/repair.c tools/write/repair.h \
+	tools/write/restore.c tools/write/restore.h \
 	tools/write/split_migration.c tools/write/split_migration.h \
 	tools/write/steps.c tools/write/steps.h \
 	tools/write/writer.c tools/write/writer.h

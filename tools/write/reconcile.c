@@ -12,6 +12,7 @@
 #include "tools/write/audit_lines.h"
 #include "tools/write/batches.h"
 #include "tools/write/ending_jobs.h"
+#include "tools/write/restore.h"
 
 enum { MOST_ROUNDS = 6, MOST_USERS_NAMED = 5 };
 
@@ -73,6 +74,17 @@ static struct plan *plan_with_jobs(const struct writer *writer, struct site *dat
 	return plan;
 }
 
+static bool adopts_all(const struct reconcile_options *options)
+{
+	return options->adopt && !options->adopt_accounts && !options->adopt_users &&
+	       !options->adopt_keys;
+}
+
+static bool resolves_unsure(const struct reconcile_options *options)
+{
+	return options->reclaim || options->disclaim || adopts_all(options);
+}
+
 /* With the lock held from before the read, a row that is missing is gone, not about to come. */
 static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
                                 struct error *err)
@@ -89,6 +101,8 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 
 	struct plan *plan = NULL;
 
+	if (resolves_unsure(options) && store_get(writer->owned, OWNERSHIP_UNSURE))
+		restore_resolve(writer, database, !options->disclaim);
 	if (site_find_account(database, "root"))
 		plan = plan_with_jobs(writer, database, options);
 	else
@@ -140,7 +154,8 @@ static struct plan *plan_and_update_records(struct run *run, struct error *err)
 		struct audit_lines lines = {.actor = writer->actor};
 
 		plan_update_records(plan, writer->owned);
-		if (store_commit(writer->owned, err)) {
+		if (!(plan->update_count || resolves_unsure(run->options)) ||
+		    store_commit(writer->owned, err)) {
 			audit(writer, plan, &plan->adopted, &run->batches.result.audit_failure);
 			audit_lines_add_grants(&lines, plan, writer->view);
 			audit_lines_write(&lines, writer, &run->batches.result.audit_failure);
@@ -201,7 +216,8 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 		(struct commit_result){.audit_failure = run->batches.result.audit_failure};
 	run->batches.done_before = run->result->changed;
 
-	const bool preview_does = preview && !preview->update_count;
+	const bool preview_does =
+		preview && !preview->update_count && !resolves_unsure(run->options);
 	struct plan *fresh = preview_does ? NULL : plan_and_update_records(run, err);
 	const struct plan *plan = preview_does ? preview : fresh;
 
@@ -220,16 +236,16 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 	return outcome;
 }
 
-static bool forgive_loss(struct writer *writer, struct error *err)
+static bool clear_damage(struct writer *writer, struct error *err)
 {
 	if (!writer_lock(writer, err))
 		return false;
 	store_set(writer->owned, OWNERSHIP_REBUILT, NULL);
 
-	const bool forgiven = !store_damage(writer->owned) || store_forgive(writer->owned, err);
+	const bool cleared = !store_damage(writer->owned) || store_forgive(writer->owned, err);
 
 	writer_unlock(writer);
-	return forgiven;
+	return cleared;
 }
 
 static bool enforce(struct run *run, struct error *err)
@@ -249,10 +265,8 @@ static bool enforce(struct run *run, struct error *err)
 	    (!result->repair.stopped &&
 	     !repair_controller(run->writer, run->options->compares, &result->repair, err)))
 		return false;
-	const struct reconcile_options *options = run->options;
-
-	return !options->adopt || options->adopt_accounts || options->adopt_users ||
-	       options->adopt_keys || result->repair.stopped || forgive_loss(run->writer, err);
+	return !adopts_all(run->options) || result->repair.stopped ||
+	       clear_damage(run->writer, err);
 }
 
 /* Logs the plan's changes but for those that the last plan had too. */

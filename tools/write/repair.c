@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/plan/stale.h"
 #include "common/state/ownership.h"
@@ -26,11 +27,14 @@ static bool clear_mark(struct writer *writer, const char *mark, struct error *er
 		return false;
 
 	const char *present = store_get(writer->owned, OWNERSHIP_SPREADING);
+	bool cleared = true;
 
-	if (present && strcmp(present, mark) == 0)
+	if (present && strcmp(present, mark) == 0) {
+		store_refresh(writer->seen, err);
+		seen_pause(writer->seen, false);
 		store_set(writer->owned, OWNERSHIP_SPREADING, NULL);
-
-	const bool cleared = store_commit(writer->owned, err);
+		cleared = store_commit(writer->seen, err) && store_commit(writer->owned, err);
+	}
 
 	writer_unlock(writer);
 	return cleared;

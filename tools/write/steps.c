@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "common/state/ownership.h"
 
 static bool have_one_turn(const struct change *a, const struct change *b)
 {
@@ -171,10 +172,11 @@ static bool repeat_tres(struct writer *writer, struct step *const *steps, size_t
                         enum field field, struct error *err)
 {
 	const struct setting cleared = value_unset(field, TRES_ID_PAGES);
-	const struct setting beyond_reach = {field, TRES_ID_PAGES, INT64_MAX, NULL};
+	const struct setting beyond_reach = {field, TRES_ID_PAGES, OWNERSHIP_PAGES_PROBE, NULL};
 
 	for (size_t i = 0; i < count; i++)
-		if (value_read(steps[i]->changes->holder, field, TRES_ID_PAGES).number < INT64_MAX)
+		if (value_read(steps[i]->changes->holder, field, TRES_ID_PAGES).number <
+		    OWNERSHIP_PAGES_PROBE)
 			return true;
 	return modify(writer, steps, count, &beyond_reach, 1, err) &&
 	       modify(writer, steps, count, &cleared, 1, err);

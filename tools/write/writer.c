@@ -14,6 +14,7 @@
 #include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/state/ownership.h"
+#include "tools/write/restore.h"
 
 enum { LOCK_PATIENCE_S = 60 };
 
@@ -83,7 +84,7 @@ static bool wait_for_lock(struct writer *writer, int fd, const char *path, struc
 		allow_suspension(writer);
 		if (cause != EWOULDBLOCK && cause != EINTR)
 			return error_set(err, "cannot lock %s: %s", path, strerror(cause));
-		if (clock_ms() >= deadline)
+		if (writer->is_polling || clock_ms() >= deadline)
 			return error_set(err,
 			                 "the agent or another steward command has held %s for %d "
 			                 "s. It may be waiting for slurmdbd; lslocks names it.",
@@ -128,12 +129,15 @@ bool writer_lock(struct writer *writer, struct error *err)
 {
 	if (!writer->lock_depth) {
 		writer->lock_fd = take_lock(writer, err);
-		if (writer->lock_fd >= 0 &&
-		    !(store_commit(writer->overdue, err) && store_refresh(writer->owned, err)))
-			close_lock(writer);
-		if (writer->lock_fd < 0 && !writer->needs_no_records)
-			return false;
 		database_keep_view(writer->db, true);
+		if (writer->lock_fd >= 0 &&
+		    !(store_commit(writer->overdue, err) && store_refresh(writer->owned, err) &&
+		      restore_check(writer, err)))
+			close_lock(writer);
+		if (writer->lock_fd < 0 && !writer->needs_no_records) {
+			database_keep_view(writer->db, false);
+			return false;
+		}
 	}
 	writer->lock_depth++;
 	return true;
@@ -167,6 +171,17 @@ bool writer_note_seen(const struct writer *writer, const struct site_assoc *rows
 {
 	return (store_refresh(writer->seen, err) && seen_record(writer->seen, rows, count, err)) ||
 	       writer->needs_no_records;
+}
+
+bool writer_follow_log(struct writer *writer)
+{
+	writer->is_polling = true;
+
+	const bool followed = writer_lock(writer, &(struct error){""});
+
+	writer->is_polling = false;
+	writer_unlock(writer);
+	return followed;
 }
 
 bool writer_may_go_on(const struct writer *writer, size_t done, size_t total)

@@ -39,15 +39,20 @@ struct writer {
 	struct map shadowed;            /* what Mode=shadow has logged of the present plan */
 	uint64_t stale_digest;          /* of the values that slurmctld would not take */
 	struct map unused_since;        /* when it first saw an entry for an exception QOS unused */
+
+	/* See restore.h. */
+	bool has_checked_log;
+	uint32_t watched_txn; /* the record's position after the last check */
+	bool is_polling;      /* in writer_follow_log */
 };
 
 /* Touches neither the disk nor the network. */
 struct writer *writer_create(const struct local_config *config);
 void writer_destroy(struct writer *writer);
 
-/* Makes the state folder if need be, waits a while for the lock, commits overdue and refreshes
- * owned. It may be taken again by its holder. Until it is let go, reads of slurmdbd share one view.
- */
+/* Makes the state folder if need be, waits a while for the lock, commits overdue, refreshes owned
+ * and holds it against slurmdbd's log. The lock may be taken again by its holder. Until it is let
+ * go, reads of slurmdbd share one view. */
 bool writer_lock(struct writer *writer, struct error *err);
 void writer_unlock(struct writer *writer);
 
@@ -61,6 +66,10 @@ bool writer_save_records(struct writer *writer, struct error *err);
 /* Into the record of rows seen (seen.h). */
 bool writer_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
                       struct error *err);
+
+/* For the agent, when slurmdbd's log has moved: takes the lock only if it is free, to bring the
+ * record up to date. False if that is still to be done. */
+bool writer_follow_log(struct writer *writer);
 
 /* Calls on_progress, if there is one. */
 bool writer_may_go_on(const struct writer *writer, size_t done, size_t total);
