@@ -98,16 +98,14 @@ static void read_usage(const struct listing *listing, struct job_limit *limit, u
 		limit->booked = tres_set_used(usage.booked_minutes, tres_id);
 }
 
-static void add_limit(struct listing *listing, const struct tested_limit *tested,
-                      const struct tres_kind *tres)
+static struct job_limit describe(const struct listing *listing, const struct tested_limit *tested)
 {
 	const struct queued_job *queued = listing->queued;
 	const struct field_info *field = &fields[tested->field];
-	struct job_limit *limit = ARRAY_ADD(listing->limits.items, listing->limits.count);
-
-	*limit = (struct job_limit){
+	const struct holder own = {.assoc = queued->assoc};
+	struct job_limit limit = {
 		.field = tested->field,
-		.tres = tres,
+		.tres = tres_by_id(&queued->site->tres, tested->tres_id),
 		.counter = {tested->holder,
 	                    field->limit.is_per_account ? queued->assoc->account : NULL,
 	                    field->on_qos == QOS_PER_USER, queued->job->uid},
@@ -115,12 +113,13 @@ static void add_limit(struct listing *listing, const struct tested_limit *tested
 		.stored = tested->stored,
 		.value = tested->value,
 		.need = need_of(listing, field->limit.counts, tested->tres_id),
+		.replaces_assoc = tested->holder.qos && field->limit.replaces != FIELD_NONE &&
+	                          value_read(own, field->limit.replaces, tested->tres_id).number !=
+	                                  AMOUNT_UNSET,
 	};
-	if (tested->holder.qos && field->limit.replaces != FIELD_NONE)
-		limit->replaces_assoc = value_read((struct holder){.assoc = queued->assoc},
-		                                   field->limit.replaces, tested->tres_id)
-		                                .number != AMOUNT_UNSET;
-	read_usage(listing, limit, tested->tres_id);
+
+	read_usage(listing, &limit, tested->tres_id);
+	return limit;
 }
 
 /* Those on jobs and time if tres is NULL. */
@@ -132,7 +131,8 @@ static void add_limits(struct listing *listing, const struct tres_kind *tres, bo
 		for (struct tested_limit tested = {.field = field, .tres_id = tres ? tres->id : 0};
 		     limit_next(&listing->holders, &tested);)
 			if ((tested.holder.qos != NULL) == of_qos)
-				add_limit(listing, &tested, tres);
+				*ARRAY_ADD(listing->limits.items, listing->limits.count) =
+					describe(listing, &tested);
 	}
 }
 
@@ -178,6 +178,17 @@ uint64_t job_limit_need(const struct job_limit *limit, const struct queued_job *
 	const struct listing listing = {queued, limit->partition, .holders.job_qos = qos};
 
 	return need_of(&listing, field_counts(limit->field), limit->tres ? limit->tres->id : 0);
+}
+
+struct job_limit job_limit_of(const struct queued_job *queued,
+                              const struct site_partition *partition, const struct site_qos *qos,
+                              struct holder holder, enum field field, uint32_t tres_id)
+{
+	const struct listing listing = {queued, partition,
+	                                .holders = job_holders_of(queued, partition, qos)};
+	const struct tested_limit tested = limit_tested(&listing.holders, holder, field, tres_id);
+
+	return describe(&listing, &tested);
 }
 
 uint64_t job_limit_room(const struct job_limit *limit)

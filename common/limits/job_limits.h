@@ -48,6 +48,11 @@ struct job_limits job_limits_list(const struct queued_job *queued,
 uint64_t job_limit_need(const struct job_limit *limit, const struct queued_job *queued,
                         const struct site_qos *qos);
 
+/* One holder's, whether or not it is set and Slurm tests it: see limit_tested. */
+struct job_limit job_limit_of(const struct queued_job *queued,
+                              const struct site_partition *partition, const struct site_qos *qos,
+                              struct holder holder, enum field field, uint32_t tres_id);
+
 uint64_t job_limit_room(const struct job_limit *limit);
 bool job_limit_is_exceeded(const struct job_limit *limit);
 /* Even with nothing else running. */

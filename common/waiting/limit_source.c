@@ -186,9 +186,9 @@ struct holder limit_set_on(const struct site *site, const struct job_limit *limi
 {
 	struct holder holder = limit->counter.holder;
 
-	for (size_t depth = 0;
-	     holder.assoc && field_is_inherited(limit->field) && depth < site->account_count;
-	     depth++) {
+	if (!holder.assoc || !field_is_inherited(limit->field) || limit->stored == AMOUNT_UNSET)
+		return holder;
+	for (size_t depth = 0; depth < site->account_count; depth++) {
 		const struct holder above = {.assoc = site_parent(site, holder.assoc)};
 
 		if (value_read(above, limit->field, limit->tres ? limit->tres->id : 0).number !=

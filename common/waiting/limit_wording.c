@@ -80,7 +80,7 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 	struct label label = {""};
 
 	if (!is_policys && holder.assoc && holder.assoc->access.closed_for) {
-		APPEND(label, "%s", SOURCE_OF_CLOSED);
+		APPEND(label, "as it stands since the association was closed");
 		return label;
 	}
 	if (!is_policys)

@@ -4,9 +4,6 @@
 
 #include "common/waiting/limit_source.h"
 
-/* The policy no longer changes the values of such a row. */
-#define SOURCE_OF_CLOSED "as it stands since the association was closed"
-
 struct label limit_name(const struct job_limit *limit);    /* "GrpTRES cpu" */
 struct label limit_subject(const struct job_limit *limit); /* "cpu", "running jobs" */
 struct label limit_amount(const struct job_limit *limit, uint64_t amount); /* "64G", "1-00:00:00" */

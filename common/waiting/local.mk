@@ -1,5 +1,4 @@
 libcommon_a_SOURCES += \
-	common/waiting/held.c common/waiting/held.h \
 	common/waiting/limit_source.c common/waiting/limit_source.h \
 	common/waiting/limit_wording.c common/waiting/limit_wording.h \
 	common/waiting/queue.c common/waiting/queue.h \

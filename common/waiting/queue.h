@@ -1,7 +1,8 @@
-/* The pending jobs of a cluster, each with its association. */
+/* The pending jobs of a cluster, each with its association, and who is held by which limit. */
 #ifndef STEWARD_QUEUE_H
 #define STEWARD_QUEUE_H
 
+#include "common/site/viewer.h"
 #include "common/waiting/limit_source.h"
 
 struct queue {
@@ -16,5 +17,25 @@ struct queue queue_of(const struct site *site, const struct jobs *jobs);
 /* Whether the job is too large, or too long, for a limit that no dated line will raise. */
 bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
                             struct job_limit *limit);
+
+/* One user's jobs under one limit, in one pool. */
+struct held_row {
+	struct label pool;
+	const char *user;
+	struct job_limit limit;
+	uint64_t jobs, cpus; /* each task of an array counts */
+	uint64_t queued;     /* what they need of the limit */
+	uint64_t too_large;  /* of jobs, those that would not fit with nothing else running */
+	const struct job *oldest;
+	time_t since;
+};
+
+struct held {
+	struct held_row *items; /* by pool, the longest wait first */
+	size_t count;
+};
+
+/* Of the jobs that the viewer sees; all for NULL. The caller frees items. */
+struct held held_of(const struct queue *queue, const struct viewer *viewer);
 
 #endif

@@ -34,6 +34,12 @@ line behind the limit. A value that differs from the policy's is marked as set b
 Use is what Slurm allocated, which can be more than was asked for: whole cores or nodes.
 The totals of the accounts above it follow, and any other limit that it has.
 
+Then come the QOS that the user's jobs can have, their own and their partitions', each with its
+limits and their use.
+
+With *-p*, *-A*, *-q* or *--job*, only the associations, pools and QOS that bear on such a job
+are shown. Limits then have the value that Slurm tests, after any *LimitFactor*.
+
 For a user with several associations, it shows each total and what is in use over all.
 
 Notes at the end say why jobs run in an exception QOS, what a first job would be granted, which
@@ -81,10 +87,11 @@ account's coordinators see its use; with *users* or *accounts* as well, its limi
 
 *--json*
 	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
-	_associations_ with their _limits_ and _other\_limits_, _totals_, _cap\_qos_, and either _options_ and _partitions_
+	_associations_ with their _limits_ and _other\_limits_, _qos_, _totals_, _cap\_qos_, and either _options_ and _partitions_
 	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
 	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
 	which is null if nothing bounds it. An entry of _cap\_qos_ has _name_, _copy\_of_ and _reason_.
+	A QOS has _name_, _needs\_reservation_ and _limits_.
 	Memory is in MiB, and time in minutes.
 
 	_job_ also has _next\_step_, _can\_start\_on_ and _limit_, which is null unless Slurm
@@ -109,9 +116,6 @@ Partition amd: a job without -A is charged to art-amd
 
 Over all accounts:
   cpu              6 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)
-
-Account art on partition regular: 0 of 0 jobs running
-  cpu              0 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)
 
 Account art-amd on partition amd: 2 of 3 jobs running
   cpu              6 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)

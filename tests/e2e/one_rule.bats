@@ -77,3 +77,30 @@ advice_to() {
 	refute_contains "$POLICY:2"
 	says 'MaxWall of user cyd has no effect' steward plan
 }
+
+@test "explain lists a user's QOS with their limits and use" {
+	use_policy 'UserName=ada MaxWall=1h'
+	starts cyd
+	run -0 as cyd steward explain
+	assert_matches $'QOS short:\n.*MaxJobsPerUser +1 in use of 3 \\(set by hand\\)'
+	assert_matches 'MaxWall +04:00:00'
+	refute_contains 'no limits' booked
+	run -0 steward explain ada
+	assert_contains 'QOS booked, only in a reservation' "MaxWall of user ada in lab: 01:00:00 (user ada, $POLICY:1)"
+	omits booked steward explain --job "$(submit ada --hold)"
+	omits 'Account p1' steward explain --job "$(submit bob --hold -A lab)"
+}
+
+@test "with two LimitFactors the first counts, for Slurm, the hook and explain alike" {
+	sacctmgr -i add qos half limitfactor=0.5 >/dev/null
+	sacctmgr -i modify qos normal set limitfactor=2 >/dev/null
+	scontrol update partitionname=amd qos=half
+	use_policy 'UserName=ada UserCap=cpu=8' CapScope=association
+	eventually 30 refuses 'your cap on c1 is 4 (user ada; 8 times the LimitFactor of a QOS)' ada -p amd -c 5
+	refuses 'your cap on c1 is 16' ada -c 17
+	says '0 in use of 4' steward explain ada -p amd -q normal
+	says '0 in use of 16' steward explain ada -p regular -q normal
+	starts ada -p amd -c 4
+	says 'The cap on cpu is 4' steward explain --job "$(waits AssocGrpCpuLimit ada -p amd -c 1)"
+	starts ada -c 12
+}

@@ -20,4 +20,4 @@ steward_SOURCES += \
 	tools/command/doctor_qos.c tools/command/doctor_setup.c tools/command/doctor_users.c \
 	tools/command/dump.c tools/command/idle_lines.c tools/command/idle_lines.h \
 	tools/command/import.c \
-	tools/command/tree.c tools/command/tree.h tools/command/tree_pools.c tools/command/tree_table.c
+	tools/command/tree.c tools/command/tree.h tools/command/tree_table.c

@@ -7,7 +7,7 @@
 #include "tools/report/output.h"
 
 struct branch {
-	const struct site_assoc *row;     /* from slurmctld, with the use of all below it */
+	const struct site_assoc *assoc;   /* from slurmctld, with the use of all below it */
 	const struct branch *parent;      /* NULL for the first */
 	const struct user_limits *limits; /* of a user who has no line */
 	const struct investment **investments;
@@ -26,10 +26,5 @@ struct tree {
 };
 
 void tree_print_table(const struct tree *tree);
-
-/* tree_pools.c: each pool's limits with their lines, and each account's use and exceptions there.
- */
-void tree_print_pools(const struct tree *tree);
-void tree_put_pools(const struct tree *tree, struct json_object *list);
 
 #endif

@@ -14,17 +14,17 @@
 static void fill_account(struct names *cell, const struct site *site, const struct branch *branch)
 {
 	(void)site;
-	names_add_line(cell, "%s", branch->row->account);
+	names_add_line(cell, "%s", branch->assoc->account);
 }
 
 static void fill_shares(struct names *cell, const struct site *site, const struct branch *branch)
 {
-	const uint32_t shares = branch->row->shares;
+	const uint32_t shares = branch->assoc->shares;
 
 	(void)site;
 	if (shares == SHARES_PARENT)
 		names_add(cell, "parent");
-	else if (branch->row->parent)
+	else if (branch->assoc->parent)
 		names_add_line(cell, "%" PRIu32, shares == COUNT_UNSET ? 1 : shares);
 }
 
@@ -69,7 +69,7 @@ static void fill_use(struct names *cell, const struct site *site, const struct b
 {
 	for (const struct tres_kind *kind = site->tres.items;
 	     kind < site->tres.items + site->tres.count; kind++) {
-		const uint64_t used = tres_set_get(branch->row->in_use, kind->id);
+		const uint64_t used = tres_set_get(branch->assoc->in_use, kind->id);
 		const bool of_note = kind->id == TRES_ID_CPU ||
 		                     strncmp(kind->name, "gres/", strlen("gres/")) == 0 ||
 		                     limits_cap(branch->limits, kind->id).amount != AMOUNT_UNSET;
@@ -200,7 +200,7 @@ static void print_access(const struct tree *tree)
 		for (size_t i = 0; i < at->access.count; i++) {
 			if (!printed++)
 				putchar('\n');
-			output_line(stdout, "%s: %s", at->row->account, at->access.items[i]);
+			output_line(stdout, "%s: %s", at->assoc->account, at->access.items[i]);
 		}
 	}
 }

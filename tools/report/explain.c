@@ -165,7 +165,7 @@ static bool fill_report(struct subject *subject, const struct identity *identity
 	else
 		explain_note(subject,
 		             "PrivateData hides all but the accounts that you coordinate.");
-	explain_limits(subject);
+	explain_limits(subject, job);
 	if (identity_is_gone(identity) && !subject->site->config.uses_client_ids)
 		explain_note(subject,
 		             "The login is gone: the controller's name service does not know %s.",

@@ -1,9 +1,11 @@
-/* Account choice, shown by running the hook's decision on a job with the options of the query. */
+/* A user's accounts: which one a job gets, shown by running the hook's decision on a job with the
+ * options of the query; and which are blocked, have lapsed or are about to. */
 #include <stdlib.h>
 #include <strings.h>
 
 #include "plugins/decide/decide.h"
 #include "plugins/decide/wording.h"
+#include "tools/report/access_report.h"
 #include "tools/report/explain_parts.h"
 
 static const struct origin *user_line(const struct subject *subject, const char *partition)
@@ -167,4 +169,66 @@ bool explain_accounts(const struct subject *subject, struct error *err)
 	for (size_t i = 0; i < subject->site->partition_count; i++)
 		add_partition(subject, subject->site->partitions[i].name, list);
 	return true;
+}
+
+/* By name too, for a login that is gone. */
+static bool is_own(const struct subject *subject, const struct site_assoc *assoc)
+{
+	return strcasecmp(assoc->user, subject->name) == 0 ||
+	       (assoc->uid == subject->uid && assoc->uid != UID_UNKNOWN);
+}
+
+static bool bears_on(const struct subject *subject, const struct site_assoc *assoc)
+{
+	const struct site *site = subject->site;
+
+	if (assoc->user)
+		return is_own(subject, assoc);
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (is_own(subject, &site->assocs[i]) &&
+		    site_account_within(site, site->assocs[i].account, assoc->account))
+			return true;
+	return false;
+}
+
+static void note_endings(const struct subject *subject)
+{
+	const struct site *site = subject->site;
+	struct names endings = {0};
+
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		const struct site_assoc *assoc = &site->assocs[i];
+
+		if (is_own(subject, assoc) && assoc->access.is_granted &&
+		    (assoc[-1].user != assoc->user || assoc[-1].account != assoc->account))
+			standings_ending_soon(subject->request->view, assoc->account, time(NULL),
+			                      &endings);
+	}
+	for (size_t i = 0; i < endings.count; i++)
+		explain_note(subject, "The %s.", endings.items[i]);
+	names_clear(&endings);
+}
+
+void explain_access(const struct subject *subject)
+{
+	const struct explain_request *request = subject->request;
+	struct standings all = access_report_find(request->view, subject->site,
+	                                          request->config->state_folder, NULL);
+	struct standings own = {0};
+
+	for (size_t i = 0; i < all.count; i++) {
+		const struct standing *standing = &all.items[i];
+		const char *partition = standing->row->partition;
+
+		if (!bears_on(subject, standing->row))
+			continue;
+		*ARRAY_ADD(own.items, own.count) = *standing;
+		explain_note(subject, "Account %s%s%s (%s): %s.", standing->row->account,
+		             partition ? " on partition " : "", partition ? partition : "",
+		             standing_name(standing->kind), standing->cause);
+	}
+	access_report_put(subject->report, &own, NULL);
+	note_endings(subject);
+	free(own.items);
+	standings_clear(&all);
 }

@@ -6,6 +6,7 @@
 #include "common/waiting/limit_wording.h"
 #include "plugins/decide/wording.h"
 #include "tools/report/explain_parts.h"
+#include "tools/report/limit_entry.h"
 
 enum { MAX_JOBS_NAMED = 10 };
 
@@ -98,7 +99,7 @@ static struct error step_while_full(const struct job_report *report, const struc
 	const enum limit_counts counts = field_counts(limit->field);
 	struct error step;
 
-	if (counts == COUNTS_SPENT_MINUTES || counts == COUNTS_SPENT_WALL)
+	if (field_counting(limit->field)->is_budget)
 		error_set(&step, "It waits until that use decays or is reset. For more, ask %s.",
 		          limit_contact(report->subject->request->view));
 	else if (!finding->shows_use || counts == COUNTS_SUBMITTED_JOBS)
@@ -108,11 +109,14 @@ static struct error step_while_full(const struct job_report *report, const struc
 		          "Its request fits. If Slurm keeps this reason when it tries the job "
 		          "again, it would allocate more than was asked for: whole cores "
 		          "or nodes, or default memory.");
+	else if (limit->value == limit->need)
+		error_set(&step,
+		          "It needs all of that, so it can start once those jobs have ended.");
 	else
-		error_set(&step, "It can start when %s or less is in use.%s",
+		error_set(&step, "It can start once that use has fallen to %s.%s",
 		          limit_amount(limit, limit->value - limit->need).text,
 		          counts == COUNTS_BOOKED_MINUTES
-		                  ? " That falls as those jobs run, and a job with a shorter time "
+		                  ? " It falls as those jobs run, and a job with a shorter time "
 		                    "limit needs less."
 		                  : "");
 	return step;
@@ -123,13 +127,10 @@ static void put_limit(const struct job_report *report, const struct finding *fin
 	const struct job_limit *limit = &finding->limit;
 	const struct holder holder = limit->counter.holder;
 	const struct origin *origin = finding->shows_value ? finding->wanted.origin : NULL;
-	const bool has_use = finding->shows_use && field_counting(limit->field)->is_total;
 	struct json_object *entry = finding->entry;
 
-	json_put_text(entry, "name", limit_name(limit).text);
 	json_put_text(entry, "field", field_name(limit->field));
 	json_put_text(entry, "tres", limit->tres ? limit->tres->name : NULL);
-	json_put_text(entry, "holder", limit_holder(report->queued.site, limit).text);
 	json_put_text(entry, "account",
 	              holder.assoc ? holder.assoc->account : limit->counter.account);
 	json_put_text(entry, "user",
@@ -139,10 +140,7 @@ static void put_limit(const struct job_report *report, const struct finding *fin
 	json_put_text(entry, "qos", holder.qos ? holder.qos->name : NULL);
 	json_put_text(entry, "partition", limit->partition->name);
 	json_put_text(entry, "pool", limit_pool(report->queued.site, limit->partition).text);
-	json_put_number(entry, "limit", finding->shows_value ? limit->value : AMOUNT_UNSET);
-	json_put_number(entry, "in_use", has_use ? limit->in_use : AMOUNT_UNSET);
 	json_put_number(entry, "needs", limit->need);
-	json_put_text(entry, "source", finding->shows_value ? finding->source.text : NULL);
 	json_put_text(entry, "policy_file", origin ? origin->file : NULL);
 	json_put_number(entry, "policy_line", origin ? origin->line : AMOUNT_UNSET);
 }
@@ -196,18 +194,19 @@ static void report_limit(const struct job_report *report, const struct job_limit
 		.wanted = limit_in_policy(subject->sources, &report->queued, limit),
 		.shows_value = !assoc || viewer_sees_limits(subject->viewer, assoc),
 		.shows_use = !assoc || viewer_sees_usage(subject->viewer, assoc),
-		.entry = is_applied ? json_put_object(report->entry, "limit") : NULL,
 	};
 	struct error lead;
 
 	finding.source =
 		limit_source(subject->site, limit, finding.wanted, explain_is_applied(subject));
 	if (is_applied) {
+		finding.entry = json_put_object(report->entry, "limit");
+		job_limit_put(finding.entry, subject->site, subject->viewer, limit,
+		              finding.source.text);
 		put_limit(report, &finding);
 		say_override(report, limit);
 	} else {
-		error_set(&lead, "It also fails %s of %s.", limit_name(limit).text,
-		          limit_holder(subject->site, limit).text);
+		error_set(&lead, "It also fails %s.", limit_full_name(subject->site, limit).text);
 		json_put_text(report->causes, NULL, lead.text);
 	}
 	say_limit(report, &finding);
@@ -238,11 +237,9 @@ static const char *reading_of(const struct job *job)
 	for (size_t i = 0; job->reason && i < COUNT_OF(readings); i++)
 		if (strcmp(job->reason, readings[i].reason) == 0)
 			return readings[i].reading;
-	return reason_is_limit(job->reason)
-	               ? "No such limit is to be seen now. Slurm renews the reason when it tries "
-	                 "the "
-	                 "job again."
-	               : "That reason is no limit of an association or a QOS.";
+	return reason_is_limit(job->reason) ? "No such limit holds it now. Slurm renews the reason "
+	                                      "when it tries the job again."
+	                                    : "That reason is no limit of an association or a QOS.";
 }
 
 /* The limits of 0 behind a block would pass for an admin's, and for ones that never lift. */
@@ -286,23 +283,13 @@ static void explain_pending(const struct job_report *report)
 	}
 }
 
-static const struct site_assoc *assoc_of(const struct subject *subject, const struct job *job)
-{
-	const struct site_assoc *assocs = subject->site->assocs;
-
-	for (size_t i = subject->site->account_count; i < subject->site->assoc_count; i++)
-		if (assocs[i].id == job->assoc_id)
-			return &assocs[i];
-	return NULL;
-}
-
 void explain_job(const struct subject *subject, const struct job *job)
 {
 	static const char *const phases[] = {"pending", "running", "ended"};
 	static const char *const found_later[] = {"limit", "next_step", "can_start_on"};
 	struct json_object *entry = json_put_object(subject->report, "job");
 	struct job_report report = {.subject = subject,
-	                            .queued = {subject->site, job, assoc_of(subject, job)},
+	                            .queued = {subject->site, job, job_assoc(subject->site, job)},
 	                            .entry = entry};
 
 	json_put_number(entry, "id", job->id);

@@ -1,19 +1,24 @@
-/* Each association's limits: the value that Slurm enforces, beside what the policy says. */
+/* The limits of a user's associations and QOS: the value that Slurm enforces, what is in use, and
+ * the policy line. With -p, -A, -q or --job, only those that bear on such a job. */
 #include <stdlib.h>
-
 #include <string.h>
+#include <strings.h>
 
+#include "common/access/blocked.h"
 #include "common/plan/advice.h"
-#include "common/policy/inheritance.h"
-#include "common/site/value.h"
+#include "common/site/access.h"
+#include "common/site/own_qos.h"
+#include "common/waiting/limit_wording.h"
 #include "tools/report/explain_parts.h"
+#include "tools/report/limit_entry.h"
 
-struct shown_limit {
-	const char *name;
-	uint32_t tres_id; /* 0 for a job count */
-	uint64_t in_force, in_use;
-	struct limit wanted;
-	const struct site_assoc *row;
+/* A job of the user's, of which only some things are known. */
+struct focus {
+	const struct subject *subject;
+	struct job job;                         /* a NULL name or an assoc_id of 0 stands for any */
+	struct queued_job queued;               /* with the association at hand */
+	const struct site_partition *partition; /* nameless unless the job has just one */
+	const struct site_qos *qos;             /* NULL unless it has just one */
 };
 
 char *explain_line(const struct origin *origin)
@@ -29,121 +34,212 @@ uint64_t explain_use(const struct site *site, struct usage_key key, enum field f
 {
 	const struct usage usage = usage_find(site, key);
 
-	if (fields[field].on_qos < QOS_PER_USER)
-		return AMOUNT_UNSET;
-	switch (fields[field].type) {
-	case TYPE_TRES:
-		return tres_set_used(usage.tres, tres_id);
-	case TYPE_TRES_MINUTES:
-		return tres_set_used(field == FIELD_GRP_TRES_MINS ? usage.spent_minutes
-		                                                  : usage.booked_minutes,
-		                     tres_id);
-	case TYPE_JOBS:
-		return strstr(field_name(field), "Submit") ? usage.submitted_jobs
-		                                           : usage.running_jobs;
-	case TYPE_MINUTES:
-		return usage.wall_minutes;
-	default:
-		return AMOUNT_UNSET;
-	}
+	return usage_of_field(&usage, field, tres_id);
 }
 
-static char *source_of(const struct subject *subject, const struct shown_limit *limit)
+/* name is NULL for the limit's usual one. Adds nothing if no line and no admin has set the limit.
+ */
+static void put_limit(const struct focus *focus, struct job_limit limit, const char *name,
+                      bool names_holder, struct json_object *list)
 {
-	const struct origin *origin = limit->wanted.origin;
-	const char *of_access =
-		explain_access_source(subject, limit->row, limit->in_force, limit->wanted.amount);
+	const struct subject *subject = focus->subject;
+	const struct site_assoc *assoc = limit.counter.holder.assoc;
 
-	if (of_access)
-		return must_format("%s", of_access);
-	if (!origin)
-		return must_format("set outside the policy");
+	if (limit.stored == field_largest(limit.field))
+		limit.stored = limit.value = AMOUNT_UNSET;
 
-	char *line = explain_line(origin);
+	const struct limit wanted = limit_in_policy(subject->sources, &focus->queued, &limit);
 
-	if (limit->in_force == limit->wanted.amount)
-		return line;
-
-	char *both = must_format("%s; the policy says %s: %s",
-	                         explain_is_applied(subject) ? "set by hand"
-	                                                     : "set by hand or not applied yet",
-	                         tres_amount_text(limit->tres_id, limit->wanted.amount).text, line);
-
-	free(line);
-	return both;
-}
-
-static void add_limit(const struct subject *subject, const struct shown_limit *limit,
-                      struct json_object *list)
-{
-	const struct origin *origin = limit->wanted.origin;
-
-	if (!origin && limit->in_force == AMOUNT_UNSET)
+	if (limit.stored == AMOUNT_UNSET && !wanted.origin)
 		return;
 
+	const bool is_block = assoc && limit.stored == 0 && wanted.amount != 0 &&
+	                      blocked_by(subject->request->view, subject->site, assoc);
+	const struct label source =
+		is_block ? (struct label){"the block"}
+			 : limit_source(subject->site, &limit, wanted, explain_is_applied(subject));
+
 	struct json_object *entry = json_put_object(list, NULL);
-	char *source = source_of(subject, limit);
 
-	json_put_text(entry, "name", limit->name);
-	json_put_number(entry, "limit", limit->in_force);
-	json_put_text(entry, "limit_text", tres_amount_text(limit->tres_id, limit->in_force).text);
-	json_put_number(entry, "in_use", limit->in_use);
-	json_put_text(entry, "in_use_text", tres_amount_text(limit->tres_id, limit->in_use).text);
-	json_put_number(entry, "policy_limit", limit->wanted.amount);
-	json_put_text(entry, "policy_file", origin ? origin->file : NULL);
-	json_put_number(entry, "policy_line", origin ? origin->line : AMOUNT_UNSET);
-	json_put_text(entry, "source", source);
-	free(source);
+	job_limit_put(entry, subject->site, subject->viewer, &limit, source.text);
+	if (name)
+		json_put_text(entry, "name", name);
+	if (!names_holder)
+		json_put_text(entry, "holder", NULL);
+	json_put_number(entry, "policy_limit", wanted.amount);
+	json_put_text(entry, "policy_file", wanted.origin ? wanted.origin->file : NULL);
+	json_put_number(entry, "policy_line", wanted.origin ? wanted.origin->line : AMOUNT_UNSET);
 }
 
-static uint64_t use_of(const struct site *site, const struct site_assoc *assoc, enum field field,
-                       uint32_t tres_id)
+/* The field of a user's association that holds a policy's key for each user, such as UserCap. */
+static bool is_user_cap(enum field field)
 {
-	if (field == FIELD_GRP_TRES_RUN_MINS)
-		return explain_use(site, (struct usage_key){.holder.assoc = assoc}, field, tres_id);
-	if (field == FIELD_GRP_TRES)
-		return tres_set_used(assoc->in_use, tres_id);
-	return field == FIELD_MAX_JOBS ? assoc->running_jobs : assoc->submitted_jobs;
+	const enum field key = field_limit_in(field, true);
+
+	return key != FIELD_NONE && field_is_ceiling(key) && fields[key].on_qos == QOS_PER_USER;
 }
 
-/* key is the field whose row has the policy's key. */
-static void add_key(const struct subject *subject, const struct site_assoc *assoc,
-                    const struct user_limits *wanted, enum field key, struct json_object *list)
+/* Also those that the policy asks for and Slurm lacks, and those that a QOS replaces. */
+static void put_user_caps(const struct focus *focus, struct json_object *list)
 {
-	const struct tres_table *tres = &subject->site->tres;
-	const enum field field = fields[key].placed_in;
+	const struct tres_table *tres = &focus->subject->site->tres;
+	const struct holder own = {.assoc = focus->queued.assoc};
 
-	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++) {
-		const uint32_t id = field_is_tres(field) ? tres->items[i].id : 0;
-		const struct setting value = value_read((struct holder){.assoc = assoc}, field, id);
-		const struct label name = value_name(&value, tres);
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		const bool has_tres = field_is_tres(field);
 
-		add_limit(subject,
-		          &(struct shown_limit){
-				  field == FIELD_GRP_TRES ? tres->items[i].name : name.text, id,
-				  value.number == COUNT_LARGEST ? AMOUNT_UNSET : value.number,
-				  use_of(subject->site, assoc, field, id),
-				  limits_get(wanted, key, id), assoc},
-		          list);
+		for (size_t i = 0; is_user_cap(field) && i < (has_tres ? tres->count : 1); i++) {
+			struct job_limit limit =
+				job_limit_of(&focus->queued, focus->partition, focus->qos, own,
+			                     field, has_tres ? tres->items[i].id : 0);
+
+			if (limit.value == AMOUNT_UNSET)
+				limit.value = limit.stored;
+			put_limit(focus, limit, field == FIELD_GRP_TRES ? limit.tres->name : NULL,
+			          false, list);
+		}
 	}
 }
 
-static void add_assoc(const struct subject *subject, const struct site_assoc *assoc,
-                      struct limits *limits, struct json_object *entry)
+/* steward repeats a user's job counts as GrpJobs and GrpSubmitJobs. */
+static bool is_among_user_caps(const struct job_limit *limit)
 {
-	const struct user_limits *wanted = limits_for(limits, assoc->user, assoc->account, NULL);
+	const struct site_assoc *assoc = limit->counter.holder.assoc;
+
+	return assoc->user &&
+	       (is_user_cap(limit->field) ||
+	        (limit->field == FIELD_GRP_JOBS && assoc->grp_jobs == assoc->max_jobs) ||
+	        (limit->field == FIELD_GRP_SUBMIT_JOBS &&
+	         assoc->grp_submit_jobs == assoc->max_submit_jobs));
+}
+
+/* The association's limits for one job, and the totals of the accounts above it. */
+static void put_other_limits(const struct focus *focus, struct json_object *list)
+{
+	const struct subject *subject = focus->subject;
+	const struct job_limits limits =
+		job_limits_list(&focus->queued, focus->partition, focus->qos);
+
+	for (size_t i = 0; i < limits.count; i++) {
+		const struct job_limit *limit = &limits.items[i];
+		const struct site_assoc *holder = limit->counter.holder.assoc;
+
+		if (!holder || is_among_user_caps(limit) ||
+		    !viewer_sees_limits(subject->viewer, holder))
+			continue;
+		put_limit(focus, *limit, NULL, true, list);
+		if (!limit->value && fields[limit->field].type == TYPE_JOBS)
+			explain_note(subject, "No job can %s in account %s: %s has %s=0. Ask %s.",
+			             field_counts(limit->field) == COUNTS_SUBMITTED_JOBS
+			                     ? "be submitted"
+			                     : "start",
+			             focus->queued.assoc->account,
+			             limit_holder(subject->site, limit).text,
+			             limit_name(limit).text, limit_contact(subject->request->view));
+	}
+	free(limits.items);
+}
+
+/* Whether the job may go to the partition under the association at hand. */
+static bool may_use(const struct focus *focus, const struct site_partition *partition)
+{
+	const struct site *site = focus->subject->site;
+	const struct site_assoc *assoc = focus->queued.assoc;
+	const struct site_assoc *bound =
+		site_find_assoc(site, assoc->user, assoc->account, partition->name);
+
+	return (!focus->job.partitions || text_list_has(focus->job.partitions, partition->name)) &&
+	       (bound ? bound == assoc : !assoc->partition) &&
+	       access_partition_account(site, partition, assoc->account);
+}
+
+static bool assoc_bears(const struct focus *focus)
+{
+	const struct site *site = focus->subject->site;
+	const struct site_assoc *assoc = focus->queued.assoc;
+	bool has_partition = !focus->job.partitions;
+
+	if (focus->job.assoc_id)
+		return assoc->id == focus->job.assoc_id;
+	for (size_t i = 0; i < site->partition_count; i++)
+		has_partition |= may_use(focus, &site->partitions[i]);
+	return has_partition &&
+	       (!focus->job.account || strcasecmp(focus->job.account, assoc->account) == 0);
+}
+
+/* steward's own QOS show as totals and pools. A job in a copy is under its original's limits. */
+static bool qos_bears(const struct focus *focus, const struct site_qos *qos)
+{
+	const struct site *site = focus->subject->site;
+	const char *asked =
+		focus->qos && focus->qos->original ? focus->qos->original : focus->job.qos;
+	const bool is_job_qos = text_list_has(asked ? asked : focus->queued.assoc->qos, qos->name);
+
+	if (qos->original || own_qos_is(site, qos->name))
+		return false;
+	for (size_t i = 0; i < site->partition_count; i++) {
+		const struct site_partition *partition = &site->partitions[i];
+
+		if (may_use(focus, partition) &&
+		    (span_matches(span_of(partition->qos), qos->name) ||
+		     (is_job_qos && access_partition_qos(partition, qos->name))))
+			return true;
+	}
+	return false;
+}
+
+/* Makes *entry if it is NULL. If not, another association has shown all but what is per account. */
+static void put_qos(const struct focus *focus, const struct site_qos *qos,
+                    struct json_object **entry)
+{
+	const struct subject *subject = focus->subject;
+	const struct site_assoc *assoc = focus->queued.assoc;
+	const struct holder holder = {.qos = qos};
+	const bool is_first = !*entry;
+	const bool is_of_partition = span_matches(span_of(focus->partition->qos), qos->name);
+	const struct site_qos *job_qos = is_of_partition ? focus->qos : qos;
+	struct names advice = {0};
+
+	if (is_first) {
+		*entry = json_put_object(json_object_object_get(subject->report, "qos"), NULL);
+		json_put_text(*entry, "name", qos->name);
+		json_put_bool(*entry, "needs_reservation",
+		              text_list_has(qos->flags, "RequiresReservation"));
+		json_put_array(*entry, "limits");
+		advise_overridden(subject->request->view, subject->site, qos, &advice);
+	}
+	for (struct setting value = VALUE_START; value_next(holder, &value);) {
+		const bool is_per_account = fields[value.field].limit.is_per_account;
+		const bool is_new =
+			is_first || (is_per_account && assoc[-1].account != assoc->account);
+
+		if (!is_new || !reason_pattern(value.field, true) ||
+		    (value.tres_id && !tres_by_id(&subject->site->tres, value.tres_id)))
+			continue;
+
+		const struct job_limit limit =
+			job_limit_of(&focus->queued, focus->partition, job_qos, holder, value.field,
+		                     value.tres_id);
+
+		if (limit.value != AMOUNT_UNSET)
+			put_limit(focus, limit, NULL, is_per_account,
+			          json_object_object_get(*entry, "limits"));
+	}
+	for (size_t i = 0; i < advice.count; i++)
+		explain_note(subject, "%s", advice.items[i]);
+	names_clear(&advice);
+}
+
+static void put_assoc(const struct focus *focus, struct json_object *entry)
+{
+	const struct site_assoc *assoc = focus->queued.assoc;
 
 	json_put_text(entry, "account", assoc->account);
 	json_put_text(entry, "partition", assoc->partition);
 	json_put_number(entry, "running_jobs", assoc->running_jobs);
 	json_put_number(entry, "submitted_jobs", assoc->submitted_jobs);
-
-	struct json_object *list = json_put_array(entry, "limits");
-
-	for (enum field key = 0; key < FIELD_COUNT; key++)
-		if (field_is_ceiling(key) && fields[key].on_qos == QOS_PER_USER)
-			add_key(subject, assoc, wanted, key, list);
-	explain_other_limits(subject, assoc, json_put_array(entry, "other_limits"));
+	put_user_caps(focus, json_put_array(entry, "limits"));
+	put_other_limits(focus, json_put_array(entry, "other_limits"));
 }
 
 static void note_threads(const struct subject *subject)
@@ -164,30 +260,58 @@ static void note_threads(const struct subject *subject)
 	}
 }
 
-static void note_overriding_qos(const struct subject *subject)
+static void drop_other_pools(const struct subject *subject, const char *partitions)
 {
-	const struct view *view = subject->request->view;
-	const struct site *site = subject->site;
-	struct names advice = {0};
+	struct json_object *pools = json_object_object_get(subject->report, "pools"), *pool;
 
-	advise_overriding_qos(view, site, site, &advice);
-	for (size_t i = 0; i < advice.count; i++)
-		explain_note(subject, "%s", advice.items[i]);
-	names_clear(&advice);
+	for (size_t i = 0; partitions && (pool = json_item_at(subject->report, "pools", i));) {
+		bool bears = false;
+
+		for (size_t k = 0; k < subject->site->partition_count; k++) {
+			const char *name = subject->site->partitions[k].name;
+
+			bears |= text_list_has(partitions, name) &&
+			         text_list_has(json_text_at(pool, "partitions"), name);
+		}
+		if (bears)
+			i++;
+		else
+			json_object_array_del_idx(pools, i, 1);
+	}
 }
 
-void explain_limits(const struct subject *subject)
+void explain_limits(const struct subject *subject, const struct job *job)
 {
-	struct limits *limits = limits_create(subject->request->view, subject->site, subject->site);
+	static const struct site_partition any_partition = {.name = ""};
+	const struct query *query = subject->request->query;
+	const struct site *site = subject->site;
 	struct json_object *list = json_put_array(subject->report, "associations");
-	const struct site_assoc *assocs = subject->site->assocs;
+	struct json_object **qos_entries = must_alloc(site->qos_count, sizeof(void *));
+	struct focus focus = {subject, .job = {.uid = subject->uid,
+	                                       .account = query->account,
+	                                       .partitions = query->partition,
+	                                       .qos = query->qos}};
+	size_t count = 0;
 
-	for (size_t i = subject->site->account_count; i < subject->site->assoc_count; i++)
-		if (assocs[i].uid == subject->uid)
-			add_assoc(subject, &assocs[i], limits, json_put_object(list, NULL));
-	if (json_object_array_length(list)) {
-		note_threads(subject);
-		note_overriding_qos(subject);
+	if (job)
+		focus.job = *job;
+	focus.partition = site_find_partition(site, focus.job.partitions);
+	focus.partition = focus.partition ? focus.partition : &any_partition;
+	focus.qos = focus.job.qos ? site_find_qos(site, focus.job.qos) : NULL;
+	json_put_array(subject->report, "qos");
+	for (size_t i = site->account_count; i < site->assoc_count; i++) {
+		focus.queued = (struct queued_job){site, &focus.job, &site->assocs[i]};
+		count += site->assocs[i].uid == subject->uid;
+		if (site->assocs[i].uid != subject->uid || !assoc_bears(&focus))
+			continue;
+		put_assoc(&focus, json_put_object(list, NULL));
+		for (size_t k = 0; k < site->qos_count; k++)
+			if (qos_bears(&focus, &site->qos[k]))
+				put_qos(&focus, &site->qos[k], &qos_entries[k]);
 	}
-	limits_destroy(limits);
+	json_put_number(subject->report, "association_count", count);
+	drop_other_pools(subject, focus.job.partitions);
+	if (count)
+		note_threads(subject);
+	free(qos_entries);
 }

@@ -31,15 +31,9 @@ bool explain_accounts(const struct subject *subject, struct error *err);
 /* "access": which are blocked, have lapsed or are being removed, and why. */
 void explain_access(const struct subject *subject);
 
-/* The source of a value that is as it is because the row is blocked or closed; else NULL. */
-const char *explain_access_source(const struct subject *subject, const struct site_assoc *row,
-                                  uint64_t in_force, uint64_t wanted);
-
-/* "associations": limits, use and the line behind each. */
-void explain_limits(const struct subject *subject);
-/* One association's "other_limits". */
-void explain_other_limits(const struct subject *subject, const struct site_assoc *assoc,
-                          struct json_object *list);
+/* "associations" and "qos": limits, use and the line behind each. job may be NULL. Call it after
+ * explain_totals: it also drops the pools that do not bear on the question. */
+void explain_limits(const struct subject *subject, const struct job *job);
 
 /* Whether a value that differs from the policy's was set by hand, and is not just on its way. */
 static inline bool explain_is_applied(const struct subject *subject)

@@ -3,7 +3,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "tools/report/limit_entry.h"
 
 static bool flag_at(struct json_object *object, const char *key)
 {
@@ -48,85 +49,65 @@ static void print_partition(struct json_object *partition, const char *options, 
 		output_line(out, "  sbatch would say: %s", message);
 }
 
-static void print_limits(struct json_object *holder, const char *key, FILE *out)
-{
-	struct json_object *limit;
-
-	for (size_t i = 0; (limit = json_item_at(holder, key, i)); i++)
-		output_line(out, "  %-16s %s in use of %s (%s)", json_text_at(limit, "name"),
-		            json_text_at(limit, "in_use_text"), json_text_at(limit, "limit_text"),
-		            json_text_at(limit, "source"));
-}
-
 static void print_assoc(struct json_object *assoc, FILE *out)
 {
 	const char *partition = json_text_at(assoc, "partition");
-	struct json_object *limit;
 
 	fputc('\n', out);
-	output_line(out, "Account %s%s%s: %s of %s jobs running%s", json_text_at(assoc, "account"),
+	output_line(out, "Account %s%s%s: %s of %s jobs running", json_text_at(assoc, "account"),
 	            partition ? " on partition " : "", partition ? partition : "",
-	            json_text_at(assoc, "running_jobs"), json_text_at(assoc, "submitted_jobs"),
-	            json_item_at(assoc, "limits", 0) || json_item_at(assoc, "other_limits", 0)
-	                    ? ""
-	                    : ", no limits");
-	print_limits(assoc, "limits", out);
-	for (size_t i = 0; (limit = json_item_at(assoc, "other_limits", i)); i++) {
-		const char *in_use = json_text_at(limit, "in_use_text");
-
-		output_line(out, "  %s of %s: %s%s%s (%s)", json_text_at(limit, "name"),
-		            json_text_at(limit, "holder"), in_use ? in_use : "",
-		            in_use ? " in use of " : "", json_text_at(limit, "limit_text"),
-		            json_text_at(limit, "source"));
-	}
+	            json_text_at(assoc, "running_jobs"), json_text_at(assoc, "submitted_jobs"));
+	limit_entries_print(out, 2, assoc, "limits");
+	limit_entries_print(out, 2, assoc, "other_limits");
 }
 
-static void print_pool(struct json_object *pool, bool names_accounts, FILE *out)
+static void print_qos(struct json_object *qos, FILE *out)
 {
-	struct json_object *limit;
+	fputc('\n', out);
+	output_line(out, "QOS %s%s:%s", json_text_at(qos, "name"),
+	            flag_at(qos, "needs_reservation") ? ", only in a reservation" : "",
+	            json_item_at(qos, "limits", 0) ? "" : " nothing further is limited");
+	limit_entries_print(out, 2, qos, "limits");
+}
+
+static void print_pool(struct json_object *pool, FILE *out)
+{
+	const char *ending = json_item_at(pool, "limits", 0) ? ":" : ": no limits";
 
 	fputc('\n', out);
 	output_line(out, "Pool %s (%s)%s", json_text_at(pool, "name"),
 	            json_text_at(pool, "partitions"),
-	            !flag_at(pool, "enforced")        ? " is not enforced yet:"
-	            : json_item_at(pool, "limits", 0) ? ":"
-	                                              : ": no limits");
-	for (size_t i = 0; (limit = json_item_at(pool, "limits", i)); i++) {
-		const char *in_use = json_text_at(limit, "in_use_text"),
-			   *name = json_text_at(limit, "name");
-		const bool is_accounts = names_accounts && strstr(name, "Account");
-
-		output_line(out, "  %-16s %s%s%s%s%s (%s)", name, in_use ? in_use : "",
-		            in_use ? " in use of " : "", json_text_at(limit, "limit_text"),
-		            is_accounts ? " in " : "",
-		            is_accounts ? json_text_at(limit, "account") : "",
-		            json_text_at(limit, "source"));
-	}
+	            flag_at(pool, "enforced") ? ending : " is not enforced yet:");
+	limit_entries_print(out, 2, pool, "limits");
 }
 
 void explain_print(struct json_object *report, FILE *out)
 {
 	const char *usual = json_text_at(report, "default_account");
+	const uint64_t assoc_count = json_number_at(report, "association_count");
+	const char *without_default = assoc_count ? "no default account" : "not enrolled";
 	struct json_object *item = json_object_object_get(report, "job");
 
 	output_line(out, "%s on %s: %s%s", json_text_at(report, "user"),
-	            json_text_at(report, "cluster"),
-	            usual                                     ? "default account "
-	            : json_item_at(report, "associations", 0) ? "no default account"
-	                                                      : "not enrolled",
+	            json_text_at(report, "cluster"), usual ? "default account " : without_default,
 	            usual ? usual : "");
 	if (item)
 		print_job(item, out);
 	for (size_t i = 0; (item = json_item_at(report, "partitions", i)); i++)
 		print_partition(item, json_text_at(report, "options"), out);
-	if (json_item_at(report, "totals", 0) && json_item_at(report, "associations", 1)) {
+	if (json_item_at(report, "totals", 0) && assoc_count > 1) {
 		fputs("\nOver all accounts:\n", out);
-		print_limits(report, "totals", out);
+		limit_entries_print(out, 2, report, "totals");
 	}
 	for (size_t i = 0; (item = json_item_at(report, "pools", i)); i++)
-		print_pool(item, json_item_at(report, "associations", 1), out);
+		print_pool(item, out);
 	for (size_t i = 0; (item = json_item_at(report, "associations", i)); i++)
 		print_assoc(item, out);
+	/* A site's only QOS is worth no word unless it limits something. */
+	for (size_t i = 0; (item = json_item_at(report, "qos", i)); i++)
+		if (json_item_at(report, "qos", 1) || json_item_at(item, "limits", 0) ||
+		    flag_at(item, "needs_reservation"))
+			print_qos(item, out);
 	for (size_t i = 0; (item = json_item_at(report, "notes", i)); i++) {
 		if (!i)
 			fputc('\n', out);

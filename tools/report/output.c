@@ -105,6 +105,11 @@ const char *json_text_at(struct json_object *object, const char *key)
 	return json_object_get_string(json_object_object_get(object, key));
 }
 
+uint64_t json_number_at(struct json_object *object, const char *key)
+{
+	return (uint64_t)json_object_get_int64(json_object_object_get(object, key));
+}
+
 struct json_object *json_item_at(struct json_object *object, const char *key, size_t index)
 {
 	struct json_object *array = json_object_object_get(object, key);

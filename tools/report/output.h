@@ -28,8 +28,9 @@ struct json_object *json_put_object(struct json_object *parent, const char *key)
 struct json_object *json_put_array(struct json_object *parent, const char *key);
 void json_put_lines(struct json_object *parent, const char *key, const struct names *lines);
 
-/* NULL where the member is null or missing; the second also past the array's end. */
+/* NULL where the member is null or missing; the last also past the array's end. */
 const char *json_text_at(struct json_object *object, const char *key);
+uint64_t json_number_at(struct json_object *object, const char *key); /* or 0 */
 struct json_object *json_item_at(struct json_object *object, const char *key, size_t index);
 
 /* lead="value", as a Prometheus label. */

@@ -1,14 +1,15 @@
+/* Builds the report as JSON, and prints the table and the Prometheus metrics from that. */
 #include "tools/report/waiting.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/waiting/held.h"
 #include "common/waiting/limit_wording.h"
-#include "tools/report/output.h"
+#include "tools/report/limit_entry.h"
 #include "tools/report/queue_load.h"
 #include "tools/slurm/idle.h"
 
@@ -25,35 +26,22 @@ static uint64_t wait_of(const struct survey *survey, const struct held_row *row)
 	return (uint64_t)MAX(survey->now - row->since, 0);
 }
 
-static void put_amount(struct json_object *entry, const char *key, const struct job_limit *limit,
-                       bool is_shown, uint64_t amount)
-{
-	char *text_key = must_format("%s_text", key);
-
-	json_put_number(entry, key, is_shown ? amount : AMOUNT_UNSET);
-	json_put_text(entry, text_key, is_shown ? limit_amount(limit, amount).text : "-");
-	free(text_key);
-}
-
 static void put_row(const struct survey *survey, const struct held_row *row,
                     struct json_object *entry)
 {
 	const struct job_limit *limit = &row->limit;
-	const struct site_assoc *assoc = limit->counter.holder.assoc;
-	const bool shows_value = !assoc || viewer_sees_limits(survey->viewer, assoc);
 	const bool is_total = field_counting(limit->field)->is_total;
 
 	json_put_text(entry, "pool", row->pool.text);
 	json_put_text(entry, "user", row->user);
-	json_put_text(entry, "name", limit_name(limit).text);
-	json_put_text(entry, "holder", limit_holder(survey->site, limit).text);
-	put_amount(entry, "limit", limit, shows_value, limit->value);
-	put_amount(entry, "in_use", limit,
-	           is_total && (!assoc || viewer_sees_usage(survey->viewer, assoc)), limit->in_use);
-	put_amount(entry, "queued", limit, is_total, row->queued);
+	job_limit_put(entry, survey->site, survey->viewer, limit, NULL);
+	json_put_number(entry, "queued", is_total ? row->queued : AMOUNT_UNSET);
+	json_put_text(entry, "queued_text",
+	              is_total ? limit_amount(limit, row->queued).text : NULL);
 	json_put_number(entry, "jobs", row->jobs);
 	json_put_number(entry, "cpus", row->cpus);
-	json_put_number(entry, "too_large", shows_value ? row->too_large : AMOUNT_UNSET);
+	json_put_number(entry, "too_large",
+	                json_text_at(entry, "limit") ? row->too_large : AMOUNT_UNSET);
 	json_put_number(entry, "oldest_job", row->oldest->id);
 	json_put_number(entry, "longest_wait", wait_of(survey, row));
 }
@@ -155,12 +143,137 @@ static void narrow(struct queue *queue, const struct query *query)
 	queue->count = kept;
 }
 
+enum { LINE_SIZE = 2048 };
+
+static const struct column {
+	const char *title, *key;
+} columns[] = {
+	{"USER", "user"},         {"LIMIT", "name"},         {"OF", "holder"},
+	{"CAP", "limit_text"},    {"IN USE", "in_use_text"}, {"QUEUED", "queued_text"},
+	{"JOBS", "jobs"},         {"CPUS", "cpus"},          {"WAITED", "longest_wait"},
+	{"OLDEST", "oldest_job"},
+};
+
+/* A NULL row gives the title. */
+static struct label cell_of(struct json_object *row, const struct column *column)
+{
+	const char *text = row ? json_text_at(row, column->key) : column->title;
+	struct label cell;
+
+	if (row && strcmp(column->key, "longest_wait") == 0)
+		text_copy(cell.text, sizeof(cell.text),
+		          time_text(json_number_at(row, column->key)).text);
+	else
+		text_copy(cell.text, sizeof(cell.text), text ? text : "-");
+	return cell;
+}
+
+static void print_row(struct json_object *row, const size_t *widths, FILE *out)
+{
+	const uint64_t too_large = json_number_at(row, "too_large");
+	char line[LINE_SIZE] = "";
+
+	for (size_t i = 0; i < COUNT_OF(columns); i++)
+		text_append(line, sizeof(line), "  %-*s",
+		            i + 1 < COUNT_OF(columns) || too_large ? (int)widths[i] : 0,
+		            cell_of(row, &columns[i]).text);
+	if (too_large)
+		text_append(line, sizeof(line), "  (%" PRIu64 " cannot fit this cap)", too_large);
+	output_line(out, "%s", line);
+}
+
+static void print_heading(struct json_object *pool, FILE *out)
+{
+	const uint64_t jobs = json_number_at(pool, "jobs"), users = json_number_at(pool, "users");
+	struct json_object *resource;
+	char idle[LINE_SIZE] = "";
+
+	for (size_t i = 0; (resource = json_item_at(pool, "resources", i)); i++)
+		text_append(idle, sizeof(idle), "%s %s of %s %s",
+		            i ? "," : ". Idle:", json_text_at(resource, "idle"),
+		            json_text_at(resource, "total"), json_text_at(resource, "name"));
+	output_line(out, "Pool %s: %" PRIu64 " job%s of %" PRIu64 " user%s held, for %s CPUs%s.",
+	            json_text_at(pool, "name"), jobs, text_plural(jobs), users, text_plural(users),
+	            json_text_at(pool, "cpus"), idle);
+}
+
+static void print_table(struct json_object *report, FILE *out)
+{
+	const bool is_whole = json_object_get_boolean(json_object_object_get(report, "all_users"));
+	size_t widths[COUNT_OF(columns)], printed = 0;
+	struct json_object *pool, *row;
+
+	for (size_t i = 0; i < COUNT_OF(columns); i++) {
+		widths[i] = strlen(columns[i].title);
+		for (size_t k = 0; (row = json_item_at(report, "held", k)); k++)
+			widths[i] = MAX(widths[i], strlen(cell_of(row, &columns[i]).text));
+	}
+	for (size_t i = 0; (pool = json_item_at(report, "pools", i)); i++) {
+		if (!json_number_at(pool, "jobs"))
+			continue;
+		if (printed++)
+			fputc('\n', out);
+		print_heading(pool, out);
+		print_row(NULL, widths, out);
+		for (size_t k = 0; (row = json_item_at(report, "held", k)); k++)
+			if (strcmp(json_text_at(row, "pool"), json_text_at(pool, "name")) == 0)
+				print_row(row, widths, out);
+	}
+	if (!printed)
+		output_line(out, "No job %sis held by a limit on %s.",
+		            is_whole ? "" : "that you may ask about ",
+		            json_text_at(report, "cluster"));
+}
+
+static const struct metric {
+	const char *name, *help, *key;
+	bool is_by_tres;
+} metrics[] = {
+	{"held_jobs", "pending jobs whose reason is a limit", "jobs", false},
+	{"held_users", "users with such a job", "users", false},
+	{"held_cpus", "CPUs that those jobs ask for", "cpus", false},
+	{"held_longest_wait_seconds", "the longest wait among them", "longest_wait", false},
+	{"pool_idle", "what no job uses, on nodes that take jobs", "idle", true},
+	{"pool_size", "what the pool's nodes have", "total", true},
+};
+
+/* resource is NULL unless the metric goes by TRES. */
+static void print_sample(const struct metric *metric, struct json_object *report,
+                         struct json_object *pool, struct json_object *resource, FILE *out)
+{
+	fprintf(out, "steward_%s", metric->name);
+	output_label(out, "{cluster", json_text_at(report, "cluster"));
+	output_label(out, ",pool", json_text_at(pool, "name"));
+	if (resource)
+		output_label(out, ",tres", json_text_at(resource, "name"));
+	fprintf(out, "} %" PRIu64 "\n", json_number_at(resource ? resource : pool, metric->key));
+}
+
+static void print_metrics(struct json_object *report, FILE *out)
+{
+	struct json_object *pool, *resource;
+
+	for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics);
+	     metric++) {
+		fprintf(out, "# HELP steward_%s %s\n", metric->name, metric->help);
+		fprintf(out, "# TYPE steward_%s gauge\n", metric->name);
+		for (size_t i = 0; (pool = json_item_at(report, "pools", i)); i++) {
+			if (!metric->is_by_tres)
+				print_sample(metric, report, pool, NULL, out);
+			for (size_t k = 0;
+			     metric->is_by_tres && (resource = json_item_at(pool, "resources", k));
+			     k++)
+				print_sample(metric, report, pool, resource, out);
+		}
+	}
+}
+
 static void print_report(struct json_object *report, const char *format, FILE *out)
 {
 	if (!format)
-		waiting_print(report, out);
+		print_table(report, out);
 	else if (strcmp(format, "prometheus") == 0)
-		waiting_print_metrics(report, out);
+		print_metrics(report, out);
 	else
 		output_json(out, json_object_get(report));
 	json_object_put(report);

@@ -2,7 +2,6 @@
 #ifndef STEWARD_WAITING_H
 #define STEWARD_WAITING_H
 
-#include <json-c/json.h>
 #include <stdio.h>
 
 #include "common/site/viewer.h"
@@ -11,9 +10,5 @@
 /* May wait for slurmctld and the name service. */
 bool waiting_report(const struct viewer *viewer, const struct query *query, FILE *out,
                     struct error *err);
-
-/* waiting_print.c. Both go by the JSON report, so that the forms cannot disagree. */
-void waiting_print(struct json_object *report, FILE *out);
-void waiting_print_metrics(struct json_object *report, FILE *out);
 
 #endif
