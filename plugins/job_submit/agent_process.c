@@ -19,12 +19,12 @@
 #define AGENT_NAME "stewardd"
 #define AGENT_PATH STEWARD_LIBEXECDIR "/" AGENT_NAME
 
-enum { REAP_PATIENCE_MS = 2000 };
+enum { REAP_TIMEOUT_MS = 2000 };
 
-/* One that is stuck in the kernel is left as a stray. */
+/* False for a process that is stuck in the kernel. agent_process_reap_strays gets it later. */
 static bool kill_and_reap(pid_t pid, int *status)
 {
-	const int64_t deadline = clock_ms() + REAP_PATIENCE_MS;
+	const int64_t deadline = clock_ms() + REAP_TIMEOUT_MS;
 	pid_t reaped;
 
 	/* Never signal a number that is no longer our child's. */
@@ -119,20 +119,20 @@ static void close_if_open(int *fd)
 
 bool agent_process_start(struct agent_process *agent, const char *slurm_conf, struct error *err)
 {
-	int sockets[2] = {-1, -1}, words[2] = {-1, -1};
+	int sockets[2] = {-1, -1}, errors[2] = {-1, -1};
 	int cause;
 
 	agent_process_reap_strays(0);
 	*agent = (struct agent_process){0};
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0 ||
-	    fcntl(sockets[0], F_SETFL, O_NONBLOCK) < 0 || pipe2(words, O_CLOEXEC | O_NONBLOCK) < 0)
+	    fcntl(sockets[0], F_SETFL, O_NONBLOCK) < 0 || pipe2(errors, O_CLOEXEC | O_NONBLOCK) < 0)
 		cause = errno;
 	else
-		cause = spawn(&agent->pid, slurm_conf, sockets[1], words[1]);
+		cause = spawn(&agent->pid, slurm_conf, sockets[1], errors[1]);
 	close_if_open(&sockets[1]);
-	close_if_open(&words[1]);
+	close_if_open(&errors[1]);
 	agent->socket = sockets[0];
-	agent->stderr_pipe = words[0];
+	agent->stderr_pipe = errors[0];
 	if (!cause)
 		return true;
 	agent->pid = 0;
@@ -141,23 +141,22 @@ bool agent_process_start(struct agent_process *agent, const char *slurm_conf, st
 	return error_set(err, "cannot start %s: %s", AGENT_PATH, strerror(cause));
 }
 
-void agent_process_listen(struct agent_process *agent)
+void agent_process_read_stderr(struct agent_process *agent)
 {
-	char words[4096];
-	ssize_t got =
-		agent->stderr_pipe < 0 ? 0 : read(agent->stderr_pipe, words, sizeof(words) - 1);
+	char text[4096];
+	ssize_t got = agent->stderr_pipe < 0 ? 0 : read(agent->stderr_pipe, text, sizeof(text) - 1);
 
 	if (got == 0)
 		close_if_open(&agent->stderr_pipe);
-	while (got > 0 && words[got - 1] == '\n')
+	while (got > 0 && text[got - 1] == '\n')
 		got--;
 	if (got <= 0)
 		return;
-	words[got] = '\0';
+	text[got] = '\0';
 
-	const char *newline = strrchr(words, '\n');
+	const char *newline = strrchr(text, '\n');
 
-	text_copy(agent->last_words, sizeof(agent->last_words), newline ? newline + 1 : words);
+	text_copy(agent->last_line, sizeof(agent->last_line), newline ? newline + 1 : text);
 }
 
 void agent_process_end(struct agent_process *agent, struct error *how)
@@ -165,14 +164,14 @@ void agent_process_end(struct agent_process *agent, struct error *how)
 	int status = 0;
 	const bool reaped = kill_and_reap(agent->pid, &status);
 
-	agent_process_listen(agent);
+	agent_process_read_stderr(agent);
 	if (!reaped)
 		error_set(how, "the agent does not end");
 	else if (WIFSIGNALED(status))
 		error_set(how, "the agent was ended by signal %d", WTERMSIG(status));
 	else
 		error_set(how, "the agent exited with status %d%s%s", WEXITSTATUS(status),
-		          agent->last_words[0] ? ": " : "", agent->last_words);
+		          agent->last_line[0] ? ": " : "", agent->last_line);
 	close_if_open(&agent->socket);
 	close_if_open(&agent->stderr_pipe);
 	agent->pid = 0;

@@ -8,9 +8,9 @@
 
 struct agent_process {
 	pid_t pid;
-	int socket;      /* does not block */
-	int stderr_pipe; /* -1 once it has closed */
-	char last_words[256];
+	int socket;          /* does not block */
+	int stderr_pipe;     /* -1 once it has closed */
+	char last_line[256]; /* on stderr */
 };
 
 /* slurm_conf may be NULL. */
@@ -18,7 +18,7 @@ bool agent_process_start(struct agent_process *agent, const char *slurm_conf, st
 
 /* Empties the pipe, and keeps its last line. libslurm prints one for every failed call, so they are
  * worth logging only when the agent dies. */
-void agent_process_listen(struct agent_process *agent);
+void agent_process_read_stderr(struct agent_process *agent);
 
 /* Kills and reaps it, and says how it ended. The agent is built to be killed at any point. */
 void agent_process_end(struct agent_process *agent, struct error *how);

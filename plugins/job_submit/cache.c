@@ -1,5 +1,5 @@
-/* Every operation here is sequentially consistent: the proof needs a reader's count and load, and
- * the writer's exchange and look at the count, to fall into one order. */
+/* Every operation here is sequentially consistent: a reader counts itself and then loads, and the
+ * writer exchanges and then reads the count. In one order, one of them must see the other. */
 #include "plugins/job_submit/cache.h"
 
 #include <time.h>

@@ -5,7 +5,6 @@
 #include "common/base/clock.h"
 #include "common/wire/heartbeat.h"
 #include "plugins/decide/wording.h"
-#include "plugins/job_submit/components.h"
 #include "plugins/job_submit/description.h"
 
 /* One call of the hook. */
@@ -51,6 +50,7 @@ static void report(struct call *call, enum event_kind kind)
 	plugin_state_count(call->shared, kind == EVENT_REFUSED ? COUNTER_REFUSED : COUNTER_ADVISED);
 }
 
+/* A miss tells the agent of a job for which the user has no association. */
 static struct miss miss_of(const struct call *call)
 {
 	struct miss miss = {.uid = call->request->uid};
@@ -91,8 +91,8 @@ static void notify_agent(const struct call *call)
 		post_miss(call, &miss);
 }
 
-/* The job does not wait, and makes no system call: the plugin's thread finds this at its next tick.
- */
+/* The agent is to see whether a group line gives the user a better account. The job does not wait,
+ * and makes no system call: the plugin's thread finds the miss at its next tick. */
 static void ask_for_recheck(const struct call *call)
 {
 	const uid_t uid = call->request->uid;
@@ -117,6 +117,11 @@ static void say_delay(struct call *call, const struct heartbeat *heartbeat,
 	    snapshot_text(call->snap, call->snap->settings.cluster), cause);
 }
 
+static bool is_refusal(const struct answer *answer)
+{
+	return answer && (answer->kind == ANSWER_REFUSED || answer->kind == ANSWER_REFUSED_ALL);
+}
+
 /* True if the client is to try again. Otherwise the verdict's message says why not. */
 static bool await_agent(struct call *call)
 {
@@ -125,10 +130,9 @@ static bool await_agent(struct call *call)
 	const struct cache_lease lease = cache_acquire(&call->shared->heartbeat);
 	const struct answer *answer = heartbeat_find(lease.value, miss.wait_id, miss.uid);
 	const int64_t age = waiters_age(miss.wait_id, clock_ms());
-	const bool refused =
-		answer && (answer->kind == ANSWER_REFUSED || answer->kind == ANSWER_REFUSED_ALL);
-	/* The one job that waited uses its answer up, so that a mended cause counts at the next.
-	 * Were others still to come back for it, they would begin to wait anew, without end. */
+	const bool refused = is_refusal(answer);
+	/* If only one job waited, it ends the wait, so that the user's next job is judged afresh.
+	 * If several did (ANSWER_REFUSED_ALL), the refusal stays, or the others would wait anew. */
 	const bool used_up = refused && answer->kind == ANSWER_REFUSED && age >= SOONEST_RETRY_MS;
 	const bool waits = !refused && (state == WAIT_BEGUN || state == WAIT_ONGOING) &&
 	                   age < COMPAT_LAST_RETRY_MS(call->desc->script);
@@ -162,11 +166,14 @@ static int try_again(const struct call *call)
  * newgrp, so a user's jobs wait once for each gid, briefly, and go on whatever the answer. */
 static bool awaits_new_group(const struct call *call)
 {
-	enum { PATIENCE_MS = 5000 };
+	enum { LONGEST_WAIT_MS = 5000 };
 	const struct job_request *request = call->request;
+	const uint64_t pair = (uint64_t)request->uid << 32 | request->gid;
+	const uint64_t hash = hash_bytes(HASH_SEED, &pair, sizeof(pair));
+	_Atomic uint64_t *known =
+		&call->shared->known_gids[hash % COUNT_OF(call->shared->known_gids)];
 
-	if (request->sibling_job_id ||
-	    known_gids_has(&call->shared->gids, request->uid, request->gid))
+	if (request->sibling_job_id || atomic_load(known) == pair)
 		return false;
 
 	struct miss miss = {.uid = request->uid, .gid = request->gid};
@@ -174,18 +181,16 @@ static bool awaits_new_group(const struct call *call)
 	const struct cache_lease lease = cache_acquire(&call->shared->heartbeat);
 	const struct heartbeat *heartbeat = lease.value;
 	const struct answer *answer = heartbeat_find(heartbeat, miss.wait_id, miss.uid);
-	const bool is_refused =
-		answer && (answer->kind == ANSWER_REFUSED || answer->kind == ANSWER_REFUSED_ALL);
 	const bool can_write = heartbeat && !heartbeat->trouble[0];
-	const bool waits = !is_refused && can_write &&
+	const bool waits = !is_refusal(answer) && can_write &&
 	                   (state == WAIT_BEGUN || state == WAIT_ONGOING) &&
-	                   waiters_age(miss.wait_id, clock_ms()) < PATIENCE_MS;
+	                   waiters_age(miss.wait_id, clock_ms()) < LONGEST_WAIT_MS;
 
 	cache_release(lease);
 	if (waits)
 		post_miss(call, &miss);
 	else if (can_write)
-		known_gids_add(&call->shared->gids, request->uid, request->gid);
+		atomic_store(known, pair);
 	return waits;
 }
 
@@ -196,6 +201,7 @@ static int ask_agent(struct call *call)
 		notify_agent(call);
 		return SLURM_SUCCESS;
 	}
+	/* A federation cannot send an interactive job again, so that does not wait. */
 	if (call->request->sibling_job_id && !call->desc->script) {
 		struct miss miss = miss_of(call);
 
@@ -313,7 +319,7 @@ static int run(struct plugin_state *shared, decision *decide, job_desc_msg_t *de
 		const bool enforces = !snapshot_has(call.snap, SNAPSHOT_SHADOW);
 
 		result = enforces ? enforce(&call) : shadow(&call);
-		/* Last, since the request points to the job's own. */
+		/* Last, since the request points into the job's QOS string. */
 		if (enforces && result == SLURM_SUCCESS && call.verdict.qos[0])
 			description_set_qos(desc, call.verdict.qos);
 	}

@@ -8,14 +8,11 @@ libhookstate_la_SOURCES = \
 plugin_LTLIBRARIES += job_submit_steward_impl.la
 job_submit_steward_impl_la_SOURCES = \
 	plugins/job_submit/agent_process.c plugins/job_submit/agent_process.h \
-	plugins/job_submit/known_gids.h \
 	plugins/job_submit/plugin_state.c plugins/job_submit/plugin_state.h \
 	plugins/job_submit/compat.h \
-	plugins/job_submit/components.c plugins/job_submit/components.h \
 	plugins/job_submit/description.c plugins/job_submit/description.h \
 	plugins/job_submit/entry.c \
 	plugins/job_submit/hook.c plugins/job_submit/hook.h \
-	plugins/job_submit/snapshot_file.c plugins/job_submit/snapshot_file.h \
 	plugins/job_submit/relay.c plugins/job_submit/relay.h \
 	plugins/job_submit/supervisor.c plugins/job_submit/supervisor.h
 job_submit_steward_impl_la_LIBADD = libhookstate.la libguest.la

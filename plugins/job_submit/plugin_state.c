@@ -73,7 +73,6 @@ bool plugin_state_first_in_second(struct plugin_state *shared, uid_t uid)
 {
 	const uint64_t mark = (uint64_t)uid << 32 | (uint32_t)(clock_ms() / 1000);
 
-	/* It refers to no other memory, so it orders nothing. */
 	return atomic_exchange_explicit(&shared->rechecked[uid % COUNT_OF(shared->rechecked)], mark,
 	                                memory_order_relaxed) != mark;
 }

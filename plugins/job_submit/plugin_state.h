@@ -5,7 +5,6 @@
 #include "common/wire/reports.h"
 #include "plugins/decide/decide.h"
 #include "plugins/job_submit/cache.h"
-#include "plugins/job_submit/known_gids.h"
 #include "plugins/job_submit/queue.h"
 #include "plugins/job_submit/waiters.h"
 
@@ -14,16 +13,18 @@ struct plugin_state {
 
 	/* From the thread to the hook. */
 	struct cache snapshot, heartbeat;
-	_Atomic int64_t live_until, recent_until;
+	_Atomic int64_t live_until, recent_until; /* see enum freshness */
 
 	/* From the hook to the thread. */
 	struct queue *misses, *events;
 	_Atomic uint64_t counters[COUNTER_COUNT];
 	int wake_fd;
 
+	/* The hook's own. A uid that loses its slot in the last two costs the agent one more
+	 * question. A slot refers to no other memory, so their atomics pair with nothing. */
 	struct waiters waiters;
-	struct known_gids gids;
-	_Atomic uint64_t rechecked[1024]; /* by uid: a uid and a second */
+	_Atomic uint64_t known_gids[16384]; /* a uid, and a gid that the agent was asked about */
+	_Atomic uint64_t rechecked[1024];   /* a uid, and the second of its last recheck */
 };
 
 /* NULL, with errno set, on failure. */

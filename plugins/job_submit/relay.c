@@ -16,6 +16,7 @@ static void take_snapshot(struct relay *relay, struct frame *frame)
 
 	if (snapshot_check(frame->payload, frame->size, &why))
 		frame->payload = cache_publish(&relay->shared->snapshot, frame->payload);
+	/* The agent hears when rejections begin, and when they end. */
 	relay->rejection_is_new |= !why.text[0] != !relay->rejection.text[0];
 	relay->rejection = why;
 }
@@ -83,96 +84,73 @@ enum frame_status relay_receive(struct relay *relay, int socket, struct error *e
 	return FRAME_PENDING;
 }
 
-enum offer { OFFER_TAKEN, OFFER_LATER, OFFER_BROKEN };
+/* One round of sending. */
+struct sender {
+	int socket;
+	bool is_broken;
+};
 
-static enum offer offer(int socket, enum frame_type type, const void *payload, size_t size)
+/* False if the socket does not take the frame now. */
+static bool try_send(struct sender *sender, enum frame_type type, const void *payload, size_t size)
 {
-	if (socket < 0)
-		return OFFER_LATER;
-	if (frame_write(socket, type, payload, size))
-		return OFFER_TAKEN;
-	return errno == EAGAIN ? OFFER_LATER : OFFER_BROKEN;
+	if (sender->socket < 0 || sender->is_broken)
+		return false;
+	if (frame_write(sender->socket, type, payload, size))
+		return true;
+	sender->is_broken = errno != EAGAIN;
+	return false;
 }
 
-static bool send_queued(struct queue *queue, enum frame_type type, size_t size, int socket)
+static void send_misses(struct sender *sender, struct queue *misses)
 {
-	const void *item;
+	const struct miss *miss;
 
-	for (int sent = 0; sent < MAX_PER_TURN && (item = queue_peek(queue)); sent++) {
-		const enum offer result = offer(socket, type, item, size);
-
-		if (result != OFFER_TAKEN)
-			return result == OFFER_LATER;
-		queue_pop(queue);
+	for (int sent = 0; sent < MAX_PER_TURN && (miss = queue_peek(misses)); sent++) {
+		if (!try_send(sender, FRAME_MISS, miss, sizeof(*miss)))
+			return;
+		queue_pop(misses);
 	}
-	return true;
 }
 
-static bool send_events(struct plugin_state *shared, int socket)
+/* slurmctld's log gets every event at once; the audit log, those that the socket takes. */
+static void send_events(struct sender *sender, struct plugin_state *shared)
 {
 	const struct event *event;
-	enum offer result = OFFER_TAKEN;
 
-	for (int sent = 0;
-	     sent < MAX_PER_TURN && result != OFFER_BROKEN && (event = queue_peek(shared->events));
-	     sent++) {
-		/* slurmctld's log gets every event at once; the audit log, those that fit. */
+	for (int sent = 0; sent < MAX_PER_TURN && (event = queue_peek(shared->events)); sent++) {
 		slurm_info("steward: %s", event_line(event).text);
-		result = offer(socket, FRAME_EVENT, event, sizeof(*event));
-		if (result != OFFER_TAKEN)
+		if (!try_send(sender, FRAME_EVENT, event, sizeof(*event)))
 			plugin_state_count(shared, COUNTER_DROPPED);
 		queue_pop(shared->events);
 	}
-	return result != OFFER_BROKEN;
 }
 
-static bool send_counters(struct relay *relay, int socket)
+static void send_counters(struct sender *sender, struct relay *relay)
 {
 	struct counters counters;
 
 	for (size_t i = 0; i < COUNTER_COUNT; i++)
 		counters.values[i] =
 			atomic_load_explicit(&relay->shared->counters[i], memory_order_relaxed);
-	if (memcmp(&counters, &relay->sent_counters, sizeof(counters)) == 0)
-		return true;
-
-	const enum offer result = offer(socket, FRAME_COUNTERS, &counters, sizeof(counters));
-
-	if (result == OFFER_TAKEN)
+	if (memcmp(&counters, &relay->sent_counters, sizeof(counters)) != 0 &&
+	    try_send(sender, FRAME_COUNTERS, &counters, sizeof(counters)))
 		relay->sent_counters = counters;
-	return result != OFFER_BROKEN;
-}
-
-/* The agent tells a user who was enrolled ahead of their job to go on only after this. */
-static bool send_receipt(struct relay *relay, int socket)
-{
-	if (!relay->owed_receipt)
-		return true;
-
-	const enum offer result =
-		offer(socket, FRAME_RECEIPT, &relay->owed_receipt, sizeof(relay->owed_receipt));
-
-	if (result == OFFER_TAKEN)
-		relay->owed_receipt = 0;
-	return result != OFFER_BROKEN;
-}
-
-/* The agent logs it, and counts it against its health. */
-static bool send_rejection(struct relay *relay, int socket)
-{
-	if (!relay->rejection_is_new)
-		return true;
-
-	const char *text = relay->rejection.text;
-	const enum offer result = offer(socket, FRAME_REJECTION, text, strlen(text));
-
-	relay->rejection_is_new = result != OFFER_TAKEN;
-	return result != OFFER_BROKEN;
 }
 
 bool relay_send(struct relay *relay, int socket)
 {
-	return send_queued(relay->shared->misses, FRAME_MISS, sizeof(struct miss), socket) &&
-	       send_events(relay->shared, socket) && send_counters(relay, socket) &&
-	       send_receipt(relay, socket) && send_rejection(relay, socket);
+	struct sender sender = {.socket = socket};
+	const char *rejection = relay->rejection.text;
+
+	send_misses(&sender, relay->shared->misses);
+	send_events(&sender, relay->shared);
+	send_counters(&sender, relay);
+	/* Only after the receipt does the agent tell a user who asked to be enrolled to go on. */
+	if (relay->owed_receipt &&
+	    try_send(&sender, FRAME_RECEIPT, &relay->owed_receipt, sizeof(relay->owed_receipt)))
+		relay->owed_receipt = 0;
+	if (relay->rejection_is_new &&
+	    try_send(&sender, FRAME_REJECTION, rejection, strlen(rejection)))
+		relay->rejection_is_new = false;
+	return !sender.is_broken;
 }

@@ -9,8 +9,8 @@
 struct relay {
 	struct plugin_state *shared;
 	struct frame_reader reader;
-	int64_t heard_at;
-	bool has_heartbeat;
+	int64_t heard_at;       /* the last heartbeat */
+	bool has_heartbeat;     /* that vouched for the published snapshot */
 	struct error rejection; /* of the last snapshot; empty if it was taken */
 	bool rejection_is_new;
 	struct counters sent_counters;

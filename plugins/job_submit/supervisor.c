@@ -1,5 +1,7 @@
 #include "plugins/job_submit/supervisor.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -7,19 +9,20 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "plugins/job_submit/agent_process.h"
 #include "plugins/job_submit/compat.h"
 #include "plugins/job_submit/relay.h"
-#include "plugins/job_submit/snapshot_file.h"
 
 enum {
 	TICK_MS = 200, /* the hook does not wake us for a log line */
 	FIRST_BACKOFF_MS = 200,
 	LONGEST_BACKOFF_MS = 10000,
 	SILENCE_LIMIT_MS = 15000,
-	PROBATION_MS = 5000, /* an agent that has lived this long is not in a crash loop */
+	STABLE_AFTER_MS = 5000, /* an agent that has lived this long is not in a crash loop */
 	MAX_FAULTS_LOGGED = 4,
 };
 
@@ -34,11 +37,12 @@ struct supervisor {
 	int64_t started_at, next_start, backoff;
 	uint64_t logged_faults[MAX_FAULTS_LOGGED]; /* hashes, since the agent last ran well */
 	size_t fault_count;
-	bool logged_running, is_proven;
+	bool logged_running, is_stable;
 };
 
-/* An agent that crashes in a loop may do so in several ways, or with new words each time. */
-static bool is_new(struct supervisor *self, const struct error *fault)
+/* Whether to log the fault. An agent that crashes in a loop must not fill slurmctld's log, even if
+ * it fails in several ways, or with new words each time. */
+static bool is_new_fault(struct supervisor *self, const struct error *fault)
 {
 	const uint64_t hash = hash_bytes(HASH_SEED, fault->text, strlen(fault->text));
 
@@ -53,7 +57,7 @@ static bool is_new(struct supervisor *self, const struct error *fault)
 
 static void note_fault(struct supervisor *self, const struct error *fault)
 {
-	if (is_new(self, fault))
+	if (is_new_fault(self, fault))
 		slurm_error("steward: %s; jobs pass unchecked while it is restarted", fault->text);
 	self->logged_running = false;
 	self->next_start = clock_ms() + self->backoff;
@@ -62,14 +66,14 @@ static void note_fault(struct supervisor *self, const struct error *fault)
 
 static void note_progress(struct supervisor *self)
 {
-	if (!self->is_proven && self->relay.heard_at - self->started_at >= PROBATION_MS) {
-		self->is_proven = true;
+	if (!self->is_stable && self->relay.heard_at - self->started_at >= STABLE_AFTER_MS) {
+		self->is_stable = true;
 		self->backoff = FIRST_BACKOFF_MS;
 		self->fault_count = 0;
 		agent_process_reap_strays(self->agent.pid);
 	}
 	if (!self->logged_running && !self->fault_count &&
-	    (self->relay.has_heartbeat || self->is_proven)) {
+	    (self->relay.has_heartbeat || self->is_stable)) {
 		slurm_info("steward: the agent is running");
 		self->logged_running = true;
 	}
@@ -84,7 +88,7 @@ static void start_agent(struct supervisor *self)
 		return;
 	}
 	self->started_at = clock_ms();
-	self->is_proven = false;
+	self->is_stable = false;
 	self->relay = (struct relay){.shared = self->shared, .heard_at = self->started_at};
 	plugin_state_count(self->shared, COUNTER_AGENT_STARTS);
 }
@@ -101,7 +105,7 @@ static void serve_agent(struct supervisor *self)
 	struct error why, how;
 	enum frame_status status = relay_receive(&self->relay, self->agent.socket, &why);
 
-	agent_process_listen(&self->agent);
+	agent_process_read_stderr(&self->agent);
 	if (status == FRAME_PENDING && !relay_send(&self->relay, self->agent.socket))
 		status = FRAME_CLOSED;
 	if (status == FRAME_PENDING && clock_ms() - self->relay.heard_at > SILENCE_LIMIT_MS) {
@@ -152,6 +156,39 @@ static void *supervise(void *argument)
 	return NULL;
 }
 
+static void *read_snapshot(int fd)
+{
+	struct stat info;
+	struct error ignored;
+
+	if (fstat(fd, &info) != 0 || info.st_size <= 0 || info.st_size > (off_t)SNAPSHOT_MAX_SIZE)
+		return NULL;
+
+	const size_t size = (size_t)info.st_size;
+	void *bytes = malloc(size);
+
+	if (bytes && read(fd, bytes, size) == info.st_size && snapshot_check(bytes, size, &ignored))
+		return bytes;
+	free(bytes);
+	return NULL;
+}
+
+/* slurmctld takes jobs before a new agent can ask it anything. With the snapshot that an earlier
+ * agent saved, those jobs still get their accounts. If it is missing or unsound, they pass. */
+static void load_saved_snapshot(struct plugin_state *shared, const char *state_save_location)
+{
+	char path[PATH_MAX] = "";
+
+	text_append(path, sizeof(path), "%s/steward/snapshot", state_save_location);
+
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return;
+	free(cache_publish(&shared->snapshot, read_snapshot(fd)));
+	close(fd);
+}
+
 /* The thread inherits a full mask, so slurmctld's signals go to slurmctld's threads. */
 static int start_thread(struct supervisor *self)
 {
@@ -178,7 +215,7 @@ struct supervisor *supervisor_start(struct plugin_state *shared)
 	self->backoff = FIRST_BACKOFF_MS;
 	/* Copied now: a reconfigure frees the original. */
 	self->slurm_conf = slurm_conf.slurm_conf ? strdup(slurm_conf.slurm_conf) : NULL;
-	snapshot_file_load(shared, slurm_conf.state_save_location);
+	load_saved_snapshot(shared, slurm_conf.state_save_location);
 
 	const int cause = start_thread(self);
 

@@ -17,7 +17,8 @@ int64_t waiters_age(wait_id_t wait_id, int64_t now)
 	return age > UINT32_MAX - SECOND ? 0 : age;
 }
 
-/* Most of Slurm's clients sleep 1 s, then 2 s, then 3 s, and none longer. */
+/* How long a client that has waited for age sleeps before its next retry. Most of Slurm's clients
+ * sleep 1 s, then 2 s, then 3 s and so on, and none sleeps longer than that. */
 static int64_t next_sleep(int64_t age)
 {
 	int64_t sleep = SECOND;
