@@ -18,3 +18,6 @@ libcommon_a_SOURCES += \
 	common/site/walk.c common/site/walk.h
 unit_tests += tests/unit/access_test
 unit_tests += tests/unit/site_test
+
+libcommon_a_SOURCES += common/site/lua_filter.c common/site/lua_filter.h
+unit_tests += tests/unit/lua_filter_test

@@ -17,8 +17,8 @@ JobSubmitPlugins=steward
 
 For each job, the plugin does one of these things, by the policy in *steward.conf*(5):
 
-- It gives a job without *-A* an account that is valid on its partition, and notes that in
-  AdminComment. An account that the user named is never changed.
+- It gives a job without *-A* an account that is valid on its partition. An account that the user
+  named is never changed.
 - It has the client of a new user try again while *stewardd*(8) enrolls them, for *EnrollTimeout* at
   most. From Slurm 23.02 that is silent. In a federation, the agent has the job sent again.
 - It tells the user which account would work, and leaves the refusal to Slurm.
@@ -38,6 +38,23 @@ The plugin decides from a snapshot in memory, and never waits. With no snapshot,
 agent, it delays no job, and refuses a submission only for a closed or blocked association or a
 paused QOS.
 Refusals and advice appear in slurmctld's log.
+
+# BESIDE A SITE'S FILTER
+
+```
+JobSubmitPlugins=steward_early,lua,steward
+```
+
+*steward_early* is a second name for the same plugin and agent. It enrolls the user and chooses the
+account, so that the filter judges the account that will be charged. Where that is the user's
+default, the job's *account* stays unset, as without steward.
+
+*steward* then changes no account, even if the filter has moved the job to a partition that the
+account cannot use. It does all the rest, so the filter sees the QOS that the user asked for. A job
+that the filter refuses is counted, but gets no word from steward. That includes why its user was
+not enrolled, which *steward explain* says.
+
+*steward_early* has no part in updates, and does nothing where it stands behind *steward*.
 
 # VALID ACCOUNTS
 

@@ -30,7 +30,13 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 	for another major release, this is the only check.
 
 *plugin-order*
-	slurm.conf has steward in *JobSubmitPlugins*, and last.
+	slurm.conf has steward in *JobSubmitPlugins*, and last. steward_early stands before a
+	_job\_submit.lua_ that reads *account*, *default_account* or *default_qos*, and not before one that
+	only sets *partition*, *qos* or *reservation*.
+
+*lua-filter*
+	_job\_submit.lua_ does not judge the default account alone, and lets SlurmUser update jobs. Both
+	checks go by the text of that one file, which they do not run.
 
 *policy*
 	steward.conf exists, was not emptied and has no errors, and *Mode* is enforce.

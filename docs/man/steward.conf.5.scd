@@ -345,8 +345,8 @@ which means ClusterName=DEFAULT.
 	the reason in its AdminComment. See *job\_submit\_steward*(8). Default: reject.
 
 *Notify*=yes|no
-	Tell users which account was chosen. Default: no, because tools parse the
-	output of sbatch.
+	Tell users which account was chosen, and note it in the job's AdminComment.
+	Default: no, because tools parse the output of sbatch, and others own that field.
 
 *AmountPerShare*=_amount_
 	How much invested gives one share. Default: 1000.

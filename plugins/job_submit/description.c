@@ -80,6 +80,11 @@ struct job_request description_read(const job_desc_msg_t *desc)
 	};
 }
 
+bool description_got_account(const job_desc_msg_t *desc)
+{
+	return named(desc->account) && (desc->bitflags & USE_DEFAULT_ACCT);
+}
+
 /* USE_DEFAULT_ACCT stays, so that a federation's sibling chooses for its own partitions. */
 void description_set_account(job_desc_msg_t *desc, const char *account)
 {

@@ -8,6 +8,9 @@
 /* The result points into desc. */
 struct job_request description_read(const job_desc_msg_t *desc);
 
+/* Whether the job came without an account, and a plugin has given it one. */
+bool description_got_account(const job_desc_msg_t *desc);
+
 /* Only for a job that names no account. */
 void description_set_account(job_desc_msg_t *desc, const char *account);
 void description_set_qos(job_desc_msg_t *desc, const char *qos);

@@ -1,4 +1,6 @@
-/* The entry points of job_submit_steward_impl.so, which plugins/loader/job_submit.c calls. */
+/* The entry points of job_submit_steward_impl.so, which plugins/loader/job_submit.c calls. The
+ * loaders of steward and of steward_early open this same file, and so share one agent and one
+ * snapshot. */
 #include <string.h>
 
 #include "plugins/job_submit/hook.h"
@@ -8,18 +10,23 @@
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 void init(uint32_t slurm_version);
+void init_early(uint32_t slurm_version);
 void fini(void);
 int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);
+int job_submit_early(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg);
 int job_modify(job_desc_msg_t *desc, void *job_record, uint32_t submit_uid, char **err_msg);
 #pragma GCC visibility pop
 
 /* Set before slurmctld takes jobs, and cleared under the lock that it holds around our calls. */
 static struct plugin_state *shared;
 static struct supervisor *supervisor;
+static unsigned loader_count;
 
 /* Without a snapshot, every job passes. */
-void init(uint32_t slurm_version)
+static void start(uint32_t slurm_version)
 {
+	if (loader_count++)
+		return;
 	shared = plugin_state_create();
 	if (shared) {
 		shared->slurm_version = slurm_version;
@@ -31,12 +38,34 @@ void init(uint32_t slurm_version)
 		            strerror(errno));
 }
 
+void init(uint32_t slurm_version)
+{
+	start(slurm_version);
+}
+
+/* Slurm starts plugins in the order of their list. Behind steward, steward_early does nothing. */
+void init_early(uint32_t slurm_version)
+{
+	start(slurm_version);
+	if (shared && loader_count == 1)
+		shared->has_early = true;
+}
+
 void fini(void)
 {
+	if (--loader_count)
+		return;
 	supervisor_stop(supervisor);
 	plugin_state_destroy(shared);
 	supervisor = NULL;
 	shared = NULL;
+}
+
+int job_submit_early(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)
+{
+	if (!shared || !shared->has_early)
+		return SLURM_SUCCESS;
+	return hook_submit_early(shared, desc, submit_uid, err_msg);
 }
 
 int job_submit(job_desc_msg_t *desc, uint32_t submit_uid, char **err_msg)

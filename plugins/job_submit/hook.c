@@ -7,10 +7,14 @@
 #include "plugins/decide/wording.h"
 #include "plugins/job_submit/description.h"
 
+enum entry { ENTRY_SUBMIT_EARLY, ENTRY_SUBMIT, ENTRY_UPDATE };
+
 /* One call of the hook. */
 struct call {
+	enum entry entry;
 	struct plugin_state *shared;
 	const struct snapshot *snap;
+	enum freshness freshness;
 	job_desc_msg_t *desc;
 	char **message;
 	const struct job_request *request;
@@ -142,6 +146,9 @@ static bool await_agent(struct call *call)
 	else if (!refused && !waits && !call->verdict.is_closed)
 		say_delay(call, lease.value, answer);
 	cache_release(lease);
+	/* steward comes to the same end in a moment, and needs the wait as it is to say why. */
+	if (!waits && call->entry == ENTRY_SUBMIT_EARLY)
+		return false;
 	if (waits)
 		miss.sibling_job_id = call->request->sibling_job_id;
 	if (used_up)
@@ -194,6 +201,12 @@ static bool awaits_new_group(const struct call *call)
 	return waits;
 }
 
+/* A federation cannot send an interactive job again. */
+static bool can_be_sent_again(const struct call *call)
+{
+	return !call->request->sibling_job_id || call->desc->script;
+}
+
 static int ask_agent(struct call *call)
 {
 	/* Slurm takes the job without the association, so there is nothing to wait for. */
@@ -201,8 +214,7 @@ static int ask_agent(struct call *call)
 		notify_agent(call);
 		return SLURM_SUCCESS;
 	}
-	/* A federation cannot send an interactive job again, so that does not wait. */
-	if (call->request->sibling_job_id && !call->desc->script) {
+	if (!can_be_sent_again(call)) {
 		struct miss miss = miss_of(call);
 
 		miss.wait_id = WAIT_ID_SIBLING;
@@ -218,17 +230,33 @@ static int ask_agent(struct call *call)
 
 static void charge_account(const struct call *call)
 {
-	char note[NEED_SIZE];
-	/* Not SAY: formatting would take as long as the decision. */
-	char *name = stpcpy(note, "chose account ");
-
-	strncat(name, call->verdict.account, sizeof(note) - (size_t)(name - note) - 1);
-	text_defuse(name);
 	description_set_account(call->desc, call->verdict.account);
-	description_add_note(call->desc, note);
-	if (snapshot_has(call->snap, SNAPSHOT_NOTIFY))
-		tell_user(call, note);
 	plugin_state_count(call->shared, COUNTER_ACCOUNTS_CHOSEN);
+}
+
+/* Whether the account that the job has by now is not the user's word or the filter's, but ours. */
+static bool was_chosen_early(const struct call *call)
+{
+	struct job_request unnamed = *call->request;
+	struct verdict verdict;
+
+	if (!call->shared->has_early || !description_got_account(call->desc))
+		return false;
+	unnamed.account = NULL;
+	unnamed.tally = NULL;
+	decide_submit(call->snap, call->freshness, &unnamed, &verdict);
+	return verdict.account && strcmp(verdict.account, call->desc->account) == 0;
+}
+
+/* Only under Notify=yes: tools parse sbatch's output, and others own the AdminComment. */
+static void note_account(const struct call *call)
+{
+	char note[MESSAGE_SIZE] = "";
+
+	SAY(note, "chose account %s", call->desc->account);
+	text_defuse(note);
+	description_add_note(call->desc, note);
+	tell_user(call, note);
 }
 
 static int enforce(struct call *call)
@@ -262,6 +290,9 @@ static int enforce(struct call *call)
 	}
 	if (call->verdict.account)
 		charge_account(call);
+	if (snapshot_has(call->snap, SNAPSHOT_NOTIFY) && call->entry == ENTRY_SUBMIT &&
+	    (call->verdict.account || was_chosen_early(call)))
+		note_account(call);
 	if (call->verdict.time_limit)
 		call->desc->time_limit = call->verdict.time_limit;
 	if (call->verdict.wants_recheck)
@@ -293,52 +324,122 @@ static int shadow(struct call *call)
 	return SLURM_SUCCESS;
 }
 
-typedef void decision(const struct snapshot *, enum freshness, const struct job_request *,
-                      struct verdict *);
-
-static int run(struct plugin_state *shared, decision *decide, job_desc_msg_t *desc,
-               const struct job_request *request, char **message)
+/* steward_early's part. It either has the client try again, or passes the job on in silence:
+ * Slurm's Lua plugin would replace a message, and leak it. steward says and logs the rest
+ * afterwards. */
+static int enroll_and_choose(struct call *call)
 {
-	const enum freshness freshness = plugin_state_freshness(shared);
-	const struct cache_lease lease = cache_acquire(&shared->snapshot);
-	int result = SLURM_SUCCESS;
+	const struct verdict *verdict = &call->verdict;
+	const bool is_shadow = snapshot_has(call->snap, SNAPSHOT_SHADOW);
 
-	if (lease.value) {
-		struct call call; /* deciding sets the verdict, which is too large to clear first */
-
-		call.shared = shared;
-		call.snap = lease.value;
-		call.desc = desc;
-		call.message = message;
-		call.request = request;
-		decide(call.snap, freshness, request, &call.verdict);
-		if (freshness != FRESHNESS_LIVE && call.verdict.action == ACTION_ADVISE)
-			SAY(call.verdict.message,
-			    " This may be out of date: steward's agent is starting or away.");
-
-		const bool enforces = !snapshot_has(call.snap, SNAPSHOT_SHADOW);
-
-		result = enforces ? enforce(&call) : shadow(&call);
-		/* Last, since the request points into the job's QOS string. */
-		if (enforces && result == SLURM_SUCCESS && call.verdict.qos[0])
-			description_set_qos(desc, call.verdict.qos);
+	if (verdict->action == ACTION_ASK_AGENT) {
+		if (is_shadow || !snapshot_has(call->snap, SNAPSHOT_ENFORCES_ASSOCS))
+			notify_agent(call);
+		else if (can_be_sent_again(call) && await_agent(call))
+			return try_again(call);
 	}
+	if (verdict->action == ACTION_ASK_AGENT || is_shadow)
+		return SLURM_SUCCESS;
+	if (verdict->has_new_gid && awaits_new_group(call))
+		return try_again(call);
+	if (verdict->account)
+		charge_account(call);
+	if (verdict->wants_recheck)
+		ask_for_recheck(call);
+	return SLURM_SUCCESS;
+}
+
+/* After steward_early, a job without an account has been judged by the site's filter under the
+ * user's default. So it is decided as if it named that. */
+static void decide_after_early(struct call *call, struct job_request *request)
+{
+	const struct user_row *user = snapshot_find_user(call->snap, request->uid);
+
+	if (!request->account && user && user->default_account != ROW_NONE &&
+	    user->other_default == ROW_NONE)
+		request->account = snapshot_name(call->snap, TABLE_ACCOUNTS, user->default_account);
+	decide_submit(call->snap, call->freshness, request, &call->verdict);
+	call->verdict.account = NULL;
+}
+
+static int decide_and_act(struct call *call, struct job_request *request)
+{
+	const bool is_shadow = snapshot_has(call->snap, SNAPSHOT_SHADOW);
+	const struct verdict *verdict = &call->verdict;
+
+	if (call->entry == ENTRY_UPDATE)
+		decide_update(call->snap, call->freshness, request, &call->verdict);
+	else if (call->entry == ENTRY_SUBMIT && call->shared->has_early && !is_shadow)
+		decide_after_early(call, request);
+	else
+		decide_submit(call->snap, call->freshness, request, &call->verdict);
+	if (call->entry == ENTRY_SUBMIT_EARLY)
+		return enroll_and_choose(call);
+	if (call->freshness != FRESHNESS_LIVE && verdict->action == ACTION_ADVISE)
+		SAY(call->verdict.message,
+		    " This may be out of date: steward's agent is starting or away.");
+	if (is_shadow)
+		return shadow(call);
+
+	const int result = enforce(call);
+
+	/* Last, since the request points into the job's QOS string. */
+	if (result == SLURM_SUCCESS && verdict->qos[0])
+		description_set_qos(call->desc, verdict->qos);
+	return result;
+}
+
+static int run(struct plugin_state *shared, enum entry entry, job_desc_msg_t *desc,
+               struct job_request *request, char **message)
+{
+	struct call call; /* deciding sets the verdict, which is too large to clear first */
+
+	call.freshness = plugin_state_freshness(shared);
+
+	const struct cache_lease lease = cache_acquire(&shared->snapshot);
+
+	call.entry = entry;
+	call.shared = shared;
+	call.snap = lease.value;
+	call.desc = desc;
+	call.message = message;
+	call.request = request;
+
+	const int result = call.snap ? decide_and_act(&call, request) : SLURM_SUCCESS;
+
 	cache_release(lease);
 	return result;
 }
 
-int hook_submit(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker, char **message)
+static struct job_request read_submission(const job_desc_msg_t *desc, uid_t asker)
 {
 	struct job_request request = description_read(desc);
 
-	plugin_state_count(shared, COUNTER_JOBS);
 	/* slurmctld submits a sibling's job as root, with the clusters that may run it. */
 	if (asker == 0 && desc->fed_siblings_viable && COMPAT_JOB_ID(desc) != NO_VAL)
 		request.sibling_job_id = COMPAT_JOB_ID(desc);
+	return request;
+}
+
+int hook_submit_early(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker,
+                      char **message)
+{
+	struct job_request request = read_submission(desc, asker);
+
+	plugin_state_count(shared, COUNTER_JOBS);
+	return run(shared, ENTRY_SUBMIT_EARLY, desc, &request, message);
+}
+
+int hook_submit(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker, char **message)
+{
+	struct job_request request = read_submission(desc, asker);
+
+	if (!shared->has_early)
+		plugin_state_count(shared, COUNTER_JOBS);
 	if (desc->het_job_offset != NO_VAL)
 		request.tally = components_enter(request.uid, desc->het_job_offset);
 
-	const int result = run(shared, decide_submit, desc, &request, message);
+	const int result = run(shared, ENTRY_SUBMIT, desc, &request, message);
 
 	components_leave(request.tally);
 	return result;
@@ -356,5 +457,5 @@ int hook_update(struct plugin_state *shared, job_desc_msg_t *desc, uid_t asker, 
 	if (!COMPAT_MODIFY_IS_VETTED(shared->slurm_version) && asker != request.uid &&
 	    !request.is_by_admin)
 		request.partitions = NULL;
-	return run(shared, decide_update, desc, &request, message);
+	return run(shared, ENTRY_UPDATE, desc, &request, message);
 }

@@ -9,7 +9,9 @@
 #include "plugins/job_submit/waiters.h"
 
 struct plugin_state {
-	uint32_t slurm_version; /* slurmctld's, set before the first job */
+	/* Set before the first job. */
+	uint32_t slurm_version; /* slurmctld's */
+	bool has_early;         /* steward_early stands before steward in JobSubmitPlugins */
 
 	/* From the thread to the hook. */
 	struct cache snapshot, heartbeat;

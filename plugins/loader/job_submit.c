@@ -1,13 +1,20 @@
-/* job_submit_steward.so: hands slurmctld's calls to the implementation. Without that, every job
- * passes. */
+/* job_submit_steward.so and, built with IS_EARLY=1, job_submit_steward_early.so. Each hands
+ * slurmctld's calls to the implementation. Without that, every job passes. */
 #include <dlfcn.h>
 #include <stdint.h>
 
 #include "plugins/loader/loader.h"
 
+#ifdef IS_EARLY
+#define SUFFIX "_early"
+#else
+#define IS_EARLY 0
+#define SUFFIX ""
+#endif
+
 #pragma GCC visibility push(default)
-const char plugin_name[] = "steward: enrollment, account choice and caps";
-const char plugin_type[] = "job_submit/steward";
+const char plugin_name[] = "steward" SUFFIX ": enrollment, account choice and caps";
+const char plugin_type[] = "job_submit/steward" SUFFIX;
 
 int init(void);
 void fini(void);
@@ -34,9 +41,9 @@ static const char *load(char *why, size_t why_size)
 	if (!handle)
 		return why;
 
-	const struct implementation found = {handle, dlsym(handle, "init"), dlsym(handle, "fini"),
-	                                     dlsym(handle, "job_submit"),
-	                                     dlsym(handle, "job_modify")};
+	const struct implementation found = {
+		handle, dlsym(handle, "init" SUFFIX), dlsym(handle, "fini"),
+		dlsym(handle, "job_submit" SUFFIX), dlsym(handle, "job_modify")};
 
 	if (!found.init || !found.fini || !found.job_submit || !found.job_modify) {
 		dlclose(handle);
@@ -54,7 +61,7 @@ int init(void)
 
 	if (!fault)
 		loaded.init(plugin_version);
-	else if (slurm_error)
+	else if (slurm_error && !IS_EARLY) /* once is enough */
 		slurm_error("steward: the plugin is off: %s, and restart slurmctld. Until then all "
 		            "jobs pass untouched, and the limits stay in force",
 		            fault);
@@ -77,5 +84,7 @@ int job_submit(void *desc, uint32_t submit_uid, char **err_msg)
 
 int job_modify(void *desc, void *job_record, uint32_t submit_uid, char **err_msg)
 {
-	return loaded.handle ? loaded.job_modify(desc, job_record, submit_uid, err_msg) : 0;
+	/* An update gets no account, so steward_early has no part in it. */
+	return loaded.handle && !IS_EARLY ? loaded.job_modify(desc, job_record, submit_uid, err_msg)
+	                                  : 0;
 }

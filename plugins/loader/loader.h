@@ -1,4 +1,4 @@
-/* What both loaders share. Slurm refuses a plugin from another release, and slurmctld then does not
+/* What the loaders share. Slurm refuses a plugin from another release, and slurmctld then does not
  * start. So Slurm loads only a loader, which fits every release, and that loads the plugin's
  * implementation if the major release is the one that it was built for.
  *

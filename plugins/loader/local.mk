@@ -10,6 +10,12 @@ job_submit_steward_la_LIBADD = libloader.la
 job_submit_steward_la_LDFLAGS = $(loader_flags) -Wl,--version-script=$(srcdir)/plugins/loader/job_submit.map
 EXTRA_DIST += plugins/loader/job_submit.map
 
+plugin_LTLIBRARIES += job_submit_steward_early.la
+job_submit_steward_early_la_SOURCES = plugins/loader/job_submit.c
+job_submit_steward_early_la_CPPFLAGS = $(AM_CPPFLAGS) -DIS_EARLY=1
+job_submit_steward_early_la_LIBADD = libloader.la
+job_submit_steward_early_la_LDFLAGS = $(job_submit_steward_la_LDFLAGS)
+
 plugin_LTLIBRARIES += spank_steward.la
 spank_steward_la_SOURCES = plugins/loader/spank.c
 spank_steward_la_LIBADD = libloader.la

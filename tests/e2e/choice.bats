@@ -129,10 +129,10 @@ setup() {
 	eventually 30 says 'several of your accounts' steward log --rejected --user eli
 }
 
-@test "a chosen account is silent but for AdminComment, unless Notify is on" {
+@test "a chosen account is silent, in AdminComment too, unless Notify is on" {
 	run as bob sbatch --hold -p amd --wrap true
 	assert_matches '^Submitted batch job [0-9]+$'
-	prints 'steward: chose account art-amd' job_field "${output##* }" AdminComment
+	prints '' job_field "${output##* }" AdminComment
 	prints '' job_field "$(submit bob --hold)" AdminComment
 	use_policy 'ClusterName=c1 Notify=yes'
 	says 'steward: chose account art-amd' submit bob --hold -p amd

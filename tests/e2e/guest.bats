@@ -15,17 +15,18 @@ symbols() {
 @test "the plugin exports its entry points only" {
 	assert_equal "$(symbols --defined-only job_submit_steward.so | paste -sd ' ')" \
 		'fini init job_modify job_submit plugin_name plugin_type plugin_version'
+	assert_equal "$(symbols --defined-only job_submit_steward_early.so)" "$(symbols --defined-only job_submit_steward.so)"
 	assert_equal "$(symbols --defined-only job_submit_steward_impl.so | paste -sd ' ')" \
-		'fini init job_modify job_submit plugin_version'
+		'fini init init_early job_modify job_submit job_submit_early plugin_version'
 }
 
 @test "the plugin cannot exit, abort, fork, lock or ask the name service, and needs only libc" {
 	[[ $SANDBOX_FLAVOR != coverage ]] || skip "gcov's runtime is linked in"
-	output=$(for file in job_submit_steward{,_impl}.so; do symbols --undefined-only "$file"; done)
+	output=$(for file in job_submit_steward{,_early,_impl}.so; do symbols --undefined-only "$file"; done)
 	assert_contains posix_spawn dlopen
 	run grep -Ex '_?exit|abort|__assert_fail|v?fork|system|popen|pthread_(mutex|rwlock|spin)_.*|get(pw|gr).*|slurm(db)?_(load|connection).*' <<<"$output"
 	assert_output ''
-	for file in job_submit_steward{,_impl}.so spank_steward.so; do
+	for file in job_submit_steward{,_early,_impl}.so spank_steward.so; do
 		run readelf --dynamic "$PLUGINS/$file"
 		assert_contains BIND_NOW
 		assert_equal "$(sed -nE '/ld-linux/d; s/.*NEEDED.*\[(.*)\]/\1/p' <<<"$output")" libc.so.6

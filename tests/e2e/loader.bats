@@ -19,6 +19,7 @@ setup_file() {
 
 teardown() {
 	site stop slurmctld
+	site conf set JobSubmitPlugins=steward
 	cp -r --remove-destination "$BATS_FILE_TMPDIR/steward" /opt
 }
 
@@ -31,6 +32,7 @@ assert_steward_works() {
 
 @test "with only the loaders left, slurmctld starts and says why once, jobs pass, and the cap holds" {
 	rm "$PLUGINS"/*_impl.so
+	site conf set JobSubmitPlugins=steward_early,steward
 	site restart slurmctld
 	run as alice sbatch --parsable -c 9 --wrap true
 	assert_matches '^[0-9]+$'

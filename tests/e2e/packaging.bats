@@ -143,7 +143,7 @@ unmet_beside() {
 		grep -c '(slurm.* is needed by' || true
 }
 
-@test "the RPMs take any point release under SchedMD's or OpenHPC's names, and leave the loader behind" {
+@test "the RPMs take any point release under SchedMD's or OpenHPC's names, and leave the loaders behind" {
 	run rpmbuild -tb --nodeps --nocheck --define "_topdir $WORK/rpm" --define 'optflags -O0' "$TARBALL"
 	assert_success
 	prints 0 unmet_beside "$SANDBOX_SLURM.0" ''
@@ -154,6 +154,6 @@ unmet_beside() {
 	run "$SOURCE/contrib/sandbox/sandbox" --stock --no-start --share "$WORK" bash -ec "
 		rpm --install --nodeps '$WORK'/rpm/RPMS/*/steward-{login,controller}-[0-9]*.rpm 2>/dev/null
 		rpm --erase steward-controller steward-login &>/dev/null
-		find /usr/lib*/slurm -name '*steward*' -printf '%f\n'"
-	assert_output job_submit_steward.so
+		find /usr/lib*/slurm -name '*steward*' -printf '%f\n' | LC_ALL=C sort"
+	assert_output $'job_submit_steward.so\njob_submit_steward_early.so'
 }

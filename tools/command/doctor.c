@@ -17,7 +17,8 @@ static const struct check {
 	check_function *run;
 } checks[] = {
 	{"plugin-release", "plugins are built for the installed Slurm", 0, check_plugin_releases},
-	{"plugin-order", "steward is the last of the JobSubmitPlugins", 0, check_plugin_order},
+	{"plugin-order", "JobSubmitPlugins are in an order that fits", 0, check_plugin_order},
+	{"lua-filter", "job_submit.lua works beside steward", 0, check_lua_filter},
 	{"policy", "the policy can be read", 0, check_policy},
 	{"controller", "slurmctld answers", 0, check_controller},
 	{"running-release", "steward is built for the running slurmctld", NEEDS_CONTROLLER,

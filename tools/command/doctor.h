@@ -28,7 +28,7 @@ struct findings {
 typedef void check_function(struct checked_site *checked, struct findings *found);
 
 /* doctor_plugins.c */
-check_function check_plugin_releases, check_running_release, check_plugin_order;
+check_function check_plugin_releases, check_running_release, check_plugin_order, check_lua_filter;
 /* Adds what in this host's files keeps a slurmctld that lists steward from running it. */
 void doctor_submit_plugin_problems(const struct local_config *config, struct names *problems);
 

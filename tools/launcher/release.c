@@ -147,7 +147,9 @@ bool plugin_dir_release(const char *plugin_dir, uint32_t *version)
 static char *implementation_of(const char *loader)
 {
 	char *real = realpath(loader, NULL);
-	const char *path = real ? real : loader, *suffix = strrchr(path, '.');
+	const char *path = real ? real : loader;
+	/* steward_early's loader opens the same file as steward's. */
+	const char *early = strstr(path, "_early.so"), *suffix = early ? early : strrchr(path, '.');
 	char *result = must_format("%.*s_impl.so",
 	                           suffix ? (int)(suffix - path) : (int)strlen(path), path);
 
