@@ -17,10 +17,12 @@ libcommon_a_SOURCES += \
 	common/plan/qos_clash.c \
 	common/plan/shares.c \
 	common/plan/stale.c common/plan/stale.h \
+	common/plan/steps.c common/plan/steps.h \
 	common/plan/tree.c \
 	common/plan/zeros.c
 libtestkit_a_SOURCES += tests/unit/plan_kit.c tests/unit/plan_kit.h
 unit_tests += tests/unit/exceptions_test
+unit_tests += tests/unit/commit_test
 unit_tests += tests/unit/limits_test
 unit_tests += tests/unit/ownership_test
 unit_tests += tests/unit/plan_test

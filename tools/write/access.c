@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/access/seen.h"
+#include "common/plan/plan.h"
 #include "tools/nss/member_lookup.h"
 #include "tools/slurm/controller.h"
 #include "tools/write/commit.h"

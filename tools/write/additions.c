@@ -3,14 +3,13 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
-#include "tools/write/steps.h"
 
-void additions_add(struct additions *additions, const struct site_assoc *row, const char *cause,
+void additions_add(struct additions *additions, const struct site_assoc *assoc, const char *cause,
                    struct error *why)
 {
 	size_t count = additions->count;
 
-	*ARRAY_ADD(additions->items, count) = (struct addition){*row, cause};
+	*ARRAY_ADD(additions->items, count) = (struct addition){*assoc, cause};
 	*ARRAY_ADD(additions->why, additions->count) = why;
 }
 
@@ -26,8 +25,8 @@ static bool is_for_cap_qos(const struct change *change)
 	         (field == FIELD_DEFAULT_QOS && assoc->cap_qos)));
 }
 
-static bool holds_a_new_row(const struct plan *plan, const struct additions *additions,
-                            const char *account)
+static bool holds_an_addition(const struct plan *plan, const struct additions *additions,
+                              const char *account)
 {
 	for (size_t i = 0; i < additions->count; i++)
 		if (site_account_within(plan->after, additions->items[i].row.account, account))
@@ -35,40 +34,48 @@ static bool holds_a_new_row(const struct plan *plan, const struct additions *add
 	return false;
 }
 
-/* An account's total comes before its first user. The rest of the plan is for whoever applies the
- * policy. */
+/* An addition needs its own values, the accounts above it with their GrpTRES, and the user's cap
+ * QOS. The rest of the plan is for whoever applies the policy. */
 static bool is_needed(const struct plan *plan, const struct additions *additions,
                       const struct change *change)
 {
-	const struct site_assoc *row = change->holder.assoc;
+	const struct site_assoc *assoc = change->holder.assoc;
 
-	if (row && !row->user)
+	if (assoc && !assoc->user)
 		return (change->kind == CHANGE_ADD ||
 		        (change->after.field == FIELD_GRP_TRES && change->origin)) &&
-		       holds_a_new_row(plan, additions, row->account);
-	return (row && !row->id) || (is_for_cap_qos(change) && !change->is_for_access);
+		       holds_an_addition(plan, additions, assoc->account);
+	return (assoc && !assoc->id) || (is_for_cap_qos(change) && !change->is_for_access);
 }
 
-/* QOS and accounts in the plan's order, then the rows that are there, and then the new ones. */
-static int by_turn(const void *left, const void *right)
+static const struct site_assoc *users_assoc(const struct change *change)
+{
+	return change->holder.assoc && change->holder.assoc->user ? change->holder.assoc : NULL;
+}
+
+/* QOS and accounts in the plan's order, then users' present associations, and then their new ones,
+ * each with its changes together. */
+static int by_order_of_writing(const void *left, const void *right)
 {
 	const struct change *a = *(const struct change *const *)left,
 			    *b = *(const struct change *const *)right;
-	const struct site_assoc *first =
-		a->holder.assoc && a->holder.assoc->user ? a->holder.assoc : NULL;
-	const struct site_assoc *second =
-		b->holder.assoc && b->holder.assoc->user ? b->holder.assoc : NULL;
-	const int order = COMPARE(!first ? 0 : 1 + !first->id, !second ? 0 : 1 + !second->id);
+	const struct site_assoc *first = users_assoc(a), *second = users_assoc(b);
 
-	return order ? order : first != second ? COMPARE(first, second) : COMPARE(a, b);
+	if (first == second)
+		return COMPARE(a, b);
+	if (!first || !second)
+		return first ? 1 : -1;
+	if (!first->id != !second->id)
+		return first->id ? -1 : 1;
+	return COMPARE(first, second);
 }
 
 /* It goes with the account's addition, as one step. */
 static bool is_new_accounts_value(const struct change *change)
 {
-	const struct site_assoc *row = change->holder.assoc;
+	const struct site_assoc *assoc = change->holder.assoc;
 
-	return change->kind == CHANGE_SET && row && !row->user && !row->id;
+	return change->kind == CHANGE_SET && assoc && !assoc->user && !assoc->id;
 }
 
 static struct changes needed_changes(const struct plan *plan, const struct additions *additions)
@@ -81,24 +88,24 @@ static struct changes needed_changes(const struct plan *plan, const struct addit
 	for (size_t i = 0; i < plan->changes.count; i++)
 		if (is_needed(plan, additions, &plan->changes.items[i]))
 			needed[count++] = &plan->changes.items[i];
-	array_sort(needed, count, sizeof(const struct change *), by_turn);
+	array_sort(needed, count, sizeof(const struct change *), by_order_of_writing);
 	for (size_t i = 0; i < count; i++) {
 		if (is_new_accounts_value(needed[i]))
 			continue;
-		*ARRAY_ADD(changes.items, changes.count) = *needed[i];
-		for (size_t j = i + 1;
-		     needed[i]->kind == CHANGE_ADD &&
-		     !step_is_for_user(&(struct step){.changes = needed[i]}) && j < count;
-		     j++)
+		changes_add(&changes, *needed[i]);
+		if (needed[i]->kind != CHANGE_ADD || users_assoc(needed[i]))
+			continue;
+		for (size_t j = i + 1; j < count; j++)
 			if (is_new_accounts_value(needed[j]) &&
 			    needed[j]->holder.assoc == needed[i]->holder.assoc)
-				*ARRAY_ADD(changes.items, changes.count) = *needed[j];
+				changes_add(&changes, *needed[j]);
 	}
 	free(needed);
 	return changes;
 }
 
-/* That of an account comes first, and says more than that of a row which then lacks it. */
+/* Gives why the first refusal that bears on the addition. That is its account's, if there is one,
+ * which says more than the refusal of a user whose account is missing. */
 static void note_refusal(const struct plan *plan, const struct steps *steps,
                          const struct site_assoc *added, struct error *why)
 {
@@ -106,12 +113,12 @@ static void note_refusal(const struct plan *plan, const struct steps *steps,
 		site_find_assoc(plan->after, added->user, added->account, added->partition);
 
 	for (const struct step *step = steps->items; step < steps->items + steps->count; step++) {
-		const struct site_assoc *row = step->changes->holder.assoc;
+		const struct site_assoc *assoc = step->changes->holder.assoc;
 
 		if (step->outcome == STEP_REFUSED &&
-		    (row == own ||
-		     (row && !row->user &&
-		      site_account_within(plan->after, own->account, row->account)))) {
+		    (assoc == own ||
+		     (assoc && !assoc->user &&
+		      site_account_within(plan->after, own->account, assoc->account)))) {
 			*why = *step->why;
 			return;
 		}
@@ -137,16 +144,16 @@ bool additions_commit(struct writer *writer, struct additions *additions,
 	for (size_t i = 0; i < steps.count; i++)
 		steps.items[i].why = &causes[i];
 
-	size_t first_row = 0;
-	struct commit_options for_rows = *options;
+	size_t first_user = 0;
+	struct commit_options for_users = *options;
 
-	while (first_row < steps.count && !step_is_for_user(&steps.items[first_row]))
-		first_row++;
-	for_rows.fresh = first_row ? NULL : options->fresh;
+	while (first_user < steps.count && !step_is_for_user(&steps.items[first_user]))
+		first_user++;
+	for_users.fresh = first_user ? NULL : options->fresh;
 
-	const bool done = commit(writer, steps.items, first_row, options, result, err) &&
-	                  commit(writer, steps.items + first_row, steps.count - first_row,
-	                         &for_rows, result, err);
+	const bool done = commit(writer, steps.items, first_user, options, result, err) &&
+	                  commit(writer, steps.items + first_user, steps.count - first_user,
+	                         &for_users, result, err);
 
 	for (size_t i = 0; i < additions->count; i++)
 		if (additions->why[i])

@@ -15,12 +15,13 @@ void audit_lines_add(struct audit_lines *lines, const struct audit_record *recor
 		*texts[i] = arena_strdup(&lines->texts, *texts[i]);
 }
 
-/* NULL if none stands on the row. The caller frees it. */
-static char *list_values(const struct site *site, const struct site_assoc *row)
+/* "GrpTRES=cpu=8 MaxJobs=2", or NULL if nothing is set. The caller frees it. */
+static char *list_values(const struct site *site, const struct site_assoc *assoc)
 {
 	struct names values = {0};
 
-	for (struct setting value = VALUE_START; value_next((struct holder){.assoc = row}, &value);)
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.assoc = assoc}, &value);)
 		if (value.field != FIELD_IS_DEFAULT)
 			names_add_line(&values, "%s=%s", value_name(&value, &site->tres).text,
 			               value_label(&value).text);
@@ -31,50 +32,54 @@ static char *list_values(const struct site *site, const struct site_assoc *row)
 	return list;
 }
 
+static enum audit_kind kind_of(const struct change *change)
+{
+	if (change->kind == CHANGE_ADD)
+		return AUDIT_ADDED;
+	return change->kind == CHANGE_REMOVE ? AUDIT_REMOVED : AUDIT_CHANGED;
+}
+
 void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
                             const struct change *change, const struct site_assoc *stored)
 {
-	const struct site_assoc *row = change->holder.assoc;
+	const struct site_assoc *assoc = change->holder.assoc;
 	const struct label cause = change_cause(change), before = value_label(&change->before);
-	const bool is_value = change->kind != CHANGE_ADD && change->kind != CHANGE_REMOVE;
+	const bool is_value = kind_of(change) == AUDIT_CHANGED;
 	struct label after = value_label(&change->after);
 	char what[3 * sizeof(struct label)] = "", *values = NULL;
 	struct audit_record record = {
-		.kind = lines->is_shadow             ? AUDIT_SHADOWED
-	                : is_value                   ? AUDIT_CHANGED
-	                : change->kind == CHANGE_ADD ? AUDIT_ADDED
-	                                             : AUDIT_REMOVED,
-		.user = row ? row->user : NULL,
-		.account = row ? row->account : NULL,
-		.partition = row ? row->partition : NULL,
+		.kind = lines->is_shadow ? AUDIT_SHADOWED : kind_of(change),
+		.user = assoc ? assoc->user : NULL,
+		.account = assoc ? assoc->account : NULL,
+		.partition = assoc ? assoc->partition : NULL,
 		.what = what,
 		.cause = is_value || change->origin || change->cause ? cause.text : NULL,
 		.actor = lines->actor,
 	};
 
-	/* Only the caller knows which account was the default before. */
+	/* Without the former default in original, the line is left to the caller. */
 	if (change->after.field == FIELD_IS_DEFAULT) {
 		record.account = record.partition = NULL;
 		record.what = "DefaultAccount";
 		record.before = change->original;
-		record.after = row ? row->account : NULL;
+		record.after = assoc ? assoc->account : NULL;
 		if (change->original)
 			audit_lines_add(lines, &record);
 		return;
 	}
-	if (!row)
+	if (!assoc)
 		text_copy(what, sizeof(what), holder_label(change->holder).text);
 	if (is_value) {
-		text_append(what, sizeof(what), "%s%s%s", row ? "" : " ",
+		text_append(what, sizeof(what), "%s%s%s", assoc ? "" : " ",
 		            value_name(&change->after, &site->tres).text,
 		            change->kind == CHANGE_ADOPT ? " (adopted)" : "");
 		record.before = before.text;
 		record.after = after.text;
-	} else if (row && row->user) {
+	} else if (assoc && assoc->user) {
 		record.what = "association";
 		*(change->kind == CHANGE_ADD ? &record.after : &record.before) = values =
-			list_values(site, stored ? stored : row);
-	} else if (row) {
+			list_values(site, stored ? stored : assoc);
+	} else if (assoc) {
 		text_append(what, sizeof(what), "account below %s", change->after.text);
 	} else if (change->kind == CHANGE_ADD && change->holder.qos->is_cap) {
 		after = cap_qos_label(change->holder.qos, site);

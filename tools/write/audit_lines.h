@@ -6,7 +6,7 @@
 #include "common/state/audit.h"
 #include "tools/write/writer.h"
 
-/* Zeroed but for these two, it is empty. */
+/* The caller sets the first two members, and zeroes the rest. */
 struct audit_lines {
 	const char *actor; /* of changes */
 	bool is_shadow;    /* changes are logged as what would have been done */
@@ -18,11 +18,11 @@ struct audit_lines {
 /* Copies the record's strings. */
 void audit_lines_add(struct audit_lines *lines, const struct audit_record *record);
 
-/* site has the TRES. stored, unless NULL, is an added row as it was read back. */
+/* site has the TRES. stored, unless NULL, is an added association as it was read back. */
 void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
                             const struct change *change, const struct site_assoc *stored);
 
-/* The grants that the plan adopts and, where nothing is closed, those that lapse with it. */
+/* The grants that the plan adopts and, under Lapsed=report, the grants that lapse with it. */
 void audit_lines_add_grants(struct audit_lines *lines, const struct plan *plan,
                             const struct view *view);
 

@@ -5,17 +5,17 @@
 #include "tools/write/commit.h"
 
 /* The most in one call to slurmdbd. */
-enum { BATCH_ROWS = 500 };
+enum { BATCH_ASSOCS = 500 };
 
-/* Zeroed but for the first three, it has written nothing. */
+/* The caller sets the first three members, and zeroes the rest. */
 struct batches {
 	struct writer *writer;
 	bool adopt;
-	size_t done_before; /* changes, for on_progress */
+	size_t done_before; /* changes that earlier calls made, for on_progress */
 
 	struct commit_result result;
 	bool stopped;      /* on_progress said so */
-	unsigned halvings; /* of BATCH_ROWS, while slurmctld is slow */
+	unsigned halvings; /* of BATCH_ASSOCS, while slurmctld is slow */
 };
 
 /* Either the structural changes, in their order, or the others. site has their TRES. */

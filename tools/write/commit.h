@@ -7,36 +7,19 @@
 #ifndef STEWARD_COMMIT_H
 #define STEWARD_COMMIT_H
 
-#include "common/plan/plan.h"
+#include "common/plan/steps.h"
 #include "tools/write/writer.h"
-
-enum step_outcome {
-	STEP_UNTRIED,
-	STEP_DONE,
-	STEP_OUTDATED, /* the row is no longer as it was planned from, so nothing was written */
-	STEP_REFUSED,
-	STEP_HAS_JOBS, /* slurmdbd removes nothing that a job still uses */
-};
-
-/* The changes of one row that are made together. If the first adds a user's row, the row is added
- * as its holder has it, and the others say which of its values are steward's. */
-struct step {
-	const struct change *changes;
-	size_t count;
-	struct error *why; /* unless NULL, gets the cause of a refusal, and is else emptied */
-	enum step_outcome outcome;
-};
 
 struct commit_options {
 	const struct site *site;  /* whose TRES the changes go by */
-	const struct site *fresh; /* unless NULL, the rows as they were read under the lock */
+	const struct site *fresh; /* unless NULL, the associations as read under the lock */
 	const char *actor;        /* in place of the writer's */
-	bool adopt;               /* overwrite values that were set by hand */
-	bool keeps_no_record;     /* and leave them so */
-	bool confirms_no_rows;    /* the caller waits for new users' rows itself */
+	bool adopt;               /* overwrite values that were set by hand, and own them */
+	bool keeps_no_record;     /* overwrite them, but leave them the admin's */
+	bool confirms_no_assocs;  /* the caller waits for new users' associations itself */
 };
 
-/* What commits add to. */
+/* Each commit adds to it. */
 struct commit_result {
 	size_t written, outdated, refused; /* changes */
 	struct error refusal;              /* the first */

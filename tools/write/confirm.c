@@ -8,7 +8,7 @@
 
 enum { CONFIRM_CHANGES_S = 30 };
 
-/* slurmctld shows the outcome, which depends on the rows above. */
+/* Whether slurmctld will show something else than was written, since it adds what is inherited. */
 static bool depends_on_parent(const struct change *change)
 {
 	const struct setting *value = &change->after;
@@ -33,7 +33,7 @@ static bool has_arrived(const struct site *site, const struct change *change)
 	const struct holder holder = holder_find(site, change->holder);
 	const struct setting found = value_read(holder, change->after.field, change->after.tres_id);
 
-	/* A row that an admin has just removed will never show the value. */
+	/* An association that an admin has just removed will never show the value. */
 	if (!holder_exists(holder) || change->kind == CHANGE_REMOVE)
 		return !holder_exists(holder) && change->kind != CHANGE_ADD;
 	if (found.field == FIELD_CAP_QOS)
@@ -105,13 +105,13 @@ bool confirm_changes(const struct writer *writer, const struct changes *changes,
 	return confirmed;
 }
 
-/* A question that fails is asked again too: it can time out during the rebuild, or meet a restart.
- */
-struct site *confirm_rows(const struct site_assoc *rows, size_t count, struct error *err)
+/* A question that fails is asked again too: it can time out while slurmctld rebuilds its tree, or
+ * meet a restart. */
+struct site *confirm_assocs(const struct site_assoc *assocs, size_t count, struct error *err)
 {
-	const int64_t deadline = clock_ms() + CONFIRM_ROWS_S * INT64_C(1000);
-	const char **users = site_list_users(rows, count);
-	struct names accounts = site_list_accounts(rows, count);
+	const int64_t deadline = clock_ms() + CONFIRM_ASSOCS_S * INT64_C(1000);
+	const char **users = site_list_users(assocs, count);
+	struct names accounts = site_list_accounts(assocs, count);
 	const struct scope scope = {.users = users, .user_count = count, .accounts = &accounts};
 	struct site *site;
 
@@ -119,7 +119,7 @@ struct site *confirm_rows(const struct site_assoc *rows, size_t count, struct er
 		const bool last_try = clock_ms() > deadline;
 
 		site = controller_load_assocs(&scope, err);
-		if (last_try || (site && site_has_rows(site, rows, count)))
+		if (last_try || (site && site_has_rows(site, assocs, count)))
 			break;
 		site_destroy(site);
 	}

@@ -2,19 +2,22 @@
 #ifndef STEWARD_CONFIRM_H
 #define STEWARD_CONFIRM_H
 
-#include "common/plan/plan.h"
+#include "common/plan/change.h"
 #include "tools/write/writer.h"
 
-/* For users' rows, whose first jobs wait. */
-enum { CONFIRM_ROWS_S = 15 };
+/* The wait for users' new associations is shorter than for other changes, since first jobs wait
+ * too. */
+enum { CONFIRM_ASSOCS_S = 15 };
 
-/* Waits until slurmctld has the changes, but for those that change_spreads leaves to repair.h. */
+/* Waits until slurmctld has the changes, but not for what others inherit from them: that is
+ * for repair.h. */
 bool confirm_changes(const struct writer *writer, const struct changes *changes, struct error *err);
 
-/* These rows as slurmctld has them, once it has every one or CONFIRM_ROWS_S have passed. */
-struct site *confirm_rows(const struct site_assoc *rows, size_t count, struct error *err);
+/* These associations as slurmctld has them, once it has every one or CONFIRM_ASSOCS_S have passed.
+ */
+struct site *confirm_assocs(const struct site_assoc *assocs, size_t count, struct error *err);
 
-/* Whether the change can alter what some row inherits. */
+/* Whether the change can alter what some association inherits. */
 bool change_spreads(const struct change *change);
 
 #endif

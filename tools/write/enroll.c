@@ -91,10 +91,11 @@ static bool write_assocs(struct writer *writer, struct enrollment *const *list, 
 		list_additions(writer, stored, list[i], &additions);
 	}
 
-	bool done = additions_commit(
-		writer, &additions,
-		&(struct commit_options){.site = stored, .fresh = stored, .confirms_no_rows = true},
-		&result, err);
+	bool done = additions_commit(writer, &additions,
+	                             &(struct commit_options){.site = stored,
+	                                                      .fresh = stored,
+	                                                      .confirms_no_assocs = true},
+	                             &result, err);
 
 	for (size_t i = 0; done && i < count; i++) {
 		if (list[i]->outcome != ENROLL_PENDING || !list[i]->reason.text[0])
@@ -123,7 +124,7 @@ static bool is_usable(const struct site *site, struct enrollment *enrollment)
 				&enrollment->reason,
 				"slurmdbd has %s in account %s, but slurmctld has not heard of it "
 				"in %d s. If that lasts, an admin must restart slurmctld",
-				who->name, grant->account, CONFIRM_ROWS_S);
+				who->name, grant->account, CONFIRM_ASSOCS_S);
 		if (!grant_row_is_own(assoc, who, &enrollment->reason))
 			return false;
 	}
@@ -146,7 +147,8 @@ static bool confirm(struct writer *writer, struct enrollment *const *list, size_
 				.account = list[i]->grants.items[j].account,
 				.partition = list[i]->grants.items[j].partition};
 
-	struct site *site = assoc_count ? confirm_rows(assocs, assoc_count, err) : site_create("");
+	struct site *site =
+		assoc_count ? confirm_assocs(assocs, assoc_count, err) : site_create("");
 
 	free(assocs);
 	if (!site)

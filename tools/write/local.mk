@@ -19,7 +19,7 @@ libtools_a_SOURCES += \
 	tools/write/repair.c tools/write/repair.h \
 	tools/write/restore.c tools/write/restore.h \
 	tools/write/split_migration.c tools/write/split_migration.h \
-	tools/write/steps.c tools/write/steps.h \
+	tools/write/step_calls.c tools/write/step_calls.h \
 	tools/write/writer.c tools/write/writer.h
 unit_tests += tests/unit/apply_lease_test tests/unit/enroll_batch_test
 tests_unit_apply_lease_test_LDADD = libtools.a $(LDADD)

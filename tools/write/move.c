@@ -147,7 +147,7 @@ static bool add_missing(struct writer *writer, struct site *stored, const char *
                         size_t user_count, struct error *refusals, struct error *err)
 {
 	struct additions additions = {0};
-	struct commit_options options = {stored, stored, .confirms_no_rows = true};
+	struct commit_options options = {stored, stored, .confirms_no_assocs = true};
 	struct removal_record record;
 
 	for (size_t user = 0; user < user_count; user++) {

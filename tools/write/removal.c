@@ -9,8 +9,8 @@
 #include "tools/slurm/jobs.h"
 #include "tools/write/access.h"
 #include "tools/write/audit_lines.h"
+#include "tools/write/commit.h"
 #include "tools/write/move_jobs.h"
-#include "tools/write/steps.h"
 
 /* First jobs wait while the agent works on the journal. */
 enum { RESUME_LIMIT_MS = 1000 };

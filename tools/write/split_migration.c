@@ -19,7 +19,8 @@ enum { BEGIN_DELAY_S = 10 };
 struct entry {
 	uint32_t assoc_id;
 	struct setting full;
-	uint64_t before, intended; /* the row has one of these, unless an admin has changed it */
+	uint64_t before,
+		intended; /* the association has one of these, unless an admin has changed it */
 };
 
 struct migration {
@@ -64,18 +65,19 @@ static bool parse_entry(const struct map_entry *stored, struct entry *entry)
 	return false;
 }
 
-/* All of a row's values go in one step, so that it is never open with a share, or the reverse. */
-static void plan_row(const struct migration *migration, const struct site_assoc *row,
+/* All of an association's values go in one step, so that it is never open with a share, or the
+ * reverse. */
+static void plan_row(const struct migration *migration, const struct site_assoc *assoc,
                      struct changes *changes)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 
 	for (size_t i = 0; i < migration->count; i++) {
 		const struct entry *entry = &migration->entries[i];
 		const struct setting now =
 			value_read(holder, entry->full.field, entry->full.tres_id);
 
-		if (entry->assoc_id == row->id && !value_same(&now, &entry->full) &&
+		if (entry->assoc_id == assoc->id && !value_same(&now, &entry->full) &&
 		    (now.number == entry->before || now.number == entry->intended))
 			*ARRAY_ADD(changes->items, changes->count) =
 				(struct change){CHANGE_SET, holder, now, .after = entry->full};

@@ -1,91 +1,9 @@
-#include "tools/write/steps.h"
+#include "tools/write/step_calls.h"
 
 #include <stdlib.h>
 
 #include "common/base/text.h"
 #include "common/state/ownership.h"
-
-static bool have_one_turn(const struct change *a, const struct change *b)
-{
-	return a->is_for_access == b->is_for_access && a->turn == b->turn;
-}
-
-struct steps steps_of(const struct changes *changes)
-{
-	struct steps steps = {0};
-
-	for (size_t i = 0; i < changes->count; i++) {
-		const struct change *change = &changes->items[i];
-		struct step *last = steps.count ? &steps.items[steps.count - 1] : NULL;
-
-		if (last && last->changes->holder.assoc == change->holder.assoc &&
-		    last->changes->holder.qos == change->holder.qos &&
-		    (step_adds_user(last) || have_one_turn(last->changes, change)))
-			last->count++;
-		else
-			*ARRAY_ADD(steps.items, steps.count) = (struct step){change, .count = 1};
-	}
-	return steps;
-}
-
-int step_compare_values(const struct step *a, const struct step *b)
-{
-	int order = COMPARE(a->count, b->count);
-
-	for (size_t i = 0; !order && i < a->count; i++) {
-		const struct setting *left = &a->changes[i].after, *right = &b->changes[i].after;
-
-		order = COMPARE(left->field, right->field);
-		order = order ? order : COMPARE(left->tres_id, right->tres_id);
-		order = order ? order : value_compare(left, right);
-	}
-	return order;
-}
-
-bool step_is_for_user(const struct step *step)
-{
-	return step->changes->holder.assoc && step->changes->holder.assoc->user;
-}
-
-bool step_adds_user(const struct step *step)
-{
-	return step_is_for_user(step) && step->changes->kind == CHANGE_ADD;
-}
-
-bool step_adds_account(const struct step *step)
-{
-	return step->changes->holder.assoc && !step_is_for_user(step) &&
-	       step->changes->kind == CHANGE_ADD;
-}
-
-bool step_sets(const struct step *step, enum field field)
-{
-	for (size_t i = 0; i < step->count; i++)
-		if (step->changes[i].after.field == field)
-			return true;
-	return false;
-}
-
-/* Some releases delete the rows of a default account only together. */
-static bool removes_default(const struct step *step)
-{
-	return step->changes->kind == CHANGE_REMOVE && step_is_for_user(step) &&
-	       step->changes->holder.assoc->is_default;
-}
-
-bool steps_share_call(const struct step *a, const struct step *b)
-{
-	if (removes_default(a) && removes_default(b))
-		return a->changes->holder.assoc->user == b->changes->holder.assoc->user;
-	if (step_adds_account(a) && step_adds_account(b))
-		return true;
-	if (step_adds_user(a) || step_adds_user(b))
-		return step_adds_user(a) && step_adds_user(b);
-	return a->changes->holder.assoc && b->changes->holder.assoc &&
-	       step_is_for_user(a) == step_is_for_user(b) && !change_is_structural(a->changes) &&
-	       !step_sets(a, FIELD_IS_DEFAULT) && !step_sets(a, FIELD_COORDINATORS) &&
-	       step_compare_values(a, b) == 0;
-}
 
 static bool add_accounts(struct writer *writer, struct step *const *steps, size_t count,
                          struct error *err)
@@ -121,25 +39,25 @@ static bool add(struct writer *writer, struct step *const *steps, size_t count, 
 	if (!step_is_for_user(steps[0]))
 		return add_accounts(writer, steps, count, err);
 
-	struct site_assoc *rows = must_alloc(count, sizeof(*rows));
+	struct site_assoc *assocs = must_alloc(count, sizeof(*assocs));
 
 	for (size_t i = 0; i < count; i++)
-		rows[i] = *steps[i]->changes->holder.assoc;
+		assocs[i] = *steps[i]->changes->holder.assoc;
 
-	const bool added = database_add_assocs(writer->db, rows, count, err);
+	const bool added = database_add_assocs(writer->db, assocs, count, err);
 
-	free(rows);
+	free(assocs);
 	return added;
 }
 
 /* The caller frees the array. */
-static const struct site_assoc **rows_of(struct step *const *steps, size_t count)
+static const struct site_assoc **assocs_of(struct step *const *steps, size_t count)
 {
-	const struct site_assoc **rows = must_alloc(count, sizeof(const struct site_assoc *));
+	const struct site_assoc **assocs = must_alloc(count, sizeof(const struct site_assoc *));
 
 	for (size_t i = 0; i < count; i++)
-		rows[i] = steps[i]->changes->holder.assoc;
-	return rows;
+		assocs[i] = steps[i]->changes->holder.assoc;
+	return assocs;
 }
 
 static bool modify(struct writer *writer, struct step *const *steps, size_t count,
@@ -157,11 +75,11 @@ static bool modify(struct writer *writer, struct step *const *steps, size_t coun
 		return database_set_default_account(writer->db, first.assoc->user,
 		                                    first.assoc->account, err);
 
-	const struct site_assoc **rows = rows_of(steps, count);
+	const struct site_assoc **assocs = assocs_of(steps, count);
 	const bool written =
-		database_modify_assocs(writer->db, rows, count, settings, setting_count, err);
+		database_modify_assocs(writer->db, assocs, count, settings, setting_count, err);
 
-	free(rows);
+	free(assocs);
 	return written;
 }
 
@@ -204,18 +122,18 @@ static bool set(struct writer *writer, struct step *const *steps, size_t count, 
 	return written;
 }
 
-static enum removal remove_rows(struct writer *writer, struct step *const *steps, size_t count,
-                                struct error *err)
+static enum removal remove_assocs(struct writer *writer, struct step *const *steps, size_t count,
+                                  struct error *err)
 {
-	const struct site_assoc **rows = rows_of(steps, count);
-	const enum removal removal = database_remove_assocs(writer->db, rows, count, err);
+	const struct site_assoc **assocs = assocs_of(steps, count);
+	const enum removal removal = database_remove_assocs(writer->db, assocs, count, err);
 
-	free(rows);
+	free(assocs);
 	return removal;
 }
 
-enum step_outcome steps_write(struct writer *writer, struct step *const *steps, size_t count,
-                              struct error *err)
+enum step_outcome step_calls_write(struct writer *writer, struct step *const *steps, size_t count,
+                                   struct error *err)
 {
 	static const enum step_outcome outcomes[] = {[REMOVAL_DONE] = STEP_DONE,
 	                                             [REMOVAL_HAS_JOBS] = STEP_HAS_JOBS,
@@ -225,7 +143,7 @@ enum step_outcome steps_write(struct writer *writer, struct step *const *steps, 
 	if (change->kind == CHANGE_REMOVE)
 		return outcomes[change->holder.qos
 		                        ? database_remove_qos(writer->db, change->holder.qos, err)
-		                        : remove_rows(writer, steps, count, err)];
+		                        : remove_assocs(writer, steps, count, err)];
 	return (change->kind == CHANGE_ADD ? add : set)(writer, steps, count, err) ? STEP_DONE
 	                                                                           : STEP_REFUSED;
 }
