@@ -44,7 +44,7 @@ static bool applies(const struct design *design, const struct measure *measure)
 	if (!totals_have_exceptions(totals) || !measure_fits_partition_qos(measure))
 		return false;
 	if (!design->pool)
-		return totals_need_cluster_qos(totals->view);
+		return totals->has_cluster_qos;
 	return totals->pools_take_totals &&
 	       limits_on_pool_qos(totals->limits, design->pool, measure->per_user, measure->tres_id)
 	                       .amount == AMOUNT_UNSET;

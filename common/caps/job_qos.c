@@ -115,16 +115,10 @@ char *job_qos_cure(const struct site *site, const struct site *cluster, const st
 {
 	struct names freed = {0};
 
-	for (size_t i = 0; i < site->qos_count; i++) {
-		const struct site_qos *other = &site->qos[i];
-		bool is_partition_qos = own_qos_is(site, other->name);
-
-		for (size_t k = 0; k < cluster->partition_count; k++)
-			is_partition_qos |=
-				span_matches(span_of(cluster->partitions[k].qos), other->name);
-		if (is_partition_qos)
-			add_freed(site, qos, other, &freed);
-	}
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (own_qos_is(site, site->qos[i].name) ||
+		    site_partition_names_qos(cluster, site->qos[i].name))
+			add_freed(site, qos, &site->qos[i], &freed);
 
 	char *list = names_join(&freed, ", ");
 	char *cure = must_format(

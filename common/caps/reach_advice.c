@@ -425,15 +425,17 @@ static void note_split_totals(struct totals *totals, struct user_totals *user,
 			free(key);
 			if (!first->pointer)
 				first->pointer = must_strdup(copy->qos.name);
-			else if (strcmp(first->pointer, copy->qos.name) != 0 && !first->number++)
-				names_add_line(
-					notes,
-					"%s:%u: account %s can pass its %s in pool %s, since Slurm "
-					"counts each exception QOS of its users by itself, such as "
-					"%s and %s.",
-					line->file, line->line, account, measure->name,
-					measure->pool->name, (const char *)first->pointer,
-					copy->qos.name);
+			if (!*(const char *)first->pointer ||
+			    strcmp(first->pointer, copy->qos.name) == 0)
+				continue;
+			names_add_line(notes,
+			               "%s:%u: account %s can pass its %s in pool %s, since Slurm "
+			               "counts each exception QOS of its users by itself, such as "
+			               "%s and %s.",
+			               line->file, line->line, account, measure->name,
+			               measure->pool->name, (const char *)first->pointer,
+			               copy->qos.name);
+			*(char *)first->pointer = '\0'; /* said once */
 		}
 	}
 }

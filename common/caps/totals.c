@@ -147,16 +147,21 @@ static void find_partition_qos(struct totals *totals)
 	}
 }
 
+static bool sets_total(const struct rules *rules)
+{
+	for (size_t i = 0; i < rules->limit_count; i++)
+		if (fields[rules->limits[i].field].on_qos == QOS_PER_USER &&
+		    !field_needs_job_qos(rules->limits[i].field) &&
+		    rules->limits[i].quantity.kind != QUANTITY_UNLIMITED)
+			return true;
+	return false;
+}
+
 bool totals_need_cluster_qos(const struct view *view)
 {
 	if (view->settings.cap_qos != CAP_QOS_IF_NEEDED)
 		return view->settings.cap_qos == CAP_QOS_YES;
-	for (enum field key = 0; view->settings.cap_scope == CAP_SCOPE_USER && key < FIELD_COUNT;
-	     key++)
-		if (fields[key].on_qos == QOS_PER_USER && !field_needs_job_qos(key) &&
-		    view_has_limit(view, key, NULL))
-			return true;
-	return false;
+	return view->settings.cap_scope == CAP_SCOPE_USER && view_any_rules(view, sets_total);
 }
 
 /* A pool's GrpTRES replaces the GrpTRES of every association, and with it the users' caps. */
@@ -181,7 +186,7 @@ static bool pools_take_totals(const struct totals *totals)
 	const struct view *view = totals->view;
 
 	return view->settings.cap_qos == CAP_QOS_YES ||
-	       (totals->names_cluster_qos && totals_need_cluster_qos(view)) ||
+	       (totals->names_cluster_qos && totals->has_cluster_qos) ||
 	       (view->settings.cap_scope == CAP_SCOPE_USER && pool_replaces_caps(totals));
 }
 
@@ -220,6 +225,7 @@ struct totals *totals_create(const struct view *view, const struct site *cluster
 	for (size_t i = 0; i < site->qos_count; i++)
 		map_add(&totals->qos, site->qos[i].name)->number = i;
 	find_partition_qos(totals);
+	totals->has_cluster_qos = totals_need_cluster_qos(view);
 	totals->pools_take_totals = pools_take_totals(totals);
 	return totals;
 }

@@ -55,6 +55,7 @@ struct totals {
 	bool has_hook;   /* without the hook, no job is put in an exception QOS */
 	bool is_planned; /* the caller sets this to count on exception QOS that are yet to be made
 	                  */
+	bool has_cluster_qos;   /* see totals_need_cluster_qos */
 	bool names_cluster_qos; /* some partition names steward-CLUSTER */
 	bool pools_take_totals; /* the pools' QOS carry the cluster's values too */
 

@@ -118,7 +118,8 @@ void advise_overridden(const struct view *view, const struct site *cluster,
 		 */
 		if (key == FIELD_NONE || (value.tres_id && !kind) ||
 		    (value.field == FIELD_LIMIT_FACTOR && qos_limit_factor(qos) == 1) ||
-		    ((line->file || totals_need_cluster_qos(view)) &&
+		    ((line->file ||
+		      site_partition_names_qos(cluster, own_qos_name(cluster, NULL).text)) &&
 		     fields[key].placing == PLACING_HANDED_DOWN))
 			continue;
 

@@ -34,22 +34,22 @@ static void list_line(struct listing *listing, char *line)
 	free(line);
 }
 
-/* " They can then use up to cpu=48.", of the values that the copy changes. */
-static struct label most_usable(struct totals *totals, struct user_totals *user,
-                                const struct exception *exception)
+/* "cpu=48,gres/gpu=8": of the values that the copy changes, the reach or else a QOS's own. */
+static struct label amounts_of(struct totals *totals, struct user_totals *user,
+                               const struct exception *exception, const struct site_qos *qos)
 {
 	const struct reach *reach = reach_of_user(totals, user);
 	struct label text = {""};
 
-	for (size_t i = 0; i < totals->all_count; i++)
-		if (exception->values[i].origin && reach[i].total.amount != AMOUNT_UNSET)
+	for (size_t i = 0; i < totals->all_count; i++) {
+		const struct measure *measure = &totals->measures[i];
+		const uint64_t amount = qos ? measure_per_user(measure, qos) : reach[i].amount;
+
+		if (exception->values[i].origin && (qos || reach[i].total.amount != AMOUNT_UNSET))
 			text_append(text.text, sizeof(text.text), "%s%s=%s",
-			            text.text[0] ? "," : " They can then use up to ",
-			            totals->measures[i].name,
-			            tres_amount_text(totals->measures[i].tres_id, reach[i].amount)
-			                    .text);
-	if (text.text[0])
-		text_append(text.text, sizeof(text.text), ".");
+			            text.text[0] ? "," : "", measure->name,
+			            tres_amount_text(measure->tres_id, amount).text);
+	}
 	return text;
 }
 
@@ -57,23 +57,30 @@ static void list_exception(struct listing *listing, const struct site_assoc *ass
                            struct user_totals *user, const struct exception *exception)
 {
 	const struct site_qos *partition_qos = totals_pool_qos(listing->totals, exception->pool);
+	const struct label most = amounts_of(listing->totals, user, exception, NULL);
 	const char *name = exception->qos.name;
-	const bool is_planned = text_list_has(assoc->cap_qos, name);
-	const bool waits = map_find(&listing->plan->lowering_later, name);
+	const bool awaits_step = !text_list_has(assoc->cap_qos, name);
+	struct names parts = {0};
 
-	listing->awaits_cluster_qos |= !is_planned && !exception->pool;
-	list_line(listing,
-	          must_format("%s's jobs in QOS %s%s%s will run in %s%s%s (%s:%u).%s%s",
-	                      assoc->user, exception->original->name,
-	                      exception->pool ? " and pool " : "",
-	                      exception->pool ? exception->pool->name : "", name,
-	                      is_planned ? "" : ", once slurm.conf names ",
-	                      is_planned ? "" : partition_qos->name, exception->origin->file,
-	                      exception->origin->line,
-	                      most_usable(listing->totals, user, exception).text,
-	                      waits ? " Until their older jobs have shrunk, the partition's value "
-	                              "holds instead, so that nobody gets both."
-	                            : ""));
+	names_add_line(&parts, "%s:%u: %s's jobs in QOS %s", exception->origin->file,
+	               exception->origin->line, assoc->user, exception->original->name);
+	if (exception->pool)
+		names_add_line(&parts, " and pool %s", exception->pool->name);
+	names_add_line(&parts, " will run in %s", name);
+	if (awaits_step)
+		names_add_line(&parts, ", once slurm.conf names %s", partition_qos->name);
+	names_add(&parts, ".");
+	if (most.text[0])
+		names_add_line(&parts, " They can then use up to %s.", most.text);
+	if (map_find(&listing->plan->lowering_later, name))
+		names_add_line(
+			&parts,
+			" Until their older jobs have shrunk, %s holds instead, so that nobody "
+			"gets both.",
+			amounts_of(listing->totals, user, exception, partition_qos).text);
+	listing->awaits_cluster_qos |= awaits_step && !exception->pool;
+	list_line(listing, names_join(&parts, ""));
+	names_clear(&parts);
 }
 
 static void list_exceptions(struct listing *listing, size_t first, struct user_totals *user)
@@ -145,16 +152,6 @@ static const char **entries_before(const struct plan *plan)
 	return entries;
 }
 
-static bool names_cluster_qos(const struct site *cluster, const struct site *site)
-{
-	const struct label name = own_qos_name(site, NULL);
-
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		if (span_matches(span_of(cluster->partitions[i].qos), name.text))
-			return true;
-	return false;
-}
-
 void plan_advise_exceptions(const struct plan *plan, const struct view *view,
                             const struct site *cluster, size_t most_listed, struct names *lines)
 {
@@ -180,7 +177,8 @@ void plan_advise_exceptions(const struct plan *plan, const struct view *view,
 	if (listing.count > most_listed)
 		names_add_line(lines, "and %zu more, which --all lists",
 		               listing.count - most_listed);
-	if (listing.awaits_cluster_qos && !names_cluster_qos(cluster, site))
+	if (listing.awaits_cluster_qos &&
+	    !site_partition_names_qos(cluster, own_qos_name(site, NULL).text))
 		names_add(lines,
 		          "With CapScope=association instead, each association has the whole "
 		          "cap, and no cap on the cluster changes anyone's QOS.");

@@ -75,7 +75,7 @@ static const struct origin *may_be_replaced(const struct totals *totals,
 			continue;
 		if (own && is_in_use)
 			return own;
-		if (usual.amount != AMOUNT_UNSET && totals_need_cluster_qos(totals->view) &&
+		if (usual.amount != AMOUNT_UNSET && totals->has_cluster_qos &&
 		    (is_in_use || measure_on_assoc(measure, assoc) < usual.amount))
 			return own ? own : usual.origin;
 	}
@@ -277,10 +277,11 @@ static void end_exceptions(struct exception_planner *plan)
 		struct site_qos *copy = &site->qos[i];
 		const struct site_qos *original = totals_find_qos(plan->totals, copy->original);
 
-		if (!copy->is_cap || !original || map_find(&plan->wanted, copy->name))
+		if (!copy->is_cap || map_find(&plan->wanted, copy->name))
 			continue;
 
-		const struct site_qos ended = qos_copy(original, copy->name);
+		const struct site_qos blank = site_qos_blank(); /* where the original was deleted */
+		const struct site_qos ended = qos_copy(original ? original : &blank, copy->name);
 
 		if (!qos_same_values(&ended, copy) && !keeps_values(site, copy))
 			update_copy(plan->planner, copy, ended, NULL);

@@ -42,6 +42,28 @@ static struct label free_name(const struct planner *planner, const char *pool)
 	               : name;
 }
 
+/* When a QOS is deleted, slurmctld goes on showing its name on the partitions, but uses none there
+ * until it reads slurm.conf again. A record keeps the time at which the QOS was made anew. */
+static void check_made_anew(struct planner *planner, const struct site_qos *qos)
+{
+	const struct plan_input *input = planner->input;
+	char *key = must_format("remade\t%s", qos->name);
+	char *now = must_format("%lld", (long long)input->now);
+	const char *since = qos->id ? store_get(input->owned, key) : now;
+
+	if (since && (!qos->id || strtoll(since, NULL, 10) > input->cluster->config.read_at)) {
+		decide_record(planner, key, since);
+		names_add_line(
+			&planner->plan->problems,
+			"QOS %s was deleted. steward makes it anew, but its partitions have no "
+			"limit from it until slurmctld reads slurm.conf again. Run: scontrol "
+			"reconfigure",
+			qos->name);
+	}
+	free(now);
+	free(key);
+}
+
 /* Changes point into the site's QOS, so all are added before the first is listed. */
 void plan_qos_additions(struct planner *planner)
 {
@@ -79,6 +101,10 @@ void plan_qos_additions(struct planner *planner)
 			.after = value_unset(FIELD_PARENT, 0),
 			.origin = origins[i],
 		};
+	for (size_t i = 0; i < site->qos_count; i++)
+		if (own_qos_is(site, site->qos[i].name) &&
+		    site_partition_names_qos(planner->input->cluster, site->qos[i].name))
+			check_made_anew(planner, &site->qos[i]);
 	free(origins);
 	pools_clear(&pools);
 }
@@ -219,7 +245,7 @@ static void leave_out_if_cancelling(struct planner *planner, struct shared_total
 /* The cluster's own values where exception QOS can carry the others, and else the largest. */
 static struct shared_totals first_totals(struct planner *planner, const struct totals *totals)
 {
-	const bool is_wanted = totals_need_cluster_qos(totals->view) || totals->pools_take_totals;
+	const bool is_wanted = totals->has_cluster_qos || totals->pools_take_totals;
 	struct shared_totals shared = {
 		arena_alloc(&planner->plan->arena, totals->measure_count * sizeof(*shared.items)),
 		is_wanted ? totals->measure_count : 0, totals->pools_take_totals};

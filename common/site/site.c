@@ -449,6 +449,14 @@ const struct site_partition *site_find_partition(const struct site *site, const 
 	return NULL;
 }
 
+bool site_partition_names_qos(const struct site *site, const char *qos)
+{
+	for (size_t i = 0; i < site->partition_count; i++)
+		if (span_matches(span_of(site->partitions[i].qos), qos))
+			return true;
+	return false;
+}
+
 const struct site_partition *site_default_partition(const struct site *site)
 {
 	for (size_t i = 0; i < site->partition_count; i++)

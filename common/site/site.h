@@ -128,6 +128,7 @@ struct site_reservation {
 struct site_config {
 	uint32_t version;    /* major * 100 + minor: 2205 */
 	const char *release; /* "22.05.8" */
+	time_t read_at;      /* when slurmctld last read slurm.conf */
 	bool enforces_associations, enforces_limits, enforces_qos, enforces_wckeys;
 	bool enforces_safe; /* a job starts only if its budgets would last to its end */
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
@@ -220,6 +221,7 @@ const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
+bool site_partition_names_qos(const struct site *site, const char *qos);
 
 enum assoc_state site_assoc_state(const struct site_assoc *assoc);
 bool site_assoc_is_open(const struct site_assoc *assoc);

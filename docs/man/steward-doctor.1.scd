@@ -70,8 +70,8 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 	No QOS in use here has a limit that replaces one of the policy's.
 
 *partition-qos*
-	Each partition names the QOS that steward keeps for it. For the cluster's, this is only
-	a warning unless the policy says *CapQOS=yes*.
+	Each partition names the QOS that steward keeps for it. The cluster's is asked for
+	here only if the policy says *CapQOS=yes*, and else by *several-accounts*.
 
 *pauses*
 	No QOS has a limit of 0 that a partition's QOS would cancel, whether or not anyone holds it.

@@ -84,10 +84,9 @@ teardown() {
 	add_assoc ghost bio
 	steward apply
 	scontrol update partitionname=amd allowaccounts=bio
-	eventually 30 prints ok bash -c "steward doctor --json | jq -r '.checks[] | select(.check == \"several-accounts\") | .status'"
 	sacctmgr -i add qos second
 	sacctmgr -i modify user ada set qos+=second
-	eventually 30 finds several-accounts problem 'ada (cpu=16 with a cap of 8)' CapQOS=yes
+	eventually 30 finds several-accounts problem 'ada (cpu=16 with a cap of 8)' 'PartitionName=DEFAULT QOS=steward-c1'
 	prints ok finding partition-access
 	scontrol update partitionname=amd allowqos=second
 	scontrol update partitionname=regular allowaccounts=bio

@@ -45,8 +45,8 @@ statuses() {
 		run statuses
 		site thaw stewardd
 		# The policy can be read, and slurmdbd answers: doctor.bats has their faults, and client_ids.bats the name
-		# service's. slurmctld is of the build's release.
-		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=\|^running-release=\|^name-service=" || true'
+		# service's. slurmctld is of the build's release. The checks of pauses and exceptions need QOS that shadow mode lacks.
+		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=\|^running-release=\|^name-service=\|^pauses=\|^exception-entries=" || true'
 		[[ $mode == enforce ]] || assert_contains policy=warning
 	done
 }

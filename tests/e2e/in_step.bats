@@ -22,7 +22,8 @@ setup_file() {
 	add_assoc uma alpha
 	add_assoc uma zeta
 	sacctmgr -i modify user uma where cluster=c1 set defaultaccount=zeta >/dev/null
-	use_policy 'ClusterName=c1 UserCap=cpu=8'
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	name_partition_qos
 }
 
 # slurmdbd sends the change to a port where nobody listens.
@@ -96,14 +97,14 @@ write_unheard() {
 	prints ok doctor_says in-force
 }
 
-@test "a new cap that slurmctld did not hear of reaches it, on associations and on a cap QOS" {
+@test "a new cap that slurmctld did not hear of reaches it, on associations and on the cluster's QOS" {
 	site stop slurmdbd
 	sql "UPDATE c1_assoc_table SET grp_tres = '1=6' WHERE grp_tres LIKE '%1=8%'"
-	sql "UPDATE qos_table SET max_tres_pu = '1=6' WHERE name = 'steward-c1.normal'"
+	sql "UPDATE qos_table SET max_tres_pu = '1=6' WHERE name = 'steward-c1'"
 	write_policy 'ClusterName=c1 UserCap=cpu=6'
 	site start slurmdbd
 	eventually 90 prints cpu=6 ctld_value ada alpha GrpTRES
-	eventually 30 says 'MaxTRESPU=cpu=6' scontrol show assoc_mgr flags=qos qos=steward-c1.normal
+	eventually 30 says 'MaxTRESPU=cpu=6' scontrol show assoc_mgr flags=qos qos=steward-c1
 	wait_for_steward
 	use_policy 'ClusterName=c1 UserCap=cpu=8'
 	steward apply --adopt

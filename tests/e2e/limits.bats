@@ -56,7 +56,7 @@ teardown() {
 	assert_success
 	assert_contains 'new.conf:2 (cluster c1)' '~ GrpTRES cpu: 16 -> 8 on 3 associations' \
 		'+ GrpTRES mem: unset -> 1G on 1 association' "job $large of user ada" \
-		'Plan: 1 to add, 3 to change, 1 to remove.'
+		'Plan: 1 to add, 4 to change, 1 to remove.'
 	refute_contains "job $small "
 
 	run steward plan --json -f "$BATS_TEST_TMPDIR/new.conf"

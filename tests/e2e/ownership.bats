@@ -130,13 +130,14 @@ apply_killed_at() {
 @test "apply needs no agent, and a kill at any step loses nothing" {
 	stop_agent
 	local cap=30
+	apply_policy 'ClusterName=c1 UserCap=cpu=6 CapQOS=no'
 	# The first two writes are the intent and its settling. A sync follows each.
 	for point in 'write 1' 'fsync,fdatasync 1' 'write 2' 'fsync,fdatasync 2'; do
-		write_policy 'ClusterName=c1 UserCap=cpu=6' "AccountName=lab UserCap=cpu=$((++cap))"
+		write_policy 'ClusterName=c1 UserCap=cpu=6 CapQOS=no' "AccountName=lab UserCap=cpu=$((++cap))"
 		apply_killed_at "${point% *}" "${point#* }"
 		[[ $point == *1 ]] || prints "cpu=$cap" db_value cy lab GrpTRES
 		by_hand user bob GrpTRES=cpu=$((cap + 50))
-		apply_policy 'ClusterName=c1 UserCap=cpu=6' 'AccountName=lab UserCap=cpu=unlimited'
+		apply_policy 'ClusterName=c1 UserCap=cpu=6 CapQOS=no' 'AccountName=lab UserCap=cpu=unlimited'
 		prints '' ctld_value cy lab GrpTRES
 		prints "cpu=$((cap + 50)),mem=1024" ctld_value bob lab GrpTRES
 		prints cpu=5 ctld_value ada lab GrpTRES

@@ -132,7 +132,7 @@ static void a_cap_on_the_cluster_needs_a_copy_only_under_its_qos(void **state)
 	world_apply(world, policy);
 	assert_int_equal(world->database->qos_count, 4);
 	name_in_partitions(world, "steward-c1", "steward-c1");
-	assert_foretold(world, policy, ADAS " (p.conf:2). They can then use up to cpu=48.");
+	assert_foretold(world, policy, ADAS ". They can then use up to cpu=48.");
 	world_apply(world, policy);
 	assert_foretold(world, policy, "");
 	assert_int_equal(cpus_of(world, entries(world, "ada", "bio")), 48);
@@ -240,7 +240,8 @@ static void a_lower_copy_gets_its_flag_once_older_jobs_leave_room(void **state)
 		world_apply(world, policy);
 		assert_int_equal(qos_is_over_partition(world_qos(world, ADAS_IN_POOL)),
 		                 steps[i].has_flag);
-		assert_foretold(world, policy, steps[i].has_flag ? "" : "Until their older jobs");
+		assert_foretold(world, policy,
+		                steps[i].has_flag ? "" : "have shrunk, cpu=16 holds");
 	}
 }
 
@@ -384,6 +385,18 @@ static void a_copy_of_format_1_keeps_its_values_while_it_is_listed(void **state)
 	assert_int_equal(cpus_of(world, copy.name), AMOUNT_UNSET);
 }
 
+static void an_accounts_total_in_several_copies_is_noted_once(void **state)
+{
+	struct world *world = site_with_hook(state);
+
+	name_in_partitions(world, NULL, "steward-c1-amd");
+	world_row(world, NULL, "bio")->qos = "+high,+long";
+	world_apply(
+		world,
+		"PartitionName=amd AccountCap=cpu=8\nAccountName=bio Pool=amd AccountCap=cpu=9");
+	assert_reach(world, "", "p.conf:2: account bio can pass its AccountCap cpu in pool amd");
+}
+
 static void a_name_ends_in_the_whole_original_where_that_fits(void **state)
 {
 	(void)state;
@@ -462,6 +475,7 @@ int main(void)
 		WORLD_TEST(the_reach_of_one_association_includes_what_overrides_it),
 		WORLD_TEST(an_only_qos_stays_the_default_beside_the_entry),
 		WORLD_TEST(a_copy_of_format_1_keeps_its_values_while_it_is_listed),
+		WORLD_TEST(an_accounts_total_in_several_copies_is_noted_once),
 		cmocka_unit_test(a_name_ends_in_the_whole_original_where_that_fits),
 		cmocka_unit_test(names_fit_differ_and_give_their_original_back),
 	};

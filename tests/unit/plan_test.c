@@ -214,7 +214,7 @@ static void queue_sizes_and_overriding_qos_get_advice(void **state)
 	struct world *world = *state;
 	struct names advice = {0};
 
-	world_set_policy(world, "ClusterName=c1 MaxJobsPerUser=1000 UserCap=cpu=8 CapQOS=no");
+	world_set_policy(world, "ClusterName=c1 MaxJobsPerUser=1000 UserCap=cpu=8");
 	advise_queue_sizes(world->view, world->cluster, &advice);
 	world_qos(world, "high")->max_jobs_per_user = 5;
 	advise_overriding_qos(world->view, world->cluster, world->database, &advice);

@@ -2,7 +2,6 @@
 #include "tools/command/doctor.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "common/base/text.h"
@@ -38,7 +37,7 @@ void check_pauses(struct checked_site *checked, struct findings *found)
 
 struct returns {
 	time_t since;
-	struct map counts; /* by association and value */
+	struct map counts; /* by association and the entries that were written */
 	struct names users;
 };
 
@@ -49,20 +48,16 @@ static void note_return(const struct audit_record *record, void *context)
 	struct returns *returns = context;
 
 	if (record->kind != AUDIT_CHANGED || record->time < returns->since || !record->user ||
+	    !record->account || !record->before || !record->after ||
 	    !span_matches(span_of(record->what), field_name(FIELD_CAP_QOS)))
 		return;
 
-	char *key = must_format("%s %s %s", record->user, record->account,
-	                        record->partition ? record->partition : "");
-	struct map_entry *entry = map_add(&returns->counts, key);
-	const bool is_again =
-		entry->pointer && record->after && strcmp(entry->pointer, record->after) == 0;
+	char *key = must_format("%s %s %s %s %s", record->user, record->account,
+	                        record->partition ? record->partition : "", record->before,
+	                        record->after);
 
-	entry->number = is_again ? entry->number + 1 : 1;
-	free(entry->pointer);
-	entry->pointer = must_strdup(record->after);
-	if (entry->number == OFTEN && !names_has(&returns->users, record->user) &&
-	    returns->users.count < MOST_NAMED)
+	if (++map_add(&returns->counts, key)->number == OFTEN &&
+	    !names_has(&returns->users, record->user) && returns->users.count < MOST_NAMED)
 		names_add(&returns->users, record->user);
 	free(key);
 }
@@ -87,5 +82,5 @@ void check_exception_entries(struct checked_site *checked, struct findings *foun
 		               list);
 	free(list);
 	names_clear(&returns.users);
-	map_clear(&returns.counts, free);
+	map_clear(&returns.counts, NULL);
 }

@@ -181,16 +181,12 @@ void check_overriding_qos(struct checked_site *checked, struct findings *found)
 void check_partition_qos(struct checked_site *checked, struct findings *found)
 {
 	const struct site *site = checked->cluster;
-	struct names all = {0};
 
 	/* By default the cluster's QOS is a need only for some users, whom check_reach names. */
 	if (checked->view->settings.cap_qos == CAP_QOS_YES)
 		advise_partition_qos(checked->view, site, site, &found->problems);
 	else
 		advise_unheld_partitions(checked->view, site, site, &found->problems);
-	advise_partition_qos(checked->view, site, site, &all);
-	names_add_all(&found->warnings, &all, &found->problems);
-	names_clear(&all);
 }
 
 void check_investments(struct checked_site *checked, struct findings *found)

@@ -178,6 +178,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 	site->config = (struct site_config){
 		.version = version_of(conf->version),
 		.release = site_intern(site, conf->version),
+		.read_at = conf->last_update,
 		.enforces_associations = conf->accounting_storage_enforce & ENFORCE_ASSOCIATIONS,
 		.enforces_limits = conf->accounting_storage_enforce & ENFORCE_LIMITS,
 		.enforces_safe = conf->accounting_storage_enforce & ENFORCE_SAFE,

@@ -174,7 +174,7 @@ static void take_problems(const struct run *run, const struct plan *plan)
 	struct reconcile_result *result = run->result;
 
 	names_clear(&result->reach);
-	if (writer->cluster->config.enforces_limits)
+	if (writer->cluster->config.enforces_limits && writer->view->settings.mode == MODE_ENFORCE)
 		plan_advise_reach(plan, writer->view, writer->cluster, MOST_USERS_NAMED,
 		                  &result->reach, NULL);
 	names_clear(&result->problems);
