@@ -26,6 +26,7 @@ set_up_site() {
 	add_assoc known physics partition=regular
 	add_assoc known physics-amd partition=amd
 	good_policy "$@"
+	name_partition_qos
 	settle
 	eventually 30 as known sbatch --test-only -p amd --wrap true
 }

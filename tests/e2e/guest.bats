@@ -89,17 +89,16 @@ jobs_in_one_account() {
 	done
 }
 
-@test "nor does one that goes into a cap QOS" {
+@test "nor does one that goes into an exception QOS" {
 	site user add carol
 	add_account chemistry
 	add_assoc carol physics
 	add_assoc carol chemistry
-	write_policy 'ClusterName=c1 UserCap=cpu=8'
-	eventually 60 says steward-c1.normal steward explain carol
-	steward apply
+	write_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName=carol UserCap=cpu=12'
+	name_partition_qos
 	eventually 60 says '["enforce",true]' bash -c "steward status --json | jq -c '[.mode, .policy.applied]'"
 
 	run --separate-stderr calls_in_hook jobs_in_one_account
 	assert_equal "$(sort <<<"$output" | uniq -c | xargs)" '10 hook:'
-	prints steward-c1.normal bash -c 'squeue --noheader --user=carol --format=%q | sort -u'
+	prints steward-c1.user-carol.normal bash -c 'squeue --noheader --user=carol --format=%q | sort -u'
 }
