@@ -91,6 +91,7 @@ static void check_name(struct search *search, const struct line *line, unsigned 
 		[NAME_ACCOUNT] = "no cluster has an account",
 		[NAME_USER] = "neither a cluster nor the name service has a user",
 		[NAME_PARTITION] = "no cluster has a partition",
+		[NAME_QOS] = "slurmdbd has no QOS",
 		[NAME_GROUP] = "the name service has no group",
 	};
 	const struct surroundings *around = search->around;
@@ -136,11 +137,15 @@ static void check_names(struct search *search, const struct line *line)
 		{"Partition", NAME_PARTITION, false},    {"Coordinators", NAME_USER, false},
 		{"AllowGroups", NAME_GROUP, false},      {"DenyUsers", NAME_USER, false},
 	};
+	const struct pair *default_qos = line_pair(line, "DefaultQOS");
 
 	if (line->name && line->kind < COUNT_OF(subjects))
 		check_name(search, line, line->at, subjects[line->kind], line->name);
 	check_list(search, line, line->at, NAME_CLUSTER, line->clusters);
 	check_list(search, line, line->at, NAME_PARTITION, line->partitions);
+	/* On other lines an unknown QOS is an error of the plan's. */
+	if (line->kind == LINE_PARTITION && default_qos)
+		check_list(search, line, default_qos->at, NAME_QOS, default_qos->text);
 	for (size_t i = 0; i < COUNT_OF(values); i++) {
 		const struct pair *pair = line_pair(line, values[i].key);
 

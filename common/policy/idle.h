@@ -4,7 +4,7 @@
 
 #include "common/policy/view.h"
 
-enum name_kind { NAME_CLUSTER, NAME_ACCOUNT, NAME_USER, NAME_PARTITION, NAME_GROUP };
+enum name_kind { NAME_CLUSTER, NAME_ACCOUNT, NAME_USER, NAME_PARTITION, NAME_QOS, NAME_GROUP };
 
 struct surroundings {
 	const char *cluster;  /* this one */

@@ -75,6 +75,7 @@ const struct key policy_keys[] = {
 #include "common/site/fields.def"
 
 	{"DefaultQOS", ON_ACCOUNT | ON_USER, read_names, TEXT(default_qos), .form = FORM_LOWER},
+	{"DefaultQOS", ON_PARTITION, read_names, TEXT(default_qos), .form = FORM_QOS_LIST},
 	{"QOS", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos)},
 	{"QOS+", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_added)},
 	{"QOS-", ON_ACCOUNT | ON_USER, read_qos_list, TEXT(qos_removed)},

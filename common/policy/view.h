@@ -93,9 +93,10 @@ struct rules {
 
 	struct quantity fairshare; /* account */
 	struct text_rule parent, description, organization, coordinators;
-	struct text_rule default_qos, qos, qos_added, qos_removed; /* account, user */
-	struct quantity adopt;                                     /* likewise; 0 or 1 */
-	struct text_rule blocked;                                  /* likewise; the reason */
+	struct text_rule default_qos;                 /* account, user; a list on a partition */
+	struct text_rule qos, qos_added, qos_removed; /* account, user */
+	struct quantity adopt;                        /* likewise; 0 or 1 */
+	struct text_rule blocked;                     /* likewise; the reason */
 
 	struct text_rule default_accounts; /* partition; may hold %a */
 	const struct choice_rule *choices; /* user */

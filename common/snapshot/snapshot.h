@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x5374574a) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x5374574b) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -141,6 +141,7 @@ struct partition_row {
 	struct rows grantable_bits;          /* accounts that a group line could give here */
 	uint32_t grants_new_accounts;
 	text_ref default_accounts;
+	struct rows default_qos; /* words: rows of TABLE_QOS, as its DefaultQOS line lists them */
 	struct rows shapes;
 	struct memory_row default_memory, max_memory;
 	uint32_t billing_rule;

@@ -38,6 +38,20 @@ uint32_t layout_qos(const struct site *site, const char *name)
 	return qos ? (uint32_t)(qos - site->qos) : ROW_NONE;
 }
 
+/* A name that Slurm lacks becomes ROW_NONE. */
+static struct rows add_qos_list(struct builder *b, const char *names)
+{
+	struct rows words = {packer_count(b->packer, TABLE_WORDS), 0};
+
+	for (struct span item; text_next_item(&names, &item); words.count++) {
+		char *name = must_format("%.*s", SPAN_ARGS(item));
+
+		packer_add(b->packer, TABLE_WORDS, &(uint32_t){layout_qos(b->site, name)}, 1);
+		free(name);
+	}
+	return words;
+}
+
 static uint32_t clipped(uint64_t amount)
 {
 	return amount < UINT32_MAX ? (uint32_t)amount : UINT32_MAX;
@@ -206,6 +220,7 @@ static struct partition_row make_partition(struct builder *b,
 	row.name = packer_add_text(b->packer, partition->name);
 	row.default_accounts =
 		packer_add_text(b->packer, rules ? rules->default_accounts.text : NULL);
+	row.default_qos = add_qos_list(b, rules ? rules->default_qos.text : NULL);
 	row.account_bits = packer_add_bits(b->packer, site->account_count);
 	row.grantable_bits = packer_add_bits(b->packer, site->account_count);
 	row.qos_bits = packer_add_bits(b->packer, site->qos_count);

@@ -19,6 +19,7 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 
 - It gives a job without *-A* an account that is valid on its partition. An account that the user
   named is never changed.
+- It gives a job without *--qos* its partition's *DefaultQOS*.
 - It has the client of a new user try again while *stewardd*(8) enrolls them, for *EnrollTimeout* at
   most. From Slurm 23.02 that is silent. In a federation, the agent has the job sent again.
 - It tells the user which account would work, and leaves the refusal to Slurm.
@@ -71,7 +72,8 @@ not enrolled, which *steward explain* says.
 	Allow. They count even where *EnforcePartLimits=NO* would queue the job for ever.
 
 *QOS*
-	The one named, else the association's default. The association must hold it, *AllowQos* and
+	The one named, else the partition's *DefaultQOS* in *steward.conf*(5), else the association's
+	default. The association must hold it, *AllowQos* and
 	*DenyQos* must let it in, and *RequiresReservation* must be met.
 
 *Reservations*

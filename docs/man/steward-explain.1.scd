@@ -88,7 +88,7 @@ account's coordinators see its use; with *users* or *accounts* as well, its limi
 *--json*
 	Print an object with _user_, _uid_, _cluster_, _default\_account_, _notes_,
 	_associations_ with their _limits_ and _other\_limits_, _qos_, _totals_, _cap\_qos_, and either _options_ and _partitions_
-	with their _accounts_ or _job_ with its _causes_. A total has _name_, _limit_,
+	with their _accounts_, _qos_ and _qos\_reason_, or _job_ with its _causes_. A total has _name_, _limit_,
 	_in\_use_, _source_ and _reach_, the most that Slurm would let the user have,
 	which is null if nothing bounds it. An entry of _cap\_qos_ has _name_, _copy\_of_ and _reason_.
 	A QOS has _name_, _needs\_reservation_ and _limits_.
@@ -113,6 +113,7 @@ eli on c1: default account art
 Partition amd: a job without -A is charged to art-amd
   art              invalid  the user has it on other partitions only
   art-amd          chosen   it is the only valid account
+  It gets QOS normal: it is the association's default.
 
 Over all accounts:
   cpu              6 in use of 8 (cluster c1, /etc/slurm/steward.conf:1)

@@ -252,7 +252,11 @@ See *BUDGETS*. All but *Budget* are inherited.
 ## QOS keys
 
 *DefaultQOS*=_name_
-	The QOS of a job that names none.
+	The QOS of a job that names none. On a PartitionName line it is a list, and a job
+	there gets the first QOS that its association holds and that all of its partitions
+	let in; if there is none, the association's default. That happens at submission:
+	a job that is moved keeps its QOS. With a stale snapshot, only a job that Slurm
+	would otherwise refuse gets it.
 
 *QOS*=_name_,...
 	The QOS that may be used.

@@ -67,6 +67,7 @@ bool placement_resolve(struct placement *place, const struct snapshot *snap,
 	resolved &= resolve_list(snap, TABLE_QOS, request->qos, place->qos, MAX_JOB_QOS,
 	                         &place->qos_count);
 
+	place->takes_default_qos = resolved;
 	place->user = snapshot_find_user(snap, request->uid);
 	return resolved;
 }
@@ -76,14 +77,62 @@ const struct partition_row *placement_partition(const struct placement *place, u
 	return snapshot_row(place->snap, TABLE_PARTITIONS, place->partitions[index]);
 }
 
+/* A default must not cost the job a partition or a reservation that it asked for. */
+static bool runs_everywhere_with(const struct placement *place, uint32_t qos)
+{
+	const struct snapshot *snap = place->snap;
+	const struct qos_row *row = snapshot_row(snap, TABLE_QOS, qos);
+	bool runs = !row->for_partitions_only && row->original == ROW_NONE &&
+	            (!row->needs_reservation || place->reservation_count);
+
+	for (uint32_t i = 0; i < place->partition_count; i++)
+		runs &= snapshot_bit(snap, placement_partition(place, i)->qos_bits, qos);
+	for (uint32_t i = 0; i < place->reservation_count; i++) {
+		const struct reservation_row *reservation =
+			snapshot_row(snap, TABLE_RESERVATIONS, place->reservations[i]);
+
+		runs &= snapshot_bit(snap, reservation->qos_bits, qos);
+	}
+	return runs;
+}
+
+const uint32_t *placement_default_qos(const struct placement *place, const struct assoc_row *assoc,
+                                      uint32_t *index)
+{
+	const struct snapshot *snap = place->snap;
+	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+
+	if (!place->takes_default_qos || place->qos_count)
+		return NULL;
+	for (*index = 0; *index < place->partition_count; ++*index) {
+		const struct rows list = placement_partition(place, *index)->default_qos;
+
+		for (uint32_t i = 0; i < list.count; i++) {
+			const uint32_t *qos = snapshot_row(snap, TABLE_WORDS, list.first + i);
+
+			if (*qos < snapshot_count(snap, TABLE_QOS) &&
+			    snapshot_bit(snap, profile->qos_bits, *qos) &&
+			    runs_everywhere_with(place, *qos))
+				return qos;
+		}
+	}
+	return NULL;
+}
+
 const uint32_t *placement_qos(const struct placement *place, const struct assoc_row *assoc,
                               uint32_t *count)
 {
 	const struct profile_row *profile =
 		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
+	uint32_t index;
+	const uint32_t *of_partition = placement_default_qos(place, assoc, &index);
 
-	*count = place->qos_count ? place->qos_count : profile->default_qos != ROW_NONE;
-	return place->qos_count ? place->qos : &profile->default_qos;
+	if (place->qos_count) {
+		*count = place->qos_count;
+		return place->qos;
+	}
+	*count = of_partition || profile->default_qos != ROW_NONE;
+	return of_partition ? of_partition : &profile->default_qos;
 }
 
 /* The index of the user's first association in this account or a later one. */

@@ -14,6 +14,7 @@ struct placement {
 	const struct user_row *user; /* NULL if unknown */
 	uint32_t partitions[MAX_JOB_PARTITIONS], partition_count;
 	uint32_t qos[MAX_JOB_QOS], qos_count; /* none: each association's default. No cap QOS. */
+	bool takes_default_qos;               /* that of its partitions' lines, if it names none */
 	uint32_t reservations[MAX_JOB_RESERVATIONS], reservation_count;
 };
 
@@ -21,6 +22,11 @@ struct placement {
 bool placement_resolve(struct placement *place, const struct snapshot *snap,
                        const struct job_request *request);
 const struct partition_row *placement_partition(const struct placement *place, uint32_t index);
+
+/* The first QOS on the DefaultQOS lines of the job's partitions that the association holds and with
+ * which the job can run on all of them; or NULL. Sets *index to the partition whose line has it. */
+const uint32_t *placement_default_qos(const struct placement *place, const struct assoc_row *assoc,
+                                      uint32_t *index);
 
 /* The QOS that the job may run under with this association. */
 const uint32_t *placement_qos(const struct placement *place, const struct assoc_row *assoc,

@@ -168,6 +168,21 @@ static void leave_to_siblings(const struct snapshot *snap, const struct job_requ
 	SAY(verdict->message, " Only another cluster of the federation could start it.");
 }
 
+/* A stale snapshot may show a QOS that the user has lost since. So then a partition's DefaultQOS
+ * goes only to a job that Slurm would refuse without it. */
+static void limit_default_qos(struct placement *place, const struct job_request *request)
+{
+	place->takes_default_qos = false;
+	if (request->account) {
+		const uint32_t account =
+			snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(request->account));
+
+		place->takes_default_qos = !access_is_accepted(choice_access(place, account, NULL));
+	} else {
+		place->takes_default_qos = !choice_default_works(place);
+	}
+}
+
 void decide_submit(const struct snapshot *snap, enum freshness freshness,
                    const struct job_request *request, struct verdict *verdict)
 {
@@ -183,6 +198,8 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 	if (!place.user) {
 		decide_unknown_user(&place, request->uid, verdict);
 	} else if (resolved) {
+		if (freshness == FRESHNESS_STALE)
+			limit_default_qos(&place, request);
 		assoc = request->account ? decide_named(&place, request->account, verdict)
 		                         : decide_unnamed(&place, freshness, verdict);
 		if (assoc && freshness == FRESHNESS_LIVE)
@@ -242,6 +259,7 @@ void decide_update(const struct snapshot *snap, enum freshness freshness,
 
 	const bool resolved = placement_resolve(&place, snap, request);
 
+	place.takes_default_qos = false; /* an update leaves the job the QOS that it has */
 	/* Slurm does not hold a job that is past some limit already against those of its new
 	 * account. */
 	if (place.user && request->account && !request->is_by_admin &&

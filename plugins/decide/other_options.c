@@ -1,6 +1,7 @@
 #include "plugins/decide/other_options.h"
 
-/* With the job's QOS, or else with one that the association holds, its default first. */
+/* With the job's QOS, or else with one that the association holds, first the one that it would get.
+ */
 static bool try_account(const struct placement *place, uint32_t account, bool may_change_qos,
                         struct other_options *found)
 {
@@ -15,11 +16,12 @@ static bool try_account(const struct placement *place, uint32_t account, bool ma
 		return true;
 
 	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	uint32_t count;
 
+	found->place.qos_count = 0;
+	found->place.qos[0] = *placement_qos(&found->place, assoc, &count);
 	found->place.qos_count = 1;
-	found->place.qos[0] = profile->default_qos;
-	if (profile->default_qos != ROW_NONE &&
-	    choice_access(&found->place, account, NULL) == ACCESS_FULL)
+	if (count && choice_access(&found->place, account, NULL) == ACCESS_FULL)
 		return true;
 	for (uint32_t qos = 0; qos < snapshot_count(snap, TABLE_QOS); qos++) {
 		found->place.qos[0] = qos;

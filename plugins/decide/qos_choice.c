@@ -233,20 +233,38 @@ static struct candidates submitted_candidates(const struct placement *place,
 	return candidates;
 }
 
+/* The name of the QOS that the job gets from its partitions' DefaultQOS, or NULL. assoc may be. */
+static const char *default_of_partitions(const struct candidates *candidates,
+                                         const struct assoc_row *assoc)
+{
+	const struct placement *place = candidates->place;
+	uint32_t cursor = 0, index;
+
+	if (!assoc && candidates->account != ROW_NONE)
+		assoc = next_candidate(candidates, &cursor);
+
+	const uint32_t *qos = assoc ? placement_default_qos(place, assoc, &index) : NULL;
+
+	return qos ? snapshot_name(place->snap, TABLE_QOS, *qos) : NULL;
+}
+
 void qos_choose_submitted(const struct placement *place, const struct job_request *request,
                           const struct assoc_row *assoc, struct verdict *verdict)
 {
-	if (!snapshot_has(place->snap, SNAPSHOT_HAS_CAP_QOS))
-		return;
+	const struct candidates candidates = assoc ? (struct candidates){.place = place}
+	                                           : submitted_candidates(place, request, verdict);
+	const char *given = default_of_partitions(&candidates, assoc);
+	const char *names = given ? given : request->qos;
 
-	const struct candidates candidates =
-		assoc ? (struct candidates){0} : submitted_candidates(place, request, verdict);
-
-	if (!assoc && (!request->account || candidates.account != ROW_NONE))
-		choose_for_all(&candidates, request->qos, verdict->qos);
-	else if (!qos_choose(place, assoc, request->qos, verdict->qos))
-		verdict->qos[0] = '\0';
-	judge_lists(place, assoc, verdict);
+	if (snapshot_has(place->snap, SNAPSHOT_HAS_CAP_QOS)) {
+		if (!assoc && (!request->account || candidates.account != ROW_NONE))
+			choose_for_all(&candidates, names, verdict->qos);
+		else if (!qos_choose(place, assoc, names, verdict->qos))
+			verdict->qos[0] = '\0';
+		judge_lists(place, assoc, verdict);
+	}
+	if (given && !verdict->qos[0])
+		text_copy(verdict->qos, QOS_LIST_SIZE, given);
 }
 
 bool qos_refuse_paused(const struct placement *place, const struct job_request *request,

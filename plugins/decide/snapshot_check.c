@@ -51,6 +51,7 @@ static const struct link links[] = {
 	LINK(PARTITIONS, partition_row, qos_bits, ROWS, WORDS),
 	LINK(PARTITIONS, partition_row, grantable_bits, ROWS, WORDS),
 	LINK(PARTITIONS, partition_row, default_accounts, ROW, TEXT),
+	LINK(PARTITIONS, partition_row, default_qos, ROWS, WORDS),
 	LINK(PARTITIONS, partition_row, shapes, ROWS, SHAPES),
 	LINK(PARTITIONS, partition_row, weights, ROWS, WORDS),
 	LINK(SHAPES, shape_row, amounts, ROWS, WORDS),

@@ -17,7 +17,7 @@ enum { FIRST_UID = 1000, CPU = 1, MEMORY = 2, GPU = 1001 };
 static const char policy_text[] = "ClusterName=c1 UserCap=cpu=32,mem=1000,gres/gpu=2\n"
 				  "GroupName=DEFAULT Account=%g\n"
 				  "GroupName=g Account=b Partition=q\n"
-				  "PartitionName=q DefaultAccount=%a-q,b\n"
+				  "PartitionName=q DefaultAccount=%a-q,b DefaultQOS=gone,normal\n"
 				  "UserName=v Partition=p DefaultAccount=b\n";
 
 struct input {

@@ -126,6 +126,65 @@ static void a_default_qos_that_a_job_cannot_have_rules_the_account_out(void **st
 	assert_string_equal(written(*state, JOB(.reservation = "one")), "art");
 }
 
+static const char *given_qos(struct stage *stage, struct job_request request)
+{
+	written(stage, request);
+	return stage->verdict.qos;
+}
+
+static void a_job_gets_the_first_default_qos_of_its_partition_that_it_can_have(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_qos(stage, "owner");
+	stage_member(stage, "ada", ADA, "lab", NULL)->qos = "fast,normal";
+	stage_member(stage, "ada", ADA, "art", NULL)->qos = "fast,normal,owner";
+	stage_member(stage, "ada", ADA, "zoo", NULL)->qos = "normal";
+	stage_policy(stage, "PartitionName=amd DefaultQOS=gone,owner,fast");
+	assert_string_equal(given_qos(stage, JOB()), "");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd")), "fast");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd", .account = "art")), "owner");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd", .account = "zoo")), "");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd", .qos = "normal")), "");
+	assert_string_equal(stage_update(stage, JOB(.partitions = "amd"))->qos, "");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "std,amd")), "fast");
+	stage_partition(stage, "std")->deny_qos = "fast";
+	assert_string_equal(given_qos(stage, JOB(.partitions = "std,amd")), "");
+	stage_qos(stage, "owner")->flags = "RequiresReservation";
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd", .account = "art")), "fast");
+}
+
+static void each_account_is_judged_with_the_qos_that_the_job_would_get(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_member(stage, "ada", ADA, "lab", NULL)->qos = "normal";
+	stage_member(stage, "ada", ADA, "art", NULL)->qos = "fast,normal";
+	stage_partition(stage, "amd")->allow_qos = "fast";
+	assert_verdict(stage_submit(stage, JOB(.partitions = "amd")), ACTION_ADVISE,
+	               "Submit with: -p amd -A art -q fast");
+	stage_policy(stage, "PartitionName=amd DefaultQOS=fast");
+	assert_string_equal(written(stage, JOB(.partitions = "amd")), "art");
+	assert_string_equal(stage->verdict.qos, "fast");
+	assert_verdict(
+		stage_submit(stage, JOB(.partitions = "amd", .account = "art", .qos = "normal")),
+		ACTION_ADVISE, "Submit with: -p amd -A art -q fast");
+}
+
+static void a_stale_snapshot_gives_a_qos_only_where_the_job_would_fail_without(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_member(stage, "ada", ADA, "lab", NULL)->qos = "fast,normal";
+	stage_policy(stage, "PartitionName=amd DefaultQOS=fast");
+	stage->freshness = FRESHNESS_STALE;
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd")), "");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd", .account = "lab")), "");
+	stage_partition(stage, "amd")->allow_qos = "fast";
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd")), "fast");
+	assert_string_equal(given_qos(stage, JOB(.partitions = "amd", .account = "lab")), "fast");
+}
+
 static void unique_refuses_only_what_the_default_cannot_run(void **state)
 {
 	add_ada(*state, "lab", NULL);
@@ -286,6 +345,9 @@ int main(void)
 		STAGE_TEST(advice_offers_no_partition_that_may_be_closed_or_hidden),
 		STAGE_TEST(reservations_narrow_the_choice),
 		STAGE_TEST(a_default_qos_that_a_job_cannot_have_rules_the_account_out),
+		STAGE_TEST(a_job_gets_the_first_default_qos_of_its_partition_that_it_can_have),
+		STAGE_TEST(each_account_is_judged_with_the_qos_that_the_job_would_get),
+		STAGE_TEST(a_stale_snapshot_gives_a_qos_only_where_the_job_would_fail_without),
 		STAGE_TEST(unique_refuses_only_what_the_default_cannot_run),
 		STAGE_TEST(a_snapshot_that_is_behind_refuses_and_delays_nothing),
 		STAGE_TEST(the_names_of_one_uid_are_one_user),

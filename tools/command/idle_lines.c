@@ -75,7 +75,7 @@ static bool exists(enum name_kind kind, const char *name, void *context)
 	if (map_find(&known->names[kind], name) ||
 	    ((kind == NAME_USER || kind == NAME_GROUP) && is_in_name_service(kind, name)))
 		return true;
-	if (kind == NAME_CLUSTER || kind == NAME_GROUP)
+	if (kind == NAME_CLUSTER || kind == NAME_GROUP || kind == NAME_QOS)
 		return false;
 	if (*extent == EXTENT_THIS_CLUSTER)
 		(kind == NAME_PARTITION ? add_other_partitions : add_stored_names)(known);
@@ -109,6 +109,10 @@ static void find(const struct view *view, const struct site *cluster, struct kno
 		        row->user ? row->user : row->account);
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		map_add(&known.names[NAME_PARTITION], cluster->partitions[i].name);
+	for (size_t i = 0; i < stored->qos_count; i++)
+		map_add(&known.names[NAME_QOS], stored->qos[i].name);
+	for (size_t i = 0; i < view->qos.count; i++)
+		map_add(&known.names[NAME_QOS], view->qos.items[i].name);
 	identity_list_local_groups(&known.names[NAME_GROUP]);
 	policy_find_idle(view->policy, &around, most, found);
 	for (size_t i = 0; i < COUNT_OF(known.names); i++)

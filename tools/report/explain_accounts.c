@@ -112,9 +112,43 @@ static struct choice choice_for(const struct placement *place, const struct job_
 	const uint32_t named =
 		snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(request->account));
 
-	if (access_is_accepted(choice_access(place, named, NULL)))
+	if (access_is_accepted(choice_access(place, named, &choice.assoc)))
 		choice.account = named;
+	else
+		choice.assoc = NULL;
 	return choice;
+}
+
+/* The QOS that the job runs in with this association, and why. */
+static void put_qos(const struct subject *subject, const struct placement *place,
+                    const struct assoc_row *assoc, const struct verdict *verdict,
+                    struct json_object *entry)
+{
+	const char *named = subject->request->query->qos;
+	uint32_t count, index;
+	const uint32_t *qos = placement_qos(place, assoc, &count);
+	const char *unchanged =
+		named || !count ? named : snapshot_name(place->snap, TABLE_QOS, *qos);
+	char why[MESSAGE_SIZE] = "";
+
+	if (placement_default_qos(place, assoc, &index)) {
+		const char *partition =
+			snapshot_text(place->snap, placement_partition(place, index)->name);
+		const struct rules *rules =
+			rules_find(&subject->request->view->partitions, partition);
+
+		SAY(why, "the partition's DefaultQOS line names it");
+		if (rules && rules->default_qos.text)
+			SAY(why, " (%s:%u)", rules->default_qos.origin.file,
+			    rules->default_qos.origin.line);
+	} else {
+		SAY(why, "%s", named ? "-q names it" : "it is the association's default");
+	}
+	if (unchanged && verdict->qos[0] && strcasecmp(verdict->qos, unchanged) != 0)
+		SAY(why, "; the job runs in %s, a copy that has the user's own limits",
+		    verdict->qos);
+	json_put_text(entry, "qos", unchanged);
+	json_put_text(entry, "qos_reason", why);
 }
 
 static bool add_partition(const struct subject *subject, const char *names,
@@ -143,6 +177,8 @@ static bool add_partition(const struct subject *subject, const char *names,
 	                      ? NULL
 	                      : snapshot_name(subject->snap, TABLE_ACCOUNTS, choice.account));
 	json_put_text(entry, "message", verdict.message[0] ? verdict.message : NULL);
+	if (choice.assoc)
+		put_qos(subject, &place, choice.assoc, &verdict, entry);
 	list_accounts(subject, &place, choice, json_put_array(entry, "accounts"));
 	return true;
 }

@@ -47,6 +47,9 @@ static void print_partition(struct json_object *partition, const char *options, 
 		            json_text_at(account, "reason"));
 	if (message)
 		output_line(out, "  sbatch would say: %s", message);
+	if (json_text_at(partition, "qos"))
+		output_line(out, "  It gets QOS %s: %s.", json_text_at(partition, "qos"),
+		            json_text_at(partition, "qos_reason"));
 }
 
 static void print_assoc(struct json_object *assoc, FILE *out)
