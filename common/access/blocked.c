@@ -72,17 +72,14 @@ static bool stops_every_job(const struct setting *value)
 
 static bool is_on_submitting(const struct setting *value)
 {
-	return value->field == FIELD_GRP_SUBMIT_JOBS || value->field == FIELD_MAX_SUBMIT_JOBS;
+	return field_counts(value->field) == COUNTS_SUBMITTED_JOBS;
 }
 
 static bool is_the_policys(const struct user_limits *policy, const struct setting *value,
                            bool of_user)
 {
 	/* steward repeats a user's MaxJobs as GrpJobs, so the two go by one line. */
-	const enum field field = !of_user                                ? value->field
-	                         : value->field == FIELD_GRP_JOBS        ? FIELD_MAX_JOBS
-	                         : value->field == FIELD_GRP_SUBMIT_JOBS ? FIELD_MAX_SUBMIT_JOBS
-	                                                                 : value->field;
+	const enum field field = of_user ? field_repeated(value->field) : value->field;
 
 	return limits_get(policy, field_limit_in(field, of_user), value->tres_id).amount == 0;
 }

@@ -1,3 +1,12 @@
+/* holders.h says which limits Slurm tests. This file adds what the job needs of each, and what is
+ * in use. ada's job asks for 3 CPUs and 60 minutes, on nodes whose cores have two threads:
+ *
+ *   holder           limit                    need   in use
+ *   ada in lab       GrpTRES=cpu=8            4      6        exceeded: it waits
+ *   account lab      GrpTRESRunMins=cpu=200   240    0        never met: it is stranded
+ *
+ * A job that lists several partitions or QOS has such a list for each pair of them, and starts as
+ * soon as one pair lets it. */
 #include "common/limits/job_limits.h"
 
 #include <stdlib.h>
@@ -28,9 +37,9 @@ static uint64_t minutes_of(const struct listing *listing)
 
 	if (minutes == COUNT_UNSET)
 		return AMOUNT_UNSET;
-	return qos && text_list_has(qos->flags, "UsageFactorSafe")
-	               ? (uint64_t)(minutes * qos_usage_factor(qos))
-	               : minutes;
+	if (qos && text_list_has(qos->flags, "UsageFactorSafe"))
+		return (uint64_t)(minutes * qos_usage_factor(qos));
+	return minutes;
 }
 
 /* Limits count what is allocated: whole cores or whole nodes, here the smallest that there are. */
@@ -65,9 +74,9 @@ static uint64_t need_of(const struct listing *listing, enum limit_counts counts,
 	switch (counts) {
 	case COUNTS_RUNNING_JOBS:
 		return 1;
-	case COUNTS_SUBMITTED_JOBS:
+	case COUNTS_SUBMITTED_JOBS: /* a waiting job is counted already */
 		return 0;
-	case COUNTS_SPENT_WALL:
+	case COUNTS_SPENT_WALL: /* without "safe", a job starts while anything is left */
 		return is_safe ? minutes_of(listing) : 1;
 	case COUNTS_JOB_TIME:
 		return minutes_of(listing);
@@ -93,7 +102,7 @@ static void read_usage(const struct listing *listing, struct job_limit *limit, u
 	    qos_usage_factor(listing->holders.job_qos) == 0)
 		return;
 	if (field_counting(limit->field)->is_total)
-		limit->in_use = usage_of_field(&usage, limit->field, tres_id);
+		limit->in_use = usage_of_field(usage, limit->field, tres_id);
 	if (field_counts(limit->field) == COUNTS_SPENT_MINUTES && site->config.enforces_safe)
 		limit->booked = tres_set_used(usage.booked_minutes, tres_id);
 }
@@ -122,7 +131,7 @@ static struct job_limit describe(const struct listing *listing, const struct tes
 	return limit;
 }
 
-/* Those on jobs and time if tres is NULL. */
+/* Adds the limits on jobs and time if tres is NULL. */
 static void add_limits(struct listing *listing, const struct tres_kind *tres, bool of_qos)
 {
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
@@ -144,14 +153,6 @@ struct job_holders job_holders_of(const struct queued_job *queued,
 
 	return (struct job_holders){queued->site, queued->assoc,
 	                            name ? site_find_qos(queued->site, name) : NULL, qos};
-}
-
-const struct site_assoc *job_assoc(const struct site *site, const struct job *job)
-{
-	for (size_t i = site->account_count; i < site->assoc_count; i++)
-		if (site->assocs[i].id == job->assoc_id)
-			return &site->assocs[i];
-	return NULL;
 }
 
 struct job_limits job_limits_list(const struct queued_job *queued,
@@ -272,7 +273,8 @@ static void clear_alternatives(struct alternatives *all)
 	free(all->items);
 }
 
-/* Of two limits that a reason could mean, in Slurm's order. */
+/* A reason does not name the holder. Slurm stops at the first limit that is exceeded. If none is,
+ * the reason is out of date, and the limit with the least room is the best guess. */
 static bool is_better_match(const struct job_limit *later, const struct job_limit *earlier)
 {
 	if (job_limit_is_exceeded(earlier))

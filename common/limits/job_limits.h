@@ -13,11 +13,11 @@ struct job_limit {
 	struct usage_key counter;     /* has the holder */
 	const struct site_partition *partition;
 
-	uint64_t stored, value; /* the second after a QOS's LimitFactor */
+	uint64_t stored, value; /* value is after a QOS's LimitFactor */
 	uint64_t need;          /* the least that the job adds; AMOUNT_UNSET for time without end */
 	uint64_t in_use;        /* as "scontrol show assoc_mgr" has it */
 	uint64_t booked;        /* under "safe", what running jobs may still spend of a budget */
-	bool replaces_assoc;    /* a QOS's, for whose sake Slurm skips the association's own */
+	bool replaces_assoc;    /* Slurm tests this QOS's limit in place of the association's */
 };
 
 struct job_limits {
@@ -32,8 +32,6 @@ struct queued_job {
 	const struct site_assoc *assoc;
 };
 
-/* NULL if the site lacks it. */
-const struct site_assoc *job_assoc(const struct site *site, const struct job *job);
 /* partition and qos may be NULL. */
 struct job_holders job_holders_of(const struct queued_job *queued,
                                   const struct site_partition *partition,
@@ -48,7 +46,7 @@ struct job_limits job_limits_list(const struct queued_job *queued,
 uint64_t job_limit_need(const struct job_limit *limit, const struct queued_job *queued,
                         const struct site_qos *qos);
 
-/* One holder's, whether or not it is set and Slurm tests it: see limit_tested. */
+/* One holder's limit, whether or not it is set and Slurm tests it: see limit_tested. */
 struct job_limit job_limit_of(const struct queued_job *queued,
                               const struct site_partition *partition, const struct site_qos *qos,
                               struct holder holder, enum field field, uint32_t tres_id);
@@ -68,11 +66,12 @@ bool job_limit_counts(const struct job_limit *limit, const struct site *site,
  * or Slurm would allocate more than can be foreseen: then it is the one with the least room. */
 bool job_limit_applied(const struct queued_job *queued, struct job_limit *found);
 
-/* The first that passes the test, if there is one for each partition and QOS that the job lists. */
+/* The first limit that passes the test, if there is one for each partition and QOS that the job
+ * lists. */
 bool job_limit_everywhere(const struct queued_job *queued, bool (*test)(const struct job_limit *),
                           struct job_limit *found);
 
-/* One that is sure to stop the job when Slurm tries it, whatever its reason is now. */
+/* A limit that is sure to stop the job when Slurm tries it, whatever its reason is now. */
 bool job_limit_foreseen(const struct queued_job *queued, struct job_limit *found);
 
 /* The applied limit or, for a job without a reason, the foreseen one: Slurm's schedulers clear a

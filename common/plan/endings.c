@@ -1,6 +1,7 @@
 #include "common/plan/endings.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "common/base/text.h"
 #include "common/limits/job_limits.h"
@@ -15,9 +16,8 @@ bool change_may_end_jobs(const struct change *change)
 
 /* Whether Slurm would test the running job against this holder's value. */
 static bool is_under(const struct site *live, struct holder holder, const struct setting *value,
-                     const struct job *job)
+                     const struct job *job, const struct site_assoc *assoc)
 {
-	const struct site_assoc *assoc = job_assoc(live, job);
 	const struct job_holders holders = job_holders_of(
 		&(struct queued_job){live, job, assoc}, site_find_partition(live, job->partitions),
 		job->qos ? site_find_qos(live, job->qos) : NULL);
@@ -48,12 +48,15 @@ struct names change_ends_jobs(const struct change *change, const struct site *li
 
 	if (!holder_exists(holder) || live->config.enforces_safe || !live->config.enforces_limits)
 		return ids;
+
+	const struct site_assoc **assocs = jobs_find_assocs(jobs, live);
+
 	for (const struct job *job = jobs->items; job && job < jobs->items + jobs->count; job++) {
 		const uint64_t amount =
 			limit->tres_id ? tres_set_used(job->allocated, limit->tres_id) : 1;
 
 		if (job->phase != JOB_PHASE_RUNNING || !amount ||
-		    !is_under(live, holder, limit, job))
+		    !is_under(live, holder, limit, job, assocs[job - jobs->items]))
 			continue;
 		wall += job->time_limit;
 		if (is_budget || job->time_limit > limit->number / amount)
@@ -62,10 +65,11 @@ struct names change_ends_jobs(const struct change *change, const struct site *li
 
 	const struct usage usage = usage_find(live, (struct usage_key){.holder = holder});
 	const uint64_t by_the_end =
-		usage_of_field(&usage, limit->field, limit->tres_id) +
+		usage_of_field(usage, limit->field, limit->tres_id) +
 		(limit->tres_id ? tres_set_used(usage.booked_minutes, limit->tres_id) : wall);
 
 	if (is_budget && by_the_end < limit->number)
 		names_clear(&ids);
+	free(assocs);
 	return ids;
 }

@@ -9,7 +9,8 @@
 #define LIMIT(counts, replaces, ...)                                                               \
 	COUNTS_##counts, FIELD_##replaces, __VA_ARGS__,                                            \
 		.is_job_qos_only = COUNTS_##counts == COUNTS_ACCRUING_JOBS
-#define EACH_ACCOUNT(id) .has_each_account = true, .each_account = FIELD_##id
+#define EACH_ACCOUNT(id) .each_account = &fields[FIELD_##id]
+#define REPEATS(id) .repeats = &fields[FIELD_##id]
 /* clang-format off */
 #define STORAGE(type) _Generic((MEMBER_##type)0, const struct tres_set *: STORED_AS_SET, \
 	uint32_t: STORED_AS_COUNT, bool: STORED_AS_BOOL, const char *: STORED_AS_TEXT)
@@ -73,5 +74,10 @@ bool field_needs_job_qos(enum field field)
 
 enum field field_per_account(enum field field)
 {
-	return fields[field].limit.has_each_account ? fields[field].limit.each_account : field;
+	return fields[field].limit.each_account ? fields[field].limit.each_account - fields : field;
+}
+
+enum field field_repeated(enum field field)
+{
+	return fields[field].limit.repeats ? fields[field].limit.repeats - fields : field;
 }

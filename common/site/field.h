@@ -106,11 +106,11 @@ struct limit_info {
 	const char *wording;                   /* "the total"; NULL for a number of jobs */
 	const char *of_user;                   /* other words for it on a user's association */
 	bool is_minimum;
-	bool is_scaled;        /* on an association, by the LimitFactor of a QOS */
-	bool is_per_account;   /* a QOS counts each account by itself */
-	bool is_job_qos_only;  /* see field_needs_job_qos */
-	bool has_each_account; /* another field counts the same, but each account by itself: */
-	enum field each_account;
+	bool is_scaled;                        /* on an association, by the LimitFactor of a QOS */
+	bool is_per_account;                   /* a QOS counts each account by itself */
+	bool is_job_qos_only;                  /* see field_needs_job_qos */
+	const struct field_info *each_account; /* see field_per_account */
+	const struct field_info *repeats;      /* see field_repeated */
 	uint32_t first_release; /* that enforces it, as site_config has versions; 0 for any */
 };
 
@@ -202,5 +202,10 @@ static inline uint32_t field_first_release(enum field field)
 
 /* The field that counts each account as this one counts all together, or else the field itself. */
 enum field field_per_account(enum field field);
+
+/* A QOS that counts jobs replaces an association's MaxJobs, so on a user's association steward
+ * repeats that number as GrpJobs. Gives the field that this one repeats there, or else the field
+ * itself. */
+enum field field_repeated(enum field field);
 
 #endif

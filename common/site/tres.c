@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
 #include "common/base/text.h"
@@ -53,6 +54,11 @@ struct amount_text tres_amount_text(uint32_t id, uint64_t amount)
 		amount /= 1024;
 	snprintf(result.text, sizeof(result.text), "%" PRIu64 "%.1s", amount, unit);
 	return result;
+}
+
+bool tres_is_gres(const struct tres_kind *kind)
+{
+	return strncmp(kind->name, "gres/", strlen("gres/")) == 0;
 }
 
 bool tres_is_needed_by_every_job(uint32_t id)

@@ -20,21 +20,21 @@ struct usage usage_find(const struct site *site, struct usage_key key)
 	return entry ? *(const struct usage *)entry->pointer : (struct usage){0};
 }
 
-uint64_t usage_of_field(const struct usage *usage, enum field field, uint32_t tres_id)
+uint64_t usage_of_field(struct usage usage, enum field field, uint32_t tres_id)
 {
 	switch (field_counts(field)) {
 	case COUNTS_RUNNING_JOBS:
-		return usage->running_jobs;
+		return usage.running_jobs;
 	case COUNTS_SUBMITTED_JOBS:
-		return usage->submitted_jobs;
+		return usage.submitted_jobs;
 	case COUNTS_TRES:
-		return tres_set_used(usage->tres, tres_id);
+		return tres_set_used(usage.tres, tres_id);
 	case COUNTS_BOOKED_MINUTES:
-		return tres_set_used(usage->booked_minutes, tres_id);
+		return tres_set_used(usage.booked_minutes, tres_id);
 	case COUNTS_SPENT_MINUTES:
-		return tres_set_used(usage->spent_minutes, tres_id);
+		return tres_set_used(usage.spent_minutes, tres_id);
 	case COUNTS_SPENT_WALL:
-		return usage->wall_minutes;
+		return usage.wall_minutes;
 	default:
 		return AMOUNT_UNSET;
 	}

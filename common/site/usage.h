@@ -24,7 +24,7 @@ struct usage_key {
 struct usage usage_find(const struct site *site, struct usage_key key);
 /* What counts against that limit. AMOUNT_UNSET for a limit on one job, or where Slurm shows none.
  */
-uint64_t usage_of_field(const struct usage *usage, enum field field, uint32_t tres_id);
+uint64_t usage_of_field(struct usage usage, enum field field, uint32_t tres_id);
 /* Zeroed if it is new. It lives as long as the site does. */
 struct usage *usage_add(struct site *site, struct usage_key key);
 

@@ -44,10 +44,13 @@ enum snapshot_table {
 
 enum user_flag {
 	USER_HAS_EXCEPTION = 1 << 0,
-	USER_DEFAULT_IS_LOST = 1 << 1,  /* so a job must name it */
-	USER_IS_IN_FALLBACK = 1 << 2,   /* and nowhere else, while there are group lines */
+	USER_DEFAULT_IS_LOST =
+		1 << 1, /* slurmctld has no default account, so a job must name one */
+	USER_IS_IN_FALLBACK =
+		1
+		<< 2, /* FallbackAccount is their only one, and a group line may yet give another */
 	USER_AWAITS_EXCEPTION = 1 << 4, /* which may allow more than the partition's QOS does */
-	USER_LACKS_WCKEY = 1 << 3,      /* where Slurm requires one */
+	USER_LACKS_WCKEY = 1 << 3,      /* and Slurm requires a wckey */
 };
 
 /* TABLE_USERS is a hash table; a free slot has the uid ROW_NONE. */
@@ -55,18 +58,18 @@ struct user_row {
 	uint32_t uid;
 	text_ref name;
 	uint32_t default_account; /* or ROW_NONE */
-	uint32_t other_default;   /* that of a second name for the uid: Slurm may take either */
+	uint32_t other_default;   /* of a second name for the uid, which Slurm may take instead */
 	struct rows assocs;       /* by account name; other users may have the same rows */
 	struct rows choices;
-	uint32_t
-		gid; /* the primary one when a group line gave their default account, or ROW_NONE */
+	/* Their primary group when a group line gave their default account, or ROW_NONE. */
+	uint32_t gid;
 	uint32_t flags;
 };
 
 enum closure {
 	CLOSURE_NONE,
 	CLOSURE_USER_BLOCKED,
-	CLOSURE_FIRM,   /* the account is blocked, or the row is being removed */
+	CLOSURE_FIRM,   /* the account is blocked, or the association is being removed */
 	CLOSURE_LAPSED, /* a group line may open it again */
 };
 
@@ -113,7 +116,7 @@ struct choice_row {
 /* Sorted by name. */
 struct account_row {
 	text_ref name;
-	struct rows caps; /* its totals, and those of the accounts above */
+	struct rows caps; /* the Grp limits of the account and of all above it */
 };
 
 struct tres_row {
@@ -137,7 +140,7 @@ struct partition_row {
 	uint32_t max_time, has_default_time; /* minutes; 0 for none */
 	uint32_t usual_time;                 /* DefaultTime, else MaxTime, else UINT32_MAX */
 	uint32_t may_enlarge_jobs;           /* by MinNodes, or to whole sockets */
-	struct rows account_bits, qos_bits;  /* those that it lets in */
+	struct rows account_bits, qos_bits;  /* the accounts and QOS that it lets in */
 	struct rows grantable_bits;          /* accounts that a group line could give here */
 	uint32_t grants_new_accounts;
 	text_ref default_accounts;
@@ -183,17 +186,17 @@ enum snapshot_flag {
 	SNAPSHOT_WHOLE_NODES = 1 << 10,
 	SNAPSHOT_WHOLE_CORES = 1 << 11,
 	SNAPSHOT_ALLOCATES_MEMORY = 1 << 12,
-	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* from the lists of a reservation */
+	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* root may use any reservation */
 	SNAPSHOT_HAS_CAP_QOS = 1 << 14,
 	SNAPSHOT_LISTED_CHOICE = 1 << 15,
 	SNAPSHOT_HAS_CANCELLED_PAUSE = 1 << 22,
 	SNAPSHOT_NEW_QOS_RESETS_TIME = 1 << 23, /* in an update that names no time limit */
-	SNAPSHOT_HAS_QOS_CAPS = 1 << 24,        /* that the policy asks for */
-	SNAPSHOT_LIMITS_TIME = 1 << 25,         /* the policy does */
-	SNAPSHOT_HAS_SIBLINGS = 1 << 16,        /* in a federation */
-	SNAPSHOT_LACKS_UIDS = 1 << 28, /* so an unknown uid may have an association after all */
-	SNAPSHOT_CLIENT_IDS = 1 << 29, /* with that: slurmctld learns uids from requests */
-	SNAPSHOT_LACKS_DIRECTORY = 1 << 30, /* and the agent could not look one up */
+	SNAPSHOT_HAS_QOS_CAPS = 1 << 24,        /* some QOS has a limit that the policy asks for */
+	SNAPSHOT_LIMITS_TIME = 1 << 25,     /* the policy has a limit on time or on TRES-minutes */
+	SNAPSHOT_HAS_SIBLINGS = 1 << 16,    /* in a federation */
+	SNAPSHOT_LACKS_UIDS = 1 << 28,      /* slurmctld could not resolve some user's name */
+	SNAPSHOT_CLIENT_IDS = 1 << 29,      /* and learns the missing uids from requests */
+	SNAPSHOT_LACKS_DIRECTORY = 1 << 30, /* and the agent's name service has no users */
 };
 
 struct snapshot_settings {

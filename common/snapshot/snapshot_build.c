@@ -12,7 +12,8 @@
 #include "common/snapshot/snapshot_cap_qos.h"
 #include "common/snapshot/snapshot_layout.h"
 
-/* What makes a profile. All are interned or shared, so equal bytes mean an equal profile. */
+/* Associations with equal traits share a profile_row. The pointers are interned, so the bytes can
+ * be compared. */
 struct traits {
 	const void *limits, *qos, *default_qos;
 	uint64_t caps;
@@ -33,7 +34,8 @@ struct builder {
 	struct packed_cap_qos cap_qos;
 	struct map profiles;
 	bool has_blocks;
-	struct latest *latest; /* by account, since its users are mostly alike */
+	struct latest
+		*latest; /* the last profile in each account, since its users are mostly alike */
 };
 
 static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
@@ -102,7 +104,7 @@ static int by_uid_and_place(const void *left, const void *right)
 	return COMPARE(a->assoc, b->assoc);
 }
 
-/* Slurm goes by the uid alone, so the rows of all its names are one user's. */
+/* Slurm goes by the uid alone, so the associations of all names with one uid are one user's. */
 static struct member *list_members(const struct site *site, size_t *count)
 {
 	struct member *members = must_alloc(site->assoc_count, sizeof(*members));
@@ -167,7 +169,8 @@ static struct rows add_assocs(struct builder *b, const struct member *members, s
 		note_closure(b, member->assoc, &row);
 		if (!last || last->account != row.account || last->partition != row.partition)
 			*(last = last ? last + 1 : rows) = row;
-		else if (last->profile != row.profile) /* either name's caps may be the ones */
+		else if (last->profile !=
+		         row.profile) /* two names for one uid: Slurm may take either's limits */
 			last->profile = add_profile(b, member->assoc, &no_limits);
 	}
 
@@ -192,7 +195,7 @@ static void add_choices(struct builder *b, const char *name, struct user_row *us
 	}
 }
 
-/* The row that stands first in the site, among those of names that sort after this one. */
+/* Steps through the names of one uid: gives the first association of the next name. */
 static const struct site_assoc *next_name(const struct member *members, size_t count,
                                           const struct site_assoc *after)
 {

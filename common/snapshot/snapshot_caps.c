@@ -111,11 +111,11 @@ static struct label place_of(const char *preposition, const char *name)
 	return place;
 }
 
-struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row,
+struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *assoc,
                            const struct user_limits *limits)
 {
 	const struct label place = place_of("on", caps->totals->site->cluster);
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	struct cap_list list = {.caps = caps};
 
 	for (const struct cap *cap = limits->caps; cap && cap < limits->caps + limits->cap_count;
@@ -225,14 +225,14 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 	return finish(&list);
 }
 
-/* Sets are interned, so their addresses stand for them. */
-uint64_t caps_digest(const struct site_assoc *row)
+/* Sets of TRES are interned, so equal sets have one address. */
+uint64_t caps_digest(const struct site_assoc *assoc)
 {
 	uint64_t hash = HASH_SEED;
 
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		if (field_is_limit(field) && fields[field].in_assoc)
-			hash = hash_bytes(hash, (const char *)row + fields[field].in_assoc,
+			hash = hash_bytes(hash, (const char *)assoc + fields[field].in_assoc,
 			                  field_is_tres(field) ? sizeof(void *) : sizeof(uint32_t));
 	return hash;
 }

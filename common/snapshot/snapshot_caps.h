@@ -14,15 +14,15 @@ struct caps_packer {
 	uint32_t flags;        /* for the snapshot, by what was packed */
 };
 
-struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *row,
+struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *assoc,
                            const struct user_limits *limits);
 struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc *account);
 
-/* wanted is what a cap QOS for a pool is to carry, or NULL. */
+/* wanted is the exception that the QOS is a copy for, or NULL. */
 struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
                           const struct exception *wanted);
 
-/* Equal for two users' rows that get the same from equal limits. */
-uint64_t caps_digest(const struct site_assoc *row);
+/* A hash of the association's limits, by which users with equal limits share one profile. */
+uint64_t caps_digest(const struct site_assoc *assoc);
 
 #endif

@@ -1,3 +1,6 @@
+/* Slurm does not record why a limit has its value. So the lines that could have written to the
+ * holder are tried, the nearest first, and the first one with that very value is taken as the
+ * source. */
 #include "common/waiting/limit_source.h"
 
 #include <stdlib.h>
@@ -23,7 +26,7 @@ struct limit_sources {
 
 /* The lines that can stand behind a value, the nearest first. */
 enum lines {
-	LINES_OF_ROW,
+	LINES_OF_ASSOC,
 	LINES_OF_USER_IN_POOL,
 	LINES_OF_POOL,
 	LINES_OF_USER,
@@ -72,18 +75,6 @@ static const struct policy_day *day_at_index(struct limit_sources *sources, size
 	return &sources->days[index];
 }
 
-static struct limit of_user_row(struct limits *limits, const struct site_assoc *row,
-                                enum field field, uint32_t tres_id)
-{
-	/* steward repeats the user's job counts in the fields that no QOS of its own replaces. */
-	const enum field placed_in = field == FIELD_GRP_JOBS          ? FIELD_MAX_JOBS
-	                             : field == FIELD_GRP_SUBMIT_JOBS ? FIELD_MAX_SUBMIT_JOBS
-	                                                              : field;
-
-	return limits_get(limits_for(limits, row->user, row->account, NULL),
-	                  field_limit_in(placed_in, true), tres_id);
-}
-
 /* A QOS carries the largest value among a user's associations. */
 static struct limit of_user(struct limits *limits, const struct queued_job *queued,
                             enum field field, uint32_t tres_id)
@@ -92,11 +83,11 @@ static struct limit of_user(struct limits *limits, const struct queued_job *queu
 	struct limit largest =
 		limits_get(limits_for(limits, own->user, own->account, NULL), field, tres_id);
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(queued->site, own->user, &count);
+	const struct site_assoc *assocs = site_user_assocs(queued->site, own->user, &count);
 
 	for (size_t i = 0; fields[field].on_qos == QOS_PER_USER && i < count; i++) {
 		const struct limit other = limits_get(
-			limits_for(limits, own->user, rows[i].account, NULL), field, tres_id);
+			limits_for(limits, own->user, assocs[i].account, NULL), field, tres_id);
 
 		if (other.amount != AMOUNT_UNSET && other.amount > largest.amount)
 			largest = other;
@@ -108,30 +99,33 @@ static struct limit in_lines(const struct policy_day *day, enum lines lines,
                              const struct queued_job *queued, const struct job_limit *limit)
 {
 	const struct site *site = queued->site;
-	const struct site_assoc *row = limit->counter.holder.assoc;
+	const struct site_assoc *assoc = limit->counter.holder.assoc;
 	const struct site_qos *qos = limit->counter.holder.qos;
 	const enum field field = limit->field;
 	const uint32_t tres_id = limit->tres ? limit->tres->id : 0;
 
-	if (row && lines == LINES_OF_ROW)
-		return row->user ? of_user_row(day->limits, row, field, tres_id)
-		                 : limits_on_account(day->limits, row, field, tres_id);
-	if (row)
+	if (assoc && lines != LINES_OF_ASSOC)
 		return unspoken;
+	if (assoc && !assoc->user)
+		return limits_on_account(day->limits, assoc, field, tres_id);
+	if (assoc)
+		return limits_get(limits_for(day->limits, assoc->user, assoc->account, NULL),
+		                  field_limit_in(field_repeated(field), true), tres_id);
 
 	const struct pool *pool =
 		pools_of_partition(limits_pools(day->limits), limit->partition->name);
 	const bool is_pools =
 		pool && strcasecmp(own_qos_name(site, pool->name).text, qos->name) == 0;
-	const bool is_clusters = strcasecmp(own_qos_name(site, NULL).text, qos->name) == 0;
+	/* A pool's QOS carries the cluster's values too. */
+	const bool is_stewards = own_qos_is(site, qos->name);
 
 	if (lines == LINES_OF_USER_IN_POOL && pool && (is_pools || qos->is_cap))
 		return of_user(limits_of_pool(day->limits, pool), queued, field, tres_id);
 	if (lines == LINES_OF_POOL && is_pools)
 		return limits_on_pool_qos(day->limits, pool, field, tres_id);
-	if (lines == LINES_OF_USER && (is_clusters || qos->is_cap))
+	if (lines == LINES_OF_USER && (is_stewards || qos->is_cap))
 		return of_user(day->limits, queued, field, tres_id);
-	if (lines == LINES_OF_CLUSTER && is_clusters)
+	if (lines == LINES_OF_CLUSTER && is_stewards)
 		return limits_get(limits_of_cluster(day->limits), field, tres_id);
 	if (lines != LINES_OF_QOS)
 		return unspoken;

@@ -21,7 +21,7 @@ struct limit limit_in_policy(struct limit_sources *sources, const struct queued_
 day_t limit_lifts_on(struct limit_sources *sources, const struct queued_job *queued,
                      const struct job_limit *limit);
 
-/* The row on which a value was set: of those that hand it down to the holder, the highest. */
+/* Where an inherited value was set: the highest account that has the same value as the holder. */
 struct holder limit_set_on(const struct site *site, const struct job_limit *limit);
 
 #endif

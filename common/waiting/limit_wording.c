@@ -65,9 +65,20 @@ struct label limit_full_name(const struct site *site, const struct job_limit *li
 struct label limit_pool(const struct site *site, const struct site_partition *partition)
 {
 	const char *qos = partition->qos, *pool = qos ? pool_of_qos(site, qos) : NULL;
+	const char *otherwise = qos && !own_qos_is(site, qos) ? qos : site->cluster;
 	struct label label = {""};
 
-	APPEND(label, "%s", pool ? pool : qos && !own_qos_is(site, qos) ? qos : site->cluster);
+	APPEND(label, "%s", pool ? pool : otherwise);
+	return label;
+}
+
+struct label limit_line(const struct origin *origin)
+{
+	struct label label = {""};
+
+	APPEND(label, "%s, %s:%u", origin->subject, origin->file, origin->line);
+	if (origin->until)
+		APPEND(label, ", until %s", day_text(origin->until).text);
 	return label;
 }
 
@@ -79,10 +90,8 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 	const bool is_policys = origin && wanted.amount == limit->stored;
 	struct label label = {""};
 
-	if (!is_policys && holder.assoc && holder.assoc->access.closed_for) {
-		APPEND(label, "as it stands since the association was closed");
-		return label;
-	}
+	if (!is_policys && holder.assoc && holder.assoc->access.closed_for)
+		return (struct label){"as it stands since the association was closed"};
 	if (!is_policys)
 		APPEND(label, "set by hand");
 	if (!is_policys && setter.assoc != holder.assoc)
@@ -91,9 +100,7 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 		APPEND(label, "%s; the policy says %s: ", is_applied ? "" : " or not applied yet",
 		       limit_amount(limit, wanted.amount).text);
 	if (origin)
-		APPEND(label, "%s, %s:%u", origin->subject, origin->file, origin->line);
-	if (origin && origin->until)
-		APPEND(label, ", until %s", day_text(origin->until).text);
+		APPEND(label, "%s", limit_line(origin).text);
 	if (is_policys && holder.qos && holder.qos->is_cap && !origin->pool &&
 	    limit->counter.is_per_user)
 		APPEND(label, "; over all accounts, in QOS %s", holder.qos->name);

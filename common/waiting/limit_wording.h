@@ -16,7 +16,9 @@ struct label limit_full_name(const struct site *site, const struct job_limit *li
 /* The pool is what the partition's QOS counts together. Without one, it is the whole cluster. */
 struct label limit_pool(const struct site *site, const struct site_partition *partition);
 
-/* "account lab, FILE:LINE, until DAY" or "set by hand". wanted is from limit_in_policy, and
+struct label limit_line(const struct origin *origin); /* "account lab, FILE:LINE, until DAY" */
+
+/* That line, or "set by hand". wanted is from limit_in_policy, and
  * is_applied says that the policy's values have reached slurmctld. */
 struct label limit_source(const struct site *site, const struct job_limit *limit,
                           struct limit wanted, bool is_applied);

@@ -6,12 +6,6 @@
 #include "common/base/text.h"
 #include "common/waiting/limit_wording.h"
 
-static int by_assoc_id(const void *left, const void *right)
-{
-	return COMPARE((*(const struct site_assoc *const *)left)->id,
-	               (*(const struct site_assoc *const *)right)->id);
-}
-
 static int by_priority(const void *left, const void *right)
 {
 	const struct job *a = ((const struct queued_job *)left)->job;
@@ -23,30 +17,21 @@ static int by_priority(const void *left, const void *right)
 
 struct queue queue_of(const struct site *site, const struct jobs *jobs)
 {
-	const size_t count = site->assoc_count - site->account_count;
-	const struct site_assoc **rows = must_alloc(count, sizeof(void *));
+	const struct site_assoc **assocs = jobs_find_assocs(jobs, site);
 	struct queue queue = {0};
 
-	for (size_t i = 0; i < count; i++)
-		rows[i] = &site->assocs[site->account_count + i];
-	array_sort(rows, count, sizeof(void *), by_assoc_id);
-	for (size_t i = 0; i < jobs->count; i++) {
-		const struct job *job = &jobs->items[i];
-		const struct site_assoc key = {.id = job->assoc_id}, *sought = &key;
-		const struct site_assoc **row =
-			bsearch(&sought, rows, count, sizeof(void *), by_assoc_id);
-
-		if (row && job->phase == JOB_PHASE_PENDING)
-			*ARRAY_ADD(queue.items, queue.count) = (struct queued_job){site, job, *row};
-	}
-	free(rows);
+	for (size_t i = 0; i < jobs->count; i++)
+		if (assocs[i] && jobs->items[i].phase == JOB_PHASE_PENDING)
+			*ARRAY_ADD(queue.items, queue.count) =
+				(struct queued_job){site, &jobs->items[i], assocs[i]};
+	free(assocs);
 	array_sort(queue.items, queue.count, sizeof(*queue.items), by_priority);
 	return queue;
 }
 
 static bool is_too_large(const struct job_limit *limit)
 {
-	return fields[limit->field].type == TYPE_TRES && job_limit_is_never_met(limit);
+	return !field_counting(limit->field)->is_timed && job_limit_strands(limit);
 }
 
 /* Limits on time do not hold for a job whose time an operator set, which only Slurm's own reason

@@ -1,3 +1,5 @@
+/* Each waiting job is held against its limits twice: on the site as slurmctld has it, and once more
+ * after that site has been given the plan's values. */
 #include "common/waiting/released.h"
 
 #include <stdlib.h>
@@ -17,31 +19,32 @@ struct standing_before {
 	bool is_stranded;
 };
 
-static void take_rows(struct site *site, struct site *after)
+static void take_assocs(struct site *site, struct site *after)
 {
 	struct site_assoc *in_force = site_rows_in_force(after);
 
-	for (struct site_assoc *row = site->assocs; row < site->assocs + site->assoc_count; row++) {
+	for (struct site_assoc *assoc = site->assocs; assoc < site->assocs + site->assoc_count;
+	     assoc++) {
 		const struct site_assoc *planned =
-			holder_find(after, (struct holder){.assoc = row}).assoc;
-		const struct site_assoc before = *row;
+			holder_find(after, (struct holder){.assoc = assoc}).assoc;
+		const struct site_assoc before = *assoc;
 
 		if (!planned)
 			continue;
-		*row = in_force[planned - after->assocs];
-		row->id = before.id;
-		row->uid = before.uid;
+		*assoc = in_force[planned - after->assocs];
+		assoc->id = before.id;
+		assoc->uid = before.uid;
 	}
 	free(in_force);
 }
 
-/* Use is kept by a QOS's id, and a new one has none yet. */
+/* Usage is looked up by a QOS's id, so a QOS that is yet to be made gets an unused id. */
 static void take_qos(struct site *site, const struct site_qos *planned)
 {
 	const struct site_qos *old = site_find_qos(site, planned->name);
 	const uint32_t id = old ? old->id : UINT32_MAX - (uint32_t)site->qos_count;
 
-	/* slurmctld has such a QOS's amounts, and slurmdbd only their percentages. */
+	/* For a Relative QOS, slurmctld has amounts, and the plan only percentages. */
 	if (qos_is_relative(planned))
 		return;
 
@@ -54,7 +57,7 @@ static void take_qos(struct site *site, const struct site_qos *planned)
 
 void site_take_plan(struct site *site, const struct plan *plan)
 {
-	take_rows(site, plan->after);
+	take_assocs(site, plan->after);
 	for (size_t i = 0; i < plan->after->qos_count; i++)
 		take_qos(site, &plan->after->qos[i]);
 	for (size_t i = 0; i < plan->changes.count; i++)

@@ -151,7 +151,7 @@ static uint32_t first_assoc_in(const struct placement *place, uint32_t account)
 	return low;
 }
 
-/* As Slurm looks one up: that bound to the partition, else the plain one. */
+/* As Slurm looks it up: the association bound to the partition, else the one with no partition. */
 static const struct assoc_row *find_assoc(const struct placement *place, uint32_t account,
                                           uint32_t partition, bool *is_member)
 {
@@ -338,7 +338,7 @@ uint32_t choice_expand_item(const struct placement *place, struct span item)
 
 static const struct choice no_choice = {CHOICE_NONE, ROW_NONE, ACCESS_NOT_A_MEMBER, NULL};
 
-/* Most accounts that fail, fail here, which spares them the full judgment. */
+/* A quick test that rules out most accounts before choice_access has to. */
 static bool any_partition_lets_in(const struct placement *place, uint32_t account)
 {
 	for (uint32_t i = 0; i < place->partition_count; i++)
@@ -456,7 +456,7 @@ struct choice choice_make(const struct placement *place)
 {
 	const struct choice full = pick(place, ACCESS_FULL);
 
-	/* A job that the default can run is not one to refuse for want of a unique account. */
+	/* Under AccountChoice=unique, do not refuse a job that the default account can run. */
 	if (full.reason == CHOICE_FIRST_OF_SEVERAL &&
 	    snapshot_has(place->snap, SNAPSHOT_UNIQUE_CHOICE) && choice_default_works(place))
 		return try_account(place, CHOICE_SLURM_DEFAULT, place->user->default_account,

@@ -1,7 +1,6 @@
 #include "plugins/decide/decide.h"
 
 #include "common/site/site.h"
-#include "plugins/decide/closed.h"
 #include "plugins/decide/grantable.h"
 #include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize.h"
@@ -139,6 +138,54 @@ static const struct assoc_row *decide_unnamed(const struct placement *place,
 	if (choice.access == ACCESS_PARTIAL)
 		advise_against(place, name, ACCESS_PARTIAL, verdict);
 	return verdict->account || !has_two_defaults ? choice.assoc : NULL;
+}
+
+/* Where the partition is not known, only an account that is closed on all of them counts. */
+static const struct assoc_row *closed_in(const struct placement *place, bool is_placed,
+                                         uint32_t account)
+{
+	const struct assoc_row *found = NULL;
+
+	if (is_placed)
+		return choice_access(place, account, &found) == ACCESS_CLOSED ? found : NULL;
+	for (uint32_t i = 0; i < place->user->assocs.count; i++) {
+		const struct assoc_row *assoc = snapshot_user_assoc(place->snap, place->user, i);
+
+		if (assoc->account != account)
+			continue;
+		if (assoc->closure == CLOSURE_NONE)
+			return NULL;
+		found = assoc;
+	}
+	return found;
+}
+
+/* For a job of a known user that has found no open association. Slurm would as a rule refuse it
+ * too, but gives no reason, and a QOS can make it ignore the association's limits. account may be
+ * NULL. Without is_placed, the partition is not known. A verdict that asks the agent goes on doing
+ * so. */
+static bool closed_refuse(const struct placement *place, bool is_placed, const char *account,
+                          struct verdict *verdict)
+{
+	const char *name = account ? account : verdict->account;
+	const struct assoc_row *closed =
+		closed_in(place, is_placed,
+	                  name ? snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(name))
+	                       : place->user->default_account);
+	char others[MESSAGE_SIZE] = "";
+
+	if (!closed || verdict->action == ACTION_REFUSE_AMBIGUOUS)
+		return false;
+	verdict->is_closed = true;
+	if (verdict->action != ACTION_ASK_AGENT || closed->closure == CLOSURE_USER_BLOCKED)
+		verdict->action = ACTION_REFUSE_CLOSED;
+	verdict->message[0] = '\0';
+	/* Cut, so that whom to ask always fits. */
+	SAY(verdict->message, "%.320s.", snapshot_text(place->snap, closed->closed_for));
+	say_contact(verdict->message, place->snap);
+	if (is_placed && say_valid_accounts(others, place))
+		SAY(verdict->message, " You can use: %s.", others);
+	return true;
 }
 
 static void advise_on_wckey(const struct placement *place, struct verdict *verdict)

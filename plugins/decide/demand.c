@@ -6,7 +6,7 @@
 #include "common/site/tres.h"
 #include "plugins/decide/asked.h"
 
-/* Of the nodes that could take a part of the job. All 0 if unknown. */
+/* The extremes among the nodes that could take a part of the job. All 0 if unknown. */
 struct node_range {
 	uint64_t most_cpus, most_gpus, most_threads;
 	bool some_lack_gpus;
@@ -129,8 +129,8 @@ static uint64_t amount_on(const struct snapshot *snap, const struct shape_row *s
 	return snapshot_word(snap, shape->amounts, tres);
 }
 
-/* What the job's nodes have in all, if it gets those that have the least. tres is needed only
- * where id is not that of CPUs or memory. */
+/* What the job's nodes have in all, if it gets the smallest nodes. tres is not needed for CPUs or
+ * memory. */
 static uint64_t on_smallest_nodes(const struct demand *demand, uint32_t id, uint32_t tres)
 {
 	uint64_t total = 0, left = demand->nodes.amount;
@@ -200,7 +200,7 @@ static bool memory_rule_of(const struct demand *demand, const struct partition_r
 	*cause = asked ? NEED_ASKED : NEED_ALL_MEMORY;
 	if (asked || size->all_memory)
 		return true;
-	/* With GPUs, DefMemPerGPU may stand in its place. */
+	/* With GPUs, DefMemPerGPU may replace the partition's default. */
 	if (!settings || demand->gpus || size->memory_per_tres)
 		return false;
 	*rule = settings->default_memory;
@@ -321,7 +321,8 @@ struct demand demand_of(const struct snapshot *snap, const struct partition_row 
 
 	const uint64_t whole = on_smallest_nodes(&demand, TRES_ID_CPU, ROW_NONE);
 
-	/* Also where they are just what it asks for: asking for fewer would not help. */
+	/* Blame whole nodes even if the job asks for just as many CPUs: asking for fewer would not
+	 * help. */
 	if (whole >= demand.cpus.amount)
 		demand.cpus = (struct need){whole, demand.whole_nodes};
 	return demand;

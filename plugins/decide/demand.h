@@ -1,5 +1,6 @@
 /* The least that Slurm could count for a request, on any nodes of one partition. It may come out
- * too low, never too high: the hook refuses jobs by it. */
+ * too low, never too high: the hook refuses jobs by it. For "-n 3 --mem-per-cpu=1G" on nodes whose
+ * cores have two threads, that is 1 node, 4 CPUs (NEED_WHOLE_CORES) and 4G. */
 #ifndef STEWARD_DEMAND_H
 #define STEWARD_DEMAND_H
 

@@ -66,8 +66,8 @@ uint64_t caps_tested(const struct job_caps *caps, enum limit_level level, const 
 	const uint64_t value =
 		rule_apply(&caps->order, level, cap->field, cap->tres_id, cap->amount).value;
 
-	/* steward also puts a UserCap into a QOS, as MaxTRESPerUser, which nothing scales and no
-	 * GrpTRES replaces. The refusal is worded from the association's. */
+	/* A QOS may lift the association's UserCap while a MaxTRESPerUser, set by hand, holds the
+	 * user to as little. The job can then still be refused in the words of the UserCap. */
 	if (value > cap->amount && cap_is_user_cap(level, cap) &&
 	    rule_of_qos(&caps->order, FIELD_MAX_TRES_PER_USER, cap->tres_id) <= cap->amount)
 		return cap->amount;

@@ -1,7 +1,6 @@
 libguest_la_SOURCES += \
 	plugins/decide/asked.c plugins/decide/asked.h \
 	plugins/decide/choice.c plugins/decide/choice.h \
-	plugins/decide/closed.c plugins/decide/closed.h \
 	plugins/decide/decide.c plugins/decide/decide.h \
 	plugins/decide/demand.c plugins/decide/demand.h \
 	plugins/decide/exception.c plugins/decide/exception.h \

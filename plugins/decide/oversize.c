@@ -8,6 +8,7 @@
 #include "plugins/decide/asked.h"
 #include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize_wording.h"
+#include "plugins/decide/qos_choice.h"
 #include "plugins/decide/wording.h"
 
 enum trial_purpose {
@@ -229,8 +230,10 @@ static bool would_start(const struct placement *place, uint32_t account,
 		return false;
 
 	const struct trial trial = trial_of(place, assoc, request, purpose);
+	struct verdict paused;
 
-	return !excess_on(&trial, 0, place->partition_count).cap;
+	return !qos_refuse_paused(place, request, assoc, &paused) &&
+	       !excess_on(&trial, 0, place->partition_count).cap;
 }
 
 static void suggest_partition(char *message, const struct trial *failed)
@@ -323,7 +326,7 @@ static bool qos_overrides(const struct snapshot *snap, const struct assoc_row *a
 	return rule_apply(&caps.order, level, cap->field, cap->tres_id, cap->amount).by_qos;
 }
 
-/* Of those that the association holds, and those of the partitions. */
+/* Tries each QOS that the association holds, and each partition's. */
 static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_row *assoc,
                               enum limit_level level, const struct cap_row *cap)
 {

@@ -105,6 +105,7 @@ EVE_ROW='owners eve: MaxJobsPerUser of QOS owners, 1/1, 1 for 1'
 	run as bob steward explain --job "$BOB_WAITS"
 	assert_contains 'GrpTRES cpu of account science: 10 (set by hand)' "PrivateData hides, by jobs $BOB_RUNS (2)."
 	refute_contains other '10 in use'
+	omits '10 in use' as bob steward explain
 	run as cora steward explain bob
 	assert_contains 'Account lab' 'science: 10 in use of 10'
 	refute_contains 'Account art' ' art'

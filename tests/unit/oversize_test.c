@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "common/limits/job_limits.h"
 #include "tests/unit/hook_kit.h"
 
 #define JOB(...) ((struct job_request){.uid = ADA, __VA_ARGS__})
@@ -219,6 +220,71 @@ static void advice_leads_only_where_the_job_would_start(void **state)
 	assert_null(strstr(refusal_of(stage, job), "room"));
 }
 
+static uint64_t random_limit(uint64_t *seed)
+{
+	return random_below(seed, 3) ? AMOUNT_UNSET : 1 + random_below(seed, 16);
+}
+
+/* The hook reads a snapshot and explain a site, so each has a reader of its own for the one rule.
+ */
+static void the_hook_and_explain_agree_on_random_sites(void **state)
+{
+	static const enum field of_qos[] = {
+		FIELD_GRP_TRES,         FIELD_MAX_TRES_PER_USER, FIELD_MAX_TRES_PER_ACCOUNT,
+		FIELD_MAX_TRES_PER_JOB, FIELD_MAX_TRES_PER_NODE, FIELD_MAX_TRES_MINS_PER_JOB,
+		FIELD_MAX_WALL};
+	static const char *const factors[] = {NULL, NULL, "0.5", "1", "2"};
+	struct stage *stage = *state;
+	struct site *site = stage->site;
+	uint64_t seed = 1;
+	int refused = 0;
+
+#define FOR_ONE_JOB "MaxTRESPerJob=cpu=1 MaxTRESPerNode=cpu=1 MaxTRESMinsPerJob=cpu=1 MaxWall=1"
+#define OF_QOS FOR_ONE_JOB " GrpTRES=cpu=1 MaxTRESPerUser=cpu=1 MaxTRESPerAccount=cpu=1"
+	stage_policy(stage,
+	             "UserName=ada UserCap=cpu=1 " FOR_ONE_JOB "\nAccountName=lab GrpTRES=cpu=1\n"
+	             "QOSName=normal " OF_QOS "\nQOSName=fast " OF_QOS);
+	for (int round = 0; round < 2000; round++) {
+		for (size_t i = 0; i < COUNT_OF(of_qos); i++) {
+			struct setting value =
+				value_unset(of_qos[i], field_is_tres(of_qos[i]) ? TRES_ID_CPU : 0);
+
+			for (size_t k = 0; k < site->qos_count; k++) {
+				value.number =
+					random_below(&seed, 2) ? random_limit(&seed) : AMOUNT_UNSET;
+				value_put_qos(site, &site->qos[k], &value);
+				site->qos[k].limit_factor =
+					factors[random_below(&seed, COUNT_OF(factors))];
+				site->qos[k].flags = random_below(&seed, 2) ? "OverPartQOS" : NULL;
+			}
+			for (size_t k = 0; k < site->assoc_count; k++) {
+				value.number = random_limit(&seed);
+				if (strcmp(site->assocs[k].account, "lab") == 0)
+					value_put_assoc(site, &site->assocs[k], &value);
+			}
+		}
+		stage_partition(stage, "std")->qos = random_below(&seed, 3) ? "fast" : NULL;
+
+		const uint32_t count = 1 + (uint32_t)random_below(&seed, 8),
+			       minutes = 1 + (uint32_t)random_below(&seed, 3);
+		const struct job job = {.partitions = "std",
+		                        .qos = "normal",
+		                        .time_limit = minutes,
+		                        .requested = cpus(stage, count)};
+		struct job_limit limit;
+		const bool never_starts =
+			job_limit_everywhere(&(struct queued_job){site, &job, ada_in(stage, "lab")},
+		                             job_limit_is_never_met, &limit);
+
+		assert_int_equal(action_on(stage, JOB(.size = {.cpus_per_task = count,
+		                                               .minutes = minutes,
+		                                               .has_time_limit = true})),
+		                 never_starts ? ACTION_REFUSE_OVERSIZE : ACTION_PASS);
+		refused += never_starts;
+	}
+	assert_in_range(refused, 400, 1600);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -233,6 +299,7 @@ int main(void)
 		CAPPED_TEST(only_the_first_limit_factor_scales_the_cap),
 		CAPPED_TEST(a_job_without_a_time_gets_one_that_fits),
 		CAPPED_TEST(advice_leads_only_where_the_job_would_start),
+		CAPPED_TEST(the_hook_and_explain_agree_on_random_sites),
 		CAPPED_TEST(with_pend_nothing_is_refused),
 		CAPPED_TEST(two_names_with_different_caps_refuse_nothing),
 	};

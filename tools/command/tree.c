@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/site/own_qos.h"
 #include "common/site/walk.h"
+#include "common/waiting/limit_wording.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/access_report.h"
-#include "tools/report/explain_parts.h"
 #include "tools/report/limit_entry.h"
 
 /* by_assoc has each account's branch, or NULL, at the index of its association. */
@@ -135,18 +136,16 @@ static void put_limits(const struct tree *tree, const struct user_limits *limits
 		    (origin->level != LEVEL_ACCOUNT || strcmp(origin->name, account) != 0))
 			continue;
 
-		char *source = explain_line(origin);
+		const struct job_limit limit = {cap->field, kind, .value = cap->limit.amount,
+		                                .in_use = AMOUNT_UNSET};
+		struct json_object *entry = json_put_object(list, NULL);
 		char *name = must_format("%s%s%s", fields[cap->field].key, kind ? " " : "",
 		                         kind ? kind->name : "");
-		struct json_object *entry = limit_entry_put(
-			json_put_object(list, NULL),
-			&(struct limit_entry){name, NULL, cap->field, cap->tres_id,
-		                              cap->limit.amount, AMOUNT_UNSET, .source = source});
 
+		limit_entry_put(entry, name, NULL, &limit, limit_line(origin).text);
 		json_put_text(entry, "key", fields[cap->field].key);
 		json_put_text(entry, "tres", kind ? kind->name : NULL);
 		free(name);
-		free(source);
 	}
 }
 
@@ -163,8 +162,7 @@ static void put_use(const struct tree *tree, const struct site_qos *qos, const c
 	for (const struct tres_kind *kind = tree->site->tres.items;
 	     kind < tree->site->tres.items + tree->site->tres.count; kind++)
 		if (kind->id == TRES_ID_CPU ||
-		    (strncmp(kind->name, "gres/", strlen("gres/")) == 0 &&
-		     tres_set_used(usage.tres, kind->id)))
+		    (tres_is_gres(kind) && tres_set_used(usage.tres, kind->id)))
 			json_put_number(in_use, kind->name, tres_set_used(usage.tres, kind->id));
 }
 

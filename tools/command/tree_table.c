@@ -70,8 +70,7 @@ static void fill_use(struct names *cell, const struct site *site, const struct b
 	for (const struct tres_kind *kind = site->tres.items;
 	     kind < site->tres.items + site->tres.count; kind++) {
 		const uint64_t used = tres_set_get(branch->assoc->in_use, kind->id);
-		const bool of_note = kind->id == TRES_ID_CPU ||
-		                     strncmp(kind->name, "gres/", strlen("gres/")) == 0 ||
+		const bool of_note = kind->id == TRES_ID_CPU || tres_is_gres(kind) ||
 		                     limits_cap(branch->limits, kind->id).amount != AMOUNT_UNSET;
 
 		if (of_note && used != AMOUNT_UNSET)

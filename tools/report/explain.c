@@ -32,18 +32,17 @@ static void note_controller_faults(const struct subject *subject)
 	struct error finding;
 
 	for (size_t i = site->account_count; i < site->assoc_count; i++) {
-		const struct site_assoc *row = &site->assocs[i];
-		const bool is_first = !row[-1].user || row[-1].user != row->user;
+		const struct site_assoc *assoc = &site->assocs[i];
+		const bool is_first = !assoc[-1].user || assoc[-1].user != assoc->user;
 
-		if (row->uid != subject->uid)
+		if (assoc->uid != subject->uid)
 			continue;
-		if (row->default_is_lost && (is_first || row[-1].account != row->account))
+		if (assoc->default_is_lost && (is_first || assoc[-1].account != assoc->account))
 			explain_note(subject,
 			             "slurmctld has lost the default account, %s, so steward names "
-			             "it in "
-			             "each job that has no -A.",
-			             row->account);
-		if (is_first && uid_check(row, &site->config, &finding) == UID_WRONG)
+			             "it in each job that has no -A.",
+			             assoc->account);
+		if (is_first && uid_check(assoc, &site->config, &finding) == UID_WRONG)
 			explain_note(subject, "%s", finding.text);
 	}
 }
@@ -131,8 +130,8 @@ static struct site *load_site(const struct explain_request *request,
 	return controller_load_site(&scope, err);
 }
 
-/* Leaves the user's rows in the accounts that the viewer coordinates. */
-static void drop_hidden_rows(struct site *site, const struct viewer *viewer)
+/* Leaves the user's associations in the accounts that the viewer coordinates. */
+static void drop_hidden_assocs(struct site *site, const struct viewer *viewer)
 {
 	size_t kept = site->account_count;
 
@@ -142,7 +141,7 @@ static void drop_hidden_rows(struct site *site, const struct viewer *viewer)
 	site->assoc_count = kept;
 }
 
-/* One that the name service does not know. Anyone else has a gid. */
+/* Someone whom the name service does not know. Anyone else has a gid. */
 static bool identity_is_gone(const struct identity *identity)
 {
 	return identity->gid == (gid_t)-1;
@@ -189,7 +188,7 @@ static bool describe(const struct explain_request *request, const struct viewer 
 		return false;
 	}
 	if (!viewer_sees_all_of(viewer, subject.uid))
-		drop_hidden_rows(subject.site, viewer);
+		drop_hidden_assocs(subject.site, viewer);
 	closure_mark_from(subject.site, request->view, request->config->state_folder);
 
 	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
@@ -273,11 +272,11 @@ static bool identify_departed(const char *name, struct identity *identity)
 	                                         &unheard)
 			: NULL;
 	size_t count = 0;
-	const struct site_assoc *rows = site ? site_user_assocs(site, name, &count) : NULL;
+	const struct site_assoc *assocs = site ? site_user_assocs(site, name, &count) : NULL;
 
 	if (count)
-		*identity =
-			(struct identity){rows->uid, (gid_t)-1, .name = must_strdup(rows->user)};
+		*identity = (struct identity){assocs->uid, (gid_t)-1,
+		                              .name = must_strdup(assocs->user)};
 	site_destroy(site);
 	return count > 0;
 }
@@ -299,7 +298,7 @@ static bool identify(const struct explain_request *request, const struct viewer 
 }
 
 /* Of an array's records, one that waits is the one to explain. */
-static const struct job *most_telling(const struct jobs *jobs)
+static const struct job *record_to_explain(const struct jobs *jobs)
 {
 	for (size_t i = 0; i < jobs->count; i++)
 		if (jobs->items[i].phase == JOB_PHASE_PENDING)
@@ -314,7 +313,7 @@ static bool describe_job(const struct explain_request *request, const struct vie
 	struct identity owner = {0};
 	struct jobs jobs = {0};
 	const bool loaded = site && jobs_load_one(site, request->query->job, &jobs, err);
-	const struct job *job = loaded ? most_telling(&jobs) : NULL;
+	const struct job *job = loaded ? record_to_explain(&jobs) : NULL;
 	bool explained = false;
 
 	/* One answer for another's job and for none, so that it tells nothing. */
@@ -334,11 +333,12 @@ static bool describe_job(const struct explain_request *request, const struct vie
 bool explain(const struct explain_request *request, FILE *out, struct error *err)
 {
 	const struct query *query = request->query;
-	struct viewer viewer = {.uid = request->asker, .sees_all = request->asker_is_admin};
+	struct viewer viewer;
 	struct identity identity = {0};
-	bool explained = !(query->job || query->user) ||
-	                 asker_identify(request->asker, request->asker_is_admin,
-	                                request->hook_snapshot, &viewer, err);
+	/* After a failure the viewer sees nothing private, which will do for their own report. */
+	bool explained = asker_identify(request->asker, request->asker_is_admin,
+	                                request->hook_snapshot, &viewer, err) ||
+	                 !(query->job || query->user);
 
 	if (explained && query->job)
 		explained = describe_job(request, &viewer, out, err);

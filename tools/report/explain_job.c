@@ -3,10 +3,8 @@
 
 #include "common/access/blocked.h"
 #include "common/site/own_qos.h"
-#include "common/waiting/limit_wording.h"
 #include "plugins/decide/wording.h"
 #include "tools/report/explain_parts.h"
-#include "tools/report/limit_entry.h"
 
 enum { MAX_JOBS_NAMED = 10 };
 
@@ -283,13 +281,21 @@ static void explain_pending(const struct job_report *report)
 	}
 }
 
+static const struct site_assoc *assoc_of(const struct site *site, const struct job *job)
+{
+	for (size_t i = site->account_count; i < site->assoc_count; i++)
+		if (site->assocs[i].id == job->assoc_id)
+			return &site->assocs[i];
+	return NULL;
+}
+
 void explain_job(const struct subject *subject, const struct job *job)
 {
 	static const char *const phases[] = {"pending", "running", "ended"};
 	static const char *const found_later[] = {"limit", "next_step", "can_start_on"};
 	struct json_object *entry = json_put_object(subject->report, "job");
 	struct job_report report = {.subject = subject,
-	                            .queued = {subject->site, job, job_assoc(subject->site, job)},
+	                            .queued = {subject->site, job, assoc_of(subject->site, job)},
 	                            .entry = entry};
 
 	json_put_number(entry, "id", job->id);

@@ -8,9 +8,7 @@
 #include "common/plan/advice.h"
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
-#include "common/waiting/limit_wording.h"
 #include "tools/report/explain_parts.h"
-#include "tools/report/limit_entry.h"
 
 /* A job of the user's, of which only some things are known. */
 struct focus {
@@ -20,22 +18,6 @@ struct focus {
 	const struct site_partition *partition; /* nameless unless the job has just one */
 	const struct site_qos *qos;             /* NULL unless it has just one */
 };
-
-char *explain_line(const struct origin *origin)
-{
-	return origin->until
-	               ? must_format("%s, %s:%u, until %s", origin->subject, origin->file,
-	                             origin->line, day_text(origin->until).text)
-	               : must_format("%s, %s:%u", origin->subject, origin->file, origin->line);
-}
-
-uint64_t explain_use(const struct site *site, struct usage_key key, enum field field,
-                     uint32_t tres_id)
-{
-	const struct usage usage = usage_find(site, key);
-
-	return usage_of_field(&usage, field, tres_id);
-}
 
 /* name is NULL for the limit's usual one. Adds nothing if no line and no admin has set the limit.
  */
@@ -101,16 +83,14 @@ static void put_user_caps(const struct focus *focus, struct json_object *list)
 	}
 }
 
-/* steward repeats a user's job counts as GrpJobs and GrpSubmitJobs. */
+/* Also where it only repeats one of them. */
 static bool is_among_user_caps(const struct job_limit *limit)
 {
-	const struct site_assoc *assoc = limit->counter.holder.assoc;
+	const struct holder holder = limit->counter.holder;
+	const enum field field = field_repeated(limit->field);
 
-	return assoc->user &&
-	       (is_user_cap(limit->field) ||
-	        (limit->field == FIELD_GRP_JOBS && assoc->grp_jobs == assoc->max_jobs) ||
-	        (limit->field == FIELD_GRP_SUBMIT_JOBS &&
-	         assoc->grp_submit_jobs == assoc->max_submit_jobs));
+	return holder.assoc->user && is_user_cap(field) &&
+	       (field == limit->field || value_read(holder, field, 0).number == limit->stored);
 }
 
 /* The association's limits for one job, and the totals of the accounts above it. */

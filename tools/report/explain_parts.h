@@ -7,9 +7,9 @@
 #include "common/site/usage.h"
 #include "common/site/viewer.h"
 #include "common/snapshot/snapshot.h"
-#include "common/waiting/limit_source.h"
+#include "common/waiting/limit_wording.h"
 #include "tools/report/explain.h"
-#include "tools/report/output.h"
+#include "tools/report/limit_entry.h"
 #include "tools/slurm/jobs.h"
 
 /* The user whom it is about. */
@@ -18,7 +18,7 @@ struct subject {
 	const struct viewer *viewer; /* who asks */
 	const char *name;
 	uid_t uid;
-	struct site *site; /* from slurmctld: at least this uid's rows, with their use */
+	struct site *site; /* from slurmctld: at least this uid's associations, with their use */
 	const struct snapshot *snap;
 	struct limit_sources *sources;
 	struct jobs jobs; /* all of theirs */
@@ -49,15 +49,8 @@ void explain_pools(const struct subject *subject, struct totals *totals, struct 
 /* The most that they could use of one measure. Adds a note if that is above their total. */
 uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t measure);
 
-/* What slurmctld has counted against a field; AMOUNT_UNSET if it shows no such count. */
-uint64_t explain_use(const struct site *site, struct usage_key key, enum field field,
-                     uint32_t tres_id);
-
 /* "job": why it waits. */
 void explain_job(const struct subject *subject, const struct job *job);
-
-/* "account physics, FILE:LINE, until DAY", for the caller to free. */
-char *explain_line(const struct origin *origin);
 
 /* A sentence under "notes". */
 void explain_note(const struct subject *subject, const char *format, ...) PRINTF_LIKE(2);

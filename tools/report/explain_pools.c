@@ -1,7 +1,4 @@
 /* A user's limits in each pool: the value that Slurm enforces, what is in use, and the line. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/caps/reach.h"
 #include "common/site/access.h"
 #include "tools/report/explain_parts.h"
@@ -52,40 +49,7 @@ static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *ho
 	     !viewer_sees_usage(subject->viewer, site_parent(subject->site, assoc))))
 		return AMOUNT_UNSET;
 	key.account = is_per_user || is_one_count ? NULL : assoc->account;
-	return explain_use(subject->site, key, measure->per_user, measure->tres_id);
-}
-
-static void put_amount(struct json_object *entry, const char *key, const char *text_key,
-                       const struct measure *measure, uint64_t amount, const char *if_unset)
-{
-	json_put_number(entry, key, amount);
-	json_put_text(entry, text_key,
-	              amount == AMOUNT_UNSET
-	                      ? if_unset
-	                      : value_label(&(struct setting){measure->per_user, measure->tres_id,
-	                                                      amount, NULL})
-	                                .text);
-}
-
-static char *source_of(const struct measure *measure, struct total wanted, uint64_t in_force)
-{
-	char *line = wanted.by_hand ? must_strdup("set by hand on the association")
-	                            : explain_line(wanted.origin);
-
-	if (in_force == wanted.amount)
-		return line;
-
-	char *both = must_format(
-		"the policy says %s: %s",
-		wanted.amount == AMOUNT_UNSET
-			? "unlimited"
-			: value_label(&(struct setting){measure->per_user, measure->tres_id,
-	                                                wanted.amount, NULL})
-				  .text,
-		line);
-
-	free(line);
-	return both;
+	return usage_of_field(usage_find(subject->site, key), measure->per_user, measure->tres_id);
 }
 
 static void add_limit(const struct pool_limit *limit, struct total wanted, uint64_t reach,
@@ -93,19 +57,26 @@ static void add_limit(const struct pool_limit *limit, struct total wanted, uint6
 {
 	const struct measure *measure = &limit->totals->measures[limit->index];
 	const struct site_qos *holder = holder_of(limit);
-	const uint64_t stored = measure_per_user(measure, holder), in_use = use_of(limit, holder);
-	const uint64_t in_force =
-		stored == field_largest(measure->per_user) ? AMOUNT_UNSET : stored;
+	const uint64_t stored = measure_per_user(measure, holder);
+	const char *account = limit->user->assocs[limit->at].account;
+	const bool names_account =
+		fields[measure->per_user].limit.is_per_account && limit->user->count > 1;
+	const struct job_limit shown = {
+		measure->per_user, tres_by_id(&limit->subject->site->tres, measure->tres_id),
+		.value = stored == field_largest(measure->per_user) ? AMOUNT_UNSET : stored,
+		.in_use = use_of(limit, holder)};
 	struct json_object *entry = json_put_object(list, NULL);
-	char *source = source_of(measure, wanted, in_force);
+	struct label source = {""};
 
-	json_put_text(entry, "name", measure->name);
-	json_put_text(entry, "account", limit->user->assocs[limit->at].account);
-	put_amount(entry, "limit", "limit_text", measure, in_force, "unlimited");
-	put_amount(entry, "in_use", "in_use_text", measure, in_use, NULL);
+	if (shown.value != wanted.amount)
+		text_append(source.text, sizeof(source.text),
+		            "the policy says %s: ", limit_amount(&shown, wanted.amount).text);
+	text_append(source.text, sizeof(source.text), "%s",
+	            wanted.by_hand ? "set by hand on the association"
+	                           : limit_line(wanted.origin).text);
+	limit_entry_put(entry, measure->name, names_account ? account : NULL, &shown, source.text);
+	json_put_text(entry, "account", account);
 	json_put_number(entry, "reach", reach);
-	json_put_text(entry, "source", source);
-	free(source);
 }
 
 static struct total wanted_by(const struct pool_limit *limit, size_t at)
@@ -129,7 +100,7 @@ static bool is_repeat(const struct pool_limit *limit)
 	for (size_t at = 0; at < limit->at; at++)
 		if (wanted_by(limit, at).origin == own.origin &&
 		    wanted_by(limit, at).amount == own.amount &&
-		    (field->on_qos != QOS_SHARED || field->placing == PLACING_OWN_ROW ||
+		    (!field->limit.is_per_account ||
 		     limit->user->assocs[at].account == limit->user->assocs[limit->at].account))
 			return true;
 	return false;

@@ -4,8 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "tools/report/limit_entry.h"
-
 static bool flag_at(struct json_object *object, const char *key)
 {
 	return json_object_get_boolean(json_object_object_get(object, key));

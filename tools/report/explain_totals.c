@@ -5,7 +5,6 @@
 #include "common/caps/reach_advice.h"
 #include "common/site/qos.h"
 #include "tools/report/explain_parts.h"
-#include "tools/report/output.h"
 
 struct user_use {
 	const struct subject *subject;
@@ -57,31 +56,27 @@ static void add_total(const struct user_use *use, size_t index, struct json_obje
 	const struct measure *measure = &use->totals->measures[index];
 	const struct total total = totals_largest(use->user, index);
 	const uint64_t by_hand = total_by_hand(use, index);
-	const uint64_t limit = by_hand == AMOUNT_UNSET ? total.amount : by_hand;
-	uint64_t in_use = 0;
+	const struct site *site = use->subject->site;
+	struct job_limit limit = {measure->per_user, tres_by_id(&site->tres, measure->tres_id),
+	                          .value = by_hand == AMOUNT_UNSET ? total.amount : by_hand};
 
 	if (total.amount == AMOUNT_UNSET || !field_is_ceiling(measure->per_user))
 		return;
-	for (size_t at = 0; at < use->user->count; at++)
+	for (size_t at = 0; at < use->user->count; at++) {
+		const struct usage_key key = {.holder.assoc = &use->assocs[at]};
+
 		if (use->user->values[at][index].amount != AMOUNT_UNSET)
-			in_use += explain_use(use->subject->site,
-			                      (struct usage_key){.holder.assoc = &use->assocs[at]},
-			                      measure->grp, measure->tres_id);
+			limit.in_use += usage_of_field(usage_find(site, key), limit.field,
+			                               measure->tres_id);
+	}
 
 	struct json_object *entry = json_put_object(list, NULL);
-	char *source =
-		by_hand == AMOUNT_UNSET ? explain_line(total.origin) : must_strdup("set by hand");
 
-	json_put_text(entry, "name", measure->name);
-	json_put_number(entry, "limit", limit);
-	json_put_text(entry, "limit_text", tres_amount_text(measure->tres_id, limit).text);
-	json_put_number(entry, "in_use", in_use);
-	json_put_text(entry, "in_use_text", tres_amount_text(measure->tres_id, in_use).text);
+	limit_entry_put(entry, measure->name, NULL, &limit,
+	                by_hand == AMOUNT_UNSET ? limit_line(total.origin).text : "set by hand");
 	json_put_number(entry, "reach",
 	                by_hand == AMOUNT_UNSET ? explain_reach(use->subject, use->totals, index)
-	                                        : MAX(by_hand, in_use));
-	json_put_text(entry, "source", source);
-	free(source);
+	                                        : MAX(by_hand, limit.in_use));
 }
 
 static void add_exception(const struct user_use *use, const struct exception *exception,

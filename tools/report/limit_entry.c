@@ -3,34 +3,34 @@
 #include "common/base/text.h"
 #include "common/waiting/limit_wording.h"
 
-struct json_object *limit_entry_put(struct json_object *entry, const struct limit_entry *limit)
+void limit_entry_put(struct json_object *entry, const char *name, const char *holder,
+                     const struct job_limit *limit, const char *source)
 {
-	const struct label value = value_amount(limit->field, limit->tres_id, limit->value);
-	const struct label in_use = value_amount(limit->field, limit->tres_id, limit->in_use);
-
-	json_put_text(entry, "name", limit->name);
-	json_put_text(entry, "holder", limit->holder);
-	json_put_number(entry, "limit", limit->hides_value ? AMOUNT_UNSET : limit->value);
-	json_put_text(entry, "limit_text", limit->hides_value ? NULL : value.text);
+	json_put_text(entry, "name", name);
+	json_put_text(entry, "holder", holder);
+	json_put_number(entry, "limit", limit->value);
+	json_put_text(entry, "limit_text", limit_amount(limit, limit->value).text);
 	json_put_number(entry, "in_use", limit->in_use);
-	json_put_text(entry, "in_use_text", limit->in_use == AMOUNT_UNSET ? NULL : in_use.text);
-	json_put_text(entry, "source", limit->hides_value ? NULL : limit->source);
-	return entry;
+	json_put_text(entry, "in_use_text",
+	              limit->in_use == AMOUNT_UNSET ? NULL
+	                                            : limit_amount(limit, limit->in_use).text);
+	json_put_text(entry, "source", source);
 }
 
 void job_limit_put(struct json_object *entry, const struct site *site, const struct viewer *viewer,
                    const struct job_limit *limit, const char *source)
 {
+	static const char *const private_keys[] = {"limit", "limit_text", "source"};
 	const struct site_assoc *assoc = limit->counter.holder.assoc;
-	const bool shows_use = field_counting(limit->field)->is_total &&
-	                       (!assoc || viewer_sees_usage(viewer, assoc));
-	const struct label name = limit_name(limit), holder = limit_holder(site, limit);
+	struct job_limit shown = *limit;
 
-	limit_entry_put(entry,
-	                &(struct limit_entry){name.text, holder.text, limit->field,
-	                                      limit->tres ? limit->tres->id : 0, limit->value,
-	                                      shows_use ? limit->in_use : AMOUNT_UNSET, source,
-	                                      assoc && !viewer_sees_limits(viewer, assoc)});
+	if (!field_counting(limit->field)->is_total || (assoc && !viewer_sees_usage(viewer, assoc)))
+		shown.in_use = AMOUNT_UNSET;
+	limit_entry_put(entry, limit_name(limit).text, limit_holder(site, limit).text, &shown,
+	                source);
+	for (size_t i = 0;
+	     assoc && !viewer_sees_limits(viewer, assoc) && i < COUNT_OF(private_keys); i++)
+		json_put_text(entry, private_keys[i], NULL);
 }
 
 void limit_entries_print(FILE *out, int indent, struct json_object *parent, const char *key)

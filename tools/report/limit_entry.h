@@ -7,20 +7,11 @@
 #include "common/site/viewer.h"
 #include "tools/report/output.h"
 
-struct limit_entry {
-	const char *name;   /* "cpu", "MaxWall" */
-	const char *holder; /* "account lab"; NULL where the list's heading names it */
-	enum field field;
-	uint32_t tres_id;
-	uint64_t value;  /* AMOUNT_UNSET: unlimited */
-	uint64_t in_use; /* AMOUNT_UNSET: nothing is counted, or the asker may not see it */
-	const char *source;
-	bool hides_value;
-};
-
-/* Fills in a new object, and returns it. */
-struct json_object *limit_entry_put(struct json_object *entry, const struct limit_entry *limit);
-/* The same for a job's limit, as far as the viewer may see it. */
+/* Fills in a new object. holder is NULL where the list's heading names it. Of limit, only the
+ * field, the TRES, the value and in_use are read; an in_use of AMOUNT_UNSET is left out. */
+void limit_entry_put(struct json_object *entry, const char *name, const char *holder,
+                     const struct job_limit *limit, const char *source);
+/* The same under the limit's own name and holder, as far as the viewer may see it. */
 void job_limit_put(struct json_object *entry, const struct site *site, const struct viewer *viewer,
                    const struct job_limit *limit, const char *source);
 

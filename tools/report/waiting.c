@@ -55,8 +55,7 @@ static void put_idle(const struct survey *survey, const struct names *partitions
 		const struct idle_amount amount =
 			idle_nodes_sum(survey->nodes, partitions, kind->id);
 
-		if (kind->id != TRES_ID_CPU &&
-		    (!amount.total || strncmp(kind->name, "gres/", strlen("gres/")) != 0))
+		if (kind->id != TRES_ID_CPU && (!amount.total || !tres_is_gres(kind)))
 			continue;
 
 		struct json_object *entry = json_put_object(list, NULL);
