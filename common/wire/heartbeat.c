@@ -49,3 +49,15 @@ const struct answer *heartbeat_find(const struct heartbeat *heartbeat, wait_id_t
 	}
 	return delay;
 }
+
+bool heartbeat_has_backlog(const struct heartbeat *heartbeat, uint32_t uid, int64_t now)
+{
+	if (!heartbeat || now >= heartbeat->backlog_until)
+		return false;
+	/* A user on whom the name service hangs is in no queue. */
+	for (size_t i = 0; i < heartbeat->answer_count; i++)
+		if (heartbeat->answers[i].uid == uid &&
+		    heartbeat->answers[i].kind == ANSWER_DELAYED)
+			return false;
+	return true;
+}

@@ -28,6 +28,8 @@ struct answer {
 struct heartbeat {
 	uint64_t current_checksum;  /* of the snapshot that is up to date; 0 if none is */
 	char trouble[MESSAGE_SIZE]; /* why nobody can be enrolled just now, or "" */
+	/* Until this clock_ms, first jobs are slow only because other work is ahead of them. */
+	int64_t backlog_until;
 	uint64_t answer_count;
 	struct answer answers[];
 };
@@ -37,6 +39,10 @@ int64_t heartbeat_refusal_life_ms(uint32_t enroll_timeout);
 
 /* The bytes as a heartbeat, or NULL. */
 const struct heartbeat *heartbeat_check(const void *bytes, size_t size, struct error *err);
+
+/* Whether the user's turn is still to come, so that their job may wait past EnrollTimeout. The
+ * heartbeat may be NULL. */
+bool heartbeat_has_backlog(const struct heartbeat *heartbeat, uint32_t uid, int64_t now);
 
 /* The answer to this wait, else a delay of the same user, else NULL. The heartbeat may be NULL. */
 const struct answer *heartbeat_find(const struct heartbeat *heartbeat, wait_id_t wait_id,

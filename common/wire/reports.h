@@ -8,7 +8,7 @@
 #include "plugins/decide/verdict.h"
 
 /* Identifies one wait of one user for enrollment. The agent's answer counts for that wait alone.
- * The hook never uses the three values below. */
+ * The lower 32 bits are its start, by clock_ms. The hook never uses the three values below. */
 typedef uint64_t wait_id_t;
 
 /* The user has asked the agent for enrollment before sending a job. */

@@ -20,8 +20,8 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 - It gives a job without *-A* an account that is valid on its partition. An account that the user
   named is never changed.
 - It gives a job without *--qos* its partition's *DefaultQOS*.
-- It has the client of a new user try again while *stewardd*(8) enrolls them, for *EnrollTimeout* at
-  most. From Slurm 23.02 that is silent. In a federation, the agent has the job sent again.
+- It has the client of a new user try again while *stewardd*(8) enrolls them, for a limited
+  time. From Slurm 23.02 that is silent. In a federation, the agent has the job sent again.
 - It tells the user which account would work, and leaves the refusal to Slurm.
 - It refuses a job that could never start under the policy's limits, one for a closed or blocked
   association and, with *AccountChoice=unique*, one for which several accounts would do.
@@ -148,7 +148,9 @@ An update by someone else, such as an operator, passes.
 
 Slurm's clients retry after 1 s, 2 s more, 3 s more and so on. A refusal by the policy comes with
 the first retry. The cause of a delay comes with the last one before *EnrollTimeout*: after 28 s
-for the default of 30. On Slurm 22.05 the clients give up by themselves, so whatever the timeout,
+for the default of 30. While the agent works through other first jobs, or a long change is being
+written, the wait goes on, to 105 s at most. On Slurm 22.05 the clients give up by themselves, so
+whatever the timeout,
 srun and salloc get the cause by 55 s, and sbatch by 120 s.
 
 The jobs of one user share one wait, and the next job is judged afresh. If several were waiting, a

@@ -329,7 +329,8 @@ which means ClusterName=DEFAULT.
 *EnrollTimeout*=_duration_
 	How long a first job waits for its association before it is refused with
 	the cause: 45, 45s, 2min or 1:30 (minutes and seconds), from a second to
-	an hour. Default: 30 seconds.
+	an hour. Default: 30 seconds. A job that only waits its turn, behind other
+	first jobs or a long *steward apply*, may wait for up to 105 s.
 
 *AccountChoice*=any|unique|listed
 	unique refuses a job that has no valid default and several valid accounts,

@@ -66,7 +66,7 @@ static struct miss miss_of(const struct call *call)
 	return miss;
 }
 
-static enum wait_state enter_wait(const struct call *call, struct miss *miss)
+static enum wait_state enter_wait(const struct call *call, struct miss *miss, bool may_extend)
 {
 	/* A new user gets all that they are granted at once, so their jobs share one wait. */
 	const uint64_t hash = snapshot_find_user(call->snap, miss->uid)
@@ -74,7 +74,8 @@ static enum wait_state enter_wait(const struct call *call, struct miss *miss)
 	                              : hash_bytes(HASH_SEED, &miss->uid, sizeof(miss->uid));
 
 	return waiters_enter(&call->shared->waiters, (uint32_t)(hash ^ hash >> 32), clock_ms(),
-	                     call->snap->settings.enroll_timeout * INT64_C(1000), &miss->wait_id);
+	                     call->snap->settings.enroll_timeout * INT64_C(1000), may_extend,
+	                     &miss->wait_id);
 }
 
 static void post_miss(const struct call *call, const struct miss *miss)
@@ -91,7 +92,7 @@ static void notify_agent(const struct call *call)
 {
 	struct miss miss = miss_of(call);
 
-	if (enter_wait(call, &miss) == WAIT_BEGUN)
+	if (enter_wait(call, &miss, false) == WAIT_BEGUN)
 		post_miss(call, &miss);
 }
 
@@ -130,8 +131,9 @@ static bool is_refusal(const struct answer *answer)
 static bool await_agent(struct call *call)
 {
 	struct miss miss = miss_of(call);
-	const enum wait_state state = enter_wait(call, &miss);
 	const struct cache_lease lease = cache_acquire(&call->shared->heartbeat);
+	const enum wait_state state =
+		enter_wait(call, &miss, heartbeat_has_backlog(lease.value, miss.uid, clock_ms()));
 	const struct answer *answer = heartbeat_find(lease.value, miss.wait_id, miss.uid);
 	const int64_t age = waiters_age(miss.wait_id, clock_ms());
 	const bool refused = is_refusal(answer);
@@ -184,7 +186,7 @@ static bool awaits_new_group(const struct call *call)
 		return false;
 
 	struct miss miss = {.uid = request->uid, .gid = request->gid};
-	const enum wait_state state = enter_wait(call, &miss);
+	const enum wait_state state = enter_wait(call, &miss, false);
 	const struct cache_lease lease = cache_acquire(&call->shared->heartbeat);
 	const struct heartbeat *heartbeat = lease.value;
 	const struct answer *answer = heartbeat_find(heartbeat, miss.wait_id, miss.uid);

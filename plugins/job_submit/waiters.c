@@ -4,6 +4,9 @@
 
 enum { PROBES = 16, SECOND = 1000 };
 
+/* Set in a slot, but in no wait id, once the wait has outlasted the timeout. */
+#define EXTENDED UINT64_C(1)
+
 static uint32_t key_of(wait_id_t wait_id)
 {
 	return (uint32_t)(wait_id >> 32);
@@ -39,9 +42,11 @@ static bool is_overdue(const struct waiters *waiters, wait_id_t wait_id, int64_t
 }
 
 /* An overdue wait is kept until all the clients that shared it have come back to hear so. */
-static bool is_free(wait_id_t wait_id, int64_t now, int64_t timeout)
+static bool is_free(wait_id_t slot, int64_t now, int64_t timeout)
 {
-	return !wait_id || waiters_age(wait_id, now) > timeout + next_sleep(timeout);
+	if (slot & EXTENDED)
+		timeout = LONGEST_EXTENSION_MS;
+	return !slot || waiters_age(slot, now) > timeout + next_sleep(timeout);
 }
 
 static _Atomic wait_id_t *slot_for(struct waiters *waiters, uint32_t key, uint32_t probe)
@@ -50,18 +55,27 @@ static _Atomic wait_id_t *slot_for(struct waiters *waiters, uint32_t key, uint32
 }
 
 enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now, int64_t timeout,
-                              wait_id_t *wait_id)
+                              bool may_extend, wait_id_t *wait_id)
 {
 	key |= 1; /* so that no wait id is 0 */
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
-		*wait_id = atomic_load(slot_for(waiters, key, probe));
-		if (key_of(*wait_id) == key && !is_free(*wait_id, now, timeout))
-			return is_overdue(waiters, *wait_id, now, timeout) ? WAIT_OVER
-			                                                   : WAIT_ONGOING;
+		_Atomic wait_id_t *slot = slot_for(waiters, key, probe);
+		wait_id_t found = atomic_load(slot);
+
+		*wait_id = found & ~EXTENDED;
+		if (key_of(found) != key || is_free(found, now, timeout))
+			continue;
+		if (!is_overdue(waiters, *wait_id, now, timeout))
+			return WAIT_ONGOING;
+		if (!may_extend || is_overdue(waiters, *wait_id, now, LONGEST_EXTENSION_MS))
+			return WAIT_OVER;
+		/* If this fails, another job has extended the wait, or its answer has come. */
+		atomic_compare_exchange_strong(slot, &found, found | EXTENDED);
+		return WAIT_ONGOING;
 	}
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
 		_Atomic wait_id_t *slot = slot_for(waiters, key, probe);
-		const wait_id_t fresh = (wait_id_t)key << 32 | (uint32_t)now;
+		const wait_id_t fresh = ((wait_id_t)key << 32 | (uint32_t)now) & ~EXTENDED;
 
 		*wait_id = atomic_load(slot);
 		if (is_free(*wait_id, now, timeout) &&
@@ -78,9 +92,10 @@ enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now
 void waiters_forget(struct waiters *waiters, wait_id_t wait_id)
 {
 	for (uint32_t probe = 0; probe < PROBES; probe++) {
-		wait_id_t expected = wait_id;
+		_Atomic wait_id_t *slot = slot_for(waiters, key_of(wait_id), probe);
+		wait_id_t found = atomic_load(slot);
 
-		atomic_compare_exchange_strong(slot_for(waiters, key_of(wait_id), probe), &expected,
-		                               0);
+		if ((found & ~EXTENDED) == wait_id)
+			atomic_compare_exchange_strong(slot, &found, 0);
 	}
 }

@@ -11,6 +11,9 @@
 
 enum { WAITER_SLOTS = 8192 };
 
+/* Just past sbatch's last retry but one on Slurm 22.05. */
+enum { LONGEST_EXTENSION_MS = 110000 };
+
 struct waiters {
 	_Atomic wait_id_t slots[WAITER_SLOTS];
 	bool retries_each_second; /* set before the first wait */
@@ -23,9 +26,10 @@ enum wait_state {
 	WAIT_NO_ROOM,
 };
 
-/* key says who waits for what. Times are in milliseconds. */
+/* key says who waits for what. Times are in milliseconds. With may_extend, a wait goes on past
+ * the timeout, up to LONGEST_EXTENSION_MS. */
 enum wait_state waiters_enter(struct waiters *waiters, uint32_t key, int64_t now, int64_t timeout,
-                              wait_id_t *wait_id);
+                              bool may_extend, wait_id_t *wait_id);
 
 int64_t waiters_age(wait_id_t wait_id, int64_t now);
 

@@ -69,13 +69,13 @@ members() {
 }
 
 @test "a long run shows progress on a terminal only, stops when asked, and goes on later" {
-	seq -f 'student%g' 60 >/tmp/students
+	seq -f 'student%g' 220 >/tmp/students
 	sed 's/$/:class/' /tmp/students | site user load
 	# The first batch then stops at the audit log, after its commit.
 	exec {lock}<"$STATE_DIR/audit.lock"
 	flock "$lock"
 	steward enroll -A course --file /tmp/students >/tmp/said 2>&1 {lock}<&- &
-	eventually 60 at_least 40 members course
+	eventually 60 at_least 200 members course
 	kill -TERM $!
 	exec {lock}<&-
 	wait $! && fail 'an interrupted run must fail'
@@ -84,8 +84,8 @@ members() {
 
 	run script -qec 'steward enroll -A course --file /tmp/students' /dev/null
 	assert_success
-	assert_contains 'enroll [#' '20 enrolled, 40 already so'
-	prints 63 members course
+	assert_contains 'enroll [#' '20 enrolled, 200 already so'
+	prints 223 members course
 }
 
 @test "an ordinary user can neither enroll nor move" {

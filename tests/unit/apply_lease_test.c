@@ -1,6 +1,7 @@
 #include "tests/unit/kit.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -35,6 +36,20 @@ static void a_claim_lapses_and_can_be_renewed(void **state)
 	assert_true(apply_lease_is_held("."));
 }
 
+static void a_claim_lasts_through_a_long_batch(void **state)
+{
+	const int lock = open("writer.lock", O_RDWR | O_CREAT, 0600);
+
+	(void)state;
+	claim_at(-30);
+	assert_false(apply_lease_is_held("."));
+	assert_int_equal(flock(lock, LOCK_EX), 0);
+	assert_true(apply_lease_is_held("."));
+	claim_at(-APPLY_BATCH_MS / 1000);
+	assert_false(apply_lease_is_held("."));
+	close(lock);
+}
+
 static void a_clock_that_is_set_back_ends_a_claim(void **state)
 {
 	(void)state;
@@ -57,6 +72,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(a_claim_holds_until_it_is_released),
 		SCRATCH_TEST(a_claim_lapses_and_can_be_renewed),
+		SCRATCH_TEST(a_claim_lasts_through_a_long_batch),
 		SCRATCH_TEST(a_clock_that_is_set_back_ends_a_claim),
 		SCRATCH_TEST(a_claim_makes_no_folder_and_follows_no_link),
 	};

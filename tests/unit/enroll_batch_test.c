@@ -33,7 +33,7 @@ static void a_batch_ends_at_40_users(void **state)
 	(void)state;
 	make_crowd(2);
 	crowd[0].outcome = ENROLL_DONE;
-	assert_int_equal(enroll_choose_batch(list, CROWD), 40);
+	assert_int_equal(enroll_choose_batch(list, CROWD, BATCH_FIRST_JOBS), 40);
 	assert_string_equal(list[0]->identity.name, "user002");
 	assert_string_equal(list[39]->grants.items[0].account, "lab000");
 }
@@ -42,7 +42,7 @@ static void a_batch_ends_at_10_accounts(void **state)
 {
 	(void)state;
 	make_crowd(100);
-	assert_int_equal(enroll_choose_batch(list, CROWD), 30);
+	assert_int_equal(enroll_choose_batch(list, CROWD, BATCH_FIRST_JOBS), 30);
 }
 
 static void names_that_differ_in_case_only_go_in_turn(void **state)
@@ -50,7 +50,7 @@ static void names_that_differ_in_case_only_go_in_turn(void **state)
 	(void)state;
 	make_crowd(1);
 	memcpy(crowd[CROWD - 1].identity.name, "User003", sizeof("User003"));
-	assert_int_equal(enroll_choose_batch(list, CROWD), 4);
+	assert_int_equal(enroll_choose_batch(list, CROWD, BATCH_FIRST_JOBS), 4);
 }
 
 int main(void)

@@ -158,7 +158,7 @@ static void *enter_waits(void *argument)
 	for (uint32_t key = 0; key < KEYS; key++) {
 		wait_id_t wait_id;
 		const enum wait_state state =
-			waiters_enter(self->shared, 2 * key, 5000, TIMEOUT_MS, &wait_id);
+			waiters_enter(self->shared, 2 * key, 5000, TIMEOUT_MS, false, &wait_id);
 
 		self->rounds += state == WAIT_BEGUN;
 		self->faults += state != WAIT_BEGUN && state != WAIT_ONGOING;

@@ -40,14 +40,16 @@ static void only_an_answer_lets_a_wait_begin_anew(void **state)
 
 	/* slurmdbd comes and goes while the client sleeps from its retry at 21 s to that at 28 s.
 	 */
-	waiters_enter(waiters, KEY, now - 25000, TIMEOUT_MS, &wait_id);
+	waiters_enter(waiters, KEY, now - 25000, TIMEOUT_MS, false, &wait_id);
 	deliver(&relay, FRAME_HEARTBEAT, &(struct heartbeat){.trouble = "down"}, sizeof(*done));
 	deliver(&relay, FRAME_HEARTBEAT, &(struct heartbeat){0}, sizeof(*done));
-	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &wait_id), WAIT_OVER);
+	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, false, &wait_id),
+	                 WAIT_OVER);
 
 	done->answers[done->answer_count++] = (struct answer){wait_id, ADA, ANSWER_DONE, ""};
 	deliver(&relay, FRAME_HEARTBEAT, done, sizeof(*done) + sizeof(struct answer));
-	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, &wait_id), WAIT_BEGUN);
+	assert_int_equal(waiters_enter(waiters, KEY, now + 3000, TIMEOUT_MS, false, &wait_id),
+	                 WAIT_BEGUN);
 	free(done);
 	plugin_state_destroy(relay.shared);
 }

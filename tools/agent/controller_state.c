@@ -193,6 +193,7 @@ void finish_poll_policy(struct agent *agent, struct task *task)
 	names_clear(&state->stamps.files);
 	state->stamps = task->poll_policy.stamps;
 	state->has_policy |= task->ok;
+	agent->database.verb_applies = task->poll_policy.is_being_applied;
 	if (!task->poll_policy.view)
 		return;
 

@@ -18,6 +18,7 @@
 #include "tools/agent/recheck.h"
 #include "tools/agent/uid_watch.h"
 #include "tools/nss/uid_check.h"
+#include "tools/write/apply_lease.h"
 #include "tools/write/needed_grants.h"
 
 enum { CONNECT_RETRY_MS = 20, CONNECT_TIMEOUT_MS = 30000 };
@@ -102,6 +103,7 @@ bool poll_controller(struct task *task)
 
 bool poll_policy(struct task *task)
 {
+	task->poll_policy.is_being_applied = apply_lease_is_held(task->config->state_folder);
 	return policy_watch_step(&task->ctld->policy_watch, task->ctld->site, task);
 }
 

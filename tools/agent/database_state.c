@@ -59,6 +59,15 @@ const char *database_trouble(const struct agent *agent)
 	               : "";
 }
 
+bool database_has_long_change(const struct agent *agent)
+{
+	struct task *task = agent->scheduler.timers[TASK_APPLY_POLICY].running;
+
+	if (task && atomic_load(&task->has_many_changes) && silence_ms(agent) < APPLY_BATCH_MS)
+		return true;
+	return agent->database.verb_applies;
+}
+
 bool database_is_ready(const struct agent *agent)
 {
 	return agent->controller.role == ROLE_ACTIVE && agent->database.link == DATABASE_REACHABLE;

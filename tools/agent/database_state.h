@@ -12,12 +12,15 @@ struct database_state {
 	bool has_written;     /* the last plan did, so the next must be a whole one */
 	bool cleanup_repeats; /* for the jobs that came before the hook had the plan's result */
 	bool is_awaited;      /* by users who are to be enrolled once slurmdbd is back */
+	bool verb_applies;    /* "steward apply" is at work */
 	struct stale found;   /* by the last comparison of slurmctld with slurmdbd */
 	int64_t blind_read_due;
 };
 
 /* Why nobody can be enrolled just now, in words for a user. "" if they can. */
 const char *database_trouble(const struct agent *agent);
+/* Whether the agent or "steward apply" is writing batches, between which first jobs are served. */
+bool database_has_long_change(const struct agent *agent);
 
 bool database_is_ready(const struct agent *agent);
 

@@ -9,6 +9,7 @@
 #include "common/state/ownership.h"
 #include "tools/agent/pending_enrollments.h"
 #include "tools/write/apply_lease.h"
+#include "tools/write/batches.h"
 #include "tools/write/move_jobs.h"
 #include "tools/write/reconcile.h"
 #include "tools/write/removal.h"
@@ -305,7 +306,9 @@ static bool between_batches(size_t done, size_t total, void *context)
 {
 	struct dbd_worker *worker = context;
 
-	(void)done, (void)total;
+	(void)done;
+	if (total >= BATCH_ASSOCS)
+		atomic_store(&worker->task->has_many_changes, true);
 	for (struct task *task; (task = channel_take(worker->inbox, 0));)
 		run(worker, task);
 	worker->writer->view = worker->task->policy->view;

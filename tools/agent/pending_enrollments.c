@@ -43,6 +43,17 @@ bool enrollments_looks_up(const struct agent *agent, uid_t uid)
 	return count_lookups(agent, uid) > 0;
 }
 
+static uint32_t enroll_timeout(const struct agent *agent)
+{
+	return agent->policy ? agent->policy->view->settings.enroll_timeout : 0;
+}
+
+/* Each sign that the work ahead of first jobs goes on gives them another EnrollTimeout. */
+static void note_backlog(struct agent *agent)
+{
+	agent->enrollments.backlog_until = clock_ms() + enroll_timeout(agent) * INT64_C(1000);
+}
+
 /* Until its clients have heard it. If there is no room, the answer that ends first makes way. */
 static void keep_answer(struct agent *agent, const struct enroll_request *request, bool is_refused)
 {
@@ -62,10 +73,12 @@ static void keep_answer(struct agent *agent, const struct enroll_request *reques
 		.policy_number = agent->policy ? agent->policy->number : 0,
 	};
 	if (is_refused) {
-		kept->until =
-			clock_ms() +
-			heartbeat_refusal_life_ms(
-				agent->policy ? agent->policy->view->settings.enroll_timeout : 0);
+		/* The clients of a wait that has outlasted EnrollTimeout sleep longer. */
+		const uint32_t waited_s =
+			((uint32_t)clock_ms() - (uint32_t)request->miss.wait_id) / 1000 + 1;
+
+		kept->until = clock_ms() +
+		              heartbeat_refusal_life_ms(MAX(enroll_timeout(agent), waited_s));
 		text_copy(kept->answer.text, MESSAGE_SIZE, request->enrollment.reason.text);
 	}
 	scheduler_trigger(agent, TRIGGER_NEWS_FOR_HOOK);
@@ -288,6 +301,9 @@ void finish_enroll(struct agent *agent, struct task *task)
 			        request->enrollment.outcome == ENROLL_DONE ? REQUEST_WRITTEN
 			                                                   : REQUEST_TO_WRITE);
 	}
+	for (size_t i = 0; task->ok && !task->stopped && i < agent->enrollments.count; i++)
+		if (agent->enrollments.requests[i]->state == REQUEST_TO_WRITE)
+			note_backlog(agent);
 	free(task->requests.items);
 }
 
@@ -334,6 +350,9 @@ void send_heartbeat(struct agent *agent, struct task *task)
 	(void)task;
 	heartbeat->current_checksum = controller_current_checksum(agent);
 	text_copy(heartbeat->trouble, sizeof(heartbeat->trouble), database_trouble(agent));
+	if (enrollments_count(agent, false) && database_has_long_change(agent))
+		note_backlog(agent);
+	heartbeat->backlog_until = pending->backlog_until;
 	add_kept_answers(agent, heartbeat);
 	for (size_t i = 0; i < pending->count && heartbeat->answer_count < MAX_ANSWERS; i++)
 		if (pending->requests[i]->state == REQUEST_LOOKING_UP)

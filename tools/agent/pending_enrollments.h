@@ -60,6 +60,7 @@ struct pending_enrollments {
 	size_t answer_count;
 	uid_t *refused_clients; /* who asked before sending a job; for the server to take */
 	size_t refused_count;
+	int64_t backlog_until; /* for the heartbeat */
 };
 
 void enrollments_add(struct agent *agent, const struct miss *miss);

@@ -24,6 +24,7 @@ struct policy_news {
 	struct policy *policy;
 	struct view *view; /* NULL if the policy in force stays */
 	struct policy_stamps stamps;
+	bool is_being_applied; /* by "steward apply" */
 };
 
 /* Fills in task->poll_policy. site is from slurmctld, with all users. False while there is no

@@ -89,8 +89,9 @@ struct task {
 	struct writer *writer;
 
 	/* Both sides touch these while it runs. They order nothing. */
-	atomic_bool is_cancelled;    /* the policy or the controller's role has changed */
-	_Atomic int64_t progress_at; /* 0 until the dbd worker has begun */
+	atomic_bool is_cancelled;      /* the policy or the controller's role has changed */
+	_Atomic int64_t progress_at;   /* 0 until the dbd worker has begun */
+	_Atomic bool has_many_changes; /* a full batch or more */
 
 	/* Results. */
 	bool ok;

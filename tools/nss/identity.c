@@ -141,7 +141,9 @@ static bool identify(const char *name, uid_t uid, struct identity *identity, str
 		identity->uid = user->pw_uid;
 		identity->gid = primary;
 		identity->name = must_format("%s", user->pw_name);
-		done = check_name(&lookup, identity, err) &&
+		/* An answer to this very name needs no second look. */
+		done = (span_equals(span_of(name), identity->name) ||
+		        check_name(&lookup, identity, err)) &&
 		       add_groups(&lookup, primary, identity, err);
 	} else {
 		not_found(&lookup, name ? "user" : "uid", name, uid, err);

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -38,6 +39,18 @@ void apply_lease_release(const char *state_folder)
 	free(path);
 }
 
+static bool writer_is_locked(const char *state_folder)
+{
+	char *path = must_format("%s/writer.lock", state_folder);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	const bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return is_locked;
+}
+
 bool apply_lease_is_held(const char *state_folder)
 {
 	char *path = path_in(state_folder);
@@ -45,5 +58,7 @@ bool apply_lease_is_held(const char *state_folder)
 	const int64_t age_ms = stat(path, &info) == 0 ? clock_age_ms(info.st_mtim) : -1;
 
 	free(path);
-	return age_ms >= 0 && age_ms < APPLY_LEASE_MS;
+	if (age_ms < 0 || age_ms >= APPLY_BATCH_MS)
+		return false;
+	return age_ms < APPLY_LEASE_MS || writer_is_locked(state_folder);
 }

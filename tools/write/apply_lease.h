@@ -7,7 +7,9 @@
 
 #include <stdbool.h>
 
-enum { APPLY_LEASE_MS = 3000 };
+/* A claim is renewed between batches, so it lasts longer while the writer's lock is held: on Slurm
+ * 22.05, slurmdbd can take most of a minute over one batch of new accounts. */
+enum { APPLY_LEASE_MS = 3000, APPLY_BATCH_MS = 60000 };
 
 /* Claims or renews. */
 void apply_lease_renew(const char *state_folder);

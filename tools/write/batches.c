@@ -36,7 +36,12 @@ static void pace(struct batches *batches, int64_t batch_ms)
 		batches->halvings++;
 	else if (waited < SLOW_BATCH_MS / 2 && batches->halvings)
 		batches->halvings--;
-	clock_sleep_ms(MAX(MIN(waited, SLOW_BATCH_MS) - rested, 0) + INT64_C(2) * WRITER_RETRY_MS);
+
+	/* Whoever misses the lock now waits for a whole batch again, so a long one leaves more
+	 * room. */
+	const int64_t for_writers = MAX(INT64_C(2) * WRITER_RETRY_MS, batch_ms / 100);
+
+	clock_sleep_ms(MAX(MIN(waited, SLOW_BATCH_MS) - rested, 0) + for_writers);
 }
 
 bool batches_write(struct batches *batches, const struct site *site, const struct changes *changes,

@@ -36,12 +36,12 @@ static bool has_namesake(struct enrollment *const *batch, size_t count, const st
 	return false;
 }
 
-size_t enroll_choose_batch(struct enrollment **list, size_t count)
+size_t enroll_choose_batch(struct enrollment **list, size_t count, size_t most_users)
 {
 	size_t users = 0, accounts = 0;
 
 	array_sort(list, count, sizeof(struct enrollment *), pending_by_account);
-	for (; users < count && users < BATCH_USERS && list[users]->outcome == ENROLL_PENDING;
+	for (; users < count && users < most_users && list[users]->outcome == ENROLL_PENDING;
 	     users++) {
 		accounts += !users ||
 		            strcmp(first_account(list[users - 1]), first_account(list[users])) != 0;
@@ -167,7 +167,8 @@ static bool confirm(struct writer *writer, struct enrollment *const *list, size_
 
 bool enroll_batch(struct writer *writer, struct enrollment **list, size_t count, struct error *err)
 {
-	count = enroll_choose_batch(list, count);
+	count = enroll_choose_batch(list, count,
+	                            writer->actor ? BATCH_LISTED_USERS : BATCH_FIRST_JOBS);
 	/* No job may be lost to a full disk. */
 	writer->needs_no_records = !writer->actor;
 

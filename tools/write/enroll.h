@@ -19,13 +19,14 @@ struct enrollment {
 	struct error reason;
 };
 
-/* A batch is the next pending users by account, up to 40 users or 10 accounts. Each commit stalls
- * slurmctld for a rebuild of its tree, whatever its size, and for two look-ups of each user. Before
- * 23.11 slurmdbd renumbers its whole table for each account. */
-enum { BATCH_USERS = 40, BATCH_ACCOUNTS = 10 };
+/* A batch is the next pending users by account. Each commit stalls slurmctld for a rebuild of its
+ * tree, whatever its size, and for two look-ups of each user. First jobs get short stalls, and an
+ * admin's long list few of them. Before 23.11 slurmdbd renumbers its whole table for each account.
+ */
+enum { BATCH_FIRST_JOBS = 40, BATCH_LISTED_USERS = 200, BATCH_ACCOUNTS = 10 };
 
 /* Moves the batch to the front of the list, and gives its size. */
-size_t enroll_choose_batch(struct enrollment **list, size_t count);
+size_t enroll_choose_batch(struct enrollment **list, size_t count, size_t most_users);
 
 /* Takes one batch, and may reorder the list. One user may be in it twice. False if slurmdbd or
  * slurmctld failed; nothing is then half made. In the agent, a state folder that cannot be written
