@@ -83,14 +83,24 @@ static void plan_rule(struct planner *planner, struct site_qos *qos, const struc
 static void plan_values(struct planner *planner, struct site_qos *qos, const struct rules *rules)
 {
 	const struct site_qos before = *qos;
+	bool lacks_tres = false; /* so a limit that has no line may be that line's, misspelt */
 
-	for (size_t i = 0; rules && i < rules->limit_count; i++)
+	for (size_t i = 0; rules && i < rules->limit_count; i++) {
+		const char *tres = rules->limits[i].tres;
+
 		plan_rule(planner, qos, &rules->limits[i]);
+		lacks_tres |= tres && !tres_by_name(&planner->site->tres, tres);
+	}
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.qos = &before}, &value);) {
 		const struct tres_kind *kind = tres_by_id(&planner->site->tres, value.tres_id);
 
-		if (!rules_limit(rules, value.field, kind ? kind->name : NULL)->origin.file)
+		if (rules_limit(rules, value.field, kind ? kind->name : NULL)->origin.file)
+			continue;
+		if (lacks_tres && kind)
+			decide_hold(planner, (struct holder){.qos = qos}, value.field,
+			            value.tres_id);
+		else
 			decide_qos(planner, qos,
 			           (struct desired_value){value_unset(value.field, value.tres_id),
 			                                  NULL});

@@ -206,6 +206,17 @@ static bool weigh(struct planner *planner, struct standing *standing, struct des
 	return true;
 }
 
+/* A line with an error leaves its value as it is. A line whose TRES is not tracked has no value,
+ * and may be the very line that gave one which now has none. */
+static bool is_held_by_error(const struct planner *planner, struct holder holder,
+                             const struct setting *value, const struct desired_value *desired)
+{
+	if (!planner->limits || !(value_is_set(value) || holder.qos))
+		return false;
+	return limits_is_in_doubt(planner->limits, desired->origin) ||
+	       (value->tres_id && !desired->origin && limits_lack_tres(planner->limits));
+}
+
 /* True if desired->value is to stand, and is steward's. */
 static bool decide(struct planner *planner, struct holder holder, struct desired_value *desired)
 {
@@ -215,8 +226,7 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 	planner->has_desired_values |= desired->origin != NULL;
 	if (!value_is_set(&value) && !value_is_set(&desired->value))
 		return false;
-	if ((planner->limits && (value_is_set(&value) || holder.qos) &&
-	     limits_is_in_doubt(planner->limits, desired->origin)) ||
+	if (is_held_by_error(planner, holder, &value, desired) ||
 	    (planner->input->options.has_some_users && holder.assoc && !holder.assoc->user &&
 	     value.field != FIELD_GRP_TRES)) {
 		decide_hold(planner, holder, value.field, value.tres_id);

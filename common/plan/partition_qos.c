@@ -397,6 +397,22 @@ static bool is_among(const struct shared_totals *shared, const struct setting *v
 	return false;
 }
 
+/* For the QOS of no present pool. Its line may lack its partitions for now, or slurm.conf may have
+ * yet to follow the pool to a new name. */
+static bool is_still_needed(const struct planner *planner, const struct site_qos *qos)
+{
+	const struct site *cluster = planner->input->cluster;
+	const char *pool = own_qos_pool(cluster->cluster, qos->name);
+
+	if (!*pool || !own_qos_is(planner->site, qos->name))
+		return false;
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (span_matches(span_of(cluster->partitions[i].qos), qos->name) &&
+		    pools_of_partition(limits_pools(planner->limits), cluster->partitions[i].name))
+			return true;
+	return pool_cause(planner->input->view, pool);
+}
+
 /* The cluster's totals, and then whatever neither they nor the pool ask for any more. */
 static void plan_other_values(struct planner *planner, struct site_qos *qos,
                               const struct shared_totals *shared)
@@ -404,6 +420,13 @@ static void plan_other_values(struct planner *planner, struct site_qos *qos,
 	const struct pool *pool = pool_of(planner, qos);
 	const struct site_qos before = *qos;
 
+	if (!pool && is_still_needed(planner, qos)) {
+		for (struct setting value = VALUE_START;
+		     value_next((struct holder){.qos = qos}, &value);)
+			decide_hold(planner, (struct holder){.qos = qos}, value.field,
+			            value.tres_id);
+		return;
+	}
 	for (size_t i = 0; i < shared->count; i++)
 		if (takes_total(planner, qos, &shared->items[i].desired.value, shared->go_to_pools))
 			decide_qos(planner, qos, shared->items[i].desired);

@@ -32,6 +32,7 @@ struct limits {
 	struct names problems, errors;
 	const struct origin **doubtful; /* the caps behind the errors */
 	size_t doubtful_count;
+	bool lacks_tres;
 	struct arena arena;
 };
 
@@ -311,7 +312,11 @@ static void check_rule(struct limits *whole, const struct limits *limits,
 
 	if (rule->quantity.kind == QUANTITY_UNLIMITED)
 		return;
-	if (rule->tres && !tres_by_name(&cluster->tres, rule->tres))
+
+	const bool lacks_tres = rule->tres && !tres_by_name(&cluster->tres, rule->tres);
+
+	whole->lacks_tres |= lacks_tres;
+	if (lacks_tres)
 		names_add_line(&whole->problems,
 		               "%s:%u: cluster %s does not track %s, so this cap holds nobody. Add "
 		               "AccountingStorageTRES=%s to slurm.conf and restart slurmctld.",
@@ -391,7 +396,10 @@ static void count_threads(struct limits *limits)
 
 static void start(struct limits *limits, const struct rules *top)
 {
-	limits->nodes = limits->pool ? &limits->pool->nodes : &limits->cluster->nodes;
+	/* Until a pool has a node, its percentages and counts per CPU are taken of the cluster. */
+	const bool has_nodes = limits->pool && limits->pool->nodes.count;
+
+	limits->nodes = has_nodes ? &limits->pool->nodes : &limits->cluster->nodes;
 	limits->accounts.ignore_case = true;
 	count_threads(limits);
 	limits->top = overlay(limits, arena_alloc(&limits->arena, sizeof(no_limits)), top);
@@ -486,6 +494,11 @@ const struct names *limits_problems(const struct limits *limits)
 const struct names *limits_errors(const struct limits *limits)
 {
 	return &limits->errors;
+}
+
+bool limits_lack_tres(const struct limits *limits)
+{
+	return limits->lacks_tres;
 }
 
 bool limits_is_in_doubt(const struct limits *limits, const struct origin *origin)

@@ -67,4 +67,7 @@ const struct names *limits_errors(const struct limits *limits);
 
 bool limits_is_in_doubt(const struct limits *limits, const struct origin *origin);
 
+/* Whether some line names a TRES that the cluster does not track. */
+bool limits_lack_tres(const struct limits *limits);
+
 #endif

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/base/text.h"
+#include "common/site/own_qos.h"
 
 const struct limit_rule *pool_next_exception(const struct view *view, const char *name,
                                              struct pool_cursor *cursor)
@@ -83,7 +84,7 @@ static struct node_shapes nodes_of(const struct site *cluster, const struct name
 	return nodes;
 }
 
-/* Those of the list that the cluster has, and no other pool. */
+/* The listed partitions that the cluster has. One that an earlier pool has taken is an error. */
 static struct names free_partitions(struct pools *pools, const struct site *cluster,
                                     const char *list, const struct origin *origin)
 {
@@ -105,26 +106,72 @@ static struct names free_partitions(struct pools *pools, const struct site *clus
 	return found;
 }
 
+static size_t count_present(const struct site *cluster, const char *list)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		count += text_list_has(list, cluster->partitions[i].name);
+	return count;
+}
+
+static bool is_in_some_pool(const struct view *view, const char *partition)
+{
+	const struct rules *own = rules_find(&view->partitions, partition);
+
+	for (size_t i = 0; i < view->pools.count; i++)
+		if (text_list_has(view->pools.items[i].partitions.text, partition))
+			return true;
+	return own && cause_of(view, own);
+}
+
+/* A partition that the pool lists is missing, and another still names the pool's QOS. That one has
+ * been renamed in slurm.conf or misspelt in the policy, so it stays in the pool. */
+static void add_renamed(struct pools *pools, const struct view *view, const struct site *cluster,
+                        const char *pool, const struct text_rule *list, struct names *partitions)
+{
+	const char *rest = list->text;
+	size_t listed = 0;
+
+	for (struct span item; text_next_item(&rest, &item);)
+		listed++;
+	if (count_present(cluster, list->text) == listed)
+		return;
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		const struct site_partition *partition = &cluster->partitions[i];
+		const char *named =
+			partition->qos ? own_qos_pool(cluster->cluster, partition->qos) : NULL;
+
+		if (!named || strcasecmp(named, pool) != 0 ||
+		    is_in_some_pool(view, partition->name))
+			continue;
+		names_add(partitions, partition->name);
+		names_add_line(
+			&pools->errors,
+			"%s:%u: cluster %s lacks a partition of this line, and partition %s "
+			"names QOS %s, so it keeps the line's limits. Put %s on the line, or take "
+			"that QOS off it in slurm.conf.",
+			list->origin.file, list->origin.line, cluster->cluster, partition->name,
+			partition->qos, partition->name);
+	}
+}
+
 static void add_pool(struct pools *pools, const struct view *view, const struct site *cluster,
                      const struct rules *rules, const struct text_rule *list)
 {
 	const struct origin *cause = cause_of(view, rules);
-	struct names partitions =
-		free_partitions(pools, cluster, cause ? list->text : NULL, &list->origin);
 
+	if (!cause)
+		return;
+
+	struct names partitions = free_partitions(pools, cluster, list->text, &list->origin);
+
+	add_renamed(pools, view, cluster, rules->name, list, &partitions);
 	if (partitions.count)
 		*ARRAY_ADD(pools->items, pools->count) =
 			(struct pool){rules->name, rules, cause, names_join(&partitions, ","),
 		                      nodes_of(cluster, &partitions)};
 	names_clear(&partitions);
-}
-
-static bool has_any_partition(const struct site *cluster, const char *list)
-{
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		if (text_list_has(list, cluster->partitions[i].name))
-			return true;
-	return false;
 }
 
 struct pools pools_resolve(const struct view *view, const struct site *cluster)
@@ -134,9 +181,8 @@ struct pools pools_resolve(const struct view *view, const struct site *cluster)
 	for (size_t i = 0; i < view->pools.count; i++) {
 		const struct rules *rules = &view->pools.items[i];
 
-		if (has_any_partition(cluster, rules->partitions.text))
-			add_pool(&pools, view, cluster, rules, &rules->partitions);
-		else
+		add_pool(&pools, view, cluster, rules, &rules->partitions);
+		if (!count_present(cluster, rules->partitions.text))
 			names_add_line(&pools.errors,
 			               "%s:%u: pool %s has no partition on cluster %s. Correct its "
 			               "Partition, or add Cluster= for the clusters that have it.",
@@ -151,7 +197,7 @@ struct pools pools_resolve(const struct view *view, const struct site *cluster)
 		if (!namesake)
 			add_pool(&pools, view, cluster, rules,
 			         &(struct text_rule){rules->name, rules->origin});
-		else if (rules->limit_count && has_any_partition(cluster, rules->name))
+		else if (rules->limit_count && count_present(cluster, rules->name))
 			names_add_line(&pools.errors,
 			               "%s:%u: limits on this line make a pool named %s, and %s:%u "
 			               "has that name. Put them there, or rename that pool.",

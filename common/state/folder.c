@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/file.h"
 #include "common/base/memory.h"
 
 enum { LOCK_PATIENCE_MS = 10 * 1000, LOCK_POLL_MS = 2 };
@@ -61,4 +63,31 @@ bool folder_append(const char *path, const void *bytes, size_t size, bool sync, 
 	if (out)
 		fclose(out);
 	return done;
+}
+
+void folder_save_time_zone(const char *folder)
+{
+	const char *zone = getenv("TZ");
+	char *path = must_format("%s/timezone", folder);
+
+	if (zone) {
+		mkdir(folder, S_IRWXU);
+		file_replace(path, zone, strlen(zone), &(struct error){""});
+	} else {
+		unlink(path);
+	}
+	free(path);
+}
+
+void folder_use_time_zone(const char *folder)
+{
+	char *path = must_format("%s/timezone", folder);
+	size_t size;
+	char *zone = file_read(path, PATH_MAX, &size, &(struct error){""});
+
+	if (zone)
+		setenv("TZ", zone, true);
+	tzset();
+	free(zone);
+	free(path);
 }

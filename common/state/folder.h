@@ -1,4 +1,4 @@
-/* The state folder: making it, and taking turns in it. */
+/* The state folder: making it, taking turns in it, and its time zone. */
 #ifndef STEWARD_FOLDER_H
 #define STEWARD_FOLDER_H
 
@@ -12,5 +12,10 @@ int folder_lock(const char *folder, const char *name, struct error *err);
 
 /* Adds to a file that exists. After a failure, a part may have been written. */
 bool folder_append(const char *path, const void *bytes, size_t size, bool sync, struct error *err);
+
+/* The dates in a policy are in slurmctld's time zone, which its environment may set. The agent
+ * saves its TZ, and a verb takes that on in place of its caller's. */
+void folder_save_time_zone(const char *folder);
+void folder_use_time_zone(const char *folder);
 
 #endif

@@ -17,8 +17,8 @@ or SlurmUser. It needs no agent; if one runs, the two share the work, and
 
 The agent applies most edits by itself. Use *apply* to wait for an edit, to
 approve one that the agent holds back, or to take over values set by hand. The
-agent holds back an edit that removes more than 100 limits, a file that has only
-comments, many closings at once, and a limit that would end running jobs.
+agent holds back an edit that lifts many limits, or one for many users, a file that
+has only comments, many closings at once, and a limit that would end running jobs.
 
 It also writes once more what slurmctld lacks of slurmdbd's values. If the plan has
 errors, it makes the other changes and fails.
@@ -50,6 +50,7 @@ the line for slurm.conf.
 	Also delete the exception QOS that have ended, and that no job has used for 30
 	days. A file from *sacctmgr dump* that names one of them no longer loads. With
 	*--json*, _pruned_ lists them.
+
 *--reclaim*
 	Take back the values that *steward status* lists as in doubt: SlurmUser
 	wrote them, and the state folder has no record of it, as after a restore of

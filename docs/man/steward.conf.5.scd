@@ -13,8 +13,9 @@ With no file, steward only chooses accounts and writes nothing.
 
 A saved edit takes effect by itself once the file has been still for a second.
 A broken edit, or a file that has gone missing or sets nothing, leaves the last
-good policy in force, across a restart too. An edit that would remove more than
-100 limits waits for *steward apply*.
+good policy in force, across a restart too. So does an edit that puts an unknown
+name in place of a similar one that the cluster has. An edit waits for *steward apply*
+if it would remove more than 100 limits, or drops a line that limits more than 100 users.
 
 *steward check -f* _FILE_ validates a file without a cluster, and lists each
 error with its file and line. *steward plan -f* _FILE_ shows what the file would
@@ -99,7 +100,7 @@ what the line is about. A key may stand once on a line.
 	The line holds on these clusters only.
 
 *From*=_YYYY-MM-DD_[T_HH:MM_]
-	The first day or minute in which the line holds, in the controller's local time.
+	The first day or minute in which the line holds, in slurmctld's time zone.
 
 *Until*=_YYYY-MM-DD_[T_HH:MM_]
 	The last day on which it holds, through the end of that day. With a time, as
@@ -436,7 +437,8 @@ Partition and QOS together.
 
 A count is _N_, _N_/cpu, _N_/core, _N_/node or unlimited. The size is that of
 the pool, or else of the cluster. It counts each configured node once, so
-draining one changes nothing.
+draining one changes nothing. Until a pool has a node, its counts and percentages
+are taken of the cluster.
 
 Slurm has no way to say "no limit" below a limit. Such a count, and the user
 root's, is stored as 2147483647.
@@ -577,6 +579,10 @@ Such a line stops only what depends on it. *steward status* is unhealthy, and
 :  the QOS list and default of that account or user
 |  core on unlike nodes
 :  each cap that it would change
+|  a TRES that is not tracked
+:  each limit on a TRES that has no line any more
+|  a pool's partition that is missing
+:  the pool's limits, on each partition that names its QOS
 |  an investment in an account with Fairshare=parent
 :  its shares
 

@@ -12,6 +12,7 @@
 #include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/snapshot/snapshot_build.h"
+#include "common/state/folder.h"
 #include "common/state/ownership.h"
 #include "tools/agent/controller_state.h"
 #include "tools/agent/pending_enrollments.h"
@@ -119,6 +120,8 @@ bool read_all_users(struct task *task)
 		return false;
 	if (fresh->config.uses_client_ids)
 		client_uids_recall(worker->uids, fresh);
+	if (!worker->site)
+		folder_save_time_zone(task->config->state_folder);
 	site_destroy(worker->site);
 	worker->site = fresh;
 	record_seen(worker, fresh, task);

@@ -11,6 +11,7 @@
 #include "common/base/clock.h"
 #include "common/base/memory.h"
 #include "common/base/text.h"
+#include "common/policy/edit.h"
 #include "common/state/saved_policy.h"
 #include "tools/agent/task.h"
 #include "tools/write/reconcile.h"
@@ -175,6 +176,14 @@ static bool may_take_effect(const struct task *task, const struct site *site,
 		return false;
 	}
 
+	edit_find_misspellings(good_policy(task), view->policy, site, faults);
+	if (faults->count)
+		return false;
+
+	const bool stays_enforced = good_policy(task) && view->settings.mode == MODE_ENFORCE &&
+	                            view_in_force(task)->settings.mode == MODE_ENFORCE;
+	struct view *before = stays_enforced ? view_now(task, good_policy(task)) : NULL;
+	const size_t freed = before ? edit_count_freed_users(before, view, site) : 0;
 	size_t closings;
 	const size_t removals =
 		reconcile_count_removals(view, site, config->state_folder, &closings);
@@ -189,7 +198,13 @@ static bool may_take_effect(const struct task *task, const struct site *site,
 		               "the edit of %s would remove %zu limits, so it waits. See \"steward "
 		               "plan\", then run \"steward apply\"",
 		               config->policy_path, removals);
-	return removals <= MAX_UNAPPROVED_REMOVALS && closings <= MAX_UNAPPROVED_CLOSINGS;
+	else if (freed > MAX_UNAPPROVED_REMOVALS)
+		names_add_line(faults,
+		               "the edit of %s would lift a limit for %zu users, so it waits. See "
+		               "\"steward plan\", then run \"steward apply\"",
+		               config->policy_path, freed);
+	view_destroy(before);
+	return !faults->count;
 }
 
 /* Takes the policy over, which is NULL if the file has faults. */

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
+#include "common/policy/edit.h"
+#include "common/state/folder.h"
 #include "common/state/saved_policy.h"
 #include "tools/client/agent_socket.h"
 #include "tools/command/verb.h"
@@ -18,10 +20,14 @@ const struct local_config *context_config(void)
 	static struct local_config config;
 	struct error err;
 
-	if (config.cluster || local_start(NULL, &config, &err))
+	if (config.cluster)
 		return &config;
-	verb_failed("%s", err.text);
-	return NULL;
+	if (!local_start(NULL, &config, &err)) {
+		verb_failed("%s", err.text);
+		return NULL;
+	}
+	folder_use_time_zone(config.state_folder);
+	return &config;
 }
 
 bool context_is_admin(const struct local_config *config)
@@ -111,6 +117,36 @@ static char *actor_name(void)
 	return name ? name : must_format("uid %u", getuid());
 }
 
+/* As the agent would refuse the edit, so does every verb. Prints each fault. */
+static bool has_misspellings(const struct admin_context *context)
+{
+	struct policy *saved = NULL;
+	struct names faults = {0};
+	struct error err;
+
+	if (!context->policy || !saved_policy_read(context->config->state_folder, &saved, &err) ||
+	    !saved)
+		return false;
+
+	struct names users = edit_list_changed_users(saved, context->policy);
+	const struct scope scope = {.users = (const char *const *)users.items,
+	                            .user_count = users.count};
+	struct site *with_users = users.count ? controller_load_site(&scope, &err) : NULL;
+
+	edit_find_misspellings(saved, context->policy, with_users ? with_users : context->cluster,
+	                       &faults);
+	for (size_t i = 0; i < faults.count; i++)
+		output_line(stderr, "%s", faults.items[i]);
+
+	const bool has_any = faults.count;
+
+	names_clear(&faults);
+	names_clear(&users);
+	site_destroy(with_users);
+	policy_destroy(saved);
+	return has_any;
+}
+
 bool admin_context_open(struct admin_context *context, const char *policy_path)
 {
 	const struct local_config *config = context_admin_config();
@@ -130,7 +166,7 @@ bool admin_context_open(struct admin_context *context, const char *policy_path)
 	if (become_slurm_user(config) &&
 	    !(context->cluster = controller_load_site(&(struct scope){0}, &err)))
 		verb_failed("%s", err.text);
-	if (!context->cluster) {
+	if (!context->cluster || has_misspellings(context)) {
 		admin_context_close(context);
 		return false;
 	}

@@ -3,7 +3,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/text.h"
@@ -167,6 +169,10 @@ int main(int argc, char **argv)
 {
 	/* libslurm writes to sockets that may have closed. */
 	signal(SIGPIPE, SIG_IGN);
+	/* Neither the policy's dates nor the modes of state files are up to the caller. */
+	unsetenv("TZ");
+	unsetenv("TZDIR");
+	umask(S_IRWXG | S_IRWXO);
 
 	const enum exit_status status = dispatch(argc, argv);
 
