@@ -25,34 +25,6 @@ static bool is_row_field(enum field field, const struct site_assoc *row)
 	       !(row->user && strcmp(row->user, "root") == 0);
 }
 
-size_t importer_index(const struct importer *importer, const struct site_assoc *row)
-{
-	return (size_t)(row - importer->site->assocs);
-}
-
-bool importer_must_match(const struct importer *importer, const struct site_assoc *row,
-                         const struct setting *value)
-{
-	return !value_is_set(value) ||
-	       ownership_covers(importer->owned, (struct holder){.assoc = row}, value);
-}
-
-void importer_leave_out(struct importer *importer, const struct site_assoc *row,
-                        const struct setting *value)
-{
-	size_t count;
-	const struct site_assoc *first =
-		row->user ? site_user_assocs(importer->site, row->user, &count) : row;
-
-	importer->drafts[importer_index(importer, first)].has_left_out = true;
-	names_add_line(importer->left_out, "%s: %s is %s%s",
-	               holder_label((struct holder){.assoc = row}).text,
-	               value_name(value, &importer->site->tres).text, value_label(value).text,
-	               importer_must_match(importer, row, value)
-	                       ? ", which this policy would change"
-	                       : ", which stays as set by hand");
-}
-
 static struct setting own_value(const struct site_assoc *row, const struct setting *like)
 {
 	return value_read((struct holder){.assoc = row}, like->field, like->tres_id);
@@ -326,46 +298,36 @@ static void keep_roots_limits(struct importer *importer, const struct site_assoc
 				is_limited_above(importer->site, &rows[i], &value);
 }
 
-static bool has_total(const struct site_assoc *row)
+/* An account's job counts are those of its future users. */
+static bool has_total(const struct site_assoc *assoc)
 {
 	for (struct setting value = VALUE_START;
-	     value_next((struct holder){.assoc = row}, &value);) {
+	     value_next((struct holder){.assoc = assoc}, &value);) {
 		const enum field key = field_limit_in(value.field, true);
 
-		if (key != FIELD_COUNT && fields[key].on_qos == QOS_PER_USER)
+		if (key != FIELD_COUNT && fields[key].on_qos == QOS_PER_USER &&
+		    (assoc->user || field_is_inherited(value.field)))
 			return true;
 	}
 	return false;
 }
 
-static bool some_qos_counts_jobs(const struct site *site)
+/* Under the default CapScope=user, any cap or job count would bring the cluster's QOS with it. */
+static bool has_any_total(const struct site *site)
 {
-	for (const struct site_qos *qos = site->qos; qos < site->qos + site->qos_count; qos++)
-		if ((qos->max_jobs_per_user & qos->max_submit_jobs_per_user &
-		     qos->max_jobs_per_account & qos->max_submit_jobs_per_account) != COUNT_UNSET)
+	for (size_t i = 0; i < site->assoc_count; i++)
+		if (has_total(&site->assocs[i]))
 			return true;
 	return false;
 }
 
-/* Whether someone has limits in several associations, each of which Slurm counts by itself, or a
- * count of jobs that a QOS replaces. */
-static bool totals_would_change(const struct site *site, const struct site_assoc *in_force)
+/* Then steward has kept totals here, though the policy that did is gone. */
+static bool has_any_cap_qos(const struct site *site)
 {
-	const bool is_replaced = some_qos_counts_jobs(site);
-	bool would = false;
-
-	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
-		count = site_rows_of_user(site, first);
-		for (const struct site_assoc *row = &in_force[first];
-		     row < &in_force[first + count]; row++) {
-			if (row->cap_qos)
-				return false;
-			would |= (count > 1 && has_total(row)) ||
-			         (is_replaced &&
-			          (row->max_jobs & row->max_submit_jobs) != COUNT_UNSET);
-		}
-	}
-	return would;
+	for (size_t i = 0; i < site->assoc_count; i++)
+		if (site->assocs[i].cap_qos)
+			return true;
+	return false;
 }
 
 static void copy_unstored(const struct policy *policy, struct import *import)
@@ -405,7 +367,7 @@ static void finish(struct import *import, struct importer *importer, const char 
 	const struct site *site = importer->site;
 	const struct site_qos *cap_qos = site_find_qos(site, own_qos_name(site, NULL).text);
 
-	if (cap_qos && cap_qos->max_tres_per_user)
+	if (import->keeps_scope && cap_qos && cap_qos->max_tres_per_user)
 		names_add(&importer->cluster.words, "CapQOS=yes");
 	if (import->keeps_scope)
 		names_add(&importer->cluster.words, "CapScope=association");
@@ -433,8 +395,8 @@ struct import import_policy(const struct import_input *input)
 	lift_zeros(site, input->owned);
 
 	struct site_assoc *in_force = site_rows_in_force(site);
-	struct import import = {.keeps_scope =
-	                                !input->has_totals && totals_would_change(site, in_force)};
+	struct import import = {.keeps_scope = !input->has_totals && has_any_total(site) &&
+	                                       !has_any_cap_qos(site)};
 	struct importer importer = {
 		.input = input,
 		.site = site,
@@ -455,6 +417,7 @@ struct import import_policy(const struct import_input *input)
 			import_inherited(&importer, fields[key].placed_in,
 			                 field_is_tres(key) ? site->tres.items[i].id : 0);
 	finish(&import, &importer, input->names_cluster ? site->cluster : NULL);
+	import_drop_unfit_pools(&importer, &import);
 	free(importer.top_down);
 	free(importer.drafts);
 	free(in_force);

@@ -20,6 +20,7 @@ struct importer {
 	size_t reachable;
 	struct line_draft *drafts, cluster;
 	struct names *left_out;
+	struct map new_pools; /* by the QOS that a pool is to replace, the index of its line */
 };
 
 /* Whether a plan would change this value of a user's row if the policy had another. */
@@ -41,7 +42,9 @@ void draft_finish(struct line_draft *draft, const char *kind, const char *name, 
 
 /* qos_lines.c */
 void import_qos(const struct importer *importer, struct import *import);
-void import_pools(const struct importer *importer, const char *cluster, struct import *import);
+void import_pools(struct importer *importer, const char *cluster, struct import *import);
+/* Once all lines stand. */
+void import_drop_unfit_pools(struct importer *importer, struct import *import);
 
 /* UserCap and the like, which the policy hands down and Slurm does not. */
 void import_inherited(struct importer *importer, enum field field, uint32_t tres_id);

@@ -1,10 +1,39 @@
-/* One line of the policy, word by word. */
+/* One line of the policy, word by word, and the values that no line can give. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/import/importer.h"
 #include "common/policy/model.h"
+#include "common/state/ownership.h"
+
+size_t importer_index(const struct importer *importer, const struct site_assoc *row)
+{
+	return (size_t)(row - importer->site->assocs);
+}
+
+bool importer_must_match(const struct importer *importer, const struct site_assoc *row,
+                         const struct setting *value)
+{
+	return !value_is_set(value) ||
+	       ownership_covers(importer->owned, (struct holder){.assoc = row}, value);
+}
+
+void importer_leave_out(struct importer *importer, const struct site_assoc *row,
+                        const struct setting *value)
+{
+	size_t count;
+	const struct site_assoc *first =
+		row->user ? site_user_assocs(importer->site, row->user, &count) : row;
+
+	importer->drafts[importer_index(importer, first)].has_left_out = true;
+	names_add_line(importer->left_out, "%s: %s is %s%s",
+	               holder_label((struct holder){.assoc = row}).text,
+	               value_name(value, &importer->site->tres).text, value_label(value).text,
+	               importer_must_match(importer, row, value)
+	                       ? ", which this policy would change"
+	                       : ", which stays as set by hand");
+}
 
 void draft_say_text(struct line_draft *draft, const char *key, const char *text)
 {

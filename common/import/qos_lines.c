@@ -8,6 +8,7 @@
 
 #include "common/base/text.h"
 #include "common/import/importer.h"
+#include "common/plan/plan.h"
 #include "common/policy/desired.h"
 #include "common/policy/model.h"
 #include "common/site/own_qos.h"
@@ -132,8 +133,8 @@ static struct label pool_name(const struct site *site, const struct site_qos *qo
 	return name;
 }
 
-static void import_pool(const struct importer *importer, const struct site_qos *qos,
-                        const char *cluster, struct import *import)
+static void import_pool(struct importer *importer, const struct site_qos *qos, const char *cluster,
+                        struct import *import)
 {
 	const struct site *layout = importer->input->cluster;
 	const struct label name = pool_name(importer->site, qos);
@@ -148,11 +149,14 @@ static void import_pool(const struct importer *importer, const struct site_qos *
 	struct line_draft limits = limits_of(importer, qos), draft = {.tres = limits.tres};
 	char *list = names_join(&partitions, ",");
 	const bool is_short = !partitions.count || strcasecmp(list, name.text) == 0;
+	const size_t index = import->lines.count;
 
 	if (!is_short && !draft_is_empty(&limits))
 		draft_say_text(&draft, "Partition", list);
 	names_add_all(&draft.words, &limits.words, NULL);
 	draft_finish(&draft, is_short ? "PartitionName" : "PoolName", name.text, cluster, import);
+	if (import->lines.count > index && !is_stewards(qos))
+		map_add(&importer->new_pools, qos->name)->number = index;
 	names_clear(&limits.words);
 	names_clear(&partitions);
 	free(list);
@@ -171,7 +175,7 @@ static bool has_pool_line(const struct view *view, const struct site *cluster,
 	return has;
 }
 
-void import_pools(const struct importer *importer, const char *cluster, struct import *import)
+void import_pools(struct importer *importer, const char *cluster, struct import *import)
 {
 	const struct site *site = importer->site;
 	const struct view *view = importer->input->in_force;
@@ -185,4 +189,72 @@ void import_pools(const struct importer *importer, const char *cluster, struct i
 		                    !(view && has_pool_line(view, importer->input->cluster, qos)))
 			import_pool(importer, qos, cluster, import);
 	}
+}
+
+/* What stands in the way of the lines: problems, and changes to anything but steward's own QOS. */
+static size_t count_faults(const struct importer *importer, const struct names *lines)
+{
+	char *text = names_join(lines, "\n");
+	struct names errors = {0};
+	struct policy *policy = policy_parse("import", text, strlen(text), &errors);
+	struct view *view = view_create(policy, importer->site->cluster, minute_of(time(NULL)));
+	struct plan *plan = plan_create(&(struct plan_input){.view = view,
+	                                                     .database = importer->site,
+	                                                     .cluster = importer->input->cluster,
+	                                                     .owned = importer->owned,
+	                                                     .options.adopt = true});
+	size_t count = policy ? plan->problems.count : SIZE_MAX;
+
+	for (size_t i = 0; policy && i < plan->changes.count; i++) {
+		const struct site_qos *qos = plan->changes.items[i].holder.qos;
+
+		count += !qos || !is_stewards(qos);
+	}
+	plan_destroy(plan);
+	view_destroy(view);
+	policy_destroy(policy);
+	names_clear(&errors);
+	free(text);
+	return count;
+}
+
+/* Slurm lets a partition's QOS cancel tighter limits, and steward lets no pool do so. The planner
+ * knows all such rules, so each pool is put to it in turn. */
+void import_drop_unfit_pools(struct importer *importer, struct import *import)
+{
+	struct names tried = {0};
+	size_t kept = 0;
+
+	if (!importer->new_pools.count)
+		return;
+	names_add_all(&tried, &import->lines, NULL);
+	for (const struct map_entry *pool = NULL; (pool = map_next(&importer->new_pools, pool));)
+		tried.items[pool->number][0] = '#';
+
+	const size_t faults = count_faults(importer, &tried);
+
+	for (size_t i = 0; i < importer->site->qos_count; i++) {
+		const struct map_entry *pool =
+			map_find(&importer->new_pools, importer->site->qos[i].name);
+
+		if (!pool)
+			continue;
+		tried.items[pool->number][0] = import->lines.items[pool->number][0];
+		if (count_faults(importer, &tried) <= faults)
+			continue;
+		tried.items[pool->number][0] = '#';
+		names_add_line(
+			&import->left_out,
+			"a pool for the partitions of QOS %s, which they keep. \"steward plan\" "
+			"tells why this line would not hold: %s",
+			pool->key, import->lines.items[pool->number]);
+	}
+	for (size_t i = 0; i < tried.count; i++)
+		if (tried.items[i][0] == '#')
+			free(import->lines.items[i]);
+		else
+			import->lines.items[kept++] = import->lines.items[i];
+	import->lines.count = kept;
+	names_clear(&tried);
+	map_clear(&importer->new_pools, NULL);
 }

@@ -20,12 +20,13 @@ most users, and a user gets a line only where they differ. So a cap that an acco
 only user has becomes that account's, and will hold its future users too: read the
 result before you install it.
 
-Where a user has limits in several associations, which Slurm counts each by itself,
-the policy has *CapScope=association*. Remove that to give each user one total.
+Slurm counts each association by itself, so where users have limits the policy has
+*CapScope=association*. Remove that to give each user one total.
 
 Each QOS that partitions name becomes a pool with the same limits, if slurmctld
 answers. A pool has a QOS of its own, so *steward plan* then adds that, and says what
-the partitions would lose by naming it. Pools that steward keeps already are copied
+the partitions would lose by naming it. A QOS that cancels a tighter limit, which no pool
+may do, stays on its partitions instead. Pools that steward keeps already are copied
 from the policy in force, with their exceptions.
 
 If slurmdbd has several clusters, each line but a QOS's names this one, so that the imports of

@@ -51,10 +51,28 @@ build_site() {
 	done
 }
 
+# Partition QOS above and below the job QOS, pauses, and a QOS that nobody holds.
+build_qos() {
+	local qos field partition
+	for qos in fast slow part unheld; do
+		for field in MaxTRESPerUser=cpu MaxJobsPerUser GrpTRES=cpu MaxWall; do
+			pick -1 -1 -1 -1 0 2 8 64
+			sacctmgr -i modify qos "$qos" set "$field=$picked" &>/dev/null || true
+		done
+	done
+	for partition in 'regular Default=YES' amd; do
+		pick '' QOS=part QOS=part QOS=slow
+		site conf set "PartitionName=$partition Nodes=n1 $picked"
+	done
+	reconfigure
+}
+
 values() {
 	local columns=acct,user,\`partition\`,parent_acct,is_def,shares,max_jobs,max_submit_jobs,grp_jobs,grp_submit_jobs
 	mariadb -N slurm_acct_db -e "SELECT $columns,grp_tres,def_qos_id,qos,delta_qos,max_wall_pj,max_tres_pj
-		FROM c1_assoc_table WHERE NOT deleted ORDER BY id_assoc; SELECT name FROM qos_table WHERE NOT deleted"
+		FROM c1_assoc_table WHERE NOT deleted ORDER BY id_assoc;
+		SELECT name,max_tres_pu,max_jobs_per_user,grp_tres,max_wall_duration_per_job,flags FROM qos_table
+		WHERE NOT deleted AND name NOT LIKE 'steward-c1-%'"
 }
 
 imports_and_adopts_unchanged() {
@@ -72,7 +90,7 @@ forget_steward() {
 }
 
 @test "a count that differs between a user's associations stays" {
-	sacctmgr -i add qos fast,slow
+	sacctmgr -i add qos fast,slow,part,unheld
 	add_account lab MaxJobs=50
 	add_account art
 	add_assoc al lab MaxJobs=3
@@ -81,10 +99,21 @@ forget_steward() {
 	prints 3 db_value al lab MaxJobs
 }
 
-@test "so does every value of a random database, also at a second import" {
+@test "a partition's QOS that allows more than a job QOS stays, and the site is healthy" {
+	sacctmgr -i modify qos part set MaxTRESPerUser=cpu=64
+	sacctmgr -i modify qos normal set MaxTRESPerUser=cpu=4
+	site conf set 'PartitionName=amd Nodes=n1 QOS=part'
+	reconfigure
+	imports_and_adopts_unchanged
+	says 'Left out: a pool for the partitions of QOS part' cat "$POLICY"
+	wait_for_steward
+}
+
+@test "every value of a random database stays, also at a second import" {
 	for seed in ${E2E_IMPORT_SEEDS:-1 2 3}; do
 		forget_steward
 		build_site "$seed"
+		build_qos
 		imports_and_adopts_unchanged
 		imports_and_adopts_unchanged
 	done

@@ -220,6 +220,81 @@ static void any_database_set_up_by_hand_imports_without_changes(void **state)
 	}
 }
 
+static void set_qos_by_hand(struct site *site, struct site_qos *qos, uint64_t *seed)
+{
+	static const uint64_t amounts[] = {0, 2, 8, 64};
+	static const enum field kinds[] = {FIELD_MAX_TRES_PER_USER,
+	                                   FIELD_MAX_JOBS_PER_USER,
+	                                   FIELD_MAX_SUBMIT_JOBS_PER_USER,
+	                                   FIELD_GRP_TRES,
+	                                   FIELD_GRP_JOBS,
+	                                   FIELD_MAX_TRES_PER_JOB,
+	                                   FIELD_MAX_WALL,
+	                                   FIELD_MAX_TRES_PER_ACCOUNT,
+	                                   FIELD_MIN_TRES_PER_JOB};
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (!random_below(seed, 4))
+			value_put_qos(site, qos,
+			              &(struct setting){kinds[i],
+			                                field_is_tres(kinds[i]) ? TRES_ID_CPU : 0,
+			                                PICK(seed, amounts), NULL});
+	if (!random_below(seed, 5))
+		qos->flags = "OverPartQOS";
+}
+
+/* Partition QOS above and below the job QOS, pauses, and QOS that nobody holds. */
+static void whatever_the_qos_the_policy_applies(void **state)
+{
+	static const char *const names[] = {"p1", "p2", "p3"};
+	static const char *const partition_qos[] = {NULL, "normal", "fast", "slow", "slow"};
+	size_t pools = 0, dropped = 0;
+
+	(void)state;
+	for (uint64_t round = 0; round < ROUNDS; round++) {
+		uint64_t seed = round;
+		struct site *site = random_tree(&seed);
+		struct store *owned = ownership_create(".");
+		struct policy *policy;
+		struct view *view;
+
+		site->config.version = 2411;
+		for (size_t i = 0; i < site->assoc_count; i++)
+			if (!random_below(&seed, 6))
+				set_by_hand(site, &site->assocs[i], &seed);
+		for (size_t i = 0; i < site->qos_count; i++)
+			set_qos_by_hand(site, &site->qos[i], &seed);
+		for (size_t i = 0; i < COUNT_OF(names); i++)
+			*ARRAY_ADD(site->partitions, site->partition_count) =
+				(struct site_partition){.name = names[i],
+			                                .qos = PICK(&seed, partition_qos),
+			                                .takes_jobs = true};
+
+		struct import import =
+			import_policy(&(struct import_input){site, owned, .cluster = site});
+		char *text = names_join(&import.lines, "\n"),
+		     *notes = names_join(&import.left_out, "\n");
+		struct plan *plan = plan_for(text, site, owned, &policy, &view);
+
+		if (plan->problems.count)
+			fail_msg("%s\n%s", plan->problems.items[0], text);
+		for (size_t i = 0; i < plan->changes.count; i++)
+			assert_contains(holder_label(plan->changes.items[i].holder).text,
+			                "QOS steward-c1-");
+		pools += strstr(text, "PoolName") != NULL;
+		dropped += strstr(notes, "a pool for") != NULL;
+		plan_destroy(plan);
+		view_destroy(view);
+		policy_destroy(policy);
+		free(notes);
+		free(text);
+		import_clear(&import);
+		store_destroy(owned);
+		site_destroy(site);
+	}
+	assert_true(pools > ROUNDS / 4 && dropped > ROUNDS / 10);
+}
+
 static void add_random_line(char *text, size_t size, const char *start, uint64_t *seed)
 {
 	static const char *const choices[][3] = {
@@ -292,6 +367,7 @@ int main(void)
 		cmocka_unit_test(a_cap_stands_as_high_as_it_can),
 		cmocka_unit_test(what_no_line_can_say_is_left_out),
 		cmocka_unit_test(any_database_set_up_by_hand_imports_without_changes),
+		cmocka_unit_test(whatever_the_qos_the_policy_applies),
 		cmocka_unit_test(any_database_that_a_policy_made_imports_whole),
 	};
 
