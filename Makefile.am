@@ -60,6 +60,7 @@ include common/import/local.mk
 include common/limits/local.mk
 include common/plan/local.mk
 include common/policy/local.mk
+include common/replay/local.mk
 include common/site/local.mk
 include common/snapshot/local.mk
 include common/state/local.mk

@@ -12,6 +12,7 @@ manual_pages += docs/man/steward-import.1
 manual_pages += docs/man/steward-log.1
 manual_pages += docs/man/steward-move.1
 manual_pages += docs/man/steward-remove.1
+manual_pages += docs/man/steward-replay.1
 manual_pages += docs/man/steward-status.1
 manual_pages += docs/man/steward-tree.1
 manual_pages += docs/man/steward-waiting.1

@@ -21,6 +21,7 @@ struct job_run {
 	time_t submit_time;     /* or when it was requeued or resized */
 	time_t start_time;      /* 0 if it has not started */
 	time_t end_time;        /* 0 if it has not ended */
+	bool is_continued;      /* it ended because the job was requeued or resized */
 	/* The sum so far: slurmdbd does not say when. A suspended job still counts towards limits.
 	 */
 	uint32_t suspended_seconds;

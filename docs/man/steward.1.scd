@@ -23,6 +23,9 @@ may not be empty. Color and progress appear on terminals only.
 
 Each has a page of its own, such as *steward-plan*(1), and *--help* with an example.
 
+*replay*
+	Show users' peaks, and who was above a policy's limits.
+
 *check*
 	Validate a policy, without a cluster.
 

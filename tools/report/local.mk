@@ -8,6 +8,7 @@ libtools_a_SOURCES += \
 	tools/report/status.c tools/report/status.h
 libtools_a_SOURCES += tools/report/log_report.c tools/report/log_report.h
 libtools_a_SOURCES += tools/report/asker.c tools/report/asker.h
+libtools_a_SOURCES += tools/report/replay_report.c tools/report/replay_report.h
 libtools_a_SOURCES += \
 	tools/report/queue_load.c tools/report/queue_load.h \
 	tools/report/waiting.c tools/report/waiting.h

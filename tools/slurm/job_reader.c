@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/text.h"
 #include "tools/slurm/values.h"
@@ -131,18 +132,20 @@ static void add_run(struct job_reader *reader, const slurmdb_job_rec_t *record)
 		.qos = qos ? qos->name : NULL,
 		.submit_time = record->submit,
 		.end_time = record->end,
+		.is_continued = record->state == JOB_REQUEUE || record->state == JOB_RESIZING,
 		.time_limit = record->timelimit < NO_VAL ? record->timelimit : COUNT_UNSET,
 		.requested = values_read_job_tres(interned, reader->db, record->tres_req_str),
 	};
 
 	/* A job that waits, or was cancelled while it did, can have a start time all the same. */
 	if (allocated && record->state != JOB_PENDING && record->start && record->start != NO_VAL) {
-		const time_t elapsed = (record->end ? record->end : time(NULL)) - record->start;
+		const time_t end = record->end ? record->end : time(NULL);
 
-		run->start_time = record->start;
+		/* The run after a resize can keep the start of the run before it. */
+		run->start_time = MAX(record->start, MIN(record->submit, end));
 		run->allocated = allocated;
 		/* If slurmdbd missed the end of a suspension, it has a date in place of the sum. */
-		if (record->suspended <= elapsed)
+		if (record->suspended <= end - run->start_time)
 			run->suspended_seconds = record->suspended;
 	} else {
 		run->task_count = count_tasks(record->array_task_str);

@@ -1,0 +1,472 @@
+/* Take a cap of 32 CPUs in a pool, and a line that gives ada 64 there. For each class of jobs,
+ * common/limits names the counters that Slurm would test:
+ *
+ *   bob, any account   the pool's QOS, for bob       against 32
+ *   ada, any account   her exception QOS, for ada    against 64
+ *
+ * One walk through the history then moves all counters. While bob's stands at 40, he is above, and
+ * so are 8 of his 40 CPUs. */
+#include "common/replay/above.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/base/text.h"
+#include "common/replay/planned_site.h"
+#include "common/site/qos.h"
+#include "common/waiting/limit_source.h"
+#include "common/waiting/released.h"
+
+/* The counters that hold the jobs of one class. */
+struct held_class {
+	const struct site_partition *partition; /* the last that they list */
+	const struct site_qos *qos;
+	bool lists_several;
+	struct replayed_counter **counters;
+	size_t count;
+};
+
+struct replay {
+	const struct history *history;
+	const struct site *site;
+	struct totals *totals;
+	struct limit_sources *sources;
+	struct replayed_limits limits;
+	struct map by_origin; /* to each struct replayed_limit */
+	struct held_class *classes;
+};
+
+static struct label origin_key(const struct origin *origin)
+{
+	struct label key;
+
+	snprintf(key.text, sizeof(key.text), "%p", (const void *)origin);
+	return key;
+}
+
+static struct replayed_limit *limit_of_origin(const struct replay *replay,
+                                              const struct origin *origin)
+{
+	const struct map_entry *entry = map_find(&replay->by_origin, origin_key(origin).text);
+
+	return entry ? entry->pointer : NULL;
+}
+
+/* Slurm counts a node once, however many jobs share it. */
+static bool counts_shared_nodes(enum field field, const char *tres)
+{
+	return field_counts(field) == COUNTS_TRES && strcmp(tres, "node") == 0;
+}
+
+static const char *caveat_of(const struct limit_rule *rule)
+{
+	if (field_counting(rule->field)->is_budget)
+		return "not replayed: Slurm's count decays, and slurmdbd does not have it";
+	if (field_counts(rule->field) == COUNTS_ACCRUING_JOBS)
+		return "not replayed: it stops no job";
+	if (counts_shared_nodes(rule->field, rule->tres))
+		return "held against each job alone, since jobs may have shared nodes";
+	return NULL;
+}
+
+static void list_rules(struct replayed_limits *limits, const struct limit_rule *rules, size_t count,
+                       bool of_qos)
+{
+	for (const struct limit_rule *rule = rules; count--; rule++)
+		if (field_is_limit(rule->field) && rule->quantity.kind != QUANTITY_UNLIMITED)
+			*ARRAY_ADD(limits->items, limits->count) = (struct replayed_limit){
+				rule, of_qos ? field_name(rule->field) : fields[rule->field].key,
+				.caveat = caveat_of(rule)};
+}
+
+static int by_line(const void *left, const void *right)
+{
+	const struct limit_rule *a = ((const struct replayed_limit *)left)->rule;
+	const struct limit_rule *b = ((const struct replayed_limit *)right)->rule;
+	int order = strcmp(a->quantity.origin.file, b->quantity.origin.file);
+
+	order = order ? order : COMPARE(a->quantity.origin.line, b->quantity.origin.line);
+	order = order ? order : COMPARE(a->field, b->field);
+	return order || !a->tres ? order : strcmp(a->tres, b->tres);
+}
+
+static void list_limits(struct replay *replay, const struct view *view)
+{
+	const struct rules_list lists[] = {{&view->cluster, 1}, view->accounts, view->users,
+	                                   view->partitions,    view->pools,    view->qos};
+	struct replayed_limits *limits = &replay->limits;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		for (size_t k = 0; k < lists[i].count; k++) {
+			const struct rules *rules = &lists[i].items[k];
+
+			list_rules(limits, rules->limits, rules->limit_count,
+			           lists[i].items == view->qos.items);
+			list_rules(limits, rules->pool_limits, rules->pool_limit_count, false);
+		}
+	}
+	array_sort(limits->items, limits->count, sizeof(*limits->items), by_line);
+	for (size_t i = 0; i < limits->count; i++)
+		map_add(&replay->by_origin,
+		        origin_key(&limits->items[i].rule->quantity.origin).text)
+			->pointer = &limits->items[i];
+}
+
+static bool adds_up(const struct job_limit *limit)
+{
+	return field_counting(limit->field)->is_total &&
+	       !counts_shared_nodes(limit->field, limit->tres ? limit->tres->name : NULL);
+}
+
+static struct replayed_counter *counter_of(struct replay *replay, const struct limit_rule *rule,
+                                           const struct job_limit *limit,
+                                           const struct site_assoc *assoc)
+{
+	const struct holder holder = limit->counter.holder;
+	const char *user = holder.assoc ? holder.assoc->user : NULL;
+	const char *account = holder.assoc ? holder.assoc->account : limit->counter.account;
+
+	if (holder.qos && (limit->counter.is_per_user || !field_counting(limit->field)->is_total))
+		user = assoc->user;
+
+	char *key = must_format("%p %p %p %d %" PRIu64 " %s %s", (const void *)rule,
+	                        (const void *)holder.assoc, (const void *)holder.qos, limit->field,
+	                        limit->value, account ? account : "", user ? user : "");
+	struct map_entry *entry = map_add(&replay->limits.counters, key);
+
+	free(key);
+	if (!entry->pointer) {
+		struct replayed_counter *counter = must_alloc(1, sizeof(*counter));
+
+		*counter =
+			(struct replayed_counter){rule, *limit, .user = user, .account = account};
+		entry->pointer = counter;
+	}
+	return entry->pointer;
+}
+
+static bool class_has(const struct held_class *class, const struct replayed_counter *counter)
+{
+	for (size_t i = 0; i < class->count; i++)
+		if (class->counters[i] == counter)
+			return true;
+	return false;
+}
+
+static void add_counters(struct replay *replay, struct held_class *class,
+                         const struct queued_job *queued)
+{
+	const struct job_limits limits = job_limits_list(queued, class->partition, class->qos);
+
+	for (const struct job_limit *limit = limits.items; limit != limits.items + limits.count;
+	     limit++) {
+		const struct limit wanted = limit_in_policy(replay->sources, queued, limit);
+		struct replayed_limit *replayed = limit_of_origin(replay, wanted.origin);
+
+		if (!replayed || wanted.amount != limit->stored ||
+		    field_counting(limit->field)->is_budget)
+			continue;
+
+		struct replayed_counter *counter =
+			counter_of(replay, replayed->rule, limit, queued->assoc);
+
+		replayed->holds_a_job = true;
+		if (!class_has(class, counter))
+			*ARRAY_ADD(class->counters, class->count) = counter;
+	}
+	free(limits.items);
+}
+
+/* A cap can stand both on a user's association and in a QOS. If one of the two counters holds all
+ * the jobs that the other holds, the other has nothing to add, and is not reported. */
+static void note_covers(const struct held_class *class)
+{
+	for (size_t i = 0; i < class->count; i++) {
+		struct replayed_counter *counter = class->counters[i];
+
+		for (size_t k = 0; !counter->is_used && k < class->count; k++) {
+			const struct replayed_counter *other = class->counters[k];
+
+			if (k != i && other->rule == counter->rule &&
+			    other->user == counter->user &&
+			    other->limit.value == counter->limit.value &&
+			    (counter->user || other->account == counter->account))
+				counter->covered_by = other;
+		}
+		if (!class_has(class, counter->covered_by))
+			counter->covered_by = NULL;
+		counter->is_used = true;
+	}
+}
+
+static bool is_covered(const struct replayed_counter *counter)
+{
+	const struct replayed_counter *other = counter->covered_by;
+
+	if (!other || other->covered_by != counter)
+		return other;
+	/* They hold the same jobs. Keep the QOS's, which is the user's total over all accounts. */
+	if (!counter->account != !other->account)
+		return counter->account;
+	return counter->limit.field > other->limit.field;
+}
+
+/* A job that ran in an exception QOS may have none under this policy. A deleted QOS has no name. */
+static const char *qos_asked_for(const struct site *site, const struct job_class *jobs)
+{
+	const struct site_qos *qos = jobs->qos ? site_find_qos(site, jobs->qos) : NULL;
+
+	if (!qos)
+		return "normal";
+	return qos->original ? qos->original : qos->name;
+}
+
+static void hold_class(struct replay *replay, size_t index)
+{
+	const struct site *site = replay->site;
+	const struct job_class *jobs = &replay->history->classes[index];
+	const struct job job = {.qos = qos_asked_for(site, jobs)};
+	const struct queued_job queued = {site, &job, planned_site_assoc(site, jobs)};
+	struct held_class *class = &replay->classes[index];
+
+	for (size_t i = 0; i < site->partition_count; i++) {
+		if (!text_list_has(jobs->partitions, site->partitions[i].name))
+			continue;
+		class->lists_several = class->partition;
+		class->partition = &site->partitions[i];
+		class->qos = qos_after_plan(replay->totals, &queued, class->partition);
+		add_counters(replay, class, &queued);
+	}
+	note_covers(class);
+}
+
+/* A run, as one limit sees it. */
+struct held_run {
+	struct job job;
+	struct job_limit limit; /* with what the run needs of it */
+	bool may_be_refused;
+};
+
+static struct held_run hold_run(const struct replay *replay, const struct replayed_counter *counter,
+                                const struct past_run *run)
+{
+	const struct held_class *class = &replay->classes[run->class];
+	const struct job_size *size = &replay->history->sizes[run->size];
+	const struct counting *counting = field_counting(counter->limit.field);
+	struct held_run held = {
+		.job = {.requested = size->tres, .time_limit = size->time_limit},
+		.limit = counter->limit,
+		/* A job that lists several partitions may have fitted in another. */
+		.may_be_refused = !class->lists_several || !counter->rule->quantity.origin.pool,
+	};
+	/* Such a job most likely named no time, and would get as much as the limit allows. */
+	const bool has_default_time =
+		size->time_limit == COUNT_UNSET ||
+		(size->time_limit == class->partition->max_time && !counting->is_total);
+
+	if (counting->is_timed && has_default_time) {
+		held.job.time_limit = run->start_time ? (run->end_time - run->start_time) / 60 : 0;
+		held.may_be_refused = false;
+	}
+	held.limit.partition = class->partition;
+	held.limit.need = job_limit_need(
+		&held.limit, &(struct queued_job){replay->site, .job = &held.job}, class->qos);
+	return held;
+}
+
+/* level is what was held for these seconds, on average. */
+static void note_above(struct replayed_counter *counter, double level, uint64_t limit,
+                       struct stretch stretch)
+{
+	counter->seconds_above += stretch.seconds;
+	counter->cpu_seconds_above +=
+		(double)(stretch.cpus * stretch.seconds) * (level - (double)limit) / level;
+}
+
+static void count_total(const struct replay *replay, struct replayed_counter *counter,
+                        const struct run_event *event, uint64_t amount, bool counts_waiting)
+{
+	const struct stretch stretch =
+		counter_step(&counter->counter, replay->history, event, amount, counts_waiting);
+
+	counter->peak = MAX(counter->peak, stretch.in_use);
+	if (event->run->start_time)
+		counter->peak = MAX(counter->peak, amount);
+	if (stretch.in_use > counter->limit.value)
+		note_above(counter, (double)stretch.in_use, counter->limit.value, stretch);
+}
+
+/* Booked time shrinks as the jobs run: at time t, it is booked_until - booked_rate * t. */
+static void count_booked(const struct replay *replay, struct replayed_counter *counter,
+                         const struct run_event *event, const struct held_run *held)
+{
+	const struct past_run *run = event->run;
+	const uint64_t amount = tres_set_used(held->job.requested, held->limit.tres->id);
+	const double time = (double)(event->time - replay->history->until) / 60;
+	const double booked = counter->booked_until - counter->booked_rate * time;
+	const double excess = booked - (double)counter->limit.value;
+	struct stretch stretch =
+		counter_step(&counter->counter, replay->history, event, amount, false);
+
+	if (stretch.in_use && booked > 0)
+		counter->peak = MAX(counter->peak, (uint64_t)(booked + 0.5));
+	if (stretch.in_use && excess >= 0.5) {
+		const double seconds =
+			MIN((double)stretch.seconds, 60 * excess / counter->booked_rate);
+
+		stretch.seconds = (uint64_t)(seconds + 0.5);
+		note_above(counter, booked - counter->booked_rate * seconds / 60 / 2,
+		           counter->limit.value, stretch);
+	}
+	if (!run->start_time || event->moment == RUN_IS_SUBMITTED)
+		return;
+
+	const double rate = (event->moment == RUN_ENDS ? 1 : -1) * (double)amount *
+	                    qos_usage_factor(replay->classes[run->class].qos);
+
+	counter->booked_rate += rate;
+	counter->booked_until += rate * ((double)(run->start_time - replay->history->until) / 60 +
+	                                 held->job.time_limit);
+}
+
+/* For a limit on each job: all the CPUs of a job that passes it are above. */
+static void count_each_job(const struct replay *replay, struct replayed_counter *counter,
+                           const struct run_event *event, const struct job_limit *limit)
+{
+	if (!job_limit_is_never_met(limit))
+		return;
+
+	const struct stretch stretch =
+		counter_step(&counter->counter, replay->history, event, 1, false);
+
+	if (!counter->peak || field_is_tighter(limit->field, counter->peak, limit->need))
+		counter->peak = limit->need;
+	if (stretch.in_use)
+		note_above(counter, 1, 0, stretch);
+}
+
+static void count_limit(const struct replay *replay, struct replayed_counter *counter,
+                        const struct run_event *event)
+{
+	const struct past_run *run = event->run;
+	const struct held_run held = hold_run(replay, counter, run);
+	const enum limit_counts counts = field_counts(held.limit.field);
+	bool is_refused = held.may_be_refused && job_limit_is_never_met(&held.limit);
+
+	if (counts == COUNTS_SUBMITTED_JOBS) {
+		/* Jobs that ended before since are unknown, and so is the queue at that time. */
+		is_refused = counter->counter.in_use > held.limit.value &&
+		             event->time > replay->history->since;
+		count_total(replay, counter, event, replay->history->sizes[run->size].task_count,
+		            true);
+	} else if (counts == COUNTS_BOOKED_MINUTES) {
+		count_booked(replay, counter, event, &held);
+	} else if (adds_up(&held.limit)) {
+		count_total(replay, counter, event, held.limit.need, false);
+	} else {
+		count_each_job(replay, counter, event, &held.limit);
+	}
+	if (is_refused && event->moment == RUN_IS_SUBMITTED &&
+	    history_is_first_run(replay->history, run))
+		*ARRAY_ADD(counter->refused, counter->refused_count) = past_run_submitted_id(run);
+}
+
+static void count_event(void *context, const struct run_event *event)
+{
+	const struct replay *replay = context;
+	const struct held_class *class = &replay->classes[event->run->class];
+
+	for (size_t i = 0; i < class->count; i++)
+		if (!is_covered(class->counters[i]))
+			count_limit(replay, class->counters[i], event);
+}
+
+static int rising(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* The tasks of an array have one id. */
+static void sort_refused(struct replayed_counter *counter)
+{
+	size_t kept = 0;
+
+	array_sort(counter->refused, counter->refused_count, sizeof(*counter->refused), rising);
+	for (size_t i = 0; i < counter->refused_count; i++)
+		if (!kept || counter->refused[i] != counter->refused[kept - 1])
+			counter->refused[kept++] = counter->refused[i];
+	counter->refused_count = kept;
+}
+
+static int most_above_first(const void *left, const void *right)
+{
+	const struct replayed_counter *a = *(struct replayed_counter *const *)left;
+	const struct replayed_counter *b = *(struct replayed_counter *const *)right;
+	int order = COMPARE(b->cpu_seconds_above, a->cpu_seconds_above);
+
+	order = order ? order : strcmp(a->user ? a->user : "", b->user ? b->user : "");
+	return order ? order : strcmp(a->account ? a->account : "", b->account ? b->account : "");
+}
+
+static void gather_above(struct replay *replay)
+{
+	struct replayed_limits *limits = &replay->limits;
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(&limits->counters, entry));) {
+		struct replayed_counter *counter = entry->pointer;
+		struct replayed_limit *limit =
+			limit_of_origin(replay, &counter->rule->quantity.origin);
+
+		sort_refused(counter);
+		if (!counter->seconds_above && !counter->refused_count)
+			continue;
+		*ARRAY_ADD(limit->above, limit->above_count) = counter;
+		limit->cpu_seconds_above += counter->cpu_seconds_above;
+	}
+	for (size_t i = 0; i < limits->count; i++)
+		array_sort(limits->items[i].above, limits->items[i].above_count,
+		           sizeof(struct replayed_counter *), most_above_first);
+}
+
+struct replayed_limits limits_replay(const struct history *history, const struct view *view,
+                                     const struct site *site)
+{
+	struct replay replay = {
+		.history = history,
+		.site = site,
+		.totals = totals_create(view, site, site, true),
+		.sources = limit_sources_create(view, site),
+		.classes = must_alloc(history->class_count, sizeof(*replay.classes)),
+	};
+
+	list_limits(&replay, view);
+	for (size_t i = 0; i < history->class_count; i++)
+		hold_class(&replay, i);
+	history_walk(history, count_event, &replay);
+	gather_above(&replay);
+
+	for (size_t i = 0; i < history->class_count; i++)
+		free(replay.classes[i].counters);
+	free(replay.classes);
+	map_clear(&replay.by_origin, NULL);
+	limit_sources_destroy(replay.sources);
+	totals_destroy(replay.totals);
+	return replay.limits;
+}
+
+static void counter_destroy(void *counter)
+{
+	free(((struct replayed_counter *)counter)->refused);
+	free(counter);
+}
+
+void replayed_limits_clear(struct replayed_limits *limits)
+{
+	for (size_t i = 0; i < limits->count; i++)
+		free(limits->items[i].above);
+	free(limits->items);
+	map_clear(&limits->counters, counter_destroy);
+	*limits = (struct replayed_limits){0};
+}
