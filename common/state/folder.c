@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -14,6 +16,48 @@
 #include "common/base/memory.h"
 
 enum { LOCK_PATIENCE_MS = 10 * 1000, LOCK_POLL_MS = 2 };
+
+/* 0 if the kernel does not show it, as when it is on another host. */
+static int lock_holder(int fd)
+{
+	FILE *locks = fopen("/proc/locks", "re");
+	char line[256], file[64];
+	struct stat info = {0};
+	int holder = 0;
+
+	fstat(fd, &info);
+	snprintf(file, sizeof(file), " %02x:%02x:%ju ", major(info.st_dev), minor(info.st_dev),
+	         (uintmax_t)info.st_ino);
+	/* Such as "1: FLOCK  ADVISORY  WRITE 4711 08:01:393219 0 EOF". A waiter's line has "->". */
+	while (locks && !holder && fgets(line, sizeof(line), locks))
+		if (strstr(line, file) && strstr(line, "WRITE") && !strstr(line, "->"))
+			holder = (int)strtol(strstr(line, "WRITE") + strlen("WRITE"), NULL, 10);
+	if (locks)
+		fclose(locks);
+	return holder;
+}
+
+bool folder_name_holder(int fd, const char *path, struct error *err)
+{
+	const int holder = lock_holder(fd);
+	char *name_path = must_format("/proc/%d/comm", holder);
+	size_t size;
+	char *name = file_read(name_path, NAME_MAX, &size, err);
+
+	if (name)
+		error_set(
+			err,
+			"process %d (%.*s) holds %s, and does not let go. Let it go on, or end it",
+			holder, (int)strcspn(name, "\n"), name, path);
+	else
+		error_set(err,
+		          "another process holds %s, and does not let go. Run lslocks on each "
+		          "controller",
+		          path);
+	free(name);
+	free(name_path);
+	return false;
+}
 
 /* Polled, since the holder may be a command that an admin has suspended. */
 static bool take_lock(int fd, const char *path, struct error *err)
@@ -24,8 +68,7 @@ static bool take_lock(int fd, const char *path, struct error *err)
 		if (errno != EWOULDBLOCK)
 			return error_set(err, "cannot lock %s: %s", path, strerror(errno));
 		if (clock_ms() > deadline)
-			return error_set(err, "another process has held %s for %d s", path,
-			                 LOCK_PATIENCE_MS / 1000);
+			return folder_name_holder(fd, path, err);
 		clock_sleep_ms(LOCK_POLL_MS);
 	}
 	return true;

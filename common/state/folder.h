@@ -10,6 +10,9 @@
  * descriptor whose closing ends the lock, or -1. */
 int folder_lock(const char *folder, const char *name, struct error *err);
 
+/* For a lock that was waited for in vain: err names the process that holds it. Gives false. */
+bool folder_name_holder(int fd, const char *path, struct error *err);
+
 /* Adds to a file that exists. After a failure, a part may have been written. */
 bool folder_append(const char *path, const void *bytes, size_t size, bool sync, struct error *err);
 

@@ -77,8 +77,8 @@ what the line is about. A key may stand once on a line.
 	one job, the QOS keys, DefaultAccount, Partition, Pool and Adopt.
 
 *PartitionName*=_name_
-	A partition. Takes DefaultAccount, and limits, which make it a pool of its
-	own name.
+	A partition. Takes DefaultAccount, DefaultQOS, and limits, which make it a pool
+	of its own name.
 
 *PoolName*=_name_
 	Partitions that are counted together: see POOLS. Needs Partition, and takes

@@ -78,3 +78,19 @@ assert_catches_up() {
 	prints cpu=32 db_value known physics GrpTRES regular
 	assert_no_job_lost
 }
+
+@test "while another process holds the write lock, the agent writes nothing, and names it" {
+	site user add -g physics patient
+	settle
+	flock --no-fork "$STATE_DIR/writer.lock" sleep 600 3>&- &
+	local holder=$!
+	eventually 10 not flock --nonblock "$STATE_DIR/writer.lock" true
+	hold_job patient &>/dev/null 3>&- &
+	assert_unhealthy "process $holder (sleep) holds $STATE_DIR/writer.lock"
+	refute_contains 'slurmdbd is not'
+	holds_for 12 prints '' db_assocs patient
+	omits 'slurmdbd is not answering' cat "$CTLD_LOG"
+	kill "$holder"
+	eventually 60 hold_job patient
+	settle
+}

@@ -77,6 +77,22 @@ assert_agent_outlives_slurmdbd() {
 	assert_agent_outlives_slurmdbd bea
 }
 
+@test "auth/slurm, and a sack socket that nobody serves" {
+	[[ -S /run/slurmctld/sack.socket ]] || skip 'the test before this one sets the site up'
+	wait_for_steward
+	python3 -c 'import socket, time
+dead = socket.socket(socket.AF_UNIX); dead.bind("/run/slurm/sack.new"); dead.listen(128); time.sleep(600)' 3>&- &
+	local dead=$! began
+	eventually 10 chmod 666 /run/slurm/sack.new
+	mv /run/slurm/sack.new /run/slurm/sack.socket
+	began=$(now_ms)
+	eventually 30 says 'the daemon behind sack.socket' steward status
+	echo "# unhealthy after $(($(now_ms) - began)) ms" >&3
+	rm /run/slurm/sack.socket
+	kill "$dead"
+	wait_for_steward 60
+}
+
 # certificate NAME OWNER: NAME_cert.pem and its key, signed by the site's authority.
 certificate() {
 	local signer=(-CA ca_cert.pem -CAkey ca_cert_key.pem -addext 'basicConstraints=CA:FALSE')

@@ -25,8 +25,8 @@ enum {
 	GIVE_UP_MS = 180000, /* libslurm would wait 900 s for a peer that has vanished */
 };
 
-/* Since the dbd worker last began a task or a batch; 0 if it is idle. No other sets progress_at. */
-static int64_t silence_ms(const struct agent *agent)
+/* When the dbd worker last began a task or a batch; 0 if it has none. No other sets progress_at. */
+static int64_t dbd_progress_at(const struct agent *agent)
 {
 	int64_t latest = 0;
 
@@ -36,7 +36,33 @@ static int64_t silence_ms(const struct agent *agent)
 
 		latest = MAX(latest, progress_at);
 	}
-	return latest ? clock_ms() - latest : 0;
+	return latest;
+}
+
+static int64_t silence_ms(const struct agent *agent)
+{
+	const int64_t progress_at = dbd_progress_at(agent);
+
+	return progress_at ? clock_ms() - progress_at : 0;
+}
+
+/* How long a worker has been waiting for slurmctld: the ctld worker in any task, or the dbd worker
+ * before it begins one, when it reads the layout.
+ * libslurm may never return: under auth/slurm it has no timeout on a sack socket that is dead. */
+static int64_t controller_wait_ms(const struct agent *agent)
+{
+	const bool has_begun = dbd_progress_at(agent) != 0;
+	int64_t longest = 0;
+
+	for (enum task_kind kind = 0; kind < TASK_COUNT; kind++) {
+		const struct task *task = agent->scheduler.timers[kind].running;
+
+		if (!task || task->type->place == ON_OWN_THREAD)
+			continue;
+		if (task->type->place == ON_CTLD_WORKER || !has_begun)
+			longest = MAX(longest, clock_ms() - task->began_at);
+	}
+	return longest;
 }
 
 static bool is_silent(const struct agent *agent, int64_t poll_limit_ms)
@@ -76,13 +102,23 @@ bool database_is_ready(const struct agent *agent)
 void check_health(struct agent *agent, struct task *task)
 {
 	const bool is_stalled = is_silent(agent, STALLED_POLL_MS);
+	const int64_t controller_wait = controller_wait_ms(agent);
 
 	(void)task;
 	/* The plugin then starts a new agent, which connects anew. */
-	if (silence_ms(agent) > GIVE_UP_MS) {
-		fprintf(stderr, "slurmdbd did not answer for %d s\n", GIVE_UP_MS / 1000);
+	if (silence_ms(agent) > GIVE_UP_MS || controller_wait > GIVE_UP_MS) {
+		fprintf(stderr, "%s did not answer for %d s\n",
+		        controller_wait > GIVE_UP_MS ? "slurmctld" : "slurmdbd", GIVE_UP_MS / 1000);
 		_exit(1);
 	}
+	/* A slurmctld that is starting takes its time, and status says so already. */
+	health_set(&agent->health, PROBLEM_CALL_HANGS,
+	           controller_wait > STALLED_POLL_MS && agent->controller.role != ROLE_STARTING
+	                   ? "a call to slurmctld or for a file hangs, so nobody is enrolled and "
+	                     "no limit changes. "
+	                     "Check slurmctld, the state folder, and munged or the daemon behind "
+	                     "sack.socket"
+	                   : NULL);
 	health_set(&agent->health, PROBLEM_STALL,
 	           is_stalled ? "slurmdbd is not answering, so nobody is enrolled and no limit "
 	                        "changes. Check slurmdbd and its database"

@@ -24,7 +24,7 @@ bool database_has_long_change(const struct agent *agent);
 
 bool database_is_ready(const struct agent *agent);
 
-/* The problems that no task would raise or end: a dbd worker that hangs, and those of tasks that
+/* The problems that no task would raise or end: a worker that hangs, and those of tasks that
  * do not run in the present Mode. */
 void check_health(struct agent *agent, struct task *task);
 

@@ -8,6 +8,7 @@ static const struct {
 	bool is_list;        /* each line is a problem of its own, and is logged when it comes */
 } wordings[PROBLEM_COUNT] = {
 	[PROBLEM_CONTROLLER] = {.mended = "slurmctld answers again"},
+	[PROBLEM_CALL_HANGS] = {.mended = "the call that hung has ended"},
 	[PROBLEM_SNAPSHOT] = {.mended = "the plugin takes snapshots again"},
 	[PROBLEM_ENFORCEMENT] = {.mended = "Slurm enforces limits now"},
 	[PROBLEM_POLICY] = {.mended = "the policy file is in force again",

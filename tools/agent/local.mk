@@ -24,6 +24,11 @@ stewardd_SOURCES += \
 
 unit_tests += tests/unit/health_test
 tests_unit_health_test_SOURCES = tests/unit/health_test.c tools/agent/health.c tools/agent/plugin_link.c
+unit_tests += tests/unit/hung_worker_test
+tests_unit_hung_worker_test_SOURCES = tests/unit/hung_worker_test.c tools/agent/database_state.c \
+	tools/agent/controller_state.c tools/agent/scheduler.c tools/agent/task.c tools/agent/health.c \
+	tools/agent/plugin_link.c
+tests_unit_hung_worker_test_LDADD = libtestkit.a $(tools_libs) $(CMOCKA_LIBS)
 unit_tests += tests/unit/scheduler_test
 tests_unit_scheduler_test_SOURCES = tests/unit/scheduler_test.c tools/agent/scheduler.c \
 	tools/agent/task.c tools/agent/health.c tools/agent/plugin_link.c

@@ -13,10 +13,13 @@
 #include "common/access/membership.h"
 #include "common/access/seen.h"
 #include "common/base/clock.h"
+#include "common/state/folder.h"
 #include "common/state/ownership.h"
 #include "tools/write/restore.h"
 
-enum { LOCK_PATIENCE_S = 60 };
+/* The agent tries again by itself, and must name the holder before its wait passes for a slurmdbd
+ * that hangs. */
+enum { VERB_LOCK_TIMEOUT_MS = 60000, AGENT_LOCK_TIMEOUT_MS = 10000 };
 
 struct writer *writer_create(const struct local_config *config)
 {
@@ -70,9 +73,11 @@ static void allow_suspension(const struct writer *writer)
 		kill(getpid(), SIGTSTP);
 }
 
-static bool wait_for_lock(struct writer *writer, int fd, const char *path, struct error *err)
+static bool wait_for_lock(struct writer *writer, int fd, const char *path, bool *is_held,
+                          struct error *err)
 {
-	const int64_t deadline = clock_ms() + LOCK_PATIENCE_S * INT64_C(1000);
+	const int64_t deadline =
+		clock_ms() + (writer->actor ? VERB_LOCK_TIMEOUT_MS : AGENT_LOCK_TIMEOUT_MS);
 
 	for (;;) {
 		defer_suspension(writer);
@@ -84,17 +89,15 @@ static bool wait_for_lock(struct writer *writer, int fd, const char *path, struc
 		allow_suspension(writer);
 		if (cause != EWOULDBLOCK && cause != EINTR)
 			return error_set(err, "cannot lock %s: %s", path, strerror(cause));
-		if (writer->is_polling || clock_ms() >= deadline)
-			return error_set(err,
-			                 "the agent or another steward command has held %s for %d "
-			                 "s. It may be waiting for slurmdbd; lslocks names it.",
-			                 path, LOCK_PATIENCE_S);
+		*is_held = writer->is_polling || clock_ms() >= deadline;
+		if (*is_held)
+			return folder_name_holder(fd, path, err);
 		clock_sleep_ms(WRITER_RETRY_MS);
 	}
 }
 
 /* The file is opened each time, since the folder may have been replaced. */
-static int take_lock(struct writer *writer, struct error *err)
+static int take_lock(struct writer *writer, bool *is_held, struct error *err)
 {
 	const char *folder = writer->config->state_folder;
 
@@ -108,7 +111,7 @@ static int take_lock(struct writer *writer, struct error *err)
 
 	if (fd < 0) {
 		error_set(err, "cannot open %s: %s", path, strerror(errno));
-	} else if (!wait_for_lock(writer, fd, path, err)) {
+	} else if (!wait_for_lock(writer, fd, path, is_held, err)) {
 		close(fd);
 		fd = -1;
 	}
@@ -128,13 +131,16 @@ static void close_lock(struct writer *writer)
 bool writer_lock(struct writer *writer, struct error *err)
 {
 	if (!writer->lock_depth) {
-		writer->lock_fd = take_lock(writer, err);
+		bool is_held =
+			false; /* by another, who may be about to write the same associations */
+
+		writer->lock_fd = take_lock(writer, &is_held, err);
 		database_keep_view(writer->db, true);
 		if (writer->lock_fd >= 0 &&
 		    !(store_commit(writer->overdue, err) && store_refresh(writer->owned, err) &&
 		      restore_check(writer, err)))
 			close_lock(writer);
-		if (writer->lock_fd < 0 && !writer->needs_no_records) {
+		if (is_held || (writer->lock_fd < 0 && !writer->needs_no_records)) {
 			database_keep_view(writer->db, false);
 			return false;
 		}
