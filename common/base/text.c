@@ -34,6 +34,16 @@ bool text_next_item(const char **rest, struct span *item)
 	return item->length > 0;
 }
 
+bool text_next_name(const char **rest, struct label *name)
+{
+	struct span item;
+
+	if (!text_next_item(rest, &item))
+		return false;
+	snprintf(name->text, sizeof(name->text), "%.*s", SPAN_ARGS(item));
+	return true;
+}
+
 bool text_list_has(const char *list, const char *name)
 {
 	for (struct span item; text_next_item(&list, &item);)

@@ -27,9 +27,16 @@ struct span span_of(const char *text);
 bool span_matches(struct span span, const char *text);
 bool span_equals(struct span span, const char *text);
 
+/* A name or a few words, passed by value. What does not fit is cut, but any name of Slurm's fits.
+ */
+struct label {
+	char text[256];
+};
+
 /* Steps through a comma list, skipping empty items. *rest may be NULL. */
 bool text_next_item(const char **rest, struct span *item);
-bool text_list_has(const char *list, const char *name); /* ignores letter case */
+bool text_next_name(const char **rest, struct label *name); /* the same, as a string */
+bool text_list_has(const char *list, const char *name);     /* ignores letter case */
 
 /* Appends to the string in buffer, and cuts what does not fit. */
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);

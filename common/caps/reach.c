@@ -214,11 +214,10 @@ static void count_job(struct totals *totals, const struct user_totals *user, siz
 
 		const char *list = job->qos;
 
-		for (struct span name; text_next_item(&list, &name);) {
-			char *qos = must_format("%.*s", SPAN_ARGS(name));
+		for (struct label qos; text_next_name(&list, &qos);) {
 			const struct route route = make_route(
 				totals, user, measure, (struct route){.assoc = at, .partition = i},
-				totals_find_qos(totals, qos));
+				totals_find_qos(totals, qos.text));
 
 			for (int prefers_qos = 0; prefers_qos < 2; prefers_qos++) {
 				struct count *count =
@@ -227,7 +226,6 @@ static void count_job(struct totals *totals, const struct user_totals *user, siz
 				*(is_in_use ? &count->running : &count->waiting) +=
 					measure_of_job(measure, job);
 			}
-			free(qos);
 		}
 		if (is_in_use)
 			return;

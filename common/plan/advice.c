@@ -155,12 +155,8 @@ static struct map qos_in_use(const struct site *cluster, const struct site *site
 		if (list == last)
 			continue;
 		last = list;
-		for (struct span item; text_next_item(&list, &item);) {
-			char *name = must_format("%.*s", SPAN_ARGS(item));
-
-			map_add(&names, name + (name[0] == '+'));
-			free(name);
-		}
+		for (struct label name; text_next_name(&list, &name);)
+			map_add(&names, name.text + (name.text[0] == '+'));
 	}
 	return names;
 }

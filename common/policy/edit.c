@@ -68,9 +68,8 @@ struct mentions {
 
 static void count_list(struct map *names, const char *list, const struct line *line)
 {
-	for (struct span item; text_next_item(&list, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-		struct map_entry *entry = map_add(names, name);
+	for (struct label name; text_next_name(&list, &name);) {
+		struct map_entry *entry = map_add(names, name.text);
 
 		if (!entry->pointer)
 			entry->pointer = must_alloc(1, sizeof(struct mentions));
@@ -78,7 +77,6 @@ static void count_list(struct map *names, const char *list, const struct line *l
 		struct mentions *mentions = entry->pointer;
 
 		mentions->first = mentions->count++ ? mentions->first : line;
-		free(name);
 	}
 }
 

@@ -12,7 +12,7 @@ struct search {
 	const struct surroundings *around;
 	struct names *found;
 	size_t count, most;
-	struct names clusters;
+
 	struct map created;           /* the accounts that a line names and gives a Parent */
 	const struct line **patterns; /* the group lines that create accounts by %g */
 	size_t pattern_count;
@@ -110,12 +110,8 @@ static void check_name(struct search *search, const struct line *line, unsigned 
 static void check_list(struct search *search, const struct line *line, unsigned at,
                        enum name_kind kind, const char *list)
 {
-	for (struct span item; text_next_item(&list, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-
-		check_name(search, line, at, kind, name);
-		free(name);
-	}
+	for (struct label name; text_next_name(&list, &name);)
+		check_name(search, line, at, kind, name.text);
 }
 
 /* An account's missing Parent and an investment's missing account are left to the planner to
@@ -194,7 +190,7 @@ static const struct pair *winner_over(const struct search *search, const struct 
 static void check_pair(struct search *search, const struct pair *pair,
                        const struct pair *const *rivals, size_t count)
 {
-	const char *here = search->around->cluster;
+	const char *here = search->around->cluster, *clusters = search->around->clusters;
 	const struct pair *winner = line_names_cluster(pair->line, here)
 	                                    ? winner_over(search, pair, rivals, count, here)
 	                                    : NULL;
@@ -202,10 +198,9 @@ static void check_pair(struct search *search, const struct pair *pair,
 
 	if (!winner || has_ended(search, pair->line))
 		return;
-	for (size_t i = 0; i < search->clusters.count; i++)
-		holds_elsewhere |=
-			line_names_cluster(pair->line, search->clusters.items[i]) &&
-			!winner_over(search, pair, rivals, count, search->clusters.items[i]);
+	for (struct label cluster; text_next_name(&clusters, &cluster);)
+		holds_elsewhere |= line_names_cluster(pair->line, cluster.text) &&
+		                   !winner_over(search, pair, rivals, count, cluster.text);
 
 	char *lost = pair_text(pair), *won = pair_text(winner);
 
@@ -281,10 +276,7 @@ void policy_find_idle(const struct policy *policy, const struct surroundings *ar
                       struct names *found)
 {
 	struct search search = {policy, around, found, .most = most, .created.ignore_case = true};
-	const char *rest = around->clusters;
 
-	for (struct span item; text_next_item(&rest, &item);)
-		names_add_line(&search.clusters, "%.*s", SPAN_ARGS(item));
 	for (size_t i = 0; i < policy->line_count; i++)
 		note_creator(&search, policy->lines[i]);
 	check_subjects(&search);
@@ -294,7 +286,7 @@ void policy_find_idle(const struct policy *policy, const struct surroundings *ar
 		names_add_line(found,
 		               "%zu more lines have no effect: steward plan --all lists them.",
 		               search.count - most);
-	names_clear(&search.clusters);
+
 	map_clear(&search.created, NULL);
 	free(search.patterns);
 }

@@ -45,21 +45,19 @@ static void claim_partitions(struct map *claims, struct line *line, struct fault
 {
 	const char *rest = partitions_of(line);
 
-	for (struct span item; text_next_item(&rest, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-		struct map_entry *claim = map_add(claims, name);
+	for (struct label name; text_next_name(&rest, &name);) {
+		struct map_entry *claim = map_add(claims, name.text);
 		const struct line *other = claim->pointer;
 
 		if (other && apply_together(line, other))
 			fault_add(faults, line->file, line->at,
 			          "partition %s is in pool %s already (%s:%u), and can be in only "
 			          "one%s",
-			          name, other->name, other->file, other->at,
+			          name.text, other->name, other->file, other->at,
 			          other->kind == LINE_PARTITION
 			                  ? ": limits on a PartitionName line make it a pool"
 			                  : "");
 		claim->pointer = line;
-		free(name);
 	}
 }
 

@@ -204,13 +204,9 @@ void read_partitions(struct draft *draft)
 	draft->line.partitions = take_condition(draft, FORM_LIST, &count);
 }
 
-static uint32_t cluster_id(struct policy *policy, struct span name)
+static uint32_t cluster_id(struct policy *policy, const char *name)
 {
-	char key[MAX_NAME_BYTES + 1];
-
-	snprintf(key, sizeof(key), "%.*s", SPAN_ARGS(name));
-
-	struct map_entry *entry = map_add(&policy->cluster_ids, key);
+	struct map_entry *entry = map_add(&policy->cluster_ids, name);
 
 	if (!entry->number)
 		entry->number = policy->cluster_ids.count;
@@ -228,8 +224,8 @@ void read_clusters(struct draft *draft)
 	line->cluster_ids = ids;
 	if (text_list_has(rest, "default"))
 		draft_refuse(draft, "for every cluster, leave Cluster out");
-	for (struct span name; text_next_item(&rest, &name);)
-		ids[line->cluster_count++] = cluster_id(draft->policy, name);
+	for (struct label name; text_next_name(&rest, &name);)
+		ids[line->cluster_count++] = cluster_id(draft->policy, name.text);
 }
 
 void read_text(struct draft *draft)
@@ -324,13 +320,9 @@ void read_flags(struct draft *draft)
 			refuse_flag(draft, known, item);
 		names_add(&given, item);
 	}
-	for (struct span name; text_next_item(&known, &name);) {
-		char word[32] = "";
-
-		text_append(word, sizeof(word), "%.*s", SPAN_ARGS(name));
-		if (names_has(&given, word))
-			text_append(list, sizeof(list), "%s%s", *list ? "," : "", word);
-	}
+	for (struct label flag; text_next_name(&known, &flag);)
+		if (names_has(&given, flag.text))
+			text_append(list, sizeof(list), "%s%s", *list ? "," : "", flag.text);
 	draft->item = none;
 	if (*list && names_has(&given, none))
 		draft_refuse(draft, "cannot stand in a list");

@@ -69,17 +69,15 @@ static void find_places(struct survey *survey, size_t class, const struct pools 
 	const char *rest = survey->history->classes[class].partitions;
 
 	add_place(survey, class, AREA_CLUSTER, survey->history->interned->cluster);
-	for (struct span item; text_next_item(&rest, &item);) {
-		char *partition = must_format("%.*s", SPAN_ARGS(item));
-		const struct pool *pool = pools_of_partition(pools, partition);
+	for (struct label partition; text_next_name(&rest, &partition);) {
+		const struct pool *pool = pools_of_partition(pools, partition.text);
 
 		/* A PartitionName line with limits makes a pool, and no PoolName line may name it.
 		 */
 		if (pool && pool->rules->partitions.text)
 			add_place(survey, class, AREA_POOL, pool->name);
 		else
-			add_place(survey, class, AREA_PARTITION, partition);
-		free(partition);
+			add_place(survey, class, AREA_PARTITION, partition.text);
 	}
 }
 

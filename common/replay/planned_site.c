@@ -61,14 +61,11 @@ static void add_missing_partitions(struct site *cluster, const struct history *h
 	for (size_t i = 0; i < history->class_count; i++) {
 		const char *rest = history->classes[i].partitions;
 
-		for (struct span item; text_next_item(&rest, &item);) {
-			char *name = must_format("%.*s", SPAN_ARGS(item));
-
-			if (!site_find_partition(cluster, name))
+		for (struct label name; text_next_name(&rest, &name);) {
+			if (!site_find_partition(cluster, name.text))
 				*ARRAY_ADD(cluster->partitions, cluster->partition_count) =
-					(struct site_partition){site_intern(cluster, name),
+					(struct site_partition){site_intern(cluster, name.text),
 				                                .takes_jobs = true};
-			free(name);
 		}
 	}
 }

@@ -6,52 +6,38 @@
 #include "common/base/text.h"
 #include "common/site/qos.h"
 
-/* From here on, a partition's lists name associations, and so cover the accounts below them. */
+/* From this release on, a partition's lists name associations, and so cover the accounts below
+ * them. */
 enum { VERSION_WITH_ACCOUNT_TREES = 2302 };
 enum { VERSION_WITH_ROOT_EXEMPT = 2311 };
 
-enum reach { REACH_EXACT, REACH_ANY_CASE, REACH_BELOW };
+/* How an account in a list is matched. MATCH_BELOW takes the accounts below it too. */
+enum match { MATCH_EXACT, MATCH_ANY_CASE, MATCH_BELOW };
 
-static const struct site_assoc *find_account(const struct site *site, struct span name)
+static bool covers(const struct site *site, const char *entry, const char *account,
+                   enum match match)
 {
-	char text[256] = "";
-
-	text_append(text, sizeof(text), "%.*s", SPAN_ARGS(name));
-	return name.length < sizeof(text) ? site_find_account(site, text) : NULL;
+	if (match == MATCH_EXACT)
+		return strcmp(entry, account) == 0;
+	if (match == MATCH_ANY_CASE)
+		return strcasecmp(entry, account) == 0;
+	return site_find_account(site, entry) && site_account_within(site, account, entry);
 }
 
-static bool covers(const struct site *site, struct span entry, const char *account,
-                   enum reach reach)
-{
-	if (reach == REACH_EXACT)
-		return span_equals(entry, account);
-	if (reach == REACH_ANY_CASE)
-		return span_matches(entry, account);
-
-	const struct site_assoc *ancestor = find_account(site, entry);
-
-	return ancestor && site_account_within(site, account, ancestor->account);
-}
-
-/* sign is the length of what stands before each name. */
+/* sign is 1 if each name has a '-' before it, and else 0. */
 static bool list_covers(const struct site *site, const char *list, size_t sign, const char *account,
-                        enum reach reach)
+                        enum match match)
 {
-	struct span entry;
-
-	while (text_next_item(&list, &entry))
-		if (covers(site, (struct span){entry.start + sign, entry.length - sign}, account,
-		           reach))
+	for (struct label entry; text_next_name(&list, &entry);)
+		if (covers(site, entry.text + sign, account, match))
 			return true;
 	return false;
 }
 
 static bool names_an_account(const struct site *site, const char *list)
 {
-	struct span entry;
-
-	while (text_next_item(&list, &entry))
-		if (find_account(site, entry))
+	for (struct label entry; text_next_name(&list, &entry);)
+		if (site_find_account(site, entry.text))
 			return true;
 	return false;
 }
@@ -60,17 +46,17 @@ bool access_partition_account(const struct site *site, const struct site_partiti
                               const char *account)
 {
 	const char *allowed = partition->allow_accounts;
-	enum reach reach = REACH_EXACT;
+	enum match match = MATCH_EXACT;
 
 	if (site->config.version >= VERSION_WITH_ACCOUNT_TREES) {
 		if (!site->config.enforces_associations)
 			return true;
 		if (!names_an_account(site, allowed))
 			allowed = NULL;
-		reach = REACH_BELOW;
+		match = MATCH_BELOW;
 	}
-	return allowed ? list_covers(site, allowed, 0, account, reach)
-	               : !list_covers(site, partition->deny_accounts, 0, account, reach);
+	return allowed ? list_covers(site, allowed, 0, account, match)
+	               : !list_covers(site, partition->deny_accounts, 0, account, match);
 }
 
 bool access_partition_qos(const struct site_partition *partition, const char *qos)
@@ -85,22 +71,23 @@ static bool lets_in(const char *list)
 	return list && *list != '-';
 }
 
-/* Slurm takes no list that both lets in and shuts out. */
+/* A reservation's list either allows names or, with '-', denies them. Slurm refuses a mix. */
 bool access_reservation_account(const struct site *site, const struct site_reservation *reservation,
                                 const char *account)
 {
 	const char *accounts = reservation->accounts;
-	enum reach reach = site->config.enforces_associations ? REACH_BELOW : REACH_EXACT;
+	enum match match = site->config.enforces_associations ? MATCH_BELOW : MATCH_EXACT;
 
 	if (!accounts)
 		return true;
 	if (!lets_in(accounts))
-		return !list_covers(site, accounts, 1, account, reach);
+		return !list_covers(site, accounts, 1, account, match);
 
-	/* With users as well, it is open to their own associations with just these accounts. */
-	if (reach == REACH_BELOW && (lets_in(reservation->users) || lets_in(reservation->groups)))
-		reach = REACH_ANY_CASE;
-	return list_covers(site, accounts, 0, account, reach);
+	/* If it lists users or groups as well, Slurm matches their associations in exactly these
+	 * accounts. */
+	if (match == MATCH_BELOW && (lets_in(reservation->users) || lets_in(reservation->groups)))
+		match = MATCH_ANY_CASE;
+	return list_covers(site, accounts, 0, account, match);
 }
 
 bool access_reservation_qos(const struct site_reservation *reservation, const char *qos)

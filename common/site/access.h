@@ -9,7 +9,8 @@ bool access_partition_account(const struct site *site, const struct site_partiti
                               const char *account);
 bool access_partition_qos(const struct site_partition *partition, const char *qos);
 
-/* Judges the account alone: whether the user is let in does not depend on our choice. */
+/* Judges the account alone. Whether the user is let in does not depend on which account is chosen.
+ */
 bool access_reservation_account(const struct site *site, const struct site_reservation *reservation,
                                 const char *account);
 

@@ -6,41 +6,41 @@
 #include "common/site/value.h"
 #include "common/site/walk.h"
 
-void site_inherit(struct site *site, struct site_assoc *row, const struct site_assoc *above)
+void site_inherit(struct site *site, struct site_assoc *assoc, const struct site_assoc *above)
 {
-	const char *own_qos = row->qos;
+	const char *own_qos = assoc->qos;
 
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.assoc = above}, &value);) {
 		const struct setting own =
-			value_read((struct holder){.assoc = row}, value.field, value.tres_id);
+			value_read((struct holder){.assoc = assoc}, value.field, value.tres_id);
 
 		if (field_is_inherited(value.field) && value.field != FIELD_QOS &&
 		    !value_is_set(&own))
-			value_put_assoc(site, row, &value);
+			value_put_assoc(site, assoc, &value);
 	}
-	row->qos = qos_list_in_force(site, above ? above->qos : NULL, own_qos);
+	assoc->qos = qos_list_in_force(site, above ? above->qos : NULL, own_qos);
 }
 
-static void inherit(struct site *site, struct site_assoc *rows, size_t at)
+static void inherit(struct site *site, struct site_assoc *assocs, size_t at)
 {
 	const struct site_assoc *parent = site_parent(site, &site->assocs[at]);
 
-	site_inherit(site, &rows[at], parent ? &rows[parent - site->assocs] : NULL);
+	site_inherit(site, &assocs[at], parent ? &assocs[parent - site->assocs] : NULL);
 }
 
 struct site_assoc *site_rows_in_force(struct site *stored)
 {
-	struct site_assoc *rows = must_alloc(stored->assoc_count, sizeof(*rows));
+	struct site_assoc *assocs = must_alloc(stored->assoc_count, sizeof(*assocs));
 	size_t count;
 	const struct site_assoc **accounts = site_accounts_top_down(stored, "root", &count);
 
 	for (size_t i = 0; i < stored->assoc_count; i++)
-		rows[i] = stored->assocs[i];
+		assocs[i] = stored->assocs[i];
 	for (size_t i = 0; i < count; i++)
-		inherit(stored, rows, (size_t)(accounts[i] - stored->assocs));
+		inherit(stored, assocs, (size_t)(accounts[i] - stored->assocs));
 	for (size_t i = stored->account_count; i < stored->assoc_count; i++)
-		inherit(stored, rows, i);
+		inherit(stored, assocs, i);
 	free(accounts);
-	return rows;
+	return assocs;
 }

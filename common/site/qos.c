@@ -67,12 +67,9 @@ void qos_relate(struct site *site)
 	cap_qos_recognize(site);
 	for (size_t i = 0; i < site->qos_count; i++) {
 		const char *rest = site->qos[i].preempt;
-		struct label name;
 
-		for (struct span item; text_next_item(&rest, &item);) {
-			snprintf(name.text, sizeof(name.text), "%.*s", SPAN_ARGS(item));
+		for (struct label name; text_next_name(&rest, &name);)
 			map_add(&preempted, name.text);
-		}
 	}
 	for (size_t i = 0; i < site->qos_count; i++)
 		site->qos[i].is_preemptee = map_find(&preempted, site->qos[i].name) ||

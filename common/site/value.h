@@ -3,6 +3,7 @@
 #ifndef STEWARD_VALUE_H
 #define STEWARD_VALUE_H
 
+#include "common/base/text.h"
 #include "common/site/site.h"
 
 /* What a value stands on. Exactly one of the two is set. */
@@ -37,10 +38,7 @@ bool value_same(const struct setting *a, const struct setting *b);
 void value_put_assoc(struct site *site, struct site_assoc *assoc, const struct setting *value);
 void value_put_qos(struct site *site, struct site_qos *qos, const struct setting *value);
 
-/* For people; what does not fit is cut. */
-struct label {
-	char text[256];
-};
+/* For people. */
 struct label value_name(const struct setting *value, const struct tres_table *tres); /* "MaxJobs" */
 struct label value_label(const struct setting *value); /* "32", "64G", "parent", "unset" */
 /* The same for a limit, or for what is used of it. AMOUNT_UNSET is "unlimited". */

@@ -26,7 +26,7 @@ bool viewer_sees_usage(const struct viewer *viewer, const struct site_assoc *ass
 	       viewer_coordinates(viewer, assoc->account);
 }
 
-/* "scontrol show assoc_mgr" goes by the first setting, and sacctmgr by the second. */
+/* "scontrol show assoc_mgr" shows limits unless usage is private, and sacctmgr unless users are. */
 bool viewer_sees_limits(const struct viewer *viewer, const struct site_assoc *assoc)
 {
 	return viewer_sees_usage(viewer, assoc) || !viewer->privacy.users;

@@ -22,8 +22,8 @@ struct viewer {
 bool viewer_coordinates(const struct viewer *viewer, const char *account);
 bool viewer_sees_job(const struct viewer *viewer, const struct job *job);
 
-/* For one whom the viewer may ask about: whether Slurm shows their rows and jobs in every account,
- * and not only in the viewer's. */
+/* For a user whom the viewer may ask about: whether Slurm shows the viewer that user's associations
+ * and jobs in every account, and not only in those that the viewer coordinates. */
 bool viewer_sees_all_of(const struct viewer *viewer, uid_t uid);
 
 /* What is in use on an association of either kind, and its limits. */

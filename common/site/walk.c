@@ -12,12 +12,12 @@ static struct links *link_accounts(const struct site *site, const struct site_as
 	struct links *links = must_alloc(site->account_count + 1, sizeof(*links));
 
 	for (size_t i = site->account_count; i--;) {
-		const struct site_assoc *row = &site->assocs[i];
-		const struct site_assoc *parent = row == top ? NULL : site_parent(site, row);
+		const struct site_assoc *assoc = &site->assocs[i];
+		const struct site_assoc *parent = assoc == top ? NULL : site_parent(site, assoc);
 
 		if (parent) {
 			links[i].next_sibling = links[parent - site->assocs].first_child;
-			links[parent - site->assocs].first_child = row;
+			links[parent - site->assocs].first_child = assoc;
 		}
 	}
 	return links;
@@ -26,17 +26,17 @@ static struct links *link_accounts(const struct site *site, const struct site_as
 const struct site_assoc **site_accounts_top_down(const struct site *site, const char *top,
                                                  size_t *count)
 {
-	const struct site_assoc *first = site_find_account(site, top), *row = first;
+	const struct site_assoc *first = site_find_account(site, top), *assoc = first;
 	const struct site_assoc **order = must_alloc(site->account_count + 1, sizeof(void *));
 	struct links *links = link_accounts(site, first);
 
-	for (*count = 0; row;) {
-		const struct site_assoc *next = links[row - site->assocs].first_child;
+	for (*count = 0; assoc;) {
+		const struct site_assoc *next = links[assoc - site->assocs].first_child;
 
-		order[(*count)++] = row;
-		for (; !next && row != first; row = site_parent(site, row))
-			next = links[row - site->assocs].next_sibling;
-		row = next;
+		order[(*count)++] = assoc;
+		for (; !next && assoc != first; assoc = site_parent(site, assoc))
+			next = links[assoc - site->assocs].next_sibling;
+		assoc = next;
 	}
 	free(links);
 	return order;

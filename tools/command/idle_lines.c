@@ -97,12 +97,8 @@ static void find(const struct view *view, const struct site *cluster, struct kno
 		return;
 	for (size_t i = 0; i < COUNT_OF(known.names); i++)
 		known.names[i].ignore_case = true;
-	for (struct span item; text_next_item(&rest, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-
-		map_add(&known.names[NAME_CLUSTER], name);
-		free(name);
-	}
+	for (struct label name; text_next_name(&rest, &name);)
+		map_add(&known.names[NAME_CLUSTER], name.text);
 	for (const struct site_assoc *row = stored->assocs;
 	     row < stored->assocs + stored->assoc_count; row++)
 		map_add(&known.names[row->user ? NAME_USER : NAME_ACCOUNT],

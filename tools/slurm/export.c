@@ -112,13 +112,11 @@ static void put_user(struct exporter *exporter, struct export_row *row,
 
 static void note_qos(struct names *noted, const char *list)
 {
-	for (struct span item; text_next_item(&list, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-		const char *bare = name + (*name == '+' || *name == '-');
+	for (struct label name; text_next_name(&list, &name);) {
+		const char *bare = name.text + (*name.text == '+' || *name.text == '-');
 
 		if (!names_has(noted, bare))
 			names_add(noted, bare);
-		free(name);
 	}
 }
 

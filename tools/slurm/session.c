@@ -171,17 +171,12 @@ static int removals_first(void *left, void *right)
 
 bool session_qos_list(struct session *session, const char *names, compat_list *list)
 {
-	struct span item;
-
 	*list = scratch_list(&session->scratch);
-	while (text_next_item(&names, &item)) {
-		const char *sign = *item.start == '+' ? "+" : *item.start == '-' ? "-" : "";
-		char *name = must_format("%.*s", SPAN_ARGS(item));
+	for (struct label item; text_next_name(&names, &item);) {
+		const char *sign = *item.text == '+' ? "+" : *item.text == '-' ? "-" : "";
 		uint32_t id = 0;
-		const bool known = session_qos_id(session, name + strlen(sign), &id);
 
-		free(name);
-		if (!known)
+		if (!session_qos_id(session, item.text + strlen(sign), &id))
 			return false;
 		scratch_append_id(&session->scratch, *list, sign, id);
 	}

@@ -50,14 +50,12 @@ static void note_use(struct cleanup *cleanup, const struct jobs *jobs,
 	for (size_t i = 0; i < jobs->count; i++) {
 		const char *list = assocs[i] ? jobs->items[i].qos : NULL;
 
-		for (struct span item; text_next_item(&list, &item);) {
-			char *name = must_format("%.*s", SPAN_ARGS(item));
-			const struct site_qos *qos = totals_find_qos(cleanup->totals, name);
+		for (struct label name; text_next_name(&list, &name);) {
+			const struct site_qos *qos = totals_find_qos(cleanup->totals, name.text);
 			const char **used = &cleanup->used[assocs[i] - site->assocs];
 
-			if (qos && qos->is_cap && !text_list_has(*used, name))
-				*used = qos_list_with(site, *used, "", name);
-			free(name);
+			if (qos && qos->is_cap && !text_list_has(*used, name.text))
+				*used = qos_list_with(site, *used, "", name.text);
 		}
 	}
 }
@@ -168,13 +166,9 @@ static const char *entries_due(struct cleanup *cleanup, const struct site_assoc 
 		qos_list_with(site, assoc->cap_qos, "", cleanup->used[assoc - site->assocs]);
 	struct names due = {0};
 
-	for (struct span item; text_next_item(&list, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-
-		if (must_list(cleanup, assoc, totals_find_qos(cleanup->totals, name), waiting))
-			names_add(&due, name);
-		free(name);
-	}
+	for (struct label name; text_next_name(&list, &name);)
+		if (must_list(cleanup, assoc, totals_find_qos(cleanup->totals, name.text), waiting))
+			names_add(&due, name.text);
 	return qos_list_of(site, &due);
 }
 
