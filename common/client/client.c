@@ -13,7 +13,6 @@
 #include <time.h>
 
 #include "common/base/clock.h"
-#include "common/base/text.h"
 #include "common/client/conversation.h"
 
 enum outcome { OUTCOME_OPEN, OUTCOME_FAILED, OUTCOME_REFERRED, OUTCOME_ANSWERED };

@@ -1,6 +1,4 @@
 /* Faults between the lines about pools that need no cluster to show. */
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/policy/model.h"
 

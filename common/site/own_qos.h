@@ -6,7 +6,6 @@
 #ifndef STEWARD_OWN_QOS_H
 #define STEWARD_OWN_QOS_H
 
-#include "common/policy/view.h"
 #include "common/site/value.h"
 
 enum own_qos_form { OWN_QOS_USUAL, OWN_QOS_APART };

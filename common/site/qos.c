@@ -1,6 +1,5 @@
 #include "common/site/qos.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/base/text.h"

@@ -1,7 +1,36 @@
 /* A user's limits in each pool: the value that Slurm enforces, what is in use, and the line. */
+#include <stdlib.h>
+
 #include "common/caps/reach.h"
+#include "common/caps/reach_advice.h"
 #include "common/site/access.h"
 #include "tools/report/explain_parts.h"
+
+uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t index)
+{
+	size_t count;
+	const struct site_assoc *assocs = site_user_assocs(subject->site, subject->name, &count);
+	struct user_totals *user = totals_of_user(totals, assocs, count);
+	const struct measure *measure = &totals->measures[index];
+	const struct reach *reach = &reach_of_user(totals, user)[index];
+	const uint64_t amount = reach_with_jobs(totals, assocs, count, index, &subject->jobs);
+
+	if (amount <= reach->total.amount)
+		return amount;
+
+	char *cause =
+		reach->amount > reach->total.amount
+			? reach_cause(totals, user, index)
+			: must_strdup("Jobs from before a change keep their size and their QOS. "
+	                              "That ends with them.");
+
+	explain_note(subject, "%s can reach %s=%s%s%s, past the cap of %s. %s", subject->name,
+	             measure->name, tres_amount_text(measure->tres_id, amount).text,
+	             measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "",
+	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
+	free(cause);
+	return amount;
+}
 
 /* One limit of one association. */
 struct pool_limit {

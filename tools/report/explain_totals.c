@@ -13,32 +13,6 @@ struct user_use {
 	const struct site_assoc *assocs;
 };
 
-uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t index)
-{
-	size_t count;
-	const struct site_assoc *assocs = site_user_assocs(subject->site, subject->name, &count);
-	struct user_totals *user = totals_of_user(totals, assocs, count);
-	const struct measure *measure = &totals->measures[index];
-	const struct reach *reach = &reach_of_user(totals, user)[index];
-	const uint64_t amount = reach_with_jobs(totals, assocs, count, index, &subject->jobs);
-
-	if (amount <= reach->total.amount)
-		return amount;
-
-	char *cause =
-		reach->amount > reach->total.amount
-			? reach_cause(totals, user, index)
-			: must_strdup("Jobs from before a change keep their size and their QOS. "
-	                              "That ends with them.");
-
-	explain_note(subject, "%s can reach %s=%s%s%s, past the cap of %s. %s", subject->name,
-	             measure->name, tres_amount_text(measure->tres_id, amount).text,
-	             measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "",
-	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
-	free(cause);
-	return amount;
-}
-
 /* A user's only association is all that there is to count, so a value that an admin has set there
  * is their total, unless a partition's QOS holds it down. */
 static uint64_t total_by_hand(const struct user_use *use, size_t index)

@@ -1,7 +1,6 @@
 #include "tools/slurm/session.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
