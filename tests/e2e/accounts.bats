@@ -28,8 +28,8 @@ teardown() {
 	prints science db_value '' physics ParentName
 	ctld_has '' music
 	says 'stars and quarks|uni' eval 'sacctmgr -nP show account physics format=Description,Organization | tr "[:upper:]" "[:lower:]"'
-	not db_value '' elsewhere ParentName
-	not in_cluster c2 db_value '' science ParentName
+	db_lacks '' elsewhere
+	in_cluster c2 db_lacks '' science
 
 	local writes
 	writes=$(db_writes)
@@ -91,21 +91,21 @@ qos_of_job() {
 	apply_policy 'AccountName=science QOS=normal,high DefaultQOS=high' 'AccountName=arts QOS+=long,high' \
 		'UserName=bob QOS-=high DefaultQOS=long'
 	prints high qos_of_job ada
-	not submit ada --qos=long
+	fails_saying 'Invalid qos' submit ada --qos=long
 	prints long qos_of_job bob
 	prints normal qos_of_job bob --qos=normal
-	not submit bob --qos=high
+	fails_saying 'Invalid qos' submit bob --qos=high
 
 	apply_policy 'AccountName=science QOS+=long' 'UserName=bob QOS=high'
 	prints normal qos_of_job ada
 	prints long qos_of_job ada --qos=long
-	not submit ada --qos=high
+	fails_saying 'Invalid qos' submit ada --qos=high
 	prints high qos_of_job bob
 
 	apply_policy '# nothing'
 	prints normal qos_of_job ada
 	prints normal qos_of_job bob
-	not submit ada --qos=long
+	fails_saying 'Invalid qos' submit ada --qos=long
 	prints "$before" dump_database
 }
 
@@ -119,12 +119,12 @@ qos_of_job() {
 	prints 50 ctld_value ada physics MaxJobs
 	prints high qos_of_job bob -A lab
 	prints long qos_of_job ada --qos=long
-	not submit bob -A lab --qos=long
+	fails_saying 'Invalid qos' submit bob -A lab --qos=long
 
 	apply_policy '# nothing'
 	prints '' ctld_value bob lab MaxJobs
 	prints normal qos_of_job bob -A lab
-	not submit bob -A lab --qos=high
+	fails_saying 'Invalid qos' submit bob -A lab --qos=high
 }
 
 @test "Fairshare and UserFairshare reach sshare" {

@@ -82,7 +82,7 @@ refused() {
 	add_assoc cy proj
 	add_assoc dee proj
 	sacctmgr -i delete user cy,dee
-	eventually 30 not ctld_has dee proj
+	eventually 30 ctld_lacks dee proj
 	for cluster in c1 c2; do
 		in_cluster "$cluster" eventually 10 refused cy 'an admin removed them'
 		in_cluster "$cluster" eventually 10 refused dee 'an admin removed them'
@@ -118,7 +118,7 @@ refused() {
 	submit mo1 --hold
 	cancel_all_jobs
 	eventually 30 sacctmgr -i delete account made where cluster=c1
-	eventually 30 not ctld_has '' made
+	eventually 30 ctld_lacks '' made
 	eventually 10 refused mo2 'an admin removed account made'
 	site user add -g lab mo1
 	eventually 10 submit mo1 --hold

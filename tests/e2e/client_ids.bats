@@ -77,7 +77,7 @@ goes_through() {
 	run admin enroll --account art bob
 	if ((status != 0)); then
 		assert_contains 'scontrol reconfigure'
-		not submit bob -A art --hold
+		fails_saying 'Invalid account' submit bob -A art --hold
 		prints lab charged bob -p amd
 		reconfigure
 	fi

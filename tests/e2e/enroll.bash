@@ -19,7 +19,7 @@ default_account() {
 remove_assoc() {
 	cancel_all_jobs
 	eventually 30 sacctmgr -i remove user "$1" where "account=$2" "cluster=$CLUSTER"
-	eventually 30 not ctld_has "$1" "$2"
+	eventually 30 ctld_lacks "$1" "$2"
 }
 
 # first_jobs USER...: one job for each, all at once. Fails if any is refused.

@@ -57,7 +57,7 @@ refused() {
 	prints 'geo-amd/amd geo/regular' db_assocs kay
 	prints geo default_account kay
 	prints 'cpu=16|100' db_value kay geo-amd GrpTRES,Fairshare amd
-	not db_value '' gus ID
+	db_lacks '' gus
 }
 
 @test "a group without an account gets one under Parent, and a second pass changes nothing" {

@@ -80,7 +80,7 @@ members() {
 	exec {lock}<&-
 	wait $! && fail 'an interrupted run must fail'
 	says 'interrupted; 20 to go' cat /tmp/said
-	not grep -q '\[#' /tmp/said
+	omits '[#' cat /tmp/said
 
 	run script -qec 'steward enroll -A course --file /tmp/students' /dev/null
 	assert_success
@@ -128,9 +128,9 @@ members() {
 }
 
 @test "log --rejected has refusals and advice, and nothing else" {
-	not submit bob -c 5
-	not submit bob -A course
-	not submit mallory
+	fails_saying 'your cap' submit bob -c 5
+	fails_saying 'Invalid account' submit bob -A course
+	fails_saying 'Invalid account' submit mallory
 	eventually 30 prints '["advised","refused"]' kinds_rejected bob
 	eventually 30 says DenyUsers steward log --rejected --user mallory --last 1
 }
@@ -154,7 +154,7 @@ kinds_rejected() {
 	policy Mode=shadow | use_policy
 	site user add -g bio sid
 	before=$(db_writes)
-	not submit sid
+	fails_saying 'Invalid account' submit sid
 	says 'sid: would be enrolled' steward enroll sid
 	says 'would be moved' steward move bio course bob
 	eventually 30 says 'would enroll' steward log --user sid

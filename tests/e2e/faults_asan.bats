@@ -17,8 +17,8 @@ exercise() {
 	awk '/job_submit_steward/ { print $1 }' "/proc/$(site pid slurmctld)/maps" >>"$BATS_TEST_TMPDIR/places"
 	assert_enrolls "$1"
 	job=$(hold_job known -p amd)
-	not hold_job known -c 64
-	not hold_job known -A 'no%nsuch'
+	fails_saying 'your cap' hold_job known -c 64
+	fails_saying 'Invalid account' hold_job known -A 'no%nsuch'
 	as known scontrol update job "$job" Partition=regular || true
 	not as known scontrol update job "$job" NumCPUs=100
 	site kill stewardd
@@ -47,7 +47,7 @@ leaks_of_steward() {
 		exercise "user-$round"
 		site conf unset JobSubmitPlugins
 		reconfigure
-		eventually 30 not steward status
+		eventually 30 fails_saying UNHEALTHY steward status
 		site conf set JobSubmitPlugins=steward
 		reconfigure
 	done

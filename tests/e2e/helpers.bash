@@ -119,6 +119,13 @@ not() {
 	((status != 127)) || fail "no such command: $*"
 }
 
+# fails_saying TEXT COMMAND...: COMMAND fails, and for the cause that TEXT names.
+fails_saying() {
+	local actual
+	! actual=$("${@:2}" 2>&1) || fail "succeeded, but should not have: ${*:2}" "$actual" || return
+	[[ $actual == *"$1"* ]] || fail "${*:2}" "expected to say: $1" "said: $actual"
+}
+
 # logged TEXT: TEXT is in slurmctld's log.
 logged() {
 	grep -qF -- "$1" "$CTLD_LOG" || fail "not in $CTLD_LOG: $1"
@@ -261,6 +268,15 @@ ctld_value() {
 # ctld_has USER ACCOUNT [PARTITION]
 ctld_has() {
 	ctld_value "$1" "$2" ID "${3-}" >/dev/null || fail "slurmctld has no association for: $*"
+}
+
+# db_lacks USER ACCOUNT, ctld_lacks USER ACCOUNT: the daemon answers, and has no such association.
+db_lacks() {
+	db_value '' root ID >/dev/null && not db_value "$1" "$2" ID
+}
+
+ctld_lacks() {
+	ctld_has '' root && not ctld_has "$1" "$2"
 }
 
 # add_account ACCOUNT [SACCTMGR_SETTING...]: by hand, on this cluster only; waits for slurmctld.

@@ -56,5 +56,5 @@ imports_without_changes() {
 @test "with one cluster in the database, no line names it" {
 	sacctmgr -i delete cluster c2
 	imports_without_changes
-	not grep Cluster= draft.conf
+	omits Cluster= cat draft.conf
 }

@@ -124,7 +124,7 @@ write_unheard() {
 	timeout 10 as new sbatch --hold --wrap true
 	eventually 90 says 'GrpTRES cpu of user uma in zeta is 8, not 5' steward status
 	writes=$(db_writes)
-	holds_for 8 not steward status
+	holds_for 8 fails_saying UNHEALTHY steward status
 	prints "$writes" db_writes
 	site restart slurmctld
 	wait_for_steward 60

@@ -18,7 +18,7 @@ setup_file() {
 	prints "$ROWS" rows_with 'GrpTRES=cpu=11('
 	prints "$ROWS" sql 'SELECT COUNT(*) FROM writes'
 	prints "$(crowd)" audited 11
-	not grep -i deadlock "$DBD_LOG"
+	omits eadlock cat "$DBD_LOG"
 }
 
 @test "a refusal costs only the rows of its call" {

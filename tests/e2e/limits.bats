@@ -89,7 +89,7 @@ teardown() {
 	says AssocGrpSubmitJobsLimit submit bob
 	submit bob -p amd --array=1-8
 	settles_at running_jobs 1 bob QOSGrpJobs
-	not submit cy -p amd
+	fails_saying 'QOSGrpSubmitJobsLimit' submit cy -p amd
 }
 
 @test "a TRES that is not tracked, and a QOS that overrides the policy, are named" {
@@ -99,7 +99,7 @@ teardown() {
 
 	write_policy 'ClusterName=c1 UserCap=cpu=6,gres/fpga=1'
 	eventually 30 says AccountingStorageTRES=gres/fpga steward status
-	not steward status
+	fails_saying UNHEALTHY steward status
 	eventually 30 prints cpu=6 ctld_value ada lab GrpTRES
 }
 
@@ -148,7 +148,7 @@ zone_at() {
 	site restart slurmctld
 	says AccountingStorageEnforce= steward plan
 	eventually 30 says AccountingStorageEnforce= steward status
-	not steward status
+	fails_saying UNHEALTHY steward status
 	preview 'ClusterName=c1 UserCap=core=4'
 	assert_status 1
 	assert_contains 'new.conf:1: core=' 'from 1 to 2 CPUs per core'

@@ -27,7 +27,8 @@ assert_steward_works() {
 	site restart slurmctld
 	eventually 60 says 'your cap on c1 is 8' as alice sbatch --test-only -c 9 --wrap true
 	says --steward-limits as alice sbatch --help
-	not says 'problem  plugin-release' steward doctor
+	run steward doctor
+	assert_matches 'ok +plugin-release'
 }
 
 @test "with only the loaders left, slurmctld starts and says why once, jobs pass, and the cap holds" {

@@ -133,7 +133,7 @@ teardown() {
 	run as alice srun --quiet echo ran
 	assert_equal "$(grep -c mistake <<<"$output")" 1
 	assert_contains ran
-	not grep steward: /var/log/slurm/c1/slurmd.log
+	omits steward: cat /var/log/slurm/c1/slurmd.log
 }
 
 @test "a bad argument is named, and stops neither the command nor the other arguments" {
@@ -151,7 +151,7 @@ teardown() {
 	echo 'include plugstack.d/*.conf' >/run/login-etc/plugstack-c1.conf
 	printf '# optional spank_steward.so port=1\noptional other.so port=2\n' >/run/login-etc/plugstack.d/a.conf
 	echo "optional $PLUGIN enroll port=$PORT # port=3" >/run/login-etc/plugstack.d/b.conf
-	not at_login root test -e "$POLICY"
+	at_login root test ! -e "$POLICY"
 	run --separate-stderr at_login alice steward explain -p amd
 	assert_success
 	assert_contains 'alice on c1' 'steward.conf:1'

@@ -56,7 +56,7 @@ assert_jobs_are_left_alone() {
 	hold_job ann
 	prints 5 ctld_value ann physics MaxJobs
 	prints physics-amd job_field "$(hold_job known -p amd)" Account
-	not hold_job known -c 64
+	fails_saying 'your cap' hold_job known -c 64
 }
 
 @test "promtool accepts the metrics, and the alert rules, which use only metrics that exist" {

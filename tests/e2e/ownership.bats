@@ -54,7 +54,7 @@ setup_file() {
 	by_hand user ada GrpTRES=cpu=5
 	mv "$STATE_DIR" "$BATS_TEST_TMPDIR/lost"
 	eventually 30 says 'user ada in lab has GrpTRES cpu=5' steward status
-	not steward status
+	fails_saying UNHEALTHY steward status
 
 	write_policy 'ClusterName=c1 UserCap=cpu=16'
 	eventually 30 prints cpu=16 ctld_value cy lab GrpTRES

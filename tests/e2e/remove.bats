@@ -27,7 +27,7 @@ setup_file() {
 	says 'has no account boi' steward remove -A boi ada
 	run -1 steward remove adda root
 	assert_contains 'adda has no association on c1' 'root cannot be removed'
-	not as ada steward remove ada
+	fails_saying 'only root and SlurmUser' as ada steward remove ada
 	run -0 steward remove --dry-run ada
 	assert_contains 'ada: would be removed from bio' 'ada: would be removed from gpu on amd'
 	prints 'Nothing to remove.' steward remove --lapsed

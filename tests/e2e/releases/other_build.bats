@@ -20,7 +20,8 @@ load ../helpers
 		prints physics as bob srun printenv SLURM_JOB_ACCOUNT
 		says 'your cap on c1 is 8' as bob sbatch -c 9 --wrap true
 		says 'bob on c1' as bob srun --steward-limits
-		not says 'problem  plugin-release' steward doctor
+		run steward doctor
+		assert_matches 'ok +plugin-release'
 		return
 	fi
 
@@ -38,8 +39,7 @@ load ../helpers
 	cause="steward was built for Slurm $BUILT_FOR, but $SANDBOX_SLURM is installed"
 	says "for Slurm $BUILT_FOR" steward --version
 	for verb in status doctor plan; do
-		says "$cause" steward "$verb"
-		not steward "$verb"
+		fails_saying "$cause" steward "$verb"
 	done
 	says "$cause" bash -c 'steward status --json | jq -r "select(.healthy | not) | .problems[0]"'
 	says "$cause" bash -c 'steward doctor --json | jq -r ".checks[0].findings[0]"'
