@@ -69,7 +69,8 @@ static void plan_rule(struct planner *planner, struct site_qos *qos, const struc
 	if (rule->tres && !kind)
 		planner_say(&planner->plan->problems, &rule->quantity.origin,
 		            "no cluster tracks %s, so this limit holds nobody. Add "
-		            "AccountingStorageTRES=%s to slurm.conf and restart slurmctld.",
+		            "AccountingStorageTRES=%s to slurm.conf and restart slurmctld. If that "
+		            "line exists, add to its list.",
 		            rule->tres, rule->tres);
 	else if (lacks_release(planner, rule) || names_unknown_qos(planner, rule))
 		decide_hold(planner, (struct holder){.qos = qos}, rule->field, kind ? kind->id : 0);

@@ -319,7 +319,8 @@ static void check_rule(struct limits *whole, const struct limits *limits,
 	if (lacks_tres)
 		names_add_line(&whole->problems,
 		               "%s:%u: cluster %s does not track %s, so this cap holds nobody. Add "
-		               "AccountingStorageTRES=%s to slurm.conf and restart slurmctld.",
+		               "AccountingStorageTRES=%s to slurm.conf and restart slurmctld. If "
+		               "that line exists, add to its list.",
 		               origin->file, origin->line, cluster->cluster, rule->tres,
 		               rule->tres);
 	if (rule->quantity.kind == QUANTITY_CORES &&

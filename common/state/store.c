@@ -51,7 +51,7 @@ struct store *store_create(const char *folder, const char *name)
 	return store;
 }
 
-static void set_damage(struct store *store, char *damage)
+static void take_damage(struct store *store, char *damage)
 {
 	free(store->damage);
 	store->damage = damage;
@@ -65,7 +65,7 @@ static void forget_file(struct store *store)
 	store->committed = 0;
 	store->record_count = 0;
 	store->corrupt = false;
-	set_damage(store, NULL);
+	take_damage(store, NULL);
 	map_clear(&store->entries, free);
 }
 
@@ -163,7 +163,7 @@ static bool take_record(struct store *store, const struct record *record, struct
 		free(change->pointer);
 		change->pointer = must_strdup(record->fields[2]);
 	} else if (strcmp(verb, "damage") == 0) {
-		set_damage(store, must_strdup(key));
+		take_damage(store, must_strdup(key));
 	} else if (strcmp(verb, "commit") == 0) {
 		take_commit(store, key ? strtoll(key, NULL, 10) : 0, staged);
 	} else {
@@ -206,7 +206,7 @@ static bool read_whole(struct store *store, struct error *err)
 	store->file = fopen(store->path, "re");
 	if (!store->file && errno == ENOENT) {
 		if (existed)
-			set_damage(store, must_format("%s was lost", store->path));
+			take_damage(store, must_format("%s was lost", store->path));
 		return true;
 	}
 	if (!store->file || fstat(fileno(store->file), &store->info) != 0)
@@ -219,7 +219,7 @@ static bool read_whole(struct store *store, struct error *err)
 	/* A file is born with a commit, so one that has none was cut short. */
 	store->corrupt |= header == HEADER_BROKEN || !store->committed;
 	if (store->corrupt)
-		set_damage(store, must_format("%s was corrupt", store->path));
+		take_damage(store, must_format("%s was corrupt", store->path));
 	return true;
 }
 
@@ -342,7 +342,8 @@ static bool write_commit(struct store *store, bool whole, struct error *err)
 	return written;
 }
 
-static bool commit_locked(struct store *store, bool forgive, struct error *err)
+static bool commit_locked(struct store *store, bool sets_damage, const char *new_damage,
+                          struct error *err)
 {
 	exchange_all(&store->entries, &store->undo);
 
@@ -354,15 +355,16 @@ static bool commit_locked(struct store *store, bool forgive, struct error *err)
 
 	const bool torn = store->committed != store->info.st_size;
 	const bool slack = store->record_count > 2 * store->entries.count + SLACK_RECORDS;
-	const bool whole = !store->file || store->corrupt || torn || slack || forgive;
+	const bool whole = !store->file || store->corrupt || torn || slack || sets_damage;
 	char *damage = store->damage;
 
-	if (forgive)
-		store->damage = NULL;
+	if (sets_damage)
+		store->damage = must_strdup(new_damage);
 
 	const bool written = write_commit(store, whole, err);
 
-	store->damage = damage;
+	if (sets_damage)
+		take_damage(store, damage);
 	if (!written)
 		return false;
 	map_clear(&store->undo, free);
@@ -370,14 +372,14 @@ static bool commit_locked(struct store *store, bool forgive, struct error *err)
 	return catch_up(store, err);
 }
 
-static bool commit(struct store *store, bool forgive, struct error *err)
+static bool commit(struct store *store, bool sets_damage, const char *new_damage, struct error *err)
 {
 	const int lock = folder_lock(store->folder, "store.lock", err);
 
 	if (lock < 0)
 		return false;
 
-	const bool done = commit_locked(store, forgive, err);
+	const bool done = commit_locked(store, sets_damage, new_damage, err);
 
 	close(lock);
 	return done;
@@ -385,12 +387,12 @@ static bool commit(struct store *store, bool forgive, struct error *err)
 
 bool store_commit(struct store *store, struct error *err)
 {
-	return store->undo.count == 0 || commit(store, false, err);
+	return store->undo.count == 0 || commit(store, false, NULL, err);
 }
 
-bool store_forgive(struct store *store, struct error *err)
+bool store_set_damage(struct store *store, const char *why, struct error *err)
 {
-	return commit(store, true, err);
+	return commit(store, true, why, err);
 }
 
 /* Reads a past or the present file into past. A file that cannot be read counts as empty. */

@@ -34,9 +34,9 @@ bool store_commit(struct store *store, struct error *err);
 void store_copy_changes(struct store *to, const struct store *from);
 
 /* Why records may be missing: the file was corrupt, or existed once and is gone. Else NULL. It
- * lasts, across processes, until store_forgive. */
+ * lasts, across processes, until store_set_damage commits another cause, or NULL. */
 const char *store_damage(const struct store *store);
-bool store_forgive(struct store *store, struct error *err);
+bool store_set_damage(struct store *store, const char *why, struct error *err);
 
 /* A store remembers its commits of the last 90 days, with their times in microseconds since 1970.
  * The visitor gets the store as each of them left it, oldest first. */

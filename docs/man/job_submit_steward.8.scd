@@ -133,6 +133,14 @@ nor while the agent is away, under *Mode=shadow*, or where Slurm enforces no lim
 A federation's clusters cannot see each other's limits, so a job that a sibling may run is accepted
 with a warning, and any update is.
 
+# A FULL QUEUE
+
+Slurm itself refuses a job past a limit on submissions, so *steward log* lacks it. The first line
+of the error is *AssocMaxSubmitJobLimit*, *AssocGrpSubmitJobsLimit*, *QOSMaxSubmitJobPerUserLimit*,
+*QOSGrpSubmitJobsLimit* or *MaxSubmitJobsPerAccount*, by where the limit stands. A client that is to
+wait and try again should match them all, or the line that follows each: "Job violates
+accounting/QOS policy". *steward explain* shows the limit and its use.
+
 # UPDATES
 
 A plugin cannot read the job that *scontrol update* changes. If a new partition would not take

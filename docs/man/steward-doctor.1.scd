@@ -96,7 +96,8 @@ at most 10 users. In shadow mode the checks judge what steward would write.
 	now. This looks up each user.
 
 *name-service*
-	Under *use\_client\_ids*, a policy that enrolls needs a controller that can look users up.
+	A policy that enrolls needs a controller that can look users up, also those whose first
+	job it refused in the last day.
 
 *fallback*
 	The fallback account exists, and is nobody's only account.

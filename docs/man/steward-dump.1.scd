@@ -45,7 +45,7 @@ On an empty site:
 . Start slurmctld once, so that slurmdbd learns the TRES in *AccountingStorageTRES*.
 . Add the QOS that the head of the file lists, with their limits.
 . Run *sacctmgr load* _FILE_.
-. If steward's state folder is lost too, run *steward apply --adopt*.
+. Run *steward apply --adopt*, since the file does not say which values were steward's.
 
 *sacctmgr load* writes descriptions, organizations and partition names in lower
 case, and user names too unless slurmdbd has *PreserveCaseUser*. It cannot read a

@@ -127,3 +127,23 @@ setup_file() {
 	eventually 30 is_settled
 	accepts dave
 }
+
+@test "a new database, filled from an old dump: one command brings the policy back" {
+	cd "$BATS_TEST_TMPDIR"
+	steward dump >/dev/null
+	policy 5
+	steward apply
+	site user add -g lab gil
+	eventually 30 accepts gil
+	site stop slurmctld
+	site stop slurmdbd
+	sql 'DROP DATABASE slurm_acct_db'
+	site start slurmdbd
+	sacctmgr -i load c1-*.cfg >/dev/null
+	site start slurmctld
+	eventually 30 says 'database was replaced' steward status
+	follow_cure
+	eventually 30 is_settled
+	prints cpu=5 db_value dave lab GrpTRES
+	eventually 30 accepts gil
+}

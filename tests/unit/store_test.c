@@ -218,7 +218,7 @@ static void corruption_is_kept_and_remembered_until_forgiven(void **state)
 	struct store *store = open_store(), *other = open_store();
 
 	assert_contains(store_damage(store), "corrupt");
-	assert_true(store_forgive(store, &err));
+	assert_true(store_set_damage(store, NULL, &err));
 	assert_null(store_damage(store));
 	assert_true(store_refresh(other, &err));
 	assert_null(store_damage(other));
@@ -256,7 +256,7 @@ static void a_later_format_is_left_as_it_is(void **state)
 	assert_contains(err.text, "upgrade steward");
 	store_set(store, "b", "2");
 	assert_false(store_commit(store, &err));
-	assert_false(store_forgive(store, &err));
+	assert_false(store_set_damage(store, NULL, &err));
 	assert_int_equal(file_size(), strlen("steward store 2\n"));
 	store_destroy(store);
 }

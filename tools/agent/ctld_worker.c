@@ -247,7 +247,7 @@ static const char *enforcement_problem(const struct view *view, const struct sit
 {
 	if (view->settings.mode != MODE_OFF && !config->enforces_limits)
 		return "Slurm is not enforcing limits. Add AccountingStorageEnforce=limits to "
-		       "slurm.conf, and restart slurmctld";
+		       "slurm.conf, and restart slurmctld. If that line exists, add to its list";
 	if (view->settings.mode != MODE_OFF && !config->enforces_qos && view_has_qos_lists(view))
 		return "Slurm is not enforcing the policy's QOS lists. Add qos to "
 		       "AccountingStorageEnforce in slurm.conf, and restart slurmctld";

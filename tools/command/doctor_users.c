@@ -9,7 +9,9 @@
 #include "common/plan/exception_advice.h"
 #include "common/site/access.h"
 #include "common/snapshot/snapshot_build.h"
+#include "common/state/audit.h"
 #include "plugins/decide/other_options.h"
+#include "tools/nss/identity.h"
 #include "tools/nss/uid_check.h"
 
 struct user {
@@ -189,22 +191,75 @@ void check_uids(struct checked_site *checked, struct findings *found)
 	free(users);
 }
 
+struct unknown_uid {
+	time_t since;
+	uid_t uid; /* the last that was refused for it, or UID_UNKNOWN */
+};
+
+static void note_unknown_uid(const struct audit_record *record, void *context)
+{
+	struct unknown_uid *unknown = context;
+	const char *text = record->what ? strstr(record->what, IDENTITY_UNKNOWN " uid ") : NULL;
+
+	if (text && record->time >= unknown->since)
+		unknown->uid = (uid_t)strtoul(text + strlen(IDENTITY_UNKNOWN " uid "), NULL, 10);
+}
+
+/* A site without users yet shows the fault only by the first jobs that it has refused. */
+static bool has_refused_unknown_uid(const struct checked_site *checked, uid_t *uid)
+{
+	enum { DAY = 24 * 60 * 60 };
+	struct unknown_uid unknown = {time(NULL) - DAY, UID_UNKNOWN};
+
+	audit_read(checked->config->state_folder, note_unknown_uid, &unknown, &(struct error){""});
+	*uid = unknown.uid;
+
+	char *name = *uid == UID_UNKNOWN ? NULL : identity_name(*uid);
+	const bool is_still_unknown = *uid != UID_UNKNOWN && !name;
+
+	free(name);
+	return is_still_unknown;
+}
+
+static bool has_uid(const struct user *user, const void *context)
+{
+	return !lacks_uid(user, context);
+}
+
 void check_name_service(struct checked_site *checked, struct findings *found)
 {
 	const struct view *view = checked->view;
+	const struct site *site = checked->cluster;
 	const struct origin *line = view->group_count ? &view->groups[0].origin
 	                                              : &view->settings.fallback_account.origin;
+	const bool takes_ids = site->config.uses_client_ids;
+	uid_t uid;
 
-	if (!checked->cluster->config.uses_client_ids || uid_check_finds_anyone(checked->cluster) ||
-	    !(view->group_count || view->settings.fallback_account.text))
+	if (!view->group_count && !view->settings.fallback_account.text)
 		return;
-	names_add_line(
-		&found->warnings,
-		"%s:%u: slurmctld has use_client_ids, and the controller's name service knows "
-		"none of Slurm's users. Without it, GroupName lines and FallbackAccount "
-		"enroll nobody. Give the controller the site's user directory, or add users "
-		"with: steward enroll --account ACCOUNT USER...",
-		line->file, line->line);
+
+	char *users = users_with(site, has_uid, NULL);
+
+	if ((takes_ids || users) && !uid_check_finds_anyone(site))
+		names_add_line(
+			takes_ids ? &found->warnings : &found->problems,
+			"%s:%u: %sthe controller's name service knows none of Slurm's users. "
+			"Without "
+			"it, GroupName lines and FallbackAccount enroll nobody. Give the "
+			"controller "
+			"the site's user directory%s",
+			line->file, line->line,
+			takes_ids ? "slurmctld has use_client_ids, and " : "",
+			takes_ids ? ", or add users with: steward enroll --account ACCOUNT USER..."
+				  : ".");
+	else if (!takes_ids && has_refused_unknown_uid(checked, &uid))
+		names_add_line(
+			&found->problems,
+			"a first job was refused because the controller does not know uid %u. "
+			"Give it the site's user directory, so that \"getent passwd %u\" finds "
+			"the user there.",
+			uid, uid);
+	free(users);
 }
 
 static bool is_only_in(const struct user *user, const void *account)

@@ -75,8 +75,7 @@ static bool not_found(const struct lookup *lookup, const char *kind, const char 
 	if (lookup->failure)
 		return error_set(err, "the controller's name service failed to look up %s %s: %s",
 		                 kind, name ? name : number, strerror(lookup->failure));
-	return error_set(err, "the controller's name service does not know %s %s", kind,
-	                 name ? name : number);
+	return error_set(err, IDENTITY_UNKNOWN " %s %s", kind, name ? name : number);
 }
 
 static gid_t *list_gids(const char *user, gid_t primary, int *count)

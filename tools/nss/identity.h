@@ -5,6 +5,9 @@
 
 #include "common/access/grant.h"
 
+/* How an error starts that the name service has answered with "no such user". */
+#define IDENTITY_UNKNOWN "the controller's name service does not know"
+
 bool identity_of_uid(uid_t uid, struct identity *identity, struct error *err);
 bool identity_of_name(const char *name, struct identity *identity, struct error *err);
 

@@ -55,6 +55,7 @@ static bool read_into_tail(struct session *session, slurmdb_txn_cond_t *filter,
 		tail->has_start |= txn->id == start.id && txn->timestamp == start.time;
 		tail->has_slurm_user |= txn->id > start.id && is_by_slurm_user(txn) &&
 		                        sets_values(session->db, txn);
+		tail->reuses_ids |= txn->id <= start.id && txn->timestamp > start.time;
 		tail->has_additions |= txn->id > start.id && txn->action == ADD_ASSOCS;
 		if (txn->id > tail->end.id)
 			tail->end = (struct txn_position){txn->id, txn->timestamp};

@@ -18,7 +18,8 @@ bool txn_log_find(struct database *db, time_t latest, struct txn_position *found
                   struct error *err);
 
 struct txn_tail {
-	bool has_start; /* the log still has the transaction that was asked for */
+	bool has_start;  /* the log still has the transaction that was asked for */
+	bool reuses_ids; /* a later transaction has its id or a lower one */
 	struct txn_position end;
 	bool has_additions;  /* of associations */
 	bool has_slurm_user; /* SlurmUser changed this cluster's associations, or a QOS */

@@ -242,7 +242,8 @@ static bool clear_damage(struct writer *writer, struct error *err)
 		return false;
 	store_set(writer->owned, OWNERSHIP_REBUILT, NULL);
 
-	const bool cleared = !store_damage(writer->owned) || store_forgive(writer->owned, err);
+	const bool cleared =
+		!store_damage(writer->owned) || store_set_damage(writer->owned, NULL, err);
 
 	writer_unlock(writer);
 	return cleared;

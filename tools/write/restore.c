@@ -61,18 +61,23 @@ static void consider_commit(const struct store *then, int64_t time_us, void *con
 	search->is_at_best = true;
 }
 
+static bool rewind_seen(struct writer *writer, int64_t time_us, struct error *err)
+{
+	if (!store_refresh(writer->seen, err))
+		return false;
+	store_rewind(writer->seen, time_us);
+	seen_pause(writer->seen, true);
+	return store_commit(writer->seen, err);
+}
+
 /* The record goes last, so that a kill on the way leaves the restore to be noticed again. */
 static bool rewind_stores(struct writer *writer, struct txn_position log_end, struct error *err)
 {
 	struct search search = {.log_end = log_end};
 
 	store_visit_history(writer->owned, consider_commit, &search);
-	if (!store_refresh(writer->seen, err))
-		return false;
 	/* The agent can see an association before the record has its transaction. */
-	store_rewind(writer->seen, search.best.id ? search.from_us : 1);
-	seen_pause(writer->seen, true);
-	if (!store_commit(writer->seen, err))
+	if (!rewind_seen(writer, search.best.id ? search.from_us : 1, err))
 		return false;
 	/* With a backup that is older than the record's history, only the log can tell. */
 	if (search.until_us)
@@ -213,6 +218,17 @@ static bool start_position(struct writer *writer, struct error *err)
 	return true;
 }
 
+/* For a database that shares no transaction with the old one, as one that "sacctmgr load" is to
+ * fill. Nothing tells from what time its values are. */
+static bool start_anew(struct writer *writer, struct error *err)
+{
+	store_set(writer->owned, OWNERSHIP_SPREADING, "restored");
+	store_set(writer->owned, OWNERSHIP_POSITION, NULL);
+	return rewind_seen(writer, 1, err) &&
+	       store_set_damage(writer->owned, "slurmdbd's database was replaced", err) &&
+	       start_position(writer, err);
+}
+
 /* The agent's part. A new position can go with the next commit, unless the record of associations
  * seen depends on it, or the next agent would have to ask who SlurmUser was. */
 static bool accept_log(struct writer *writer, struct txn_position start,
@@ -250,12 +266,12 @@ bool restore_check(struct writer *writer, struct error *err)
 	if (!txn_log_read_tail(writer->db, start, scans, &tail, err) ||
 	    (start.id && !tail.has_start && !txn_log_find(writer->db, start.time, &older, err)))
 		return false;
-	if (older.id) {
-		start = older;
-		was_watching = false;
-		writer->has_checked_log = false;
-		if (!rewind_stores(writer, older, err) ||
-		    !txn_log_read_tail(writer->db, start, true, &tail, err))
+	if (older.id || (!tail.has_start && tail.reuses_ids)) {
+		was_watching = writer->has_checked_log = false;
+		if (older.id ? !rewind_stores(writer, older, err) : !start_anew(writer, err))
+			return false;
+		start = read_position(owned, OWNERSHIP_POSITION);
+		if (!txn_log_read_tail(writer->db, start, true, &tail, err))
 			return false;
 	}
 	/* A verb cannot know whether an agent is watching, so it leaves the question to the agent.
