@@ -39,7 +39,11 @@ is_scheduled() {
 }
 
 policy_is_applied() {
-	on "$1" steward status --prometheus | grep -q '^steward_policy_applied.* 1$'
+	grep -q '^steward_policy_applied.* 1$' <(on "$1" steward status --prometheus)
+}
+
+is_set_up() {
+	on "$1" steward apply && on "$1" steward status && policy_is_applied "$1"
 }
 
 is_empty() {
@@ -117,6 +121,14 @@ for cluster in c1 c2; do
 done
 await policy_is_applied c1
 await policy_is_applied c2
+echo '  and, as "steward apply" says, above the partitions in each slurm.conf:'
+for cluster in c1 c2; do
+	on "$cluster" bash -c 'sed -i "0,/^PartitionName=/s//PartitionName=DEFAULT QOS=steward-$CLUSTER\n&/" "$SLURM_CONF"
+		grep ^PartitionName=DEFAULT "$SLURM_CONF"' | indent
+	await on "$cluster" scontrol reconfigure
+done
+await is_set_up c1
+await is_set_up c2
 play
 await grep -q 'steward: refused' "$CTLD_LOG"
 echo "  and in slurmctld's log:"

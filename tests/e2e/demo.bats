@@ -16,7 +16,7 @@ load helpers
 
 	output=$with_steward
 	assert_matches 'c1 +physics +carol +cpu=32'
-	assert_contains $'\n    physics\n' $'\n    group1-amd\n' 'You can use: group1-amd.' \
+	assert_contains $'\n    physics\n' $'\n    group1-amd\n' 'You can use: group1-amd.' 'PartitionName=DEFAULT QOS=steward-c1' \
 		'bob runs 32 CPUs on c1' 'bob runs 24 CPUs on c2' 'bob runs 40 CPUs on c1' 'alice runs 32 CPUs on c1' \
 		'48 CPUs requested, but your cap on c1 is 32' 'steward: refused a job of bob'
 }

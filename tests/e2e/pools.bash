@@ -18,3 +18,8 @@ refused() {
 	assert_failure
 	assert_contains "$1"
 }
+
+# pool_reach USER: the most CPUs that explain says they can have in the pool "shared".
+pool_reach() {
+	explained "$1" '.pools[] | select(.name == "shared").limits[] | select(.name == "cpu").reach'
+}

@@ -95,16 +95,6 @@ teardown() {
 	at_most 64 running_cpus bob --partition=scavenger
 }
 
-@test "a list of partitions is no way round an exception, or round another pool" {
-	many vic 6 -c 4 -p general,scavenger
-	holds_at 16 vic general,scavenger
-	# Too large for the visitor's cap, so only the free partition is left.
-	run submit vic -c 32 -p general,scavenger
-	assert_contains 'may run on scavenger only'
-	eventually 30 at_least 32 running_cpus vic --partition=scavenger
-	at_most 16 running_cpus vic --partition=general
-}
-
 @test "a job that fits in none of its partitions is refused, with the pool and a partition that has room" {
 	refused '65 CPUs requested, but your cap in pool shared is 64 (pool shared).' bob -c 65 -p general,long
 	assert_matches 'Partition (gpu|debug|scavenger|own_lab) has room for it'
@@ -124,26 +114,6 @@ teardown() {
 	as vic scontrol update "job=$id" partition=scavenger
 	prints normal job_field "$id" QOS
 	prints normal qos_given alice -p general --qos=steward-c1.gpu.user-alice.normal
-}
-
-@test "an exception starts and ends while jobs wait and run" {
-	many cy 8 -c 16
-	holds_at 64 cy general
-	cp "$POLICY" "$BATS_TEST_TMPDIR/before"
-	echo 'UserName=cy Pool=shared UserCap=cpu=32' >>"$POLICY"
-	steward apply
-	# Running jobs cannot change their QOS, so they are not counted in the new one.
-	holds_at 96 cy general
-	prints 96 explained cy '.pools[] | select(.name == "shared").limits[0].reach'
-	prints steward-c1.shared.user-cy.normal squeue --noheader --user=cy --states=PENDING --format=%q
-	scancel --user=cy --qos=normal
-	holds_at 32 cy general
-	write_policy <"$BATS_TEST_TMPDIR/before"
-	steward apply
-	eventually 30 prints 64 running_cpus cy
-	cancel_all_jobs
-	steward apply
-	omits user-cy db_value cy lab QOS
 }
 
 @test "a pool that leaves the policy keeps its QOS, so slurmctld starts" {

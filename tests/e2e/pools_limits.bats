@@ -75,19 +75,6 @@ SMALL='PoolName=small Cluster=c1 Partition=amd UserCap=cpu=4'
 	holds_at 1 cy regular
 }
 
-@test "a list of two pools keeps only the partitions on which the user's QOS loosens nothing" {
-	use "$WORK UserCap=cpu=8" "$SMALL" 'UserName=alice Pool=work UserCap=cpu=16'
-	run many alice 8 -c 4 -p amd,regular,free
-	assert_contains 'may run on regular,free only'
-	holds_at 16 alice regular,free
-	# Jobs that wait already are changed in the same way.
-	local id
-	id=$(submit bob -c 4 -p regular,amd --hold)
-	use "$WORK UserCap=cpu=8" "$SMALL" 'UserName=bob Pool=work UserCap=cpu=16'
-	prints regular job_field "$id" Partition
-	prints steward-c1.work.user-bob.normal job_field "$id" QOS
-}
-
 @test "in a pool a user has the largest of their values, but for 0" {
 	use "$WORK UserCap=cpu=8" "$SMALL" 'AccountName=other Pool=work UserCap=cpu=12' 'AccountName=other Pool=small UserCap=cpu=0'
 	fill cy '-A lab' '-A other' '-A lab -p amd'

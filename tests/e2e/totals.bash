@@ -22,6 +22,14 @@ add_twin() {
 	give_accounts twin "$2" qos=flat defaultqos=flat
 }
 
+# use_policy LINE...: returns once the hook judges jobs by it.
+use_policy() {
+	local said
+	write_policy "$@"
+	said=$(steward apply 2>&1) || fail "$said" || return
+	eventually 60 prints true eval 'steward status --json | jq .policy.applied'
+}
+
 add_qos() {
 	sacctmgr -i add qos "$@" >/dev/null
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # With default settings, a cap is one total over all of a user's associations.
 # sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
-# e2e: main seconds=70
+# e2e: main seconds=50
 
 load helpers
 load limits
@@ -11,7 +11,8 @@ setup_file() {
 	site conf gpus 8
 	site restart cluster
 	add_accounts a,b,c,big,small
-	give_accounts solo a
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	name_partition_qos
 }
 
 teardown() {
@@ -22,40 +23,25 @@ running_gpus() {
 	squeue --noheader --array --states=RUNNING "--user=$1" --Format=tres-alloc:99 | grep -c gres/gpu=1
 }
 
-@test "a site where nobody has two associations gets no QOS" {
-	apply_policy 'ClusterName=c1 UserCap=cpu=8'
-	prints normal qos_given solo
-	prints '' stewards_qos
-}
-
-@test "a user with three accounts runs the cap, as under a native MaxTRESPerUser, and nothing is written" {
+@test "a user with three accounts runs the cap, nothing is written, and explain says what holds them" {
 	give_accounts ada a,b,c
-	add_twin cpu=8 a,b,c
-	write_policy 'ClusterName=c1 UserCap=cpu=8' "$TWIN_LINE"
-	await_qos steward-c1.normal ada
-	eventually 30 prints '' ctld_value twin c GrpTRES
+	eventually 30 prints cpu=8 ctld_value ada c GrpTRES
 	steward apply
 	writes=$(db_writes)
-	for user in ada twin; do
-		fill "$user" '-A a' '-A b' '-A c'
-		runs_just 8 "$user"
-	done
+	fill ada '-A a' '-A b' '-A c'
+	runs_just 8 ada
 	prints "$writes" db_writes
-	prints normal qos_given solo
-	steward status
 
 	run steward explain ada
-	assert_contains 'Over all accounts:' '8 in use of 8 (cluster c1, ' \
-		'Jobs in QOS normal run in steward-c1.normal, a copy of normal with cpu=8, since only a QOS can count'
-	prints 8 reach ada
-	says 'over all accounts, in QOS steward-c1.normal), and it needs 4. In use: 8' \
+	assert_contains 'Over all accounts:' '8 in use of 8 (cluster c1, '
+	says 'Slurm applies MaxTRESPerUser cpu of QOS steward-c1.' \
 		steward explain --job "$(squeue --noheader --user=ada --account=c --format=%A | head -n 1)"
 	says '9 CPUs requested, but your cap on c1 is 8 (cluster c1)' submit ada -A b -c 9
 }
 
 @test "a new user's very first jobs are counted together, in associations that are bound to partitions" {
 	site user add -g lab bea
-	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName=bea UserCap=cpu=12' \
+	use_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName=bea UserCap=cpu=12' \
 		'GroupName=lab Account=a Partition=regular' 'GroupName=lab Account=b Partition=amd'
 	fill bea '-p regular' '-p amd'
 	runs_just 12 bea
@@ -65,7 +51,7 @@ running_gpus() {
 @test "the job that adds a second account is counted, and so is the next in the first account" {
 	site user add -g lab2 cy
 	add_assoc cy a
-	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'GroupName=lab2 Account=c'
+	use_policy 'ClusterName=c1 UserCap=cpu=8' 'GroupName=lab2 Account=c'
 	fill cy '-A c' '-A a'
 	runs_just 8 cy
 }
@@ -76,7 +62,7 @@ running_gpus() {
 	give_accounts dated a,b
 	policy=('ClusterName=c1 UserCap=cpu=8' 'AccountName=big UserCap=cpu=20' 'AccountName=small UserCap=cpu=4'
 		'AccountName=c UserCap=cpu=4')
-	apply_policy "${policy[@]}" "UserName=dated UserCap=cpu=12 Until=$(date -d tomorrow +%F)"
+	use_policy "${policy[@]}" "UserName=dated UserCap=cpu=12 Until=$(date -d tomorrow +%F)"
 	fill high '-A a'
 	runs_just 8 high
 	fill high '-A big'
@@ -87,14 +73,14 @@ running_gpus() {
 	runs_just 12 dated
 
 	# A new value is one write, and the count carries on.
-	apply_policy "${policy[@]/cpu=20/cpu=24}" "UserName=dated UserCap=cpu=12 Until=$(date -d tomorrow +%F)"
+	use_policy "${policy[@]/cpu=20/cpu=24}" "UserName=dated UserCap=cpu=12 Until=$(date -d tomorrow +%F)"
 	runs_just 24 high
 	prints steward-c1.acct-big.normal qos_given high
 }
 
 @test "any TRES is a total, and so are the job counts" {
 	give_accounts gus,jo a,b
-	apply_policy 'ClusterName=c1 UserCap=cpu=64,gres/gpu=3' 'UserName=jo MaxJobsPerUser=3 MaxSubmitJobsPerUser=6'
+	use_policy 'ClusterName=c1 UserCap=cpu=64,gres/gpu=3' 'UserName=jo MaxJobsPerUser=3 MaxSubmitJobsPerUser=6'
 	submit gus -A a --gres=gpu:1 --array=1-3
 	submit gus -A b --gres=gpu:1 --array=1-3
 	runs_just 3 gus running_gpus
@@ -106,7 +92,7 @@ running_gpus() {
 
 @test "an unlimited association stands outside the total, and does not lift it for the others" {
 	give_accounts uma a,b,c
-	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'AccountName=c UserCap=cpu=unlimited'
+	use_policy 'ClusterName=c1 UserCap=cpu=8' 'AccountName=c UserCap=cpu=unlimited'
 	submit uma -A c -c 32
 	fill uma '-A a' '-A b'
 	runs_just 40 uma
@@ -114,28 +100,10 @@ running_gpus() {
 	prints '8 8' explained uma '.totals[0] | "\(.in_use) \(.reach)"'
 }
 
-@test "waiting jobs move when their user gets a cap QOS, and running ones are part of the reach" {
-	give_accounts mo a
-	apply_policy 'ClusterName=c1 UserCap=cpu=8'
-	running=$(submit mo -c 8)
-	fill mo '-A a'
-	runs_just 8 mo
-	give_accounts mo b
-	eventually 30 prints steward-c1.normal squeue --noheader --user=mo --states=PENDING --format=%q
-	prints 16 reach mo
-	says 'Jobs that began before the QOS changed' steward explain mo
-
-	await_qos steward-c1.normal mo -A b
-	scancel "$running"
-	fill mo '-A b'
-	runs_just 8 mo
-	prints 8 reach mo
-}
-
-@test "an association whose default QOS is not in its list keeps no other user from their cap QOS" {
+@test "an association whose default QOS is not in its list keeps no other user from their exception" {
 	local user
 	slurm_at_least 23.11 || skip 'slurmdbd lets its list be changed'
-	apply_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=association'
+	use_policy 'ClusterName=c1 UserCap=cpu=8'
 	add_qos other
 	add_accounts strict defaultqos=other qos=normal,other
 	add_accounts loose
@@ -143,18 +111,29 @@ running_gpus() {
 	give_accounts ned,nia,noa strict qos=normal defaultqos=normal
 	# As an older Slurm could leave it.
 	mariadb slurm_acct_db -e "UPDATE c1_assoc_table SET def_qos_id = NULL WHERE user = 'nia'"
-	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	write_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName='{ned,nia,noa}' UserCap=cpu=12'
 	run steward apply
 	assert_failure
 	assert_contains 'would not have access to their default qos' 'U = nia'
 	for user in ned noa; do
-		await_qos steward-c1.normal "$user" -A loose
-		await_qos steward-c1.normal "$user" -A strict
+		await_qos "steward-c1.user-$user.normal" "$user" -A loose
+		await_qos "steward-c1.user-$user.normal" "$user" -A strict
 	done
-	prints 16 reach nia
 	not steward status
 
 	sacctmgr -i modify user nia where account=strict set defaultqos=normal >/dev/null
-	await_qos steward-c1.normal nia -A strict
-	prints 8 reach nia
+	await_qos steward-c1.user-nia.normal nia -A strict
+	prints 12 reach nia
+}
+
+@test "a partition with a QOS of the site's own counts apart, and explain gives the sum" {
+	add_qos debug MaxTRESPerUser=cpu=4
+	site conf set 'PartitionName=amd Nodes=n1 QOS=debug'
+	reconfigure
+	use_policy 'ClusterName=c1 UserCap=cpu=8'
+	fill ada '-A a -p amd' '-A b -p amd'
+	runs_just 4 ada
+	fill ada '-A a' '-A b' '-A c'
+	runs_just 12 ada
+	eventually 30 prints 12 reach ada
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The cap holds while steward's agent or slurmdbd is away, and across a restart and a failover.
+# The cluster's cap, and ada's lower one, hold while steward's agent or slurmdbd is away, and across a restart and a failover.
 # sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0
 # e2e: main seconds=70
 
@@ -7,12 +7,16 @@ load helpers
 load limits
 load totals
 
+CAP='ClusterName=c1 UserCap=cpu=12'
+LOWER='UserName=ada UserCap=cpu=8'
+
 setup_file() {
 	site backup add 5
 	add_accounts a,b
 	give_accounts ada,bob a,b
-	add_twin cpu=8 a,b
-	apply_policy 'ClusterName=c1 UserCap=cpu=8' "$TWIN_LINE"
+	write_policy "$CAP" "$LOWER"
+	name_partition_qos
+	await_qos steward-c1.user-ada.normal ada
 }
 
 end_agent() {
@@ -34,23 +38,22 @@ teardown() {
 	fill ada '-A b'
 	fill bob '-A a' '-A b'
 	runs_just 8 ada
-	runs_just 8 bob
+	runs_just 12 bob
 	cancel_all_jobs
 
-	apply_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=association' "$TWIN_LINE"
-	says 'A cap QOS stays for now' cat "$BATS_FILE_TMPDIR/applied"
+	apply_policy "$CAP"
 	submit ada -A b
-	apply_policy 'ClusterName=c1 UserCap=cpu=8' "$TWIN_LINE"
+	apply_policy "$CAP" "$LOWER"
 }
 
 @test "with slurmdbd down, everyone starts their cap and no more" {
 	wait_for_steward 90
 	site stop slurmdbd
 	eventually 30 not steward status
-	for user in ada bob twin; do
-		fill "$user" '-A b' '-A a'
-		runs_just 8 "$user"
-	done
+	fill ada '-A b' '-A a'
+	fill bob '-A b' '-A a'
+	runs_just 8 ada
+	runs_just 12 bob
 	site start slurmdbd
 	wait_for_steward 90
 	runs_just 8 ada
@@ -63,6 +66,6 @@ teardown() {
 	fill ada '-A b'
 	fill bob '-A a' '-A b'
 	runs_just 8 ada
-	runs_just 8 bob
+	runs_just 12 bob
 	says 'is UP' bash -c 'scontrol ping | grep backup'
 }

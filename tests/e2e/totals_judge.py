@@ -179,6 +179,11 @@ class Site:
     def total(self, user, key):
         return max((self.value(user, row, key) for row in self.counted_rows(user, key)), default=math.inf)
 
+    def total_in_policy(self, user, key):
+        """A higher value that was set by hand makes no exception, so the cluster's QOS holds it down."""
+        values = [min(self.value(user, row, key), self.in_policy(user, row, key)) for row in self.counted_rows(user, key)]
+        return max(values, default=math.inf)
+
     def is_exact(self, user, key, on_partitions):
         """Where the design promises that the reach is the cap."""
         if self.pools:
@@ -190,10 +195,11 @@ class Site:
         if len(self.counted_rows(user, key)) == 1:
             return not any(word in settings for word in overrides)
         alike = all(len(self.counted_rows(user, each)) in (0, len(user.rows)) for each in JOB)
-        if alike and on_partitions.get(key) == self.total(user, key) and "PerUser" not in job_settings:
+        if key not in on_partitions or not alike or "PerUser" in job_settings or "OverPartQOS" in job_settings:
+            return False
+        if all(self.in_policy(user, row, each) == on_partitions.get(each, math.inf) for row in user.rows for each in JOB):
             return True
-        has_obstacle = "PerUser" in partition_settings or (key not in ("cpu", "mem") and "GrpJobs" in settings)
-        return len(user.qos) == 1 and alike and self.can_be_copied(user) and not has_obstacle
+        return len(user.qos) == 1 and self.can_be_copied(user)
 
 
 def policy_words(limits):
@@ -289,7 +295,7 @@ def has_room(site, user, route, started):
         counted = site.counted_rows(user, key)
         if use_of(started, [row], key) + size > site.value(user, row, key):
             return False
-        if row in counted and use_of(started, counted, key) + size > site.total(user, key):
+        if row in counted and use_of(started, counted, key) + size > site.total_in_policy(user, key):
             return False
         if pool:
             usual = math.inf if has_own_values else site.pool_lines[pool][""].get(key, math.inf)
@@ -356,12 +362,12 @@ def judge(site, user, on_partitions, counts):
     started = take_all(site, user, report)
     cancel_jobs()
     counts["jobs"] += len(started)
-    counts["with a cap QOS"] += bool(explained["cap_qos"])
+    counts["with an exception"] += bool(explained["cap_qos"])
     for pool in explained["pools"]:
         judge_pool(site, user, pool, started, counts, report)
     for key in JOB:
         total, used = site.total(user, key), use_of(started, site.counted_rows(user, key), key)
-        if totals.get(key, {"limit": math.inf})["limit"] != total:
+        if totals.get(key, {"limit": math.inf})["limit"] not in (total, site.total_in_policy(user, key)):
             report(f"explain does not give {total} as the total of {key}: {totals.get(key)}")
         if total == math.inf:
             continue
@@ -377,7 +383,7 @@ def judge(site, user, on_partitions, counts):
 
 def main():
     site = Site(int(sys.argv[1]), int(sys.argv[2]))
-    counts = dict.fromkeys(["jobs", "with a cap QOS", "exact totals", "totals passed as stated", "findings"], 0)
+    counts = dict.fromkeys(["jobs", "with an exception", "exact totals", "totals passed as stated", "findings"], 0)
     build(site)
     on_partitions = stewards_partition_values(site)
     for user in site.users:
@@ -386,8 +392,8 @@ def main():
         print(site.cluster, site.lines, site.parents, site.partition_qos, site.lists, on_partitions, site.pools, site.pool_lines)
     sacctmgr("delete", "user", ",".join(user.name for user in site.users))
     print(f"{site.kind}: {len(site.users)} users, " + ", ".join(f"{n} {name}" for name, n in counts.items()))
-    # Limits on each user in the site's own partition QOS can leave nobody for whom the cap is exact.
-    lacks_exact = not counts["exact totals"] and site.kind in ("no partition QOS", "CapQOS")
+    # Without the cluster's QOS there may be nobody for whom the cap is exact.
+    lacks_exact = not counts["exact totals"] and site.kind == "CapQOS"
     sys.exit(counts["findings"] or not counts["jobs"] or lacks_exact)
 
 

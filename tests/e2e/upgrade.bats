@@ -71,7 +71,7 @@ values_in_force() {
 	prints 'BeginTime' job_field "$later" Reason
 	prints '' job_field "$later" AdminComment
 
-	wait_for_steward
+	name_partition_qos
 	[[ ! -e $STATE_DIR/splits ]]
 	says 'ada: UserCap whole -> divided' steward log
 	says 'No changes. Cluster c1 is as the policy says.' steward apply

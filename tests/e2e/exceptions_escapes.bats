@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# No way of submitting or changing a job gets a user out of their cap.
+# No way of submitting or changing a job gets a user out of an exception that lowers their cap.
 # sandbox: --one-cluster --conf SchedulerParameters=sched_interval=1,batch_sched_delay=0,bf_interval=1
 # e2e: main seconds=60
 
@@ -7,7 +7,7 @@ load helpers
 load limits
 load totals
 
-CAP_QOS=steward-c1.normal
+CAP_QOS=steward-c1.user-ada.normal
 LARGER=steward-c1.user-rich.normal
 
 # The components of a heterogeneous job need a node each.
@@ -26,9 +26,12 @@ setup_file() {
 	add_accounts a,b,free
 	add_qos high Priority=10
 	give_accounts ada,rich a,b
-	give_accounts uma a,b,free
+	give_accounts uma a,free
 	give_accounts two a,b,free qos=normal,high
-	apply_policy 'ClusterName=c1 UserCap=cpu=8' 'UserName=rich UserCap=cpu=64' 'AccountName=free UserCap=cpu=unlimited'
+	write_policy 'ClusterName=c1 UserCap=cpu=16' 'UserName=ada UserCap=cpu=8' 'UserName=rich UserCap=cpu=64' \
+		'AccountName=free UserCap=cpu=unlimited'
+	name_partition_qos
+	await_qos "$CAP_QOS" ada
 }
 
 # Account a has the whole cap in use, so whatever starts in b has got out.
@@ -41,7 +44,7 @@ teardown() {
 	cancel_all_jobs
 }
 
-@test "--qos cannot name the original or a larger cap QOS" {
+@test "--qos cannot name the original or another user's exception" {
 	for qos in normal NORMAL "$CAP_QOS" "$LARGER"; do
 		prints "$CAP_QOS" job_field "$(submit ada -A b -c 4 "--qos=$qos")" QOS
 	done
@@ -53,7 +56,7 @@ teardown() {
 
 @test "each QOS of a list is replaced" {
 	slurm_at_least 24.11 || skip 'a job has one QOS'
-	prints steward-c1.high,steward-c1.normal qos_given two -A b --qos=high,normal
+	prints steward-c1.acct-free.high,steward-c1.acct-free.normal qos_given two -A free --qos=high,normal
 	submit ada -A b -c 4 "--qos=normal,$LARGER,$(printf 'normal,%.0s' {1..200})normal"
 	runs_just 8 ada
 }
@@ -68,14 +71,14 @@ teardown() {
 }
 
 @test "a job that moves between an unlimited account and a capped one changes its QOS" {
-	submit uma -A a -c 8
+	submit uma -A a -c 16
 	id=$(submit uma -A free -c 4 --hold)
-	prints normal job_field "$id" QOS
-	as uma scontrol update job "$id" Account=b
+	prints steward-c1.acct-free.normal job_field "$id" QOS
+	as uma scontrol update job "$id" Account=a
 	as uma scontrol release "$id"
-	runs_just 8 uma
+	runs_just 16 uma
 	as uma scontrol update job "$id" Account=free
-	eventually 30 prints 12 running_cpus uma
+	eventually 30 prints 20 running_cpus uma
 }
 
 @test "where the job's QOS cannot be known, such a move must name it" {
@@ -85,7 +88,8 @@ teardown() {
 	eventually 30 says 'Name Account=, Partition= and QOS= together' steward log --user two
 	prints free job_field "$id" Account
 	as two scontrol update job "$id" Account=b QOS=high
-	prints steward-c1.high job_field "$id" QOS
+	[[ $(job_field "$id" QOS) =~ (^|\.)high$ ]]
+	omits acct-free job_field "$id" QOS
 }
 
 @test "a requeued job is counted" {
