@@ -2,16 +2,6 @@
 
 static const struct ruling untested = {AMOUNT_UNSET, NULL, FIELD_NONE};
 
-struct qos_order rule_order(qos_reader *read, const void *context, struct rule_qos of_partition,
-                            struct rule_qos of_job)
-{
-	if (of_job.qos == of_partition.qos)
-		return (struct qos_order){read, context, {of_job}, of_job.qos};
-	if (of_job.is_over_partition)
-		return (struct qos_order){read, context, {of_job, of_partition}, of_job.qos};
-	return (struct qos_order){read, context, {of_partition, of_job}, of_job.qos};
-}
-
 static bool is_read(const struct qos_order *order, enum limit_level level, enum field field)
 {
 	const void *qos = order->at[level].qos;

@@ -44,8 +44,16 @@ struct qos_order {
 	const void *job_qos;
 };
 
-struct qos_order rule_order(qos_reader *read, const void *context, struct rule_qos of_partition,
-                            struct rule_qos of_job);
+/* Inline, since the hook asks for every job. */
+static inline struct qos_order rule_order(qos_reader *read, const void *context,
+                                          struct rule_qos of_partition, struct rule_qos of_job)
+{
+	if (of_job.qos == of_partition.qos)
+		return (struct qos_order){read, context, {of_job}, of_job.qos};
+	if (of_job.is_over_partition)
+		return (struct qos_order){read, context, {of_job, of_partition}, of_job.qos};
+	return (struct qos_order){read, context, {of_partition, of_job}, of_job.qos};
+}
 
 /* The value of whichever QOS Slurm tests, or AMOUNT_UNSET. */
 uint64_t rule_of_qos(const struct qos_order *order, enum field field, uint32_t tres_id);

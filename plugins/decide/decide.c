@@ -249,8 +249,12 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 			limit_default_qos(&place, request);
 		assoc = request->account ? decide_named(&place, request->account, verdict)
 		                         : decide_unnamed(&place, freshness, verdict);
+
+		const struct default_time time = default_time_of(&place, assoc, request);
+
+		verdict->time_limit = time.to_set;
 		if (assoc && freshness == FRESHNESS_LIVE)
-			oversize_submitted(&place, assoc, request, verdict);
+			oversize_submitted(&place, assoc, request, time.minutes, verdict);
 		leave_to_siblings(snap, request, verdict);
 		verdict->has_new_gid = freshness == FRESHNESS_LIVE && !request->account &&
 		                       request->gid && place.user->gid != ROW_NONE &&
@@ -260,8 +264,6 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 	}
 	/* At any freshness: an exception is to hold while the agent is away. */
 	qos_choose_submitted(&place, request, assoc, verdict);
-	if (resolved && place.user)
-		verdict->time_limit = default_time_of(&place, assoc, request).to_set;
 	if (freshness != FRESHNESS_LIVE && verdict->action != ACTION_PASS)
 		verdict->action = ACTION_ADVISE;
 	if (place.user && !assoc)

@@ -81,7 +81,9 @@ struct longest {
 };
 
 /* Slurm takes the time from limits on TRES-minutes only under DenyOnLimit. */
-static struct longest longest_under(const struct job_caps *caps, const struct demand *demand)
+static struct longest longest_under(const struct job_caps *caps,
+                                    const struct partition_row *partition, bool is_sole,
+                                    const struct job_size *size)
 {
 	struct longest longest = {AMOUNT_UNSET, AMOUNT_UNSET};
 	struct cap_cursor at = {0};
@@ -92,8 +94,14 @@ static struct longest longest_under(const struct job_caps *caps, const struct de
 		if (!counting->is_timed)
 			continue;
 
-		const uint64_t amount = cap->tres_id ? demand_likely(demand, cap->tres).amount : 1;
+		uint64_t amount = 1;
 
+		if (cap->tres_id) {
+			const struct demand demand =
+				demand_of(caps->snap, partition, is_sole, size);
+
+			amount = demand_likely(&demand, cap->tres).amount;
+		}
 		if (!amount || caps_tested(caps, at.level, cap) == AMOUNT_UNSET)
 			continue;
 
@@ -119,18 +127,19 @@ struct default_time default_time_of(const struct placement *place, const struct 
                                     const struct job_request *request)
 {
 	const struct snapshot *snap = place->snap;
+	const uint32_t asked = request->size.minutes; /* without -t, by --time-min */
 	struct longest longest = {AMOUNT_UNSET, AMOUNT_UNSET};
 	uint64_t usual = UINT32_MAX; /* the shortest DefaultTime or MaxTime */
 	bool has_default = false, fits_somewhere = false;
 	uint32_t count;
 
 	if (!snapshot_has(snap, SNAPSHOT_LIMITS_TIME) || request->size.has_time_limit)
-		return (struct default_time){0};
+		return (struct default_time){0, asked};
 	if (!assoc && !request->account)
 		assoc = choice_find_assoc(place, place->user->default_account,
 		                          place->partitions[0]);
 	if (!assoc)
-		return (struct default_time){0};
+		return (struct default_time){0, asked};
 
 	const uint32_t *qos = placement_qos(place, assoc, &count);
 
@@ -138,9 +147,8 @@ struct default_time default_time_of(const struct placement *place, const struct 
 		const struct partition_row *partition = placement_partition(place, i);
 		const struct job_caps caps =
 			caps_for_job(place, assoc, partition, count ? *qos : ROW_NONE);
-		const struct demand demand =
-			demand_of(snap, partition, place->partition_count == 1, &request->size);
-		const struct longest here = longest_under(&caps, &demand);
+		const struct longest here = longest_under(
+			&caps, partition, place->partition_count == 1, &request->size);
 		const uint64_t by_limits =
 			partition->has_default_time ? AMOUNT_UNSET : here.by_slurm;
 
@@ -156,7 +164,7 @@ struct default_time default_time_of(const struct placement *place, const struct 
 	const uint32_t minutes = (uint32_t)MIN(
 		usual, MIN(longest.by_slurm, fits_somewhere ? AMOUNT_UNSET : longest.for_one));
 	const bool sets = (is_above_max_time || !fits_somewhere) && minutes < TIME_LARGEST &&
-	                  minutes >= request->size.minutes;
+	                  minutes >= asked;
 
-	return (struct default_time){sets ? minutes : 0, minutes};
+	return (struct default_time){sets ? minutes : 0, asked ? asked : minutes};
 }

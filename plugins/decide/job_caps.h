@@ -46,11 +46,10 @@ static inline bool cap_is_user_cap(enum limit_level level, const struct cap_row 
 	return level == AT_ASSOC && cap->field == FIELD_GRP_TRES;
 }
 
-/* In minutes, for a job without -t. */
 struct default_time {
-	uint32_t to_set;   /* 0 leaves it to Slurm */
-	uint32_t expected; /* the least that it will then have; 0 if unknown, UINT32_MAX for no end
-	                    */
+	uint32_t to_set; /* minutes, for a job without -t; 0 leaves the job as it is */
+	/* The least that the job will then have; 0 if unknown, UINT32_MAX for no end. */
+	uint32_t minutes;
 };
 
 /* assoc is NULL if it is in doubt. */

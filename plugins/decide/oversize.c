@@ -28,16 +28,6 @@ struct trial {
 	enum trial_purpose purpose;
 };
 
-static struct trial trial_of(const struct placement *place, const struct assoc_row *assoc,
-                             const struct job_request *request, enum trial_purpose purpose)
-{
-	const uint32_t asked = request->size.minutes;
-
-	return (struct trial){place, assoc, request,
-	                      asked ? asked : default_time_of(place, assoc, request).expected,
-	                      purpose};
-}
-
 /* For each of the job's QOS in turn, or once for a job that has none. *index starts at 0. */
 static bool next_qos(const struct trial *trial, const struct partition_row *partition,
                      uint32_t *index, struct job_caps *caps)
@@ -229,7 +219,8 @@ static bool would_start(const struct placement *place, uint32_t account,
 	if (choice_access(place, account, &assoc) != ACCESS_FULL)
 		return false;
 
-	const struct trial trial = trial_of(place, assoc, request, purpose);
+	const struct trial trial = {place, assoc, request,
+	                            default_time_of(place, assoc, request).minutes, purpose};
 	struct verdict paused;
 
 	return !qos_refuse_paused(place, request, assoc, &paused) &&
@@ -294,7 +285,8 @@ static void give_verdict(const struct snapshot *snap, const struct excess *exces
 }
 
 bool oversize_submitted(const struct placement *place, const struct assoc_row *assoc,
-                        const struct job_request *request, struct verdict *verdict)
+                        const struct job_request *request, uint32_t minutes,
+                        struct verdict *verdict)
 {
 	const struct snapshot *snap = place->snap;
 	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
@@ -305,7 +297,7 @@ bool oversize_submitted(const struct placement *place, const struct assoc_row *a
 	      snapshot_has(snap, SNAPSHOT_HAS_QOS_CAPS)))
 		return false;
 
-	const struct trial trial = trial_of(place, assoc, request, TRY_REQUEST);
+	const struct trial trial = {place, assoc, request, minutes, TRY_REQUEST};
 	const struct excess excess = excess_on(&trial, 0, place->partition_count);
 
 	if (excess.cap) {

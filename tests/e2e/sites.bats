@@ -75,7 +75,7 @@ queues_just() {
 	starts fay -p scavenge -n 3000
 	starts pam -n 10 -t 90:00:00
 	waits AssocGrpBillingMinutes pam -n 10 -t 20:00:00
-	refused 'the budget in account paying is 60000 minutes' pam -n 20 -t 90:00:00
+	refused 'the budget in account paying is 60000 billing-minutes' pam -n 20 -t 90:00:00
 }
 
 @test "sets of partitions share a ceiling" {
@@ -141,10 +141,10 @@ queues_just() {
 	waits QOSMaxGRESPerUser ben --gres=gpu:a100:1
 	starts bix -n 500 -N 1 -t 7-0
 	waits RunMin bix -n 100 -t 1-0
-	refused 'the most that you can book on c1 is 5080320 minutes' bud -n 512 -N 1 -t 7-0
+	refused 'the most that you can book on c1 is 5080320 CPU-minutes' bud -n 512 -N 1 -t 7-0
 	starts bud -N 10 -t 2-0
 	refused 'the most for one job on c1 is 10' bud -N 11
-	refused 'the most for one job on c1 is 30240 minutes' bud -N 10 -t 3-0
+	refused 'the most for one job on c1 is 30240 node-minutes' bud -N 10 -t 3-0
 	starts bud --qos=debug -t 2:00:00
 	at_least 1000 squeue --noheader --user=bud --format=%Q --qos="$(squeue --noheader --user=bud --format=%q | grep debug)"
 	refused 'Submit' bud --qos=debug
@@ -173,7 +173,7 @@ queues_just() {
 	starts nia --qos=gpu-test --gres=gpu:a100:1
 	waits QOSMaxJobsPerUser nia --qos=gpu-test
 	starts nia --qos=wide -N 16
-	waits QOSMinNode nia --qos=wide -N 15
+	refused 'the least for one job in QOS wide is 16' nia --qos=wide -N 15
 	refused 'QOS' nia --qos=long
 	starts noor --qos=long -t 7-0
 	starts ivy -t 1-0
