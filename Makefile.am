@@ -54,6 +54,7 @@ CLEANFILES =
 
 include common/access/local.mk
 include common/base/local.mk
+include common/budget/local.mk
 include common/caps/local.mk
 include common/client/local.mk
 include common/import/local.mk

@@ -3,6 +3,7 @@ manual_pages =
 manual_pages += docs/man/job_submit_steward.8
 manual_pages += docs/man/spank_steward.8
 manual_pages += docs/man/steward-apply.1 docs/man/steward-plan.1
+manual_pages += docs/man/steward-balance.1
 manual_pages += docs/man/steward-check.1
 manual_pages += docs/man/steward-doctor.1
 manual_pages += docs/man/steward-dump.1

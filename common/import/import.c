@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/budget/balances.h"
 #include "common/policy/desired.h"
 #include "common/policy/model.h"
 #include "common/site/in_force.h"
@@ -362,6 +363,31 @@ static void lift_zeros(struct site *site, const struct store *owned)
 	}
 }
 
+/* Likewise the values that enforce a budget, whose line is copied. */
+static void lift_budgets(struct site *site, const struct import_input *input)
+{
+	struct balances *budgets = balances_list(input->in_force, site, site, time(NULL));
+
+	for (size_t i = 0; i < budgets->count; i++) {
+		const struct balance *budget = &budgets->items[i];
+		const bool stops = balance_stops_jobs(budget);
+		const struct setting unset =
+			stops ? value_unset(FIELD_GRP_TRES_MINS, budget->tres_id)
+			      : value_unset(FIELD_PRIORITY, 0);
+
+		for (size_t j = 0; j < budget->assoc_count; j++) {
+			const struct holder holder = {.assoc = budget->assocs[j].assoc};
+			const struct setting value = value_read(holder, unset.field, unset.tres_id);
+
+			if ((stops || !value.number) &&
+			    ownership_covers(input->owned, holder, &value))
+				value_put_assoc(site, &site->assocs[holder.assoc - site->assocs],
+				                &unset);
+		}
+	}
+	balances_destroy(budgets);
+}
+
 static void finish(struct import *import, struct importer *importer, const char *cluster)
 {
 	const struct site *site = importer->site;
@@ -393,6 +419,8 @@ struct import import_policy(const struct import_input *input)
 	struct site *site = input->database;
 
 	lift_zeros(site, input->owned);
+	if (input->in_force)
+		lift_budgets(site, input);
 
 	struct site_assoc *in_force = site_rows_in_force(site);
 	struct import import = {.keeps_scope = !input->has_totals && has_any_total(site) &&

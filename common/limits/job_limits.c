@@ -205,6 +205,11 @@ bool job_limit_is_exceeded(const struct job_limit *limit)
 
 bool job_limit_is_never_met(const struct job_limit *limit)
 {
+	const struct site_assoc *assoc = limit->counter.holder.assoc;
+
+	/* The next period raises it. */
+	if (limit->field == FIELD_GRP_TRES_MINS && assoc && assoc->has_budget)
+		return false;
 	return fields[limit->field].limit.is_minimum ? limit->need < limit->value
 	                                             : limit->need > limit->value;
 }

@@ -121,6 +121,8 @@ static void plan_limit(const struct assoc_plan *plan, enum field key, uint32_t t
 	const struct holder holder = {.assoc = plan->assoc};
 	const enum field field = fields[key].placed_in;
 
+	if (budgets_have_decided(planner, plan->assoc, field, tres_id))
+		return;
 	if (must_stay(plan, key, tres_id)) {
 		decide_hold(planner, holder, field, tres_id);
 		return;

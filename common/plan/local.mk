@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
+	common/plan/budgets.c \
 	common/plan/advice.c common/plan/advice.h \
 	common/plan/assoc_values.c \
 	common/plan/change.c common/plan/change.h \

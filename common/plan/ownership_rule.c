@@ -228,7 +228,7 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 		return false;
 	if (is_held_by_error(planner, holder, &value, desired) ||
 	    (planner->input->options.has_some_users && holder.assoc && !holder.assoc->user &&
-	     value.field != FIELD_GRP_TRES)) {
+	     value.field != FIELD_GRP_TRES && value.field != FIELD_GRP_TRES_MINS)) {
 		decide_hold(planner, holder, value.field, value.tres_id);
 		return false;
 	}

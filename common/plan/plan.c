@@ -63,8 +63,10 @@ static void run_passes(struct planner *planner)
 	plan_tree(planner);
 	planner->limits = limits_create(input->view, input->cluster, planner->site);
 
-	/* A 0 that closes or blocks goes before the policy's value for the same limit. */
+	/* A 0 that closes or blocks, and a budget, go before the policy's value for the same limit.
+	 */
 	plan_zeros(planner);
+	plan_budgets(planner);
 	plan_assoc_values(planner);
 	/* Only now is it known what a lapsed association would cease to inherit. */
 	plan_inherited_limits(planner);
@@ -122,6 +124,7 @@ void plan_destroy(struct plan *plan)
 	names_clear(&plan->errors);
 	names_clear(&plan->problems);
 	names_clear(&plan->warnings);
+	balances_destroy(plan->budgets);
 	site_destroy(plan->after);
 	arena_clear(&plan->arena);
 	free(plan);

@@ -18,6 +18,7 @@
 #define STEWARD_PLAN_H
 
 #include "common/access/grant_record.h"
+#include "common/budget/balances.h"
 #include "common/plan/change.h"
 #include "common/site/job.h"
 #include "common/state/store.h"
@@ -50,6 +51,7 @@ struct plan_input {
 	/* Unless NULL, what the name service has just told an admin's verb: by user, a struct
 	 * member_answer. Doubts about these users count, however many there are. */
 	const struct map *answers;
+	const struct balances *balances; /* of the last look; may be NULL */
 	time_t now;
 	/* Unless NULL, all of the cluster's. Only a plan with lowering_later depends on them. */
 	const struct jobs *jobs;
@@ -77,6 +79,7 @@ struct plan {
 	struct site *after; /* the database as it will be, but for new cap QOS */
 
 	struct map lowering_later; /* exception QOS that wait for older jobs: see lowering.h */
+	struct balances *budgets;  /* with what is spent and booked, unless read_at is 0 */
 
 	struct lapse *lapses; /* old and new */
 	size_t lapse_count;

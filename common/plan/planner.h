@@ -29,6 +29,8 @@ struct assoc_notes {
 	const char *closed_for; /* unless NULL, why it is to take no new job */
 	enum keeping keeping;
 	bool is_being_removed, is_by_primary_group, wants_default;
+	bool is_demoted;                    /* a budget has decided its Priority */
+	const struct tres_set *budget_tres; /* and its GrpTRESMins in these */
 	enum zero_state zeros[ZERO_COUNT];
 	size_t liftings[ZERO_COUNT]; /* with ZERO_LIFTED, the index of that change in the plan */
 };
@@ -82,6 +84,11 @@ void plan_tree(struct planner *planner);
 /* assoc_values.c. The second is decide_open_assoc, unless the end of access settles the value. */
 void plan_assoc_values(struct planner *planner);
 bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired);
+
+/* budgets.c */
+void plan_budgets(struct planner *planner);
+bool budgets_have_decided(const struct planner *planner, const struct site_assoc *assoc,
+                          enum field field, uint32_t tres_id);
 
 /* lapses.c */
 void plan_lapses(struct planner *planner);

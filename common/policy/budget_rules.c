@@ -109,8 +109,10 @@ static void subject_destroy(void *subject)
 	free(subject);
 }
 
-void budget_rules_destroy(struct budget_rules *rules)
+void budget_rules_destroy(void *pointer)
 {
+	struct budget_rules *rules = pointer;
+
 	if (!rules)
 		return;
 	free(rules->cluster.pairs);

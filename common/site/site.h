@@ -62,6 +62,7 @@ struct site_assoc {
 	bool default_is_lost, has_wckey;
 
 	struct assoc_access access;
+	bool has_budget; /* its GrpTRESMins follows one; unset until balances_mark has run */
 
 	/* slurmctld only, and only if usage was asked for. */
 	uint32_t running_jobs, submitted_jobs;
@@ -134,15 +135,16 @@ struct site_config {
 	bool enforces_partition_limits, needs_all_partitions; /* EnforcePartLimits; its value ALL */
 	bool allocates_whole_nodes, allocates_sockets, allocates_cores, allocates_memory;
 	bool preempts_within_qos;
-	bool uses_client_ids;  /* slurmctld takes names and uids from its clients */
-	bool lacks_directory;  /* with that: it looks as if the name service has no users. Agent
-	                          only. */
-	bool hides_partitions; /* PrivateData */
-	bool bills_largest;    /* billing is not the sum of the weighted TRES */
+	bool uses_client_ids; /* slurmctld takes names and uids from its clients */
+	bool lacks_directory; /* with that: it looks as if the name service has no users. Agent
+	                         only. */
+	bool hides_partitions, hides_usage; /* PrivateData */
+	bool bills_largest;                 /* billing is not the sum of the weighted TRES */
 	struct memory_rule default_memory, max_memory;
 	uint32_t max_job_count, max_array_size;
 	const char *job_submit_plugins, *plugin_dir, *priority_type;
-	uint32_t priority_weight_fairshare;
+	uint32_t priority_weight_fairshare, priority_weight_assoc;
+	uint32_t decay_half_life, calc_period; /* of usage, in seconds */
 };
 
 /* Fill the arrays with ARRAY_ADD. slurmdbd gives only tres, qos and assocs. */
@@ -163,7 +165,8 @@ struct site {
 	struct site_reservation *reservations;
 	size_t reservation_count;
 
-	struct map usage; /* see usage.h */
+	const struct balances *balances; /* borrowed; NULL until balances_mark has run */
+	struct map usage;                /* see usage.h */
 	struct map interned;
 };
 

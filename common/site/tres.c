@@ -56,6 +56,17 @@ struct amount_text tres_amount_text(uint32_t id, uint64_t amount)
 	return result;
 }
 
+struct amount_text hours_text(int64_t minutes)
+{
+	struct amount_text hours;
+	int length = snprintf(hours.text, sizeof(hours.text), "%.2f", (double)minutes / 60);
+
+	while (hours.text[length - 1] == '0')
+		length--;
+	hours.text[length - (hours.text[length - 1] == '.')] = '\0';
+	return hours;
+}
+
 bool tres_is_gres(const struct tres_kind *kind)
 {
 	return strncmp(kind->name, "gres/", strlen("gres/")) == 0;

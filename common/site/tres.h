@@ -59,6 +59,8 @@ struct amount_text tres_amount_text(uint32_t id, uint64_t amount);
 /* As Slurm prints a time: "2-00:00:00", "00:30:00". */
 struct amount_text time_text(uint64_t seconds);
 
+struct amount_text hours_text(int64_t minutes); /* "1200", "0.25", "-3.5" */
+
 bool tres_is_gres(const struct tres_kind *kind);
 bool tres_is_needed_by_every_job(uint32_t id);
 

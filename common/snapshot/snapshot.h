@@ -29,6 +29,7 @@ enum snapshot_table {
 	TABLE_ASSOCS,
 	TABLE_PROFILES,
 	TABLE_CAPS,
+	TABLE_BUDGETS,
 	TABLE_CAP_QOS,
 	TABLE_CHOICES,
 	TABLE_ACCOUNTS,
@@ -60,7 +61,7 @@ struct user_row {
 	uint32_t default_account; /* or ROW_NONE */
 	uint32_t other_default;   /* of a second name for the uid, which Slurm may take instead */
 	struct rows assocs;       /* by account name; other users may have the same rows */
-	struct rows choices;
+	struct rows choices, budgets;
 	/* Their primary group when a group line gave their default account, or ROW_NONE. */
 	uint32_t gid;
 	uint32_t flags;
@@ -107,6 +108,17 @@ struct cap_row {
 	text_ref line;   /* FILE:LINE */
 };
 
+/* Amounts are TRES-minutes. */
+struct budget_row {
+	uint32_t account; /* the only one whose jobs it pays for, or ROW_NONE */
+	uint32_t tres_id, tres;
+	wide_amount left, unspent; /* the second includes what running jobs have booked */
+	wide_amount later;         /* granted from the day of renewal */
+	uint32_t is_private;       /* the user may not learn what is left */
+	text_ref status;           /* "the budget of account physics has ... left until ..." */
+	text_ref renewal, line;
+};
+
 /* A user's DefaultAccount line. */
 struct choice_row {
 	text_ref partition; /* "": any */
@@ -116,7 +128,8 @@ struct choice_row {
 /* Sorted by name. */
 struct account_row {
 	text_ref name;
-	struct rows caps; /* the Grp limits of the account and of all above it */
+	struct rows caps;    /* the Grp limits of the account and of all above it */
+	struct rows budgets; /* likewise */
 };
 
 struct tres_row {
@@ -166,6 +179,7 @@ struct qos_row {
 	text_ref name;
 	struct rows caps;
 	wide_factor limit_factor; /* 0 if unset */
+	wide_factor usage_factor; /* with scales_time */
 	uint32_t scales_time, denies_on_limit;
 	uint32_t needs_reservation, for_partitions_only, over_partition_qos;
 	uint32_t original;                /* of an exception QOS; else ROW_NONE */
@@ -228,6 +242,7 @@ static inline size_t snapshot_row_size(enum snapshot_table table)
 		[TABLE_ASSOCS] = sizeof(struct assoc_row),
 		[TABLE_PROFILES] = sizeof(struct profile_row),
 		[TABLE_CAPS] = sizeof(struct cap_row),
+		[TABLE_BUDGETS] = sizeof(struct budget_row),
 		[TABLE_CAP_QOS] = sizeof(struct cap_qos_row),
 		[TABLE_CHOICES] = sizeof(struct choice_row),
 		[TABLE_ACCOUNTS] = sizeof(struct account_row),

@@ -9,6 +9,7 @@
 #include "common/access/blocked.h"
 #include "common/policy/inheritance.h"
 #include "common/site/access.h"
+#include "common/snapshot/snapshot_budgets.h"
 #include "common/snapshot/snapshot_cap_qos.h"
 #include "common/snapshot/snapshot_layout.h"
 
@@ -248,6 +249,7 @@ static struct user_row make_user(struct builder *b, const struct member *members
 		.other_default = ROW_NONE,
 		.gid = ROW_NONE,
 		.assocs = add_assocs(b, members, count),
+		.budgets = budgets_pack_user(b->packer, b->site, members->assoc->user),
 		.choices.first = packer_count(b->packer, TABLE_CHOICES),
 	};
 
@@ -334,6 +336,7 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 		{config->lacks_directory, SNAPSHOT_LACKS_DIRECTORY},
 		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
 		{new_qos_resets_time(config), SNAPSHOT_NEW_QOS_RESETS_TIME},
+		{site->balances != NULL, SNAPSHOT_LIMITS_TIME},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},
 		{config->enforces_associations, SNAPSHOT_ENFORCES_ASSOCS},

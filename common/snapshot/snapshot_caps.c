@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/budget/balances.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
 #include "common/snapshot/packer.h"
@@ -73,6 +74,9 @@ static void add_cap(struct cap_list *list, struct holder holder, struct setting 
 		value.number = wanted.amount;
 	if (!is_of_use(holder, &value) || (value.tres_id && !kind) || !site->tres.count)
 		return;
+	if (value.field == FIELD_GRP_TRES_MINS && holder.assoc && !is_asked &&
+	    balance_on(site->balances, holder.assoc, value.tres_id))
+		return; /* snapshot_budgets.c has what it stands for */
 	if (is_asked && !caps->is_applied &&
 	    field_is_tighter(value.field, value.number, wanted.amount))
 		value.number = wanted.amount;

@@ -10,6 +10,7 @@
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
+#include "common/snapshot/snapshot_budgets.h"
 
 struct builder {
 	const struct site *site;
@@ -86,6 +87,7 @@ static void add_qos(struct builder *b, const struct site_qos *qos, const struct 
 		.limit_factor = qos->limit_factor ? qos_limit_factor(qos) : 0,
 		.denies_on_limit = text_list_has(qos->flags, "DenyOnLimit"),
 		.scales_time = qos->usage_factor && text_list_has(qos->flags, "UsageFactorSafe"),
+		.usage_factor = qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1,
 		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
 		.over_partition_qos = wanted || qos_is_over_partition(qos),
@@ -300,6 +302,7 @@ void layout_pack(struct caps_packer *caps, const struct packed_cap_qos *cap_qos,
 		struct account_row row = {.name = packer_add_text(packer, site->assocs[i].account)};
 
 		row.caps = caps_pack_account(caps, &site->assocs[i]);
+		row.budgets = budgets_pack_account(packer, site, &site->assocs[i]);
 		packer_add(packer, TABLE_ACCOUNTS, &row, 1);
 	}
 	for (size_t i = 0; i < site->qos_count; i++)

@@ -27,6 +27,7 @@ static const struct {
 	[AUDIT_CHANGED] = {"changed", SERIES_CHANGES},
 	[AUDIT_ADDED] = {"added", SERIES_CHANGES},
 	[AUDIT_REMOVED] = {"removed", SERIES_CHANGES},
+	[AUDIT_BUDGET] = {"budget", SERIES_CHANGES},
 	[AUDIT_REFUSED] = {"refused", SERIES_REFUSALS},
 	[AUDIT_ADVISED] = {"advised", SERIES_REFUSALS},
 	[AUDIT_SHADOWED] = {"shadowed", SERIES_REFUSALS},

@@ -17,6 +17,7 @@ enum audit_kind {
 	AUDIT_REFUSED,  /* a job or an enrollment, by steward */
 	AUDIT_ADVISED,  /* a job that was left for Slurm to refuse */
 	AUDIT_SHADOWED, /* what Mode=enforce would have done */
+	AUDIT_BUDGET,   /* 90% or all of one is spent */
 };
 
 /* Any string may be NULL. */

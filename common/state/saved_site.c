@@ -51,7 +51,7 @@ static const struct member site_members[] = {
 	MEMBER(site, config.max_memory.per_cpu),
 	MEMBER(site, config.max_job_count), MEMBER(site, config.max_array_size),
 	MEMBER(site, config.job_submit_plugins), MEMBER(site, config.priority_type),
-	MEMBER(site, config.priority_weight_fairshare),
+	MEMBER(site, config.priority_weight_fairshare), MEMBER(site, config.priority_weight_assoc),
 	{0},
 };
 static const struct member tres_members[] = {

@@ -179,9 +179,11 @@ void plan_find_affected(const struct plan *plan, const struct view *view, struct
 	struct standing_before *before = must_alloc(queue.count, sizeof(*before));
 	struct map taken = {0};
 
+	balances_mark(plan->budgets, site);
 	for (size_t i = 0; i < queue.count; i++)
 		before[i] = standing_now(&queue.items[i]);
 	site_take_plan(site, plan);
+	balances_mark(plan->budgets, site);
 
 	struct totals *totals = totals_create(view, site, site, totals_hook_is_loaded(site));
 

@@ -90,7 +90,7 @@ A job that names a partition, QOS or reservation that is not in the snapshot yet
 The plugin works out the least that the job could be given, on any nodes of any of its partitions.
 It holds that and the time limit against each limit that the policy sets on the user, the accounts
 above, the pool and the QOS: caps, totals, limits for one job, and booked time, after any
-*LimitFactor*. Budgets count only with _safe_ in *AccountingStorageEnforce*. While an edit is being
+*LimitFactor*. Limits on spent time count only with _safe_ in *AccountingStorageEnforce*. While an edit is being
 written, the looser of the old and the new value counts.
 
 *cpu*
@@ -126,7 +126,10 @@ A job is refused by *MinTRESPerJob* if the most that it could be given is too li
 known, as with *--nodelist* or whole sockets, it gets the same warning.
 
 A refusal names another account or partition only if no limit there, whoever set it, would stop the
-job, and if that puts it under no other budget.
+job, what is left of its budgets covers it, and no other *GrpTRESMins* or *GrpWall* would count it.
+
+A job that neither this period nor the next of a *Budget* can pay for is refused, with what is left
+and a time and size that fit. One that must wait is accepted, and told until when.
 
 No job is refused by a limit that the policy does not set, or that a QOS replaces;
 nor while the agent is away, under *Mode=shadow*, or where Slurm enforces no limits.

@@ -20,6 +20,8 @@ it.
 :  a limit, a default account, or the account of a pending job
 |  *removed*
 :  an association, by a move
+|  *budget*
+:  90% or all of one is spent
 |  *refused*
 :  a job, an enrollment or a move, by steward
 |  *advised*

@@ -30,6 +30,10 @@ Changes are grouped by the policy line behind them:
 |  *=*
 :  a value set by hand equals the policy's
 
+*Budgets* has what each budget would have left, and a warning names each account or user
+that a line would stop at once. For that the jobs of their periods are read from slurmdbd,
+which takes long only the first time.
+
 *Exceptions* lists whose jobs will change their QOS, through the plan or through its
 lines for slurm.conf, and the most that they could then use. It also has each higher
 value set by hand that a partition's QOS holds down, with the line that keeps it.
@@ -75,7 +79,7 @@ Errors come last. What depends on such a line stays as it is.
 
 *--json*
 	Print one object with _cluster_, _changes_, _set_by_hand_, _adopted_, _unmentioned_,
-	_stranded_jobs_, _released_jobs_, _exceptions_, _warnings_, _slurm_conf_ and _errors_. The first four
+	_stranded_jobs_, _released_jobs_, _exceptions_, _budgets_, _warnings_, _slurm_conf_ and _errors_. The first four
 	lists hold groups, each with _action_, _cause_, _field_, _tres_,
 	_before_, _after_, _count_ and all its _targets_. A value that is not
 	set is null, and memory is in MiB. _access_ has _account_, _user_,

@@ -74,6 +74,12 @@ These also have the label _pool_, as in *steward-waiting*(1). Each call reads th
 *pool\_idle*, *pool\_size*
 	By the label _tres_: the CPUs and each GRES that no job uses, and that the pool has.
 
+These have the labels _account_ and _tres_. Under *PrivateData=usage*, only operators and admins get
+them.
+
+*budget\_granted\_seconds*, *budget\_spent\_seconds*, *budget\_booked\_seconds*, *budget\_left\_seconds*
+	Each account's budget, as in *steward-balance*(1), in TRES-seconds.
+
 These count from when slurmctld loaded the plugin:
 
 *submissions\_total*, *retries\_total*

@@ -41,6 +41,9 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 *explain*
 	Show a user's accounts, caps and use, or why a job waits.
 
+*balance*
+	Show the hours that budgets have granted, spent and left.
+
 *waiting*
 	List who is held by which limit, and what stands idle meanwhile.
 
@@ -71,14 +74,14 @@ Each has a page of its own, such as *steward-plan*(1), and *--help* with an exam
 
 # WHO MAY USE IT
 
-Anyone may use *check* and *status*, and *explain*, *waiting* and *log* about themselves. Operators,
-admins and coordinators may ask those three about others. The other verbs are for
+Anyone may use *check* and *status*, and *explain*, *balance*, *waiting* and *log* about themselves. Operators,
+admins and coordinators may ask those four about others. The other verbs are for
 root and SlurmUser, on the controller. They work with or without a running agent.
 
 *plan*, *apply*, *tree*, *enroll*, *move* and *remove* read the policy file itself. They fail if it has an
 error, or if it has gone missing or blank since a policy was in force.
 
-On a login node, *status*, *explain*, *waiting* and *log* ask the agent over its port, and allow 3 s
+On a login node, *status*, *explain*, *balance*, *waiting* and *log* ask the agent over its port, and allow 3 s
 for a first answer. They take the port from *--port*, else from _steward.conf_, else from
 plugstack.conf and the files that it includes.
 

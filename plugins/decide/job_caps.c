@@ -46,6 +46,7 @@ struct job_caps caps_with_qos(const struct snapshot *snap, const struct assoc_ro
 		.order = rule_order(read_qos, snap, describe(other), describe(own)),
 		.scales_limits = own->limit_factor > 0 || other->limit_factor > 0,
 		.scales_time = own->scales_time,
+		.usage_factor = own->usage_factor,
 		.denies_on_limit = own->denies_on_limit || other->denies_on_limit,
 	};
 

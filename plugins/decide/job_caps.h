@@ -11,6 +11,7 @@ struct job_caps {
 	const struct snapshot *snap;
 	struct rows at[LIMIT_LEVELS];
 	struct qos_order order;
+	double usage_factor; /* with scales_time */
 	bool scales_limits, scales_time, denies_on_limit;
 };
 

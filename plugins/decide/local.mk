@@ -1,5 +1,6 @@
 libguest_la_SOURCES += \
 	plugins/decide/asked.c plugins/decide/asked.h \
+	plugins/decide/budget.c plugins/decide/budget.h \
 	plugins/decide/choice.c plugins/decide/choice.h \
 	plugins/decide/decide.c plugins/decide/decide.h \
 	plugins/decide/demand.c plugins/decide/demand.h \

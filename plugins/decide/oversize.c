@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "plugins/decide/asked.h"
+#include "plugins/decide/budget.h"
 #include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize_wording.h"
 #include "plugins/decide/qos_choice.h"
@@ -14,7 +15,8 @@
 enum trial_purpose {
 	TRY_REQUEST, /* only the policy's limits count */
 	/* Advice must work, so limits that were set by hand count too. The hook cannot see what is
-	 * left of a budget, so it advises nothing that would put the job under another one. */
+	 * left of a plain GrpTRESMins, so it advises nothing that would put the job under another
+	 * one. */
 	TRY_OTHER_PARTITION,
 	TRY_OTHER_ACCOUNT,
 };
@@ -224,7 +226,8 @@ static bool would_start(const struct placement *place, uint32_t account,
 	struct verdict paused;
 
 	return !qos_refuse_paused(place, request, assoc, &paused) &&
-	       !excess_on(&trial, 0, place->partition_count).cap;
+	       !excess_on(&trial, 0, place->partition_count).cap &&
+	       budgets_cover(place, assoc, request);
 }
 
 static void suggest_partition(char *message, const struct trial *failed)
@@ -293,7 +296,7 @@ bool oversize_submitted(const struct placement *place, const struct assoc_row *a
 	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
 
 	if (!snapshot_has(snap, SNAPSHOT_ENFORCES_LIMITS) ||
-	    !(profile->caps.count || account->caps.count ||
+	    !(profile->caps.count || account->caps.count || snapshot_count(snap, TABLE_BUDGETS) ||
 	      snapshot_has(snap, SNAPSHOT_HAS_QOS_CAPS)))
 		return false;
 
@@ -304,6 +307,8 @@ bool oversize_submitted(const struct placement *place, const struct assoc_row *a
 		give_verdict(snap, &excess, verdict);
 		suggest_account(verdict->message, &trial);
 		suggest_partition(verdict->message, &trial);
+	} else if (budgets_judge(place, assoc, request, verdict)) {
+		suggest_account(verdict->message, &trial);
 	}
 	for (uint32_t i = 0; request->tally && i < profile->caps.count; i++)
 		tally_add(&trial, snapshot_row(snap, TABLE_CAPS, profile->caps.first + i));

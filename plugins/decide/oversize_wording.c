@@ -23,8 +23,8 @@ static const struct {
 	[NEED_NODES_TO_FIT] = {"needed to hold its tasks and GPUs", "Ask for fewer of those"},
 };
 
-static void say_amount(char *message, const struct snapshot *snap, const struct cap_row *cap,
-                       uint64_t amount)
+void say_amount(char *message, const struct snapshot *snap, const struct cap_row *cap,
+                uint64_t amount)
 {
 	const char *plural = text_plural(amount);
 

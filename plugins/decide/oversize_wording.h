@@ -16,7 +16,9 @@ struct excess {
 	bool lacks_time; /* it has no -t, so minutes is what it would get */
 };
 
-/* Appends to a buffer of MESSAGE_SIZE. */
+/* Each appends to a buffer of MESSAGE_SIZE. The first says "8 CPUs". */
+void say_amount(char *message, const struct snapshot *snap, const struct cap_row *cap,
+                uint64_t amount);
 void say_excess(char *message, const struct snapshot *snap, const struct excess *excess);
 
 #endif

@@ -3,6 +3,7 @@
 #define STEWARD_AGENT_H
 
 #include "tools/agent/audit_writer.h"
+#include "tools/agent/budget_watch.h"
 #include "tools/agent/controller_state.h"
 #include "tools/agent/database_state.h"
 #include "tools/agent/federation.h"
@@ -30,6 +31,7 @@ struct agent {
 	struct rechecks rechecks;
 	struct audit_backlog audit;
 	struct follow_ups follow_ups;
+	struct budget_watch budgets;
 	struct uid_watch uid_watch;
 	struct stranded_jobs stranded;
 	struct member_watch member_watch;

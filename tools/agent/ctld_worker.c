@@ -11,6 +11,7 @@
 #include "common/access/seen.h"
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/budget/saved_balances.h"
 #include "common/snapshot/snapshot_build.h"
 #include "common/state/folder.h"
 #include "common/state/ownership.h"
@@ -265,9 +266,15 @@ bool build_snapshot(struct task *task)
 	worker->site->config.lacks_directory = worker->site->config.uses_client_ids &&
 	                                       site_lacks_uids(worker->site) &&
 	                                       !uid_check_finds_anyone(worker->site);
+
+	struct balances *balances = balances_in_force(view, task->config->state_folder);
+
+	balances_mark(balances, worker->site);
 	task->build.snap =
 		snapshot_build(worker->site, view,
 	                       task->stage >= STAGE_RELOADED ? POLICY_APPLIED : POLICY_IN_TRANSIT);
+	balances_mark(NULL, worker->site);
+	balances_destroy(balances);
 	task->build.to_recheck = users_to_recheck(task->build.snap);
 	task_report(task, PROBLEM_ENFORCEMENT, problem ? "%s" : NULL, problem);
 	return true;

@@ -27,6 +27,7 @@ static const struct {
 	[PROBLEM_LIMITS] = {.mended = "the whole policy holds again",
                             .summary = "a part of the policy does not hold",
                             .is_list = true},
+	[PROBLEM_BUDGETS] = {.mended = "budgets are counted up to now"},
 	[PROBLEM_DIFFERENCE] = {.mended = "slurmctld has what slurmdbd has again",
                                 .summary = "slurmctld differs from slurmdbd"},
 	[PROBLEM_UIDS] = {.mended = "slurmctld has the right uids again",

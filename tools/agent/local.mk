@@ -1,6 +1,7 @@
 stewardd_SOURCES += \
 	tools/agent/agent.h \
 	tools/agent/audit_writer.c tools/agent/audit_writer.h \
+	tools/agent/budget_watch.c tools/agent/budget_watch.h \
 	tools/agent/connection.c tools/agent/connection.h \
 	tools/agent/controller_state.c tools/agent/controller_state.h \
 	tools/agent/ctld_worker.c tools/agent/ctld_worker.h \

@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/budget/saved_balances.h"
 #include "tools/agent/agent.h"
 #include "tools/report/asker.h"
+#include "tools/report/balance.h"
 #include "tools/report/explain.h"
 #include "tools/report/log_report.h"
 #include "tools/report/waiting.h"
@@ -137,9 +139,32 @@ static bool answer_waiting(const struct task *task, const struct query *query,
 	struct viewer viewer;
 	const bool done =
 		asker_identify(asker->uid, asker->is_admin, task->snapshot->snap, &viewer, err) &&
-		waiting_report(&viewer, query, out, err);
+		waiting_report(&viewer, task->config->state_folder, query, out, err);
 
 	viewer_clear(&viewer);
+	return done;
+}
+
+static bool answer_balance(const struct task *task, const struct query *query,
+                           const struct asker *asker, FILE *out, struct error *err)
+{
+	const struct snapshot *snap = task->snapshot->snap;
+	const struct view *view = task->policy->view;
+	struct balances *balances = balances_in_force(view, task->config->state_folder);
+	struct viewer viewer;
+	bool done = asker_identify(asker->uid, asker->is_admin, snap, &viewer, err);
+
+	if (done && !balances && view_keeps_budgets(view))
+		done = error_set(err,
+		                 "the jobs have not been counted yet; steward status says why");
+	else if (done && span_equals(span_of(query->format), "prometheus"))
+		balance_print_metrics(viewer.sees_all || !viewer.privacy.usage ? balances : NULL,
+		                      task->config->cluster, out);
+	else if (done)
+		done = balance_report(balances, &viewer, asker_name_in(snap, asker->uid), query,
+		                      out, err);
+	viewer_clear(&viewer);
+	balances_destroy(balances);
 	return done;
 }
 
@@ -148,9 +173,14 @@ static bool answer_waiting(const struct task *task, const struct query *query,
 static bool answer_queue_metrics(const struct task *task, const struct query *query,
                                  const struct asker *asker, FILE *out, struct error *err)
 {
+	const struct query metrics = {.format = "prometheus"};
+
 	(void)query;
-	return !task->client.controller_answers ||
-	       answer_waiting(task, &(struct query){.format = "prometheus"}, asker, out, err);
+	if (!task->client.controller_answers)
+		return true;
+	if (view_keeps_budgets(task->policy->view))
+		answer_balance(task, &metrics, asker, out, err); /* status tells of a failure */
+	return answer_waiting(task, &metrics, asker, out, err);
 }
 
 static const struct question {
@@ -167,6 +197,7 @@ static const struct question {
          .refusal = "you may enroll yourself only, and as the policy says"},
 	{"refresh", true, .answer = answer_refresh},
 	{"explain", true, .answer_slowly = answer_explain},
+	{"balance", true, .answer_slowly = answer_balance},
 	{"waiting", true, .answer_slowly = answer_waiting},
 	{"queue-metrics", .answer_slowly = answer_queue_metrics},
 	{"log", .answer_slowly = answer_log},

@@ -50,6 +50,12 @@ static const struct consequence consequences[] = {
 	{TRIGGER_POLICY_APPLIED, .task = TASK_CLEAN_UP_CAP_QOS},
 	{TRIGGER_DAEMONS_DIFFER, .task = TASK_REPAIR_CONTROLLER},
 
+	{TRIGGER_NEW_POLICY, .task = TASK_LOOK_AT_BUDGETS, .ends_rest = true},
+	{TRIGGER_NEW_LAYOUT, .task = TASK_LOOK_AT_BUDGETS},
+	{TRIGGER_BECAME_ACTIVE, .task = TASK_LOOK_AT_BUDGETS},
+	{TRIGGER_DATABASE_CAME_OR_WENT, .task = TASK_LOOK_AT_BUDGETS},
+	{TRIGGER_BALANCES_CHANGED, .task = TASK_BUILD_SNAPSHOT},
+
 	/* Each of the three takes the requests that are in its state, if there are any. */
 	{TRIGGER_REQUEST_ADVANCED, .task = TASK_CHECK_GRANTS},
 	{TRIGGER_REQUEST_ADVANCED, .task = TASK_ENROLL},
@@ -74,6 +80,7 @@ enum condition {
 	NEEDS_ACCESS_SETTLED = 1 << 11, /* a new policy has closed the associations that it would */
 	NEEDS_NO_WRITES = 1 << 12,      /* slurmctld would lag behind an enrollment or a repair */
 	NEEDS_PLUGIN_READING = 1 << 13, /* or heartbeats would pile up for a frozen slurmctld */
+	NEEDS_BALANCES = 1 << 14,       /* the budgets of this policy have been looked at */
 };
 
 static unsigned bit_if(bool holds, enum condition condition)
@@ -101,6 +108,7 @@ static unsigned conditions(struct agent *agent)
 	       bit_if(!scheduler_is_due(agent, TASK_APPLY_POLICY), NEEDS_POLICY_APPLIED) |
 	       bit_if(is_done, NEEDS_POLICY_DONE) |
 	       bit_if(members_are_settled(agent) || is_done, NEEDS_ACCESS_SETTLED) |
+	       bit_if(budgets_were_looked_at(agent), NEEDS_BALANCES) |
 	       bit_if(!writes, NEEDS_NO_WRITES) |
 	       bit_if(!plugin_link_has_queued(&agent->link, FRAME_HEARTBEAT), NEEDS_PLUGIN_READING);
 }
@@ -140,7 +148,8 @@ static const struct task_type types[TASK_COUNT] = {
 		.problem = PROBLEM_ENROLLING, .failure = "enrollment fails, and is tried again"},
 	[TASK_APPLY_POLICY] = {
 		ON_DBD_WORKER, prepare_apply_policy, apply_policy, finish_apply_policy,
-		.needs = NEEDS_DATABASE, .priority = 2, .retry_ms = 2000, .reads_all = true,
+		.needs = NEEDS_DATABASE | NEEDS_BALANCES, .priority = 2, .retry_ms = 2000,
+		.reads_all = true,
 		.problem = PROBLEM_WRITING,
 		.failure = "limits cannot be written, and are tried again"},
 	/* The jobs of an association that is about to close must keep their cap QOS. */
@@ -172,6 +181,9 @@ static const struct task_type types[TASK_COUNT] = {
 		ON_OWN_THREAD, NULL, compare_daemons, finish_compare_daemons,
 		.needs = NEEDS_DATABASE | NEEDS_POLICY_APPLIED | NEEDS_MODE_ON | NEEDS_NO_WRITES,
 		.every_ms = TEN_MINUTES_MS, .reads_all = true},
+	[TASK_LOOK_AT_BUDGETS] = {
+		ON_OWN_THREAD, prepare_look_at_budgets, look_at_budgets, finish_look_at_budgets,
+		.needs = NEEDS_DATABASE | NEEDS_POLICY, .reads_all = true},
 	[TASK_CHECK_UIDS] = {
 		ON_OWN_THREAD, prepare_check_uids, check_uids, finish_check_uids,
 		.needs = NEEDS_CONTROLLER, .every_ms = 5000, .first_ms = 5000},

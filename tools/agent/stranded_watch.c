@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/budget/saved_balances.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/agent/agent.h"
 #include "tools/report/queue_load.h"
@@ -59,7 +60,11 @@ bool find_stranded(struct task *task)
 	                queue_load(&loaded, UID_UNKNOWN, false, &task->err);
 	struct limit_sources *sources =
 		loaded.site ? limit_sources_create(view, loaded.site) : NULL;
+	struct balances *balances =
+		loaded.site ? balances_in_force(view, task->config->state_folder) : NULL;
 
+	if (balances)
+		balances_mark(balances, loaded.site);
 	for (size_t i = 0; i < loaded.queue.count; i++) {
 		const struct queued_job *queued = &loaded.queue.items[i];
 		struct job_limit limit;
@@ -79,6 +84,7 @@ bool find_stranded(struct task *task)
 	task->stopped = updates == MOST_UPDATES;
 	limit_sources_destroy(sources);
 	loaded_queue_clear(&loaded);
+	balances_destroy(balances);
 	return ok;
 }
 

@@ -28,6 +28,7 @@ enum task_kind {
 	TASK_FIND_STRANDED,
 	TASK_FOLLOW_SIBLING_JOBS,
 	TASK_HEARTBEAT,
+	TASK_LOOK_AT_BUDGETS,
 	TASK_LOOK_UP_USER,
 	TASK_POLL_CONTROLLER,
 	TASK_POLL_DATABASE,
@@ -115,6 +116,7 @@ struct task {
 			enum layout_result result;
 		} poll_controller;
 		struct policy_news poll_policy;
+		struct budget_watch *budgets;
 		struct {
 			/* On a standby, TASK_SAVE_SNAPSHOT brings the active controller's here. */
 			struct snapshot *snap;

@@ -1,6 +1,7 @@
 /* Checks that go through the queue. */
 #include <stdlib.h>
 
+#include "common/budget/saved_balances.h"
 #include "common/waiting/limit_wording.h"
 #include "common/waiting/queue.h"
 #include "tools/command/doctor.h"
@@ -17,7 +18,9 @@ void check_stranded_jobs(struct checked_site *checked, struct findings *found)
 
 	const struct queue queue = queue_of(checked->cluster, &jobs);
 	struct limit_sources *sources = limit_sources_create(checked->view, checked->cluster);
+	struct balances *balances = balances_in_force(checked->view, checked->config->state_folder);
 
+	balances_mark(balances, checked->cluster);
 	for (size_t i = 0; i < queue.count; i++) {
 		const struct queued_job *queued = &queue.items[i];
 		struct job_limit limit;
@@ -35,6 +38,8 @@ void check_stranded_jobs(struct checked_site *checked, struct findings *found)
 	if (total > MOST_NAMED)
 		names_add_line(&found->warnings, "and %zu more: see \"steward waiting\".",
 		               total - MOST_NAMED);
+	balances_mark(NULL, checked->cluster);
+	balances_destroy(balances);
 	limit_sources_destroy(sources);
 	free(queue.items);
 	jobs_clear(&jobs);

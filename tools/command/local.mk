@@ -14,8 +14,8 @@ steward_SOURCES += \
 steward_SOURCES += \
 	tools/command/apply.c tools/command/plan.c tools/command/plan_json.c \
 	tools/command/plan_print.c tools/command/plan_report.c tools/command/plan_report.h
-steward_SOURCES += tools/command/check.c
 steward_SOURCES += tools/command/replay.c
+steward_SOURCES += tools/command/balance.c tools/command/check.c
 steward_SOURCES += \
 	tools/command/doctor.c tools/command/doctor.h tools/command/doctor_plugins.c \
 	tools/command/doctor_qos.c tools/command/doctor_setup.c tools/command/doctor_users.c \

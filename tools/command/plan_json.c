@@ -1,6 +1,7 @@
 /* A plan for programs. Every association is listed. */
 #include "common/policy/inheritance.h"
 #include "tools/command/plan_report.h"
+#include "tools/report/balance.h"
 
 static void put_value(struct json_object *parent, const char *key, const struct setting *value)
 {
@@ -110,5 +111,10 @@ struct json_object *plan_json(const struct plan_report *report)
 	json_put_lines(document, "exceptions", &report->exceptions);
 	json_put_lines(document, "slurm_conf", &report->conf_lines);
 	json_put_lines(document, "errors", &plan->errors);
+
+	struct json_object *budgets = json_put_array(document, "budgets");
+
+	for (size_t i = 0; i < plan->budgets->count; i++)
+		balance_put(budgets, &plan->budgets->items[i], plan->budgets->read_at);
 	return document;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/budget/wording.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/command/plan_report.h"
 #include "tools/command/verb.h"
@@ -211,6 +212,18 @@ static void print_summary(const struct plan_report *report, bool all)
 		               abridged ? " --all lists every association." : "");
 }
 
+static void print_budgets(const struct balances *budgets, size_t most)
+{
+	struct names lines = {0};
+
+	for (size_t i = 0; budgets->read_at && i < budgets->count && i < most; i++)
+		names_add(&lines, balance_text(&budgets->items[i], true).text);
+	if (budgets->read_at && budgets->count > most)
+		names_add_line(&lines, "and %zu more, which --all lists", budgets->count - most);
+	print_section("Budgets:", &lines);
+	names_clear(&lines);
+}
+
 void plan_print(const struct plan_report *report, bool all)
 {
 	const struct names *errors = &report->plan->errors;
@@ -223,6 +236,7 @@ void plan_print(const struct plan_report *report, bool all)
 	print_groups(report, "Set by hand, and left alone in any case:", &report->unmentioned,
 	             SIZE_MAX);
 	print_section("Exceptions:", &report->exceptions);
+	print_budgets(report->plan->budgets, all ? SIZE_MAX : MOST_LISTED);
 	print_access(report, all ? SIZE_MAX : MOST_KEPT_LISTED);
 	if (report->stranded.count)
 		output_colored(stdout, COLOR_YELLOW,

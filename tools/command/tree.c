@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/budget/saved_balances.h"
 #include "common/site/own_qos.h"
 #include "common/site/walk.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/access_report.h"
+#include "tools/report/balance.h"
 #include "tools/report/limit_entry.h"
 
 /* by_assoc has each account's branch, or NULL, at the index of its association. */
@@ -232,6 +234,28 @@ static void print_pools(const struct tree *tree)
 	json_object_put(report);
 }
 
+static void put_budgets(const struct tree *tree, struct json_object *list)
+{
+	for (size_t i = 0, count; i < tree->count; i++) {
+		const struct balance *budgets = balances_of(
+			tree->site->balances, tree->branches[i].assoc->account, NULL, &count);
+
+		for (size_t j = 0; j < count; j++)
+			balance_put(list, &budgets[j], true);
+	}
+}
+
+static void print_budgets(const struct tree *tree)
+{
+	struct json_object *report = must_have(json_object_new_object());
+
+	put_budgets(tree, json_put_array(report, "budgets"));
+	if (json_item_at(report, "budgets", 0))
+		fputs("\nBudgets:\n", stdout);
+	balance_print_lines(stdout, report);
+	json_object_put(report);
+}
+
 static void print_json(const struct tree *tree)
 {
 	struct json_object *document = json_object_new_object();
@@ -248,6 +272,7 @@ static void print_json(const struct tree *tree)
 		json_put_lines(item, "ending_soon", &tree->branches[i].endings);
 	}
 	put_pools(tree, json_put_array(document, "pools"));
+	put_budgets(tree, json_put_array(document, "budgets"));
 	output_json(stdout, document);
 }
 
@@ -268,6 +293,7 @@ static enum exit_status show(const struct invocation *call, const struct admin_c
 	} else {
 		tree_print_table(&tree);
 		print_pools(&tree);
+		print_budgets(&tree);
 	}
 	for (size_t i = 0; i < tree.count; i++) {
 		free(tree.branches[i].investments);
@@ -290,10 +316,16 @@ static enum exit_status run(const struct invocation *call)
 
 	struct site *site = controller_load_assocs(
 		&(struct scope){.all_users = true, .with_usage = true}, &err);
+	struct balances *balances = balances_in_force(context.view, context.config->state_folder);
+
+	if (site)
+		balances_mark(balances, site);
+
 	const enum exit_status status =
 		site ? show(call, &context, site) : verb_failed("%s", err.text);
 
 	site_destroy(site);
+	balances_destroy(balances);
 	admin_context_close(&context);
 	return status;
 }

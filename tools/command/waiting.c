@@ -29,7 +29,7 @@ static enum exit_status run_waiting(const struct invocation *call)
 	struct viewer viewer;
 	const bool done =
 		asker_identify(geteuid(), context_is_admin(route.config), NULL, &viewer, &err) &&
-		waiting_report(&viewer, &query, stdout, &err);
+		waiting_report(&viewer, route.config->state_folder, &query, stdout, &err);
 
 	viewer_clear(&viewer);
 	return done ? EXIT_DONE : verb_failed("%s", err.text);

@@ -7,6 +7,7 @@
 
 #include "common/access/closure.h"
 #include "common/access/seen.h"
+#include "common/budget/saved_balances.h"
 #include "tools/nss/identity.h"
 #include "tools/nss/uid_check.h"
 #include "tools/report/asker.h"
@@ -191,6 +192,10 @@ static bool describe(const struct explain_request *request, const struct viewer 
 		drop_hidden_assocs(subject.site, viewer);
 	closure_mark_from(subject.site, request->view, request->config->state_folder);
 
+	struct balances *balances = balances_in_force(request->view, request->config->state_folder);
+
+	balances_mark(balances, subject.site);
+
 	struct snapshot *snap = snapshot_build(subject.site, request->view, request->progress);
 
 	subject.snap = snap;
@@ -205,6 +210,7 @@ static bool describe(const struct explain_request *request, const struct viewer 
 	json_object_put(subject.report);
 	limit_sources_destroy(subject.sources);
 	free(snap);
+	balances_destroy(balances);
 	jobs_clear(&subject.jobs);
 	site_destroy(subject.site);
 	return explained;

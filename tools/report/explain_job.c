@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/access/blocked.h"
+#include "common/budget/wording.h"
 #include "common/site/own_qos.h"
 #include "plugins/decide/wording.h"
 #include "tools/report/explain_parts.h"
@@ -23,7 +24,7 @@ struct finding {
 	struct json_object *entry; /* NULL unless it is the limit that Slurm applies */
 };
 
-/* Budgets are filled by jobs that have ended, which slurmctld no longer has. */
+/* Limits on spent time are filled by jobs that have ended, which slurmctld no longer has. */
 static bool is_filled_by_jobs(const struct job_limit *limit)
 {
 	const enum limit_counts counts = field_counts(limit->field);
@@ -182,6 +183,39 @@ static void say_limit(const struct job_report *report, const struct finding *fin
 	json_put_text(report->entry, "can_start_on", day ? day_text(day).text : NULL);
 }
 
+static void say_budget(const struct job_report *report, const struct finding *finding,
+                       const struct balance *budget)
+{
+	const uint64_t need = finding->limit.need;
+	const char *contact = limit_contact(report->subject->request->view);
+	const bool is_paid_later = budget->later && need <= budget->later;
+	const struct day_text day = from_text(
+		budget->state == BUDGET_TO_COME ? budget->dates.from : budget->dates.until);
+	struct error cause, step;
+
+	if (need == AMOUNT_UNSET)
+		error_set(&cause, "It has no time limit");
+	else
+		error_set(&cause, "It needs %s %s hours", hours_text((int64_t)need).text,
+		          budget->tres);
+	error_set(&cause, "%s, and %s.", cause.text,
+	          finding->shows_value ? balance_text(budget, finding->shows_use).text
+	                               : "PrivateData hides the budget");
+	if (is_paid_later)
+		error_set(&step,
+		          "It can start on %s, or once what is left covers it. For more hours, ask "
+		          "%s.",
+		          day.text, contact);
+	else
+		error_set(&step,
+		          "Cancel it and ask for less, or for less time with -t. For more hours, "
+		          "ask %s.",
+		          contact);
+	json_put_text(report->causes, NULL, cause.text);
+	json_put_text(report->entry, "next_step", step.text);
+	json_put_text(report->entry, "can_start_on", is_paid_later ? day.text : NULL);
+}
+
 static void report_limit(const struct job_report *report, const struct job_limit *limit,
                          bool is_applied)
 {
@@ -193,6 +227,7 @@ static void report_limit(const struct job_report *report, const struct job_limit
 		.shows_value = !assoc || viewer_sees_limits(subject->viewer, assoc),
 		.shows_use = !assoc || viewer_sees_usage(subject->viewer, assoc),
 	};
+	const struct balance *budget = job_limit_budget(subject->site, limit);
 	struct error lead;
 
 	finding.source =
@@ -207,7 +242,10 @@ static void report_limit(const struct job_report *report, const struct job_limit
 		error_set(&lead, "It also fails %s.", limit_full_name(subject->site, limit).text);
 		json_put_text(report->causes, NULL, lead.text);
 	}
-	say_limit(report, &finding);
+	if (budget)
+		say_budget(report, &finding, budget);
+	else
+		say_limit(report, &finding);
 }
 
 static const char *reading_of(const struct job *job)

@@ -8,6 +8,7 @@
 #include "common/plan/advice.h"
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
+#include "tools/report/balance.h"
 #include "tools/report/explain_parts.h"
 
 /* A job of the user's, of which only some things are known. */
@@ -105,6 +106,7 @@ static void put_other_limits(const struct focus *focus, struct json_object *list
 		const struct site_assoc *holder = limit->counter.holder.assoc;
 
 		if (!holder || is_among_user_caps(limit) ||
+		    job_limit_budget(subject->site, limit) ||
 		    !viewer_sees_limits(subject->viewer, holder))
 			continue;
 		put_limit(focus, *limit, NULL, true, list);
@@ -210,6 +212,26 @@ static void put_qos(const struct focus *focus, const struct site_qos *qos,
 	names_clear(&advice);
 }
 
+/* The user's own, and those of the account and the accounts above it. */
+static void put_budgets(const struct focus *focus, struct json_object *list)
+{
+	const struct site *site = focus->subject->site;
+	const struct viewer *viewer = focus->subject->viewer;
+	const struct site_assoc *assoc = focus->queued.assoc;
+
+	for (size_t depth = 0, count; assoc && depth <= site->account_count;
+	     depth++, assoc = site_parent(site, assoc)) {
+		const struct balance *budgets =
+			balances_of(site->balances, assoc->account, assoc->user, &count);
+		const bool shows_use = assoc->user ? viewer_sees_all_of(viewer, assoc->uid)
+		                                   : viewer_sees_usage(viewer, assoc);
+
+		for (size_t i = 0; i < count && viewer_sees_limits(viewer, assoc); i++)
+			if (balance_assoc(&budgets[i], assoc))
+				balance_put(list, &budgets[i], shows_use);
+	}
+}
+
 static void put_assoc(const struct focus *focus, struct json_object *entry)
 {
 	const struct site_assoc *assoc = focus->queued.assoc;
@@ -220,6 +242,7 @@ static void put_assoc(const struct focus *focus, struct json_object *entry)
 	json_put_number(entry, "submitted_jobs", assoc->submitted_jobs);
 	put_user_caps(focus, json_put_array(entry, "limits"));
 	put_other_limits(focus, json_put_array(entry, "other_limits"));
+	put_budgets(focus, json_put_array(entry, "budgets"));
 }
 
 static void note_threads(const struct subject *subject)

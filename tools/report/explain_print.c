@@ -1,4 +1,5 @@
 /* An explanation as text for people. */
+#include "tools/report/balance.h"
 #include "tools/report/explain_parts.h"
 
 #include <stdarg.h>
@@ -60,6 +61,7 @@ static void print_assoc(struct json_object *assoc, FILE *out)
 	            json_text_at(assoc, "running_jobs"), json_text_at(assoc, "submitted_jobs"));
 	limit_entries_print(out, 2, assoc, "limits");
 	limit_entries_print(out, 2, assoc, "other_limits");
+	balance_print_lines(out, assoc);
 }
 
 static void print_qos(struct json_object *qos, FILE *out)

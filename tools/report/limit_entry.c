@@ -1,6 +1,7 @@
 #include "tools/report/limit_entry.h"
 
 #include "common/base/text.h"
+#include "common/budget/wording.h"
 #include "common/waiting/limit_wording.h"
 
 void limit_entry_put(struct json_object *entry, const char *name, const char *holder,
@@ -17,17 +18,45 @@ void limit_entry_put(struct json_object *entry, const char *name, const char *ho
 	json_put_text(entry, "source", source);
 }
 
+const struct balance *job_limit_budget(const struct site *site, const struct job_limit *limit)
+{
+	const struct site_assoc *assoc = limit->counter.holder.assoc;
+
+	if (!assoc || limit->field != FIELD_GRP_TRES_MINS)
+		return NULL;
+	return balance_on(site->balances, assoc, limit->tres->id);
+}
+
+/* In place of the GrpTRESMins that follows Slurm's counter, and means nothing to a user. */
+static void put_budget(struct json_object *entry, const struct balance *budget,
+                       struct job_limit shown)
+{
+	const bool shows_use = shown.in_use != AMOUNT_UNSET;
+	struct label name = {""};
+
+	shown.value = budget->granted;
+	shown.in_use = shows_use ? budget->spent + budget->booked : AMOUNT_UNSET;
+	text_append(name.text, sizeof(name.text), "Budget %s", budget->tres);
+	limit_entry_put(entry, name.text, balance_subject(budget).text, &shown,
+	                balance_source(budget).text);
+	json_put_text(entry, "budget", balance_text(budget, shows_use).text);
+}
+
 void job_limit_put(struct json_object *entry, const struct site *site, const struct viewer *viewer,
                    const struct job_limit *limit, const char *source)
 {
-	static const char *const private_keys[] = {"limit", "limit_text", "source"};
+	static const char *const private_keys[] = {"limit", "limit_text", "source", "budget"};
 	const struct site_assoc *assoc = limit->counter.holder.assoc;
+	const struct balance *budget = job_limit_budget(site, limit);
 	struct job_limit shown = *limit;
 
 	if (!field_counting(limit->field)->is_total || (assoc && !viewer_sees_usage(viewer, assoc)))
 		shown.in_use = AMOUNT_UNSET;
-	limit_entry_put(entry, limit_name(limit).text, limit_holder(site, limit).text, &shown,
-	                source);
+	if (budget)
+		put_budget(entry, budget, shown);
+	else
+		limit_entry_put(entry, limit_name(limit).text, limit_holder(site, limit).text,
+		                &shown, source);
 	for (size_t i = 0;
 	     assoc && !viewer_sees_limits(viewer, assoc) && i < COUNT_OF(private_keys); i++)
 		json_put_text(entry, private_keys[i], NULL);

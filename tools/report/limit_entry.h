@@ -3,6 +3,7 @@
 #ifndef STEWARD_LIMIT_ENTRY_H
 #define STEWARD_LIMIT_ENTRY_H
 
+#include "common/budget/balances.h"
 #include "common/limits/job_limits.h"
 #include "common/site/viewer.h"
 #include "tools/report/output.h"
@@ -14,6 +15,9 @@ void limit_entry_put(struct json_object *entry, const char *name, const char *ho
 /* The same under the limit's own name and holder, as far as the viewer may see it. */
 void job_limit_put(struct json_object *entry, const struct site *site, const struct viewer *viewer,
                    const struct job_limit *limit, const char *source);
+
+/* The budget that the limit enforces, or NULL. */
+const struct balance *job_limit_budget(const struct site *site, const struct job_limit *limit);
 
 /* A line for each entry of the list that parent has under key: "cpu  6 in use of 8 (SOURCE)". */
 void limit_entries_print(FILE *out, int indent, struct json_object *parent, const char *key);

@@ -7,6 +7,7 @@ libtools_a_SOURCES += \
 	tools/report/output.c tools/report/output.h \
 	tools/report/status.c tools/report/status.h
 libtools_a_SOURCES += tools/report/log_report.c tools/report/log_report.h
+libtools_a_SOURCES += tools/report/balance.c tools/report/balance.h
 libtools_a_SOURCES += tools/report/asker.c tools/report/asker.h
 libtools_a_SOURCES += tools/report/replay_report.c tools/report/replay_report.h
 libtools_a_SOURCES += \

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
+#include "common/budget/saved_balances.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/report/limit_entry.h"
 #include "tools/report/queue_load.h"
@@ -176,6 +177,8 @@ static void print_row(struct json_object *row, const size_t *widths, FILE *out)
 		text_append(line, sizeof(line), "  %-*s",
 		            i + 1 < COUNT_OF(columns) || too_large ? (int)widths[i] : 0,
 		            cell_of(row, &columns[i]).text);
+	if (json_text_at(row, "budget"))
+		text_append(line, sizeof(line), "  (%s)", json_text_at(row, "budget"));
 	if (too_large)
 		text_append(line, sizeof(line), "  (%" PRIu64 " cannot fit this cap)", too_large);
 	output_line(out, "%s", line);
@@ -278,8 +281,8 @@ static void print_report(struct json_object *report, const char *format, FILE *o
 	json_object_put(report);
 }
 
-bool waiting_report(const struct viewer *viewer, const struct query *query, FILE *out,
-                    struct error *err)
+bool waiting_report(const struct viewer *viewer, const char *state_folder,
+                    const struct query *query, FILE *out, struct error *err)
 {
 	const bool shows_nodes = viewer->sees_all || !viewer->privacy.nodes;
 	/* Metrics name nobody, so they are for all to whom Slurm shows every job and node. */
@@ -287,6 +290,7 @@ bool waiting_report(const struct viewer *viewer, const struct query *query, FILE
 	const bool counts_all = viewer->sees_all || for_metrics;
 	struct survey survey = {.viewer = viewer, .now = time(NULL)};
 	struct loaded_queue loaded;
+	struct balances *balances = NULL;
 
 	if (for_metrics && !viewer->sees_all && (viewer->privacy.jobs || viewer->privacy.nodes))
 		return true;
@@ -300,6 +304,8 @@ bool waiting_report(const struct viewer *viewer, const struct query *query, FILE
 	if (is_loaded) {
 		if (!for_metrics)
 			narrow(&loaded.queue, query);
+		balances = balances_load(state_folder);
+		balances_mark(balances, loaded.site);
 		survey.site = loaded.site;
 		survey.held = held_of(&loaded.queue, counts_all ? NULL : viewer);
 		print_report(make_report(&survey, counts_all), query->format, out);
@@ -307,5 +313,6 @@ bool waiting_report(const struct viewer *viewer, const struct query *query, FILE
 	free(survey.held.items);
 	idle_nodes_destroy(survey.nodes);
 	loaded_queue_clear(&loaded);
+	balances_destroy(balances);
 	return is_loaded;
 }

@@ -8,7 +8,7 @@
 #include "common/wire/query.h"
 
 /* May wait for slurmctld and the name service. */
-bool waiting_report(const struct viewer *viewer, const struct query *query, FILE *out,
-                    struct error *err);
+bool waiting_report(const struct viewer *viewer, const char *state_folder,
+                    const struct query *query, FILE *out, struct error *err);
 
 #endif

@@ -193,6 +193,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.uses_client_ids = (conf->authinfo && strstr(conf->authinfo, "use_client_ids")) ||
 	                           (conf->authalt_params &&
 	                            strstr(conf->authalt_params, "use_jwt_client_ids")),
+		.hides_usage = conf->private_data & PRIVATE_DATA_USAGE,
 		.hides_partitions = conf->private_data & PRIVATE_DATA_PARTITIONS,
 		.preempts_within_qos = conf->preempt_mode & PREEMPT_MODE_WITHIN,
 		.bills_largest = conf->priority_flags &
@@ -205,6 +206,9 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.plugin_dir = site_intern(site, conf->plugindir),
 		.priority_type = site_intern(site, conf->priority_type),
 		.priority_weight_fairshare = conf->priority_weight_fs,
+		.priority_weight_assoc = conf->priority_weight_assoc,
+		.decay_half_life = conf->priority_decay_hl,
+		.calc_period = conf->priority_calc_period,
 	};
 }
 

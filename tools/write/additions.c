@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "common/budget/saved_balances.h"
 
 void additions_add(struct additions *additions, const struct site_assoc *assoc, const char *cause,
                    struct error *why)
@@ -43,7 +44,8 @@ static bool is_needed(const struct plan *plan, const struct additions *additions
 
 	if (assoc && !assoc->user)
 		return (change->kind == CHANGE_ADD ||
-		        (change->after.field == FIELD_GRP_TRES && change->origin)) &&
+		        (change->origin && (change->after.field == FIELD_GRP_TRES ||
+		                            change->after.field == FIELD_GRP_TRES_MINS))) &&
 		       holds_an_addition(plan, additions, assoc->account);
 	return (assoc && !assoc->id) || (is_for_cap_qos(change) && !change->is_for_access);
 }
@@ -129,11 +131,13 @@ bool additions_commit(struct writer *writer, struct additions *additions,
                       const struct commit_options *options, struct commit_result *result,
                       struct error *err)
 {
+	struct balances *balances = balances_in_force(writer->view, writer->config->state_folder);
 	struct plan *plan = plan_create(&(struct plan_input){.view = writer->view,
 	                                                     .database = options->fresh,
 	                                                     .cluster = writer->cluster,
 	                                                     .owned = writer->owned,
 	                                                     .options.has_some_users = true,
+	                                                     .balances = balances,
 	                                                     .additions = additions->items,
 	                                                     .addition_count = additions->count});
 	struct changes changes = needed_changes(plan, additions);
@@ -162,6 +166,7 @@ bool additions_commit(struct writer *writer, struct additions *additions,
 	free(steps.items);
 	free(changes.items);
 	plan_destroy(plan);
+	balances_destroy(balances);
 	free(additions->items);
 	free(additions->why);
 	*additions = (struct additions){0};

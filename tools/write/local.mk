@@ -6,6 +6,7 @@ libtools_a_SOURCES += \
 	tools/write/batches.c tools/write/batches.h \
 	tools/write/cap_qos_cleanup.c tools/write/cap_qos_cleanup.h \
 	tools/write/exception_jobs.c tools/write/exception_jobs.h \
+	tools/write/budget_look.c tools/write/budget_look.h \
 	tools/write/commit.c tools/write/commit.h \
 	tools/write/confirm.c tools/write/confirm.h \
 	tools/write/ending_jobs.c tools/write/ending_jobs.h \

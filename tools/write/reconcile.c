@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/budget/saved_balances.h"
 #include "common/plan/advice.h"
 #include "common/plan/exception_advice.h"
 #include "common/state/ownership.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/batches.h"
+#include "tools/write/budget_look.h"
 #include "tools/write/ending_jobs.h"
 #include "tools/write/restore.h"
 
@@ -60,7 +62,8 @@ static struct plan *plan_with_jobs(const struct writer *writer, struct site *dat
 	                           .database = database,
 	                           .cluster = writer->cluster,
 	                           .owned = writer->owned,
-	                           .answers = &writer->answers};
+	                           .answers = &writer->answers,
+	                           .balances = writer->balances};
 	struct plan *plan = reconcile_plan(input, options);
 	struct jobs jobs = {0};
 	struct error unanswered;
@@ -118,10 +121,21 @@ void reconcile_result_clear(struct reconcile_result *result)
 	names_clear(&result->reach);
 }
 
+/* The agent goes by its last look. A verb takes its own, since its policy may be another and the
+ * agent may be down. That can take long, so it comes before the lock. */
+static bool update_balances(struct writer *writer, struct error *err)
+{
+	balances_destroy(writer->balances);
+	if (writer->actor)
+		return budget_look_once(writer->config, writer->view, &writer->balances, err);
+	writer->balances = balances_in_force(writer->view, writer->config->state_folder);
+	return true;
+}
+
 struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
                                struct error *err)
 {
-	if (!writer_lock(writer, err))
+	if (!update_balances(writer, err) || !writer_lock(writer, err))
 		return NULL;
 
 	struct plan *plan = plan_locked(writer, options, err);
@@ -323,7 +337,7 @@ bool reconcile(struct writer *writer, const struct reconcile_options *options,
 	if (mode == MODE_SHADOW)
 		return shadow(&run, err);
 	map_clear(&writer->shadowed, NULL);
-	return mode == MODE_OFF || enforce(&run, err);
+	return mode == MODE_OFF || (update_balances(writer, err) && enforce(&run, err));
 }
 
 size_t reconcile_count_removals(const struct view *view, const struct site *site,

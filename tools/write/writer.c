@@ -39,6 +39,7 @@ void writer_destroy(struct writer *writer)
 {
 	if (!writer)
 		return;
+	balances_destroy(writer->balances);
 	map_clear(&writer->shadowed, NULL);
 	map_clear(&writer->unused_since, NULL);
 	map_clear(&writer->answers, member_answer_destroy);

@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "common/policy/view.h"
+#include "common/budget/balances.h"
 #include "common/state/store.h"
 #include "tools/slurm/database.h"
 #include "tools/slurm/local.h"
@@ -31,7 +31,8 @@ struct writer {
 	void *context;
 	bool needs_no_records; /* a state folder that cannot be written stops nothing */
 
-	struct map answers; /* of the name service, for the planner: see access.h */
+	struct balances *balances; /* for the planner, or NULL: reconcile.c keeps them */
+	struct map answers;        /* of the name service, for the planner: see access.h */
 
 	unsigned lock_depth;
 	int lock_fd;

@@ -1,0 +1,20 @@
+/* Sums the ledger into balances. */
+#ifndef STEWARD_SPENDING_H
+#define STEWARD_SPENDING_H
+
+#include "common/budget/ledger.h"
+
+/* The sums of the closed days, kept from one look to the next. Zeroed, it is empty. */
+struct closed_sums {
+	uint64_t digest;
+	struct map by_budget; /* a struct map of TRES-seconds by user */
+	struct map names;     /* every account and user who has spent anything in those days */
+};
+void closed_sums_clear(struct closed_sums *closed);
+
+/* Fills in what is spent and booked, by whom, and the limits. balances was listed from the view and
+ * from site, which is from slurmctld, with usage. The ledger has just been read. */
+bool balances_count(struct balances *balances, const struct view *view, const struct site *site,
+                    const struct ledger *ledger, struct closed_sums *closed, struct error *err);
+
+#endif
