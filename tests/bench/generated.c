@@ -2,7 +2,7 @@
  * associations among 200 accounts: those of their group or, for one user in ten, any three.
  *
  * default, chosen: the hook, for a job that keeps its default account or needs another, and goes
- * into a cap QOS. Prints the median and the 99th percentile in ns.
+ * into an exception QOS. Prints the median and the 99th percentile in ns.
  *
  * parse, snapshot, plan: each user has a line in the policy. Prints CPU time in ms, its part
  * outside the kernel, and the growth of the peak resident size in MB.
@@ -129,17 +129,31 @@ static struct site *generate_site(unsigned users)
 	return site;
 }
 
-static void give_cap_qos(struct site *site)
+static void add_qos(struct site *site, const char *name, uint64_t cpus, const char *flags)
 {
-	struct site_qos copy = site_qos_blank();
+	struct site_qos qos = site_qos_blank();
 
-	copy.name = "steward-c1.normal";
-	copy.max_tres_per_user = site_intern_tres(site, &(struct tres_amount){TRES_ID_CPU, 32}, 1);
-	*ARRAY_ADD(site->qos, site->qos_count) = copy;
+	qos.name = name;
+	qos.flags = flags;
+	qos.max_tres_per_user = site_intern_tres(site, &(struct tres_amount){TRES_ID_CPU, cpus}, 1);
+	*ARRAY_ADD(site->qos, site->qos_count) = qos;
+}
+
+/* The hook's longest way: everyone has a raise. */
+static const char *give_exceptions(struct site *site)
+{
+	static const char copy[] = "steward-c1.acct-root.normal";
+
+	add_qos(site, "steward-c1", 16, NULL);
+	add_qos(site, copy, 32, "OverPartQOS");
 	cap_qos_recognize(site);
 	site->config.job_submit_plugins = "steward";
+	for (size_t i = 0; i < site->partition_count; i++)
+		site->partitions[i].qos = "steward-c1";
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
-		site->assocs[i].cap_qos = copy.name;
+		site->assocs[i].cap_qos = copy;
+	return "ClusterName=DEFAULT UserCap=cpu=16\nAccountName=root UserCap=cpu=32\n"
+	       "GroupName=DEFAULT Account=%g\n";
 }
 
 /* named of the users have a cap of their own. */
@@ -298,11 +312,10 @@ int main(int argc, char **argv)
 	struct site *site = generate_site(users);
 	const bool is_chosen = strcmp(argv[1], "chosen") == 0;
 	const bool is_hook = is_chosen || strcmp(argv[1], "default") == 0;
-	char *text = generate_policy(is_hook ? 0 : users);
+	char *text = generate_policy(users);
 
 	if (is_hook) {
-		give_cap_qos(site);
-		snap = snapshot_build(site, parse(text), POLICY_APPLIED);
+		snap = snapshot_build(site, parse(give_exceptions(site)), POLICY_APPLIED);
 		time_hook(users, is_chosen ? amd : NULL);
 	} else {
 		time_step(argv[1], site, text);

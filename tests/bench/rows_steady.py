@@ -30,13 +30,18 @@ def submit(site: Site) -> Iterator[Figure]:
     run("sacctmgr", "-i", "add", "account", account_of(0), "cluster=c2")
     run("sacctmgr", "-i", "add", "user", name_of(0), "cluster=c2", f"account={account_of(0)}")
     run("on", "c2", "site", "conf", "unset", "JobSubmitPlugins")
-    # A second account puts a user's jobs in a cap QOS.
-    run("sacctmgr", "-i", "add", "user", name_of(ACCOUNTS), "cluster=c1", f"account={account_of(1)}")
     sides: dict[str, tuple[Side, int]] = {"none": ("none", 0), "steward": ("steward", 0), "lua": ("lua", 0),
-                                          "steward, in a cap QOS": ("steward", ACCOUNTS)}
+                                          "steward, in an exception QOS": ("steward", ACCOUNTS)}
     speed = {}
     for side, (plugin, user) in random.sample(list(sides.items()), len(sides)):
         site.switch(plugin, wrapper=())
+        if plugin == "steward":
+            write_policy(more=f"UserName={name_of(ACCOUNTS)} UserCap=cpu=100\n")
+            run("steward", "apply")
+            run("scontrol", "update", "PartitionName=regular", "QOS=steward-c1")
+            run("steward", "apply")
+            site.await_rest()
+            site.side = None
         run("on", "c2", "site", "start", "slurmctld", "-c")
         blocks = [(submit_block("c1", user), submit_block("c2", 0)) for _ in range(BLOCKS)]
         if run("squeue", "--noheader", "--format=%q").startswith("steward-") != bool(user):
