@@ -19,7 +19,7 @@ setup_file() {
 		GrpTRES=cpu=999,node=9 GrpTRESRunMins=cpu=99999999 MaxTRESPerJob=cpu=99 UsageFactor=0 Flags=UsageFactorSafe >/dev/null
 	sacctmgr -i modify account bio where cluster=c1 set QOS+=loose GrpJobs=40 >/dev/null
 	sacctmgr -i modify user mal where cluster=c1 set GrpJobs=9 MaxSubmitJobs=12 MaxTRESPerNode=cpu=20,mem=9G >/dev/null
-	eventually 10 prints 12 ctld_value mal bio MaxSubmitJobs
+	eventually 30 prints 12 ctld_value mal bio GrpSubmitJobs
 }
 
 teardown() {

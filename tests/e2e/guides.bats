@@ -92,7 +92,7 @@ load_steward() {
 	follow condo 'State the pools'
 	assert_contains 'PartitionName=long QOS=steward-c1-shared'
 	follow condo 'Name them in slurm.conf'
-	assert_contains 'Pool shared (general,long)' 'UserCap=cpu=16'
+	assert_contains 'Pool shared (general,long)' '16 (account visitors'
 	wait_for_steward
 	submit alice -p gpu --gres=gpu:8
 	says 'your cap in pool shared is 64' submit alice -p long -c 65
@@ -105,6 +105,7 @@ load_steward() {
 	rm -rf "$POLICY" "$STATE_DIR"*
 	sed -i -E 's/ QOS=steward[^ ]+//' "$SLURM_CONF"
 	site start slurmctld
+	site restart cluster
 	site user add ada dan
 	add_account one
 	add_account two

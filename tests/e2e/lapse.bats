@@ -21,6 +21,7 @@ setup_file() {
 	site user add -g bio -G cs101 both
 	sacctmgr -i add qos class >/dev/null
 	enforce "${BASE[@]}" "$(class_until 2099-01-01)"
+	name_partition_qos
 	steward enroll ada cy di gone stu both
 }
 

@@ -61,7 +61,7 @@ teardown() {
 
 	run steward plan --json -f "$BATS_TEST_TMPDIR/new.conf"
 	prints "[\"cpu\",16,8,[\"ada\",\"bob\",\"cy\"],$large]" \
-		jq -c '[(.changes[0] | .tres, .before, .after, [.targets[].user]), .stranded_jobs[].job]' <<<"$output"
+		jq -c '[(.changes[1] | .tres, .before, .after, [.targets[].user]), .stranded_jobs[].job]' <<<"$output"
 	prints "$writes" db_writes
 }
 

@@ -14,6 +14,7 @@ setup_file() {
 	site user add -g bio -G gpu ada bob cy k1 k2 k3 k4 k5 k6
 	site user add -G cs101 s1 s2
 	enforce "${BASE[@]}" "$CLASS"
+	name_partition_qos
 	steward enroll ada bob cy s1 s2 k1 k2 k3 k4 k5 k6
 	in_cluster c2 wait_for_steward
 	eventually 30 in_cluster c2 steward enroll ada
