@@ -19,7 +19,7 @@ static struct cost cost_of(const struct placement *place, const struct assoc_row
                            const struct job_request *request, const struct budget_row *budget)
 {
 	const uint32_t asked = request->size.minutes;
-	const uint32_t minutes = asked ? asked : default_time_of(place, assoc, request).expected;
+	const uint32_t minutes = asked ? asked : default_time_of(place, assoc, request).minutes;
 	const struct cap_row as_cap = {.field = FIELD_GRP_TRES_MINS, .tres_id = budget->tres_id};
 	struct cost least = {.total = UINT64_MAX};
 	uint32_t count;
