@@ -37,7 +37,7 @@ command begins no batch for 3 s, as when it is killed or suspended, the agent ta
 :  it is started again after 0.2 s, and then at doubling intervals of up to 10 s. Each cause is logged once, and four at most.
 |  10 s with no answer from slurmctld
 :  the snapshot is stale, and jobs pass unchecked
-|  8 s in one call to slurmctld or one poll of slurmdbd, or 20 s in a write
+|  7 s in one call to slurmctld, 8 s in a poll of slurmdbd, or 20 s in a write
 :  *steward status* reports it
 |  3 minutes of that
 :  the agent restarts, to connect anew

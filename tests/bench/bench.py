@@ -19,6 +19,7 @@ ROWS: dict[str, Row] = {
     "hook": rows_generated.hook,
     "scale": rows_generated.scale,
     "submit": rows_steady.submit,
+    "beside-lua": rows_steady.beside_lua,
     "first": rows_changes.first,
     "burst": rows_changes.burst,
     "wide-burst": rows_changes.wide_burst,

@@ -17,7 +17,7 @@ ACCOUNTS, FIRST_UID, FIRST_GID = 200, 100_000, 50_000  # as in nss_bench.c
 SLOW = Path("/tmp/slow-name-service")  # as there too
 CAP = 32
 DAEMONS = ("slurmctld", "slurmdbd", "mariadb")
-Side = Literal["none", "lua", "steward"]
+Side = Literal["none", "lua", "steward", "steward_early,lua,steward"]
 Figure = tuple[str, float]
 BUILD = Path(os.environ["STEWARD_BUILD"])
 
@@ -170,7 +170,7 @@ class Site:
                               ["set", f"JobSubmitPlugins={side}"]))
         run("site", "start", "slurmctld", "--", *wrapper)
         self.side, self.wrapper = side, wrapper
-        if side == "steward":
+        if side.endswith("steward"):
             wait_until(lambda: status().get("policy", {}).get("applied"), pause=0.3)
             run("steward", "apply", "--adopt")  # the caps that were loaded become steward's
             self.await_rest()

@@ -54,6 +54,23 @@ def submit(site: Site) -> Iterator[Figure]:
         yield f"{side}: submissions a second / no plugin's", speed[side] / speed["none"]
 
 
+def beside_lua(site: Site) -> Iterator[Figure]:
+    """As submit does, against a second cluster that has the Lua hook alone."""
+    site.reset("none")
+    run("sacctmgr", "-i", "add", "account", account_of(0), "cluster=c2")
+    run("sacctmgr", "-i", "add", "user", name_of(0), "cluster=c2", f"account={account_of(0)}")
+    run("on", "c2", "site", "conf", "set", "JobSubmitPlugins=lua")
+    sides: list[Side] = ["lua", "steward_early,lua,steward"]
+    speed = {}
+    for side in random.sample(sides, len(sides)):
+        site.switch(side, wrapper=())
+        run("on", "c2", "site", "start", "slurmctld", "-c")
+        blocks = [(submit_block("c1", 0), submit_block("c2", 0)) for _ in range(BLOCKS)]
+        run("on", "c2", "site", "kill", "slurmctld")
+        speed[side] = statistics.median(yardstick / own for own, yardstick in blocks)
+    yield "steward_early,lua,steward: submissions a second / the Lua hook's alone", speed[sides[1]] / speed["lua"]
+
+
 def set_cap_by_hand(user: int, cpus: int) -> None:
     run("sacctmgr", "-i", "modify", "user", name_of(user), "where", "cluster=c1", "set", f"GrpTRES=cpu={cpus}")
 

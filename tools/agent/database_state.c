@@ -22,6 +22,8 @@ enum {
 	SLOW_POLL_MS = 1500,
 	STALLED_POLL_MS = 8000,
 	STALLED_MS = 20000,
+	HUNG_CALL_MS =
+		7000, /* with a second each until the call and the check, status shows it in 10 */
 	GIVE_UP_MS = 180000, /* libslurm would wait 900 s for a peer that has vanished */
 };
 
@@ -113,7 +115,7 @@ void check_health(struct agent *agent, struct task *task)
 	}
 	/* A slurmctld that is starting takes its time, and status says so already. */
 	health_set(&agent->health, PROBLEM_CALL_HANGS,
-	           controller_wait > STALLED_POLL_MS && agent->controller.role != ROLE_STARTING
+	           controller_wait > HUNG_CALL_MS && agent->controller.role != ROLE_STARTING
 	                   ? "a call to slurmctld or for a file hangs, so nobody is enrolled and "
 	                     "no limit changes. "
 	                     "Check slurmctld, the state folder, and munged or the daemon behind "
