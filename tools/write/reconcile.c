@@ -135,11 +135,13 @@ static bool update_balances(struct writer *writer, struct error *err)
 struct plan *reconcile_preview(struct writer *writer, const struct reconcile_options *options,
                                struct error *err)
 {
-	if (!update_balances(writer, err) || !writer_lock(writer, err))
-		return NULL;
+	writer->is_previewing = true;
 
-	struct plan *plan = plan_locked(writer, options, err);
+	struct plan *plan = update_balances(writer, err) && writer_lock(writer, err)
+	                            ? plan_locked(writer, options, err)
+	                            : NULL;
 
+	writer->is_previewing = false;
 	writer_unlock(writer);
 	return plan;
 }

@@ -257,6 +257,8 @@ bool restore_check(struct writer *writer, struct error *err)
 	struct txn_position older = {0};
 	struct txn_tail tail;
 
+	if (!store_get(owned, OWNERSHIP_POSITION) && writer->is_previewing)
+		return true; /* a preview does not create the record */
 	if (!store_get(owned, OWNERSHIP_POSITION) && !start_position(writer, err))
 		return false;
 
@@ -302,12 +304,8 @@ void restore_resolve(struct writer *writer, const struct site *stored, bool are_
 	struct map added = {0};
 	struct grant_record record;
 
-	for (struct span id; are_ours && text_next_item(&rest, &id);) {
-		char *key = must_format("%.*s", SPAN_ARGS(id));
-
-		map_add(&added, key);
-		free(key);
-	}
+	for (struct label id; are_ours && text_next_name(&rest, &id);)
+		map_add(&added, id.text);
 	for (size_t i = stored->account_count; added.count && i < stored->assoc_count; i++) {
 		const struct site_assoc *assoc = &stored->assocs[i];
 		char *id = must_format("%u", assoc->id);

@@ -44,6 +44,7 @@ struct writer {
 	/* See restore.h. */
 	bool has_checked_log;
 	uint32_t watched_txn; /* the record's position after the last check */
+	bool is_previewing;   /* in reconcile_preview */
 	bool is_polling;      /* in writer_follow_log */
 };
 
