@@ -1,5 +1,5 @@
-/* What the files of this folder share. A draft is the line for one account or user; a user's is
- * kept at the index of their first row, and root's account stands for the cluster. */
+/* What the files of this folder share. A draft is the unfinished line for one account or user.
+ * drafts has the indexes of site->assocs: a user's draft is at their first association. */
 #ifndef STEWARD_IMPORTER_H
 #define STEWARD_IMPORTER_H
 
@@ -23,14 +23,14 @@ struct importer {
 	struct map new_pools; /* by the QOS that a pool is to replace, the index of its line */
 };
 
-/* Whether a plan would change this value of a user's row if the policy had another. */
-bool importer_must_match(const struct importer *importer, const struct site_assoc *row,
+/* Whether the value is unset or steward's, so that a plan would change it to the policy's. */
+bool importer_must_match(const struct importer *importer, const struct site_assoc *assoc,
                          const struct setting *value);
-void importer_leave_out(struct importer *importer, const struct site_assoc *row,
+void importer_leave_out(struct importer *importer, const struct site_assoc *assoc,
                         const struct setting *value);
-size_t importer_index(const struct importer *importer, const struct site_assoc *row);
+size_t importer_index(const struct importer *importer, const struct site_assoc *assoc);
 
-/* line.c. key is a limit's, or on a QOS's line the field itself. */
+/* line.c. key is the policy's key, or on a QOSName line sacctmgr's name for the field. */
 void draft_say_text(struct line_draft *draft, const char *key, const char *text);
 void draft_say_value(struct line_draft *draft, const char *key, const struct site *site,
                      const struct setting *value);

@@ -1,7 +1,12 @@
-/* Places one per-user value so that the fewest lines give it to every row. An account has a line
- * anyway, so a word on it is cheap beside a line for a user. Rows score in their account, accounts
- * score in their parent, and from the top down each account keeps what it inherits unless another
- * value does better. */
+/* Places a value that each user's association has, such as GrpTRES, so that the fewest lines give
+ * it to all of them. With three users of "art" at cpu=32 and one at 128:
+ *
+ *   AccountName=art UserCap=cpu=32
+ *   UserName=star   UserCap=cpu=128
+ *
+ * Each association votes for its value in its account, weighted by what it would cost to say that
+ * value otherwise, and each account votes for its winner in its parent. Then, from the top down, an
+ * account keeps what it inherits unless another value has more votes. */
 #include "common/import/importer.h"
 
 #include <stdlib.h>
@@ -27,23 +32,24 @@ struct search {
 	struct scores *by_account; /* by account */
 };
 
-/* What one user's rows ask for. */
+/* What one user's associations ask for. */
 struct wants {
-	const struct site_assoc *rows;
+	const struct site_assoc *assocs;
 	size_t count;
-	bool uniform;  /* all rows agree */
-	bool has_line; /* one line could satisfy all rows that must match, with this amount: */
+	bool uniform;  /* all associations agree */
+	bool has_line; /* one line could satisfy all associations that must match, with this amount:
+	                */
 	uint64_t amount;
 };
 
-static struct setting value_of(const struct search *search, const struct site_assoc *row)
+static struct setting value_of(const struct search *search, const struct site_assoc *assoc)
 {
-	return value_read((struct holder){.assoc = row}, search->field, search->tres_id);
+	return value_read((struct holder){.assoc = assoc}, search->field, search->tres_id);
 }
 
-static struct scores *scores_above(const struct search *search, const struct site_assoc *row)
+static struct scores *scores_above(const struct search *search, const struct site_assoc *assoc)
 {
-	const struct site_assoc *parent = site_parent(search->importer->site, row);
+	const struct site_assoc *parent = site_parent(search->importer->site, assoc);
 
 	return parent ? &search->by_account[importer_index(search->importer, parent)] : NULL;
 }
@@ -68,7 +74,7 @@ static void add_weight(struct scores *scores, uint64_t amount, uint64_t weight)
 	*score = (struct score){amount, score->weight + weight};
 }
 
-/* Of equals the largest, so that a tie leaves the account's future users less limited. */
+/* A tie goes to the larger amount, which leaves the account's future users less limited. */
 static struct score best_score(const struct scores *scores)
 {
 	struct score best = {AMOUNT_UNSET, 0};
@@ -89,14 +95,14 @@ static struct wants wants_of(const struct search *search, size_t first)
 	struct wants wants = {.uniform = true, .has_line = true};
 	bool bound = false;
 
-	wants.rows =
+	wants.assocs =
 		site_user_assocs(importer->site, importer->site->assocs[first].user, &wants.count);
-	wants.amount = value_of(search, wants.rows).number;
+	wants.amount = value_of(search, wants.assocs).number;
 	for (size_t i = 0; i < wants.count; i++) {
-		const struct setting value = value_of(search, &wants.rows[i]);
+		const struct setting value = value_of(search, &wants.assocs[i]);
 
-		wants.uniform &= value.number == value_of(search, wants.rows).number;
-		if (!importer_must_match(importer, &wants.rows[i], &value))
+		wants.uniform &= value.number == value_of(search, wants.assocs).number;
+		if (!importer_must_match(importer, &wants.assocs[i], &value))
 			continue;
 		wants.has_line &= !bound || value.number == wants.amount;
 		wants.amount = value.number;
@@ -108,13 +114,13 @@ static struct wants wants_of(const struct search *search, size_t first)
 static void score_user(struct search *search, const struct wants *wants)
 {
 	for (size_t i = 0; i < wants->count; i++) {
-		const struct site_assoc *row = &wants->rows[i];
-		const struct setting value = value_of(search, row);
+		const struct site_assoc *assoc = &wants->assocs[i];
+		const struct setting value = value_of(search, assoc);
 		uint64_t weight = wants->uniform ? COST_OF_LINE : COST_OF_OMISSION;
 
-		if (!wants->has_line && importer_must_match(search->importer, row, &value))
+		if (!wants->has_line && importer_must_match(search->importer, assoc, &value))
 			weight = COST_OF_CHANGE;
-		add_weight(scores_above(search, row), value.number, weight);
+		add_weight(scores_above(search, assoc), value.number, weight);
 	}
 }
 
@@ -143,9 +149,9 @@ static void choose_for_account(struct search *search, size_t index)
 	say(search, above ? &importer->drafts[index] : &importer->cluster, best.amount);
 }
 
-static uint64_t inherited_by(const struct search *search, const struct site_assoc *row)
+static uint64_t inherited_by(const struct search *search, const struct site_assoc *assoc)
 {
-	const struct scores *above = scores_above(search, row);
+	const struct scores *above = scores_above(search, assoc);
 
 	return above ? above->chosen : AMOUNT_UNSET;
 }
@@ -156,21 +162,21 @@ static void choose_for_user(struct search *search, const struct wants *wants)
 	bool needs_line = false;
 
 	for (size_t i = 0; wants->has_line && i < wants->count; i++) {
-		const struct setting value = value_of(search, &wants->rows[i]);
+		const struct setting value = value_of(search, &wants->assocs[i]);
 
-		if (value.number != inherited_by(search, &wants->rows[i]))
+		if (value.number != inherited_by(search, &wants->assocs[i]))
 			needs_line |= wants->uniform ||
-			              importer_must_match(importer, &wants->rows[i], &value);
+			              importer_must_match(importer, &wants->assocs[i], &value);
 	}
 	if (needs_line)
-		say(search, &importer->drafts[importer_index(importer, wants->rows)],
+		say(search, &importer->drafts[importer_index(importer, wants->assocs)],
 		    wants->amount);
 	for (size_t i = 0; i < wants->count; i++) {
-		const struct site_assoc *row = &wants->rows[i];
-		const struct setting value = value_of(search, row);
+		const struct site_assoc *assoc = &wants->assocs[i];
+		const struct setting value = value_of(search, assoc);
 
-		if (value.number != (needs_line ? wants->amount : inherited_by(search, row)))
-			importer_leave_out(importer, row, &value);
+		if (value.number != (needs_line ? wants->amount : inherited_by(search, assoc)))
+			importer_leave_out(importer, assoc, &value);
 	}
 }
 
@@ -183,7 +189,7 @@ static void for_each_user(struct search *search,
 
 	for (size_t i = site->account_count; i < site->assoc_count; i += wants.count) {
 		wants = wants_of(search, i);
-		if (strcmp(wants.rows->user, "root") != 0)
+		if (strcmp(wants.assocs->user, "root") != 0)
 			visit(search, &wants);
 	}
 }

@@ -7,30 +7,30 @@
 #include "common/policy/model.h"
 #include "common/state/ownership.h"
 
-size_t importer_index(const struct importer *importer, const struct site_assoc *row)
+size_t importer_index(const struct importer *importer, const struct site_assoc *assoc)
 {
-	return (size_t)(row - importer->site->assocs);
+	return (size_t)(assoc - importer->site->assocs);
 }
 
-bool importer_must_match(const struct importer *importer, const struct site_assoc *row,
+bool importer_must_match(const struct importer *importer, const struct site_assoc *assoc,
                          const struct setting *value)
 {
 	return !value_is_set(value) ||
-	       ownership_covers(importer->owned, (struct holder){.assoc = row}, value);
+	       ownership_covers(importer->owned, (struct holder){.assoc = assoc}, value);
 }
 
-void importer_leave_out(struct importer *importer, const struct site_assoc *row,
+void importer_leave_out(struct importer *importer, const struct site_assoc *assoc,
                         const struct setting *value)
 {
 	size_t count;
 	const struct site_assoc *first =
-		row->user ? site_user_assocs(importer->site, row->user, &count) : row;
+		assoc->user ? site_user_assocs(importer->site, assoc->user, &count) : assoc;
 
 	importer->drafts[importer_index(importer, first)].has_left_out = true;
 	names_add_line(importer->left_out, "%s: %s is %s%s",
-	               holder_label((struct holder){.assoc = row}).text,
+	               holder_label((struct holder){.assoc = assoc}).text,
 	               value_name(value, &importer->site->tres).text, value_label(value).text,
-	               importer_must_match(importer, row, value)
+	               importer_must_match(importer, assoc, value)
 	                       ? ", which this policy would change"
 	                       : ", which stays as set by hand");
 }

@@ -60,7 +60,7 @@ void import_qos(const struct importer *importer, struct import *import)
 	}
 }
 
-/* The name may be of the same shape as another cluster's. */
+/* Cluster c1-gpu's own QOS has the same name as the QOS of c1's pool gpu. */
 static bool may_be_anothers(const struct site *site, const char *qos)
 {
 	const char *rest = site->clusters;
@@ -75,7 +75,8 @@ static bool may_be_anothers(const struct site *site, const char *qos)
 	return may;
 }
 
-/* On steward's own, not those that CapQOS=yes puts there. */
+/* Whether the value belongs on the pool's line. A QOS of steward's also carries the cluster's
+ * limits, which do not. */
 static bool is_pools_value(const struct importer *importer, const struct site_qos *qos,
                            const struct setting *value)
 {

@@ -14,30 +14,31 @@ struct search {
 	struct site *stored;
 	const struct site *in_force;
 	struct stale_history *history;
-	struct site_assoc *due; /* each row with what it should inherit */
-	uint64_t *to_repeat;    /* for each row, a bit for each field */
+	struct site_assoc *due; /* each association with what it should inherit */
+	uint64_t *to_repeat;    /* for each association, a bit for each field */
 	struct stale found;
 };
 
 _Static_assert(FIELD_COUNT <= 64, "to_repeat has a bit for each field");
 
-static struct setting read_row(const struct site_assoc *row, enum field field, uint32_t tres_id)
+static struct setting read_value(const struct site_assoc *assoc, enum field field, uint32_t tres_id)
 {
-	return value_read((struct holder){.assoc = row}, field, tres_id);
+	return value_read((struct holder){.assoc = assoc}, field, tres_id);
 }
 
-/* An entry for a cap QOS is on the row itself, but in one list with what it inherits. */
+/* slurmctld merges an association's exception QOS into the QOS list that it inherits. */
 static bool depends_on_parent(enum field field)
 {
 	return field_is_inherited(field) || field == FIELD_CAP_QOS;
 }
 
-/* Jobs are held to users' rows alone. An account's list matters since a cleared row copies it. */
+/* Slurm tests jobs against users' associations only. An account's QOS list matters too, since
+ * slurmctld copies it to an association whose own list is cleared. */
 static bool differs(const struct site_assoc *due, const struct site_assoc *shown, enum field field,
                     uint32_t tres_id)
 {
-	const struct setting expected = read_row(due, field, tres_id),
-			     found = read_row(shown, field, tres_id);
+	const struct setting expected = read_value(due, field, tres_id),
+			     found = read_value(shown, field, tres_id);
 
 	if (field == FIELD_QOS ? !due->qos : !due->user)
 		return false;
@@ -49,58 +50,59 @@ static bool differs(const struct site_assoc *due, const struct site_assoc *shown
 	return !value_same(&expected, &found);
 }
 
-/* Whether the row must wait for a wrong QOS list above it. */
-static bool is_below_stale_list(const struct search *search, const struct site_assoc *row)
+/* Whether an account above has a wrong QOS list in slurmctld, which must be repaired first. */
+static bool is_below_stale_list(const struct search *search, const struct site_assoc *assoc)
 {
 	const struct site *stored = search->stored;
 
 	for (size_t depth = 0; depth < stored->account_count; depth++) {
-		row = site_parent(stored, row);
-		if (!row)
+		assoc = site_parent(stored, assoc);
+		if (!assoc)
 			break;
 
-		const struct site_assoc *shown = site_find_account(search->in_force, row->account);
+		const struct site_assoc *shown =
+			site_find_account(search->in_force, assoc->account);
 
-		if (shown && differs(&search->due[row - stored->assocs], shown, FIELD_QOS, 0))
+		if (shown && differs(&search->due[assoc - stored->assocs], shown, FIELD_QOS, 0))
 			return true;
 	}
 	return false;
 }
 
 /* The pass in which the value was last repeated; 0 for never. */
-static size_t *last_repeat(const struct search *search, const struct site_assoc *row,
+static size_t *last_repeat(const struct search *search, const struct site_assoc *assoc,
                            enum field field)
 {
 	char key[32];
 
-	snprintf(key, sizeof(key), "%u/%d", row->id, (int)field);
+	snprintf(key, sizeof(key), "%u/%d", assoc->id, (int)field);
 	return &map_add(&search->history->repeated, key)->number;
 }
 
-/* The parent goes first, since one write there serves all its children. */
-static void choose_repeat(struct search *search, const struct site_assoc *row, enum field field,
+/* Marks the association or its parent to be written again. The parent goes first, since one write
+ * there serves all its children. */
+static void choose_repeat(struct search *search, const struct site_assoc *assoc, enum field field,
                           uint32_t tres_id)
 {
-	const struct setting own = read_row(row, field, tres_id);
+	const struct setting own = read_value(assoc, field, tres_id);
 	const bool inherits = !value_is_set(&own) || qos_list_is_relative(own.text);
-	/* An entry is on the row itself, but is lost again whenever the parent's list is repeated.
-	 */
+	/* slurmctld loses an exception QOS again whenever the parent's list is repeated. */
 	const bool is_entry = field == FIELD_CAP_QOS;
 	const struct site_assoc *parent =
-		inherits || is_entry ? site_parent(search->stored, row) : NULL;
+		inherits || is_entry ? site_parent(search->stored, assoc) : NULL;
 	const size_t pass = search->history->pass;
 	const size_t parents_turn =
 		parent ? *last_repeat(search, parent, is_entry ? FIELD_QOS : field) : 0;
 
 	if (parent && !is_entry && (!parents_turn || parents_turn == pass))
-		row = parent;
-	else if (*last_repeat(search, row, field) > parents_turn)
+		assoc = parent;
+	else if (*last_repeat(search, assoc, field) > parents_turn)
 		return;
-	*last_repeat(search, row, field) = pass;
-	search->to_repeat[row - search->stored->assocs] |= UINT64_C(1) << field;
+	*last_repeat(search, assoc, field) = pass;
+	search->to_repeat[assoc - search->stored->assocs] |= UINT64_C(1) << field;
 }
 
-/* id tells the rows apart. */
+/* Counts one difference. id keeps the digests of two associations with the same text apart. */
 static void note(struct stale *found, uint32_t id, const char *text)
 {
 	if (!found->count++)
@@ -146,7 +148,7 @@ static void check_own(struct search *search, struct holder stored, struct holder
 	note_value(search, shown, &expected);
 	snprintf(key, sizeof(key), "%s%u/%d/%u", stored.qos ? "qos" : "own",
 	         stored.qos ? stored.qos->id : stored.assoc->id, (int)field, tres_id);
-	/* slurmdbd passes over a row that has the parent already. */
+	/* slurmdbd passes over an association that has the parent already. */
 	if (search->history && field != FIELD_PARENT &&
 	    !map_add(&search->history->repeated, key)->number++)
 		*ARRAY_ADD(repeats->items, repeats->count) = (struct change){.kind = CHANGE_REPEAT,
@@ -155,31 +157,31 @@ static void check_own(struct search *search, struct holder stored, struct holder
 		                                                             .after = expected};
 }
 
-/* slurmdbd can flag several accounts of a user, and then any of them will do. */
+/* slurmdbd can have several default accounts for one user. slurmctld may then use any of them. */
 static bool has_a_stored_default(const struct search *search, const char *user)
 {
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(search->stored, user, &count);
+	const struct site_assoc *assocs = site_user_assocs(search->stored, user, &count);
 
-	for (const struct site_assoc *row = rows; row < rows + count; row++) {
+	for (const struct site_assoc *assoc = assocs; assoc < assocs + count; assoc++) {
 		const struct site_assoc *shown =
-			site_find_assoc(search->in_force, user, row->account, row->partition);
+			site_find_assoc(search->in_force, user, assoc->account, assoc->partition);
 
-		if (row->is_default && shown &&
+		if (assoc->is_default && shown &&
 		    (shown->uid == UID_UNKNOWN || (shown->is_default && !shown->default_is_lost)))
 			return true;
 	}
 	return false;
 }
 
-static void check_default_account(struct search *search, const struct site_assoc *row,
+static void check_default_account(struct search *search, const struct site_assoc *assoc,
                                   const struct site_assoc *shown)
 {
 	struct site_assoc in_effect = *shown;
 
 	in_effect.is_default = false;
-	if (row->is_default && !has_a_stored_default(search, row->user))
-		check_own(search, (struct holder){.assoc = row},
+	if (assoc->is_default && !has_a_stored_default(search, assoc->user))
+		check_own(search, (struct holder){.assoc = assoc},
 		          (struct holder){.assoc = &in_effect}, FIELD_IS_DEFAULT, 0);
 }
 
@@ -188,7 +190,7 @@ static void check_qos(struct search *search, const struct site_qos *qos)
 	const struct holder stored = {.qos = qos};
 	const struct holder shown = {.qos = site_find_qos(search->in_force, qos->name)};
 
-	/* Another cluster's own are of no use here. */
+	/* No job here runs in a QOS that another cluster's steward keeps. */
 	if (strncmp(qos->name, "steward-", strlen("steward-")) == 0 && !qos->is_cap &&
 	    !own_qos_is(search->stored, qos->name))
 		return;
@@ -200,17 +202,17 @@ static void check_qos(struct search *search, const struct site_qos *qos)
 			check_own(search, stored, shown, value.field, value.tres_id);
 }
 
-static void check_row(struct search *search, const struct site_assoc *row)
+static void check_assoc(struct search *search, const struct site_assoc *assoc)
 {
 	const struct site_assoc *shown =
-		site_find_assoc(search->in_force, row->user, row->account, row->partition);
-	const struct site_assoc *due = &search->due[row - search->stored->assocs];
+		site_find_assoc(search->in_force, assoc->user, assoc->account, assoc->partition);
+	const struct site_assoc *due = &search->due[assoc - search->stored->assocs];
 
 	if (!shown) {
-		note_presence(search, (struct holder){.assoc = row}, "lacks");
+		note_presence(search, (struct holder){.assoc = assoc}, "lacks");
 		return;
 	}
-	check_default_account(search, row, shown);
+	check_default_account(search, assoc, shown);
 	for (struct setting value = VALUE_START; value_next_of_either(
 		     (struct holder){.assoc = due}, (struct holder){.assoc = shown}, &value);) {
 		if (value.field == FIELD_IS_DEFAULT ||
@@ -218,12 +220,12 @@ static void check_row(struct search *search, const struct site_assoc *row)
 		                               &value))
 			continue;
 		if (!depends_on_parent(value.field)) {
-			check_own(search, (struct holder){.assoc = row},
+			check_own(search, (struct holder){.assoc = assoc},
 			          (struct holder){.assoc = shown}, value.field, value.tres_id);
 		} else if (differs(due, shown, value.field, value.tres_id)) {
 			note_value(search, (struct holder){.assoc = shown}, &value);
-			if (search->history && !is_below_stale_list(search, row))
-				choose_repeat(search, row, value.field, value.tres_id);
+			if (search->history && !is_below_stale_list(search, assoc))
+				choose_repeat(search, assoc, value.field, value.tres_id);
 			/* Without the list, slurmctld would drop a default QOS again. */
 			if (value.field == FIELD_QOS)
 				break;
@@ -231,20 +233,20 @@ static void check_row(struct search *search, const struct site_assoc *row)
 	}
 }
 
-/* All of a list of TRES is repeated with any one of them. */
+/* A list of TRES is repeated as a whole, so its CPU item stands for it. */
 static void list_repeats(struct search *search, size_t at)
 {
-	const struct site_assoc *row = &search->stored->assocs[at];
+	const struct site_assoc *assoc = &search->stored->assocs[at];
 	struct changes *repeats = &search->found.repeats;
 
 	for (enum field field = 0; search->to_repeat[at] >> field; field++) {
 		const struct setting value =
-			read_row(row, field, field_is_tres(field) ? TRES_ID_CPU : 0);
+			read_value(assoc, field, field_is_tres(field) ? TRES_ID_CPU : 0);
 
 		if (search->to_repeat[at] >> field & 1)
 			*ARRAY_ADD(repeats->items, repeats->count) =
 				(struct change){.kind = CHANGE_REPEAT,
-			                        .holder = {.assoc = row},
+			                        .holder = {.assoc = assoc},
 			                        .before = value,
 			                        .after = value};
 	}
@@ -265,13 +267,13 @@ struct stale stale_find(struct site *stored, const struct site *in_force,
 	if (history)
 		history->pass++;
 	for (size_t i = 0; i < stored->assoc_count; i++)
-		check_row(&search, &stored->assocs[i]);
+		check_assoc(&search, &stored->assocs[i]);
 	for (size_t i = 0; i < stored->qos_count; i++)
 		check_qos(&search, &stored->qos[i]);
-	for (const struct site_assoc *row = in_force->assocs;
-	     row < in_force->assocs + in_force->assoc_count; row++)
-		if (!site_find_assoc(stored, row->user, row->account, row->partition))
-			note_presence(&search, (struct holder){.assoc = row}, "still has");
+	for (const struct site_assoc *assoc = in_force->assocs;
+	     assoc < in_force->assocs + in_force->assoc_count; assoc++)
+		if (!site_find_assoc(stored, assoc->user, assoc->account, assoc->partition))
+			note_presence(&search, (struct holder){.assoc = assoc}, "still has");
 	for (size_t i = 0; i < stored->assoc_count; i++)
 		list_repeats(&search, i);
 	free(search.to_repeat);

@@ -1,9 +1,9 @@
 /* Where slurmctld differs from slurmdbd. It misses an update that is sent while it starts or cannot
  * be reached. And slurmdbd does not send all that follows from a change to an account: 24.11 stops
  * at the account's own children, later versions forget what a moved account inherits, and all of
- * them lose a QOS+ or QOS- below a list that is replaced. Writing a row's own value once more, or
- * clearing one that it lacks, makes slurmdbd send that row and its children. This finds the rows
- * to repeat. */
+ * them lose a QOS+ or QOS- below a list that is replaced. Writing an association's own value once
+ * more, or clearing one that it lacks, makes slurmdbd send that association and its children. This
+ * finds the associations to repeat. */
 #ifndef STEWARD_STALE_H
 #define STEWARD_STALE_H
 
@@ -19,7 +19,7 @@ struct stale {
 	size_t count;           /* values that slurmctld has wrong */
 	uint64_t digest;        /* of which they are, and what it has */
 	struct label example;   /* "MaxJobs of user ada in bio is 8, not 4" */
-	struct changes repeats; /* on rows of stored; the caller frees the items */
+	struct changes repeats; /* on associations of stored; the caller frees the items */
 };
 
 /* stored is from slurmdbd and in_force from slurmctld, both with all users. With a NULL history

@@ -1,4 +1,5 @@
-/* Calendar days. Only day_of and minute_of know a time zone. */
+/* Calendar days, as the number YYYYMMDD with a time in the upper half. Only day_of and minute_of
+ * know a time zone. */
 #include "common/policy/model.h"
 
 #include "common/base/text.h"

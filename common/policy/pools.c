@@ -26,7 +26,7 @@ const struct limit_rule *pool_next_exception(const struct view *view, const char
 	return NULL;
 }
 
-/* An unlimited count of all jobs is a value too, since it replaces the cluster's. */
+/* "unlimited" counts too for GrpJobs and GrpSubmitJobs, since it replaces the cluster's value. */
 static bool limits_something(const struct limit_rule *rule)
 {
 	return rule->quantity.kind != QUANTITY_UNLIMITED || rule->field == FIELD_GRP_JOBS ||

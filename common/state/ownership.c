@@ -1,6 +1,7 @@
 /* A key is FIELD[/TRES id], then "qos" and its name, or the account, partition and user.
  * An entry is WRITTEN, ORIGINAL and, until it is settled, INTENDED or UNSURE. Tabs part them; an
- * empty part is a value that is not set. Keys hold names, since a row has no id before it is added.
+ * empty part is a value that is not set. Keys hold names, since an association has no id before it
+ * is added.
  */
 #include "common/state/ownership.h"
 
@@ -82,7 +83,7 @@ bool ownership_entry_covers(const char *entry, const struct setting *value)
 
 	const char *text = stored_form(value, &buffer);
 
-	/* Whether it is yet to be replaced or has come back, it is the admin's. */
+	/* The value that a 0 replaces is the admin's, both before the 0 and after it. */
 	if (replaced_by_zero(entry).length && span_equals(replaced_by_zero(entry), text))
 		return false;
 	return span_equals(part_of(entry, PART_WRITTEN), text) ||

@@ -2,16 +2,16 @@
  * ahead: ownership_intend and store_commit come before the write to slurmdbd, and
  * ownership_settle after it is read back. An intent that was never settled counts for the old
  * value and the new one until the next plan settles it. Callers hold the writer's lock from
- * before they read the row. */
+ * before they read the association. */
 #ifndef STEWARD_OWNERSHIP_H
 #define STEWARD_OWNERSHIP_H
 
 #include "common/site/value.h"
 #include "common/state/store.h"
 
-/* Stands in a record that was rebuilt after a loss. */
+/* Keys that are not for a value. This one is set once a plan has rebuilt a lost record. */
 #define OWNERSHIP_REBUILT "rebuilt"
-/* Stands from the intent to change an inherited value until slurmctld has it on every row. */
+/* Set from the intent to change an inherited value until slurmctld has it on every association. */
 #define OWNERSHIP_SPREADING "spreading"
 /* Where slurmdbd's transaction log stood when the record was last committed, and from where on
  * steward may have written without this record: see tools/write/restore.h. */
@@ -28,7 +28,7 @@
 
 struct store *ownership_create(const char *state_folder);
 
-/* An entry, for the planner. The key is for the caller to free. */
+/* For the planner, which works on the entries themselves. The caller frees the key. */
 char *ownership_key(struct holder holder, const struct setting *value);
 /* Whether the entry, which may be NULL, says that steward wrote this value. */
 bool ownership_entry_covers(const char *entry, const struct setting *value);
@@ -47,8 +47,9 @@ void ownership_intend(struct store *owned, struct holder holder, const struct se
 /* found was read back after the write. */
 void ownership_settle(struct store *owned, struct holder holder, const struct setting *found);
 
-/* A 0 that closes or blocks a row (zeros.c) has an original of its own form, which holds the value
- * that an admin had set there, or AMOUNT_UNSET. */
+/* A limit of 0 that closes or blocks an association may replace a value set by hand. Its entry then
+ * has "=" and that value as its original, so that the value can come back. by_hand is
+ * AMOUNT_UNSET if there was none. */
 struct zero_record {
 	bool closes; /* the value is such a 0 */
 	uint64_t by_hand;
@@ -67,7 +68,8 @@ bool ownership_is_unsure(const struct store *owned, struct holder holder,
 /* The admin's answer for all such values: they are steward's, or were set by hand. */
 void ownership_resolve_unsure(struct store *owned, bool are_ours);
 
-/* A copy of a row from slurmdbd without the values that steward wrote. Sets are interned in site.
+/* A copy of an association from slurmdbd without the values that steward wrote. Sets are interned
+ * in site.
  */
 struct site_assoc ownership_hand_set(const struct store *owned, struct site *site,
                                      const struct site_assoc *assoc);

@@ -24,7 +24,7 @@ static struct policy *unpack(const char *path, const char *packed, size_t size, 
 	return policy;
 }
 
-/* Never over a file that was kept before. */
+/* Keeps a damaged file under a new name, so that none that was kept before is overwritten. */
 static bool set_aside(const char *path, struct error *err)
 {
 	char *kept = must_format("%s.corrupt-XXXXXX", path);

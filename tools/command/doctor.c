@@ -75,7 +75,7 @@ static enum outcome examine(const struct check *check, struct checked_site *chec
 	return found->warnings.count ? OUTCOME_WARNING : OUTCOME_OK;
 }
 
-/* To the array, or for NULL as text. */
+/* Adds the findings to the JSON array or, if that is NULL, prints them. */
 static void report_findings(struct json_object *array, const struct names *lines)
 {
 	for (size_t i = 0; i < lines->count; i++)

@@ -251,21 +251,21 @@ static bool every_partition_limits_submissions(const struct site *cluster, const
 	return true;
 }
 
-/* While root is the only user, the accounts stand for those whom they will get. */
+/* While root is the only user, the accounts are judged in place of their future users. */
 static void check_submit_limit(const struct checked_site *checked, struct findings *found)
 {
 	const struct site *cluster = checked->cluster;
 	struct site *site = checked->plan ? checked->plan->after : checked->cluster;
 	const uint32_t room = cluster->config.max_job_count;
-	struct site_assoc *rows = site_rows_in_force(site);
+	struct site_assoc *assocs = site_rows_in_force(site);
 	const struct site_assoc *open = NULL;
 
 	for (size_t i = site->assoc_count > site->account_count + 1 ? site->account_count : 0;
 	     !open && i < site->assoc_count; i++)
-		if (!span_equals(span_of(rows[i].user), "root") &&
-		    rows[i].max_submit_jobs >= room && rows[i].grp_submit_jobs >= room &&
-		    !qos_limits_submissions(site, rows[i].qos, room))
-			open = &rows[i];
+		if (!span_equals(span_of(assocs[i].user), "root") &&
+		    assocs[i].max_submit_jobs >= room && assocs[i].grp_submit_jobs >= room &&
+		    !qos_limits_submissions(site, assocs[i].qos, room))
+			open = &assocs[i];
 	if (open && !every_partition_limits_submissions(cluster, site))
 		names_add_line(&found->warnings,
 		               "one user%s%s can hold all %" PRIu32
@@ -274,7 +274,7 @@ static void check_submit_limit(const struct checked_site *checked, struct findin
 		               "MaxSubmitJobsPerUser=%" PRIu32,
 		               open->user ? " such as " : "", open->user ? open->user : "", room,
 		               cluster->cluster, (room + 3) / 4);
-	free(rows);
+	free(assocs);
 }
 
 /* Jobs of one CPU should be able to fill the cluster, with as many again waiting. */

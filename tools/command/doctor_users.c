@@ -15,7 +15,7 @@
 #include "tools/nss/uid_check.h"
 
 struct user {
-	const struct site_assoc *rows;
+	const struct site_assoc *assocs;
 	size_t count;
 };
 
@@ -29,10 +29,10 @@ static char *users_with(const struct site *site, user_test *test, const void *co
 	size_t total = 0;
 
 	for (size_t i = site->account_count; i < site->assoc_count; i += user.count) {
-		user.rows = site_user_assocs(site, site->assocs[i].user, &user.count);
-		if (strcmp(user.rows->user, "root") != 0 && test(&user, context) &&
+		user.assocs = site_user_assocs(site, site->assocs[i].user, &user.count);
+		if (strcmp(user.assocs->user, "root") != 0 && test(&user, context) &&
 		    ++total <= MOST_NAMED)
-			names_add(&named, user.rows->user);
+			names_add(&named, user.assocs->user);
 	}
 	if (total > named.count)
 		names_add_line(&named, "and %zu more", total - named.count);
@@ -46,7 +46,7 @@ static char *users_with(const struct site *site, user_test *test, const void *co
 	return text;
 }
 
-/* A reach that no cure would lower is a note. */
+/* Who can use more than their cap. Where no cure would lower that, it is only a warning. */
 void check_reach(struct checked_site *checked, struct findings *found)
 {
 	const struct view *view = checked->view;
@@ -77,7 +77,7 @@ struct destination {
 static bool can_use(const struct user *user, const void *context)
 {
 	const struct destination *destination = context;
-	const struct job_request request = {.uid = user->rows->uid,
+	const struct job_request request = {.uid = user->assocs->uid,
 	                                    .partitions = destination->partition->name};
 	struct other_options options;
 	struct placement place;
@@ -87,15 +87,15 @@ static bool can_use(const struct user *user, const void *context)
 	       other_options_in_place(&place, ROW_NONE, &options);
 }
 
-/* One without a uid, or with an association that is closed or blocked, is another check's. */
+/* A user without a uid, or with a closed or blocked association, is left to other checks. */
 static bool is_judged(const struct user *user, const struct destination *destination)
 {
-	const struct user_row *row = snapshot_find_user(destination->snap, user->rows->uid);
+	const struct user_row *assoc = snapshot_find_user(destination->snap, user->assocs->uid);
 
-	for (uint32_t i = 0; row && i < row->assocs.count; i++)
-		if (snapshot_user_assoc(destination->snap, row, i)->closure != CLOSURE_NONE)
+	for (uint32_t i = 0; assoc && i < assoc->assocs.count; i++)
+		if (snapshot_user_assoc(destination->snap, assoc, i)->closure != CLOSURE_NONE)
 			return false;
-	return user->rows->uid != UID_UNKNOWN;
+	return user->assocs->uid != UID_UNKNOWN;
 }
 
 static bool can_use_none(const struct user *user, const void *context)
@@ -117,12 +117,13 @@ static bool is_shut_out_by_mistake(const struct user *user, const void *context)
 	const struct site_partition *partition = destination->partition;
 	bool is_meant = false;
 
-	for (const struct site_assoc *row = user->rows; row < user->rows + user->count; row++)
-		is_meant |= row->partition
-		                    ? strcasecmp(row->partition, partition->name) == 0
+	for (const struct site_assoc *assoc = user->assocs; assoc < user->assocs + user->count;
+	     assoc++)
+		is_meant |= assoc->partition
+		                    ? strcasecmp(assoc->partition, partition->name) == 0
 		                    : partition->allow_accounts &&
 		                              access_partition_account(destination->site, partition,
-		                                                       row->account);
+		                                                       assoc->account);
 	return is_meant && is_judged(user, destination) && !can_use(user, context);
 }
 
@@ -164,7 +165,7 @@ static bool lacks_uid(const struct user *user, const void *context)
 {
 	(void)context;
 	for (size_t i = 0; i < user->count; i++)
-		if (user->rows[i].uid == UID_UNKNOWN)
+		if (user->assocs[i].uid == UID_UNKNOWN)
 			return true;
 	return false;
 }
@@ -265,7 +266,7 @@ void check_name_service(struct checked_site *checked, struct findings *found)
 static bool is_only_in(const struct user *user, const void *account)
 {
 	for (size_t i = 0; i < user->count; i++)
-		if (strcasecmp(user->rows[i].account, account) != 0)
+		if (strcasecmp(user->assocs[i].account, account) != 0)
 			return false;
 	return true;
 }

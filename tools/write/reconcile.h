@@ -10,7 +10,8 @@ struct reconcile_options {
 	bool adopt; /* take over values set by hand */
 	/* Values whose owner is unsure (restore.h) are steward's, or were set by hand. */
 	bool reclaim, disclaim;
-	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all rows. */
+	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all
+	 * associations. */
 	const struct plan *preview;
 	bool compares;  /* the two daemons afterwards, even if nothing was written */
 	bool reads_all; /* also what no line speaks of, and costs much to read */

@@ -20,7 +20,8 @@ static bool read_mark(struct writer *writer, char **mark, struct error *err)
 	return true;
 }
 
-/* A mark that has changed is another writer's, for a change that was not looked at. */
+/* Clears OWNERSHIP_SPREADING, unless another writer has set it anew for a change that was not
+ * compared. slurmctld now has slurmdbd's associations, so they can be noted as seen again. */
 static bool clear_mark(struct writer *writer, const char *mark, struct error *err)
 {
 	if (!writer_lock(writer, err))
@@ -47,7 +48,7 @@ struct repair {
 	int64_t moved_at;   /* when something was last written or seen to change */
 };
 
-/* Repeats once the last repeats have shown an effect, or have had the time to. */
+/* Writes the stale values again, once the last such writes have shown an effect or had time to. */
 static bool repeat_what_is_due(struct repair *repair, struct site *stored,
                                const struct site *in_force, struct error *err)
 {
@@ -82,8 +83,8 @@ static bool look_and_repeat(struct repair *repair, struct error *err)
 	return done;
 }
 
-/* Stops short where the same values defeated the last try: each try is a transaction, and would
- * start the next. */
+/* Gives up at once if the last try failed on the same values. Each try is a transaction, which
+ * would make the agent compare and try again for ever. */
 static bool compare_and_repeat(struct writer *writer, struct repair_result *result,
                                struct error *err)
 {
@@ -128,9 +129,10 @@ bool repair_uids(struct writer *writer, const char *user, struct error *err)
 	struct site *stored =
 		database_load(writer->db, &(struct scope){.users = &user, .user_count = 1}, err);
 	size_t count = 0;
-	const struct holder row = {.assoc = stored ? site_user_assocs(stored, user, &count) : NULL};
-	const struct setting shares = value_read(row, FIELD_FAIRSHARE, 0);
-	struct change repeat = {CHANGE_REPEAT, row, shares, .after = shares};
+	const struct holder assoc = {.assoc = stored ? site_user_assocs(stored, user, &count)
+	                                             : NULL};
+	const struct setting shares = value_read(assoc, FIELD_FAIRSHARE, 0);
+	struct change repeat = {CHANGE_REPEAT, assoc, shares, .after = shares};
 	const bool done = stored && commit_each(writer, &(struct changes){&repeat, count > 0},
 	                                        &(struct commit_options){.site = stored},
 	                                        &(struct commit_result){0}, err);

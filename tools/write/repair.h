@@ -1,4 +1,4 @@
-/* Sees values through to every row in slurmctld; stale.h says why they may not get there. */
+/* Makes slurmctld agree with slurmdbd, where it has missed a change; stale.h says why it may. */
 #ifndef STEWARD_REPAIR_H
 #define STEWARD_REPAIR_H
 
@@ -15,7 +15,7 @@ struct repair_result {
 bool repair_controller(struct writer *writer, bool always, struct repair_result *result,
                        struct error *err);
 
-/* Makes slurmctld look up the names for which it has no uid, of which this is one. */
+/* Makes slurmctld look up all names for which it has no uid. user is one of them. */
 bool repair_uids(struct writer *writer, const char *user, struct error *err);
 
 #endif
