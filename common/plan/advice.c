@@ -388,3 +388,61 @@ void advise_unheld_partitions(const struct view *view, const struct site *cluste
 {
 	advise_partitions(view, cluster, site, false, advice);
 }
+
+/* The first line of each kind stands for all, since a site may have one for every account. */
+struct spent_lines {
+	const struct limit_rule *any, *decaying, *ending;
+};
+
+static void find_spent_lines(const struct rules *rules, struct spent_lines *found)
+{
+	bool decays = true;
+
+	for (size_t i = 0; i < rules->limit_count; i++)
+		decays &= !(rules->limits[i].field == FIELD_FLAGS &&
+		            text_list_has(rules->limits[i].text, "NoDecay"));
+	for (size_t i = 0; i < rules->limit_count; i++) {
+		const struct limit_rule *rule = &rules->limits[i];
+
+		if (!field_counting(rule->field)->is_budget ||
+		    rule->quantity.kind == QUANTITY_UNLIMITED)
+			continue;
+		if (!found->any)
+			found->any = rule;
+		if (!found->decaying && decays)
+			found->decaying = rule;
+		if (!found->ending && rule->quantity.origin.until)
+			found->ending = rule;
+	}
+}
+
+static void say_of_spent(struct names *advice, const struct limit_rule *rule, const char *text)
+{
+	if (rule)
+		names_add_line(advice, "%s:%u: %s %s", rule->quantity.origin.file,
+		               rule->quantity.origin.line, field_name(rule->field), text);
+}
+
+void advise_spent_limits(const struct view *view, const struct site *cluster, struct names *advice)
+{
+	const struct rules_list lists[] = {
+		{&view->cluster, 1}, view->accounts, view->pools, view->partitions, view->qos};
+	struct spent_lines found = {0};
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (size_t j = 0; j < lists[i].count; j++)
+			find_spent_lines(&lists[i].items[j], &found);
+	if (!span_matches(span_of(cluster->config.priority_type), "priority/multifactor"))
+		say_of_spent(advice, found.any,
+		             "never fills, since Slurm counts no use without "
+		             "PriorityType=priority/multifactor.");
+	else if (cluster->config.decay_half_life)
+		say_of_spent(
+			advice, found.decaying,
+			"refills as use decays by PriorityDecayHalfLife, so more than that can be "
+			"spent. Budget= is a fixed amount.");
+	say_of_spent(
+		advice, found.ending,
+		"goes with its line's Until, and no longer stops jobs then. A Budget= without a "
+		"period stops them after its Until.");
+}

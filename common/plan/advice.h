@@ -10,6 +10,9 @@
 /* MaxJobCount and MaxArraySize against the policy's job counts. */
 void advise_queue_sizes(const struct view *view, const struct site *cluster, struct names *advice);
 
+/* Where a GrpTRESMins or GrpWall is not the fixed amount that it seems to be. */
+void advise_spent_limits(const struct view *view, const struct site *cluster, struct names *advice);
+
 /* QOS in use here whose own limits replace the policy's. */
 void advise_overriding_qos(const struct view *view, const struct site *cluster,
                            const struct site *site, struct names *advice);

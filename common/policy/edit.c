@@ -9,8 +9,6 @@
 #include "common/policy/inheritance.h"
 #include "common/policy/model.h"
 
-enum { MOST_SLIPS = 2 }; /* letters that are added, dropped, replaced or swapped */
-
 static bool is_this_cluster(const struct site *site, const char *name)
 {
 	return strcasecmp(name, site->cluster) == 0 || strcmp(name, "DEFAULT") == 0;
@@ -64,7 +62,17 @@ static const struct name_kind {
 struct mentions {
 	size_t count;
 	const struct line *first;
+	uint64_t shapes; /* a bit for each of its lines, by a hash of that line's keys */
 };
+
+static uint64_t shape_of(const struct line *line)
+{
+	uint64_t hash = hash_byte(HASH_SEED, (unsigned char)line->kind);
+
+	for (size_t i = 0; i < line->pair_count; i++)
+		hash = hash_bytes(hash, line->pairs[i].key->name, strlen(line->pairs[i].key->name));
+	return UINT64_C(1) << hash % 61;
+}
 
 static void count_list(struct map *names, const char *list, const struct line *line)
 {
@@ -77,6 +85,7 @@ static void count_list(struct map *names, const char *list, const struct line *l
 		struct mentions *mentions = entry->pointer;
 
 		mentions->first = mentions->count++ ? mentions->first : line;
+		mentions->shapes |= shape_of(line);
 	}
 }
 
@@ -117,6 +126,19 @@ static bool are_numbered_alike(const char *a, const char *b)
 	return !*a && !*b;
 }
 
+/* One letter added, dropped, replaced or swapped, or two in a long name, on a line with the same
+ * keys. */
+static bool is_slip(const struct map_entry *meant, const struct map_entry *typed)
+{
+	enum { LONG_NAME = 7 };
+	const struct mentions *old = meant->pointer, *new = typed->pointer;
+	const size_t length = strlen(meant->key);
+	const size_t distance = spelling_distance(span_of(typed->key), span_of(meant->key));
+
+	return distance < length && distance <= (length < LONG_NAME ? 1 : 2) &&
+	       old->shapes & new->shapes;
+}
+
 static void find_misspellings(const struct name_kind *kind, const struct map *before,
                               const struct map *after, const struct site *site,
                               struct names *faults)
@@ -133,7 +155,7 @@ static void find_misspellings(const struct name_kind *kind, const struct map *be
 			!map_find(before, new->key) && !kind->exists(site, new->key);
 		const char *meant = is_unknown ? spelling_nearest(&dropped, new->key) : NULL;
 
-		if (meant && spelling_distance(span_of(new->key), span_of(meant)) <= MOST_SLIPS &&
+		if (meant && is_slip(map_find(before, meant), new) &&
 		    (kind == &kinds[KIND_TRES] || !are_numbered_alike(meant, new->key)))
 			names_add_line(
 				faults,

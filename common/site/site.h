@@ -145,6 +145,7 @@ struct site_config {
 	const char *job_submit_plugins, *plugin_dir, *priority_type;
 	uint32_t priority_weight_fairshare, priority_weight_assoc;
 	uint32_t decay_half_life, calc_period; /* of usage, in seconds */
+	bool resets_usage;                     /* PriorityUsageResetPeriod */
 };
 
 /* Fill the arrays with ARRAY_ADD. slurmdbd gives only tres, qos and assocs. */

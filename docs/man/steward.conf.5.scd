@@ -184,7 +184,8 @@ not inherited.
 	What running jobs may have booked.
 
 *GrpTRESMins*=_TRES_=_minutes_,...
-	A budget, which decays and is reset as slurm.conf says. Without _safe_ in
+	Slurm's own count of what was used, which decays and is reset as slurm.conf says,
+	and stays at 0 under priority/basic. For a fixed amount, see BUDGETS. Without _safe_ in
 	AccountingStorageEnforce, Slurm ends the jobs that run when it is spent.
 
 *GrpWall*=_time_

@@ -155,3 +155,23 @@ assert_cured() {
 	run steward explain ada
 	assert_matches 'MaxSubmitJobs[A-Za-z]*[ =]+1'
 }
+
+@test "plan, doctor and explain say what a GrpTRESMins does under this slurm.conf" {
+	local job
+	site conf set PriorityType=priority/basic
+	site restart slurmctld
+	write_policy 'AccountName=lab GrpTRESMins=cpu=100 Until=2099-01-01'
+	says 'steward.conf:1: GrpTRESMins never fills' steward plan
+	says "GrpTRESMins goes with its line's Until" steward doctor
+	site conf set PriorityType=priority/multifactor AccountingStorageEnforce=safe,qos
+	site restart slurmctld
+	says 'GrpTRESMins refills as use decays' steward doctor
+	steward apply
+	submit ada -t 60
+	job=$(submit ada -t 60)
+	eventually 60 says 'until enough of that use has decayed' steward explain --job "$job"
+	site conf set PriorityDecayHalfLife=0 PriorityUsageResetPeriod=NONE
+	site restart slurmctld
+	eventually 60 says 'neither decays nor is reset' steward explain --job "$job"
+	omits refills steward plan
+}

@@ -190,6 +190,9 @@ static void a_deliberate_edit_is_no_misspelling(void **state)
 		is_refused(world, "AccountName=bio MaxWall=1h", "AccountName=ocean MaxWall=1h"));
 	assert_false(
 		is_refused(world, "AccountName=cs26 Parent=root", "AccountName=cs27 Parent=root"));
+	assert_false(is_refused(world, "AccountName=bio MaxWall=1h", "AccountName=geo MaxWall=1h"));
+	assert_false(
+		is_refused(world, "AccountName=bio MaxWall=1h", "AccountName=bios Parent=root"));
 	assert_false(is_refused(world, "ClusterName=c1 MaxWall=1h", "ClusterName=c2 MaxWall=1h"));
 	assert_true(is_refused(world, "ClusterName=c1 MaxWall=1h", "ClusterName=c11 MaxWall=1h"));
 	assert_false(is_refused(world, "AccountName=bio MaxWall=1h",

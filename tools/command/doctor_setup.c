@@ -157,6 +157,7 @@ void check_lines(struct checked_site *checked, struct findings *found)
 {
 	idle_lines_find(checked->view, checked->cluster, checked->database, MOST_NAMED,
 	                &found->warnings);
+	advise_spent_limits(checked->view, checked->cluster, &found->warnings);
 	advise_idle_limits(checked->view, checked->cluster,
 	                   checked->plan ? checked->plan->after : checked->database,
 	                   &found->warnings);

@@ -110,6 +110,7 @@ static void gather_warnings(struct plan_report *report, const struct admin_conte
 	if (!cluster->config.enforces_limits)
 		names_add(warnings, "slurmctld enforces no limits. Set "
 		                    "AccountingStorageEnforce=associations,limits in slurm.conf.");
+	advise_spent_limits(report->view, cluster, warnings);
 	advise_queue_sizes(report->view, cluster, warnings);
 	advise_overriding_qos(report->view, cluster, plan->after, warnings);
 	if (cluster->config.enforces_limits) {

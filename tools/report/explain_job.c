@@ -92,6 +92,16 @@ static void say_use(const struct job_report *report, const struct finding *findi
 	SAY(text, ".");
 }
 
+/* For GrpTRESMins and GrpWall. qos is NULL where the limit is an association's. */
+static const char *describe_refill(const struct site *site, const struct site_qos *qos)
+{
+	if (site->config.decay_half_life && !(qos && text_list_has(qos->flags, "NoDecay")))
+		return "It waits until enough of that use has decayed.";
+	if (site->config.resets_usage)
+		return "It waits until Slurm next resets that use.";
+	return "That use neither decays nor is reset.";
+}
+
 static struct error step_while_full(const struct job_report *report, const struct finding *finding)
 {
 	const struct job_limit *limit = &finding->limit;
@@ -99,7 +109,8 @@ static struct error step_while_full(const struct job_report *report, const struc
 	struct error step;
 
 	if (field_counting(limit->field)->is_budget)
-		error_set(&step, "It waits until that use decays or is reset. For more, ask %s.",
+		error_set(&step, "%s For more, ask %s.",
+		          describe_refill(report->queued.site, limit->counter.holder.qos),
 		          limit_contact(report->subject->request->view));
 	else if (!finding->shows_use || counts == COUNTS_SUBMITTED_JOBS)
 		error_set(&step, "It can start when enough of those jobs have ended.");

@@ -208,6 +208,7 @@ static void replace_config(struct site *site, const slurm_conf_t *conf)
 		.priority_weight_fairshare = conf->priority_weight_fs,
 		.priority_weight_assoc = conf->priority_weight_assoc,
 		.decay_half_life = conf->priority_decay_hl,
+		.resets_usage = conf->priority_reset_period > PRIORITY_RESET_NOW,
 		.calc_period = conf->priority_calc_period,
 	};
 }
