@@ -15,20 +15,20 @@
 #include "common/site/walk.h"
 #include "common/state/ownership.h"
 
-/* The limits that stand on the row that their line is about, and then the QOS. */
-static bool is_row_field(enum field field, const struct site_assoc *row)
+/* The limits that stand on the association that their line is about, and then the QOS. */
+static bool is_row_field(enum field field, const struct site_assoc *assoc)
 {
-	const enum field key = field_limit_in(field, row->user);
+	const enum field key = field_limit_in(field, assoc->user);
 
 	if (field == FIELD_QOS || field == FIELD_DEFAULT_QOS)
 		return true;
 	return key != FIELD_COUNT && fields[key].placing == PLACING_HANDED_DOWN &&
-	       !(row->user && strcmp(row->user, "root") == 0);
+	       !(assoc->user && strcmp(assoc->user, "root") == 0);
 }
 
-static struct setting own_value(const struct site_assoc *row, const struct setting *like)
+static struct setting own_value(const struct site_assoc *assoc, const struct setting *like)
 {
-	return value_read((struct holder){.assoc = row}, like->field, like->tres_id);
+	return value_read((struct holder){.assoc = assoc}, like->field, like->tres_id);
 }
 
 /* The names in list that follow sign. */
@@ -53,12 +53,12 @@ static void say_qos(struct line_draft *draft, const char *key, const char *list,
 }
 
 /* Whether the nearest account above that sets this limit sets a real one. */
-static bool is_limited_above(const struct site *site, const struct site_assoc *row,
+static bool is_limited_above(const struct site *site, const struct site_assoc *assoc,
                              const struct setting *like)
 {
-	for (size_t depth = 0; (row = site_parent(site, row)) && depth < site->account_count;
+	for (size_t depth = 0; (assoc = site_parent(site, assoc)) && depth < site->account_count;
 	     depth++) {
-		const struct setting value = own_value(row, like);
+		const struct setting value = own_value(assoc, like);
 
 		if (value_is_set(&value))
 			return value.number != field_largest(like->field);
@@ -68,13 +68,13 @@ static bool is_limited_above(const struct site *site, const struct site_assoc *r
 
 /* The largest number is how the planner writes "unlimited" below a limit, and elsewhere it leaves
  * the limit unset: so both are the same line. */
-static bool is_unlimited(const struct site *site, const struct site_assoc *row,
+static bool is_unlimited(const struct site *site, const struct site_assoc *assoc,
                          const struct setting *like)
 {
 	return !field_is_text(like->field) && like->field != FIELD_PRIORITY &&
-	       own_value(row, like).number == (is_limited_above(site, row, like)
-	                                               ? field_largest(like->field)
-	                                               : AMOUNT_UNSET);
+	       own_value(assoc, like).number == (is_limited_above(site, assoc, like)
+	                                                 ? field_largest(like->field)
+	                                                 : AMOUNT_UNSET);
 }
 
 static void say_value(const struct site *site, struct line_draft *draft,
@@ -91,18 +91,19 @@ static void say_value(const struct site *site, struct line_draft *draft,
 	}
 }
 
-static bool may_use_qos(const struct site *site, const struct site_assoc *row, const char *qos)
+static bool may_use_qos(const struct site *site, const struct site_assoc *assoc, const char *qos)
 {
 	char added[sizeof(struct label) + 1], removed[sizeof(added)];
 
 	snprintf(added, sizeof(added), "+%s", qos);
 	snprintf(removed, sizeof(removed), "-%s", qos);
-	for (size_t depth = 0; row && depth <= site->account_count; depth++) {
-		if (text_list_has(row->qos, qos) || text_list_has(row->qos, added))
+	for (size_t depth = 0; assoc && depth <= site->account_count; depth++) {
+		if (text_list_has(assoc->qos, qos) || text_list_has(assoc->qos, added))
 			return true;
-		if (text_list_has(row->qos, removed) || (row->qos && !strchr("+-", *row->qos)))
+		if (text_list_has(assoc->qos, removed) ||
+		    (assoc->qos && !strchr("+-", *assoc->qos)))
 			return false;
-		row = site_parent(site, row);
+		assoc = site_parent(site, assoc);
 	}
 	return false;
 }
@@ -115,40 +116,41 @@ static bool can_be_said(const struct setting *value)
 	                       : value->number < field_largest(value->field));
 }
 
-static bool line_fits(const struct site *site, const struct site_assoc *row,
+static bool line_fits(const struct site *site, const struct site_assoc *assoc,
                       const struct setting *value, bool unlimited)
 {
-	const struct setting own = own_value(row, value);
+	const struct setting own = own_value(assoc, value);
 
 	if (unlimited)
-		return is_unlimited(site, row, value);
+		return is_unlimited(site, assoc, value);
 	return value_same(&own, value) && can_be_said(&own) &&
-	       (value->field != FIELD_DEFAULT_QOS || may_use_qos(site, row, value->text));
+	       (value->field != FIELD_DEFAULT_QOS || may_use_qos(site, assoc, value->text));
 }
 
-/* The row that a line for all of these should follow: one that steward wrote, if there is any. */
+/* The association that a line for all of these should follow: one that steward wrote, if there is
+ * any. */
 static const struct site_assoc *leading_row(const struct importer *importer,
-                                            const struct site_assoc *rows, size_t count,
+                                            const struct site_assoc *assocs, size_t count,
                                             const struct setting *like)
 {
 	const struct site_assoc *leader = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct setting value = own_value(&rows[i], like);
+		const struct setting value = own_value(&assocs[i], like);
 
 		if (value_is_set(&value) &&
-		    (!leader || importer_must_match(importer, &rows[i], &value)))
-			leader = &rows[i];
+		    (!leader || importer_must_match(importer, &assocs[i], &value)))
+			leader = &assocs[i];
 	}
 	return leader;
 }
 
-/* For one account's row, or all rows of one user. */
-static void import_row_value(struct importer *importer, const struct site_assoc *rows, size_t count,
-                             const struct setting *like, struct line_draft *draft)
+/* For one account's association, or all associations of one user. */
+static void import_row_value(struct importer *importer, const struct site_assoc *assocs,
+                             size_t count, const struct setting *like, struct line_draft *draft)
 {
 	const struct site *site = importer->site;
-	const struct site_assoc *leader = leading_row(importer, rows, count, like);
+	const struct site_assoc *leader = leading_row(importer, assocs, count, like);
 
 	if (!leader)
 		return;
@@ -158,30 +160,30 @@ static void import_row_value(struct importer *importer, const struct site_assoc 
 	bool said = line_fits(site, leader, &value, unlimited);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct setting own = own_value(&rows[i], like);
+		const struct setting own = own_value(&assocs[i], like);
 
-		if (!line_fits(site, &rows[i], &value, unlimited) &&
-		    (importer_must_match(importer, &rows[i], &own) ||
+		if (!line_fits(site, &assocs[i], &value, unlimited) &&
+		    (importer_must_match(importer, &assocs[i], &own) ||
 		     !importer_must_match(importer, leader, &value)))
 			said = false;
 	}
 	if (said)
 		say_value(site, draft, &value);
 	for (size_t i = 0; i < count; i++) {
-		const struct setting own = own_value(&rows[i], like);
+		const struct setting own = own_value(&assocs[i], like);
 
-		if (value_is_set(&own) && !(said && line_fits(site, &rows[i], &value, unlimited)))
-			importer_leave_out(importer, &rows[i], &own);
+		if (value_is_set(&own) && !(said && line_fits(site, &assocs[i], &value, unlimited)))
+			importer_leave_out(importer, &assocs[i], &own);
 	}
 }
 
-static void import_field(struct importer *importer, const struct site_assoc *rows, size_t count,
+static void import_field(struct importer *importer, const struct site_assoc *assocs, size_t count,
                          enum field field, struct line_draft *draft)
 {
 	const struct tres_table *tres = &importer->site->tres;
 
 	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++)
-		import_row_value(importer, rows, count,
+		import_row_value(importer, assocs, count,
 		                 &(struct setting){field, .tres_id = field_is_tres(field)
 		                                                             ? tres->items[i].id
 		                                                             : 0},
@@ -190,13 +192,13 @@ static void import_field(struct importer *importer, const struct site_assoc *row
 
 /* No line speaks of these, so adopting leaves them alone. A user's count of all jobs may be
  * steward's repeat of MaxJobs. */
-static void note_keyless(struct importer *importer, const struct site_assoc *row)
+static void note_keyless(struct importer *importer, const struct site_assoc *assoc)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 
 	for (struct setting value = VALUE_START; value_next(holder, &value);)
 		if ((field_is_limit(value.field) || field_is_tres(value.field)) &&
-		    field_limit_in(value.field, row->user) == FIELD_COUNT &&
+		    field_limit_in(value.field, assoc->user) == FIELD_COUNT &&
 		    !ownership_covers(importer->owned, holder, &value))
 			names_add_line(importer->left_out,
 			               "%s: %s is %s, which stays as set by hand",
@@ -205,49 +207,51 @@ static void note_keyless(struct importer *importer, const struct site_assoc *row
 			               value_label(&value).text);
 }
 
-static void say_descriptions(const struct importer *importer, const struct site_assoc *row,
+static void say_descriptions(const struct importer *importer, const struct site_assoc *assoc,
                              struct line_draft *draft)
 {
 	const struct map *texts = importer->input->descriptions;
-	const struct map_entry *entry = texts ? map_find(texts, row->account) : NULL;
+	const struct map_entry *entry = texts ? map_find(texts, assoc->account) : NULL;
 	char *description = entry ? must_strdup(entry->pointer) : NULL;
 	char *organization = description ? strrchr(description, '\n') : NULL;
 
 	if (organization && !strchr(description, '"')) {
 		*organization++ = '\0';
 		text_defuse(description);
-		if (*description && strcmp(description, row->account) != 0)
+		if (*description && strcmp(description, assoc->account) != 0)
 			draft_say_text(draft, "Description", description);
-		if (*organization && strcmp(organization, site_usual_organization(row)) != 0)
+		if (*organization && strcmp(organization, site_usual_organization(assoc)) != 0)
 			draft_say_text(draft, "Organization", organization);
 	}
 	free(description);
 }
 
-static void import_account(struct importer *importer, const struct site_assoc *row)
+static void import_account(struct importer *importer, const struct site_assoc *assoc)
 {
-	struct line_draft *draft = &importer->drafts[importer_index(importer, row)];
-	struct line_draft *for_limits = row->parent ? draft : &importer->cluster;
-	const struct setting shares = value_read((struct holder){.assoc = row}, FIELD_FAIRSHARE, 0);
+	struct line_draft *draft = &importer->drafts[importer_index(importer, assoc)];
+	struct line_draft *for_limits = assoc->parent ? draft : &importer->cluster;
+	const struct setting shares =
+		value_read((struct holder){.assoc = assoc}, FIELD_FAIRSHARE, 0);
 
-	if (row->parent) {
-		draft_say_text(draft, "Parent", row->parent);
-		say_descriptions(importer, row, draft);
+	if (assoc->parent) {
+		draft_say_text(draft, "Parent", assoc->parent);
+		say_descriptions(importer, assoc, draft);
 	}
 	if (value_is_set(&shares))
 		draft_say_value(draft, "Fairshare", importer->site, &shares);
-	if (row->coordinators)
-		draft_say_text(draft, "Coordinators", row->coordinators);
+	if (assoc->coordinators)
+		draft_say_text(draft, "Coordinators", assoc->coordinators);
 	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (is_row_field(field, row) && (row->parent || field != FIELD_QOS ||
-		                                 !span_equals(span_of(row->qos), ROOT_QOS)))
-			import_field(importer, row, 1, field,
+		if (is_row_field(field, assoc) && (assoc->parent || field != FIELD_QOS ||
+		                                   !span_equals(span_of(assoc->qos), ROOT_QOS)))
+			import_field(importer, assoc, 1, field,
 			             field_is_text(field) ? draft : for_limits);
-	for (struct setting value = VALUE_START; value_next((struct holder){.assoc = row}, &value);)
+	for (struct setting value = VALUE_START;
+	     value_next((struct holder){.assoc = assoc}, &value);)
 		if (fields[value.field].placing == PLACING_OWN_ROW && can_be_said(&value))
 			draft_say_value(for_limits, fields[value.field].key, importer->site,
 			                &value);
-	note_keyless(importer, row);
+	note_keyless(importer, assoc);
 }
 
 static void import_users(struct importer *importer)
@@ -256,14 +260,14 @@ static void import_users(struct importer *importer)
 	size_t count;
 
 	for (size_t i = site->account_count; i < site->assoc_count; i += count) {
-		const struct site_assoc *rows =
+		const struct site_assoc *assocs =
 			site_user_assocs(site, site->assocs[i].user, &count);
 
 		for (enum field field = 0; field < FIELD_COUNT; field++)
-			if (is_row_field(field, rows))
-				import_field(importer, rows, count, field, &importer->drafts[i]);
+			if (is_row_field(field, assocs))
+				import_field(importer, assocs, count, field, &importer->drafts[i]);
 		for (size_t j = 0; j < count; j++)
-			note_keyless(importer, &rows[j]);
+			note_keyless(importer, &assocs[j]);
 	}
 }
 
@@ -284,19 +288,19 @@ static void order_accounts(struct importer *importer)
 static void keep_roots_limits(struct importer *importer, const struct site_assoc *in_force)
 {
 	size_t count;
-	const struct site_assoc *rows = site_user_assocs(importer->site, "root", &count);
+	const struct site_assoc *assocs = site_user_assocs(importer->site, "root", &count);
 
 	for (size_t i = 0; i < count; i++)
 		for (struct setting value = VALUE_START; value_next(
-			     (struct holder){.assoc =
-		                                     &in_force[importer_index(importer, &rows[i])]},
+			     (struct holder){
+				     .assoc = &in_force[importer_index(importer, &assocs[i])]},
 			     &value);)
-			importer->drafts[importer_index(importer, rows)].has_left_out |=
+			importer->drafts[importer_index(importer, assocs)].has_left_out |=
 				field_is_inherited(value.field) && !field_is_text(value.field) &&
 				value.field != FIELD_PRIORITY &&
 				field_limit_in(value.field, true) != FIELD_COUNT &&
 				value.number != field_largest(value.field) &&
-				is_limited_above(importer->site, &rows[i], &value);
+				is_limited_above(importer->site, &assocs[i], &value);
 }
 
 /* An account's job counts are those of its future users. */
@@ -345,18 +349,20 @@ static void copy_unstored(const struct policy *policy, struct import *import)
 	free(text);
 }
 
-/* The zeros that close or block a row follow from the lines about access, and are no limits. */
+/* The zeros that close or block an association follow from the lines about access, and are no
+ * limits. */
 static void lift_zeros(struct site *site, const struct store *owned)
 {
-	for (struct site_assoc *row = site->assocs; row < site->assocs + site->assoc_count; row++) {
-		const struct site_assoc before = *row;
+	for (struct site_assoc *assoc = site->assocs; assoc < site->assocs + site->assoc_count;
+	     assoc++) {
+		const struct site_assoc before = *assoc;
 		const struct holder holder = {.assoc = &before};
 
 		for (struct setting value = VALUE_START; value_next(holder, &value);) {
 			const struct zero_record zero = ownership_zero(owned, holder, &value);
 
 			if (zero.closes)
-				value_put_assoc(site, row,
+				value_put_assoc(site, assoc,
 				                &(struct setting){value.field, value.tres_id,
 				                                  zero.by_hand, NULL});
 		}

@@ -21,17 +21,17 @@ static void open_totals(struct planner *planner, struct planned_totals *planned)
 
 /* For a value that no line asks for. One that an admin set is not listed, lest it be adopted, but
  * an equal one is recognized after a loss of the record. */
-static void decide_helper(struct planner *planner, struct site_assoc *row,
+static void decide_helper(struct planner *planner, struct site_assoc *assoc,
                           struct desired_value desired)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	const struct setting present = value_read(holder, desired.value.field, 0);
 	const bool may_be_ours =
 		planner->rebuilding || ownership_is_unsure(planner->input->owned, holder, &present);
 
 	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
 	    (may_be_ours && value_same(&present, &desired.value)))
-		decide_assoc(planner, row, desired);
+		decide_assoc(planner, assoc, desired);
 }
 
 /* A count of a user's jobs, which a QOS replaces if it has one for each user or each account. */
@@ -208,22 +208,22 @@ static void plan_copy(struct exception_planner *plan, const struct exception *ex
 static void keep_default(struct exception_planner *plan, size_t at, const struct origin *origin)
 {
 	struct planner *planner = plan->planner;
-	struct site_assoc *row = &planner->site->assocs[at];
+	struct site_assoc *assoc = &planner->site->assocs[at];
 	const struct site_assoc *in_force = &plan->totals->site->assocs[at];
 	const struct site_assoc *account = site_parent(plan->totals->site, in_force);
-	const struct rules *rules = rules_find(&planner->input->view->users, row->user);
+	const struct rules *rules = rules_find(&planner->input->view->users, assoc->user);
 	const char *only = in_force->qos && !strchr(in_force->qos, ',') ? in_force->qos : NULL;
 	struct desired_value desired = desired_default_qos(NULL);
 
-	if (!row->cap_qos || (rules && rules->default_qos.text))
+	if (!assoc->cap_qos || (rules && rules->default_qos.text))
 		return;
 	/* slurmdbd refuses the account a list without the default, so an old default goes first. */
 	if (only && strcmp(only, ROOT_QOS) != 0 && account && !account->default_qos &&
-	    (!row->default_qos || strcmp(row->default_qos, only) == 0)) {
+	    (!assoc->default_qos || strcmp(assoc->default_qos, only) == 0)) {
 		desired.value.text = only;
 		desired.origin = origin;
 	}
-	decide_helper(planner, row, desired);
+	decide_helper(planner, assoc, desired);
 }
 
 static void plan_entries(struct exception_planner *plan, const struct exceptions *all, size_t first,

@@ -108,11 +108,11 @@ static void add_change(struct planner *planner, enum change_kind kind,
 static bool lies_within(const struct site *site, const char *account, const char *list)
 {
 	for (size_t depth = 0; account && depth <= site->account_count; depth++) {
-		const struct site_assoc *row = site_find_account(site, account);
+		const struct site_assoc *assoc = site_find_account(site, account);
 
 		if (text_list_has(list, account))
 			return true;
-		account = row ? row->parent : NULL;
+		account = assoc ? assoc->parent : NULL;
 	}
 	return false;
 }
@@ -132,18 +132,18 @@ bool decide_may_adopt(const struct planner *planner, struct holder holder, enum 
 {
 	const struct plan_options *options = &planner->input->options;
 	const struct view *view = planner->input->view;
-	const struct site_assoc *row = holder.assoc;
+	const struct site_assoc *assoc = holder.assoc;
 
 	if (!options->adopt ||
 	    (options->adopt_keys && !is_among_keys(options->adopt_keys, holder, field)) ||
 	    (options->adopt_users &&
-	     !(row && row->user && text_list_has(options->adopt_users, row->user))) ||
+	     !(assoc && assoc->user && text_list_has(options->adopt_users, assoc->user))) ||
 	    (options->adopt_accounts &&
-	     !(row && lies_within(planner->site, row->account, options->adopt_accounts))))
+	     !(assoc && lies_within(planner->site, assoc->account, options->adopt_accounts))))
 		return false;
-	return !(row &&
-	         rules_forbid_adoption(row->user ? rules_find(&view->users, row->user)
-	                                         : rules_find(&view->accounts, row->account)));
+	return !(assoc &&
+	         rules_forbid_adoption(assoc->user ? rules_find(&view->users, assoc->user)
+	                                           : rules_find(&view->accounts, assoc->account)));
 }
 
 /* For a value that is set, that a line speaks of, and that the record does not cover. */

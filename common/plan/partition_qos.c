@@ -131,17 +131,17 @@ static struct limit largest_cap(struct planner *planner, const struct totals *to
 	uint64_t on_rows = 0;
 
 	for (size_t i = 0; i < site->assoc_count; i++) {
-		const struct site_assoc *row = &site->assocs[i];
+		const struct site_assoc *assoc = &site->assocs[i];
 		const struct limit cap = measure_in_policy(
-			measure, limits_for(planner->limits, row->user, row->account, NULL));
-		const uint64_t own = measure_on_assoc(measure, row);
+			measure, limits_for(planner->limits, assoc->user, assoc->account, NULL));
+		const uint64_t own = measure_on_assoc(measure, assoc);
 
 		if (cap.amount != AMOUNT_UNSET && (!largest.origin || cap.amount > largest.amount))
 			largest = cap;
-		if (!row->user || strcmp(row->user, "root") == 0)
+		if (!assoc->user || strcmp(assoc->user, "root") == 0)
 			continue;
 		if (own == AMOUNT_UNSET && cap.amount == AMOUNT_UNSET)
-			uncapped = row;
+			uncapped = assoc;
 		else if (own != AMOUNT_UNSET && own > on_rows && !totals_have_exceptions(totals))
 			on_rows = own;
 	}

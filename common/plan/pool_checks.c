@@ -45,21 +45,21 @@ void check_unlimited_pools(struct planner *planner)
 }
 
 /* The policy's limits for each user go on holding, through MaxJobs or MaxTRESPerUser. */
-static bool is_kept_otherwise(const struct planner *planner, const struct site_assoc *row,
+static bool is_kept_otherwise(const struct planner *planner, const struct site_assoc *assoc,
                               const struct setting *own)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 
-	if (!row->user)
-		return !row->parent && !own->tres_id;
+	if (!assoc->user)
+		return !assoc->parent && !own->tres_id;
 	if (own->tres_id)
-		return limits_get(limits_for(planner->limits, row->user, row->account, NULL),
+		return limits_get(limits_for(planner->limits, assoc->user, assoc->account, NULL),
 		                  field_limit_in(own->field, true), own->tres_id)
 		        .origin;
 	return own->number && ownership_covers(planner->input->owned, holder, own);
 }
 
-/* The row with the strictest such total, or NULL. */
+/* The association with the strictest such total, or NULL. */
 static const struct site_assoc *
 cancelled_row(const struct planner *planner, const struct setting *value, struct setting *strictest)
 {

@@ -1,5 +1,6 @@
-/* What the policy wants on one row. Slurm hands job counts and QOS down by itself, so each is
- * wanted only on the row that its line is about. Caps and shares go on every user's row. */
+/* What the policy wants on one association. Slurm hands job counts and QOS down by itself, so each
+ * is wanted only on the association that its line is about. Caps and shares go on every user's
+ * association. */
 #ifndef STEWARD_DESIRED_H
 #define STEWARD_DESIRED_H
 
@@ -22,7 +23,7 @@ struct desired_value desired_below(enum field field, uint32_t tres_id, struct li
                                    bool limited_above);
 
 /* rules may be NULL. A list is interned in site. base, unless NULL, is what QOS+ and QOS- change
- * on a row that inherits nothing. */
+ * on an association that inherits nothing. */
 struct desired_value desired_qos(struct site *site, const struct rules *rules, const char *base);
 struct desired_value desired_default_qos(const struct rules *rules);
 

@@ -45,7 +45,8 @@ struct limits *limits_of_pool(const struct limits *limits, const struct pool *po
 struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
                                 enum field field, uint32_t tres_id);
 
-/* The total on an account's own row: that of its own lines, or else the AccountCap above it. */
+/* The total on an account's own association: that of its own lines, or else the AccountCap above
+ * it. */
 struct limit limits_on_account(struct limits *limits, const struct site_assoc *account,
                                enum field field, uint32_t tres_id);
 

@@ -16,8 +16,8 @@ typedef uint64_t day_t;
 day_t day_of(time_t moment);
 day_t minute_of(time_t moment); /* with the time */
 day_t day_at(day_t day, unsigned hour, unsigned minute);
-/* Numbers that grow with time: when a From begins to hold, and when an Until no longer does. A
- * whole day ends at its midnight, a time ends at once, and no date never does. */
+/* Numbers that compare like times: when a From begins, and when an Until ends. Until with a date
+ * alone lasts through that day. No date means always. */
 uint64_t day_start(day_t day);
 uint64_t day_end(day_t day);
 bool day_exists(day_t day);

@@ -84,8 +84,8 @@ const struct tres_set *site_intern_tres(struct site *site, const struct tres_amo
 		end += snprintf(end, LONGEST_ITEM, "%" PRIx32 "=%" PRIx64 ",", set->items[i].id,
 		                set->items[i].amount);
 
-	/* A string with the same spelling shares the entry: it uses the key, the set the pointer.
-	 */
+	/* An interned string could have the same text. It uses only the key, and a set only the
+	 * pointer. */
 	struct map_entry *entry = set->count ? map_add(&site->interned, key) : NULL;
 
 	if (entry && !entry->pointer)
@@ -96,22 +96,22 @@ const struct tres_set *site_intern_tres(struct site *site, const struct tres_amo
 	return entry ? entry->pointer : NULL;
 }
 
-static void blank_values(void *row, bool is_qos)
+static void blank_values(void *assoc, bool is_qos)
 {
 	for (const struct field_info *field = fields; field < fields + FIELD_COUNT; field++) {
 		const size_t offset = is_qos ? field->in_qos : field->in_assoc;
 
 		if (offset && field->storage == STORED_AS_COUNT)
-			*(uint32_t *)(void *)((char *)row + offset) = COUNT_UNSET;
+			*(uint32_t *)(void *)((char *)assoc + offset) = COUNT_UNSET;
 	}
 }
 
 struct site_assoc site_assoc_blank(void)
 {
-	struct site_assoc row = {.uid = UID_UNKNOWN};
+	struct site_assoc assoc = {.uid = UID_UNKNOWN};
 
-	blank_values(&row, false);
-	return row;
+	blank_values(&assoc, false);
+	return assoc;
 }
 
 struct site_qos site_qos_blank(void)
@@ -127,11 +127,11 @@ const struct tres_set *site_intern_set(struct site *site, const struct tres_set 
 	return set ? site_intern_tres(site, set->items, set->count) : NULL;
 }
 
-static void intern_values(struct site *site, void *row, bool is_qos)
+static void intern_values(struct site *site, void *assoc, bool is_qos)
 {
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		const size_t offset = is_qos ? fields[field].in_qos : fields[field].in_assoc;
-		void *member = (char *)row + offset;
+		void *member = (char *)assoc + offset;
 		const struct tres_set **set = member;
 		const char **text = member;
 
@@ -178,7 +178,7 @@ static int by_place(const void *left, const void *right)
 	return order ? order : compare_names(a->partition, b->partition);
 }
 
-/* The index of the first row that does not stand before key. */
+/* The index of the first association that does not stand before key. */
 static size_t lower_bound(const struct site *site, const struct site_assoc *key)
 {
 	size_t low = 0, high = site->assoc_count;
@@ -203,7 +203,7 @@ void site_sort(struct site *site)
 }
 
 /* Both are interned in one site, so pointers compare. Usage does not count. */
-static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
+static bool same_assoc(const struct site_assoc *a, const struct site_assoc *b)
 {
 #define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##assoc(a->member == b->member &&)
 	return
@@ -213,12 +213,13 @@ static bool same_row(const struct site_assoc *a, const struct site_assoc *b)
 		a->default_is_lost == b->default_is_lost && a->has_wckey == b->has_wckey;
 }
 
-/* Replaces one user's rows, or with NULL the accounts', where they stand. */
-static bool merge_rows(struct site *site, const struct site *part, const char *user)
+/* Replaces the associations of one user or, for a NULL user, of all accounts. True if they
+ * differed. */
+static bool merge_assocs(struct site *site, const struct site *part, const char *user)
 {
 	const size_t first = lower_bound(site, &(struct site_assoc){.user = user});
 	size_t old_count, new_count;
-	const struct site_assoc *rows = site_user_assocs(part, user, &new_count);
+	const struct site_assoc *assocs = site_user_assocs(part, user, &new_count);
 
 	site_user_assocs(site, user, &old_count);
 
@@ -232,10 +233,10 @@ static bool merge_rows(struct site *site, const struct site *part, const char *u
 		        tail * sizeof(*site->assocs));
 	site->assoc_count = first + new_count + tail;
 	for (size_t i = 0; i < new_count; i++) {
-		const struct site_assoc row = intern_assoc(site, &rows[i]);
+		const struct site_assoc assoc = intern_assoc(site, &assocs[i]);
 
-		changed = changed || !same_row(&site->assocs[first + i], &row);
-		site->assocs[first + i] = row;
+		changed = changed || !same_assoc(&site->assocs[first + i], &assoc);
+		site->assocs[first + i] = assoc;
 	}
 	return changed;
 }
@@ -289,11 +290,11 @@ bool site_take_qos(struct site *site, const struct site *part)
 bool site_merge(struct site *site, const struct site *part, const char *const *users,
                 size_t user_count)
 {
-	bool changed = merge_rows(site, part, NULL);
+	bool changed = merge_assocs(site, part, NULL);
 
 	site->account_count = part->account_count;
 	for (size_t i = 0; i < user_count; i++)
-		changed |= merge_rows(site, part, users[i]);
+		changed |= merge_assocs(site, part, users[i]);
 	return changed;
 }
 
@@ -378,10 +379,10 @@ bool site_assoc_is_blocked(const struct site *site, const struct site_assoc *ass
 	return false;
 }
 
-bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count)
+bool site_has_assocs(const struct site *site, const struct site_assoc *assocs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!site_find_assoc(site, rows[i].user, rows[i].account, rows[i].partition))
+		if (!site_find_assoc(site, assocs[i].user, assocs[i].account, assocs[i].partition))
 			return false;
 	return true;
 }
@@ -396,23 +397,23 @@ size_t site_rows_of_user(const struct site *site, size_t first)
 	return end - first;
 }
 
-const char **site_list_users(const struct site_assoc *rows, size_t count)
+const char **site_list_users(const struct site_assoc *assocs, size_t count)
 {
 	const char **users = must_alloc(count, sizeof(*users));
 
 	for (size_t i = 0; i < count; i++)
-		users[i] = rows[i].user;
+		users[i] = assocs[i].user;
 	return users;
 }
 
-struct names site_list_accounts(const struct site_assoc *rows, size_t count)
+struct names site_list_accounts(const struct site_assoc *assocs, size_t count)
 {
 	struct names accounts = {0};
 	struct map listed = {.ignore_case = true};
 
 	for (size_t i = 0; i < count; i++)
-		if (!map_add(&listed, rows[i].account)->number++)
-			names_add(&accounts, rows[i].account);
+		if (!map_add(&listed, assocs[i].account)->number++)
+			names_add(&accounts, assocs[i].account);
 	map_clear(&listed, NULL);
 	return accounts;
 }
@@ -490,9 +491,9 @@ bool site_account_within(const struct site *site, const char *account, const cha
 		if (compare_names(account, ancestor) == 0)
 			return true;
 
-		const struct site_assoc *row = site_find_account(site, account);
+		const struct site_assoc *assoc = site_find_account(site, account);
 
-		account = row ? row->parent : NULL;
+		account = assoc ? assoc->parent : NULL;
 	}
 	return false;
 }

@@ -42,23 +42,23 @@ struct assoc_access {
 	gid_t gid;
 };
 
-/* From slurmdbd, the values set on this very row. From slurmctld, the values in force, which
- * include inherited ones. */
+/* From slurmdbd, the values set on this very association. From slurmctld, the values in force,
+ * which include inherited ones. */
 struct site_assoc {
 	uint32_t id;
 	uid_t uid;             /* slurmctld only */
 	const char *account;   /* lower case */
-	const char *user;      /* NULL on an account's own row */
+	const char *user;      /* NULL on an account's own association */
 	const char *partition; /* NULL unless bound to one */
 	const char *comment;
 
-	/* On a user's row, this cluster's cap QOS stand apart from qos and without a sign, though
-	 * Slurm has one list. Only accounts other than root have a parent. */
+	/* On a user's association, this cluster's cap QOS stand apart from qos and without a sign,
+	 * though Slurm has one list. Only accounts other than root have a parent. */
 #define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##assoc(MEMBER_##type member;)
 #include "common/site/fields.def"
 
 	/* slurmctld only, from the user's record. Where it has lost the default, is_default is the
-	 * row's own flag, and a job must name the account. */
+	 * association's own flag, and a job must name the account. */
 	bool default_is_lost, has_wckey;
 
 	struct assoc_access access;
@@ -183,11 +183,11 @@ const struct tres_set *site_intern_set(struct site *site, const struct tres_set 
 /* A copy of a QOS, which may be another site's, with its values interned in this one. */
 struct site_qos site_intern_qos(struct site *site, const struct site_qos *qos);
 
-/* A row with nothing set. */
+/* An association with nothing set. */
 struct site_assoc site_assoc_blank(void);
 struct site_qos site_qos_blank(void);
 
-/* Copies a row, which may be another site's. Call site_sort before the next look-up. */
+/* Copies an association, which may be another site's. Call site_sort before the next look-up. */
 void site_add_assoc(struct site *site, const struct site_assoc *assoc);
 void site_sort(struct site *site);
 
@@ -195,13 +195,14 @@ void site_sort(struct site *site);
 void site_take_tres(struct site *site, const struct site *other);
 /* Takes the QOS of part in place of its own. False if that changed nothing. */
 bool site_take_qos(struct site *site, const struct site *part);
-/* Takes all account rows from part, and these users' rows, in place of its own. Leaves the site
- * sorted. False if that changed nothing. */
+/* Replaces the associations of all accounts, and of these users, with the ones in part. Leaves the
+ * site sorted. False if that changed nothing. */
 bool site_merge(struct site *site, const struct site *part, const char *const *users,
                 size_t user_count);
-/* Each row's user, in an array that the caller frees; each account once. */
-const char **site_list_users(const struct site_assoc *rows, size_t count);
-struct names site_list_accounts(const struct site_assoc *rows, size_t count);
+/* The user of each association, in an array that the caller frees; and their accounts, each once.
+ */
+const char **site_list_users(const struct site_assoc *assocs, size_t count);
+struct names site_list_accounts(const struct site_assoc *assocs, size_t count);
 
 void site_clear_partitions(struct site *site); /* and the nodes */
 
@@ -216,10 +217,10 @@ const struct site_assoc *site_user_assocs_in(const struct site *site, const char
 /* Whether the user has an association with the account or, for NULL, with any. */
 bool site_has_user(const struct site *site, const char *user, const char *account);
 const char *site_default_account(const struct site *site, const char *user);
-bool site_has_rows(const struct site *site, const struct site_assoc *rows, size_t count);
+bool site_has_assocs(const struct site *site, const struct site_assoc *assocs, size_t count);
 /* For a site from slurmctld: whether it could not resolve some user's name. */
 bool site_lacks_uids(const struct site *site);
-/* How many rows, from this one on, are one user's. */
+/* How many associations the user of assocs[first] has, counted from there on. */
 size_t site_rows_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id);
@@ -239,7 +240,7 @@ const char *site_reload_advice(const struct site_config *config);
 /* For a value of JobSubmitPlugins, which may be NULL. */
 bool site_lists_steward(const char *plugins);
 
-/* The account row above a row of either kind. NULL above root. */
+/* The association of a user's account, or of an account's parent. NULL for root. */
 const struct site_assoc *site_parent(const struct site *site, const struct site_assoc *assoc);
 /* What sacctmgr gives an account that is added without an Organization. */
 const char *site_usual_organization(const struct site_assoc *account);

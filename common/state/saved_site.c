@@ -322,11 +322,11 @@ static bool take_shape(struct site *site, char *rest)
 static bool take_part(struct site *site, const char *kind, char *rest)
 {
 	if (strcmp(kind, "assoc") == 0) {
-		struct site_assoc *row = ARRAY_ADD(site->assocs, site->assoc_count);
+		struct site_assoc *assoc = ARRAY_ADD(site->assocs, site->assoc_count);
 
-		*row = site_assoc_blank();
-		take_row(site, rest, row, NULL);
-		return row->account;
+		*assoc = site_assoc_blank();
+		take_row(site, rest, assoc, NULL);
+		return assoc->account;
 	}
 	if (strcmp(kind, "qos") == 0) {
 		struct site_qos *qos = ARRAY_ADD(site->qos, site->qos_count);

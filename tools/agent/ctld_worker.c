@@ -159,7 +159,7 @@ bool read_some_users(struct task *task)
 	const struct site *changed = refresh->changed;
 
 	refresh->is_over = refresh->are_new &&
-	                   site_has_rows(worker->site, changed->assocs, changed->assoc_count);
+	                   site_has_assocs(worker->site, changed->assocs, changed->assoc_count);
 	return refresh->is_over ||
 	       read_users(worker, site_list_users(changed->assocs, changed->assoc_count),
 	                  changed->assoc_count, task);

@@ -99,10 +99,10 @@ static void find(const struct view *view, const struct site *cluster, struct kno
 		known.names[i].ignore_case = true;
 	for (struct label name; text_next_name(&rest, &name);)
 		map_add(&known.names[NAME_CLUSTER], name.text);
-	for (const struct site_assoc *row = stored->assocs;
-	     row < stored->assocs + stored->assoc_count; row++)
-		map_add(&known.names[row->user ? NAME_USER : NAME_ACCOUNT],
-		        row->user ? row->user : row->account);
+	for (const struct site_assoc *assoc = stored->assocs;
+	     assoc < stored->assocs + stored->assoc_count; assoc++)
+		map_add(&known.names[assoc->user ? NAME_USER : NAME_ACCOUNT],
+		        assoc->user ? assoc->user : assoc->account);
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		map_add(&known.names[NAME_PARTITION], cluster->partitions[i].name);
 	for (size_t i = 0; i < stored->qos_count; i++)

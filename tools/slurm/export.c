@@ -69,17 +69,6 @@ static void put_field(struct exporter *exporter, struct export_row *row, enum fi
 	put_list(exporter, row, key_of(field), &items);
 }
 
-static const char *default_account(const struct site *site, const char *user)
-{
-	size_t count;
-	const struct site_assoc *rows = site_user_assocs(site, user, &count);
-
-	for (size_t i = 0; i < count; i++)
-		if (rows[i].is_default)
-			return rows[i].account;
-	return NULL;
-}
-
 static void put_user(struct exporter *exporter, struct export_row *row,
                      const slurmdb_user_rec_t *user)
 {
@@ -131,7 +120,8 @@ static void export_row(struct exporter *exporter, const struct site_assoc *assoc
 	row->assoc = assoc;
 	put(exporter, row, "Partition", assoc->partition);
 	if (assoc->user)
-		put(exporter, row, "DefaultAccount", default_account(exporter->site, assoc->user));
+		put(exporter, row, "DefaultAccount",
+		    site_default_account(exporter->site, assoc->user));
 	if (user)
 		put_user(exporter, row, user);
 	if (account) {

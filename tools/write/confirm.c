@@ -119,7 +119,7 @@ struct site *confirm_assocs(const struct site_assoc *assocs, size_t count, struc
 		const bool last_try = clock_ms() > deadline;
 
 		site = controller_load_assocs(&scope, err);
-		if (last_try || (site && site_has_rows(site, assocs, count)))
+		if (last_try || (site && site_has_assocs(site, assocs, count)))
 			break;
 		site_destroy(site);
 	}

@@ -173,10 +173,11 @@ bool writer_save_records(struct writer *writer, struct error *err)
 	return writer->needs_no_records;
 }
 
-bool writer_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
+bool writer_note_seen(const struct writer *writer, const struct site_assoc *assocs, size_t count,
                       struct error *err)
 {
-	return (store_refresh(writer->seen, err) && seen_record(writer->seen, rows, count, err)) ||
+	return (store_refresh(writer->seen, err) &&
+	        seen_record(writer->seen, assocs, count, err)) ||
 	       writer->needs_no_records;
 }
 

@@ -17,7 +17,8 @@ struct writer {
 	const struct local_config *config;
 	struct database *db;
 	struct store *owned; /* the record of which values steward wrote */
-	/* Changes to it that could not be committed, for rows that were added all the same. */
+	/* Changes to it that could not be committed, for associations that were added all the same.
+	 */
 	struct store *overdue;
 	struct store *seen; /* see seen.h; read at its first use */
 
@@ -65,8 +66,8 @@ struct site *writer_load_users(const struct writer *writer, const char *const *u
 /* Commits owned. */
 bool writer_save_records(struct writer *writer, struct error *err);
 
-/* Into the record of rows seen (seen.h). */
-bool writer_note_seen(const struct writer *writer, const struct site_assoc *rows, size_t count,
+/* Into the record of associations seen (seen.h). */
+bool writer_note_seen(const struct writer *writer, const struct site_assoc *assocs, size_t count,
                       struct error *err);
 
 /* For the agent, when slurmdbd's log has moved: takes the lock only if it is free, to bring the
