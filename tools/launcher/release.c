@@ -160,7 +160,7 @@ static char *implementation_of(const char *loader)
 enum plugin_fitness plugin_dir_judge(const char *loader, uint32_t installed, struct error *why,
                                      const char **cure)
 {
-	uint32_t built_for;
+	uint32_t built_for = 0;
 
 	*cure = "Install steward again";
 	if (!read_version(loader, &built_for, why))

@@ -199,15 +199,15 @@ static const char *read_text(struct site *site, enum field field, const void *me
 	}
 }
 
-static void read_values(struct site *site, const struct database *db, const void *record, void *row,
-                        bool of_qos)
+static void read_values(struct site *site, const struct database *db, const void *record,
+                        void *target, bool of_qos)
 {
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		const struct place *place = of_qos ? &in_qos[field] : &in_assoc[field];
 		const size_t offset = of_qos ? fields[field].in_qos : fields[field].in_assoc;
 		const void *from = (const char *)record +
 		                   (field_is_tres(field) && !db ? place->array : place->member);
-		void *to = (char *)row + offset;
+		void *to = (char *)target + offset;
 
 		if (!offset)
 			continue;
@@ -234,9 +234,9 @@ static void read_values(struct site *site, const struct database *db, const void
 }
 
 void values_read_assoc(struct site *site, const struct database *db,
-                       const slurmdb_assoc_rec_t *record, struct site_assoc *row)
+                       const slurmdb_assoc_rec_t *record, struct site_assoc *assoc)
 {
-	read_values(site, db, record, row, false);
+	read_values(site, db, record, assoc, false);
 }
 
 void values_read_qos(struct site *site, const struct database *db, const slurmdb_qos_rec_t *record,
