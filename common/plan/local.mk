@@ -3,7 +3,6 @@ libcommon_a_SOURCES += \
 	common/plan/advice.c common/plan/advice.h \
 	common/plan/assoc_values.c \
 	common/plan/change.c common/plan/change.h \
-	common/plan/endings.c common/plan/endings.h \
 	common/plan/exception_advice.c common/plan/exception_advice.h \
 	common/plan/exception_qos.c \
 	common/plan/kept_limits.c \

@@ -17,7 +17,7 @@
 #include "common/replay/planned_site.h"
 #include "common/site/qos.h"
 #include "common/waiting/limit_source.h"
-#include "common/waiting/released.h"
+#include "common/waiting/plan_effects.h"
 
 /* The counters that hold the jobs of one class. */
 struct held_class {

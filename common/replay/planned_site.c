@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/planned_totals.h"
-#include "common/waiting/released.h"
+#include "common/waiting/plan_effects.h"
 
 /* Without AccountingStorageEnforce, a job needs no account. */
 static const char *account_of(const struct job_class *class)

@@ -1,4 +1,5 @@
-#include "common/snapshot/snapshot_budgets.h"
+/* The budgets that stop jobs, from site->balances, with the words for each. */
+#include "common/snapshot/snapshot_parts.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -9,9 +9,7 @@
 #include "common/access/blocked.h"
 #include "common/policy/inheritance.h"
 #include "common/site/access.h"
-#include "common/snapshot/snapshot_budgets.h"
-#include "common/snapshot/snapshot_cap_qos.h"
-#include "common/snapshot/snapshot_layout.h"
+#include "common/snapshot/snapshot_parts.h"
 
 /* Associations with equal traits share a profile_row. The pointers are interned, so the bytes can
  * be compared. */

@@ -1,4 +1,5 @@
-#include "common/snapshot/snapshot_cap_qos.h"
+/* The snapshot's tables of which QOS a user's jobs go into in place of their own. */
+#include "common/snapshot/snapshot_parts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,7 @@
-#include "common/snapshot/snapshot_caps.h"
+/* The snapshot's limits that one job can exceed by itself. The hook judges by the value that Slurm
+ * enforces, and only where the policy asks for a limit. The other limits are there because they
+ * can replace the policy's, decide a job's default time, or spoil the advice in a refusal. */
+#include "common/snapshot/snapshot_parts.h"
 
 #include <stdio.h>
 #include <stdlib.h>

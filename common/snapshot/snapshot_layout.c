@@ -1,4 +1,5 @@
-#include "common/snapshot/snapshot_layout.h"
+/* The part of a snapshot that is the same for all users. Accounts, partitions, QOS and TRES keep
+ * the places that they have in the site. */
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
-#include "common/snapshot/snapshot_budgets.h"
+#include "common/snapshot/snapshot_parts.h"
 
 struct builder {
 	const struct site *site;

@@ -38,7 +38,7 @@ bool grantable_before(const struct placement *place, struct choice choice)
 		return false;
 	if (place->user->flags & USER_IS_IN_FALLBACK)
 		return true;
-	if (choice.reason > CHOICE_SLURM_DEFAULT)
+	if (choice.reason == CHOICE_ONLY_ONE || choice.reason == CHOICE_FIRST_OF_SEVERAL)
 		return grantable_any(place);
 	for (enum choice_reason reason = CHOICE_USER_LINE; reason <= CHOICE_PARTITION_LINE;
 	     reason++) {

@@ -1,7 +1,7 @@
 #include "common/base/text.h"
 #include "common/site/viewer.h"
 #include "common/waiting/limit_wording.h"
-#include "common/waiting/released.h"
+#include "common/waiting/plan_effects.h"
 #include "tests/unit/plan_kit.h"
 
 /* ada's job of 4 CPUs and an hour, in lab, which is below science. */

@@ -3,7 +3,7 @@
 #define STEWARD_PLAN_REPORT_H
 
 #include "common/plan/plan.h"
-#include "common/waiting/released.h"
+#include "common/waiting/plan_effects.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"
 #include "tools/report/access_report.h"

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/plan/endings.h"
+#include "common/waiting/plan_effects.h"
 #include "tools/slurm/controller.h"
 #include "tools/slurm/jobs.h"
 

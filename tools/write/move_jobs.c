@@ -13,7 +13,7 @@
 #include "common/site/access.h"
 #include "common/snapshot/snapshot_build.h"
 #include "common/waiting/limit_wording.h"
-#include "common/waiting/released.h"
+#include "common/waiting/plan_effects.h"
 #include "plugins/decide/choice.h"
 #include "tools/slurm/jobs.h"
 #include "tools/write/audit_lines.h"

@@ -1,6 +1,7 @@
-/* What a plan would do to the waiting jobs: which it frees of their limit, and which it strands. */
-#ifndef STEWARD_RELEASED_H
-#define STEWARD_RELEASED_H
+/* What a plan would do to jobs: which waiting ones it frees of their limit or strands, and which
+ * running ones it ends. */
+#ifndef STEWARD_PLAN_EFFECTS_H
+#define STEWARD_PLAN_EFFECTS_H
 
 #include "common/caps/exceptions.h"
 #include "common/limits/job_limits.h"
@@ -42,5 +43,15 @@ void site_take_plan(struct site *site, const struct plan *plan);
 /* The QOS in which the job would run on that partition of such a site; NULL if it has none. */
 const struct site_qos *qos_after_plan(struct totals *totals, const struct queued_job *queued,
                                       const struct site_partition *partition);
+
+/* Without "safe" in AccountingStorageEnforce, Slurm ends a running job when a budget is spent, or
+ * when the job has had its most TRES-minutes. This test is cheap, so make it before reading jobs.
+ */
+bool change_may_end_jobs(const struct change *change);
+
+/* The ids of the running jobs that could not run to their time limit. live is from slurmctld, with
+ * its layout, all users and their usage. The caller clears the list. */
+struct names change_ends_jobs(const struct change *change, const struct site *live,
+                              const struct jobs *jobs);
 
 #endif
