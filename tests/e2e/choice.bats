@@ -146,7 +146,8 @@ setup() {
 	omits steward submit kim --hold -A bio
 	for name in kim kim2; do
 		run steward explain "$name" -p artists
-		assert_contains 'is charged to art' 'Account art:' 'Account bio:'
+		assert_contains 'is charged to art' 'Account art:'
+		says 'Account bio:' steward explain "$name"
 	done
 }
 

@@ -21,7 +21,7 @@ on_update() {
 
 # audited VALUE: the users who got it, in the order of the audit log.
 audited() {
-	awk -F '\t' -v "value=$1" '$9 == value { print $4 }' "$STATE_DIR/audit-changes.log"
+	awk -F '\t' -v "value=$1" '$9 == value && $4 ~ /^bio/ { print $4 }' "$STATE_DIR/audit-changes.log"
 }
 
 crowd() {
