@@ -231,3 +231,54 @@ def add_second_account(s):
         return []
     s.accounts = {**s.accounts, s.sol: [s.a, s.b]}
     return [sacctmgr("add", "user", s.sol, f"account={s.b}", "cluster=c1", about=s.sol, by_hand=ASSOC_LIMITS)]
+
+
+## Portals: the commands that they send, in their order
+
+
+@operation("database", 1)
+def coldfront_load(s):
+    """The file of `coldfront slurm_dump`, with an allocation's slurm_specs and slurm_user_specs."""
+    path = f"/tmp/{s.name('coldfront')}.cfg"
+    lines = ["Cluster - 'c1':", "Parent - 'root'", f"Account - '{s.a}':Fairshare=100", f"Parent - '{s.a}'"]
+    lines += [f"User - '{user}':Fairshare=parent:QOS='+{s.pick([s.fast, s.low])}'" for user in (s.bob, s.sol)]
+    return [Command(["sh", "-c", 'printf "%s\\n" "$@" >"$0"', path, *lines]), sacctmgr("load", f"file={path}")]
+
+
+@operation("database", 2)
+def coldfront_check(s):
+    """`coldfront slurm_check --sync` takes off a QOS that it does not know, or a member who has left."""
+    if s.b not in s.accounts[s.sol]:
+        user = s.user()
+        return [sacctmgr("-Q", "modify", "user", "where", f"name={user}", "cluster=c1", f"account={s.a}", "set",
+                         f"QOS-={s.pick([s.fast, s.low])}", about=user)]
+    s.accounts = {**s.accounts, s.sol: [s.a]}
+    return [sacctmgr("-Q", "modify", "user", f"User={s.sol}", "where", "Cluster=c1", "set", f"DefaultAccount={s.a}",
+                     about=s.sol),
+            sacctmgr("-Q", "delete", "user", "where", f"name={s.sol}", "cluster=c1", f"account={s.b}", about=s.sol)]
+
+
+@operation("database", 2)
+def waldur_add_member(s):
+    if s.b in s.accounts[s.sol]:
+        return []
+    s.accounts = {**s.accounts, s.sol: [s.a, s.b]}
+    return [sacctmgr("add", "user", s.sol, f"account={s.b}", f"DefaultAccount={s.a}", "Share=parent", "cluster=c1",
+                     about=s.sol, by_hand=ASSOC_LIMITS)]
+
+
+@operation("database", 2)
+def waldur_new_period(s):
+    """The limits are out of reach, since what has been used depends on the clock."""
+    return [sacctmgr("modify", "account", s.b, "set", setting)
+            for setting in (f"fairshare={s.pick([10, 333])}", "GrpTRESMins=cpu=900000000", "RawUsage=0")]
+
+
+@operation("database", 2)
+def waldur_downscale_or_restore(s):
+    return [sacctmgr("modify", "account", s.b, "set", f"qos={s.pick([s.low, s.std])}")]
+
+
+@operation("database", 1)
+def waldur_pause_and_restore(s):
+    return [sacctmgr("modify", "account", s.b, "set", f"GrpSubmitJobs={count}") for count in (0, -1)]
