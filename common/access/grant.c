@@ -142,7 +142,7 @@ static bool was_removed(const struct grant_query *query, const struct grant *gra
 	    seen_had_lapsed(query->seen, user, grant->account))
 		return false;
 	if (site_has_user(query->site, user, grant->account))
-		return seen_has_row(query->seen, user, grant->account, grant->partition);
+		return seen_has_assoc(query->seen, user, grant->account, grant->partition);
 	return seen_has_account(query->seen, user, grant->account);
 }
 

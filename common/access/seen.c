@@ -10,7 +10,7 @@ struct store *seen_create(const char *state_folder)
 	return store_create(state_folder, "seen");
 }
 
-/* "USER|ACCOUNT|PARTITION" for a row, and "USER|ACCOUNT" with a NULL partition. */
+/* "USER|ACCOUNT|PARTITION" for an association, and "USER|ACCOUNT" with a NULL partition. */
 static char *key_of(const char *user, const char *account, const char *partition)
 {
 	char *key = partition ? must_format("%s|%s|%s", user, account, partition)
@@ -29,12 +29,12 @@ static void note(struct store *seen, char *key)
 void seen_note(struct store *seen, const struct site_assoc *assocs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct site_assoc *row = &assocs[i];
+		const struct site_assoc *assoc = &assocs[i];
 
-		note(seen, key_of(row->user ? row->user : "", row->account, NULL));
-		if (row->user)
-			note(seen,
-			     key_of(row->user, row->account, row->partition ? row->partition : ""));
+		note(seen, key_of(assoc->user ? assoc->user : "", assoc->account, NULL));
+		if (assoc->user)
+			note(seen, key_of(assoc->user, assoc->account,
+			                  assoc->partition ? assoc->partition : ""));
 	}
 }
 
@@ -66,8 +66,8 @@ bool seen_has_account(const struct store *seen, const char *user, const char *ac
 	return has(seen, key_of(user ? user : "", account, NULL));
 }
 
-bool seen_has_row(const struct store *seen, const char *user, const char *account,
-                  const char *partition)
+bool seen_has_assoc(const struct store *seen, const char *user, const char *account,
+                    const char *partition)
 {
 	return has(seen, key_of(user, account, partition ? partition : ""));
 }
@@ -85,12 +85,12 @@ bool seen_had_lapsed(const struct store *seen, const char *user, const char *acc
 	return has(seen, key_of(user, account, "|lapsed"));
 }
 
-void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *rows,
+void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *assocs,
                       size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (rows[i].user && seen_had_lapsed(from, rows[i].user, rows[i].account))
-			seen_note_lapse(to, rows[i].user, rows[i].account, true);
+		if (assocs[i].user && seen_had_lapsed(from, assocs[i].user, assocs[i].account))
+			seen_note_lapse(to, assocs[i].user, assocs[i].account, true);
 }
 
 struct names seen_accounts_of(const struct store *seen, const char *user)

@@ -17,17 +17,17 @@ bool seen_record(struct store *seen, const struct site_assoc *assocs, size_t cou
 void seen_pause(struct store *seen, bool pauses);
 
 /* Whether the user was ever in the account or, for NULL, whether it ever existed; whether they had
- * this very row. partition may be NULL. */
+ * this very association. partition may be NULL. */
 bool seen_has_account(const struct store *seen, const char *user, const char *account);
-bool seen_has_row(const struct store *seen, const char *user, const char *account,
-                  const char *partition);
+bool seen_has_assoc(const struct store *seen, const char *user, const char *account,
+                    const char *partition);
 
-/* Whether the user's rows in this account were removed only because they had lapsed. Such a removal
- * keeps nobody out whom a group line names later. */
+/* Whether the user's associations in this account were removed only because they had lapsed. Such a
+ * removal keeps nobody out whom a group line names later. */
 void seen_note_lapse(struct store *seen, const char *user, const char *account, bool had_lapsed);
 bool seen_had_lapsed(const struct store *seen, const char *user, const char *account);
-/* For the users and accounts of these rows. */
-void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *rows,
+/* For the users and accounts of these associations. */
+void seen_copy_lapses(struct store *to, const struct store *from, const struct site_assoc *assocs,
                       size_t count);
 
 /* Sorted. */

@@ -36,28 +36,29 @@ static bool some_qos_cancels_run_minutes(const struct site *site)
 
 /* A limit on size makes slurmctld test pending jobs anew (see enum turn), so that one is set only
  * where GrpTRESRunMins cannot be relied on. */
-static bool is_needed(const struct planner *planner, const struct site_assoc *row,
+static bool is_needed(const struct planner *planner, const struct site_assoc *assoc,
                       const struct zero *zero)
 {
-	return (row->user || !zero->is_for_users) && (zero->field != FIELD_MAX_TRES_PER_NODE ||
-	                                              some_qos_cancels_run_minutes(planner->site));
+	return (assoc->user || !zero->is_for_users) &&
+	       (zero->field != FIELD_MAX_TRES_PER_NODE ||
+	        some_qos_cancels_run_minutes(planner->site));
 }
 
-static void add_change(struct planner *planner, struct site_assoc *row, struct setting after,
+static void add_change(struct planner *planner, struct site_assoc *assoc, struct setting after,
                        const char *cause, const char *original)
 {
-	struct change change = change_for_access(row, after, cause, original);
+	struct change change = change_for_access(assoc, after, cause, original);
 
 	if (after.field == FIELD_MAX_TRES_PER_NODE)
 		change.turn = after.number ? TURN_LATE : TURN_EARLY;
 	changes_add(&planner->plan->changes, change);
-	value_put_assoc(planner->site, row, &after);
+	value_put_assoc(planner->site, assoc, &after);
 }
 
-static void record_as(struct planner *planner, const struct site_assoc *row,
+static void record_as(struct planner *planner, const struct site_assoc *assoc,
                       const struct setting *value, const char *original)
 {
-	char *key = ownership_key((struct holder){.assoc = row}, value);
+	char *key = ownership_key((struct holder){.assoc = assoc}, value);
 	char *entry = ownership_entry_make(value, original);
 
 	decide_record(planner, key, entry);
@@ -70,46 +71,46 @@ static const char *original_of(struct planner *planner, uint64_t by_hand)
 	return site_intern(planner->site, ownership_zero_original(by_hand).text);
 }
 
-static void set_zero(struct planner *planner, struct site_assoc *row, struct setting value,
+static void set_zero(struct planner *planner, struct site_assoc *assoc, struct setting value,
                      const char *cause)
 {
 	const struct store *owned = planner->input->owned;
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	const bool is_ours = ownership_covers(owned, holder, &value);
 	const char *original = original_of(planner, is_ours ? AMOUNT_UNSET : value.number);
 
 	if (value.number == 0 && !ownership_zero(owned, holder, &value).closes) {
 		/* A 0 that an admin has set stays theirs. */
 		if (is_ours || planner->rebuilding || ownership_is_unsure(owned, holder, &value))
-			record_as(planner, row, &value,
+			record_as(planner, assoc, &value,
 			          original_of(planner,
 			                      ownership_zero(owned, holder, &value).by_hand));
 		return;
 	}
 	decide_hold(planner, holder, value.field, value.tres_id);
 	if (value.number != 0)
-		add_change(planner, row, (struct setting){value.field, value.tres_id, 0, NULL},
+		add_change(planner, assoc, (struct setting){value.field, value.tres_id, 0, NULL},
 		           cause, original);
 }
 
-static enum zero_state lift_zero(struct planner *planner, struct site_assoc *row,
+static enum zero_state lift_zero(struct planner *planner, struct site_assoc *assoc,
                                  struct setting value)
 {
-	const struct holder holder = {.assoc = row};
+	const struct holder holder = {.assoc = assoc};
 	const struct zero_record record = ownership_zero(planner->input->owned, holder, &value);
 
 	if (!record.closes)
 		return ZERO_NONE;
 	decide_hold(planner, holder, value.field, value.tres_id);
 	value.number = record.by_hand;
-	add_change(planner, row, value, "open again", original_of(planner, record.by_hand));
+	add_change(planner, assoc, value, "open again", original_of(planner, record.by_hand));
 	return record.by_hand == AMOUNT_UNSET ? ZERO_LIFTED : ZERO_RESTORED;
 }
 
-static void plan_assoc(struct planner *planner, struct site_assoc *row,
+static void plan_assoc(struct planner *planner, struct site_assoc *assoc,
                        const struct text_rule *block)
 {
-	struct assoc_notes *notes = planner_notes(planner, row);
+	struct assoc_notes *notes = planner_notes(planner, assoc);
 	const char *blocked_for = NULL;
 
 	if (block) {
@@ -120,17 +121,17 @@ static void plan_assoc(struct planner *planner, struct site_assoc *row,
 		free(cause);
 	}
 	for (size_t i = 0; i < ZERO_COUNT; i++) {
-		const struct setting value =
-			value_read((struct holder){.assoc = row}, zeros[i].field, zeros[i].tres_id);
+		const struct setting value = value_read((struct holder){.assoc = assoc},
+		                                        zeros[i].field, zeros[i].tres_id);
 		const char *cause =
 			block || zeros[i].stops_starts ? blocked_for : notes->closed_for;
 
 		notes->liftings[i] = planner->plan->changes.count;
-		if (cause && is_needed(planner, row, &zeros[i])) {
-			set_zero(planner, row, value, cause);
+		if (cause && is_needed(planner, assoc, &zeros[i])) {
+			set_zero(planner, assoc, value, cause);
 			notes->zeros[i] = ZERO_STANDS;
 		} else {
-			notes->zeros[i] = lift_zero(planner, row, value);
+			notes->zeros[i] = lift_zero(planner, assoc, value);
 		}
 	}
 }
@@ -145,8 +146,9 @@ void plan_zeros(struct planner *planner)
 		           blocked_itself(planner->input->view, &site->assocs[i]));
 }
 
-/* The policy's own value takes the place of a 0 in one write, so that the row is never without. */
-bool zeros_decide(struct planner *planner, struct site_assoc *row,
+/* The policy's own value takes the place of a 0 in one write, so that the association is never
+ * without. */
+bool zeros_decide(struct planner *planner, struct site_assoc *assoc,
                   const struct desired_value *desired, bool *is_ours)
 {
 	for (size_t i = 0; i < ZERO_COUNT; i++) {
@@ -154,12 +156,12 @@ bool zeros_decide(struct planner *planner, struct site_assoc *row,
 		    zeros[i].tres_id != desired->value.tres_id)
 			continue;
 
-		const struct assoc_notes *notes = planner_notes(planner, row);
+		const struct assoc_notes *notes = planner_notes(planner, assoc);
 
 		*is_ours = notes->zeros[i] == ZERO_LIFTED;
 		if (*is_ours) {
 			planner->plan->changes.items[notes->liftings[i]].after = desired->value;
-			value_put_assoc(planner->site, row, &desired->value);
+			value_put_assoc(planner->site, assoc, &desired->value);
 		}
 		return notes->zeros[i] != ZERO_NONE;
 	}

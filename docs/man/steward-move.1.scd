@@ -20,14 +20,15 @@ was their default account, _TO_ becomes it.
 
 Pending jobs go to _TO_, unless they could not start there because of their
 partition, QOS, reservation, size or time, under any limit; the command lists those. They, and running
-jobs, end under _FROM_. The agent looks every two seconds, and then removes the
-old associations; without an agent, run the command again. Until then the user
+jobs, end under _FROM_. The agent looks every two seconds, or less often on a
+large site, and then removes the old associations; without an agent, run the command again. Until then the user
 can still submit under _FROM_. Past usage stays
 with _FROM_, in *sreport* and for fairshare.
 
 All moves are recorded before the first is made, so the agent finishes an
 interrupted command, after a restart too. To undo a move, finished or not, move
-the user back. Moving them on redirects an unfinished one. A group line does not
+the user back. Moving them on redirects an unfinished one. Of a move and a
+*steward remove* of the same association, the later counts. A group line does not
 bring them back.
 
 Under *Mode=shadow* every run is a dry run, and under *Mode=off* it fails.

@@ -20,7 +20,7 @@ SlurmUser. Other clusters, accounts and Slurm's usage history stay as they are.
 Each association is closed first, so that it takes no new job, and the user's
 default account moves to one that stays. One without jobs is deleted at once. The
 others go when their queued and running jobs have ended: the agent looks every
-two seconds, and without an agent, run the command again.
+two seconds, or less often on a large site. Without an agent, run the command again.
 
 From Slurm 23.02 to 25.11, an association with the default account on one
 partition stays closed for as long as the user keeps that account on another.

@@ -33,6 +33,7 @@ struct dbd_worker {
 	uint64_t layout_number;
 	bool record_was_in_doubt, log_has_moved;
 	size_t removals_turn;
+	int64_t removals_wait_since; /* for jobs, with no progress */
 };
 
 /* Asked before every batch: the policy may have changed, or another controller taken over. */
@@ -259,7 +260,24 @@ bool clean_up_cap_qos(struct task *task)
 
 bool resume_moves(struct task *task)
 {
-	return removal_resume(task->writer, &task->dbd->removals_turn, &task->err);
+	/* Jobs can run for weeks, and on a large site slurmctld's counters are much to read. So a
+	 * long wait takes a small part of the time, and the rest makes it a tenth longer at most.
+	 */
+	enum { REST_FACTOR = 150, WAIT_DIVISOR = 10 };
+	struct dbd_worker *worker = task->dbd;
+	const int64_t began = clock_ms();
+	bool only_waits;
+	const bool done =
+		removal_resume(task->writer, &worker->removals_turn, &only_waits, &task->err);
+
+	if (!done || !only_waits || !worker->removals_wait_since)
+		worker->removals_wait_since = began;
+
+	const int64_t rest = MIN(REST_FACTOR * (clock_ms() - began),
+	                         (began - worker->removals_wait_since) / WAIT_DIVISOR);
+
+	task->again_ms = MAX(task->again_ms, rest);
+	return done;
 }
 
 bool repair_missing_uid(struct task *task)

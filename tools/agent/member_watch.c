@@ -7,7 +7,7 @@
 #include "common/base/clock.h"
 #include "common/state/ownership.h"
 #include "tools/agent/agent.h"
-#include "tools/nss/member_lookup.h"
+#include "tools/nss/identity.h"
 
 enum {
 	/* So a user is closed within LapseAfter and two rounds of their leaving. */

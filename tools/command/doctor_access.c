@@ -7,7 +7,7 @@
 #include "common/access/lines.h"
 #include "common/base/text.h"
 #include "common/state/ownership.h"
-#include "tools/nss/member_lookup.h"
+#include "tools/nss/identity.h"
 #include "tools/report/access_report.h"
 
 void check_access(struct checked_site *checked, struct findings *found)

@@ -175,7 +175,7 @@ static void print_enrolled(const struct run *run, const struct enrollment *one)
 			at->is_default || at->moves_default ? " (default)" : "",
 			at->parent ? " (new account)" : "",
 			at->is_there ? (at->moves_default ? "" : " (open again)")
-			: seen_has_row(run->seen, one->identity.name, at->account, at->partition)
+			: seen_has_assoc(run->seen, one->identity.name, at->account, at->partition)
 				? " (removed earlier)"
 				: "");
 

@@ -3,7 +3,7 @@
 #ifndef STEWARD_IDENTITY_H
 #define STEWARD_IDENTITY_H
 
-#include "common/access/grant.h"
+#include "common/access/membership.h"
 
 /* How an error starts that the name service has answered with "no such user". */
 #define IDENTITY_UNKNOWN "the controller's name service does not know"
@@ -27,5 +27,12 @@ bool identity_group_members(const char *group, struct names *members, struct err
 bool identity_may_have_group(const char *group);
 /* Adds the groups in this host's /etc/group. */
 void identity_list_local_groups(struct map *groups);
+
+/* For a user who was granted an association. The caller frees it with member_answer_destroy. */
+struct member_answer *member_look_up(const char *user);
+
+/* Turns an answer that lacks the recorded group into MEMBER_NO_ANSWER, if the group's own entry
+ * still lists the user. */
+void member_cross_check(struct member_answer *answer, const struct grant_record *record);
 
 #endif

@@ -1,4 +1,3 @@
 libtools_a_SOURCES += \
 	tools/nss/identity.c tools/nss/identity.h \
-	tools/nss/member_lookup.c tools/nss/member_lookup.h \
 	tools/nss/uid_check.c tools/nss/uid_check.h

@@ -4,7 +4,7 @@
 
 #include "common/access/seen.h"
 #include "common/plan/plan.h"
-#include "tools/nss/member_lookup.h"
+#include "tools/nss/identity.h"
 #include "tools/slurm/controller.h"
 #include "tools/write/commit.h"
 

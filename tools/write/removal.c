@@ -377,8 +377,9 @@ static bool has_work(const struct writer *writer, const struct site *live,
 	return !running || submitted > running;
 }
 
-bool removal_resume(struct writer *writer, size_t *turn, struct error *err)
+bool removal_resume(struct writer *writer, size_t *turn, bool *only_waits, struct error *err)
 {
+	*only_waits = false;
 	if (!move_take_over_old(writer, err) || !store_refresh(writer->owned, err))
 		return false;
 
@@ -392,14 +393,24 @@ bool removal_resume(struct writer *writer, size_t *turn, struct error *err)
 	struct site *live = records.count ? load_live(users, records.count, err) : NULL;
 	bool done = live || !records.count, goes_on;
 
+	*only_waits = records.count > 0;
 	for (size_t left = records.count; done && left; left--) {
 		const struct removal_record *record = &records.items[(*turn)++ % records.count];
 
 		if (!has_work(writer, live, record))
 			continue;
-		if (!writer_may_go_on(writer, 0, 0))
+		if (!writer_may_go_on(writer, 0, 0)) {
+			*only_waits = false;
 			break;
+		}
+
+		const struct site_assoc *assoc = find_assoc(live, record);
+		const bool was_prepared = assoc && is_prepared(writer, live, assoc, record);
+
 		done = removal_advance(writer, record->user, NULL, &goes_on, err);
+		*only_waits &=
+			!goes_on && was_prepared &&
+			removal_record_find(writer->owned, assoc, &(struct removal_record){0});
 		if (clock_ms() >= deadline)
 			break;
 	}

@@ -34,8 +34,9 @@ bool removal_advance(struct writer *writer, const char *user, struct move *move,
 bool removal_can_advance(const struct writer *writer, const struct site *live,
                          const struct removal_record *record);
 
-/* For the agent: about a second of work on the whole journal. Asks slurmdbd nothing while all wait
- * for jobs. turn, zero at first, keeps a record that is stuck from starving the others. */
-bool removal_resume(struct writer *writer, size_t *turn, struct error *err);
+/* For the agent: about a second of work on the whole journal. turn, zero at first, keeps a record
+ * that is stuck from starving the others. *only_waits says that the work got nowhere, since all
+ * wait for jobs. slurmdbd is then asked nothing. */
+bool removal_resume(struct writer *writer, size_t *turn, bool *only_waits, struct error *err);
 
 #endif

@@ -9,7 +9,7 @@
 #include "common/site/own_qos.h"
 #include "common/state/audit.h"
 #include "common/state/ownership.h"
-#include "tools/nss/member_lookup.h"
+#include "tools/nss/identity.h"
 #include "tools/slurm/txn_log.h"
 
 /* slurmdbd's clock may be ahead of ours. */
