@@ -19,7 +19,7 @@ authors() {
 	cap 9
 	run steward apply
 	assert_success
-	assert_contains "This command made $ROWS changes."
+	assert_contains "This command made $((ROWS + 1)) changes." # with the cluster's QOS
 	prints root authors 9
 	status_is .policy.applied
 	says 'is 9' not as bio1 sbatch --hold -c 10 --wrap true

@@ -266,8 +266,10 @@ bool resume_moves(struct task *task)
 	enum { REST_FACTOR = 150, WAIT_DIVISOR = 10 };
 	struct dbd_worker *worker = task->dbd;
 	const int64_t began = clock_ms();
-	bool only_waits;
+	bool only_waits = false;
+	/* Not NEEDS_MODE_ENFORCE: a site that has no policy file can move and remove users too. */
 	const bool done =
+		task->policy->view->settings.mode != MODE_ENFORCE ||
 		removal_resume(task->writer, &worker->removals_turn, &only_waits, &task->err);
 
 	if (!done || !only_waits || !worker->removals_wait_since)

@@ -162,7 +162,7 @@ static const struct task_type types[TASK_COUNT] = {
 		.failure = "cap QOS cannot be kept in order, and it is tried again"},
 	[TASK_RESUME_MOVES] = {
 		ON_DBD_WORKER, NULL, resume_moves, NULL,
-		.needs = NEEDS_DATABASE | NEEDS_MODE_ENFORCE, .every_ms = 2000,
+		.needs = NEEDS_DATABASE | NEEDS_POLICY, .every_ms = 2000,
 		.problem = PROBLEM_MOVING,
 		.failure = "a move or a removal cannot be finished, and is tried again"},
 	[TASK_REPAIR_CONTROLLER] = {
