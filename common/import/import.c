@@ -1,4 +1,5 @@
-/* The values that stand where the policy would write them, and the lines that result. */
+/* Makes the lines for accounts and users from the values that stand where the policy would write
+ * them. inherited.c places the values that the policy hands down, and qos_lines.c does the QOS. */
 #include "common/import/importer.h"
 
 #include <inttypes.h>
@@ -15,8 +16,8 @@
 #include "common/site/walk.h"
 #include "common/state/ownership.h"
 
-/* The limits that stand on the association that their line is about, and then the QOS. */
-static bool is_row_field(enum field field, const struct site_assoc *assoc)
+/* Whether a line about this account or user would write the field on this very association. */
+static bool is_assoc_field(enum field field, const struct site_assoc *assoc)
 {
 	const enum field key = field_limit_in(field, assoc->user);
 
@@ -127,11 +128,10 @@ static bool line_fits(const struct site *site, const struct site_assoc *assoc,
 	       (value->field != FIELD_DEFAULT_QOS || may_use_qos(site, assoc, value->text));
 }
 
-/* The association that a line for all of these should follow: one that steward wrote, if there is
- * any. */
-static const struct site_assoc *leading_row(const struct importer *importer,
-                                            const struct site_assoc *assocs, size_t count,
-                                            const struct setting *like)
+/* The association whose value the line for all of these gets: one that steward wrote, if any. */
+static const struct site_assoc *leading_assoc(const struct importer *importer,
+                                              const struct site_assoc *assocs, size_t count,
+                                              const struct setting *like)
 {
 	const struct site_assoc *leader = NULL;
 
@@ -146,11 +146,11 @@ static const struct site_assoc *leading_row(const struct importer *importer,
 }
 
 /* For one account's association, or all associations of one user. */
-static void import_row_value(struct importer *importer, const struct site_assoc *assocs,
-                             size_t count, const struct setting *like, struct line_draft *draft)
+static void import_assoc_value(struct importer *importer, const struct site_assoc *assocs,
+                               size_t count, const struct setting *like, struct line_draft *draft)
 {
 	const struct site *site = importer->site;
-	const struct site_assoc *leader = leading_row(importer, assocs, count, like);
+	const struct site_assoc *leader = leading_assoc(importer, assocs, count, like);
 
 	if (!leader)
 		return;
@@ -183,15 +183,14 @@ static void import_field(struct importer *importer, const struct site_assoc *ass
 	const struct tres_table *tres = &importer->site->tres;
 
 	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++)
-		import_row_value(importer, assocs, count,
-		                 &(struct setting){field, .tres_id = field_is_tres(field)
-		                                                             ? tres->items[i].id
-		                                                             : 0},
-		                 draft);
+		import_assoc_value(importer, assocs, count,
+		                   &(struct setting){field, .tres_id = field_is_tres(field)
+		                                                               ? tres->items[i].id
+		                                                               : 0},
+		                   draft);
 }
 
-/* No line speaks of these, so adopting leaves them alone. A user's count of all jobs may be
- * steward's repeat of MaxJobs. */
+/* Notes the limits for which the policy has no key, and which --adopt therefore leaves alone. */
 static void note_keyless(struct importer *importer, const struct site_assoc *assoc)
 {
 	const struct holder holder = {.assoc = assoc};
@@ -242,8 +241,8 @@ static void import_account(struct importer *importer, const struct site_assoc *a
 	if (assoc->coordinators)
 		draft_say_text(draft, "Coordinators", assoc->coordinators);
 	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (is_row_field(field, assoc) && (assoc->parent || field != FIELD_QOS ||
-		                                   !span_equals(span_of(assoc->qos), ROOT_QOS)))
+		if (is_assoc_field(field, assoc) && (assoc->parent || field != FIELD_QOS ||
+		                                     !span_equals(span_of(assoc->qos), ROOT_QOS)))
 			import_field(importer, assoc, 1, field,
 			             field_is_text(field) ? draft : for_limits);
 	for (struct setting value = VALUE_START;
@@ -264,7 +263,7 @@ static void import_users(struct importer *importer)
 			site_user_assocs(site, site->assocs[i].user, &count);
 
 		for (enum field field = 0; field < FIELD_COUNT; field++)
-			if (is_row_field(field, assocs))
+			if (is_assoc_field(field, assocs))
 				import_field(importer, assocs, count, field, &importer->drafts[i]);
 		for (size_t j = 0; j < count; j++)
 			note_keyless(importer, &assocs[j]);
@@ -284,7 +283,8 @@ static void order_accounts(struct importer *importer)
 	free(order);
 }
 
-/* A policy lifts its limits for the user root, whom those set by hand hold too. */
+/* A policy exempts the user root from inherited limits, and limits set by hand do not. Adopt=no
+ * keeps root as limited as it is now. */
 static void keep_roots_limits(struct importer *importer, const struct site_assoc *in_force)
 {
 	size_t count;

@@ -1,4 +1,15 @@
-/* The one rule of ownership: steward changes a value only if it is unset or steward wrote it. */
+/* The one rule of ownership: steward changes a value only if it is unset or steward wrote it.
+ * Where the policy wants GrpTRES cpu=4:
+ *
+ *   slurmdbd has   the record has   the plan
+ *   nothing        anything         writes 4
+ *   8              8                writes 4
+ *   8              6, or nothing    lists the 8 as set by hand; --adopt writes 4
+ *   4              nothing          likewise, unless the record was lost or restored: then it
+ *                                   records the 4 as steward's
+ *
+ * A value of steward's that no line asks for is cleared. An entry of the record that no value needs
+ * is dropped at the end, so every pass must decide or hold each value that it is to keep. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,8 +19,8 @@
 
 enum { MOST_VALUES_LISTED = 20 };
 
-/* A value as it stands, and what the record says of it. */
-struct standing {
+/* A value that slurmdbd has, and what the record of ownership says of it. */
+struct current_value {
 	struct holder holder;
 	struct setting value;
 	char *key;
@@ -41,54 +52,54 @@ void decide_record(struct planner *planner, const char *key, const char *entry)
 		update_record(planner, key, entry);
 }
 
-static void record_as(struct planner *planner, const struct standing *standing,
+static void record_as(struct planner *planner, const struct current_value *current,
                       const struct setting *value)
 {
-	char *entry = ownership_entry_make(value, standing->original);
+	char *entry = ownership_entry_make(value, current->original);
 
-	keep_record(planner, standing->record);
-	if (!standing->record || strcmp(standing->record->pointer, entry) != 0)
-		update_record(planner, standing->key, entry);
+	keep_record(planner, current->record);
+	if (!current->record || strcmp(current->record->pointer, entry) != 0)
+		update_record(planner, current->key, entry);
 	free(entry);
 }
 
-static bool is_root_qos(const struct standing *standing)
+static bool is_root_qos(const struct current_value *current)
 {
-	const struct site_assoc *assoc = standing->holder.assoc;
+	const struct site_assoc *assoc = current->holder.assoc;
 
-	return standing->value.field == FIELD_QOS && assoc && !assoc->user && !assoc->parent;
+	return current->value.field == FIELD_QOS && assoc && !assoc->user && !assoc->parent;
 }
 
 /* A parent, a QOS's description and root's QOS list are never unset, so what stands there at first
  * is nobody's. */
-static bool is_unclaimed(const struct planner *planner, const struct standing *standing)
+static bool is_unclaimed(const struct planner *planner, const struct current_value *current)
 {
-	if (standing->value.field == FIELD_PARENT)
-		return !standing->record && !planner->rebuilding;
-	if (standing->value.field == FIELD_DESCRIPTION)
-		return strcmp(standing->value.text, standing->holder.qos->name) == 0;
-	return is_root_qos(standing) && strcmp(standing->value.text, ROOT_QOS) == 0;
+	if (current->value.field == FIELD_PARENT)
+		return !current->record && !planner->rebuilding;
+	if (current->value.field == FIELD_DESCRIPTION)
+		return strcmp(current->value.text, current->holder.qos->name) == 0;
+	return is_root_qos(current) && strcmp(current->value.text, ROOT_QOS) == 0;
 }
 
-static struct standing look_up(const struct planner *planner, struct holder holder,
-                               const struct setting *value)
+static struct current_value look_up(const struct planner *planner, struct holder holder,
+                                    const struct setting *value)
 {
-	struct standing standing = {.holder = holder, .value = *value};
+	struct current_value current = {.holder = holder, .value = *value};
 
-	standing.key = ownership_key(holder, value);
-	standing.record = map_find(store_entries(planner->input->owned), standing.key);
+	current.key = ownership_key(holder, value);
+	current.record = map_find(store_entries(planner->input->owned), current.key);
 
-	const char *entry = standing.record ? standing.record->pointer : NULL;
+	const char *entry = current.record ? current.record->pointer : NULL;
 
-	standing.ours = ownership_entry_covers(entry, value);
-	standing.is_unsure = ownership_entry_is_unsure(entry, value);
-	if (standing.ours || standing.is_unsure)
-		standing.original = ownership_entry_original(entry);
-	return standing;
+	current.ours = ownership_entry_covers(entry, value);
+	current.is_unsure = ownership_entry_is_unsure(entry, value);
+	if (current.ours || current.is_unsure)
+		current.original = ownership_entry_original(entry);
+	return current;
 }
 
 static void add_change(struct planner *planner, enum change_kind kind,
-                       const struct standing *standing, const struct desired_value *desired)
+                       const struct current_value *current, const struct desired_value *desired)
 {
 	struct plan *plan = planner->plan;
 	struct changes *list = kind == CHANGE_SET    ? &plan->changes
@@ -97,11 +108,11 @@ static void add_change(struct planner *planner, enum change_kind kind,
 
 	*ARRAY_ADD(list->items, list->count) = (struct change){
 		.kind = kind,
-		.holder = standing->holder,
-		.before = standing->value,
+		.holder = current->holder,
+		.before = current->value,
 		.after = desired->value,
 		.origin = desired->origin,
-		.original = site_intern(planner->site, standing->original),
+		.original = site_intern(planner->site, current->original),
 	};
 }
 
@@ -147,67 +158,69 @@ bool decide_may_adopt(const struct planner *planner, struct holder holder, enum 
 }
 
 /* For a value that is set, that a line speaks of, and that the record does not cover. */
-static void claim(struct planner *planner, struct standing *standing,
-                  const struct desired_value *desired)
+static void claim_if_allowed(struct planner *planner, struct current_value *current,
+                             const struct desired_value *desired)
 {
-	const bool same = value_same(&standing->value, &desired->value);
+	const bool same = value_same(&current->value, &desired->value);
 	const bool is_parent = desired->value.field == FIELD_PARENT;
 
-	if (is_unclaimed(planner, standing)) {
-		standing->ours = true;
-		standing->original = must_strdup(standing->value.text);
-	} else if (same && (planner->rebuilding || standing->is_unsure || is_parent)) {
-		standing->ours = true;
-	} else if (same && decide_may_adopt(planner, standing->holder, standing->value.field)) {
-		standing->ours = true;
-		add_change(planner, CHANGE_ADOPT, standing, desired);
+	if (is_unclaimed(planner, current)) {
+		current->ours = true;
+		current->original = must_strdup(current->value.text);
+	} else if (same && (planner->rebuilding || current->is_unsure || is_parent)) {
+		current->ours = true;
+	} else if (same && decide_may_adopt(planner, current->holder, current->value.field)) {
+		current->ours = true;
+		add_change(planner, CHANGE_ADOPT, current, desired);
 	}
 }
 
-static void leave_by_hand(struct planner *planner, const struct standing *standing,
+static void leave_by_hand(struct planner *planner, const struct current_value *current,
                           const struct desired_value *desired)
 {
-	if (standing->is_unsure)
+	if (current->is_unsure)
 		return; /* report_unsure_values lists it */
-	add_change(planner, CHANGE_KEEP, standing, desired);
+	add_change(planner, CHANGE_KEEP, current, desired);
 	/* A record that differs from the parent is what tells that the account was moved. */
-	if (desired->value.field == FIELD_PARENT && standing->record)
-		keep_record(planner, standing->record);
+	if (desired->value.field == FIELD_PARENT && current->record)
+		keep_record(planner, current->record);
 	else if (desired->value.field == FIELD_PARENT)
-		record_as(planner, standing, &desired->value);
+		record_as(planner, current, &desired->value);
 }
 
-/* True if desired->value is to stand. */
-static bool weigh(struct planner *planner, struct standing *standing, struct desired_value *desired)
+/* Lists the change to desired->value, if there is one. False if a value set by hand stays instead.
+ */
+static bool change_if_ours(struct planner *planner, struct current_value *current,
+                           struct desired_value *desired)
 {
-	const bool set = value_is_set(&standing->value);
+	const bool set = value_is_set(&current->value);
 
-	if (set && !standing->ours && desired->origin)
-		claim(planner, standing, desired);
-	if (set && !standing->ours &&
+	if (set && !current->ours && desired->origin)
+		claim_if_allowed(planner, current, desired);
+	if (set && !current->ours &&
 	    !(desired->origin &&
-	      decide_may_adopt(planner, standing->holder, standing->value.field))) {
+	      decide_may_adopt(planner, current->holder, current->value.field))) {
 		if (desired->origin)
-			leave_by_hand(planner, standing, desired);
+			leave_by_hand(planner, current, desired);
 		return false;
 	}
-	if (!value_is_set(&desired->value) && is_root_qos(standing))
+	if (!value_is_set(&desired->value) && is_root_qos(current))
 		desired->value.text = ROOT_QOS;
 	if (!value_is_set(&desired->value) && desired->value.field == FIELD_DESCRIPTION &&
-	    standing->holder.qos)
-		desired->value.text = standing->holder.qos->name;
+	    current->holder.qos)
+		desired->value.text = current->holder.qos->name;
 
-	const bool same = value_same(&standing->value, &desired->value);
+	const bool same = value_same(&current->value, &desired->value);
 
 	if (!same)
-		add_change(planner, CHANGE_SET, standing, desired);
-	if (standing->ours && (desired->origin || !same))
-		record_as(planner, standing, &standing->value);
+		add_change(planner, CHANGE_SET, current, desired);
+	if (current->ours && (desired->origin || !same))
+		record_as(planner, current, &current->value);
 	return true;
 }
 
-/* A line with an error leaves its value as it is. A line whose TRES is not tracked has no value,
- * and may be the very line that gave one which now has none. */
+/* A line with an error leaves its value as it is. While some line names an untracked TRES, so does
+ * a limit on a TRES that has no line: that line may be its own, misspelt. */
 static bool is_held_by_error(const struct planner *planner, struct holder holder,
                              const struct setting *value, const struct desired_value *desired)
 {
@@ -217,7 +230,7 @@ static bool is_held_by_error(const struct planner *planner, struct holder holder
 	       (value->tres_id && !desired->origin && limits_lack_tres(planner->limits));
 }
 
-/* True if desired->value is to stand, and is steward's. */
+/* True if the holder ends up with desired->value, as a value of steward's. */
 static bool decide(struct planner *planner, struct holder holder, struct desired_value *desired)
 {
 	const struct setting value =
@@ -233,32 +246,32 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 		return false;
 	}
 
-	struct standing standing = look_up(planner, holder, &value);
-	const bool granted = weigh(planner, &standing, desired);
+	struct current_value current = look_up(planner, holder, &value);
+	const bool is_ours = change_if_ours(planner, &current, desired);
 
-	free(standing.original);
-	free(standing.key);
-	return granted;
+	free(current.original);
+	free(current.key);
+	return is_ours;
 }
 
 bool decide_open_assoc(struct planner *planner, struct site_assoc *assoc,
                        struct desired_value desired)
 {
 	const size_t change_count = planner->plan->changes.count;
-	const bool granted = decide(planner, (struct holder){.assoc = assoc}, &desired);
+	const bool is_ours = decide(planner, (struct holder){.assoc = assoc}, &desired);
 
 	if (planner->plan->changes.count != change_count)
 		value_put_assoc(planner->site, assoc, &desired.value);
-	return granted;
+	return is_ours;
 }
 
 bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired)
 {
-	const bool granted = decide(planner, (struct holder){.qos = qos}, &desired);
+	const bool is_ours = decide(planner, (struct holder){.qos = qos}, &desired);
 
-	if (granted)
+	if (is_ours)
 		value_put_qos(planner->site, qos, &desired.value);
-	return granted;
+	return is_ours;
 }
 
 void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id)
@@ -274,10 +287,10 @@ char *decide_former_parent(const struct planner *planner, const struct site_asso
 {
 	const struct holder holder = {.assoc = account};
 	const struct setting parent = value_read(holder, FIELD_PARENT, 0);
-	const struct standing standing = look_up(planner, holder, &parent);
+	const struct current_value current = look_up(planner, holder, &parent);
 
-	free(standing.key);
-	return standing.original;
+	free(current.key);
+	return current.original;
 }
 
 static int by_address(const void *left, const void *right)
@@ -303,18 +316,18 @@ static size_t keep_unsure_values(struct planner *planner, struct names *examples
 			i < site->qos_count ? &site->qos[i] : NULL};
 
 		for (struct setting value = VALUE_START; value_next(holder, &value);) {
-			const struct standing standing = look_up(planner, holder, &value);
+			const struct current_value current = look_up(planner, holder, &value);
 
-			if (standing.is_unsure && !map_find(&claimed, standing.key)) {
-				keep_record(planner, standing.record);
+			if (current.is_unsure && !map_find(&claimed, current.key)) {
+				keep_record(planner, current.record);
 				if (++count <= MOST_VALUES_LISTED)
 					names_add_line(examples, "in doubt: %s=%s of %s",
 					               value_name(&value, &site->tres).text,
 					               value_label(&value).text,
 					               holder_label(holder).text);
 			}
-			free(standing.original);
-			free(standing.key);
+			free(current.original);
+			free(current.key);
 		}
 	}
 	map_clear(&claimed, NULL);
@@ -357,7 +370,8 @@ void decide_unused_records(struct planner *planner)
 		report_unsure_values(planner, map_find(records, OWNERSHIP_UNSURE));
 	if (store_damage(owned))
 		keep_record(planner, map_find(records, OWNERSHIP_REBUILT));
-	/* An empty policy has recognized nothing, so the next one gets the chance. */
+	/* A policy with no values has recognized none, so the rebuilding waits for the next policy.
+	 */
 	if (planner->rebuilding && planner->has_desired_values)
 		update_record(planner, OWNERSHIP_REBUILT, "yes");
 	array_sort(planner->live, planner->live_count, sizeof(*planner->live), by_address);

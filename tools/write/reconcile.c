@@ -31,7 +31,8 @@ static bool names_coordinators(const struct rules *rules)
 	return rules->coordinators.origin.file;
 }
 
-/* slurmdbd runs a query for each account's, so they are read only where steward keeps some. */
+/* slurmdbd runs a query for each account's coordinators, so they are read only if steward keeps
+ * some. */
 static bool keeps_coordinators(const struct writer *writer)
 {
 	static const char key[] = "coordinators\t";
@@ -88,7 +89,8 @@ static bool resolves_unsure(const struct reconcile_options *options)
 	return options->reclaim || options->disclaim || adopts_all(options);
 }
 
-/* With the lock held from before the read, a row that is missing is gone, not about to come. */
+/* With the lock held from before the read, an association that is missing is gone, not about to
+ * come. */
 static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
                                 struct error *err)
 {
@@ -209,7 +211,7 @@ static enum round write_plan(struct batches *batches, const struct plan *plan, s
 	if (!batches_write(batches, plan->after, &plan->changes, true, err))
 		return ROUND_FAILED;
 
-	/* New rows have no ids in this plan. */
+	/* New associations have no ids in this plan. */
 	const bool reshaped = result->written || result->outdated;
 
 	if (!reshaped && !batches->stopped &&
@@ -225,7 +227,8 @@ static enum round write_plan(struct batches *batches, const struct plan *plan, s
 	return reshaped || result->outdated || result->refused ? ROUND_AGAIN : ROUND_LAST;
 }
 
-/* A preview does only if it leaves the record alone, since the lock was let go after it. */
+/* The preview is used only if it leaves the record of ownership alone, since the lock was let go
+ * after it. */
 static enum round run_round(struct run *run, const struct plan *preview, struct error *err)
 {
 	run->batches.result =
