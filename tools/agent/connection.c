@@ -106,7 +106,7 @@ static void send_response(struct connection *connection)
 	response->output = NULL;
 }
 
-/* A credential made for Slurm, or for another cluster's agent, is no request to us. */
+/* A credential made for Slurm, or for another cluster's agent, is not a request to this agent. */
 static bool is_addressed_here(const struct local_config *config, struct connection *connection,
                               struct error *err)
 {

@@ -11,8 +11,8 @@
 enum {
 	QUICK_POLL_MS = 250, /* while first jobs wait for slurmdbd to come back */
 	CLEANUP_AGAIN_MS = 2000,
-	CLEANUP_REST_FACTOR =
-		100, /* jobs can run for weeks, so waiting takes 1% of the time at most */
+	/* Jobs can run for weeks, so waiting takes 1% of the time at most. */
+	CLEANUP_REST_FACTOR = 100,
 	COMPARE_AGAIN_MS = 5000,
 	COMPARE_REST_FACTOR = 50, /* so that it takes a fiftieth of the daemons' time at most */
 	COMPARE_PAUSE_MS = 1000,  /* slurmctld gets a commit a moment after slurmdbd does */
@@ -22,8 +22,8 @@ enum {
 	SLOW_POLL_MS = 1500,
 	STALLED_POLL_MS = 8000,
 	STALLED_MS = 20000,
-	HUNG_CALL_MS =
-		7000, /* with a second each until the call and the check, status shows it in 10 */
+	/* A second passes until the next call, and one until the check: status shows it in 10 s. */
+	HUNG_CALL_MS = 7000,
 	GIVE_UP_MS = 180000, /* libslurm would wait 900 s for a peer that has vanished */
 };
 
@@ -49,8 +49,8 @@ static int64_t silence_ms(const struct agent *agent)
 }
 
 /* How long a worker has been waiting for slurmctld: the ctld worker in any task, or the dbd worker
- * before it begins one, when it reads the layout.
- * libslurm may never return: under auth/slurm it has no timeout on a sack socket that is dead. */
+ * before it begins one, when it reads the layout. libslurm may never return: under auth/slurm it
+ * has no timeout on a sack socket that is dead. */
 static int64_t controller_wait_ms(const struct agent *agent)
 {
 	const bool has_begun = dbd_progress_at(agent) != 0;
@@ -117,9 +117,8 @@ void check_health(struct agent *agent, struct task *task)
 	health_set(&agent->health, PROBLEM_CALL_HANGS,
 	           controller_wait > HUNG_CALL_MS && agent->controller.role != ROLE_STARTING
 	                   ? "a call to slurmctld or for a file hangs, so nobody is enrolled and "
-	                     "no limit changes. "
-	                     "Check slurmctld, the state folder, and munged or the daemon behind "
-	                     "sack.socket"
+	                     "no limit changes. Check slurmctld, the state folder, and munged or "
+	                     "the daemon behind sack.socket"
 	                   : NULL);
 	health_set(&agent->health, PROBLEM_STALL,
 	           is_stalled ? "slurmdbd is not answering, so nobody is enrolled and no limit "

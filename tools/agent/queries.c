@@ -68,7 +68,7 @@ static enum response_kind answer_status(struct agent *agent, const struct query 
 	return healthy ? RESPONSE_DONE : RESPONSE_FAILED;
 }
 
-/* Every sbatch asks this, so it is answered from memory. */
+/* With the SPANK plugin every sbatch asks this, so it is answered from memory. */
 static enum response_kind answer_enroll(struct agent *agent, const struct query *query,
                                         const struct asker *asker, FILE *out)
 {
@@ -123,7 +123,8 @@ static bool answer_log(const struct task *task, const struct query *query,
 {
 	struct viewer viewer = {.uid = asker->uid, .sees_all = asker->is_admin};
 
-	/* One's own records need no slurmctld. Without it, nobody has more rights than that. */
+	/* Only slurmctld knows who is an operator or a coordinator. While it is away, they too see
+	 * only their own records. */
 	if (task->client.controller_answers)
 		asker_identify(asker->uid, asker->is_admin, task->snapshot->snap, &viewer, err);
 

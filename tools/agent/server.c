@@ -13,7 +13,7 @@
 
 enum {
 	MAX_ACCEPTED_PER_TURN = 32,
-	MAX_AT_MUNGED = 2, /* slurmctld needs it too */
+	MAX_AT_MUNGED = 2, /* calls at once; slurmctld needs munged too */
 	MAX_ANSWERS_HELD = 8,
 	MAX_ANSWERS_PER_USER = 2,
 	LOAD_SLOTS = 1021,
@@ -289,7 +289,7 @@ static void start_tasks(struct agent *agent, const struct clients *clients)
 	}
 }
 
-/* Those who wait for an enrollment that was refused need wait no longer. */
+/* Marks the clients that wait for an enrollment which has just been refused. */
 static void note_refusals(const struct pending_enrollments *pending, const struct clients *clients)
 {
 	for (size_t i = 0; i < pending->refused_count; i++)
