@@ -115,6 +115,16 @@ static bool must_stay(const struct assoc_plan *plan, enum field key, uint32_t tr
 	       rules_forbid_adoption(rules_find(&input->view->users, "root"));
 }
 
+static bool budgets_have_decided(const struct planner *planner, const struct site_assoc *assoc,
+                                 enum field field, uint32_t tres_id)
+{
+	const struct assoc_notes *notes = planner_notes(planner, assoc);
+
+	if (field == FIELD_PRIORITY)
+		return notes->is_demoted;
+	return field == FIELD_GRP_TRES_MINS && tres_set_used(notes->budget_tres, tres_id);
+}
+
 static void plan_limit(const struct assoc_plan *plan, enum field key, uint32_t tres_id)
 {
 	struct planner *planner = plan->planner;

@@ -231,16 +231,6 @@ static void check_qos(struct planner *planner, const struct site_qos *qos)
 	}
 }
 
-bool budgets_have_decided(const struct planner *planner, const struct site_assoc *assoc,
-                          enum field field, uint32_t tres_id)
-{
-	const struct assoc_notes *notes = planner_notes(planner, assoc);
-
-	if (field == FIELD_PRIORITY)
-		return notes->is_demoted;
-	return field == FIELD_GRP_TRES_MINS && tres_set_used(notes->budget_tres, tres_id);
-}
-
 /* No other pass looks at a user's GrpTRESMins. And a plan for some users cannot tell that an
  * account has none, and so no AccountBudget. */
 static void plan_leftovers(struct planner *planner, struct site_assoc *assoc)
@@ -257,8 +247,7 @@ static void plan_leftovers(struct planner *planner, struct site_assoc *assoc)
 
 		if (is_in_doubt)
 			note_decided(planner, assoc, tres_id);
-		else if (assoc->user &&
-		         !budgets_have_decided(planner, assoc, FIELD_GRP_TRES_MINS, tres_id))
+		else if (assoc->user && !tres_set_used(notes->budget_tres, tres_id))
 			decide_assoc(planner, assoc,
 			             (struct desired_value){
 					     value_unset(FIELD_GRP_TRES_MINS, tres_id), NULL});

@@ -87,8 +87,6 @@ bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desi
 
 /* budgets.c */
 void plan_budgets(struct planner *planner);
-bool budgets_have_decided(const struct planner *planner, const struct site_assoc *assoc,
-                          enum field field, uint32_t tres_id);
 
 /* lapses.c */
 void plan_lapses(struct planner *planner);
