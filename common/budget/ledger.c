@@ -224,7 +224,7 @@ bool ledger_begin(struct ledger *ledger, const struct balances *budgets, struct 
 	forget_reading(ledger);
 	ledger->now = ledger->earliest = reading->now;
 	for (size_t i = 0; i < budgets->count; i++)
-		ledger->earliest = MIN(ledger->earliest, budgets->items[i].dates.from);
+		ledger->earliest = MIN(ledger->earliest, MAX(budgets->items[i].dates.from, 1));
 	if (!store_refresh(ledger->runs, err) || !list_days(ledger, err))
 		return false;
 
@@ -322,12 +322,9 @@ void ledger_add(struct ledger *ledger, const struct job_run *run, const char *ac
 	free(key);
 }
 
-static bool store_day(struct ledger *ledger, struct day *day, struct error *err)
+static void add_open_runs(const struct ledger *ledger, struct day *day)
 {
 	const struct map *runs = store_entries(ledger->runs);
-	char *path = path_of(ledger, day->time), *text = NULL;
-	size_t size = 0;
-	FILE *out = must_have(open_memstream(&text, &size));
 	struct charge charge;
 
 	for (const struct map_entry *run = NULL; (run = map_next(runs, run));) {
@@ -337,6 +334,14 @@ static bool store_day(struct ledger *ledger, struct day *day, struct error *err)
 		    read_run(ledger, run->key, run->pointer, &charge))
 			add_to_day(day, &charge);
 	}
+}
+
+static bool store_day(const struct ledger *ledger, const struct day *day, struct error *err)
+{
+	char *path = path_of(ledger, day->time), *text = NULL;
+	size_t size = 0;
+	FILE *out = must_have(open_memstream(&text, &size));
+
 	fputs(DAY_HEAD, out);
 	for (const struct map_entry *entry = NULL; (entry = map_next(&day->sums, entry));) {
 		const struct sums *sums = entry->pointer;
@@ -359,16 +364,27 @@ static bool store_day(struct ledger *ledger, struct day *day, struct error *err)
 
 bool ledger_advance(struct ledger *ledger, time_t position, struct error *err)
 {
-	for (; ledger->missing_count; ledger->missing_count--) {
-		struct day *day = &ledger->missing[ledger->missing_count - 1];
+	/* Days without a job share a file, since an allocation may begin years before the first. */
+	struct day idle = {0};
+	bool done = true;
 
-		if (day->time.from < position)
-			break;
-		if (!store_day(ledger, day, err))
-			return false;
+	while (done && ledger->missing_count &&
+	       ledger->missing[ledger->missing_count - 1].time.from >= position) {
+		struct day *day = &ledger->missing[--ledger->missing_count];
+
+		add_open_runs(ledger, day);
+		if (idle.time.until && (day->sums.count || day->time.until != idle.time.from)) {
+			done = store_day(ledger, &idle, err);
+			idle.time.until = 0;
+		}
+		if (day->sums.count)
+			done = done && store_day(ledger, day, err);
+		else
+			idle.time = (struct interval){day->time.from,
+			                              MAX(day->time.until, idle.time.until)};
 		map_clear(&day->sums, sums_destroy);
 	}
-	return true;
+	return done && (!idle.time.until || store_day(ledger, &idle, err));
 }
 
 bool ledger_finish(struct ledger *ledger, bool saves, struct error *err)

@@ -2,7 +2,7 @@
  * that a purge, a restore or a new UsageFactor does not change the past.
  *
  *   ledger/FROM-UNTIL   the sums of a closed day, by cluster, account and user. A day is cut in two
- *                       where a budget's dates have a time. The file is never changed.
+ *                       where a budget's dates have a time. Days without jobs share one.
  *   ledger-open         a store with each run of the days since, whose records may still change
  *
  * A reading is ledger_begin, then ledger_add for the runs, newest first, with ledger_advance now

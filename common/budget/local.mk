@@ -6,3 +6,4 @@ libcommon_a_SOURCES += \
 	common/budget/spending.c common/budget/spending.h \
 	common/budget/wording.c common/budget/wording.h
 unit_tests += tests/unit/budget_test
+unit_tests += tests/unit/budget_hook_test

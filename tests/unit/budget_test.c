@@ -1,4 +1,5 @@
 /* Budgets: their lines, periods, the ledger, and the limits that the planner writes. */
+#include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -390,6 +391,20 @@ static void the_ledger_equals_the_sum_of_all_jobs_whatever_is_purged(void **stat
 	}
 }
 
+static void an_allocation_from_long_ago_costs_few_files(void **state)
+{
+	struct books *books = *state;
+	glob_t files;
+
+	set_policy(books, "AccountName=art Budget=cpu=9000h From=1960-01-01\n");
+	add_run(books, "ada", "art", 2, at("2020-05-05T23:00"), at("2020-05-06T01:00"));
+	look(books);
+	assert_int_equal(balance_of(books, "art", NULL)->spent, 240);
+	assert_int_equal(glob("ledger/*", 0, NULL, &files), 0);
+	assert_int_equal(files.gl_pathc, 4);
+	globfree(&files);
+}
+
 /* A month under Slurm's default decay. Each hour a job takes a little more than the budget gives,
  * if Slurm's rule lets it. */
 static void a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent(void **state)
@@ -456,6 +471,7 @@ int main(void)
 		BOOKS_TEST(a_line_that_cannot_hold_is_an_error_and_ends_no_job),
 		BOOKS_TEST(the_ledger_equals_the_sum_of_all_jobs_whatever_is_purged),
 		BOOKS_TEST(a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent),
+		BOOKS_TEST(an_allocation_from_long_ago_costs_few_files),
 		BOOKS_TEST(a_cut_file_of_balances_is_not_used),
 	};
 

@@ -187,9 +187,13 @@ void finish_look_at_budgets(struct agent *agent, struct task *task)
 	else if (watch->is_reading && !watch->has_balances)
 		error_set(&problem, "new budgets do not hold yet: the jobs of their periods are "
 		                    "being read from slurmdbd");
-	health_set(&agent->health, PROBLEM_BUDGETS, problem.text);
-	if (watch->look)
-		task->again_ms = task->ok ? watch->rest_ms : SHORTEST_INTERVAL_MS;
+	/* The problem is over once the limits are written, and not when they are known. */
+	if (problem.text[0] || !scheduler_is_due(agent, TASK_APPLY_POLICY))
+		health_set(&agent->health, PROBLEM_BUDGETS, problem.text);
+	if (health_has(&agent->health, PROBLEM_BUDGETS))
+		task->again_ms = SHORTEST_INTERVAL_MS;
+	else if (watch->look)
+		task->again_ms = watch->rest_ms;
 	/* A long reading leaves slurmdbd half of its time. */
 	if (watch->is_reading)
 		task->again_ms = task->rest_ms = clock_ms() - task->began_at;
