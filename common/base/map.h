@@ -8,6 +8,7 @@
 struct map_entry {
 	union {
 		void *pointer;
+		const void *borrowed; /* what someone else owns */
 		size_t number;
 	};
 	struct map_entry *next;

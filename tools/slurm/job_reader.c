@@ -44,6 +44,7 @@ struct job_reader {
 	time_t empty_seconds; /* that were read since the last window with a run */
 
 	struct site *interned; /* the strings and sets of runs */
+	struct map sets;       /* by slurmdbd's text */
 	struct job_run *runs;
 	size_t run_count;
 };
@@ -73,6 +74,7 @@ void job_reader_destroy(struct job_reader *reader)
 	site_destroy(reader->names);
 	map_clear(&reader->unfinished, NULL);
 	site_destroy(reader->interned);
+	map_clear(&reader->sets, NULL);
 	free(reader->runs);
 	free(reader);
 }
@@ -110,12 +112,21 @@ static uint32_t count_tasks(const char *mask)
 	return count;
 }
 
+/* Most jobs are of a size that another had, so each text is parsed once in a window. */
+static const struct tres_set *set_of(struct job_reader *reader, const char *text)
+{
+	struct map_entry *entry = map_add(&reader->sets, text ? text : "");
+
+	if (!entry->borrowed)
+		entry->borrowed = values_read_job_tres(reader->interned, reader->db, text);
+	return entry->borrowed;
+}
+
 static void add_run(struct job_reader *reader, const slurmdb_job_rec_t *record)
 {
 	struct site *interned = reader->interned;
 	const struct site_qos *qos = site_qos_by_id(reader->names, record->qosid);
-	const struct tres_set *allocated =
-		values_read_job_tres(interned, reader->db, record->tres_alloc_str);
+	const struct tres_set *allocated = set_of(reader, record->tres_alloc_str);
 	struct job_run *run = ARRAY_ADD(reader->runs, reader->run_count);
 
 	*run = (struct job_run){
@@ -134,7 +145,7 @@ static void add_run(struct job_reader *reader, const slurmdb_job_rec_t *record)
 		.end_time = record->end,
 		.is_continued = record->state == JOB_REQUEUE || record->state == JOB_RESIZING,
 		.time_limit = record->timelimit < NO_VAL ? record->timelimit : COUNT_UNSET,
-		.requested = values_read_job_tres(interned, reader->db, record->tres_req_str),
+		.requested = set_of(reader, record->tres_req_str),
 	};
 
 	/* A job that waits, or was cancelled while it did, can have a start time all the same. */
@@ -231,6 +242,7 @@ bool job_reader_next(struct job_reader *reader, struct job_runs *runs, struct er
 	bool ok = session_open(&session, reader->db, err);
 
 	site_destroy(reader->interned);
+	map_clear(&reader->sets, NULL);
 	reader->interned = site_create(reader->db->cluster);
 	reader->run_count = 0;
 	if (ok && reader->names)
