@@ -68,6 +68,7 @@ static struct balance balance_from(struct lister *lister, const struct budget_ru
 		.tres_id = kind ? kind->id : 0,
 		.origin = rule->origin,
 		.period = rule->period,
+		.period_start = rule->period_start,
 		.dates = dates,
 		.state = state_at(dates, lister->now),
 		.demotes = rule->demotes,

@@ -40,6 +40,7 @@ struct balance {
 	uint32_t tres_id; /* 0 if the cluster does not track it */
 	struct origin origin;
 	enum period period;
+	day_t period_start; /* as in budget_rule; not saved */
 	struct interval dates;
 	enum budget_state state;
 	bool demotes;

@@ -27,27 +27,30 @@ struct counter {
 	struct arena arena;
 };
 
-static const struct budget_rules *rules_on(struct counter *counter, const char *cluster)
+static bool rule_on(const struct view *view, struct map *rules, const char *cluster,
+                    const struct balance *balance, const char *accounts, struct budget_rule *rule)
 {
-	struct map_entry *entry = map_add(&counter->rules, cluster);
+	struct map_entry *entry = map_add(rules, cluster);
 
 	if (!entry->pointer)
-		entry->pointer =
-			budget_rules_create(counter->view->policy, cluster, counter->view->day);
-	return entry->pointer;
-}
-
-static bool rule_on(struct counter *counter, const char *cluster, const struct balance *balance,
-                    const char *accounts, struct budget_rule *rule)
-{
-	const struct budget_rules *rules = rules_on(counter, cluster);
-
+		entry->pointer = budget_rules_create(view->policy, cluster, view->day);
 	if (balance->user)
-		return budget_of_user(rules, balance->user, accounts, balance->tres, rule);
-	return budget_of_account(rules, accounts, true, balance->tres, rule);
+		return budget_of_user(entry->pointer, balance->user, accounts, balance->tres, rule);
+	return budget_of_account(entry->pointer, accounts, true, balance->tres, rule);
 }
 
-/* A job counts where its cluster has the line that this cluster has. */
+bool balance_pays_for(const struct balance *balance, const struct view *view, struct map *rules,
+                      const char *cluster, const char *accounts)
+{
+	struct budget_rule here, there;
+
+	if (!rule_on(view, rules, view->cluster.name, balance, accounts, &here))
+		return false;
+	return span_matches(span_of(cluster), view->cluster.name) ||
+	       (rule_on(view, rules, cluster, balance, accounts, &there) &&
+	        here.origin.file == there.origin.file && here.origin.line == there.origin.line);
+}
+
 static void add_shares(struct counter *counter, struct payer *payer, const char *cluster,
                        const char *accounts, const char *account)
 {
@@ -55,15 +58,10 @@ static void add_shares(struct counter *counter, struct payer *payer, const char 
 	struct balance *balances =
 		balances_of(counter->balances, account, account ? NULL : payer->user, &count);
 
-	for (size_t i = 0; i < count; i++) {
-		struct budget_rule here, there;
-
-		if (rule_on(counter, counter->view->cluster.name, &balances[i], accounts, &here) &&
-		    (payer->is_here || (rule_on(counter, cluster, &balances[i], accounts, &there) &&
-		                        here.origin.file == there.origin.file &&
-		                        here.origin.line == there.origin.line)))
+	for (size_t i = 0; i < count; i++)
+		if (balance_pays_for(&balances[i], counter->view, &counter->rules, cluster,
+		                     accounts))
 			ARRAY_ADD(payer->shares, payer->count)->balance = &balances[i];
-	}
 	if (counter->names)
 		map_add(counter->names, account ? account : payer->user);
 }

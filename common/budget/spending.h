@@ -12,6 +12,12 @@ struct closed_sums {
 };
 void closed_sums_clear(struct closed_sums *closed);
 
+/* Whether a job of the balance's user, or below its account, counts towards it: it does where its
+ * cluster has the line that this cluster has. accounts is as account_path gives it. rules keeps
+ * what was read of the policy, and is cleared with budget_rules_destroy. */
+bool balance_pays_for(const struct balance *balance, const struct view *view, struct map *rules,
+                      const char *cluster, const char *accounts);
+
 /* Fills in what is spent and booked, by whom, and the limits. balances was listed from the view and
  * from site, which is from slurmctld, with usage. The ledger has just been read. */
 bool balances_count(struct balances *balances, const struct view *view, const struct site *site,

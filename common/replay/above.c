@@ -410,6 +410,33 @@ static int most_above_first(const void *left, const void *right)
 	return order ? order : strcmp(a->account ? a->account : "", b->account ? b->account : "");
 }
 
+/* A job can be above the limit both on its association and in a QOS, and must not count twice. So
+ * each user counts with the larger of their two sums. */
+static double sum_above(const struct replayed_limit *limit)
+{
+	struct sums {
+		double on_assocs, in_qos;
+	};
+	struct map users = {0};
+	double sum = 0;
+
+	for (size_t i = 0; i < limit->above_count; i++) {
+		const struct replayed_counter *counter = limit->above[i];
+		struct map_entry *entry = map_add(&users, counter->user ? counter->user : "");
+		struct sums *sums = entry->pointer ? entry->pointer : must_alloc(1, sizeof(*sums));
+
+		entry->pointer = sums;
+		sum -= MAX(sums->on_assocs, sums->in_qos);
+		if (counter->limit.counter.holder.qos)
+			sums->in_qos += counter->cpu_seconds_above;
+		else
+			sums->on_assocs += counter->cpu_seconds_above;
+		sum += MAX(sums->on_assocs, sums->in_qos);
+	}
+	map_clear(&users, free);
+	return sum;
+}
+
 static void gather_above(struct replay *replay)
 {
 	struct replayed_limits *limits = &replay->limits;
@@ -423,11 +450,14 @@ static void gather_above(struct replay *replay)
 		if (!counter->seconds_above && !counter->refused_count)
 			continue;
 		*ARRAY_ADD(limit->above, limit->above_count) = counter;
-		limit->cpu_seconds_above += counter->cpu_seconds_above;
 	}
-	for (size_t i = 0; i < limits->count; i++)
-		array_sort(limits->items[i].above, limits->items[i].above_count,
-		           sizeof(struct replayed_counter *), most_above_first);
+	for (size_t i = 0; i < limits->count; i++) {
+		struct replayed_limit *limit = &limits->items[i];
+
+		array_sort(limit->above, limit->above_count, sizeof(struct replayed_counter *),
+		           most_above_first);
+		limit->cpu_seconds_above = sum_above(limit);
+	}
 }
 
 struct replayed_limits limits_replay(const struct history *history, const struct view *view,

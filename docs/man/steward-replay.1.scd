@@ -44,6 +44,13 @@ _Refused jobs_ are those that could never start under the limit, at the size tha
 were given, and those submitted while a limit on queued jobs was full. An array counts
 once. Under Oversize=pend, the first kind would wait instead.
 
+## Budgets
+
+A budget counts in each period that reaches into the time asked for, from that period's
+start, on all clusters on which its line holds. The report says when the jobs would
+have spent it. Slurm would have held back the last of them earlier, since it books a
+job's whole time limit. Budgets take a second reading of the jobs.
+
 ## How jobs count
 
 Each task of an array and each component of a heterogeneous job is a job. A job that
@@ -75,7 +82,7 @@ does not overlap it.
 
 *--json*
 	Print an object with _cluster_, _since_, _until_, _history\_begins_, _jobs_,
-	_runaway\_jobs_, _cpu\_hours_, _errors_ and three lists. Memory is in MiB, limits on
+	_runaway\_jobs_, _cpu\_hours_, _errors_ and four lists. Memory is in MiB, limits on
 	time are in minutes, and shares run from 0 to 1.
 
 	_peaks_ has _kind_, _name_, _cpu\_hours_ and _policy\_line_, and under the names
@@ -87,6 +94,10 @@ does not overlap it.
 	_above_ has the first four of those, _user_, _account_, _limit_, _peak_,
 	_seconds\_above_, _cpu\_hours\_above_, _share\_above_ and the ids of _refused\_jobs_.
 	A null _user_ or _account_ means that the limit counts all of them together.
+
+	_budgets_ has each period in which anything was spent: _name_, _tres_, _line_,
+	_user_ or _account_, _from_, _until_, _granted_ and _spent_ in TRES-minutes, and
+	_ran\_out_, which may be null. One that ran out is in _above_ too.
 
 # EXIT STATUS
 
@@ -109,7 +120,11 @@ slurmdbd does not have all that slurmctld knew:
 # EXAMPLE
 
 ```
-$ steward replay -f next.conf --since 90d
+$ steward replay -f next.conf
+UserCap cpu of pool small (next.conf:2): 699 above, with 0.6% of all CPU-hours
+  who                       limit       peak   time above  CPU-hours  refused jobs
+  lab0-1                       64        287  21-17:29:20    26822.6  0
+  lab0-2                       64        236  15-15:08:19    13181.8  0
 ```
 
 # SEE ALSO

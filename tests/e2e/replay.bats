@@ -203,3 +203,25 @@ most_counted() {
 	site thaw slurmdbd
 	assert_status 130
 }
+
+# spent ACCOUNT FROM UNTIL: CPU-seconds on both clusters, by sacct.
+spent() {
+	sacct -anXPT -M c1,c2 -A "$1" -S "$2" -E "$3" -o CPUTimeRAW | awk '{ sum += $1 } END { print sum }'
+}
+
+@test "a budget runs out when sacct's sum over both clusters reaches it" {
+	local from minutes ran_out
+	sacctmgr -i add account chemistry cluster=c1,c2 >/dev/null
+	eventually 10 sacctmgr -i add user erin account=chemistry cluster=c1,c2 >/dev/null
+	"$BATS_TEST_DIRNAME/fill-jobs" 1000 10 2
+	CLUSTER=c2 "$BATS_TEST_DIRNAME/fill-jobs" 200 10 3
+	from=$(date -d '6 days ago' +%F)
+	echo "AccountName=chemistry Budget=cpu=1500h From=$from" >"$NEXT"
+	run steward replay -f "$NEXT" --since 1d --json
+	assert_success
+	read -r minutes ran_out < <(jq -r '.budgets[] | "\(.spent) \(.ran_out[:19])"' <<<"$output")
+	assert_equal "$minutes" "$(($(spent chemistry "$from" now) / 60))"
+	at_most $((1500 * 3600)) spent chemistry "$from" "$ran_out"
+	at_least $((1500 * 3600 + 1)) spent chemistry "$from" "$(date -d "${ran_out/T/ } 1 second" +%FT%T)"
+	says "account chemistry" steward replay -f "$NEXT" --since 1d
+}

@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/replay/above.h"
+#include "common/replay/budgets.h"
 #include "common/replay/peaks.h"
 #include "common/replay/planned_site.h"
 #include "tests/unit/plan_kit.h"
@@ -46,6 +47,7 @@ static struct job_run *ran(struct world *world, const char *user, const char *ac
 	const struct tres_set *tres = site_intern_tres(world->database, amounts, COUNT_OF(amounts));
 
 	runs[run_count] = (struct job_run){
+		.cluster = "c1",
 		.job_id = (uint32_t)run_count + 1,
 		.task_count = 1,
 		.user = user,
@@ -216,6 +218,49 @@ static void booked_time_shrinks_as_the_jobs_run(void **state)
 	assert_above("GrpTRESRunMins /physics 200 peak=240 600s 218\n");
 }
 
+static void hours_above_both_an_association_and_a_qos_count_once(void **state)
+{
+	ran(*state, "ada", "physics", "regular", 6, 0, 100);
+	ran(*state, "ada", "physics", "regular", 6, 0, 100);
+	ran(*state, "ada", "physics", "amd", 1, 200, 300);
+	ran(*state, "ada", "biology", "regular", 1, 200, 300);
+	replay(*state, "ClusterName=c1 UserCap=cpu=8\nPoolName=small Partition=amd MaxWall=600\n");
+	assert_int_equal(limits.items[0].above_count, 2);
+	assert_int_equal((int)limits.items[0].cpu_seconds_above, 400);
+}
+
+static void a_budget_runs_out_by_the_jobs_of_each_period_on_all_its_clusters(void **state)
+{
+	enum { WEEK = 7 * 24 * 3600 };
+	struct world *world = *state;
+	const time_t monday = period_of(&(struct budget_rule){.period = PERIOD_WEEK}, SINCE).from;
+	const int at = (int)(monday - SINCE);
+
+	/* Only the last 600 s of the first job are in the week, and the second costs half. */
+	ran(world, "bob", "physics", "regular", 2, at - 5000, at + 600);
+	ran(world, "ada", "physics", "regular", 4, at + 1000, at + 3000)->suspended_seconds = 1000;
+	ran(world, "ada", "physics", "regular", 1, at + 1000, at + 3000)->cluster = "c2";
+	ran(world, "ada", "physics", "regular", 1, at + WEEK, at + WEEK + 3599);
+	ran(world, "ada", "biology", "regular", 9, at, at + 1000)->cluster = "c2";
+	world_set_policy(world, "AccountName=physics Budget=cpu=1h/week\n"
+	                        "AccountName=biology Cluster=c1 Budget=cpu=1h/week\n");
+
+	struct replayed_budgets *budgets = replayed_budgets_create(
+		world->view, world->database, monday + 5000, monday + WEEK + 5000);
+
+	assert_int_equal(budgets->earliest, monday);
+	for (size_t i = 0; i < run_count; i++)
+		replayed_budgets_add(budgets, &runs[i], world->database);
+	replayed_budgets_finish(budgets);
+	assert_int_equal(budgets->period_count, 2);
+	assert_int_equal((int)budgets->periods[0].spent, 1200 + 4000 + 2000);
+	assert_int_equal(budgets->periods[0].ran_out, monday + 1000 + 2400 / 3);
+	assert_int_equal(budgets->periods[1].dates.from, monday + WEEK);
+	assert_int_equal((int)budgets->periods[1].spent, 3599);
+	assert_int_equal(budgets->periods[1].ran_out, 0);
+	replayed_budgets_destroy(budgets);
+}
+
 /* Second by second, as the plainest count would have it. */
 static uint64_t held_at(const char *user, time_t time, bool queued)
 {
@@ -306,6 +351,8 @@ int main(void)
 		TEST(a_full_queue_refuses_an_array_whole_and_no_requeued_job),
 		TEST(a_job_without_a_time_limit_is_judged_by_how_long_it_ran),
 		TEST(booked_time_shrinks_as_the_jobs_run),
+		TEST(hours_above_both_an_association_and_a_qos_count_once),
+		TEST(a_budget_runs_out_by_the_jobs_of_each_period_on_all_its_clusters),
 		TEST(peaks_and_the_chart_agree_with_a_count_of_each_second),
 		cmocka_unit_test(a_percentile_is_the_peak_of_one_of_the_users),
 	};

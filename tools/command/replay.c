@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 #include "common/base/moment.h"
@@ -20,10 +21,13 @@
 enum { BATCH_SIZE = 20000, SECONDS_PER_HOUR = 3600 };
 
 struct reading {
+	const struct admin_context *context;
+	struct replay_report *report;
 	struct history *history;
+	struct plan *plan;
 	struct map user_names;   /* by uid */
 	struct map current_jobs; /* the ids that slurmctld has */
-	size_t runaway_count;
+	struct map trees;        /* the accounts of other clusters */
 };
 
 static struct label number_key(uint32_t number)
@@ -34,23 +38,26 @@ static struct label number_key(uint32_t number)
 	return key;
 }
 
-/* For a job without an association, as on a site that enforces none. */
-static const char *user_name(struct reading *reading, uid_t uid)
+/* slurmdbd has no name for a job without an association, as on a site that enforces none. */
+static const char *user_of(struct reading *reading, const struct job_run *run)
 {
-	struct map_entry *entry = map_add(&reading->user_names, number_key(uid).text);
+	if (run->user)
+		return run->user;
+
+	struct map_entry *entry = map_add(&reading->user_names, number_key(run->uid).text);
 
 	if (!entry->pointer)
-		entry->pointer = identity_name(uid);
+		entry->pointer = identity_name(run->uid);
 	if (!entry->pointer)
 		entry->pointer = must_strdup(entry->key);
 	return entry->pointer;
 }
 
-static bool read_current_jobs(struct reading *reading, struct site *cluster, struct error *err)
+static bool read_current_jobs(struct reading *reading, struct error *err)
 {
 	struct jobs jobs;
 
-	if (!jobs_load_all(cluster, &jobs, err))
+	if (!jobs_load_all(reading->context->cluster, &jobs, err))
 		return false;
 	for (size_t i = 0; i < jobs.count; i++)
 		map_add(&reading->current_jobs, number_key(jobs.items[i].id).text);
@@ -59,96 +66,131 @@ static bool read_current_jobs(struct reading *reading, struct site *cluster, str
 }
 
 /* A job whose end never reached slurmdbd would seem to hold its CPUs to this day. */
-static void take_runs(struct reading *reading, struct job_runs runs)
+static bool is_runaway(const struct reading *reading, const struct job_run *run)
+{
+	return !run->end_time && strcasecmp(run->cluster, reading->context->config->cluster) == 0 &&
+	       !map_find(&reading->current_jobs, number_key(run->job_id).text);
+}
+
+static bool add_to_history(struct reading *reading, struct job_runs runs, struct error *err)
 {
 	struct job_run *kept = must_alloc(runs.count, sizeof(*kept));
 	size_t count = 0;
 
+	(void)err;
 	for (size_t i = 0; i < runs.count; i++) {
-		struct job_run run = runs.items[i];
-
-		if (!run.user)
-			run.user = user_name(reading, run.uid);
-		if (run.end_time || map_find(&reading->current_jobs, number_key(run.job_id).text))
-			kept[count++] = run;
-		else
-			reading->runaway_count++;
+		if (is_runaway(reading, &runs.items[i])) {
+			reading->report->runaway_count++;
+			continue;
+		}
+		kept[count] = runs.items[i];
+		kept[count++].user = user_of(reading, &runs.items[i]);
 	}
 	history_add(reading->history, (struct job_runs){kept, count});
 	free(kept);
+	return true;
 }
 
-static bool read_history(struct reading *reading, const struct admin_context *context,
-                         struct error *err)
+/* Another cluster may have accounts that this one lacks. NULL on failure. */
+static const struct site *tree_of(struct reading *reading, const char *cluster, struct error *err)
 {
-	const struct history *history = reading->history;
-	struct job_reader *reader = job_reader_create(context->writer->db, context->config->cluster,
-	                                              history->since, BATCH_SIZE);
+	if (strcasecmp(cluster, reading->context->config->cluster) == 0)
+		return reading->context->cluster;
+
+	struct map_entry *entry = map_add(&reading->trees, cluster);
+
+	if (!entry->pointer) {
+		struct database *db = database_create(cluster);
+
+		entry->pointer = database_load(db, &(struct scope){0}, err);
+		database_destroy(db);
+	}
+	return entry->pointer;
+}
+
+static void tree_destroy(void *tree)
+{
+	site_destroy(tree);
+}
+
+static bool add_to_budgets(struct reading *reading, struct job_runs runs, struct error *err)
+{
+	for (size_t i = 0; i < runs.count; i++) {
+		struct job_run run = runs.items[i];
+		const struct site *tree = tree_of(reading, run.cluster, err);
+
+		if (!tree)
+			return false;
+		run.user = user_of(reading, &run);
+		if (!is_runaway(reading, &run))
+			replayed_budgets_add(reading->report->budgets, &run, tree);
+	}
+	return true;
+}
+
+/* clusters is as for job_reader_create. */
+static bool read_runs(struct reading *reading, const char *clusters, time_t since,
+                      bool (*add)(struct reading *, struct job_runs, struct error *),
+                      struct error *err)
+{
+	const time_t until = reading->history->until;
+	struct job_reader *reader =
+		job_reader_create(reading->context->writer->db, clusters, since, BATCH_SIZE);
 	struct job_runs runs;
 	bool ok = job_reader_next(reader, &runs, err) &&
-	          (!runs.count || read_current_jobs(reading, context->cluster, err));
+	          (!runs.count || read_current_jobs(reading, err)) && add(reading, runs, err);
 
-	/* There is nothing to finish first, so an interrupt need not wait for slurmdbd's answer. */
-	progress_begin("Reading hours of jobs");
-	signal(SIGINT, SIG_DFL);
-	signal(SIGTERM, SIG_DFL);
-	while (ok) {
-		take_runs(reading, runs);
-		if (job_reader_is_done(reader))
-			break;
-		progress_report((size_t)MAX(history->until - job_reader_position(reader), 0) /
+	while (ok && !job_reader_is_done(reader)) {
+		progress_report((size_t)MAX(until - job_reader_position(reader), 0) /
 		                        SECONDS_PER_HOUR,
-		                (size_t)(history->until - history->since) / SECONDS_PER_HOUR, NULL);
-		ok = job_reader_next(reader, &runs, err);
+		                (size_t)(until - since) / SECONDS_PER_HOUR, NULL);
+		ok = job_reader_next(reader, &runs, err) && add(reading, runs, err);
 	}
 	progress_end();
 	job_reader_destroy(reader);
-	map_clear(&reading->user_names, free);
-	map_clear(&reading->current_jobs, NULL);
 	return ok;
 }
 
-/* Changes context->cluster into the site that the policy would make. NULL on failure. */
-static struct plan *plan_site(const struct admin_context *context, const struct history *history,
-                              struct error *err)
+/* Budgets need a reading of their own: it starts with their periods, and takes in all clusters. */
+static bool replay_budgets(struct reading *reading, struct error *err)
 {
-	struct writer *writer = context->writer;
-	struct site *database = database_load(writer->db, &(struct scope){.all_users = true}, err);
-	struct plan *plan = NULL;
+	const struct admin_context *context = reading->context;
+	struct replayed_budgets *budgets = replayed_budgets_create(
+		context->view, context->cluster, reading->history->since, reading->history->until);
 
-	if (database && store_refresh(writer->owned, err))
-		plan = planned_site_make(context->cluster, database, context->view, writer->owned,
-		                         history);
-	site_destroy(database);
-	return plan;
+	reading->report->budgets = budgets;
+	if (!budgets)
+		return true;
+	if (!read_runs(reading, NULL, budgets->earliest, add_to_budgets, err))
+		return false;
+	replayed_budgets_finish(budgets);
+	return true;
 }
 
-static enum exit_status replay(const struct admin_context *context, struct replay_report *report,
-                               time_t since, bool as_json)
+/* Changes context->cluster into the site that the policy would make. */
+static bool replay_policy(struct reading *reading, struct error *err)
 {
-	/* Up to the end of this second, so that a job which has just started counts. */
-	struct reading reading = {
-		.history = history_create(context->config->cluster, since, time(NULL) + 1)};
-	struct plan *plan = NULL;
-	struct error err;
+	const struct admin_context *context = reading->context;
+	struct writer *writer = context->writer;
+	struct site *database = database_load(writer->db, &(struct scope){.all_users = true}, err);
 
-	/* This saves a request for each window. */
-	database_keep_view(context->writer->db, true);
-	if (!read_history(&reading, context, &err) ||
-	    (context->policy && !(plan = plan_site(context, reading.history, &err)))) {
-		history_destroy(reading.history);
-		return verb_failed("%s", err.text);
-	}
+	if (database && store_refresh(writer->owned, err))
+		reading->plan = planned_site_make(context->cluster, database, context->view,
+		                                  writer->owned, reading->history);
+	site_destroy(database);
+	if (!reading->plan)
+		return false;
+	reading->report->errors = reading->plan->errors;
+	reading->report->limits = limits_replay(reading->history, context->view, context->cluster);
+	return replay_budgets(reading, err);
+}
 
+static enum exit_status show(const struct admin_context *context, struct replay_report *report,
+                             bool as_json)
+{
 	struct pools pools = pools_resolve(context->view, context->cluster);
 
-	report->history = reading.history;
-	report->runaway_count = reading.runaway_count;
-	report->areas = areas_measure(reading.history, &pools, &context->cluster->tres);
-	if (plan) {
-		report->limits = limits_replay(reading.history, context->view, context->cluster);
-		report->errors = plan->errors;
-	}
+	report->areas = areas_measure(report->history, &pools, &context->cluster->tres);
 	if (as_json)
 		output_json(stdout, replay_json(report));
 	else
@@ -156,13 +198,42 @@ static enum exit_status replay(const struct admin_context *context, struct repla
 	fflush(stdout);
 	for (size_t i = 0; i < report->errors.count; i++)
 		verb_failed("%s", report->errors.items[i]);
-
-	replayed_limits_clear(&report->limits);
 	areas_clear(&report->areas);
 	pools_clear(&pools);
-	plan_destroy(plan);
-	history_destroy(reading.history);
 	return report->errors.count ? EXIT_FAILED : EXIT_DONE;
+}
+
+static enum exit_status replay(const struct admin_context *context, struct replay_report *report,
+                               time_t since, bool as_json)
+{
+	/* Up to the end of this second, so that a job which has just started counts. */
+	struct reading reading = {
+		context, report,
+		.history = history_create(context->config->cluster, since, time(NULL) + 1)};
+	struct error err;
+
+	/* There is nothing to finish first, so an interrupt need not wait for slurmdbd's answer. */
+	progress_begin("Reading hours of jobs");
+	signal(SIGINT, SIG_DFL);
+	signal(SIGTERM, SIG_DFL);
+	/* This saves a request for each window. */
+	database_keep_view(context->writer->db, true);
+	report->history = reading.history;
+
+	const bool ok =
+		read_runs(&reading, context->config->cluster, since, add_to_history, &err) &&
+		(!context->policy || replay_policy(&reading, &err));
+	const enum exit_status status =
+		ok ? show(context, report, as_json) : verb_failed("%s", err.text);
+
+	replayed_budgets_destroy(report->budgets);
+	replayed_limits_clear(&report->limits);
+	plan_destroy(reading.plan);
+	history_destroy(reading.history);
+	map_clear(&reading.user_names, free);
+	map_clear(&reading.current_jobs, NULL);
+	map_clear(&reading.trees, tree_destroy);
+	return status;
 }
 
 static bool parse_percentile(const char *text, double *percentile)

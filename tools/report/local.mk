@@ -9,7 +9,8 @@ libtools_a_SOURCES += \
 libtools_a_SOURCES += tools/report/log_report.c tools/report/log_report.h
 libtools_a_SOURCES += tools/report/balance.c tools/report/balance.h
 libtools_a_SOURCES += tools/report/asker.c tools/report/asker.h
-libtools_a_SOURCES += tools/report/replay_report.c tools/report/replay_report.h
+libtools_a_SOURCES += \
+	tools/report/replay_limits.c tools/report/replay_report.c tools/report/replay_report.h
 libtools_a_SOURCES += \
 	tools/report/queue_load.c tools/report/queue_load.h \
 	tools/report/waiting.c tools/report/waiting.h

@@ -77,6 +77,24 @@ void json_put_number(struct json_object *parent, const char *key, uint64_t numbe
 	    number == UINT64_MAX ? NULL : must_have(json_object_new_int64((int64_t)number)));
 }
 
+void json_put_real(struct json_object *parent, const char *key, double number)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.6f", number);
+	put(parent, key, must_have(json_object_new_double_s(number, text)));
+}
+
+void json_put_time(struct json_object *parent, const char *key, time_t time)
+{
+	char text[32] = "";
+	struct tm local;
+
+	if (localtime_r(&time, &local))
+		strftime(text, sizeof(text), "%FT%T%z", &local);
+	json_put_text(parent, key, time ? text : NULL);
+}
+
 void json_put_bool(struct json_object *parent, const char *key, bool value)
 {
 	put(parent, key, must_have(json_object_new_boolean(value)));

@@ -5,6 +5,7 @@
 #include <json-c/json.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "common/base/error.h"
 #include "common/base/names.h"
@@ -23,6 +24,8 @@ void output_json(FILE *out, struct json_object *document);
  * UINT64_MAX give null. */
 void json_put_text(struct json_object *parent, const char *key, const char *text);
 void json_put_number(struct json_object *parent, const char *key, uint64_t number);
+void json_put_real(struct json_object *parent, const char *key, double number);
+void json_put_time(struct json_object *parent, const char *key, time_t time); /* 0 gives null */
 void json_put_bool(struct json_object *parent, const char *key, bool value);
 struct json_object *json_put_object(struct json_object *parent, const char *key);
 struct json_object *json_put_array(struct json_object *parent, const char *key);
