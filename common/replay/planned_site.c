@@ -78,6 +78,9 @@ static void set_up_steward(struct site *cluster, const struct site *database,
 
 	cluster->config.job_submit_plugins = "steward";
 	cluster->config.enforces_associations = cluster->config.enforces_limits = true;
+	cluster->config.enforces_safe = true;
+	cluster->config.priority_type = "priority/multifactor";
+	cluster->config.priority_weight_assoc = 1;
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		struct site_partition *partition = &cluster->partitions[i];
 		const struct label advised =

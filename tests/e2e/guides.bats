@@ -27,6 +27,8 @@ load_steward() {
 	add_assoc old1 bio GrpTRES=cpu=100
 	add_assoc old2 bio GrpTRES=cpu=100
 
+	follow adopting 'See what your users run'
+	assert_contains 'UserCap cpu (/var/tmp/next.conf:1)'
 	follow adopting '1. Start from what you have'
 	load_steward
 	local writes
