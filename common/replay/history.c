@@ -96,7 +96,11 @@ static void add_run(struct history *history, const struct job_run *run)
 	if (start)
 		history->cpu_seconds +=
 			history->sizes[size].cpus * (uint64_t)(end - MAX(start, history->since));
-	if (run->end_time && (!history->first_submit_time || submit < history->first_submit_time))
+	/* A purge leaves the jobs that have not ended, so those count only until one that has. */
+	if (run->end_time && !history->has_ended_run)
+		history->first_submit_time = 0;
+	history->has_ended_run |= run->end_time != 0;
+	if (!history->first_submit_time || submit < history->first_submit_time)
 		history->first_submit_time = submit;
 	if (run->is_continued) {
 		size_t *first =

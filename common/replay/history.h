@@ -25,8 +25,9 @@ struct past_run {
 
 struct history {
 	time_t since, until;
-	time_t first_submit_time; /* among the runs that have ended; 0 if there is none */
-	uint64_t cpu_seconds;     /* between since and until */
+	time_t first_submit_time; /* where slurmdbd's jobs begin; 0 if it has none */
+	bool has_ended_run;
+	uint64_t cpu_seconds; /* between since and until */
 	uint64_t job_count;
 
 	struct past_run *runs; /* the latest end first; one that has not ended ends at until */

@@ -196,6 +196,11 @@ most_counted() {
 	mariadb slurm_acct_db -e 'DELETE FROM c1_job_table WHERE id_job <= 1000000'
 	seconds=$(sacct -anXP -S now-12days -o CPUTimeRAW | awk '{ sum += $1 } END { print sum }')
 	prints "5000 $seconds" eval "steward replay --since 12d --json | jq -r '\"\(.jobs) \(.cpu_hours * 3600 | round)\"'"
+	# As a purge would leave it.
+	mariadb slurm_acct_db -e "DELETE FROM c1_job_table WHERE time_submit < $EPOCHSECONDS - 86400"
+	says "The history begins at $(mariadb -N slurm_acct_db -e 'SELECT MIN(time_submit) FROM c1_job_table' |
+		xargs -I {} date -d @{} +%FT%H:%M)" steward replay --since 2d
+	omits 'The history begins' steward replay --since 12h
 	says 'Reading hours of jobs [#' script -qec 'steward replay --since 12d' /dev/null
 
 	site freeze slurmdbd
