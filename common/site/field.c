@@ -9,8 +9,8 @@
 #define LIMIT(counts, replaces, ...)                                                               \
 	COUNTS_##counts, FIELD_##replaces, __VA_ARGS__,                                            \
 		.is_job_qos_only = COUNTS_##counts == COUNTS_ACCRUING_JOBS
-#define EACH_ACCOUNT(id) .each_account = &fields[FIELD_##id]
-#define REPEATS(id) .repeats = &fields[FIELD_##id]
+#define EACH_ACCOUNT(id) .each_account = (&fields[FIELD_##id])
+#define REPEATS(id) .repeats = (&fields[FIELD_##id])
 /* clang-format off */
 #define STORAGE(type) _Generic((MEMBER_##type)0, const struct tres_set *: STORED_AS_SET, \
 	uint32_t: STORED_AS_COUNT, bool: STORED_AS_BOOL, const char *: STORED_AS_TEXT)

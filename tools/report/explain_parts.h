@@ -47,7 +47,7 @@ void explain_totals(const struct subject *subject);
 /* "pools": the same in each pool that they can use. For explain_totals. */
 void explain_pools(const struct subject *subject, struct totals *totals, struct user_totals *user);
 /* The most that they could use of one measure. Adds a note if that is above their total. */
-uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t measure);
+uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t index);
 
 /* "job": why it waits. */
 void explain_job(const struct subject *subject, const struct job *job);
