@@ -440,8 +440,9 @@ static void a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent(v
 			spent += JOB;
 		}
 	}
-	assert_in_range(writes, 30, 100);
-	assert_in_range((uint64_t)spent, GRANTED * 99 / 100, GRANTED * 102 / 100);
+	assert_true(writes >= 30 && writes <= 100);
+	assert_true((uint64_t)spent >= GRANTED * 99 / 100);
+	assert_true((uint64_t)spent <= GRANTED * 102 / 100);
 }
 
 static void a_cut_file_of_balances_is_not_used(void **state)

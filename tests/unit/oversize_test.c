@@ -282,7 +282,7 @@ static void the_hook_and_explain_agree_on_random_sites(void **state)
 		                 never_starts ? ACTION_REFUSE_OVERSIZE : ACTION_PASS);
 		refused += never_starts;
 	}
-	assert_in_range(refused, 400, 1600);
+	assert_true(refused >= 400 && refused <= 1600);
 }
 
 int main(void)
