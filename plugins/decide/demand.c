@@ -360,7 +360,9 @@ static struct need least_unweighted(const struct demand *demand, uint32_t tres)
 
 static struct need least_billing(const struct demand *demand)
 {
-	/* The weights were rounded to floats, which must not tip a job over its cap. */
+	/* A weight that was rounded to a float must not tip a job over its cap. One such as 10 or
+	 * 0.25, whose last bits are 0, was not rounded. */
+	enum { LAST_BITS = 0xfff };
 	static const double caution = 1 - 1e-6;
 	const struct partition_row *partition = demand->partition;
 	const uint32_t count =
@@ -375,12 +377,12 @@ static struct need least_billing(const struct demand *demand)
 
 		memcpy(&weight, &word, sizeof(weight));
 
+		const double least = word & LAST_BITS ? weight * caution : weight;
 		const double cost =
-			weight > 0 ? weight * (double)least_unweighted(demand, i).amount : 0;
+			weight > 0 ? least * (double)least_unweighted(demand, i).amount : 0;
 
 		total = partition->billing_rule == BILLING_SUM ? total + cost : MAX(total, cost);
 	}
-	total *= caution;
 	return (struct need){total < (double)ASKED_MOST ? (uint64_t)total : ASKED_MOST,
 	                     demand->whole_nodes};
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # A queue that never runs dry spends its budget, and no more. Usage halves in 10 minutes on c1, and never on c2.
 # sandbox: --conf AccountingStorageEnforce=safe,qos --conf SchedulerParameters=sched_interval=1 --conf PriorityCalcPeriod=1 --conf c1:PriorityDecayHalfLife=10 --conf c2:PriorityDecayHalfLife=0 --conf c2:PriorityUsageResetPeriod=NONE
-# e2e: seconds=300 test-timeout=600
+# e2e: seconds=420 test-timeout=600
 
 load helpers
 load budgets

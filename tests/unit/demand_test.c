@@ -146,6 +146,8 @@ static void billing_follows_the_weights(void **state)
 	assert_int_equal(least(stage, "std", BILLING, size), 7);
 	stage->site->config.bills_largest = true;
 	assert_int_equal(least(stage, "std", BILLING, size), 4);
+	stage_partition(stage, "std")->billing_weights = "CPU=10";
+	assert_int_equal(least(stage, "std", BILLING, size), 30);
 	stage_partition(stage, "std")->billing_weights = "CPU=9,Mem=-1";
 	assert_int_equal(least(stage, "std", BILLING, size), 0);
 }
