@@ -39,8 +39,8 @@ struct interval period_of(const struct budget_rule *rule, time_t now)
 
 	const day_t start = rule->period_start ? rule->period_start : DEFAULT_START;
 	const int months = lengths[rule->period].months, days = lengths[rule->period].days;
-	int count =
-		(int)((now - moment_after(start, 0, 0)) / (months * MEAN_MONTH_S + days * DAY_S));
+	int count = (int)((now - moment_after(start, 0, 0)) /
+	                  MAX(months * MEAN_MONTH_S + days * DAY_S, 1));
 
 	for (;;) {
 		const struct interval period = {

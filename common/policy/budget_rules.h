@@ -26,7 +26,7 @@ bool policy_has_budgets(const struct policy *policy);
 /* The result must not outlive the policy. */
 struct budget_rules *budget_rules_create(const struct policy *policy, const char *cluster,
                                          day_t day);
-void budget_rules_destroy(void *rules);
+void budget_rules_destroy(void *pointer); /* also fits map_clear */
 
 /* Each TRES that some budget is in. */
 const struct names *budget_rules_tres(const struct budget_rules *rules);
