@@ -7,6 +7,10 @@
 #include "common/policy/edit.h"
 #include "tests/unit/plan_kit.h"
 
+#ifndef SOURCE_FOLDER
+#define SOURCE_FOLDER "."
+#endif
+
 static struct policy *parse(const char *text)
 {
 	struct names errors = {0};

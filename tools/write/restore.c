@@ -100,7 +100,7 @@ static bool rewind_stores(struct writer *writer, struct txn_position log_end, st
 static bool may_keep_values_of(const struct writer *writer, const struct site *stored,
                                struct holder holder)
 {
-	return holder.assoc || own_qos_is(stored, holder.qos->name) ||
+	return !holder.qos || own_qos_is(stored, holder.qos->name) ||
 	       (writer->view && rules_find(&writer->view->qos, holder.qos->name));
 }
 
@@ -116,9 +116,10 @@ static bool mark_unsure_values(struct writer *writer, const struct site *stored,
 		const bool was_ours = store_get(writer->owned, key);
 		const bool closes = holder.assoc && !field_is_text(value.field) && !value.number;
 		/* SlurmUser also writes these without owning them. */
-		const bool needs_record = author.is_guess || value.field == FIELD_PARENT ||
-		                          (value.field == FIELD_QOS && holder.assoc->cap_qos) ||
-		                          !may_keep_values_of(writer, stored, holder);
+		const bool needs_record =
+			author.is_guess || value.field == FIELD_PARENT ||
+			(value.field == FIELD_QOS && holder.assoc && holder.assoc->cap_qos) ||
+			!may_keep_values_of(writer, stored, holder);
 		/* Of a lost record, no more is claimed than the policy's values and the blocks. */
 		const bool counts =
 			store_damage(writer->owned) ? closes : was_ours || !needs_record;
