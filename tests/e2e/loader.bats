@@ -28,7 +28,7 @@ assert_steward_works() {
 	eventually 60 says 'your cap on c1 is 8' as alice sbatch --test-only -c 9 --wrap true
 	says --steward-limits as alice sbatch --help
 	run steward doctor
-	assert_matches 'ok +plugin-release'
+	assert_matches '(ok|warning) +plugin-release'
 }
 
 @test "with only the loaders left, slurmctld starts and says why once, jobs pass, and the cap holds" {

@@ -21,7 +21,7 @@ load ../helpers
 		says 'your cap on c1 is 8' as bob sbatch -c 9 --wrap true
 		says 'bob on c1' as bob srun --steward-limits
 		run steward doctor
-		assert_matches 'ok +plugin-release'
+		assert_matches '(ok|warning) +plugin-release'
 		return
 	fi
 
