@@ -190,10 +190,11 @@ static bool follows_user(const struct grant_query *query, const struct site_asso
                          struct block block)
 {
 	const char *fallback = query->view->settings.fallback_account.text;
+	const bool is_fallback = fallback && strcasecmp(assoc->account, fallback) == 0;
 
-	return block.limit &&
-	       (block.assoc->user ||
-	        !(query->account || (fallback && strcasecmp(assoc->account, fallback) == 0)));
+	if (!block.limit)
+		return false;
+	return block.assoc == assoc || !(query->account || is_fallback);
 }
 
 bool blocked_allows_grant(const struct grant_query *query, const struct grant *grant,
