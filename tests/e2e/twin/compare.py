@@ -37,11 +37,17 @@ def compare_commands(s, number, stock, steward, counts):
             yield f"{' '.join(command.words)}: {ours}, and on stock Slurm {theirs}"
 
 
-def compare_user(user, stock, steward):
+def jobs_without_their_qos(user, step):
+    lists = {account: qos.split(",") for name, account, qos, _ in step["assocs"] if name == user}
+    return {name for name, job in jobs_of(step, user).items() if job["qos"] not in lists[job["account"]]}
+
+
+def compare_user(user, stock, steward, ageless):
     """The same jobs run after each step, so the user's peak is the same too."""
     theirs, ours = jobs_of(stock, user), jobs_of(steward, user)
     for name in sorted({*theirs, *ours}):
-        if any(theirs.get(name, {}).get(key) != ours.get(name, {}).get(key) for key in COMPARED):
+        keys = [key for key in COMPARED if key != "age" or name not in ageless]
+        if any(theirs.get(name, {}).get(key) != ours.get(name, {}).get(key) for key in keys):
             yield f"job {name} is {ours.get(name)}, and on stock Slurm {theirs.get(name)}"
     theirs, ours = (sorted(assoc for assoc in step["assocs"] if assoc[0] == user) for step in (stock, steward))
     if theirs != ours:
@@ -65,9 +71,13 @@ def check_exception(user, commands, before, step, counts):
 def findings(s, stock, steward, counts):
     """Pairs of a step's number and what is wrong after it."""
     before = {"jobs": []}
+    # Slurm clears the age of a job whose QOS an admin has taken away only once its scheduler happens to look at it.
+    ageless = set()
     for number, (theirs, ours) in enumerate(zip(stock["steps"], steward["steps"])):
         found = list(compare_commands(s, number, theirs, ours, counts))
-        found += [*compare_user(s.bob, theirs, ours), *compare_user(s.sol, theirs, ours)]
+        for user in (s.bob, s.sol):
+            ageless |= jobs_without_their_qos(user, theirs)
+            found += compare_user(user, theirs, ours, ageless)
         found += check_exception(s.erin, s.steps[number].commands, before, ours, counts)
         yield from ((number, text) for text in found)
         before = ours
