@@ -140,6 +140,7 @@ setup_file() {
 	sql 'DROP DATABASE slurm_acct_db'
 	site start slurmdbd
 	sacctmgr -i load c1-*.cfg >/dev/null
+	rm -f "$STATE_SAVE/clustername" # later releases keep the old database's id for the cluster there
 	site start slurmctld
 	eventually 30 says 'database was replaced' steward status
 	follow_cure
