@@ -19,7 +19,7 @@ equals_sacct() {
 # ran USER ACCOUNT CPUS MINUTES [SECONDS_AGO]: puts a job that has ended into slurmdbd.
 ran() {
 	mariadb slurm_acct_db <<-SQL
-		SET @id = (SELECT GREATEST(COALESCE(MAX(job_db_inx), 0), 1000000) + 1 FROM ${CLUSTER}_job_table),
+		SET @id = (SELECT GREATEST(COALESCE(MAX(id_job), 0), 1000000) + 1 FROM ${CLUSTER}_job_table),
 			@end = UNIX_TIMESTAMP() - ${5-0}, @tres = '1=$3,4=1,5=$3';
 		SET @start = @end - $4 * 60;
 		INSERT INTO ${CLUSTER}_job_table (job_db_inx, id_job, id_assoc, account, id_user, id_group, id_qos, \`partition\`,
