@@ -41,6 +41,19 @@ static bool is_older(const struct totals *totals, const struct exception *except
 	return false;
 }
 
+/* A job that cannot start, or that waits in another of the user's copies, would otherwise keep the
+ * line from holding for as long as the user keeps it there. */
+static bool is_harmless(const struct totals *totals, const struct site_assoc *assoc,
+                        const struct exceptions *all, const struct job *job)
+{
+	if (job->phase != JOB_PHASE_PENDING)
+		return false;
+	for (size_t i = 0; i < all->count; i++)
+		if (text_list_has(job->qos, all->items[i].qos.name))
+			return true;
+	return site_assoc_is_blocked(totals->site, assoc);
+}
+
 /* Sums what each user, or each account, has outside a copy. */
 static void add_job(struct totals *totals, const struct site_assoc *assoc, const struct job *job,
                     struct map *sums, struct map *waiting)
@@ -49,6 +62,8 @@ static void add_job(struct totals *totals, const struct site_assoc *assoc, const
 	struct user_totals *user = totals_of_assoc(totals, assoc, &at);
 	const struct exceptions *all = exceptions_of_user(totals, user);
 
+	if (!all->count || is_harmless(totals, assoc, all, job))
+		return;
 	for (const struct exception *exception = all->items; exception < all->items + all->count;
 	     exception++) {
 		if (exception->assoc != at || !is_older(totals, exception, job))

@@ -295,6 +295,7 @@ bool totals_can_run_in_pool(const struct totals *totals, const struct user_total
 	return false;
 }
 
+/* A drained partition counts too: its waiting jobs still start. */
 static const bool *partitions_admitting(struct totals *totals, const char *account)
 {
 	const struct site *cluster = totals->cluster;
@@ -309,8 +310,7 @@ static const bool *partitions_admitting(struct totals *totals, const char *accou
 
 	tree.config = cluster->config;
 	for (size_t i = 0; i < cluster->partition_count; i++)
-		admits[i] = cluster->partitions[i].takes_jobs &&
-		            access_partition_account(&tree, &cluster->partitions[i], account);
+		admits[i] = access_partition_account(&tree, &cluster->partitions[i], account);
 	return entry->pointer = admits;
 }
 

@@ -251,14 +251,15 @@ static void plan_entries(struct exception_planner *plan, const struct exceptions
 	keep_default(plan, first + index, origin);
 }
 
-/* The jobs of a closed association finish under the limits that they had. So do those in a copy of
- * format 1 that counted a user's associations together, which is one without a subject or without
- * the flag: until slurm.conf names the cluster's QOS, nothing else holds them. */
-static bool keeps_values(const struct site *site, const struct site_qos *copy)
+/* The jobs of a closed association finish under the limits that they had. So do those in a copy
+ * with which an earlier release counted a user's associations together. Such a copy has no subject,
+ * or stands on a cluster whose partitions do not name its QOS, where nothing else holds its jobs. */
+static bool keeps_values(const struct totals *totals, const struct site_qos *copy)
 {
+	const struct site *site = totals->site;
 	const bool counted_assocs =
 		cap_qos_scope(copy) == CAP_QOS_NO_SUBJECT ||
-		(cap_qos_scope(copy) == CAP_QOS_ON_CLUSTER && !qos_is_over_partition(copy));
+		(cap_qos_scope(copy) == CAP_QOS_ON_CLUSTER && !totals->names_cluster_qos);
 
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
 		if (site->assocs[i].cap_qos &&
@@ -283,7 +284,7 @@ static void end_exceptions(struct exception_planner *plan)
 		const struct site_qos blank = site_qos_blank(); /* where the original was deleted */
 		const struct site_qos ended = qos_copy(original ? original : &blank, copy->name);
 
-		if (!qos_same_values(&ended, copy) && !keeps_values(site, copy))
+		if (!qos_same_values(&ended, copy) && !keeps_values(plan->totals, copy))
 			update_copy(plan->planner, copy, ended, NULL);
 	}
 }

@@ -236,6 +236,8 @@ bool site_assoc_is_blocked(const struct site *site, const struct site_assoc *ass
 
 /* The sentence that says how slurmctld is made to read all accounts and uids anew. */
 const char *site_reload_advice(const struct site_config *config);
+/* Whether an update that changes a job's QOS, and names no time limit, sets that to the QOS's MaxWall or to none. */
+bool site_new_qos_resets_time(const struct site_config *config);
 
 /* For a value of JobSubmitPlugins, which may be NULL. */
 bool site_lists_steward(const char *plugins);

@@ -308,13 +308,6 @@ static bool has_cap_qos(const struct site *site)
 	return false;
 }
 
-static bool new_qos_resets_time(const struct site_config *config)
-{
-	return config->release &&
-	       text_list_has("25.05.6,25.05.7,25.05.8,25.11.1,25.11.2,25.11.3,25.11.4",
-	                     config->release);
-}
-
 static uint32_t flags_of(const struct site *site, const struct view *view)
 {
 	const struct site_config *config = &site->config;
@@ -333,7 +326,7 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 		{config->uses_client_ids && site_lacks_uids(site), SNAPSHOT_CLIENT_IDS},
 		{config->lacks_directory, SNAPSHOT_LACKS_DIRECTORY},
 		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
-		{new_qos_resets_time(config), SNAPSHOT_NEW_QOS_RESETS_TIME},
+		{site_new_qos_resets_time(config), SNAPSHOT_NEW_QOS_RESETS_TIME},
 		{site->balances != NULL, SNAPSHOT_LIMITS_TIME},
 		{settings->notify, SNAPSHOT_NOTIFY},
 		{settings->oversize == OVERSIZE_PEND, SNAPSHOT_OVERSIZE_PENDS},

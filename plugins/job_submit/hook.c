@@ -148,7 +148,7 @@ static bool await_agent(struct call *call)
 	else if (!refused && !waits && !call->verdict.is_closed)
 		say_delay(call, lease.value, answer);
 	cache_release(lease);
-	/* steward comes to the same end in a moment, and needs the wait as it is to say why. */
+	/* The later "steward" hook reaches the same verdict, and needs this wait to explain it. */
 	if (!waits && call->entry == ENTRY_SUBMIT_EARLY)
 		return false;
 	if (waits)

@@ -245,6 +245,43 @@ static void a_lower_copy_gets_its_flag_once_older_jobs_leave_room(void **state)
 	}
 }
 
+static void draining_a_partition_ends_no_exception(void **state)
+{
+	struct world *world = site_with_hook(state);
+
+	name_in_partitions(world, NULL, "steward-c1-amd");
+	world_apply(world, POOL "\nUserName=ada Pool=amd UserCap=cpu=24");
+	world->cluster->partitions[1].takes_jobs = false;
+	assert_int_equal(world_plan(world)->changes.count, 0);
+}
+
+static void jobs_that_wait_in_another_copy_delay_no_lower_line(void **state)
+{
+	struct world *world = site_with_hook(state);
+	struct job job = {.assoc_id = world_row(world, "ada", "bio")->id,
+	                  .task_count = 16,
+	                  .partitions = "amd",
+	                  .qos = "steward-c1.amd.user-ada.high",
+	                  .requested = site_intern_tres(world->database, &(struct tres_amount){TRES_ID_CPU, 1}, 1)};
+
+	name_in_partitions(world, NULL, "steward-c1-amd");
+	world_row(world, "ada", "bio")->qos = "+high";
+	world->jobs = &(struct jobs){&job, 1};
+	world_apply(world, POOL "\nUserName=ada Pool=amd UserCap=cpu=2");
+	assert_true(qos_is_over_partition(world_qos(world, ADAS_IN_POOL)));
+}
+
+static void a_lower_line_that_ends_before_its_flag_loses_its_values(void **state)
+{
+	struct world *world = site_that_names_the_qos(state);
+
+	world->jobs = NULL;
+	world_apply(world, CAP "\nUserName=bob UserCap=cpu=8,gres/gpu=1");
+	assert_false(qos_is_over_partition(world_qos(world, "steward-c1.user-bob.normal")));
+	world_apply(world, CAP);
+	assert_null(world_qos(world, "steward-c1.user-bob.normal")->max_tres_per_user);
+}
+
 static void a_raise_on_the_cluster_serves_the_pools_that_have_its_value(void **state)
 {
 	struct world *world = site_with_hook(state);
@@ -466,6 +503,9 @@ int main(void)
 		WORLD_TEST(an_unlimited_association_uses_up_no_cap_of_the_others),
 		WORLD_TEST(an_exception_ends_by_losing_its_values),
 		WORLD_TEST(a_lower_copy_gets_its_flag_once_older_jobs_leave_room),
+		WORLD_TEST(draining_a_partition_ends_no_exception),
+		WORLD_TEST(jobs_that_wait_in_another_copy_delay_no_lower_line),
+		WORLD_TEST(a_lower_line_that_ends_before_its_flag_loses_its_values),
 		WORLD_TEST(a_raise_on_the_cluster_serves_the_pools_that_have_its_value),
 		WORLD_TEST(the_clusters_qos_gives_way_where_a_raise_cannot_be_copied),
 		WORLD_TEST(a_line_in_a_pool_cannot_hold_for_a_qos_that_cannot_be_copied),

@@ -208,7 +208,7 @@ static bool may_take_effect(const struct task *task, const struct site *site,
 }
 
 /* Takes the policy over, which is NULL if the file has faults. */
-static void consider(struct policy_watch *watch, const struct site *site, struct task *task,
+static void accept_or_keep_last_good(struct policy_watch *watch, const struct site *site, struct task *task,
                      struct policy *policy, struct names *faults)
 {
 	struct view *view = !policy || is_in_force(task, policy) ? NULL : view_now(task, policy);
@@ -247,7 +247,7 @@ static void check_file(struct policy_watch *watch, const struct site *site, stru
 	/* At the start we have not watched the files, so their own times must tell. */
 	if (watch->stamps.files.count ? stamp == watch->last_stamp
 	                              : stamp_age(&read) >= STILL_MS + clock_ms() - began) {
-		consider(watch, site, task, policy, &faults);
+		accept_or_keep_last_good(watch, site, task, policy, &faults);
 		task_report_all(task, PROBLEM_POLICY, &faults);
 		watch->has_checked = true;
 		watch->stamps.checked = watch->last_stamp = stamp;

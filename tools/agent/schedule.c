@@ -67,10 +67,10 @@ static const struct consequence consequences[] = {
 
 enum condition {
 	NEEDS_NO_STANDBY = 1 << 0,
-	NEEDS_ASSOCS = 1 << 1, /* the ctld worker has read all of slurmctld's */
+	NEEDS_ASSOCS = 1 << 1, /* the ctld worker has read all associations */
 	NEEDS_POLICY = 1 << 2,
-	NEEDS_ACTIVE = 1 << 3,     /* this controller is, and the plugin was sent a snapshot */
-	NEEDS_CONTROLLER = 1 << 4, /* and slurmctld has answered lately */
+	NEEDS_ACTIVE = 1 << 3,     /* this is the active controller, and has sent a snapshot */
+	NEEDS_CONTROLLER = 1 << 4, /* active, and slurmctld has answered lately */
 	NEEDS_DATABASE = 1 << 5,   /* active, and slurmdbd is reachable */
 	NEEDS_MODE_ON = 1 << 6,
 	NEEDS_MODE_ENFORCE = 1 << 7,

@@ -259,7 +259,7 @@ static void report_limit(const struct job_report *report, const struct job_limit
 		say_limit(report, &finding);
 }
 
-static const char *reading_of(const struct job *job)
+static const char *reason_in_words(const struct job *job)
 {
 	static const struct {
 		const char *reason, *reading;
@@ -317,7 +317,7 @@ static void explain_pending(const struct job_report *report)
 		report_limit(report, &limit, true);
 		return;
 	}
-	json_put_text(report->causes, NULL, reading_of(queued->job));
+	json_put_text(report->causes, NULL, reason_in_words(queued->job));
 	if (!queued->assoc)
 		return;
 	if (job_limit_foreseen(queued, &limit)) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "tools/slurm/records.h"
 #include "tools/slurm/request.h"
 
@@ -156,6 +157,15 @@ void jobs_clear(struct jobs *jobs)
 	*jobs = (struct jobs){0};
 }
 
+/* A job without a time limit shows the MaxTime of one of its partitions. Naming that would fix it
+ * for the others too, so for a list it is named only where Slurm would else reset it. */
+static bool must_name_time(const struct job *job, const struct job_change *change)
+{
+	if (!change->qos || span_matches(span_of(job->qos), change->qos))
+		return false;
+	return !job->partitions || !strchr(job->partitions, ',') || site_new_qos_resets_time(change->config);
+}
+
 /* The job is named by number, which means this one record. As a string, the id of an array would
  * mean its running tasks too. */
 bool job_update(const struct job *job, const struct job_change *change, struct error *err)
@@ -166,8 +176,7 @@ bool job_update(const struct job *job, const struct job_change *change, struct e
 	compat_job_id(&request) = job->id;
 	request.account = must_strdup(change->account);
 	request.qos = must_strdup(change->qos);
-	/* Some releases give a job the MaxWall of its new QOS, or no limit, unless one is named. */
-	if (change->qos)
+	if (must_name_time(job, change))
 		request.time_limit = job->time_limit == COUNT_UNSET ? INFINITE : job->time_limit;
 	request.admin_comment = must_strdup(change->admin_comment);
 	request.begin_time = change->begins_now ? time(NULL) : 0;

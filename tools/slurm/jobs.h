@@ -16,6 +16,7 @@ void jobs_clear(struct jobs *jobs);
 /* NULL leaves a field as it is. Only the comment of a job that has started can change. */
 struct job_change {
 	const char *account, *qos, *admin_comment;
+	const struct site_config *config; /* with a qos */
 	bool begins_now;
 };
 bool job_update(const struct job *job, const struct job_change *change, struct error *err);

@@ -25,6 +25,10 @@ static bool may_move(const struct site *site, const struct site_assoc *assoc, co
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (site->qos[i].original && text_list_has(job->qos, site->qos[i].name))
 			return false;
+	/* The hook would drop a drained partition from the list, but a waiting job keeps it. */
+	for (size_t i = 0; i < site->partition_count; i++)
+		if (!site->partitions[i].takes_jobs && text_list_has(job->partitions, site->partitions[i].name))
+			return false;
 	return true;
 }
 
@@ -104,7 +108,7 @@ struct job_moves exception_move_jobs(const struct writer *writer, const struct s
 			snap = snapshot_build(site, writer->view, POLICY_APPLIED);
 		if (!choose_qos(snap, assocs[i], job, &verdict) ||
 		    !can_start_in(site, assocs[i], job, verdict.qos) ||
-		    !job_update(job, &(struct job_change){.qos = verdict.qos}, &ignored))
+		    !job_update(job, &(struct job_change){.qos = verdict.qos, .config = &site->config}, &ignored))
 			continue;
 		log_move(writer, assocs[i], job, verdict.qos, &audit);
 		moves.stopped =

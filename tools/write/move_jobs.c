@@ -165,7 +165,7 @@ static void move_job(struct mover *mover, struct move *move, const struct job *j
 
 	if (!can_run_moved(mover, move, job, &why_not) ||
 	    !job_update(job,
-	                &(struct job_change){.account = move->to,
+	                &(struct job_change){.config = &writer->cluster->config, .account = move->to,
 	                                     .qos = qos_after_move(&mover->site, move, job)},
 	                &why_not)) {
 		names_add_line(&move->notes, "job %u stays under %s: %s", job->id, move->from,

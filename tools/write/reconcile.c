@@ -235,10 +235,10 @@ static enum round run_round(struct run *run, const struct plan *preview, struct 
 		(struct commit_result){.audit_failure = run->batches.result.audit_failure};
 	run->batches.done_before = run->result->changed;
 
-	const bool preview_does =
+	const bool can_use_preview =
 		preview && !preview->update_count && !resolves_unsure(run->options);
-	struct plan *fresh = preview_does ? NULL : plan_and_update_records(run, err);
-	const struct plan *plan = preview_does ? preview : fresh;
+	struct plan *fresh = can_use_preview ? NULL : plan_and_update_records(run, err);
+	const struct plan *plan = can_use_preview ? preview : fresh;
 
 	if (!plan)
 		return ROUND_FAILED;
