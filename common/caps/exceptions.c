@@ -7,7 +7,7 @@
 #include "common/base/text.h"
 #include "common/limits/holders.h"
 #include "common/site/access.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
 #include "common/site/qos_list.h"
@@ -246,11 +246,11 @@ static struct qos_name name_of(const struct design *design, const struct excepti
 		text_append(subject.text, sizeof(subject.text), "%s-%s",
 		            origin->level == LEVEL_USER ? "user" : "acct", origin->name);
 	}
-	return cap_qos_name(design->totals->site->cluster, design->pool ? design->pool->name : NULL,
-	                    subject.text,
-	                    has_plain_name(design, exception) ? 0
-	                                                      : digest(design->totals, exception),
-	                    exception->original->name);
+	return exception_name(design->totals->site->cluster,
+	                      design->pool ? design->pool->name : NULL, subject.text,
+	                      has_plain_name(design, exception) ? 0
+	                                                        : digest(design->totals, exception),
+	                      exception->original->name);
 }
 
 static struct site_qos make_copy(const struct design *design, const struct exception *exception)
@@ -428,7 +428,7 @@ const struct site_qos *exception_in_effect(const struct totals *totals,
 		return NULL;
 	if (totals->is_planned)
 		return &exception->qos;
-	if (!text_list_has(user->assocs[exception->assoc].cap_qos, exception->qos.name))
+	if (!text_list_has(user->assocs[exception->assoc].exception_qos, exception->qos.name))
 		return NULL;
 	return totals_find_qos(totals, exception->qos.name);
 }

@@ -25,7 +25,7 @@ struct finding {
 
 static bool is_stewards(const struct finding *finding, const struct site_qos *qos)
 {
-	return qos->is_cap || own_qos_is(finding->totals->site, qos->name);
+	return qos->is_exception || own_qos_is(finding->totals->site, qos->name);
 }
 
 static bool has_several_assocs(const struct finding *finding)
@@ -199,7 +199,7 @@ static char *uncopied_qos(const struct finding *finding)
 static char *exception_counts_apart(const struct finding *finding)
 {
 	for (EACH_ROUTE(route, finding))
-		if (route->per_user.holder.qos && route->per_user.holder.qos->is_cap)
+		if (route->per_user.holder.qos && route->per_user.holder.qos->is_exception)
 			return must_strdup(
 				"Slurm counts an exception QOS by itself. Jobs in another QOS come "
 				"on "

@@ -359,7 +359,7 @@ static const struct total *values_of(struct totals *totals, const struct user_to
 static bool is_job_qos_of(const struct totals *totals, const struct user_totals *user,
                           const struct site_qos *qos)
 {
-	if (qos->is_cap || qos->original || own_qos_is(totals->site, qos->name) ||
+	if (qos->is_exception || qos->original || own_qos_is(totals->site, qos->name) ||
 	    !access_job_qos(totals->cluster, qos))
 		return false;
 	for (size_t at = 0; at < user->count; at++)
@@ -397,7 +397,7 @@ static uint64_t digest_assocs(const struct totals *totals, const struct site_ass
 			assoc->partition,
 			assoc->qos,
 			assoc->default_qos,
-			assoc->cap_qos};
+			assoc->exception_qos};
 		const uint32_t counts[] = {assoc->max_jobs, assoc->max_submit_jobs, assoc->grp_jobs,
 		                           assoc->grp_submit_jobs,
 		                           strcmp(assoc->user, "root") == 0};

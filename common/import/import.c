@@ -327,10 +327,10 @@ static bool has_any_total(const struct site *site)
 }
 
 /* Then steward has kept totals here, though the policy that did is gone. */
-static bool has_any_cap_qos(const struct site *site)
+static bool has_any_exception(const struct site *site)
 {
 	for (size_t i = 0; i < site->assoc_count; i++)
-		if (site->assocs[i].cap_qos)
+		if (site->assocs[i].exception_qos)
 			return true;
 	return false;
 }
@@ -397,9 +397,9 @@ static void lift_budgets(struct site *site, const struct import_input *input)
 static void finish(struct import *import, struct importer *importer, const char *cluster)
 {
 	const struct site *site = importer->site;
-	const struct site_qos *cap_qos = site_find_qos(site, own_qos_name(site, NULL).text);
+	const struct site_qos *exception_qos = site_find_qos(site, own_qos_name(site, NULL).text);
 
-	if (import->keeps_scope && cap_qos && cap_qos->max_tres_per_user)
+	if (import->keeps_scope && exception_qos && exception_qos->max_tres_per_user)
 		names_add(&importer->cluster.words, "CapQOS=yes");
 	if (import->keeps_scope)
 		names_add(&importer->cluster.words, "CapScope=association");
@@ -430,7 +430,7 @@ struct import import_policy(const struct import_input *input)
 
 	struct site_assoc *in_force = site_rows_in_force(site);
 	struct import import = {.keeps_scope = !input->has_totals && has_any_total(site) &&
-	                                       !has_any_cap_qos(site)};
+	                                       !has_any_exception(site)};
 	struct importer importer = {
 		.input = input,
 		.site = site,

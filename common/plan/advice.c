@@ -104,7 +104,8 @@ static enum field overridden_key(const struct view *view, enum field field, cons
 void advise_overridden(const struct view *view, const struct site *cluster,
                        const struct site_qos *qos, struct names *advice)
 {
-	if (qos->is_cap || qos->original || own_qos_is(cluster, qos->name) || job_qos_is_pause(qos))
+	if (qos->is_exception || qos->original || own_qos_is(cluster, qos->name) ||
+	    job_qos_is_pause(qos))
 		return;
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct tres_kind *kind = tres_by_id(&cluster->tres, value.tres_id);

@@ -240,7 +240,7 @@ static void plan_default_qos(struct planner *planner, struct site_assoc *assoc,
 	}
 	/* Beside an exception QOS an association may need a default that no line gives:
 	 * exception_qos.c decides. */
-	if ((rules_speak || !assoc->cap_qos) && decide_assoc(planner, assoc, desired) &&
+	if ((rules_speak || !assoc->exception_qos) && decide_assoc(planner, assoc, desired) &&
 	    desired.origin)
 		inherited->qos_origin = desired.origin;
 	if (assoc->default_qos)

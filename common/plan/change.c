@@ -29,8 +29,8 @@ bool change_is_structural(const struct change *change)
 
 bool change_has_record(const struct change *change)
 {
-	return change->holder.qos ? !change->holder.qos->is_cap
-	                          : change->after.field != FIELD_CAP_QOS &&
+	return change->holder.qos ? !change->holder.qos->is_exception
+	                          : change->after.field != FIELD_EXCEPTION_QOS &&
 	                                    change->after.field != FIELD_IS_DEFAULT;
 }
 

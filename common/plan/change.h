@@ -7,7 +7,7 @@
 
 enum change_kind {
 	CHANGE_ADD,    /* a user's association, a QOS, or an account, whose parent is in after */
-	CHANGE_REMOVE, /* in no plan: a user's association, or a cap QOS */
+	CHANGE_REMOVE, /* in no plan: a user's association, or an exception QOS */
 	CHANGE_SET,
 	CHANGE_KEEP,   /* none: before was set by hand, and after is the policy's */
 	CHANGE_ADOPT,  /* none in the database: a value equal to the policy's becomes steward's */
@@ -44,8 +44,8 @@ struct change change_for_access(const struct site_assoc *assoc, struct setting a
 /* True for an addition, a removal or a new parent, after which the database must be read and
  * planned again. */
 bool change_is_structural(const struct change *change);
-/* Whether it goes into the record of ownership. A default account does not, and nor do a cap QOS
- * and an association's entry for it, which are steward's by name. */
+/* Whether it goes into the record of ownership. A default account does not, and nor do an exception
+ * QOS and an association's entry for it, which are steward's by name. */
 bool change_has_record(const struct change *change);
 struct label change_cause(const struct change *change); /* "FILE:LINE" */
 

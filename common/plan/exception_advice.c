@@ -59,7 +59,7 @@ static void list_exception(struct listing *listing, const struct site_assoc *ass
 	const struct site_qos *partition_qos = totals_pool_qos(listing->totals, exception->pool);
 	const struct label most = amounts_of(listing->totals, user, exception, NULL);
 	const char *name = exception->qos.name;
-	const bool awaits_step = !text_list_has(assoc->cap_qos, name);
+	const bool awaits_step = !text_list_has(assoc->exception_qos, name);
 	struct names parts = {0};
 
 	names_add_line(&parts, "%s:%u: %s's jobs in QOS %s", exception->origin->file,
@@ -142,11 +142,11 @@ static const char **entries_before(const struct plan *plan)
 	const char **entries = must_alloc(site->assoc_count, sizeof(*entries));
 
 	for (size_t i = 0; i < site->assoc_count; i++)
-		entries[i] = site->assocs[i].cap_qos;
+		entries[i] = site->assocs[i].exception_qos;
 	for (size_t i = 0; i < plan->changes.count; i++) {
 		const struct change *change = &plan->changes.items[i];
 
-		if (change->after.field == FIELD_CAP_QOS)
+		if (change->after.field == FIELD_EXCEPTION_QOS)
 			entries[change->holder.assoc - site->assocs] = change->before.text;
 	}
 	return entries;

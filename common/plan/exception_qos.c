@@ -1,6 +1,7 @@
 /* The changes that give users their exception QOS. Such a QOS, and an association's entry for it,
  * are steward's by name, and have no record. A plan deletes neither: an exception ends by losing
- * its values, and tools/write/cap_qos_cleanup.c takes the entry off once its jobs are forgotten. */
+ * its values, and tools/write/exception_cleanup.c takes the entry off once its jobs are forgotten.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 #include "common/caps/lowering.h"
 #include "common/plan/planned_totals.h"
 #include "common/plan/planner.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/qos.h"
 #include "common/site/qos_list.h"
 #include "common/state/ownership.h"
@@ -63,7 +64,7 @@ static const struct origin *may_be_replaced(const struct totals *totals,
                                             const struct site_assoc *assoc,
                                             const struct job_count *count)
 {
-	const bool is_in_use = totals->pools_take_totals || assoc->cap_qos;
+	const bool is_in_use = totals->pools_take_totals || assoc->exception_qos;
 
 	for (size_t i = 0; totals_have_exceptions(totals) && i < totals->measure_count; i++) {
 		const struct measure *measure = &totals->measures[i];
@@ -215,7 +216,7 @@ static void keep_default(struct exception_planner *plan, size_t at, const struct
 	const char *only = in_force->qos && !strchr(in_force->qos, ',') ? in_force->qos : NULL;
 	struct desired_value desired = desired_default_qos(NULL);
 
-	if (!assoc->cap_qos || (rules && rules->default_qos.text))
+	if (!assoc->exception_qos || (rules && rules->default_qos.text))
 		return;
 	/* slurmdbd refuses the account a list without the default, so an old default goes first. */
 	if (only && strcmp(only, ROOT_QOS) != 0 && account && !account->default_qos &&
@@ -232,7 +233,8 @@ static void plan_entries(struct exception_planner *plan, const struct exceptions
 	struct planner *planner = plan->planner;
 	struct site_assoc *assoc = &planner->site->assocs[first + index];
 	const struct origin *origin = &planner->input->view->cluster.origin;
-	struct setting entries = value_read((struct holder){.assoc = assoc}, FIELD_CAP_QOS, 0);
+	struct setting entries =
+		value_read((struct holder){.assoc = assoc}, FIELD_EXCEPTION_QOS, 0);
 
 	for (const struct exception *exception = all->items; exception < all->items + all->count;
 	     exception++) {
@@ -244,27 +246,28 @@ static void plan_entries(struct exception_planner *plan, const struct exceptions
 			entries.text =
 				qos_list_with(planner->site, entries.text, "", exception->qos.name);
 	}
-	if (entries.text != assoc->cap_qos) {
+	if (entries.text != assoc->exception_qos) {
 		add_change(planner, CHANGE_SET, (struct holder){.assoc = assoc}, &entries, origin);
-		assoc->cap_qos = entries.text;
+		assoc->exception_qos = entries.text;
 	}
 	keep_default(plan, first + index, origin);
 }
 
 /* The jobs of a closed association finish under the limits that they had. So do those in a copy
  * with which an earlier release counted a user's associations together. Such a copy has no subject,
- * or stands on a cluster whose partitions do not name its QOS, where nothing else holds its jobs. */
+ * or stands on a cluster whose partitions do not name its QOS, where nothing else holds its jobs.
+ */
 static bool keeps_values(const struct totals *totals, const struct site_qos *copy)
 {
 	const struct site *site = totals->site;
 	const bool counted_assocs =
-		cap_qos_scope(copy) == CAP_QOS_NO_SUBJECT ||
-		(cap_qos_scope(copy) == CAP_QOS_ON_CLUSTER && !totals->names_cluster_qos);
+		exception_scope(copy) == EXCEPTION_NO_SUBJECT ||
+		(exception_scope(copy) == EXCEPTION_ON_CLUSTER && !totals->names_cluster_qos);
 
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
-		if (site->assocs[i].cap_qos &&
+		if (site->assocs[i].exception_qos &&
 		    (counted_assocs || !site_assoc_is_open(&site->assocs[i])) &&
-		    text_list_has(site->assocs[i].cap_qos, copy->name))
+		    text_list_has(site->assocs[i].exception_qos, copy->name))
 			return true;
 	return false;
 }
@@ -278,7 +281,7 @@ static void end_exceptions(struct exception_planner *plan)
 		struct site_qos *copy = &site->qos[i];
 		const struct site_qos *original = totals_find_qos(plan->totals, copy->original);
 
-		if (!copy->is_cap || map_find(&plan->wanted, copy->name))
+		if (!copy->is_exception || map_find(&plan->wanted, copy->name))
 			continue;
 
 		const struct site_qos blank = site_qos_blank(); /* where the original was deleted */

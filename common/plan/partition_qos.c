@@ -15,7 +15,7 @@
 #include "common/caps/job_qos.h"
 #include "common/plan/planned_totals.h"
 #include "common/plan/planner.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/own_qos.h"
 
 /* origins gets the line behind each QOS that is added. */

@@ -72,8 +72,8 @@ static void run_passes(struct planner *planner)
 	plan_inherited_limits(planner);
 
 	/* QOS follow from the values that the associations will have. Job counts are repeated
-	 * before the QOS that would replace them is planned, and a user's cap QOS carries what
-	 * differs from the partition's. */
+	 * before the QOS that would replace them is planned, and a user's exception QOS carries
+	 * what differs from the partition's. */
 	plan_repeated_counts(planner);
 	if (!input->options.has_some_users)
 		plan_qos_values(planner);
@@ -153,7 +153,7 @@ static bool is_setting(struct holder holder, const struct setting *value)
 	    !holder.assoc->parent)
 		return strcmp(value->text, ROOT_QOS) != 0;
 	return value->field != FIELD_PARENT && value->field != FIELD_IS_DEFAULT &&
-	       value->field != FIELD_CAP_QOS && value->field != FIELD_DESCRIPTION;
+	       value->field != FIELD_EXCEPTION_QOS && value->field != FIELD_DESCRIPTION;
 }
 
 struct changes plan_list_unmentioned(const struct plan *plan, const struct store *owned)

@@ -76,7 +76,7 @@ struct plan {
 	 * children. Then the values, mostly association by association. */
 	struct changes changes;
 	struct changes kept, adopted;
-	struct site *after; /* the database as it will be, but for new cap QOS */
+	struct site *after; /* the database as it will be, but for new exception QOS */
 
 	struct map lowering_later; /* exception QOS that wait for older jobs: see lowering.h */
 	struct balances *budgets;  /* with what is spent and booked, unless read_at is 0 */

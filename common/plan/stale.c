@@ -29,7 +29,7 @@ static struct setting read_value(const struct site_assoc *assoc, enum field fiel
 /* slurmctld merges an association's exception QOS into the QOS list that it inherits. */
 static bool depends_on_parent(enum field field)
 {
-	return field_is_inherited(field) || field == FIELD_CAP_QOS;
+	return field_is_inherited(field) || field == FIELD_EXCEPTION_QOS;
 }
 
 /* Slurm tests jobs against users' associations only. An account's QOS list matters too, since
@@ -42,8 +42,8 @@ static bool differs(const struct site_assoc *due, const struct site_assoc *shown
 
 	if (field == FIELD_QOS ? !due->qos : !due->user)
 		return false;
-	if (field == FIELD_CAP_QOS)
-		return !qos_list_covers(shown->cap_qos, due->cap_qos);
+	if (field == FIELD_EXCEPTION_QOS)
+		return !qos_list_covers(shown->exception_qos, due->exception_qos);
 	if (field == FIELD_DEFAULT_QOS && due->default_qos &&
 	    !text_list_has(due->qos, due->default_qos))
 		return false;
@@ -87,7 +87,7 @@ static void choose_repeat(struct search *search, const struct site_assoc *assoc,
 	const struct setting own = read_value(assoc, field, tres_id);
 	const bool inherits = !value_is_set(&own) || qos_list_is_relative(own.text);
 	/* slurmctld loses an exception QOS again whenever the parent's list is repeated. */
-	const bool is_entry = field == FIELD_CAP_QOS;
+	const bool is_entry = field == FIELD_EXCEPTION_QOS;
 	const struct site_assoc *parent =
 		inherits || is_entry ? site_parent(search->stored, assoc) : NULL;
 	const size_t pass = search->history->pass;
@@ -191,7 +191,7 @@ static void check_qos(struct search *search, const struct site_qos *qos)
 	const struct holder shown = {.qos = site_find_qos(search->in_force, qos->name)};
 
 	/* No job here runs in a QOS that another cluster's steward keeps. */
-	if (strncmp(qos->name, "steward-", strlen("steward-")) == 0 && !qos->is_cap &&
+	if (strncmp(qos->name, "steward-", strlen("steward-")) == 0 && !qos->is_exception &&
 	    !own_qos_is(search->stored, qos->name))
 		return;
 	if (!shown.qos)

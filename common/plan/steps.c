@@ -234,7 +234,7 @@ bool step_may_be_refused_for_another(const struct step *step)
 {
 	return step_adds_user(step) || step_adds_account(step) ||
 	       (step_is_for_user(step) && step->changes->kind == CHANGE_SET &&
-	        (step_sets(step, FIELD_CAP_QOS) || step_sets(step, FIELD_QOS) ||
+	        (step_sets(step, FIELD_EXCEPTION_QOS) || step_sets(step, FIELD_QOS) ||
 	         step_sets(step, FIELD_DEFAULT_QOS)));
 }
 

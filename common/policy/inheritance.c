@@ -144,8 +144,9 @@ static bool has_accounts_below(const struct limits *limits, const char *account)
 	return false;
 }
 
-/* An account's total in a pool goes into a cap QOS. There a Grp limit would cancel the pool's, and
- * one for each account does not: where no account lies below, the two count the same jobs. */
+/* An account's total in a pool goes into an exception QOS. There a Grp limit would cancel the
+ * pool's, and one for each account does not: where no account lies below, the two count the same
+ * jobs. */
 static enum field field_of(const struct limits *limits, const struct limit_rule *rule)
 {
 	const struct origin *origin = &rule->quantity.origin;

@@ -179,7 +179,7 @@ void read_qos_name(struct draft *draft)
 
 	if (strncmp(name, "steward-", strlen("steward-")) == 0)
 		draft_refuse(draft,
-		             "names that start with steward- are those of pools and cap QOS");
+		             "names that start with steward- are those of pools and exception QOS");
 	draft_add(draft, QUANTITY_UNSET, 0)->text = name;
 }
 

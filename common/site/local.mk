@@ -4,7 +4,7 @@ libguest_la_SOURCES += \
 	common/site/tres.c common/site/tres.h
 libcommon_a_SOURCES += \
 	common/site/access.c common/site/access.h \
-	common/site/cap_qos_name.c common/site/cap_qos_name.h \
+	common/site/exception_name.c common/site/exception_name.h \
 	common/site/in_force.c common/site/in_force.h \
 	common/site/job.c common/site/job.h \
 	common/site/job_run.h \

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/value.h"
 
 bool qos_is_over_partition(const struct site_qos *qos)
@@ -40,7 +40,7 @@ struct site_qos qos_copy(const struct site_qos *original, const char *name)
 
 	copy.id = 0;
 	copy.name = name;
-	copy.is_cap = true;
+	copy.is_exception = true;
 	copy.original = original->name;
 	copy.description = name; /* Slurm 22.05 gives a job the description as SLURM_JOB_QOS */
 	return copy;
@@ -63,7 +63,7 @@ void qos_relate(struct site *site)
 {
 	struct map preempted = {0};
 
-	cap_qos_recognize(site);
+	exception_recognize(site);
 	for (size_t i = 0; i < site->qos_count; i++) {
 		const char *rest = site->qos[i].preempt;
 

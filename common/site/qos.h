@@ -21,7 +21,7 @@ struct site_qos qos_copy(const struct site_qos *original, const char *name);
 /* But for their descriptions. */
 bool qos_same_values(const struct site_qos *a, const struct site_qos *b);
 
-/* Once the site has all its QOS: sets is_preemptee, is_cap and original on each. */
+/* Once the site has all its QOS: sets is_preemptee, is_exception and original on each. */
 void qos_relate(struct site *site);
 
 #endif

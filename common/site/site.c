@@ -501,7 +501,8 @@ bool site_account_within(const struct site *site, const char *account, const cha
 bool site_new_qos_resets_time(const struct site_config *config)
 {
 	return config->release &&
-	       text_list_has("25.05.6,25.05.7,25.05.8,25.11.1,25.11.2,25.11.3,25.11.4", config->release);
+	       text_list_has("25.05.6,25.05.7,25.05.8,25.11.1,25.11.2,25.11.3,25.11.4",
+	                     config->release);
 }
 
 const char *site_reload_advice(const struct site_config *config)

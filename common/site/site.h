@@ -52,8 +52,8 @@ struct site_assoc {
 	const char *partition; /* NULL unless bound to one */
 	const char *comment;
 
-	/* On a user's association, this cluster's cap QOS stand apart from qos and without a sign,
-	 * though Slurm has one list. Only accounts other than root have a parent. */
+	/* On a user's association, this cluster's exception QOS stand apart from qos and without a
+	 * sign, though Slurm has one list. Only accounts other than root have a parent. */
 #define FIELD(id, name, type, member, slurm, assoc, qos, ...) IF_##assoc(MEMBER_##type member;)
 #include "common/site/fields.def"
 
@@ -78,8 +78,9 @@ struct site_qos {
 
 	/* What qos_relate finds. */
 	bool is_preemptee;
-	bool is_cap;          /* a cap QOS of this cluster: see cap_qos_name.h */
-	const char *original; /* what a cap QOS of any cluster copies; NULL if that is gone */
+	bool is_exception; /* an exception QOS of this cluster: see exception_name.h */
+	const char
+		*original; /* what an exception QOS of any cluster copies; NULL if that is gone */
 };
 
 /* Configured nodes that are alike. Their state is not kept: draining one changes nothing. */
@@ -236,7 +237,8 @@ bool site_assoc_is_blocked(const struct site *site, const struct site_assoc *ass
 
 /* The sentence that says how slurmctld is made to read all accounts and uids anew. */
 const char *site_reload_advice(const struct site_config *config);
-/* Whether an update that changes a job's QOS, and names no time limit, sets that to the QOS's MaxWall or to none. */
+/* Whether an update that changes a job's QOS, and names no time limit, sets that to the QOS's
+ * MaxWall or to none. */
 bool site_new_qos_resets_time(const struct site_config *config);
 
 /* For a value of JobSubmitPlugins, which may be NULL. */

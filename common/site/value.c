@@ -184,7 +184,7 @@ struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount)
 	return value_label(&(struct setting){field, tres_id, amount, NULL});
 }
 
-struct label cap_qos_label(const struct site_qos *qos, const struct site *site)
+struct label exception_label(const struct site_qos *qos, const struct site *site)
 {
 	const struct holder original = {.qos = qos->original ? site_find_qos(site, qos->original)
 	                                                     : NULL};

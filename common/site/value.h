@@ -45,7 +45,7 @@ struct label value_label(const struct setting *value); /* "32", "64G", "parent",
 struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount);
 struct label holder_label(struct holder holder); /* "user alice in physics", "QOS x" */
 /* "a copy of normal with cpu=32" */
-struct label cap_qos_label(const struct site_qos *qos, const struct site *site);
+struct label exception_label(const struct site_qos *qos, const struct site *site);
 
 /* The same row in another site. Both members are NULL if it is not there. */
 struct holder holder_find(const struct site *site, struct holder holder);

@@ -30,7 +30,7 @@ enum snapshot_table {
 	TABLE_PROFILES,
 	TABLE_CAPS,
 	TABLE_BUDGETS,
-	TABLE_CAP_QOS,
+	TABLE_EXCEPTIONS,
 	TABLE_CHOICES,
 	TABLE_ACCOUNTS,
 	TABLE_PARTITIONS,
@@ -86,11 +86,11 @@ struct assoc_row {
 struct profile_row {
 	struct rows qos_bits;
 	uint32_t default_qos; /* or ROW_NONE */
-	struct rows caps, cap_qos;
+	struct rows caps, exception_qos;
 };
 
 /* An exception: on some partitions, a job in the original goes into the copy. */
-struct cap_qos_row {
+struct exception_row {
 	uint32_t original, copy;
 	uint32_t lowers;          /* some limit of the copy is tighter */
 	struct rows own_bits;     /* those partitions */
@@ -201,7 +201,7 @@ enum snapshot_flag {
 	SNAPSHOT_WHOLE_CORES = 1 << 11,
 	SNAPSHOT_ALLOCATES_MEMORY = 1 << 12,
 	SNAPSHOT_ROOT_IS_EXEMPT = 1 << 13, /* root may use any reservation */
-	SNAPSHOT_HAS_CAP_QOS = 1 << 14,
+	SNAPSHOT_HAS_EXCEPTIONS = 1 << 14,
 	SNAPSHOT_LISTED_CHOICE = 1 << 15,
 	SNAPSHOT_HAS_CANCELLED_PAUSE = 1 << 22,
 	SNAPSHOT_NEW_QOS_RESETS_TIME = 1 << 23, /* in an update that names no time limit */
@@ -243,7 +243,7 @@ static inline size_t snapshot_row_size(enum snapshot_table table)
 		[TABLE_PROFILES] = sizeof(struct profile_row),
 		[TABLE_CAPS] = sizeof(struct cap_row),
 		[TABLE_BUDGETS] = sizeof(struct budget_row),
-		[TABLE_CAP_QOS] = sizeof(struct cap_qos_row),
+		[TABLE_EXCEPTIONS] = sizeof(struct exception_row),
 		[TABLE_CHOICES] = sizeof(struct choice_row),
 		[TABLE_ACCOUNTS] = sizeof(struct account_row),
 		[TABLE_PARTITIONS] = sizeof(struct partition_row),
@@ -298,7 +298,7 @@ snapshot_user_assoc(const struct snapshot *snap, const struct user_row *user, ui
 	return snapshot_row(snap, TABLE_ASSOCS, user->assocs.first + index);
 }
 
-/* The QOS that a cap QOS copies. Any other, and ROW_NONE, gives itself. */
+/* The QOS that an exception QOS copies. Any other, and ROW_NONE, gives itself. */
 static inline uint32_t snapshot_original_qos(const struct snapshot *snap, uint32_t qos)
 {
 	const struct qos_row *row = qos == ROW_NONE ? NULL : snapshot_row(snap, TABLE_QOS, qos);

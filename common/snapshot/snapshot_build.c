@@ -16,7 +16,7 @@
 struct traits {
 	const void *limits, *qos, *default_qos;
 	uint64_t caps;
-	struct rows cap_qos;
+	struct rows exception_qos;
 };
 
 struct latest {
@@ -30,7 +30,7 @@ struct builder {
 	struct caps_packer caps;
 	struct packer *packer;
 	struct limits *limits;
-	struct packed_cap_qos cap_qos;
+	struct packed_exceptions exception_qos;
 	struct map profiles;
 	bool has_blocks;
 	struct latest
@@ -44,11 +44,11 @@ static uint32_t add_profile(struct builder *b, const struct site_assoc *assoc,
 	struct profile_row row = {
 		.qos_bits = packer_add_bits(b->packer, site->qos_count),
 		.default_qos = layout_qos(site, access_default_qos(site, assoc)),
-		.cap_qos = b->cap_qos.by_assoc[assoc - site->assocs],
+		.exception_qos = b->exception_qos.by_assoc[assoc - site->assocs],
 	};
 
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (!site->qos[i].is_cap && text_list_has(assoc->qos, site->qos[i].name))
+		if (!site->qos[i].is_exception && text_list_has(assoc->qos, site->qos[i].name))
 			packer_set_bit(b->packer, row.qos_bits, i);
 	row.caps = caps_pack_user(&b->caps, assoc, limits);
 	return packer_add(b->packer, TABLE_PROFILES, &row, 1).first;
@@ -58,14 +58,15 @@ static uint32_t profile_of(struct builder *b, const struct site_assoc *assoc, ui
 {
 	const struct user_limits *limits = limits_for(b->limits, assoc->user, assoc->account, NULL);
 	const struct traits traits = {limits, assoc->qos, assoc->default_qos, caps_digest(assoc),
-	                              b->cap_qos.by_assoc[assoc - b->site->assocs]};
+	                              b->exception_qos.by_assoc[assoc - b->site->assocs]};
 	struct latest *latest = &b->latest[account];
 	char key[112];
 
 	if (memcmp(&latest->traits, &traits, sizeof(traits)) == 0)
 		return latest->profile;
 	snprintf(key, sizeof(key), "%p%p%" PRIx64 "%p %u %u", traits.limits, traits.qos,
-	         traits.caps, traits.default_qos, traits.cap_qos.first, traits.cap_qos.count);
+	         traits.caps, traits.default_qos, traits.exception_qos.first,
+	         traits.exception_qos.count);
 
 	const struct map_entry *known = map_find(&b->profiles, key);
 
@@ -229,7 +230,7 @@ static uint32_t flags_of_name(const struct builder *b, const struct site_assoc *
                               size_t row_count)
 {
 	const char *fallback = b->view->settings.fallback_account.text;
-	uint32_t flags = b->cap_qos.user_flags[first - b->site->assocs];
+	uint32_t flags = b->exception_qos.user_flags[first - b->site->assocs];
 
 	if (row_count == 1 && fallback && b->view->group_count &&
 	    strcmp(first->account, fallback) == 0)
@@ -300,7 +301,7 @@ static void add_users(struct builder *b)
 	free(members);
 }
 
-static bool has_cap_qos(const struct site *site)
+static bool has_exceptions(const struct site *site)
 {
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (site->qos[i].original)
@@ -325,7 +326,7 @@ static uint32_t flags_of(const struct site *site, const struct view *view)
 		{site_lacks_uids(site), SNAPSHOT_LACKS_UIDS},
 		{config->uses_client_ids && site_lacks_uids(site), SNAPSHOT_CLIENT_IDS},
 		{config->lacks_directory, SNAPSHOT_LACKS_DIRECTORY},
-		{has_cap_qos(site), SNAPSHOT_HAS_CAP_QOS},
+		{has_exceptions(site), SNAPSHOT_HAS_EXCEPTIONS},
 		{site_new_qos_resets_time(config), SNAPSHOT_NEW_QOS_RESETS_TIME},
 		{site->balances != NULL, SNAPSHOT_LIMITS_TIME},
 		{settings->notify, SNAPSHOT_NOTIFY},
@@ -368,11 +369,11 @@ struct snapshot *snapshot_build(const struct site *site, const struct view *view
 	settings.cluster = packer_add_text(b.packer, site->cluster);
 	settings.contact = packer_add_text(b.packer, view->settings.contact.text);
 	b.caps = (struct caps_packer){b.packer, totals, .is_applied = progress == POLICY_APPLIED};
-	b.cap_qos = cap_qos_pack(b.packer, totals);
-	layout_pack(&b.caps, &b.cap_qos, &settings);
+	b.exception_qos = exceptions_pack(b.packer, totals);
+	layout_pack(&b.caps, &b.exception_qos, &settings);
 	add_users(&b);
 	settings.flags |= b.caps.flags;
-	packed_cap_qos_clear(&b.cap_qos);
+	packed_exceptions_clear(&b.exception_qos);
 	map_clear(&b.profiles, NULL);
 	free(b.latest);
 	totals_destroy(totals);

@@ -283,7 +283,7 @@ static void add_reservation(struct builder *b, const struct site_reservation *re
 	packer_add(b->packer, TABLE_RESERVATIONS, &row, 1);
 }
 
-void layout_pack(struct caps_packer *caps, const struct packed_cap_qos *cap_qos,
+void layout_pack(struct caps_packer *caps, const struct packed_exceptions *exception_qos,
                  struct snapshot_settings *settings)
 {
 	const struct site *site = caps->totals->site;
@@ -307,7 +307,7 @@ void layout_pack(struct caps_packer *caps, const struct packed_cap_qos *cap_qos,
 		packer_add(packer, TABLE_ACCOUNTS, &row, 1);
 	}
 	for (size_t i = 0; i < site->qos_count; i++)
-		add_qos(&b, &site->qos[i], cap_qos->by_qos[i]);
+		add_qos(&b, &site->qos[i], exception_qos->by_qos[i]);
 	add_partitions(&b);
 	for (size_t i = 0; i < site->reservation_count; i++)
 		add_reservation(&b, &site->reservations[i]);

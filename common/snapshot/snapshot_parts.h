@@ -27,17 +27,18 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 /* A hash of the association's limits, by which users with equal limits share one profile. */
 uint64_t caps_digest(const struct site_assoc *assoc);
 
-/* snapshot_cap_qos.c */
+/* snapshot_exceptions.c */
 
-struct packed_cap_qos {
-	struct rows *by_assoc; /* rows of TABLE_CAP_QOS, by the index of the site's association */
-	uint32_t *user_flags;  /* likewise */
+struct packed_exceptions {
+	struct rows
+		*by_assoc;    /* rows of TABLE_EXCEPTIONS, by the index of the site's association */
+	uint32_t *user_flags; /* likewise */
 	const struct exception **by_qos; /* what each copy is to carry, or NULL */
 };
 
 /* totals are of a site from slurmctld, with its layout. The result must not outlive them. */
-struct packed_cap_qos cap_qos_pack(struct packer *packer, struct totals *totals);
-void packed_cap_qos_clear(struct packed_cap_qos *packed);
+struct packed_exceptions exceptions_pack(struct packer *packer, struct totals *totals);
+void packed_exceptions_clear(struct packed_exceptions *packed);
 
 /* snapshot_budgets.c */
 
@@ -49,7 +50,7 @@ struct rows budgets_pack_user(struct packer *packer, const struct site *site, co
 /* snapshot_layout.c */
 
 /* Also fills in the settings that name a row. */
-void layout_pack(struct caps_packer *caps, const struct packed_cap_qos *cap_qos,
+void layout_pack(struct caps_packer *caps, const struct packed_exceptions *exception_qos,
                  struct snapshot_settings *settings);
 
 /* ROW_NONE if there is none. */

@@ -243,7 +243,7 @@ struct site_assoc ownership_hand_set(const struct store *owned, struct site *sit
 		struct setting by_hand = value_unset(value.field, value.tres_id);
 
 		by_hand.number = ownership_zero(owned, holder, &value).by_hand;
-		if (value.field == FIELD_CAP_QOS || ownership_covers(owned, holder, &value))
+		if (value.field == FIELD_EXCEPTION_QOS || ownership_covers(owned, holder, &value))
 			value_put_assoc(site, &copy, &by_hand);
 	}
 	return copy;

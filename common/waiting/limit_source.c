@@ -119,11 +119,11 @@ static struct limit in_lines(const struct policy_day *day, enum lines lines,
 	/* A pool's QOS carries the cluster's values too. */
 	const bool is_stewards = own_qos_is(site, qos->name);
 
-	if (lines == LINES_OF_USER_IN_POOL && pool && (is_pools || qos->is_cap))
+	if (lines == LINES_OF_USER_IN_POOL && pool && (is_pools || qos->is_exception))
 		return of_user(limits_of_pool(day->limits, pool), queued, field, tres_id);
 	if (lines == LINES_OF_POOL && is_pools)
 		return limits_on_pool_qos(day->limits, pool, field, tres_id);
-	if (lines == LINES_OF_USER && (is_stewards || qos->is_cap))
+	if (lines == LINES_OF_USER && (is_stewards || qos->is_exception))
 		return of_user(day->limits, queued, field, tres_id);
 	if (lines == LINES_OF_CLUSTER && is_stewards)
 		return limits_get(limits_of_cluster(day->limits), field, tres_id);

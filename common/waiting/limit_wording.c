@@ -1,7 +1,7 @@
 #include "common/waiting/limit_wording.h"
 
 #include "common/base/text.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/own_qos.h"
 
 #define APPEND(label, ...) text_append((label).text, sizeof((label).text), __VA_ARGS__)
@@ -40,14 +40,14 @@ static const char *pool_of_qos(const struct site *site, const char *qos)
 struct label limit_holder(const struct site *site, const struct job_limit *limit)
 {
 	const struct site_qos *qos = limit->counter.holder.qos;
-	const char *pool = qos && !qos->is_cap ? pool_of_qos(site, qos->name) : NULL;
+	const char *pool = qos && !qos->is_exception ? pool_of_qos(site, qos->name) : NULL;
 	struct label label = {""};
 
 	if (pool)
 		APPEND(label, "pool %s", pool);
 	else
 		label = holder_label(limit->counter.holder);
-	if (qos && qos->is_cap && cap_qos_scope(qos) == CAP_QOS_IN_POOL)
+	if (qos && qos->is_exception && exception_scope(qos) == EXCEPTION_IN_POOL)
 		APPEND(label, ", in pool %s", limit_pool(site, limit->partition).text);
 	if (limit->counter.account)
 		APPEND(label, ", for account %s", limit->counter.account);
@@ -101,7 +101,7 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 		       limit_amount(limit, wanted.amount).text);
 	if (origin)
 		APPEND(label, "%s", limit_line(origin).text);
-	if (is_policys && holder.qos && holder.qos->is_cap && !origin->pool &&
+	if (is_policys && holder.qos && holder.qos->is_exception && !origin->pool &&
 	    limit->counter.is_per_user)
 		APPEND(label, "; over all accounts, in QOS %s", holder.qos->name);
 	if (limit->value != limit->stored)

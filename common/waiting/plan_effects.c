@@ -79,7 +79,7 @@ const struct site_qos *qos_after_plan(struct totals *totals, const struct queued
 		if (text_list_has(queued->job->qos, site->qos[i].name))
 			qos = &site->qos[i];
 	/* No job is moved out of a copy that its association lists. */
-	if (!qos || text_list_has(queued->assoc->cap_qos, qos->name))
+	if (!qos || text_list_has(queued->assoc->exception_qos, qos->name))
 		return qos;
 	if (qos->original)
 		qos = totals_find_qos(totals, qos->original);

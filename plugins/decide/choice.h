@@ -13,8 +13,9 @@ struct placement {
 	const struct snapshot *snap;
 	const struct user_row *user; /* NULL if unknown */
 	uint32_t partitions[MAX_JOB_PARTITIONS], partition_count;
-	uint32_t qos[MAX_JOB_QOS], qos_count; /* none: each association's default. No cap QOS. */
-	bool takes_default_qos;               /* that of its partitions' lines, if it names none */
+	uint32_t qos[MAX_JOB_QOS],
+		qos_count;      /* none: each association's default. No exception QOS. */
+	bool takes_default_qos; /* that of its partitions' lines, if it names none */
 	uint32_t reservations[MAX_JOB_RESERVATIONS], reservation_count;
 };
 

@@ -3,7 +3,7 @@
 _Static_assert(MAX_JOB_PARTITIONS <= 64, "each of a job's partitions has a bit");
 
 static struct exception_match match_row(const struct placement *place,
-                                        const struct cap_qos_row *row)
+                                        const struct exception_row *row)
 {
 	struct exception_match match = {.row = row};
 
@@ -22,8 +22,8 @@ struct exception_match exception_match(const struct placement *place, const stru
 	const struct rows rows = exception_rows(place->snap, assoc);
 
 	for (uint32_t i = 0; i < rows.count; i++) {
-		const struct cap_qos_row *row =
-			snapshot_row(place->snap, TABLE_CAP_QOS, rows.first + i);
+		const struct exception_row *row =
+			snapshot_row(place->snap, TABLE_EXCEPTIONS, rows.first + i);
 
 		if (row->original != qos)
 			continue;

@@ -13,7 +13,7 @@
 #include "plugins/decide/choice.h"
 
 struct exception_match {
-	const struct cap_qos_row *row; /* NULL if the job keeps its own QOS */
+	const struct exception_row *row; /* NULL if the job keeps its own QOS */
 	uint64_t own,
 		barred; /* bits for place->partitions: the row's own, and those it cannot have */
 };
@@ -29,7 +29,7 @@ uint32_t exception_qos(const struct placement *place, const struct assoc_row *as
 static inline struct rows exception_rows(const struct snapshot *snap, const struct assoc_row *assoc)
 {
 	return ((const struct profile_row *)snapshot_row(snap, TABLE_PROFILES, assoc->profile))
-	        ->cap_qos;
+	        ->exception_qos;
 }
 
 #endif

@@ -256,7 +256,7 @@ void qos_choose_submitted(const struct placement *place, const struct job_reques
 	const char *given = default_of_partitions(&candidates, assoc);
 	const char *names = given ? given : request->qos;
 
-	if (snapshot_has(place->snap, SNAPSHOT_HAS_CAP_QOS)) {
+	if (snapshot_has(place->snap, SNAPSHOT_HAS_EXCEPTIONS)) {
 		if (!assoc && (!request->account || candidates.account != ROW_NONE))
 			choose_for_all(&candidates, names, verdict->qos);
 		else if (!qos_choose(place, assoc, names, verdict->qos))
@@ -347,8 +347,8 @@ static bool is_same_everywhere(const struct placement *place)
 			place->snap, snapshot_user_assoc(place->snap, place->user, i));
 
 		for (uint32_t k = 0; k < rows.count; k++) {
-			const struct cap_qos_row *row =
-				snapshot_row(place->snap, TABLE_CAP_QOS, rows.first + k);
+			const struct exception_row *row =
+				snapshot_row(place->snap, TABLE_EXCEPTIONS, rows.first + k);
 
 			if (!choose_for_all(&all,
 			                    snapshot_name(place->snap, TABLE_QOS, row->original),
@@ -374,7 +374,8 @@ static bool may_keep_qos(const struct placement *place, const struct job_request
 			return is_same_everywhere(place);
 	}
 	for (uint32_t i = 0; request->sets_partition && i < rows.count; i++) {
-		const struct cap_qos_row *row = snapshot_row(snap, TABLE_CAP_QOS, rows.first + i);
+		const struct exception_row *row =
+			snapshot_row(snap, TABLE_EXCEPTIONS, rows.first + i);
 
 		if (row->lowers || exception_qos(place, snapshot_user_assoc(snap, place->user, 0),
 		                                 row->original) != row->copy)
@@ -411,7 +412,7 @@ bool qos_choose_updated(const struct placement *place, const struct job_request 
 	uint32_t cursor = 0;
 
 	/* The agent, too, moves jobs by naming their copy. */
-	if (!snapshot_has(snap, SNAPSHOT_HAS_CAP_QOS) ||
+	if (!snapshot_has(snap, SNAPSHOT_HAS_EXCEPTIONS) ||
 	    (request->is_by_admin && names_copy(snap, request->qos)) ||
 	    (!request->sets_qos && !(has_exception && is_moved)))
 		return true;

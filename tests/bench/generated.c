@@ -15,7 +15,7 @@
 
 #include "common/base/clock.h"
 #include "common/plan/plan.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/snapshot/snapshot_build.h"
 #include "common/state/ownership.h"
 #include "plugins/job_submit/hook.h"
@@ -146,12 +146,12 @@ static const char *give_exceptions(struct site *site)
 
 	add_qos(site, "steward-c1", 16, NULL);
 	add_qos(site, copy, 32, "OverPartQOS");
-	cap_qos_recognize(site);
+	exception_recognize(site);
 	site->config.job_submit_plugins = "steward";
 	for (size_t i = 0; i < site->partition_count; i++)
 		site->partitions[i].qos = "steward-c1";
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
-		site->assocs[i].cap_qos = copy;
+		site->assocs[i].exception_qos = copy;
 	return "ClusterName=DEFAULT UserCap=cpu=16\nAccountName=root UserCap=cpu=32\n"
 	       "GroupName=DEFAULT Account=%g\n";
 }

@@ -137,7 +137,7 @@ print_jobs() {
 		{ for (i = 1; i <= split(accounts, account); i++) print uid, $0, account[i] }'
 }
 
-# Caps that no job here reaches, with exceptions, so that jobs go into cap QOS.
+# Caps that no job here reaches, with exceptions, so that jobs go into exception QOS.
 add_pools() {
 	local name account
 	for name in "${PARTITIONS[@]:0:4}"; do

@@ -85,7 +85,7 @@ setup() {
 @test "sacctmgr load of a dump into an empty site gives the same associations" {
 	sacctmgr -i delete account elsewhere
 	before=$(everything)
-	# A cap QOS is left out: the empty site lacks it, and steward brings it back.
+	# An exception QOS is left out: the empty site lacks it, and steward brings it back.
 	sacctmgr -i add qos steward-c1.normal
 	sacctmgr -i modify user ada where cluster=c1 account=art set qos+=steward-c1.normal
 	steward dump

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "common/policy/policy.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/snapshot/snapshot_build.h"
 #include "plugins/decide/decide.h"
 #include "tests/fuzz/fuzz.h"
@@ -48,7 +48,7 @@ static void add_assocs(struct site *site)
 		row.parent = i && !row.user ? "root" : NULL;
 		row.is_default = row.user && strcmp(row.account, "a") == 0;
 		row.qos = i % 2 ? "normal" : "h,normal";
-		row.cap_qos = row.user ? "steward-c1.normal" : NULL;
+		row.exception_qos = row.user ? "steward-c1.normal" : NULL;
 		row.grp_tres = row.user ? site_intern_tres(site, caps, COUNT_OF(caps)) : NULL;
 		site_add_assoc(site, &row);
 	}
@@ -101,7 +101,7 @@ static struct snapshot *build_sample(void)
 		qos->id = i + 1;
 		qos->name = qos_names[i];
 	}
-	cap_qos_recognize(site);
+	exception_recognize(site);
 	add_assocs(site);
 	add_layout(site);
 

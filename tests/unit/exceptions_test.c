@@ -2,7 +2,7 @@
  * remains. */
 #include "common/base/text.h"
 #include "common/plan/exception_advice.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/qos.h"
 #include "tests/unit/plan_kit.h"
 
@@ -30,7 +30,7 @@ static struct world *site_with_hook(void **state)
 
 static const char *entries(const struct world *world, const char *user, const char *account)
 {
-	const char *list = world_row(world, user, account)->cap_qos;
+	const char *list = world_row(world, user, account)->exception_qos;
 
 	return list ? list : "";
 }
@@ -262,7 +262,8 @@ static void jobs_that_wait_in_another_copy_delay_no_lower_line(void **state)
 	                  .task_count = 16,
 	                  .partitions = "amd",
 	                  .qos = "steward-c1.amd.user-ada.high",
-	                  .requested = site_intern_tres(world->database, &(struct tres_amount){TRES_ID_CPU, 1}, 1)};
+	                  .requested = site_intern_tres(world->database,
+	                                                &(struct tres_amount){TRES_ID_CPU, 1}, 1)};
 
 	name_in_partitions(world, NULL, "steward-c1-amd");
 	world_row(world, "ada", "bio")->qos = "+high";
@@ -402,7 +403,7 @@ static void an_only_qos_stays_the_default_beside_the_entry(void **state)
 	world_apply(world, CAP "\nUserName=ada UserCap=cpu=48");
 	assert_string_equal(world_row(world, "ada", "bio")->default_qos, "long");
 	assert_null(world_row(world, "bob", "bio")->default_qos);
-	world_row(world, "ada", "bio")->cap_qos = NULL;
+	world_row(world, "ada", "bio")->exception_qos = NULL;
 	world_apply(world, CAP);
 	assert_null(world_row(world, "ada", "bio")->default_qos);
 }
@@ -414,10 +415,10 @@ static void a_copy_of_format_1_keeps_its_values_while_it_is_listed(void **state)
 
 	world_write(world, &(struct change){CHANGE_ADD, .holder.qos = &copy});
 	limit_cpus(world, copy.name, 32);
-	world_row(world, "bob", "bio")->cap_qos = copy.name;
+	world_row(world, "bob", "bio")->exception_qos = copy.name;
 	world_apply(world, CAP);
 	assert_int_equal(cpus_of(world, copy.name), 32);
-	world_row(world, "bob", "bio")->cap_qos = NULL;
+	world_row(world, "bob", "bio")->exception_qos = NULL;
 	world_apply(world, CAP);
 	assert_int_equal(cpus_of(world, copy.name), AMOUNT_UNSET);
 }
@@ -437,10 +438,10 @@ static void an_accounts_total_in_several_copies_is_noted_once(void **state)
 static void a_name_ends_in_the_whole_original_where_that_fits(void **state)
 {
 	(void)state;
-	assert_string_equal(cap_qos_name("c1", "gpu", "user-ada", 0, "interactive_long").text,
+	assert_string_equal(exception_name("c1", "gpu", "user-ada", 0, "interactive_long").text,
 	                    "steward-c1.gpu.user-ada.interactive_long");
 	assert_string_equal(
-		strrchr(cap_qos_name("c1", NULL, "user-ada", 0, "a_name_of_23_characters").text,
+		strrchr(exception_name("c1", NULL, "user-ada", 0, "a_name_of_23_characters").text,
 	                '.'),
 		".a_name_of_23_characters");
 }
@@ -469,7 +470,7 @@ static void names_fit_differ_and_give_their_original_back(void **state)
 		snprintf(parts, sizeof(parts), "%s %s %s", cluster, subject, original);
 
 		const struct qos_name name =
-			cap_qos_name(cluster, round % 2 ? "pool" : NULL, subject, 0, original);
+			exception_name(cluster, round % 2 ? "pool" : NULL, subject, 0, original);
 		struct map_entry *entry = map_add(&seen, name.text);
 		struct site *site = site_create(cluster);
 
@@ -478,13 +479,13 @@ static void names_fit_differ_and_give_their_original_back(void **state)
 		entry->pointer = must_strdup(parts);
 		ARRAY_ADD(site->qos, site->qos_count)->name = original;
 		ARRAY_ADD(site->qos, site->qos_count)->name = name.text;
-		cap_qos_recognize(site);
-		assert_false(site->qos[0].is_cap);
-		assert_true(site->qos[1].is_cap);
+		exception_recognize(site);
+		assert_false(site->qos[0].is_exception);
+		assert_true(site->qos[1].is_exception);
 		assert_ptr_equal(site->qos[1].original, original);
 		site->cluster = "other";
-		cap_qos_recognize(site);
-		assert_false(site->qos[1].is_cap);
+		exception_recognize(site);
+		assert_false(site->qos[1].is_exception);
 		site_destroy(site);
 	}
 	map_clear(&seen, free);

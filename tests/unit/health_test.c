@@ -46,9 +46,9 @@ static void new_words_are_logged_only_where_each_line_is_a_problem(void **state)
 
 static void only_admins_see_problems_that_may_name_a_user(void **state)
 {
-	static const enum problem personal[] = {PROBLEM_POLICY,  PROBLEM_ENROLLING, PROBLEM_MOVING,
-	                                        PROBLEM_WRITING, PROBLEM_LIMITS,    PROBLEM_REACH,
-	                                        PROBLEM_CAP_QOS};
+	static const enum problem personal[] = {
+		PROBLEM_POLICY, PROBLEM_ENROLLING, PROBLEM_MOVING,    PROBLEM_WRITING,
+		PROBLEM_LIMITS, PROBLEM_REACH,     PROBLEM_EXCEPTIONS};
 	struct plugin_link log = {0};
 	struct health health = {.log = &log};
 

@@ -1,7 +1,7 @@
 #include "tests/unit/plan_kit.h"
 
 #include "common/base/text.h"
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/state/ownership.h"
 
 static void add_qos(struct site *site, const char *name)
@@ -13,12 +13,12 @@ static void add_qos(struct site *site, const char *name)
 	*ARRAY_ADD(site->qos, site->qos_count) = qos;
 }
 
-/* A cap QOS comes with its values. */
+/* An exception QOS comes with its values. */
 static void add_planned_qos(struct site *site, const struct site_qos *planned)
 {
 	add_qos(site, planned->name);
 	site->qos[site->qos_count - 1].description = site_intern(site, planned->description);
-	if (planned->is_cap) {
+	if (planned->is_exception) {
 		struct site_qos *added = &site->qos[site->qos_count - 1];
 		const struct site_qos blank = *added;
 
@@ -29,7 +29,7 @@ static void add_planned_qos(struct site *site, const struct site_qos *planned)
 		     value_next((struct holder){.qos = planned}, &value);)
 			value_put_qos(site, added, &value);
 	}
-	cap_qos_recognize(site);
+	exception_recognize(site);
 }
 
 static struct site *tracking_site(void)

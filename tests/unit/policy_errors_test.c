@@ -41,7 +41,7 @@ static void a_wrong_key_gets_a_suggestion_or_its_place(void **state)
 		{"QOSName=a MaxWallDurationPerJob=4", "(did you mean MaxWall?)"},
 		{"QOSName=a Flags=DenyOnLimt", "(did you mean DenyOnLimit?)"},
 		{"QOSName=a GrpTRES=cpu=50%", "all clusters share a QOS"},
-		{"QOSName=steward-c1", "those of pools and cap QOS"},
+		{"QOSName=steward-c1", "those of pools and exception QOS"},
 		{"QOSName=a Cluster=c1 Priority=1\nQOSName=a Cluster=c2 Priority=2",
 	         "all clusters share that value"},
 		{"AccountName=a MinTRESPerJob=cpu=4", "holds in a pool only"},

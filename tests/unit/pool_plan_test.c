@@ -71,7 +71,7 @@ static uint64_t cpus_of(const struct world *world, const char *qos)
 	return tres_set_get(world_qos(world, qos)->max_tres_per_user, TRES_ID_CPU);
 }
 
-/* Returns how many associations have a cap QOS. */
+/* Returns how many associations have an exception QOS. */
 static size_t assert_as_in_model(const struct world *world, const struct model *model)
 {
 	size_t exceptions = 0;
@@ -84,7 +84,7 @@ static size_t assert_as_in_model(const struct world *world, const struct model *
 		const struct site_assoc *row =
 			world_row(world, users[i / ACCOUNTS], accounts[i % ACCOUNTS]);
 		const unsigned cap = cap_in_model(model, i / ACCOUNTS);
-		const char *copies = row->cap_qos ? row->cap_qos : "";
+		const char *copies = row->exception_qos ? row->exception_qos : "";
 
 		/* An association's limit would count the other partition too. */
 		assert_int_equal(tres_set_get(row->grp_tres, TRES_ID_CPU), AMOUNT_UNSET);

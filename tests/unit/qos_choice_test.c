@@ -1,7 +1,7 @@
 /* The hook puts a job in its association's exception QOS, and changes no other job's. */
 #include "tests/unit/hook_kit.h"
 
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 #include "common/site/value.h"
 
 #define JOB(...) ((struct job_request){.uid = ADA, __VA_ARGS__})
@@ -17,7 +17,7 @@ static void add_qos(struct stage *stage, const char *name, uint64_t cpus, const 
 	stage_qos(stage, name)->flags = flags;
 	value_put_qos(stage->site, stage_qos(stage, name),
 	              &(struct setting){FIELD_MAX_TRES_PER_USER, TRES_ID_CPU, cpus, NULL});
-	cap_qos_recognize(stage->site);
+	exception_recognize(stage->site);
 }
 
 static struct site_assoc *assoc_of(const struct stage *stage, const char *user)
@@ -39,7 +39,7 @@ static struct stage *site_with(void **state, const char *policy, uint64_t adas)
 	add_qos(stage, FAST_COPY, adas, "OverPartQOS");
 	add_qos(stage, "steward-c2.user-ada.normal", 99, "OverPartQOS");
 	stage_partition(stage, "std")->qos = "steward-c1-std";
-	stage_member(stage, "ada", ADA, "lab", NULL)->cap_qos = FAST_COPY "," COPY;
+	stage_member(stage, "ada", ADA, "lab", NULL)->exception_qos = FAST_COPY "," COPY;
 	stage_member(stage, "bob", BOB, "lab", NULL);
 	stage_member(stage, "bob", BOB, "art", NULL);
 	stage_policy(stage, policy);
@@ -82,7 +82,7 @@ static void a_copy_is_used_only_where_slurm_would_take_it(void **state)
 	struct stage *stage = site_with(state, RAISE, 12);
 
 	assert_string_equal(stage_submit(stage, JOB(.qos = FAST_COPY))->qos, "fast");
-	assoc_of(stage, "ada")->cap_qos = NULL;
+	assoc_of(stage, "ada")->exception_qos = NULL;
 	assert_string_equal(stage_submit(stage, JOB(.size.cpus = 12))->qos, "");
 	assert_int_equal(stage->verdict.action, ACTION_PASS);
 }

@@ -136,7 +136,7 @@ void check_health(struct agent *agent, struct task *task)
 		health_set(&agent->health, PROBLEM_MEMBERS, NULL);
 	}
 	if (!policy_ref_enforces(agent->policy))
-		health_set(&agent->health, PROBLEM_CAP_QOS, NULL);
+		health_set(&agent->health, PROBLEM_EXCEPTIONS, NULL);
 }
 
 bool prepare_poll_database(struct agent *agent, struct task *task)
@@ -220,7 +220,7 @@ void finish_apply_policy(struct agent *agent, struct task *task)
 	scheduler_trigger(agent, TRIGGER_POLICY_APPLIED);
 }
 
-void finish_clean_up_cap_qos(struct agent *agent, struct task *task)
+void finish_clean_up_exceptions(struct agent *agent, struct task *task)
 {
 	const struct cleanup_result *result = &task->cleanup;
 

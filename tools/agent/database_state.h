@@ -37,7 +37,7 @@ bool prepare_apply_policy(struct agent *agent, struct task *task);
 bool prepare_repair_controller(struct agent *agent, struct task *task);
 void finish_poll_database(struct agent *agent, struct task *task);
 void finish_apply_policy(struct agent *agent, struct task *task);
-void finish_clean_up_cap_qos(struct agent *agent, struct task *task);
+void finish_clean_up_exceptions(struct agent *agent, struct task *task);
 void finish_compare_daemons(struct agent *agent, struct task *task);
 void finish_repair_controller(struct agent *agent, struct task *task);
 

@@ -121,10 +121,10 @@ static bool are_in_order(struct writer *writer, const struct site *changed)
 	return in_order;
 }
 
-static bool lists_cap_qos(const struct site *changed)
+static bool lists_exception(const struct site *changed)
 {
 	for (size_t i = 0; i < changed->assoc_count; i++)
-		if (changed->assocs[i].cap_qos)
+		if (changed->assocs[i].exception_qos)
 			return true;
 	return false;
 }
@@ -151,7 +151,7 @@ static void follow_transactions(struct writer *writer, struct task *task)
 		/* A changed QOS list may call for waiting jobs to move, which follows a whole plan.
 		 */
 		*needs_plan = *needs_plan || !task->poll_database.may_plan_users ||
-		              (changes->has_modified && lists_cap_qos(changed)) ||
+		              (changes->has_modified && lists_exception(changed)) ||
 		              !are_in_order(writer, changed);
 	}
 	*needs_plan |= changes->is_broad;
@@ -249,12 +249,12 @@ bool apply_policy(struct task *task)
 	return done;
 }
 
-bool clean_up_cap_qos(struct task *task)
+bool clean_up_exceptions(struct task *task)
 {
-	const bool done = cap_qos_cleanup(task->writer, false, &task->cleanup, &task->err);
+	const bool done = exception_cleanup(task->writer, false, &task->cleanup, &task->err);
 
 	if (done)
-		task_report(task, PROBLEM_CAP_QOS, NULL);
+		task_report(task, PROBLEM_EXCEPTIONS, NULL);
 	return done;
 }
 

@@ -10,7 +10,7 @@ bool dbd_worker_start(const struct local_config *config, const struct channel *i
 bool poll_database(struct task *task);
 bool enroll_users(struct task *task);
 bool apply_policy(struct task *task);
-bool clean_up_cap_qos(struct task *task);
+bool clean_up_exceptions(struct task *task);
 bool resume_moves(struct task *task);
 bool repair_difference(struct task *task);
 bool repair_missing_uid(struct task *task);

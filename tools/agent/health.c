@@ -37,9 +37,9 @@ static const struct {
 	[PROBLEM_REACH] = {.mended = "nobody can exceed their cap any more",
                            .summary = "some users can exceed their cap",
                            .is_list = true},
-	[PROBLEM_CAP_QOS] = {.mended = "cap QOS are kept in order again",
-                             .summary = "cap QOS cannot be kept in order",
-                             .is_list = true},
+	[PROBLEM_EXCEPTIONS] = {.mended = "exception QOS are kept in order again",
+                                .summary = "exception QOS cannot be kept in order",
+                                .is_list = true},
 	[PROBLEM_AUDIT] = {.mended = "the audit log is written again"},
 	[PROBLEM_SOCKET] = {.mended = "the agent takes questions again", .is_list = true},
 };

@@ -208,8 +208,8 @@ static bool may_take_effect(const struct task *task, const struct site *site,
 }
 
 /* Takes the policy over, which is NULL if the file has faults. */
-static void accept_or_keep_last_good(struct policy_watch *watch, const struct site *site, struct task *task,
-                     struct policy *policy, struct names *faults)
+static void accept_or_keep_last_good(struct policy_watch *watch, const struct site *site,
+                                     struct task *task, struct policy *policy, struct names *faults)
 {
 	struct view *view = !policy || is_in_force(task, policy) ? NULL : view_now(task, policy);
 

@@ -47,7 +47,7 @@ static const struct consequence consequences[] = {
 	{TRIGGER_DATABASE_CAME_OR_WENT, .task = TASK_HEARTBEAT},
 	{TRIGGER_DATABASE_FAILED, .task = TASK_POLL_DATABASE},
 	{TRIGGER_PLAN_OUTDATED, .task = TASK_APPLY_POLICY},
-	{TRIGGER_POLICY_APPLIED, .task = TASK_CLEAN_UP_CAP_QOS},
+	{TRIGGER_POLICY_APPLIED, .task = TASK_CLEAN_UP_EXCEPTIONS},
 	{TRIGGER_DAEMONS_DIFFER, .task = TASK_REPAIR_CONTROLLER},
 
 	{TRIGGER_NEW_POLICY, .task = TASK_LOOK_AT_BUDGETS, .ends_rest = true},
@@ -152,14 +152,14 @@ static const struct task_type types[TASK_COUNT] = {
 		.reads_all = true,
 		.problem = PROBLEM_WRITING,
 		.failure = "limits cannot be written, and are tried again"},
-	/* The jobs of an association that is about to close must keep their cap QOS. */
-	[TASK_CLEAN_UP_CAP_QOS] = {
-		ON_DBD_WORKER, NULL, clean_up_cap_qos, finish_clean_up_cap_qos,
+	/* The jobs of an association that is about to close must keep their exception QOS. */
+	[TASK_CLEAN_UP_EXCEPTIONS] = {
+		ON_DBD_WORKER, NULL, clean_up_exceptions, finish_clean_up_exceptions,
 		.needs = NEEDS_DATABASE | NEEDS_POLICY_APPLIED | NEEDS_MODE_ENFORCE |
 		         NEEDS_ACCESS_SETTLED,
 		.priority = 1, .retry_ms = 2000, .reads_all = true,
-		.problem = PROBLEM_CAP_QOS,
-		.failure = "cap QOS cannot be kept in order, and it is tried again"},
+		.problem = PROBLEM_EXCEPTIONS,
+		.failure = "exception QOS cannot be kept in order, and it is tried again"},
 	[TASK_RESUME_MOVES] = {
 		ON_DBD_WORKER, NULL, resume_moves, NULL,
 		.needs = NEEDS_DATABASE | NEEDS_POLICY, .every_ms = 2000,

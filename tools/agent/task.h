@@ -10,7 +10,7 @@
 #include "common/snapshot/snapshot.h"
 #include "tools/agent/health.h"
 #include "tools/agent/policy_watch.h"
-#include "tools/write/cap_qos_cleanup.h"
+#include "tools/write/exception_cleanup.h"
 #include "tools/write/repair.h"
 
 /* The order means nothing. */
@@ -22,7 +22,7 @@ enum task_kind {
 	TASK_CHECK_HEALTH,
 	TASK_CHECK_MEMBERS,
 	TASK_CHECK_UIDS,
-	TASK_CLEAN_UP_CAP_QOS,
+	TASK_CLEAN_UP_EXCEPTIONS,
 	TASK_COMPARE_DAEMONS,
 	TASK_ENROLL,
 	TASK_FIND_STRANDED,

@@ -8,7 +8,7 @@
 #include "tools/command/plan_report.h"
 #include "tools/command/progress.h"
 #include "tools/write/apply_lease.h"
-#include "tools/write/cap_qos_cleanup.h"
+#include "tools/write/exception_cleanup.h"
 #include "tools/write/prune.h"
 #include "tools/write/reconcile.h"
 #include "tools/write/split_migration.h"
@@ -106,7 +106,7 @@ static bool keep_up(const struct admin_context *context, struct upkeep *upkeep, 
 {
 	const bool at_once = upkeep->prunes || !totals_hook_is_loaded(context->cluster);
 
-	if (!cap_qos_cleanup(context->writer, at_once, &upkeep->cleanup, err))
+	if (!exception_cleanup(context->writer, at_once, &upkeep->cleanup, err))
 		return false;
 	if (upkeep->cleanup.needs_plan &&
 	    !write_changes(context, &(struct reconcile_options){0}, written, err))

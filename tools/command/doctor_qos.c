@@ -49,7 +49,7 @@ static void note_return(const struct audit_record *record, void *context)
 
 	if (record->kind != AUDIT_CHANGED || record->time < returns->since || !record->user ||
 	    !record->account || !record->before || !record->after ||
-	    !span_matches(span_of(record->what), field_name(FIELD_CAP_QOS)))
+	    !span_matches(span_of(record->what), field_name(FIELD_EXCEPTION_QOS)))
 		return;
 
 	char *key = must_format("%s %s %s %s %s", record->user, record->account,

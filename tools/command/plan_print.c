@@ -98,7 +98,7 @@ static void print_target(const struct change *change, const struct site *site)
 
 	if (change->kind == CHANGE_ADD && !change_has_record(change))
 		output_line(stdout, "      %s, %s", holder.text,
-		            cap_qos_label(change->holder.qos, site).text);
+		            exception_label(change->holder.qos, site).text);
 	else
 		output_line(stdout, "      %s", holder.text);
 }

@@ -160,7 +160,8 @@ static void say_override(const struct job_report *report, const struct job_limit
 	const struct site_qos *qos = limit->counter.holder.qos;
 	struct error cause;
 
-	if (!limit->replaces_assoc || qos->is_cap || own_qos_is(report->queued.site, qos->name))
+	if (!limit->replaces_assoc || qos->is_exception ||
+	    own_qos_is(report->queued.site, qos->name))
 		return;
 	error_set(&cause, "QOS %s sets %s, which overrides the association's cap on %s.", qos->name,
 	          field_name(limit->field), limit_subject(limit).text);

@@ -74,7 +74,7 @@ static void add_exception(const struct user_use *use, const struct exception *ex
 	explain_note(
 		use->subject, "Jobs in QOS %s%s%s run in %s, %s, since %s.%s",
 		exception->original->name, pool ? " and pool " : "", pool ? pool->name : "",
-		copy->name, cap_qos_label(copy, use->subject->site).text, reason,
+		copy->name, exception_label(copy, use->subject->site).text, reason,
 		qos_is_over_partition(copy)
 			? ""
 			: " Until older jobs have shrunk, the partition's value holds instead.");

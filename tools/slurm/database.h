@@ -108,7 +108,7 @@ enum removal { REMOVAL_DONE, REMOVAL_HAS_JOBS, REMOVAL_FAILED };
 enum removal database_remove_assocs(struct database *db, const struct site_assoc *const *assocs,
                                     size_t count, struct error *err);
 
-/* A cap QOS gets its values too, and any other only its name and description. */
+/* An exception QOS gets its values too, and any other only its name and description. */
 bool database_add_qos(struct database *db, const struct site_qos *qos, struct error *err);
 enum removal database_remove_qos(struct database *db, const struct site_qos *qos,
                                  struct error *err);

@@ -51,13 +51,13 @@ static char *copy_lower(struct session *session, const char *text)
 	return lower;
 }
 
-/* A cap QOS that could not be made must not cost a user their association. */
-static const char *list_with_cap_qos(struct site *names, const struct site_assoc *assoc)
+/* An exception QOS that could not be made must not cost a user their association. */
+static const char *list_with_exceptions(struct site *names, const struct site_assoc *assoc)
 {
 	struct names known = {0};
 
-	for (size_t i = 0; assoc->cap_qos && i < names->qos_count; i++)
-		if (text_list_has(assoc->cap_qos, names->qos[i].name))
+	for (size_t i = 0; assoc->exception_qos && i < names->qos_count; i++)
+		if (text_list_has(assoc->exception_qos, names->qos[i].name))
 			names_add(&known, names->qos[i].name);
 	return qos_list_with(names, assoc->qos,
 	                     !assoc->qos || qos_list_is_relative(assoc->qos) ? "+" : "",
@@ -67,7 +67,7 @@ static const char *list_with_cap_qos(struct site *names, const struct site_assoc
 static bool append_record(struct session *session, compat_list list, const struct site_assoc *assoc)
 {
 	slurmdb_assoc_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
-	const char *qos = list_with_cap_qos(session->names, assoc);
+	const char *qos = list_with_exceptions(session->names, assoc);
 
 	slurmdb_init_assoc_rec(record, false);
 	record->cluster = session->db->cluster;

@@ -35,16 +35,16 @@ static bool send_values(struct session *session, const struct site_assoc *const 
 		"change associations");
 }
 
-/* QOS lists. slurmdbd has one list for the site's QOS and steward's cap QOS, and each of the two
- * parts must change without the other being gone for a moment. A list is either plain, or relative
- * to the parent's. '+' and '-' amend both kinds, and a plain list replaces both. */
+/* QOS lists. slurmdbd has one list for the site's QOS and steward's exception QOS, and each of the
+ * two parts must change without the other being gone for a moment. A list is either plain, or
+ * relative to the parent's. '+' and '-' amend both kinds, and a plain list replaces both. */
 
 /* Associations that have the same lists and default now, and so get the same requests. */
 struct list_change {
 	struct session *session;
 	const struct site_assoc **assocs;
 	size_t count;
-	const char *own, *cap_qos; /* as they are to be */
+	const char *own, *exception_qos; /* as they are to be */
 	bool sets_own;
 };
 
@@ -82,18 +82,18 @@ static bool write_relative(const struct list_change *change, slurmdb_assoc_rec_t
 {
 	struct session *session = change->session;
 	const struct site_assoc *assoc = change->assocs[0];
-	const char *whole = qos_list_with(session->names, change->own, "+", change->cap_qos);
+	const char *whole = qos_list_with(session->names, change->own, "+", change->exception_qos);
 	const bool keeps_own = site_intern(session->names, change->own) == assoc->qos;
 	/* A list that is written as it stands is cleared too, so that slurmctld copies the parent's
 	 * anew. */
-	const bool only_adds =
-		keeps_own && !change->sets_own && qos_list_covers(change->cap_qos, assoc->cap_qos);
-	const bool is_blank = !assoc->qos && !assoc->cap_qos;
+	const bool only_adds = keeps_own && !change->sets_own &&
+	                       qos_list_covers(change->exception_qos, assoc->exception_qos);
+	const bool is_blank = !assoc->qos && !assoc->exception_qos;
 
 	if (whole && !only_adds && !is_blank) {
 		const char *staying =
 			keeps_own ? whole
-				  : qos_list_with(session->names, NULL, "+", change->cap_qos);
+				  : qos_list_with(session->names, NULL, "+", change->exception_qos);
 
 		if (!clear_but(change, staying, keeps_own))
 			return false;
@@ -112,12 +112,13 @@ static bool write_lists(const struct list_change *change, const slurmdb_assoc_re
 		return write_relative(change, *values);
 
 	/* Amending cannot undo what an admin has changed since the list was read. */
-	const bool amends = !change->sets_own && change->cap_qos &&
-	                    qos_list_covers(change->cap_qos, change->assocs[0]->cap_qos);
+	const bool amends =
+		!change->sets_own && change->exception_qos &&
+		qos_list_covers(change->exception_qos, change->assocs[0]->exception_qos);
 
 	return send_list(change,
-	                 amends ? qos_list_with(site, NULL, "+", change->cap_qos)
-	                        : qos_list_with(site, change->own, "", change->cap_qos),
+	                 amends ? qos_list_with(site, NULL, "+", change->exception_qos)
+	                        : qos_list_with(site, change->own, "", change->exception_qos),
 	                 *values) &&
 	       session_commit(change->session);
 }
@@ -126,16 +127,17 @@ static int by_lists(const void *left, const void *right)
 {
 	const struct site_assoc *a = *(const struct site_assoc *const *)left;
 	const struct site_assoc *b = *(const struct site_assoc *const *)right;
-	const char *const ours[] = {a->qos, a->cap_qos, a->default_qos};
-	const char *const theirs[] = {b->qos, b->cap_qos, b->default_qos};
+	const char *const ours[] = {a->qos, a->exception_qos, a->default_qos};
+	const char *const theirs[] = {b->qos, b->exception_qos, b->default_qos};
 
 	return memcmp(ours, theirs, sizeof(ours)); /* they are interned */
 }
 
-/* Commits values, with a new list of the site's QOS, of cap QOS, or both. NULL keeps that part. */
+/* Commits values, with a new list of the site's QOS, of exception QOS, or both. NULL keeps that
+ * part. */
 static bool change_lists(struct session *session, const struct site_assoc *const *assocs,
-                         size_t count, const struct setting *own, const struct setting *cap_qos,
-                         const slurmdb_assoc_rec_t *values)
+                         size_t count, const struct setting *own,
+                         const struct setting *exception_qos, const slurmdb_assoc_rec_t *values)
 {
 	uint32_t *ids = arena_alloc(&session->scratch.arena, count * sizeof(*ids));
 
@@ -163,7 +165,8 @@ static bool change_lists(struct session *session, const struct site_assoc *const
 			.assocs = &sorted[first],
 			.count = end - first,
 			.own = own ? own->text : sorted[first]->qos,
-			.cap_qos = cap_qos ? cap_qos->text : sorted[first]->cap_qos,
+			.exception_qos =
+				exception_qos ? exception_qos->text : sorted[first]->exception_qos,
 			.sets_own = own,
 		};
 
@@ -202,7 +205,8 @@ static bool modify_assocs(struct session *session, const struct site_assoc *cons
 {
 	const struct setting *parent = find_setting(settings, setting_count, FIELD_PARENT);
 	const struct setting *qos = find_setting(settings, setting_count, FIELD_QOS);
-	const struct setting *cap_qos = find_setting(settings, setting_count, FIELD_CAP_QOS);
+	const struct setting *exception_qos =
+		find_setting(settings, setting_count, FIELD_EXCEPTION_QOS);
 	slurmdb_assoc_rec_t values;
 
 	slurmdb_init_assoc_rec(&values, false);
@@ -213,8 +217,8 @@ static bool modify_assocs(struct session *session, const struct site_assoc *cons
 		return false;
 	if (parent && setting_count == 1)
 		return true;
-	if (qos || cap_qos)
-		return change_lists(session, assocs, count, qos, cap_qos, &values);
+	if (qos || exception_qos)
+		return change_lists(session, assocs, count, qos, exception_qos, &values);
 	return send_values(session, assocs, count, &values) && session_commit(session);
 }
 

@@ -27,9 +27,9 @@ static bool add_qos(struct session *session, const struct site_qos *qos)
 	slurmdb_init_qos_rec(&record, false, NO_VAL);
 	record.name = arena_strdup(&session->scratch.arena, qos->name);
 	text_lower(record.name);
-	/* In this request, so that no job ever finds a cap QOS without its values. */
+	/* In this request, so that no job ever finds an exception QOS without its values. */
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);)
-		if ((qos->is_cap || value.field == FIELD_DESCRIPTION) &&
+		if ((qos->is_exception || value.field == FIELD_DESCRIPTION) &&
 		    !values_put_qos(session, &value, &record))
 			return false;
 	slurm_list_append(records, &record);
@@ -85,8 +85,8 @@ enum removal database_remove_qos(struct database *db, const struct site_qos *qos
 {
 	struct session session;
 
-	if (!qos->is_cap) {
-		error_set(err, "only a cap QOS of this cluster can be deleted");
+	if (!qos->is_exception) {
+		error_set(err, "only an exception QOS of this cluster can be deleted");
 		return REMOVAL_FAILED;
 	}
 

@@ -129,7 +129,8 @@ static void export_row(struct exporter *exporter, const struct site_assoc *assoc
 		put(exporter, row, "Organization", account->organization);
 	}
 	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (field != FIELD_CAP_QOS && field != FIELD_PARENT && field != FIELD_IS_DEFAULT)
+		if (field != FIELD_EXCEPTION_QOS && field != FIELD_PARENT &&
+		    field != FIELD_IS_DEFAULT)
 			put_field(exporter, row, field);
 	put(exporter, row, "Comment", assoc->comment);
 	note_qos(&export->qos, assoc->qos);

@@ -163,7 +163,8 @@ static bool must_name_time(const struct job *job, const struct job_change *chang
 {
 	if (!change->qos || span_matches(span_of(job->qos), change->qos))
 		return false;
-	return !job->partitions || !strchr(job->partitions, ',') || site_new_qos_resets_time(change->config);
+	return !job->partitions || !strchr(job->partitions, ',') ||
+	       site_new_qos_resets_time(change->config);
 }
 
 /* The job is named by number, which means this one record. As a string, the id of an array would

@@ -102,25 +102,25 @@ static void read_qos_lists(struct site *site, compat_list ids, bool keeps_signs,
 		return;
 
 	struct scratch scratch = {0};
-	struct names names = {0}, cap_qos = {0};
+	struct names names = {0}, exception_qos = {0};
 
 	for (void **item = scratch_items(&scratch, ids); *item; item++) {
 		const char *text = *item;
 		const struct site_qos *qos =
 			is_last_mention(item) ? site_qos_by_id(site, id_in(text)) : NULL;
-		const bool is_cap_qos = qos && qos->is_cap && assoc->user;
-		const bool keeps_sign = keeps_signs && !is_cap_qos && qos_list_is_relative(text);
+		const bool is_exception = qos && qos->is_exception && assoc->user;
+		const bool keeps_sign = keeps_signs && !is_exception && qos_list_is_relative(text);
 
 		if (!qos || (*text == '-' && !keeps_sign))
 			continue;
 
 		char *name = must_format("%.*s%s", keeps_sign, text, qos->name);
 
-		names_add(is_cap_qos ? &cap_qos : &names, name);
+		names_add(is_exception ? &exception_qos : &names, name);
 		free(name);
 	}
 	assoc->qos = qos_list_of(site, &names);
-	assoc->cap_qos = qos_list_of(site, &cap_qos);
+	assoc->exception_qos = qos_list_of(site, &exception_qos);
 	scratch_clear(&scratch);
 }
 

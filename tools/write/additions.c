@@ -14,8 +14,8 @@ void additions_add(struct additions *additions, const struct site_assoc *assoc, 
 	*ARRAY_ADD(additions->why, additions->count) = why;
 }
 
-/* A cap QOS, an entry for one, or a value that an entry makes necessary. */
-static bool is_for_cap_qos(const struct change *change)
+/* An exception QOS, an entry for one, or a value that an entry makes necessary. */
+static bool is_for_exception(const struct change *change)
 {
 	const struct site_assoc *assoc = change->holder.assoc;
 	const enum field field = change->after.field;
@@ -23,7 +23,7 @@ static bool is_for_cap_qos(const struct change *change)
 	return !change_has_record(change) ||
 	       (assoc && assoc->user && value_is_set(&change->after) &&
 	        (field == FIELD_GRP_JOBS || field == FIELD_GRP_SUBMIT_JOBS ||
-	         (field == FIELD_DEFAULT_QOS && assoc->cap_qos)));
+	         (field == FIELD_DEFAULT_QOS && assoc->exception_qos)));
 }
 
 static bool holds_an_addition(const struct plan *plan, const struct additions *additions,
@@ -47,7 +47,7 @@ static bool is_needed(const struct plan *plan, const struct additions *additions
 		        (change->origin && (change->after.field == FIELD_GRP_TRES ||
 		                            change->after.field == FIELD_GRP_TRES_MINS))) &&
 		       holds_an_addition(plan, additions, assoc->account);
-	return (assoc && !assoc->id) || (is_for_cap_qos(change) && !change->is_for_access);
+	return (assoc && !assoc->id) || (is_for_exception(change) && !change->is_for_access);
 }
 
 static const struct site_assoc *users_assoc(const struct change *change)

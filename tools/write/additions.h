@@ -1,5 +1,6 @@
 /* Adds users' associations, for enrolling and for moving. The planner gives them their limits, so
- * that no association ever exists without, and says which accounts and cap QOS must be there first.
+ * that no association ever exists without, and says which accounts and exception QOS must be there
+ * first.
  */
 #ifndef STEWARD_ADDITIONS_H
 #define STEWARD_ADDITIONS_H

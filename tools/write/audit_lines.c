@@ -81,8 +81,8 @@ void audit_lines_add_change(struct audit_lines *lines, const struct site *site,
 			list_values(site, stored ? stored : assoc);
 	} else if (assoc) {
 		text_append(what, sizeof(what), "account below %s", change->after.text);
-	} else if (change->kind == CHANGE_ADD && change->holder.qos->is_cap) {
-		after = cap_qos_label(change->holder.qos, site);
+	} else if (change->kind == CHANGE_ADD && change->holder.qos->is_exception) {
+		after = exception_label(change->holder.qos, site);
 		record.after = after.text;
 	}
 	audit_lines_add(lines, &record);

@@ -36,7 +36,7 @@ static bool has_arrived(const struct site *site, const struct change *change)
 	/* An association that an admin has just removed will never show the value. */
 	if (!holder_exists(holder) || change->kind == CHANGE_REMOVE)
 		return !holder_exists(holder) && change->kind != CHANGE_ADD;
-	if (found.field == FIELD_CAP_QOS)
+	if (found.field == FIELD_EXCEPTION_QOS)
 		return qos_list_covers(found.text, change->after.text);
 	return !value_shows_in_controller(site, holder, &change->after) ||
 	       depends_on_parent(change) || value_same(&found, &change->after);

@@ -19,7 +19,7 @@ enum { UPDATES_PER_PAUSE = 50 };
  */
 static bool may_move(const struct site *site, const struct site_assoc *assoc, const struct job *job)
 {
-	if (job->phase != JOB_PHASE_PENDING || !job->qos || !assoc || !assoc->cap_qos ||
+	if (job->phase != JOB_PHASE_PENDING || !job->qos || !assoc || !assoc->exception_qos ||
 	    !site_assoc_is_open(assoc))
 		return false;
 	for (size_t i = 0; i < site->qos_count; i++)
@@ -27,7 +27,8 @@ static bool may_move(const struct site *site, const struct site_assoc *assoc, co
 			return false;
 	/* The hook would drop a drained partition from the list, but a waiting job keeps it. */
 	for (size_t i = 0; i < site->partition_count; i++)
-		if (!site->partitions[i].takes_jobs && text_list_has(job->partitions, site->partitions[i].name))
+		if (!site->partitions[i].takes_jobs &&
+		    text_list_has(job->partitions, site->partitions[i].name))
 			return false;
 	return true;
 }
@@ -44,7 +45,7 @@ static bool can_start_in(const struct site *site, const struct site_assoc *assoc
 	later.qos = must_alloc(site->qos_count, sizeof(*later.qos));
 	for (size_t i = 0; i < site->qos_count; i++) {
 		later.qos[i] = site->qos[i];
-		if (later.qos[i].is_cap)
+		if (later.qos[i].is_exception)
 			later.qos[i].flags = QOS_OVER_PARTITION;
 	}
 	moved.qos = qos;
@@ -108,7 +109,9 @@ struct job_moves exception_move_jobs(const struct writer *writer, const struct s
 			snap = snapshot_build(site, writer->view, POLICY_APPLIED);
 		if (!choose_qos(snap, assocs[i], job, &verdict) ||
 		    !can_start_in(site, assocs[i], job, verdict.qos) ||
-		    !job_update(job, &(struct job_change){.qos = verdict.qos, .config = &site->config}, &ignored))
+		    !job_update(job,
+		                &(struct job_change){.qos = verdict.qos, .config = &site->config},
+		                &ignored))
 			continue;
 		log_move(writer, assocs[i], job, verdict.qos, &audit);
 		moves.stopped =

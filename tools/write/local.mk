@@ -4,7 +4,7 @@ libtools_a_SOURCES += \
 	tools/write/apply_lease.c tools/write/apply_lease.h \
 	tools/write/audit_lines.c tools/write/audit_lines.h \
 	tools/write/batches.c tools/write/batches.h \
-	tools/write/cap_qos_cleanup.c tools/write/cap_qos_cleanup.h \
+	tools/write/exception_cleanup.c tools/write/exception_cleanup.h \
 	tools/write/exception_jobs.c tools/write/exception_jobs.h \
 	tools/write/budget_look.c tools/write/budget_look.h \
 	tools/write/commit.c tools/write/commit.h \

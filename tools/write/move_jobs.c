@@ -153,7 +153,7 @@ static const char *qos_after_move(const struct site *live, const struct move *mo
 	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
 	const struct site_assoc *assoc = assoc_for(live, move->user, move->to, job);
 	const bool keeps_copy =
-		qos && text_list_has(assoc->cap_qos, qos->name) && !move->renews_default_qos;
+		qos && text_list_has(assoc->exception_qos, qos->name) && !move->renews_default_qos;
 
 	return keeps_copy ? job->qos : qos_asked(live, move, job);
 }
@@ -165,7 +165,8 @@ static void move_job(struct mover *mover, struct move *move, const struct job *j
 
 	if (!can_run_moved(mover, move, job, &why_not) ||
 	    !job_update(job,
-	                &(struct job_change){.config = &writer->cluster->config, .account = move->to,
+	                &(struct job_change){.config = &mover->writer->cluster->config,
+	                                     .account = move->to,
 	                                     .qos = qos_after_move(&mover->site, move, job)},
 	                &why_not)) {
 		names_add_line(&move->notes, "job %u stays under %s: %s", job->id, move->from,

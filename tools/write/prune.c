@@ -25,7 +25,7 @@ static bool is_named(const struct site *stored, const struct site *cluster, cons
 {
 	for (const struct site_assoc *assoc = stored->assocs;
 	     assoc < stored->assocs + stored->assoc_count; assoc++)
-		if (text_list_has(assoc->cap_qos, qos) || list_names(assoc->qos, qos) ||
+		if (text_list_has(assoc->exception_qos, qos) || list_names(assoc->qos, qos) ||
 		    text_list_has(assoc->default_qos, qos))
 			return true;
 	for (size_t i = 0; i < cluster->partition_count; i++)
@@ -42,7 +42,7 @@ static struct site *find_unnamed(const struct writer *writer, struct map *unname
 	struct site *stored = database_load(writer->db, &(struct scope){.all_users = true}, err);
 
 	for (size_t i = 0; stored && i < stored->qos_count; i++)
-		if (stored->qos[i].is_cap &&
+		if (stored->qos[i].is_exception &&
 		    !is_named(stored, writer->cluster, stored->qos[i].name))
 			map_add(unnamed, stored->qos[i].name);
 	return stored;

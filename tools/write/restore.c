@@ -118,12 +118,12 @@ static bool mark_unsure_values(struct writer *writer, const struct site *stored,
 		/* SlurmUser also writes these without owning them. */
 		const bool needs_record =
 			author.is_guess || value.field == FIELD_PARENT ||
-			(value.field == FIELD_QOS && holder.assoc && holder.assoc->cap_qos) ||
+			(value.field == FIELD_QOS && holder.assoc && holder.assoc->exception_qos) ||
 			!may_keep_values_of(writer, stored, holder);
 		/* Of a lost record, no more is claimed than the policy's values and the blocks. */
 		const bool counts =
 			store_damage(writer->owned) ? closes : was_ours || !needs_record;
-		const bool has_record = value.field != FIELD_CAP_QOS &&
+		const bool has_record = value.field != FIELD_EXCEPTION_QOS &&
 		                        value.field != FIELD_IS_DEFAULT &&
 		                        value.field != FIELD_COORDINATORS;
 

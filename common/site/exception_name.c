@@ -1,4 +1,4 @@
-#include "common/site/cap_qos_name.h"
+#include "common/site/exception_name.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -54,8 +54,8 @@ static size_t room_after(const struct qos_name *name)
 }
 
 /* People and portals tell a job's QOS by the end of the name, so the original gets room first. */
-struct qos_name cap_qos_name(const char *cluster, const char *pool, const char *subject,
-                             uint64_t variant, const char *original)
+struct qos_name exception_name(const char *cluster, const char *pool, const char *subject,
+                               uint64_t variant, const char *original)
 {
 	struct qos_name name = prefix_of(cluster);
 	const size_t dots = pool ? 2 : 1;
@@ -77,15 +77,15 @@ struct qos_name cap_qos_name(const char *cluster, const char *pool, const char *
 	return name;
 }
 
-enum cap_qos_scope cap_qos_scope(const struct site_qos *copy)
+enum exception_scope exception_scope(const struct site_qos *copy)
 {
 	size_t dots = 0;
 
 	for (const char *c = copy->name; *c; c++)
 		dots += *c == '.';
 	if (dots < 2)
-		return CAP_QOS_NO_SUBJECT;
-	return dots == 2 ? CAP_QOS_ON_CLUSTER : CAP_QOS_IN_POOL;
+		return EXCEPTION_NO_SUBJECT;
+	return dots == 2 ? EXCEPTION_ON_CLUSTER : EXCEPTION_IN_POOL;
 }
 
 static bool has_cap_name(const struct site_qos *qos)
@@ -93,14 +93,14 @@ static bool has_cap_name(const struct site_qos *qos)
 	return strncmp(qos->name, PREFIX, strlen(PREFIX)) == 0 && strchr(qos->name, '.');
 }
 
-void cap_qos_recognize(struct site *site)
+void exception_recognize(struct site *site)
 {
 	const struct qos_name own = prefix_of(site->cluster);
 	struct map originals = {0};
 
 	for (struct site_qos *qos = site->qos; qos && qos < site->qos + site->qos_count; qos++) {
-		qos->is_cap = strncmp(qos->name, own.text, strlen(own.text)) == 0;
-		if (qos->is_cap)
+		qos->is_exception = strncmp(qos->name, own.text, strlen(own.text)) == 0;
+		if (qos->is_exception)
 			continue;
 		map_add(&originals, qos->name)->pointer = qos;
 		map_add(&originals, part_of(qos->name, CUT_ORIGINAL_ROOM, 0).text)->pointer = qos;

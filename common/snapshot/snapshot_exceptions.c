@@ -27,7 +27,7 @@ static struct rows pack_partitions(struct packer *packer, struct totals *totals,
 }
 
 struct copy_rows {
-	struct cap_qos_row *items;
+	struct exception_row *items;
 	size_t count;
 };
 
@@ -35,7 +35,7 @@ struct copy_rows {
 static void add_for_partition_qos(const struct totals *totals, struct copy_rows *rows)
 {
 	const struct site *site = totals->site;
-	struct cap_qos_row row = rows->items[rows->count - 1];
+	struct exception_row row = rows->items[rows->count - 1];
 
 	for (row.original = 0; row.original < site->qos_count; row.original++)
 		if (own_qos_is(site, site->qos[row.original].name))
@@ -55,7 +55,7 @@ static bool has_its_values(const struct totals *totals, const struct exception *
 /* Adds to *flags. */
 static struct rows pack_assoc(struct packer *packer, struct totals *totals,
                               struct user_totals *user, size_t at,
-                              const struct packed_cap_qos *packed, uint32_t *flags)
+                              const struct packed_exceptions *packed, uint32_t *flags)
 {
 	const struct exceptions *all = exceptions_of_user(totals, user);
 	const struct site *site = totals->site;
@@ -74,7 +74,7 @@ static struct rows pack_assoc(struct packer *packer, struct totals *totals,
 			continue;
 		*flags |= USER_HAS_EXCEPTION;
 		packed->by_qos[copy - site->qos] = exception;
-		*ARRAY_ADD(rows.items, rows.count) = (struct cap_qos_row){
+		*ARRAY_ADD(rows.items, rows.count) = (struct exception_row){
 			.original = (uint32_t)(exception->original - site->qos),
 			.copy = (uint32_t)(copy - site->qos),
 			.lowers = exception->lowers,
@@ -88,19 +88,19 @@ static struct rows pack_assoc(struct packer *packer, struct totals *totals,
 	}
 
 	const struct rows shared =
-		rows.count ? packer_share(packer, TABLE_CAP_QOS, rows.items, rows.count)
+		rows.count ? packer_share(packer, TABLE_EXCEPTIONS, rows.items, rows.count)
 			   : (struct rows){0};
 
 	free(rows.items);
 	return shared;
 }
 
-struct packed_cap_qos cap_qos_pack(struct packer *packer, struct totals *totals)
+struct packed_exceptions exceptions_pack(struct packer *packer, struct totals *totals)
 {
 	const struct site *site = totals->site;
-	const struct packed_cap_qos packed = {must_alloc(site->assoc_count, sizeof(struct rows)),
-	                                      must_alloc(site->assoc_count, sizeof(uint32_t)),
-	                                      must_alloc(site->qos_count, sizeof(void *))};
+	const struct packed_exceptions packed = {must_alloc(site->assoc_count, sizeof(struct rows)),
+	                                         must_alloc(site->assoc_count, sizeof(uint32_t)),
+	                                         must_alloc(site->qos_count, sizeof(void *))};
 
 	/* With no QOS of steward's on a partition, nobody has an exception. */
 	bool is_named = false;
@@ -127,10 +127,10 @@ struct packed_cap_qos cap_qos_pack(struct packer *packer, struct totals *totals)
 	return packed;
 }
 
-void packed_cap_qos_clear(struct packed_cap_qos *packed)
+void packed_exceptions_clear(struct packed_exceptions *packed)
 {
 	free(packed->by_assoc);
 	free(packed->user_flags);
 	free(packed->by_qos);
-	*packed = (struct packed_cap_qos){0};
+	*packed = (struct packed_exceptions){0};
 }

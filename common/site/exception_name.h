@@ -2,8 +2,8 @@
  * steward-CLUSTER[.POOL].SUBJECT.ORIGINAL, is the only record of what it is, so it needs no state
  * file and survives any restore. A part that is too long for slurmdbd is cut, and ends in a hash.
  * Format 1 also has copies with no subject, and cuts every original to 12 characters. */
-#ifndef STEWARD_CAP_QOS_NAME_H
-#define STEWARD_CAP_QOS_NAME_H
+#ifndef STEWARD_EXCEPTION_NAME_H
+#define STEWARD_EXCEPTION_NAME_H
 
 #include "common/site/site.h"
 
@@ -12,14 +12,14 @@ struct qos_name {
 };
 
 /* pool may be NULL. A variant other than 0 gives another name for the same subject. */
-struct qos_name cap_qos_name(const char *cluster, const char *pool, const char *subject,
-                             uint64_t variant, const char *original);
+struct qos_name exception_name(const char *cluster, const char *pool, const char *subject,
+                               uint64_t variant, const char *original);
 
 /* What the name of a copy has besides the cluster and the original. */
-enum cap_qos_scope { CAP_QOS_NO_SUBJECT, CAP_QOS_ON_CLUSTER, CAP_QOS_IN_POOL };
-enum cap_qos_scope cap_qos_scope(const struct site_qos *copy);
+enum exception_scope { EXCEPTION_NO_SUBJECT, EXCEPTION_ON_CLUSTER, EXCEPTION_IN_POOL };
+enum exception_scope exception_scope(const struct site_qos *copy);
 
-/* Sets is_cap and original on each of the site's QOS. */
-void cap_qos_recognize(struct site *site);
+/* Sets is_exception and original on each of the site's QOS. */
+void exception_recognize(struct site *site);
 
 #endif

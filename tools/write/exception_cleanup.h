@@ -1,8 +1,8 @@
 /* What follows a plan where there are exception QOS, and depends on the jobs: waiting jobs are
  * moved into an exception that has begun, and each association lists a copy for as long as
  * slurmctld knows a job in it. No QOS is deleted here: see prune.h. */
-#ifndef STEWARD_CAP_QOS_CLEANUP_H
-#define STEWARD_CAP_QOS_CLEANUP_H
+#ifndef STEWARD_EXCEPTION_CLEANUP_H
+#define STEWARD_EXCEPTION_CLEANUP_H
 
 #include "tools/write/writer.h"
 
@@ -15,7 +15,7 @@ struct cleanup_result {
 
 /* Under Mode=enforce only. Adds to the counts. An entry goes once this writer has seen it unused
  * for a while or, with at_once, as soon as it is. */
-bool cap_qos_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
-                     struct error *err);
+bool exception_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
+                       struct error *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tools/write/cap_qos_cleanup.h"
+#include "tools/write/exception_cleanup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,7 @@ struct cleanup {
 static bool has_copies(const struct site *site)
 {
 	for (size_t i = 0; i < site->qos_count; i++)
-		if (site->qos[i].is_cap)
+		if (site->qos[i].is_exception)
 			return true;
 	return false;
 }
@@ -54,7 +54,7 @@ static void note_use(struct cleanup *cleanup, const struct jobs *jobs,
 			const struct site_qos *qos = totals_find_qos(cleanup->totals, name.text);
 			const char **used = &cleanup->used[assocs[i] - site->assocs];
 
-			if (qos && qos->is_cap && !text_list_has(*used, name.text))
+			if (qos && qos->is_exception && !text_list_has(*used, name.text))
 				*used = qos_list_with(site, *used, "", name.text);
 		}
 	}
@@ -92,8 +92,8 @@ static bool hook_may_use(const struct cleanup *cleanup, const struct site_assoc 
 		const struct rows rows = exception_rows(snap, known);
 
 		for (uint32_t k = 0; known->account == account && k < rows.count; k++) {
-			const struct cap_qos_row *row =
-				snapshot_row(snap, TABLE_CAP_QOS, rows.first + k);
+			const struct exception_row *row =
+				snapshot_row(snap, TABLE_EXCEPTIONS, rows.first + k);
 
 			if (row->copy == qos)
 				return true;
@@ -147,9 +147,9 @@ static bool must_list(struct cleanup *cleanup, const struct site_assoc *assoc,
 	const bool is_held = original && totals_assoc_holds(totals, assoc, original);
 	const bool is_used =
 		text_list_has(cleanup->used[assoc - cleanup->site->assocs], copy->name);
-	const bool stays =
-		(text_list_has(assoc->cap_qos, copy->name) && hook_may_use(cleanup, assoc, copy)) ||
-		(is_held && (is_used || !has_been_unused(cleanup, assoc, copy)));
+	const bool stays = (text_list_has(assoc->exception_qos, copy->name) &&
+	                    hook_may_use(cleanup, assoc, copy)) ||
+	                   (is_held && (is_used || !has_been_unused(cleanup, assoc, copy)));
 
 	cleanup->result->awaits_jobs |= stays;
 	cleanup->result->entries_staying |= stays;
@@ -163,7 +163,7 @@ static const char *entries_due(struct cleanup *cleanup, const struct site_assoc 
 {
 	struct site *site = cleanup->site;
 	const char *list =
-		qos_list_with(site, assoc->cap_qos, "", cleanup->used[assoc - site->assocs]);
+		qos_list_with(site, assoc->exception_qos, "", cleanup->used[assoc - site->assocs]);
 	struct names due = {0};
 
 	for (struct label name; text_next_name(&list, &name);)
@@ -192,7 +192,7 @@ static bool write_entries(struct cleanup *cleanup, const struct changes *due, st
 
 		change.holder = holder_find(stored, change.holder);
 
-		const struct setting present = value_read(change.holder, FIELD_CAP_QOS, 0);
+		const struct setting present = value_read(change.holder, FIELD_EXCEPTION_QOS, 0);
 
 		if (change.holder.assoc && value_same(&present, &change.before))
 			*ARRAY_ADD(changes.items, changes.count) = change;
@@ -221,14 +221,14 @@ static bool keep_entries(struct cleanup *cleanup, const struct jobs *jobs, struc
 		const struct site_assoc *assoc = &site->assocs[i];
 		struct change change = {.kind = CHANGE_SET, .holder = {.assoc = assoc}};
 
-		if (!assoc->cap_qos && !cleanup->used[i])
+		if (!assoc->exception_qos && !cleanup->used[i])
 			continue;
-		change.before = change.after = value_read(change.holder, FIELD_CAP_QOS, 0);
+		change.before = change.after = value_read(change.holder, FIELD_EXCEPTION_QOS, 0);
 		change.after.text = entries_due(cleanup, assoc, &waiting);
 		if (value_same(&change.before, &change.after))
 			continue;
 
-		const bool adds = !qos_list_covers(assoc->cap_qos, change.after.text);
+		const bool adds = !qos_list_covers(assoc->exception_qos, change.after.text);
 
 		change.cause = adds ? "jobs are still in it" : NULL;
 		cleanup->result->entries_removed += !adds;
@@ -268,8 +268,8 @@ static bool clean_up(struct cleanup *cleanup, struct error *err)
 	return done;
 }
 
-bool cap_qos_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
-                     struct error *err)
+bool exception_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
+                       struct error *err)
 {
 	struct cleanup cleanup = {.writer = writer, .result = result, .at_once = at_once};
 	struct site *few = controller_load_assocs(&(struct scope){0}, err);
