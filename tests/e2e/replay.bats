@@ -11,10 +11,10 @@ NEXT=/tmp/next.conf
 
 setup_file() {
 	local user
-	site user add alice bob carol dave erin
+	site user add alice bob carol dave erin fred
 	add_account physics
 	add_account biology
-	for user in alice bob carol dave erin; do
+	for user in alice bob carol dave erin fred; do
 		add_assoc "$user" physics
 	done
 	add_assoc alice biology
@@ -145,6 +145,19 @@ most_counted() {
 	eventually 30 prints '5 0 500 2 2' counted carol
 	next_second
 	eventually 30 prints '6 0 600 2 2' peaks carol
+}
+
+@test "an array that has started in part counts each task once" {
+	local id
+	id=$(submit fred --array=1-7%2)
+	eventually 30 prints '2 0 200 2 7' counted fred
+	next_second
+	scancel "${id}_1"
+	eventually 30 prints '2 0 200 2 6' counted fred
+	eventually 30 prints '2 0 200 2 7' peaks fred
+	cancel_all_jobs
+	eventually 30 prints '' sacct -nX -u fred -s PD,R
+	prints '2 0 200 2 7' peaks fred
 }
 
 @test "a load that ran under a cap is not above it, and is above a lower one" {
