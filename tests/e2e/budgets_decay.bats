@@ -30,8 +30,8 @@ stands_still() {
 # has_spent_all ACCOUNT [SACCT_OPTION...]: at least 95%, and at most one job more than all.
 has_spent_all() {
 	eventually 300 stands_still "$@"
+	eventually 120 equals_sacct "$@" # a last job may have fitted
 	at_most 208 by_sacct -A "$@"
-	eventually 30 equals_sacct "$@"
 	echo "# $1 spent $(figure "$1" spent) of 200" >&3
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The commands in docs/budgets.md, and the kinds of budget that sites publish.
-# sandbox: --one-cluster --conf AccountingStorageEnforce=safe,qos --conf SchedulerParameters=sched_interval=1 --conf PriorityWeightAssoc=100000 --conf 'PartitionName=billed Nodes=n1 TRESBillingWeights=CPU=10' --conf 'PartitionName=windfall Nodes=n1 AllowQos=windfall'
+# sandbox: --one-cluster --conf AccountingStorageEnforce=safe,qos --conf SchedulerParameters=sched_interval=1 --conf PriorityWeightAssoc=100000 --conf 'PartitionName=billed Nodes=n1 TRESBillingWeights=CPU=10' --conf 'PartitionName=windfall Nodes=n1'
 # e2e: seconds=70
 
 load helpers
