@@ -28,6 +28,10 @@ qos_record() {
 		grep -vE ' (creation_time|mod_time|id|name|description|flags|max_tres_pu):'
 }
 
+flags_of() {
+	qos_value "$1" Flags | tr , '\n' | sort | xargs
+}
+
 is_copy_of() {
 	prints "$(qos_record "$2")" qos_record "$1"
 }
@@ -41,12 +45,14 @@ is_copy_of() {
 	give_accounts hi a,b qos=high defaultqos=high
 	await_qos steward-c1.acct-lab.high hi -c 2
 	is_copy_of steward-c1.acct-lab.high high
-	prints 'cpu=8|DenyOnLimit,NoReserve,OverPartQOS' qos_value steward-c1.acct-lab.high MaxTRESPerUser,Flags
+	prints cpu=8 qos_value steward-c1.acct-lab.high MaxTRESPerUser
+	prints 'DenyOnLimit NoReserve OverPartQOS' flags_of steward-c1.acct-lab.high
 	says QOSMaxCpuPerJobLimit submit hi -c 7
 
 	change_qos high Priority=70 MaxWall=-1 MaxTRESPerJob=mem=-1 MinTRESPerJob=cpu=-1 Flags-=DenyOnLimit \
 		UsageFactor=1 LimitFactor=-1 UsageThreshold=-1 PreemptExemptTime=-1
 	eventually 30 is_copy_of steward-c1.acct-lab.high high
+	eventually 30 prints 'NoReserve OverPartQOS' flags_of steward-c1.acct-lab.high
 	says 'No changes' steward plan
 }
 
