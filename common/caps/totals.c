@@ -371,11 +371,11 @@ static bool is_job_qos_of(const struct totals *totals, const struct user_totals 
 static void list_job_qos(struct totals *totals, struct user_totals *user)
 {
 	const struct site *site = totals->site;
-	const struct site_qos **held = NULL;
+	const struct site_qos **held = must_alloc(site->qos_count, sizeof(void *));
 
 	for (size_t i = 0; i < site->qos_count; i++)
 		if (is_job_qos_of(totals, user, &site->qos[i]))
-			*ARRAY_ADD(held, user->job_qos_count) = &site->qos[i];
+			held[user->job_qos_count++] = &site->qos[i];
 	user->job_qos = arena_alloc(&totals->arena, user->job_qos_count * sizeof(void *));
 	for (size_t i = 0; i < user->job_qos_count; i++)
 		user->job_qos[i] = held[i];
