@@ -42,9 +42,12 @@ next_second() {
 	eventually 5 at_least "$((EPOCHSECONDS + 1))" date +%s
 }
 
-# counted USER: "CPUS GPUS MEMORY RUNNING QUEUED", as slurmctld counts them now.
+# counted USER: "CPUS GPUS MEMORY RUNNING QUEUED", as slurmctld counts them now. 26.05 leaves all but one component
+# of a heterogeneous job out of its count of queued jobs, so there squeue gives that one.
 counted() {
-	scontrol -o show assoc_mgr flags=assoc "users=$1" | grep "UserName=$1(" | awk '
+	local listed=''
+	slurm_before 26.05 || listed=$(squeue -hr -u "$1" | wc -l)
+	scontrol -o show assoc_mgr flags=assoc "users=$1" | grep "UserName=$1(" | awk -v listed="$listed" '
 		function used(key, text) {
 			return match(text, key "=[0-9N]*\\([0-9]+") ? substr(text, RSTART, RLENGTH) : "(0"
 		}
@@ -54,7 +57,7 @@ counted() {
 			cpus += number(used("cpu", tres)); gpus += number(used("gres/gpu", tres)); memory += number(used(",mem", tres))
 			running += number(used(" GrpJobs", $0)); queued += number(used(" GrpSubmitJobs", $0))
 		}
-		END { print cpus, gpus, memory, running, queued }'
+		END { print cpus, gpus, memory, running, listed == "" ? queued : listed }'
 }
 
 all_have_started_or_are_held() {
