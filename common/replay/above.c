@@ -57,7 +57,7 @@ static struct replayed_limit *limit_of_origin(const struct replay *replay,
 /* Slurm counts a node once, however many jobs share it. */
 static bool counts_shared_nodes(enum field field, const char *tres)
 {
-	return field_counts(field) == COUNTS_TRES && span_equals(span_of(tres), "node");
+	return tres && field_counts(field) == COUNTS_TRES && span_equals(span_of(tres), "node");
 }
 
 static const char *caveat_of(const struct limit_rule *rule)

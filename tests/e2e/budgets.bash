@@ -16,10 +16,11 @@ equals_sacct() {
 	prints 0 figure "$1" booked && prints "$(by_sacct -A "$@")" figure "$1" spent
 }
 
-# ran USER ACCOUNT CPUS MINUTES [SECONDS_AGO]: puts a job that has ended into slurmdbd.
+# ran USER ACCOUNT CPUS MINUTES [SECONDS_AGO]: puts a job that has ended into slurmdbd. Its number leaves
+# room for real jobs, whose rows count on from the highest.
 ran() {
 	mariadb slurm_acct_db <<-SQL
-		SET @id = (SELECT GREATEST(COALESCE(MAX(id_job), 0), 1000000) + 1 FROM ${CLUSTER}_job_table),
+		SET @id = (SELECT GREATEST(COALESCE(MAX(id_job), 0), 1000000) + 1000 FROM ${CLUSTER}_job_table),
 			@end = UNIX_TIMESTAMP() - ${5-0}, @tres = '1=$3,4=1,5=$3';
 		SET @start = @end - $4 * 60;
 		INSERT INTO ${CLUSTER}_job_table (job_db_inx, id_job, id_assoc, account, id_user, id_group, id_qos, \`partition\`,

@@ -137,13 +137,13 @@ print_jobs() {
 		{ for (i = 1; i <= split(accounts, account); i++) print uid, $0, account[i] }'
 }
 
-# Caps that no job here reaches, with exceptions, so that jobs go into exception QOS.
+# add_pools ACCOUNTS_CAP: caps that no job here reaches, with exceptions, so that jobs go into exception QOS.
 add_pools() {
 	local name account
 	for name in "${PARTITIONS[@]:0:4}"; do
 		echo "PartitionName=$name UserCap=cpu=50"
 		pick_list 4 "${ACCOUNTS[@]}"
-		for account in ${REPLY//,/ }; do echo "AccountName=$account Pool=$name UserCap=cpu=20"; done
+		for account in ${REPLY//,/ }; do echo "AccountName=$account Pool=$name UserCap=cpu=$1"; done
 		pick "${USERS[@]}" && echo "UserName=$REPLY Pool=$name UserCap=cpu=90"
 	done | write_policy
 	steward apply >/dev/null
@@ -160,6 +160,13 @@ print_answers() {
 	printf '%s\n' "${USERS[@]/#/$BATS_TEST_TMPDIR/}" |
 		xargs -P 3 -n 1 sh -c '"$0" <"$1" >"$1.answers" 2>/dev/null' "$STEWARD_BUILD/tests/probes/submit_probe"
 	for user in "${USERS[@]}"; do cat "$BATS_TEST_TMPDIR/$user.answers"; done
+}
+
+# A list of partitions is refused where a lower line would cancel another pool's limit.
+differs_in_refused_lists_only() {
+	awk 'NR == FNR { plain[FNR] = $0; count++; next }
+		$0 != plain[FNR] && !($2 ~ /,/ && /no Invalid qos/) { print "was " plain[FNR] ", is " $0; wrong++ }
+		END { exit wrong || FNR != count }' "$1" -
 }
 
 print_defaults() {
@@ -199,8 +206,11 @@ judge() {
 		print_answers >"$answers.plain"
 		{ print_defaults && cat "$answers.plain"; } >>"$answers"
 		scancel --quiet --state=PENDING
-		add_pools
+		add_pools 70
 		diff "$answers.plain" <(print_answers)
+		scancel --quiet --state=PENDING
+		add_pools 20
+		print_answers | differs_in_refused_lists_only "$answers.plain"
 		scancel --quiet --state=PENDING
 		for reservation in "${RESERVATIONS[@]}" "s${seed}ready"; do scontrol delete "reservation=$reservation"; done
 	done

@@ -19,7 +19,7 @@ setup_file() {
 	add_account art
 	add_assoc ada lab
 	add_assoc ada art partition=amd
-	write_policy 'ClusterName=c1 UserCap=cpu=8' 'GroupName=DEFAULT Account=%g' 'PartitionName=amd DefaultAccount=art'
+	write_policy 'ClusterName=c1 UserCap=cpu=8 CapScope=association' 'GroupName=DEFAULT Account=%g' 'PartitionName=amd DefaultAccount=art'
 	site stop cluster
 	site stop slurmdbd
 	cp /etc/passwd /run/bare-passwd

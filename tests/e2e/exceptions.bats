@@ -143,6 +143,7 @@ end_raise() {
 @test "an entry that a portal takes off is soon back, and doctor says so if that keeps happening" {
 	raise hal
 	many hal 3 -c 16
+	eventually 30 prints 32 running_cpus hal
 	for _ in 1 2 3 4 5; do
 		by_hand user hal qos=normal
 		eventually 6 says steward-c1.shared.user-hal.normal db_value hal a QOS

@@ -112,12 +112,12 @@ record_size() {
 	local size agent deadline=$((SECONDS + 60))
 	size=$(record_size)
 	agent=$(site pid stewardd)
-	write_policy 'ClusterName=c1 UserCap=cpu=5'
+	write_policy 'ClusterName=c1 UserCap=cpu=5 MaxJobsPerUser=50'
 	while [[ $(record_size) == "$size" ]]; do
 		((SECONDS < deadline))
 	done
 	kill -KILL "$agent"
-	write_policy 'ClusterName=c1 UserCap=cpu=6'
+	write_policy 'ClusterName=c1 UserCap=cpu=6 MaxJobsPerUser=50'
 	eventually 60 prints 112 rows_with 'GrpTRES=cpu=6('
 	prints cpu=5 ctld_value ada lab GrpTRES
 }

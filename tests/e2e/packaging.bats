@@ -66,7 +66,7 @@ files_in() {
 	says "$WORK/slurm/include/slurm/slurmdb.h" grep -r slurmdb.h tools/slurm/.deps
 	says "$WORK/slurm/lib/libslurm.so" ldd "$stage/usr/lib/steward/steward"
 	says Usage "$stage/usr/bin/steward" --help
-	prints "$(printf '%s\n' {job_submit,spank}_steward{,_impl}.so | sort)" files_in "$stage$WORK/slurm/lib/slurm"
+	prints "$(printf '%s\n' {job_submit,spank}_steward{,_impl}.so job_submit_steward_early.so | sort)" files_in "$stage$WORK/slurm/lib/slurm"
 
 	assert_main_job_after /usr/lib/steward/stewardd make -C "$WORK/unpacked" install
 

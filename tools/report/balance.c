@@ -259,9 +259,9 @@ bool balance_report(const struct balances *balances, const struct viewer *viewer
 	if (!site)
 		return false;
 	question.site = site;
-	question.assocs =
-		has_user ? site_user_assocs(site, question.user, &question.assoc_count) : NULL;
-	question.is_own = question.assocs && question.assocs->uid == viewer->uid;
+	if (has_user)
+		question.assocs = site_user_assocs(site, question.user, &question.assoc_count);
+	question.is_own = question.assoc_count && question.assocs->uid == viewer->uid;
 
 	const bool allowed = may_ask(&question, err);
 
