@@ -104,6 +104,7 @@ load_steward() {
 @test "one cap for each user" {
 	cancel_all_jobs
 	scontrol delete reservation=deadline
+	scontrol delete reservation=upgrade
 	site stop slurmctld
 	rm -rf "$POLICY" "$STATE_DIR"*
 	sed -i -E 's/ QOS=steward[^ ]+//' "$SLURM_CONF"

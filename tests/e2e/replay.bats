@@ -42,12 +42,9 @@ next_second() {
 	eventually 5 at_least "$((EPOCHSECONDS + 1))" date +%s
 }
 
-# counted USER: "CPUS GPUS MEMORY RUNNING QUEUED", as slurmctld counts them now. 26.05 leaves all but one component
-# of a heterogeneous job out of its count of queued jobs, so there squeue gives that one.
+# counted USER: "CPUS GPUS MEMORY RUNNING QUEUED", as slurmctld counts them now.
 counted() {
-	local listed=''
-	slurm_before 26.05 || listed=$(squeue -hr -u "$1" | wc -l)
-	scontrol -o show assoc_mgr flags=assoc "users=$1" | grep "UserName=$1(" | awk -v listed="$listed" '
+	scontrol -o show assoc_mgr flags=assoc "users=$1" | grep "UserName=$1(" | awk '
 		function used(key, text) {
 			return match(text, key "=[0-9N]*\\([0-9]+") ? substr(text, RSTART, RLENGTH) : "(0"
 		}
@@ -57,7 +54,7 @@ counted() {
 			cpus += number(used("cpu", tres)); gpus += number(used("gres/gpu", tres)); memory += number(used(",mem", tres))
 			running += number(used(" GrpJobs", $0)); queued += number(used(" GrpSubmitJobs", $0))
 		}
-		END { print cpus, gpus, memory, running, listed == "" ? queued : listed }'
+		END { print cpus, gpus, memory, running, queued }'
 }
 
 all_have_started_or_are_held() {
@@ -75,6 +72,8 @@ take_step() {
 	local size=(-A "$account" -c $((REPLY + 1)) --mem=$((REPLY * 300 + 100)))
 	pick job gpu array held het cancel cancel suspend requeue
 	[[ $job != none || $REPLY != @(cancel|suspend|requeue) ]] || REPLY=job
+	# 26.05 at times leaves a running component out of its counters, so they are no judge of these.
+	[[ $REPLY != het ]] || slurm_before 26.05 || REPLY=job
 	echo "$1: $REPLY $job"
 	case $REPLY in
 	job) submit "$1" "${size[@]}" -p amd ;;
