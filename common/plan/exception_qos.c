@@ -253,12 +253,20 @@ static void plan_entries(struct exception_planner *plan, const struct exceptions
 	keep_default(plan, first + index, origin);
 }
 
+/* An association whose group line has ended is closed only once its user has been looked up. */
+static bool is_closed_or_closing(const struct exception_planner *plan, size_t at)
+{
+	return !site_assoc_is_open(&plan->totals->site->assocs[at]) ||
+	       plan->planner->notes[at].keeping == KEEP_ALL;
+}
+
 /* The jobs of a closed association finish under the limits that they had. So do those in a copy
  * with which an earlier release counted a user's associations together. Such a copy has no subject,
  * or stands on a cluster whose partitions do not name its QOS, where nothing else holds its jobs.
  */
-static bool keeps_values(const struct totals *totals, const struct site_qos *copy)
+static bool keeps_values(const struct exception_planner *plan, const struct site_qos *copy)
 {
+	const struct totals *totals = plan->totals;
 	const struct site *site = totals->site;
 	const bool counted_assocs =
 		exception_scope(copy) == EXCEPTION_NO_SUBJECT ||
@@ -266,7 +274,7 @@ static bool keeps_values(const struct totals *totals, const struct site_qos *cop
 
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
 		if (site->assocs[i].exception_qos &&
-		    (counted_assocs || !site_assoc_is_open(&site->assocs[i])) &&
+		    (counted_assocs || is_closed_or_closing(plan, i)) &&
 		    text_list_has(site->assocs[i].exception_qos, copy->name))
 			return true;
 	return false;
@@ -287,7 +295,7 @@ static void end_exceptions(struct exception_planner *plan)
 		const struct site_qos blank = site_qos_blank(); /* where the original was deleted */
 		const struct site_qos ended = qos_copy(original ? original : &blank, copy->name);
 
-		if (!qos_same_values(&ended, copy) && !keeps_values(plan->totals, copy))
+		if (!qos_same_values(&ended, copy) && !keeps_values(plan, copy))
 			update_copy(plan->planner, copy, ended, NULL);
 	}
 }

@@ -26,8 +26,10 @@ setup_file() {
 @test "a class that ends keeps its cap in the pool, while the account's other group goes on" {
 	many stu 8 -c 2
 	eventually 20 prints 4 running_cpus stu
-	enforce "$POOL" "$(class_until "$(yesterday)")"
-	is_closed stu cs101
+	# Not by apply: the agent plans once before it has looked the members up, and once after.
+	write_policy "$POOL" "$(class_until "$(yesterday)")"
+	eventually 30 is_closed stu cs101
+	eventually 30 is_applied
 	is_open tess cs101
 	refused 'access for group cs101 ended' stu
 	scancel --user=stu --state=RUNNING
