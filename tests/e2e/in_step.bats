@@ -115,6 +115,26 @@ write_unheard() {
 	eventually 60 prints cpu=2 ctld_value ada alpha GrpTRES
 }
 
+lock_waits() {
+	mariadb -N -e "SELECT VARIABLE_VALUE FROM information_schema.GLOBAL_STATUS WHERE VARIABLE_NAME = 'INNODB_ROW_LOCK_CURRENT_WAITS'"
+}
+
+@test "a repair does not undo what an admin confirms while it waits for the row" {
+	local admin said=$BATS_TEST_TMPDIR/said
+	freeze_agent_between_writes
+	write_unheard by_hand user ada GrpJobs=11
+	{ eventually 25 at_least 1 lock_waits >/dev/null && echo y; } |
+		stdbuf -o0 sacctmgr modify user ada where cluster=c1 set GrpJobs=12 >"$said" 3>&- &
+	admin=$!
+	eventually 10 says 'Would you like to commit' cat "$said"
+	site thaw stewardd
+	steward apply
+	wait "$admin"
+	wait_for_steward
+	prints 12 db_value ada alpha GrpJobs
+	eventually 30 prints 12 ctld_value ada alpha GrpJobs
+}
+
 @test "what cannot be repaired stays a problem until it is gone, and first jobs do not wait for it" {
 	use_policy 'ClusterName=c1 UserCap=cpu=8 FallbackAccount=alpha'
 	sql "UPDATE c1_assoc_table SET id_assoc = id_assoc + 1000 WHERE user = 'uma' AND acct = 'zeta'"

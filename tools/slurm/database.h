@@ -84,6 +84,12 @@ struct new_account {
 bool database_add_accounts(struct database *db, const struct new_account *accounts, size_t count,
                            struct error *err);
 
+/* Returns once no open transaction has changed these associations, as that of a sacctmgr at its
+ * prompt or in a long load. A read does not wait for one, but a write does, and then overwrites it.
+ * They are all users' associations or all accounts'. */
+bool database_await_assocs(struct database *db, const struct site_assoc *const *assocs,
+                           size_t count, struct error *err);
+
 /* Gives all these associations the same settings. They are all users' associations or all
  * accounts'. Finding everything already so is success. */
 bool database_modify_assocs(struct database *db, const struct site_assoc *const *assocs,

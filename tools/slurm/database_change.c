@@ -222,6 +222,24 @@ static bool modify_assocs(struct session *session, const struct site_assoc *cons
 	return send_values(session, assocs, count, &values) && session_commit(session);
 }
 
+/* Any change waits for the rows' locks. This one is rolled back. */
+bool database_await_assocs(struct database *db, const struct site_assoc *const *assocs,
+                           size_t count, struct error *err)
+{
+	const struct setting any = value_unset(FIELD_GRP_TRES, TRES_ID_PAGES);
+	struct session session;
+	slurmdb_assoc_rec_t values;
+
+	slurmdb_init_assoc_rec(&values, false);
+
+	const bool ok = session_open_to_write(&session, db, err) &&
+	                values_put_assoc(&session, &any, &values) &&
+	                send_values(&session, assocs, count, &values);
+
+	session_close(&session, false);
+	return ok;
+}
+
 bool database_modify_assocs(struct database *db, const struct site_assoc *const *assocs,
                             size_t count, const struct setting *settings, size_t setting_count,
                             struct error *err)

@@ -162,6 +162,9 @@ static bool read_back(struct batch *batch, struct attempt *attempt)
 /* Leaves in the attempt the steps that were written. fresh may be NULL. */
 static bool make_attempt(struct batch *batch, struct attempt *attempt, const struct site *fresh)
 {
+	if (!step_calls_await(batch->writer, attempt->steps, attempt->count, batch->err))
+		return false;
+
 	struct site *read = fresh ? NULL : read_assocs(batch, attempt);
 	const struct site *assocs = fresh ? fresh : read;
 	const bool overwrites = batch->options->adopt || batch->options->keeps_no_record;

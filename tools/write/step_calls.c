@@ -132,6 +132,30 @@ static enum removal remove_assocs(struct writer *writer, struct step *const *ste
 	return removal;
 }
 
+static bool await_kind(struct writer *writer, struct step *const *steps, size_t count,
+                       bool of_users, struct error *err)
+{
+	const struct site_assoc **assocs = must_alloc(count, sizeof(const struct site_assoc *));
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (steps[i]->changes->kind == CHANGE_REPEAT && steps[i]->changes->holder.assoc &&
+		    step_is_for_user(steps[i]) == of_users)
+			assocs[found++] = steps[i]->changes->holder.assoc;
+
+	const bool done = !found || database_await_assocs(writer->db, assocs, found, err);
+
+	free(assocs);
+	return done;
+}
+
+bool step_calls_await(struct writer *writer, struct step *const *steps, size_t count,
+                      struct error *err)
+{
+	return await_kind(writer, steps, count, false, err) &&
+	       await_kind(writer, steps, count, true, err);
+}
+
 enum step_outcome step_calls_write(struct writer *writer, struct step *const *steps, size_t count,
                                    struct error *err)
 {

@@ -9,4 +9,8 @@
 enum step_outcome step_calls_write(struct writer *writer, struct step *const *steps, size_t count,
                                    struct error *err);
 
+/* Waits for admins' open changes to the associations whose values these steps repeat. */
+bool step_calls_await(struct writer *writer, struct step *const *steps, size_t count,
+                      struct error *err);
+
 #endif
