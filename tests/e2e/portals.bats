@@ -29,10 +29,10 @@ keep_submitting() {
 }
 
 assert_all_were_accepted() {
+	eventually 30 at_least 5 grep -c . "$BATS_TEST_TMPDIR/accepted"
 	rm "$BATS_TEST_TMPDIR/go"
 	wait "$SUBMITTER"
 	prints '' cat "$BATS_TEST_TMPDIR/refused"
-	at_least 5 grep -c . "$BATS_TEST_TMPDIR/accepted"
 	omits steward squeue --noheader --format=%q "--jobs=$(paste -sd , "$BATS_TEST_TMPDIR/accepted")"
 }
 
