@@ -122,7 +122,7 @@ lock_waits() {
 @test "a repair does not undo what an admin confirms while it waits for the row" {
 	local admin said=$BATS_TEST_TMPDIR/said
 	freeze_agent_between_writes
-	write_unheard by_hand user ada GrpJobs=11
+	sql "UPDATE c1_assoc_table SET grp_jobs = 11 WHERE user = 'ada'"
 	{ eventually 25 at_least 1 lock_waits >/dev/null && echo y; } |
 		stdbuf -o0 sacctmgr modify user ada where cluster=c1 set GrpJobs=12 >"$said" 3>&- &
 	admin=$!
