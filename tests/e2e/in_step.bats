@@ -123,7 +123,8 @@ lock_waits() {
 	local admin said=$BATS_TEST_TMPDIR/said
 	freeze_agent_between_writes
 	sql "UPDATE c1_assoc_table SET grp_jobs = 11 WHERE user = 'ada'"
-	{ eventually 25 at_least 1 lock_waits >/dev/null && echo y; } |
+	# sacctmgr must get an answer: at the end of its input it keeps asking, with the row locked.
+	if eventually 25 at_least 1 lock_waits >/dev/null; then echo y; else echo n; fi |
 		stdbuf -o0 sacctmgr modify user ada where cluster=c1 set GrpJobs=12 >"$said" 3>&- &
 	admin=$!
 	eventually 10 says 'Would you like to commit' cat "$said"
