@@ -46,7 +46,9 @@ def compare_user(user, stock, steward, ageless):
     """The same jobs run after each step, so the user's peak is the same too."""
     theirs, ours = jobs_of(stock, user), jobs_of(steward, user)
     for name in sorted({*theirs, *ours}):
-        keys = [key for key in COMPARED if key != "age" or name not in ageless]
+        # Stock Slurm, too, at times starts a job before it has given it an age.
+        has_age = name not in ageless and theirs.get(name, {}).get("state") == "PENDING"
+        keys = [key for key in COMPARED if key != "age" or has_age]
         if any(theirs.get(name, {}).get(key) != ours.get(name, {}).get(key) for key in keys):
             yield f"job {name} is {ours.get(name)}, and on stock Slurm {theirs.get(name)}"
     theirs, ours = (sorted(assoc for assoc in step["assocs"] if assoc[0] == user) for step in (stock, steward))
