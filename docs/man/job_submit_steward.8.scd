@@ -26,9 +26,9 @@ For each job, the plugin does one of these things, by the policy in *steward.con
 - It refuses a job that could never start under the policy's limits, one for a closed or blocked
   association and, with *AccountChoice=unique*, one for which several accounts would do.
 - It puts the job in the user's exception QOS, if they have one, and keeps it there when the job is
-  updated: see EXCEPTIONS in *steward.conf*(5). No other job changes its QOS.
+  updated: see EXCEPTIONS in *steward-caps*(7). No other job changes its QOS.
 - It refuses a job whose QOS has a limit of 0 that a partition's QOS of steward's would cancel.
-- It gives some jobs a time limit, as TIMES in *steward.conf*(5) says.
+- It gives some jobs a time limit: see A JOB WITHOUT A TIME LIMIT in *steward.conf*(5).
 
 That holds for sbatch, srun, salloc, scrontab, slurmrestd and *sbatch --uid*. An array has one
 account; each component of a heterogeneous job has its own.
@@ -161,8 +161,7 @@ Slurm's clients retry after 1 s, 2 s more, 3 s more and so on. A refusal by the 
 the first retry. The cause of a delay comes with the last one before *EnrollTimeout*: after 28 s
 for the default of 30. While the agent works through other first jobs, or a long change is being
 written, the wait goes on, to 105 s at most. On Slurm 22.05 the clients give up by themselves, so
-whatever the timeout,
-srun and salloc get the cause by 55 s, and sbatch by 120 s.
+whatever the timeout, srun and salloc get the cause by 55 s, and sbatch by 120 s.
 
 The jobs of one user share one wait, and the next job is judged afresh. If several were waiting, a
 refusal stands for 15 s, so that they all hear it, or until the policy is edited. A longer
@@ -178,4 +177,4 @@ beside it, the plugin says so once in the log and passes every job. Limits stay 
 
 # SEE ALSO
 
-*steward*(1), *steward.conf*(5), *stewardd*(8), *spank_steward*(8), *slurm.conf*(5)
+*steward*(1), *steward.conf*(5), *steward-caps*(7), *stewardd*(8), *spank_steward*(8), *slurm.conf*(5)

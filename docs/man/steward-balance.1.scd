@@ -60,4 +60,4 @@ user ada         cpu        5000        812         96       4092  2027-01-10
 
 # SEE ALSO
 
-*steward*(1), *steward.conf*(5), *steward-explain*(1), *sacct*(1)
+*steward*(1), *steward-budgets*(7), *steward-explain*(1), *sacct*(1)

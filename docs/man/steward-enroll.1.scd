@@ -70,4 +70,4 @@ steward: course.txt:3: the controller's name service does not know user cyy
 
 # SEE ALSO
 
-*steward-move*(1), *steward-log*(1), *steward.conf*(5)
+*steward-move*(1), *steward-log*(1), *steward-access*(7)

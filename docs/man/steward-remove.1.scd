@@ -41,8 +41,8 @@ Under *Mode=shadow* every run is a dry run, and under *Mode=off* it fails.
 	Only associations with this very account.
 
 *--lapsed*
-	Only associations that have lapsed: see THE END OF ACCESS in
-	*steward.conf*(5). With no user, those of all users.
+	Only associations that have lapsed: see LAPSING in
+	*steward-access*(7). With no user, those of all users.
 
 *--all*
 	With *--account*: those of all its users.
@@ -71,4 +71,4 @@ bob: cs101 is closed, and goes when its 2 jobs have ended
 
 # SEE ALSO
 
-*steward-enroll*(1), *steward-move*(1), *steward-log*(1), *steward.conf*(5)
+*steward-enroll*(1), *steward-move*(1), *steward-log*(1), *steward-access*(7)

@@ -104,4 +104,5 @@ _StateSaveLocation/steward/_
 
 # SEE ALSO
 
-*steward.conf*(5), *job_submit_steward*(8), *spank_steward*(8), *stewardd*(8), *sacctmgr*(1)
+*steward.conf*(5), *steward-access*(7), *steward-budgets*(7), *steward-caps*(7), *steward-pools*(7),
+*job_submit_steward*(8), *spank_steward*(8), *stewardd*(8), *sacctmgr*(1)

@@ -64,12 +64,32 @@ complete_line() {
 	prints physics complete_line steward move ph
 }
 
-@test "every link in the docs leads to a file" {
-	local file target
+# anchors_of FILE: its headings, as a forge spells them in links.
+anchors_of() {
+	sed -nE 's/^#+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
+}
+
+@test "every link in the docs leads to a file, and to a heading in it" {
+	local file link target
 	cd "$STEWARD_SOURCE"
 	for file in *.md docs/*.md; do
-		while read -r target; do
-			[[ -e $(dirname "$file")/$target ]] || fail "$file links to $target"
-		done < <(grep -oE '\]\([^):#]+' "$file" | cut -c 3-)
+		while read -r link; do
+			target=$(dirname "$file")/${link%#*}
+			[[ $link != \#* ]] || target=$file
+			[[ -e $target ]] || fail "$file links to $link"
+			[[ $link != *#* ]] || grep -qxF -- "${link#*#}" <(anchors_of "$target") || fail "$file links to $link"
+		done < <(grep -oE '\]\([^):]+\)' "$file" | sed -E 's/^..(.*).$/\1/')
 	done
+}
+
+@test "every page and section that the manual refers to is installed" {
+	local text section page number
+	text=$(cat "$PAGES"/*.scd | tr -d '\\' | tr -s '\n\t' '  ')
+	while read -r page number; do
+		[[ -f /opt/steward/share/man/man$number/$page.$number ]] || fail "no page $page($number)"
+	done < <(grep -oE '\*[a-z_]*steward[a-z.-]*\*\([0-9]\)' <<<"$text" | tr '*()' ' ' | sort -u)
+	says EXCEPTIONS grep -oE '[Ss]ee [A-Z ]+ in \*steward' <<<"$text"
+	while IFS=: read -r section page; do
+		grep -qx "# $section" "$PAGES/$page.scd" || fail "no section $section in $page"
+	done < <(grep -oE '[Ss]ee [A-Z ]+ in \*steward[^)]+' <<<"$text" | sed -E 's/^... (.*) in \*(.*)\*\(/\1:\2./')
 }

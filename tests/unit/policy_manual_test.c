@@ -1,4 +1,4 @@
-/* The manual page and the example policies, held against the code. */
+/* The manual pages and the example policies, held against the code. */
 #include <glob.h>
 
 #include "common/base/file.h"
@@ -12,6 +12,7 @@
 #define SOURCE_FOLDER "."
 #endif
 #define EXAMPLES SOURCE_FOLDER "/contrib/examples/"
+#define PAGES SOURCE_FOLDER "/docs/man/"
 
 static char *read_whole(const char *path)
 {
@@ -26,7 +27,7 @@ static char *read_whole(const char *path)
 
 static char *read_manual(void)
 {
-	return read_whole(SOURCE_FOLDER "/docs/man/steward.conf.5.scd");
+	return read_whole(PAGES "steward.conf.5.scd");
 }
 
 static void every_key_has_an_entry_with_its_keywords(void **state)
@@ -77,19 +78,30 @@ static void every_entry_is_a_key(void **state)
 	free(manual);
 }
 
-static void the_manuals_example_is_valid(void **state)
+static void each_pages_example_is_valid(void **state)
 {
-	char *manual = read_manual();
-	char *example = (char *)must_have(strstr(manual, "```")) + 3;
+	static const struct {
+		const char *path;
+		size_t line_count;
+	} pages[] = {
+		{PAGES "steward.conf.5.scd", 9},    {PAGES "steward-access.7.scd", 4},
+		{PAGES "steward-budgets.7.scd", 4}, {PAGES "steward-caps.7.scd", 2},
+		{PAGES "steward-pools.7.scd", 3},
+	};
 
 	(void)state;
-	*(char *)must_have(strstr(example, "```")) = '\0';
+	for (size_t i = 0; i < COUNT_OF(pages); i++) {
+		char *page = read_whole(pages[i].path);
+		char *example = (char *)must_have(strstr(page, "```")) + 3;
 
-	struct policy *policy = text_to_policy(example);
+		*(char *)must_have(strstr(example, "```")) = '\0';
 
-	assert_int_equal(policy_line_count(policy), 9);
-	policy_destroy(policy);
-	free(manual);
+		struct policy *policy = text_to_policy(example);
+
+		assert_int_equal(policy_line_count(policy), pages[i].line_count);
+		policy_destroy(policy);
+		free(page);
+	}
 }
 
 static const struct {
@@ -154,7 +166,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_key_has_an_entry_with_its_keywords),
 		cmocka_unit_test(every_entry_is_a_key),
-		cmocka_unit_test(the_manuals_example_is_valid),
+		cmocka_unit_test(each_pages_example_is_valid),
 		cmocka_unit_test(each_example_says_what_its_comments_do),
 	};
 
