@@ -20,8 +20,8 @@ static bool apply_together(const struct line *a, const struct line *b)
 
 	for (size_t i = 0; i < a->cluster_count; i++)
 		share_cluster |= line_is_for_cluster(b, a->cluster_ids[i]);
-	return share_cluster && (!a->until || b->from <= a->until) &&
-	       (!b->until || a->from <= b->until);
+	return share_cluster && day_start(b->from) < day_end(a->until) &&
+	       day_start(a->from) < day_end(b->until);
 }
 
 /* The line that lists the partitions of a pool, or NULL if none or several do. With several, which

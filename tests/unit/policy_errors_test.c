@@ -261,6 +261,23 @@ static void lines_of_equal_rank_must_agree(void **state)
 	ASSERT_REFUSALS("", refusals);
 }
 
+static void a_partition_may_change_its_pool_at_a_time_of_day(void **state)
+{
+	static const struct refusal refusals[] = {
+		{"Until=2027-06-30\nPoolName=q Partition=a From=2027-02-01T09:00",
+	         "f:2: partition a is in pool p already"},
+		{"Until=2027-01-31T17:00\nPoolName=q Partition=a From=2027-01-31T16:59",
+	         "f:2: partition a is in pool p already"},
+	};
+
+	(void)state;
+	ASSERT_REFUSALS("PoolName=p Partition=a ", refusals);
+	policy_destroy(text_to_policy("PoolName=p Partition=a Until=2027-01-31T17:00\n"
+	                              "PoolName=q Partition=a From=2027-01-31T17:00"));
+	policy_destroy(text_to_policy("PoolName=p Partition=a Until=2027-01-31T17:00\n"
+	                              "PoolName=q Partition=a From=2027-02-01"));
+}
+
 static void parents_may_not_form_a_cycle_on_any_cluster_or_day(void **state)
 {
 	static const struct refusal refusals[] = {
@@ -293,6 +310,7 @@ int main(void)
 		cmocka_unit_test(an_error_in_a_continued_line_has_its_physical_line),
 		cmocka_unit_test(errors_are_bounded_in_number),
 		cmocka_unit_test(lines_of_equal_rank_must_agree),
+		cmocka_unit_test(a_partition_may_change_its_pool_at_a_time_of_day),
 		cmocka_unit_test(parents_may_not_form_a_cycle_on_any_cluster_or_day),
 	};
 
