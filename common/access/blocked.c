@@ -81,7 +81,7 @@ static bool is_the_policys(const struct user_limits *policy, const struct settin
 	/* steward repeats a user's MaxJobs as GrpJobs, so the two go by one line. */
 	const enum field field = of_user ? field_repeated(value->field) : value->field;
 
-	return limits_get(policy, field_limit_in(field, of_user), value->tres_id).amount == 0;
+	return limits_get(policy, field_limit_in(field, of_user), value->tres_id).number == 0;
 }
 
 /* The name of a limit that blocks user_assoc, and stands on assoc: the same one, or an account

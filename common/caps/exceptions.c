@@ -12,8 +12,6 @@
 #include "common/site/qos.h"
 #include "common/site/qos_list.h"
 
-static const struct total nothing = {.amount = AMOUNT_UNSET};
-
 /* One association's jobs in one job QOS, under one of steward's partition QOS. */
 struct design {
 	struct totals *totals;
@@ -47,17 +45,17 @@ static bool applies(const struct design *design, const struct measure *measure)
 		return totals->has_cluster_qos;
 	return totals->pools_take_totals &&
 	       limits_on_pool_qos(totals->limits, design->pool, measure->per_user, measure->tres_id)
-	                       .amount == AMOUNT_UNSET;
+	                       .number == AMOUNT_UNSET;
 }
 
 /* A user has one count, so a value for each user is the largest of their associations'. Only 0 and
  * "unlimited" stand apart, as they add nothing to it. */
-static struct total value_of(const struct design *design, size_t index)
+static struct setting value_of(const struct design *design, size_t index)
 {
-	const struct total own = design->user->values[design->at][index];
+	const struct setting own = design->user->values[design->at][index];
 
-	if (!is_per_user(&design->totals->measures[index]) || !own.amount ||
-	    own.amount == AMOUNT_UNSET)
+	if (!is_per_user(&design->totals->measures[index]) || !own.number ||
+	    own.number == AMOUNT_UNSET)
 		return own;
 	return totals_largest(design->user, index);
 }
@@ -69,19 +67,19 @@ static bool is_crowded_out(const struct design *design, size_t index)
 	const struct measure *measure = &design->totals->measures[index];
 	const struct user_totals *user = design->user;
 
-	if (!is_per_user(measure) || user->values[design->at][index].amount == AMOUNT_UNSET ||
+	if (!is_per_user(measure) || user->values[design->at][index].number == AMOUNT_UNSET ||
 	    measure_per_user(measure, design->job.partition_qos) == AMOUNT_UNSET)
 		return false;
 	for (size_t at = 0; at < user->count; at++)
 		if (user->values[at][index].origin &&
-		    user->values[at][index].amount == AMOUNT_UNSET)
+		    user->values[at][index].number == AMOUNT_UNSET)
 			return true;
 	return false;
 }
 
 /* A value of the cluster's or the pool's own line makes nobody an exception, unless it is one that
  * Slurm reads from a job's QOS only. */
-static bool is_for_everyone(const struct measure *measure, const struct total *value)
+static bool is_for_everyone(const struct measure *measure, const struct setting *value)
 {
 	return value->origin->level == LEVEL_CLUSTER && !value->by_hand &&
 	       !field_needs_job_qos(measure->per_user);
@@ -112,71 +110,71 @@ bool exception_cancels_count(const struct measure *measure, const struct site_as
 	       limit_tested(&job, holder, measure->grp, 0).value > own;
 }
 
-static void keep_tighter(const struct measure *measure, uint64_t other, struct total *value)
+static void keep_tighter(const struct measure *measure, uint64_t other, struct setting *value)
 {
-	if (field_is_tighter(measure->per_user, other, value->amount))
-		value->amount = other;
+	if (field_is_tighter(measure->per_user, other, value->number))
+		value->number = other;
 }
 
 /* The line's value, but no looser than what steward may not cancel: the job QOS's own limit, a
  * value that an admin lowered on the partition's QOS, and the user's total on the cluster. */
-static struct total loosest_allowed(const struct design *design, size_t index)
+static struct setting loosest_allowed(const struct design *design, size_t index)
 {
 	const struct totals *totals = design->totals;
 	const struct measure *measure = &totals->measures[index];
 	const uint64_t stored = measure_per_user(measure, design->job.partition_qos);
-	const struct limit written =
+	const struct setting written =
 		measure->pool ? limits_on_pool_qos(totals->limits, measure->pool, measure->per_user,
 	                                           measure->tres_id)
 			      : measure_in_policy(measure, limits_of_cluster(totals->limits));
-	struct total value = value_of(design, index);
+	struct setting value = value_of(design, index);
 
 	for (size_t i = 0; measure->pool && i < totals->measure_count; i++)
 		if (totals->measures[i].per_user == measure->per_user &&
 		    totals->measures[i].tres_id == measure->tres_id &&
 		    applies(design, &totals->measures[i]) &&
-		    value_of(design, i).amount < value.amount)
+		    value_of(design, i).number < value.number)
 			value = value_of(design, i);
 	keep_tighter(measure, measure_per_user(measure, design->job.job_qos), &value);
-	if (written.amount != AMOUNT_UNSET &&
-	    field_is_tighter(measure->per_user, stored, written.amount))
+	if (written.number != AMOUNT_UNSET &&
+	    field_is_tighter(measure->per_user, stored, written.number))
 		keep_tighter(measure, stored, &value);
 	return value;
 }
 
 /* What the copy must carry for one measure, if anything. */
-static struct total carried(const struct design *design, size_t index, bool *lowers)
+static struct setting carried(const struct design *design, size_t index, bool *lowers)
 {
 	const struct measure *measure = &design->totals->measures[index];
 	const enum field field = measure->per_user;
-	const struct total wanted = value_of(design, index);
+	const struct setting wanted = value_of(design, index);
 	const bool needs_own_count = is_crowded_out(design, index);
 
 	if (!wanted.origin || !applies(design, measure) ||
 	    (is_for_everyone(measure, &wanted) && !needs_own_count))
-		return nothing;
+		return VALUE_NONE;
 	if (!field_is_limit(field)) /* a Priority, where the job QOS's own stands */
 		return measure_per_user(measure, design->job.job_qos) == AMOUNT_UNSET &&
-		                       wanted.amount != AMOUNT_UNSET
+		                       wanted.number != AMOUNT_UNSET
 		               ? wanted
-		               : nothing;
+		               : VALUE_NONE;
 
-	struct total value = loosest_allowed(design, index);
+	struct setting value = loosest_allowed(design, index);
 	const uint64_t without = limit_of_qos(&design->job, field, measure->tres_id).value;
-	const bool is_tighter = field_is_tighter(field, value.amount, without);
+	const bool is_tighter = field_is_tighter(field, value.number, without);
 	const bool is_new_count =
-		value.amount != AMOUNT_UNSET && (needs_own_count || is_own_count(measure));
+		value.number != AMOUNT_UNSET && (needs_own_count || is_own_count(measure));
 
-	if ((value.amount == without && !is_new_count) ||
+	if ((value.number == without && !is_new_count) ||
 	    (is_tighter && association_is_enough(design, measure)))
-		return nothing;
+		return VALUE_NONE;
 	if (without == AMOUNT_UNSET &&
-	    exception_cancels_count(measure, design->job.assoc, design->job.job_qos, value.amount))
-		return nothing;
+	    exception_cancels_count(measure, design->job.assoc, design->job.job_qos, value.number))
+		return VALUE_NONE;
 	*lowers |= is_tighter;
 	/* An unset value would leave the partition's limit in force. */
-	if (value.amount == AMOUNT_UNSET)
-		value.amount = fields[field].limit.is_minimum ? 0 : field_largest(field);
+	if (value.number == AMOUNT_UNSET)
+		value.number = fields[field].limit.is_minimum ? 0 : field_largest(field);
 	return value;
 }
 
@@ -199,11 +197,10 @@ static bool has_plain_name(const struct design *design, const struct exception *
 				? limits_for(scope, origin->name, "root", NULL)
 				: limits_for(scope, NULL, origin->name ? origin->name : "root",
 		                             NULL);
-		const struct limit limit = measure_in_policy(measure, limits);
+		const struct setting limit = measure_in_policy(measure, limits);
 		const bool differs =
-			limit.origin &&
-			!is_for_everyone(measure, &(struct total){.origin = limit.origin}) &&
-			(limit.amount != measure_per_user(measure, design->job.partition_qos) ||
+			limit.origin && !is_for_everyone(measure, &limit) &&
+			(limit.number != measure_per_user(measure, design->job.partition_qos) ||
 		         is_own_count(measure));
 
 		if (exception->values[i].by_hand ||
@@ -219,7 +216,7 @@ static uint64_t digest(const struct totals *totals, const struct exception *exce
 	uint64_t hash = hash_byte(HASH_SEED, 0);
 
 	for (size_t i = 0; i < totals->all_count; i++) {
-		const struct total *value = &exception->values[i];
+		const struct setting *value = &exception->values[i];
 
 		if (!value->origin)
 			continue;
@@ -227,7 +224,7 @@ static uint64_t digest(const struct totals *totals, const struct exception *exce
 		const struct measure *measure = &totals->measures[i];
 		char *text = must_format("%s %s %d %s", measure->pool ? measure->pool->name : "",
 		                         measure->name, value->origin->pool != NULL,
-		                         value->by_hand ? tres_amount_text(0, value->amount).text
+		                         value->by_hand ? tres_amount_text(0, value->number).text
 		                                        : value->origin->subject);
 
 		hash = hash_bytes(hash, text, strlen(text) + 1);
@@ -275,10 +272,7 @@ static struct site_qos make_copy(const struct design *design, const struct excep
 	/* A pool's measures come last, and have taken the cluster's value into account. */
 	for (size_t i = 0; i < totals->all_count; i++)
 		if (exception->values[i].origin)
-			value_put_qos(scratch, &copy,
-			              &(struct setting){totals->measures[i].per_user,
-			                                totals->measures[i].tres_id,
-			                                exception->values[i].amount, NULL});
+			value_put_qos(scratch, &copy, &exception->values[i]);
 	if (!copy.priority) /* as slurmdbd gives it back */
 		copy.priority = COUNT_UNSET;
 	return copy;
@@ -327,7 +321,7 @@ static struct exception design_exception(const struct design *design)
 	const size_t partition_count = totals->cluster->partition_count;
 	struct exception exception = {
 		.assoc = design->at, .original = design->job.job_qos, .pool = design->pool};
-	struct total *values = must_alloc(totals->all_count, sizeof(*values));
+	struct setting *values = must_alloc(totals->all_count, sizeof(*values));
 
 	for (size_t i = 0; i < totals->all_count; i++) {
 		values[i] = carried(design, i, &exception.lowers);

@@ -22,7 +22,7 @@ struct exception {
 	bool *partitions;        /* by partition: jobs there go into the copy */
 
 	struct site_qos qos;         /* the copy, as it is to be */
-	struct total *values;        /* by measure; without an origin where the copy adds nothing */
+	struct setting *values;      /* by measure; without an origin where the copy adds nothing */
 	const struct origin *origin; /* the nearest line behind a value */
 	bool lowers;                 /* some value is tighter than the job would have without it */
 	const char *obstacle; /* unless NULL, a clause that says why the copy cannot be made */

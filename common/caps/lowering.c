@@ -11,13 +11,13 @@ static uint64_t room_beside(const struct totals *totals, const struct exception 
                             size_t index)
 {
 	const struct measure *measure = &totals->measures[index];
-	const struct total *value = &exception->values[index];
+	const struct setting *value = &exception->values[index];
 	const uint64_t usual = measure_per_user(measure, totals_pool_qos(totals, exception->pool));
 
 	if (!value->origin || !field_counting(measure->per_user)->is_total ||
-	    usual == AMOUNT_UNSET || value->amount >= usual || !value->amount)
+	    usual == AMOUNT_UNSET || value->number >= usual || !value->number)
 		return AMOUNT_UNSET;
-	return usual - value->amount;
+	return usual - value->number;
 }
 
 bool lowering_may_wait(const struct totals *totals, const struct exception *exception)

@@ -120,7 +120,7 @@ struct routes reach_routes(struct totals *totals, struct user_totals *user, size
 	struct routes routes = {0};
 
 	for (size_t at = 0; at < user->count; at++) {
-		if (user->values[at][measure].amount == AMOUNT_UNSET ||
+		if (user->values[at][measure].number == AMOUNT_UNSET ||
 		    !site_assoc_is_open(&user->assocs[at]))
 			continue;
 		for (size_t i = 0; i < totals->cluster->partition_count; i++)
@@ -186,7 +186,7 @@ const struct reach *reach_of_user(struct totals *totals, struct user_totals *use
 	struct reach *reach = arena_alloc(&totals->arena, totals->all_count * sizeof(*reach));
 
 	for (size_t i = 0; i < totals->all_count; i++) {
-		reach[i].total.amount = AMOUNT_UNSET;
+		reach[i].total.number = AMOUNT_UNSET;
 		if (fields[totals->measures[i].per_user].on_qos != QOS_PER_USER)
 			continue;
 
@@ -244,7 +244,7 @@ uint64_t reach_with_jobs(struct totals *totals, const struct site_assoc *assocs,
 		for (size_t at = 0; at < count; at++)
 			if (jobs->items[i].assoc_id == assocs[at].id &&
 			    jobs->items[i].phase != JOB_PHASE_ENDED &&
-			    user->values[at][measure].amount != AMOUNT_UNSET)
+			    user->values[at][measure].number != AMOUNT_UNSET)
 				count_job(totals, user, at, &totals->measures[measure],
 				          &jobs->items[i], both);
 	free(routes.items);

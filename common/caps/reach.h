@@ -27,8 +27,8 @@ struct routes {
 };
 
 struct reach {
-	struct total total; /* unset where the user has none */
-	uint64_t amount;    /* AMOUNT_UNSET: no end */
+	struct setting total; /* unset where the user has none */
+	uint64_t amount;      /* AMOUNT_UNSET: no end */
 };
 
 /* For the associations that count towards the total. The caller frees the items. */

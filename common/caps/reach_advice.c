@@ -89,14 +89,11 @@ static void left_out_limit(const struct finding *finding, struct names *causes)
 {
 	struct totals *totals = finding->totals;
 	const struct measure *measure = finding->measure;
-	const struct limit usual = measure_in_policy(measure, limits_of_cluster(totals->limits));
+	const struct setting usual = measure_in_policy(measure, limits_of_cluster(totals->limits));
 	struct names clauses = {0};
 
-	if (needs_partition_qos(finding) && usual.amount != AMOUNT_UNSET)
-		job_qos_cancelled(
-			totals->site, totals->cluster, NULL,
-			&(struct setting){measure->per_user, measure->tres_id, usual.amount, NULL},
-			&clauses);
+	if (needs_partition_qos(finding) && usual.number != AMOUNT_UNSET)
+		job_qos_cancelled(totals->site, totals->cluster, NULL, &usual, &clauses);
 	for (size_t i = 0; i < clauses.count; i++)
 		names_add_line(causes, "The cluster's QOS leaves this limit out, since %s",
 		               clauses.items[i]);
@@ -242,7 +239,7 @@ static char *find_causes(struct totals *totals, struct user_totals *user, size_t
 	                                user,
 	                                index,
 	                                &totals->measures[index],
-	                                totals_largest(user, index).amount,
+	                                totals_largest(user, index).number,
 	                                reach_routes(totals, user, index)};
 	char *other = NULL;
 
@@ -315,11 +312,11 @@ static void judge_reach(struct groups *groups, struct totals *totals, struct use
 	struct names with_cure = {0};
 	struct label figures;
 
-	if (reach->amount <= reach->total.amount)
+	if (reach->amount <= reach->total.number)
 		return;
 	snprintf(figures.text, sizeof(figures.text), "%s=%s with a cap of %s%s%s", measure->name,
 	         tres_amount_text(measure->tres_id, reach->amount).text,
-	         tres_amount_text(measure->tres_id, reach->total.amount).text,
+	         tres_amount_text(measure->tres_id, reach->total.number).text,
 	         measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "");
 
 	char *other = find_causes(totals, user, index, &with_cure);

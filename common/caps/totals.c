@@ -40,7 +40,7 @@ uint64_t measure_of_job(const struct measure *measure, const struct job *job)
 	                                                                : amount;
 }
 
-struct limit measure_in_policy(const struct measure *measure, const struct user_limits *limits)
+struct setting measure_in_policy(const struct measure *measure, const struct user_limits *limits)
 {
 	return limits_get(limits, measure->per_user, measure->tres_id);
 }
@@ -152,7 +152,7 @@ static bool sets_total(const struct rules *rules)
 	for (size_t i = 0; i < rules->limit_count; i++)
 		if (fields[rules->limits[i].field].on_qos == QOS_PER_USER &&
 		    !field_needs_job_qos(rules->limits[i].field) &&
-		    rules->limits[i].quantity.kind != QUANTITY_UNLIMITED)
+		    rules->limits[i].kind != QUANTITY_UNLIMITED)
 			return true;
 	return false;
 }
@@ -174,7 +174,7 @@ static bool pool_replaces_caps(const struct totals *totals)
 		for (size_t i = 0; measure->tres_id && i < pools->count; i++)
 			if (limits_on_pool_qos(totals->limits, &pools->items[i], measure->grp,
 			                       measure->tres_id)
-			            .amount != AMOUNT_UNSET)
+			            .number != AMOUNT_UNSET)
 				return true;
 	return false;
 }
@@ -315,43 +315,45 @@ static const bool *partitions_admitting(struct totals *totals, const char *accou
 }
 
 /* A QOS's limit for one job replaces the association's, so the lower of the two is the value. */
-static struct total value_in_pool(const struct totals *totals, const struct measure *measure,
-                                  const struct site_assoc *assoc)
+static struct setting value_in_pool(const struct totals *totals, const struct measure *measure,
+                                    const struct site_assoc *assoc)
 {
-	const struct limit wanted =
+	struct setting wanted =
 		measure_in_policy(measure, limits_for(limits_of_pool(totals->limits, measure->pool),
 	                                              assoc->user, assoc->account, NULL));
-	const struct limit outside = measure_in_policy(
+	const struct setting outside = measure_in_policy(
 		measure, limits_for(totals->limits, assoc->user, assoc->account, NULL));
 	const uint64_t own = measure_on_assoc(measure, assoc);
 
 	if (!wanted.origin || fields[measure->per_user].on_qos != QOS_PER_JOB ||
-	    own >= MIN(wanted.amount, field_largest(measure->per_user)))
-		return (struct total){wanted.amount, wanted.origin, false};
-	return own == outside.amount ? (struct total){own, outside.origin, false}
-	                             : (struct total){own, wanted.origin, true};
+	    own >= MIN(wanted.number, field_largest(measure->per_user)))
+		return wanted;
+	if (own == outside.number)
+		return outside;
+	wanted.number = own;
+	wanted.by_hand = true;
+	return wanted;
 }
 
 /* A value that was set by hand is an admin's or a coordinator's limit on that one association, and
  * no part of a total. */
-static const struct total *values_of(struct totals *totals, const struct user_totals *user,
-                                     size_t at)
+static const struct setting *values_of(struct totals *totals, const struct user_totals *user,
+                                       size_t at)
 {
 	const struct site_assoc *assoc = &user->assocs[at];
 	const struct user_limits *limits =
 		limits_for(totals->limits, assoc->user, assoc->account, NULL);
-	struct total *values = arena_alloc(&totals->arena, totals->all_count * sizeof(*values));
+	struct setting *values = arena_alloc(&totals->arena, totals->all_count * sizeof(*values));
 
 	for (size_t i = 0; i < totals->all_count; i++) {
 		const struct measure *measure = &totals->measures[i];
-		const struct limit wanted = measure_in_policy(measure, limits);
 
 		if (!measure->pool)
-			values[i] = (struct total){wanted.amount, wanted.origin, false};
+			values[i] = measure_in_policy(measure, limits);
 		else if (totals_can_run_in_pool(totals, user, at, measure->pool))
 			values[i] = value_in_pool(totals, measure, assoc);
 		else
-			values[i] = (struct total){.amount = AMOUNT_UNSET};
+			values[i] = VALUE_NONE;
 	}
 	return values;
 }
@@ -450,19 +452,19 @@ struct user_totals *totals_of_assoc(struct totals *totals, const struct site_ass
 }
 
 /* Among equals the widest line wins, so that a further association seldom changes the result. */
-static bool outranks(const struct total *a, const struct total *b)
+static bool outranks(const struct setting *a, const struct setting *b)
 {
-	return a->amount != b->amount ? a->amount > b->amount : a->origin->level < b->origin->level;
+	return a->number != b->number ? a->number > b->number : a->origin->level < b->origin->level;
 }
 
-struct total totals_largest(const struct user_totals *user, size_t measure)
+struct setting totals_largest(const struct user_totals *user, size_t measure)
 {
-	struct total largest = {.amount = AMOUNT_UNSET};
+	struct setting largest = VALUE_NONE;
 
 	for (size_t at = 0; at < user->count; at++) {
-		const struct total *value = &user->values[at][measure];
+		const struct setting *value = &user->values[at][measure];
 
-		if (value->amount != AMOUNT_UNSET && (!largest.origin || outranks(value, &largest)))
+		if (value->number != AMOUNT_UNSET && (!largest.origin || outranks(value, &largest)))
 			largest = *value;
 	}
 	return largest;

@@ -32,18 +32,12 @@ struct measure {
 /* Each gives AMOUNT_UNSET for no limit, also for a NULL QOS. */
 uint64_t measure_on_assoc(const struct measure *measure, const struct site_assoc *assoc);
 uint64_t measure_per_user(const struct measure *measure, const struct site_qos *qos);
-struct limit measure_in_policy(const struct measure *measure, const struct user_limits *limits);
+struct setting measure_in_policy(const struct measure *measure, const struct user_limits *limits);
 
 /* Whether Slurm tests it on a partition's QOS. */
 bool measure_fits_partition_qos(const struct measure *measure);
 /* What a job adds to the count while it runs. */
 uint64_t measure_of_job(const struct measure *measure, const struct job *job);
-
-struct total {
-	uint64_t amount;             /* AMOUNT_UNSET: no limit */
-	const struct origin *origin; /* NULL if no line speaks of it */
-	bool by_hand; /* an association's limit for one job, which a pool's would replace */
-};
 
 struct totals {
 	const struct view *view;
@@ -71,7 +65,7 @@ struct totals {
 struct user_totals {
 	const struct site_assoc *assocs;
 	size_t count;
-	const struct total **values;     /* by association, then by measure */
+	const struct setting **values;   /* by association, then by measure */
 	const bool **admitted;           /* by association, then by partition */
 	const struct site_qos **job_qos; /* that some association holds; no copy and no pause */
 	size_t job_qos_count;
@@ -105,7 +99,7 @@ struct user_totals *totals_of_assoc(struct totals *totals, const struct site_ass
                                     size_t *at);
 
 /* The user's total: the largest value among their associations that have one. */
-struct total totals_largest(const struct user_totals *user, size_t measure);
+struct setting totals_largest(const struct user_totals *user, size_t measure);
 
 const struct site_qos *totals_find_qos(const struct totals *totals, const char *name);
 /* The pool's QOS or, for NULL, the cluster's. NULL if it does not exist yet. */

@@ -364,7 +364,7 @@ static void lift_zeros(struct site *site, const struct store *owned)
 			if (zero.closes)
 				value_put_assoc(site, assoc,
 				                &(struct setting){value.field, value.tres_id,
-				                                  zero.by_hand, NULL});
+				                                  .number = zero.by_hand});
 		}
 	}
 }

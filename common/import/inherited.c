@@ -128,7 +128,7 @@ static void say(const struct search *search, struct line_draft *draft, uint64_t 
 {
 	const struct setting value = {
 		search->field, search->tres_id,
-		search->field == FIELD_FAIRSHARE && amount == AMOUNT_UNSET ? 1 : amount, NULL};
+		.number = search->field == FIELD_FAIRSHARE && amount == AMOUNT_UNSET ? 1 : amount};
 
 	draft_say_value(draft, fields[field_limit_in(search->field, true)].key,
 	                search->importer->site, &value);

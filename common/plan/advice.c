@@ -18,22 +18,21 @@ enum { LARGEST_ARRAY_SIZE = 4000001 };
 
 /* The policy's largest job counts. */
 struct extremes {
-	struct limit of[FIELD_COUNT];
+	struct setting of[FIELD_COUNT];
 };
 
-static struct limit larger(struct limit a, struct limit b)
+static struct setting larger(struct setting a, struct setting b)
 {
-	return b.amount != AMOUNT_UNSET && b.amount > a.amount ? b : a;
+	return b.number != AMOUNT_UNSET && b.number > a.number ? b : a;
 }
 
 static void widen(struct extremes *most, const struct rules *rules, const struct node_shapes *nodes)
 {
 	for (size_t i = 0; i < rules->limit_count; i++) {
-		struct limit *largest = &most->of[rules->limits[i].field];
+		struct setting *largest = &most->of[rules->limits[i].field];
 
 		if (!rules->limits[i].tres)
-			*largest =
-				larger(*largest, limits_count(&rules->limits[i].quantity, nodes));
+			*largest = larger(*largest, limits_count(&rules->limits[i], nodes));
 	}
 }
 
@@ -57,27 +56,27 @@ void advise_queue_sizes(const struct view *view, const struct site *cluster, str
 {
 	const struct site_config *config = &cluster->config;
 	const struct extremes most = find_extremes(view, cluster);
-	const struct limit per_user =
+	const struct setting per_user =
 		larger(most.of[FIELD_MAX_JOBS_PER_USER], most.of[FIELD_MAX_SUBMIT_JOBS_PER_USER]);
-	const struct limit total =
+	const struct setting total =
 		larger(larger(most.of[FIELD_GRP_JOBS], most.of[FIELD_GRP_SUBMIT_JOBS]), per_user);
-	const struct limit array = per_user.origin ? per_user : total;
+	const struct setting array = per_user.origin ? per_user : total;
 	const uint64_t array_size =
-		array.amount < LARGEST_ARRAY_SIZE ? array.amount + 1 : LARGEST_ARRAY_SIZE;
+		array.number < LARGEST_ARRAY_SIZE ? array.number + 1 : LARGEST_ARRAY_SIZE;
 
-	if (total.origin && total.amount > config->max_job_count)
+	if (total.origin && total.number > config->max_job_count)
 		names_add_line(advice,
 		               "%s:%u: this allows %" PRIu64
 		               " jobs, but slurmctld holds only %" PRIu32
 		               " in all. Set MaxJobCount=%" PRIu64 " or more in slurm.conf.",
-		               total.origin->file, total.origin->line, total.amount,
-		               config->max_job_count, total.amount);
+		               total.origin->file, total.origin->line, total.number,
+		               config->max_job_count, total.number);
 	if (array.origin && array_size - 1 > config->max_array_size)
 		names_add_line(
 			advice,
 			"%s:%u: this allows %" PRIu64 " jobs, but one array holds only %" PRIu32
 			". For arrays of that size, set MaxArraySize=%" PRIu64 " in slurm.conf.",
-			array.origin->file, array.origin->line, array.amount,
+			array.origin->file, array.origin->line, array.number,
 			config->max_array_size, array_size);
 }
 
@@ -177,7 +176,7 @@ void advise_overriding_qos(const struct view *view, const struct site *cluster,
 static const struct site_qos *always_replaced_by(const struct site *cluster,
                                                  const struct site *site,
                                                  const struct site_assoc *assoc,
-                                                 const struct cap *cap)
+                                                 const struct setting *cap)
 {
 	const struct site_qos *found = NULL;
 
@@ -204,15 +203,15 @@ static const struct site_qos *always_replaced_by(const struct site *cluster,
 
 /* One value of one line, with a QOS that replaces it; NULL once it is known to hold for someone. */
 struct line_effect {
-	const struct cap *cap;
+	const struct setting *cap;
 	const struct site_qos *replaced_by;
 };
 
 static void note_effect(const struct site *cluster, const struct site *site,
-                        const struct site_assoc *assoc, const struct cap *cap, struct map *effects)
+                        const struct site_assoc *assoc, const struct setting *cap,
+                        struct map *effects)
 {
-	char *key =
-		must_format("%p %d %u", (const void *)cap->limit.origin, cap->field, cap->tres_id);
+	char *key = must_format("%p %d %u", (const void *)cap->origin, cap->field, cap->tres_id);
 	struct map_entry *entry = map_add(effects, key);
 	struct line_effect *effect = entry->pointer;
 
@@ -244,12 +243,12 @@ void advise_idle_limits(const struct view *view, const struct site *cluster, str
 
 		for (size_t k = 0; k < own->cap_count; k++)
 			if (fields[own->caps[k].field].on_qos == QOS_PER_JOB &&
-			    own->caps[k].limit.amount != AMOUNT_UNSET)
+			    own->caps[k].number != AMOUNT_UNSET)
 				note_effect(cluster, stored, &assocs[i], &own->caps[k], &effects);
 	}
 	for (const struct map_entry *at = NULL; (at = map_next(&effects, at));) {
 		const struct line_effect *effect = at->pointer;
-		const struct origin *line = effect->cap->limit.origin;
+		const struct origin *line = effect->cap->origin;
 		const struct setting value = value_unset(effect->cap->field, effect->cap->tres_id);
 
 		if (effect->replaced_by)
@@ -405,14 +404,13 @@ static void find_spent_lines(const struct rules *rules, struct spent_lines *foun
 	for (size_t i = 0; i < rules->limit_count; i++) {
 		const struct limit_rule *rule = &rules->limits[i];
 
-		if (!field_counting(rule->field)->is_budget ||
-		    rule->quantity.kind == QUANTITY_UNLIMITED)
+		if (!field_counting(rule->field)->is_budget || rule->kind == QUANTITY_UNLIMITED)
 			continue;
 		if (!found->any)
 			found->any = rule;
 		if (!found->decaying && decays)
 			found->decaying = rule;
-		if (!found->ending && rule->quantity.origin.until)
+		if (!found->ending && rule->origin.until)
 			found->ending = rule;
 	}
 }
@@ -420,8 +418,8 @@ static void find_spent_lines(const struct rules *rules, struct spent_lines *foun
 static void say_of_spent(struct names *advice, const struct limit_rule *rule, const char *text)
 {
 	if (rule)
-		names_add_line(advice, "%s:%u: %s %s", rule->quantity.origin.file,
-		               rule->quantity.origin.line, field_name(rule->field), text);
+		names_add_line(advice, "%s:%u: %s %s", rule->origin.file, rule->origin.line,
+		               field_name(rule->field), text);
 }
 
 void advise_spent_limits(const struct view *view, const struct site *cluster, struct names *advice)

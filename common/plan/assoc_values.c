@@ -28,7 +28,7 @@ struct assoc_plan {
 	struct site_assoc *by_steward; /* for an account, to be filled in; else NULL */
 };
 
-bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired)
+bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct setting desired)
 {
 	bool is_ours = false;
 
@@ -61,13 +61,13 @@ static bool is_limited(const struct site_assoc *assoc, enum field field, uint32_
 
 /* AccountCap, for an account whose own line has no GrpTRES. It is not for the account root, which
  * holds the whole cluster. */
-static struct limit account_cap(const struct assoc_plan *plan, enum field key, uint32_t tres_id)
+static struct setting account_cap(const struct assoc_plan *plan, enum field key, uint32_t tres_id)
 {
 	const struct site_assoc *assoc = plan->assoc;
 
 	if (key != FIELD_GRP_TRES || !assoc->parent ||
 	    is_about(limits_get(plan->limits, key, tres_id).origin, assoc))
-		return (struct limit){AMOUNT_UNSET, NULL};
+		return VALUE_NONE;
 	return limits_get(plan->limits, FIELD_MAX_TRES_PER_ACCOUNT, tres_id);
 }
 
@@ -76,13 +76,12 @@ static bool has_users(const struct assoc_plan *plan)
 	return planner_notes(plan->planner, plan->assoc)->user_count > 0;
 }
 
-static struct desired_value desired_limit(const struct assoc_plan *plan, enum field key,
-                                          uint32_t tres_id)
+static struct setting desired_limit(const struct assoc_plan *plan, enum field key, uint32_t tres_id)
 {
 	const enum field field = fields[key].placed_in;
 	const enum placing placing = fields[key].placing;
 	const struct site_assoc *assoc = plan->assoc;
-	struct limit limit = limits_get(plan->limits, key, tres_id);
+	struct setting limit = limits_get(plan->limits, key, tres_id);
 
 	if (account_cap(plan, key, tres_id).origin && has_users(plan))
 		return desired_of_limit(field, tres_id, account_cap(plan, key, tres_id));
@@ -91,12 +90,13 @@ static struct desired_value desired_limit(const struct assoc_plan *plan, enum fi
 	    is_limited(plan->above->by_steward, field, tres_id)) {
 		limit = limits_get(limits_for(plan->planner->limits, NULL, assoc->account, NULL),
 		                   key, tres_id);
-		return desired_below(field, tres_id, (struct limit){AMOUNT_UNSET, limit.origin},
-		                     true);
+		limit.number = AMOUNT_UNSET;
+		return desired_below(field, tres_id, limit, true);
 	}
 	if (placing != PLACING_EACH_USER && !is_about(limit.origin, assoc))
-		return (struct desired_value){value_unset(field, tres_id),
-		                              placing == PLACING_HANDED_DOWN ? limit.origin : NULL};
+		return (struct setting){field, tres_id, AMOUNT_UNSET,
+		                        .origin = placing == PLACING_HANDED_DOWN ? limit.origin
+		                                                                 : NULL};
 	return desired_below(field, tres_id, limit,
 	                     placing == PLACING_HANDED_DOWN &&
 	                             is_limited(plan->above->limits, field, tres_id));
@@ -154,7 +154,7 @@ static void plan_limits(const struct assoc_plan *plan)
 	const struct holder avoided = {.assoc = is_root_user(assoc) ? plan->above->by_steward
 	                                                            : NULL};
 
-	for (const struct cap *cap = plan->limits->caps;
+	for (const struct setting *cap = plan->limits->caps;
 	     cap && cap < plan->limits->caps + plan->limits->cap_count; cap++)
 		if (field_limit_in(fields[cap->field].placed_in, assoc->user) == cap->field)
 			plan_limit(plan, cap->field, cap->tres_id);
@@ -182,21 +182,20 @@ static void say_default_is_missing(struct names *lines, const struct site_assoc 
 
 /* Reports the first error, for which the association's list and default stay as they are. */
 static bool qos_rules_hold(struct planner *planner, const struct site_assoc *assoc,
-                           const struct rules *rules, const struct desired_value *list,
-                           const char *above)
+                           const struct rules *rules, const struct setting *list, const char *above)
 {
 	struct names *errors = &planner->plan->errors;
 	const struct text_rule *rule;
 	const struct label unknown = qos_rules_unknown(planner->site, rules, &rule);
 	const char *usual = rules->default_qos.text;
-	const char *in_force = qos_list_in_force(planner->site, above,
-	                                         list->origin ? list->value.text : assoc->qos);
+	const char *in_force =
+		qos_list_in_force(planner->site, above, list->origin ? list->text : assoc->qos);
 
 	if (rule)
 		planner_say(errors, &rule->origin,
 		            "unknown QOS %s. Correct the name, or add the line QOSName=%s",
 		            unknown.text, unknown.text);
-	else if (list->origin && !list->value.text)
+	else if (list->origin && !list->text)
 		planner_say(errors, list->origin, "QOS- leaves %s with no QOS at all.",
 		            rules->name);
 	else if (!assoc->user && usual && !text_list_has(in_force, usual))
@@ -229,13 +228,13 @@ static void plan_default_qos(struct planner *planner, struct site_assoc *assoc,
                              const struct rules *rules, struct inherited *inherited)
 {
 	struct plan *plan = planner->plan;
-	struct desired_value desired = desired_default_qos(rules);
+	struct setting desired = desired_default_qos(rules);
 	const bool rules_speak = desired.origin;
 
-	if (desired.origin && !text_list_has(inherited->qos, desired.value.text)) {
+	if (desired.origin && !text_list_has(inherited->qos, desired.text)) {
 		/* The line may be right for the user's other associations. */
 		say_default_is_missing(assoc->user ? &plan->problems : &plan->errors, assoc,
-		                       desired.origin, desired.value.text, inherited->qos);
+		                       desired.origin, desired.text, inherited->qos);
 		desired = desired_default_qos(NULL);
 	}
 	/* Beside an exception QOS an association may need a default that no line gives:
@@ -251,8 +250,7 @@ static void plan_qos(struct planner *planner, struct site_assoc *assoc, const st
                      struct inherited *inherited)
 {
 	const bool is_root = !assoc->user && !assoc->parent;
-	const struct desired_value list =
-		desired_qos(planner->site, rules, is_root ? ROOT_QOS : NULL);
+	const struct setting list = desired_qos(planner->site, rules, is_root ? ROOT_QOS : NULL);
 
 	if (rules && !qos_rules_hold(planner, assoc, rules, &list, inherited->qos)) {
 		decide_hold(planner, (struct holder){.assoc = assoc}, FIELD_QOS, 0);
@@ -283,7 +281,7 @@ static void plan_user(struct planner *planner, struct site_assoc *assoc, struct 
 static void plan_coordinators(struct planner *planner, struct site_assoc *assoc)
 {
 	const struct rules *rules = rules_find(&planner->input->view->accounts, assoc->account);
-	struct desired_value desired = {value_unset(FIELD_COORDINATORS, 0), NULL};
+	struct setting desired = value_unset(FIELD_COORDINATORS, 0);
 	struct names names = {0};
 
 	if (!planner->site->has_coordinators) {
@@ -295,15 +293,15 @@ static void plan_coordinators(struct planner *planner, struct site_assoc *assoc)
 		qos_list_add_items(&names, "",
 		                   site_intern_lower(planner->site, rules->coordinators.text),
 		                   NULL);
-		desired.value.text = qos_list_of(planner->site, &names);
+		desired.text = qos_list_of(planner->site, &names);
 		desired.origin = &rules->coordinators.origin;
 	}
 	decide_assoc(planner, assoc, desired);
 }
 
 /* Turns what the account inherits into what it hands down. */
-static void plan_account(struct planner *planner, struct site_assoc *assoc,
-                         struct desired_value shares, struct inherited *inherited)
+static void plan_account(struct planner *planner, struct site_assoc *assoc, struct setting shares,
+                         struct inherited *inherited)
 {
 	struct site_assoc *assocs = arena_alloc(&planner->plan->arena, 2 * sizeof(*assocs));
 	struct site_assoc *in_force = &assocs[0], *by_steward = &assocs[1];
@@ -335,7 +333,7 @@ void plan_assoc_values(struct planner *planner)
 {
 	struct site *site = planner->site;
 	struct inherited *by_account = must_alloc(site->account_count, sizeof(*by_account));
-	struct desired_value *shares = desired_shares(planner);
+	struct setting *shares = desired_shares(planner);
 
 	for (size_t i = 0; i < planner->reachable; i++) {
 		const size_t at = planner->top_down[i];

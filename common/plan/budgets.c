@@ -80,8 +80,8 @@ static void decide_value(struct planner *planner, const struct balance *budget,
 	/* After the record was lost, a limit that moves cannot be known by its value. */
 	if (planner->rebuilding && value.field != FIELD_PRIORITY && value_is_set(&standing))
 		value = standing;
-	decide_open_assoc(planner, own_assoc(planner, assoc),
-	                  (struct desired_value){value, &budget->origin});
+	value.origin = &budget->origin;
+	decide_open_assoc(planner, own_assoc(planner, assoc), value);
 	if (planner->plan->kept.count != kept_count)
 		planner_say(&planner->plan->errors, &budget->origin,
 		            "this budget cannot hold for %s, where someone else has set %s=%s. "
@@ -117,11 +117,11 @@ static void plan_limit(struct planner *planner, const struct balance *budget,
 /* Whether the association has a Priority above 0 while it is not demoted. */
 static bool has_priority(struct planner *planner, const struct site_assoc *assoc)
 {
-	const struct limit by_policy = limits_get(
+	const struct setting by_policy = limits_get(
 		limits_for(planner->limits, assoc->user, assoc->account, NULL), FIELD_PRIORITY, 0);
 
 	if (by_policy.origin)
-		return by_policy.amount && by_policy.amount != AMOUNT_UNSET;
+		return by_policy.number && by_policy.number != AMOUNT_UNSET;
 	for (size_t depth = 0; assoc && depth <= planner->site->account_count; depth++) {
 		if (assoc->priority && assoc->priority != COUNT_UNSET)
 			return true;
@@ -162,7 +162,7 @@ static bool has_raw_limit(struct planner *planner, const struct balance *budget)
 {
 	return budget->account && limits_on_account(planner->limits, budget->assocs->assoc,
 	                                            FIELD_GRP_TRES_MINS, budget->tres_id)
-	                                          .amount != AMOUNT_UNSET;
+	                                          .number != AMOUNT_UNSET;
 }
 
 static bool is_used_up(const struct balance *budget)
@@ -248,9 +248,7 @@ static void plan_leftovers(struct planner *planner, struct site_assoc *assoc)
 		if (is_in_doubt)
 			note_decided(planner, assoc, tres_id);
 		else if (assoc->user && !tres_set_used(notes->budget_tres, tres_id))
-			decide_assoc(planner, assoc,
-			             (struct desired_value){
-					     value_unset(FIELD_GRP_TRES_MINS, tres_id), NULL});
+			decide_assoc(planner, assoc, value_unset(FIELD_GRP_TRES_MINS, tres_id));
 	}
 	notes->is_demoted |= is_in_doubt && assoc->priority == 0;
 }

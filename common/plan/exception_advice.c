@@ -45,7 +45,7 @@ static struct label amounts_of(struct totals *totals, struct user_totals *user,
 		const struct measure *measure = &totals->measures[i];
 		const uint64_t amount = qos ? measure_per_user(measure, qos) : reach[i].amount;
 
-		if (exception->values[i].origin && (qos || reach[i].total.amount != AMOUNT_UNSET))
+		if (exception->values[i].origin && (qos || reach[i].total.number != AMOUNT_UNSET))
 			text_append(text.text, sizeof(text.text), "%s%s=%s",
 			            text.text[0] ? "," : "", measure->name,
 			            tres_amount_text(measure->tres_id, amount).text);
@@ -109,7 +109,7 @@ static void list_held_down(struct listing *listing, size_t first, struct user_to
 	struct totals *totals = listing->totals;
 	const struct measure *measure = &totals->measures[index];
 	const struct site_qos *qos = totals_pool_qos(totals, NULL);
-	const uint64_t total = totals_largest(user, index).amount;
+	const uint64_t total = totals_largest(user, index).number;
 
 	for (size_t at = 0; at < user->count; at++) {
 		const struct site_assoc *assoc = &totals->site->assocs[first + at];
@@ -117,10 +117,10 @@ static void list_held_down(struct listing *listing, size_t first, struct user_to
 		const uint64_t in_qos = measure_per_user(measure, qos);
 
 		if (own == AMOUNT_UNSET || own <= total || own <= in_qos ||
-		    user->values[at][index].amount == AMOUNT_UNSET || !site_assoc_is_open(assoc))
+		    user->values[at][index].number == AMOUNT_UNSET || !site_assoc_is_open(assoc))
 			continue;
 
-		const struct setting value = {measure->on_assoc, measure->tres_id, own, NULL};
+		const struct setting value = {measure->on_assoc, measure->tres_id, .number = own};
 		const struct tres_kind *kind = tres_by_id(&totals->cluster->tres, measure->tres_id);
 
 		listing->awaits_cluster_qos = true;

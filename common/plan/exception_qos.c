@@ -22,16 +22,15 @@ static void open_totals(struct planner *planner, struct planned_totals *planned)
 
 /* For a value that no line asks for. One that an admin set is not listed, lest it be adopted, but
  * an equal one is recognized after a loss of the record. */
-static void decide_helper(struct planner *planner, struct site_assoc *assoc,
-                          struct desired_value desired)
+static void decide_helper(struct planner *planner, struct site_assoc *assoc, struct setting desired)
 {
 	const struct holder holder = {.assoc = assoc};
-	const struct setting present = value_read(holder, desired.value.field, 0);
+	const struct setting present = value_read(holder, desired.field, 0);
 	const bool may_be_ours =
 		planner->rebuilding || ownership_is_unsure(planner->input->owned, holder, &present);
 
 	if (!value_is_set(&present) || ownership_covers(planner->input->owned, holder, &present) ||
-	    (may_be_ours && value_same(&present, &desired.value)))
+	    (may_be_ours && value_same(&present, &desired)))
 		decide_assoc(planner, assoc, desired);
 }
 
@@ -53,7 +52,7 @@ static const struct origin *find_replacing_line(const struct totals *totals,
 		for (size_t k = 0; k < named->items[i].limit_count; k++)
 			if (fields[named->items[i].limits[k].field].limit.replaces ==
 			    count->on_assoc)
-				return &named->items[i].limits[k].quantity.origin;
+				return &named->items[i].limits[k].origin;
 	return NULL;
 }
 
@@ -69,15 +68,15 @@ static const struct origin *may_be_replaced(const struct totals *totals,
 	for (size_t i = 0; totals_have_exceptions(totals) && i < totals->measure_count; i++) {
 		const struct measure *measure = &totals->measures[i];
 		const struct origin *own = totals_largest(user, i).origin;
-		const struct limit usual =
+		const struct setting usual =
 			measure_in_policy(measure, limits_of_cluster(totals->limits));
 
 		if (measure->per_user != count->per_user)
 			continue;
 		if (own && is_in_use)
 			return own;
-		if (usual.amount != AMOUNT_UNSET && totals->has_cluster_qos &&
-		    (is_in_use || measure_on_assoc(measure, assoc) < usual.amount))
+		if (usual.number != AMOUNT_UNSET && totals->has_cluster_qos &&
+		    (is_in_use || measure_on_assoc(measure, assoc) < usual.number))
 			return own ? own : usual.origin;
 	}
 	return count->in_pool_or_qos;
@@ -96,8 +95,8 @@ static void repeat_count(struct planner *planner, const struct totals *totals,
 	                                      : NULL;
 
 	decide_helper(planner, &planner->site->assocs[at],
-	              desired_of_limit(count->grp, 0,
-	                               (struct limit){origin ? own : AMOUNT_UNSET, origin}));
+	              (struct setting){count->grp, .number = origin ? own : AMOUNT_UNSET,
+	                               .origin = origin});
 }
 
 void plan_repeated_counts(struct planner *planner)
@@ -214,14 +213,14 @@ static void keep_default(struct exception_planner *plan, size_t at, const struct
 	const struct site_assoc *account = site_parent(plan->totals->site, in_force);
 	const struct rules *rules = rules_find(&planner->input->view->users, assoc->user);
 	const char *only = in_force->qos && !strchr(in_force->qos, ',') ? in_force->qos : NULL;
-	struct desired_value desired = desired_default_qos(NULL);
+	struct setting desired = desired_default_qos(NULL);
 
 	if (!assoc->exception_qos || (rules && rules->default_qos.text))
 		return;
 	/* slurmdbd refuses the account a list without the default, so an old default goes first. */
 	if (only && strcmp(only, ROOT_QOS) != 0 && account && !account->default_qos &&
 	    (!assoc->default_qos || strcmp(assoc->default_qos, only) == 0)) {
-		desired.value.text = only;
+		desired.text = only;
 		desired.origin = origin;
 	}
 	decide_helper(planner, assoc, desired);

@@ -59,7 +59,7 @@ static bool loosens(const struct setting *present, const struct setting *desired
 }
 
 bool kept_limits_hold(struct planner *planner, const struct site_assoc *assoc,
-                      const struct desired_value *desired)
+                      const struct setting *desired)
 {
 	const enum keeping keeping = planner_notes(planner, assoc)->keeping;
 
@@ -67,11 +67,10 @@ bool kept_limits_hold(struct planner *planner, const struct site_assoc *assoc,
 		return false;
 
 	const struct holder holder = {.assoc = assoc};
-	const struct setting present =
-		value_read(holder, desired->value.field, desired->value.tres_id);
+	const struct setting present = value_read(holder, desired->field, desired->tres_id);
 
 	if (keeping == KEEP_TIGHTER &&
-	    (is_own_line(desired->origin, assoc) || !loosens(&present, &desired->value)))
+	    (is_own_line(desired->origin, assoc) || !loosens(&present, desired)))
 		return false;
 	decide_hold(planner, holder, present.field, present.tres_id);
 	return true;

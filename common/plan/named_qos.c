@@ -16,9 +16,9 @@ static bool lacks_release(struct planner *planner, const struct limit_rule *rule
 		rule->field == FIELD_FLAGS && text_list_has(rule->text, "Relative");
 	const uint32_t release = is_relative ? RELATIVE_SINCE : field_first_release(rule->field);
 
-	if (cluster->config.version >= release || rule->quantity.kind == QUANTITY_UNLIMITED)
+	if (cluster->config.version >= release || rule->kind == QUANTITY_UNLIMITED)
 		return false;
-	planner_say(&planner->plan->errors, &rule->quantity.origin,
+	planner_say(&planner->plan->errors, &rule->origin,
 	            "%s needs Slurm %u.%02u, and cluster %s runs %s.",
 	            is_relative ? "Flags=Relative" : field_name(rule->field), release / 100,
 	            release % 100, cluster->cluster, cluster->config.release);
@@ -32,7 +32,7 @@ static bool names_unknown_qos(struct planner *planner, const struct limit_rule *
 	const struct label unknown = qos_rules_unknown(planner->site, &lists, &found);
 
 	if (found)
-		planner_say(&planner->plan->errors, &rule->quantity.origin,
+		planner_say(&planner->plan->errors, &rule->origin,
 		            "unknown QOS %s. Correct the name, or add the line QOSName=%s",
 		            unknown.text, unknown.text);
 	return found;
@@ -42,12 +42,11 @@ static bool names_unknown_qos(struct planner *planner, const struct limit_rule *
 static struct setting setting_of(struct site *site, const struct limit_rule *rule, uint32_t tres_id)
 {
 	const enum field field = rule->field;
-	struct setting value = value_unset(field, tres_id);
+	struct setting value = {field, tres_id, AMOUNT_UNSET, .origin = &rule->origin};
 	struct names names = {0};
 
-	if (rule->quantity.kind == QUANTITY_NUMBER &&
-	    (rule->quantity.number || fields[field].on_qos != QOS_SETTING))
-		value.number = rule->quantity.number;
+	if (rule->kind == QUANTITY_NUMBER && (rule->number || fields[field].on_qos != QOS_SETTING))
+		value.number = rule->number;
 	if (field == FIELD_PREEMPT) {
 		qos_list_add_items(&names, "", rule->text, NULL);
 		value.text = qos_list_of(site, &names);
@@ -67,7 +66,7 @@ static void plan_rule(struct planner *planner, struct site_qos *qos, const struc
 		rule->tres ? tres_by_name(&planner->site->tres, rule->tres) : NULL;
 
 	if (rule->tres && !kind)
-		planner_say(&planner->plan->problems, &rule->quantity.origin,
+		planner_say(&planner->plan->problems, &rule->origin,
 		            "no cluster tracks %s, so this limit holds nobody. Add "
 		            "AccountingStorageTRES=%s to slurm.conf and restart slurmctld. If that "
 		            "line exists, add to its list.",
@@ -75,10 +74,7 @@ static void plan_rule(struct planner *planner, struct site_qos *qos, const struc
 	else if (lacks_release(planner, rule) || names_unknown_qos(planner, rule))
 		decide_hold(planner, (struct holder){.qos = qos}, rule->field, kind ? kind->id : 0);
 	else
-		decide_qos(
-			planner, qos,
-			(struct desired_value){setting_of(planner->site, rule, kind ? kind->id : 0),
-		                               &rule->quantity.origin});
+		decide_qos(planner, qos, setting_of(planner->site, rule, kind ? kind->id : 0));
 }
 
 static void plan_values(struct planner *planner, struct site_qos *qos, const struct rules *rules)
@@ -102,9 +98,7 @@ static void plan_values(struct planner *planner, struct site_qos *qos, const str
 			decide_hold(planner, (struct holder){.qos = qos}, value.field,
 			            value.tres_id);
 		else
-			decide_qos(planner, qos,
-			           (struct desired_value){value_unset(value.field, value.tres_id),
-			                                  NULL});
+			decide_qos(planner, qos, value_unset(value.field, value.tres_id));
 	}
 }
 

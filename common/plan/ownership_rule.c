@@ -99,7 +99,7 @@ static struct current_value look_up(const struct planner *planner, struct holder
 }
 
 static void add_change(struct planner *planner, enum change_kind kind,
-                       const struct current_value *current, const struct desired_value *desired)
+                       const struct current_value *current, const struct setting *desired)
 {
 	struct plan *plan = planner->plan;
 	struct changes *list = kind == CHANGE_SET    ? &plan->changes
@@ -110,7 +110,7 @@ static void add_change(struct planner *planner, enum change_kind kind,
 		.kind = kind,
 		.holder = current->holder,
 		.before = current->value,
-		.after = desired->value,
+		.after = *desired,
 		.origin = desired->origin,
 		.original = site_intern(planner->site, current->original),
 	};
@@ -159,10 +159,10 @@ bool decide_may_adopt(const struct planner *planner, struct holder holder, enum 
 
 /* For a value that is set, that a line speaks of, and that the record does not cover. */
 static void claim_if_allowed(struct planner *planner, struct current_value *current,
-                             const struct desired_value *desired)
+                             const struct setting *desired)
 {
-	const bool same = value_same(&current->value, &desired->value);
-	const bool is_parent = desired->value.field == FIELD_PARENT;
+	const bool same = value_same(&current->value, desired);
+	const bool is_parent = desired->field == FIELD_PARENT;
 
 	if (is_unclaimed(planner, current)) {
 		current->ours = true;
@@ -176,22 +176,22 @@ static void claim_if_allowed(struct planner *planner, struct current_value *curr
 }
 
 static void leave_by_hand(struct planner *planner, const struct current_value *current,
-                          const struct desired_value *desired)
+                          const struct setting *desired)
 {
 	if (current->is_unsure)
 		return; /* report_unsure_values lists it */
 	add_change(planner, CHANGE_KEEP, current, desired);
 	/* A record that differs from the parent is what tells that the account was moved. */
-	if (desired->value.field == FIELD_PARENT && current->record)
+	if (desired->field == FIELD_PARENT && current->record)
 		keep_record(planner, current->record);
-	else if (desired->value.field == FIELD_PARENT)
-		record_as(planner, current, &desired->value);
+	else if (desired->field == FIELD_PARENT)
+		record_as(planner, current, desired);
 }
 
 /* Lists the change to desired->value, if there is one. False if a value set by hand stays instead.
  */
 static bool change_if_ours(struct planner *planner, struct current_value *current,
-                           struct desired_value *desired)
+                           struct setting *desired)
 {
 	const bool set = value_is_set(&current->value);
 
@@ -204,13 +204,12 @@ static bool change_if_ours(struct planner *planner, struct current_value *curren
 			leave_by_hand(planner, current, desired);
 		return false;
 	}
-	if (!value_is_set(&desired->value) && is_root_qos(current))
-		desired->value.text = ROOT_QOS;
-	if (!value_is_set(&desired->value) && desired->value.field == FIELD_DESCRIPTION &&
-	    current->holder.qos)
-		desired->value.text = current->holder.qos->name;
+	if (!value_is_set(desired) && is_root_qos(current))
+		desired->text = ROOT_QOS;
+	if (!value_is_set(desired) && desired->field == FIELD_DESCRIPTION && current->holder.qos)
+		desired->text = current->holder.qos->name;
 
-	const bool same = value_same(&current->value, &desired->value);
+	const bool same = value_same(&current->value, desired);
 
 	if (!same)
 		add_change(planner, CHANGE_SET, current, desired);
@@ -222,7 +221,7 @@ static bool change_if_ours(struct planner *planner, struct current_value *curren
 /* A line with an error leaves its value as it is. While some line names an untracked TRES, so does
  * a limit on a TRES that has no line: that line may be its own, misspelt. */
 static bool is_held_by_error(const struct planner *planner, struct holder holder,
-                             const struct setting *value, const struct desired_value *desired)
+                             const struct setting *value, const struct setting *desired)
 {
 	if (!planner->limits || !(value_is_set(value) || holder.qos))
 		return false;
@@ -231,13 +230,12 @@ static bool is_held_by_error(const struct planner *planner, struct holder holder
 }
 
 /* True if the holder ends up with desired->value, as a value of steward's. */
-static bool decide(struct planner *planner, struct holder holder, struct desired_value *desired)
+static bool decide(struct planner *planner, struct holder holder, struct setting *desired)
 {
-	const struct setting value =
-		value_read(holder, desired->value.field, desired->value.tres_id);
+	const struct setting value = value_read(holder, desired->field, desired->tres_id);
 
 	planner->has_desired_values |= desired->origin != NULL;
-	if (!value_is_set(&value) && !value_is_set(&desired->value))
+	if (!value_is_set(&value) && !value_is_set(desired))
 		return false;
 	if (is_held_by_error(planner, holder, &value, desired) ||
 	    (planner->input->options.has_some_users && holder.assoc && !holder.assoc->user &&
@@ -254,23 +252,22 @@ static bool decide(struct planner *planner, struct holder holder, struct desired
 	return is_ours;
 }
 
-bool decide_open_assoc(struct planner *planner, struct site_assoc *assoc,
-                       struct desired_value desired)
+bool decide_open_assoc(struct planner *planner, struct site_assoc *assoc, struct setting desired)
 {
 	const size_t change_count = planner->plan->changes.count;
 	const bool is_ours = decide(planner, (struct holder){.assoc = assoc}, &desired);
 
 	if (planner->plan->changes.count != change_count)
-		value_put_assoc(planner->site, assoc, &desired.value);
+		value_put_assoc(planner->site, assoc, &desired);
 	return is_ours;
 }
 
-bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired)
+bool decide_qos(struct planner *planner, struct site_qos *qos, struct setting desired)
 {
 	const bool is_ours = decide(planner, (struct holder){.qos = qos}, &desired);
 
 	if (is_ours)
-		value_put_qos(planner->site, qos, &desired.value);
+		value_put_qos(planner->site, qos, &desired);
 	return is_ours;
 }
 

@@ -122,25 +122,25 @@ static const struct pool *pool_of(const struct planner *planner, const struct si
 
 /* Over every user, and every account for the users it may get. Where each association has its
  * own cap, one that was set by hand counts too. */
-static struct limit largest_cap(struct planner *planner, const struct totals *totals,
-                                const struct measure *measure)
+static struct setting largest_cap(struct planner *planner, const struct totals *totals,
+                                  const struct measure *measure)
 {
 	const struct site *site = planner->site;
 	const struct site_assoc *uncapped = NULL;
-	struct limit largest = {0, NULL};
+	struct setting largest = value_unset(measure->per_user, measure->tres_id);
 	uint64_t on_rows = 0;
 
 	for (size_t i = 0; i < site->assoc_count; i++) {
 		const struct site_assoc *assoc = &site->assocs[i];
-		const struct limit cap = measure_in_policy(
+		const struct setting cap = measure_in_policy(
 			measure, limits_for(planner->limits, assoc->user, assoc->account, NULL));
 		const uint64_t own = measure_on_assoc(measure, assoc);
 
-		if (cap.amount != AMOUNT_UNSET && (!largest.origin || cap.amount > largest.amount))
+		if (cap.number != AMOUNT_UNSET && (!largest.origin || cap.number > largest.number))
 			largest = cap;
 		if (!assoc->user || strcmp(assoc->user, "root") == 0)
 			continue;
-		if (own == AMOUNT_UNSET && cap.amount == AMOUNT_UNSET)
+		if (own == AMOUNT_UNSET && cap.number == AMOUNT_UNSET)
 			uncapped = assoc;
 		else if (own != AMOUNT_UNSET && own > on_rows && !totals_have_exceptions(totals))
 			on_rows = own;
@@ -151,22 +151,22 @@ static struct limit largest_cap(struct planner *planner, const struct totals *to
 		            "everyone a cap, however large.",
 		            measure->name, holder_label((struct holder){.assoc = uncapped}).text);
 	if (!largest.origin || uncapped)
-		largest.amount = AMOUNT_UNSET;
-	else if (on_rows > largest.amount)
-		largest.amount = on_rows;
+		largest.number = AMOUNT_UNSET;
+	else if (on_rows > largest.number)
+		largest.number = on_rows;
 	return largest;
 }
 
 /* A QOS replaces the cluster's count of all jobs only if it sets one, so "unlimited" needs a
  * number. */
-static struct desired_value desired_in_pool(const struct planner *planner, const struct pool *pool,
-                                            enum field field, uint32_t tres_id)
+static struct setting desired_in_pool(const struct planner *planner, const struct pool *pool,
+                                      enum field field, uint32_t tres_id)
 {
 	const bool replaces = (field == FIELD_GRP_JOBS || field == FIELD_GRP_SUBMIT_JOBS) &&
 	                      limits_get(limits_of_cluster(planner->limits), field, 0).origin;
 
 	if (!pool)
-		return (struct desired_value){value_unset(field, tres_id), NULL};
+		return value_unset(field, tres_id);
 	return desired_below(field, tres_id,
 	                     limits_on_pool_qos(planner->limits, pool, field, tres_id), replaces);
 }
@@ -188,7 +188,7 @@ static bool may_be_named(const struct planner *planner, const struct site_qos *q
 
 /* One of the cluster's values, as the partitions' QOS are to have it. */
 struct shared_total {
-	struct desired_value desired;
+	struct setting desired;
 	bool is_largest;
 };
 
@@ -210,15 +210,7 @@ static bool takes_total(const struct planner *planner, const struct site_qos *qo
 		return false;
 	if (!pool)
 		return may_be_named(planner, qos);
-	return desired_in_pool(planner, pool, total->field, total->tres_id).value.number ==
-	       AMOUNT_UNSET;
-}
-
-static void set_total(struct shared_total *total, struct limit limit, bool is_largest)
-{
-	total->desired.value.number = limit.amount;
-	total->desired.origin = limit.origin;
-	total->is_largest = is_largest;
+	return desired_in_pool(planner, pool, total->field, total->tres_id).number == AMOUNT_UNSET;
 }
 
 static void leave_out(struct planner *planner, struct shared_total *total, const char *name,
@@ -226,7 +218,7 @@ static void leave_out(struct planner *planner, struct shared_total *total, const
 {
 	planner_say(&planner->plan->warnings, total->desired.origin,
 	            "the cluster's QOS cannot limit %s, since %s", name, why);
-	total->desired.value.number = AMOUNT_UNSET;
+	total->desired.number = AMOUNT_UNSET;
 }
 
 static void leave_out_if_cancelling(struct planner *planner, struct shared_total *total,
@@ -234,9 +226,9 @@ static void leave_out_if_cancelling(struct planner *planner, struct shared_total
 {
 	struct names clauses = {0};
 
-	if (value_is_set(&total->desired.value))
-		job_qos_cancelled(planner->site, planner->input->cluster, NULL,
-		                  &total->desired.value, &clauses);
+	if (value_is_set(&total->desired))
+		job_qos_cancelled(planner->site, planner->input->cluster, NULL, &total->desired,
+		                  &clauses);
 	for (size_t i = 0; i < clauses.count; i++)
 		leave_out(planner, total, name, clauses.items[i]);
 	names_clear(&clauses);
@@ -254,15 +246,15 @@ static struct shared_totals first_totals(struct planner *planner, const struct t
 		const struct measure *measure = &totals->measures[i];
 		struct shared_total *total = &shared.items[i];
 
-		total->desired.value = value_unset(measure->per_user, measure->tres_id);
+		total->desired = value_unset(measure->per_user, measure->tres_id);
 		if (!measure_fits_partition_qos(measure))
 			continue;
 		if (totals_have_exceptions(totals))
-			set_total(total,
-			          measure_in_policy(measure, limits_of_cluster(planner->limits)),
-			          false);
+			total->desired =
+				measure_in_policy(measure, limits_of_cluster(planner->limits));
 		else if (measure->tres_id)
-			set_total(total, largest_cap(planner, totals, measure), true);
+			*total = (struct shared_total){largest_cap(planner, totals, measure),
+			                               .is_largest = true};
 		leave_out_if_cancelling(planner, total, measure->name);
 	}
 	return shared;
@@ -276,7 +268,7 @@ static const struct exception *lacking_raise(struct totals *totals, struct user_
 
 	for (size_t i = 0; i < all->count; i++)
 		if (all->items[i].obstacle && all->items[i].values[measure].origin &&
-		    all->items[i].values[measure].amount > value)
+		    all->items[i].values[measure].number > value)
 			return &all->items[i];
 	return NULL;
 }
@@ -298,7 +290,7 @@ static bool give_way(struct planner *planner, struct totals *totals, struct user
                      size_t index, struct shared_total *total)
 {
 	const struct measure *measure = &totals->measures[index];
-	const uint64_t value = total->desired.value.number;
+	const uint64_t value = total->desired.number;
 
 	if (value == AMOUNT_UNSET)
 		return false;
@@ -320,7 +312,8 @@ static bool give_way(struct planner *planner, struct totals *totals, struct user
 		planner_say(&planner->plan->warnings, total->desired.origin,
 		            "the cluster's QOS gets the largest cap on %s, since %s", measure->name,
 		            why);
-		set_total(total, largest_cap(planner, totals, measure), true);
+		*total = (struct shared_total){largest_cap(planner, totals, measure),
+		                               .is_largest = true};
 		leave_out_if_cancelling(planner, total, measure->name);
 	} else {
 		leave_out(planner, total, measure->name, why);
@@ -343,10 +336,10 @@ static bool try_totals(struct planner *planner, struct shared_totals *shared)
 
 	for (size_t i = 0; i < site->qos_count; i++)
 		for (size_t j = 0; j < shared->count; j++)
-			if (takes_total(planner, &site->qos[i], &shared->items[j].desired.value,
+			if (takes_total(planner, &site->qos[i], &shared->items[j].desired,
 			                planned.totals->pools_take_totals))
 				value_put_qos(planner->site, &site->qos[i],
-				              &shared->items[j].desired.value);
+				              &shared->items[j].desired);
 	for (size_t first = site->account_count, count; !changed && first < site->assoc_count;
 	     first += count) {
 		count = site_rows_of_user(site, first);
@@ -367,20 +360,19 @@ static void plan_pool_values(struct planner *planner, struct site_qos *qos, cons
 	const struct user_limits *limits = limits_of_cluster(limits_of_pool(planner->limits, pool));
 
 	for (size_t i = 0; i < limits->cap_count; i++) {
-		const struct cap *cap = &limits->caps[i];
-		const struct desired_value desired =
+		const struct setting *cap = &limits->caps[i];
+		const struct setting desired =
 			desired_in_pool(planner, pool, cap->field, cap->tres_id);
 
-		if (!value_is_set(&desired.value))
+		if (!value_is_set(&desired))
 			continue;
-		if (desired.origin != cap->limit.origin)
+		if (desired.origin != cap->origin)
 			planner_say(
-				&planner->plan->warnings, cap->limit.origin,
+				&planner->plan->warnings, cap->origin,
 				"a pool loosens no limit, so in pool %s the cluster's lower %s of "
 				"%s holds (%s:%u). Move that to the pools that should have it.",
-				pool->name, fields[cap->field].key,
-				value_label(&desired.value).text, desired.origin->file,
-				desired.origin->line);
+				pool->name, fields[cap->field].key, value_label(&desired).text,
+				desired.origin->file, desired.origin->line);
 		if (check_pool_value(planner, pool, &desired))
 			decide_qos(planner, qos, desired);
 		else
@@ -391,8 +383,8 @@ static void plan_pool_values(struct planner *planner, struct site_qos *qos, cons
 static bool is_among(const struct shared_totals *shared, const struct setting *value)
 {
 	for (size_t i = 0; i < shared->count; i++)
-		if (shared->items[i].desired.value.field == value->field &&
-		    shared->items[i].desired.value.tres_id == value->tres_id)
+		if (shared->items[i].desired.field == value->field &&
+		    shared->items[i].desired.tres_id == value->tres_id)
 			return true;
 	return false;
 }
@@ -428,14 +420,14 @@ static void plan_other_values(struct planner *planner, struct site_qos *qos,
 		return;
 	}
 	for (size_t i = 0; i < shared->count; i++)
-		if (takes_total(planner, qos, &shared->items[i].desired.value, shared->go_to_pools))
+		if (takes_total(planner, qos, &shared->items[i].desired, shared->go_to_pools))
 			decide_qos(planner, qos, shared->items[i].desired);
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.qos = &before}, &value);) {
-		const struct desired_value desired =
+		const struct setting desired =
 			desired_in_pool(planner, pool, value.field, value.tres_id);
 
-		if (fields[value.field].key && !value_is_set(&desired.value) &&
+		if (fields[value.field].key && !value_is_set(&desired) &&
 		    !(is_among(shared, &value) &&
 		      takes_total(planner, qos, &value, shared->go_to_pools)))
 			decide_qos(planner, qos, desired);

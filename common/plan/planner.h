@@ -54,9 +54,8 @@ struct planner {
 
 /* ownership_rule.c. Each sets the desired value if that is steward's to set, and tells whether the
  * value that then stands is steward's. Passes call decide_assoc in place of the first. */
-bool decide_open_assoc(struct planner *planner, struct site_assoc *assoc,
-                       struct desired_value desired);
-bool decide_qos(struct planner *planner, struct site_qos *qos, struct desired_value desired);
+bool decide_open_assoc(struct planner *planner, struct site_assoc *assoc, struct setting desired);
+bool decide_qos(struct planner *planner, struct site_qos *qos, struct setting desired);
 /* For a value whose line has an error: it stays as it is, and so does its record. */
 void decide_hold(struct planner *planner, struct holder holder, enum field field, uint32_t tres_id);
 bool decide_may_adopt(const struct planner *planner, struct holder holder, enum field field);
@@ -83,7 +82,7 @@ void plan_tree(struct planner *planner);
 
 /* assoc_values.c. The second is decide_open_assoc, unless the end of access settles the value. */
 void plan_assoc_values(struct planner *planner);
-bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct desired_value desired);
+bool decide_assoc(struct planner *planner, struct site_assoc *assoc, struct setting desired);
 
 /* budgets.c */
 void plan_budgets(struct planner *planner);
@@ -94,14 +93,14 @@ void plan_default_accounts(struct planner *planner);
 
 /* zeros.c. zeros_decide is true if a 0 settles the desired value, and then sets *is_ours. */
 void plan_zeros(struct planner *planner);
-bool zeros_decide(struct planner *planner, struct site_assoc *assoc,
-                  const struct desired_value *desired, bool *is_ours);
+bool zeros_decide(struct planner *planner, struct site_assoc *assoc, const struct setting *desired,
+                  bool *is_ours);
 void plan_zeros_end(struct planner *planner);
 
 /* kept_limits.c. kept_limits_hold is true if the value stays, in spite of the desired one. */
 void plan_ended_classes(struct planner *planner);
 bool kept_limits_hold(struct planner *planner, const struct site_assoc *assoc,
-                      const struct desired_value *desired);
+                      const struct setting *desired);
 void plan_inherited_limits(struct planner *planner);
 
 bool planner_name_clashes(const struct planner *planner, const char *name); /* qos_clash.c */
@@ -113,12 +112,12 @@ void plan_named_qos(struct planner *planner); /* named_qos.c */
  * the QOS is to stay as it is. */
 void check_unlimited_pools(struct planner *planner);
 bool check_pool_value(struct planner *planner, const struct pool *pool,
-                      const struct desired_value *desired);
+                      const struct setting *desired);
 
 void plan_repeated_counts(struct planner *planner); /* exception_qos.c */
 void plan_exception_qos(struct planner *planner);
 
 /* shares.c. A desired value for each account, by its index. The caller frees them. */
-struct desired_value *desired_shares(struct planner *planner);
+struct setting *desired_shares(struct planner *planner);
 
 #endif

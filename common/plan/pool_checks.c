@@ -21,9 +21,9 @@ static void check_unlimited(struct planner *planner, const struct rules *pool)
 		const struct limit_rule *rule = &pool->limits[i];
 		const struct origin *other = &rules_limit(cluster, rule->field, rule->tres)->origin;
 
-		if (rule->quantity.kind == QUANTITY_UNLIMITED && rule->field != FIELD_GRP_JOBS &&
+		if (rule->kind == QUANTITY_UNLIMITED && rule->field != FIELD_GRP_JOBS &&
 		    rule->field != FIELD_GRP_SUBMIT_JOBS && is_limited(cluster, rule))
-			planner_say(&planner->plan->errors, &rule->quantity.origin,
+			planner_say(&planner->plan->errors, &rule->origin,
 			            "unlimited frees nobody: the cluster's %s (%s:%u) counts every "
 			            "partition, %s too. Move that to a pool of the partitions that "
 			            "it should count.",
@@ -83,9 +83,9 @@ cancelled_row(const struct planner *planner, const struct setting *value, struct
 
 /* False if the value would cancel a tighter total. */
 static bool check_assocs(struct planner *planner, const struct pool *pool,
-                         const struct desired_value *desired, struct names *errors)
+                         const struct setting *desired, struct names *errors)
 {
-	const struct setting *value = &desired->value;
+	const struct setting *value = desired;
 	const enum field instead = field_per_account(value->field) == value->field
 	                                   ? FIELD_MAX_TRES_PER_ACCOUNT
 	                                   : field_per_account(value->field);
@@ -106,9 +106,9 @@ static bool check_assocs(struct planner *planner, const struct pool *pool,
 
 /* False if the value would cancel a tighter one of a job QOS. */
 static bool check_job_qos(struct planner *planner, const struct pool *pool,
-                          const struct desired_value *desired, struct names *errors)
+                          const struct setting *desired, struct names *errors)
 {
-	const struct setting *value = &desired->value;
+	const struct setting *value = desired;
 	const struct site *site = planner->site, *cluster = planner->input->cluster;
 	const struct site_qos **replaced =
 		job_qos_replaced(site, cluster, pool, value->field, value->tres_id);
@@ -137,11 +137,11 @@ static bool check_job_qos(struct planner *planner, const struct pool *pool,
 }
 
 bool check_pool_value(struct planner *planner, const struct pool *pool,
-                      const struct desired_value *desired)
+                      const struct setting *desired)
 {
 	/* The manual promises that these two replace the cluster's and the accounts'. */
-	const bool must_stand = desired->value.field == FIELD_GRP_JOBS ||
-	                        desired->value.field == FIELD_GRP_SUBMIT_JOBS;
+	const bool must_stand =
+		desired->field == FIELD_GRP_JOBS || desired->field == FIELD_GRP_SUBMIT_JOBS;
 	struct names *errors = must_stand ? &planner->plan->warnings : &planner->plan->errors;
 	const bool keeps_assocs = check_assocs(planner, pool, desired, errors);
 	const bool keeps_qos = check_job_qos(planner, pool, desired, errors);

@@ -2,6 +2,7 @@
  * among siblings. So where the policy has investments, an account that it names and gives no
  * Fairshare gets the sum of its children's: with bio at 30 and chem at 10, their parent has 40. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/plan/planner.h"
 #include "common/state/ownership.h"
@@ -77,20 +78,21 @@ static void note_investments(struct planner *planner, struct tally *tallies)
 	}
 }
 
-static struct limit shares_limit(uint64_t shares, const struct origin *origin)
+static struct setting shares_limit(uint64_t shares, const struct origin *origin)
 {
-	return (struct limit){shares < SHARES_LARGEST ? shares : SHARES_LARGEST, origin};
+	return (struct setting){FIELD_FAIRSHARE, .number = MIN(shares, SHARES_LARGEST),
+	                        .origin = origin};
 }
 
 /* An account with Fairshare=parent has no shares of its own for an investment to raise. */
 static bool takes_investment(struct planner *planner, const struct site_assoc *assoc,
-                             struct limit by_line, const struct origin *investment)
+                             struct setting by_line, const struct origin *investment)
 {
 	const struct holder holder = {.assoc = assoc};
 	const struct setting stored = value_read(holder, FIELD_FAIRSHARE, 0);
 	struct label source = {"set by hand"};
 
-	if (by_line.origin ? by_line.amount != SHARES_PARENT
+	if (by_line.origin ? by_line.number != SHARES_PARENT
 	                   : stored.number != SHARES_PARENT ||
 	                             ownership_covers(planner->input->owned, holder, &stored))
 		return true;
@@ -105,18 +107,18 @@ static bool takes_investment(struct planner *planner, const struct site_assoc *a
 	return false;
 }
 
-static struct limit wanted_shares(struct planner *planner, const struct site_assoc *assoc,
-                                  const struct tally *tally)
+static struct setting wanted_shares(struct planner *planner, const struct site_assoc *assoc,
+                                    const struct tally *tally)
 {
 	const struct view *view = planner->input->view;
 	const struct rules *rules = rules_find(&view->accounts, assoc->account);
-	struct limit limit = {AMOUNT_UNSET, NULL};
+	struct setting limit = VALUE_NONE;
 
 	if (rules)
 		limit = limits_count(&rules->fairshare, &planner->input->cluster->nodes);
 	if (tally->investment && !takes_investment(planner, assoc, limit, tally->investment))
 		return limit;
-	if ((!limit.origin || limit.amount == 1) && view->has_investments && assoc->parent &&
+	if ((!limit.origin || limit.number == 1) && view->has_investments && assoc->parent &&
 	    tally->mention && tally->of_children)
 		limit = shares_limit(tally->of_children, tally->mention);
 	if (!tally->investment)
@@ -125,7 +127,7 @@ static struct limit wanted_shares(struct planner *planner, const struct site_ass
 	const uint64_t per_share = view->settings.amount_per_share;
 	const uint64_t bought = tally->invested / per_share + (tally->invested % per_share != 0);
 
-	if (bought > (limit.amount < SHARES_PARENT ? limit.amount : 1))
+	if (bought > (limit.number < SHARES_PARENT ? limit.number : 1))
 		limit = shares_limit(bought, tally->investment);
 	return limit;
 }
@@ -133,7 +135,7 @@ static struct limit wanted_shares(struct planner *planner, const struct site_ass
 /* What the association will add to its parent's sum. A value set by hand stays, so it is what
  * counts. */
 static uint64_t shares_in_sum(const struct planner *planner, const struct site_assoc *assoc,
-                              const struct desired_value *desired, const struct tally *tally)
+                              const struct setting *desired, const struct tally *tally)
 {
 	const struct holder holder = {.assoc = assoc};
 	struct setting shares = value_read(holder, FIELD_FAIRSHARE, 0);
@@ -141,16 +143,16 @@ static uint64_t shares_in_sum(const struct planner *planner, const struct site_a
 	if (!value_is_set(&shares) ||
 	    (desired->origin && decide_may_adopt(planner, holder, FIELD_FAIRSHARE)) ||
 	    ownership_covers(planner->input->owned, holder, &shares))
-		shares = desired->value;
+		shares = *desired;
 	if (shares.number == SHARES_PARENT)
 		return tally->of_children;
 	return value_is_set(&shares) ? shares.number : 1;
 }
 
-struct desired_value *desired_shares(struct planner *planner)
+struct setting *desired_shares(struct planner *planner)
 {
 	const struct site *site = planner->site;
-	struct desired_value *desired = must_alloc(site->account_count, sizeof(*desired));
+	struct setting *desired = must_alloc(site->account_count, sizeof(*desired));
 	struct tally *tallies = must_alloc(site->account_count, sizeof(*tallies));
 
 	note_mentions(planner, tallies);

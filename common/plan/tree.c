@@ -12,12 +12,9 @@ static const struct text_rule *parent_rule(const struct planner *planner, const 
 	return rules && rules->parent.text ? &rules->parent : NULL;
 }
 
-static struct desired_value desired_parent(const char *parent, const struct origin *origin)
+static struct setting desired_parent(const char *parent, const struct origin *origin)
 {
-	struct desired_value desired = {value_unset(FIELD_PARENT, 0), origin};
-
-	desired.value.text = parent;
-	return desired;
+	return (struct setting){FIELD_PARENT, 0, AMOUNT_UNSET, parent, .origin = origin};
 }
 
 static bool parent_holds(struct planner *planner, const struct site *tree, const char *account,
@@ -90,7 +87,7 @@ static void list_addition(struct planner *planner, const struct site_assoc *asso
 	changes_add(&planner->plan->changes, (struct change){CHANGE_ADD,
 	                                                     {.assoc = assoc},
 	                                                     value_unset(FIELD_PARENT, 0),
-	                                                     desired_parent(parent, NULL).value,
+	                                                     desired_parent(parent, NULL),
 	                                                     origin,
 	                                                     .cause = cause});
 }

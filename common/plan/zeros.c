@@ -89,8 +89,9 @@ static void set_zero(struct planner *planner, struct site_assoc *assoc, struct s
 	}
 	decide_hold(planner, holder, value.field, value.tres_id);
 	if (value.number != 0)
-		add_change(planner, assoc, (struct setting){value.field, value.tres_id, 0, NULL},
-		           cause, original);
+		add_change(planner, assoc,
+		           (struct setting){value.field, value.tres_id, .number = 0}, cause,
+		           original);
 }
 
 static enum zero_state lift_zero(struct planner *planner, struct site_assoc *assoc,
@@ -148,20 +149,19 @@ void plan_zeros(struct planner *planner)
 
 /* The policy's own value takes the place of a 0 in one write, so that the association is never
  * without. */
-bool zeros_decide(struct planner *planner, struct site_assoc *assoc,
-                  const struct desired_value *desired, bool *is_ours)
+bool zeros_decide(struct planner *planner, struct site_assoc *assoc, const struct setting *desired,
+                  bool *is_ours)
 {
 	for (size_t i = 0; i < ZERO_COUNT; i++) {
-		if (zeros[i].field != desired->value.field ||
-		    zeros[i].tres_id != desired->value.tres_id)
+		if (zeros[i].field != desired->field || zeros[i].tres_id != desired->tres_id)
 			continue;
 
 		const struct assoc_notes *notes = planner_notes(planner, assoc);
 
 		*is_ours = notes->zeros[i] == ZERO_LIFTED;
 		if (*is_ours) {
-			planner->plan->changes.items[notes->liftings[i]].after = desired->value;
-			value_put_assoc(planner->site, assoc, &desired->value);
+			planner->plan->changes.items[notes->liftings[i]].after = *desired;
+			value_put_assoc(planner->site, assoc, desired);
 		}
 		return notes->zeros[i] != ZERO_NONE;
 	}

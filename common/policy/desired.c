@@ -5,26 +5,25 @@
 #include "common/base/text.h"
 #include "common/site/qos_list.h"
 
-struct desired_value desired_of_limit(enum field field, uint32_t tres_id, struct limit limit)
+struct setting desired_of_limit(enum field field, uint32_t tres_id, struct setting limit)
 {
-	struct desired_value desired = {value_unset(field, tres_id), limit.origin};
+	const bool is_default = field == FIELD_FAIRSHARE && limit.number == 1;
 
-	if (field != FIELD_FAIRSHARE || limit.amount != 1)
-		desired.value.number = limit.amount;
-	return desired;
+	return (struct setting){field, tres_id, is_default ? AMOUNT_UNSET : limit.number,
+	                        .origin = limit.origin};
 }
 
-struct desired_value desired_below(enum field field, uint32_t tres_id, struct limit limit,
-                                   bool limited_above)
+struct setting desired_below(enum field field, uint32_t tres_id, struct setting limit,
+                             bool limited_above)
 {
-	if (limit.origin && limit.amount == AMOUNT_UNSET && limited_above)
-		limit.amount = field_largest(field);
+	if (limit.origin && limit.number == AMOUNT_UNSET && limited_above)
+		limit.number = field_largest(field);
 	return desired_of_limit(field, tres_id, limit);
 }
 
-struct desired_value desired_qos(struct site *site, const struct rules *rules, const char *base)
+struct setting desired_qos(struct site *site, const struct rules *rules, const char *base)
 {
-	struct desired_value desired = {value_unset(FIELD_QOS, 0), NULL};
+	struct setting desired = value_unset(FIELD_QOS, 0);
 	struct names names = {0};
 
 	if (!rules || !(rules->qos.text || rules->qos_added.text || rules->qos_removed.text))
@@ -37,16 +36,16 @@ struct desired_value desired_qos(struct site *site, const struct rules *rules, c
 	qos_list_add_items(&names, base ? "" : "+", rules->qos_added.text, rules->qos_removed.text);
 	if (!base)
 		qos_list_add_items(&names, "-", rules->qos_removed.text, NULL);
-	desired.value.text = qos_list_of(site, &names);
+	desired.text = qos_list_of(site, &names);
 	return desired;
 }
 
-struct desired_value desired_default_qos(const struct rules *rules)
+struct setting desired_default_qos(const struct rules *rules)
 {
-	struct desired_value desired = {value_unset(FIELD_DEFAULT_QOS, 0), NULL};
+	struct setting desired = value_unset(FIELD_DEFAULT_QOS, 0);
 
 	if (rules && rules->default_qos.text) {
-		desired.value.text = rules->default_qos.text;
+		desired.text = rules->default_qos.text;
 		desired.origin = &rules->default_qos.origin;
 	}
 	return desired;

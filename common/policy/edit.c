@@ -200,17 +200,16 @@ struct names edit_list_changed_users(const struct policy *before, const struct p
 static bool loses_limit(const struct user_limits *before, const struct user_limits *after)
 {
 	for (size_t i = 0; i < before->cap_count; i++) {
-		const struct cap *old = &before->caps[i];
-		const struct limit new = after ? limits_get(after, old->field, old->tres_id)
-		                               : (struct limit){AMOUNT_UNSET, NULL};
+		const struct setting *old = &before->caps[i];
+		const struct setting new =
+			after ? limits_get(after, old->field, old->tres_id) : VALUE_NONE;
 
 		if (field_is_limit(old->field) &&
-		    field_is_tighter(old->field, old->limit.amount, new.amount) &&
-		    (!new.origin || new.origin->level < old->limit.origin->level ||
+		    field_is_tighter(old->field, old->number, new.number) &&
+		    (!new.origin || new.origin->level < old->origin->level ||
 		     (new.origin->level == LEVEL_ACCOUNT &&
-		      old->limit.origin->level ==
-		              LEVEL_ACCOUNT &&strcmp(new.origin->name, old->limit.origin->name) !=
-		              0)))
+		      old->origin->level ==
+		              LEVEL_ACCOUNT &&strcmp(new.origin->name, old->origin->name) != 0)))
 			return true;
 	}
 	return false;
@@ -252,8 +251,7 @@ static char *list_freed_qos(const struct view *before, const struct view *after)
 
 		for (const struct limit_rule *rule = old->limits;
 		     rule < old->limits + old->limit_count; rule++)
-			if (field_is_limit(rule->field) &&
-			    rule->quantity.kind != QUANTITY_UNLIMITED &&
+			if (field_is_limit(rule->field) && rule->kind != QUANTITY_UNLIMITED &&
 			    !rules_limit(new, rule->field, rule->tres)->origin.file)
 				names_add(&freed, old->name);
 	}

@@ -37,7 +37,6 @@ struct limits {
 };
 
 static const struct user_limits no_limits;
-static const struct limit no_limit = {AMOUNT_UNSET, NULL};
 
 static uint64_t product(uint64_t a, uint64_t b, uint64_t most)
 {
@@ -59,29 +58,29 @@ static uint64_t units_of(const struct node_shapes *nodes, enum quantity_kind kin
 	return total;
 }
 
-struct limit limits_count(const struct quantity *quantity, const struct node_shapes *nodes)
+struct setting limits_count(const struct limit_rule *rule, const struct node_shapes *nodes)
 {
-	struct limit limit = {AMOUNT_UNSET, &quantity->origin};
+	struct setting limit = {rule->field, .number = AMOUNT_UNSET, .origin = &rule->origin};
 	uint64_t units = 1;
 
-	switch (quantity->kind) {
+	switch (rule->kind) {
 	case QUANTITY_UNSET:
-		return no_limit;
+		return VALUE_NONE;
 	case QUANTITY_UNLIMITED:
 		return limit;
 	case QUANTITY_PARENT:
-		limit.amount = SHARES_PARENT;
+		limit.number = SHARES_PARENT;
 		return limit;
 	case QUANTITY_PER_CPU:
 	case QUANTITY_PER_CORE:
 	case QUANTITY_PER_NODE:
-		units = units_of(nodes, quantity->kind);
+		units = units_of(nodes, rule->kind);
 		break;
 	default:
 		break;
 	}
 	/* Without nodes the count would be 0, which refuses every job. */
-	limit.amount = product(quantity->number, units ? units : 1, COUNT_LARGEST);
+	limit.number = product(rule->number, units ? units : 1, COUNT_LARGEST);
 	return limit;
 }
 
@@ -109,29 +108,29 @@ static uint64_t total_on(const struct node_shapes *nodes, const struct tres_kind
 	return total || kind->total == AMOUNT_UNSET ? total : kind->total;
 }
 
-static uint64_t cap_amount(const struct limits *limits, const struct quantity *quantity,
+static uint64_t cap_amount(const struct limits *limits, const struct limit_rule *rule,
                            const struct tres_kind *kind)
 {
-	switch (quantity->kind) {
+	switch (rule->kind) {
 	case QUANTITY_UNLIMITED:
 		return AMOUNT_UNSET;
 	case QUANTITY_CORES:
 		/* On unlike nodes this is an error; until it is mended, err on the user's side. */
-		return product(quantity->number, limits->most_threads, INT64_MAX);
+		return product(rule->number, limits->most_threads, INT64_MAX);
 	case QUANTITY_PERCENT: {
 		const uint64_t total = total_on(limits->nodes, kind);
-		const uint64_t share = product(quantity->number, total, INT64_MAX) / WHOLE_PERCENT;
+		const uint64_t share = product(rule->number, total, INT64_MAX) / WHOLE_PERCENT;
 
 		return share ? share : 1;
 	}
 	default:
-		return quantity->number;
+		return rule->number;
 	}
 }
 
 static int by_field_and_tres(const void *left, const void *right)
 {
-	const struct cap *a = left, *b = right;
+	const struct setting *a = left, *b = right;
 
 	return a->field != b->field ? COMPARE(a->field, b->field) : COMPARE(a->tres_id, b->tres_id);
 }
@@ -149,7 +148,7 @@ static bool has_accounts_below(const struct limits *limits, const char *account)
  * jobs. */
 static enum field field_of(const struct limits *limits, const struct limit_rule *rule)
 {
-	const struct origin *origin = &rule->quantity.origin;
+	const struct origin *origin = &rule->origin;
 
 	if (!limits->pool || origin->level != LEVEL_ACCOUNT ||
 	    field_per_account(rule->field) == rule->field ||
@@ -160,7 +159,7 @@ static enum field field_of(const struct limits *limits, const struct limit_rule 
 
 static bool is_in_pool(const struct limits *limits, const struct limit_rule *rule)
 {
-	return !limits->pool || strcasecmp(rule->quantity.origin.pool, limits->pool->name) == 0;
+	return !limits->pool || strcasecmp(rule->origin.pool, limits->pool->name) == 0;
 }
 
 static struct user_limits *overlay(struct limits *limits, struct user_limits *above,
@@ -176,7 +175,7 @@ static struct user_limits *overlay(struct limits *limits, struct user_limits *ab
 
 	const struct limit_rule *first = is_exception ? rules->pool_limits : rules->limits;
 	struct user_limits *result = arena_alloc(&limits->arena, sizeof(*result));
-	struct cap *caps =
+	struct setting *caps =
 		arena_alloc(&limits->arena, (above->cap_count + rule_count) * sizeof(*caps));
 	size_t count = 0;
 
@@ -189,12 +188,14 @@ static struct user_limits *overlay(struct limits *limits, struct user_limits *ab
 		if ((rule->tres && !kind) || !is_in_pool(limits, rule))
 			continue;
 
-		struct cap cap = {field_of(limits, rule), kind ? kind->id : 0,
-		                  limits_count(&rule->quantity, limits->nodes)};
+		struct setting cap = limits_count(rule, limits->nodes);
 		size_t at = 0;
 
-		if (kind)
-			cap.limit.amount = cap_amount(limits, &rule->quantity, kind);
+		cap.field = field_of(limits, rule);
+		if (kind) {
+			cap.tres_id = kind->id;
+			cap.number = cap_amount(limits, rule, kind);
+		}
 		while (at < count && by_field_and_tres(&caps[at], &cap) != 0)
 			at++;
 		count += at == count;
@@ -284,17 +285,12 @@ const struct user_limits *limits_of_cluster(const struct limits *limits)
 	return limits->top;
 }
 
-struct limit limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id)
+struct setting limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id)
 {
 	for (size_t i = 0; i < limits->cap_count; i++)
 		if (limits->caps[i].field == field && limits->caps[i].tres_id == tres_id)
-			return limits->caps[i].limit;
-	return no_limit;
-}
-
-struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id)
-{
-	return limits_get(limits, FIELD_MAX_TRES_PER_USER, tres_id);
+			return limits->caps[i];
+	return value_unset(field, tres_id);
 }
 
 static void add_error(struct limits *whole, const struct origin *origin)
@@ -307,11 +303,11 @@ static void add_error(struct limits *whole, const struct origin *origin)
 static void check_rule(struct limits *whole, const struct limits *limits,
                        const struct limit_rule *rule)
 {
-	const struct origin *origin = &rule->quantity.origin;
+	const struct origin *origin = &rule->origin;
 	const struct site *cluster = whole->cluster;
 	const uint32_t release = field_first_release(rule->field);
 
-	if (rule->quantity.kind == QUANTITY_UNLIMITED)
+	if (rule->kind == QUANTITY_UNLIMITED)
 		return;
 
 	const bool lacks_tres = rule->tres && !tres_by_name(&cluster->tres, rule->tres);
@@ -324,8 +320,7 @@ static void check_rule(struct limits *whole, const struct limits *limits,
 		               "that line exists, add to its list.",
 		               origin->file, origin->line, cluster->cluster, rule->tres,
 		               rule->tres);
-	if (rule->quantity.kind == QUANTITY_CORES &&
-	    limits->fewest_threads != limits->most_threads) {
+	if (rule->kind == QUANTITY_CORES && limits->fewest_threads != limits->most_threads) {
 		names_add_line(&whole->errors,
 		               "%s:%u: core= has no single meaning %s %s, whose nodes differ: they "
 		               "have from %u to %u CPUs per core. Give the cap as cpu=.",
@@ -458,26 +453,26 @@ struct limits *limits_of_pool(const struct limits *limits, const struct pool *po
 
 /* A QOS's limit for one job replaces the association's, so it may be no looser than the cluster's.
  */
-struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
-                                enum field field, uint32_t tres_id)
+struct setting limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
+                                  enum field field, uint32_t tres_id)
 {
-	const struct limit own = limits_get(limits_of_pool(limits, pool)->top, field, tres_id);
-	const struct limit of_cluster = limits_get(limits->top, field, tres_id);
+	const struct setting own = limits_get(limits_of_pool(limits, pool)->top, field, tres_id);
+	const struct setting of_cluster = limits_get(limits->top, field, tres_id);
 
 	if (field_needs_job_qos(field) ||
 	    limits->cluster->config.version < field_first_release(field))
-		return no_limit;
-	return own.amount != AMOUNT_UNSET && fields[field].on_qos == QOS_PER_JOB &&
-	                       of_cluster.amount < own.amount
+		return value_unset(field, tres_id);
+	return own.number != AMOUNT_UNSET && fields[field].on_qos == QOS_PER_JOB &&
+	                       of_cluster.number < own.number
 	               ? of_cluster
 	               : own;
 }
 
-struct limit limits_on_account(struct limits *limits, const struct site_assoc *account,
-                               enum field field, uint32_t tres_id)
+struct setting limits_on_account(struct limits *limits, const struct site_assoc *account,
+                                 enum field field, uint32_t tres_id)
 {
 	const struct user_limits *all = limits_for(limits, NULL, account->account, NULL);
-	const struct limit own = limits_get(all, field, tres_id);
+	const struct setting own = limits_get(all, field, tres_id);
 
 	if (own.origin && (own.origin->level == LEVEL_CLUSTER
 	                           ? !account->parent
@@ -485,7 +480,7 @@ struct limit limits_on_account(struct limits *limits, const struct site_assoc *a
 		return own;
 	return field == FIELD_GRP_TRES && account->parent
 	               ? limits_get(all, FIELD_MAX_TRES_PER_ACCOUNT, tres_id)
-	               : no_limit;
+	               : VALUE_NONE;
 }
 
 const struct names *limits_problems(const struct limits *limits)

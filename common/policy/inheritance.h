@@ -4,21 +4,12 @@
 
 #include "common/policy/pools.h"
 #include "common/policy/view.h"
-#include "common/site/site.h"
+#include "common/site/value.h"
 
-struct limit {
-	uint64_t amount;             /* AMOUNT_UNSET: no limit */
-	const struct origin *origin; /* NULL if no line speaks of it; set for "unlimited" */
-};
-
-struct cap {
-	enum field field; /* the one whose row in fields.def has the key */
-	uint32_t tres_id;
-	struct limit limit; /* of shares, may be SHARES_PARENT */
-};
-
+/* Each has the field whose entry in fields.def has the key: MaxTRESPerUser for a UserCap. A number
+ * of shares may be SHARES_PARENT. */
 struct user_limits {
-	const struct cap *caps; /* by field and TRES */
+	const struct setting *caps; /* by field and TRES */
 	size_t cap_count;
 };
 
@@ -42,23 +33,22 @@ const struct pools *limits_pools(const struct limits *limits);
 struct limits *limits_of_pool(const struct limits *limits, const struct pool *pool);
 
 /* What the pool's QOS carries for a field. It has no origin if no line of the pool speaks of it. */
-struct limit limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
-                                enum field field, uint32_t tres_id);
+struct setting limits_on_pool_qos(const struct limits *limits, const struct pool *pool,
+                                  enum field field, uint32_t tres_id);
 
 /* The total on an account's own association: that of its own lines, or else the AccountCap above
  * it. */
-struct limit limits_on_account(struct limits *limits, const struct site_assoc *account,
-                               enum field field, uint32_t tres_id);
+struct setting limits_on_account(struct limits *limits, const struct site_assoc *account,
+                                 enum field field, uint32_t tres_id);
 
 /* What the cluster's lines give, or a pool's, before any account's. */
 const struct user_limits *limits_of_cluster(const struct limits *limits);
 
-/* Without an origin if no line speaks of it. The second is for UserCap. */
-struct limit limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id);
-struct limit limits_cap(const struct user_limits *limits, uint32_t tres_id);
+/* Without an origin if no line speaks of it. */
+struct setting limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id);
 
 /* A job count or a fairshare. N/cpu, N/core and N/node are taken of these nodes. */
-struct limit limits_count(const struct quantity *quantity, const struct node_shapes *nodes);
+struct setting limits_count(const struct limit_rule *rule, const struct node_shapes *nodes);
 
 /* Rules that cannot hold on this cluster, each as "FILE:LINE: cause and cure": a TRES that is not
  * tracked, core= on unlike nodes. */

@@ -19,7 +19,7 @@ const struct limit_rule *pool_next_exception(const struct view *view, const char
 		while (cursor->limit < rules->pool_limit_count) {
 			const struct limit_rule *rule = &rules->pool_limits[cursor->limit++];
 
-			if (strcasecmp(rule->quantity.origin.pool, name) == 0)
+			if (strcasecmp(rule->origin.pool, name) == 0)
 				return rule;
 		}
 	}
@@ -29,7 +29,7 @@ const struct limit_rule *pool_next_exception(const struct view *view, const char
 /* "unlimited" counts too for GrpJobs and GrpSubmitJobs, since it replaces the cluster's value. */
 static bool limits_something(const struct limit_rule *rule)
 {
-	return rule->quantity.kind != QUANTITY_UNLIMITED || rule->field == FIELD_GRP_JOBS ||
+	return rule->kind != QUANTITY_UNLIMITED || rule->field == FIELD_GRP_JOBS ||
 	       rule->field == FIELD_GRP_SUBMIT_JOBS;
 }
 
@@ -39,11 +39,11 @@ static const struct origin *cause_of(const struct view *view, const struct rules
 
 	for (size_t i = 0; i < rules->limit_count; i++)
 		if (limits_something(&rules->limits[i]))
-			return &rules->limits[i].quantity.origin;
+			return &rules->limits[i].origin;
 	for (const struct limit_rule *rule;
 	     (rule = pool_next_exception(view, rules->name, &cursor));)
-		if (rule->quantity.kind != QUANTITY_UNLIMITED)
-			return &rule->quantity.origin;
+		if (rule->kind != QUANTITY_UNLIMITED)
+			return &rule->origin;
 	return NULL;
 }
 

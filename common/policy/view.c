@@ -109,18 +109,18 @@ static void store(struct builder *builder, struct rules *rules, const struct rul
 {
 	const struct key *key = pair->key;
 	const struct origin origin = origin_of(builder, pair->line, pair->at);
-	const struct quantity quantity = {pair->kind, pair->number, origin};
+	const struct limit_rule rule = {key->field,   pair->qualifier, pair->kind,
+	                                pair->number, pair->text,      origin};
 	const struct text_rule text = {pair->text, origin};
 	char *settings = (char *)&builder->whole->view.settings;
 
 	if (key->place == PLACE_LIMIT)
 		*(pair->line->pool ? &lists->pool_limits[rules->pool_limit_count++]
-		                   : &lists->limits[rules->limit_count++]) =
-			(struct limit_rule){key->field, pair->qualifier, quantity, pair->text};
+		                   : &lists->limits[rules->limit_count++]) = rule;
 	else if (key->place == PLACE_CHOICES)
 		lists->choices[rules->choice_count++] = (struct choice_rule){pair->qualifier, text};
 	else if (key->place == PLACE_QUANTITY)
-		memcpy((char *)rules + key->offset, &quantity, sizeof(quantity));
+		memcpy((char *)rules + key->offset, &rule, sizeof(rule));
 	else if (key->place == PLACE_TEXT)
 		memcpy((char *)rules + key->offset, &text, sizeof(text));
 	else if (key->place == PLACE_SETTING_TEXT)
@@ -386,14 +386,14 @@ const struct rules *rules_find(const struct rules_list *list, const char *name)
 	               compare_name_with_rules);
 }
 
-const struct quantity *rules_limit(const struct rules *rules, enum field field, const char *tres)
+const struct limit_rule *rules_limit(const struct rules *rules, enum field field, const char *tres)
 {
-	static const struct quantity none;
+	static const struct limit_rule none;
 
 	for (size_t i = 0; rules && i < rules->limit_count; i++)
 		if (rules->limits[i].field == field &&
 		    (!tres || span_matches(span_of(rules->limits[i].tres), tres)))
-			return &rules->limits[i].quantity;
+			return &rules->limits[i];
 	return &none;
 }
 

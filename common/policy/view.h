@@ -57,22 +57,19 @@ enum quantity_kind {
 	QUANTITY_PARENT, /* fairshare */
 };
 
-struct quantity {
-	enum quantity_kind kind;
-	uint64_t number;
-	struct origin origin;
-};
-
 struct text_rule {
 	const char *text; /* NULL if unset; a list has commas and no spaces */
 	struct origin origin;
 };
 
+/* A value as a line of the policy has it. common/policy/inheritance.h puts it in Slurm's units. */
 struct limit_rule {
-	enum field field; /* the one whose row in fields.def has the key */
+	enum field field; /* the one whose entry in fields.def has the key */
 	const char *tres; /* "cpu", "mem", "gres/gpu:a100"; NULL unless the field lists TRES */
-	struct quantity quantity;
-	const char *text; /* for a QOS's field that is text, with only the origin in quantity */
+	enum quantity_kind kind;
+	uint64_t number;
+	const char *text; /* in place of those two, for a QOS's field that is text */
+	struct origin origin;
 };
 
 struct choice_rule {
@@ -91,11 +88,11 @@ struct rules {
 	size_t pool_limit_count;
 	struct text_rule partitions; /* pool */
 
-	struct quantity fairshare; /* account */
+	struct limit_rule fairshare; /* account */
 	struct text_rule parent, description, organization, coordinators;
 	struct text_rule default_qos;                 /* account, user; a list on a partition */
 	struct text_rule qos, qos_added, qos_removed; /* account, user */
-	struct quantity adopt;                        /* likewise; 0 or 1 */
+	struct limit_rule adopt;                      /* likewise; 0 or 1 */
 	struct text_rule blocked;                     /* likewise; the reason */
 
 	struct text_rule default_accounts; /* partition; may hold %a */
@@ -177,7 +174,7 @@ const struct rules *rules_find(const struct rules_list *list, const char *name);
 
 /* Never NULL, but QUANTITY_UNSET where rules, which may be NULL, do not have it. A NULL tres finds
  * the first of any. */
-const struct quantity *rules_limit(const struct rules *rules, enum field field, const char *tres);
+const struct limit_rule *rules_limit(const struct rules *rules, enum field field, const char *tres);
 
 /* Whether the cluster's rules, an account's or a user's have it. */
 bool view_has_limit(const struct view *view, enum field field, const char *tres);

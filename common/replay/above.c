@@ -75,7 +75,7 @@ static void list_rules(struct replayed_limits *limits, const struct limit_rule *
                        bool of_qos)
 {
 	for (const struct limit_rule *rule = rules; count--; rule++)
-		if (field_is_limit(rule->field) && rule->quantity.kind != QUANTITY_UNLIMITED)
+		if (field_is_limit(rule->field) && rule->kind != QUANTITY_UNLIMITED)
 			*ARRAY_ADD(limits->items, limits->count) = (struct replayed_limit){
 				rule, of_qos ? field_name(rule->field) : fields[rule->field].key,
 				.caveat = caveat_of(rule)};
@@ -85,9 +85,9 @@ static int by_line(const void *left, const void *right)
 {
 	const struct limit_rule *a = ((const struct replayed_limit *)left)->rule;
 	const struct limit_rule *b = ((const struct replayed_limit *)right)->rule;
-	int order = strcmp(a->quantity.origin.file, b->quantity.origin.file);
+	int order = strcmp(a->origin.file, b->origin.file);
 
-	order = order ? order : COMPARE(a->quantity.origin.line, b->quantity.origin.line);
+	order = order ? order : COMPARE(a->origin.line, b->origin.line);
 	order = order ? order : COMPARE(a->field, b->field);
 	return order || !a->tres ? order : strcmp(a->tres, b->tres);
 }
@@ -109,8 +109,7 @@ static void list_limits(struct replay *replay, const struct view *view)
 	}
 	array_sort(limits->items, limits->count, sizeof(*limits->items), by_line);
 	for (size_t i = 0; i < limits->count; i++)
-		map_add(&replay->by_origin,
-		        origin_key(&limits->items[i].rule->quantity.origin).text)
+		map_add(&replay->by_origin, origin_key(&limits->items[i].rule->origin).text)
 			->pointer = &limits->items[i];
 }
 
@@ -162,10 +161,10 @@ static void add_counters(struct replay *replay, struct held_class *class,
 
 	for (const struct job_limit *limit = limits.items; limit != limits.items + limits.count;
 	     limit++) {
-		const struct limit wanted = limit_in_policy(replay->sources, queued, limit);
+		const struct setting wanted = limit_in_policy(replay->sources, queued, limit);
 		struct replayed_limit *replayed = limit_of_origin(replay, wanted.origin);
 
-		if (!replayed || wanted.amount != limit->stored ||
+		if (!replayed || wanted.number != limit->stored ||
 		    field_counting(limit->field)->is_budget)
 			continue;
 
@@ -259,7 +258,7 @@ static struct held_run hold_run(const struct replay *replay, const struct replay
 		.job = {.requested = size->tres, .time_limit = size->time_limit},
 		.limit = counter->limit,
 		/* A job that lists several partitions may have fitted in another. */
-		.may_be_refused = !class->lists_several || !counter->rule->quantity.origin.pool,
+		.may_be_refused = !class->lists_several || !counter->rule->origin.pool,
 	};
 	/* Such a job most likely named no time, and would get as much as the limit allows. */
 	const bool has_default_time =
@@ -443,8 +442,7 @@ static void gather_above(struct replay *replay)
 
 	for (const struct map_entry *entry = NULL; (entry = map_next(&limits->counters, entry));) {
 		struct replayed_counter *counter = entry->pointer;
-		struct replayed_limit *limit =
-			limit_of_origin(replay, &counter->rule->quantity.origin);
+		struct replayed_limit *limit = limit_of_origin(replay, &counter->rule->origin);
 
 		sort_refused(counter);
 		if (!counter->seconds_above && !counter->refused_count)

@@ -57,7 +57,7 @@ bool value_next(struct holder holder, struct setting *value)
 
 			for (size_t i = 0; set && i < set->count; i++) {
 				*value = (struct setting){field, set->items[i].id,
-				                          set->items[i].amount, NULL};
+				                          .number = set->items[i].amount};
 				if (value->tres_id > after)
 					return true;
 			}
@@ -181,7 +181,7 @@ struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount)
 {
 	if (amount == AMOUNT_UNSET)
 		return (struct label){"unlimited"};
-	return value_label(&(struct setting){field, tres_id, amount, NULL});
+	return value_label(&(struct setting){field, tres_id, .number = amount});
 }
 
 struct label exception_label(const struct site_qos *qos, const struct site *site)

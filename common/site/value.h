@@ -12,12 +12,20 @@ struct holder {
 	const struct site_qos *qos;
 };
 
+/* One value in Slurm's units, be it what a holder has or what the policy wants there. */
 struct setting {
 	enum field field;
 	uint32_t tres_id; /* for a field that is a list of TRES; else 0 */
-	uint64_t number;  /* AMOUNT_UNSET clears */
-	const char *text; /* NULL clears */
+	uint64_t number;  /* AMOUNT_UNSET: no limit. Writing that clears the value. */
+	const char *text; /* NULL likewise */
+	/* The policy's line that gives the value, or "unlimited". NULL if no line speaks of it, and
+	 * in what is read from a holder. */
+	const struct origin *origin;
+	bool by_hand; /* in a user's totals: an admin's lower value holds in place of the line's */
 };
+
+/* No limit, from no line, where the field is of no concern. */
+#define VALUE_NONE ((struct setting){.number = AMOUNT_UNSET})
 
 /* Steps through the values that are set on a row, by field and TRES. The row may change meanwhile.
  */

@@ -39,11 +39,11 @@ static bool is_of_use(struct holder holder, const struct setting *value)
 	return field_is_ceiling(value->field) && (holder.qos || value->number == 0);
 }
 
-static void name_source(struct caps_packer *caps, struct cap_row *row, struct limit wanted,
+static void name_source(struct caps_packer *caps, struct cap_row *row, struct setting wanted,
                         const char *rule, const char *place)
 {
 	const char *other = caps->is_applied ? "set by an admin" : "the value in force";
-	const bool is_wanted = row->amount == wanted.amount;
+	const bool is_wanted = row->amount == wanted.number;
 	char *line =
 		is_wanted ? must_format("%s:%u", wanted.origin->file, wanted.origin->line) : NULL;
 	char *whole = must_format("%s %s", rule, place);
@@ -63,26 +63,26 @@ static void name_source(struct caps_packer *caps, struct cap_row *row, struct li
 
 /* value is the one in force. place says where the rule holds: "on c1", "in pool gpu". */
 static void add_cap(struct cap_list *list, struct holder holder, struct setting value,
-                    struct limit wanted, const char *place)
+                    struct setting wanted, const char *place)
 {
 	struct caps_packer *caps = list->caps;
 	const struct site *site = caps->totals->site;
 	const struct tres_kind *kind = tres_by_id(&site->tres, value.tres_id);
 	const struct limit_info *limit = &fields[value.field].limit;
 	const bool of_user = holder.assoc && holder.assoc->user && limit->of_user;
-	const bool is_asked = wanted.origin && wanted.amount != AMOUNT_UNSET;
+	const bool is_asked = wanted.origin && wanted.number != AMOUNT_UNSET;
 
 	if (caps->totals->view->settings.mode == MODE_SHADOW && holder.assoc &&
 	    !value_is_set(&value))
-		value.number = wanted.amount;
+		value.number = wanted.number;
 	if (!is_of_use(holder, &value) || (value.tres_id && !kind) || !site->tres.count)
 		return;
 	if (value.field == FIELD_GRP_TRES_MINS && holder.assoc && !is_asked &&
 	    balance_on(site->balances, holder.assoc, value.tres_id))
 		return; /* snapshot_budgets.c has what it stands for */
 	if (is_asked && !caps->is_applied &&
-	    field_is_tighter(value.field, value.number, wanted.amount))
-		value.number = wanted.amount;
+	    field_is_tighter(value.field, value.number, wanted.number))
+		value.number = wanted.number;
 
 	struct cap_row row = {
 		.field = value.field,
@@ -125,16 +125,15 @@ struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *as
 	const struct holder holder = {.assoc = assoc};
 	struct cap_list list = {.caps = caps};
 
-	for (const struct cap *cap = limits->caps; cap && cap < limits->caps + limits->cap_count;
-	     cap++)
+	for (const struct setting *cap = limits->caps;
+	     cap && cap < limits->caps + limits->cap_count; cap++)
 		if (field_limit_in(fields[cap->field].placed_in, true) == cap->field)
 			add_cap(&list, holder,
 			        value_read(holder, fields[cap->field].placed_in, cap->tres_id),
-			        cap->limit, place.text);
+			        *cap, place.text);
 	for (struct setting value = VALUE_START; value_next(holder, &value);)
 		if (!limits_get(limits, field_limit_in(value.field, true), value.tres_id).origin)
-			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL},
-			        place.text);
+			add_cap(&list, holder, value, VALUE_NONE, place.text);
 	return finish(&list);
 }
 
@@ -159,8 +158,8 @@ struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc 
 	return finish(&list);
 }
 
-static struct limit of_named_qos(const struct totals *totals, const char *name,
-                                 const struct setting *value)
+static struct setting of_named_qos(const struct totals *totals, const char *name,
+                                   const struct setting *value)
 {
 	const struct tres_kind *kind = tres_by_id(&totals->site->tres, value->tres_id);
 
@@ -170,16 +169,16 @@ static struct limit of_named_qos(const struct totals *totals, const char *name,
 }
 
 /* A pool's measures come last, and win where the cluster has the same one. */
-static struct limit carried_by(const struct totals *totals, const struct exception *wanted,
-                               const struct setting *value)
+static struct setting carried_by(const struct totals *totals, const struct exception *wanted,
+                                 const struct setting *value)
 {
 	for (size_t i = totals->all_count; wanted && i--;)
 		if (totals->measures[i].per_user == value->field &&
 		    totals->measures[i].tres_id == value->tres_id && wanted->values[i].origin)
-			return (struct limit){wanted->values[i].by_hand ? 0
-			                                                : wanted->values[i].amount,
-			                      wanted->values[i].origin};
-	return (struct limit){AMOUNT_UNSET, NULL};
+			return (struct setting){
+				.number = wanted->values[i].by_hand ? 0 : wanted->values[i].number,
+				.origin = wanted->values[i].origin};
+	return VALUE_NONE;
 }
 
 static const struct pool *pool_of_qos(const struct totals *totals, const struct site_qos *qos)
@@ -205,11 +204,11 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 	struct cap_list list = {.caps = caps};
 
 	for (struct setting value = VALUE_START; value_next(holder, &value);) {
-		const struct limit in_pool =
+		const struct setting in_pool =
 			own_pool ? limits_on_pool_qos(totals->limits, own_pool, value.field,
 		                                      value.tres_id)
 				 : carried_by(totals, wanted, &value);
-		const struct limit on_cluster =
+		const struct setting on_cluster =
 			limits_get(limits_of_cluster(totals->limits), value.field, value.tres_id);
 		const struct label cluster = place_of("on", totals->site->cluster);
 
@@ -218,7 +217,7 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 			        place_of("in pool", pool->name).text);
 		else if (in_pool.origin)
 			add_cap(&list, holder, value, in_pool, cluster.text);
-		else if (own_qos_is(totals->site, qos->name) && on_cluster.amount == value.number &&
+		else if (own_qos_is(totals->site, qos->name) && on_cluster.number == value.number &&
 		         fields[value.field].on_qos == QOS_PER_USER)
 			add_cap(&list, holder, value, on_cluster, cluster.text);
 		else if (original.qos &&
@@ -227,7 +226,7 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 			        of_named_qos(totals, original.qos->name, &value),
 			        place_of("in QOS", original.qos->name).text);
 		else
-			add_cap(&list, holder, value, (struct limit){AMOUNT_UNSET, NULL}, "");
+			add_cap(&list, holder, value, VALUE_NONE, "");
 	}
 	return finish(&list);
 }

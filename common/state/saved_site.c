@@ -273,7 +273,7 @@ static struct setting setting_of(const struct word *word)
 
 	while (field < FIELD_COUNT && strcmp(field_name(field), word->key) != 0)
 		field++;
-	return (struct setting){field, word->tres_id, word->number, word->text};
+	return (struct setting){field, word->tres_id, word->number, .text = word->text};
 }
 
 static void take_members(struct site *site, const struct member *members, char *rest, void *owner)

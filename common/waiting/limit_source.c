@@ -35,8 +35,6 @@ enum lines {
 	LINES_COUNT
 };
 
-static const struct limit unspoken = {AMOUNT_UNSET, NULL};
-
 struct limit_sources *limit_sources_create(const struct view *view, const struct site *site)
 {
 	struct limit_sources *sources = must_alloc(1, sizeof(*sources));
@@ -76,27 +74,27 @@ static const struct policy_day *day_at_index(struct limit_sources *sources, size
 }
 
 /* A QOS carries the largest value among a user's associations. */
-static struct limit of_user(struct limits *limits, const struct queued_job *queued,
-                            enum field field, uint32_t tres_id)
+static struct setting of_user(struct limits *limits, const struct queued_job *queued,
+                              enum field field, uint32_t tres_id)
 {
 	const struct site_assoc *own = queued->assoc;
-	struct limit largest =
+	struct setting largest =
 		limits_get(limits_for(limits, own->user, own->account, NULL), field, tres_id);
 	size_t count;
 	const struct site_assoc *assocs = site_user_assocs(queued->site, own->user, &count);
 
 	for (size_t i = 0; fields[field].on_qos == QOS_PER_USER && i < count; i++) {
-		const struct limit other = limits_get(
+		const struct setting other = limits_get(
 			limits_for(limits, own->user, assocs[i].account, NULL), field, tres_id);
 
-		if (other.amount != AMOUNT_UNSET && other.amount > largest.amount)
+		if (other.number != AMOUNT_UNSET && other.number > largest.number)
 			largest = other;
 	}
 	return largest;
 }
 
-static struct limit in_lines(const struct policy_day *day, enum lines lines,
-                             const struct queued_job *queued, const struct job_limit *limit)
+static struct setting in_lines(const struct policy_day *day, enum lines lines,
+                               const struct queued_job *queued, const struct job_limit *limit)
 {
 	const struct site *site = queued->site;
 	const struct site_assoc *assoc = limit->counter.holder.assoc;
@@ -105,7 +103,7 @@ static struct limit in_lines(const struct policy_day *day, enum lines lines,
 	const uint32_t tres_id = limit->tres ? limit->tres->id : 0;
 
 	if (assoc && lines != LINES_OF_ASSOC)
-		return unspoken;
+		return VALUE_NONE;
 	if (assoc && !assoc->user)
 		return limits_on_account(day->limits, assoc, field, tres_id);
 	if (assoc)
@@ -128,7 +126,7 @@ static struct limit in_lines(const struct policy_day *day, enum lines lines,
 	if (lines == LINES_OF_CLUSTER && is_stewards)
 		return limits_get(limits_of_cluster(day->limits), field, tres_id);
 	if (lines != LINES_OF_QOS)
-		return unspoken;
+		return VALUE_NONE;
 	return limits_count(
 		rules_limit(rules_find(day->qos, qos->original ? qos->original : qos->name), field,
 	                    limit->tres ? limit->tres->name : NULL),
@@ -142,16 +140,16 @@ static enum lines lines_behind(const struct limit_sources *sources, const struct
 	enum lines lines = 0;
 
 	while (lines < LINES_COUNT &&
-	       in_lines(&sources->days[0], lines, queued, limit).amount != limit->stored)
+	       in_lines(&sources->days[0], lines, queued, limit).number != limit->stored)
 		lines++;
 	return lines;
 }
 
-struct limit limit_in_policy(struct limit_sources *sources, const struct queued_job *queued,
-                             const struct job_limit *limit)
+struct setting limit_in_policy(struct limit_sources *sources, const struct queued_job *queued,
+                               const struct job_limit *limit)
 {
 	const enum lines behind = lines_behind(sources, queued, limit);
-	struct limit wanted = unspoken;
+	struct setting wanted = VALUE_NONE;
 
 	for (enum lines lines = behind % LINES_COUNT; !wanted.origin && lines < LINES_COUNT;
 	     lines++)
@@ -169,7 +167,7 @@ day_t limit_lifts_on(struct limit_sources *sources, const struct queued_job *que
 	for (size_t i = 1; behind != LINES_COUNT && (day = day_at_index(sources, i)); i++) {
 		struct job_limit then = *limit;
 
-		then.value = in_lines(day, behind, queued, limit).amount;
+		then.value = in_lines(day, behind, queued, limit).number;
 		if (then.value == AMOUNT_UNSET || !job_limit_is_never_met(&then))
 			return day->day;
 	}

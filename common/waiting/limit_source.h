@@ -14,8 +14,8 @@ void limit_sources_destroy(struct limit_sources *sources);
 
 /* The line behind the limit or, if none has its value, the nearest that speaks of it. Without an
  * origin, the policy says nothing. */
-struct limit limit_in_policy(struct limit_sources *sources, const struct queued_job *queued,
-                             const struct job_limit *limit);
+struct setting limit_in_policy(struct limit_sources *sources, const struct queued_job *queued,
+                               const struct job_limit *limit);
 
 /* The first later day on which the policy gives the job room under this limit, or 0. */
 day_t limit_lifts_on(struct limit_sources *sources, const struct queued_job *queued,

@@ -83,11 +83,11 @@ struct label limit_line(const struct origin *origin)
 }
 
 struct label limit_source(const struct site *site, const struct job_limit *limit,
-                          struct limit wanted, bool is_applied)
+                          struct setting wanted, bool is_applied)
 {
 	const struct holder holder = limit->counter.holder, setter = limit_set_on(site, limit);
 	const struct origin *origin = wanted.origin;
-	const bool is_policys = origin && wanted.amount == limit->stored;
+	const bool is_policys = origin && wanted.number == limit->stored;
 	struct label label = {""};
 
 	if (!is_policys && holder.assoc && holder.assoc->access.closed_for)
@@ -98,7 +98,7 @@ struct label limit_source(const struct site *site, const struct job_limit *limit
 		APPEND(label, " on %s", holder_label(setter).text);
 	if (!is_policys && origin)
 		APPEND(label, "%s; the policy says %s: ", is_applied ? "" : " or not applied yet",
-		       limit_amount(limit, wanted.amount).text);
+		       limit_amount(limit, wanted.number).text);
 	if (origin)
 		APPEND(label, "%s", limit_line(origin).text);
 	if (is_policys && holder.qos && holder.qos->is_exception && !origin->pool &&

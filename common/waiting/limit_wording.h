@@ -21,7 +21,7 @@ struct label limit_line(const struct origin *origin); /* "account lab, FILE:LINE
 /* That line, or "set by hand". wanted is from limit_in_policy, and
  * is_applied says that the policy's values have reached slurmctld. */
 struct label limit_source(const struct site *site, const struct job_limit *limit,
-                          struct limit wanted, bool is_applied);
+                          struct setting wanted, bool is_applied);
 
 /* "The cap on cpu is 8 (SOURCE), and it needs 4", with no full stop. */
 struct error limit_sentence(const struct job_limit *limit, const char *source);

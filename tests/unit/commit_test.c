@@ -30,7 +30,7 @@ static bool owns_cap(const struct world *world, uint64_t cpus)
 {
 	return ownership_covers(world->owned,
 	                        (struct holder){.assoc = world_row(world, "ada", "root")},
-	                        &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, cpus, NULL});
+	                        &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, .number = cpus});
 }
 
 static void a_value_that_changed_since_the_plan_is_not_overwritten(void **state)

@@ -43,7 +43,7 @@ static uint64_t cpus_of(const struct world *world, const char *qos)
 static void limit_cpus(struct world *world, const char *qos, uint64_t amount)
 {
 	value_put_qos(world->database, world_qos(world, qos),
-	              &(struct setting){FIELD_MAX_TRES_PER_USER, TRES_ID_CPU, amount, NULL});
+	              &(struct setting){FIELD_MAX_TRES_PER_USER, TRES_ID_CPU, .number = amount});
 }
 
 static void name_in_partitions(struct world *world, const char *regular, const char *amd)
@@ -388,7 +388,7 @@ static void the_reach_of_one_association_includes_what_overrides_it(void **state
 	world_apply(world, CAP " CapScope=association");
 	assert_reach(world, "", "ada (cpu=64 with a cap of 32)");
 	value_put_qos(world->database, world_qos(world, "high"),
-	              &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, 120, NULL});
+	              &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, .number = 120});
 	world_apply(world, CAP);
 	assert_reach(world, "ada (cpu=152 with a cap of 32)", "");
 	name_in_partitions(world, "steward-c1", "steward-c1");

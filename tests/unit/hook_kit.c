@@ -135,8 +135,7 @@ static void put_caps(struct site *site, struct site_assoc *assoc, const struct u
 	struct tres_amount *amounts = must_alloc(limits->cap_count, sizeof(*amounts));
 
 	for (size_t i = 0; i < limits->cap_count; i++)
-		amounts[i] =
-			(struct tres_amount){limits->caps[i].tres_id, limits->caps[i].limit.amount};
+		amounts[i] = (struct tres_amount){limits->caps[i].tres_id, limits->caps[i].number};
 	assoc->grp_tres = site_intern_tres(site, amounts, limits->cap_count);
 	free(amounts);
 }

@@ -238,7 +238,7 @@ static void set_qos_by_hand(struct site *site, struct site_qos *qos, uint64_t *s
 			value_put_qos(site, qos,
 			              &(struct setting){kinds[i],
 			                                field_is_tres(kinds[i]) ? TRES_ID_CPU : 0,
-			                                PICK(seed, amounts), NULL});
+			                                .number = PICK(seed, amounts)});
 	if (!random_below(seed, 5))
 		qos->flags = "OverPartQOS";
 }

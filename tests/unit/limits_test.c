@@ -35,10 +35,10 @@ static void caps_come_in_slurms_units(void **state)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		char *policy = must_format("ClusterName=c1 UserCap=%s", cases[i].cap);
 		struct limits *limits = limits_of(*state, policy);
-		const struct limit cap =
-			limits_cap(limits_for(limits, "ada", "root", NULL), cases[i].tres_id);
+		const struct setting cap = limits_get(limits_for(limits, "ada", "root", NULL),
+		                                      FIELD_MAX_TRES_PER_USER, cases[i].tres_id);
 
-		assert_int_equal(cap.amount, cases[i].amount);
+		assert_int_equal(cap.number, cases[i].amount);
 		assert_non_null(cap.origin);
 		assert_int_equal(limits_problems(limits)->count, 0);
 		limits_destroy(limits);
@@ -51,17 +51,17 @@ static void job_counts_follow_the_nodes(void **state)
 	struct node_shape shapes[] = {{.count = 100, .cpus = 64, .cores = 32},
 	                              {.count = 20, .cpus = 8, .cores = 8}};
 	const struct node_shapes nodes = {shapes, 2}, none = {0};
-	const struct quantity per_node = {.kind = QUANTITY_PER_NODE, .number = 1024};
-	const struct quantity per_core = {.kind = QUANTITY_PER_CORE, .number = 2};
-	const struct quantity per_cpu = {.kind = QUANTITY_PER_CPU, .number = 1};
-	const struct quantity huge = {.kind = QUANTITY_PER_CPU, .number = INT32_MAX};
+	const struct limit_rule per_node = {.kind = QUANTITY_PER_NODE, .number = 1024};
+	const struct limit_rule per_core = {.kind = QUANTITY_PER_CORE, .number = 2};
+	const struct limit_rule per_cpu = {.kind = QUANTITY_PER_CPU, .number = 1};
+	const struct limit_rule huge = {.kind = QUANTITY_PER_CPU, .number = INT32_MAX};
 
 	(void)state;
-	assert_int_equal(limits_count(&per_node, &nodes).amount, 122880);
-	assert_int_equal(limits_count(&per_core, &nodes).amount, 6720);
-	assert_int_equal(limits_count(&per_cpu, &nodes).amount, 6560);
-	assert_int_equal(limits_count(&huge, &nodes).amount, COUNT_LARGEST);
-	assert_int_equal(limits_count(&per_node, &none).amount, 1024);
+	assert_int_equal(limits_count(&per_node, &nodes).number, 122880);
+	assert_int_equal(limits_count(&per_core, &nodes).number, 6720);
+	assert_int_equal(limits_count(&per_cpu, &nodes).number, 6560);
+	assert_int_equal(limits_count(&huge, &nodes).number, COUNT_LARGEST);
+	assert_int_equal(limits_count(&per_node, &none).number, 1024);
 }
 
 static void rules_that_cannot_hold_are_named(void **state)
@@ -93,8 +93,8 @@ static void a_future_account_inherits_from_where_it_will_be(void **state)
 	struct limits *limits = limits_of(world, "ClusterName=c1 UserCap=cpu=8\n"
 	                                         "AccountName=science UserCap=cpu=16\n");
 
-	assert_int_equal(limits_for(limits, "ada", "new", NULL)->caps[0].limit.amount, 8);
-	assert_int_equal(limits_for(limits, "ada", "new", "science")->caps[0].limit.amount, 16);
+	assert_int_equal(limits_for(limits, "ada", "new", NULL)->caps[0].number, 8);
+	assert_int_equal(limits_for(limits, "ada", "new", "science")->caps[0].number, 16);
 	assert_ptr_equal(limits_for(limits, "ada", "science", NULL),
 	                 limits_for(limits, "bob", "Science", NULL));
 	assert_int_equal(limits_for(limits, "root", "science", NULL)->cap_count, 0);
@@ -175,7 +175,7 @@ static bool model_has(const struct model *model, unsigned subject, unsigned key,
 }
 
 static void assert_as_in_model(const struct model *model, unsigned user, unsigned account,
-                               unsigned key, struct limit limit)
+                               unsigned key, struct setting limit)
 {
 	unsigned found[2];
 	bool set = model_has(model, ACCOUNTS + user, key, found);
@@ -185,7 +185,7 @@ static void assert_as_in_model(const struct model *model, unsigned user, unsigne
 	set = set || model_has(model, 0, key, found) ||
 	      model_has(model, THIS_CLUSTER, key, found) ||
 	      model_has(model, DEFAULT_CLUSTER, key, found);
-	assert_int_equal(limit.amount, set && found[0] != UNLIMITED ? found[0] : AMOUNT_UNSET);
+	assert_int_equal(limit.number, set && found[0] != UNLIMITED ? found[0] : AMOUNT_UNSET);
 	assert_int_equal(limit.origin ? limit.origin->line : 0, found[1]);
 }
 
@@ -207,8 +207,10 @@ static void check_random_site(struct world *world, uint64_t seed)
 		const struct user_limits *got =
 			limits_for(limits, user_names[user], account_names[account], NULL);
 
-		assert_as_in_model(&model, user, account, 0, limits_cap(got, TRES_ID_CPU));
-		assert_as_in_model(&model, user, account, 1, limits_cap(got, TRES_ID_GPU));
+		assert_as_in_model(&model, user, account, 0,
+		                   limits_get(got, FIELD_MAX_TRES_PER_USER, TRES_ID_CPU));
+		assert_as_in_model(&model, user, account, 1,
+		                   limits_get(got, FIELD_MAX_TRES_PER_USER, TRES_ID_GPU));
 		assert_as_in_model(&model, user, account, 2,
 		                   limits_get(got, FIELD_MAX_JOBS_PER_USER, 0));
 		assert_as_in_model(&model, user, account, 3,

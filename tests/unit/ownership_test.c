@@ -257,8 +257,9 @@ static void assert_policy_in_force(const struct history *history)
 		unsigned at = i;
 
 		if (!history->by_hand[i][0])
-			assert_int_equal(value_at(history, i, 0),
-			                 limits_cap(wanted, TRES_ID_CPU).amount);
+			assert_int_equal(
+				value_at(history, i, 0),
+				limits_get(wanted, FIELD_MAX_TRES_PER_USER, TRES_ID_CPU).number);
 		while (source->max_jobs == COUNT_UNSET && site_parent(world->database, source)) {
 			source = site_parent(world->database, source);
 			at = ACCOUNTS * USERS +
@@ -267,7 +268,7 @@ static void assert_policy_in_force(const struct history *history)
 		if (!history->by_hand[at][2])
 			assert_int_equal(source->max_jobs >= COUNT_LARGEST ? AMOUNT_UNSET
 			                                                   : source->max_jobs,
-			                 limits_get(wanted, FIELD_MAX_JOBS_PER_USER, 0).amount);
+			                 limits_get(wanted, FIELD_MAX_JOBS_PER_USER, 0).number);
 	}
 	limits_destroy(limits);
 }

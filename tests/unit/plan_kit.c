@@ -161,7 +161,7 @@ void world_set_cap(struct world *world, const char *user, const char *account, u
                    uint64_t amount)
 {
 	value_put_assoc(world->database, world_row(world, user, account),
-	                &(struct setting){FIELD_GRP_TRES, tres, amount, NULL});
+	                &(struct setting){FIELD_GRP_TRES, tres, .number = amount});
 }
 
 void world_set_policy(struct world *world, const char *text)

@@ -222,7 +222,7 @@ static void queue_sizes_and_overriding_qos_get_advice(void **state)
 
 	world_row(world, "root", "root")->qos = "+high";
 	value_put_qos(world->database, world_qos(world, "normal"),
-	              &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, 100, NULL});
+	              &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, .number = 100});
 	advise_overriding_qos(world->view, world->cluster, world->database, &advice);
 	assert_says(&advice, "QOS high sets MaxJobsPerUser");
 	assert_says(&advice, "QOS normal sets GrpTRES=cpu");

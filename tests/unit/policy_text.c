@@ -41,7 +41,7 @@ char *policy_to_text(const struct policy *policy)
 	return text;
 }
 
-static void put_quantity(FILE *out, const char *label, const struct quantity *quantity)
+static void put_quantity(FILE *out, const char *label, const struct limit_rule *quantity)
 {
 	static const char *const units[] = {
 		[QUANTITY_NUMBER] = "",        [QUANTITY_UNLIMITED] = " unlimited",
@@ -78,7 +78,7 @@ static void put_rules(FILE *out, const struct rules *rules)
 		             rule->tres            ? rule->tres
 		             : labels[rule->field] ? labels[rule->field]
 		                                   : field_name(rule->field),
-		             &rule->quantity);
+		             rule);
 	PUT(quantity, rules, fairshare);
 	PUT(text, rules, parent);
 	PUT(text, rules, description);

@@ -93,9 +93,9 @@ static void a_value_knows_its_line(void **state)
 
 	(void)state;
 	assert_int_equal(rules->origin.line, 2);
-	assert_string_equal(rules->limits[0].quantity.origin.file, "f");
-	assert_int_equal(rules->limits[0].quantity.origin.line, 4);
-	assert_int_equal(rules->limits[0].quantity.origin.until, 20270131);
+	assert_string_equal(rules->limits[0].origin.file, "f");
+	assert_int_equal(rules->limits[0].origin.line, 4);
+	assert_int_equal(rules->limits[0].origin.until, 20270131);
 	assert_null(rules_limit(rules, FIELD_MAX_JOBS_PER_USER, NULL)->origin.file);
 	assert_null(rules_find(&view->users, "bob"));
 	assert_null(rules_find(&view->accounts, "al"));

@@ -16,7 +16,7 @@ static void add_qos(struct stage *stage, const char *name, uint64_t cpus, const 
 {
 	stage_qos(stage, name)->flags = flags;
 	value_put_qos(stage->site, stage_qos(stage, name),
-	              &(struct setting){FIELD_MAX_TRES_PER_USER, TRES_ID_CPU, cpus, NULL});
+	              &(struct setting){FIELD_MAX_TRES_PER_USER, TRES_ID_CPU, .number = cpus});
 	exception_recognize(stage->site);
 }
 
@@ -174,7 +174,7 @@ static void the_clusters_qos_refuses_what_a_value_set_by_hand_would_let_in(void 
 
 	add_qos(stage, "steward-c1", 8, NULL);
 	value_put_assoc(stage->site, assoc_of(stage, "ada"),
-	                &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, 100, NULL});
+	                &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, .number = 100});
 	assert_int_equal(stage_submit(stage, JOB(.partitions = "amd", .size.cpus = 9))->action,
 	                 ACTION_PASS);
 	stage_partition(stage, "amd")->qos = "steward-c1";

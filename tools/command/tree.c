@@ -116,7 +116,8 @@ static void put_branch(struct json_object *item, const struct site *site,
 
 	for (const struct tres_kind *kind = site->tres.items;
 	     kind < site->tres.items + site->tres.count; kind++) {
-		const uint64_t cap = limits_cap(branch->limits, kind->id).amount;
+		const uint64_t cap =
+			limits_get(branch->limits, FIELD_MAX_TRES_PER_USER, kind->id).number;
 		const uint64_t used = tres_set_used(assoc->in_use, kind->id);
 
 		if (cap != AMOUNT_UNSET)
@@ -129,16 +130,16 @@ static void put_branch(struct json_object *item, const struct site *site,
 static void put_limits(const struct tree *tree, const struct user_limits *limits,
                        const char *account, struct json_object *list)
 {
-	for (const struct cap *cap = limits->caps; cap && cap < limits->caps + limits->cap_count;
-	     cap++) {
-		const struct origin *origin = cap->limit.origin;
+	for (const struct setting *cap = limits->caps;
+	     cap && cap < limits->caps + limits->cap_count; cap++) {
+		const struct origin *origin = cap->origin;
 		const struct tres_kind *kind = tres_by_id(&tree->site->tres, cap->tres_id);
 
 		if (account &&
 		    (origin->level != LEVEL_ACCOUNT || strcmp(origin->name, account) != 0))
 			continue;
 
-		const struct job_limit limit = {cap->field, kind, .value = cap->limit.amount,
+		const struct job_limit limit = {cap->field, kind, .value = cap->number,
 		                                .in_use = AMOUNT_UNSET};
 		struct json_object *entry = json_put_object(list, NULL);
 		char *name = must_format("%s%s%s", fields[cap->field].key, kind ? " " : "",

@@ -56,7 +56,8 @@ static void fill_caps(struct names *cell, const struct site *site, const struct 
 {
 	for (const struct tres_kind *kind = site->tres.items;
 	     kind < site->tres.items + site->tres.count; kind++) {
-		const uint64_t cap = limits_cap(branch->limits, kind->id).amount;
+		const uint64_t cap =
+			limits_get(branch->limits, FIELD_MAX_TRES_PER_USER, kind->id).number;
 
 		if (cap != AMOUNT_UNSET)
 			names_add_line(cell, "%s=%s", kind->name,
@@ -70,8 +71,10 @@ static void fill_use(struct names *cell, const struct site *site, const struct b
 	for (const struct tres_kind *kind = site->tres.items;
 	     kind < site->tres.items + site->tres.count; kind++) {
 		const uint64_t used = tres_set_get(branch->assoc->in_use, kind->id);
-		const bool of_note = kind->id == TRES_ID_CPU || tres_is_gres(kind) ||
-		                     limits_cap(branch->limits, kind->id).amount != AMOUNT_UNSET;
+		const bool of_note =
+			kind->id == TRES_ID_CPU || tres_is_gres(kind) ||
+			limits_get(branch->limits, FIELD_MAX_TRES_PER_USER, kind->id).number !=
+				AMOUNT_UNSET;
 
 		if (of_note && used != AMOUNT_UNSET)
 			names_add_line(cell, "%s=%s", kind->name,

@@ -18,7 +18,7 @@ struct job_report {
 /* A limit, and how much of it the asker may know. */
 struct finding {
 	struct job_limit limit;
-	struct limit wanted;
+	struct setting wanted;
 	struct label source;
 	bool shows_value, shows_use;
 	struct json_object *entry; /* NULL unless it is the limit that Slurm applies */

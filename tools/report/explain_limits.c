@@ -31,12 +31,12 @@ static void put_limit(const struct focus *focus, struct job_limit limit, const c
 	if (limit.stored == field_largest(limit.field))
 		limit.stored = limit.value = AMOUNT_UNSET;
 
-	const struct limit wanted = limit_in_policy(subject->sources, &focus->queued, &limit);
+	const struct setting wanted = limit_in_policy(subject->sources, &focus->queued, &limit);
 
 	if (limit.stored == AMOUNT_UNSET && !wanted.origin)
 		return;
 
-	const bool is_block = assoc && limit.stored == 0 && wanted.amount != 0 &&
+	const bool is_block = assoc && limit.stored == 0 && wanted.number != 0 &&
 	                      blocked_by(subject->request->view, subject->site, assoc);
 	const struct label source =
 		is_block ? (struct label){"the block"}
@@ -49,7 +49,7 @@ static void put_limit(const struct focus *focus, struct job_limit limit, const c
 		json_put_text(entry, "name", name);
 	if (!names_holder)
 		json_put_text(entry, "holder", NULL);
-	json_put_number(entry, "policy_limit", wanted.amount);
+	json_put_number(entry, "policy_limit", wanted.number);
 	json_put_text(entry, "policy_file", wanted.origin ? wanted.origin->file : NULL);
 	json_put_number(entry, "policy_line", wanted.origin ? wanted.origin->line : AMOUNT_UNSET);
 }

@@ -15,11 +15,11 @@ uint64_t explain_reach(const struct subject *subject, struct totals *totals, siz
 	const struct reach *reach = &reach_of_user(totals, user)[index];
 	const uint64_t amount = reach_with_jobs(totals, assocs, count, index, &subject->jobs);
 
-	if (amount <= reach->total.amount)
+	if (amount <= reach->total.number)
 		return amount;
 
 	char *cause =
-		reach->amount > reach->total.amount
+		reach->amount > reach->total.number
 			? reach_cause(totals, user, index)
 			: must_strdup("Jobs from before a change keep their size and their QOS. "
 	                              "That ends with them.");
@@ -27,7 +27,7 @@ uint64_t explain_reach(const struct subject *subject, struct totals *totals, siz
 	explain_note(subject, "%s can reach %s=%s%s%s, past the cap of %s. %s", subject->name,
 	             measure->name, tres_amount_text(measure->tres_id, amount).text,
 	             measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "",
-	             tres_amount_text(measure->tres_id, reach->total.amount).text, cause);
+	             tres_amount_text(measure->tres_id, reach->total.number).text, cause);
 	free(cause);
 	return amount;
 }
@@ -81,7 +81,7 @@ static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *ho
 	return usage_of_field(usage_find(subject->site, key), measure->per_user, measure->tres_id);
 }
 
-static void add_limit(const struct pool_limit *limit, struct total wanted, uint64_t reach,
+static void add_limit(const struct pool_limit *limit, struct setting wanted, uint64_t reach,
                       struct json_object *list)
 {
 	const struct measure *measure = &limit->totals->measures[limit->index];
@@ -97,9 +97,9 @@ static void add_limit(const struct pool_limit *limit, struct total wanted, uint6
 	struct json_object *entry = json_put_object(list, NULL);
 	struct label source = {""};
 
-	if (shown.value != wanted.amount)
+	if (shown.value != wanted.number)
 		text_append(source.text, sizeof(source.text),
-		            "the policy says %s: ", limit_amount(&shown, wanted.amount).text);
+		            "the policy says %s: ", limit_amount(&shown, wanted.number).text);
 	text_append(source.text, sizeof(source.text), "%s",
 	            wanted.by_hand ? "set by hand on the association"
 	                           : limit_line(wanted.origin).text);
@@ -108,13 +108,13 @@ static void add_limit(const struct pool_limit *limit, struct total wanted, uint6
 	json_put_number(entry, "reach", reach);
 }
 
-static struct total wanted_by(const struct pool_limit *limit, size_t at)
+static struct setting wanted_by(const struct pool_limit *limit, size_t at)
 {
-	const struct total own = limit->user->values[at][limit->index];
+	const struct setting own = limit->user->values[at][limit->index];
 	const bool is_total =
 		fields[limit->totals->measures[limit->index].per_user].on_qos == QOS_PER_USER;
 
-	return is_total && own.amount && own.amount != AMOUNT_UNSET
+	return is_total && own.number && own.number != AMOUNT_UNSET
 	               ? totals_largest(limit->user, limit->index)
 	               : own;
 }
@@ -124,11 +124,11 @@ static struct total wanted_by(const struct pool_limit *limit, size_t at)
 static bool is_repeat(const struct pool_limit *limit)
 {
 	const struct field_info *field = &fields[limit->totals->measures[limit->index].per_user];
-	const struct total own = wanted_by(limit, limit->at);
+	const struct setting own = wanted_by(limit, limit->at);
 
 	for (size_t at = 0; at < limit->at; at++)
 		if (wanted_by(limit, at).origin == own.origin &&
-		    wanted_by(limit, at).amount == own.amount &&
+		    wanted_by(limit, at).number == own.number &&
 		    (!field->limit.is_per_account ||
 		     limit->user->assocs[at].account == limit->user->assocs[limit->at].account))
 			return true;
@@ -161,7 +161,7 @@ static void add_pool(struct pool_limit limit, const struct pool *pool, struct js
 
 		const bool has_reach =
 			holds &&
-			reach_of_user(totals, limit.user)[limit.index].total.amount != AMOUNT_UNSET;
+			reach_of_user(totals, limit.user)[limit.index].total.number != AMOUNT_UNSET;
 		const uint64_t reach = has_reach ? explain_reach(limit.subject, totals, limit.index)
 		                                 : AMOUNT_UNSET;
 

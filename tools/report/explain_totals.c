@@ -20,7 +20,7 @@ static uint64_t total_by_hand(const struct user_use *use, size_t index)
 	const struct reach *reach = &reach_of_user(use->totals, use->user)[index];
 	const uint64_t own = measure_on_assoc(&use->totals->measures[index], use->assocs);
 
-	return use->user->count == 1 && own != reach->total.amount && own == reach->amount
+	return use->user->count == 1 && own != reach->total.number && own == reach->amount
 	               ? own
 	               : AMOUNT_UNSET;
 }
@@ -28,18 +28,18 @@ static uint64_t total_by_hand(const struct user_use *use, size_t index)
 static void add_total(const struct user_use *use, size_t index, struct json_object *list)
 {
 	const struct measure *measure = &use->totals->measures[index];
-	const struct total total = totals_largest(use->user, index);
+	const struct setting total = totals_largest(use->user, index);
 	const uint64_t by_hand = total_by_hand(use, index);
 	const struct site *site = use->subject->site;
 	struct job_limit limit = {measure->per_user, tres_by_id(&site->tres, measure->tres_id),
-	                          .value = by_hand == AMOUNT_UNSET ? total.amount : by_hand};
+	                          .value = by_hand == AMOUNT_UNSET ? total.number : by_hand};
 
-	if (total.amount == AMOUNT_UNSET || !field_is_ceiling(measure->per_user))
+	if (total.number == AMOUNT_UNSET || !field_is_ceiling(measure->per_user))
 		return;
 	for (size_t at = 0; at < use->user->count; at++) {
 		const struct usage_key key = {.holder.assoc = &use->assocs[at]};
 
-		if (use->user->values[at][index].amount != AMOUNT_UNSET)
+		if (use->user->values[at][index].number != AMOUNT_UNSET)
 			limit.in_use += usage_of_field(usage_find(site, key), limit.field,
 			                               measure->tres_id);
 	}

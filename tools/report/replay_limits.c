@@ -23,7 +23,7 @@ static struct label name_of(const struct replayed_limit *limit)
 /* "next.conf:3" */
 static struct label line_of(const struct replayed_limit *limit)
 {
-	const struct origin *origin = &limit->rule->quantity.origin;
+	const struct origin *origin = &limit->rule->origin;
 	struct label line = {""};
 
 	text_append(line.text, sizeof(line.text), "%s:%u", origin->file, origin->line);
@@ -61,7 +61,7 @@ static void print_above(const struct replayed_counter *counter, FILE *out)
 static void print_limit(const struct replay_report *report, const struct replayed_limit *limit,
                         FILE *out)
 {
-	const struct origin *origin = &limit->rule->quantity.origin;
+	const struct origin *origin = &limit->rule->origin;
 	const char *pool = origin->level == LEVEL_CLUSTER ? NULL : origin->pool;
 	const size_t listed =
 		report->all ? limit->above_count : MIN(limit->above_count, MOST_LISTED);
@@ -120,7 +120,7 @@ static void put_limit_name(struct json_object *entry, const struct replayed_limi
 {
 	json_put_text(entry, "name", name_of(limit).text);
 	json_put_text(entry, "tres", limit->rule->tres);
-	json_put_text(entry, "pool", limit->rule->quantity.origin.pool);
+	json_put_text(entry, "pool", limit->rule->origin.pool);
 	json_put_text(entry, "line", line_of(limit).text);
 }
 

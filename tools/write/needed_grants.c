@@ -17,7 +17,7 @@ static struct site_assoc assoc_of_grant(const struct grant_query *query, struct 
 {
 	const struct site_assoc *account = site_find_account(trial, grant->account);
 	const struct rules *rules = rules_find(&query->view->users, query->identity->name);
-	const char *default_qos = desired_default_qos(rules).value.text;
+	const char *default_qos = desired_default_qos(rules).text;
 	struct site_assoc assoc = site_assoc_blank();
 
 	assoc.user = query->identity->name;
@@ -25,7 +25,7 @@ static struct site_assoc assoc_of_grant(const struct grant_query *query, struct 
 	assoc.account = grant->account;
 	assoc.partition = grant->partition;
 	assoc.qos = qos_list_in_force(trial, account ? account->qos : NULL,
-	                              desired_qos(trial, rules, NULL).value.text);
+	                              desired_qos(trial, rules, NULL).text);
 	assoc.default_qos = default_qos || !account ? default_qos : account->default_qos;
 	return assoc;
 }

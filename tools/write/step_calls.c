@@ -90,7 +90,7 @@ static bool repeat_tres(struct writer *writer, struct step *const *steps, size_t
                         enum field field, struct error *err)
 {
 	const struct setting cleared = value_unset(field, TRES_ID_PAGES);
-	const struct setting beyond_reach = {field, TRES_ID_PAGES, OWNERSHIP_PAGES_PROBE, NULL};
+	const struct setting beyond_reach = {field, TRES_ID_PAGES, .number = OWNERSHIP_PAGES_PROBE};
 
 	for (size_t i = 0; i < count; i++)
 		if (value_read(steps[i]->changes->holder, field, TRES_ID_PAGES).number <
