@@ -51,12 +51,11 @@ static bool is_plain_name(const char *name)
 /* Associations match partitions in any letter case. NULL if the cluster has no such partition. */
 static const char *spell_partition(const struct site *site, const char *name)
 {
+	const struct site_partition *found = site_find_partition_any_case(site, name);
+
 	if (site_find_partition(site, name))
 		return name;
-	for (size_t i = 0; i < site->partition_count; i++)
-		if (strcasecmp(site->partitions[i].name, name) == 0)
-			return site->partitions[i].name;
-	return NULL;
+	return found ? found->name : NULL;
 }
 
 /* Gives the earlier offer, if there is one for the same account and partition. */

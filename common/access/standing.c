@@ -110,10 +110,8 @@ static void describe_run(const struct standing *run, size_t count, bool names_ac
 	for (size_t i = 0; i < count; i++)
 		if ((!i || run[i].row->user != run[i - 1].row->user) && ++total <= most_named)
 			names_add(&users, run[i].row->user ? run[i].row->user : "all");
-	if (total > users.count)
-		names_add_line(&users, "and %zu more", total - users.count);
 
-	char *list = names_join(&users, ", ");
+	char *list = names_join_first(&users, total);
 
 	names_add_line(lines, "%s%s%s (%s): %s", standing_name(run->kind),
 	               names_account ? " in " : "", names_account ? run->row->account : "", list,

@@ -39,8 +39,7 @@ static void add_one(struct user_list *list, struct span text, const char *path, 
 {
 	char *name = must_format("%.*s", SPAN_ARGS(text));
 
-	if (*name && !map_find(&list->index, name)) {
-		map_add(&list->index, name);
+	if (*name && !map_add(&list->index, name)->number++) {
 		names_add(&list->names, name);
 		if (path)
 			names_add_line(&list->places, "%s:%zu: ", path, line);

@@ -67,6 +67,27 @@ struct map_entry *map_add(struct map *map, const char *key)
 	return *link;
 }
 
+struct map_entry *map_add_format(struct map *map, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *key = must_vformat(format, args);
+	va_end(args);
+
+	struct map_entry *entry = map_add(map, key);
+
+	free(key);
+	return entry;
+}
+
+void *map_struct(struct map_entry *entry, size_t size)
+{
+	if (!entry->pointer)
+		entry->pointer = must_alloc(1, size);
+	return entry->pointer;
+}
+
 void map_remove(struct map *map, const char *key)
 {
 	if (!map->count)

@@ -51,6 +51,19 @@ char *names_join(const struct names *names, const char *separator)
 	return must_have(joined);
 }
 
+char *names_join_first(const struct names *first, size_t total)
+{
+	char *list = names_join(first, ", ");
+
+	if (total <= first->count)
+		return list;
+
+	char *with_rest = must_format("%s, and %zu more", list, total - first->count);
+
+	free(list);
+	return with_rest;
+}
+
 static int by_text(const void *left, const void *right)
 {
 	return strcmp(*(char *const *)left, *(char *const *)right);

@@ -19,6 +19,8 @@ void names_add_all(struct names *names, const struct names *more, const struct n
 void names_add_line(struct names *names, const char *format, ...) PRINTF_LIKE(2);
 bool names_has(const struct names *names, const char *name);        /* ignores letter case */
 char *names_join(const struct names *names, const char *separator); /* the caller frees it */
+/* "a, b, and 3 more", for a list that has only the first of total names. The caller frees it. */
+char *names_join_first(const struct names *first, size_t total);
 void names_sort(struct names *names);
 void names_clear(struct names *names);
 

@@ -22,6 +22,17 @@ bool span_equals(struct span span, const char *text)
 	return strncmp(text, span.start, span.length) == 0 && text[span.length] == '\0';
 }
 
+struct label label_of(const char *format, ...)
+{
+	struct label label;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(label.text, sizeof(label.text), format, args);
+	va_end(args);
+	return label;
+}
+
 bool text_next_item(const char **rest, struct span *item)
 {
 	if (!*rest)
@@ -52,6 +63,15 @@ bool text_list_has(const char *list, const char *name)
 	return false;
 }
 
+size_t text_list_count(const char *list)
+{
+	size_t count = 0;
+
+	for (struct span item; text_next_item(&list, &item);)
+		count++;
+	return count;
+}
+
 void text_append(char *buffer, size_t size, const char *format, ...)
 {
 	const size_t used = strlen(buffer);
@@ -72,6 +92,11 @@ void text_lower(char *text)
 	for (; *text; text++)
 		if (*text >= 'A' && *text <= 'Z')
 			*text += 'a' - 'A';
+}
+
+int text_compare(const char *a, const char *b)
+{
+	return a == b ? 0 : strcasecmp(a ? a : "", b ? b : "");
 }
 
 const char *text_plural(uint64_t count)

@@ -33,16 +33,20 @@ struct label {
 	char text[256];
 };
 
+struct label label_of(const char *format, ...) PRINTF_LIKE(1);
+
 /* Steps through a comma list, skipping empty items. *rest may be NULL. */
 bool text_next_item(const char **rest, struct span *item);
 bool text_next_name(const char **rest, struct label *name); /* the same, as a string */
 bool text_list_has(const char *list, const char *name);     /* ignores letter case */
+size_t text_list_count(const char *list);
 
 /* Appends to the string in buffer, and cuts what does not fit. */
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
 void text_copy(char *buffer, size_t size, const char *text); /* NULL copies as "" */
 void text_lower(char *text);
-const char *text_plural(uint64_t count); /* "s", or "" for 1 */
+int text_compare(const char *a, const char *b); /* ignores letter case; NULL is as "" */
+const char *text_plural(uint64_t count);        /* "s", or "" for 1 */
 
 /* Writes pattern into buffer with each '%' mark replaced by value. False if it does not fit. */
 bool text_expand(char *buffer, size_t size, struct span pattern, char mark, const char *value);

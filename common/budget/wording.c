@@ -17,20 +17,13 @@ struct day_text until_text(time_t until)
 
 struct label balance_subject(const struct balance *balance)
 {
-	struct label label = {""};
-
-	text_append(label.text, sizeof(label.text), "%s %s", balance->user ? "user" : "account",
-	            balance->user ? balance->user : balance->account);
-	return label;
+	return label_of("%s %s", balance->user ? "user" : "account",
+	                balance->user ? balance->user : balance->account);
 }
 
 struct label balance_source(const struct balance *balance)
 {
-	struct label label = {""};
-
-	text_append(label.text, sizeof(label.text), "%s:%u", balance->origin.file,
-	            balance->origin.line);
-	return label;
+	return label_of("%s:%u", balance->origin.file, balance->origin.line);
 }
 
 struct label balance_text(const struct balance *balance, bool shows_use)

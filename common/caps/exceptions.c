@@ -48,18 +48,6 @@ static bool applies(const struct design *design, const struct measure *measure)
 	                       .number == AMOUNT_UNSET;
 }
 
-/* A user has one count, so a value for each user is the largest of their associations'. Only 0 and
- * "unlimited" stand apart, as they add nothing to it. */
-static struct setting value_of(const struct design *design, size_t index)
-{
-	const struct setting own = design->user->values[design->at][index];
-
-	if (!is_per_user(&design->totals->measures[index]) || !own.number ||
-	    own.number == AMOUNT_UNSET)
-		return own;
-	return totals_largest(design->user, index);
-}
-
 /* The partition's QOS also counts what the user runs in an unlimited association, which would use
  * up the cap of their others. Those then need a count of their own, at the same value. */
 static bool is_crowded_out(const struct design *design, size_t index)
@@ -127,14 +115,15 @@ static struct setting loosest_allowed(const struct design *design, size_t index)
 		measure->pool ? limits_on_pool_qos(totals->limits, measure->pool, measure->per_user,
 	                                           measure->tres_id)
 			      : measure_in_policy(measure, limits_of_cluster(totals->limits));
-	struct setting value = value_of(design, index);
+	struct setting value = totals_in_qos(design->user, design->at, index);
 
-	for (size_t i = 0; measure->pool && i < totals->measure_count; i++)
-		if (totals->measures[i].per_user == measure->per_user &&
-		    totals->measures[i].tres_id == measure->tres_id &&
-		    applies(design, &totals->measures[i]) &&
-		    value_of(design, i).number < value.number)
-			value = value_of(design, i);
+	for (size_t i = 0; measure->pool && i < totals->measure_count; i++) {
+		const struct setting total = totals_in_qos(design->user, design->at, i);
+
+		if (total.field == measure->per_user && total.tres_id == measure->tres_id &&
+		    total.number < value.number && applies(design, &totals->measures[i]))
+			value = total;
+	}
 	keep_tighter(measure, measure_per_user(measure, design->job.job_qos), &value);
 	if (written.number != AMOUNT_UNSET &&
 	    field_is_tighter(measure->per_user, stored, written.number))
@@ -147,7 +136,7 @@ static struct setting carried(const struct design *design, size_t index, bool *l
 {
 	const struct measure *measure = &design->totals->measures[index];
 	const enum field field = measure->per_user;
-	const struct setting wanted = value_of(design, index);
+	const struct setting wanted = totals_in_qos(design->user, design->at, index);
 	const bool needs_own_count = is_crowded_out(design, index);
 
 	if (!wanted.origin || !applies(design, measure) ||
@@ -238,11 +227,9 @@ static struct qos_name name_of(const struct design *design, const struct excepti
 	const struct origin *origin = exception->origin;
 	struct label subject = {"all"};
 
-	if (origin->level != LEVEL_CLUSTER) {
-		subject.text[0] = '\0';
-		text_append(subject.text, sizeof(subject.text), "%s-%s",
-		            origin->level == LEVEL_USER ? "user" : "acct", origin->name);
-	}
+	if (origin->level != LEVEL_CLUSTER)
+		subject = label_of("%s-%s", origin->level == LEVEL_USER ? "user" : "acct",
+		                   origin->name);
 	return exception_name(design->totals->site->cluster,
 	                      design->pool ? design->pool->name : NULL, subject.text,
 	                      has_plain_name(design, exception) ? 0
@@ -353,7 +340,7 @@ static bool runs_on(const struct design *design, size_t partition)
 	const struct totals *totals = design->totals;
 
 	return totals->partition_qos[partition] == design->job.partition_qos &&
-	       totals_pool_at(totals, partition) == design->pool &&
+	       totals->partition_pools[partition] == design->pool &&
 	       totals_can_run(totals, design->user, design->at, design->job.job_qos, partition);
 }
 
@@ -457,7 +444,7 @@ static bool cancels_limit(const struct totals *totals, const struct exception *e
 {
 	const enum field field = value->field;
 	const struct site_qos *there = totals->partition_qos[partition];
-	const struct pool *pool = totals_pool_at(totals, partition);
+	const struct pool *pool = totals->partition_pools[partition];
 	const struct tested_limit without = limit_of_qos(
 		&(struct job_holders){.partition_qos = there, .job_qos = exception->original},
 		field, value->tres_id);

@@ -38,9 +38,8 @@ bool job_qos_pause_is_cancelled(const struct site_qos *qos, const struct site_qo
 
 static bool is_in_use(const struct site *site, const struct site_qos *qos)
 {
-	struct label added = {"+"};
+	const struct label added = label_of("+%s", qos->name);
 
-	text_append(added.text, sizeof(added.text), "%s", qos->name);
 	for (const struct site_assoc *assoc = site->assocs;
 	     assoc < site->assocs + site->assoc_count; assoc++)
 		if (text_list_has(assoc->qos, qos->name) || text_list_has(assoc->qos, added.text) ||

@@ -71,14 +71,13 @@ static void add_job(struct totals *totals, const struct site_assoc *assoc, const
 		for (size_t i = 0; i < totals->all_count; i++) {
 			const struct measure *measure = &totals->measures[i];
 			const bool is_per_user = fields[measure->per_user].on_qos == QOS_PER_USER;
-			char *key = must_format("%s %zu %s", exception->qos.name, i,
-			                        is_per_user ? assoc->user : assoc->account);
-			struct map_entry *sum = map_add(sums, key);
+			struct map_entry *sum =
+				map_add_format(sums, "%s %zu %s", exception->qos.name, i,
+			                       is_per_user ? assoc->user : assoc->account);
 
 			sum->number += measure_of_job(measure, job);
 			if (sum->number > room_beside(totals, exception, i))
 				map_add(waiting, exception->qos.name);
-			free(key);
 		}
 	}
 }

@@ -64,7 +64,7 @@ static struct route make_route(const struct totals *totals, const struct user_to
 static bool is_in_scope(const struct totals *totals, const struct measure *measure,
                         size_t partition)
 {
-	return !measure->pool || totals_pool_at(totals, partition) == measure->pool;
+	return !measure->pool || totals->partition_pools[partition] == measure->pool;
 }
 
 /* Whether a job can stay in its own QOS by listing some partition beside those of a raise. */

@@ -310,14 +310,15 @@ static void judge_reach(struct groups *groups, struct totals *totals, struct use
 	const struct measure *measure = &totals->measures[index];
 	const struct reach *reach = &reach_of_user(totals, user)[index];
 	struct names with_cure = {0};
-	struct label figures;
 
 	if (reach->amount <= reach->total.number)
 		return;
-	snprintf(figures.text, sizeof(figures.text), "%s=%s with a cap of %s%s%s", measure->name,
-	         tres_amount_text(measure->tres_id, reach->amount).text,
-	         tres_amount_text(measure->tres_id, reach->total.number).text,
-	         measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "");
+
+	const struct label figures = label_of(
+		"%s=%s with a cap of %s%s%s", measure->name,
+		tres_amount_text(measure->tres_id, reach->amount).text,
+		tres_amount_text(measure->tres_id, reach->total.number).text,
+		measure->pool ? " in pool " : "", measure->pool ? measure->pool->name : "");
 
 	char *other = find_causes(totals, user, index, &with_cure);
 
@@ -334,12 +335,11 @@ static void judge_obstacle(struct groups *groups, const struct exceptions *all,
                            const struct exception *lacking, struct memberships *memberships)
 {
 	const struct origin *line = lacking->origin;
-	struct label figures = {"in pool "};
+	const struct label figures = label_of("in pool %s", lacking->pool->name);
 	bool holds_elsewhere = false;
 
 	for (size_t i = 0; i < all->count; i++)
 		holds_elsewhere |= all->items[i].origin == line && !all->items[i].obstacle;
-	text_append(figures.text, sizeof(figures.text), "%s", lacking->pool->name);
 
 	const bool is_problem = !holds_elsewhere && line->pool && line->level != LEVEL_CLUSTER;
 	char *cause =
@@ -355,11 +355,7 @@ static void judge_obstacle(struct groups *groups, const struct exceptions *all,
 static const struct memberships *memberships_of(struct groups *groups, struct totals *totals,
                                                 struct user_totals *user)
 {
-	char key[24];
-
-	snprintf(key, sizeof(key), "%p", (void *)user);
-
-	struct map_entry *known = map_add(&groups->by_totals, key);
+	struct map_entry *known = map_add_format(&groups->by_totals, "%p", (void *)user);
 
 	if (known->pointer)
 		return known->pointer;
@@ -416,10 +412,9 @@ static void note_split_totals(struct totals *totals, struct user_totals *user,
 			const char *account = fields[measure->per_user].placing == PLACING_OWN_ROW
 			                              ? line->name
 			                              : user->assocs[copy->assoc].account;
-			char *key = must_format("%zu %s", i, account);
-			struct map_entry *first = map_add(first_copies, key);
+			struct map_entry *first =
+				map_add_format(first_copies, "%zu %s", i, account);
 
-			free(key);
 			if (!first->pointer)
 				first->pointer = must_strdup(copy->qos.name);
 			if (!*(const char *)first->pointer ||

@@ -261,11 +261,6 @@ const struct site_qos *totals_pool_qos(const struct totals *totals, const struct
 	             : totals_find_qos(totals, own_qos_spell(OWN_QOS_USUAL, cluster, name).text);
 }
 
-const struct pool *totals_pool_at(const struct totals *totals, size_t partition)
-{
-	return totals->partition_pools[partition];
-}
-
 bool totals_assoc_holds(const struct totals *totals, const struct site_assoc *assoc,
                         const struct site_qos *qos)
 {
@@ -418,11 +413,8 @@ static uint64_t digest_assocs(const struct totals *totals, const struct site_ass
 struct user_totals *totals_of_user(struct totals *totals, const struct site_assoc *assocs,
                                    size_t count)
 {
-	char key[24];
-
-	snprintf(key, sizeof(key), "%" PRIx64, digest_assocs(totals, assocs, count));
-
-	struct map_entry *entry = map_add(&totals->users, key);
+	struct map_entry *entry =
+		map_add_format(&totals->users, "%" PRIx64, digest_assocs(totals, assocs, count));
 
 	if (entry->pointer)
 		return entry->pointer;
@@ -468,4 +460,13 @@ struct setting totals_largest(const struct user_totals *user, size_t measure)
 			largest = *value;
 	}
 	return largest;
+}
+
+struct setting totals_in_qos(const struct user_totals *user, size_t at, size_t measure)
+{
+	const struct setting own = user->values[at][measure];
+
+	if (fields[own.field].on_qos != QOS_PER_USER || !own.number || own.number == AMOUNT_UNSET)
+		return own;
+	return totals_largest(user, measure);
 }

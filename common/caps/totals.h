@@ -54,7 +54,8 @@ struct totals {
 	bool pools_take_totals; /* the pools' QOS carry the cluster's values too */
 
 	const struct site_qos **partition_qos; /* by partition; NULL for none */
-	const struct pool **partition_pools;   /* see totals_pool_at */
+	const struct pool *
+		*partition_pools; /* likewise, if slurm.conf names the pool's QOS there */
 	struct map users, accounts, qos;
 	struct site *scratch; /* interns the values of exception QOS */
 	struct arena arena;
@@ -100,12 +101,13 @@ struct user_totals *totals_of_assoc(struct totals *totals, const struct site_ass
 
 /* The user's total: the largest value among their associations that have one. */
 struct setting totals_largest(const struct user_totals *user, size_t measure);
+/* The value that a QOS should have for the jobs of association number at. A QOS has one count for
+ * each user, so that is the user's total. Only 0 and "unlimited" stay the association's own. */
+struct setting totals_in_qos(const struct user_totals *user, size_t at, size_t measure);
 
 const struct site_qos *totals_find_qos(const struct totals *totals, const char *name);
 /* The pool's QOS or, for NULL, the cluster's. NULL if it does not exist yet. */
 const struct site_qos *totals_pool_qos(const struct totals *totals, const struct pool *pool);
-/* The pool that a partition is in, if slurm.conf names the pool's QOS there. */
-const struct pool *totals_pool_at(const struct totals *totals, size_t partition);
 
 bool totals_assoc_holds(const struct totals *totals, const struct site_assoc *assoc,
                         const struct site_qos *qos);

@@ -149,10 +149,9 @@ struct job_holders job_holders_of(const struct queued_job *queued,
                                   const struct site_partition *partition,
                                   const struct site_qos *qos)
 {
-	const char *name = partition ? partition->qos : NULL;
-
 	return (struct job_holders){queued->site, queued->assoc,
-	                            name ? site_find_qos(queued->site, name) : NULL, qos};
+	                            partition ? site_find_qos(queued->site, partition->qos) : NULL,
+	                            qos};
 }
 
 struct job_limits job_limits_list(const struct queued_job *queued,

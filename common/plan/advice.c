@@ -363,8 +363,7 @@ void advise_swaps(const struct view *view, const struct site *cluster, const str
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const struct site_partition *partition = &cluster->partitions[i];
 		const struct pool *pool = pools_of_partition(&pools, partition->name);
-		const struct site_qos *old =
-			partition->qos ? site_find_qos(site, partition->qos) : NULL;
+		const struct site_qos *old = site_find_qos(site, partition->qos);
 		const struct site_qos *own =
 			pool || view->settings.cap_qos == CAP_QOS_YES
 				? site_find_qos(site,

@@ -36,12 +36,7 @@ bool change_has_record(const struct change *change)
 
 struct label change_cause(const struct change *change)
 {
-	struct label label = {"no longer in the policy"};
-
 	if (change->origin && change->origin->file)
-		snprintf(label.text, sizeof(label.text), "%s:%u", change->origin->file,
-		         change->origin->line);
-	else if (change->cause)
-		text_copy(label.text, sizeof(label.text), change->cause);
-	return label;
+		return label_of("%s:%u", change->origin->file, change->origin->line);
+	return label_of("%s", change->cause ? change->cause : "no longer in the policy");
 }

@@ -22,11 +22,10 @@ static const struct member_answer *answer_for(const struct planner *planner, con
 static enum line_support line_of(const struct planner *planner, struct map *known,
                                  const struct grant_record *record)
 {
-	char *key = must_format("%s\t%s\t%s\t%s", record->account, record->partition, record->group,
-	                        record->primary_group);
-	struct map_entry *entry = map_add(known, key);
+	struct map_entry *entry =
+		map_add_format(known, "%s\t%s\t%s\t%s", record->account, record->partition,
+	                       record->group, record->primary_group);
 
-	free(key);
 	if (!entry->number)
 		entry->number = 1 + membership_line(planner->input->view, record);
 	return (enum line_support)(entry->number - 1);

@@ -118,13 +118,9 @@ static void add_change(struct planner *planner, enum change_kind kind,
 
 static bool lies_within(const struct site *site, const char *account, const char *list)
 {
-	for (size_t depth = 0; account && depth <= site->account_count; depth++) {
-		const struct site_assoc *assoc = site_find_account(site, account);
-
-		if (text_list_has(list, account))
+	for (struct label ancestor; text_next_name(&list, &ancestor);)
+		if (site_account_within(site, account, ancestor.text))
 			return true;
-		account = assoc ? assoc->parent : NULL;
-	}
 	return false;
 }
 
@@ -335,11 +331,8 @@ static void report_unsure_values(struct planner *planner, const struct map_entry
 {
 	struct names examples = {0}, *errors = &planner->plan->errors;
 	const size_t count = keep_unsure_values(planner, &examples);
-	const char *added = mark->pointer;
-	size_t added_count = 0;
+	const size_t added_count = text_list_count(mark->pointer);
 
-	for (struct span id; text_next_item(&added, &id);)
-		added_count++;
 	if (count || added_count)
 		keep_record(planner, mark);
 	/* A lost record has a report of its own, whose cure covers these values. */

@@ -20,7 +20,8 @@ struct label partition_qos_advised(const struct view *view, const struct pools *
 	return (struct label){""};
 }
 
-static void name_partition_qos(struct site *cluster, const struct view *view, struct site *stored)
+void partitions_name_advised_qos(struct site *cluster, const struct view *view,
+                                 const struct site *stored, struct site *names)
 {
 	struct pools pools = pools_resolve(view, cluster);
 
@@ -29,7 +30,7 @@ static void name_partition_qos(struct site *cluster, const struct view *view, st
 			partition_qos_advised(view, &pools, stored, &cluster->partitions[i]);
 
 		if (name.text[0])
-			cluster->partitions[i].qos = site_intern(stored, name.text);
+			cluster->partitions[i].qos = site_intern(names, name.text);
 	}
 	pools_clear(&pools);
 }
@@ -49,7 +50,7 @@ void planned_totals_open(struct planned_totals *planned, const struct view *view
 	for (size_t i = 0; i < cluster->partition_count; i++)
 		planned->cluster.partitions[i] = cluster->partitions[i];
 	if (names == NAMES_AS_ADVISED)
-		name_partition_qos(&planned->cluster, view, stored);
+		partitions_name_advised_qos(&planned->cluster, view, stored, stored);
 	planned->totals = totals_create(view, &planned->cluster, &planned->site,
 	                                totals_hook_is_loaded(cluster));
 	planned->totals->is_planned = true;

@@ -25,4 +25,8 @@ void planned_totals_close(struct planned_totals *planned);
 struct label partition_qos_advised(const struct view *view, const struct pools *pools,
                                    const struct site *site, const struct site_partition *partition);
 
+/* Makes each partition of cluster name that QOS. The names are interned in the site names. */
+void partitions_name_advised_qos(struct site *cluster, const struct view *view,
+                                 const struct site *stored, struct site *names);
+
 #endif

@@ -56,13 +56,9 @@ static bool gives_way_to(const struct planner *planner, const char *other, const
 bool planner_name_clashes(const struct planner *planner, const char *name)
 {
 	const char *rest = planner->site->clusters;
-	bool clashes = false;
 
-	for (struct span item; !clashes && text_next_item(&rest, &item);) {
-		char *other = must_format("%.*s", SPAN_ARGS(item));
-
-		clashes = gives_way_to(planner, other, name);
-		free(other);
-	}
-	return clashes;
+	for (struct label other; text_next_name(&rest, &other);)
+		if (gives_way_to(planner, other.text, name))
+			return true;
+	return false;
 }

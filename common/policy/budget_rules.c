@@ -56,12 +56,9 @@ static struct subject *subject_of(struct budget_rules *rules, const struct line 
 	if (line->kind == LINE_CLUSTER)
 		return &rules->cluster;
 
-	struct map_entry *entry =
-		map_add(line->kind == LINE_USER ? &rules->users : &rules->accounts, line->name);
+	struct map *subjects = line->kind == LINE_USER ? &rules->users : &rules->accounts;
 
-	if (!entry->pointer)
-		entry->pointer = must_alloc(1, sizeof(struct subject));
-	return entry->pointer;
+	return map_struct(map_add(subjects, line->name), sizeof(struct subject));
 }
 
 static void add_pair(struct budget_rules *rules, const struct pair *pair)

@@ -62,11 +62,9 @@ struct label qos_rules_unknown(const struct site *site, const struct rules *rule
 		const char *list = lists[i]->text;
 
 		*rule = lists[i];
-		for (struct span item; text_next_item(&list, &item);) {
-			snprintf(name.text, sizeof(name.text), "%.*s", SPAN_ARGS(item));
+		while (text_next_name(&list, &name))
 			if (!site_find_qos(site, name.text))
 				return name;
-		}
 	}
 	*rule = NULL;
 	return (struct label){""};

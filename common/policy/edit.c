@@ -26,10 +26,7 @@ static bool has_user(const struct site *site, const char *name)
 
 static bool has_partition(const struct site *site, const char *name)
 {
-	for (size_t i = 0; i < site->partition_count; i++)
-		if (strcasecmp(site->partitions[i].name, name) == 0)
-			return true;
-	return false;
+	return site_find_partition_any_case(site, name);
 }
 
 static bool has_qos(const struct site *site, const char *name)
@@ -77,12 +74,8 @@ static uint64_t shape_of(const struct line *line)
 static void count_list(struct map *names, const char *list, const struct line *line)
 {
 	for (struct label name; text_next_name(&list, &name);) {
-		struct map_entry *entry = map_add(names, name.text);
-
-		if (!entry->pointer)
-			entry->pointer = must_alloc(1, sizeof(struct mentions));
-
-		struct mentions *mentions = entry->pointer;
+		struct mentions *mentions =
+			map_struct(map_add(names, name.text), sizeof(*mentions));
 
 		mentions->first = mentions->count++ ? mentions->first : line;
 		mentions->shapes |= shape_of(line);
@@ -264,15 +257,10 @@ static char *list_freed_qos(const struct view *before, const struct view *after)
 
 static bool holds_any(const struct site_assoc *assoc, const char *qos_list)
 {
-	bool holds = false;
-
-	for (struct span item; !holds && text_next_item(&qos_list, &item);) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-
-		holds = text_list_has(assoc->qos, name);
-		free(name);
-	}
-	return holds;
+	for (struct label name; text_next_name(&qos_list, &name);)
+		if (text_list_has(assoc->qos, name.text))
+			return true;
+	return false;
 }
 
 size_t edit_count_freed_users(const struct view *before, const struct view *after,

@@ -44,15 +44,9 @@ const struct pair *line_pair(const struct line *line, const char *key_name)
 	return NULL;
 }
 
-/* NULL comes first. */
-static int compare_names(const char *a, const char *b)
-{
-	return strcasecmp(a ? a : "", b ? b : "");
-}
-
 static int compare_subjects(const struct line *a, const struct line *b)
 {
-	return a->kind != b->kind ? (int)a->kind - (int)b->kind : compare_names(a->name, b->name);
+	return a->kind != b->kind ? (int)a->kind - (int)b->kind : text_compare(a->name, b->name);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -97,12 +91,11 @@ bool line_has_allocation(const struct line *line)
 
 int pair_compare_target(const struct pair *a, const struct pair *b)
 {
-	const int by_pool = compare_names(a->line->pool, b->line->pool);
+	const int by_pool = text_compare(a->line->pool, b->line->pool);
 
 	if (by_pool)
 		return by_pool;
-	return a->key != b->key ? (int)(a->key - b->key)
-	                        : compare_names(a->qualifier, b->qualifier);
+	return a->key != b->key ? (int)(a->key - b->key) : text_compare(a->qualifier, b->qualifier);
 }
 
 void fault_add(struct faults *faults, const char *file, unsigned at, const char *format, ...)

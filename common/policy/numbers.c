@@ -191,24 +191,16 @@ void read_amount(struct draft *draft)
 
 uint64_t time_unit(struct span name)
 {
-	static const struct {
-		const char *names;
-		uint64_t seconds;
-	} units[] = {
+	static const struct unit units[] = {
 		{"s,sec,secs,second,seconds", 1},    {"m,min,mins,minute,minutes", MINUTE},
 		{"h,hr,hrs,hour,hours", HOUR},       {"d,day,days", DAY},
 		{"w,week,weeks", UINT64_C(7) * DAY},
 	};
 
-	for (size_t i = 0; i < COUNT_OF(units); i++) {
-		const char *rest = units[i].names;
+	const struct unit *unit =
+		unit_find(units, COUNT_OF(units), label_of("%.*s", SPAN_ARGS(name)).text);
 
-		for (struct span item; text_next_item(&rest, &item);)
-			if (item.length == name.length &&
-			    strncasecmp(item.start, name.start, name.length) == 0)
-				return units[i].seconds;
-	}
-	return 0;
+	return unit ? unit->value : 0;
 }
 
 /* Adds the ":SS" or ":MM:SS" that follows the first number of a time. */

@@ -184,14 +184,11 @@ void read_qos_name(struct draft *draft)
 }
 
 /* The names in Cluster= or Partition=. NULL if there are too many. */
-static const char *take_condition(struct draft *draft, unsigned form, size_t *count)
+static const char *take_condition(struct draft *draft, unsigned form)
 {
-	const char *names = take_names(draft, form), *rest = names;
+	const char *names = take_names(draft, form);
 
-	*count = 0;
-	for (struct span name; text_next_item(&rest, &name);)
-		++*count;
-	if (*count <= MAX_CONDITION_NAMES)
+	if (text_list_count(names) <= MAX_CONDITION_NAMES)
 		return names;
 	draft_refuse(draft, "a line can name at most %d", MAX_CONDITION_NAMES);
 	return NULL;
@@ -199,9 +196,7 @@ static const char *take_condition(struct draft *draft, unsigned form, size_t *co
 
 void read_partitions(struct draft *draft)
 {
-	size_t count;
-
-	draft->line.partitions = take_condition(draft, FORM_LIST, &count);
+	draft->line.partitions = take_condition(draft, FORM_LIST);
 }
 
 static uint32_t cluster_id(struct policy *policy, const char *name)
@@ -216,9 +211,8 @@ static uint32_t cluster_id(struct policy *policy, const char *name)
 void read_clusters(struct draft *draft)
 {
 	struct line *line = &draft->line;
-	size_t count;
-	const char *rest = take_condition(draft, FORM_LIST | FORM_LOWER, &count);
-	uint32_t *ids = arena_alloc(&draft->policy->arena, count * sizeof(*ids));
+	const char *rest = take_condition(draft, FORM_LIST | FORM_LOWER);
+	uint32_t *ids = arena_alloc(&draft->policy->arena, text_list_count(rest) * sizeof(*ids));
 
 	line->clusters = rest;
 	line->cluster_ids = ids;

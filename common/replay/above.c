@@ -38,18 +38,11 @@ struct replay {
 	struct held_class *classes;
 };
 
-static struct label origin_key(const struct origin *origin)
-{
-	struct label key;
-
-	snprintf(key.text, sizeof(key.text), "%p", (const void *)origin);
-	return key;
-}
-
 static struct replayed_limit *limit_of_origin(const struct replay *replay,
                                               const struct origin *origin)
 {
-	const struct map_entry *entry = map_find(&replay->by_origin, origin_key(origin).text);
+	const struct map_entry *entry =
+		map_find(&replay->by_origin, label_of("%p", (const void *)origin).text);
 
 	return entry ? entry->pointer : NULL;
 }
@@ -109,7 +102,8 @@ static void list_limits(struct replay *replay, const struct view *view)
 	}
 	array_sort(limits->items, limits->count, sizeof(*limits->items), by_line);
 	for (size_t i = 0; i < limits->count; i++)
-		map_add(&replay->by_origin, origin_key(&limits->items[i].rule->origin).text)
+		map_add(&replay->by_origin,
+		        label_of("%p", (const void *)&limits->items[i].rule->origin).text)
 			->pointer = &limits->items[i];
 }
 
@@ -130,12 +124,11 @@ static struct replayed_counter *counter_of(struct replay *replay, const struct l
 	if (holder.qos && (limit->counter.is_per_user || !field_counting(limit->field)->is_total))
 		user = assoc->user;
 
-	char *key = must_format("%p %p %p %d %" PRIu64 " %s %s", (const void *)rule,
-	                        (const void *)holder.assoc, (const void *)holder.qos, limit->field,
-	                        limit->value, account ? account : "", user ? user : "");
-	struct map_entry *entry = map_add(&replay->limits.counters, key);
+	struct map_entry *entry = map_add_format(
+		&replay->limits.counters, "%p %p %p %d %" PRIu64 " %s %s", (const void *)rule,
+		(const void *)holder.assoc, (const void *)holder.qos, limit->field, limit->value,
+		account ? account : "", user ? user : "");
 
-	free(key);
 	if (!entry->pointer) {
 		struct replayed_counter *counter = must_alloc(1, sizeof(*counter));
 
@@ -215,7 +208,7 @@ static bool is_covered(const struct replayed_counter *counter)
 /* A job that ran in an exception QOS may have none under this policy. A deleted QOS has no name. */
 static const char *qos_asked_for(const struct site *site, const struct job_class *jobs)
 {
-	const struct site_qos *qos = jobs->qos ? site_find_qos(site, jobs->qos) : NULL;
+	const struct site_qos *qos = site_find_qos(site, jobs->qos);
 
 	if (!qos)
 		return "normal";
@@ -421,10 +414,9 @@ static double sum_above(const struct replayed_limit *limit)
 
 	for (size_t i = 0; i < limit->above_count; i++) {
 		const struct replayed_counter *counter = limit->above[i];
-		struct map_entry *entry = map_add(&users, counter->user ? counter->user : "");
-		struct sums *sums = entry->pointer ? entry->pointer : must_alloc(1, sizeof(*sums));
+		struct sums *sums = map_struct(map_add(&users, counter->user ? counter->user : ""),
+		                               sizeof(*sums));
 
-		entry->pointer = sums;
 		sum -= MAX(sums->on_assocs, sums->in_qos);
 		if (counter->limit.counter.holder.qos)
 			sums->in_qos += counter->cpu_seconds_above;

@@ -99,11 +99,9 @@ static void add_balances(struct replayed_budgets *budgets, struct payer *payer,
 static const struct payer *payer_of(struct replayed_budgets *budgets, const struct job_run *run,
                                     const struct site *tree)
 {
-	char *key = must_format("%s\t%s\t%s", run->cluster, run->account ? run->account : "",
-	                        run->user);
-	struct map_entry *entry = map_add(&budgets->payers, key);
+	struct map_entry *entry = map_add_format(&budgets->payers, "%s\t%s\t%s", run->cluster,
+	                                         run->account ? run->account : "", run->user);
 
-	free(key);
 	if (entry->pointer)
 		return entry->pointer;
 
@@ -111,9 +109,8 @@ static const struct payer *payer_of(struct replayed_budgets *budgets, const stru
 	const char *accounts = account_path(tree, run->account, &budgets->arena), *rest = accounts;
 
 	add_balances(budgets, payer, run, accounts, NULL);
-	for (struct span name; text_next_item(&rest, &name);)
-		add_balances(budgets, payer, run, accounts,
-		             arena_strndup(&budgets->arena, name.start, name.length));
+	for (struct label name; text_next_name(&rest, &name);)
+		add_balances(budgets, payer, run, accounts, name.text);
 	return payer;
 }
 
@@ -142,9 +139,8 @@ void replayed_budgets_add(struct replayed_budgets *budgets, const struct job_run
 
 	const struct payer *payer = payer_of(budgets, run, tree);
 	/* As in the ledger, the time that it was suspended is spread over the whole run. */
-	const double weight =
-		qos_usage_factor(run->qos ? site_find_qos(budgets->site, run->qos) : NULL) *
-		(1 - run->suspended_seconds / (double)(time.until - time.from));
+	const double weight = qos_usage_factor(site_find_qos(budgets->site, run->qos)) *
+	                      (1 - run->suspended_seconds / (double)(time.until - time.from));
 
 	for (size_t i = 0; i < payer->count; i++) {
 		const size_t balance = payer->balances[i];

@@ -6,10 +6,6 @@
 
 #include "common/base/text.h"
 
-struct key {
-	char text[80];
-};
-
 struct history *history_create(const char *cluster, time_t since, time_t until)
 {
 	struct history *history = must_alloc(1, sizeof(*history));
@@ -41,11 +37,9 @@ static uint32_t class_of(struct history *history, const struct job_run *run)
 	const struct job_class class = {
 		site_intern(interned, run->user), site_intern(interned, run->account),
 		site_intern(interned, run->partitions), site_intern(interned, run->qos)};
-	struct key key;
-
-	snprintf(key.text, sizeof(key.text), "%p%p%p%p", (const void *)class.user,
-	         (const void *)class.account, (const void *)class.partitions,
-	         (const void *)class.qos);
+	const struct label key =
+		label_of("%p%p%p%p", (const void *)class.user, (const void *)class.account,
+	                 (const void *)class.partitions, (const void *)class.qos);
 
 	struct map_entry *entry = map_add(&history->class_indexes, key.text);
 
@@ -60,10 +54,8 @@ static uint32_t size_of(struct history *history, const struct job_run *run)
 {
 	const struct tres_set *tres = site_intern_set(
 		history->interned, run->start_time ? run->allocated : run->requested);
-	struct key key;
-
-	snprintf(key.text, sizeof(key.text), "%p %" PRIx32 " %" PRIx32, (const void *)tres,
-	         run->time_limit, run->task_count);
+	const struct label key = label_of("%p %" PRIx32 " %" PRIx32, (const void *)tres,
+	                                  run->time_limit, run->task_count);
 
 	struct map_entry *entry = map_add(&history->size_indexes, key.text);
 
@@ -73,14 +65,6 @@ static uint32_t size_of(struct history *history, const struct job_run *run)
 		entry->number = history->size_count;
 	}
 	return (uint32_t)entry->number - 1;
-}
-
-static struct key job_key(uint32_t id)
-{
-	struct key key;
-
-	snprintf(key.text, sizeof(key.text), "%" PRIu32, id);
-	return key;
 }
 
 static void add_run(struct history *history, const struct job_run *run)
@@ -103,8 +87,9 @@ static void add_run(struct history *history, const struct job_run *run)
 	if (!history->first_submit_time || submit < history->first_submit_time)
 		history->first_submit_time = submit;
 	if (run->is_continued) {
-		size_t *first =
-			&map_add(&history->first_submit_times, job_key(run->job_id).text)->number;
+		size_t *first = &map_add(&history->first_submit_times,
+		                         label_of("%" PRIu32, run->job_id).text)
+		                         ->number;
 
 		*first = *first ? MIN(*first, (size_t)submit) : (size_t)submit;
 	} else {
@@ -141,7 +126,7 @@ void history_add(struct history *history, struct job_runs runs)
 bool history_is_first_run(const struct history *history, const struct past_run *run)
 {
 	const struct map_entry *first =
-		map_find(&history->first_submit_times, job_key(run->job_id).text);
+		map_find(&history->first_submit_times, label_of("%" PRIu32, run->job_id).text);
 
 	return !first || first->number == run->submit_time;
 }

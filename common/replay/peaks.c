@@ -51,17 +51,15 @@ static void add_place(struct survey *survey, size_t class, enum area_kind kind, 
 {
 	struct class_places *places = &survey->places[class];
 	const size_t area = area_index(&survey->areas, kind, name);
-	char *key = must_format("%zu %s", area, survey->history->classes[class].user);
-	struct map_entry *entry = map_add(&survey->users, key);
+	struct map_entry *entry = map_add_format(&survey->users, "%zu %s", area,
+	                                         survey->history->classes[class].user);
+	struct user_in_area *user = map_struct(entry, sizeof(*user));
 
-	free(key);
-	if (!entry->pointer)
-		entry->pointer = must_alloc(1, sizeof(struct user_in_area));
-	((struct user_in_area *)entry->pointer)->area = area;
+	user->area = area;
 	for (size_t i = 0; i < places->count; i++)
-		if (places->items[i] == entry->pointer)
+		if (places->items[i] == user)
 			return;
-	*ARRAY_ADD(places->items, places->count) = entry->pointer;
+	*ARRAY_ADD(places->items, places->count) = user;
 }
 
 static void find_places(struct survey *survey, size_t class, const struct pools *pools)

@@ -24,15 +24,13 @@ const struct site_assoc *planned_site_assoc(const struct site *site, const struc
 static void note_missing(struct site *missing, struct map *noted, const char *user,
                          const char *account)
 {
-	char *key = must_format("%s\n%s", account, user ? user : "");
 	struct site_assoc assoc = site_assoc_blank();
 
 	assoc.user = user;
 	assoc.account = account;
 	assoc.parent = user ? NULL : "root";
-	if (!map_add(noted, key)->number++)
+	if (!map_add_format(noted, "%s\n%s", account, user ? user : "")->number++)
 		site_add_assoc(missing, &assoc);
-	free(key);
 }
 
 static void add_missing_assocs(struct site *database, const struct history *history)
@@ -74,22 +72,13 @@ static void add_missing_partitions(struct site *cluster, const struct history *h
 static void set_up_steward(struct site *cluster, const struct site *database,
                            const struct view *view)
 {
-	struct pools pools = pools_resolve(view, cluster);
 
 	cluster->config.job_submit_plugins = "steward";
 	cluster->config.enforces_associations = cluster->config.enforces_limits = true;
 	cluster->config.enforces_safe = true;
 	cluster->config.priority_type = "priority/multifactor";
 	cluster->config.priority_weight_assoc = 1;
-	for (size_t i = 0; i < cluster->partition_count; i++) {
-		struct site_partition *partition = &cluster->partitions[i];
-		const struct label advised =
-			partition_qos_advised(view, &pools, database, partition);
-
-		if (advised.text[0])
-			partition->qos = site_intern(cluster, advised.text);
-	}
-	pools_clear(&pools);
+	partitions_name_advised_qos(cluster, view, database, cluster);
 }
 
 struct plan *planned_site_make(struct site *cluster, struct site *database, const struct view *view,

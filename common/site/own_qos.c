@@ -9,10 +9,9 @@ static const char *const dashes[] = {[OWN_QOS_USUAL] = "-", [OWN_QOS_APART] = "-
 
 struct label own_qos_spell(enum own_qos_form form, const char *cluster, const char *pool)
 {
-	struct label name;
+	struct label name = label_of("steward%s%s%s%s", dashes[form], cluster,
+	                             pool ? dashes[form] : "", pool ? pool : "");
 
-	snprintf(name.text, sizeof(name.text), "steward%s%s%s%s", dashes[form], cluster,
-	         pool ? dashes[form] : "", pool ? pool : "");
 	text_lower(name.text);
 	return name;
 }

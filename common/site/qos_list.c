@@ -40,14 +40,10 @@ const char *qos_list_with(struct site *site, const char *list, const char *prefi
 
 bool qos_list_covers(const char *list, const char *part)
 {
-	struct names missing = {0};
-
-	qos_list_add_items(&missing, "", part, list);
-
-	const bool covers = !missing.count;
-
-	names_clear(&missing);
-	return covers;
+	for (struct label name; text_next_name(&part, &name);)
+		if (!text_list_has(list, name.text))
+			return false;
+	return true;
 }
 
 bool qos_list_is_relative(const char *list)

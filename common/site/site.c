@@ -163,19 +163,14 @@ void site_add_assoc(struct site *site, const struct site_assoc *assoc)
 	*ARRAY_ADD(site->assocs, site->assoc_count) = copy;
 }
 
-static int compare_names(const char *a, const char *b)
-{
-	return a == b ? 0 : strcasecmp(a ? a : "", b ? b : "");
-}
-
 static int by_place(const void *left, const void *right)
 {
 	const struct site_assoc *a = left, *b = right;
-	int order = compare_names(a->user, b->user);
+	int order = text_compare(a->user, b->user);
 
 	if (!order)
-		order = compare_names(a->account, b->account);
-	return order ? order : compare_names(a->partition, b->partition);
+		order = text_compare(a->account, b->account);
+	return order ? order : text_compare(a->partition, b->partition);
 }
 
 /* The index of the first association that does not stand before key. */
@@ -319,7 +314,7 @@ const struct site_assoc *site_user_assocs(const struct site *site, const char *u
 
 	*count = 0;
 	while (first + *count < site->assoc_count &&
-	       compare_names(site->assocs[first + *count].user, user) == 0)
+	       text_compare(site->assocs[first + *count].user, user) == 0)
 		++*count;
 	return *count ? &site->assocs[first] : NULL;
 }
@@ -330,10 +325,10 @@ const struct site_assoc *site_user_assocs_in(const struct site *site, const char
 	size_t left;
 	const struct site_assoc *first = site_user_assocs(site, user, &left);
 
-	for (; left && compare_names(first->account, account) != 0; left--)
+	for (; left && text_compare(first->account, account) != 0; left--)
 		first++;
 	*count = 0;
-	while (*count < left && compare_names(first[*count].account, account) == 0)
+	while (*count < left && text_compare(first[*count].account, account) == 0)
 		++*count;
 	return *count ? first : NULL;
 }
@@ -392,7 +387,7 @@ size_t site_rows_of_user(const struct site *site, size_t first)
 	size_t end = first + 1;
 
 	while (end < site->assoc_count &&
-	       compare_names(site->assocs[end].user, site->assocs[first].user) == 0)
+	       text_compare(site->assocs[end].user, site->assocs[first].user) == 0)
 		end++;
 	return end - first;
 }
@@ -420,8 +415,8 @@ struct names site_list_accounts(const struct site_assoc *assocs, size_t count)
 
 const struct site_qos *site_find_qos(const struct site *site, const char *name)
 {
-	for (size_t i = 0; i < site->qos_count; i++)
-		if (compare_names(site->qos[i].name, name) == 0)
+	for (size_t i = 0; name && i < site->qos_count; i++)
+		if (text_compare(site->qos[i].name, name) == 0)
 			return &site->qos[i];
 	return NULL;
 }
@@ -440,6 +435,14 @@ bool site_lacks_uids(const struct site *site)
 		if (site->assocs[i].uid == UID_UNKNOWN)
 			return true;
 	return false;
+}
+
+const struct site_partition *site_find_partition_any_case(const struct site *site, const char *name)
+{
+	for (size_t i = 0; name && i < site->partition_count; i++)
+		if (strcasecmp(site->partitions[i].name, name) == 0)
+			return &site->partitions[i];
+	return NULL;
 }
 
 const struct site_partition *site_find_partition(const struct site *site, const char *name)
@@ -488,7 +491,7 @@ bool site_account_within(const struct site *site, const char *account, const cha
 {
 	/* Counted, so that a tree read in the middle of a change cannot loop. */
 	for (size_t depth = 0; account && depth <= site->account_count; depth++) {
-		if (compare_names(account, ancestor) == 0)
+		if (text_compare(account, ancestor) == 0)
 			return true;
 
 		const struct site_assoc *assoc = site_find_account(site, account);

@@ -207,7 +207,8 @@ struct names site_list_accounts(const struct site_assoc *assocs, size_t count);
 
 void site_clear_partitions(struct site *site); /* and the nodes */
 
-/* Names match in any letter case, but for partitions' in site_find_partition. NULL if missing. */
+/* Names match in any letter case, but for partitions' in site_find_partition. NULL if missing,
+ * and for the QOS or partition of a NULL name. */
 const struct site_assoc *site_find_account(const struct site *site, const char *account);
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
@@ -226,6 +227,8 @@ size_t site_rows_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);
+const struct site_partition *site_find_partition_any_case(const struct site *site,
+                                                          const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
 bool site_partition_names_qos(const struct site *site, const char *qos);
 

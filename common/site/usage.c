@@ -43,10 +43,8 @@ uint64_t usage_of_field(struct usage usage, enum field field, uint32_t tres_id)
 struct usage *usage_add(struct site *site, struct usage_key key)
 {
 	char *text = key_text(key);
-	struct map_entry *entry = map_add(&site->usage, text);
+	struct usage *usage = map_struct(map_add(&site->usage, text), sizeof(*usage));
 
 	free(text);
-	if (!entry->pointer)
-		entry->pointer = must_alloc(1, sizeof(struct usage));
-	return entry->pointer;
+	return usage;
 }

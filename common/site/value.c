@@ -143,38 +143,31 @@ void value_put_qos(struct site *site, struct site_qos *qos, const struct setting
 struct label value_name(const struct setting *value, const struct tres_table *tres)
 {
 	const struct tres_kind *kind = tres_by_id(tres, value->tres_id);
-	struct label label;
 
-	text_copy(label.text, sizeof(label.text), field_name(value->field));
-	if (field_is_tres(value->field) && kind)
-		text_append(label.text, sizeof(label.text), " %s", kind->name);
-	else if (field_is_tres(value->field))
-		text_append(label.text, sizeof(label.text), " %" PRIu32, value->tres_id);
-	return label;
+	if (!field_is_tres(value->field))
+		return label_of("%s", field_name(value->field));
+	if (!kind)
+		return label_of("%s %" PRIu32, field_name(value->field), value->tres_id);
+	return label_of("%s %s", field_name(value->field), kind->name);
 }
 
 struct label value_label(const struct setting *value)
 {
-	struct label label;
-
 	if (!value_is_set(value))
-		text_copy(label.text, sizeof(label.text), "unset");
-	else if (field_is_text(value->field))
-		text_copy(label.text, sizeof(label.text), value->text);
-	else if (field_is_tres(value->field) && value->number != COUNT_LARGEST)
-		text_copy(label.text, sizeof(label.text),
-		          tres_amount_text(value->tres_id, value->number).text);
-	else if (value->field == FIELD_FAIRSHARE && value->number == SHARES_PARENT)
-		text_copy(label.text, sizeof(label.text), "parent");
-	else if (value->number == field_largest(value->field))
-		text_copy(label.text, sizeof(label.text), "unlimited");
-	else if (fields[value->field].type == TYPE_MINUTES)
-		text_copy(label.text, sizeof(label.text), time_text(value->number * 60).text);
-	else if (fields[value->field].type == TYPE_SECONDS)
-		text_copy(label.text, sizeof(label.text), time_text(value->number).text);
-	else
-		snprintf(label.text, sizeof(label.text), "%" PRIu64, value->number);
-	return label;
+		return label_of("unset");
+	if (field_is_text(value->field))
+		return label_of("%s", value->text);
+	if (field_is_tres(value->field) && value->number != COUNT_LARGEST)
+		return label_of("%s", tres_amount_text(value->tres_id, value->number).text);
+	if (value->field == FIELD_FAIRSHARE && value->number == SHARES_PARENT)
+		return label_of("parent");
+	if (value->number == field_largest(value->field))
+		return label_of("unlimited");
+	if (fields[value->field].type == TYPE_MINUTES)
+		return label_of("%s", time_text(value->number * 60).text);
+	if (fields[value->field].type == TYPE_SECONDS)
+		return label_of("%s", time_text(value->number).text);
+	return label_of("%" PRIu64, value->number);
 }
 
 struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount)
@@ -186,12 +179,10 @@ struct label value_amount(enum field field, uint32_t tres_id, uint64_t amount)
 
 struct label exception_label(const struct site_qos *qos, const struct site *site)
 {
-	const struct holder original = {.qos = qos->original ? site_find_qos(site, qos->original)
-	                                                     : NULL};
-	struct label label = {""};
+	const struct holder original = {.qos = site_find_qos(site, qos->original)};
+	struct label label = label_of("a copy of %s", qos->original);
 	const char *before = " with ";
 
-	text_append(label.text, sizeof(label.text), "a copy of %s", qos->original);
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct tres_kind *kind = value.field == FIELD_MAX_TRES_PER_USER
 		                                       ? tres_by_id(&site->tres, value.tres_id)
@@ -212,18 +203,14 @@ struct label exception_label(const struct site_qos *qos, const struct site *site
 struct label holder_label(struct holder holder)
 {
 	const struct site_assoc *assoc = holder.assoc;
-	struct label label = {""};
 
 	if (!assoc)
-		text_append(label.text, sizeof(label.text), "QOS %s", holder.qos->name);
-	else if (!assoc->user)
-		text_append(label.text, sizeof(label.text), "account %s", assoc->account);
-	else
-		text_append(label.text, sizeof(label.text), "user %s in %s", assoc->user,
-		            assoc->account);
-	if (assoc && assoc->partition)
-		text_append(label.text, sizeof(label.text), " on %s", assoc->partition);
-	return label;
+		return label_of("QOS %s", holder.qos->name);
+	if (!assoc->user)
+		return label_of("account %s", assoc->account);
+	if (!assoc->partition)
+		return label_of("user %s in %s", assoc->user, assoc->account);
+	return label_of("user %s in %s on %s", assoc->user, assoc->account, assoc->partition);
 }
 
 struct holder holder_find(const struct site *site, struct holder holder)

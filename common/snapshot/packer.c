@@ -72,6 +72,11 @@ text_ref packer_add_text(struct packer *packer, const char *text)
 	return text ? packer_add(packer, TABLE_TEXT, text, strlen(text) + 1).first : 0;
 }
 
+text_ref packer_share_text(struct packer *packer, const char *text)
+{
+	return packer_share(packer, TABLE_TEXT, text, strlen(text) + 1).first;
+}
+
 struct rows packer_add_bits(struct packer *packer, size_t bit_count)
 {
 	const size_t word_count = (bit_count + 31) / 32;

@@ -17,6 +17,7 @@ struct rows packer_share(struct packer *packer, enum snapshot_table table, const
 uint32_t packer_count(const struct packer *packer, enum snapshot_table table);
 
 text_ref packer_add_text(struct packer *packer, const char *text); /* NULL gives "" */
+text_ref packer_share_text(struct packer *packer, const char *text);
 
 /* An empty set with room for this many bits. */
 struct rows packer_add_bits(struct packer *packer, size_t bit_count);

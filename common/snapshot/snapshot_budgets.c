@@ -6,11 +6,6 @@
 
 #include "common/budget/wording.h"
 
-static text_ref share_text(struct packer *packer, const char *text)
-{
-	return packer_share(packer, TABLE_TEXT, text, strlen(text) + 1).first;
-}
-
 /* account is the only one whose jobs it pays for, or ROW_NONE. */
 static void add_budget(struct packer *packer, const struct site *site,
                        const struct balance *balance, uint32_t account)
@@ -32,11 +27,11 @@ static void add_budget(struct packer *packer, const struct site *site,
 		.unspent = is_open ? balance->granted - MIN(balance->spent, balance->granted) : 0,
 		.later = balance->later,
 		.is_private = is_private,
-		.status = share_text(packer, balance_text(balance, !is_private).text),
-		.renewal = share_text(
+		.status = packer_share_text(packer, balance_text(balance, !is_private).text),
+		.renewal = packer_share_text(
 			packer,
 			from_text(is_open ? balance->dates.until : balance->dates.from).text),
-		.line = share_text(packer, balance_source(balance).text),
+		.line = packer_share_text(packer, balance_source(balance).text),
 	};
 
 	packer_add(packer, TABLE_BUDGETS, &row, 1);

@@ -76,15 +76,6 @@ static uint32_t profile_of(struct builder *b, const struct site_assoc *assoc, ui
 	return latest->profile;
 }
 
-/* Slurm matches an association's partition in any letter case. */
-static uint32_t bound_partition(const struct site *site, const char *name)
-{
-	for (size_t i = 0; name && i < site->partition_count; i++)
-		if (strcasecmp(site->partitions[i].name, name) == 0)
-			return (uint32_t)i;
-	return ROW_NONE;
-}
-
 /* An association that a job can match. */
 struct member {
 	const struct site_assoc *assoc;
@@ -108,16 +99,19 @@ static int by_uid_and_place(const void *left, const void *right)
 static struct member *list_members(const struct site *site, size_t *count)
 {
 	struct member *members = must_alloc(site->assoc_count, sizeof(*members));
-	struct map places = {.ignore_case = true}; /* quicker than a search for each row */
+	struct map places = {.ignore_case = true}; /* quicker than a search for each association */
 
 	for (size_t i = 0; i < site->account_count; i++)
 		map_add(&places, site->assocs[i].account)->number = i;
 	for (size_t i = site->account_count; i < site->assoc_count; i++) {
 		const struct site_assoc *assoc = &site->assocs[i];
 		const struct map_entry *place = map_find(&places, assoc->account);
+		/* Slurm matches an association's partition in any letter case. */
+		const struct site_partition *bound =
+			site_find_partition_any_case(site, assoc->partition);
 		const struct assoc_row row = {
 			.account = place ? (uint32_t)place->number : ROW_NONE,
-			.partition = bound_partition(site, assoc->partition),
+			.partition = bound ? (uint32_t)(bound - site->partitions) : ROW_NONE,
 		};
 
 		if (assoc->uid != UID_UNKNOWN)
@@ -150,8 +144,7 @@ static void note_closure(struct builder *b, const struct site_assoc *assoc, stru
 		block || site_assoc_state(assoc) == ASSOC_REMOVING ? CLOSURE_FIRM : CLOSURE_LAPSED;
 	if (block && block->origin.level == LEVEL_USER)
 		row->closure = CLOSURE_USER_BLOCKED;
-	row->closed_for =
-		packer_share(b->packer, TABLE_TEXT, text.text, strlen(text.text) + 1).first;
+	row->closed_for = packer_share_text(b->packer, text.text);
 }
 
 static struct rows add_assocs(struct builder *b, const struct member *members, size_t count)

@@ -110,18 +110,10 @@ static struct rows finish(struct cap_list *list)
 	return rows;
 }
 
-static struct label place_of(const char *preposition, const char *name)
-{
-	struct label place;
-
-	snprintf(place.text, sizeof(place.text), "%s %s", preposition, name);
-	return place;
-}
-
 struct rows caps_pack_user(struct caps_packer *caps, const struct site_assoc *assoc,
                            const struct user_limits *limits)
 {
-	const struct label place = place_of("on", caps->totals->site->cluster);
+	const struct label place = label_of("on %s", caps->totals->site->cluster);
 	const struct holder holder = {.assoc = assoc};
 	struct cap_list list = {.caps = caps};
 
@@ -152,8 +144,8 @@ struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc 
 				        limits_on_account(caps->totals->limits, account,
 				                          value.field, value.tres_id),
 				        account->parent
-				                ? place_of("in account", account->account).text
-				                : place_of("on", site->cluster).text);
+				                ? label_of("in account %s", account->account).text
+				                : label_of("on %s", site->cluster).text);
 	}
 	return finish(&list);
 }
@@ -210,11 +202,11 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 				 : carried_by(totals, wanted, &value);
 		const struct setting on_cluster =
 			limits_get(limits_of_cluster(totals->limits), value.field, value.tres_id);
-		const struct label cluster = place_of("on", totals->site->cluster);
+		const struct label cluster = label_of("on %s", totals->site->cluster);
 
 		if (in_pool.origin && pool && (own_pool || in_pool.origin->pool))
 			add_cap(&list, holder, value, in_pool,
-			        place_of("in pool", pool->name).text);
+			        label_of("in pool %s", pool->name).text);
 		else if (in_pool.origin)
 			add_cap(&list, holder, value, in_pool, cluster.text);
 		else if (own_qos_is(totals->site, qos->name) && on_cluster.number == value.number &&
@@ -224,7 +216,7 @@ struct rows caps_pack_qos(struct caps_packer *caps, const struct site_qos *qos,
 		         value_read(original, value.field, value.tres_id).number == value.number)
 			add_cap(&list, holder, value,
 			        of_named_qos(totals, original.qos->name, &value),
-			        place_of("in QOS", original.qos->name).text);
+			        label_of("in QOS %s", original.qos->name).text);
 		else
 			add_cap(&list, holder, value, VALUE_NONE, "");
 	}

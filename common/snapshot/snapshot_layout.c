@@ -35,7 +35,7 @@ static uint32_t partition_index(const struct site *site, const struct site_parti
 
 uint32_t layout_qos(const struct site *site, const char *name)
 {
-	const struct site_qos *qos = name ? site_find_qos(site, name) : NULL;
+	const struct site_qos *qos = site_find_qos(site, name);
 
 	return qos ? (uint32_t)(qos - site->qos) : ROW_NONE;
 }
@@ -45,12 +45,8 @@ static struct rows add_qos_list(struct builder *b, const char *names)
 {
 	struct rows words = {packer_count(b->packer, TABLE_WORDS), 0};
 
-	for (struct span item; text_next_item(&names, &item); words.count++) {
-		char *name = must_format("%.*s", SPAN_ARGS(item));
-
-		packer_add(b->packer, TABLE_WORDS, &(uint32_t){layout_qos(b->site, name)}, 1);
-		free(name);
-	}
+	for (struct label name; text_next_name(&names, &name); words.count++)
+		packer_add(b->packer, TABLE_WORDS, &(uint32_t){layout_qos(b->site, name.text)}, 1);
 	return words;
 }
 
@@ -88,7 +84,7 @@ static void add_qos(struct builder *b, const struct site_qos *qos, const struct 
 		.limit_factor = qos->limit_factor ? qos_limit_factor(qos) : 0,
 		.denies_on_limit = text_list_has(qos->flags, "DenyOnLimit"),
 		.scales_time = qos->usage_factor && text_list_has(qos->flags, "UsageFactorSafe"),
-		.usage_factor = qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1,
+		.usage_factor = qos_usage_factor(qos),
 		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
 		.over_partition_qos = wanted || qos_is_over_partition(qos),
@@ -106,8 +102,7 @@ static struct rows add_amounts(struct builder *b, const struct tres_set *set)
 	const struct rows rows = {packer_count(b->packer, TABLE_WORDS), (uint32_t)tres->count};
 
 	for (size_t i = 0; i < tres->count; i++) {
-		const uint64_t amount = tres_set_get(set, tres->items[i].id);
-		const uint32_t word = amount == AMOUNT_UNSET ? 0 : clipped(amount);
+		const uint32_t word = clipped(tres_set_used(set, tres->items[i].id));
 
 		packer_add(b->packer, TABLE_WORDS, &word, 1);
 	}

@@ -8,20 +8,14 @@
 
 struct label limit_name(const struct job_limit *limit)
 {
-	struct label label = {""};
-
-	APPEND(label, "%s%s%s", field_name(limit->field), limit->tres ? " " : "",
-	       limit->tres ? limit->tres->name : "");
-	return label;
+	return label_of("%s%s%s", field_name(limit->field), limit->tres ? " " : "",
+	                limit->tres ? limit->tres->name : "");
 }
 
 struct label limit_subject(const struct job_limit *limit)
 {
-	struct label label = {""};
-
-	APPEND(label, "%s%s", limit->tres ? limit->tres->name : "",
-	       field_counting(limit->field)->subject);
-	return label;
+	return label_of("%s%s", limit->tres ? limit->tres->name : "",
+	                field_counting(limit->field)->subject);
 }
 
 struct label limit_amount(const struct job_limit *limit, uint64_t amount)
@@ -41,12 +35,8 @@ struct label limit_holder(const struct site *site, const struct job_limit *limit
 {
 	const struct site_qos *qos = limit->counter.holder.qos;
 	const char *pool = qos && !qos->is_exception ? pool_of_qos(site, qos->name) : NULL;
-	struct label label = {""};
+	struct label label = pool ? label_of("pool %s", pool) : holder_label(limit->counter.holder);
 
-	if (pool)
-		APPEND(label, "pool %s", pool);
-	else
-		label = holder_label(limit->counter.holder);
 	if (qos && qos->is_exception && exception_scope(qos) == EXCEPTION_IN_POOL)
 		APPEND(label, ", in pool %s", limit_pool(site, limit->partition).text);
 	if (limit->counter.account)
@@ -56,27 +46,21 @@ struct label limit_holder(const struct site *site, const struct job_limit *limit
 
 struct label limit_full_name(const struct site *site, const struct job_limit *limit)
 {
-	struct label label = limit_name(limit);
-
-	APPEND(label, " of %s", limit_holder(site, limit).text);
-	return label;
+	return label_of("%s of %s", limit_name(limit).text, limit_holder(site, limit).text);
 }
 
 struct label limit_pool(const struct site *site, const struct site_partition *partition)
 {
 	const char *qos = partition->qos, *pool = qos ? pool_of_qos(site, qos) : NULL;
 	const char *otherwise = qos && !own_qos_is(site, qos) ? qos : site->cluster;
-	struct label label = {""};
 
-	APPEND(label, "%s", pool ? pool : otherwise);
-	return label;
+	return label_of("%s", pool ? pool : otherwise);
 }
 
 struct label limit_line(const struct origin *origin)
 {
-	struct label label = {""};
+	struct label label = label_of("%s, %s:%u", origin->subject, origin->file, origin->line);
 
-	APPEND(label, "%s, %s:%u", origin->subject, origin->file, origin->line);
 	if (origin->until)
 		APPEND(label, ", until %s", day_text(origin->until).text);
 	return label;

@@ -107,11 +107,10 @@ bool job_limit_once_placed(struct totals *totals, const struct queued_job *queue
 /* What the jobs that were released before this one take of a limit. */
 static size_t *taken_of(struct map *taken, const struct site *site, const struct job_limit *limit)
 {
-	char *key = must_format("%s %u", limit_full_name(site, limit).text,
-	                        limit->counter.is_per_user ? limit->counter.uid : 0);
-	struct map_entry *entry = map_add(taken, key);
+	struct map_entry *entry =
+		map_add_format(taken, "%s %u", limit_full_name(site, limit).text,
+	                       limit->counter.is_per_user ? limit->counter.uid : 0);
 
-	free(key);
 	return &entry->number;
 }
 
@@ -233,7 +232,7 @@ static bool is_under(const struct site *live, struct holder holder, const struct
 {
 	const struct job_holders holders = job_holders_of(
 		&(struct queued_job){live, job, assoc}, site_find_partition(live, job->partitions),
-		job->qos ? site_find_qos(live, job->qos) : NULL);
+		site_find_qos(live, job->qos));
 	const struct tested_limit tested =
 		limit_tested(&holders, holder.qos ? holder : (struct holder){.assoc = assoc},
 	                     value->field, value->tres_id);

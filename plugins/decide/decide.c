@@ -7,13 +7,15 @@
 #include "plugins/decide/qos_choice.h"
 #include "plugins/decide/wording.h"
 
-static void verdict_reset(struct verdict *verdict)
+/* Starts from a verdict that changes nothing. False under Mode=off, where that is the answer. */
+static bool verdict_begin(const struct snapshot *snap, struct verdict *verdict)
 {
 	verdict->action = ACTION_PASS;
 	verdict->account = verdict->policy_line = NULL;
 	verdict->wants_recheck = verdict->is_closed = verdict->has_new_gid = false;
 	verdict->message[0] = verdict->partitions[0] = verdict->qos[0] = '\0';
 	verdict->time_limit = 0;
+	return !snapshot_has(snap, SNAPSHOT_OFF);
 }
 
 static void ask_agent(const struct placement *place, struct verdict *verdict)
@@ -235,8 +237,7 @@ void decide_submit(const struct snapshot *snap, enum freshness freshness,
 {
 	struct placement place;
 
-	verdict_reset(verdict);
-	if (snapshot_has(snap, SNAPSHOT_OFF))
+	if (!verdict_begin(snap, verdict))
 		return;
 
 	const bool resolved = placement_resolve(&place, snap, request);
@@ -302,8 +303,7 @@ void decide_update(const struct snapshot *snap, enum freshness freshness,
 {
 	struct placement place;
 
-	verdict_reset(verdict);
-	if (snapshot_has(snap, SNAPSHOT_OFF))
+	if (!verdict_begin(snap, verdict))
 		return;
 
 	const bool resolved = placement_resolve(&place, snap, request);

@@ -2,23 +2,21 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/access/lines.h"
 #include "common/base/text.h"
 #include "common/state/saved_policy.h"
 #include "tools/nss/identity.h"
 
-static bool is_same(const char *a, const char *b)
-{
-	return span_matches(span_of(a), b ? b : "");
-}
-
 static bool is_in_force(const struct view *old, const struct group_rule *rule)
 {
 	for (const struct group_rule *at = old->groups; at && at < old->groups + old->group_count;
 	     at++)
-		if (is_same(at->group, rule->group) && is_same(at->account, rule->account) &&
-		    is_same(at->partition, rule->partition) && is_same(at->parent, rule->parent))
+		if (text_compare(at->group, rule->group) == 0 &&
+		    text_compare(at->account, rule->account) == 0 &&
+		    text_compare(at->partition, rule->partition) == 0 &&
+		    text_compare(at->parent, rule->parent) == 0)
 			return true;
 	return false;
 }
@@ -26,17 +24,11 @@ static bool is_in_force(const struct view *old, const struct group_rule *rule)
 /* "a, b, and 3 more", for the caller to free. Clears the names. */
 static char *join_some(struct names *names, size_t most_named)
 {
-	struct names named = {0};
-
 	names_sort(names);
-	for (size_t i = 0; i < names->count && i < most_named; i++)
-		names_add(&named, names->items[i]);
-	if (names->count > named.count)
-		names_add_line(&named, "and %zu more", names->count - named.count);
 
-	char *list = names_join(&named, ", ");
+	char *list = names_join_first(&(struct names){names->items, MIN(names->count, most_named)},
+	                              names->count);
 
-	names_clear(&named);
 	names_clear(names);
 	return list;
 }

@@ -31,14 +31,11 @@ static enum effect effect_of(const struct change *change)
 static struct label count_label(const struct change_group *group)
 {
 	const struct holder holder = group->items[0]->holder;
-	struct label label;
 
 	if (holder.qos)
-		snprintf(label.text, sizeof(label.text), "%zu QOS", group->count);
-	else
-		snprintf(label.text, sizeof(label.text), "%zu %s%s", group->count,
-		         holder.assoc->user ? "association" : "account", text_plural(group->count));
-	return label;
+		return label_of("%zu QOS", group->count);
+	return label_of("%zu %s%s", group->count, holder.assoc->user ? "association" : "account",
+	                text_plural(group->count));
 }
 
 static struct label wanted_label(const struct change *change)

@@ -32,10 +32,7 @@ struct reading {
 
 static struct label number_key(uint32_t number)
 {
-	struct label key;
-
-	snprintf(key.text, sizeof(key.text), "%" PRIu32, number);
-	return key;
+	return label_of("%" PRIu32, number);
 }
 
 /* slurmdbd has no name for a job without an association, as on a site that enforces none. */

@@ -142,13 +142,12 @@ static void put_limits(const struct tree *tree, const struct user_limits *limits
 		const struct job_limit limit = {cap->field, kind, .value = cap->number,
 		                                .in_use = AMOUNT_UNSET};
 		struct json_object *entry = json_put_object(list, NULL);
-		char *name = must_format("%s%s%s", fields[cap->field].key, kind ? " " : "",
-		                         kind ? kind->name : "");
+		const struct label name = label_of("%s%s%s", fields[cap->field].key,
+		                                   kind ? " " : "", kind ? kind->name : "");
 
-		limit_entry_put(entry, name, NULL, &limit, limit_line(origin).text);
+		limit_entry_put(entry, name.text, NULL, &limit, limit_line(origin).text);
 		json_put_text(entry, "key", fields[cap->field].key);
 		json_put_text(entry, "tres", kind ? kind->name : NULL);
-		free(name);
 	}
 }
 

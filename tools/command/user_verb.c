@@ -52,12 +52,8 @@ static bool gather(struct user_verb *verb, struct error *err)
 
 	bool done = !path || user_list_read(&verb->users, path, err);
 
-	for (struct span item; done && text_next_item(&groups, &item);) {
-		char *group = must_format("%.*s", SPAN_ARGS(item));
-
-		done = gather_group(group, &verb->users, err);
-		free(group);
-	}
+	for (struct label group; done && text_next_name(&groups, &group);)
+		done = gather_group(group.text, &verb->users, err);
 	if (done && user_verb_names_users(verb) && !verb->users.names.count)
 		return error_set(err, "the list names no user");
 	return done;
@@ -98,7 +94,7 @@ void user_verb_rest(int64_t began)
 	enum { LEAST_MS = 4 * WRITER_RETRY_MS, MOST_MS = 1000 };
 	const int64_t rest = LEAST_MS + (clock_ms() - began) / 4;
 
-	clock_sleep_ms(rest < MOST_MS ? rest : MOST_MS);
+	clock_sleep_ms(MIN(rest, MOST_MS));
 }
 
 /* All are prepared first, which is quick, since each deletion makes slurmctld rebuild its tree. */

@@ -300,7 +300,7 @@ void explain_limits(const struct subject *subject, const struct job *job)
 		focus.job = *job;
 	focus.partition = site_find_partition(site, focus.job.partitions);
 	focus.partition = focus.partition ? focus.partition : &any_partition;
-	focus.qos = focus.job.qos ? site_find_qos(site, focus.job.qos) : NULL;
+	focus.qos = site_find_qos(site, focus.job.qos);
 	json_put_array(subject->report, "qos");
 	for (size_t i = site->account_count; i < site->assoc_count; i++) {
 		focus.queued = (struct queued_job){site, &focus.job, &site->assocs[i]};

@@ -53,7 +53,7 @@ static const struct site_qos *holder_of(const struct pool_limit *limit)
 		const struct site_qos *copy =
 			exception_qos_on(totals, limit->user, limit->at, original, i);
 
-		if (totals_pool_at(totals, i) == measure->pool && copy != original &&
+		if (totals->partition_pools[i] == measure->pool && copy != original &&
 		    measure_per_user(measure, copy) != AMOUNT_UNSET)
 			return copy;
 	}
@@ -81,9 +81,9 @@ static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *ho
 	return usage_of_field(usage_find(subject->site, key), measure->per_user, measure->tres_id);
 }
 
-static void add_limit(const struct pool_limit *limit, struct setting wanted, uint64_t reach,
-                      struct json_object *list)
+static void add_limit(const struct pool_limit *limit, uint64_t reach, struct json_object *list)
 {
+	const struct setting wanted = totals_in_qos(limit->user, limit->at, limit->index);
 	const struct measure *measure = &limit->totals->measures[limit->index];
 	const struct site_qos *holder = holder_of(limit);
 	const uint64_t stored = measure_per_user(measure, holder);
@@ -98,8 +98,7 @@ static void add_limit(const struct pool_limit *limit, struct setting wanted, uin
 	struct label source = {""};
 
 	if (shown.value != wanted.number)
-		text_append(source.text, sizeof(source.text),
-		            "the policy says %s: ", limit_amount(&shown, wanted.number).text);
+		source = label_of("the policy says %s: ", limit_amount(&shown, wanted.number).text);
 	text_append(source.text, sizeof(source.text), "%s",
 	            wanted.by_hand ? "set by hand on the association"
 	                           : limit_line(wanted.origin).text);
@@ -108,30 +107,21 @@ static void add_limit(const struct pool_limit *limit, struct setting wanted, uin
 	json_put_number(entry, "reach", reach);
 }
 
-static struct setting wanted_by(const struct pool_limit *limit, size_t at)
-{
-	const struct setting own = limit->user->values[at][limit->index];
-	const bool is_total =
-		fields[limit->totals->measures[limit->index].per_user].on_qos == QOS_PER_USER;
-
-	return is_total && own.number && own.number != AMOUNT_UNSET
-	               ? totals_largest(limit->user, limit->index)
-	               : own;
-}
-
 /* Whether an earlier association has shown the same. A count for each account is another one in
  * each. */
 static bool is_repeat(const struct pool_limit *limit)
 {
 	const struct field_info *field = &fields[limit->totals->measures[limit->index].per_user];
-	const struct setting own = wanted_by(limit, limit->at);
+	const struct setting own = totals_in_qos(limit->user, limit->at, limit->index);
 
-	for (size_t at = 0; at < limit->at; at++)
-		if (wanted_by(limit, at).origin == own.origin &&
-		    wanted_by(limit, at).number == own.number &&
+	for (size_t at = 0; at < limit->at; at++) {
+		const struct setting earlier = totals_in_qos(limit->user, at, limit->index);
+
+		if (earlier.origin == own.origin && earlier.number == own.number &&
 		    (!field->limit.is_per_account ||
 		     limit->user->assocs[at].account == limit->user->assocs[limit->at].account))
 			return true;
+	}
 	return false;
 }
 
@@ -139,7 +129,7 @@ static bool is_enforced(const struct totals *totals, const struct pool *pool)
 {
 	for (size_t i = 0; i < totals->cluster->partition_count; i++)
 		if (pool_has(pool, totals->cluster->partitions[i].name) &&
-		    totals_pool_at(totals, i) != pool)
+		    totals->partition_pools[i] != pool)
 			return false;
 	return true;
 }
@@ -166,8 +156,9 @@ static void add_pool(struct pool_limit limit, const struct pool *pool, struct js
 		                                 : AMOUNT_UNSET;
 
 		for (limit.at = 0; limit.at < limit.user->count; limit.at++)
-			if (wanted_by(&limit, limit.at).origin && !is_repeat(&limit))
-				add_limit(&limit, wanted_by(&limit, limit.at), reach, list);
+			if (totals_in_qos(limit.user, limit.at, limit.index).origin &&
+			    !is_repeat(&limit))
+				add_limit(&limit, reach, list);
 	}
 }
 

@@ -32,11 +32,10 @@ static void put_budget(struct json_object *entry, const struct balance *budget,
                        struct job_limit shown)
 {
 	const bool shows_use = shown.in_use != AMOUNT_UNSET;
-	struct label name = {""};
+	const struct label name = label_of("Budget %s", budget->tres);
 
 	shown.value = budget->granted;
 	shown.in_use = shows_use ? budget->spent + budget->booked : AMOUNT_UNSET;
-	text_append(name.text, sizeof(name.text), "Budget %s", budget->tres);
 	limit_entry_put(entry, name.text, balance_subject(budget).text, &shown,
 	                balance_source(budget).text);
 	json_put_text(entry, "budget", balance_text(budget, shows_use).text);
@@ -69,9 +68,8 @@ void limit_entries_print(FILE *out, int indent, struct json_object *parent, cons
 	for (size_t i = 0; (entry = json_item_at(parent, key, i)); i++) {
 		const char *holder = json_text_at(entry, "holder");
 		const char *in_use = json_text_at(entry, "in_use_text");
-		struct label name = {""};
+		struct label name = label_of("%s", json_text_at(entry, "name"));
 
-		text_append(name.text, sizeof(name.text), "%s", json_text_at(entry, "name"));
 		if (holder)
 			text_append(name.text, sizeof(name.text), " of %s:", holder);
 		output_line(out, "%*s%-16s %s%s%s (%s)", indent, "", name.text,

@@ -60,15 +60,6 @@ static bool is_wanted(const struct log_query *query, const struct audit_record *
 	       (!query->rejected || record->kind == AUDIT_REFUSED || record->kind == AUDIT_ADVISED);
 }
 
-static void put_time(char *text, size_t size, bool with_zone, time_t moment)
-{
-	struct tm local;
-
-	text[0] = '\0';
-	if (localtime_r(&moment, &local))
-		strftime(text, size, with_zone ? "%FT%T%z" : "%FT%T", &local);
-}
-
 static void put_part(FILE *line, const char *lead, const char *text, const char *tail)
 {
 	if (text)
@@ -77,11 +68,13 @@ static void put_part(FILE *line, const char *lead, const char *text, const char 
 
 static void print_text(FILE *out, const struct audit_record *record)
 {
-	char *text = NULL, when[32];
+	char *text = NULL, when[32] = "";
+	struct tm local;
 	size_t size;
 	FILE *line = must_have(open_memstream(&text, &size));
 
-	put_time(when, sizeof(when), false, record->time);
+	if (localtime_r(&record->time, &local))
+		strftime(when, sizeof(when), "%FT%T", &local);
 	fprintf(line, "%s %-8s", when, audit_kind_name(record->kind));
 	put_part(line, " ", record->user, "");
 	put_part(line, record->user ? " in " : " account ", record->account, "");
@@ -101,10 +94,8 @@ static void print_text(FILE *out, const struct audit_record *record)
 static void print_json(FILE *out, const struct audit_record *record, bool first)
 {
 	struct json_object *object = must_have(json_object_new_object());
-	char when[32];
 
-	put_time(when, sizeof(when), true, record->time);
-	json_put_text(object, "time", when);
+	json_put_time(object, "time", record->time);
 	json_put_text(object, "kind", audit_kind_name(record->kind));
 	json_put_text(object, "user", record->user);
 	json_put_text(object, "account", record->account);

@@ -13,41 +13,29 @@ enum { MOST_LISTED = 10, MOST_JOBS_NAMED = 3 };
 static struct label name_of(const struct replayed_limit *limit)
 {
 	const char *tres = limit->rule->tres;
-	struct label name = {""};
 
-	text_append(name.text, sizeof(name.text), "%s%s%s", limit->key, tres ? " " : "",
-	            tres ? tres : "");
-	return name;
+	return label_of("%s%s%s", limit->key, tres ? " " : "", tres ? tres : "");
 }
 
 /* "next.conf:3" */
 static struct label line_of(const struct replayed_limit *limit)
 {
-	const struct origin *origin = &limit->rule->origin;
-	struct label line = {""};
-
-	text_append(line.text, sizeof(line.text), "%s:%u", origin->file, origin->line);
-	return line;
+	return label_of("%s:%u", limit->rule->origin.file, limit->rule->origin.line);
 }
 
 static struct label who_is(const struct replayed_counter *counter)
 {
-	struct label who = {"all users"};
-
 	if (counter->user && counter->account)
-		snprintf(who.text, sizeof(who.text), "%s in %s", counter->user, counter->account);
-	else if (counter->user)
-		text_copy(who.text, sizeof(who.text), counter->user);
-	else if (counter->account)
-		snprintf(who.text, sizeof(who.text), "account %s", counter->account);
-	return who;
+		return label_of("%s in %s", counter->user, counter->account);
+	if (counter->user)
+		return label_of("%s", counter->user);
+	return counter->account ? label_of("account %s", counter->account) : label_of("all users");
 }
 
 static void print_above(const struct replayed_counter *counter, FILE *out)
 {
-	struct label refused = {""};
+	struct label refused = label_of("%zu", counter->refused_count);
 
-	text_append(refused.text, sizeof(refused.text), "%zu", counter->refused_count);
 	for (size_t i = 0; i < counter->refused_count && i < MOST_JOBS_NAMED; i++)
 		text_append(refused.text, sizeof(refused.text), "%s%" PRIu32, i ? ", " : ": ",
 		            counter->refused[i]);
@@ -162,15 +150,6 @@ void replay_put_limits(struct json_object *document, const struct replay_report 
 	}
 }
 
-static struct label budget_name(const struct balance *balance)
-{
-	struct label name = {""};
-
-	text_append(name.text, sizeof(name.text), "%s %s", balance->user ? "UserBudget" : "Budget",
-	            balance->tres);
-	return name;
-}
-
 static void print_period(const struct budget_period *period, FILE *out)
 {
 	const struct balance *balance = period->balance;
@@ -210,7 +189,9 @@ static struct json_object *put_period(struct json_object *list, const struct bud
 	const struct balance *balance = period->balance;
 	struct json_object *entry = json_put_object(list, NULL);
 
-	json_put_text(entry, "name", budget_name(balance).text);
+	json_put_text(
+		entry, "name",
+		label_of("%s %s", balance->user ? "UserBudget" : "Budget", balance->tres).text);
 	json_put_text(entry, "tres", balance->tres);
 	json_put_text(entry, "line", balance_source(balance).text);
 	json_put_text(entry, "user", balance->user);

@@ -117,12 +117,11 @@ static void print_chart(const struct area *area, enum peak_kind kind, FILE *out)
 
 static void print_area(const struct replay_report *report, const struct area *area, FILE *out)
 {
-	struct label line = {""};
+	struct label line = label_of("  %12s  %6s", "", "users");
 
 	fputc('\n', out);
 	output_colored(out, COLOR_BOLD, "Users' peaks %s %s", area_words[area->kind].heading,
 	               area->name);
-	text_append(line.text, sizeof(line.text), "  %12s  %6s", "", "users");
 	for (size_t i = 0; i < COUNT_OF(percentiles); i++)
 		text_append(line.text, sizeof(line.text), " %10s", percentiles[i].name);
 	output_line(out, "%s", line.text);
@@ -131,8 +130,7 @@ static void print_area(const struct replay_report *report, const struct area *ar
 
 		if (!peaks->user_count)
 			continue;
-		snprintf(line.text, sizeof(line.text), "  %12s  %6zu", peak_kinds[kind].label,
-		         peaks->user_count);
+		line = label_of("  %12s  %6zu", peak_kinds[kind].label, peaks->user_count);
 		for (size_t i = 0; i < COUNT_OF(percentiles); i++)
 			text_append(
 				line.text, sizeof(line.text), " %10s",
