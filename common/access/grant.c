@@ -42,8 +42,8 @@ void grant_add_contact(const struct view *view, struct error *reason)
 	          contact ? contact : "your cluster's administrator");
 }
 
-bool grant_row_is_own(const struct site_assoc *assoc, const struct identity *identity,
-                      struct error *reason)
+bool grant_assoc_is_own(const struct site_assoc *assoc, const struct identity *identity,
+                        struct error *reason)
 {
 	if (assoc->uid == identity->uid)
 		return true;
@@ -328,7 +328,7 @@ static enum grant_outcome decide(const struct grant_query *query, struct grants 
 	const struct site_assoc *assocs =
 		site_user_assocs(query->site, query->identity->name, &count);
 
-	while (foreign < count && !grant_row_is_own(&assocs[foreign], query->identity, reason))
+	while (foreign < count && !grant_assoc_is_own(&assocs[foreign], query->identity, reason))
 		foreign++;
 	if (foreign && foreign == count)
 		return GRANT_REFUSED;

@@ -51,7 +51,7 @@ void grant_add_contact(const struct view *view, struct error *reason);
 
 /* Whether slurmctld takes this association, which has the user's name in some letter case, to be
  * theirs. If not, reason says what can be done. */
-bool grant_row_is_own(const struct site_assoc *assoc, const struct identity *identity,
-                      struct error *reason);
+bool grant_assoc_is_own(const struct site_assoc *assoc, const struct identity *identity,
+                        struct error *reason);
 
 #endif

@@ -119,7 +119,7 @@ bool grant_record_find(const struct store *owned, const struct site_assoc *assoc
 	return entry && grant_record_parse(entry, record);
 }
 
-struct site_assoc grant_record_row(const struct grant_record *record)
+struct site_assoc grant_record_assoc(const struct grant_record *record)
 {
 	return (struct site_assoc){.user = record->user,
 	                           .account = record->account,
@@ -128,7 +128,7 @@ struct site_assoc grant_record_row(const struct grant_record *record)
 
 void grant_record_put(struct store *owned, const struct grant_record *record)
 {
-	const struct site_assoc assoc = grant_record_row(record);
+	const struct site_assoc assoc = grant_record_assoc(record);
 
 	put(owned, grant_record_key(&assoc), grant_record_entry(record));
 }

@@ -51,7 +51,7 @@ bool grant_record_find(const struct store *owned, const struct site_assoc *assoc
                        struct grant_record *record);
 void grant_record_put(struct store *owned, const struct grant_record *record);
 /* Its names point into the record. */
-struct site_assoc grant_record_row(const struct grant_record *record);
+struct site_assoc grant_record_assoc(const struct grant_record *record);
 void grant_record_drop(struct store *owned, const struct site_assoc *assoc);
 bool grant_has_lapsed(const struct store *owned, const struct site_assoc *assoc);
 

@@ -23,7 +23,7 @@ void member_answer_destroy(void *answer)
 
 static const char *partition_of(const struct grant_record *record)
 {
-	return grant_record_row(record).partition;
+	return grant_record_assoc(record).partition;
 }
 
 static bool is_by_primary_group(const struct grant_record *record)

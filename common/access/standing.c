@@ -50,7 +50,7 @@ static void add_grant(struct standings *standings, const struct view *view,
 
 static int compare_alike(const struct standing *a, const struct standing *b)
 {
-	int order = strcmp(a->row->account, b->row->account);
+	int order = strcmp(a->assoc->account, b->assoc->account);
 
 	order = order ? order : COMPARE(a->kind, b->kind);
 	return order ? order : strcmp(a->cause, b->cause);
@@ -61,7 +61,7 @@ static int by_account_and_cause(const void *left, const void *right)
 	const struct standing *a = left, *b = right;
 	const int order = compare_alike(a, b);
 
-	return order ? order : COMPARE(a->row, b->row);
+	return order ? order : COMPARE(a->assoc, b->assoc);
 }
 
 struct standings standings_find(const struct view *view, const struct site *site,
@@ -108,13 +108,13 @@ static void describe_run(const struct standing *run, size_t count, bool names_ac
 	size_t total = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if ((!i || run[i].row->user != run[i - 1].row->user) && ++total <= most_named)
-			names_add(&users, run[i].row->user ? run[i].row->user : "all");
+		if ((!i || run[i].assoc->user != run[i - 1].assoc->user) && ++total <= most_named)
+			names_add(&users, run[i].assoc->user ? run[i].assoc->user : "all");
 
 	char *list = names_join_first(&users, total);
 
 	names_add_line(lines, "%s%s%s (%s): %s", standing_name(run->kind),
-	               names_account ? " in " : "", names_account ? run->row->account : "", list,
+	               names_account ? " in " : "", names_account ? run->assoc->account : "", list,
 	               run->cause);
 	free(list);
 	names_clear(&users);
@@ -127,7 +127,7 @@ void standings_describe(const struct standings *standings, const char *account, 
 
 	for (size_t first = 0, end; first < standings->count; first = end) {
 		end = first + 1;
-		if (account && strcmp(items[first].row->account, account) != 0)
+		if (account && strcmp(items[first].assoc->account, account) != 0)
 			continue;
 		while (end < standings->count && compare_alike(&items[first], &items[end]) == 0)
 			end++;

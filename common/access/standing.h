@@ -16,7 +16,7 @@ enum standing_kind {
 };
 
 struct standing {
-	const struct site_assoc *row;
+	const struct site_assoc *assoc;
 	enum standing_kind kind;
 	char *cause;
 };

@@ -200,7 +200,7 @@ struct balances *balances_list(const struct view *view, const struct site *site,
 		const char *name = arena_strdup(&balances->arena, tres->items[t]);
 
 		for (size_t i = 0, count; i < site->assoc_count; i += count) {
-			count = i < site->account_count ? 1 : site_rows_of_user(site, i);
+			count = i < site->account_count ? 1 : site_assocs_of_user(site, i);
 			add_balance(&lister, &site->assocs[i], count, name);
 		}
 	}

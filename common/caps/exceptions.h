@@ -35,6 +35,8 @@ struct exceptions {
 
 const struct exceptions *exceptions_of_user(struct totals *totals, struct user_totals *user);
 
+/* These three are in exception_use.c. */
+
 /* The QOS that jobs go into for this exception. NULL until the association lists it. */
 const struct site_qos *exception_in_effect(const struct totals *totals,
                                            const struct user_totals *user,

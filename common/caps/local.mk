@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
+	common/caps/exception_use.c \
 	common/caps/exceptions.c common/caps/exceptions.h \
 	common/caps/job_qos.c common/caps/job_qos.h \
 	common/caps/lowering.c common/caps/lowering.h \

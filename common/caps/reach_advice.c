@@ -409,7 +409,7 @@ static void note_split_totals(struct totals *totals, struct user_totals *user,
 			    fields[measure->per_user].on_qos != QOS_SHARED)
 				continue;
 
-			const char *account = fields[measure->per_user].placing == PLACING_OWN_ROW
+			const char *account = fields[measure->per_user].placing == PLACING_OWN_ASSOC
 			                              ? line->name
 			                              : user->assocs[copy->assoc].account;
 			struct map_entry *first =
@@ -441,7 +441,7 @@ void advise_reach(struct totals *totals, size_t most_named, struct names *proble
 
 	for (size_t first = site->account_count, count;
 	     totals->all_count && first < site->assoc_count; first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 
 		const char *name = site->assocs[first].user;
 		struct user_totals *user = totals_of_user(totals, &site->assocs[first], count);

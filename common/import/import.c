@@ -11,9 +11,8 @@
 #include "common/budget/balances.h"
 #include "common/policy/desired.h"
 #include "common/policy/model.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/site/own_qos.h"
-#include "common/site/walk.h"
 #include "common/state/ownership.h"
 
 /* Whether a line about this account or user would write the field on this very association. */
@@ -247,7 +246,7 @@ static void import_account(struct importer *importer, const struct site_assoc *a
 			             field_is_text(field) ? draft : for_limits);
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.assoc = assoc}, &value);)
-		if (fields[value.field].placing == PLACING_OWN_ROW && can_be_said(&value))
+		if (fields[value.field].placing == PLACING_OWN_ASSOC && can_be_said(&value))
 			draft_say_value(for_limits, fields[value.field].key, importer->site,
 			                &value);
 	note_keyless(importer, assoc);
@@ -428,7 +427,7 @@ struct import import_policy(const struct import_input *input)
 	if (input->in_force)
 		lift_budgets(site, input);
 
-	struct site_assoc *in_force = site_rows_in_force(site);
+	struct site_assoc *in_force = site_assocs_in_force(site);
 	struct import import = {.keeps_scope = !input->has_totals && has_any_total(site) &&
 	                                       !has_any_exception(site)};
 	struct importer importer = {

@@ -6,7 +6,7 @@
 #include "common/site/value.h"
 
 /* Where a job runs. Each member may be NULL; without a site, no account above assoc is tested.
- * assoc must have what it inherits, as slurmctld and site_rows_in_force give it. */
+ * assoc must have what it inherits, as slurmctld and site_assocs_in_force give it. */
 struct job_holders {
 	const struct site *site;
 	const struct site_assoc *assoc;

@@ -9,7 +9,7 @@
 #include "common/limits/holders.h"
 #include "common/plan/planned_totals.h"
 #include "common/policy/inheritance.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
 
@@ -233,7 +233,7 @@ void advise_idle_limits(const struct view *view, const struct site *cluster, str
 		return;
 
 	struct limits *limits = limits_create(view, cluster, stored);
-	struct site_assoc *assocs = site_rows_in_force(stored);
+	struct site_assoc *assocs = site_assocs_in_force(stored);
 	struct map effects = {0};
 	struct names found = {0};
 

@@ -7,7 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/plan/planner.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/site/qos_list.h"
 
 /* What Slurm hands down from an account. */

@@ -166,7 +166,7 @@ void plan_advise_exceptions(const struct plan *plan, const struct view *view,
 
 	for (size_t first = site->account_count, count;
 	     totals->all_count && first < site->assoc_count; first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 
 		struct user_totals *user = totals_of_user(totals, &site->assocs[first], count);
 

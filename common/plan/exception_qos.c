@@ -113,7 +113,7 @@ void plan_repeated_counts(struct planner *planner)
 	for (size_t i = 0; i < COUNT_OF(counts); i++)
 		counts[i].in_pool_or_qos = find_replacing_line(planned.totals, &counts[i]);
 	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 
 		const struct user_totals *user =
 			totals_of_user(planned.totals, &planned.site.assocs[first], count);
@@ -312,7 +312,7 @@ void plan_exception_qos(struct planner *planner)
 	if (input->jobs)
 		lowering_find_waiting(plan.totals, input->jobs, &plan.waiting);
 	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 
 		const struct exceptions *all = exceptions_of_user(
 			plan.totals,

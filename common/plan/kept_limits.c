@@ -5,7 +5,7 @@
 
 #include "common/access/lines.h"
 #include "common/plan/planner.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 
 /* An account is a class that has ended if its group line and its account line had the same Until,
  * and no group has the account now. */
@@ -111,7 +111,7 @@ static struct site assocs_before(struct planner *planner)
 	struct site *site = planner->site, before = *planner->input->database;
 
 	before.interned = site->interned;
-	before.assocs = site_rows_in_force(&before);
+	before.assocs = site_assocs_in_force(&before);
 	site->interned = before.interned;
 	return before;
 }
@@ -129,7 +129,7 @@ void plan_inherited_limits(struct planner *planner)
 			continue;
 		if (!after) {
 			before = assocs_before(planner);
-			after = site_rows_in_force(site);
+			after = site_assocs_in_force(site);
 		}
 
 		struct site_assoc had =

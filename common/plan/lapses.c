@@ -217,7 +217,7 @@ void plan_default_accounts(struct planner *planner)
 	struct site *site = planner->site;
 
 	for (size_t first = site->account_count, count; first < site->assoc_count; first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 		if (count > 1)
 			plan_default_account(planner, &site->assocs[first], count);
 	}

@@ -128,7 +128,7 @@ static struct setting largest_cap(struct planner *planner, const struct totals *
 	const struct site *site = planner->site;
 	const struct site_assoc *uncapped = NULL;
 	struct setting largest = value_unset(measure->per_user, measure->tres_id);
-	uint64_t on_rows = 0;
+	uint64_t on_assocs = 0;
 
 	for (size_t i = 0; i < site->assoc_count; i++) {
 		const struct site_assoc *assoc = &site->assocs[i];
@@ -142,8 +142,8 @@ static struct setting largest_cap(struct planner *planner, const struct totals *
 			continue;
 		if (own == AMOUNT_UNSET && cap.number == AMOUNT_UNSET)
 			uncapped = assoc;
-		else if (own != AMOUNT_UNSET && own > on_rows && !totals_have_exceptions(totals))
-			on_rows = own;
+		else if (own != AMOUNT_UNSET && own > on_assocs && !totals_have_exceptions(totals))
+			on_assocs = own;
 	}
 	if (largest.origin && uncapped)
 		planner_say(&planner->plan->warnings, largest.origin,
@@ -152,8 +152,8 @@ static struct setting largest_cap(struct planner *planner, const struct totals *
 		            measure->name, holder_label((struct holder){.assoc = uncapped}).text);
 	if (!largest.origin || uncapped)
 		largest.number = AMOUNT_UNSET;
-	else if (on_rows > largest.number)
-		largest.number = on_rows;
+	else if (on_assocs > largest.number)
+		largest.number = on_assocs;
 	return largest;
 }
 
@@ -342,7 +342,7 @@ static bool try_totals(struct planner *planner, struct shared_totals *shared)
 				              &shared->items[j].desired);
 	for (size_t first = site->account_count, count; !changed && first < site->assoc_count;
 	     first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 
 		struct user_totals *user =
 			totals_of_user(planned.totals, &site->assocs[first], count);

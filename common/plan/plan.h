@@ -36,8 +36,8 @@ struct plan_options {
 
 /* An association or an account that no line of the policy names, such as an enrollment's. */
 struct addition {
-	struct site_assoc row; /* its values count as set by hand */
-	const char *cause;     /* FILE:LINE, or NULL */
+	struct site_assoc assoc; /* its values count as set by hand */
+	const char *cause;       /* FILE:LINE, or NULL */
 };
 
 struct plan_input {

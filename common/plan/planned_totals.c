@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/site/own_qos.h"
 
 /* A partition keeps a QOS of the site's own, unless the policy asks for steward's in so many words.
@@ -40,7 +40,7 @@ void planned_totals_open(struct planned_totals *planned, const struct view *view
                          enum partition_names names)
 {
 	planned->site = *stored;
-	planned->site.assocs = site_rows_in_force(stored);
+	planned->site.assocs = site_assocs_in_force(stored);
 	planned->site.qos = must_alloc(stored->qos_count, sizeof(*stored->qos));
 	for (size_t i = 0; i < stored->qos_count; i++)
 		planned->site.qos[i] = stored->qos[i];

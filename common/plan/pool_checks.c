@@ -60,15 +60,16 @@ static bool is_kept_otherwise(const struct planner *planner, const struct site_a
 }
 
 /* The association with the strictest such total, or NULL. */
-static const struct site_assoc *
-cancelled_row(const struct planner *planner, const struct setting *value, struct setting *strictest)
+static const struct site_assoc *cancelled_assoc(const struct planner *planner,
+                                                const struct setting *value,
+                                                struct setting *strictest)
 {
 	const struct site *site = planner->site;
 	const struct site_assoc *found = NULL;
 
 	*strictest = value_unset(value->field, value->tres_id);
-	for (size_t i = 0; fields[value->field].placing == PLACING_OWN_ROW && i < site->assoc_count;
-	     i++) {
+	for (size_t i = 0;
+	     fields[value->field].placing == PLACING_OWN_ASSOC && i < site->assoc_count; i++) {
 		const struct setting own = value_read((struct holder){.assoc = &site->assocs[i]},
 		                                      value->field, value->tres_id);
 
@@ -90,7 +91,7 @@ static bool check_assocs(struct planner *planner, const struct pool *pool,
 	                                   ? FIELD_MAX_TRES_PER_ACCOUNT
 	                                   : field_per_account(value->field);
 	struct setting other;
-	const struct site_assoc *assoc = cancelled_row(planner, value, &other);
+	const struct site_assoc *assoc = cancelled_assoc(planner, value, &other);
 	const bool cancels = assoc && field_is_tighter(value->field, other.number, value->number);
 
 	if (assoc)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
 #include "common/site/qos_list.h"
@@ -259,7 +259,7 @@ struct stale stale_find(struct site *stored, const struct site *in_force,
 		.stored = stored,
 		.in_force = in_force,
 		.history = history,
-		.due = site_rows_in_force(stored),
+		.due = site_assocs_in_force(stored),
 		.to_repeat = must_alloc(stored->assoc_count, sizeof(*search.to_repeat)),
 		.found = {.digest = HASH_SEED},
 	};

@@ -63,7 +63,7 @@ void plan_new_assocs(struct planner *planner)
 
 	add_missing_accounts(planner);
 	for (size_t i = 0; i < input->addition_count; i++) {
-		const struct site_assoc *assoc = &input->additions[i].row;
+		const struct site_assoc *assoc = &input->additions[i].assoc;
 
 		if (!site_find_assoc(site, assoc->user, assoc->account, assoc->partition)) {
 			site_add_assoc(site, assoc);
@@ -98,7 +98,7 @@ static void list_additions(struct planner *planner, bool of_users)
 	const struct plan_input *input = planner->input;
 
 	for (size_t i = 0; i < input->addition_count; i++) {
-		const struct site_assoc *assoc = &input->additions[i].row;
+		const struct site_assoc *assoc = &input->additions[i].assoc;
 
 		if (!assoc->user == of_users ||
 		    (!of_users && parent_rule(planner, assoc->account)) ||

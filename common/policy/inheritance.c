@@ -17,8 +17,6 @@
 #include "common/base/text.h"
 #include "common/policy/parents.h"
 
-enum { WHOLE_PERCENT = 100 * 100 };
-
 struct limits {
 	const struct view *view;
 	const struct site *cluster, *tree;
@@ -28,7 +26,6 @@ struct limits {
 	struct limits *by_pool;
 	struct user_limits *top;
 	struct map accounts, overlays;
-	uint32_t fewest_threads, most_threads; /* CPUs per core, over the nodes */
 	struct names problems, errors;
 	const struct origin **doubtful; /* the caps behind the errors */
 	size_t doubtful_count;
@@ -37,96 +34,6 @@ struct limits {
 };
 
 static const struct user_limits no_limits;
-
-static uint64_t product(uint64_t a, uint64_t b, uint64_t most)
-{
-	return b && a > most / b ? most : a * b;
-}
-
-static uint64_t units_of(const struct node_shapes *nodes, enum quantity_kind kind)
-{
-	uint64_t total = 0;
-
-	for (size_t i = 0; i < nodes->count; i++) {
-		const struct node_shape *shape = &nodes->items[i];
-		const uint64_t each = kind == QUANTITY_PER_CPU    ? shape->cpus
-		                      : kind == QUANTITY_PER_CORE ? shape->cores
-		                                                  : 1;
-
-		total += each * shape->count;
-	}
-	return total;
-}
-
-struct setting limits_count(const struct limit_rule *rule, const struct node_shapes *nodes)
-{
-	struct setting limit = {rule->field, .number = AMOUNT_UNSET, .origin = &rule->origin};
-	uint64_t units = 1;
-
-	switch (rule->kind) {
-	case QUANTITY_UNSET:
-		return VALUE_NONE;
-	case QUANTITY_UNLIMITED:
-		return limit;
-	case QUANTITY_PARENT:
-		limit.number = SHARES_PARENT;
-		return limit;
-	case QUANTITY_PER_CPU:
-	case QUANTITY_PER_CORE:
-	case QUANTITY_PER_NODE:
-		units = units_of(nodes, rule->kind);
-		break;
-	default:
-		break;
-	}
-	/* Without nodes the count would be 0, which refuses every job. */
-	limit.number = product(rule->number, units ? units : 1, COUNT_LARGEST);
-	return limit;
-}
-
-static uint64_t node_amount(const struct node_shape *shape, uint32_t tres_id)
-{
-	switch (tres_id) {
-	case TRES_ID_CPU:
-		return shape->cpus;
-	case TRES_ID_MEM:
-		return shape->memory;
-	case TRES_ID_NODE:
-		return 1;
-	default:
-		return tres_set_used(shape->tres, tres_id);
-	}
-}
-
-/* What no node holds, such as licenses, has only the controller's total. */
-static uint64_t total_on(const struct node_shapes *nodes, const struct tres_kind *kind)
-{
-	uint64_t total = 0;
-
-	for (size_t i = 0; i < nodes->count; i++)
-		total += nodes->items[i].count * node_amount(&nodes->items[i], kind->id);
-	return total || kind->total == AMOUNT_UNSET ? total : kind->total;
-}
-
-static uint64_t cap_amount(const struct limits *limits, const struct limit_rule *rule,
-                           const struct tres_kind *kind)
-{
-	switch (rule->kind) {
-	case QUANTITY_UNLIMITED:
-		return AMOUNT_UNSET;
-	case QUANTITY_CORES:
-		/* On unlike nodes this is an error; until it is mended, err on the user's side. */
-		return product(rule->number, limits->most_threads, INT64_MAX);
-	case QUANTITY_PERCENT: {
-		const uint64_t total = total_on(limits->nodes, kind);
-		const uint64_t share = product(rule->number, total, INT64_MAX) / WHOLE_PERCENT;
-
-		return share ? share : 1;
-	}
-	default:
-		return rule->number;
-	}
-}
 
 static int by_field_and_tres(const void *left, const void *right)
 {
@@ -166,36 +73,33 @@ static struct user_limits *overlay(struct limits *limits, struct user_limits *ab
                                    const struct rules *rules)
 {
 	const bool is_exception = limits->pool && rules != limits->pool->rules;
-	const size_t rule_count = !rules         ? 0
-	                          : is_exception ? rules->pool_limit_count
-	                                         : rules->limit_count;
+	const size_t own_count = !rules         ? 0
+	                         : is_exception ? rules->pool_limit_count
+	                                        : rules->limit_count;
 
-	if (!rule_count)
+	if (!own_count)
 		return above;
 
 	const struct limit_rule *first = is_exception ? rules->pool_limits : rules->limits;
 	struct user_limits *result = arena_alloc(&limits->arena, sizeof(*result));
 	struct setting *caps =
-		arena_alloc(&limits->arena, (above->cap_count + rule_count) * sizeof(*caps));
+		arena_alloc(&limits->arena, (above->cap_count + own_count) * sizeof(*caps));
 	size_t count = 0;
 
 	for (; count < above->cap_count; count++)
 		caps[count] = above->caps[count];
-	for (const struct limit_rule *rule = first; rule < first + rule_count; rule++) {
+	for (const struct limit_rule *rule = first; rule < first + own_count; rule++) {
 		const struct tres_kind *kind =
 			rule->tres ? tres_by_name(&limits->cluster->tres, rule->tres) : NULL;
 
 		if ((rule->tres && !kind) || !is_in_pool(limits, rule))
 			continue;
 
-		struct setting cap = limits_count(rule, limits->nodes);
+		struct setting cap = kind ? limits_tres_amount(rule, kind, limits->nodes)
+		                          : limits_count(rule, limits->nodes);
 		size_t at = 0;
 
 		cap.field = field_of(limits, rule);
-		if (kind) {
-			cap.tres_id = kind->id;
-			cap.number = cap_amount(limits, rule, kind);
-		}
 		while (at < count && by_field_and_tres(&caps[at], &cap) != 0)
 			at++;
 		count += at == count;
@@ -306,6 +210,7 @@ static void check_rule(struct limits *whole, const struct limits *limits,
 	const struct origin *origin = &rule->origin;
 	const struct site *cluster = whole->cluster;
 	const uint32_t release = field_first_release(rule->field);
+	const struct threads threads = threads_per_core(limits->nodes);
 
 	if (rule->kind == QUANTITY_UNLIMITED)
 		return;
@@ -320,13 +225,13 @@ static void check_rule(struct limits *whole, const struct limits *limits,
 		               "that line exists, add to its list.",
 		               origin->file, origin->line, cluster->cluster, rule->tres,
 		               rule->tres);
-	if (rule->kind == QUANTITY_CORES && limits->fewest_threads != limits->most_threads) {
+	if (rule->kind == QUANTITY_CORES && threads.fewest != threads.most) {
 		names_add_line(&whole->errors,
 		               "%s:%u: core= has no single meaning %s %s, whose nodes differ: they "
 		               "have from %u to %u CPUs per core. Give the cap as cpu=.",
 		               origin->file, origin->line, limits->pool ? "in pool" : "on cluster",
-		               limits->pool ? limits->pool->name : cluster->cluster,
-		               limits->fewest_threads, limits->most_threads);
+		               limits->pool ? limits->pool->name : cluster->cluster, threads.fewest,
+		               threads.most);
 		add_error(whole, origin);
 	}
 	if (limits->pool && cluster->config.version < release) {
@@ -374,23 +279,6 @@ static void check_rules(struct limits *limits)
 			check_caps(limits, &view->users.items[i]);
 }
 
-static void count_threads(struct limits *limits)
-{
-	const struct node_shapes *nodes = limits->nodes;
-
-	limits->fewest_threads = limits->most_threads = 1;
-	for (size_t i = 0; i < nodes->count; i++) {
-		const struct node_shape *shape = &nodes->items[i];
-		const uint32_t threads =
-			shape->cores && shape->cpus > shape->cores ? shape->cpus / shape->cores : 1;
-
-		if (i == 0 || threads < limits->fewest_threads)
-			limits->fewest_threads = threads;
-		if (threads > limits->most_threads)
-			limits->most_threads = threads;
-	}
-}
-
 static void start(struct limits *limits, const struct rules *top)
 {
 	/* Until a pool has a node, its percentages and counts per CPU are taken of the cluster. */
@@ -398,7 +286,6 @@ static void start(struct limits *limits, const struct rules *top)
 
 	limits->nodes = has_nodes ? &limits->pool->nodes : &limits->cluster->nodes;
 	limits->accounts.ignore_case = true;
-	count_threads(limits);
 	limits->top = overlay(limits, arena_alloc(&limits->arena, sizeof(no_limits)), top);
 }
 

@@ -3,8 +3,7 @@
 #define STEWARD_INHERITANCE_H
 
 #include "common/policy/pools.h"
-#include "common/policy/view.h"
-#include "common/site/value.h"
+#include "common/policy/units.h"
 
 /* Each has the field whose entry in fields.def has the key: MaxTRESPerUser for a UserCap. A number
  * of shares may be SHARES_PARENT. */
@@ -46,9 +45,6 @@ const struct user_limits *limits_of_cluster(const struct limits *limits);
 
 /* Without an origin if no line speaks of it. */
 struct setting limits_get(const struct user_limits *limits, enum field field, uint32_t tres_id);
-
-/* A job count or a fairshare. N/cpu, N/core and N/node are taken of these nodes. */
-struct setting limits_count(const struct limit_rule *rule, const struct node_shapes *nodes);
 
 /* Rules that cannot hold on this cluster, each as "FILE:LINE: cause and cure": a TRES that is not
  * tracked, core= on unlike nodes. */

@@ -19,6 +19,7 @@ libcommon_a_SOURCES += \
 	common/policy/print.c \
 	common/policy/scan.c common/policy/scan.h \
 	common/policy/sources.c common/policy/sources.h \
+	common/policy/units.c common/policy/units.h \
 	common/policy/values.h \
 	common/policy/view.c common/policy/view.h \
 	common/policy/words.c

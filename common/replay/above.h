@@ -22,7 +22,7 @@ struct replayed_counter {
 	uint32_t *refused;
 	size_t refused_count;
 
-	/* For above.c. */
+	/* For above.c and counting.c. */
 	struct counter counter;
 	double booked_rate, booked_until;
 	const struct replayed_counter *covered_by;

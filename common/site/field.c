@@ -57,7 +57,7 @@ bool field_is_tighter(enum field field, uint64_t a, uint64_t b)
 
 enum field field_limit_in(enum field placed_in, bool of_user)
 {
-	const enum placing other = of_user ? PLACING_EACH_USER : PLACING_OWN_ROW;
+	const enum placing other = of_user ? PLACING_EACH_USER : PLACING_OWN_ASSOC;
 	enum field field = 0;
 
 	while (field < FIELD_COUNT &&

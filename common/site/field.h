@@ -70,7 +70,7 @@ enum placing {
 	PLACING_NONE,
 	PLACING_EACH_USER,    /* every user's below the line's subject */
 	PLACING_HANDED_DOWN,  /* the subject's own, from which Slurm hands it down */
-	PLACING_OWN_ROW,      /* the subject's own, where it counts all that is below */
+	PLACING_OWN_ASSOC,    /* the subject's own, where it counts all that is below */
 	PLACING_EACH_ACCOUNT, /* every account's below the subject that has users */
 	PLACING_POOL_ONLY,    /* none: only a QOS has such a field */
 };

@@ -1,7 +1,5 @@
 #include "common/site/site.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -41,61 +39,6 @@ void site_destroy(struct site *site)
 	free(site);
 }
 
-const char *site_intern(struct site *site, const char *text)
-{
-	return text && *text ? map_add(&site->interned, text)->key : NULL;
-}
-
-const char *site_intern_lower(struct site *site, const char *text)
-{
-	char *lower = must_strdup(text);
-
-	if (lower)
-		text_lower(lower);
-
-	const char *interned = site_intern(site, lower);
-
-	free(lower);
-	return interned;
-}
-
-static int by_tres_id(const void *left, const void *right)
-{
-	const struct tres_amount *a = left, *b = right;
-
-	return COMPARE(a->id, b->id);
-}
-
-const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
-                                        size_t count)
-{
-	if (!count)
-		return NULL;
-
-	enum { LONGEST_ITEM = 32 };
-	struct tres_set *set = must_alloc(1, sizeof(*set) + count * sizeof(*amounts));
-	char *key = must_alloc(count + 1, LONGEST_ITEM), *end = key;
-
-	for (size_t i = 0; i < count; i++)
-		if (amounts[i].amount != AMOUNT_UNSET)
-			set->items[set->count++] = amounts[i];
-	array_sort(set->items, set->count, sizeof(*amounts), by_tres_id);
-	for (size_t i = 0; i < set->count; i++)
-		end += snprintf(end, LONGEST_ITEM, "%" PRIx32 "=%" PRIx64 ",", set->items[i].id,
-		                set->items[i].amount);
-
-	/* An interned string could have the same text. It uses only the key, and a set only the
-	 * pointer. */
-	struct map_entry *entry = set->count ? map_add(&site->interned, key) : NULL;
-
-	if (entry && !entry->pointer)
-		entry->pointer = set;
-	else
-		free(set);
-	free(key);
-	return entry ? entry->pointer : NULL;
-}
-
 static void blank_values(void *assoc, bool is_qos)
 {
 	for (const struct field_info *field = fields; field < fields + FIELD_COUNT; field++) {
@@ -122,43 +65,9 @@ struct site_qos site_qos_blank(void)
 	return qos;
 }
 
-const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set)
-{
-	return set ? site_intern_tres(site, set->items, set->count) : NULL;
-}
-
-static void intern_values(struct site *site, void *assoc, bool is_qos)
-{
-	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		const size_t offset = is_qos ? fields[field].in_qos : fields[field].in_assoc;
-		void *member = (char *)assoc + offset;
-		const struct tres_set **set = member;
-		const char **text = member;
-
-		if (offset && field_is_tres(field))
-			*set = site_intern_set(site, *set);
-		else if (offset && field_is_text(field))
-			*text = site_intern(site, *text);
-	}
-}
-
-static struct site_assoc intern_assoc(struct site *site, const struct site_assoc *assoc)
-{
-	struct site_assoc copy = *assoc;
-
-	copy.account = site_intern(site, assoc->account);
-	copy.user = site_intern(site, assoc->user);
-	copy.partition = site_intern(site, assoc->partition);
-	copy.comment = site_intern(site, assoc->comment);
-	copy.access.closed_for = site_intern(site, assoc->access.closed_for);
-	copy.in_use = site_intern_set(site, assoc->in_use);
-	intern_values(site, &copy, false);
-	return copy;
-}
-
 void site_add_assoc(struct site *site, const struct site_assoc *assoc)
 {
-	const struct site_assoc copy = intern_assoc(site, assoc);
+	const struct site_assoc copy = site_intern_assoc(site, assoc);
 
 	*ARRAY_ADD(site->assocs, site->assoc_count) = copy;
 }
@@ -228,7 +137,7 @@ static bool merge_assocs(struct site *site, const struct site *part, const char 
 		        tail * sizeof(*site->assocs));
 	site->assoc_count = first + new_count + tail;
 	for (size_t i = 0; i < new_count; i++) {
-		const struct site_assoc assoc = intern_assoc(site, &assocs[i]);
+		const struct site_assoc assoc = site_intern_assoc(site, &assocs[i]);
 
 		changed = changed || !same_assoc(&site->assocs[first + i], &assoc);
 		site->assocs[first + i] = assoc;
@@ -244,16 +153,6 @@ void site_take_tres(struct site *site, const struct site *other)
 		kind.name = site_intern(site, kind.name);
 		*ARRAY_ADD(site->tres.items, site->tres.count) = kind;
 	}
-}
-
-struct site_qos site_intern_qos(struct site *site, const struct site_qos *qos)
-{
-	struct site_qos copy = *qos;
-
-	copy.name = site_intern(site, qos->name);
-	intern_values(site, &copy, true);
-	copy.original = site_intern(site, qos->original);
-	return copy;
 }
 
 static bool same_qos(const struct site_qos *a, const struct site_qos *b)
@@ -382,7 +281,7 @@ bool site_has_assocs(const struct site *site, const struct site_assoc *assocs, s
 	return true;
 }
 
-size_t site_rows_of_user(const struct site *site, size_t first)
+size_t site_assocs_of_user(const struct site *site, size_t first)
 {
 	size_t end = first + 1;
 

@@ -175,13 +175,14 @@ struct site {
 struct site *site_create(const char *cluster);
 void site_destroy(struct site *site);
 
-/* Equal values give the same pointer. NULL and empty ones give NULL. */
+/* intern.c. Equal values give the same pointer. NULL and empty ones give NULL. */
 const char *site_intern(struct site *site, const char *text);
 const char *site_intern_lower(struct site *site, const char *text);
 const struct tres_set *site_intern_tres(struct site *site, const struct tres_amount *amounts,
                                         size_t count);
 const struct tres_set *site_intern_set(struct site *site, const struct tres_set *set);
-/* A copy of a QOS, which may be another site's, with its values interned in this one. */
+/* A copy, with its values interned in this site. The original may be another site's. */
+struct site_assoc site_intern_assoc(struct site *site, const struct site_assoc *assoc);
 struct site_qos site_intern_qos(struct site *site, const struct site_qos *qos);
 
 /* An association with nothing set. */
@@ -223,7 +224,7 @@ bool site_has_assocs(const struct site *site, const struct site_assoc *assocs, s
 /* For a site from slurmctld: whether it could not resolve some user's name. */
 bool site_lacks_uids(const struct site *site);
 /* How many associations the user of assocs[first] has, counted from there on. */
-size_t site_rows_of_user(const struct site *site, size_t first);
+size_t site_assocs_of_user(const struct site *site, size_t first);
 const struct site_qos *site_find_qos(const struct site *site, const char *name);
 const struct site_qos *site_qos_by_id(const struct site *site, uint32_t id);
 const struct site_partition *site_find_partition(const struct site *site, const char *name);

@@ -12,13 +12,13 @@ struct setting value_unset(enum field field, uint32_t tres_id)
 	return (struct setting){.field = field, .tres_id = tres_id, .number = AMOUNT_UNSET};
 }
 
-/* NULL if such a row lacks the field. */
+/* NULL if such a holder lacks the field. */
 static const void *member_of(struct holder holder, enum field field)
 {
 	const size_t offset = holder.assoc ? fields[field].in_assoc : fields[field].in_qos;
-	const char *row = holder.assoc ? (const char *)holder.assoc : (const char *)holder.qos;
+	const char *base = holder.assoc ? (const char *)holder.assoc : (const char *)holder.qos;
 
-	return offset && row ? row + offset : NULL;
+	return offset && base ? base + offset : NULL;
 }
 
 struct setting value_read(struct holder holder, enum field field, uint32_t tres_id)
@@ -111,9 +111,9 @@ static const struct tres_set *with_amount(struct site *site, const struct tres_s
 	return set;
 }
 
-static void put(struct site *site, void *row, size_t offset, const struct setting *value)
+static void put(struct site *site, void *base, size_t offset, const struct setting *value)
 {
-	void *member = (char *)row + offset;
+	void *member = (char *)base + offset;
 
 	if (!offset)
 		return;

@@ -27,12 +27,14 @@ struct setting {
 /* No limit, from no line, where the field is of no concern. */
 #define VALUE_NONE ((struct setting){.number = AMOUNT_UNSET})
 
-/* Steps through the values that are set on a row, by field and TRES. The row may change meanwhile.
+/* Steps through the values that are set on a holder, by field and TRES. The holder may change
+ * meanwhile.
  */
 #define VALUE_START ((struct setting){.field = FIELD_COUNT})
 bool value_next(struct holder holder, struct setting *value);
 
-/* The same through those that are set on either of two rows. Gives the first row's, set or not. */
+/* The same through the values that either of two holders has. Gives the first holder's value,
+ * which may be unset. */
 bool value_next_of_either(struct holder holder, struct holder other, struct setting *value);
 
 struct setting value_unset(enum field field, uint32_t tres_id);
@@ -42,7 +44,7 @@ bool value_is_set(const struct setting *value);
 int value_compare(const struct setting *a, const struct setting *b);
 bool value_same(const struct setting *a, const struct setting *b);
 
-/* Change a row in memory. Texts and sets are interned in site. */
+/* Change a holder in memory. Texts and sets are interned in site. */
 void value_put_assoc(struct site *site, struct site_assoc *assoc, const struct setting *value);
 void value_put_qos(struct site *site, struct site_qos *qos, const struct setting *value);
 
@@ -55,7 +57,7 @@ struct label holder_label(struct holder holder); /* "user alice in physics", "QO
 /* "a copy of normal with cpu=32" */
 struct label exception_label(const struct site_qos *qos, const struct site *site);
 
-/* The same row in another site. Both members are NULL if it is not there. */
+/* The same association or QOS in another site. Both members are NULL if it is not there. */
 struct holder holder_find(const struct site *site, struct holder holder);
 bool holder_exists(struct holder holder);
 

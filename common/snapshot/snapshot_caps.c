@@ -139,7 +139,7 @@ struct rows caps_pack_account(struct caps_packer *caps, const struct site_assoc 
 		const struct holder holder = {.assoc = account};
 
 		for (struct setting value = VALUE_START; value_next(holder, &value);)
-			if (fields[value.field].placing == PLACING_OWN_ROW)
+			if (fields[value.field].placing == PLACING_OWN_ASSOC)
 				add_cap(&list, holder, value,
 				        limits_on_account(caps->totals->limits, account,
 				                          value.field, value.tres_id),

@@ -110,7 +110,7 @@ struct packed_exceptions exceptions_pack(struct packer *packer, struct totals *t
 		            own_qos_is(site, totals->partition_qos[i]->name);
 	for (size_t first = site->account_count, count; is_named && first < site->assoc_count;
 	     first += count) {
-		count = site_rows_of_user(site, first);
+		count = site_assocs_of_user(site, first);
 
 		struct user_totals *user = totals_of_user(totals, &site->assocs[first], count);
 		const size_t alike = (size_t)(user->assocs - site->assocs);

@@ -283,7 +283,8 @@ static void take_members(struct site *site, const struct member *members, char *
 }
 
 /* Fills in whichever of the two is not NULL. */
-static void take_row(struct site *site, char *rest, struct site_assoc *assoc, struct site_qos *qos)
+static void take_holder(struct site *site, char *rest, struct site_assoc *assoc,
+                        struct site_qos *qos)
 {
 	for (struct word word; next_word(&rest, &word);) {
 		const struct setting value = setting_of(&word);
@@ -325,14 +326,14 @@ static bool take_part(struct site *site, const char *kind, char *rest)
 		struct site_assoc *assoc = ARRAY_ADD(site->assocs, site->assoc_count);
 
 		*assoc = site_assoc_blank();
-		take_row(site, rest, assoc, NULL);
+		take_holder(site, rest, assoc, NULL);
 		return assoc->account;
 	}
 	if (strcmp(kind, "qos") == 0) {
 		struct site_qos *qos = ARRAY_ADD(site->qos, site->qos_count);
 
 		*qos = site_qos_blank();
-		take_row(site, rest, NULL, qos);
+		take_holder(site, rest, NULL, qos);
 		return qos->name;
 	}
 	if (strcmp(kind, "tres") == 0) {

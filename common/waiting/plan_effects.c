@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/site/qos.h"
 #include "common/waiting/limit_wording.h"
 #include "common/waiting/queue.h"
@@ -22,7 +22,7 @@ struct standing_before {
 
 static void take_assocs(struct site *site, struct site *after)
 {
-	struct site_assoc *in_force = site_rows_in_force(after);
+	struct site_assoc *in_force = site_assocs_in_force(after);
 
 	for (struct site_assoc *assoc = site->assocs; assoc < site->assocs + site->assoc_count;
 	     assoc++) {

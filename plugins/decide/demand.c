@@ -5,13 +5,7 @@
 
 #include "common/site/tres.h"
 #include "plugins/decide/asked.h"
-
-/* The extremes among the nodes that could take a part of the job. All 0 if unknown. */
-struct node_range {
-	uint64_t most_cpus, most_gpus, most_threads;
-	bool some_lack_gpus;
-	uint32_t core_size; /* divides the threads of every core */
-};
+#include "plugins/decide/demand_nodes.h"
 
 static void raise_to(struct need *need, uint64_t amount, enum need_cause cause)
 {
@@ -25,17 +19,6 @@ static uint64_t parts(uint64_t total, uint64_t size)
 	if (!size || !total)
 		return 0;
 	return total <= size ? 1 : (total - 1) / size + 1; /* most jobs are spared the division */
-}
-
-static uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-	while (b) {
-		const uint32_t rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
 }
 
 static uint64_t gres_per_node(const struct job_size *size, const char *name)
@@ -76,84 +59,6 @@ static void count_tasks_and_gpus(struct demand *demand)
 	if (!demand->gpus)
 		demand->gpus = size->tasks / size->tasks_per_gpu;
 	demand->tasks = MAX(asked_times(demand->gpus, size->tasks_per_gpu), 1);
-}
-
-static bool could_take_part(const struct demand *demand, const struct shape_row *shape)
-{
-	const struct snapshot *snap = demand->snap;
-	const uint32_t gpu = snap->settings.gpu_tres;
-
-	return shape->usable_cpus >= demand->node_cpus &&
-	       shape->usable_memory >= demand->node_memory &&
-	       (gpu == ROW_NONE || snapshot_word(snap, shape->amounts, gpu) >= demand->node_gpus);
-}
-
-/* The next node shape that could take a part of the job. *cursor starts at 0; NULL is the end. */
-static const struct shape_row *next_shape(const struct demand *demand, uint32_t *cursor)
-{
-	const struct partition_row *partition = demand->partition;
-
-	while (partition && !demand->size->sets_core_spec && *cursor < partition->shapes.count) {
-		const struct shape_row *shape = snapshot_row(demand->snap, TABLE_SHAPES,
-		                                             partition->shapes.first + (*cursor)++);
-
-		if (could_take_part(demand, shape))
-			return shape;
-	}
-	return NULL;
-}
-
-static struct node_range range_of(const struct demand *demand)
-{
-	struct node_range range = {0};
-	const struct shape_row *shape;
-
-	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
-		const uint32_t gpus = snapshot_word(demand->snap, shape->amounts,
-		                                    demand->snap->settings.gpu_tres);
-
-		range.most_cpus = MAX(range.most_cpus, shape->usable_cpus);
-		range.most_gpus = MAX(range.most_gpus, gpus);
-		range.most_threads = MAX(range.most_threads, shape->threads_per_core);
-		range.some_lack_gpus |= !gpus;
-		range.core_size = common_divisor(range.core_size, shape->threads_per_core);
-	}
-	return range;
-}
-
-static uint64_t amount_on(const struct snapshot *snap, const struct shape_row *shape, uint32_t id,
-                          uint32_t tres)
-{
-	if (id == TRES_ID_CPU || id == TRES_ID_MEM)
-		return id == TRES_ID_CPU ? shape->usable_cpus : shape->usable_memory;
-	return snapshot_word(snap, shape->amounts, tres);
-}
-
-/* What the job's nodes have in all, if it gets the smallest nodes. tres is not needed for CPUs or
- * memory. */
-static uint64_t on_smallest_nodes(const struct demand *demand, uint32_t id, uint32_t tres)
-{
-	uint64_t total = 0, left = demand->nodes.amount;
-
-	for (uint64_t floor = 0; left;) {
-		const struct shape_row *shape;
-		uint64_t smallest = UINT64_MAX, count = 0;
-
-		for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
-			const uint64_t amount = amount_on(demand->snap, shape, id, tres);
-
-			if (amount < floor || amount > smallest)
-				continue;
-			count = shape->count + (amount == smallest ? count : 0);
-			smallest = amount;
-		}
-		if (!count)
-			break;
-		total = asked_plus(total, asked_times(MIN(count, left), smallest));
-		left -= MIN(count, left);
-		floor = smallest + 1;
-	}
-	return total;
 }
 
 /* The CPUs that the options spell out, with this many for each task. */
@@ -277,7 +182,8 @@ static void count_memory(struct demand *demand, const struct partition_row *sett
 	} else if (rule.amount) {
 		raise_to(&demand->memory, asked_times(demand->nodes.amount, rule.amount), cause);
 	} else {
-		raise_to(&demand->memory, on_smallest_nodes(demand, TRES_ID_MEM, ROW_NONE), cause);
+		raise_to(&demand->memory, demand_on_smallest_nodes(demand, TRES_ID_MEM, ROW_NONE),
+		         cause);
 	}
 }
 
@@ -309,7 +215,7 @@ struct demand demand_of(const struct snapshot *snap, const struct partition_row 
 	count_tasks_and_gpus(&demand);
 	describe_one_node(&demand);
 
-	const struct node_range range = range_of(&demand);
+	const struct node_range range = demand_node_range(&demand);
 
 	spread_over_nodes(&demand, &range);
 	demand.cpus.amount = asked_cpus(&demand, MAX(size->cpus_per_task, 1));
@@ -319,7 +225,7 @@ struct demand demand_of(const struct snapshot *snap, const struct partition_row 
 	if (demand.whole_nodes == NEED_ASKED)
 		return demand;
 
-	const uint64_t whole = on_smallest_nodes(&demand, TRES_ID_CPU, ROW_NONE);
+	const uint64_t whole = demand_on_smallest_nodes(&demand, TRES_ID_CPU, ROW_NONE);
 
 	/* Blame whole nodes even if the job asks for just as many CPUs: asking for fewer would not
 	 * help. */
@@ -407,7 +313,7 @@ struct need demand_likely(const struct demand *demand, uint32_t tres)
 		amount = asked_times(demand->cpus.amount, demand->memory_per_cpu);
 	else if (tres == demand->snap->settings.gpu_tres ||
 	         after("gres/gpu:", snapshot_text(demand->snap, row->name)))
-		amount = on_smallest_nodes(demand, row->id, tres);
+		amount = demand_on_smallest_nodes(demand, row->id, tres);
 	raise_to(&need, amount, demand->whole_nodes);
 	return need;
 }
@@ -456,7 +362,7 @@ static bool asks_for_gres(const struct job_size *size)
 static uint64_t most_cpus(const struct demand *wide)
 {
 	const struct job_size *size = wide->size;
-	const struct node_range range = range_of(wide);
+	const struct node_range range = demand_node_range(wide);
 	const uint64_t per_task = MAX(size->cpus_per_task, size->cpus_per_node);
 	const uint64_t cores =
 		parts(MAX(per_task, 1), size->threads_per_core ? 1 : range.most_threads);
@@ -498,24 +404,4 @@ uint64_t demand_most(const struct demand *demand, uint32_t tres)
 	if (tres == demand->snap->settings.gpu_tres && shares_nodes && demand->gpus)
 		return gres_total(&wide, "gpu");
 	return ASKED_MOST;
-}
-
-bool demand_wastes_gpus(const struct demand *demand)
-{
-	return !demand->gpus && !range_of(demand).some_lack_gpus;
-}
-
-bool demand_fits_nodes(const struct demand *demand)
-{
-	uint64_t nodes = 0, cpus = 0, gpus = 0;
-	const struct shape_row *shape;
-
-	for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
-		nodes += shape->count;
-		cpus += (uint64_t)shape->count * shape->usable_cpus;
-		gpus += (uint64_t)shape->count * snapshot_word(demand->snap, shape->amounts,
-		                                               demand->snap->settings.gpu_tres);
-	}
-	return nodes >= demand->nodes.amount && cpus >= demand->cpus.amount &&
-	       (gpus >= demand->gpus || demand->snap->settings.gpu_tres == ROW_NONE);
 }

@@ -54,10 +54,4 @@ struct need demand_least_per_node(const struct demand *demand, uint32_t tres);
 /* The most that Slurm could count, for a limit that is a minimum. ASKED_MOST if that is unknown. */
 uint64_t demand_most(const struct demand *demand, uint32_t tres);
 
-/* Whether it asks for no GPU, and each node that could take it has some. */
-bool demand_wastes_gpus(const struct demand *demand);
-
-/* Whether the partition has enough nodes, CPUs and GPUs for it in all. */
-bool demand_fits_nodes(const struct demand *demand);
-
 #endif

@@ -4,6 +4,7 @@ libguest_la_SOURCES += \
 	plugins/decide/choice.c plugins/decide/choice.h \
 	plugins/decide/decide.c plugins/decide/decide.h \
 	plugins/decide/demand.c plugins/decide/demand.h \
+	plugins/decide/demand_nodes.c plugins/decide/demand_nodes.h \
 	plugins/decide/exception.c plugins/decide/exception.h \
 	plugins/decide/grantable.c plugins/decide/grantable.h \
 	plugins/decide/job_caps.c plugins/decide/job_caps.h \

@@ -7,6 +7,7 @@
 
 #include "plugins/decide/asked.h"
 #include "plugins/decide/budget.h"
+#include "plugins/decide/demand_nodes.h"
 #include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize_wording.h"
 #include "plugins/decide/qos_choice.h"

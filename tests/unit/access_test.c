@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/site/access.h"
-#include "common/site/walk.h"
+#include "common/site/account_tree.h"
 
 static int make_site(void **state)
 {

@@ -1,7 +1,7 @@
 /* Plans that close, block and open associations. */
 #include "common/access/membership.h"
 #include "common/base/text.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/state/ownership.h"
 #include "tests/unit/plan_kit.h"
 
@@ -27,7 +27,7 @@ static void enroll(struct world *world, const char *user, const char *account, c
 
 static struct site_assoc in_force(struct world *world, const char *user, const char *account)
 {
-	struct site_assoc *rows = site_rows_in_force(world->database);
+	struct site_assoc *rows = site_assocs_in_force(world->database);
 	const struct site_assoc row =
 		rows[world_row(world, user, account) - world->database->assocs];
 

@@ -75,10 +75,10 @@ static void a_lost_record_is_rebuilt_once(void **state)
 /* Records the intent for its values, as a commit does before it adds the row. */
 static struct site_assoc filled_row(struct world *world, const char *user)
 {
-	struct addition addition = {.row = site_assoc_blank()};
+	struct addition addition = {.assoc = site_assoc_blank()};
 
-	addition.row.user = user;
-	addition.row.account = "root";
+	addition.assoc.user = user;
+	addition.assoc.account = "root";
 	plan_destroy(world->plan);
 	world->plan = plan_create(&(struct plan_input){world->view,
 	                                               world->database,

@@ -19,7 +19,7 @@ static void look_at_next(struct uid_watch *watch, struct names *users)
 	for (int i = 0; i < USERS_PER_STEP && watch->next < site->assoc_count; i++) {
 		const struct site_assoc *assoc = &site->assocs[watch->next];
 
-		watch->next += site_rows_of_user(site, watch->next);
+		watch->next += site_assocs_of_user(site, watch->next);
 		if (users->count < MOST_SUSPECTS && !names_has(users, assoc->user) &&
 		    uid_check(assoc, &site->config, &finding) != UID_RIGHT)
 			names_add(users, assoc->user);
@@ -172,7 +172,7 @@ void client_uids_recall(struct store *uids, struct site *site)
 		if (site->assocs[i].uid != UID_UNKNOWN)
 			record(uids, &site->assocs[i]);
 	for (size_t i = site->account_count, count; i < site->assoc_count; i += count) {
-		count = site_rows_of_user(site, i);
+		count = site_assocs_of_user(site, i);
 		give_uid(uids, &site->assocs[i], count);
 	}
 	store_commit(uids, &unsaved);

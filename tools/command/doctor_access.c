@@ -43,23 +43,23 @@ static void note_account(const char *account, const char *partition, void *accou
 		map_add(accounts, account);
 }
 
-static void judge_row(const struct view *view, const struct site_assoc *row,
-                      const struct member_answer *answer, struct tally *tally)
+static void judge_assoc(const struct view *view, const struct site_assoc *assoc,
+                        const struct member_answer *answer, struct tally *tally)
 {
 	enum finding finding = FINDING_COUNT;
 
 	if (answer->lookup == MEMBER_UNKNOWN)
 		finding = NO_LOGIN;
 	else if (answer->lookup != MEMBER_FOUND ||
-	         rules_forbid_adoption(rules_find(&view->users, row->user)))
+	         rules_forbid_adoption(rules_find(&view->users, assoc->user)))
 		return;
-	else if (lines_granting_group(view, &answer->identity, row->account, row->partition))
+	else if (lines_granting_group(view, &answer->identity, assoc->account, assoc->partition))
 		finding = NOT_RECORDED;
-	else if (map_find(&tally->group_accounts, row->account) ||
-	         lines_find_any(view->ended_groups, view->ended_group_count, row->account))
+	else if (map_find(&tally->group_accounts, assoc->account) ||
+	         lines_find_any(view->ended_groups, view->ended_group_count, assoc->account))
 		finding = NOT_GRANTED;
 	if (finding != FINDING_COUNT && ++tally->counts[finding] <= MOST_NAMED)
-		names_add_line(&tally->named[finding], "%s in %s", row->user, row->account);
+		names_add_line(&tally->named[finding], "%s in %s", assoc->user, assoc->account);
 }
 
 static void report(struct tally *tally, struct findings *found)
@@ -109,15 +109,15 @@ void check_unrecorded(struct checked_site *checked, struct findings *found)
 		map_remove(&tally.group_accounts, fallback);
 	for (size_t first = site->account_count, count; is_read && first < site->assoc_count;
 	     first += count) {
-		const struct site_assoc *rows = &site->assocs[first];
+		const struct site_assoc *assocs = &site->assocs[first];
 		struct member_answer *answer = NULL;
 
-		count = site_rows_of_user(site, first);
-		for (size_t i = 0; i < count && strcmp(rows->user, "root") != 0; i++) {
-			if (grant_record_find(owned, &rows[i], &record))
+		count = site_assocs_of_user(site, first);
+		for (size_t i = 0; i < count && strcmp(assocs->user, "root") != 0; i++) {
+			if (grant_record_find(owned, &assocs[i], &record))
 				continue;
-			answer = answer ? answer : member_look_up(rows->user);
-			judge_row(checked->view, &rows[i], answer, &tally);
+			answer = answer ? answer : member_look_up(assocs->user);
+			judge_assoc(checked->view, &assocs[i], answer, &tally);
 		}
 		if (answer)
 			member_answer_destroy(answer);

@@ -10,7 +10,7 @@
 #include "common/plan/plan.h"
 #include "common/plan/stale.h"
 #include "common/policy/inheritance.h"
-#include "common/site/in_force.h"
+#include "common/site/account_tree.h"
 #include "common/state/ownership.h"
 #include "tools/command/context.h"
 #include "tools/command/idle_lines.h"
@@ -258,7 +258,7 @@ static void check_submit_limit(const struct checked_site *checked, struct findin
 	const struct site *cluster = checked->cluster;
 	struct site *site = checked->plan ? checked->plan->after : checked->cluster;
 	const uint32_t room = cluster->config.max_job_count;
-	struct site_assoc *assocs = site_rows_in_force(site);
+	struct site_assoc *assocs = site_assocs_in_force(site);
 	const struct site_assoc *open = NULL;
 
 	for (size_t i = site->assoc_count > site->account_count + 1 ? site->account_count : 0;

@@ -178,7 +178,7 @@ void check_uids(struct checked_site *checked, struct findings *found)
 
 	for (size_t i = site->account_count;
 	     i < site->assoc_count && found->problems.count < MOST_NAMED;
-	     i += site_rows_of_user(site, i))
+	     i += site_assocs_of_user(site, i))
 		if (uid_check(&site->assocs[i], &site->config, &finding) != UID_RIGHT)
 			names_add(&found->problems, finding.text);
 	if (users)

@@ -6,8 +6,8 @@
 
 #include "common/base/text.h"
 #include "common/budget/saved_balances.h"
+#include "common/site/account_tree.h"
 #include "common/site/own_qos.h"
-#include "common/site/walk.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/command/context.h"
 #include "tools/command/verb.h"

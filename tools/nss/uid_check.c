@@ -50,7 +50,7 @@ bool uid_check_finds_anyone(const struct site *site)
 	int lookups = 0;
 
 	for (size_t i = site->account_count; i < site->assoc_count && lookups < MOST_LOOKUPS;
-	     i += site_rows_of_user(site, i)) {
+	     i += site_assocs_of_user(site, i)) {
 		const struct site_assoc *assoc = &site->assocs[i];
 
 		if (assoc->uid == 0 || assoc->uid == UID_UNKNOWN)

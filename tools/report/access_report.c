@@ -27,14 +27,14 @@ void access_report_put(struct json_object *parent, const struct standings *stand
 	for (size_t i = 0; i < standings->count; i++) {
 		const struct standing *standing = &standings->items[i];
 
-		if (account && strcmp(standing->row->account, account) != 0)
+		if (account && strcmp(standing->assoc->account, account) != 0)
 			continue;
 
 		struct json_object *item = json_put_object(list, NULL);
 
-		json_put_text(item, "account", standing->row->account);
-		json_put_text(item, "user", standing->row->user);
-		json_put_text(item, "partition", standing->row->partition);
+		json_put_text(item, "account", standing->assoc->account);
+		json_put_text(item, "user", standing->assoc->user);
+		json_put_text(item, "partition", standing->assoc->partition);
 		json_put_text(item, "state", standing_name(standing->kind));
 		json_put_text(item, "cause", standing->cause);
 	}

@@ -254,12 +254,12 @@ void explain_access(const struct subject *subject)
 
 	for (size_t i = 0; i < all.count; i++) {
 		const struct standing *standing = &all.items[i];
-		const char *partition = standing->row->partition;
+		const char *partition = standing->assoc->partition;
 
-		if (!bears_on(subject, standing->row))
+		if (!bears_on(subject, standing->assoc))
 			continue;
 		*ARRAY_ADD(own.items, own.count) = *standing;
-		explain_note(subject, "Account %s%s%s (%s): %s.", standing->row->account,
+		explain_note(subject, "Account %s%s%s (%s): %s.", standing->assoc->account,
 		             partition ? " on partition " : "", partition ? partition : "",
 		             standing_name(standing->kind), standing->cause);
 	}

@@ -67,7 +67,7 @@ static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *ho
 	const struct measure *measure = &limit->totals->measures[limit->index];
 	const struct site_assoc *assoc = &limit->user->assocs[limit->at];
 	const bool is_per_user = fields[measure->per_user].on_qos == QOS_PER_USER,
-		   is_one_count = fields[measure->per_user].placing == PLACING_OWN_ROW;
+		   is_one_count = fields[measure->per_user].placing == PLACING_OWN_ASSOC;
 	struct usage_key key = {
 		.holder.qos = is_one_count ? holder : totals_pool_qos(limit->totals, measure->pool),
 		.is_per_user = is_per_user,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
+#include "common/site/account_tree.h"
 #include "common/site/value.h"
-#include "common/site/walk.h"
 #include "tools/slurm/session.h"
 
 struct exporter {

@@ -30,7 +30,7 @@ static bool holds_an_addition(const struct plan *plan, const struct additions *a
                               const char *account)
 {
 	for (size_t i = 0; i < additions->count; i++)
-		if (site_account_within(plan->after, additions->items[i].row.account, account))
+		if (site_account_within(plan->after, additions->items[i].assoc.account, account))
 			return true;
 	return false;
 }
@@ -161,7 +161,7 @@ bool additions_commit(struct writer *writer, struct additions *additions,
 
 	for (size_t i = 0; i < additions->count; i++)
 		if (additions->why[i])
-			note_refusal(plan, &steps, &additions->items[i].row, additions->why[i]);
+			note_refusal(plan, &steps, &additions->items[i].assoc, additions->why[i]);
 	free(causes);
 	free(steps.items);
 	free(changes.items);

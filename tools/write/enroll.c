@@ -125,7 +125,7 @@ static bool is_usable(const struct site *site, struct enrollment *enrollment)
 				"slurmdbd has %s in account %s, but slurmctld has not heard of it "
 				"in %d s. If that lasts, an admin must restart slurmctld",
 				who->name, grant->account, CONFIRM_ASSOCS_S);
-		if (!grant_row_is_own(assoc, who, &enrollment->reason))
+		if (!grant_assoc_is_own(assoc, who, &enrollment->reason))
 			return false;
 	}
 	return true;

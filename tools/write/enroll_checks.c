@@ -73,8 +73,8 @@ static bool follow_stored_name(struct enrollment *enrollment, const char *stored
 
 	if (strcmp(stored, who->name) == 0)
 		return true;
-	if (!grant_row_is_own(&(struct site_assoc){.user = stored, .uid = identity_uid(stored)},
-	                      who, &enrollment->reason))
+	if (!grant_assoc_is_own(&(struct site_assoc){.user = stored, .uid = identity_uid(stored)},
+	                        who, &enrollment->reason))
 		return false;
 	respell(who, stored);
 	return true;

@@ -7,7 +7,7 @@
 
 /* Gives the new account to each pending job that can run under it. Counts the jobs that stay, and
  * replaces the move's notes with the reasons for those that are pending. live is from slurmctld,
- * with the user's rows. */
+ * with the user's associations. */
 bool move_jobs(const struct writer *writer, struct site *live, struct move *move,
                struct error *err);
 

@@ -67,8 +67,8 @@ static bool parse_entry(const struct map_entry *stored, struct entry *entry)
 
 /* All of an association's values go in one step, so that it is never open with a share, or the
  * reverse. */
-static void plan_row(const struct migration *migration, const struct site_assoc *assoc,
-                     struct changes *changes)
+static void plan_assoc(const struct migration *migration, const struct site_assoc *assoc,
+                       struct changes *changes)
 {
 	const struct holder holder = {.assoc = assoc};
 
@@ -96,7 +96,7 @@ static bool restore_values(const struct migration *migration, struct error *err)
 	struct commit_result result = {0};
 
 	for (size_t i = 0; site && i < site->assoc_count; i++)
-		plan_row(migration, &site->assocs[i], &made);
+		plan_assoc(migration, &site->assocs[i], &made);
 
 	const bool done = site &&
 	                  commit_each(migration->writer, &made,
