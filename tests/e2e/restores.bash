@@ -15,8 +15,16 @@ copy_tables() {
 	sql "$script"
 }
 
+# A dump has all tables as of one moment, so the copy counts only if nothing was written meanwhile.
+copy_still_database() {
+	local writes
+	writes=$(db_writes)
+	copy_tables slurm_acct_db "$1"
+	prints "$writes" db_writes
+}
+
 back_up_database() {
-	copy_tables slurm_acct_db "backup_$1"
+	eventually 60 copy_still_database "backup_$1"
 }
 
 # slurmdbd makes its stored procedures anew when it starts.

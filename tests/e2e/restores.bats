@@ -45,6 +45,19 @@ setup_file() {
 	says 'restored from a backup' steward log
 }
 
+@test "a write that is the last before the restore is undone in the record too" {
+	gcc -shared -fPIC -D_GNU_SOURCE -o /usr/lib/lost_txn_log.so "$STEWARD_SOURCE/tests/probes/lost_txn_log.c"
+	freeze_agent_between_writes
+	back_up_database night
+	policy 4 'UserName=ada UserCap=cpu=3'
+	LD_PRELOAD=/usr/lib/lost_txn_log.so run steward apply
+	prints cpu=3 db_value ada lab GrpTRES
+	restore_database night
+	site thaw stewardd
+	eventually 60 prints cpu=3 db_value ada lab GrpTRES
+	eventually 60 is_settled
+}
+
 @test "an old state folder under a running agent: what equals the policy is steward's again" {
 	back_up_state night
 	policy 16 'UserName=dave Blocked=unpaid'

@@ -134,7 +134,8 @@ static void settle_step(struct batch *batch, struct step *step, const struct sit
 
 static bool read_back(struct batch *batch, struct attempt *attempt)
 {
-	struct site *written = read_assocs(batch, attempt);
+	struct site *written =
+		restore_note_writes(batch->writer, batch->err) ? read_assocs(batch, attempt) : NULL;
 	const struct step *confirmed = NULL;
 
 	if (!written)
@@ -155,7 +156,6 @@ static bool read_back(struct batch *batch, struct attempt *attempt)
 	}
 	site_destroy(written);
 	audit_lines_write(&batch->audit, batch->writer, &batch->result->audit_failure);
-	restore_note_writes(batch->writer);
 	return writer_save_records(batch->writer, batch->err);
 }
 

@@ -286,17 +286,18 @@ bool restore_check(struct writer *writer, struct error *err)
 	return writer->has_checked_log;
 }
 
-/* After a failure the next restore_check finds these transactions, and that the record covers them.
- */
-void restore_note_writes(struct writer *writer)
+bool restore_note_writes(struct writer *writer, struct error *err)
 {
 	const struct txn_position start = read_position(writer->owned, OWNERSHIP_POSITION);
 	struct txn_tail tail;
 
-	if (writer->lock_fd >= 0 &&
-	    txn_log_read_tail(writer->db, start, false, &tail, &(struct error){""}) &&
-	    (tail.has_start || !start.id))
+	if (writer->lock_fd < 0)
+		return true;
+	if (!txn_log_read_tail(writer->db, start, false, &tail, err))
+		return false;
+	if (tail.has_start || !start.id)
 		write_position(writer->owned, OWNERSHIP_POSITION, tail.end);
+	return true;
 }
 
 void restore_resolve(struct writer *writer, const struct site *stored, bool are_ours)

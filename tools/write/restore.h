@@ -20,8 +20,9 @@
 /* Before the record is used. */
 bool restore_check(struct writer *writer, struct error *err);
 
-/* After the writer's own changes, and before it commits the record. */
-void restore_note_writes(struct writer *writer);
+/* After the writer's own changes. If it fails they must stay intents: a record that had only the
+ * new values at the old position would be wrong for a backup of that position. */
+bool restore_note_writes(struct writer *writer, struct error *err);
 
 /* For the agent: whether restore_check has something to do though slurmdbd's log shows nothing. */
 bool restore_is_suspected(const struct writer *writer);
