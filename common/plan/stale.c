@@ -13,6 +13,7 @@
 struct search {
 	struct site *stored;
 	const struct site *in_force;
+	const char *list_ids;
 	struct stale_history *history;
 	struct site_assoc *due; /* each association with what it should inherit */
 	uint64_t *to_repeat;    /* for each association, a bit for each field */
@@ -50,10 +51,27 @@ static bool differs(const struct site_assoc *due, const struct site_assoc *shown
 	return !value_same(&expected, &found);
 }
 
-/* Whether an account above has a wrong QOS list in slurmctld, which must be repaired first. */
-static bool is_below_stale_list(const struct search *search, const struct site_assoc *assoc)
+static bool compares_list(const struct search *search, const struct site_assoc *assoc)
+{
+	char id[16];
+
+	if (!search->list_ids || !*search->list_ids)
+		return !search->list_ids;
+	for (size_t depth = 0; assoc && depth <= search->stored->account_count; depth++) {
+		snprintf(id, sizeof(id), "%u", assoc->id);
+		if (text_list_has(search->list_ids, id))
+			return true;
+		assoc = site_parent(search->stored, assoc);
+	}
+	return false;
+}
+
+/* The highest account above whose QOS list is wrong in slurmctld, or NULL. */
+static const struct site_assoc *stale_list_above(const struct search *search,
+                                                 const struct site_assoc *assoc)
 {
 	const struct site *stored = search->stored;
+	const struct site_assoc *highest = NULL;
 
 	for (size_t depth = 0; depth < stored->account_count; depth++) {
 		assoc = site_parent(stored, assoc);
@@ -64,9 +82,9 @@ static bool is_below_stale_list(const struct search *search, const struct site_a
 			site_find_account(search->in_force, assoc->account);
 
 		if (shown && differs(&search->due[assoc - stored->assocs], shown, FIELD_QOS, 0))
-			return true;
+			highest = assoc;
 	}
-	return false;
+	return highest;
 }
 
 /* The pass in which the value was last repeated; 0 for never. */
@@ -213,9 +231,14 @@ static void check_assoc(struct search *search, const struct site_assoc *assoc)
 		return;
 	}
 	check_default_account(search, assoc, shown);
+
+	const bool with_list = compares_list(search, assoc);
+
 	for (struct setting value = VALUE_START; value_next_of_either(
 		     (struct holder){.assoc = due}, (struct holder){.assoc = shown}, &value);) {
 		if (value.field == FIELD_IS_DEFAULT ||
+		    (!with_list &&
+		     (value.field == FIELD_QOS || value.field == FIELD_DEFAULT_QOS)) ||
 		    !value_shows_in_controller(search->in_force, (struct holder){.assoc = shown},
 		                               &value))
 			continue;
@@ -223,8 +246,13 @@ static void check_assoc(struct search *search, const struct site_assoc *assoc)
 			check_own(search, (struct holder){.assoc = assoc},
 			          (struct holder){.assoc = shown}, value.field, value.tres_id);
 		} else if (differs(due, shown, value.field, value.tres_id)) {
+			const struct site_assoc *first =
+				with_list ? stale_list_above(search, assoc) : NULL;
+
 			note_value(search, (struct holder){.assoc = shown}, &value);
-			if (search->history && !is_below_stale_list(search, assoc))
+			if (search->history && first)
+				choose_repeat(search, first, FIELD_QOS, 0);
+			else if (search->history)
 				choose_repeat(search, assoc, value.field, value.tres_id);
 			/* Without the list, slurmctld would drop a default QOS again. */
 			if (value.field == FIELD_QOS)
@@ -252,12 +280,13 @@ static void list_repeats(struct search *search, size_t at)
 	}
 }
 
-struct stale stale_find(struct site *stored, const struct site *in_force,
+struct stale stale_find(struct site *stored, const struct site *in_force, const char *list_ids,
                         struct stale_history *history)
 {
 	struct search search = {
 		.stored = stored,
 		.in_force = in_force,
+		.list_ids = list_ids,
 		.history = history,
 		.due = site_assocs_in_force(stored),
 		.to_repeat = must_alloc(stored->assoc_count, sizeof(*search.to_repeat)),

@@ -22,9 +22,10 @@ struct stale {
 	struct changes repeats; /* on associations of stored; the caller frees the items */
 };
 
-/* stored is from slurmdbd and in_force from slurmctld, both with all users. With a NULL history
- * there are no repeats. */
-struct stale stale_find(struct site *stored, const struct site *in_force,
+/* stored is from slurmdbd and in_force from slurmctld, both with all users. QOS lists and default
+ * QOS are compared on and below the associations in list_ids, a comma list, or on all if that is
+ * NULL. With a NULL history there are no repeats. */
+struct stale stale_find(struct site *stored, const struct site *in_force, const char *list_ids,
                         struct stale_history *history);
 
 /* The problem and its cure, as a sentence. */

@@ -51,8 +51,9 @@ command begins no batch for 3 s, as when it is killed or suspended, the agent ta
 slurmctld misses a change that is made while it starts or cannot be reached, and slurmdbd does not
 send all that follows from a change to an account. So the agent compares the two: at its start,
 after changes and failed writes, and every 10 minutes, in a fiftieth of the time at most. It
-compares which associations exist, their parents, defaults, QOS lists and limits, and steward's
-own QOS. *steward apply* and *steward doctor* do the same.
+compares which associations exist, their parents, default accounts and limits, steward's own QOS,
+and the QOS lists that it has just written. *steward apply* and *steward doctor* compare all QOS
+lists and default QOS too.
 
 A value that differs is written once more as it stands, which makes slurmdbd send it. A missing
 association or a wrong parent cannot be sent again, and stays a problem until slurmctld is restarted

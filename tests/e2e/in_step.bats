@@ -115,6 +115,19 @@ write_unheard() {
 	eventually 60 prints cpu=2 ctld_value ada alpha GrpTRES
 }
 
+@test "a QOS list that slurmctld missed, and that steward did not write, is sent only by apply" {
+	sacctmgr -i add qos other
+	write_unheard sacctmgr -i modify account alpha set QOS=other
+	write_unheard by_hand user ada GrpJobs=6
+	eventually 60 prints 6 ctld_value ada alpha GrpJobs
+	wait_for_steward
+	submit ada --test-only -q normal
+	says 'QOS of account alpha is normal, not other' doctor_says in-force
+	steward apply
+	fails_saying 'Invalid qos' submit ada --test-only -q normal
+	sacctmgr -i modify account alpha set QOS=normal
+}
+
 lock_waits() {
 	mariadb -N -e "SELECT VARIABLE_VALUE FROM information_schema.GLOBAL_STATUS WHERE VARIABLE_NAME = 'INNODB_ROW_LOCK_CURRENT_WAITS'"
 }

@@ -239,7 +239,7 @@ static void queue_sizes_and_overriding_qos_get_advice(void **state)
 static void assert_repeats(struct world *world, const struct site *in_force,
                            struct stale_history *history, const char *expected)
 {
-	const struct stale stale = stale_find(world->database, in_force, history);
+	const struct stale stale = stale_find(world->database, in_force, NULL, history);
 	char holders[256] = "";
 
 	for (size_t i = 0; i < stale.repeats.count; i++)
@@ -265,7 +265,7 @@ static void stale_rows_are_repeated_through_their_parent_then_singly_then_never(
 	}
 	site_sort(in_force);
 	site_take_qos(in_force, world->database);
-	assert_int_equal(stale_find(world->database, in_force, NULL).count, 0);
+	assert_int_equal(stale_find(world->database, in_force, NULL, NULL).count, 0);
 	world_row(world, NULL, "bio")->max_jobs = 5;
 	assert_repeats(world, in_force, &history, "account bio;");
 	assert_repeats(world, in_force, &history, "user ada in bio;user bob in bio;");

@@ -246,11 +246,20 @@ static bool compare_once(struct database *db, struct task *task)
 	struct site *in_force = stored ? controller_load_assocs(&everyone, &task->err) : NULL;
 
 	if (in_force)
-		task->write.found = stale_find(stored, in_force, NULL);
+		task->write.found =
+			stale_find(stored, in_force, task->write.compares_lists ? NULL : "", NULL);
 	site_destroy(in_force);
 	site_destroy(stored);
 	task->write.read_ms = clock_ms() - began;
 	return in_force != NULL;
+}
+
+/* QOS lists are the repair's business, which knows those that steward wrote. But one that it has
+ * failed on must go on showing. */
+bool prepare_compare_daemons(struct agent *agent, struct task *task)
+{
+	task->write.compares_lists = health_has(&agent->health, PROBLEM_DIFFERENCE);
+	return true;
 }
 
 /* A difference counts if two comparisons in a row show the same one, or all of them show some. */

@@ -30,6 +30,7 @@ void check_health(struct agent *agent, struct task *task);
 
 /* Has a connection of its own, since reading both daemons takes seconds on a large site, and first
  * jobs must not wait for that. */
+bool prepare_compare_daemons(struct agent *agent, struct task *task);
 bool compare_daemons(struct task *task);
 
 bool prepare_poll_database(struct agent *agent, struct task *task);

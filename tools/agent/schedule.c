@@ -178,7 +178,7 @@ static const struct task_type types[TASK_COUNT] = {
 		ON_OWN_THREAD, prepare_write_audit, write_audit, finish_write_audit,
 		.retry_ms = 2000},
 	[TASK_COMPARE_DAEMONS] = {
-		ON_OWN_THREAD, NULL, compare_daemons, finish_compare_daemons,
+		ON_OWN_THREAD, prepare_compare_daemons, compare_daemons, finish_compare_daemons,
 		.needs = NEEDS_DATABASE | NEEDS_POLICY_APPLIED | NEEDS_MODE_ON | NEEDS_NO_WRITES,
 		.every_ms = TEN_MINUTES_MS, .reads_all = true},
 	[TASK_LOOK_AT_BUDGETS] = {

@@ -140,7 +140,7 @@ struct task {
 			bool needs_plan;
 		} poll_database;
 		struct {
-			bool compares;
+			bool compares, compares_lists;
 			size_t written;
 			struct repair_result repair;
 			struct stale found; /* by a comparison of the two daemons */

@@ -165,7 +165,7 @@ void check_lines(struct checked_site *checked, struct findings *found)
 
 void check_in_force(struct checked_site *checked, struct findings *found)
 {
-	const struct stale stale = stale_find(checked->database, checked->cluster, NULL);
+	const struct stale stale = stale_find(checked->database, checked->cluster, NULL, NULL);
 
 	if (stale.count)
 		names_add_line(&found->problems, "%s, unless steward apply repairs it.",

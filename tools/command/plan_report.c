@@ -158,8 +158,8 @@ static void compare_daemons(struct plan_report *report, const struct site *clust
 {
 	struct error err;
 	struct site *in_force = controller_load_assocs(&(struct scope){.all_users = true}, &err);
-	const struct stale stale =
-		in_force ? stale_find(report->plan->after, in_force, NULL) : (struct stale){0};
+	const struct stale stale = in_force ? stale_find(report->plan->after, in_force, NULL, NULL)
+	                                    : (struct stale){0};
 
 	report->is_out_of_step = stale.count > 0;
 	if (stale.count)

@@ -1,7 +1,5 @@
 #include "tools/write/commit.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
@@ -61,7 +59,6 @@ static struct site *read_assocs(const struct batch *batch, const struct attempt 
 static bool record_intent(const struct batch *batch, const struct step *step)
 {
 	struct writer *writer = batch->writer;
-	char mark[32];
 
 	/* Or a crash could leave a removal that the user's next job undoes. */
 	if (step->changes->kind == CHANGE_REMOVE)
@@ -69,12 +66,8 @@ static bool record_intent(const struct batch *batch, const struct step *step)
 		       writer_note_seen(writer, step->changes->holder.assoc, 1, batch->err);
 	if (!batch->options->keeps_no_record)
 		step_intend(step, writer->owned);
-	for (size_t i = 0; !step_adds_user(step) && i < step->count; i++) {
-		if (change_spreads(&step->changes[i])) {
-			snprintf(mark, sizeof(mark), "%" PRId64, clock_ms());
-			store_set(writer->owned, OWNERSHIP_SPREADING, mark);
-		}
-	}
+	for (size_t i = 0; !step_adds_user(step) && i < step->count; i++)
+		confirm_mark_spreading(writer->owned, &step->changes[i]);
 	return true;
 }
 

@@ -1,12 +1,16 @@
 #include "tools/write/confirm.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/site/qos_list.h"
+#include "common/state/ownership.h"
 #include "tools/slurm/controller.h"
 
 enum { CONFIRM_CHANGES_S = 30 };
+enum { LONGEST_IDS = 1000 }; /* in the mark. Past that, it stands for all lists. */
 
 /* Whether slurmctld will show something else than was written, since it adds what is inherited. */
 static bool depends_on_parent(const struct change *change)
@@ -17,15 +21,46 @@ static bool depends_on_parent(const struct change *change)
 	       (field_is_text(value->field) || !value_is_set(value));
 }
 
-bool change_spreads(const struct change *change)
+static bool spreads(const struct change *change)
 {
 	const struct site_assoc *assoc = change->holder.assoc;
 	const enum field field = change->after.field;
 
 	if (change->kind != CHANGE_SET || !assoc)
 		return false;
+	/* Taking an entry off a list can make slurmctld copy the parent's. */
+	if (field == FIELD_EXCEPTION_QOS)
+		return !qos_list_covers(change->after.text, change->before.text);
 	return assoc->user ? depends_on_parent(change)
 	                   : field_is_inherited(field) || field == FIELD_PARENT;
+}
+
+const char *confirm_marked_lists(const char *mark)
+{
+	const char *colon = mark ? strchr(mark, ':') : NULL;
+
+	if (!mark)
+		return "";
+	return colon ? colon + 1 : NULL;
+}
+
+void confirm_mark_spreading(struct store *owned, const struct change *change)
+{
+	if (!spreads(change))
+		return;
+
+	const enum field field = change->after.field;
+	const char *ids = confirm_marked_lists(store_get(owned, OWNERSHIP_SPREADING));
+	char mark[LONGEST_IDS + 64] = "";
+
+	text_append(mark, sizeof(mark), "%" PRId64, clock_ms());
+	if (ids && strlen(ids) < LONGEST_IDS) {
+		text_append(mark, sizeof(mark), ":%s", ids);
+		if (field == FIELD_QOS || field == FIELD_DEFAULT_QOS ||
+		    field == FIELD_EXCEPTION_QOS || field == FIELD_PARENT)
+			text_append(mark, sizeof(mark), "%u,", change->holder.assoc->id);
+	}
+	store_set(owned, OWNERSHIP_SPREADING, mark);
 }
 
 static bool has_arrived(const struct site *site, const struct change *change)

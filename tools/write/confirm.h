@@ -17,7 +17,11 @@ bool confirm_changes(const struct writer *writer, const struct changes *changes,
  */
 struct site *confirm_assocs(const struct site_assoc *assocs, size_t count, struct error *err);
 
-/* Whether the change can alter what some association inherits. */
-bool change_spreads(const struct change *change);
+/* Sets OWNERSHIP_SPREADING if the change can alter what some association inherits. */
+void confirm_mark_spreading(struct store *owned, const struct change *change);
+
+/* The ids of the associations whose QOS lists were written under that mark, as for stale_find. mark
+ * may be NULL. */
+const char *confirm_marked_lists(const char *mark);
 
 #endif

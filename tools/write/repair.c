@@ -8,6 +8,7 @@
 #include "common/plan/stale.h"
 #include "common/state/ownership.h"
 #include "tools/write/batches.h"
+#include "tools/write/confirm.h"
 
 enum { PAUSE_MS = 50, ARRIVAL_MS = 1000, PATIENCE_MS = 15000 };
 
@@ -43,6 +44,7 @@ static bool clear_mark(struct writer *writer, const char *mark, struct error *er
 
 struct repair {
 	struct batches batches;
+	const char *list_ids; /* as for stale_find */
 	struct stale_history history;
 	struct stale stale; /* as last found */
 	int64_t moved_at;   /* when something was last written or seen to change */
@@ -54,7 +56,7 @@ static bool repeat_what_is_due(struct repair *repair, struct site *stored,
 {
 	const uint64_t last_digest = repair->stale.digest;
 
-	repair->stale = stale_find(stored, in_force, NULL);
+	repair->stale = stale_find(stored, in_force, repair->list_ids, NULL);
 	if (!repair->stale.count || repair->stale.digest == repair->batches.writer->stale_digest)
 		return true;
 	if (repair->stale.digest != last_digest)
@@ -62,7 +64,8 @@ static bool repeat_what_is_due(struct repair *repair, struct site *stored,
 	else if (clock_ms() - repair->moved_at < ARRIVAL_MS)
 		return true;
 
-	const struct changes repeats = stale_find(stored, in_force, &repair->history).repeats;
+	const struct changes repeats =
+		stale_find(stored, in_force, repair->list_ids, &repair->history).repeats;
 	const bool written = batches_write(&repair->batches, stored, &repeats, false, err);
 
 	if (repeats.count)
@@ -85,10 +88,10 @@ static bool look_and_repeat(struct repair *repair, struct error *err)
 
 /* Gives up at once if the last try failed on the same values. Each try is a transaction, which
  * would make the agent compare and try again for ever. */
-static bool compare_and_repeat(struct writer *writer, struct repair_result *result,
-                               struct error *err)
+static bool compare_and_repeat(struct writer *writer, const char *list_ids,
+                               struct repair_result *result, struct error *err)
 {
-	struct repair repair = {.batches.writer = writer};
+	struct repair repair = {.batches.writer = writer, .list_ids = list_ids};
 	bool done;
 
 	while ((done = look_and_repeat(&repair, err)) && repair.stale.count &&
@@ -112,10 +115,14 @@ bool repair_controller(struct writer *writer, bool always, struct repair_result 
 {
 	char *mark = NULL;
 
-	if (!store_get(writer->owned, OWNERSHIP_SPREADING))
-		return !always || compare_and_repeat(writer, result, err);
+	if (store_get(writer->owned, OWNERSHIP_SPREADING) && !read_mark(writer, &mark, err))
+		return false;
 
-	bool done = read_mark(writer, &mark, err) && compare_and_repeat(writer, result, err);
+	/* slurmctld can go on for weeks with QOS lists that a portal or "sacctmgr load" has spoilt
+	 * in slurmdbd. Sending those would refuse jobs that run without steward, so only an admin
+	 * does. */
+	const char *list_ids = always && writer->actor ? NULL : confirm_marked_lists(mark);
+	bool done = !(always || mark) || compare_and_repeat(writer, list_ids, result, err);
 
 	if (done && mark && !result->stopped && !result->difference.text[0])
 		done = clear_mark(writer, mark, err);
