@@ -8,8 +8,8 @@
 
 bool blocked_any(const struct view *view);
 
-/* A Blocked line, or NULL. The first is about this very user or account; the second may also
- * be about an account above the association. */
+/* A Blocked line, or NULL. blocked_itself finds one about this very user or account, and blocked_by
+ * also one about an account above the association. */
 const struct text_rule *blocked_itself(const struct view *view, const struct site_assoc *assoc);
 const struct text_rule *blocked_by(const struct view *view, const struct site *site,
                                    const struct site_assoc *assoc);

@@ -216,15 +216,11 @@ static bool can_open(const struct grant_query *query, const struct site_assoc *a
 static bool is_missing_or_default(const struct grant_query *query, const struct grant *grant,
                                   struct error *why_not)
 {
-	const char *user = query->identity->name;
 	const struct site_assoc *own =
-		site_find_assoc(query->site, user, grant->account, grant->partition);
-	const struct site_assoc *plain = site_find_assoc(query->site, user, grant->account, NULL);
+		site_assoc_on(query->site, query->identity->name, grant->account, grant->partition);
 
 	(void)why_not;
-	if (grant->moves_default)
-		return true;
-	return own ? can_open(query, own) : !plain || can_open(query, plain);
+	return grant->moves_default || !own || can_open(query, own);
 }
 
 /* The account of the user's primary group, if they had another when their default account was

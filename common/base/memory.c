@@ -2,9 +2,12 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "common/base/text.h"
 
 enum { ARENA_BLOCK_SIZE = 32 * 1024 };
 
@@ -63,6 +66,29 @@ void array_sort(void *items, size_t count, size_t item_size,
 {
 	if (count > 1)
 		qsort(items, count, item_size, compare);
+}
+
+size_t array_sort_unique(void *items, size_t count, size_t item_size,
+                         int (*compare)(const void *, const void *))
+{
+	char *bytes = items;
+	size_t kept = 0;
+
+	array_sort(items, count, item_size, compare);
+	for (size_t i = 0; i < count; i++)
+		if (!kept || compare(bytes + (kept - 1) * item_size, bytes + i * item_size) != 0)
+			memmove(bytes + kept++ * item_size, bytes + i * item_size, item_size);
+	return kept;
+}
+
+int compare_uint32(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+int compare_uint64(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 void *arena_alloc(struct arena *arena, size_t size)

@@ -29,6 +29,13 @@ void *array_grow(void *items, size_t count, size_t item_size) __attribute__((ret
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));
 
+/* The same, and drops each item that equals the one before. Gives how many are left. */
+size_t array_sort_unique(void *items, size_t count, size_t item_size,
+                         int (*compare)(const void *, const void *));
+/* For arrays of such numbers, rising. */
+int compare_uint32(const void *left, const void *right);
+int compare_uint64(const void *left, const void *right);
+
 /* Many small things that are freed together. A zeroed arena is an empty one. */
 struct arena {
 	struct arena_block *newest;

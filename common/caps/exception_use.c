@@ -42,8 +42,9 @@ const struct site_qos *exception_qos_on(struct totals *totals, struct user_total
 	return copy ? copy : original;
 }
 
-/* A count in the copy is of its own jobs alone, so even a lower one cancels a partition's count.
- * The cluster's totals are the exception, since each association goes on holding those. */
+/* Whether a job in the copy would escape this limit on the partition. A total in the copy counts
+ * only the copy's jobs, so even a lower one cancels the partition's total. That does no harm for
+ * the cluster's totals, which each association goes on holding. */
 static bool cancels_limit(const struct totals *totals, const struct exception *exception,
                           size_t partition, const struct setting *value)
 {

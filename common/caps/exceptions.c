@@ -31,7 +31,8 @@ static bool is_own_count(const struct measure *measure)
 	return fields[measure->per_user].placing == PLACING_OWN_ASSOC;
 }
 
-/* Whether the partition's QOS stands for this measure, so that a user may differ from it. */
+/* Whether the partition's QOS is where the usual value of this measure stands. Only then can a copy
+ * be needed to give a user another value. */
 static bool applies(const struct design *design, const struct measure *measure)
 {
 	const struct totals *totals = design->totals;
@@ -130,7 +131,7 @@ static struct setting loosest_allowed(const struct design *design, size_t index)
 	return value;
 }
 
-/* What the copy must carry for one measure, if anything. */
+/* The value that the copy must have for one measure. VALUE_NONE if it needs none. */
 static struct setting carried(const struct design *design, size_t index, bool *lowers)
 {
 	const struct measure *measure = &design->totals->measures[index];
@@ -141,7 +142,7 @@ static struct setting carried(const struct design *design, size_t index, bool *l
 	if (!wanted.origin || !applies(design, measure) ||
 	    (is_for_everyone(measure, &wanted) && !needs_own_count))
 		return VALUE_NONE;
-	if (!field_is_limit(field)) /* a Priority, where the job QOS's own stands */
+	if (!field_is_limit(field)) /* a Priority: the job QOS's own is never replaced */
 		return measure_per_user(measure, design->job.job_qos) == AMOUNT_UNSET &&
 		                       wanted.number != AMOUNT_UNSET
 		               ? wanted
@@ -245,8 +246,8 @@ static struct site_qos make_copy(const struct design *design, const struct excep
 		qos_copy(original, site_intern(scratch, name_of(design, exception).text));
 
 	copy.flags = qos_list_with(scratch, copy.flags, "", QOS_OVER_PARTITION);
-	/* With the flag, the original's limits would go before the partition's, which won so far.
-	 */
+	/* With OverPartQOS, a limit copied from the original would go before the partition's. Where
+	 * the partition's holds the job now, it must go on doing so. */
 	for (struct setting value = VALUE_START;
 	     value_next((struct holder){.qos = original}, &value);) {
 		const struct setting unset = value_unset(value.field, value.tres_id);
@@ -262,18 +263,6 @@ static struct site_qos make_copy(const struct design *design, const struct excep
 	if (!copy.priority) /* as slurmdbd gives it back */
 		copy.priority = COUNT_UNSET;
 	return copy;
-}
-
-static bool names_qos(const char *list, const struct site_qos *qos)
-{
-	for (struct span item; text_next_item(&list, &item);) {
-		const bool has_sign = *item.start == '-';
-
-		if (span_matches((struct span){item.start + has_sign, item.length - has_sign},
-		                 qos->name))
-			return true;
-	}
-	return false;
 }
 
 /* Why a copy would not behave as the original does; NULL if it would. */
@@ -295,12 +284,12 @@ static const char *obstacle_of(const struct totals *totals, const struct excepti
 		    !access_partition_qos(&cluster->partitions[i], exception->qos.name))
 			return "a partition's AllowQos or DenyQos would shut the copy out";
 	for (size_t i = 0; i < cluster->reservation_count; i++)
-		if (names_qos(cluster->reservations[i].qos, original))
+		if (qos_list_names(cluster->reservations[i].qos, original->name))
 			return "a reservation names it";
 	return NULL;
 }
 
-/* Without an origin if the association needs none there. */
+/* The result has no origin if the association's jobs need no copy there. */
 static struct exception design_exception(const struct design *design)
 {
 	struct totals *totals = design->totals;

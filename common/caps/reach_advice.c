@@ -224,12 +224,12 @@ static char *looser_partition_qos(const struct finding *finding)
 	                   qos ? qos->name : "none");
 }
 
-/* Adds each cause that has a cure, so that following them all is enough. Returns another, or NULL.
- */
+/* Adds every cause that has a cure to with_cure, so that following them all is enough. If there is
+ * no such cause, returns one without a cure, for the caller to free. */
 static char *find_causes(struct totals *totals, struct user_totals *user, size_t index,
                          struct names *with_cure)
 {
-	/* The last always has an answer. */
+	/* Tried in turn. The last always gives a cause. */
 	static char *(*const others[])(const struct finding *) = {
 		meant_by_policy,        overridden_cap,         set_by_hand,
 		uncounted_by_slurm,     uncopied_qos,           sites_own_count,

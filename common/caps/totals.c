@@ -179,8 +179,9 @@ static bool pool_replaces_caps(const struct totals *totals)
 	return false;
 }
 
-/* Until the admin has asked for it, by the key or in slurm.conf, a cap on the cluster stays on the
- * associations alone: in a pool's QOS it would hold down higher values that were set by hand. */
+/* Whether the pools' QOS carry the cluster's caps too. There they would hold down higher values
+ * that were set by hand on associations. So it takes CapQOS=yes, a partition that names the
+ * cluster's QOS, or a pool whose GrpTRES would else cancel the caps. */
 static bool pools_take_totals(const struct totals *totals)
 {
 	const struct view *view = totals->view;

@@ -20,8 +20,9 @@ static void open_totals(struct planner *planner, struct planned_totals *planned)
 	                    NAMES_AS_NOW);
 }
 
-/* For a value that no line asks for. One that an admin set is not listed, lest it be adopted, but
- * an equal one is recognized after a loss of the record. */
+/* For a value that steward needs though no line asks for it, such as a repeated GrpJobs. Where an
+ * admin has set that field, it stays and is not listed, so that --adopt cannot overwrite it. After
+ * a loss of the record, a value that equals the desired one is taken as steward's. */
 static void decide_helper(struct planner *planner, struct site_assoc *assoc, struct setting desired)
 {
 	const struct holder holder = {.assoc = assoc};
@@ -162,7 +163,8 @@ static void update_copy(struct planner *planner, struct site_qos *stored, struct
 	*stored = copy;
 }
 
-/* A copy that has the flag keeps it. A user who is being enrolled has no older jobs. */
+/* Whether the copy must do without OverPartQOS for now: see lowering.h. A copy that has the flag
+ * keeps it, and a user who is being enrolled has no older jobs. */
 static bool must_wait(const struct exception_planner *plan, const struct exception *exception,
                       const struct site_qos *stored, bool is_new_user)
 {
@@ -204,7 +206,8 @@ static void plan_copy(struct exception_planner *plan, const struct exception *ex
 	add_change(planner, CHANGE_ADD, (struct holder){.qos = added}, &nothing, exception->origin);
 }
 
-/* Slurm gives a job the association's only QOS. With an entry beside it, it would give "normal". */
+/* Slurm gives a job without -q the association's only QOS. Once the list has an exception QOS too,
+ * Slurm would give "normal", so the former only QOS is written as DefaultQOS. */
 static void keep_default(struct exception_planner *plan, size_t at, const struct origin *origin)
 {
 	struct planner *planner = plan->planner;

@@ -76,8 +76,8 @@ bool kept_limits_hold(struct planner *planner, const struct site_assoc *assoc,
 	return true;
 }
 
-/* before and after are the association with what it inherits. A 0 is a block, which must be able to
- * go. */
+/* before and after are the association with what it inherits, now and after the plan. A limit of 0
+ * is not kept: it is a block, and must end with its line. */
 static void keep_inherited(struct planner *planner, struct site_assoc *assoc,
                            const struct site_assoc *before, const struct site_assoc *after)
 {

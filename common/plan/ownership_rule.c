@@ -286,13 +286,6 @@ char *decide_former_parent(const struct planner *planner, const struct site_asso
 	return current.original;
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const uintptr_t *a = left, *b = right;
-
-	return COMPARE(*a, *b);
-}
-
 /* Keeps the records of values whose owner is still unsure, and names the first few in examples. */
 static size_t keep_unsure_values(struct planner *planner, struct names *examples)
 {
@@ -364,12 +357,12 @@ void decide_unused_records(struct planner *planner)
 	 */
 	if (planner->rebuilding && planner->has_desired_values)
 		update_record(planner, OWNERSHIP_REBUILT, "yes");
-	array_sort(planner->live, planner->live_count, sizeof(*planner->live), by_address);
+	array_sort(planner->live, planner->live_count, sizeof(*planner->live), compare_uint64);
 	for (const struct map_entry *record = NULL; (record = map_next(records, record));) {
-		const uintptr_t address = (uintptr_t)record;
+		const uint64_t address = (uintptr_t)record;
 
 		if (!planner->live || !bsearch(&address, planner->live, planner->live_count,
-		                               sizeof(address), by_address))
+		                               sizeof(address), compare_uint64))
 			update_record(planner, record->key, NULL);
 	}
 }

@@ -120,8 +120,8 @@ static const struct pool *pool_of(const struct planner *planner, const struct si
 	return NULL;
 }
 
-/* Over every user, and every account for the users it may get. Where each association has its
- * own cap, one that was set by hand counts too. */
+/* The largest cap of any user, or that any account would give a new user. Under
+ * CapScope=association, a cap that was set by hand counts too. Unset if someone has no cap. */
 static struct setting largest_cap(struct planner *planner, const struct totals *totals,
                                   const struct measure *measure)
 {
@@ -171,7 +171,8 @@ static struct setting desired_in_pool(const struct planner *planner, const struc
 	                     limits_on_pool_qos(planner->limits, pool, field, tres_id), replaces);
 }
 
-/* steward-CLUSTER, or that of a pool which is gone from the policy but not from slurm.conf. */
+/* Whether a partition may name this QOS though it is no pool's: it is steward-CLUSTER, or its pool
+ * is gone from the policy but not from slurm.conf. */
 static bool may_be_named(const struct planner *planner, const struct site_qos *qos)
 {
 	const struct site *cluster = planner->input->cluster;
@@ -285,7 +286,8 @@ static bool cancels_own_count(const struct totals *totals, const struct user_tot
 	return false;
 }
 
-/* To one user. False if the value is as it was. */
+/* Raises the cluster's value, or leaves it out, if it would hold this user below their own or
+ * cancel a lower count of theirs. False if the value stays as it was. */
 static bool give_way(struct planner *planner, struct totals *totals, struct user_totals *user,
                      size_t index, struct shared_total *total)
 {
@@ -389,8 +391,8 @@ static bool is_among(const struct shared_totals *shared, const struct setting *v
 	return false;
 }
 
-/* For the QOS of no present pool. Its line may lack its partitions for now, or slurm.conf may have
- * yet to follow the pool to a new name. */
+/* Whether a QOS whose pool is not in force must keep its values. The pool's partitions may be
+ * missing for now, or the pool was renamed and slurm.conf still has the old name. */
 static bool is_still_needed(const struct planner *planner, const struct site_qos *qos)
 {
 	const struct site *cluster = planner->input->cluster;

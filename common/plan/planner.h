@@ -12,7 +12,7 @@ enum keeping {
 	KEEP_ALL,     /* it has lapsed, and its jobs finish under the limits that they had */
 };
 
-/* Of each of the limits by which zeros.c closes or blocks an association. */
+/* zeros.c closes or blocks an association by setting up to five limits to 0. Each has a state. */
 enum { ZERO_COUNT = 5 };
 enum zero_state {
 	ZERO_NONE,     /* steward neither has nor wants a 0 there */
@@ -48,7 +48,7 @@ struct planner {
 
 	struct assoc_notes *notes; /* by index in site */
 
-	uintptr_t *live; /* the addresses of the records that still stand for something */
+	uint64_t *live; /* the addresses of the records that still stand for something */
 	size_t live_count;
 };
 
@@ -64,7 +64,7 @@ bool decide_may_adopt(const struct planner *planner, struct holder holder, enum 
 void decide_record(struct planner *planner, const char *key, const char *entry);
 /* The parent that steward moved the account away from, or NULL. The caller frees it. */
 char *decide_former_parent(const struct planner *planner, const struct site_assoc *account);
-/* Last of all. */
+/* Drops each record that no pass has kept, so it comes last. */
 void decide_unused_records(struct planner *planner);
 
 /* Adds "FILE:LINE: text" to the list, unless it is the last line there. */

@@ -59,7 +59,8 @@ static bool is_kept_otherwise(const struct planner *planner, const struct site_a
 	return own->number && ownership_covers(planner->input->owned, holder, own);
 }
 
-/* The association with the strictest such total, or NULL. */
+/* Of the associations whose Grp limit the pool's value would replace, the one with the tightest.
+ * NULL if there is none. */
 static const struct site_assoc *cancelled_assoc(const struct planner *planner,
                                                 const struct setting *value,
                                                 struct setting *strictest)

@@ -169,22 +169,9 @@ static void set_add(struct number_set *set, uint64_t number)
 	*ARRAY_ADD(set->items, set->count) = number;
 }
 
-static int by_number(const void *left, const void *right)
-{
-	const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return COMPARE(a, b);
-}
-
 static void set_finish(struct number_set *set)
 {
-	size_t kept = 0;
-
-	array_sort(set->items, set->count, sizeof(*set->items), by_number);
-	for (size_t i = 0; i < set->count; i++)
-		if (!kept || set->items[kept - 1] != set->items[i])
-			set->items[kept++] = set->items[i];
-	set->count = kept;
+	set->count = array_sort_unique(set->items, set->count, sizeof(*set->items), compare_uint64);
 }
 
 static void list_cases(const struct tree *tree, struct number_set *clusters,

@@ -31,7 +31,8 @@ struct day_text {
 };
 struct day_text day_text(day_t day);
 
-/* From the widest to the nearest. Lines that set no limit for users are at the first. */
+/* Whom a line is about, from the widest to the nearest. Any line but an AccountName or UserName
+ * line is at LEVEL_CLUSTER. */
 enum level { LEVEL_CLUSTER, LEVEL_ACCOUNT, LEVEL_USER };
 
 /* The line behind a value. file is NULL where the policy says nothing. */

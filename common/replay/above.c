@@ -224,23 +224,6 @@ static void count_event(void *context, const struct run_event *event)
 			counter_take_event(class->counters[i], class, event);
 }
 
-static int rising(const void *left, const void *right)
-{
-	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-/* The tasks of an array have one id. */
-static void sort_refused(struct replayed_counter *counter)
-{
-	size_t kept = 0;
-
-	array_sort(counter->refused, counter->refused_count, sizeof(*counter->refused), rising);
-	for (size_t i = 0; i < counter->refused_count; i++)
-		if (!kept || counter->refused[i] != counter->refused[kept - 1])
-			counter->refused[kept++] = counter->refused[i];
-	counter->refused_count = kept;
-}
-
 static int most_above_first(const void *left, const void *right)
 {
 	const struct replayed_counter *a = *(struct replayed_counter *const *)left;
@@ -285,7 +268,9 @@ static void gather_above(struct replay *replay)
 		struct replayed_counter *counter = entry->pointer;
 		struct replayed_limit *limit = limit_of_origin(replay, &counter->rule->origin);
 
-		sort_refused(counter);
+		/* The tasks of an array have one id. */
+		counter->refused_count = array_sort_unique(counter->refused, counter->refused_count,
+		                                           sizeof(uint32_t), compare_uint32);
 		if (!counter->seconds_above && !counter->refused_count)
 			continue;
 		*ARRAY_ADD(limit->above, limit->above_count) = counter;

@@ -81,7 +81,7 @@ void replayed_budgets_destroy(struct replayed_budgets *budgets)
 	free(budgets);
 }
 
-/* Those of one account or, if it is NULL, of the run's user. */
+/* Adds the balances that pay for the run: one account's or, if account is NULL, its user's. */
 static void add_balances(struct replayed_budgets *budgets, struct payer *payer,
                          const struct job_run *run, const char *accounts, const char *account)
 {

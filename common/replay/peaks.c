@@ -118,11 +118,6 @@ static void count_event(void *context, const struct run_event *event)
 			count_kind(survey, places->items[i], kind, event);
 }
 
-static int rising(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static int by_kind_and_name(const void *left, const void *right)
 {
 	const struct area *a = left, *b = right;
@@ -144,7 +139,7 @@ static void gather_peaks(struct survey *survey, enum peak_kind kind)
 	for (size_t i = 0; i < survey->areas.count; i++) {
 		struct peaks *peaks = &survey->areas.items[i].peaks[kind];
 
-		array_sort(peaks->of_users, peaks->user_count, sizeof(uint64_t), rising);
+		array_sort(peaks->of_users, peaks->user_count, sizeof(uint64_t), compare_uint64);
 	}
 }
 

@@ -14,10 +14,7 @@ static const char *account_of(const struct job_class *class)
 
 const struct site_assoc *planned_site_assoc(const struct site *site, const struct job_class *class)
 {
-	const struct site_assoc *bound =
-		site_find_assoc(site, class->user, account_of(class), class->partitions);
-
-	return bound ? bound : site_find_assoc(site, class->user, account_of(class), NULL);
+	return site_assoc_on(site, class->user, account_of(class), class->partitions);
 }
 
 /* Adds a blank association to missing, unless it is there already. A NULL user means an account. */

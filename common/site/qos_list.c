@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
 
@@ -49,6 +50,14 @@ bool qos_list_covers(const char *list, const char *part)
 bool qos_list_is_relative(const char *list)
 {
 	return list && (*list == '+' || *list == '-');
+}
+
+bool qos_list_names(const char *list, const char *qos)
+{
+	for (struct label item; text_next_name(&list, &item);)
+		if (strcasecmp(item.text + qos_list_is_relative(item.text), qos) == 0)
+			return true;
+	return false;
 }
 
 const char *qos_list_in_force(struct site *site, const char *above, const char *own)

@@ -16,6 +16,7 @@ const char *qos_list_with(struct site *site, const char *list, const char *prefi
                           const char *more);
 bool qos_list_covers(const char *list, const char *part);
 bool qos_list_is_relative(const char *list);
+bool qos_list_names(const char *list, const char *qos); /* with either sign, or none */
 
 /* The list in force on an association that has own, below one that has above. */
 const char *qos_list_in_force(struct site *site, const char *above, const char *own);

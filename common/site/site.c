@@ -202,6 +202,14 @@ const struct site_assoc *site_find_assoc(const struct site *site, const char *us
 	                                                                        : NULL;
 }
 
+const struct site_assoc *site_assoc_on(const struct site *site, const char *user,
+                                       const char *account, const char *partition)
+{
+	const struct site_assoc *bound = site_find_assoc(site, user, account, partition);
+
+	return bound ? bound : site_find_assoc(site, user, account, NULL);
+}
+
 const struct site_assoc *site_find_account(const struct site *site, const char *account)
 {
 	return site_find_assoc(site, NULL, account, NULL);

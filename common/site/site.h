@@ -213,6 +213,9 @@ void site_clear_partitions(struct site *site); /* and the nodes */
 const struct site_assoc *site_find_account(const struct site *site, const char *account);
 const struct site_assoc *site_find_assoc(const struct site *site, const char *user,
                                          const char *account, const char *partition);
+/* As Slurm looks a job's up: the one that is bound to the partition, or else the unbound one. */
+const struct site_assoc *site_assoc_on(const struct site *site, const char *user,
+                                       const char *account, const char *partition);
 const struct site_assoc *site_user_assocs(const struct site *site, const char *user, size_t *count);
 /* The same for those in one account. */
 const struct site_assoc *site_user_assocs_in(const struct site *site, const char *user,

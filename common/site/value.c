@@ -12,7 +12,7 @@ struct setting value_unset(enum field field, uint32_t tres_id)
 	return (struct setting){.field = field, .tres_id = tres_id, .number = AMOUNT_UNSET};
 }
 
-/* NULL if such a holder lacks the field. */
+/* NULL if that kind of holder, an association or a QOS, has no such field. */
 static const void *member_of(struct holder holder, enum field field)
 {
 	const size_t offset = holder.assoc ? fields[field].in_assoc : fields[field].in_qos;

@@ -298,6 +298,12 @@ snapshot_user_assoc(const struct snapshot *snap, const struct user_row *user, ui
 	return snapshot_row(snap, TABLE_ASSOCS, user->assocs.first + index);
 }
 
+static inline const struct profile_row *snapshot_profile(const struct snapshot *snap,
+                                                         const struct assoc_row *assoc)
+{
+	return snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+}
+
 /* The QOS that an exception QOS copies. Any other, and ROW_NONE, gives itself. */
 static inline uint32_t snapshot_original_qos(const struct snapshot *snap, uint32_t qos)
 {

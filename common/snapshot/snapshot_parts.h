@@ -42,7 +42,7 @@ void packed_exceptions_clear(struct packed_exceptions *packed);
 
 /* snapshot_budgets.c */
 
-/* With those of the accounts above. */
+/* An account's rows include the budgets of the accounts above it. */
 struct rows budgets_pack_account(struct packer *packer, const struct site *site,
                                  const struct site_assoc *account);
 struct rows budgets_pack_user(struct packer *packer, const struct site *site, const char *user);

@@ -101,11 +101,7 @@ char *ownership_entry_original(const char *entry)
 
 struct label ownership_zero_original(uint64_t by_hand)
 {
-	struct label original = {"="};
-
-	if (by_hand != AMOUNT_UNSET)
-		text_append(original.text, sizeof(original.text), "%" PRIu64, by_hand);
-	return original;
+	return by_hand == AMOUNT_UNSET ? label_of("=") : label_of("=%" PRIu64, by_hand);
 }
 
 static struct zero_record zero_of(const char *entry, const struct setting *value)

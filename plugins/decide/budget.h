@@ -6,7 +6,7 @@
 #include "plugins/decide/choice.h"
 #include "plugins/decide/verdict.h"
 
-/* Whether what is left of each covers the job. */
+/* Whether what is left of each budget covers the job. */
 bool budgets_cover(const struct placement *place, const struct assoc_row *assoc,
                    const struct job_request *request);
 

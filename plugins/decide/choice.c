@@ -100,7 +100,7 @@ const uint32_t *placement_default_qos(const struct placement *place, const struc
                                       uint32_t *index)
 {
 	const struct snapshot *snap = place->snap;
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(snap, assoc);
 
 	if (!place->takes_default_qos || place->qos_count)
 		return NULL;
@@ -122,8 +122,7 @@ const uint32_t *placement_default_qos(const struct placement *place, const struc
 const uint32_t *placement_qos(const struct placement *place, const struct assoc_row *assoc,
                               uint32_t *count)
 {
-	const struct profile_row *profile =
-		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(place->snap, assoc);
 	uint32_t index;
 	const uint32_t *of_partition = placement_default_qos(place, assoc, &index);
 
@@ -199,8 +198,7 @@ static enum access membership_access(const struct placement *place, uint32_t acc
 
 static enum access qos_access(const struct placement *place, const struct assoc_row *assoc)
 {
-	const struct profile_row *profile =
-		snapshot_row(place->snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(place->snap, assoc);
 	uint32_t count;
 	const uint32_t *qos = placement_qos(place, assoc, &count);
 	const bool enforced = snapshot_has(place->snap, SNAPSHOT_ENFORCES_QOS);

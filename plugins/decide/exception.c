@@ -19,7 +19,7 @@ static struct exception_match match_row(const struct placement *place,
 struct exception_match exception_match(const struct placement *place, const struct assoc_row *assoc,
                                        uint32_t qos)
 {
-	const struct rows rows = exception_rows(place->snap, assoc);
+	const struct rows rows = snapshot_profile(place->snap, assoc)->exception_qos;
 
 	for (uint32_t i = 0; i < rows.count; i++) {
 		const struct exception_row *row =

@@ -26,10 +26,4 @@ struct exception_match exception_match(const struct placement *place, const stru
 /* The QOS that such a job runs in: a copy, or qos itself. */
 uint32_t exception_qos(const struct placement *place, const struct assoc_row *assoc, uint32_t qos);
 
-static inline struct rows exception_rows(const struct snapshot *snap, const struct assoc_row *assoc)
-{
-	return ((const struct profile_row *)snapshot_row(snap, TABLE_PROFILES, assoc->profile))
-	        ->exception_qos;
-}
-
 #endif

@@ -37,7 +37,7 @@ static struct rule_qos describe(const struct qos_row *qos)
 struct job_caps caps_with_qos(const struct snapshot *snap, const struct assoc_row *assoc,
                               uint32_t partition_qos, uint32_t job_qos)
 {
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(snap, assoc);
 	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
 	const struct qos_row *own = qos_at(snap, job_qos), *other = qos_at(snap, partition_qos);
 	struct job_caps caps = {

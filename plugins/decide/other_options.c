@@ -15,7 +15,7 @@ static bool try_account(const struct placement *place, uint32_t account, bool ma
 	if (access == ACCESS_FULL)
 		return true;
 
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(snap, assoc);
 	uint32_t count;
 
 	found->place.qos_count = 0;

@@ -293,7 +293,7 @@ bool oversize_submitted(const struct placement *place, const struct assoc_row *a
                         struct verdict *verdict)
 {
 	const struct snapshot *snap = place->snap;
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(snap, assoc);
 	const struct account_row *account = snapshot_row(snap, TABLE_ACCOUNTS, assoc->account);
 
 	if (!snapshot_has(snap, SNAPSHOT_ENFORCES_LIMITS) ||
@@ -328,7 +328,7 @@ static bool qos_overrides(const struct snapshot *snap, const struct assoc_row *a
 static bool any_qos_overrides(const struct snapshot *snap, const struct assoc_row *assoc,
                               enum limit_level level, const struct cap_row *cap)
 {
-	const struct profile_row *profile = snapshot_row(snap, TABLE_PROFILES, assoc->profile);
+	const struct profile_row *profile = snapshot_profile(snap, assoc);
 
 	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_QOS); i++)
 		if ((snapshot_bit(snap, profile->qos_bits, snapshot_original_qos(snap, i)) ||

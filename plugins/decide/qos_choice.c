@@ -12,12 +12,6 @@ struct candidates {
 	bool is_anywhere; /* its partitions are unknown too */
 };
 
-static const struct profile_row *profile_of(const struct snapshot *snap,
-                                            const struct assoc_row *assoc)
-{
-	return snapshot_row(snap, TABLE_PROFILES, assoc->profile);
-}
-
 /* Once for each name, so that no repeating fills the buffer. */
 static void append_name(char *list, struct span name)
 {
@@ -40,7 +34,8 @@ static bool qos_choose(const struct placement *place, const struct assoc_row *as
                        const char *names, char *chosen)
 {
 	const struct snapshot *snap = place->snap;
-	const uint32_t usual = assoc && !names ? profile_of(snap, assoc)->default_qos : ROW_NONE;
+	const uint32_t usual =
+		assoc && !names ? snapshot_profile(snap, assoc)->default_qos : ROW_NONE;
 	bool changes = false;
 
 	chosen[0] = '\0';
@@ -89,7 +84,7 @@ static bool holds_all(const struct snapshot *snap, const struct assoc_row *assoc
 			snapshot_original_qos(snap, snapshot_find(snap, TABLE_QOS, name));
 
 		if (qos != ROW_NONE && snapshot_has(snap, SNAPSHOT_ENFORCES_QOS) &&
-		    !snapshot_bit(snap, profile_of(snap, assoc)->qos_bits, qos))
+		    !snapshot_bit(snap, snapshot_profile(snap, assoc)->qos_bits, qos))
 			return false;
 	}
 	return true;
@@ -140,7 +135,8 @@ static bool choose_for_all(const struct candidates *candidates, const char *name
 	for (uint32_t cursor = 0; (assoc = next_candidate(candidates, &cursor));) {
 		if (!holds_all(place->snap, assoc, names))
 			continue;
-		if (candidates->is_anywhere && exception_rows(place->snap, assoc).count)
+		if (candidates->is_anywhere &&
+		    snapshot_profile(place->snap, assoc)->exception_qos.count)
 			add_choices_anywhere(&agreement, place, assoc, names);
 		else
 			add_choice(&agreement, place, assoc, names);
@@ -315,7 +311,7 @@ static const char *only_qos(const struct placement *place)
 
 			if (snapshot_original_qos(snap, qos) != qos ||
 			    (snapshot_has(snap, SNAPSHOT_ENFORCES_QOS) &&
-			     !snapshot_bit(snap, profile_of(snap, assoc)->qos_bits, qos)))
+			     !snapshot_bit(snap, snapshot_profile(snap, assoc)->qos_bits, qos)))
 				continue;
 			if (only != ROW_NONE)
 				return NULL;
@@ -343,8 +339,10 @@ static bool is_same_everywhere(const struct placement *place)
 	char chosen[QOS_LIST_SIZE];
 
 	for (uint32_t i = 0; i < place->user->assocs.count; i++) {
-		const struct rows rows = exception_rows(
-			place->snap, snapshot_user_assoc(place->snap, place->user, i));
+		const struct rows rows =
+			snapshot_profile(place->snap,
+		                         snapshot_user_assoc(place->snap, place->user, i))
+				->exception_qos;
 
 		for (uint32_t k = 0; k < rows.count; k++) {
 			const struct exception_row *row =
@@ -364,11 +362,13 @@ static bool is_same_everywhere(const struct placement *place)
 static bool may_keep_qos(const struct placement *place, const struct job_request *request)
 {
 	const struct snapshot *snap = place->snap;
-	const struct rows rows = exception_rows(snap, snapshot_user_assoc(snap, place->user, 0));
+	const struct rows rows =
+		snapshot_profile(snap, snapshot_user_assoc(snap, place->user, 0))->exception_qos;
 
 	for (uint32_t i = 1; i < place->user->assocs.count; i++) {
 		const struct rows other =
-			exception_rows(snap, snapshot_user_assoc(snap, place->user, i));
+			snapshot_profile(snap, snapshot_user_assoc(snap, place->user, i))
+				->exception_qos;
 
 		if (other.first != rows.first || other.count != rows.count)
 			return is_same_everywhere(place);

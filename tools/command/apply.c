@@ -66,7 +66,6 @@ static bool write_changes(const struct admin_context *context,
                           const struct reconcile_options *options, size_t *written,
                           struct error *err)
 {
-	const bool adopt = options->adopt;
 	struct reconcile_result result = {0};
 
 	if (!saved_policy_write(context->config->state_folder, context->policy, err))
@@ -82,9 +81,9 @@ static bool write_changes(const struct admin_context *context,
 		done = error_set(err, "%s", result.repair.difference.text);
 	else if (done && result.repair.stopped)
 		done = error_set(err, "interrupted after %zu changes. Run it again to finish%s.",
-		                 result.changed, adopt ? "" : ", or leave the rest to the agent");
-	else if (done && adopt && !options->adopt_accounts && !options->adopt_users &&
-	         !options->adopt_keys)
+		                 result.changed,
+		                 options->plan.adopt ? "" : ", or leave the rest to the agent");
+	else if (done && reconcile_adopts_all(options))
 		done = split_migrate(context->writer, true, &result.problems, err);
 	*written += result.changed;
 	reconcile_result_clear(&result);
@@ -167,7 +166,7 @@ static enum exit_status apply(const struct admin_context *context,
 	fflush(stdout);
 
 	/* A pager may have kept us for any time. */
-	struct reconcile_options options = plan_request_options(request);
+	struct reconcile_options options = request->options;
 
 	options.preview = clock_ms() - began < PREVIEW_LIFE_MS ? report.plan : NULL;
 	options.compares = true;

@@ -78,10 +78,7 @@ static void report(struct tally *tally, struct findings *found)
 		struct names *named = &tally->named[finding];
 		const size_t count = tally->counts[finding];
 
-		if (count > named->count)
-			names_add_line(named, "and %zu more", count - named->count);
-
-		char *list = names_join(named, ", ");
+		char *list = names_join_first(named, count);
 
 		if (count)
 			names_add_line(

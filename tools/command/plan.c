@@ -6,12 +6,13 @@
 struct plan_request plan_request_of(const struct invocation *call)
 {
 	return (struct plan_request){
-		.adopt = verb_option(call, "adopt"),
-		.reclaim = verb_option(call, "reclaim"),
-		.disclaim = verb_option(call, "disclaim"),
-		.accounts = verb_option(call, "account"),
-		.users = verb_option(call, "user"),
-		.keys = verb_option(call, "key"),
+		.options.plan.adopt = verb_option(call, "adopt"),
+		.options.plan.adopt_accounts = verb_option(call, "account"),
+		.options.plan.adopt_users = verb_option(call, "user"),
+		.options.plan.adopt_keys = verb_option(call, "key"),
+		.options.reclaim = verb_option(call, "reclaim"),
+		.options.disclaim = verb_option(call, "disclaim"),
+		.options.reads_all = verb_option(call, "all"),
 		.all = verb_option(call, "all"),
 		.json = verb_option(call, "json"),
 	};
@@ -28,13 +29,14 @@ static bool is_key(struct span name)
 
 enum exit_status plan_request_check(const struct invocation *call)
 {
-	const struct plan_request request = plan_request_of(call);
-	const char *rest = request.keys;
+	const struct reconcile_options options = plan_request_of(call).options;
+	const char *rest = options.plan.adopt_keys;
 
-	if (!request.adopt && (request.accounts || request.users || request.keys))
+	if (!options.plan.adopt &&
+	    (options.plan.adopt_accounts || options.plan.adopt_users || options.plan.adopt_keys))
 		return verb_misused(call,
 		                    "--account, --user and --key narrow --adopt, and need it");
-	if (request.reclaim && request.disclaim)
+	if (options.reclaim && options.disclaim)
 		return verb_misused(call, "--reclaim and --disclaim exclude each other");
 	for (struct span name; text_next_item(&rest, &name);)
 		if (!is_key(name))
@@ -60,8 +62,8 @@ enum exit_status plan_show(const struct admin_context *context, const struct pla
 		return EXIT_FAILED;
 
 	const bool sound = !report.plan->errors.count;
-	const bool has_changes =
-		report.plan->changes.count || (request->adopt && report.plan->adopted.count);
+	const bool has_changes = report.plan->changes.count ||
+	                         (request->options.plan.adopt && report.plan->adopted.count);
 
 	/* Nobody may be told to name a QOS that does not exist: that would stop slurmctld. */
 	if (report.adds_qos)

@@ -17,17 +17,6 @@
 
 enum { MOST_USERS_NAMED = 5, MOST_IDLE_LINES = 20, MOST_EXCEPTIONS_LISTED = 20 };
 
-struct reconcile_options plan_request_options(const struct plan_request *request)
-{
-	return (struct reconcile_options){.adopt = request->adopt,
-	                                  .reclaim = request->reclaim,
-	                                  .disclaim = request->disclaim,
-	                                  .reads_all = request->all,
-	                                  .adopt_accounts = request->accounts,
-	                                  .adopt_users = request->users,
-	                                  .adopt_keys = request->keys};
-}
-
 /* In the order of the file, and what has no line last. */
 static int compare_causes(const struct origin *a, const struct origin *b)
 {
@@ -177,7 +166,7 @@ static struct plan *preview(const struct admin_context *context,
 		return reconcile_plan((struct plan_input){context->view, saved->database,
 		                                          saved->cluster, .owned = saved->owned},
 		                      options);
-	return access_ask_name_service(context->writer, options->adopt, err)
+	return access_ask_name_service(context->writer, options->plan.adopt, err)
 	               ? reconcile_preview(context->writer, options, err)
 	               : NULL;
 }
@@ -186,9 +175,8 @@ bool plan_report_create(struct plan_report *report, const struct admin_context *
                         const struct plan_request *request)
 {
 	struct error err;
-	const struct reconcile_options options = plan_request_options(request);
 	const struct saved_site *saved = context->saved;
-	struct plan *plan = preview(context, &options, &err);
+	struct plan *plan = preview(context, &request->options, &err);
 
 	*report = (struct plan_report){.view = context->view, .plan = plan};
 	if (!plan) {

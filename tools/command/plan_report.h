@@ -25,7 +25,7 @@ struct plan_report {
 	const struct view *view;
 	struct plan *plan;
 	struct change_groups changes, kept, adopted, unmentioned;
-	struct changes by_hand;     /* what the last of those point to */
+	struct changes by_hand;     /* the changes that unmentioned points to */
 	struct standings standings; /* once the plan is carried out */
 	struct names access_notes;  /* on endings, new group lines and adopted grants */
 	struct names exceptions;    /* whose jobs will change their QOS */
@@ -37,14 +37,11 @@ struct plan_report {
 };
 
 struct plan_request {
-	bool adopt, reclaim, disclaim, json;
-	const char *accounts, *users, *keys; /* lists that narrow adopt, or NULL */
-	bool detailed_exitcode;
+	struct reconcile_options options;
+	bool json, detailed_exitcode;
 	bool all;      /* no list is cut short */
 	bool compares; /* the two daemons, if there is no change */
 };
-
-struct reconcile_options plan_request_options(const struct plan_request *request);
 
 /* Prints its own error. */
 bool plan_report_create(struct plan_report *report, const struct admin_context *context,
@@ -57,7 +54,7 @@ void plan_print_notes(const char *heading, const struct names *notes);
 /* plan_json.c */
 struct json_object *plan_json(const struct plan_report *report);
 
-/* plan_verb.c */
+/* plan.c */
 #define OPTIONS_TO_NARROW                                                                          \
 	{"account", 'A', "LIST", "adopt only in these accounts and below"},                        \
 		{"user", 'u', "LIST", "adopt only these users' values"},                           \

@@ -47,6 +47,7 @@ static struct tree tree_of(const struct site *site, const struct view *view, str
 	for (size_t i = 0; i < tree.count; i++) {
 		tree.branches[i] = (struct branch){
 			.assoc = assocs[i],
+			.tres = &site->tres,
 			.parent = branch_of(site, by_assoc, assocs[i]->parent),
 			.limits = limits_for(limits, NULL, assocs[i]->account, NULL),
 		};

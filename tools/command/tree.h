@@ -7,7 +7,8 @@
 #include "tools/report/output.h"
 
 struct branch {
-	const struct site_assoc *assoc;   /* from slurmctld, with the use of all below it */
+	const struct site_assoc *assoc; /* from slurmctld, with the use of all below it */
+	const struct tres_table *tres;
 	const struct branch *parent;      /* NULL for the first */
 	const struct user_limits *limits; /* of a user who has no line */
 	const struct investment **investments;

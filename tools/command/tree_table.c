@@ -11,34 +11,30 @@
 #include "common/base/text.h"
 #include "tools/report/output.h"
 
-static void fill_account(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_account(struct names *cell, const struct branch *branch)
 {
-	(void)site;
 	names_add_line(cell, "%s", branch->assoc->account);
 }
 
-static void fill_shares(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_shares(struct names *cell, const struct branch *branch)
 {
 	const uint32_t shares = branch->assoc->shares;
 
-	(void)site;
 	if (shares == SHARES_PARENT)
 		names_add(cell, "parent");
 	else if (branch->assoc->parent)
 		names_add_line(cell, "%" PRIu32, shares == COUNT_UNSET ? 1 : shares);
 }
 
-static void fill_invested(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_invested(struct names *cell, const struct branch *branch)
 {
-	(void)site;
 	for (size_t i = 0; i < branch->investment_count; i++)
 		names_add_line(cell, "%s %" PRIu64, branch->investments[i]->name,
 		               branch->investments[i]->amount);
 }
 
-static void fill_until(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_until(struct names *cell, const struct branch *branch)
 {
-	(void)site;
 	for (size_t i = 0; i < branch->investment_count; i++) {
 		const day_t until = branch->investments[i]->origin.until;
 
@@ -46,16 +42,15 @@ static void fill_until(struct names *cell, const struct site *site, const struct
 	}
 }
 
-static void fill_users(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_users(struct names *cell, const struct branch *branch)
 {
-	(void)site;
 	names_add_line(cell, "%zu", branch->users);
 }
 
-static void fill_caps(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_caps(struct names *cell, const struct branch *branch)
 {
-	for (const struct tres_kind *kind = site->tres.items;
-	     kind < site->tres.items + site->tres.count; kind++) {
+	for (size_t i = 0; i < branch->tres->count; i++) {
+		const struct tres_kind *kind = &branch->tres->items[i];
 		const uint64_t cap =
 			limits_get(branch->limits, FIELD_MAX_TRES_PER_USER, kind->id).number;
 
@@ -66,10 +61,10 @@ static void fill_caps(struct names *cell, const struct site *site, const struct 
 }
 
 /* CPUs, GPUs and the like, and whatever else has a cap. */
-static void fill_use(struct names *cell, const struct site *site, const struct branch *branch)
+static void fill_use(struct names *cell, const struct branch *branch)
 {
-	for (const struct tres_kind *kind = site->tres.items;
-	     kind < site->tres.items + site->tres.count; kind++) {
+	for (size_t i = 0; i < branch->tres->count; i++) {
+		const struct tres_kind *kind = &branch->tres->items[i];
 		const uint64_t used = tres_set_get(branch->assoc->in_use, kind->id);
 		const bool of_note =
 			kind->id == TRES_ID_CPU || tres_is_gres(kind) ||
@@ -86,7 +81,7 @@ static void fill_use(struct names *cell, const struct site *site, const struct b
 static const struct column {
 	const char *title;
 	int flags;
-	void (*fill)(struct names *cell, const struct site *site, const struct branch *branch);
+	void (*fill)(struct names *cell, const struct branch *branch);
 } columns[] = {
 	{"ACCOUNT", SCOLS_FL_TREE, fill_account},   {"SHARES", SCOLS_FL_RIGHT, fill_shares},
 	{"USER CAP", SCOLS_FL_WRAP, fill_caps},     {"IN USE", SCOLS_FL_WRAP, fill_use},
@@ -120,7 +115,7 @@ static size_t measure(const struct tree *tree, const struct column *column)
 		const size_t indent = column == columns ? indent_of(&tree->branches[i]) : 0;
 		struct names cell = {0};
 
-		column->fill(&cell, tree->site, &tree->branches[i]);
+		column->fill(&cell, &tree->branches[i]);
 		for (size_t j = 0; j < cell.count; j++)
 			if (indent + strlen(cell.items[j]) > widest)
 				widest = indent + strlen(cell.items[j]);
@@ -177,14 +172,14 @@ static void add_columns(struct libscols_table *table, const struct fit *fit)
 	}
 }
 
-static void fill_line(struct libscols_line *line, const struct site *site,
-                      const struct branch *branch, const struct fit *fit)
+static void fill_line(struct libscols_line *line, const struct branch *branch,
+                      const struct fit *fit)
 {
 	for (size_t i = 0; i < COLUMN_COUNT; i++) {
 		struct names cell = {0};
 
 		if (fit->widths[i])
-			columns[i].fill(&cell, site, branch);
+			columns[i].fill(&cell, branch);
 		if (i == 0 && cell.count)
 			shorten(cell.items[0], indent_of(branch), fit->widths[0]);
 		if (cell.count)
@@ -223,7 +218,7 @@ void tree_print_table(const struct tree *tree)
 
 		lines[i] = must_have(scols_table_new_line(
 			table, branch->parent ? lines[branch->parent - tree->branches] : NULL));
-		fill_line(lines[i], tree->site, branch, &fit);
+		fill_line(lines[i], branch, &fit);
 	}
 	scols_table_enable_nowrap(table, true);
 	scols_print_table(table);

@@ -62,7 +62,8 @@ static bool is_user_cap(enum field field)
 	return key != FIELD_NONE && field_is_ceiling(key) && fields[key].on_qos == QOS_PER_USER;
 }
 
-/* Also those that the policy asks for and Slurm lacks, and those that a QOS replaces. */
+/* The association's limits for each user. They include a limit that the policy asks for and Slurm
+ * lacks, and one that a QOS replaces. */
 static void put_user_caps(const struct focus *focus, struct json_object *list)
 {
 	const struct tres_table *tres = &focus->subject->site->tres;
@@ -84,7 +85,7 @@ static void put_user_caps(const struct focus *focus, struct json_object *list)
 	}
 }
 
-/* Also where it only repeats one of them. */
+/* Whether put_user_caps shows this limit, or the MaxJobs that this GrpJobs only repeats. */
 static bool is_among_user_caps(const struct job_limit *limit)
 {
 	const struct holder holder = limit->counter.holder;
@@ -127,11 +128,9 @@ static bool may_use(const struct focus *focus, const struct site_partition *part
 {
 	const struct site *site = focus->subject->site;
 	const struct site_assoc *assoc = focus->queued.assoc;
-	const struct site_assoc *bound =
-		site_find_assoc(site, assoc->user, assoc->account, partition->name);
 
 	return (!focus->job.partitions || text_list_has(focus->job.partitions, partition->name)) &&
-	       (bound ? bound == assoc : !assoc->partition) &&
+	       site_assoc_on(site, assoc->user, assoc->account, partition->name) == assoc &&
 	       access_partition_account(site, partition, assoc->account);
 }
 
@@ -170,7 +169,8 @@ static bool qos_bears(const struct focus *focus, const struct site_qos *qos)
 	return false;
 }
 
-/* Makes *entry if it is NULL. If not, another association has shown all but what is per account. */
+/* The first association that can use the QOS makes *entry. Later ones add only the limits that the
+ * QOS counts for each account. */
 static void put_qos(const struct focus *focus, const struct site_qos *qos,
                     struct json_object **entry)
 {

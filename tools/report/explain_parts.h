@@ -42,12 +42,9 @@ static inline bool explain_is_applied(const struct subject *subject)
 	       subject->request->view->settings.mode == MODE_ENFORCE;
 }
 
-/* "totals" and "cap_qos": the same over all associations, and what counts them as one. */
+/* "totals", "pools" and "cap_qos": limits and use over all of the user's associations, the same in
+ * each pool that they can use, and their exception QOS. */
 void explain_totals(const struct subject *subject);
-/* "pools": the same in each pool that they can use. For explain_totals. */
-void explain_pools(const struct subject *subject, struct totals *totals, struct user_totals *user);
-/* The most that they could use of one measure. Adds a note if that is above their total. */
-uint64_t explain_reach(const struct subject *subject, struct totals *totals, size_t index);
 
 /* "job": why it waits. */
 void explain_job(const struct subject *subject, const struct job *job);

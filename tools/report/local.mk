@@ -1,7 +1,6 @@
 libtools_a_SOURCES += \
 	tools/report/explain.c tools/report/explain.h \
 	tools/report/explain_accounts.c tools/report/explain_job.c tools/report/explain_limits.c \
-	tools/report/explain_pools.c \
 	tools/report/explain_parts.h tools/report/explain_print.c tools/report/explain_totals.c \
 	tools/report/limit_entry.c tools/report/limit_entry.h \
 	tools/report/output.c tools/report/output.h \

@@ -101,24 +101,6 @@ static void note_transaction(struct txn_changes *changes, const slurmdb_txn_rec_
 		changes->is_broad |= record->action != ACTION_ADD_USERS;
 }
 
-static int by_id(const void *left, const void *right)
-{
-	const uint32_t *a = left, *b = right;
-
-	return (*a > *b) - (*a < *b);
-}
-
-static void drop_repeats(struct txn_changes *changes)
-{
-	size_t kept = 0;
-
-	array_sort(changes->row_ids, changes->row_count, sizeof(*changes->row_ids), by_id);
-	for (size_t i = 0; i < changes->row_count; i++)
-		if (!kept || changes->row_ids[i] != changes->row_ids[kept - 1])
-			changes->row_ids[kept++] = changes->row_ids[i];
-	changes->row_count = kept;
-}
-
 static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 {
 	struct transactions *seen = poll->seen;
@@ -240,6 +222,7 @@ bool database_poll(struct database *db, struct txn_changes *changes, struct erro
 	ok = ok && (is_first ? find_end(&poll) : ask_recent(&poll)) && ask_ids_until_quiet(&poll);
 	db->transactions.started = ok;
 	forget_gaps(&db->transactions);
-	drop_repeats(changes);
+	changes->row_count = array_sort_unique(changes->row_ids, changes->row_count,
+	                                       sizeof(uint32_t), compare_uint32);
 	return session_close(&poll.session, ok);
 }

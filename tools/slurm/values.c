@@ -72,12 +72,7 @@ static const char *const mode_names[NAMED_BITS] = {
 
 static struct label bit_name(const char *const *names, unsigned bit)
 {
-	struct label name;
-
-	snprintf(name.text, sizeof(name.text), "%u", bit);
-	if (names[bit])
-		text_copy(name.text, sizeof(name.text), names[bit]);
-	return name;
+	return names[bit] ? label_of("%s", names[bit]) : label_of("%u", bit);
 }
 
 static const char *names_of_bits(struct site *site, const char *const *names, uint32_t bits)

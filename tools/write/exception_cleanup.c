@@ -89,7 +89,7 @@ static bool hook_may_use(const struct cleanup *cleanup, const struct site_assoc 
 
 	for (uint32_t i = 0; user && i < user->assocs.count; i++) {
 		const struct assoc_row *known = snapshot_user_assoc(snap, user, i);
-		const struct rows rows = exception_rows(snap, known);
+		const struct rows rows = snapshot_profile(snap, known)->exception_qos;
 
 		for (uint32_t k = 0; known->account == account && k < rows.count; k++) {
 			const struct exception_row *row =

@@ -37,8 +37,7 @@ static struct mover mover_start(const struct writer *writer, const struct site *
 
 static bool mover_finish(struct mover *mover, struct error *err)
 {
-	if (mover->totals)
-		totals_destroy(mover->totals);
+	totals_destroy(mover->totals);
 	return audit_lines_write(&mover->audit, mover->writer, err);
 }
 
@@ -46,12 +45,11 @@ static bool mover_finish(struct mover *mover, struct error *err)
 static const struct site_assoc *assoc_for(const struct site *live, const char *user,
                                           const char *account, const struct job *job)
 {
-	const char *list = job->partitions ? job->partitions : "";
-	char *first = must_format("%.*s", (int)strcspn(list, ","), list);
-	const struct site_assoc *bound = site_find_assoc(live, user, account, first);
+	const char *list = job->partitions;
+	struct label first = {""};
 
-	free(first);
-	return bound ? bound : site_find_assoc(live, user, account, NULL);
+	text_next_name(&list, &first);
+	return site_assoc_on(live, user, account, first.text);
 }
 
 static bool some_partition_admits(const struct site *cluster, const struct job *job,
@@ -83,7 +81,7 @@ static bool reservation_admits(const struct site *cluster, const struct job *job
 static const char *qos_asked(const struct site *live, const struct move *move,
                              const struct job *job)
 {
-	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+	const struct site_qos *qos = site_find_qos(live, job->qos);
 
 	if (move->renews_default_qos && !job->named_qos)
 		return access_default_qos(live, assoc_for(live, move->user, move->to, job));
@@ -150,7 +148,7 @@ static bool can_run_moved(struct mover *mover, const struct move *move, const st
 static const char *qos_after_move(const struct site *live, const struct move *move,
                                   const struct job *job)
 {
-	const struct site_qos *qos = job->qos ? site_find_qos(live, job->qos) : NULL;
+	const struct site_qos *qos = site_find_qos(live, job->qos);
 	const struct site_assoc *assoc = assoc_for(live, move->user, move->to, job);
 	const bool keeps_copy =
 		qos && text_list_has(assoc->exception_qos, qos->name) && !move->renews_default_qos;
@@ -161,7 +159,6 @@ static const char *qos_after_move(const struct site *live, const struct move *mo
 static void move_job(struct mover *mover, struct move *move, const struct job *job)
 {
 	struct error why_not;
-	char what[32];
 
 	if (!can_run_moved(mover, move, job, &why_not) ||
 	    !job_update(job,
@@ -175,13 +172,13 @@ static void move_job(struct mover *mover, struct move *move, const struct job *j
 		return;
 	}
 	move->jobs_moved += job->task_count;
-	snprintf(what, sizeof(what), "Account of job %u", job->id);
-	audit_lines_add(&mover->audit, &(struct audit_record){.kind = AUDIT_CHANGED,
-	                                                      .user = move->user,
-	                                                      .what = what,
-	                                                      .before = move->from,
-	                                                      .after = move->to,
-	                                                      .actor = move->actor});
+	audit_lines_add(&mover->audit,
+	                &(struct audit_record){.kind = AUDIT_CHANGED,
+	                                       .user = move->user,
+	                                       .what = label_of("Account of job %u", job->id).text,
+	                                       .before = move->from,
+	                                       .after = move->to,
+	                                       .actor = move->actor});
 }
 
 /* Someone who has left the name service has none. slurmdbd still guards their jobs' assocs. */

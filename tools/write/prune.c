@@ -4,28 +4,18 @@
 #include <time.h>
 
 #include "common/base/text.h"
+#include "common/site/qos_list.h"
 #include "tools/slurm/job_reader.h"
 #include "tools/write/commit.h"
 
 enum { RUNS_PER_REQUEST = 10000, SECONDS_PER_DAY = 24 * 60 * 60 };
-
-static bool list_names(const char *list, const char *qos)
-{
-	for (struct span item; text_next_item(&list, &item);) {
-		const bool has_sign = *item.start == '+' || *item.start == '-';
-
-		if (span_matches((struct span){item.start + has_sign, item.length - has_sign}, qos))
-			return true;
-	}
-	return false;
-}
 
 /* An admin may have named a copy too: on an account, as a default, or in slurm.conf. */
 static bool is_named(const struct site *stored, const struct site *cluster, const char *qos)
 {
 	for (const struct site_assoc *assoc = stored->assocs;
 	     assoc < stored->assocs + stored->assoc_count; assoc++)
-		if (text_list_has(assoc->exception_qos, qos) || list_names(assoc->qos, qos) ||
+		if (text_list_has(assoc->exception_qos, qos) || qos_list_names(assoc->qos, qos) ||
 		    text_list_has(assoc->default_qos, qos))
 			return true;
 	for (size_t i = 0; i < cluster->partition_count; i++)

@@ -46,10 +46,7 @@ static bool keeps_coordinators(const struct writer *writer)
 
 struct plan *reconcile_plan(struct plan_input input, const struct reconcile_options *options)
 {
-	input.options = (struct plan_options){.adopt = options->adopt,
-	                                      .adopt_accounts = options->adopt_accounts,
-	                                      .adopt_users = options->adopt_users,
-	                                      .adopt_keys = options->adopt_keys};
+	input.options = options->plan;
 	input.now = time(NULL);
 	return plan_create(&input);
 }
@@ -78,15 +75,15 @@ static struct plan *plan_with_jobs(const struct writer *writer, struct site *dat
 	return plan;
 }
 
-static bool adopts_all(const struct reconcile_options *options)
+bool reconcile_adopts_all(const struct reconcile_options *options)
 {
-	return options->adopt && !options->adopt_accounts && !options->adopt_users &&
-	       !options->adopt_keys;
+	return options->plan.adopt && !options->plan.adopt_accounts && !options->plan.adopt_users &&
+	       !options->plan.adopt_keys;
 }
 
 static bool resolves_unsure(const struct reconcile_options *options)
 {
-	return options->reclaim || options->disclaim || adopts_all(options);
+	return options->reclaim || options->disclaim || reconcile_adopts_all(options);
 }
 
 /* With the lock held from before the read, an association that is missing is gone, not about to
@@ -285,7 +282,7 @@ static bool enforce(struct run *run, struct error *err)
 	    (!result->repair.stopped &&
 	     !repair_controller(run->writer, run->options->compares, &result->repair, err)))
 		return false;
-	return !adopts_all(run->options) || result->repair.stopped ||
+	return !reconcile_adopts_all(run->options) || result->repair.stopped ||
 	       clear_damage(run->writer, err);
 }
 
@@ -335,7 +332,7 @@ static bool shadow(struct run *run, struct error *err)
 bool reconcile(struct writer *writer, const struct reconcile_options *options,
                struct reconcile_result *result, struct error *err)
 {
-	struct run run = {writer, options, result, {writer, .adopt = options->adopt}};
+	struct run run = {writer, options, result, {writer, .adopt = options->plan.adopt}};
 	const enum mode mode = writer->view->settings.mode;
 
 	*result = (struct reconcile_result){0};

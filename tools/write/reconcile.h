@@ -7,7 +7,7 @@
 #include "tools/write/writer.h"
 
 struct reconcile_options {
-	bool adopt; /* take over values set by hand */
+	struct plan_options plan;
 	/* Values whose owner is unsure (restore.h) are steward's, or were set by hand. */
 	bool reclaim, disclaim;
 	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all
@@ -15,8 +15,10 @@ struct reconcile_options {
 	const struct plan *preview;
 	bool compares;  /* the two daemons afterwards, even if nothing was written */
 	bool reads_all; /* also what no line speaks of, and costs much to read */
-	const char *adopt_accounts, *adopt_users, *adopt_keys; /* as in plan_options */
 };
+
+/* Whether every value set by hand is taken over: --adopt, with nothing that narrows it. */
+bool reconcile_adopts_all(const struct reconcile_options *options);
 
 struct reconcile_result {
 	size_t changed;              /* values written; under Mode=shadow, those that would be */

@@ -189,16 +189,15 @@ static bool cancel_job(const struct writer *writer, const struct job *job,
                        const struct removal_record *record, struct error *err)
 {
 	struct audit_lines audit = {0};
-	char what[32];
 
 	if (!job_cancel(job, err))
 		return false;
-	snprintf(what, sizeof(what), "job %u cancelled", job->id);
-	audit_lines_add(&audit, &(struct audit_record){.kind = AUDIT_CHANGED,
-	                                               .user = record->user,
-	                                               .account = record->account,
-	                                               .what = what,
-	                                               .actor = record->actor});
+	audit_lines_add(&audit,
+	                &(struct audit_record){.kind = AUDIT_CHANGED,
+	                                       .user = record->user,
+	                                       .account = record->account,
+	                                       .what = label_of("job %u cancelled", job->id).text,
+	                                       .actor = record->actor});
 	return audit_lines_write(&audit, writer, err);
 }
 
