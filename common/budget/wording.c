@@ -1,6 +1,5 @@
 #include "common/budget/wording.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/text.h"

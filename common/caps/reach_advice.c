@@ -1,6 +1,5 @@
 #include "common/caps/reach_advice.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

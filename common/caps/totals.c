@@ -1,7 +1,6 @@
 #include "common/caps/totals.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

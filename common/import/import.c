@@ -2,7 +2,6 @@
  * them. inherited.c places the values that the policy hands down, and qos_lines.c does the QOS. */
 #include "common/import/importer.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,6 @@
 /* QOSName lines for the site's QOS, and a pool for each QOS that partitions name. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,5 @@
 /* The values that enforce budgets: GrpTRESMins, and a Priority of 0 under WhenSpent=demote. The
  * figures come from the last look at the ledger. Where there are none, what stands stays. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/text.h"

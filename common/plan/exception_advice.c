@@ -1,7 +1,6 @@
 #include "common/plan/exception_advice.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/text.h"
 #include "common/caps/reach_advice.h"

@@ -2,7 +2,6 @@
  * are steward's by name, and have no record. A plan deletes neither: an exception ends by losing
  * its values, and tools/write/exception_cleanup.c takes the entry off once its jobs are forgotten.
  */
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"

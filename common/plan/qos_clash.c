@@ -1,5 +1,4 @@
 /* Whether the usual name of a QOS for partitions is another cluster's too: see own_qos.h. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/text.h"

@@ -7,7 +7,6 @@
 #include "common/base/text.h"
 #include "common/site/account_tree.h"
 #include "common/site/own_qos.h"
-#include "common/site/qos.h"
 #include "common/site/qos_list.h"
 
 struct search {

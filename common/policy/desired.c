@@ -1,7 +1,5 @@
 #include "common/policy/desired.h"
 
-#include <stdio.h>
-
 #include "common/base/text.h"
 #include "common/site/qos_list.h"
 

@@ -1,7 +1,5 @@
 #include "common/replay/planned_site.h"
 
-#include <stdlib.h>
-
 #include "common/base/text.h"
 #include "common/plan/planned_totals.h"
 #include "common/waiting/plan_effects.h"

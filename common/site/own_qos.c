@@ -1,6 +1,5 @@
 #include "common/site/own_qos.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "common/base/text.h"

@@ -1,7 +1,6 @@
 #include "common/site/value.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* The budgets that stop jobs, from site->balances, with the words for each. */
 #include "common/snapshot/snapshot_parts.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/budget/wording.h"

@@ -3,9 +3,7 @@
  * can replace the policy's, decide a job's default time, or spoil the advice in a refusal. */
 #include "common/snapshot/snapshot_parts.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "common/budget/balances.h"
 #include "common/site/own_qos.h"

@@ -1,5 +1,4 @@
 /* A plan for programs. Every association is listed. */
-#include "common/policy/inheritance.h"
 #include "tools/command/plan_report.h"
 #include "tools/report/balance.h"
 

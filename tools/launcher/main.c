@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
-#include "common/base/memory.h"
 #include "common/base/text.h"
 #include "tools/command/verb.h"
 #include "tools/launcher/release.h"

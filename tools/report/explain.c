@@ -1,6 +1,5 @@
 #include "tools/report/explain.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

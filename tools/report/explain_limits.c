@@ -1,7 +1,6 @@
 /* The limits of a user's associations and QOS: the value that Slurm enforces, what is in use, and
  * the policy line. With -p, -A, -q or --job, only those that bear on such a job. */
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "common/access/blocked.h"

@@ -2,9 +2,7 @@
  * its old account here, and runs under that. */
 #include "tools/write/move_jobs.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "common/access/closure.h"

@@ -1,6 +1,5 @@
 #include "tools/write/prune.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "common/base/text.h"

@@ -1,6 +1,5 @@
 #include "tools/write/removal.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

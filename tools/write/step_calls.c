@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/base/text.h"
 #include "common/state/ownership.h"
 
 static bool add_accounts(struct writer *writer, struct step *const *steps, size_t count,
