@@ -17,8 +17,9 @@ setup_file() {
 	name_partition_qos
 }
 
-# keep_submitting USER [OPTION...]: until assert_all_were_accepted.
+# keep_submitting USER [OPTION...]: from when the hook knows the user, until assert_all_were_accepted.
 keep_submitting() {
+	eventually 30 omits steward try_job "$@"
 	touch "$BATS_TEST_TMPDIR/go"
 	while [[ -e $BATS_TEST_TMPDIR/go ]]; do
 		submit "$1" --hold "${@:2}" >>"$BATS_TEST_TMPDIR/accepted" 2>>"$BATS_TEST_TMPDIR/refused" || true
@@ -94,7 +95,6 @@ coldfront_load() {
 	eventually 10 sacctmgr -i add account project 'description="p"' 'organization="p"' 'parent="customer"'
 	sacctmgr -i modify account project set GrpTRESMins=cpu=600000
 	eventually 10 sacctmgr -i add user wes account=project DefaultAccount=project Share=parent
-	eventually 30 omits steward try_job wes
 	keep_submitting wes
 	sacctmgr -i add user val account=project DefaultAccount=project Share=parent
 	sacctmgr -i modify user val where account=project set MaxTRESMins=cpu=6000,mem=-1
