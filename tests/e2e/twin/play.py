@@ -88,6 +88,18 @@ def load_associations(sequences):
     run("sacctmgr", "-i", "load", "/tmp/site.cfg")
 
 
+def load_dump():
+    """Loads the erins apart. A plain QOS list that has lost an item since the dump can make slurmdbd roll back all that
+    came before it, whoever took the item off. An ended exception does that, and the stock twin has none."""
+    lines = Path("/tmp/dump.cfg").read_text(encoding="ascii").splitlines(keepends=True)
+    erins = [line for line in lines if re.match(r"User - '\w+erin'", line)]
+    parts = {"/tmp/others.cfg": [line for line in lines if line not in erins],
+             "/tmp/erins.cfg": [line for line in lines if line in erins or line.startswith(("Cluster", "Parent"))]}
+    for path, part in parts.items():
+        Path(path).write_text("".join(part), encoding="ascii")
+    return [attempt("sacctmgr", "-i", "load", path).returncode for path in parts]
+
+
 def set_partitions(qos):
     run("site", "conf", "set", *(
         f"PartitionName={name} Nodes=n1 PriorityJobFactor={rank} {qos.get(name, qos.get('DEFAULT', ''))}"
@@ -198,7 +210,7 @@ class Player:
         if event == "dump":
             return attempt("sacctmgr", "dump", "c1", "file=/tmp/dump.cfg").returncode
         if event == "load":
-            status = attempt("sacctmgr", "-i", "load", "/tmp/dump.cfg").returncode
+            status = load_dump()
             self.wait_for_database()
             self.wait_for_agent()
             return status
