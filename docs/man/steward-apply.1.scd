@@ -25,7 +25,8 @@ errors, it makes the other changes and fails.
 
 Nothing is written under *Mode=shadow* or *Mode=off*.
 Once a policy has been in force, a missing or blank file is refused. To remove
-all of steward's limits, leave only a comment in the file.
+all of steward's limits, leave only a comment and the GroupName lines in the file.
+Without those lines, the associations that they gave are closed.
 
 Last, it moves waiting jobs into an exception QOS that has begun. If the plugin is
 not loaded, it also takes unused ones off the QOS lists, as the agent otherwise does.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The commands in the guides, run as they stand there. Each guide gets a cluster that has never had a policy.
 # sandbox: --no-plugin --conf PriorityType=priority/multifactor --conf PriorityWeightFairshare=1000
-# e2e: seconds=50
+# e2e: seconds=65
 
 load helpers
 load guides
@@ -125,4 +125,22 @@ load_steward() {
 	eventually 60 prints QOSMaxCpuPerUserLimit job_field "$(submit dan -A two -p amd)" Reason
 	submit ada -c 64
 	eventually 30 prints 64 running_cpus ada
+}
+
+@test "removing steward takes its limits away, and those whom it enrolled go on working" {
+	cancel_all_jobs
+	site user add -g one eve
+	write_policy "$(cat "$POLICY")" 'GroupName=one Account=one'
+	steward apply
+	steward enroll eve
+	prints cpu=32 ctld_value eve one GrpTRES
+
+	write_policy '# steward is leaving' 'GroupName=one Account=one'
+	steward apply
+	site conf unset JobSubmitPlugins
+	site restart slurmctld
+	steward apply --prune
+	prints '' ctld_value eve one GrpTRES
+	submit eve -c 64
+	eventually 60 prints 64 running_cpus eve
 }

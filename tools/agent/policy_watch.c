@@ -171,7 +171,8 @@ static bool may_take_effect(const struct task *task, const struct site *site,
 		if (good_policy(task))
 			names_add_line(faults,
 			               "%s is empty. To drop every rule, leave a comment in it and "
-			               "run \"steward apply\"",
+			               "run \"steward apply\". That closes the associations that "
+			               "GroupName lines gave",
 			               config->policy_path);
 		return false;
 	}

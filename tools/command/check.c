@@ -14,7 +14,7 @@
 static const char empty_note[] =
 	"It sets nothing. The agent does not take such a file by itself, "
 	"and keeps the last good policy. To drop every rule, leave a comment in it and run "
-	"\"steward apply\".";
+	"\"steward apply\". That closes the associations that GroupName lines gave.";
 
 struct finding {
 	const char *path;

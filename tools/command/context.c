@@ -103,7 +103,8 @@ bool context_policy_vanished(const struct local_config *config, struct error *wh
 	free(text);
 	error_set(why,
 	          "%s is %s, so the last good policy stays in force. To remove all of "
-	          "steward's limits, leave only a comment in the file and run steward apply.",
+	          "steward's limits, leave only a comment and the GroupName lines in the file, and "
+	          "run steward apply.",
 	          config->policy_path, missing ? "missing" : "empty");
 	return (missing || blank) && had_policy(config);
 }
