@@ -1,4 +1,4 @@
-AC_INIT([steward], [0.1.0])
+AC_INIT([steward], [1.0.0])
 AC_CONFIG_SRCDIR([plugins/job_submit/local.mk])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

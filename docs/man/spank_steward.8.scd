@@ -49,6 +49,23 @@ Keep the line *optional*: a *required* plugin that is removed stops every comman
 
 A bad argument is reported by name, and ignored.
 
+# HOW LONG A COMMAND WAITS
+
+With *enroll*, before the job is sent:
+
+[[ *Case*
+:[ *Wait*
+|  the user is known
+:  about 2 ms, once a minute
+|  the user is new
+:  until they are enrolled, at most *EnrollTimeout*
+|  the user is new, and slurmdbd is away
+:  about 5 s; then the job waits as without the plugin
+|  the agent is dead
+:  none
+|  the agent is frozen or unreachable, or munged or the name service hangs
+:  *timeout*
+
 # FILES
 
 /dev/shm/steward._UID_._CLUSTER_

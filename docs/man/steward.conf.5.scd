@@ -505,6 +505,8 @@ An edit waits for *steward apply* if it:
 - drops a line that limits more than 100 users;
 - could close more than 50 associations.
 
+A limit that would make Slurm end running jobs, such as a GrpTRESMins, waits too.
+
 # LINES THAT CANNOT HOLD
 
 Such a line stops only what depends on it. *steward status* is unhealthy, and
@@ -548,7 +550,8 @@ that the user named is never changed.
 
 With DefaultQOS on its partition's line, a job without *--qos* gets the first QOS of
 the list that its association holds and that all of its partitions let in. If there is
-none, it gets the association's default.
+none, it gets the association's default. Account choice judges each account with the QOS
+that the job would get there.
 
 That happens at submission, so a job that is moved keeps its QOS. While the plugin's
 snapshot is stale, it happens only to a job that Slurm would otherwise refuse.

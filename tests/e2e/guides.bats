@@ -131,7 +131,7 @@ load_steward() {
 	cancel_all_jobs
 	site user add -g one eve
 	write_policy "$(cat "$POLICY")" 'GroupName=one Account=one'
-	steward apply
+	steward apply --adopt # the tests above have deleted the record of what steward wrote
 	steward enroll eve
 	prints cpu=32 ctld_value eve one GrpTRES
 

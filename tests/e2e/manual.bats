@@ -93,3 +93,13 @@ anchors_of() {
 		grep -qx "# $section" "$PAGES/$page.scd" || fail "no section $section in $page"
 	done < <(grep -oE '[Ss]ee [A-Z ]+ in \*steward[^)]+' <<<"$text" | sed -E 's/^... (.*) in \*(.*)\*\(/\1:\2./')
 }
+
+guide_words() {
+	sed -nE '/^\| For admins/,/^$/s/^\| \[.*\]\((docs[^)]+)\).*/\1/p' README.md | xargs cat | wc -w
+}
+
+@test "the guides that the README lists for admins have under 9,000 words together" {
+	cd "$STEWARD_SOURCE"
+	at_least 5000 guide_words
+	at_most 8999 guide_words
+}
