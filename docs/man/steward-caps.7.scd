@@ -149,6 +149,10 @@ jobs over them can pass their cap:
 A limit for each user that the original QOS has is also counted anew in the copy.
 *steward plan* and *steward explain* give the most that a user can reach.
 
+Onto a live database, *sacctmgr load* replaces a QOS list with the items that it
+lacks. If that takes a default QOS away, slurmdbd undoes all earlier lines. So
+before loading an old dump there, take the exceptions that have ended out of it.
+
 # SEE ALSO
 
 *steward.conf*(5), *steward-pools*(7), *steward-explain*(1), *job\_submit\_steward*(8)
