@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A large `steward apply` beside a running agent, which leaves the rows to it for as long as it is at work.
+# A large `steward apply` beside a running agent, which leaves the writing to it for as long as it is at work.
 # sandbox: --one-cluster --tsan
 # e2e: seconds=45
 
@@ -54,7 +54,7 @@ authors() {
 	wait "$APPLY"
 }
 
-@test "the agent finishes for a command that is killed between two commits of a batch, and owns every row" {
+@test "the agent finishes for a command that is killed between two commits of a batch, and owns every association" {
 	close_gate 1300
 	cap 12
 	start_apply

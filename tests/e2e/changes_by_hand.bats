@@ -18,7 +18,7 @@ setup_file() {
 	eventually 60 reads_have_ended
 }
 
-@test "a first job and a user's row that is changed by hand cost no full read" {
+@test "a first job and a user's association that is changed by hand cost no full read" {
 	local reloads
 	reloads=$(counter reloads)
 	eventually 30 submit alice --hold
@@ -54,7 +54,7 @@ setup_file() {
 	prints "$reloads" counter reloads
 }
 
-@test "one change to several users' rows costs no full read" {
+@test "one change to several users' associations costs no full read" {
 	local reloads
 	reloads=$(counter reloads)
 	sacctmgr -i modify user student1 student2 set GrpTRES=cpu=3

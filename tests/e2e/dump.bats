@@ -4,7 +4,7 @@
 
 load helpers
 
-# Every value as it is set on its own row, then what users and accounts carry.
+# Every value as it is set on its own association, then what users and accounts carry.
 everything() {
 	sacctmgr -nP show assoc cluster=c1 woplimits withrawqos format=Account,ParentName,User,Partition,Fairshare,Priority,GrpJobs,GrpJobsAccrue,GrpSubmit,GrpWall,GrpTRES,GrpTRESMins,GrpTRESRunMins,MaxJobs,MaxJobsAccrue,MaxSubmit,MaxWall,MaxTRES,MaxTRESPerNode,MaxTRESMins,MinPrioThresh,QOS,DefaultQOS | sort
 	sacctmgr -nP show user withcoord format=User,DefaultAccount,AdminLevel,Coordinators
@@ -66,7 +66,7 @@ setup() {
 	assert_equal "$left" ballast
 }
 
-@test "--json has every row, and --dry-run saves nothing" {
+@test "--json has every association, and --dry-run saves nothing" {
 	run -0 steward dump --json --dry-run
 	prints '["art","cpu=8,mem=1536,gres/gpu:a100=2"]' \
 		jq -c '.associations[] | select(.values.MaxJobs == "0") | [.account, .values.GrpTRES]' <<<"$output"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A change to thousands of rows.
+# A change to thousands of associations.
 # sandbox: --one-cluster
 # e2e: main seconds=35
 
@@ -12,7 +12,7 @@ setup_file() {
 	set_up_crowd
 }
 
-@test "each row is written once, logged once, and in force when apply returns" {
+@test "each association is written once, logged once, and in force when apply returns" {
 	on_update
 	apply_policy 'ClusterName=c1 UserCap=cpu=11'
 	prints "$ROWS" rows_with 'GrpTRES=cpu=11('
@@ -21,7 +21,7 @@ setup_file() {
 	omits eadlock cat "$DBD_LOG"
 }
 
-@test "a refusal costs only the rows of its call" {
+@test "a refusal costs only the associations of its call" {
 	on_update "IF NEW.user = '$(crowd | sed -n 601p)' THEN SIGNAL SQLSTATE '45000'; END IF"
 	write_policy 'ClusterName=c1 UserCap=cpu=13'
 	run steward apply

@@ -22,7 +22,7 @@ by_hand() {
 	sacctmgr -i modify "$1" where "name=$2" "cluster=$CLUSTER" set "${@:3}" >/dev/null
 }
 
-# own_value USER ACCOUNT FIELD: like db_value, without what the row inherits.
+# own_value USER ACCOUNT FIELD: like db_value, without what the association inherits.
 own_value() {
 	sacctmgr -nP show assoc woplimits "cluster=$CLUSTER" "account=$2" "format=User,$3" |
 		sed -n "s/^$1|//p"

@@ -57,7 +57,7 @@ start() {
 	prints 'cpu=16||' db_value bob bio GrpTRES,MaxWall,MaxJobs regular
 }
 
-@test "a default elsewhere stays, and one that is left goes to a row that was there" {
+@test "a default elsewhere stays, and one that is left goes to an association that was there" {
 	add_assoc dan chem
 	steward move chem bio dan
 	prints guests default_account dan
@@ -66,7 +66,7 @@ start() {
 	prints bio default_account dan
 }
 
-@test "a running job ends under the old account, pending ones change, and the old row then goes" {
+@test "a running job ends under the old account, pending ones change, and the old association then goes" {
 	running=$(submit cy --array=1-3%1)
 	eventually 60 prints 1 running_jobs cy
 	held=$(submit cy --hold)

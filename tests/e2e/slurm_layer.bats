@@ -24,7 +24,7 @@ setup_file() {
 	says 'no account nowhere' probe add-account lost nowhere
 }
 
-@test "new users get their rows, caps and the default that was asked for" {
+@test "new users get their associations, caps and the default that was asked for" {
 	probe add ada:chem::8:default ada:bio::4 ada:bio:amd:2 bob:bio ada:bio::4
 	prints 'default cpu=8' row stored ada:chem:
 	prints 'cpu=4' row stored ada:bio:
@@ -81,7 +81,7 @@ setup_file() {
 	prints no probe keeps-case
 }
 
-@test "a change reaches one row of one cluster, and clears one TRES of several" {
+@test "a change reaches one association of one cluster, and clears one TRES of several" {
 	other=$(in_cluster c2 probe stored '*')
 	probe modify ada:bio cpu=16 gres/gpu=2 mem=2048 max_jobs=5 shares=10
 	probe modify ada:bio cpu=16
@@ -94,7 +94,7 @@ setup_file() {
 	says 'more than slurmdbd can store' probe modify ada:bio max_jobs=3000000000
 }
 
-@test "slurmdbd gives a row's own values, and slurmctld those in force" {
+@test "slurmdbd gives an association's own values, and slurmctld those in force" {
 	probe modify :chem max_jobs=7
 	prints 'default cpu=4' row stored dee:chem:
 	eventually 30 prints 'default max_jobs=7 qos=normal cpu=4' row enforced dee:chem:
@@ -142,7 +142,7 @@ setup_file() {
 	eventually 30 prints 'qos steward-c1 grp_jobs=9 cpu=32' eval 'probe enforced | grep steward-c1'
 }
 
-@test "waiting tasks change account while the running one stays, and keeps its row" {
+@test "waiting tasks change account while the running one stays, and keeps its association" {
 	probe add hal:bio:::default hal:chem::4
 	eventually 30 ctld_has hal chem
 	id=$(submit hal -A chem -c 4 --mem=1536 --array=1-4)
@@ -180,7 +180,7 @@ setup_file() {
 	} >"$BATS_TEST_TMPDIR/questions"
 }
 
-@test "a site that is read from slurmctld in pieces has each row once" {
+@test "a site that is read from slurmctld in pieces has each association once" {
 	probe add-account wide1 root
 	probe add-account wide2 wide1
 	probe add w{1..30}:wide2

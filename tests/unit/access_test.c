@@ -92,18 +92,18 @@ static void a_partition_denies_a_qos_only_without_an_allow_list(void **state)
 		&(struct site_partition){.allow_qos = "fast", .deny_qos = "fast"}, "fast"));
 }
 
-static void the_default_qos_is_the_rows_then_its_only_one_then_roots(void **state)
+static void the_default_qos_is_its_own_then_its_only_one_then_roots(void **state)
 {
 	struct site *site = *state;
-	struct site_assoc row = {.qos = "a,b"};
+	struct site_assoc assoc = {.qos = "a,b"};
 
-	assert_string_equal(access_default_qos(site, &row), "normal");
+	assert_string_equal(access_default_qos(site, &assoc), "normal");
 	site->assocs[site_find_account(site, "root") - site->assocs].default_qos = "top";
-	assert_string_equal(access_default_qos(site, &row), "top");
-	row.qos = "b";
-	assert_string_equal(access_default_qos(site, &row), "b");
-	row.default_qos = "own";
-	assert_string_equal(access_default_qos(site, &row), "own");
+	assert_string_equal(access_default_qos(site, &assoc), "top");
+	assoc.qos = "b";
+	assert_string_equal(access_default_qos(site, &assoc), "b");
+	assoc.default_qos = "own";
+	assert_string_equal(access_default_qos(site, &assoc), "own");
 }
 
 static void assert_walk(const struct site *site, const char *top, const char *expected)
@@ -131,7 +131,7 @@ int main(void)
 		cmocka_unit_test(partitions_cover_child_accounts_from_23_02),
 		cmocka_unit_test(reservations_cover_child_accounts_unless_they_name_users),
 		cmocka_unit_test(a_partition_denies_a_qos_only_without_an_allow_list),
-		cmocka_unit_test(the_default_qos_is_the_rows_then_its_only_one_then_roots),
+		cmocka_unit_test(the_default_qos_is_its_own_then_its_only_one_then_roots),
 		cmocka_unit_test(accounts_are_walked_depth_first),
 	};
 

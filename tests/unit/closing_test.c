@@ -27,22 +27,22 @@ static void enroll(struct world *world, const char *user, const char *account, c
 
 static struct site_assoc in_force(struct world *world, const char *user, const char *account)
 {
-	struct site_assoc *rows = site_assocs_in_force(world->database);
-	const struct site_assoc row =
-		rows[world_row(world, user, account) - world->database->assocs];
+	struct site_assoc *assocs = site_assocs_in_force(world->database);
+	const struct site_assoc assoc =
+		assocs[world_row(world, user, account) - world->database->assocs];
 
-	free(rows);
-	return row;
+	free(assocs);
+	return assoc;
 }
 
 static void assert_class_limits(struct world *world, const char *user)
 {
-	const struct site_assoc row = in_force(world, user, "cs");
+	const struct site_assoc assoc = in_force(world, user, "cs");
 
-	assert_int_equal(tres_set_get(row.grp_tres, TRES_ID_CPU), 4);
-	assert_int_equal(row.max_jobs, 2);
-	assert_int_equal(row.max_wall, 30);
-	assert_string_equal(row.qos, "high");
+	assert_int_equal(tres_set_get(assoc.grp_tres, TRES_ID_CPU), 4);
+	assert_int_equal(assoc.max_jobs, 2);
+	assert_int_equal(assoc.max_wall, 30);
+	assert_string_equal(assoc.qos, "high");
 }
 
 static void begin_class(struct world *world, const char *policy)
@@ -53,7 +53,7 @@ static void begin_class(struct world *world, const char *policy)
 	world_apply(world, policy);
 }
 
-static void a_class_that_ends_keeps_its_limits_and_closes_recorded_rows_only(void **state)
+static void a_class_that_ends_keeps_its_limits_and_closes_recorded_assocs_only(void **state)
 {
 	struct world *world = *state;
 
@@ -67,7 +67,7 @@ static void a_class_that_ends_keeps_its_limits_and_closes_recorded_rows_only(voi
 	assert_int_equal(world_row(world, "old", "cs")->grp_submit_jobs, COUNT_UNSET);
 }
 
-static void a_closed_row_keeps_what_it_inherited_when_its_account_moves_on(void **state)
+static void a_closed_assoc_keeps_what_it_inherited_when_its_account_moves_on(void **state)
 {
 	struct world *world = *state;
 
@@ -86,7 +86,7 @@ static void a_closed_row_keeps_what_it_inherited_when_its_account_moves_on(void 
 	assert_int_equal(world_cap(world, "stu", "cs", TRES_ID_CPU), 64);
 }
 
-static void a_line_that_returns_does_not_open_a_row_by_itself(void **state)
+static void a_line_that_returns_does_not_open_an_assoc_by_itself(void **state)
 {
 	struct world *world = *state;
 
@@ -108,7 +108,7 @@ static void an_account_that_loses_its_guests_goes_on_following_the_policy(void *
 	assert_int_equal(world_row(world, NULL, "cs")->grp_jobs, COUNT_UNSET);
 }
 
-static void the_default_leaves_a_closed_row_but_not_a_blocked_one(void **state)
+static void the_default_leaves_a_closed_assoc_but_not_a_blocked_one(void **state)
 {
 	struct world *world = *state;
 
@@ -233,11 +233,11 @@ static void lifting_a_block_restores_each_value_and_its_owner_whatever_crashes(v
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		WORLD_TEST(a_class_that_ends_keeps_its_limits_and_closes_recorded_rows_only),
-		WORLD_TEST(a_closed_row_keeps_what_it_inherited_when_its_account_moves_on),
-		WORLD_TEST(a_line_that_returns_does_not_open_a_row_by_itself),
+		WORLD_TEST(a_class_that_ends_keeps_its_limits_and_closes_recorded_assocs_only),
+		WORLD_TEST(a_closed_assoc_keeps_what_it_inherited_when_its_account_moves_on),
+		WORLD_TEST(a_line_that_returns_does_not_open_an_assoc_by_itself),
 		WORLD_TEST(an_account_that_loses_its_guests_goes_on_following_the_policy),
-		WORLD_TEST(the_default_leaves_a_closed_row_but_not_a_blocked_one),
+		WORLD_TEST(the_default_leaves_a_closed_assoc_but_not_a_blocked_one),
 		cmocka_unit_test(
 			lifting_a_block_restores_each_value_and_its_owner_whatever_crashes),
 	};

@@ -14,32 +14,32 @@ static struct identity user;
 static struct store *seen;
 static struct grant_query query;
 
-static void add_row(const char *name, uid_t uid, const char *account, const char *partition,
-                    const char *parent)
+static void add_assoc(const char *name, uid_t uid, const char *account, const char *partition,
+                      const char *parent)
 {
-	struct site_assoc row = site_assoc_blank();
+	struct site_assoc assoc = site_assoc_blank();
 
-	row.user = name;
-	row.uid = uid;
-	row.account = account;
-	row.partition = partition;
-	row.parent = parent;
-	site_add_assoc(site, &row);
+	assoc.user = name;
+	assoc.uid = uid;
+	assoc.account = account;
+	assoc.partition = partition;
+	assoc.parent = parent;
+	site_add_assoc(site, &assoc);
 	site_sort(site);
 }
 
 static void has(const char *account, const char *partition)
 {
-	add_row(user.name, user.uid, account, partition, NULL);
+	add_assoc(user.name, user.uid, account, partition, NULL);
 }
 
 static void once_had(const char *account, const char *partition)
 {
-	const struct site_assoc row = {
+	const struct site_assoc assoc = {
 		.user = user.name, .account = account, .partition = partition};
 	struct error err;
 
-	assert_true(seen_record(seen, &row, 1, &err));
+	assert_true(seen_record(seen, &assoc, 1, &err));
 }
 
 /* The first group is the primary. */
@@ -61,12 +61,12 @@ static int set_up(void **state)
 	site = site_create("c1");
 	site->config.version = 2411;
 	site->config.enforces_associations = true;
-	add_row(NULL, UID_UNKNOWN, "root", NULL, NULL);
-	add_row(NULL, UID_UNKNOWN, "labs", NULL, "root");
-	add_row(NULL, UID_UNKNOWN, "guests", NULL, "root");
-	add_row(NULL, UID_UNKNOWN, "bio", NULL, "labs");
-	add_row(NULL, UID_UNKNOWN, "bio-amd", NULL, "bio");
-	add_row(NULL, UID_UNKNOWN, "chem", NULL, "labs");
+	add_assoc(NULL, UID_UNKNOWN, "root", NULL, NULL);
+	add_assoc(NULL, UID_UNKNOWN, "labs", NULL, "root");
+	add_assoc(NULL, UID_UNKNOWN, "guests", NULL, "root");
+	add_assoc(NULL, UID_UNKNOWN, "bio", NULL, "labs");
+	add_assoc(NULL, UID_UNKNOWN, "bio-amd", NULL, "bio");
+	add_assoc(NULL, UID_UNKNOWN, "chem", NULL, "labs");
 	*ARRAY_ADD(site->partitions, site->partition_count) =
 		(struct site_partition){.name = "regular", .takes_jobs = true};
 	*ARRAY_ADD(site->partitions, site->partition_count) =
@@ -236,7 +236,7 @@ static void a_known_user_gets_only_what_the_job_needs(void **state)
 	assert_string_equal(decide(BOUND CHEM), "bio-amd/amd chem");
 }
 
-static void a_row_for_all_partitions_gets_no_bound_one_beside_it(void **state)
+static void an_assoc_for_all_partitions_gets_no_bound_one_beside_it(void **state)
 {
 	(void)state;
 	has("bio", NULL);
@@ -267,7 +267,7 @@ static void only_a_group_line_takes_in_whoever_lost_their_account_as_a_whole(voi
 	assert_contains(decide(BIO), "an admin removed them from Slurm");
 }
 
-static struct site_assoc *row_of(const char *name, const char *account)
+static struct site_assoc *assoc_of(const char *name, const char *account)
 {
 	return &site->assocs[site_find_assoc(site, name, account, NULL) - site->assocs];
 }
@@ -278,13 +278,13 @@ static void a_block_holds_unless_the_policy_gives_it_or_another_account_is_open(
 	be("ada", UID, "bio,chem");
 	has("bio", NULL);
 	query.need = &(struct job_need){.account = "chem", .partitions = "regular"};
-	row_of("ada", "bio")->max_jobs = 0;
+	assoc_of("ada", "bio")->max_jobs = 0;
 	assert_contains(decide(CHEM), "MaxJobs of their association with bio on c1 is 0");
 	assert_string_equal(decide(CHEM "AccountName=bio MaxJobsPerUser=0"), "chem");
-	row_of("ada", "bio")->max_jobs = 1;
-	row_of(NULL, "labs")->max_jobs = 0;
+	assoc_of("ada", "bio")->max_jobs = 1;
+	assoc_of(NULL, "labs")->max_jobs = 0;
 	assert_string_equal(decide(CHEM), "chem");
-	row_of(NULL, "labs")->grp_wall = 0;
+	assoc_of(NULL, "labs")->grp_wall = 0;
 	assert_contains(decide(CHEM), "GrpWall of account labs on c1 is 0");
 	has("guests", NULL);
 	assert_string_equal(decide(CHEM), "chem");
@@ -294,7 +294,7 @@ static void a_guest_gets_all_their_grants_and_the_default_with_them(void **state
 {
 	(void)state;
 	has("guests", NULL);
-	row_of(NULL, "guests")->grp_submit_jobs = 0;
+	assoc_of(NULL, "guests")->grp_submit_jobs = 0;
 	query.need = &(struct job_need){.is_ahead = true};
 	assert_string_equal(decide(BOUND FALLBACK), "bio/regular* bio-amd/amd");
 	assert_string_equal(decide(CHEM FALLBACK), "");
@@ -304,7 +304,7 @@ static void ahead_of_a_job_only_an_account_that_would_win_is_granted(void **stat
 {
 	(void)state;
 	has("bio", NULL);
-	row_of("ada", "bio")->is_default = true;
+	assoc_of("ada", "bio")->is_default = true;
 	query.need = &(struct job_need){.is_ahead = true};
 	assert_string_equal(decide(BOUND), "");
 	assert_string_equal(decide(BOUND "PartitionName=amd DefaultAccount=%a-amd"), "bio-amd/amd");
@@ -314,12 +314,12 @@ static void ahead_of_a_job_only_an_account_that_would_win_is_granted(void **stat
 static void two_people_are_never_one(void **state)
 {
 	(void)state;
-	add_row("eve.ng", UID + 1, "bio", NULL, NULL);
+	add_assoc("eve.ng", UID + 1, "bio", NULL, NULL);
 	be("Eve.Ng", UID, "bio");
 	assert_contains(decide(BIO), "cannot tell Eve.Ng from eve.ng");
 	be("Eve.Ng", UID + 1, "bio");
 	assert_string_equal(decide(BIO), "");
-	add_row("j.smith", UID_UNKNOWN, "bio", NULL, NULL);
+	add_assoc("j.smith", UID_UNKNOWN, "bio", NULL, NULL);
 	be("J.Smith", UID, "bio");
 	assert_contains(decide(BIO), "PreserveCaseUser");
 	be("j.smith", UID, "bio");
@@ -381,7 +381,7 @@ int main(void)
 		TEST(an_account_that_the_policy_creates_need_not_exist_yet),
 		TEST(who_may_not_be_enrolled_is_told_why),
 		TEST(a_known_user_gets_only_what_the_job_needs),
-		TEST(a_row_for_all_partitions_gets_no_bound_one_beside_it),
+		TEST(an_assoc_for_all_partitions_gets_no_bound_one_beside_it),
 		TEST(what_an_admin_removed_stays_removed),
 		TEST(only_a_group_line_takes_in_whoever_lost_their_account_as_a_whole),
 		TEST(a_block_holds_unless_the_policy_gives_it_or_another_account_is_open),

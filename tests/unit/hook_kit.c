@@ -101,11 +101,11 @@ struct node_shape *stage_nodes(struct stage *stage, const char *partition, uint3
 
 void stage_account(struct stage *stage, const char *account, const char *parent)
 {
-	struct site_assoc row = site_assoc_blank();
+	struct site_assoc assoc = site_assoc_blank();
 
-	row.account = account;
-	row.parent = parent;
-	site_add_assoc(stage->site, &row);
+	assoc.account = account;
+	assoc.parent = parent;
+	site_add_assoc(stage->site, &assoc);
 	site_sort(stage->site);
 }
 
@@ -113,19 +113,19 @@ struct site_assoc *stage_member(struct stage *stage, const char *user, uid_t uid
                                 const char *account, const char *partition)
 {
 	struct site *site = stage->site;
-	struct site_assoc row = site_assoc_blank();
+	struct site_assoc assoc = site_assoc_blank();
 	size_t earlier;
 
 	if (!site_find_account(site, account))
 		stage_account(stage, account, "root");
 	site_user_assocs(site, user, &earlier);
-	row.user = user;
-	row.uid = uid;
-	row.account = account;
-	row.partition = partition;
-	row.is_default = !earlier;
-	row.qos = "normal";
-	site_add_assoc(site, &row);
+	assoc.user = user;
+	assoc.uid = uid;
+	assoc.account = account;
+	assoc.partition = partition;
+	assoc.is_default = !earlier;
+	assoc.qos = "normal";
+	site_add_assoc(site, &assoc);
 	site_sort(site);
 	return &site->assocs[site_find_assoc(site, user, account, partition) - site->assocs];
 }

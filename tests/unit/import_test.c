@@ -9,16 +9,16 @@ enum { GPU = 1001, ROUNDS = 500 };
 
 #define PICK(seed, array) ((array)[random_below((seed), COUNT_OF(array))])
 
-static struct site_assoc *add_row(struct site *site, const char *user, const char *account,
-                                  const char *parent)
+static struct site_assoc *add_assoc(struct site *site, const char *user, const char *account,
+                                    const char *parent)
 {
-	struct site_assoc row = site_assoc_blank();
+	struct site_assoc assoc = site_assoc_blank();
 
-	row.id = (uint32_t)site->assoc_count + 1;
-	row.user = user;
-	row.account = account;
-	row.parent = parent;
-	site_add_assoc(site, &row);
+	assoc.id = (uint32_t)site->assoc_count + 1;
+	assoc.user = user;
+	assoc.account = account;
+	assoc.parent = parent;
+	site_add_assoc(site, &assoc);
 	return &site->assocs[site->assoc_count - 1];
 }
 
@@ -41,8 +41,8 @@ static struct site *new_site(void)
 	}
 	site->config.job_submit_plugins = "steward";
 	site->config.enforces_limits = site->config.enforces_qos = true;
-	add_row(site, NULL, "root", NULL)->qos = site_intern(site, "normal");
-	add_row(site, "root", "root", NULL);
+	add_assoc(site, NULL, "root", NULL)->qos = site_intern(site, "normal");
+	add_assoc(site, "root", "root", NULL);
 	return site;
 }
 
@@ -51,7 +51,7 @@ static void add_user(struct site *site, const char *user, const char *account, u
 	const struct tres_set *cap =
 		site_intern_tres(site, &(struct tres_amount){TRES_ID_CPU, cpus}, 1);
 
-	add_row(site, user, account, NULL)->grp_tres = cap;
+	add_assoc(site, user, account, NULL)->grp_tres = cap;
 }
 
 static struct plan *plan_for(const char *text, const struct site *site, const struct store *owned,
@@ -126,7 +126,7 @@ static void a_cap_stands_as_high_as_it_can(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(tree); i++)
-		add_row(site, NULL, tree[i][0], tree[i][1]);
+		add_assoc(site, NULL, tree[i][0], tree[i][1]);
 	add_user(site, "a1", "art", 32);
 	add_user(site, "a2", "art", 32);
 	add_user(site, "a3", "art", 32);
@@ -153,10 +153,10 @@ static void what_no_line_can_say_is_left_out(void **state)
 	struct site *site = new_site();
 
 	(void)state;
-	add_row(site, NULL, "domain users", "root");
-	add_row(site, NULL, "a=b", "root");
-	add_row(site, "kim", "domain users", NULL)->max_jobs = 3;
-	add_row(site, "kim", "a=b", NULL);
+	add_assoc(site, NULL, "domain users", "root");
+	add_assoc(site, NULL, "a=b", "root");
+	add_assoc(site, "kim", "domain users", NULL)->max_jobs = 3;
+	add_assoc(site, "kim", "a=b", NULL);
 	assert_int_equal(assert_imports_as(site,
 	                                   "ClusterName=c1 CapScope=association\n" QOS_LINES "\n"
 	                                   "AccountName=\"domain users\" Parent=root\n"
@@ -164,7 +164,7 @@ static void what_no_line_can_say_is_left_out(void **state)
 	                 2);
 }
 
-static void set_by_hand(struct site *site, struct site_assoc *row, uint64_t *seed)
+static void set_by_hand(struct site *site, struct site_assoc *assoc, uint64_t *seed)
 {
 	static const uint32_t counts[] = {0, 5, 10, 0x7fffffff};
 	static const uint32_t shares[] = {0, 2, 30, SHARES_PARENT};
@@ -174,19 +174,19 @@ static void set_by_hand(struct site *site, struct site_assoc *row, uint64_t *see
 	const struct tres_amount caps[] = {{TRES_ID_CPU, PICK(seed, amounts)},
 	                                   {TRES_ID_MEM, PICK(seed, amounts)},
 	                                   {GPU, PICK(seed, amounts)}};
-	uint32_t *const kinds[] = {&row->max_jobs, &row->max_submit_jobs, &row->grp_jobs,
-	                           &row->grp_submit_jobs};
+	uint32_t *const kinds[] = {&assoc->max_jobs, &assoc->max_submit_jobs, &assoc->grp_jobs,
+	                           &assoc->grp_submit_jobs};
 
-	row->grp_tres = site_intern_tres(site, caps, COUNT_OF(caps));
+	assoc->grp_tres = site_intern_tres(site, caps, COUNT_OF(caps));
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (!random_below(seed, 3))
 			*kinds[i] = PICK(seed, counts);
 	if (!random_below(seed, 3))
-		row->shares = PICK(seed, shares);
-	if (!random_below(seed, 3) && (row->user || row->parent))
-		row->qos = site_intern(site, PICK(seed, lists));
+		assoc->shares = PICK(seed, shares);
+	if (!random_below(seed, 3) && (assoc->user || assoc->parent))
+		assoc->qos = site_intern(site, PICK(seed, lists));
 	if (!random_below(seed, 3))
-		row->default_qos = site_intern(site, PICK(seed, defaults));
+		assoc->default_qos = site_intern(site, PICK(seed, defaults));
 }
 
 static const char *const accounts[] = {"root", "a", "b", "c", "d", "e"};
@@ -197,11 +197,11 @@ static struct site *random_tree(uint64_t *seed)
 	struct site *site = new_site();
 
 	for (uint32_t i = 1; i < COUNT_OF(accounts); i++)
-		add_row(site, NULL, accounts[i], accounts[random_below(seed, i)]);
+		add_assoc(site, NULL, accounts[i], accounts[random_below(seed, i)]);
 	for (size_t i = 0; i < COUNT_OF(users); i++)
 		for (size_t j = 0; j < COUNT_OF(accounts); j++)
 			if (!random_below(seed, 3))
-				add_row(site, users[i], accounts[j], NULL);
+				add_assoc(site, users[i], accounts[j], NULL);
 	site_sort(site);
 	return site;
 }

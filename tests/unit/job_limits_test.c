@@ -184,7 +184,7 @@ static void tighter_is_lower_but_for_a_minimum(void **state)
 	assert_false(field_is_tighter(FIELD_MIN_TRES_PER_JOB, AMOUNT_UNSET, 4));
 }
 
-static void the_lowest_full_row_is_named_or_else_the_tightest(void **state)
+static void the_lowest_full_assoc_is_named_or_else_the_tightest(void **state)
 {
 	static const char *const users[] = {"ada", NULL, NULL, NULL};
 	static const char *const accounts[] = {"lab", "lab", "science", "root"};
@@ -346,7 +346,7 @@ int main(void)
 		WORLD_TEST(the_example_of_the_rule_holds),
 		WORLD_TEST(only_the_first_limit_factor_counts_even_if_it_is_1),
 		cmocka_unit_test(tighter_is_lower_but_for_a_minimum),
-		WORLD_TEST(the_lowest_full_row_is_named_or_else_the_tightest),
+		WORLD_TEST(the_lowest_full_assoc_is_named_or_else_the_tightest),
 		WORLD_TEST(the_first_qos_replaces_the_other_and_the_associations),
 		WORLD_TEST(a_job_is_stopped_only_if_all_of_its_partitions_stop_it),
 		WORLD_TEST(whole_cores_whole_nodes_and_a_limit_factor_count),

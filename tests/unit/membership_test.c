@@ -91,7 +91,7 @@ static void a_line_for_another_group_takes_the_grant_over(void **state)
 	assert_int_equal(goes.state, GRANT_LAPSED);
 }
 
-static void a_line_for_one_partition_does_not_hold_a_row_for_all(void **state)
+static void a_line_for_one_partition_does_not_hold_an_assoc_for_all(void **state)
 {
 	struct world *world = *state;
 	struct grant_record record = granted(world, LAB, "lab");
@@ -156,7 +156,7 @@ int main(void)
 		WORLD_TEST(a_doubt_counts_only_after_an_unbroken_hour),
 		WORLD_TEST(two_answers_far_apart_are_not_enough),
 		WORLD_TEST(a_line_for_another_group_takes_the_grant_over),
-		WORLD_TEST(a_line_for_one_partition_does_not_hold_a_row_for_all),
+		WORLD_TEST(a_line_for_one_partition_does_not_hold_an_assoc_for_all),
 		WORLD_TEST(only_someone_who_may_be_enrolled_returns),
 		WORLD_TEST(doubts_are_many_by_number_or_by_share),
 	};

@@ -77,18 +77,18 @@ static void a_qos_that_overrides_the_cap_stops_the_refusal(void **state)
 static void only_the_limit_in_force_refuses(void **state)
 {
 	struct stage *stage = *state;
-	struct site_assoc *row = &stage->site->assocs[stage->site->account_count];
+	struct site_assoc *assoc = &stage->site->assocs[stage->site->account_count];
 
-	row->grp_tres = cpus(stage, 50);
+	assoc->grp_tres = cpus(stage, 50);
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 50)), ACTION_PASS);
 	assert_contains(refusal_of(stage, JOB(.size.tasks = 51)), "is 50 (set by an admin)");
-	row->grp_tres = cpus(stage, 10);
+	assoc->grp_tres = cpus(stage, 10);
 	stage->progress = POLICY_IN_TRANSIT;
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 40)), ACTION_PASS);
 	stage->site->config.enforces_limits = false;
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 60)), ACTION_PASS);
 	stage->site->config.enforces_limits = true;
-	row->grp_tres = NULL;
+	assoc->grp_tres = NULL;
 	assert_int_equal(action_on(stage, JOB(.size.tasks = 60)), ACTION_PASS);
 }
 
@@ -121,7 +121,7 @@ static void components_add_up_by_association(void **state)
 	stage_member(*state, "ada", ADA, "art", NULL);
 	stage_policy(*state, "ClusterName=c1 UserCap=cpu=10,node=1");
 	assert_int_equal(action_on(*state, JOB(.size.tasks = 6, .tally = &tally)), ACTION_PASS);
-	/* The rows of the snapshot move between two components. */
+	/* The associations of the snapshot move between two components. */
 	stage_account(*state, "aaa", "root");
 	assert_int_equal(action_on(*state, JOB(.account = "art", .size.tasks = 6, .tally = &tally)),
 	                 ACTION_PASS);

@@ -72,8 +72,8 @@ static void a_lost_record_is_rebuilt_once(void **state)
 	assert_int_equal(scratch_leave(&scratch), 0);
 }
 
-/* Records the intent for its values, as a commit does before it adds the row. */
-static struct site_assoc filled_row(struct world *world, const char *user)
+/* Records the intent for its values, as a commit does before it adds the association. */
+static struct site_assoc filled_assoc(struct world *world, const char *user)
 {
 	struct addition addition = {.assoc = site_assoc_blank()};
 
@@ -108,7 +108,7 @@ static size_t records_to_write(const struct plan *plan)
 	return count;
 }
 
-static void a_new_row_is_born_as_the_plan_wants_it(void **state)
+static void a_new_assoc_is_born_as_the_plan_wants_it(void **state)
 {
 	struct world *world = *state;
 
@@ -116,9 +116,9 @@ static void a_new_row_is_born_as_the_plan_wants_it(void **state)
 	                   "UserName=ada MaxJobsPerUser=unlimited QOS+=high DefaultQOS=high");
 
 	const size_t before = store_entries(world->owned)->count;
-	filled_row(world, "never-added");
+	filled_assoc(world, "never-added");
 
-	const struct site_assoc ada = filled_row(world, "ada");
+	const struct site_assoc ada = filled_assoc(world, "ada");
 	site_add_assoc(world->database, &ada);
 	site_sort(world->database);
 	assert_int_equal(world_plan(world)->changes.count, 0);
@@ -155,14 +155,14 @@ struct history {
 	uint64_t by_hand[ROWS][SLOTS]; /* 0: not set by hand */
 };
 
-static struct site_assoc *row_at(const struct history *history, unsigned row)
+static struct site_assoc *assoc_at(const struct history *history, unsigned assoc)
 {
-	return world_row(history->world, users[row / ACCOUNTS], accounts[row % ACCOUNTS]);
+	return world_row(history->world, users[assoc / ACCOUNTS], accounts[assoc % ACCOUNTS]);
 }
 
-static uint64_t value_at(const struct history *history, unsigned row, unsigned slot)
+static uint64_t value_at(const struct history *history, unsigned assoc, unsigned slot)
 {
-	const struct holder holder = {.assoc = row_at(history, row)};
+	const struct holder holder = {.assoc = assoc_at(history, assoc)};
 
 	return value_read(holder, slots[slot].field, slots[slot].tres_id).number;
 }
@@ -214,16 +214,16 @@ static void edit_policy(struct history *history)
  * there, or is just writing, cannot be told from its own. */
 static void change_by_hand(struct history *history)
 {
-	const unsigned row = random_below(&history->seed, ROWS);
+	const unsigned assoc = random_below(&history->seed, ROWS);
 	const unsigned slot = random_below(&history->seed, SLOTS);
 	struct setting value = slots[slot];
 
 	value.number = 2 + random_below(&history->seed, 4);
-	if (ownership_covers(history->world->owned, (struct holder){.assoc = row_at(history, row)},
-	                     &value))
+	if (ownership_covers(history->world->owned,
+	                     (struct holder){.assoc = assoc_at(history, assoc)}, &value))
 		return;
-	value_put_assoc(history->world->database, row_at(history, row), &value);
-	history->by_hand[row][slot] = value.number;
+	value_put_assoc(history->world->database, assoc_at(history, assoc), &value);
+	history->by_hand[assoc][slot] = value.number;
 }
 
 /* The steps of a batch, of which only the first few happen. */
@@ -244,16 +244,17 @@ static void apply_until_crash(struct history *history)
 		ownership_settle(world->owned, changes->items[i].holder, &changes->items[i].after);
 }
 
-/* What Slurm makes of the rows must be what the policy says, wherever no hand is in the way. */
+/* What Slurm makes of the associations must be what the policy says, wherever no hand is in the
+ * way. */
 static void assert_policy_in_force(const struct history *history)
 {
 	const struct world *world = history->world;
 	struct limits *limits = limits_create(world->view, world->cluster, world->database);
 
 	for (unsigned i = 0; i < ACCOUNTS * USERS; i++) {
-		const struct site_assoc *row = row_at(history, i), *source = row;
+		const struct site_assoc *assoc = assoc_at(history, i), *source = assoc;
 		const struct user_limits *wanted =
-			limits_for(limits, row->user, row->account, NULL);
+			limits_for(limits, assoc->user, assoc->account, NULL);
 		unsigned at = i;
 
 		if (!history->by_hand[i][0])
@@ -287,13 +288,13 @@ static void apply_whole(struct history *history)
 
 static void assert_hand_values_stand(const struct history *history, bool and_no_others)
 {
-	for (unsigned row = 0; row < ROWS; row++)
+	for (unsigned assoc = 0; assoc < ROWS; assoc++)
 		for (unsigned slot = 0; slot < SLOTS; slot++)
-			if (history->by_hand[row][slot])
-				assert_int_equal(value_at(history, row, slot),
-				                 history->by_hand[row][slot]);
+			if (history->by_hand[assoc][slot])
+				assert_int_equal(value_at(history, assoc, slot),
+				                 history->by_hand[assoc][slot]);
 			else if (and_no_others)
-				assert_int_equal(value_at(history, row, slot), AMOUNT_UNSET);
+				assert_int_equal(value_at(history, assoc, slot), AMOUNT_UNSET);
 }
 
 static void live_through(struct history *history)
@@ -334,7 +335,7 @@ int main(void)
 		WORLD_TEST(each_tres_has_its_own_owner),
 		WORLD_TEST(adopting_takes_only_what_a_line_speaks_of),
 		WORLD_TEST(a_lost_record_is_rebuilt_once),
-		WORLD_TEST(a_new_row_is_born_as_the_plan_wants_it),
+		WORLD_TEST(a_new_assoc_is_born_as_the_plan_wants_it),
 		cmocka_unit_test(no_history_loses_a_hand_value_or_leaves_one_of_stewards),
 	};
 

@@ -114,34 +114,35 @@ int world_leave(void **state)
 	return 0;
 }
 
-static void add_row(struct world *world, const char *user, const char *account, const char *parent)
+static void add_assoc(struct world *world, const char *user, const char *account,
+                      const char *parent)
 {
-	struct site_assoc row = site_assoc_blank();
+	struct site_assoc assoc = site_assoc_blank();
 
-	row.id = ++world->last_id;
-	row.user = user;
-	row.account = account;
-	row.parent = parent;
-	site_add_assoc(world->database, &row);
+	assoc.id = ++world->last_id;
+	assoc.user = user;
+	assoc.account = account;
+	assoc.parent = parent;
+	site_add_assoc(world->database, &assoc);
 	site_sort(world->database);
 }
 
 void world_add_account(struct world *world, const char *account, const char *parent)
 {
-	add_row(world, NULL, account, parent);
+	add_assoc(world, NULL, account, parent);
 }
 
 void world_add_user(struct world *world, const char *user, const char *account)
 {
-	add_row(world, user, account, NULL);
+	add_assoc(world, user, account, NULL);
 }
 
 struct site_assoc *world_row(const struct world *world, const char *user, const char *account)
 {
-	const struct site_assoc *row = site_find_assoc(world->database, user, account, NULL);
+	const struct site_assoc *assoc = site_find_assoc(world->database, user, account, NULL);
 
-	assert_non_null(row);
-	return &world->database->assocs[row - world->database->assocs];
+	assert_non_null(assoc);
+	return &world->database->assocs[assoc - world->database->assocs];
 }
 
 struct site_qos *world_qos(const struct world *world, const char *name)

@@ -250,7 +250,7 @@ static void assert_repeats(struct world *world, const struct site *in_force,
 	free(stale.repeats.items);
 }
 
-static void stale_rows_are_repeated_through_their_parent_then_singly_then_never(void **state)
+static void stale_assocs_are_repeated_through_their_parent_then_singly_then_never(void **state)
 {
 	struct world *world = *state;
 	struct site *in_force = site_create("c1");
@@ -258,10 +258,10 @@ static void stale_rows_are_repeated_through_their_parent_then_singly_then_never(
 
 	add_people(world);
 	for (size_t i = 0; i < world->database->assoc_count; i++) {
-		struct site_assoc row = world->database->assocs[i];
+		struct site_assoc assoc = world->database->assocs[i];
 
-		row.qos = "normal";
-		site_add_assoc(in_force, &row);
+		assoc.qos = "normal";
+		site_add_assoc(in_force, &assoc);
 	}
 	site_sort(in_force);
 	site_take_qos(in_force, world->database);
@@ -288,7 +288,7 @@ int main(void)
 		WORLD_TEST(investments_raise_shares_while_they_serve),
 		WORLD_TEST(removals_are_counted),
 		WORLD_TEST(queue_sizes_and_overriding_qos_get_advice),
-		WORLD_TEST(stale_rows_are_repeated_through_their_parent_then_singly_then_never),
+		WORLD_TEST(stale_assocs_are_repeated_through_their_parent_then_singly_then_never),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,16 +81,16 @@ static size_t assert_as_in_model(const struct world *world, const struct model *
 		if (!model->member[i / ACCOUNTS][i % ACCOUNTS])
 			continue;
 
-		const struct site_assoc *row =
+		const struct site_assoc *assoc =
 			world_row(world, users[i / ACCOUNTS], accounts[i % ACCOUNTS]);
 		const unsigned cap = cap_in_model(model, i / ACCOUNTS);
-		const char *copies = row->exception_qos ? row->exception_qos : "";
+		const char *copies = assoc->exception_qos ? assoc->exception_qos : "";
 
 		/* An association's limit would count the other partition too. */
-		assert_int_equal(tres_set_get(row->grp_tres, TRES_ID_CPU), AMOUNT_UNSET);
+		assert_int_equal(tres_set_get(assoc->grp_tres, TRES_ID_CPU), AMOUNT_UNSET);
 		if ((*copies != '\0') != (cap != model->pool))
-			fail_msg("%s in %s has \"%s\" for a cap of %u under:\n%s", row->user,
-			         row->account, copies, cap, model->policy);
+			fail_msg("%s in %s has \"%s\" for a cap of %u under:\n%s", assoc->user,
+			         assoc->account, copies, cap, model->policy);
 		exceptions += *copies != '\0';
 		for (struct span name; text_next_item(&copies, &name);) {
 			char *copy = must_format("%.*s", SPAN_ARGS(name));

@@ -5,45 +5,45 @@
 
 enum { USERS = 12, ACCOUNTS = 4 };
 
-/* caps[user][account] is the row's cap, or 0 for no row. */
+/* caps[user][account] is the association's cap, or 0 for no association. */
 static struct site *site_of(uint32_t caps[USERS][ACCOUNTS], size_t first_user, size_t user_count)
 {
 	struct site *site = site_create("C1");
 
 	for (size_t account = 0; account < ACCOUNTS; account++) {
-		struct site_assoc row = site_assoc_blank();
+		struct site_assoc assoc = site_assoc_blank();
 		char account_name[24], user_name[24];
 
 		snprintf(account_name, sizeof(account_name), "a%zu", account);
-		row.account = account_name;
-		row.parent = account ? "a0" : NULL;
-		site_add_assoc(site, &row);
-		row.parent = NULL;
-		row.user = user_name;
+		assoc.account = account_name;
+		assoc.parent = account ? "a0" : NULL;
+		site_add_assoc(site, &assoc);
+		assoc.parent = NULL;
+		assoc.user = user_name;
 		for (size_t user = first_user; user < first_user + user_count; user++) {
 			const struct tres_amount cap = {TRES_ID_CPU, caps[user][account]};
 
 			snprintf(user_name, sizeof(user_name), "u%zu", user);
-			row.grp_tres = site_intern_tres(site, &cap, 1);
+			assoc.grp_tres = site_intern_tres(site, &cap, 1);
 			if (cap.amount)
-				site_add_assoc(site, &row);
+				site_add_assoc(site, &assoc);
 		}
 	}
 	site_sort(site);
 	return site;
 }
 
-static void assert_same_rows(const struct site *site, const struct site *whole)
+static void assert_same_assocs(const struct site *site, const struct site *whole)
 {
 	assert_int_equal(site->assoc_count, whole->assoc_count);
 	assert_int_equal(site->account_count, ACCOUNTS);
 	for (size_t i = 0; i < whole->assoc_count; i++) {
-		const struct site_assoc *row = &whole->assocs[i];
+		const struct site_assoc *assoc = &whole->assocs[i];
 
-		assert_ptr_equal(site_find_assoc(site, row->user, row->account, NULL),
+		assert_ptr_equal(site_find_assoc(site, assoc->user, assoc->account, NULL),
 		                 &site->assocs[i]);
 		assert_int_equal(tres_set_get(site->assocs[i].grp_tres, TRES_ID_CPU),
-		                 tres_set_get(row->grp_tres, TRES_ID_CPU));
+		                 tres_set_get(assoc->grp_tres, TRES_ID_CPU));
 	}
 }
 
@@ -66,7 +66,7 @@ static void merging_one_user_equals_reading_everything(void **state)
 		struct site *part = site_of(caps, user, 1), *whole = site_of(caps, 0, USERS);
 
 		assert_int_equal(site_merge(site, part, (const char *[]){name}, 1), *cap != before);
-		assert_same_rows(site, whole);
+		assert_same_assocs(site, whole);
 		site_destroy(part);
 		site_destroy(whole);
 	}

@@ -52,14 +52,13 @@ static void note_return(const struct audit_record *record, void *context)
 	    !span_matches(span_of(record->what), field_name(FIELD_EXCEPTION_QOS)))
 		return;
 
-	char *key = must_format("%s %s %s %s %s", record->user, record->account,
-	                        record->partition ? record->partition : "", record->before,
-	                        record->after);
+	struct map_entry *times = map_add_format(
+		&returns->counts, "%s %s %s %s %s", record->user, record->account,
+		record->partition ? record->partition : "", record->before, record->after);
 
-	if (++map_add(&returns->counts, key)->number == OFTEN &&
-	    !names_has(&returns->users, record->user) && returns->users.count < MOST_NAMED)
+	if (++times->number == OFTEN && !names_has(&returns->users, record->user) &&
+	    returns->users.count < MOST_NAMED)
 		names_add(&returns->users, record->user);
-	free(key);
 }
 
 void check_exception_entries(struct checked_site *checked, struct findings *found)

@@ -29,13 +29,14 @@ static void print_quoted(FILE *out, const char *text)
 	free(line);
 }
 
-static void print_line(FILE *out, const char *kind, const char *name, const struct export_row *row)
+static void print_line(FILE *out, const char *kind, const char *name,
+                       const struct export_entry *entry)
 {
 	fprintf(out, "%s - ", kind);
 	print_quoted(out, name);
-	for (size_t i = 0; row && i < row->value_count; i++) {
-		fprintf(out, ":%s=", row->values[i].key);
-		print_quoted(out, row->values[i].text);
+	for (size_t i = 0; entry && i < entry->value_count; i++) {
+		fprintf(out, ":%s=", entry->values[i].key);
+		print_quoted(out, entry->values[i].text);
 	}
 	fputc('\n', out);
 }
@@ -82,19 +83,19 @@ static char *format_dump(struct database *db, const struct export *export, const
 	const char *parent = NULL;
 
 	print_header(out, export, now);
-	for (const struct export_row *row = export->rows; row < export->rows + export->row_count;
-	     row++) {
-		const struct site_assoc *assoc = row->assoc;
+	for (const struct export_entry *entry = export->entries;
+	     entry < export->entries + export->entry_count; entry++) {
+		const struct site_assoc *assoc = entry->assoc;
 		const char *above = assoc->user ? assoc->account : assoc->parent;
 
 		if (above && above != parent)
 			print_line(out, "Parent", parent = above, NULL);
 		if (assoc->user)
-			print_line(out, "User", assoc->user, row);
+			print_line(out, "User", assoc->user, entry);
 		else if (above)
-			print_line(out, "Account", assoc->account, row);
+			print_line(out, "Account", assoc->account, entry);
 		else
-			print_line(out, "Cluster", export->site->cluster, row);
+			print_line(out, "Cluster", export->site->cluster, entry);
 	}
 	print_site(out, db, context_config());
 	fclose(out);
@@ -149,19 +150,19 @@ static void print_json(const struct export *export, const char *path)
 
 	struct json_object *list = json_put_array(document, "associations");
 
-	for (const struct export_row *row = export->rows; row < export->rows + export->row_count;
-	     row++) {
+	for (const struct export_entry *entry = export->entries;
+	     entry < export->entries + export->entry_count; entry++) {
 		struct json_object *item = json_put_object(list, NULL);
 
-		json_put_text(item, "account", row->assoc->account);
-		json_put_text(item, "parent", row->assoc->parent);
-		json_put_text(item, "user", row->assoc->user);
-		json_put_text(item, "partition", row->assoc->partition);
+		json_put_text(item, "account", entry->assoc->account);
+		json_put_text(item, "parent", entry->assoc->parent);
+		json_put_text(item, "user", entry->assoc->user);
+		json_put_text(item, "partition", entry->assoc->partition);
 
 		struct json_object *values = json_put_object(item, "values");
 
-		for (size_t i = 0; i < row->value_count; i++)
-			json_put_text(values, row->values[i].key, row->values[i].text);
+		for (size_t i = 0; i < entry->value_count; i++)
+			json_put_text(values, entry->values[i].key, entry->values[i].text);
 	}
 	output_json(stdout, document);
 }

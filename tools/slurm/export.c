@@ -23,21 +23,21 @@ static void *find_record(const struct map *records, const char *key)
 	return entry ? entry->pointer : NULL;
 }
 
-static void put(struct exporter *exporter, struct export_row *row, const char *key,
+static void put(struct exporter *exporter, struct export_entry *entry, const char *key,
                 const char *text)
 {
 	if (text && *text)
-		*ARRAY_ADD(row->values, row->value_count) =
+		*ARRAY_ADD(entry->values, entry->value_count) =
 			(struct export_value){key, site_intern(exporter->site, text)};
 }
 
 /* Consumes the list. */
-static void put_list(struct exporter *exporter, struct export_row *row, const char *key,
+static void put_list(struct exporter *exporter, struct export_entry *entry, const char *key,
                      struct names *list)
 {
 	char *joined = names_join(list, ",");
 
-	put(exporter, row, key, joined);
+	put(exporter, entry, key, joined);
 	free(joined);
 	names_clear(list);
 }
@@ -50,14 +50,14 @@ static const char *key_of(enum field field)
 	                                           : field_name(field);
 }
 
-static void put_field(struct exporter *exporter, struct export_row *row, enum field field)
+static void put_field(struct exporter *exporter, struct export_entry *entry, enum field field)
 {
 	const struct tres_table *tres = &exporter->site->tres;
 	struct names items = {0};
 
 	for (size_t i = 0; i < (field_is_tres(field) ? tres->count : 1); i++) {
-		const struct setting value =
-			value_read((struct holder){.assoc = row->assoc}, field, tres->items[i].id);
+		const struct setting value = value_read((struct holder){.assoc = entry->assoc},
+		                                        field, tres->items[i].id);
 
 		if (value_is_set(&value) && field_is_tres(field))
 			names_add_line(&items, "%s=%" PRIu64, tres->items[i].name, value.number);
@@ -66,17 +66,17 @@ static void put_field(struct exporter *exporter, struct export_row *row, enum fi
 		else if (value_is_set(&value))
 			names_add_line(&items, "%" PRIu64, value.number);
 	}
-	put_list(exporter, row, key_of(field), &items);
+	put_list(exporter, entry, key_of(field), &items);
 }
 
-static void put_user(struct exporter *exporter, struct export_row *row,
+static void put_user(struct exporter *exporter, struct export_entry *entry,
                      const slurmdb_user_rec_t *user)
 {
 	struct scratch *scratch = &exporter->session.scratch;
 	struct names coordinated = {0}, wckeys = {0};
 
 	if (user->admin_level > SLURMDB_ADMIN_NONE)
-		put(exporter, row, "AdminLevel",
+		put(exporter, entry, "AdminLevel",
 		    user->admin_level == SLURMDB_ADMIN_OPERATOR ? "Operator" : "Administrator");
 	for (void **item = scratch_items(scratch, user->coord_accts); *item; item++) {
 		const slurmdb_coord_rec_t *coordinator = *item;
@@ -85,7 +85,7 @@ static void put_user(struct exporter *exporter, struct export_row *row,
 		    site_find_account(exporter->site, coordinator->name))
 			names_add(&coordinated, coordinator->name);
 	}
-	put_list(exporter, row, "Coordinator", &coordinated);
+	put_list(exporter, entry, "Coordinator", &coordinated);
 
 	/* slurmdbd makes the WCKeys that start with '*' by itself. */
 	for (void **item = scratch_items(scratch, user->wckey_list); *item; item++) {
@@ -94,8 +94,8 @@ static void put_user(struct exporter *exporter, struct export_row *row,
 		if (wckey->name && *wckey->name && *wckey->name != '*')
 			names_add(&wckeys, wckey->name);
 	}
-	put_list(exporter, row, "WCKeys", &wckeys);
-	put(exporter, row, "DefaultWCKey", user->default_wckey);
+	put_list(exporter, entry, "WCKeys", &wckeys);
+	put(exporter, entry, "DefaultWCKey", user->default_wckey);
 }
 
 static void note_qos(struct names *noted, const char *list)
@@ -108,36 +108,36 @@ static void note_qos(struct names *noted, const char *list)
 	}
 }
 
-static void export_row(struct exporter *exporter, const struct site_assoc *assoc)
+static void export_assoc(struct exporter *exporter, const struct site_assoc *assoc)
 {
 	struct export *export = exporter->export;
-	struct export_row *row = ARRAY_ADD(export->rows, export->row_count);
+	struct export_entry *entry = ARRAY_ADD(export->entries, export->entry_count);
 	const slurmdb_user_rec_t *user =
 		assoc->user ? find_record(&exporter->users, assoc->user) : NULL;
 	const slurmdb_account_rec_t *account =
 		assoc->parent ? find_record(&exporter->accounts, assoc->account) : NULL;
 
-	row->assoc = assoc;
-	put(exporter, row, "Partition", assoc->partition);
+	entry->assoc = assoc;
+	put(exporter, entry, "Partition", assoc->partition);
 	if (assoc->user)
-		put(exporter, row, "DefaultAccount",
+		put(exporter, entry, "DefaultAccount",
 		    site_default_account(exporter->site, assoc->user));
 	if (user)
-		put_user(exporter, row, user);
+		put_user(exporter, entry, user);
 	if (account) {
-		put(exporter, row, "Description", account->description);
-		put(exporter, row, "Organization", account->organization);
+		put(exporter, entry, "Description", account->description);
+		put(exporter, entry, "Organization", account->organization);
 	}
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		if (field != FIELD_EXCEPTION_QOS && field != FIELD_PARENT &&
 		    field != FIELD_IS_DEFAULT)
-			put_field(exporter, row, field);
-	put(exporter, row, "Comment", assoc->comment);
+			put_field(exporter, entry, field);
+	put(exporter, entry, "Comment", assoc->comment);
 	note_qos(&export->qos, assoc->qos);
 	note_qos(&export->qos, assoc->default_qos);
 }
 
-static void export_rows(struct exporter *exporter)
+static void export_assocs(struct exporter *exporter)
 {
 	const struct site *site = exporter->site;
 	size_t count;
@@ -156,9 +156,9 @@ static void export_rows(struct exporter *exporter)
 		}
 	}
 	for (size_t i = 0; i < count; i++) {
-		export_row(exporter, accounts[i]);
+		export_assoc(exporter, accounts[i]);
 		for (size_t user = next[accounts[i] - site->assocs]; user; user = next[user])
-			export_row(exporter, &site->assocs[user]);
+			export_assoc(exporter, &site->assocs[user]);
 	}
 	free(next);
 	free(accounts);
@@ -198,7 +198,7 @@ bool database_export(struct database *db, struct export *export, struct error *e
 
 	*export = (struct export){0};
 	if (ok) {
-		export_rows(&exporter);
+		export_assocs(&exporter);
 		export->site = exporter.site;
 		exporter.session.names = NULL;
 	}
@@ -209,9 +209,9 @@ bool database_export(struct database *db, struct export *export, struct error *e
 
 void export_clear(struct export *export)
 {
-	for (size_t i = 0; i < export->row_count; i++)
-		free(export->rows[i].values);
-	free(export->rows);
+	for (size_t i = 0; i < export->entry_count; i++)
+		free(export->entries[i].values);
+	free(export->entries);
 	names_clear(&export->qos);
 	site_destroy(export->site);
 	*export = (struct export){0};

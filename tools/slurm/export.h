@@ -10,7 +10,7 @@ struct export_value {
 };
 
 /* Only the values that are set on the association itself, or on its user or account. */
-struct export_row {
+struct export_entry {
 	const struct site_assoc *assoc;
 	struct export_value *values;
 	size_t value_count;
@@ -19,8 +19,9 @@ struct export_row {
 struct export
 {
 	struct site *site;
-	struct export_row *rows; /* depth first from root; each account is followed by its users */
-	size_t row_count;
+	struct export_entry
+		*entries; /* depth first from root; each account is followed by its users */
+	size_t entry_count;
 	struct names qos; /* those that the associations name */
 };
 
