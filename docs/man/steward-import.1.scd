@@ -33,18 +33,19 @@ If slurmdbd has several clusters, each line but a QOS's names this one, so that 
 all clusters can be joined in one file.
 
 The database does not tell who may be enrolled, what was invested, or that a cap was
-a percentage. Add *GroupName* lines, investments and settings yourself.
+a percentage. Add *GroupName* lines, investments and settings yourself. If a policy is in
+force, its settings, blocks and group lines are carried over.
 
 Values that were set by hand stay so until *steward apply --adopt* takes them over.
 
 # WHAT IS LEFT OUT
 
-A comment at the end lists each limit that no line can give: a budget on one user, a
+A comment at the end lists each limit that no line can give: a *GrpTRESMins* on one user, a
 user's *MaxJobs* that differs between their associations, or a name that a policy
 cannot hold. Such a value stays as it is. Where a line would replace it, its account or
 user gets *Adopt=no*. The exception is one that steward itself
 is changing at that moment: the comment then says that the policy would change
-it. Cap QOS follow from the lines, and are not mentioned.
+it. Exception QOS follow from the lines, and are not mentioned.
 
 # OPTIONS
 

@@ -19,7 +19,7 @@ it.
 |  *changed*
 :  a limit, a default account, or the account of a pending job
 |  *removed*
-:  an association, by a move
+:  an association, by *move* or *remove*
 |  *budget*
 :  90% or all of one is spent
 |  *refused*

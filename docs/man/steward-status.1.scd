@@ -16,7 +16,9 @@ are:
 - an agent that is not running, or does not answer within 3 seconds;
 - a snapshot that is missing, stale, or was rejected by the plugin;
 - a policy file that is not in force, or a part of it that does not hold;
-- a Slurm that is not enforcing limits;
+- a Slurm that is not enforcing limits, or a partition that does not name its pool's QOS;
+- a user who can pass their cap, where a cure exists;
+- a slurmctld that differs from slurmdbd;
 - a slurmdbd that is away, or refuses a change;
 - a state folder that cannot be written, or whose records were lost.
 

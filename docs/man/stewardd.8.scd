@@ -12,8 +12,8 @@ stewardd - steward's agent beside slurmctld
 
 *stewardd* does all that *job_submit_steward*(8) must not do inside slurmctld: it reads
 *steward.conf*(5), asks the name service, enrolls users, writes limits to slurmdbd, and builds the
-snapshot by which the plugin decides. It also answers *steward status*, *explain*, *waiting* and
-*log*, and *spank_steward*(8).
+snapshot by which the plugin decides. It also answers *steward status*, *explain*, *balance*,
+*waiting* and *log*, and *spank_steward*(8).
 
 The plugin starts it, as SlurmUser, and restarts it if it ends or falls silent. There is no service to
 set up, and run by hand it only prints a note. It ends when slurmctld does, and may be killed at any
