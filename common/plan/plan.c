@@ -79,10 +79,10 @@ static void run_passes(struct planner *planner)
 		plan_qos_values(planner);
 	plan_exception_qos(planner);
 
-	/* Any pass above may have put a 0 of the policy's in place of a 0 that was to go. */
+	/* Where a block's 0 is lifted and the policy's own value is 0 too, drop the change. */
 	plan_zeros_end(planner);
 	plan_default_accounts(planner);
-	/* A record that no pass has kept stands for nothing any more. */
+	/* Drop each entry of the record of ownership that no pass has asked to keep. */
 	decide_unused_records(planner);
 }
 

@@ -59,7 +59,7 @@ static void advise_against(const struct placement *place, const char *account, e
 	            snapshot_find(place->snap, TABLE_ACCOUNTS, span_of(account)));
 }
 
-/* These two give the association under which the job will run, or NULL. */
+/* This and decide_unnamed give the association under which the job will run, or NULL. */
 static const struct assoc_row *decide_named(const struct placement *place, const char *name,
                                             struct verdict *verdict)
 {
@@ -164,8 +164,8 @@ static const struct assoc_row *closed_in(const struct placement *place, bool is_
 
 /* For a job of a known user that has found no open association. Slurm would as a rule refuse it
  * too, but gives no reason, and a QOS can make it ignore the association's limits. account may be
- * NULL. Without is_placed, the partition is not known. A verdict that asks the agent goes on doing
- * so. */
+ * NULL. Without is_placed, the partition is not known. ACTION_ASK_AGENT stays unless the user is
+ * blocked, since the agent may open the association again. */
 static bool closed_refuse(const struct placement *place, bool is_placed, const char *account,
                           struct verdict *verdict)
 {

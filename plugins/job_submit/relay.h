@@ -10,11 +10,12 @@ struct relay {
 	struct plugin_state *shared;
 	struct frame_reader reader;
 	int64_t heard_at;       /* the last heartbeat */
-	bool has_heartbeat;     /* that vouched for the published snapshot */
+	bool has_heartbeat;     /* some heartbeat has named the published snapshot */
 	struct error rejection; /* of the last snapshot; empty if it was taken */
 	bool rejection_is_new;
 	struct counters sent_counters;
-	uint64_t owed_receipt; /* a snapshot's checksum, or 0 */
+	/* The checksum of a snapshot that the hook now uses, until the agent is told so; else 0. */
+	uint64_t owed_receipt;
 };
 
 /* Publishes what has arrived. FRAME_PENDING unless the agent must be ended. */

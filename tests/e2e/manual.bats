@@ -103,3 +103,15 @@ guide_words() {
 	at_least 5000 guide_words
 	at_most 8999 guide_words
 }
+
+@test "each file that the architecture page names is in the folder that it says, or last named" {
+	local name folder=. count=0
+	cd "$STEWARD_SOURCE"
+	# shellcheck disable=SC2016
+	for name in $(grep -oE '`[a-z_/]+\.(c|h|def)`' docs/architecture.md | tr -d '`'); do
+		[[ $name != */* ]] || folder=${name%/*}
+		[[ -f $folder/${name##*/} ]] || fail "no $folder/${name##*/}"
+		count=$((count + 1))
+	done
+	at_least 40 echo "$count"
+}

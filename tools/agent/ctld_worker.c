@@ -216,7 +216,9 @@ static void check_request(struct ctld_worker *worker, struct enroll_request *req
 }
 
 /* The users' associations are read anew: an admin, or the dbd worker, may have added one a moment
- * ago. Most rechecks grant nothing, so those are first tried without asking slurmctld. */
+ * ago. Most rechecks of known users (recheck.h) grant nothing, so those are first tried without
+ * asking slurmctld. A request whose associations were just written comes here again, only to have
+ * them read for the next snapshot. */
 bool check_grants(struct task *task)
 {
 	struct ctld_worker *worker = task->ctld;

@@ -21,7 +21,7 @@ enum response_kind {
 
 struct response {
 	enum response_kind kind;
-	uint32_t wait_s; /* how long the last two may take */
+	uint32_t wait_s; /* how long RESPONSE_SLOW or RESPONSE_ENROLLMENT may take */
 	char *output;    /* or NULL; the caller frees it */
 	struct error err;
 };

@@ -18,7 +18,7 @@ struct job_report {
 /* A limit, and how much of it the asker may know. */
 struct finding {
 	struct job_limit limit;
-	struct setting wanted;
+	struct setting wanted; /* what the policy says of it, with the line */
 	struct label source;
 	bool shows_value, shows_use;
 	struct json_object *entry; /* NULL unless it is the limit that Slurm applies */
@@ -290,7 +290,8 @@ static const char *reason_in_words(const struct job *job)
 	                                    : "That reason is no limit of an association or a QOS.";
 }
 
-/* The limits of 0 behind a block would pass for an admin's, and for ones that never lift. */
+/* steward enforces the policy's Blocked with limits of 0. Explained as limits, they would seem to
+ * be set by hand and to hold for ever. False if the job is not blocked. */
 static bool explain_block(const struct job_report *report)
 {
 	const struct view *view = report->subject->request->view;

@@ -13,8 +13,8 @@ struct reconcile_options {
 	/* Unless NULL, what reconcile_preview gave a moment ago. It may save a read of all
 	 * associations. */
 	const struct plan *preview;
-	bool compares;  /* the two daemons afterwards, even if nothing was written */
-	bool reads_all; /* also what no line speaks of, and costs much to read */
+	bool compares;  /* slurmctld with slurmdbd afterwards, even if nothing was written */
+	bool reads_all; /* coordinators too, which are slow to read, though no line names any */
 };
 
 /* Whether every value set by hand is taken over: --adopt, with nothing that narrows it. */
@@ -22,7 +22,7 @@ bool reconcile_adopts_all(const struct reconcile_options *options);
 
 struct reconcile_result {
 	size_t changed;              /* values written; under Mode=shadow, those that would be */
-	struct repair_result repair; /* stopped is for the whole */
+	struct repair_result repair; /* repair.stopped: the writing or the repair gave way */
 	struct names problems;       /* for status, each with its cure. */
 	struct names reach;          /* likewise: who can exceed their cap, under CapScope=user */
 };
