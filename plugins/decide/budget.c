@@ -1,5 +1,6 @@
 #include "plugins/decide/budget.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/site/tres.h"
@@ -54,14 +55,38 @@ static bool is_never_paid(const struct cost *cost)
 	return cost->total > cost->budget->unspent && cost->total > cost->budget->later;
 }
 
-/* The budget that can never pay for the job, else the first that cannot now. NULL if all can. */
-static struct cost shortfall_of(const struct placement *place, const struct assoc_row *assoc,
-                                const struct job_request *request)
+static double share_paid(const struct cost *cost)
+{
+	return (double)cost->budget->left / (double)cost->total;
+}
+
+/* Of two budgets that cannot pay now. Days are written so that they sort as text. */
+static bool holds_longer(const struct snapshot *snap, const struct cost *cost,
+                         const struct cost *other)
+{
+	const bool awaits_renewal = cost->total > cost->budget->unspent;
+
+	if (is_never_paid(cost) != is_never_paid(other))
+		return is_never_paid(cost);
+	if (awaits_renewal != (other->total > other->budget->unspent))
+		return awaits_renewal;
+	return strcmp(snapshot_text(snap, cost->budget->renewal),
+	              snapshot_text(snap, other->budget->renewal)) > 0;
+}
+
+/* Both are without a budget if all can pay for the job now. */
+struct shortfall {
+	struct cost longest;  /* holds the job for longest, or for ever */
+	struct cost tightest; /* pays for the smallest share of it */
+};
+
+static struct shortfall shortfall_of(const struct placement *place, const struct assoc_row *assoc,
+                                     const struct job_request *request)
 {
 	const struct account_row *account =
 		snapshot_row(place->snap, TABLE_ACCOUNTS, assoc->account);
 	const struct rows lists[] = {place->user->budgets, account->budgets};
-	struct cost found = {0};
+	struct shortfall found = {0};
 
 	for (const struct rows *list = lists; list < lists + COUNT_OF(lists); list++) {
 		for (uint32_t i = 0; i < list->count; i++) {
@@ -75,10 +100,12 @@ static struct cost shortfall_of(const struct placement *place, const struct asso
 
 			if (!cost.budget || cost.total <= budget->left)
 				continue;
-			if (is_never_paid(&cost))
-				return cost;
-			if (!found.budget)
-				found = cost;
+			if (!found.longest.budget ||
+			    holds_longer(place->snap, &cost, &found.longest))
+				found.longest = cost;
+			if (!found.tightest.budget ||
+			    share_paid(&cost) < share_paid(&found.tightest))
+				found.tightest = cost;
 		}
 	}
 	return found;
@@ -88,13 +115,13 @@ bool budgets_cover(const struct placement *place, const struct assoc_row *assoc,
                    const struct job_request *request)
 {
 	return !snapshot_count(place->snap, TABLE_BUDGETS) ||
-	       !shortfall_of(place, assoc, request).budget;
+	       !shortfall_of(place, assoc, request).longest.budget;
 }
 
 /* The time, and the size, at which the job would fit into what is left. False if there is none. */
 static bool say_what_fits(char *message, const struct cost *cost, const char *lead)
 {
-	const double share = (double)cost->budget->left / (double)cost->total;
+	const double share = share_paid(cost);
 	const uint64_t minutes = (uint64_t)(share * cost->minutes + 1e-6);
 	const uint32_t tres_id = cost->budget->tres_id;
 	uint64_t amount = (uint64_t)(share * (double)cost->amount + 1e-6);
@@ -115,9 +142,10 @@ bool budgets_judge(const struct placement *place, const struct assoc_row *assoc,
                    const struct job_request *request, struct verdict *verdict)
 {
 	const struct snapshot *snap = place->snap;
-	const struct cost cost = snapshot_count(snap, TABLE_BUDGETS)
-	                                 ? shortfall_of(place, assoc, request)
-	                                 : (struct cost){0};
+	const struct shortfall shortfall = snapshot_count(snap, TABLE_BUDGETS)
+	                                           ? shortfall_of(place, assoc, request)
+	                                           : (struct shortfall){0};
+	const struct cost cost = shortfall.longest;
 	const struct budget_row *budget = cost.budget;
 	char *message = verdict->message;
 
@@ -154,7 +182,9 @@ bool budgets_judge(const struct placement *place, const struct assoc_row *assoc,
 		    hours_text((int64_t)cost.total).text,
 		    snapshot_name(snap, TABLE_TRES, budget->tres));
 	SAY(message, "%s.", snapshot_text(snap, budget->status));
-	if (!say_what_fits(message, &cost, is_never ? "Ask" : "To start sooner, ask") && is_never)
+	if (!say_what_fits(message, &shortfall.tightest,
+	                   is_never ? "Ask" : "To start sooner, ask") &&
+	    is_never)
 		say_contact(message, snap);
 	return true;
 }

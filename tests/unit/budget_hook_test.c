@@ -81,6 +81,23 @@ static void the_next_period_has_its_own_amount(void **state)
 	assert_int_equal(action_for(*state, 12, NULL), ACTION_REFUSE_OVERSIZE);
 }
 
+static void the_date_and_the_advice_hold_for_all_of_a_jobs_budgets(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_budgets(stage,
+	              "AccountName=lab Budget=cpu=100h/month\nUserName=ada UserBudget=cpu=50h/week",
+	              80, 0);
+	balances->items[1].spent = 20 * 60;
+	assert_int_equal(action_for(stage, 4, NULL), ACTION_ADVISE);
+	assert_contains(stage->verdict.message, "waits until 2027-04-01");
+	assert_contains(stage->verdict.message, "ask for 02:00:00 or less");
+	assert_int_equal(action_for(stage, 6, NULL), ACTION_REFUSE_OVERSIZE);
+	assert_contains(stage->verdict.message, "the budget of user ada");
+	assert_contains(stage->verdict.message, "Ask for 02:00:00 or less");
+	assert_int_equal(action_for(stage, 2, NULL), ACTION_PASS);
+}
+
 static void a_qos_scales_the_cost_or_replaces_the_budget(void **state)
 {
 	struct stage *stage = *state;
@@ -114,6 +131,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_job_starts_waits_or_is_refused_by_what_is_left,
 	                                        enter, leave),
 		cmocka_unit_test_setup_teardown(the_next_period_has_its_own_amount, enter, leave),
+		cmocka_unit_test_setup_teardown(
+			the_date_and_the_advice_hold_for_all_of_a_jobs_budgets, enter, leave),
 		cmocka_unit_test_setup_teardown(a_qos_scales_the_cost_or_replaces_the_budget, enter,
 	                                        leave),
 		cmocka_unit_test_setup_teardown(private_data_keeps_what_is_left_out_of_the_message,
