@@ -1,5 +1,6 @@
 /* The values that enforce budgets: GrpTRESMins, and a Priority of 0 under WhenSpent=demote. The
  * figures come from the last look at the ledger. Where there are none, what stands stays. */
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/base/text.h"
@@ -208,6 +209,9 @@ static void plan_budget(struct planner *planner, struct balance *budget, bool wr
 static void check_qos(struct planner *planner, const struct site_qos *qos)
 {
 	const struct balances *budgets = planner->plan->budgets;
+	const double factor = qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1;
+	const bool is_tested_unscaled =
+		factor != 1 && !text_list_has(qos->flags, "UsageFactorSafe");
 
 	for (const struct balance *budget = budgets->items;
 	     budget < budgets->items + budgets->count; budget++) {
@@ -218,12 +222,17 @@ static void check_qos(struct planner *planner, const struct site_qos *qos)
 			            "no budget in %s stops a job in QOS %s, whose GrpTRESMins "
 			            "Slurm tests instead.",
 			            budget->tres, qos->name);
-		else if (span_equals(span_of(qos->usage_factor), "0") &&
-		         !text_list_has(qos->flags, "UsageFactorSafe"))
+		else if (is_tested_unscaled && factor == 0)
 			planner_say(&planner->plan->warnings, &budget->origin,
 			            "QOS %s is free, but its jobs wait too when a budget is spent. "
 			            "Give it the flag UsageFactorSafe.",
 			            qos->name);
+		else if (is_tested_unscaled)
+			planner_say(
+				&planner->plan->warnings, &budget->origin,
+				"jobs in QOS %s cost %s times as much, but start as if they did "
+				"not. Give it the flag UsageFactorSafe.",
+				qos->name, qos->usage_factor);
 		else
 			continue;
 		return;

@@ -61,7 +61,8 @@ A job starts only if what is left covers its whole time limit. A budget never en
 running job.
 
 A free QOS needs UsageFactor=0 and the flag UsageFactorSafe. Without the flag, its jobs
-wait too when the budget is spent.
+wait too when the budget is spent. Any other factor needs the flag as well, or Slurm
+tests a job as if its factor were 1.
 
 # HOW SLURM ENFORCES IT
 

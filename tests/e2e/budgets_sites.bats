@@ -54,6 +54,19 @@ teardown() {
 	holds_for 7 prints -60 figure desert left
 }
 
+@test "a QOS that costs double" {
+	lab dear dora
+	local policy=('AccountName=dear Budget=cpu=10h/month QOS+=premium DefaultQOS=normal' 'QOSName=premium UsageFactor=2')
+	budgets "${policy[@]}"
+	says 'jobs in QOS premium cost 2 times as much' steward plan
+	budgets "${policy[@]}" 'QOSName=premium Flags=UsageFactorSafe'
+	starts "$(submit dora -q premium -t 200)"
+	eventually 30 prints 200 figure dear left
+	run submit dora -q premium -t 110
+	waits_for_budget "${lines[-1]}"
+	starts "$(submit dora -t 110)"
+}
+
 @test "CPU and GPU hours for each user, and more on request" {
 	lab state stu
 	local line='ClusterName=DEFAULT UserBudget=cpu=100h/year,gres/gpu=2h/year' job
