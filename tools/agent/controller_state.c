@@ -12,6 +12,7 @@ enum {
 	/* slurmctld finds missing uids by itself every hour, and tells nobody. */
 	ROUTINE_READ_MS = 10 * 60 * 1000,
 	SAME_UID_MS = 5000,
+	LONG_CHANGE_REST_FACTOR = 10,
 };
 
 /* slurmctld gets a commit after slurmdbd does, so what changed is read again after these pauses. */
@@ -145,6 +146,13 @@ void finish_read_all_users(struct agent *agent, struct task *task)
 	if (task->stage == STAGE_WRITTEN)
 		task->policy->stage = STAGE_RELOADED;
 	scheduler_trigger(agent, TRIGGER_ASSOCS_READ);
+
+	/* Each batch of a long change asks for another reading, and 1,000 budgets make 100 batches.
+	 */
+	const struct task *writing = agent->scheduler.timers[TASK_APPLY_POLICY].running;
+
+	if (writing && atomic_load(&writing->has_many_changes))
+		task->rest_ms *= LONG_CHANGE_REST_FACTOR;
 	task->again_ms = ROUTINE_READ_MS;
 	if (state->rereads_left)
 		task->again_ms = reread_ms[COUNT_OF(reread_ms) - state->rereads_left--];
