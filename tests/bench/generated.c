@@ -3,6 +3,7 @@
  *
  * default, chosen: the hook, for a job that keeps its default account or needs another, and goes
  * into an exception QOS. Prints the median and the 99th percentile in ns.
+ * budget: as default, with a budget for each account.
  *
  * parse, snapshot, plan: each user has a line in the policy. Prints CPU time in ms, its part
  * outside the kernel, and the growth of the peak resident size in MB.
@@ -14,6 +15,7 @@
 #include <sys/resource.h>
 
 #include "common/base/clock.h"
+#include "common/budget/balances.h"
 #include "common/plan/plan.h"
 #include "common/site/exception_name.h"
 #include "common/snapshot/snapshot_build.h"
@@ -26,6 +28,7 @@ enum { ACCOUNTS = 200, FIRST_UID = 100000, CALLS = 2000000, SWAP_PAUSE_MS = 50 }
 static struct snapshot *snap;
 static struct plugin_state *shared;
 static atomic_bool finished;
+static uint32_t time_limit = NO_VAL;
 
 static int64_t now_ns(clockid_t clock)
 {
@@ -178,6 +181,17 @@ static struct view *parse(const char *text)
 	                   "c1", 20270101);
 }
 
+static const struct view *give_budgets(struct site *site, const char *text)
+{
+	const struct view *view =
+		parse(must_format("%sClusterName=c1 AccountBudget=cpu=1000h/month\n", text));
+
+	site->config.enforces_safe = true;
+	site->config.priority_type = "priority/multifactor";
+	balances_mark(balances_list(view, site, site, time(NULL)), site);
+	return view;
+}
+
 static void publish(void)
 {
 	free(cache_publish(&shared->snapshot, memcpy(must_alloc(1, snap->size), snap, snap->size)));
@@ -203,6 +217,7 @@ static int64_t time_one_job(uid_t uid, char *partition)
 	job.user_id = uid;
 	job.partition = partition;
 	job.min_cpus = 4;
+	job.time_limit = time_limit;
 	job.het_job_offset = NO_VAL; /* as slurmctld marks a job that is not heterogeneous */
 
 	const int64_t began = now_ns(CLOCK_MONOTONIC);
@@ -314,7 +329,14 @@ int main(int argc, char **argv)
 	const bool is_hook = is_chosen || strcmp(argv[1], "default") == 0;
 	char *text = generate_policy(users);
 
-	if (is_hook) {
+	if (strcmp(argv[1], "budget") == 0) {
+		snap = snapshot_build(site, give_budgets(site, give_exceptions(site)),
+		                      POLICY_APPLIED);
+		if (!snapshot_count(snap, TABLE_BUDGETS))
+			return 1;
+		time_limit = 60;
+		time_hook(users, NULL);
+	} else if (is_hook) {
 		snap = snapshot_build(site, parse(give_exceptions(site)), POLICY_APPLIED);
 		time_hook(users, is_chosen ? amd : NULL);
 	} else {
