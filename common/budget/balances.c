@@ -366,7 +366,11 @@ void balance_set_limits(struct balance *balance, const struct site *site, double
 		                   held->booked;
 		const double limit = counter + MAX(0, MIN(lag, in_one_step)) -
 		                     (counter + in_one_step) * (1 - decay) + available;
+		const double in_use = (double)tres_set_used(usage.tres, balance->tres_id);
+		/* What is booked elsewhere moves the limit in earnest. */
+		const bool is_alone = booked - held->booked < 1;
 
+		held->error = is_alone ? (uint64_t)ceil(MAX(in_one_step, in_use * step / 60)) : 0;
 		held->is_idle = held->running <= 0;
 		held->limit = balance->state == BUDGET_OPEN && available > 0 && limit > 0
 		                      ? (uint64_t)ceil(limit - 1e-6)
@@ -375,23 +379,25 @@ void balance_set_limits(struct balance *balance, const struct site *site, double
 }
 
 /* About as much decays in a period as is spent in it, so 1.2% makes some 80 writes. With no job
- * running there is no noise, and what does not come from decay is followed closely. One minute is
- * rounding. */
+ * running, what does not come from decay is followed closely. One minute is rounding.
+ *
+ * The limit is a difference between two daemons' figures, and slurmdbd hears of each start and end
+ * later than slurmctld. A distance that this can explain is no drift. */
 enum drift balance_drift(const struct balances *balances, const struct balance *balance,
                          const struct budget_assoc *assoc, uint64_t standing)
 {
-	if (standing == assoc->limit)
+	if (standing == assoc->limit || (standing < assoc->limit && balances->lacks_jobs))
 		return DRIFT_NONE;
 	if (standing == AMOUNT_UNSET || !standing || !assoc->limit)
 		return DRIFT_DUE;
 
 	const uint64_t distance = MAX(standing, assoc->limit) - MIN(standing, assoc->limit);
 	const uint64_t thousandths = distance * 1000 / MAX(balance->granted, 1);
-	const bool is_exact = assoc->is_idle && (standing < assoc->limit || !balances->decays);
+	const bool may_be_decay = balances->decays && standing > assoc->limit;
 
-	if (distance <= 1)
+	if (distance <= 1 + (may_be_decay ? 0 : assoc->error))
 		return DRIFT_NONE;
-	if (thousandths >= (is_exact ? 1 : 18))
+	if (thousandths >= (assoc->is_idle && !may_be_decay ? 1 : 18))
 		return DRIFT_DUE;
 	return thousandths >= 12 ? DRIFT_SOME : DRIFT_NONE;
 }

@@ -18,7 +18,9 @@
 struct budget_assoc {
 	uint32_t id;
 	uint64_t limit; /* the GrpTRESMins that it should have */
-	bool is_idle;   /* no job runs on it, so that limit is exact */
+	uint64_t
+		error; /* by which jobs that only one daemon has seen start or end can shift that */
+	bool is_idle;  /* no job that costs anything runs on it */
 
 	/* These are not saved. */
 	const struct site_assoc *assoc;
@@ -58,7 +60,8 @@ struct balances {
 	size_t count;
 	uint64_t policy_digest;
 	time_t read_at;
-	bool decays; /* Slurm's counters do */
+	bool decays;     /* Slurm's counters do */
+	bool lacks_jobs; /* slurmctld has counted jobs that it has yet to send to slurmdbd */
 	struct arena arena;
 };
 

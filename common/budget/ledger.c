@@ -54,6 +54,7 @@ struct ledger *ledger_create(const char *state_folder)
 
 	ledger->folder = must_format("%s/ledger", state_folder);
 	ledger->runs = store_create(state_folder, "ledger-open");
+	store_keep_no_history(ledger->runs);
 	return ledger;
 }
 

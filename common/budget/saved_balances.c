@@ -10,7 +10,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 
-#define HEAD "steward balances 1\t"
+#define HEAD "steward balances 2\t"
 
 enum { LARGEST_FILE = 256 << 20 };
 
@@ -31,8 +31,9 @@ static void print_balance(const struct balance *balance, FILE *out)
 	        balance->demotes, balance->granted, balance->spent, balance->booked, balance->later,
 	        balance->assoc_count, balance->spender_count);
 	for (size_t i = 0; i < balance->assoc_count; i++)
-		fprintf(out, "\t%" PRIu32 "\t%" PRIu64 "\t%d\n", balance->assocs[i].id,
-		        balance->assocs[i].limit, balance->assocs[i].is_idle);
+		fprintf(out, "\t%" PRIu32 "\t%" PRIu64 "\t%" PRIu64 "\t%d\n", balance->assocs[i].id,
+		        balance->assocs[i].limit, balance->assocs[i].error,
+		        balance->assocs[i].is_idle);
 	for (size_t i = 0; i < balance->spender_count; i++)
 		fprintf(out, "\t%s\t%" PRIu64 "\n", balance->spenders[i].user,
 		        balance->spenders[i].spent);
@@ -46,9 +47,9 @@ bool balances_save(const struct balances *balances, const char *state_folder, bo
 	char *old = file_read(path, LARGEST_FILE, &old_size, err);
 	FILE *out = must_have(open_memstream(&text, &size));
 
-	fprintf(out, HEAD "%jd\n%" PRIu64 "\t%d\t%zu\n",
+	fprintf(out, HEAD "%jd\n%" PRIu64 "\t%d\t%d\t%zu\n",
 	        (intmax_t)(balances->read_at - balances->read_at % 60), balances->policy_digest,
-	        balances->decays, balances->count);
+	        balances->decays, balances->lacks_jobs, balances->count);
 	for (size_t i = 0; i < balances->count; i++)
 		print_balance(&balances->items[i], out);
 	fclose(out);
@@ -119,6 +120,7 @@ static void take_balance(struct parser *parser, struct balance *balance, struct 
 		take_text(parser);
 		balance->assocs[i].id = (uint32_t)take_number(parser);
 		balance->assocs[i].limit = take_number(parser);
+		balance->assocs[i].error = take_number(parser);
 		balance->assocs[i].is_idle = take_number(parser);
 	}
 	for (size_t i = 0; i < balance->spender_count; i++) {
@@ -142,6 +144,7 @@ struct balances *balances_load(const char *state_folder)
 		balances->read_at = (time_t)take_number(&parser);
 		balances->policy_digest = take_number(&parser);
 		balances->decays = take_number(&parser);
+		balances->lacks_jobs = take_number(&parser);
 		for (size_t left = take_below(&parser, parser.size); left && !parser.failed; left--)
 			take_balance(&parser, ARRAY_ADD(balances->items, balances->count),
 			             &balances->arena);

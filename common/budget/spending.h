@@ -18,8 +18,8 @@ void closed_sums_clear(struct closed_sums *closed);
 bool balance_pays_for(const struct balance *balance, const struct view *view, struct map *rules,
                       const char *cluster, const char *accounts);
 
-/* Fills in what is spent and booked, by whom, and the limits. balances was listed from the view and
- * from site, which is from slurmctld, with usage. The ledger has just been read. */
+/* Fills in what is spent and booked, by whom, and the limits. balances was listed from the view.
+ * site has slurmctld's usage for their associations. The ledger has just been read. */
 bool balances_count(struct balances *balances, const struct view *view, const struct site *site,
                     const struct ledger *ledger, struct closed_sums *closed, struct error *err);
 

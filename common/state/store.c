@@ -28,6 +28,7 @@ struct store {
 	struct map entries;
 	struct map undo; /* for each key that we changed, its committed value or NULL */
 	char *damage;
+	bool has_no_history;
 
 	FILE *file;       /* kept open, so that no other file can get its inode number */
 	struct stat info; /* of the file, when it was last read */
@@ -49,6 +50,11 @@ struct store *store_create(const char *folder, const char *name)
 	store->name = must_strdup(name);
 	store->path = must_format("%s/%s", folder, name);
 	return store;
+}
+
+void store_keep_no_history(struct store *store)
+{
+	store->has_no_history = true;
 }
 
 static void take_damage(struct store *store, char *damage)
@@ -332,7 +338,7 @@ static bool write_commit(struct store *store, bool whole, struct error *err)
 	size_t size;
 	char *text = format_commit(store, whole, now, &size);
 
-	if (whole && store->file && !store->corrupt)
+	if (whole && store->file && !store->corrupt && !store->has_no_history)
 		keep_past_file(store, now);
 
 	const bool written = whole ? file_replace(store->path, text, size, err)

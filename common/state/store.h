@@ -14,6 +14,8 @@ struct store;
 /* Touches no file: call store_refresh. */
 struct store *store_create(const char *folder, const char *name);
 void store_destroy(struct store *store);
+/* For a store that changes too much to remember its commits. */
+void store_keep_no_history(struct store *store);
 
 /* Takes in what others have committed, and drops changes of ours that were not. A missing file is
  * an empty store. A file from a later release is an error, and stays as it is. */

@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
 # Budgets with Slurm's default decay: what is written, refused and shown.
 # sandbox: --conf AccountingStorageEnforce=safe,qos --conf SchedulerParameters=sched_interval=1 --conf PriorityWeightAssoc=100000
-# e2e: main seconds=110
+# e2e: main seconds=120
 
 load helpers
 load budgets
+load login
 load restores
 
 setup_file() {
@@ -147,6 +148,28 @@ teardown() {
 	starts "$job"
 }
 
+@test "a login node gets the same balance" {
+	lab far fay
+	ran fay far 3 60
+	site host add login
+	copy_conf_to_login
+	budgets "ClusterName=c1 Port=$PORT" 'AccountName=far Budget=cpu=10h/month'
+	eventually 30 says 'account far' at_login fay steward balance --port "$PORT"
+	run at_login fay steward balance --port "$PORT"
+	assert_matches 'account far +cpu +10 +3 +0 +7 '
+	fails_saying 'you may ask about yourself' at_login fay steward balance --port "$PORT" ada
+}
+
+@test "an account gets its inherited budget with its first user" {
+	lab new
+	site user add -g new ned
+	budgets 'AccountName=labs AccountBudget=cpu=10h/month' 'GroupName=new Account=new'
+	omits 'account new' steward balance
+	eventually 30 submit ned -c 2 -t 60
+	prints cpu=600 db_value '' new GrpTRESMins
+	eventually 60 prints 480 figure new left
+}
+
 @test "coordinators see who spent what, and PrivateData hides the rest" {
 	lab geo gil gus
 	sacctmgr -i add coordinator account=geo names=gil
@@ -155,13 +178,15 @@ teardown() {
 	run as gil steward balance
 	assert_matches 'gus +3'
 	omits gus as gus steward balance
-	run ! as gus steward balance gil
+	fails_saying 'you may ask about yourself' as gus steward balance gil
 	site conf set PrivateData=usage
 	site restart slurmctld
 	wait_for_steward
 	prints null sh -c 'as gus steward balance --json | jq .budgets[0].spent'
 	prints 180 sh -c 'as gil steward balance --json | jq .budgets[0].spent'
-	eventually 30 not says 'has 7 of' submit gus -c 100 -t 100
+	eventually 30 fails_saying 'PrivateData hides what is left' submit gus -c 100 -t 100
+	run ! submit gus -c 100 -t 100
+	refute_contains 'has 7 of'
 }
 
 @test "a line that slurm.conf cannot enforce names the setting, and its limit goes" {

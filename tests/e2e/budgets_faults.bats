@@ -19,11 +19,23 @@ teardown() {
 	cancel_all_jobs
 }
 
+# Whether slurmctld's limit, less its counter, is so many minutes, but for rounding.
+has_room_for() {
+	[[ $(scontrol -o show assoc_mgr flags=assoc accounts=art | grep 'UserName= ') =~ GrpTRESMins=cpu=([0-9]+)\(([0-9]+)\) ]] &&
+		at_most 1 echo $(((BASH_REMATCH[1] - BASH_REMATCH[2] - $1) ** 2))
+}
+
+# The highest limit that steward has written since its log had so many lines, or 0.
+highest_limit_since() {
+	steward log -A art | tail -n "+$(($1 + 1))" | { grep -oP 'GrpTRESMins cpu \S+ -> \K\d+' || echo 0; } | sort -n | tail -n 1
+}
+
 # Slurm starts a job that takes all that is left, and none that takes 2 minutes more.
 has_left() {
 	local job
 	eventually 60 prints "$1" figure art left
 	wait_for_steward 60
+	eventually 60 has_room_for "$1"
 	job=$(submit ada -c 2 -t $(($1 / 2 + 2)))
 	waits_for_budget "$job"
 	starts "$(submit ada -c 2 -t $(($1 / 2 - 1)))"
@@ -52,7 +64,9 @@ spend() {
 	has_left $((600 - $(by_sacct -A art)))
 }
 
-@test "jobs that ran while slurmdbd or the agent was down are counted" {
+@test "jobs that ran while slurmdbd or the agent was down are counted, and refill nothing" {
+	local limit logged
+	limit=$(limit_on '' art) logged=$(steward log -A art | wc -l)
 	site stop slurmdbd
 	spend
 	says 'account art' as ada steward balance
@@ -63,6 +77,7 @@ spend() {
 	eventually 60 at_least 324 by_sacct -A art
 	eventually 60 equals_sacct art
 	has_left $((600 - $(by_sacct -A art)))
+	at_most $((limit + 2)) highest_limit_since "$logged"
 }
 
 @test "a lost state folder is read anew" {

@@ -150,22 +150,25 @@ static void set_policy(struct books *books, const char *text)
 	world_set_policy(books->world, text);
 }
 
+static const struct tres_set *cpus_in(struct site *site, uint64_t amount)
+{
+	return site_intern_tres(site, &(struct tres_amount){TRES_ID_CPU, amount}, 1);
+}
+
 static struct job_run *add_run(struct books *books, const char *user, const char *account,
                                uint64_t cpus, time_t start, time_t end)
 {
 	struct job_run *run = &books->runs[books->count++];
 
-	*run = (struct job_run){
-		.cluster = "c1",
-		.job_id = (uint32_t)books->count,
-		.assoc_id = world_row(books->world, user, account)->id,
-		.user = user,
-		.account = account,
-		.start_time = start,
-		.end_time = end,
-		.time_limit = 120,
-		.allocated = site_intern_tres(books->world->database,
-	                                      &(struct tres_amount){TRES_ID_CPU, cpus}, 1)};
+	*run = (struct job_run){.cluster = "c1",
+	                        .job_id = (uint32_t)books->count,
+	                        .assoc_id = world_row(books->world, user, account)->id,
+	                        .user = user,
+	                        .account = account,
+	                        .start_time = start,
+	                        .end_time = end,
+	                        .time_limit = 120,
+	                        .allocated = cpus_in(books->world->database, cpus)};
 	return run;
 }
 
@@ -425,8 +428,7 @@ static void a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent(v
 		                          .assoc_count = 1};
 
 		usage_add(site, (struct usage_key){.holder.assoc = held.assoc})->spent_minutes =
-			site_intern_tres(site,
-		                         &(struct tres_amount){TRES_ID_CPU, (uint64_t)counter}, 1);
+			cpus_in(site, (uint64_t)counter);
 		balance_set_limits(&balance, site, spent, 0);
 		/* The most that other budgets' plans could make it. */
 		if (balance_drift(&(struct balances){.decays = true}, &balance, &held, standing) >=
@@ -443,6 +445,71 @@ static void a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent(v
 	assert_true(writes >= 30 && writes <= 100);
 	assert_true((uint64_t)spent >= GRANTED * 99 / 100);
 	assert_true((uint64_t)spent <= GRANTED * 102 / 100);
+}
+
+/* 200 minutes without decay, and jobs of 8 CPUs for a minute, which end after 45 s. Whichever of
+ * them slurmdbd has not seen start or end, the limit stays at 200. */
+static void jobs_that_only_one_daemon_has_seen_cause_no_write(void **state)
+{
+	static const struct {
+		uint64_t counter, booked_there, in_use; /* by slurmctld */
+		double spent, booked, running;          /* by slurmdbd */
+	} moments[] = {
+		{0, 128, 128, 2, 6, 8},      /* 15 of 16 starts are on their way */
+		{96, 0, 0, 116, 12, 128},    /* the ends */
+		{96, 104, 104, 98, 30, 128}, /* the ends, and the next starts */
+		{0, 128, 128, 96, 0, 0},     /* slurmdbd was read after the ends */
+	};
+	struct books *books = *state;
+	struct site *site = books->world->database;
+	const struct balances steady = {0};
+
+	site->config = (struct site_config){.calc_period = 60};
+	for (size_t i = 0; i < COUNT_OF(moments); i++) {
+		struct budget_assoc held = {.assoc = world_row(books->world, NULL, "art"),
+		                            .booked = moments[i].booked,
+		                            .running = moments[i].running};
+		struct balance balance = {
+			.tres_id = TRES_ID_CPU, .granted = 200, .assocs = &held, .assoc_count = 1};
+
+		*usage_add(site, (struct usage_key){.holder.assoc = held.assoc}) =
+			(struct usage){.spent_minutes = cpus_in(site, moments[i].counter),
+		                       .booked_minutes = cpus_in(site, moments[i].booked_there),
+		                       .tres = cpus_in(site, moments[i].in_use)};
+		balance_set_limits(&balance, site, moments[i].spent, held.booked);
+		assert_int_not_equal(held.limit, 200);
+		assert_int_equal(balance_drift(&steady, &balance, &held, 200), DRIFT_NONE);
+		assert_int_equal(balance_drift(&steady, &balance, &held, 500), DRIFT_DUE);
+	}
+}
+
+static void no_limit_is_raised_while_slurmdbd_lacks_jobs(void **state)
+{
+	const struct balances lacking = {.lacks_jobs = true};
+	const struct balance balance = {.granted = 200};
+	const struct budget_assoc held = {.limit = 100, .is_idle = true};
+
+	(void)state;
+	assert_int_equal(balance_drift(&lacking, &balance, &held, 0), DRIFT_NONE);
+	assert_int_equal(balance_drift(&lacking, &balance, &held, 50), DRIFT_NONE);
+	assert_int_equal(balance_drift(&lacking, &balance, &held, 150), DRIFT_DUE);
+	assert_int_equal(balance_drift(&lacking, &balance, &held, AMOUNT_UNSET), DRIFT_DUE);
+}
+
+static void the_open_days_leave_no_past_files(void **state)
+{
+	struct books *books = *state;
+	glob_t files;
+
+	set_policy(books, "AccountName=art Budget=cpu=9000h/year\n");
+	for (int day = 0; day < 8; day++, books->now += DAY) {
+		for (books->count = 0; books->count < COUNT_OF(books->runs);)
+			add_run(books, "ada", "art", 1, books->now - HOUR, books->now);
+		look(books);
+	}
+	assert_int_equal(glob("ledger-open*", 0, NULL, &files), 0);
+	assert_int_equal(files.gl_pathc, 1);
+	globfree(&files);
 }
 
 static void a_cut_file_of_balances_is_not_used(void **state)
@@ -473,6 +540,9 @@ int main(void)
 		BOOKS_TEST(the_ledger_equals_the_sum_of_all_jobs_whatever_is_purged),
 		BOOKS_TEST(a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent),
 		BOOKS_TEST(an_allocation_from_long_ago_costs_few_files),
+		BOOKS_TEST(jobs_that_only_one_daemon_has_seen_cause_no_write),
+		cmocka_unit_test(no_limit_is_raised_while_slurmdbd_lacks_jobs),
+		BOOKS_TEST(the_open_days_leave_no_past_files),
 		BOOKS_TEST(a_cut_file_of_balances_is_not_used),
 	};
 

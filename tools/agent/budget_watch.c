@@ -13,9 +13,12 @@
 
 enum {
 	SHORTEST_INTERVAL_MS = 5000,
-	/* Times the CPU time that it took. Together that is half a percent of a core. */
+	/* Times the CPU time that it took. Together that is under half a percent of a core. */
 	LOOK_REST_FACTOR = 300,
-	READ_ALL_REST_FACTOR = 600,
+	READ_ALL_REST_FACTOR = 3000,
+	/* A look that finds new figures also costs a snapshot, whose time grows with its users. */
+	REST_MS_PER_USER_SLOT = 3,
+	LONGEST_BACKLOG_MS = 5 * 60 * 1000,
 };
 
 static bool keeps_budgets(const struct policy_ref *policy)
@@ -31,9 +34,14 @@ bool budgets_were_looked_at(const struct agent *agent)
 
 bool prepare_look_at_budgets(struct agent *agent, struct task *task)
 {
-	task->budgets = &agent->budgets;
+	struct budget_watch *watch = task->budgets = &agent->budgets;
+	const uint64_t readings = agent->scheduler.trigger_counts[TRIGGER_ASSOCS_READ];
+
+	if (watch->look && watch->assoc_readings != readings)
+		budget_look_reread_assocs(watch->look);
+	watch->assoc_readings = readings;
 	/* The first run also removes the balances of a policy that was replaced meanwhile. */
-	return keeps_budgets(task->policy) || agent->budgets.look || !agent->budgets.looked_number;
+	return keeps_budgets(task->policy) || watch->look || !watch->looked_number;
 }
 
 /* 0, 90 or 100. balance may be NULL. */
@@ -123,6 +131,10 @@ static bool look(struct budget_watch *watch, struct task *task, bool reads_all)
 	if (!balances)
 		return true;
 	log_marks(balances, task);
+	if (!balances->lacks_jobs)
+		watch->lacks_jobs_since = 0;
+	else if (!watch->lacks_jobs_since)
+		watch->lacks_jobs_since = clock_ms();
 
 	const bool saved = balances_save(balances, task->config->state_folder, &watch->has_changed,
 	                                 &task->err);
@@ -145,6 +157,7 @@ bool look_at_budgets(struct task *task)
 	if (!keeps_budgets(task->policy)) {
 		budget_look_destroy(watch->look);
 		watch->look = NULL;
+		watch->lacks_jobs_since = 0;
 		balances_remove(task->config->state_folder);
 		return true;
 	}
@@ -161,12 +174,14 @@ bool look_at_budgets(struct task *task)
 
 	const bool done = look(watch, task, reads_all);
 	const int64_t took_us = thread_cpu_us() - began_us;
+	const int64_t user_slots = snapshot_count(task->snapshot->snap, TABLE_USERS);
+	const int64_t rest_ms =
+		MAX(took_us * LOOK_REST_FACTOR / 1000, user_slots * REST_MS_PER_USER_SLOT);
 
 	if (reads_all)
 		watch->reads_all_at =
 			clock_ms() + MIN(took_us * READ_ALL_REST_FACTOR / 1000, 3600000);
-	watch->rest_ms = MIN(MAX(took_us * LOOK_REST_FACTOR / 1000, SHORTEST_INTERVAL_MS),
-	                     LONGEST_LOOK_INTERVAL_S * 1000);
+	watch->rest_ms = MIN(MAX(rest_ms, SHORTEST_INTERVAL_MS), LONGEST_LOOK_INTERVAL_S * 1000);
 	return done;
 }
 
@@ -186,7 +201,12 @@ void finish_look_at_budgets(struct agent *agent, struct task *task)
 		          task->err.text);
 	else if (watch->is_reading && !watch->has_balances)
 		error_set(&problem, "new budgets do not hold yet: the jobs of their periods are "
-		                    "being read from slurmdbd");
+		                    "being counted, and then their limits written");
+	else if (watch->lacks_jobs_since &&
+	         clock_ms() - watch->lacks_jobs_since > LONGEST_BACKLOG_MS)
+		error_set(&problem,
+		          "no budget is renewed or topped up, since slurmctld has jobs that "
+		          "slurmdbd lacks. See \"DBD Agent queue size\" in sdiag");
 	/* The problem is over once the limits are written, and not when they are known. */
 	if (problem.text[0] || !scheduler_is_due(agent, TASK_APPLY_POLICY))
 		health_set(&agent->health, PROBLEM_BUDGETS, problem.text);

@@ -9,8 +9,10 @@
 struct budget_watch {
 	struct budget_look *look;
 	uint64_t policy_number, layout_number;
+	uint64_t assoc_readings; /* the agent's, when the last look began */
 	int64_t reads_all_at, rest_ms;
-	uint64_t due_digest; /* of what the last look wanted written */
+	int64_t lacks_jobs_since; /* 0 unless the last look did */
+	uint64_t due_digest;      /* of what the last look wanted written */
 	bool needs_plan, has_changed, is_reading;
 	bool has_balances; /* for this policy */
 

@@ -30,6 +30,7 @@ void scheduler_trigger(struct agent *agent, enum trigger trigger)
 {
 	const struct schedule *schedule = agent->scheduler.schedule;
 
+	agent->scheduler.trigger_counts[trigger]++;
 	for (size_t i = 0; i < schedule->consequence_count; i++) {
 		const struct consequence *consequence = &schedule->consequences[i];
 		struct timer *timer = &agent->scheduler.timers[consequence->task];

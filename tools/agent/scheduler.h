@@ -42,6 +42,7 @@ enum trigger {
 	TRIGGER_RECHECK_POSSIBLE,
 	TRIGGER_AUDIT_EVENT,
 	TRIGGER_SIBLING_JOB,
+	TRIGGER_COUNT
 };
 
 /* After the trigger, the task is due within the delay. */
@@ -95,6 +96,7 @@ struct timer {
 struct scheduler {
 	const struct schedule *schedule;
 	struct timer timers[TASK_COUNT];
+	uint64_t trigger_counts[TRIGGER_COUNT]; /* how often each has been given */
 	struct channel ctld_worker, dbd_worker, finished;
 };
 

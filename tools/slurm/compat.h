@@ -9,6 +9,7 @@
 /* libslurm exports these in every release, and its public headers have their types. */
 extern slurm_conf_t slurm_conf;
 void slurm_xfree_ptr(void *pointer);
+void slurm_free_stats_response_msg(stats_info_response_msg_t *reply);
 int slurm_bit_test(bitstr_t *bits, int64_t index);
 int64_t slurm_bit_size(bitstr_t *bits);
 int32_t slurm_bit_set_count(bitstr_t *bits);

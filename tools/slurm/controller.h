@@ -50,6 +50,9 @@ bool controller_listens(void);
 /* One cheap question. LAYOUT_SAME means that the controller is active. */
 enum layout_result controller_probe(struct error *err);
 
+/* How many records, of jobs above all, slurmctld has yet to hand to slurmdbd. */
+bool controller_count_unsent(uint32_t *count, struct error *err);
+
 /* TRES, QOS and associations, sorted. NULL on failure. Trust inherited values on users'
  * associations only: slurmdbd may not hand a change down to the accounts in between. */
 struct site *controller_load_assocs(const struct scope *scope, struct error *err);

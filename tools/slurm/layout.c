@@ -336,6 +336,19 @@ enum layout_result controller_probe(struct error *err)
 	return result;
 }
 
+bool controller_count_unsent(uint32_t *count, struct error *err)
+{
+	stats_info_request_msg_t request = {.command_id = STAT_COMMAND_GET};
+	stats_info_response_msg_t *reply = NULL;
+
+	errno = 0;
+	if (slurm_get_statistics(&reply, &request) != SLURM_SUCCESS || !reply)
+		return failure_of_controller(err, errno, "show its statistics");
+	*count = reply->dbd_agent_queue_size;
+	slurm_free_stats_response_msg(reply);
+	return true;
+}
+
 bool controller_list_partitions(const char *cluster, struct map *partitions)
 {
 	char *name = must_strdup(cluster);

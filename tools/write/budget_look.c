@@ -17,6 +17,7 @@ enum {
 	/* After an outage slurmctld needs a while to send what it has kept, so no day is closed. */
 	CATCH_UP_S = 600,
 	TREE_AGE_S = 600,
+	SEND_WAIT_MS = 1000,
 };
 
 /* The accounts of a cluster. */
@@ -31,14 +32,17 @@ struct budget_look {
 	struct ledger *ledger;
 	struct closed_sums closed;
 	struct site *layout; /* for slurm.conf's values */
-	struct map trees;    /* of the other clusters */
+	struct site *assocs; /* all of slurmctld's, to list the budgets */
+	bool assocs_are_current;
+	struct map trees; /* of the other clusters */
 	time_t read_at, failed_at, open_from;
 
 	/* Of the reading under way. */
 	struct reading reading;
 	struct job_reader *reader;
-	struct site *site; /* from slurmctld, with usage */
-	struct map paths;  /* by cluster and account */
+	struct site *site; /* the accounts, and the users with a budget, with usage */
+	bool lacks_jobs;
+	struct map paths; /* by cluster and account */
 	struct arena arena;
 };
 
@@ -68,6 +72,12 @@ void budget_look_restart(struct budget_look *look)
 	site_destroy(look->layout);
 	look->layout = NULL;
 	look->read_at = 0;
+	look->assocs_are_current = false;
+}
+
+void budget_look_reread_assocs(struct budget_look *look)
+{
+	look->assocs_are_current = false;
 }
 
 static void tree_destroy(void *tree)
@@ -81,6 +91,7 @@ void budget_look_destroy(struct budget_look *look)
 	if (!look)
 		return;
 	budget_look_restart(look);
+	site_destroy(look->assocs);
 	site_destroy(look->site);
 	map_clear(&look->trees, tree_destroy);
 	closed_sums_clear(&look->closed);
@@ -134,32 +145,76 @@ static bool add_run(struct budget_look *look, const struct job_run *run, struct 
 	return true;
 }
 
+static bool read_assocs(struct budget_look *look, struct error *err)
+{
+	if (!look->layout && !(look->layout = controller_load_site(&(struct scope){0}, err)))
+		return false;
+	if (look->assocs_are_current)
+		return true;
+	site_destroy(look->assocs);
+	look->assocs = controller_load_assocs(&(struct scope){.all_users = true}, err);
+	if (!look->assocs)
+		return false;
+	look->assocs->config = look->layout->config;
+	look->assocs_are_current = true;
+	return true;
+}
+
+/* A job that is in slurmctld's counter and not yet in slurmdbd would seem to have cost nothing.
+ * That mostly passes in a moment, but takes long after an outage. */
+static bool await_jobs(struct budget_look *look, struct error *err)
+{
+	const int64_t deadline = clock_ms() + SEND_WAIT_MS;
+	uint32_t unsent;
+
+	for (int64_t pause_ms = 0; controller_count_unsent(&unsent, err);
+	     clock_back_off(&pause_ms)) {
+		look->lacks_jobs = unsent > 0;
+		if (!unsent || clock_ms() > deadline)
+			return true;
+	}
+	return false;
+}
+
+static bool read_counters(struct budget_look *look, const struct balances *budgets,
+                          struct error *err)
+{
+	const char **users = must_alloc(budgets->count, sizeof(*users));
+	struct scope scope = {.users = users, .with_usage = true};
+
+	for (size_t i = 0; i < budgets->count; i++)
+		if (budgets->items[i].user)
+			users[scope.user_count++] = budgets->items[i].user;
+	site_destroy(look->site);
+	look->site = controller_load_assocs(&scope, err);
+	if (look->site)
+		look->site->config = look->layout->config;
+	free(users);
+	return look->site;
+}
+
 /* The counters come before the jobs: one that ends in between then makes the limit too low for a
  * moment, and not too high. */
 static bool begin_reading(struct budget_look *look, const struct look_request *request,
                           struct error *err)
 {
+	if (!read_assocs(look, err) || !await_jobs(look, err))
+		return false;
+
 	const time_t now = time(NULL);
 
-	if (!look->layout && !(look->layout = controller_load_site(&(struct scope){0}, err)))
-		return false;
-	site_destroy(look->site);
-	look->site =
-		controller_load_assocs(&(struct scope){.all_users = true, .with_usage = true}, err);
-	if (!look->site)
-		return false;
-	look->site->config = look->layout->config;
-	if (!look->open_from || now - look->failed_at > CATCH_UP_S)
+	if (!look->open_from || (now - look->failed_at > CATCH_UP_S && !look->lacks_jobs))
 		look->open_from = midnight_of(now, -1);
 	look->reading = (struct reading){now, look->open_from, .since = look->open_from};
 	if (look->read_at && !request->reads_all)
 		look->reading.since = MAX(look->open_from, MIN(look->read_at, now) - OVERLAP_S);
 
-	struct balances *budgets = balances_list(request->view, look->site, look->site, now);
+	struct balances *budgets = balances_list(request->view, look->assocs, look->assocs, now);
 
 	mkdir(look->config->state_folder, S_IRWXU);
 
-	const bool began = ledger_begin(look->ledger, budgets, &look->reading, err);
+	const bool began = read_counters(look, budgets, err) &&
+	                   ledger_begin(look->ledger, budgets, &look->reading, err);
 
 	balances_destroy(budgets);
 	if (!began)
@@ -195,11 +250,14 @@ static bool work(struct budget_look *look, const struct look_request *request,
 	end_reading(look);
 	if (!ledger_finish(look->ledger, request->is_agents, err))
 		return false;
-	look->read_at = request->is_agents ? look->reading.now : 0;
+	/* The jobs that are still to come may have ended long ago. */
+	if (!look->lacks_jobs)
+		look->read_at = request->is_agents ? look->reading.now : 0;
 	/* That may have taken minutes, so the counters are read again. */
 	if (look->reading.fills_days)
 		return true;
-	*balances = balances_list(request->view, look->site, look->site, look->reading.now);
+	*balances = balances_list(request->view, look->assocs, look->assocs, look->reading.now);
+	(*balances)->lacks_jobs = look->lacks_jobs;
 	if (balances_count(*balances, request->view, look->site, look->ledger, &look->closed, err))
 		return true;
 	balances_destroy(*balances);

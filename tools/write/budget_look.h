@@ -12,6 +12,9 @@ void budget_look_destroy(struct budget_look *look);
 /* For a new policy or slurm.conf. The days that were read are kept. */
 void budget_look_restart(struct budget_look *look);
 
+/* Users or accounts may have come or gone. */
+void budget_look_reread_assocs(struct budget_look *look);
+
 struct look_request {
 	const struct view *view;
 	bool is_agents; /* saves the open days, and works for a moment at a time */
