@@ -43,6 +43,16 @@ has_left() {
 	cancel_all_jobs
 }
 
+all_agree() {
+	equals_sacct art && has_room_for "$(figure art left)"
+}
+
+# sacct alone is no judge: after an outage it counts a job as running for a while, whose start has come before its end.
+has_left_by_sacct() {
+	eventually 60 all_agree
+	has_left "$(figure art left)"
+}
+
 spend() {
 	as ada srun -c 120 -t 1 sleep 3
 }
@@ -53,15 +63,14 @@ spend() {
 	spend
 	spend
 	eventually 30 at_least 312 by_sacct -A art
-	eventually 30 equals_sacct art
-	has_left $((600 - $(by_sacct -A art)))
+	has_left_by_sacct
 	prints "$writes" db_writes
 }
 
 @test "RawUsage=0 refills nothing" {
 	sacctmgr -i modify account art set RawUsage=0
 	eventually 30 prints_other_than cpu=300 db_value '' art GrpTRESMins
-	has_left $((600 - $(by_sacct -A art)))
+	has_left_by_sacct
 }
 
 @test "jobs that ran while slurmdbd or the agent was down are counted, and refill nothing" {
@@ -75,8 +84,7 @@ spend() {
 	spend
 	site thaw stewardd
 	eventually 60 at_least 324 by_sacct -A art
-	eventually 60 equals_sacct art
-	has_left $((600 - $(by_sacct -A art)))
+	has_left_by_sacct
 	at_most $((limit + 2)) highest_limit_since "$logged"
 }
 
@@ -88,7 +96,7 @@ spend() {
 	ran ada art 1 60
 	eventually 60 at_most 240 limit_on '' art
 	steward apply --adopt
-	has_left $((600 - $(by_sacct -A art)))
+	has_left_by_sacct
 }
 
 @test "a restored database, and a purge of all jobs, do not change the past" {
