@@ -3,6 +3,11 @@
  *   (id_assoc=5 || id_assoc=6)   grp_jobs=0, grp_tres = if (id_assoc=5, '1=8,2=100', grp_tres), ...
  *   id_assoc=7                   acct='a', user='ada', max_jobs=NULL, grp_tres='1=8', ...
  *   (name='normal')              flags=128, max_tres_pu = if (id=1, '1=3', max_tres_pu)
+ *
+ * For coordinators it has one user and account that were added, or only a condition for a removal:
+ *
+ *   ada                          lab
+ *   (user='ada') && (acct='lab')
  */
 #include "tools/slurm/txn_log.h"
 
@@ -17,6 +22,7 @@
 
 /* No public header names these. They are stored in the log, so they cannot change. */
 enum { ADD_ASSOCS = 1404, MODIFY_ASSOCS = 1429, ADD_QOS = 1447, MODIFY_QOS = 1451 };
+enum { ADD_COORDINATORS = 1403, REMOVE_COORDINATORS = 1436 };
 enum { IDS_PER_QUERY = 64 };
 
 static void **list_txns(struct session *session, slurmdb_txn_cond_t *filter)
@@ -29,6 +35,12 @@ static void **list_txns(struct session *session, slurmdb_txn_cond_t *filter)
 static bool is_about_qos(const slurmdb_txn_rec_t *txn)
 {
 	return txn->action == ADD_QOS || txn->action == MODIFY_QOS;
+}
+
+static bool sets_coordinators(const slurmdb_txn_rec_t *txn)
+{
+	return txn->where_query && (txn->action == REMOVE_COORDINATORS ||
+	                            (txn->action == ADD_COORDINATORS && txn->set_info));
 }
 
 static bool sets_values(const struct database *db, const slurmdb_txn_rec_t *txn)
@@ -54,7 +66,7 @@ static bool read_into_tail(struct session *session, slurmdb_txn_cond_t *filter,
 
 		tail->has_start |= txn->id == start.id && txn->timestamp == start.time;
 		tail->has_slurm_user |= txn->id > start.id && is_by_slurm_user(txn) &&
-		                        sets_values(session->db, txn);
+		                        (sets_values(session->db, txn) || sets_coordinators(txn));
 		tail->reuses_ids |= txn->id <= start.id && txn->timestamp > start.time;
 		tail->has_additions |= txn->id > start.id && txn->action == ADD_ASSOCS;
 		if (txn->id > tail->end.id)
@@ -276,6 +288,77 @@ static void note_txn(struct reading *reading, const struct site *stored)
 	free(ids);
 }
 
+/* The log never shows an account's whole list, so each change counts as a new value of it. */
+static void note_new_coordinators(struct reading *reading, const struct site_assoc *account)
+{
+	reading->id = account->id;
+	note_value(reading, find_or_add(reading, span_of("coordinators"), 0), reading->txn->id);
+}
+
+static bool names_value(const slurmdb_txn_rec_t *txn, const char *column, const char *value)
+{
+	char *condition = must_format("%s='%s'", column, value);
+	const bool is_named = strcasestr(txn->where_query, condition);
+
+	free(condition);
+	return is_named;
+}
+
+/* added has, for each account by its index, the coordinators that the log has shown so far. */
+static void note_coordinators(struct reading *reading, const struct site *stored,
+                              struct names *added)
+{
+	const slurmdb_txn_rec_t *txn = reading->txn;
+
+	if (txn->action == ADD_COORDINATORS) {
+		const struct site_assoc *account = site_find_account(stored, txn->set_info);
+
+		if (account) {
+			names_add(&added[account - stored->assocs], txn->where_query);
+			note_new_coordinators(reading, account);
+		}
+		return;
+	}
+
+	/* A removal that names no account is from all of the user's. */
+	const bool names_accounts = strstr(txn->where_query, "acct='");
+
+	for (size_t i = 0; i < stored->account_count; i++) {
+		bool is_changed =
+			names_accounts && names_value(txn, "acct", stored->assocs[i].account);
+
+		for (size_t k = 0; !names_accounts && k < added[i].count; k++)
+			is_changed |= names_value(txn, "user", added[i].items[k]);
+		if (is_changed)
+			note_new_coordinators(reading, &stored->assocs[i]);
+	}
+}
+
+/* The name that follows prefix in the assignments, up to its quote. NULL if there is none. */
+static const char *added_name(const slurmdb_txn_rec_t *txn, const char *prefix, struct site *site)
+{
+	const char *start = strstr(txn->set_info, prefix);
+
+	start = start ? start + strlen(prefix) : "";
+
+	char *name = must_format("%.*s", (int)strcspn(start, "'"), start);
+	const char *interned = *name ? site_intern(site, name) : NULL;
+
+	free(name);
+	return interned;
+}
+
+static void list_addition(const slurmdb_txn_rec_t *txn, struct site *added)
+{
+	struct site_assoc assoc = site_assoc_blank();
+
+	assoc.account = added_name(txn, " acct='", added);
+	assoc.user = added_name(txn, " user='", added);
+	assoc.partition = added_name(txn, " `partition`='", added);
+	if (assoc.account)
+		site_add_assoc(added, &assoc);
+}
+
 static int by_txn_id(const void *left, const void *right)
 {
 	const slurmdb_txn_rec_t *a = *(void *const *)left, *b = *(void *const *)right;
@@ -284,20 +367,32 @@ static int by_txn_id(const void *left, const void *right)
 }
 
 bool txn_log_read_authors(struct database *db, const struct site *stored, struct map *authors,
-                          struct error *err)
+                          uint32_t since, struct site *added, struct error *err)
 {
 	struct session session;
 	void **txns = session_open(&session, db, err)
 	                      ? list_txns(&session, &(slurmdb_txn_cond_t){0})
 	                      : NULL;
+	struct names *coordinators = must_alloc(stored->account_count, sizeof(*coordinators));
 	size_t count = 0;
 
 	while (txns && txns[count])
 		count++;
 	array_sort(txns, count, sizeof(*txns), by_txn_id);
-	for (size_t i = 0; i < count; i++)
-		if (sets_values(db, txns[i]))
-			note_txn(&(struct reading){authors, db, .txn = txns[i]}, stored);
+	for (size_t i = 0; i < count; i++) {
+		const slurmdb_txn_rec_t *txn = txns[i];
+		struct reading reading = {authors, db, .txn = txn};
+
+		if (sets_values(db, txn))
+			note_txn(&reading, stored);
+		else if (sets_coordinators(txn))
+			note_coordinators(&reading, stored, coordinators);
+		if (txn->action == ADD_ASSOCS && txn->id > since && sets_values(db, txn))
+			list_addition(txn, added);
+	}
+	for (size_t i = 0; i < stored->account_count; i++)
+		names_clear(&coordinators[i]);
+	free(coordinators);
 	return session_close(&session, txns != NULL);
 }
 

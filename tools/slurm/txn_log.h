@@ -22,7 +22,7 @@ struct txn_tail {
 	bool reuses_ids; /* a later transaction has its id or a lower one */
 	struct txn_position end;
 	bool has_additions;  /* of associations */
-	bool has_slurm_user; /* SlurmUser changed this cluster's associations, or a QOS */
+	bool has_slurm_user; /* SlurmUser changed this cluster's associations, or what all share */
 };
 
 /* What follows start. The log has an index on ids only, so unless scans is set, this may stop at a
@@ -39,9 +39,11 @@ struct txn_author {
 	bool is_guess;
 };
 
-/* Reads the whole log. stored is from slurmdbd. Clear authors with map_clear and free. */
+/* Reads the whole log. stored is from slurmdbd. Clear authors with map_clear and free. added gets
+ * the names of the associations that were added after the transaction since, those that have gone
+ * too. */
 bool txn_log_read_authors(struct database *db, const struct site *stored, struct map *authors,
-                          struct error *err);
+                          uint32_t since, struct site *added, struct error *err);
 struct txn_author txn_author_of(const struct map *authors, struct holder holder,
                                 const struct setting *value);
 /* The id of the transaction that added the association; 0 if it has been purged. */

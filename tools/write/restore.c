@@ -96,12 +96,24 @@ static bool rewind_stores(struct writer *writer, struct txn_position log_end, st
 	return store_commit(writer->owned, err);
 }
 
-/* Other clusters' agents run as SlurmUser too, and all clusters share the QOS. */
-static bool may_keep_values_of(const struct writer *writer, const struct site *stored,
-                               struct holder holder)
+/* All clusters share QOS and coordinators, and their agents run as SlurmUser too. */
+static bool may_be_another_clusters(const struct writer *writer, const struct site *stored,
+                                    struct holder holder, enum field field)
 {
-	return !holder.qos || own_qos_is(stored, holder.qos->name) ||
-	       (writer->view && rules_find(&writer->view->qos, holder.qos->name));
+	const struct view *view = writer->view;
+
+	if (span_matches(span_of(stored->clusters), stored->cluster))
+		return false;
+	if (holder.qos)
+		return !own_qos_is(stored, holder.qos->name) &&
+		       !(view && rules_find(&view->qos, holder.qos->name));
+	if (field != FIELD_COORDINATORS)
+		return false;
+
+	const struct rules *rules =
+		view ? rules_find(&view->accounts, holder.assoc->account) : NULL;
+
+	return !(rules && rules->coordinators.origin.file);
 }
 
 /* Marks the holder's values that SlurmUser wrote after the transaction since. */
@@ -119,13 +131,12 @@ static bool mark_unsure_values(struct writer *writer, const struct site *stored,
 		const bool needs_record =
 			author.is_guess || value.field == FIELD_PARENT ||
 			(value.field == FIELD_QOS && holder.assoc && holder.assoc->exception_qos) ||
-			!may_keep_values_of(writer, stored, holder);
+			may_be_another_clusters(writer, stored, holder, value.field);
 		/* Of a lost record, no more is claimed than the policy's values and the blocks. */
 		const bool counts =
 			store_damage(writer->owned) ? closes : was_ours || !needs_record;
-		const bool has_record = value.field != FIELD_EXCEPTION_QOS &&
-		                        value.field != FIELD_IS_DEFAULT &&
-		                        value.field != FIELD_COORDINATORS;
+		const bool has_record =
+			value.field != FIELD_EXCEPTION_QOS && value.field != FIELD_IS_DEFAULT;
 
 		free(key);
 		if (author.slurm_user_txn <= since || !counts || !has_record ||
@@ -148,12 +159,30 @@ static bool may_lack_grant(const struct writer *writer, const struct site_assoc 
 	       !grant_record_find(writer->owned, assoc, &record);
 }
 
+/* slurmdbd erases a removed association that is young and has had no job, so only the log may be
+ * left to tell that a first job must not bring it back. */
+static bool read_log(struct writer *writer, const struct site *stored, uint32_t since,
+                     struct map *authors, struct error *err)
+{
+	struct site *added = site_create(stored->cluster);
+	const bool done = txn_log_read_authors(writer->db, stored, authors, since, added, err);
+	struct error unwritten; /* reported by whoever needs to write */
+
+	if (done && store_refresh(writer->seen, &unwritten)) {
+		seen_note(writer->seen, added->assocs, added->assoc_count);
+		store_commit(writer->seen, &unwritten);
+	}
+	site_destroy(added);
+	return done;
+}
+
 static bool examine_log(struct writer *writer, uint32_t since, struct error *err)
 {
-	struct site *stored = database_load(writer->db, &(struct scope){.all_users = true}, err);
+	const struct scope all = {.all_users = true, .with_coordinators = true};
+	struct site *stored = database_load(writer->db, &all, err);
 	struct map authors = {0};
 	struct names added = {0};
-	const bool done = stored && txn_log_read_authors(writer->db, stored, &authors, err);
+	const bool done = stored && read_log(writer, stored, since, &authors, err);
 	bool any = false;
 
 	if (store_get(writer->owned, OWNERSHIP_UNSURE))
@@ -230,7 +259,17 @@ static bool start_anew(struct writer *writer, struct error *err)
 	       start_position(writer, err);
 }
 
-/* The agent's part. A new position can go with the next commit, unless the record of associations
+/* A verb cannot know whether an agent is watching, so it leaves SlurmUser's changes to the agent,
+ * unless the site has none. If root is SlurmUser, every use of sacctmgr would be in doubt there. */
+static bool judges_log(const struct writer *writer)
+{
+	const struct local_config *config = writer->config;
+
+	return !writer->actor ||
+	       (!site_lists_steward(config->job_submit_plugins) && config->slurm_uid != 0);
+}
+
+/* A new position can go with the next commit, unless the record of associations
  * seen depends on it, or the next agent would have to ask who SlurmUser was. */
 static bool accept_log(struct writer *writer, struct txn_position start,
                        const struct txn_tail *tail, bool was_watching, struct error *err)
@@ -252,8 +291,7 @@ static bool accept_log(struct writer *writer, struct txn_position start,
 bool restore_check(struct writer *writer, struct error *err)
 {
 	struct store *owned = writer->owned;
-	const bool is_agent = !writer->actor,
-		   scans = !writer->has_checked_log || writer->is_polling;
+	const bool scans = !writer->has_checked_log || writer->is_polling;
 	bool was_watching = !restore_is_suspected(writer);
 	struct txn_position older = {0};
 	struct txn_tail tail;
@@ -277,12 +315,11 @@ bool restore_check(struct writer *writer, struct error *err)
 		if (!txn_log_read_tail(writer->db, start, true, &tail, err))
 			return false;
 	}
-	/* A verb cannot know whether an agent is watching, so it leaves the question to the agent.
-	 */
 	if (tail.has_slurm_user && !store_get(owned, OWNERSHIP_UNWATCHED))
 		write_position(owned, OWNERSHIP_UNWATCHED, start);
 	write_position(owned, OWNERSHIP_POSITION, tail.end);
-	writer->has_checked_log = !is_agent || accept_log(writer, start, &tail, was_watching, err);
+	writer->has_checked_log =
+		!judges_log(writer) || accept_log(writer, start, &tail, was_watching, err);
 	return writer->has_checked_log;
 }
 
