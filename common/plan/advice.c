@@ -68,16 +68,18 @@ void advise_queue_sizes(const struct view *view, const struct site *cluster, str
 		names_add_line(advice,
 		               "%s:%u: this allows %" PRIu64
 		               " jobs, but slurmctld holds only %" PRIu32
-		               " in all. Set MaxJobCount=%" PRIu64 " or more in slurm.conf.",
+		               " in all. Set MaxJobCount=%" PRIu64
+		               " or more in slurm.conf, and restart slurmctld.",
 		               total.origin->file, total.origin->line, total.number,
 		               config->max_job_count, total.number);
 	if (array.origin && array_size - 1 > config->max_array_size)
-		names_add_line(
-			advice,
-			"%s:%u: this allows %" PRIu64 " jobs, but one array holds only %" PRIu32
-			". For arrays of that size, set MaxArraySize=%" PRIu64 " in slurm.conf.",
-			array.origin->file, array.origin->line, array.number,
-			config->max_array_size, array_size);
+		names_add_line(advice,
+		               "%s:%u: this allows %" PRIu64
+		               " jobs, but one array holds only %" PRIu32
+		               ". For arrays of that size, set MaxArraySize=%" PRIu64
+		               " in slurm.conf, and run scontrol reconfigure.",
+		               array.origin->file, array.origin->line, array.number,
+		               config->max_array_size, array_size);
 }
 
 /* The policy's key for a total that a QOS overrides with this field, or FIELD_NONE. A key for each

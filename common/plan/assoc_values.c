@@ -196,8 +196,10 @@ static bool qos_rules_hold(struct planner *planner, const struct site_assoc *ass
 		            "unknown QOS %s. Correct the name, or add the line QOSName=%s",
 		            unknown.text, unknown.text);
 	else if (list->origin && !list->text)
-		planner_say(errors, list->origin, "QOS- leaves %s with no QOS at all.",
-		            rules->name);
+		planner_say(
+			errors, list->origin,
+			"QOS- leaves %s with no QOS at all. Take it off the line, or add a QOS+=.",
+			rules->name);
 	else if (!assoc->user && usual && !text_list_has(in_force, usual))
 		say_default_is_missing(errors, assoc, &rules->default_qos.origin, usual, in_force);
 	else

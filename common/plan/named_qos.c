@@ -19,7 +19,8 @@ static bool lacks_release(struct planner *planner, const struct limit_rule *rule
 	if (cluster->config.version >= release || rule->kind == QUANTITY_UNLIMITED)
 		return false;
 	planner_say(&planner->plan->errors, &rule->origin,
-	            "%s needs Slurm %u.%02u, and cluster %s runs %s.",
+	            "%s needs Slurm %u.%02u, and cluster %s runs %s. Until an upgrade, take it off "
+	            "the line.",
 	            is_relative ? "Flags=Relative" : field_name(rule->field), release / 100,
 	            release % 100, cluster->cluster, cluster->config.release);
 	return true;

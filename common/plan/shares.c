@@ -66,7 +66,9 @@ static void note_investments(struct planner *planner, struct tally *tallies)
 
 		if (!tally) {
 			planner_say(&planner->plan->warnings, &investment->origin,
-			            "investment %s has no effect: cluster %s has no account %s.",
+			            "investment %s has no effect: cluster %s has no account %s. "
+			            "Correct its Account, or add Cluster= for the clusters that "
+			            "have it.",
 			            investment->name, planner->site->cluster, investment->account);
 			continue;
 		}

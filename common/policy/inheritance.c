@@ -236,7 +236,8 @@ static void check_rule(struct limits *whole, const struct limits *limits,
 	}
 	if (limits->pool && cluster->config.version < release) {
 		names_add_line(&whole->errors,
-		               "%s:%u: in a pool, %s needs Slurm %u.%02u, and cluster %s runs %s.",
+		               "%s:%u: in a pool, %s needs Slurm %u.%02u, and cluster %s runs %s. "
+		               "Take it out of the pool until an upgrade.",
 		               origin->file, origin->line, fields[rule->field].key, release / 100,
 		               release % 100, cluster->cluster, cluster->config.release);
 		add_error(whole, origin);

@@ -198,7 +198,7 @@ void check_plugin_order(struct checked_site *checked, struct findings *found)
 		names_add_line(&found->warnings,
 		               "job_submit.lua reads %s before steward has enrolled the user and "
 		               "chosen the account, so it may judge another account than is "
-		               "charged. In slurm.conf set %s.%s",
+		               "charged. In slurm.conf set %s, and restart slurmctld.%s",
 		               filter.account_field, order.text,
 		               filter.routing_field
 		                       ? " The account is then chosen for the partition "
@@ -207,14 +207,15 @@ void check_plugin_order(struct checked_site *checked, struct findings *found)
 	else if (last && last[1] && !is_plugin(span_of(last + 1), "steward"))
 		names_add_line(&found->warnings,
 		               "%s runs after steward, and can change a job's partition once its "
-		               "account is chosen. In slurm.conf set %s, so that steward is last.",
+		               "account is chosen. In slurm.conf set %s, so that steward is last, "
+		               "and restart slurmctld.",
 		               last + 1, order.text);
 	else if (early && !wants_early)
-		names_add_line(
-			&found->warnings,
-			"job_submit.lua sets %s after steward_early has chosen the account, "
-			"which may not fit then. It reads no account, so in slurm.conf set %s.",
-			filter.routing_field, order.text);
+		names_add_line(&found->warnings,
+		               "job_submit.lua sets %s after steward_early has chosen the account, "
+		               "which may not fit then. It reads no account, so in slurm.conf set "
+		               "%s, and restart slurmctld.",
+		               filter.routing_field, order.text);
 }
 
 void check_lua_filter(struct checked_site *checked, struct findings *found)

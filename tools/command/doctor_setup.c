@@ -73,7 +73,7 @@ void check_database(struct checked_site *checked, struct findings *found)
 		names_add_line(
 			&found->problems,
 			"%s. Until \"sacctmgr show cluster\" lists this cluster, steward can "
-			"enroll nobody and change no limit.",
+			"enroll nobody and change no limit. Start slurmdbd, or see its log.",
 			err.text);
 	database_destroy(db);
 }
@@ -298,6 +298,6 @@ void check_queue_sizes(struct checked_site *checked, struct findings *found)
 		names_add_line(&found->warnings,
 		               "an array has at most %" PRIu32 " tasks, too few to fill %" PRIu64
 		               " CPUs. For arrays of that size, set MaxArraySize=%" PRIu64
-		               " in slurm.conf.",
+		               " in slurm.conf, and run scontrol reconfigure.",
 		               cluster->config.max_array_size, cpus, cpus + 1);
 }

@@ -154,7 +154,8 @@ void check_partition_access(struct checked_site *checked, struct findings *found
 				&found->warnings,
 				"partition %s has no valid account for %s, though its "
 				"AllowAccounts or their association says that it is for them. "
-				"\"steward explain USER -p %s\" gives the cause.",
+				"Widen its AllowAccounts or AllowQos: \"steward explain USER -p "
+				"%s\" gives the cause.",
 				name, users, name);
 		free(users);
 	}
