@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
-# Each check is seen to pass, then to find its fault.
+# Each check is seen to pass, then to find its fault, and to pass again after its cure. cures*.bats have more cures.
 # sandbox: --one-cluster --conf PriorityType=priority/multifactor --conf PriorityWeightFairshare=1000
 # sandbox: --conf MessageTimeout=5
-# e2e: main seconds=50
+# e2e: main seconds=80
 
 load helpers
 
@@ -99,6 +99,23 @@ teardown() {
 	scontrol update partitionname=amd allowqos=ALL
 	finds uids warning '1 user (ghost)' 'scontrol reconfigure'
 	finds fallback warning '1 user (bob)' 'steward move guests'
+}
+
+@test "the cures for those users" {
+	scontrol update partitionname=regular allowaccounts=bio
+	scontrol update partitionname=amd allowqos=second
+	warned doctor "no partition has a valid account .* Widen a partition's (AllowAccounts)"
+	scontrol update partitionname=regular "${BASH_REMATCH[1]}=bio,guests"
+	warned doctor 'partition (amd) has no valid account .* Widen its AllowAccounts or (AllowQos)'
+	scontrol update "partitionname=${BASH_REMATCH[1]}" "${BASH_REMATCH[2]}=ALL"
+	warned doctor 'has no uid for 1 user \((ghost)\).* Remove those who have left with (steward remove)'
+	${BASH_REMATCH[2]} "${BASH_REMATCH[1]}"
+	warned doctor '1 user \((bob)\). Give them their own with: (steward move guests) ACCOUNT USER'
+	${BASH_REMATCH[2]} bio "${BASH_REMATCH[1]}"
+	told doctor 'If a cap for each association will do, set (CapScope=association)'
+	add_line "${BASH_REMATCH[1]}"
+	assert_cured
+	steward remove --account guests ada
 	sacctmgr -i modify user ada set qos-=second
 }
 
@@ -107,6 +124,10 @@ teardown() {
 	finds queue-sizes warning 'all 10000 jobs of MaxJobCount' 'ClusterName=c1 MaxSubmitJobsPerUser=2500'
 	write_policy 'ClusterName=c1 MaxSubmitJobsPerUser=100' 'UserName=bob MaxSubmitJobsPerUser=unlimited'
 	finds queue-sizes warning 'one user such as bob'
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	warned doctor 'nobody else can submit. Add to the policy: (.*)'
+	add_line "${BASH_REMATCH[1]}"
+	assert_cured
 }
 
 @test "an investment that is about to end" {
@@ -115,6 +136,9 @@ teardown() {
 		"InvestmentName=young Account=bio Amount=5000 Until=$(date -d '+2 years' +%F)"
 	finds investments warning "investment old of account bio ends on $soon"
 	refute_contains young
+	warned doctor 'conf:([0-9]+): investment .* If the hardware serves on, move its (Until)'
+	edit_policy "${BASH_REMATCH[1]}s/${BASH_REMATCH[2]}=.*/Until=2099-01-01/"
+	assert_cured
 }
 
 @test "steward is not last, or not there" {
@@ -123,6 +147,16 @@ teardown() {
 	site conf set JobSubmitPlugins=lua
 	finds plugin-order problem JobSubmitPlugins=lua,steward
 	finds controller warning 'runs with JobSubmitPlugins=steward'
+
+	printf 'function slurm_job_%s() return slurm.SUCCESS end\n' submit modify >/etc/slurm/job_submit.lua
+	told doctor 'does not load steward. In slurm.conf set (JobSubmitPlugins=[a-z,]+), and restart slurmctld'
+	local first_cure=${BASH_REMATCH[1]}
+	site conf set JobSubmitPlugins=steward,lua
+	warned doctor "runs after steward.* set $first_cure, so that steward is last, and restart slurmctld"
+	site conf set "$first_cure"
+	warned doctor 'but slurm.conf has lua,steward. Restart slurmctld'
+	site restart slurmctld
+	assert_cured
 }
 
 @test "a SPANK plugin may be from another point release only, and should be optional" {
@@ -138,6 +172,14 @@ teardown() {
 	echo "required $BATS_TEST_TMPDIR/spank_steward.so" >"$PLUGSTACK"
 	rm "$BATS_TEST_TMPDIR/spank_steward.so"
 	finds plugin-release problem 'salloc will fail' 'Write "optional"'
+
+	echo 'required spank_steward.so' >"$PLUGSTACK"
+	mv "$PLUGINS/spank_steward.so" "$BATS_TEST_TMPDIR"
+	told doctor '(spank_steward.so) is not in PluginDir .*: sbatch, srun and salloc will fail. Install it there'
+	mv "$BATS_TEST_TMPDIR/${BASH_REMATCH[1]}" "$PLUGINS"
+	warned doctor 'would stop every submission. Write "(optional)" in place of "(required)"'
+	sed -i "s/${BASH_REMATCH[2]}/${BASH_REMATCH[1]}/" "$PLUGSTACK"
+	assert_cured
 }
 
 @test "slurm.conf without limits, without fairshare, and with small queues" {
@@ -146,9 +188,27 @@ teardown() {
 	finds enforcement problem AccountingStorageEnforce=associations,limits
 	finds priority problem PriorityWeightFairshare=100000
 	finds queue-sizes warning MaxJobCount=256 MaxArraySize=129
-	site conf set PriorityType=priority/basic
+
+	told doctor 'does not enforce limits.* set (AccountingStorageEnforce=[a-z,]+) .*, then restart slurmctld'
+	site conf set "${BASH_REMATCH[1]}"
+	warned doctor 'cannot keep them busy. Set (MaxJobCount=[0-9]+) or more in slurm.conf, and restart slurmctld'
+	site conf set "${BASH_REMATCH[1]}"
 	site restart slurmctld
-	finds priority problem PriorityType=priority/multifactor
+	told doctor 'PriorityWeightFairshare is 0.* set (PriorityWeightFairshare=[0-9]+), .* then run scontrol reconfigure'
+	site conf set "${BASH_REMATCH[1]}"
+	warned doctor 'too few to fill.* set (MaxArraySize=[0-9]+) in slurm.conf, and run scontrol reconfigure'
+	site conf set "${BASH_REMATCH[1]}"
+	reconfigure
+	assert_cured
+
+	edit_policy s/MaxSubmitJobsPerUser=100/MaxSubmitJobsPerUser=300/
+	warned doctor 'this allows .* in all. Set (MaxJobCount=[0-9]+) or more in slurm.conf, and restart slurmctld'
+	site conf set "${BASH_REMATCH[1]}"
+	site restart slurmctld
+	warned doctor 'one array holds only.* set (MaxArraySize=[0-9]+) in slurm.conf, and run scontrol reconfigure'
+	site conf set "${BASH_REMATCH[1]}"
+	reconfigure
+	assert_cured
 }
 
 @test "a plugin for another major release is caught before the restart, and while the daemons are down" {
@@ -160,13 +220,23 @@ teardown() {
 	site stop slurmdbd
 	run -1 steward doctor
 	assert_contains "but $SANDBOX_SLURM is installed" 'slurmctld is not reachable' 'slurmdbd is not reachable'
-	site start slurmdbd
+	told doctor 'is installed: jobs pass unchecked.* Rebuild and install steward, and restart slurmctld'
+	cp --remove-destination "$BATS_FILE_TMPDIR/job_submit_steward.so" "$PLUGINS"
+	told doctor 'lists this cluster.* Start (slurmdbd), or see its log'
+	site start "${BASH_REMATCH[1]}"
+	told doctor '(slurmctld) is not reachable.* Start it, or see its log'
+	site start "${BASH_REMATCH[1]}"
+	assert_cured
 }
 
 @test "a plugin that is cut short or missing" {
-	site conf set MessageTimeout=1
-	head -c 5000 "$BATS_FILE_TMPDIR/job_submit_steward.so" >"$PLUGINS/job_submit_steward.so"
-	finds plugin-release problem 'is damaged'
 	rm "$PLUGINS/job_submit_steward.so"
-	finds plugin-release problem 'is not in PluginDir'
+	head -c 5000 "$BATS_FILE_TMPDIR/job_submit_steward.so" >"$PLUGINS/job_submit_steward.so"
+	finds plugin-release problem 'is damaged' 'Install steward again'
+	rm "$PLUGINS/job_submit_steward.so"
+	told doctor '(job_submit_steward.so) is not in PluginDir.* or add its folder to PluginDir'
+	site conf set "$(grep ^PluginDir= "$SLURM_CONF"):$BATS_FILE_TMPDIR/elsewhere"
+	install -D -t "$BATS_FILE_TMPDIR/elsewhere" "$BATS_FILE_TMPDIR/job_submit_steward.so" "$PLUGINS/job_submit_steward_impl.so"
+	site restart slurmctld
+	assert_cured
 }

@@ -19,7 +19,7 @@ statuses() {
 	run submit wally --hold
 	assert_failure
 	assert_contains 'c1 takes only jobs with a wckey' 'sacctmgr add user wally wckey=KEY cluster=c1'
-	says 'takes only jobs with a wckey' steward doctor
+	told doctor 'takes only jobs with a wckey.* "sacctmgr add user USER wckey=KEY"'
 	sacctmgr -i add user wally wckey=ours cluster=c1
 	eventually 30 prints '' eval 'submit wally --hold 2>&1 >/dev/null'
 }
@@ -49,4 +49,16 @@ statuses() {
 		prints 'database=ok' eval 'grep "=ok$\|=skipped$" <<<"$output" | grep -v "^policy=\|^running-release=\|^name-service=\|^pauses=\|^exception-entries=" || true'
 		[[ $mode == enforce ]] || assert_contains policy=warning
 	done
+}
+
+@test "without wckeys, a first job works" {
+	use_policy 'FallbackAccount=guests'
+	: >"$PLUGSTACK"
+	site conf set JobSubmitPlugins=steward
+	told doctor 'or take (wckeys) out of (AccountingStorageEnforce)'
+	sed -i "/^${BASH_REMATCH[2]}=/s/,${BASH_REMATCH[1]}//" "$SLURM_CONF"
+	site restart slurmctld
+	assert_cured
+	site user add una
+	eventually 30 submit una --hold
 }

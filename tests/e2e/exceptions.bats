@@ -151,7 +151,8 @@ end_raise() {
 	await_qos steward-c1.shared.user-hal.normal hal
 	scancel --user=hal --state=RUNNING
 	eventually 60 prints 0 pending_jobs hal
-	eventually 30 says hal steward doctor
+	warned doctor 'QOS list of hal. .* Have that portal or script leave QOS named steward-. alone'
+	wait_for_steward
 }
 
 @test "the name ends in the whole name of the original, however long the user's is" {

@@ -33,7 +33,7 @@ assert_told_in_time() {
 @test "slurmdbd is frozen" {
 	site freeze slurmdbd
 	assert_told_in_time bea 1
-	assert_unhealthy 'slurmdbd is not answering' 'Check slurmdbd'
+	assert_unhealthy 'slurmdbd is not answering' 'Check slurmdbd and its database'
 	site thaw slurmdbd
 	assert_lets_in bea
 	assert_no_line_repeats

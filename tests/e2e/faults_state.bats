@@ -32,9 +32,9 @@ assert_catches_up() {
 
 @test "the state folder is full" {
 	# The agent deletes a snapshot that it cannot replace, and that must not make room.
-	not cp /dev/zero "$STATE_DIR/ballast"
+	fails_saying 'No space left' cp /dev/zero "$STATE_DIR/ballast"
 	[[ ! -e $STATE_DIR/snapshot ]] || ln "$STATE_DIR/snapshot" "$STATE_DIR/pinned" || true
-	not cp /dev/zero "$STATE_DIR/more-ballast"
+	fails_saying 'No space left' cp /dev/zero "$STATE_DIR/more-ballast"
 	assert_goes_on_without_writing ann 'No space left'
 	rm "$STATE_DIR/ballast"
 	assert_catches_up ann
@@ -43,7 +43,15 @@ assert_catches_up() {
 @test "the state folder is read-only" {
 	eventually 10 mount -o remount,ro "$STATE_DIR"
 	assert_goes_on_without_writing bea 'Read-only file system'
+	assert_unhealthy 'removals are not remembered'
+	assert_unhealthy 'a restart would lose the last good policy'
+	assert_unhealthy "refusals reach slurmctld's log only"
+	# The next agent has only slurmdbd's log to tell that bea's cap is steward's.
+	site kill stewardd
+	eventually 30 status_is '.agent == "active" and .counters.enrollments == 0'
 	mount -o remount,rw "$STATE_DIR"
+	told status 'Run: (steward apply --reclaim)'
+	${BASH_REMATCH[1]}
 	assert_catches_up bea
 }
 

@@ -224,6 +224,62 @@ name_partition_qos() {
 	steward apply >/dev/null
 }
 
+## Cures. list-problems finds each problem of the source in a call of told or warned.
+
+# add_line LINE, edit_policy SED_SCRIPT
+add_line() {
+	write_policy "$(cat "$POLICY")" "$1"
+}
+
+edit_policy() {
+	write_policy "$(sed "$1" "$POLICY")"
+}
+
+# keep_matching_line STATUS_REGEX VERB REGEX
+keep_matching_line() {
+	local status=0 output
+	output=$(steward "$2" 2>&1) || status=$?
+	[[ $status =~ $1 ]] || fail "steward $2 exits with $status" "$output" || return
+	grep -m 1 -E -- "$3" <<<"$output" >"$BATS_TEST_TMPDIR/told" || fail "expected to match: $3" "output: $output"
+}
+
+await_line() {
+	eventually 90 keep_matching_line "$@" || return
+	printf '%s\n' "$3" >>"$BATS_TEST_TMPDIR/to-cure"
+	[[ $(<"$BATS_TEST_TMPDIR/told") =~ $3 ]]
+}
+
+# told VERB REGEX: the verb fails with such a line, whose groups are then in BASH_REMATCH.
+told() {
+	await_line '^1$' "$@"
+}
+
+# warned VERB REGEX: likewise, but the verb need not fail.
+warned() {
+	await_line '^[01]$' "$@"
+}
+
+is_healthy() {
+	steward status --json | jq -e '.healthy and .policy.applied' >/dev/null || fail "$(steward status)"
+}
+
+has_nothing_to_cure() {
+	local said
+	is_healthy
+	said=$(steward doctor 2>&1 && steward plan 2>&1) || fail "$said"
+	[[ $said == *'No changes'* ]] || fail "$said"
+	! grep -E -f "$BATS_TEST_TMPDIR/to-cure" <<<"$said" || fail 'that is still said'
+}
+
+# With no further step, status, doctor and plan find no problem, and say nothing of what was told. That lasts, through
+# an apply too.
+assert_cured() {
+	eventually 120 has_nothing_to_cure
+	says 'No changes' steward apply
+	holds_for 1 steward status
+	rm "$BATS_TEST_TMPDIR/to-cure"
+}
+
 ## Associations. An empty USER means the account's own, and no PARTITION the one bound to none.
 
 # db_value USER ACCOUNT FIELD [PARTITION]: in sacctmgr's words. Fails if there is no such association.

@@ -170,7 +170,7 @@ lock_waits() {
 	site user remove ada
 	site user add -u "$uid" heir
 	says "problem uid $uid is heir now, but slurmctld takes it for ada" doctor_says uids
-	eventually 90 says 'sacctmgr delete user ada' steward status
+	told status 'Run: sacctmgr delete user ada'
 	eventually 30 sacctmgr -i delete user ada
 	wait_for_steward 60
 }

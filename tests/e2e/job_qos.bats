@@ -31,7 +31,7 @@ teardown() {
 @test "a second association makes it unhealthy, apply says what the cure will change, and the cure works" {
 	give_accounts bob a,b qos=normal,high
 	by_hand user high GrpTRES=cpu=20
-	eventually 30 not steward status
+	told status 'Else put this line above the partitions in slurm.conf, and run scontrol reconfigure'
 	prints normal qos_given bob
 	run -0 steward apply
 	assert_contains QOS=steward-c1 erin 'UserName=high' CapScope=association
@@ -163,7 +163,7 @@ waiting_times() {
 	runs_just 4 tim
 	prints tight qos_given tim
 	says SubmitJob submit solo
-	eventually 30 says OverPartQOS steward status
+	told status 'leaves this limit out.* Give QOS tight Flags=OverPartQOS'
 
 	change_qos tight Flags=OverPartQOS
 	eventually 30 prints cpu=8 qos_value steward-c1 MaxTRESPerUser
@@ -177,8 +177,7 @@ waiting_times() {
 	eventually 30 prints 8 running_cpus lee
 	sacctmgr -i delete qos steward-c1
 	eventually 30 prints cpu=8 qos_value steward-c1 MaxTRESPerUser
-	eventually 30 not steward status
-	says reconfigure steward status
+	told status 'steward makes it anew.* Run: scontrol reconfigure'
 	reconfigure
 	wait_for_steward
 	fill lee '-A lab2'

@@ -101,7 +101,7 @@ recovers() {
 	printf 'member%s::other\n' {1..30} | site user load
 	eventually 40 says 'Plan: 60 to add' steward plan
 	prints 0 closed_count
-	says 'That is many at once' steward status
+	told status 'That is many at once.* then run "steward apply"'
 	steward apply
 	prints 30 closed_count
 	wait_for_steward
@@ -109,8 +109,9 @@ recovers() {
 
 @test "an edit that would close many waits for apply" {
 	write_policy 'LapseAfter=2'
-	eventually 10 says 'could close 271 associations, so it waits' steward status
+	told status 'could close 271 associations, so it waits.* then run "steward apply"'
 	prints 30 closed_count
 	steward apply
 	prints 301 closed_count
+	wait_for_steward
 }

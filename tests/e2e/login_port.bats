@@ -137,11 +137,11 @@ pose() {
 @test "the port follows the policy, and is off without Port" {
 	login_policy Port=7023
 	listens 7023
-	not listens "$PORT"
+	prints '' ss -Hltn "sport = :$PORT"
 	login_policy
 	omits stewardd ss -Hltnp
 	login_policy Port=6817
-	eventually 30 says 'cannot listen on port 6817' steward status
+	told status 'cannot listen on port 6817.* a free Port above 1023'
 	login_policy "Port=$PORT"
 	eventually 30 at_login alice steward status
 }

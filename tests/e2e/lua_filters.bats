@@ -78,8 +78,7 @@ setup_file() {
 @test "doctor names steward_early for a filter that judges the account" {
 	use_filter "$BLOCKS_ART_AMD"
 	prints art-amd charged bob -p amd # the filter saw art
-	says 'reads default_account' finding plugin-order
-	says 'set JobSubmitPlugins=steward_early,lua,steward.' finding plugin-order
+	warned doctor 'reads default_account before steward has .* set JobSubmitPlugins=steward_early,lua,steward, and restart'
 	use_order steward_early,lua,steward
 	prints ok finding plugin-order
 	prints ok finding lua-filter
@@ -100,7 +99,11 @@ setup_file() {
 
 @test "a filter that looks at the default alone is named" {
 	use_filter 'if job.default_account == "art-amd" then return slurm.ERROR end'
-	says 'job_desc.account or job_desc.default_account' finding lua-filter
+	warned doctor 'and never account.* Have it test "([^"]*)"'
+	use_filter "local job_desc = job; if (${BASH_REMATCH[1]}) == 'art-amd' then return slurm.ERROR end"
+	prints ok finding lua-filter
+	fails_saying 'submission failed' submit bob -p amd
+	prints art charged bob
 }
 
 @test "a filter that copies the default into the account leaves account choice on" {
@@ -135,8 +138,11 @@ setup_file() {
 	run submit bob --hold -t 7
 	assert_contains 'steward: account art cannot use partition amd' '-A art-amd'
 	prints 1 eval "squeue --noheader --format='%a %l' | grep -c 'art-amd 7:00'" # the first test's
-	says 'sets partition after steward_early' finding plugin-order
-	says 'set JobSubmitPlugins=lua,steward.' finding plugin-order
+	warned doctor 'sets partition after steward_early has chosen.* set JobSubmitPlugins=(lua,steward), and restart'
+	use_order "${BASH_REMATCH[1]}"
+	prints ok finding plugin-order
+	prints art-amd charged bob -t 7
+	use_order steward_early,lua,steward
 }
 
 @test "a filter sees the QOS that the user asked for, and may set one" {
@@ -175,16 +181,15 @@ setup_file() {
 }
 
 @test "doctor says when a filter refuses the agent's updates, and its cure works" {
-	local id cure refusal='if record.job_state ~= 1 then return slurm.ERROR end'
+	local id refusal='if record.job_state ~= 1 then return slurm.ERROR end'
 	id=$(submit bob --hold)
 	use_filter '' "$refusal"
-	run ! as slurm scontrol update job "$id" Account=art-amd
-	cure=$(finding lua-filter)
-	[[ $cure == "warning slurm_job_modify"*"Begin it with: "* ]] || fail "$cure"
-	use_filter '' "${cure#*Begin it with: } $refusal"
+	fails_saying " for job $id" as slurm scontrol update job "$id" Account=art-amd
+	warned doctor 'slurm_job_modify .* Begin it with: (.*)'
+	use_filter '' "${BASH_REMATCH[1]} $refusal"
 	prints ok finding lua-filter
 	as slurm scontrol update job "$id" Account=art-amd
-	run ! as bob scontrol update job "$id" Account=art
+	fails_saying " for job $id" as bob scontrol update job "$id" Account=art
 }
 
 @test "with the agent away, steward_early still chooses and delays nothing" {

@@ -41,7 +41,7 @@ assert_caps_hold() {
 @test "a partition that is renamed in slurm.conf keeps its pool's limits" {
 	sed -i 's/^PartitionName=regular /PartitionName=batch /' "$SLURM_CONF"
 	site restart cluster
-	eventually 30 says 'Put batch on the line' steward status
+	told status 'lacks a partition of this line.* Put batch on the line'
 	run -1 steward apply
 	eventually 30 assert_caps_hold
 	write_policy "${POOL/regular/batch}" 'UserName=vic Pool=shared UserCap=cpu=4'
@@ -53,7 +53,7 @@ assert_caps_hold() {
 	seq -f 'u%g:lab' 101 | site user load
 	steward enroll -A lab $(seq -f 'u%g' 101) >/dev/null
 	write_policy 'Contact=help'
-	eventually 30 says 'would lift a limit for 103 users' steward status
+	told status 'would lift a limit for 103 users.* then run "steward apply"'
 	prints cpu=16 pool_cap
 	steward apply
 	prints '' pool_cap

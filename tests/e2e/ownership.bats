@@ -53,8 +53,7 @@ setup_file() {
 	apply_policy 'ClusterName=c1 UserCap=cpu=14'
 	by_hand user ada GrpTRES=cpu=5
 	mv "$STATE_DIR" "$BATS_TEST_TMPDIR/lost"
-	eventually 30 says 'user ada in lab has GrpTRES cpu=5' steward status
-	fails_saying UNHEALTHY steward status
+	told status 'user ada in lab has GrpTRES cpu=5, which differs from'
 
 	write_policy 'ClusterName=c1 UserCap=cpu=16'
 	eventually 30 prints cpu=16 ctld_value cy lab GrpTRES
@@ -86,7 +85,7 @@ shadowed_caps() {
 	add_crowd 110 crowd
 	apply_policy 'ClusterName=c1 UserCap=cpu=20'
 	write_policy 'ClusterName=c1 MaxJobsPerUser=50'
-	eventually 30 says 'steward apply' steward status
+	told status 'would remove [0-9]+ limits, so it waits.* then run "steward apply"'
 	prints 113 rows_with 'GrpTRES=cpu=20('
 
 	: >"$POLICY"

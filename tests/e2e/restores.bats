@@ -34,7 +34,8 @@ setup_file() {
 	restore_database night
 	eventually 30 prints cpu=4 db_value ada lab GrpTRES
 	eventually 30 prints 7 db_value dave lab GrpJobs
-	eventually 60 says 'still has user bob' steward status
+	told status 'still has user bob'
+	told doctor 'still has user bob.*, unless steward apply repairs it'
 	follow_cure
 	eventually 30 is_settled
 	eventually 30 accepts bob
@@ -81,7 +82,7 @@ setup_file() {
 	restore_state second
 	policy 10
 	site start slurmctld
-	eventually 30 says 'Run: steward apply --reclaim' steward status
+	told status 'seems older than the database.* Run: steward apply --reclaim'
 	says 'in doubt: GrpTRES cpu=12 of user ada' steward status
 	run -1 steward apply
 	prints cpu=12 db_value ada lab GrpTRES
@@ -135,7 +136,7 @@ setup_file() {
 	rm "$STATE_DIR/owned"
 	policy 20
 	site start slurmctld
-	eventually 30 says 'run: steward apply --adopt' steward status
+	told status 'what steward wrote is incomplete.* run: steward apply --adopt'
 	follow_cure
 	eventually 30 is_settled
 	accepts dave

@@ -17,7 +17,7 @@ install_policy() {
 	write_policy "${lines[@]}"
 }
 
-edit_policy() {
+edit_at_random() {
 	pick "${users[@]}"
 	local user=$REPLY
 	pick cap cap wall block block
@@ -45,7 +45,7 @@ take_step() {
 	pick "${users[@]}"
 	local user=$REPLY
 	if chance 50; then
-		edit_policy
+		edit_at_random
 		steward apply >/dev/null
 	elif [[ $(db_assocs "$user") ]]; then
 		change_by_hand "$user"
@@ -100,7 +100,7 @@ run_history() {
 	((!stops)) || site stop slurmctld
 	((seed % 4 == 1)) || { restore_database "$seed" && hand=() && eval "$hand_then"; }
 	((seed % 4 == 0)) || restore_state "$seed"
-	edit_policy
+	edit_at_random
 	((!stops)) || site start slurmctld
 	eventually 120 is_cured
 

@@ -86,7 +86,7 @@ dead = socket.socket(socket.AF_UNIX); dead.bind("/run/slurm/sack.new"); dead.lis
 	eventually 10 chmod 666 /run/slurm/sack.new
 	mv /run/slurm/sack.new /run/slurm/sack.socket
 	began=$(now_ms)
-	eventually 30 says 'the daemon behind sack.socket' steward status
+	told status 'the daemon behind sack.socket'
 	echo "# unhealthy after $(($(now_ms) - began)) ms" >&3
 	rm /run/slurm/sack.socket
 	kill "$dead"

@@ -92,7 +92,7 @@ values_in_force() {
 @test "a lost record of the parts is a problem until they are adopted" {
 	rm "$STATE_DIR/splits"
 	start_agent
-	eventually 30 says 'the record of divided caps is incomplete' steward status
+	told status 'the record of divided caps is incomplete.* then run: steward apply --adopt'
 	steward apply --adopt
 	prints cpu=8 ctld_value ada a GrpTRES
 	wait_for_steward
