@@ -9,6 +9,7 @@ from pathlib import Path
 
 import rows_changes
 import rows_generated
+import rows_queue
 import rows_steady
 from large_site import Figure, Site
 
@@ -31,6 +32,11 @@ ROWS: dict[str, Row] = {
     "idle": rows_steady.idle,
     "memory": rows_steady.memory,
     "reports": rows_steady.reports,
+    "assoc-memory": rows_queue.assoc_memory,
+    "queue-memory": rows_queue.queue_memory,
+    "queue-wait": rows_queue.queue_wait,
+    "queue-reports": rows_queue.queue_reports,
+    "verbs": rows_queue.verbs,
 }
 # An hour each, so they run once, and only when named.
 LONG_ROWS: dict[str, Row] = {

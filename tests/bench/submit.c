@@ -1,5 +1,5 @@
-/* submit COUNT: that many held jobs over the API, one after the other. Prints the seconds that
- * they took, after one more that loads libslurm's plugins. */
+/* submit COUNT [released]: that many jobs over the API, held unless "released". Prints the seconds
+ * that they took, after one more that loads libslurm's plugins. */
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 	static char script[] = "#!/bin/sh\n", folder[] = "/tmp", variable[] = "PATH=/usr/bin";
 	static char *environment[] = {variable, NULL};
 
-	const long count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
+	const long count = argc >= 2 ? strtol(argv[1], NULL, 10) : 0;
 	struct timespec began = {0}, ended;
 
 	slurm_init(NULL);
@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 		slurm_init_job_desc_msg(&job);
 		job.user_id = getuid();
 		job.group_id = getgid();
-		job.priority = 0;
+		job.priority = argc > 2 ? NO_VAL : 0;
 		job.script = script;
 		job.work_dir = folder;
 		job.environment = environment;
