@@ -351,11 +351,19 @@ bool job_limit_foreseen(const struct queued_job *queued, struct job_limit *found
 	       job_limit_everywhere(queued, is_full, found);
 }
 
+static bool lacks_reason(const struct job *job)
+{
+	return job->reason && strcmp(job->reason, "None") == 0;
+}
+
+bool job_may_wait_for_limit(const struct job *job)
+{
+	return !job->held && (lacks_reason(job) || reason_is_limit(job->reason));
+}
+
 bool job_limit_holding(const struct queued_job *queued, struct job_limit *found)
 {
-	const struct job *job = queued->job;
-
-	return !job->held && (job_limit_applied(queued, found) ||
-	                      (job->reason && strcmp(job->reason, "None") == 0 &&
-	                       job_limit_foreseen(queued, found)));
+	return !queued->job->held &&
+	       (job_limit_applied(queued, found) ||
+	        (lacks_reason(queued->job) && job_limit_foreseen(queued, found)));
 }

@@ -77,5 +77,7 @@ bool job_limit_foreseen(const struct queued_job *queued, struct job_limit *found
 /* The applied limit or, for a job without a reason, the foreseen one: Slurm's schedulers clear a
  * limit's reason in passing, and may give it again only a minute later. */
 bool job_limit_holding(const struct queued_job *queued, struct job_limit *found);
+/* False if the job alone shows that job_limit_holding would find none. */
+bool job_may_wait_for_limit(const struct job *job);
 
 #endif

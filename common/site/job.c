@@ -4,6 +4,14 @@
 
 #include "common/base/text.h"
 
+bool job_waits_alike(const struct job *a, const struct job *b)
+{
+	return a->uid == b->uid && a->reason == b->reason && a->held == b->held &&
+	       a->partitions == b->partitions && a->qos == b->qos && a->requested == b->requested &&
+	       a->time_limit == b->time_limit && a->exclusive == b->exclusive &&
+	       a->sets_core_spec == b->sets_core_spec;
+}
+
 static int by_id(const void *left, const void *right)
 {
 	const struct site_assoc *const *a = left, *const *b = right;

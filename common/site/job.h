@@ -29,6 +29,10 @@ struct jobs {
 	size_t count;
 };
 
+/* Whether two waiting jobs have the same reason, and the same of all that a limit goes by, but for
+ * their association. Both must be interned in one site. */
+bool job_waits_alike(const struct job *a, const struct job *b);
+
 /* Each job's association in site, or NULL, in an array that the caller frees. */
 const struct site_assoc **jobs_find_assocs(const struct jobs *jobs, const struct site *site);
 

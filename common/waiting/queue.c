@@ -48,9 +48,9 @@ bool queued_job_is_stranded(const struct queued_job *queued, struct limit_source
 	       !limit_lifts_on(sources, queued, limit);
 }
 
-/* rows maps each key to its row's index plus 1. */
-static struct held_row *row_for(struct held *held, struct map *rows,
-                                const struct queued_job *queued, const struct job_limit *limit)
+/* Gives the row's index plus 1, to which rows maps its key. */
+static size_t row_for(struct held *held, struct map *rows, const struct queued_job *queued,
+                      const struct job_limit *limit)
 {
 	const struct label pool = limit_pool(queued->site, limit->partition);
 	char *key = must_format("%s %u %s", pool.text, queued->job->uid,
@@ -63,7 +63,7 @@ static struct held_row *row_for(struct held *held, struct map *rows,
 			.pool = pool, .user = queued->assoc->user, .limit = *limit};
 		entry->number = held->count;
 	}
-	return &held->items[entry->number - 1];
+	return entry->number;
 }
 
 static void add_job(struct held_row *row, const struct job *job, const struct job_limit *limit)
@@ -92,19 +92,42 @@ static int by_pool_and_wait(const void *left, const void *right)
 	return order ? order : COMPARE(a->oldest->id, b->oldest->id);
 }
 
+/* The limit that holds the last job that was looked at under one association. */
+struct last_job {
+	const struct job *job;
+	size_t row; /* its index plus 1; 0 if no limit holds the job */
+	struct job_limit limit;
+};
+
+static void look_at(struct held *held, struct map *rows, const struct queued_job *queued,
+                    struct last_job *last)
+{
+	*last = (struct last_job){.job = queued->job};
+	if (job_limit_holding(queued, &last->limit))
+		last->row = row_for(held, rows, queued, &last->limit);
+}
+
+/* A long queue is mostly runs of like jobs, and finding the limit once for a run saves most of the
+ * time. */
 struct held held_of(const struct queue *queue, const struct viewer *viewer)
 {
 	struct held held = {0};
 	struct map rows = {0};
-	struct job_limit limit;
+	const struct site *site = queue->count ? queue->items[0].site : NULL;
+	struct last_job *lasts = must_alloc(site ? site->assoc_count : 0, sizeof(*lasts));
 
 	for (size_t i = 0; i < queue->count; i++) {
 		const struct queued_job *queued = &queue->items[i];
+		struct last_job *last = &lasts[queued->assoc - site->assocs];
 
-		if ((!viewer || viewer_sees_job(viewer, queued->job)) &&
-		    job_limit_holding(queued, &limit))
-			add_job(row_for(&held, &rows, queued, &limit), queued->job, &limit);
+		if (viewer && !viewer_sees_job(viewer, queued->job))
+			continue;
+		if (!last->job || !job_waits_alike(last->job, queued->job))
+			look_at(&held, &rows, queued, last);
+		if (last->row)
+			add_job(&held.items[last->row - 1], queued->job, &last->limit);
 	}
+	free(lasts);
 	map_clear(&rows, NULL);
 	array_sort(held.items, held.count, sizeof(*held.items), by_pool_and_wait);
 	return held;

@@ -61,6 +61,16 @@ EVE_ROW='owners eve: MaxJobsPerUser of QOS owners, 1/1, 1 for 1'
 	prints 'No job is held by a limit on c1.' steward waiting -u olga
 }
 
+@test "one user's waiting jobs are listed without reading the whole queue" {
+	local before
+	lists_by_user() {
+		sdiag | awk '$1 == "REQUEST_JOB_USER_INFO" { sub(/.*count:/, ""); count = $1 } END { print count + 0 }'
+	}
+	before=$(lists_by_user)
+	says 'account science' steward waiting -u bob
+	prints $((before + 1)) lists_by_user
+}
+
 @test "Prometheus gets the counts by pool, and no user's name" {
 	run steward status --prometheus
 	promtool check metrics <<<"$output"

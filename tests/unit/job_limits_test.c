@@ -2,6 +2,7 @@
 #include "common/site/viewer.h"
 #include "common/waiting/limit_wording.h"
 #include "common/waiting/plan_effects.h"
+#include "common/waiting/queue.h"
 #include "tests/unit/plan_kit.h"
 
 /* ada's job of 4 CPUs and an hour, in lab, which is below science. */
@@ -315,6 +316,42 @@ static void a_higher_cap_releases_jobs_in_order_as_far_as_it_goes(void **state)
 	free(released.items);
 }
 
+static void jobs_that_differ_are_not_held_alike(void **state)
+{
+	struct scene scene;
+
+	set_scene(&scene, *state);
+	fill(&scene, "ada", "lab", 8, 8);
+	scene.job.assoc_id = world_row(*state, "ada", "lab")->id;
+	scene.job.reason = "AssocGrpCpuLimit";
+	scene.job.task_count = 1;
+
+	struct job items[9];
+
+	for (uint32_t i = 0; i < COUNT_OF(items); i++) {
+		items[i] = scene.job;
+		items[i].id = i + 1;
+	}
+	items[1].task_count = 3;
+	items[2].requested = cpus(scene.site, 20);
+	items[4].reason = "Priority";
+	items[6].held = true;
+	items[8].partitions = "gone";
+
+	const struct queue queue = queue_of(scene.site, &(struct jobs){items, COUNT_OF(items)});
+	const struct held held = held_of(&queue, NULL);
+
+	assert_int_equal(held.count, 1);
+	assert_int_equal(held.items[0].jobs, 8);
+	assert_int_equal(held.items[0].queued, 7 * 4 + 20);
+	assert_int_equal(held.items[0].too_large, 1);
+	assert_true(job_may_wait_for_limit(&items[0]));
+	assert_false(job_may_wait_for_limit(&items[4]));
+	assert_false(job_may_wait_for_limit(&items[6]));
+	free(held.items);
+	free(queue.items);
+}
+
 static void private_usage_is_for_its_user_and_the_coordinators(void **state)
 {
 	struct viewer viewer = {.uid = 1002, .privacy = {.usage = true}};
@@ -352,6 +389,7 @@ int main(void)
 		WORLD_TEST(whole_cores_whole_nodes_and_a_limit_factor_count),
 		WORLD_TEST(a_cap_lifts_on_the_first_day_that_has_room),
 		WORLD_TEST(a_higher_cap_releases_jobs_in_order_as_far_as_it_goes),
+		WORLD_TEST(jobs_that_differ_are_not_held_alike),
 		WORLD_TEST(private_usage_is_for_its_user_and_the_coordinators),
 	};
 

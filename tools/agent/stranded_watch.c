@@ -56,8 +56,9 @@ bool find_stranded(struct task *task)
 	const struct view *view = task->policy->view;
 	struct loaded_queue loaded = {0};
 	size_t updates = 0;
-	const bool ok = view->settings.mode == MODE_OFF ||
-	                queue_load(&loaded, UID_UNKNOWN, false, &task->err);
+	const bool ok =
+		view->settings.mode == MODE_OFF ||
+		queue_load(&loaded, (struct queue_filter){.uid = UID_UNKNOWN}, false, &task->err);
 	struct limit_sources *sources =
 		loaded.site ? limit_sources_create(view, loaded.site) : NULL;
 	struct balances *balances =

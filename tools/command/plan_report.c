@@ -76,7 +76,7 @@ static void find_affected_jobs(struct plan_report *report)
 	struct loaded_queue loaded;
 	struct error err;
 
-	if (!queue_load(&loaded, UID_UNKNOWN, false, &err))
+	if (!queue_load(&loaded, (struct queue_filter){.uid = UID_UNKNOWN}, false, &err))
 		names_add_line(&report->warnings, "waiting jobs were not checked: %s", err.text);
 	else if (loaded.site)
 		plan_find_affected(report->plan, report->view, loaded.site, &loaded.jobs,

@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/budget/saved_balances.h"
 #include "common/waiting/limit_wording.h"
+#include "tools/nss/identity.h"
 #include "tools/report/limit_entry.h"
 #include "tools/report/queue_load.h"
 #include "tools/slurm/idle.h"
@@ -126,19 +127,23 @@ static struct json_object *make_report(const struct survey *survey, bool sees_al
 	return report;
 }
 
-static bool is_wanted(const struct query *query, const struct queued_job *queued)
+static struct queue_filter filter_of(const struct viewer *viewer, const struct query *query,
+                                     bool counts_all)
 {
-	return (!query->user || strcasecmp(query->user, queued->assoc->user) == 0) &&
-	       (!query->account ||
-	        site_account_within(queued->site, queued->assoc->account, query->account));
+	struct queue_filter filter = {viewer->uid, query->account, .only_limited = true};
+
+	if (counts_all || viewer->accounts.count)
+		filter.uid = query->user ? identity_uid(query->user) : UID_UNKNOWN;
+	return filter;
 }
 
-static void narrow(struct queue *queue, const struct query *query)
+/* Slurm's name for a user may be one that the name service does not know. */
+static void keep_jobs_of(struct queue *queue, const char *user)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < queue->count; i++)
-		if (is_wanted(query, &queue->items[i]))
+		if (strcasecmp(user, queue->items[i].assoc->user) == 0)
 			queue->items[kept++] = queue->items[i];
 	queue->count = kept;
 }
@@ -295,15 +300,14 @@ bool waiting_report(const struct viewer *viewer, const char *state_folder,
 	if (for_metrics && !viewer->sees_all && (viewer->privacy.jobs || viewer->privacy.nodes))
 		return true;
 
+	const struct query *narrowing = for_metrics ? &(struct query){0} : query;
 	const bool is_loaded =
-		queue_load(&loaded,
-	                   counts_all || viewer->accounts.count ? UID_UNKNOWN : viewer->uid, true,
-	                   err) &&
+		queue_load(&loaded, filter_of(viewer, narrowing, counts_all), true, err) &&
 		(!shows_nodes || (survey.nodes = idle_nodes_load(loaded.site, err)));
 
 	if (is_loaded) {
-		if (!for_metrics)
-			narrow(&loaded.queue, query);
+		if (narrowing->user)
+			keep_jobs_of(&loaded.queue, narrowing->user);
 		balances = balances_load(state_folder);
 		balances_mark(balances, loaded.site);
 		survey.site = loaded.site;
