@@ -190,6 +190,19 @@ setup_file() {
 	}
 	eventually 60 prints "$(row_names stored)" row_names enforced
 	prints 550 grep -c '^w[0-9]*:wide' <(row_names enforced)
+	prints 30 grep -c '^w[0-9]*:wide' <(probe enforced-in wide2 root)
+	says wide1 probe enforced-in wide2 root
+}
+
+@test "slurmdbd gives in parts what it gives at once" {
+	assoc_queries() {
+		sacctmgr show stats | sed -nE 's/.*DBD_GET_ASSOCS .*count:([0-9]+).*/\1/p'
+	}
+	local whole before
+	whole=$(probe stored '*')
+	before=$(assoc_queries)
+	prints "$whole" probe stored-in-parts '*'
+	at_least $((before + 4)) assoc_queries
 }
 
 @test "with PreserveCaseUser a name keeps its capitals" {

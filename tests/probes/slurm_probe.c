@@ -95,6 +95,28 @@ static bool run_enforced(const char *const *words)
 	return show_rows(controller_load_assocs(&scope, &err));
 }
 
+static bool run_stored_in_parts(const char *const *words)
+{
+	database_expect_assocs(db, 7000);
+	return run_stored(words);
+}
+
+/* The words are accounts. */
+static bool run_enforced_in(const char *const *words)
+{
+	struct names accounts = {0};
+
+	for (; *words; words++)
+		names_add(&accounts, *words);
+
+	const bool ok = show_rows(controller_load_assocs(
+		&(struct scope){.all_users = true, .accounts = &accounts, .with_usage = true},
+		&err));
+
+	names_clear(&accounts);
+	return ok;
+}
+
 static bool run_pin(const char *const *words)
 {
 	(void)words;
@@ -356,14 +378,24 @@ static bool run(const char *const *words)
 		const char *name;
 		bool (*run)(const char *const *words);
 	} commands[] = {
-		{"stored", run_stored},   {"enforced", run_enforced},
-		{"pin", run_pin},         {"poll-layout", run_poll_layout},
-		{"layout", run_layout},   {"access", run_access},
-		{"poll", run_poll},       {"keeps-case", run_keeps_case},
-		{"add", run_add},         {"add-account", run_add_account},
-		{"modify", run_change},   {"remove", run_change},
-		{"default", run_default}, {"qos", run_qos},
-		{"jobs", run_jobs},       {"runs", run_runs},
+		{"stored", run_stored},
+		{"enforced", run_enforced},
+		{"stored-in-parts", run_stored_in_parts},
+		{"enforced-in", run_enforced_in},
+		{"pin", run_pin},
+		{"poll-layout", run_poll_layout},
+		{"layout", run_layout},
+		{"access", run_access},
+		{"poll", run_poll},
+		{"keeps-case", run_keeps_case},
+		{"add", run_add},
+		{"add-account", run_add_account},
+		{"modify", run_change},
+		{"remove", run_change},
+		{"default", run_default},
+		{"qos", run_qos},
+		{"jobs", run_jobs},
+		{"runs", run_runs},
 	};
 
 	error_set(&err, "unknown command");

@@ -266,6 +266,9 @@ bool prepare_compare_daemons(struct agent *agent, struct task *task)
 bool compare_daemons(struct task *task)
 {
 	struct database *db = database_create(task->config->cluster);
+
+	database_expect_assocs(db, task->snapshot->assoc_count);
+
 	bool ok = !apply_lease_is_held(task->config->state_folder) && compare_once(db, task);
 
 	for (int done = 1; ok && task->write.found.count && done < MOST_COMPARISONS; done++) {

@@ -308,6 +308,8 @@ static void run(struct dbd_worker *worker, struct task *task)
 	task->dbd = worker;
 	task->writer = worker->writer;
 	worker->writer->view = task->policy->view;
+	database_expect_assocs(worker->writer->db,
+	                       task->snapshot ? task->snapshot->assoc_count : 0);
 	atomic_store(&task->progress_at, clock_ms());
 	task->stopped = task->stopped || (type->place == ON_DBD_WORKER && !may_go_on(task));
 	task->ok = task->stopped || type->run(task);

@@ -1,6 +1,7 @@
 /* stewardd: started by the plugin, and ended when their socket closes. The main loop never waits
  * for Slurm, the name service or a client: all that may is a task for a worker (task.h). */
 #include <dirent.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@
 #include "tools/agent/ctld_worker.h"
 #include "tools/agent/dbd_worker.h"
 
-enum { MAX_REPORTS_PER_TURN = 256, LONGEST_WAIT_MS = 250 };
+enum { MAX_REPORTS_PER_TURN = 256, LONGEST_WAIT_MS = 250, OWN_MAPPING_BYTES = 1 << 20 };
 
 /* If the agent kept one of slurmctld's listening sockets open, slurmctld could not restart. */
 static void close_inherited(void)
@@ -155,6 +156,9 @@ int main(int argc, char **argv)
 		      stderr);
 		return 2;
 	}
+	/* Left to itself, glibc raises this to the size of the largest reply so far, and each
+	 * thread then keeps twice that much. */
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
 	close_inherited();
 	signal(SIGPIPE, SIG_IGN);
 	if (!local_start(argc == 3 ? argv[2] : NULL, &config, &err)) {

@@ -66,7 +66,13 @@ void plugin_link_send_snapshot(struct plugin_link *link, struct snapshot *snap)
 	plugin_link_send(link, FRAME_SNAPSHOT, snap, snap->size);
 	snapshot_ref_release(link->sent);
 	link->sent = must_alloc(1, sizeof(*link->sent));
-	*link->sent = (struct snapshot_ref){snap, 1};
+	*link->sent = (struct snapshot_ref){snap, .holders = 1};
+	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++) {
+		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
+
+		link->sent->user_count += user->uid != ROW_NONE;
+		link->sent->assoc_count += user->assocs.count;
+	}
 }
 
 void plugin_link_note_receipt(struct plugin_link *link, uint64_t checksum)

@@ -11,6 +11,7 @@
 struct snapshot_ref {
 	struct snapshot *snap;
 	size_t holders;
+	size_t user_count, assoc_count;
 };
 
 struct snapshot_ref *snapshot_ref_hold(struct snapshot_ref *ref);

@@ -16,17 +16,6 @@
 
 enum { SLOW_WAIT_S = 10 };
 
-static void describe_snapshot(const struct snapshot *snap, struct status *status)
-{
-	status->snapshot_size = snap->size;
-	for (uint32_t i = 0; i < snapshot_count(snap, TABLE_USERS); i++) {
-		const struct user_row *user = snapshot_row(snap, TABLE_USERS, i);
-
-		status->users += user->uid != ROW_NONE;
-		status->assocs += user->assocs.count;
-	}
-}
-
 static enum response_kind answer_status(struct agent *agent, const struct query *query,
                                         const struct asker *asker, FILE *out)
 {
@@ -40,7 +29,9 @@ static enum response_kind answer_status(struct agent *agent, const struct query 
 	};
 
 	if (state->role == ROLE_ACTIVE) {
-		describe_snapshot(agent->link.sent->snap, &status);
+		status.snapshot_size = agent->link.sent->snap->size;
+		status.users = agent->link.sent->user_count;
+		status.assocs = agent->link.sent->assoc_count;
 		status.mode = agent->policy->view->settings.mode;
 		status.policy_path = agent->policy->policy ? agent->config->policy_path : NULL;
 		status.policy_applied = agent->policy->stage == STAGE_DONE &&

@@ -8,6 +8,7 @@
  *   TASK_BUILD_SNAPSHOT  sends the plugin a snapshot, and gives TRIGGER_SNAPSHOT_BUILT
  *   TASK_HEARTBEAT       tells the hook to trust that snapshot
  */
+#include "common/base/clock.h"
 #include "common/wire/heartbeat.h"
 #include "tools/agent/agent.h"
 #include "tools/agent/connection.h"
@@ -81,11 +82,28 @@ enum condition {
 	NEEDS_NO_WRITES = 1 << 12,      /* slurmctld would lag behind an enrollment or a repair */
 	NEEDS_PLUGIN_READING = 1 << 13, /* or heartbeats would pile up for a frozen slurmctld */
 	NEEDS_BALANCES = 1 << 14,       /* the budgets of this policy have been looked at */
+	NEEDS_MEMORY = 1 << 15,         /* no other task that needs it is under way */
 };
 
 static unsigned bit_if(bool holds, enum condition condition)
 {
 	return holds ? condition : 0;
+}
+
+/* These tasks hold the whole queue, or the site twice, so they take turns. One that lasts long is
+ * stuck, perhaps in the name service, and must not keep the others waiting. */
+static bool memory_is_taken(const struct agent *agent)
+{
+	enum { LONGEST_TURN_MS = 10000 };
+
+	for (enum task_kind kind = 0; kind < TASK_COUNT; kind++) {
+		const struct task *task = agent->scheduler.timers[kind].running;
+
+		if (task && task->type->needs & NEEDS_MEMORY &&
+		    clock_ms() - task->began_at < LONGEST_TURN_MS)
+			return true;
+	}
+	return false;
 }
 
 static unsigned conditions(struct agent *agent)
@@ -109,7 +127,7 @@ static unsigned conditions(struct agent *agent)
 	       bit_if(is_done, NEEDS_POLICY_DONE) |
 	       bit_if(members_are_settled(agent) || is_done, NEEDS_ACCESS_SETTLED) |
 	       bit_if(budgets_were_looked_at(agent), NEEDS_BALANCES) |
-	       bit_if(!writes, NEEDS_NO_WRITES) |
+	       bit_if(!writes, NEEDS_NO_WRITES) | bit_if(!memory_is_taken(agent), NEEDS_MEMORY) |
 	       bit_if(!plugin_link_has_queued(&agent->link, FRAME_HEARTBEAT), NEEDS_PLUGIN_READING);
 }
 
@@ -156,7 +174,7 @@ static const struct task_type types[TASK_COUNT] = {
 	[TASK_CLEAN_UP_EXCEPTIONS] = {
 		ON_DBD_WORKER, NULL, clean_up_exceptions, finish_clean_up_exceptions,
 		.needs = NEEDS_DATABASE | NEEDS_POLICY_APPLIED | NEEDS_MODE_ENFORCE |
-		         NEEDS_ACCESS_SETTLED,
+		         NEEDS_ACCESS_SETTLED | NEEDS_MEMORY,
 		.priority = 1, .retry_ms = 2000, .reads_all = true,
 		.problem = PROBLEM_EXCEPTIONS,
 		.failure = "exception QOS cannot be kept in order, and it is tried again"},
@@ -179,7 +197,8 @@ static const struct task_type types[TASK_COUNT] = {
 		.retry_ms = 2000},
 	[TASK_COMPARE_DAEMONS] = {
 		ON_OWN_THREAD, prepare_compare_daemons, compare_daemons, finish_compare_daemons,
-		.needs = NEEDS_DATABASE | NEEDS_POLICY_APPLIED | NEEDS_MODE_ON | NEEDS_NO_WRITES,
+		.needs = NEEDS_DATABASE | NEEDS_POLICY_APPLIED | NEEDS_MODE_ON | NEEDS_NO_WRITES |
+		         NEEDS_MEMORY,
 		.every_ms = TEN_MINUTES_MS, .reads_all = true},
 	[TASK_LOOK_AT_BUDGETS] = {
 		ON_OWN_THREAD, prepare_look_at_budgets, look_at_budgets, finish_look_at_budgets,
@@ -189,8 +208,8 @@ static const struct task_type types[TASK_COUNT] = {
 		.needs = NEEDS_CONTROLLER, .every_ms = 5000, .first_ms = 5000},
 	[TASK_FIND_STRANDED] = {
 		ON_OWN_THREAD, NULL, find_stranded, finish_find_stranded,
-		.needs = NEEDS_CONTROLLER | NEEDS_POLICY_DONE, .every_ms = TEN_MINUTES_MS,
-		.retry_ms = 3000, .rest_factor = 200},
+		.needs = NEEDS_CONTROLLER | NEEDS_POLICY_DONE | NEEDS_MEMORY,
+		.every_ms = TEN_MINUTES_MS, .retry_ms = 3000, .rest_factor = 200, .reads_all = true},
 	[TASK_CHECK_MEMBERS] = {
 		ON_OWN_THREAD, prepare_check_members, check_members, finish_check_members,
 		.needs = NEEDS_CONTROLLER | NEEDS_MODE_ON, .every_ms = 1000},

@@ -9,6 +9,25 @@
 
 enum { USERS_PER_STEP = 25, SHORTEST_ROUND_MS = 60000, MOST_SUSPECTS = 20 };
 
+/* A round can last for half an hour, so it keeps only each user's first association. */
+static struct site *load_round(void)
+{
+	struct error err;
+	struct site *site = controller_load_site(&(struct scope){.all_users = true}, &err);
+	size_t kept = 0;
+
+	if (!site)
+		return NULL;
+	for (size_t i = site->account_count, count; i < site->assoc_count; i += count) {
+		count = site_assocs_of_user(site, i);
+		site->assocs[kept++] = site->assocs[i];
+	}
+	site->assocs = must_have(reallocarray(site->assocs, kept + 1, sizeof(*site->assocs)));
+	site->assoc_count = kept;
+	site->account_count = 0;
+	return site;
+}
+
 /* Gives the users whose uid looks wrong, beside those who were suspect already. */
 static void look_at_next(struct uid_watch *watch, struct names *users)
 {
@@ -17,9 +36,8 @@ static void look_at_next(struct uid_watch *watch, struct names *users)
 
 	names_add_all(users, &watch->suspects, NULL);
 	for (int i = 0; i < USERS_PER_STEP && watch->next < site->assoc_count; i++) {
-		const struct site_assoc *assoc = &site->assocs[watch->next];
+		const struct site_assoc *assoc = &site->assocs[watch->next++];
 
-		watch->next += site_assocs_of_user(site, watch->next);
 		if (users->count < MOST_SUSPECTS && !names_has(users, assoc->user) &&
 		    uid_check(assoc, &site->config, &finding) != UID_RIGHT)
 			names_add(users, assoc->user);
@@ -63,13 +81,12 @@ bool check_uids(struct task *task)
 {
 	struct uid_watch *watch = task->uids.watch;
 	struct names users = {0};
-	struct error err;
 
 	if (!watch->site || (watch->next == watch->site->assoc_count &&
 	                     clock_ms() - watch->round_began >= SHORTEST_ROUND_MS)) {
 		site_destroy(watch->site);
-		watch->site = controller_load_site(&(struct scope){.all_users = true}, &err);
-		watch->next = watch->site ? watch->site->account_count : 0;
+		watch->site = load_round();
+		watch->next = 0;
 		watch->round_began = clock_ms();
 	}
 	if (!watch->site)

@@ -256,20 +256,22 @@ static bool read_by_accounts(struct reading *reading)
 					 .user_list = scratch_list_of(&reading->scratch, "")}))
 		return false;
 
-	const size_t accounts = site->assoc_count;
-	const size_t pieces = MIN(accounts, reading->user_records.count / USERS_PER_PIECE + 1);
+	struct names all = site_list_accounts(site->assocs, site->assoc_count);
+	const struct names *accounts = reading->scope->accounts ? reading->scope->accounts : &all;
+	size_t pieces = MIN(accounts->count, reading->user_records.count / USERS_PER_PIECE + 1);
+	bool done = true;
 
-	if (pieces < 2 || accounts > MOST_ACCOUNTS)
-		return read_piece(reading, (assoc_mgr_info_request_msg_t){0});
-	for (size_t piece = 0; piece < pieces; piece++) {
-		compat_list names = scratch_list(&reading->scratch);
+	if (accounts->count > MOST_ACCOUNTS)
+		pieces = 1;
+	for (size_t piece = 0; done && piece < pieces; piece++) {
+		compat_list names =
+			pieces > 1 ? records_part_of(&reading->scratch, accounts, piece, pieces)
+				   : NULL;
 
-		for (size_t i = piece; i < accounts; i += pieces)
-			scratch_append(&reading->scratch, names, site->assocs[i].account);
-		if (!read_piece(reading, (assoc_mgr_info_request_msg_t){.acct_list = names}))
-			return false;
+		done = read_piece(reading, (assoc_mgr_info_request_msg_t){.acct_list = names});
 	}
-	return true;
+	names_clear(&all);
+	return done;
 }
 
 static bool read_everyone(struct reading *reading)
@@ -298,11 +300,12 @@ struct site *controller_load_assocs(const struct scope *scope, struct error *err
 	compat_list users = records_user_filter(&reading.scratch, scope);
 	bool done;
 
-	/* Use is read at one moment, or a job could be counted twice or not at all. */
-	if (scope->with_usage)
-		done = read_users(&reading, users, true);
+	/* A few users' use is read at one moment, so that its sum agrees with what a QOS counts. */
+	if (!users)
+		done = read_everyone(&reading);
 	else
-		done = users ? read_by_names(&reading) : read_everyone(&reading);
+		done = scope->with_usage ? read_users(&reading, users, true)
+		                         : read_by_names(&reading);
 	map_clear(&reading.wanted, NULL);
 	scratch_clear(&reading.scratch);
 	if (!done) {

@@ -13,6 +13,10 @@ struct database;
 struct database *database_create(const char *cluster);
 void database_destroy(struct database *db);
 
+/* About how many associations the cluster has. If they are many, they are then read in parts, which
+ * takes a fraction of the memory. */
+void database_expect_assocs(struct database *db, size_t count);
+
 /* While this is on, reads share one transaction, and so see the database as the first of them did,
  * or as it was at the last write. QOS and user records are then read only once. That saves
  * requests, each of which takes 40 ms with an older slurmdbd. */

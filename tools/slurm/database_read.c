@@ -1,6 +1,7 @@
 /* TRES, QOS, associations, accounts and users as slurmdbd stores them. */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/text.h"
 #include "common/site/qos_list.h"
@@ -139,32 +140,78 @@ void session_add_assoc(struct session *session, const slurmdb_assoc_rec_t *recor
 		*ARRAY_ADD(site->assocs, site->assoc_count) = assoc;
 }
 
+/* Adds one reply to session->names, and frees it at once. False on failure. */
+static bool add_assocs(struct session *session, slurmdb_assoc_cond_t *filter,
+                       const struct scope *scope, bool with_accounts)
+{
+	const struct scratch earlier = session->scratch;
+	struct map wanted = records_scope_users(scope);
+
+	session->scratch = (struct scratch){0};
+
+	void **records = session_assoc_records(session, filter);
+
+	for (void **item = records; item && *item; item++) {
+		const char *user = ((slurmdb_assoc_rec_t *)*item)->user;
+
+		if ((with_accounts || (user && *user)) && records_in_scope(scope, &wanted, user))
+			session_add_assoc(session, *item);
+	}
+
+	const bool done = records != NULL;
+
+	map_clear(&wanted, NULL);
+	scratch_clear(&session->scratch);
+	session->scratch = earlier;
+	return done;
+}
+
 static struct site *read_assocs(struct session *session, slurmdb_assoc_cond_t *filter,
                                 const struct scope *scope)
 {
-	void **item = session_assoc_records(session, filter);
-
-	if (!item)
+	if (!add_assocs(session, filter, scope, true))
 		return NULL;
-
-	struct map wanted = records_scope_users(scope);
-
-	for (; *item; item++)
-		if (records_in_scope(scope, &wanted, ((slurmdb_assoc_rec_t *)*item)->user))
-			session_add_assoc(session, *item);
-	map_clear(&wanted, NULL);
 	site_sort(session->names);
 	return session->names;
 }
 
+/* libslurm takes up to 5 KB for each association in a reply. So this reads the accounts, and then
+ * their users in several parts. One transaction holds them all, so they show the same moment. */
+static struct site *read_in_parts(struct session *session, const struct scope *scope, size_t parts)
+{
+	slurmdb_assoc_cond_t filter = session_filter(session);
+
+	filter.user_list = scratch_list_of(&session->scratch, "");
+	if (!add_assocs(session, &filter, scope, true))
+		return NULL;
+
+	struct site *site = session->names;
+	struct names accounts = site_list_accounts(site->assocs, site->assoc_count);
+	bool done = true;
+
+	filter.user_list = NULL;
+	compat_ask_no_parents(&filter);
+	for (size_t part = 0; done && part < MIN(parts, accounts.count); part++) {
+		filter.acct_list = records_part_of(&session->scratch, &accounts, part, parts);
+		done = add_assocs(session, &filter, scope, false);
+	}
+	names_clear(&accounts);
+	site_sort(site);
+	return done ? site : NULL;
+}
+
 struct site *session_read_assocs(struct session *session, const struct scope *scope)
 {
+	enum { ASSOCS_PER_PART = 2000 };
+	const size_t parts = session->db->expected_assocs / ASSOCS_PER_PART;
 	slurmdb_assoc_cond_t filter = session_filter(session);
 
 	filter.user_list = records_user_filter(&session->scratch, scope);
 	filter.acct_list = records_account_filter(&session->scratch, scope);
 
-	struct site *site = read_assocs(session, &filter, scope);
+	struct site *site = parts > 1 && !filter.user_list && !filter.acct_list
+	                            ? read_in_parts(session, scope, parts)
+	                            : read_assocs(session, &filter, scope);
 
 	if (site && !site->account_count && !scope->accounts) {
 		error_set(session->err, "slurmdbd shows no accounts on cluster %s", site->cluster);

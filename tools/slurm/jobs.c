@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,10 @@ static bool load(struct site *site, uid_t uid, bool with_ended, struct jobs *job
 		if (with_ended || phase_of(&reply->job_array[i]) != JOB_PHASE_ENDED)
 			*ARRAY_ADD(jobs->items, jobs->count) = job_of(site, &reply->job_array[i]);
 	slurm_free_job_info_msg(reply);
+	/* The whole queue comes in one reply, of 2 KB a job, which glibc would keep for this
+	 * thread. */
+	if (uid == UID_UNKNOWN)
+		malloc_trim(0);
 	return true;
 }
 

@@ -204,6 +204,16 @@ compat_list records_account_filter(struct scratch *scratch, const struct scope *
 	                : NULL;
 }
 
+compat_list records_part_of(struct scratch *scratch, const struct names *accounts, size_t part,
+                            size_t parts)
+{
+	compat_list list = scratch_list(scratch);
+
+	for (size_t i = part; i < accounts->count; i += parts)
+		scratch_append(scratch, list, accounts->items[i]);
+	return list;
+}
+
 struct map records_scope_users(const struct scope *scope)
 {
 	struct map users = {.ignore_case = true};

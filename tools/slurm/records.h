@@ -26,6 +26,10 @@ struct site_assoc records_assoc(struct site *site, const struct database *db,
  */
 compat_list records_user_filter(struct scratch *scratch, const struct scope *scope);
 compat_list records_account_filter(struct scratch *scratch, const struct scope *scope);
+/* One of that many filters which together have all the accounts. Neighbors by name tend to be of a
+ * size, so they go into different parts. */
+compat_list records_part_of(struct scratch *scratch, const struct names *accounts, size_t part,
+                            size_t parts);
 struct map records_scope_users(const struct scope *scope);
 bool records_in_scope(const struct scope *scope, const struct map *users, const char *user);
 

@@ -58,6 +58,11 @@ static bool connect_anew(struct session *session)
 	return true;
 }
 
+void database_expect_assocs(struct database *db, size_t count)
+{
+	db->expected_assocs = count;
+}
+
 void database_keep_view(struct database *db, bool keeps)
 {
 	db->keeps_view = keeps;

@@ -40,6 +40,7 @@ struct database {
 	struct stored_tres *tres; /* ids are never reused, so these stay true */
 	size_t tres_count;
 	struct site *names; /* TRES and QOS as they were last read */
+	size_t expected_assocs;
 	/* See database_keep_view. */
 	bool keeps_view, has_view, has_current_qos;
 	struct map users; /* from each name that was looked up to an enum stored_user */

@@ -60,19 +60,25 @@ static void note_use(struct cleanup *cleanup, const struct jobs *jobs,
 	}
 }
 
-static void read_saved_snapshot(struct cleanup *cleanup)
+/* In this order: the snapshot before the jobs, so that none that the hook has placed since is
+ * overlooked, and the jobs before the site, so that the two largest things are not held at once. */
+static bool read_all(struct cleanup *cleanup, struct site *names, struct jobs *jobs,
+                     struct error *err)
 {
 	char *path = must_format("%s/snapshot", cleanup->writer->config->state_folder);
 	struct error unread;
 	size_t size;
 
-	/* If the plugin came back, it would put jobs in QOS that their users no longer list. */
-	if (!totals_hook_is_loaded(cleanup->site))
-		unlink(path);
 	cleanup->saved_bytes = file_read(path, SNAPSHOT_MAX_SIZE, &size, &unread);
-	cleanup->saved =
-		cleanup->saved_bytes ? snapshot_check(cleanup->saved_bytes, size, &unread) : NULL;
+	if (jobs_load_all(names, jobs, err))
+		cleanup->site = controller_load_site(&(struct scope){.all_users = true}, err);
+	/* If the plugin came back, it would put jobs in QOS that their users no longer list. */
+	if (cleanup->site && !totals_hook_is_loaded(cleanup->site))
+		unlink(path);
+	else if (cleanup->saved_bytes)
+		cleanup->saved = snapshot_check(cleanup->saved_bytes, size, &unread);
 	free(path);
+	return cleanup->site != NULL;
 }
 
 static bool hook_may_use(const struct cleanup *cleanup, const struct site_assoc *assoc,
@@ -242,29 +248,27 @@ static bool keep_entries(struct cleanup *cleanup, const struct jobs *jobs, struc
 	return done;
 }
 
-static bool clean_up(struct cleanup *cleanup, struct error *err)
+static bool clean_up(struct cleanup *cleanup, const struct jobs *jobs, struct error *err)
 {
-	struct jobs jobs = {0};
+	struct writer *writer = cleanup->writer;
+	struct site *site = cleanup->site;
+	const struct site_assoc **assocs = jobs_find_assocs(jobs, site);
+	const struct job_moves moves = exception_move_jobs(writer, site, jobs, assocs);
 
-	/* Before the jobs, so that none that the hook has placed since is overlooked. */
-	read_saved_snapshot(cleanup);
-	if (!jobs_load_all(cleanup->site, &jobs, err))
-		return false;
-
-	const struct site_assoc **assocs = jobs_find_assocs(&jobs, cleanup->site);
-	const struct job_moves moves =
-		exception_move_jobs(cleanup->writer, cleanup->site, &jobs, assocs);
-
+	cleanup->totals = totals_create(writer->view, site, site, totals_hook_is_loaded(site));
 	cleanup->result->jobs_moved += moves.moved;
 	cleanup->result->awaits_jobs = moves.stopped;
-	note_use(cleanup, &jobs, assocs);
+	note_use(cleanup, jobs, assocs);
 
-	const bool done = moves.stopped || keep_entries(cleanup, &jobs, err);
+	const bool done = moves.stopped || keep_entries(cleanup, jobs, err);
 
 	/* The jobs that were moved no longer keep a lower copy from its flag. */
 	cleanup->result->needs_plan |= moves.moved && cleanup->result->awaits_jobs;
+	map_clear(&writer->unused_since, NULL);
+	writer->unused_since = cleanup->unused_since;
+	free(cleanup->used);
+	totals_destroy(cleanup->totals);
 	free(assocs);
-	jobs_clear(&jobs);
 	return done;
 }
 
@@ -272,25 +276,16 @@ bool exception_cleanup(struct writer *writer, bool at_once, struct cleanup_resul
                        struct error *err)
 {
 	struct cleanup cleanup = {.writer = writer, .result = result, .at_once = at_once};
-	struct site *few = controller_load_assocs(&(struct scope){0}, err);
-	const bool is_needed = few && has_copies(few);
-	bool done = few != NULL;
+	struct site *names = controller_load_assocs(&(struct scope){0}, err);
+	struct jobs jobs = {0};
+	bool done = names != NULL;
 
-	site_destroy(few);
 	result->needs_plan = result->awaits_jobs = false;
-	if (!is_needed)
-		return done;
-	cleanup.site = controller_load_site(&(struct scope){.all_users = true}, err);
-	if (!cleanup.site)
-		return false;
-	cleanup.totals = totals_create(writer->view, cleanup.site, cleanup.site,
-	                               totals_hook_is_loaded(cleanup.site));
-	done = clean_up(&cleanup, err);
-	map_clear(&writer->unused_since, NULL);
-	writer->unused_since = cleanup.unused_since;
-	free(cleanup.used);
+	if (names && has_copies(names))
+		done = read_all(&cleanup, names, &jobs, err) && clean_up(&cleanup, &jobs, err);
 	free(cleanup.saved_bytes);
-	totals_destroy(cleanup.totals);
 	site_destroy(cleanup.site);
+	jobs_clear(&jobs);
+	site_destroy(names);
 	return done;
 }
