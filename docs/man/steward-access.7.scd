@@ -135,7 +135,7 @@ Its account
 
 Opening it again
 	That happens when the name service shows the user in a group that a line names: at their
-	next job in that account, or at the agent's next look.
+	next job in that account, at the agent's next look, or at *steward enroll*.
 
 Deleting it
 	See *steward-remove*(1).

@@ -81,7 +81,7 @@ original, as in *--qos=normal*.
 A user to whom a policy line gives another value than their partition's QOS has.
 None is made for:
 
-- a value that was set by hand, so a coordinator cannot raise a cap;
+- a higher value that was set by hand, so a coordinator cannot raise a cap;
 - a lower cap on the cluster, for a user with one association;
 - any cap on the cluster, while no partition names the cluster's QOS.
 

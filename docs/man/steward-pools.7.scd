@@ -83,6 +83,9 @@ A tighter total on an account, such as GrpTRES
 A tighter limit for one job on the cluster, such as MaxWall
 	The cluster's value holds in the pool too, and *steward plan* says so.
 
+A tighter limit for one job that was set by hand on an association
+	An exception QOS keeps it for that user.
+
 *GrpJobs* and *GrpSubmitJobs* are different: a pool's do replace those of the
 cluster and of accounts.
 
