@@ -213,15 +213,12 @@ static void note_effect(const struct site *cluster, const struct site *site,
                         const struct site_assoc *assoc, const struct setting *cap,
                         struct map *effects)
 {
-	char *key = must_format("%p %d %u", (const void *)cap->origin, cap->field, cap->tres_id);
-	struct map_entry *entry = map_add(effects, key);
-	struct line_effect *effect = entry->pointer;
+	struct map_entry *entry = map_add_format(effects, "%p %d %u", (const void *)cap->origin,
+	                                         cap->field, cap->tres_id);
+	struct line_effect *effect = map_struct(entry, sizeof(*effect));
 
-	if (!effect)
-		effect = entry->pointer = must_alloc(1, sizeof(*effect));
 	if (!effect->cap || effect->replaced_by)
 		*effect = (struct line_effect){cap, always_replaced_by(cluster, site, assoc, cap)};
-	free(key);
 }
 
 void advise_idle_limits(const struct view *view, const struct site *cluster, struct site *stored,

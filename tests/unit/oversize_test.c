@@ -121,7 +121,7 @@ static void components_add_up_by_association(void **state)
 	stage_member(*state, "ada", ADA, "art", NULL);
 	stage_policy(*state, "ClusterName=c1 UserCap=cpu=10,node=1");
 	assert_int_equal(action_on(*state, JOB(.size.tasks = 6, .tally = &tally)), ACTION_PASS);
-	/* The associations of the snapshot move between two components. */
+	/* The rows of the snapshot move between two components. */
 	stage_account(*state, "aaa", "root");
 	assert_int_equal(action_on(*state, JOB(.account = "art", .size.tasks = 6, .tally = &tally)),
 	                 ACTION_PASS);

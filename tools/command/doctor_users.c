@@ -34,10 +34,8 @@ static char *users_with(const struct site *site, user_test *test, const void *co
 		    ++total <= MOST_NAMED)
 			names_add(&named, user.assocs->user);
 	}
-	if (total > named.count)
-		names_add_line(&named, "and %zu more", total - named.count);
 
-	char *list = names_join(&named, ", ");
+	char *list = names_join_first(&named, total);
 	char *text = total ? must_format("%zu %s (%s)", total, total == 1 ? "user" : "users", list)
 	                   : NULL;
 
@@ -90,10 +88,10 @@ static bool can_use(const struct user *user, const void *context)
 /* A user without a uid, or with a closed or blocked association, is left to other checks. */
 static bool is_judged(const struct user *user, const struct destination *destination)
 {
-	const struct user_row *assoc = snapshot_find_user(destination->snap, user->assocs->uid);
+	const struct user_row *known = snapshot_find_user(destination->snap, user->assocs->uid);
 
-	for (uint32_t i = 0; assoc && i < assoc->assocs.count; i++)
-		if (snapshot_user_assoc(destination->snap, assoc, i)->closure != CLOSURE_NONE)
+	for (uint32_t i = 0; known && i < known->assocs.count; i++)
+		if (snapshot_user_assoc(destination->snap, known, i)->closure != CLOSURE_NONE)
 			return false;
 	return user->assocs->uid != UID_UNKNOWN;
 }

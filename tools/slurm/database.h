@@ -78,7 +78,7 @@ bool database_add_assocs(struct database *db, const struct site_assoc *assocs, s
                          struct error *err);
 
 struct new_account {
-	struct site_assoc row;
+	struct site_assoc assoc;
 	/* Used only if no cluster has the account yet. May be NULL. */
 	const char *description, *organization;
 };

@@ -185,9 +185,9 @@ static void append_shared_record(struct session *session, compat_list list,
                                  const struct new_account *account)
 {
 	slurmdb_account_rec_t *record = arena_alloc(&session->scratch.arena, sizeof(*record));
-	const char *name = account->row.account, *description = account->description;
+	const char *name = account->assoc.account, *description = account->description;
 	const char *organization = account->organization ? account->organization
-	                                                 : site_usual_organization(&account->row);
+	                                                 : site_usual_organization(&account->assoc);
 
 	record->name = copy_lower(session, name);
 	record->description = copy(session, description && *description ? description : name);
@@ -206,7 +206,7 @@ static bool add_shared_accounts(struct session *session, const struct new_accoun
 	struct map present = {.ignore_case = true};
 
 	for (size_t i = 0; i < count; i++)
-		scratch_append(&session->scratch, by_name.acct_list, accounts[i]->row.account);
+		scratch_append(&session->scratch, by_name.acct_list, accounts[i]->assoc.account);
 
 	void **found = SESSION_GET(session, slurmdb_accounts_get, &filter, "list accounts");
 
@@ -215,7 +215,7 @@ static bool add_shared_accounts(struct session *session, const struct new_accoun
 	for (; *found; found++)
 		map_add(&present, ((const slurmdb_account_rec_t *)*found)->name);
 	for (size_t i = 0; i < count; i++)
-		if (!map_find(&present, accounts[i]->row.account))
+		if (!map_find(&present, accounts[i]->assoc.account))
 			append_shared_record(session, records, accounts[i]);
 	map_clear(&present, NULL);
 
@@ -240,7 +240,7 @@ static bool add_accounts(struct session *session, const struct new_account *acco
 	if (!stored)
 		return false;
 	for (; *next < count; ++*next) {
-		const struct site_assoc *assoc = &accounts[*next].row;
+		const struct site_assoc *assoc = &accounts[*next].assoc;
 		const bool lacks_parent =
 			assoc->parent && !site_find_account(stored, assoc->parent);
 

@@ -17,10 +17,10 @@ static bool add_accounts(struct writer *writer, struct step *const *steps, size_
 		accounts[i] = (struct new_account){site_assoc_blank(),
 		                                   rules ? rules->description.text : NULL,
 		                                   rules ? rules->organization.text : NULL};
-		accounts[i].row.account = change->holder.assoc->account;
-		accounts[i].row.parent = change->after.text;
+		accounts[i].assoc.account = change->holder.assoc->account;
+		accounts[i].assoc.parent = change->after.text;
 		if (steps[i]->count > 1)
-			accounts[i].row.grp_tres = change->holder.assoc->grp_tres;
+			accounts[i].assoc.grp_tres = change->holder.assoc->grp_tres;
 	}
 
 	const bool added = database_add_accounts(writer->db, accounts, count, err);
