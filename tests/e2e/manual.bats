@@ -84,7 +84,7 @@ anchors_of() {
 
 @test "every page and section that the manual refers to is installed" {
 	local text section page number
-	text=$(cat "$PAGES"/*.scd | tr -d '\\' | tr -s '\n\t' '  ')
+	text=$(cat "$PAGES"/*.scd | tr -d \\ | tr -s '\n\t' '  ')
 	while read -r page number; do
 		[[ -f /opt/steward/share/man/man$number/$page.$number ]] || fail "no page $page($number)"
 	done < <(grep -oE '\*[a-z_]*steward[a-z.-]*\*\([0-9]\)' <<<"$text" | tr '*()' ' ' | sort -u)
