@@ -4,7 +4,6 @@
 
 #include "common/access/closure.h"
 #include "common/access/seen.h"
-#include "common/base/clock.h"
 #include "tools/client/agent_socket.h"
 #include "tools/command/progress.h"
 #include "tools/command/user_verb.h"
@@ -22,9 +21,10 @@ struct run {
 };
 
 /* Under use_client_ids, slurmctld learns the uid from the user's first request. */
-static bool identify(const struct run *run, const char *name, struct enrollment *one)
+static bool identify(const struct run *run, const char *name, struct map *group_names,
+                     struct enrollment *one)
 {
-	if (identity_of_name(name, &one->identity, &one->reason))
+	if (identity_of_listed_name(name, group_names, &one->identity, &one->reason))
 		return true;
 	if (!run->verb->context.cluster->config.uses_client_ids)
 		return false;
@@ -39,14 +39,14 @@ static bool identify(const struct run *run, const char *name, struct enrollment 
 static bool look_up(struct run *run, struct error *err)
 {
 	const struct names *names = &run->verb->users.names;
-	struct map found = {0};
+	struct map found = {0}, group_names = {0};
 	bool going = true;
 
 	for (size_t i = 0; i < names->count && (going = user_verb_progress(i, names->count, err));
 	     i++) {
 		struct enrollment *one = &run->all[i];
 
-		if (!identify(run, names->items[i], one)) {
+		if (!identify(run, names->items[i], &group_names, one)) {
 			one->outcome = ENROLL_REFUSED;
 			if (strpbrk(names->items[i], ",; \t"))
 				error_set(&one->reason,
@@ -56,6 +56,7 @@ static bool look_up(struct run *run, struct error *err)
 			one->outcome = ENROLL_DONE;
 		}
 	}
+	map_clear(&group_names, free);
 	map_clear(&found, NULL);
 	return going;
 }
@@ -121,19 +122,15 @@ static size_t keep_pending(struct enrollment **list, size_t count)
 	return kept;
 }
 
+/* Needs no rests. Other writers get the lock while slurmctld takes a batch, and slurmctld serves
+ * others while slurmdbd takes the next. */
 static bool write_batches(struct writer *writer, struct enrollment **list, size_t total,
                           struct error *err)
 {
-	for (size_t left = total; left;) {
-		const int64_t began = clock_ms();
-
+	for (size_t left = total; left; left = keep_pending(list, left))
 		if (!user_verb_progress(total - left, total, err) ||
 		    !enroll_batch(writer, list, left, err))
 			return false;
-		left = keep_pending(list, left);
-		if (left)
-			user_verb_rest(began);
-	}
 	return true;
 }
 

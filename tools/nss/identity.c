@@ -90,24 +90,39 @@ static gid_t *list_gids(const char *user, gid_t primary, int *count)
 	}
 }
 
+/* Asks the name service only if group_names lacks the gid. The name lives as long as that map. */
+static const char *name_of_gid(struct lookup *lookup, struct map *group_names, gid_t gid)
+{
+	char key[16];
+
+	snprintf(key, sizeof(key), "%u", gid);
+
+	struct map_entry *entry = map_add(group_names, key);
+	const struct group *group = entry->pointer ? NULL : find_group(lookup, NULL, gid);
+
+	if (group)
+		entry->pointer = must_strdup(group->gr_name);
+	return entry->pointer;
+}
+
 /* A gid without a name is left out. A failure is not: it would put the user in another account. */
-static bool add_groups(struct lookup *lookup, gid_t primary, struct identity *identity,
+static bool add_groups(struct lookup *lookup, struct map *group_names, struct identity *identity,
                        struct error *err)
 {
 	int count;
-	gid_t *gids = list_gids(identity->name, primary, &count);
+	gid_t *gids = list_gids(identity->name, identity->gid, &count);
 	bool done = true;
 
 	for (int i = 0; done && i < count; i++) {
-		const struct group *group = find_group(lookup, NULL, gids[i]);
+		const char *group = name_of_gid(lookup, group_names, gids[i]);
 
 		if (!group) {
 			done = !lookup->failure || not_found(lookup, "gid", NULL, gids[i], err);
 			continue;
 		}
-		names_add(&identity->groups, group->gr_name);
-		if (gids[i] == primary && !identity->primary_group)
-			identity->primary_group = must_strdup(group->gr_name);
+		names_add(&identity->groups, group);
+		if (gids[i] == identity->gid && !identity->primary_group)
+			identity->primary_group = must_strdup(group);
 	}
 	free(gids);
 	return done;
@@ -127,40 +142,48 @@ static bool check_name(struct lookup *lookup, const struct identity *identity, s
 	return true;
 }
 
-static bool identify(const char *name, uid_t uid, struct identity *identity, struct error *err)
+/* group_names may be NULL. */
+static bool identify(const char *name, uid_t uid, struct map *group_names,
+                     struct identity *identity, struct error *err)
 {
+	struct map own_names = {0};
 	struct lookup lookup = lookup_start();
 	const struct passwd *user = find_user(&lookup, name, uid);
 	bool done = false;
 
 	*identity = (struct identity){0};
 	if (user) {
-		const gid_t primary = user->pw_gid;
-
 		identity->uid = user->pw_uid;
-		identity->gid = primary;
+		identity->gid = user->pw_gid;
 		identity->name = must_format("%s", user->pw_name);
 		/* An answer to this very name needs no second look. */
 		done = (span_equals(span_of(name), identity->name) ||
 		        check_name(&lookup, identity, err)) &&
-		       add_groups(&lookup, primary, identity, err);
+		       add_groups(&lookup, group_names ? group_names : &own_names, identity, err);
 	} else {
 		not_found(&lookup, name ? "user" : "uid", name, uid, err);
 	}
 	if (!done)
 		identity_clear(identity);
+	map_clear(&own_names, free);
 	free(lookup.buffer);
 	return done;
 }
 
 bool identity_of_uid(uid_t uid, struct identity *identity, struct error *err)
 {
-	return identify(NULL, uid, identity, err);
+	return identify(NULL, uid, NULL, identity, err);
 }
 
 bool identity_of_name(const char *name, struct identity *identity, struct error *err)
 {
-	return identify(name, 0, identity, err);
+	return identify(name, 0, NULL, identity, err);
+}
+
+bool identity_of_listed_name(const char *name, struct map *group_names, struct identity *identity,
+                             struct error *err)
+{
+	return identify(name, 0, group_names, identity, err);
 }
 
 char *identity_name(uid_t uid)

@@ -10,6 +10,10 @@
 
 bool identity_of_uid(uid_t uid, struct identity *identity, struct error *err);
 bool identity_of_name(const char *name, struct identity *identity, struct error *err);
+/* For a list of users, most of whom share their groups: each gid is looked up once. group_names
+ * starts empty, and the caller clears it with free. */
+bool identity_of_listed_name(const char *name, struct map *group_names, struct identity *identity,
+                             struct error *err);
 
 /* Without the groups. The caller frees it. NULL if there is no such user. */
 char *identity_name(uid_t uid);
