@@ -52,7 +52,7 @@ bool step_adds_user(const struct step *step)
 	return step_is_for_user(step) && step->changes->kind == CHANGE_ADD;
 }
 
-static bool step_adds_account(const struct step *step)
+bool step_adds_account(const struct step *step)
 {
 	return step->changes->holder.assoc && !step_is_for_user(step) &&
 	       step->changes->kind == CHANGE_ADD;

@@ -36,6 +36,7 @@ void steps_sort(struct steps *steps);
 
 bool step_is_for_user(const struct step *step);
 bool step_adds_user(const struct step *step);
+bool step_adds_account(const struct step *step);
 bool step_sets(const struct step *step, enum field field);
 bool steps_share_call(const struct step *a, const struct step *b);
 

@@ -337,7 +337,7 @@ which means ClusterName=DEFAULT.
 	How long a first job waits for its association before it is refused with
 	the cause, from a second to an hour.
 	Default: 30 seconds. A job that only waits its turn, behind other
-	first jobs or a long *steward apply*, may wait for up to 105 s.
+	first jobs or a change of the policy, may wait for up to 105 s.
 
 *AccountChoice*=any|unique|listed
 	unique refuses a job that has no valid default and several valid accounts,

@@ -18,7 +18,8 @@ from large_site import (ACCOUNTS, CAP, DAEMONS, Figure, Site, account_of, add_on
                         controller_has, cpu_seconds, name_of, pid_of, run, sbatch_error, sql, start_sbatch,
                         status, wait_until, write_policy)
 
-BURST_WINDOW_SECONDS = 40
+LAST_RETRY_SECONDS = 125  # sbatch gives up after 120 s on Slurm 22.05
+LUA_WINDOW_SECONDS = 40
 # A stall reads short by up to this much, so it must be small beside the shortest rebuild, about 0.1 s.
 BYSTANDER_PAUSE_SECONDS = 0.01
 
@@ -114,12 +115,12 @@ def first(site: Site) -> Iterator[Figure]:
         yield "of that, before the write, ms", (write - misses[0]) * 1e3
 
 
-def jobs_at_once(users: list[int]) -> tuple[Episode, int]:
+def jobs_at_once(users: list[int], window: float = LAST_RETRY_SECONDS) -> tuple[Episode, int]:
     """Also gives how many were accepted within the window."""
     clients: list[subprocess.Popen[bytes]] = []
 
     def work() -> None:
-        end = time.monotonic() + BURST_WINDOW_SECONDS
+        end = time.monotonic() + window
         clients.extend(start_sbatch(user) for user in users)
         wait_until(lambda: all(client.poll() is not None for client in clients) or time.monotonic() > end)
         for client in clients:
@@ -143,9 +144,11 @@ def burst(site: Site, accounts: int = 10, with_lua: bool = True) -> Iterator[Fig
         (site.switch if side == "steward" else site.reset)(side)
         if side == "lua" and sbatch_error(site.newcomers(1)[0]):
             raise RuntimeError("the Lua hook does not enroll even one user, so it is no baseline")
-        episodes[side], accepted = jobs_at_once(site.newcomers(count, accounts))
-        yield f"{side}: accepted within {BURST_WINDOW_SECONDS} s", accepted
+        window = LUA_WINDOW_SECONDS if side == "lua" else LAST_RETRY_SECONDS
+        episodes[side], accepted = jobs_at_once(site.newcomers(count, accounts), window)
+        yield f"{side}: accepted within {window} s", accepted
         yield from describe(side, episodes[side], unit)
+        yield f"{side}: stall / that of the known users and two units", episodes[side].stall / (known + 2 * unit)
     if with_lua and site.plot:
         plot.draw(site.plot, {"Lua hook": episodes["lua"].samples, "steward": episodes["steward"].samples})
 
@@ -248,30 +251,46 @@ def pool(site: Site) -> Iterator[Figure]:
 
 
 def new_accounts(site: Site) -> Iterator[Figure]:
-    """Half as many accounts as there are users, below 50 new ones."""
+    """Half as many accounts as there are users, below 50 new ones. First jobs come meanwhile, each as
+    soon as the last has its answer, and so early in a batch."""
     count, parents = site.users // 2, 50
     lines = [f"AccountName=n{number} Parent={f'n{number % parents}' if number >= parents else 'root'}\n"
              for number in range(count)]
     progress: list[float] = []
+    waits: list[float] = []
+    refusals: list[str] = []
+
+    def submit_first_jobs(command: subprocess.Popen[bytes]) -> None:
+        while command.poll() is None:
+            began = time.monotonic()
+            if refusal := sbatch_error(site.newcomers(1)[0]):
+                refusals.append(refusal)
+            waits.append(time.monotonic() - began)
 
     def apply() -> None:
         write_policy(more="".join(lines))
         progress.append(time.monotonic())
         screen, terminal = pty.openpty()  # the bar is drawn on a terminal only
         with subprocess.Popen(["steward", "apply"], stdout=subprocess.DEVNULL, stderr=terminal) as command:
+            newcomers = threading.Thread(target=submit_first_jobs, args=(command,))
+            newcomers.start()
             while command.poll() is None:
                 if select.select([screen], [], [], 0.05)[0] and os.read(screen, 4096):
                     progress.append(time.monotonic())
         os.close(screen)
         os.close(terminal)
         progress.append(time.monotonic())
+        newcomers.join()
 
     site.use_steward()
     episode = watch(apply)
     site.side = None
     if int(sql("SELECT COUNT(*) FROM c1_assoc_table WHERE acct LIKE 'n%' AND NOT deleted")) != count:
         raise RuntimeError("apply did not create every account")
-    yield f"{count} accounts from one apply: s", episode.seconds
+    yield f"{count} accounts from one apply: s", progress[-1] - progress[0]
+    yield "first jobs meanwhile: accepted", len(waits) - len(refusals)
+    yield "first jobs meanwhile: refused", len(refusals)
+    yield "first jobs meanwhile: the longest wait, s", max(waits)
     yield "stall, s", episode.stall
     yield "longest time between two steps of the progress bar, s", max(b - a for a, b in itertools.pairwise(progress))
     for daemon, seconds in episode.cpu.items():

@@ -13,6 +13,7 @@ enum {
 	ROUTINE_READ_MS = 10 * 60 * 1000,
 	SAME_UID_MS = 5000,
 	LONG_CHANGE_REST_FACTOR = 10,
+	LONG_CHANGE_COUNT = 500,
 };
 
 /* slurmctld gets a commit after slurmdbd does, so what changed is read again after these pauses. */
@@ -151,7 +152,7 @@ void finish_read_all_users(struct agent *agent, struct task *task)
 	 */
 	const struct task *writing = agent->scheduler.timers[TASK_APPLY_POLICY].running;
 
-	if (writing && atomic_load(&writing->has_many_changes))
+	if (writing && atomic_load(&writing->change_count) >= LONG_CHANGE_COUNT)
 		task->rest_ms *= LONG_CHANGE_REST_FACTOR;
 	task->again_ms = ROUTINE_READ_MS;
 	if (state->rereads_left)

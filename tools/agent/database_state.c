@@ -91,7 +91,7 @@ bool database_has_long_change(const struct agent *agent)
 {
 	struct task *task = agent->scheduler.timers[TASK_APPLY_POLICY].running;
 
-	if (task && atomic_load(&task->has_many_changes) && silence_ms(agent) < APPLY_BATCH_MS)
+	if (task && atomic_load(&task->change_count) && silence_ms(agent) < APPLY_BATCH_MS)
 		return true;
 	return agent->database.verb_applies;
 }

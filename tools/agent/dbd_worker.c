@@ -9,7 +9,6 @@
 #include "common/state/ownership.h"
 #include "tools/agent/pending_enrollments.h"
 #include "tools/write/apply_lease.h"
-#include "tools/write/batches.h"
 #include "tools/write/move_jobs.h"
 #include "tools/write/reconcile.h"
 #include "tools/write/removal.h"
@@ -78,19 +77,21 @@ static bool has_stray_record(const struct writer *writer, const struct change *k
 	return recorded;
 }
 
-/* A plan for some users drops the records of all others, so a dropped record is no sign of work. */
-static bool finds_work(const struct plan *plan, const struct writer *writer)
+/* A plan for some users drops the records of all others, so a dropped record is no sign of work.
+ * Nor is the recorded intent of a verb that is still enrolling, and is about to settle it. */
+static bool finds_work(const struct plan *plan, const struct writer *writer, bool verb_enrolls)
 {
 	bool found = plan->changes.count || plan->problems.count;
 
 	for (size_t i = 0; !found && i < plan->update_count; i++)
-		found = plan->updates[i].entry != NULL;
+		found = plan->updates[i].entry &&
+		        !(verb_enrolls && store_get(writer->owned, plan->updates[i].key));
 	for (size_t i = 0; !found && i < plan->kept.count; i++)
 		found = has_stray_record(writer, &plan->kept.items[i]);
 	return found;
 }
 
-static bool are_in_order(struct writer *writer, const struct site *changed)
+static bool are_in_order(struct writer *writer, const struct site *changed, bool verb_enrolls)
 {
 	const char **users = site_list_users(changed->assocs, changed->assoc_count);
 	const struct scope scope = {.users = users, .user_count = changed->assoc_count};
@@ -113,7 +114,7 @@ static bool are_in_order(struct writer *writer, const struct site *changed)
 
 	plan_advise_reach(plan, writer->view, writer->cluster, 0, &reach, NULL);
 
-	const bool in_order = !finds_work(plan, writer) && !reach.count;
+	const bool in_order = !finds_work(plan, writer, verb_enrolls) && !reach.count;
 
 	names_clear(&reach);
 	plan_destroy(plan);
@@ -131,10 +132,13 @@ static bool lists_exception(const struct site *changed)
 
 /* After transactions that touch only users' associations, as an enrollment does, only those users
  * are read again and planned. After any other, or in doubt, everyone is. */
-static void follow_transactions(struct writer *writer, struct task *task)
+static void follow_transactions(const struct dbd_worker *worker, struct task *task)
 {
+	struct writer *writer = worker->writer;
 	struct txn_changes *changes = &task->poll_database.changes;
 	bool *needs_plan = &task->poll_database.needs_plan;
+	/* The log has only additions, and follow_record found the lock taken. */
+	const bool verb_enrolls = !changes->has_modified && worker->log_has_moved;
 
 	changes->is_broad |= changes->row_count >
 	                     (changes->has_modified ? MOST_CHANGED_ASSOCS : MOST_NEW_ASSOCS);
@@ -152,7 +156,7 @@ static void follow_transactions(struct writer *writer, struct task *task)
 		 */
 		*needs_plan = *needs_plan || !task->poll_database.may_plan_users ||
 		              (changes->has_modified && lists_exception(changed)) ||
-		              !are_in_order(writer, changed);
+		              !are_in_order(writer, changed, verb_enrolls);
 	}
 	*needs_plan |= changes->is_broad;
 }
@@ -190,7 +194,7 @@ bool poll_database(struct task *task)
 		return false;
 	atomic_store(&task->poll_database.is_answered, true);
 	follow_record(worker, task);
-	follow_transactions(worker->writer, task);
+	follow_transactions(worker, task);
 	return true;
 }
 
@@ -323,15 +327,22 @@ static void run(struct dbd_worker *worker, struct task *task)
 	task_return(task);
 }
 
-/* First jobs do not wait for the end of a long change, and nor does a change made by hand. */
+/* First jobs do not wait for the end of a long change, and nor does a change made by hand. The main
+ * loop sends a task only once the last has come back, and one that comes too late waits for a whole
+ * batch. So the longer a batch took, the longer the next task is waited for. */
 static bool between_batches(size_t done, size_t total, void *context)
 {
+	/* Shorter than the pause of a task that fails, whose retries must not hold up the change.
+	 */
+	enum { LONGEST_WAIT_MS = 200, WAIT_DIVISOR = 50 };
 	struct dbd_worker *worker = context;
+	const int64_t batch_ms = clock_ms() - atomic_load(&worker->task->progress_at);
+	const int wait_ms = (int)MIN(batch_ms / WAIT_DIVISOR, LONGEST_WAIT_MS);
 
 	(void)done;
-	if (total >= BATCH_ASSOCS)
-		atomic_store(&worker->task->has_many_changes, true);
-	for (struct task *task; (task = channel_take(worker->inbox, 0));)
+	if (total)
+		atomic_store(&worker->task->change_count, total);
+	for (struct task *task; (task = channel_take(worker->inbox, wait_ms));)
 		run(worker, task);
 	worker->writer->view = worker->task->policy->view;
 	atomic_store(&worker->task->progress_at, clock_ms());

@@ -185,13 +185,19 @@ void finish_look_up_user(struct agent *agent, struct task *task)
 		end_request(agent, task->request, END_REFUSED);
 }
 
+/* Whether the request's clients have been refused by now. Behind a backlog they still wait. */
+static bool is_abandoned(const struct agent *agent, const struct enroll_request *request)
+{
+	const int64_t timed_out_at = request->since + enroll_timeout(agent) * INT64_C(2000);
+
+	return clock_ms() > MAX(timed_out_at, agent->enrollments.backlog_until);
+}
+
 static bool is_outdated(const struct agent *agent, const struct enroll_request *request)
 {
 	return agent->controller.role != ROLE_ACTIVE ||
 	       (request->state == REQUEST_TO_WRITE &&
-	        (request->policy_number != agent->policy->number ||
-	         clock_ms() - request->since >
-	                 agent->policy->view->settings.enroll_timeout * INT64_C(2000)));
+	        (request->policy_number != agent->policy->number || is_abandoned(agent, request)));
 }
 
 /* Gives the task the requests in this state, and drops those of them that are outdated. */

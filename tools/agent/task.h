@@ -64,7 +64,7 @@ struct policy_ref {
 	size_t holders;
 };
 
-/* These four take NULL. The first two are for the main loop. */
+/* Each of these takes NULL. Only the main loop may hold or release a policy. */
 struct policy_ref *policy_ref_hold(struct policy_ref *ref);
 void policy_ref_release(struct policy_ref *ref);
 bool policy_ref_is_on(const struct policy_ref *ref);    /* it has another Mode than off */
@@ -79,20 +79,22 @@ struct task {
 	const struct local_config *config;
 	struct policy_ref *policy; /* NULL before the first */
 	enum policy_stage stage;
-	uint64_t saved_stamp, layout_number;
+	uint64_t
+		saved_stamp; /* of the policy in the state folder, which "steward apply" replaces */
+	uint64_t layout_number;        /* counts changes of nodes, partitions and configuration */
 	struct snapshot_ref *snapshot; /* the newest, or NULL */
 	bool stands_by;
 	int64_t began_at;
 
-	/* The worker that runs it sets the first, or the other two. */
+	/* The ctld worker sets ctld. The dbd worker sets dbd and writer. */
 	struct ctld_worker *ctld;
 	struct dbd_worker *dbd;
 	struct writer *writer;
 
 	/* Both sides touch these while it runs. They order nothing. */
-	atomic_bool is_cancelled;      /* the policy or the controller's role has changed */
-	_Atomic int64_t progress_at;   /* 0 until the dbd worker has begun */
-	_Atomic bool has_many_changes; /* a full batch or more */
+	atomic_bool is_cancelled;    /* the policy or the controller's role has changed */
+	_Atomic int64_t progress_at; /* 0 until the dbd worker has begun */
+	_Atomic size_t change_count; /* of the plan that it writes; 0 until its first batch */
 
 	/* Results. */
 	bool ok;

@@ -6,20 +6,47 @@
 #include "common/base/clock.h"
 
 enum {
+	MOST_ASSOCS = 500,
 	/* slurmctld scans every job for each association whose GrpTRES changes. While it takes
 	 * longer than this over a batch, the next is half as large. */
 	SLOW_BATCH_MS = 500,
 	MOST_HALVINGS = 4,
 	MOST_CALLS = 10, /* to slurmdbd in a batch, which bounds how long the lock is held */
+	/* In a batch of new accounts. Before 23.11, slurmdbd looks up all its users for each such
+	 * batch, and renumbers its whole table for each parent. */
+	MOST_ACCOUNTS = 1000,
+	MOST_PARENTS = 50,
 };
 
-static size_t batch_length(const struct step *steps, size_t count, size_t most_steps)
+/* A batch of new accounts ends before a child of one of them, which would take a second call while
+ * first jobs wait for the lock. */
+static size_t count_new_accounts(const struct step *steps, size_t count)
+{
+	struct map added = {.ignore_case = true}, parents = {.ignore_case = true};
+	size_t length = 0;
+
+	for (; length < count && step_adds_account(&steps[length]); length++) {
+		const struct change *change = steps[length].changes;
+
+		map_add(&parents, change->after.text);
+		if (parents.count > MOST_PARENTS || map_find(&added, change->after.text))
+			break;
+		map_add(&added, change->holder.assoc->account);
+	}
+	map_clear(&parents, NULL);
+	map_clear(&added, NULL);
+	return length;
+}
+
+size_t batch_length(const struct step *steps, size_t count, unsigned halvings)
 {
 	size_t length = 1, calls = 1;
 
-	for (; length < count && length < most_steps; length++) {
+	if (step_adds_account(steps))
+		return count_new_accounts(steps, MIN(count, MOST_ACCOUNTS));
+	for (; length < count && length < (size_t)MOST_ASSOCS >> halvings; length++) {
 		calls += !steps_share_call(&steps[length - 1], &steps[length]);
-		if (calls > MOST_CALLS ||
+		if (calls > MOST_CALLS || step_adds_account(&steps[length]) ||
 		    step_is_for_user(&steps[length]) != step_is_for_user(steps))
 			break;
 	}
@@ -75,7 +102,7 @@ bool batches_write(struct batches *batches, const struct site *site, const struc
 		began = clock_ms();
 		/* New associations cost slurmctld one rebuild of its tree, however few they are. */
 		length = batch_length(&steps.items[at], steps.count - at,
-		                      BATCH_ASSOCS >> (structural ? 0 : batches->halvings));
+		                      structural ? 0 : batches->halvings);
 		written = commit(batches->writer, &steps.items[at], length, &options,
 		                 &batches->result, err);
 	}

@@ -4,9 +4,6 @@
 
 #include "tools/write/commit.h"
 
-/* The most in one call to slurmdbd. */
-enum { BATCH_ASSOCS = 500 };
-
 /* The caller sets the first three members, and zeroes the rest. */
 struct batches {
 	struct writer *writer;
@@ -15,10 +12,14 @@ struct batches {
 
 	struct commit_result result;
 	bool stopped;      /* on_progress said so */
-	unsigned halvings; /* of BATCH_ASSOCS, while slurmctld is slow */
+	unsigned halvings; /* of a batch's size, while slurmctld is slow */
 };
 
-/* Either the structural changes, in their order, or the others. site has their TRES. */
+/* How many of these steps, at least one, go into the next batch. */
+size_t batch_length(const struct step *steps, size_t count, unsigned halvings);
+
+/* Either the changes for which change_is_structural holds, in their order, or the others. site has
+ * their TRES. */
 bool batches_write(struct batches *batches, const struct site *site, const struct changes *changes,
                    bool structural, struct error *err);
 

@@ -23,7 +23,7 @@ struct enrollment {
  * tree, whatever its size, and for two look-ups of each user. First jobs get short stalls, and an
  * admin's long list few of them. Before 23.11 slurmdbd renumbers its whole table for each account.
  */
-enum { BATCH_FIRST_JOBS = 40, BATCH_LISTED_USERS = 200, BATCH_ACCOUNTS = 10 };
+enum { BATCH_FIRST_JOBS = 20, BATCH_LISTED_USERS = 200, BATCH_ACCOUNTS = 20 };
 
 /* Moves the batch to the front of the list, and gives its size. */
 size_t enroll_choose_batch(struct enrollment **list, size_t count, size_t most_users);
