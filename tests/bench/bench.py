@@ -34,14 +34,14 @@ ROWS: dict[str, Row] = {
     "reports": rows_steady.reports,
     "assoc-memory": rows_queue.assoc_memory,
     "queue-memory": rows_queue.queue_memory,
-    "queue-wait": rows_queue.queue_wait,
     "queue-reports": rows_queue.queue_reports,
     "verbs": rows_queue.verbs,
 }
-# An hour each, so they run once, and only when named.
+# These take long, so they run once, and only when named.
 LONG_ROWS: dict[str, Row] = {
     "churn": rows_steady.churn,
     "stock-churn": rows_steady.stock_churn,
+    "queue-wait": rows_queue.queue_wait,
 }
 ALL_ROWS = ROWS | LONG_ROWS
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from large_site import (ACCOUNTS, BUILD, DAEMONS, SLOW, Site, account_of, as_user, name_of, run, sql, status,
-                        wait_until, write_policy)
+from large_site import (ACCOUNTS, BUILD, DAEMONS, SLOW, Site, account_of, as_user, empty_database, name_of, run,
+                        sql, status, wait_until, write_policy)
 
 USERS_PER_EXCEPTION, USERS_PER_OWNER, JOBS_PER_OWNER = 20, 10, 50
 FOLDERS = ("/var/lib/mysql", os.environ["STATE_SAVE"])
@@ -83,9 +83,8 @@ def restore(copy: Path) -> None:
 
 
 def make_site(site: Site) -> None:
-    if site.side:
-        raise RuntimeError("the site has to be made first: run one of its rows alone")
-    run("site", "stop", "slurmctld")
+    SLOW.unlink(missing_ok=True)
+    empty_database()
     run("find", os.environ["STATE_SAVE"], "-mindepth", "1", "-delete")
     run("sacctmgr", "-i", "add", "account", ",".join(map(account_of, range(ACCOUNTS))), "cluster=c1")
     run("sacctmgr", "-i", "add", "qos", "steward-c1")
@@ -106,9 +105,15 @@ def make_queue(site: Site) -> None:
     start_controller()
     run("sacctmgr", "-i", "modify", "account", "root", "where", "cluster=c1", "set", "GrpJobs=1")
     run("salloc", "--no-shell")
+    # Without "defer", slurmctld compares each new job with the whole queue.
+    run("site", "conf", "set", "SchedulerParameters=defer", "MessageTimeout=100")
+    run("site", "stop", "slurmctld")
+    start_controller()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(submit_jobs, range(site.users // USERS_PER_OWNER)))
     wait_until(lambda: "DBD Agent queue size: 0\n" in run("sdiag"), pause=1)
+    wait_until(lambda: set(run("squeue", "-h", "-t", "pending", "-o", "%r").split()) == {"AssocGrpJobsLimit"}, pause=5)
+    run("site", "conf", "unset", "SchedulerParameters", "MessageTimeout")
 
 
 @contextmanager

@@ -112,6 +112,16 @@ def write_policy(cap: int = CAP, path: str = os.environ["POLICY"], more: str = "
     Path(path).write_text(f"ClusterName=DEFAULT UserCap=cpu={cap}\nGroupName=DEFAULT Account=%g\n{more}")
 
 
+def empty_database() -> None:
+    """Whatever an earlier row has left. slurmctld stays down."""
+    run("site", "kill", "slurmctld")
+    run("site", "kill", "slurmdbd")
+    sql("DROP DATABASE slurm_acct_db")
+    run("site", "start", "slurmdbd")
+    for cluster in ("c1", "c2"):
+        run("sacctmgr", "-i", "add", "cluster", cluster)
+
+
 class Site:
     def __init__(self, users: int, cache: Path, minutes: int, plot: Path | None, nss_ms: float) -> None:
         self.users, self.minutes, self.plot = users, minutes, plot
@@ -136,7 +146,7 @@ class Site:
             lines += [f"User - '{name_of(user)}':DefaultAccount='{account_of(user)}':GrpTRES=cpu={CAP}"
                       for user in range(first, self.users, ACCOUNTS)]
         Path("/tmp/site.cfg").write_text("\n".join(lines) + "\n")
-        run("site", "stop", "slurmctld")
+        empty_database()
         run("sacctmgr", "-i", "load", "/tmp/site.cfg")
         run("site", "stop", "slurmdbd")
         # Else slurmdbd would roll up every hour that has passed since the copy was made.

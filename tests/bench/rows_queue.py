@@ -9,29 +9,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busy_site import USERS_PER_EXCEPTION, accounts_of, busy_site, write_exceptions
-from large_site import (SLOW, Figure, Site, account_of, as_user, cpu_seconds, megabytes, name_of, pid_of, run,
-                        status, wait_until)
+from large_site import (DAEMONS, SLOW, Figure, Site, account_of, as_user, cpu_seconds, megabytes, name_of,
+                        pid_of, run, status, wait_until)
 
-REPEATS, WATCH_SECONDS = 3, 120
+REPEATS, SETTLE_SECONDS, WATCH_SECONDS = 3, 60, 600
 OWNER = 1  # has waiting jobs, and no exception
 
 
 class Cost(NamedTuple):
     seconds: float
-    cpu: float  # the command's own, and the agent's meanwhile
+    cpu: float  # the command's own, and the daemons' meanwhile
     megabytes: float
 
 
 def cost_of(*command: str) -> Cost:
-    agent = pid_of("stewardd")
-    began, used = time.monotonic(), cpu_seconds(agent)
+    pids = [pid_of(daemon) for daemon in ("stewardd", *DAEMONS)]
+    began, used = time.monotonic(), sum(map(cpu_seconds, pids))
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, cwd="/tmp") as process:
         words = process.stderr.read() if process.stderr else b""
         _, code, usage = os.wait4(process.pid, 0)
     # doctor finds that one limit holds the whole queue.
     if code and "doctor" not in command:
-        raise RuntimeError(f"{' '.join(command)} failed: {words.decode()}")
-    return Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime + cpu_seconds(agent) - used,
+        raise RuntimeError(f"{' '.join(command)} failed: {words.decode()[-500:]}")
+    return Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime + sum(map(cpu_seconds, pids)) - used,
                 usage.ru_maxrss * 1024 / 1e6)
 
 
@@ -39,9 +39,8 @@ def compare(label: str, pairs: list[tuple[Cost, Cost]]) -> Iterator[Figure]:
     own, slurm = (Cost(*map(statistics.median, zip(*side))) for side in zip(*pairs))
     yield f"{label}: s", own.seconds
     yield f"{label}: Slurm's command, s", slurm.seconds
-    yield f"{label}: the ratio", statistics.median(own.seconds / slurm.seconds for own, slurm in pairs)
-    yield f"{label}: CPU time with the agent's, s", own.cpu
-    yield f"{label}: Slurm's command, CPU time, s", slurm.cpu
+    yield f"{label}: CPU time with the daemons', s", own.cpu
+    yield f"{label}: that of Slurm's command, s", slurm.cpu
 
 
 def side_by_side(label: str, own: list[str], slurm: list[str]) -> Iterator[Figure]:
@@ -80,30 +79,32 @@ def queue_memory(site: Site) -> Iterator[Figure]:
         yield "one squeue at its peak, MB", cost_of("squeue").megabytes
 
 
-def agent_load(site: Site) -> float:
-    """In % of a core."""
-    site.await_rest()
-    agent = pid_of("stewardd")
-    before = cpu_seconds(agent)
-    time.sleep(WATCH_SECONDS)
-    return (cpu_seconds(agent) - before) / WATCH_SECONDS * 100
-
-
 def queue_wait(site: Site) -> Iterator[Figure]:
+    """For ten minutes, in which the agent does each of its routine readings once."""
     with busy_site(site, with_queue=True):
-        yield "agent while nothing waits for jobs: % of a core", agent_load(site)
         run("steward", "remove", name_of(OWNER))
         write_exceptions(site, first=USERS_PER_EXCEPTION)
         await_policy()
-        yield "while a removal and an old exception do: % of a core", agent_load(site)
+        time.sleep(SETTLE_SECONDS)
+        agent = pid_of("stewardd")
+        before = cpu_seconds(agent)
+        time.sleep(WATCH_SECONDS)
+        yield ("agent while a removal and an old exception wait: % of a core",
+               (cpu_seconds(agent) - before) / WATCH_SECONDS * 100)
+        if "steward-c1.user" not in run("sacctmgr", "-nP", "show", "assoc", f"user={name_of(0)}", "format=qos"):
+            raise RuntimeError("the old exception did not wait")
+        if not run("sacctmgr", "-nP", "show", "assoc", f"user={name_of(OWNER)}"):
+            raise RuntimeError("the removal did not wait")
 
 
 def queue_reports(site: Site) -> Iterator[Figure]:
+    """squeue looks up the name of each job's owner, so its time depends on the name service."""
     with busy_site(site, with_queue=True):
         site.await_rest()
-        SLOW.unlink()  # or squeue would spend most of its time on the names of the jobs' owners
-        yield from side_by_side("waiting", ["steward", "waiting"], ["squeue"])
-        yield from side_by_side("status --prometheus", ["steward", "status", "--prometheus"], ["squeue"])
+        for names in ("", ", instant names"):
+            yield from side_by_side(f"waiting{names}", ["steward", "waiting"], ["squeue"])
+            yield from side_by_side(f"status --prometheus{names}", ["steward", "status", "--prometheus"], ["squeue"])
+            SLOW.unlink(missing_ok=True)
 
 
 def verbs(site: Site) -> Iterator[Figure]:
