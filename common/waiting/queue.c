@@ -29,6 +29,30 @@ struct queue queue_of(const struct site *site, const struct jobs *jobs)
 	return queue;
 }
 
+/* Finding a job's limits takes long, and a long queue is mostly runs of like jobs under one
+ * association, so it is done once for each run. Gives each job's run, numbered from 0 in the order
+ * in which they begin. The caller frees the array. */
+static size_t *find_runs(const struct queue *queue)
+{
+	const struct site *site = queue->count ? queue->items[0].site : NULL;
+	const struct queued_job **last_of_assoc =
+		must_alloc(site ? site->assoc_count : 0, sizeof(void *));
+	size_t *run_of = must_alloc(queue->count, sizeof(*run_of)), run_count = 0;
+
+	for (size_t i = 0; i < queue->count; i++) {
+		const struct queued_job *queued = &queue->items[i];
+		const struct queued_job **last = &last_of_assoc[queued->assoc - site->assocs];
+
+		if (*last && job_waits_alike((*last)->job, queued->job))
+			run_of[i] = run_of[*last - queue->items];
+		else
+			run_of[i] = run_count++;
+		*last = queued;
+	}
+	free(last_of_assoc);
+	return run_of;
+}
+
 static bool is_too_large(const struct job_limit *limit)
 {
 	return !field_counting(limit->field)->is_timed && job_limit_strands(limit);
@@ -36,8 +60,8 @@ static bool is_too_large(const struct job_limit *limit)
 
 /* Limits on time do not hold for a job whose time an operator set, which only Slurm's own reason
  * shows. */
-bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
-                            struct job_limit *limit)
+static bool is_stranded(const struct queued_job *queued, struct limit_sources *sources,
+                        struct job_limit *limit)
 {
 	struct job_limit any;
 	const bool never_fits = job_limit_everywhere(queued, is_too_large, limit) ||
@@ -46,6 +70,32 @@ bool queued_job_is_stranded(const struct queued_job *queued, struct limit_source
 
 	return never_fits && !site_assoc_is_blocked(queued->site, queued->assoc) &&
 	       !limit_lifts_on(sources, queued, limit);
+}
+
+struct strandings queue_find_stranded(const struct queue *queue, struct limit_sources *sources)
+{
+	struct strandings found = {0};
+	size_t *run_of = find_runs(queue), run_count = 0;
+	/* For each run, the index plus 1 of its first job in found; 0 if it can start. */
+	size_t *first = must_alloc(queue->count, sizeof(*first));
+
+	for (size_t i = 0; i < queue->count; i++) {
+		struct stranding job = {.queued = &queue->items[i]};
+		const size_t run = run_of[i];
+
+		if (run == run_count) {
+			run_count++;
+			if (is_stranded(job.queued, sources, &job.limit))
+				first[run] = found.count + 1;
+		} else if (first[run]) {
+			job.limit = found.items[first[run] - 1].limit;
+		}
+		if (first[run])
+			*ARRAY_ADD(found.items, found.count) = job;
+	}
+	free(first);
+	free(run_of);
+	return found;
 }
 
 /* Gives the row's index plus 1, to which rows maps its key. */
@@ -92,42 +142,31 @@ static int by_pool_and_wait(const void *left, const void *right)
 	return order ? order : COMPARE(a->oldest->id, b->oldest->id);
 }
 
-/* The limit that holds the last job that was looked at under one association. */
-struct last_job {
-	const struct job *job;
-	size_t row; /* its index plus 1; 0 if no limit holds the job */
-	struct job_limit limit;
-};
-
-static void look_at(struct held *held, struct map *rows, const struct queued_job *queued,
-                    struct last_job *last)
-{
-	*last = (struct last_job){.job = queued->job};
-	if (job_limit_holding(queued, &last->limit))
-		last->row = row_for(held, rows, queued, &last->limit);
-}
-
-/* A long queue is mostly runs of like jobs, and finding the limit once for a run saves most of the
- * time. */
 struct held held_of(const struct queue *queue, const struct viewer *viewer)
 {
 	struct held held = {0};
 	struct map rows = {0};
-	const struct site *site = queue->count ? queue->items[0].site : NULL;
-	struct last_job *lasts = must_alloc(site ? site->assoc_count : 0, sizeof(*lasts));
+	struct {
+		size_t row; /* as row_for gives it; 0 if no limit holds the run */
+		struct job_limit limit;
+	} *runs = must_alloc(queue->count, sizeof(*runs));
+	size_t *run_of = find_runs(queue), run_count = 0;
 
 	for (size_t i = 0; i < queue->count; i++) {
 		const struct queued_job *queued = &queue->items[i];
-		struct last_job *last = &lasts[queued->assoc - site->assocs];
+		const size_t run = run_of[i];
 
-		if (viewer && !viewer_sees_job(viewer, queued->job))
-			continue;
-		if (!last->job || !job_waits_alike(last->job, queued->job))
-			look_at(&held, &rows, queued, last);
-		if (last->row)
-			add_job(&held.items[last->row - 1], queued->job, &last->limit);
+		if (run == run_count) {
+			run_count++;
+			if ((!viewer || viewer_sees_job(viewer, queued->job)) &&
+			    job_limit_holding(queued, &runs[run].limit))
+				runs[run].row = row_for(&held, &rows, queued, &runs[run].limit);
+		}
+		if (runs[run].row)
+			add_job(&held.items[runs[run].row - 1], queued->job, &runs[run].limit);
 	}
-	free(lasts);
+	free(run_of);
+	free(runs);
 	map_clear(&rows, NULL);
 	array_sort(held.items, held.count, sizeof(*held.items), by_pool_and_wait);
 	return held;

@@ -14,9 +14,19 @@ struct queue {
  * items. */
 struct queue queue_of(const struct site *site, const struct jobs *jobs);
 
-/* Whether the job is too large, or too long, for a limit that no dated line will raise. */
-bool queued_job_is_stranded(const struct queued_job *queued, struct limit_sources *sources,
-                            struct job_limit *limit);
+/* A job that is too large, or too long, for a limit that no dated line will raise. */
+struct stranding {
+	const struct queued_job *queued;
+	struct job_limit limit;
+};
+
+struct strandings {
+	struct stranding *items; /* in the order of the queue */
+	size_t count;
+};
+
+/* The caller frees items. */
+struct strandings queue_find_stranded(const struct queue *queue, struct limit_sources *sources);
 
 /* One user's jobs under one limit, in one pool. */
 struct held_row {

@@ -321,6 +321,7 @@ static void jobs_that_differ_are_not_held_alike(void **state)
 	struct scene scene;
 
 	set_scene(&scene, *state);
+	world_set_policy(*state, "");
 	fill(&scene, "ada", "lab", 8, 8);
 	scene.job.assoc_id = world_row(*state, "ada", "lab")->id;
 	scene.job.reason = "AssocGrpCpuLimit";
@@ -348,6 +349,17 @@ static void jobs_that_differ_are_not_held_alike(void **state)
 	assert_true(job_may_wait_for_limit(&items[0]));
 	assert_false(job_may_wait_for_limit(&items[4]));
 	assert_false(job_may_wait_for_limit(&items[6]));
+
+	items[3].requested = items[2].requested;
+
+	struct limit_sources *sources = limit_sources_create(scene.world->view, scene.site);
+	const struct strandings stranded = queue_find_stranded(&queue, sources);
+
+	assert_int_equal(stranded.count, 2);
+	assert_int_equal(stranded.items[1].queued->job->id, 4);
+	assert_int_equal(stranded.items[1].limit.need, 20);
+	free(stranded.items);
+	limit_sources_destroy(sources);
 	free(held.items);
 	free(queue.items);
 }

@@ -66,17 +66,22 @@ bool find_stranded(struct task *task)
 
 	if (balances)
 		balances_mark(balances, loaded.site);
-	for (size_t i = 0; i < loaded.queue.count; i++) {
-		const struct queued_job *queued = &loaded.queue.items[i];
-		struct job_limit limit;
-		const bool is_stranded = queued_job_is_stranded(queued, sources, &limit);
 
-		if (is_stranded)
+	const struct strandings stranded = queue_find_stranded(&loaded.queue, sources);
+
+	for (size_t i = 0, next = 0; i < loaded.queue.count; i++) {
+		const struct queued_job *queued = &loaded.queue.items[i];
+		const struct job_limit *limit = NULL;
+
+		if (next < stranded.count && stranded.items[next].queued == queued) {
+			limit = &stranded.items[next++].limit;
 			*ARRAY_ADD(task->stranded.items, task->stranded.count) =
 				(struct stranded){queued->job->id, queued->job->uid};
+		}
 		if (view->settings.mode == MODE_ENFORCE && updates < MOST_UPDATES)
-			updates += keep_note(queued, is_stranded ? &limit : NULL);
+			updates += keep_note(queued, limit);
 	}
+	free(stranded.items);
 	/* A running job may still have the note, if its cap was raised since the last look. */
 	for (size_t i = 0; view->settings.mode == MODE_ENFORCE && i < loaded.jobs.count; i++)
 		if (loaded.jobs.items[i].phase == JOB_PHASE_RUNNING && updates < MOST_UPDATES)
