@@ -11,8 +11,10 @@
 enum {
 	QUICK_POLL_MS = 250, /* while first jobs wait for slurmdbd to come back */
 	CLEANUP_AGAIN_MS = 2000,
-	/* Jobs can run for weeks, so waiting takes 1% of the time at most. */
+	/* Jobs can run for weeks, so waiting takes 1% of the dbd worker's time at most, and 0.2% of
+	 * a core. */
 	CLEANUP_REST_FACTOR = 100,
+	CLEANUP_CPU_FACTOR = 500,
 	COMPARE_AGAIN_MS = 5000,
 	COMPARE_REST_FACTOR = 50, /* so that it takes a fiftieth of the daemons' time at most */
 	COMPARE_PAUSE_MS = 1000,  /* slurmctld gets a commit a moment after slurmdbd does */
@@ -233,7 +235,8 @@ void finish_clean_up_exceptions(struct agent *agent, struct task *task)
 	if (!task->ok || agent->database.cleanup_repeats)
 		task->again_ms = MAX(CLEANUP_AGAIN_MS, 2 * took_ms);
 	else if (result->awaits_jobs)
-		task->again_ms = MAX(CLEANUP_AGAIN_MS, CLEANUP_REST_FACTOR * took_ms);
+		task->again_ms = MAX(CLEANUP_AGAIN_MS, MAX(CLEANUP_REST_FACTOR * took_ms,
+		                                           CLEANUP_CPU_FACTOR * result->cpu_ms));
 	agent->database.cleanup_repeats = false;
 }
 

@@ -267,7 +267,7 @@ bool resume_moves(struct task *task)
 	/* Jobs can run for weeks, and on a large site slurmctld's counters are much to read. So a
 	 * long wait takes a small part of the time, and the rest makes it a tenth longer at most.
 	 */
-	enum { REST_FACTOR = 150, WAIT_DIVISOR = 10 };
+	enum { REST_FACTOR = 1000, WAIT_DIVISOR = 10 };
 	struct dbd_worker *worker = task->dbd;
 	const int64_t began = clock_ms();
 	bool only_waits = false;

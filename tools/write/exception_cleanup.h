@@ -11,6 +11,7 @@ struct cleanup_result {
 	bool entries_staying; /* of exceptions that have ended */
 	bool needs_plan;      /* a copy can have its flag now, or a value stood only for an entry */
 	bool awaits_jobs;     /* so it is to be run again */
+	int64_t cpu_ms;       /* that the last call took */
 };
 
 /* Under Mode=enforce only. Adds to the counts. An entry goes once this writer has seen it unused
