@@ -65,7 +65,8 @@ static bool is_zero(const struct setting *value)
 	return field_is_ceiling(value->field) && value->number == 0;
 }
 
-static bool stops_every_job(const struct setting *value)
+/* In doubt a 0 is taken for a block, since enrolling around one would loosen it. */
+static bool may_stop_every_job(const struct setting *value)
 {
 	return is_zero(value) && (!value->tres_id || tres_is_needed_by_every_job(value->tres_id));
 }
@@ -108,7 +109,7 @@ static const char *zero_on_assoc(const struct site *site, const struct site_asso
 			assoc->user &&
 			(!is_inherited || value_read(account, value.field, value.tres_id).number);
 
-		if (!is_stewards && !is_overridden && (stops_every_job(&value) || is_on_user))
+		if (!is_stewards && !is_overridden && (may_stop_every_job(&value) || is_on_user))
 			return field_name(value.field);
 	}
 	return NULL;
@@ -117,7 +118,7 @@ static const char *zero_on_assoc(const struct site *site, const struct site_asso
 static const char *zero_on_qos(const struct site_qos *qos)
 {
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);)
-		if (stops_every_job(&value))
+		if (may_stop_every_job(&value))
 			return field_name(value.field);
 	return NULL;
 }

@@ -8,7 +8,8 @@
 #include "common/site/own_qos.h"
 #include "common/site/qos.h"
 
-/* Every job needs a CPU and a node, but not every job a GPU. */
+/* The hook refuses jobs for a pause, so this must be sure. Every job needs a CPU and a node, but
+ * its memory or billing can be 0. */
 static bool stops_every_job(const struct setting *value)
 {
 	return field_is_ceiling(value->field) && value->number == 0 &&

@@ -114,7 +114,6 @@ slurmdbd does not have all that slurmctld knew:
 - GrpTRESMins and GrpWall decay, and are not replayed. Nor are limits on accruing jobs.
 - A job that was cancelled while suspended seems to have ended when it was suspended.
 - Slurm 26.05 can leave components of a heterogeneous job out of its own counts. They count here.
-  Here each counts.
 - A job that listed several partitions counts, while it waited, only where it started.
 - A job that has no end in slurmdbd, and that slurmctld does not have, is left out. The
   report says how many there are.

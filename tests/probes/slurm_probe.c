@@ -190,8 +190,8 @@ static bool run_poll(const char *const *words)
 	const bool polled = database_poll(db, &changes, &err);
 
 	(void)words;
-	free(changes.row_ids);
-	return polled && puts(changes.is_broad || changes.row_count ? "changed" : "same") >= 0;
+	free(changes.assoc_ids);
+	return polled && puts(changes.is_broad || changes.assoc_count ? "changed" : "same") >= 0;
 }
 
 static bool run_keeps_case(const char *const *words)

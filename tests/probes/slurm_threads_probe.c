@@ -27,7 +27,7 @@ static bool one_round(struct worker *worker)
 	                (worker->db ? database_poll(worker->db, &changes, &worker->err)
 	                            : jobs_load(site, UID_UNKNOWN, &jobs, &worker->err));
 
-	free(changes.row_ids);
+	free(changes.assoc_ids);
 	jobs_clear(&jobs);
 	site_destroy(site);
 	return ok;

@@ -162,7 +162,7 @@ static struct job_run *add_run(struct books *books, const char *user, const char
 
 	*run = (struct job_run){.cluster = "c1",
 	                        .job_id = (uint32_t)books->count,
-	                        .assoc_id = world_row(books->world, user, account)->id,
+	                        .assoc_id = world_assoc(books->world, user, account)->id,
 	                        .user = user,
 	                        .account = account,
 	                        .start_time = start,
@@ -239,7 +239,7 @@ static size_t settle(struct books *books)
 
 static uint64_t limit_on(const struct books *books, const char *user, const char *account)
 {
-	return tres_set_get(world_row(books->world, user, account)->grp_tres_mins, TRES_ID_CPU);
+	return tres_set_get(world_assoc(books->world, user, account)->grp_tres_mins, TRES_ID_CPU);
 }
 
 static void one_line_gives_every_lab_its_hours_and_a_top_up_replaces_them(void **state)
@@ -317,14 +317,14 @@ static void demotion_reaches_those_with_a_priority_of_their_own_and_ends(void **
 	settle(books);
 	add_run(books, "ada", "bio", 1, books->now - HOUR, books->now);
 	assert_int_equal(settle(books), 2);
-	assert_int_equal(world_row(books->world, NULL, "bio")->priority, 0);
-	assert_int_equal(world_row(books->world, "bob", "bio")->priority, 0);
+	assert_int_equal(world_assoc(books->world, NULL, "bio")->priority, 0);
+	assert_int_equal(world_assoc(books->world, "bob", "bio")->priority, 0);
 	assert_int_equal(limit_on(books, NULL, "bio"), AMOUNT_UNSET);
 	assert_int_equal(world_plan(books->world)->changes.count, 0); /* with no figures */
 	books->now = at("2027-04-01");
 	settle(books);
-	assert_int_equal(world_row(books->world, NULL, "bio")->priority, COUNT_UNSET);
-	assert_int_equal(world_row(books->world, "bob", "bio")->priority, 500);
+	assert_int_equal(world_assoc(books->world, NULL, "bio")->priority, COUNT_UNSET);
+	assert_int_equal(world_assoc(books->world, "bob", "bio")->priority, 500);
 }
 
 static void a_line_that_cannot_hold_is_an_error_and_ends_no_job(void **state)
@@ -341,7 +341,7 @@ static void a_line_that_cannot_hold_is_an_error_and_ends_no_job(void **state)
 	assert_false(value_is_set(&world->plan->changes.items->after));
 
 	world->cluster->config.enforces_safe = true;
-	value_put_assoc(world->database, world_row(world, NULL, "art"),
+	value_put_assoc(world->database, world_assoc(world, NULL, "art"),
 	                &(struct setting){FIELD_GRP_TRES_MINS, TRES_ID_CPU, .number = 7});
 	assert_int_equal(plan(books)->changes.count, 0);
 	assert_says(&world->plan->errors, "where someone else has set GrpTRESMins");
@@ -421,7 +421,7 @@ static void a_month_of_decay_takes_under_100_writes_and_stays_within_2_percent(v
 
 	site->config = (struct site_config){.decay_half_life = 7 * DAY, .calc_period = 300};
 	for (int hour = 0; hour < 31 * 24; hour++) {
-		struct budget_assoc held = {.assoc = world_row(books->world, NULL, "art")};
+		struct budget_assoc held = {.assoc = world_assoc(books->world, NULL, "art")};
 		struct balance balance = {.tres_id = TRES_ID_CPU,
 		                          .granted = GRANTED,
 		                          .assocs = &held,
@@ -466,7 +466,7 @@ static void jobs_that_only_one_daemon_has_seen_cause_no_write(void **state)
 
 	site->config = (struct site_config){.calc_period = 60};
 	for (size_t i = 0; i < COUNT_OF(moments); i++) {
-		struct budget_assoc held = {.assoc = world_row(books->world, NULL, "art"),
+		struct budget_assoc held = {.assoc = world_assoc(books->world, NULL, "art"),
 		                            .booked = moments[i].booked,
 		                            .running = moments[i].running};
 		struct balance balance = {

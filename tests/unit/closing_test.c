@@ -29,7 +29,7 @@ static struct site_assoc in_force(struct world *world, const char *user, const c
 {
 	struct site_assoc *assocs = site_assocs_in_force(world->database);
 	const struct site_assoc assoc =
-		assocs[world_row(world, user, account) - world->database->assocs];
+		assocs[world_assoc(world, user, account) - world->database->assocs];
 
 	free(assocs);
 	return assoc;
@@ -62,9 +62,9 @@ static void a_class_that_ends_keeps_its_limits_and_closes_recorded_assocs_only(v
 	assert_class_limits(world, "stu");
 	assert_class_limits(world, "old");
 	assert_int_equal(world_cap(world, NULL, "cs", TRES_ID_CPU), 40);
-	assert_int_equal(world_row(world, "stu", "cs")->grp_submit_jobs, 0);
-	assert_int_equal(world_row(world, "stu", "cs")->grp_jobs, COUNT_UNSET);
-	assert_int_equal(world_row(world, "old", "cs")->grp_submit_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, "stu", "cs")->grp_submit_jobs, 0);
+	assert_int_equal(world_assoc(world, "stu", "cs")->grp_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, "old", "cs")->grp_submit_jobs, COUNT_UNSET);
 }
 
 static void a_closed_assoc_keeps_what_it_inherited_when_its_account_moves_on(void **state)
@@ -78,10 +78,10 @@ static void a_closed_assoc_keeps_what_it_inherited_when_its_account_moves_on(voi
 	assert_int_equal(in_force(world, "old", "cs").max_jobs, 50);
 
 	/* Once it is open, nothing of that is left. */
-	grant_record_drop(world->owned, world_row(world, "stu", "cs"));
+	grant_record_drop(world->owned, world_assoc(world, "stu", "cs"));
 	world_apply(world, SITE);
 	for (struct setting value = VALUE_START;
-	     value_next((struct holder){.assoc = world_row(world, "stu", "cs")}, &value);)
+	     value_next((struct holder){.assoc = world_assoc(world, "stu", "cs")}, &value);)
 		assert_int_equal(value.field, FIELD_GRP_TRES);
 	assert_int_equal(world_cap(world, "stu", "cs", TRES_ID_CPU), 64);
 }
@@ -93,7 +93,7 @@ static void a_line_that_returns_does_not_open_an_assoc_by_itself(void **state)
 	begin_class(world, SITE CLASS);
 	world_apply(world, SITE CLASS_ENDED);
 	world_apply(world, SITE CLASS);
-	assert_int_equal(world_row(world, "stu", "cs")->grp_submit_jobs, 0);
+	assert_int_equal(world_assoc(world, "stu", "cs")->grp_submit_jobs, 0);
 }
 
 static void an_account_that_loses_its_guests_goes_on_following_the_policy(void **state)
@@ -105,7 +105,7 @@ static void an_account_that_loses_its_guests_goes_on_following_the_policy(void *
 	world_apply(world,
 	            "ClusterName=c1 UserCap=cpu=99\nGroupName=cs Account=cs Until=2027-01-14\n");
 	assert_int_equal(world_cap(world, "old", "cs", TRES_ID_CPU), 99);
-	assert_int_equal(world_row(world, NULL, "cs")->grp_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, NULL, "cs")->grp_jobs, COUNT_UNSET);
 }
 
 static void the_default_leaves_a_closed_assoc_but_not_a_blocked_one(void **state)
@@ -115,11 +115,11 @@ static void the_default_leaves_a_closed_assoc_but_not_a_blocked_one(void **state
 	begin_class(world, SITE CLASS);
 	world_add_account(world, "lab", "root");
 	world_add_user(world, "stu", "lab");
-	world_row(world, "stu", "cs")->is_default = true;
+	world_assoc(world, "stu", "cs")->is_default = true;
 	world_apply(world, SITE CLASS "AccountName=cs Blocked=why\n");
-	assert_false(world_row(world, "stu", "lab")->is_default);
+	assert_false(world_assoc(world, "stu", "lab")->is_default);
 	world_apply(world, SITE CLASS_ENDED);
-	assert_true(world_row(world, "stu", "lab")->is_default);
+	assert_true(world_assoc(world, "stu", "lab")->is_default);
 }
 
 /* As commit does, up to a crash: some values are only intended, and some never read back. */
@@ -177,7 +177,7 @@ static void set_by_hand(struct world *world, const char *user, uint64_t *seed)
 
 		value.number = UINT64_C(7) * random_below(seed, 3);
 		if (random_below(seed, 2))
-			value_put_assoc(world->database, world_row(world, user, "lab"), &value);
+			value_put_assoc(world->database, world_assoc(world, user, "lab"), &value);
 	}
 }
 
@@ -207,8 +207,8 @@ static void block_and_lift(struct world *world, uint64_t seed)
 		carry_out_in_part(world, &seed);
 		if (random_below(&seed, 2)) {
 			world_apply(world, policy);
-			assert_true(!user || !world_row(world, "ada", "lab")->grp_jobs);
-			assert_true(!account || !world_row(world, NULL, "lab")->grp_submit_jobs);
+			assert_true(!user || !world_assoc(world, "ada", "lab")->grp_jobs);
+			assert_true(!account || !world_assoc(world, NULL, "lab")->grp_submit_jobs);
 		}
 		free(policy);
 	}

@@ -29,7 +29,7 @@ static int leave(void **state)
 static bool owns_cap(const struct world *world, uint64_t cpus)
 {
 	return ownership_covers(world->owned,
-	                        (struct holder){.assoc = world_row(world, "ada", "root")},
+	                        (struct holder){.assoc = world_assoc(world, "ada", "root")},
 	                        &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, .number = cpus});
 }
 
@@ -49,7 +49,7 @@ static void an_association_that_was_made_anew_is_another(void **state)
 	struct world *world = *state;
 
 	plan_raise(world);
-	world_row(world, "ada", "root")->id += 100;
+	world_assoc(world, "ada", "root")->id += 100;
 	assert_false(step_is_as_planned(&steps.items[0], world->database, world->owned));
 }
 

@@ -30,7 +30,7 @@ static struct world *site_with_hook(void **state)
 
 static const char *entries(const struct world *world, const char *user, const char *account)
 {
-	const char *list = world_row(world, user, account)->exception_qos;
+	const char *list = world_assoc(world, user, account)->exception_qos;
 
 	return list ? list : "";
 }
@@ -92,7 +92,7 @@ static void several_associations_need_the_partitions_qos_and_no_copy(void **stat
 {
 	struct world *world = site_with_hook(state);
 
-	world_row(world, "bob", "bio")->qos = "+high";
+	world_assoc(world, "bob", "bio")->qos = "+high";
 	world_apply(world, CAP);
 	assert_int_equal(cpus_of(world, "steward-c1"), 32);
 	assert_reach(world, "bob (cpu=64 with a cap of 32). Only a partition's QOS", "");
@@ -103,7 +103,7 @@ static void several_associations_need_the_partitions_qos_and_no_copy(void **stat
 	world_apply(world, CAP);
 	assert_reach(world, "", "");
 	assert_string_equal(entries(world, "bob", "bio"), "");
-	assert_null(world_row(world, "bob", "bio")->default_qos);
+	assert_null(world_assoc(world, "bob", "bio")->default_qos);
 	assert_int_equal(world->database->qos_count, 4);
 }
 
@@ -147,7 +147,7 @@ static void one_association_holds_a_lower_cap_by_itself(void **state)
 
 	world_apply(world, CAP " MaxJobsPerUser=9\nUserName=ada UserCap=cpu=4 MaxJobsPerUser=2");
 	assert_string_equal(entries(world, "ada", "bio"), "");
-	assert_int_equal(world_row(world, "ada", "bio")->grp_jobs, 2);
+	assert_int_equal(world_assoc(world, "ada", "bio")->grp_jobs, 2);
 	assert_reach(world, "", "");
 }
 
@@ -222,7 +222,7 @@ static void a_lower_copy_gets_its_flag_once_older_jobs_leave_room(void **state)
 {
 	static const char policy[] = POOL "\nUserName=ada Pool=amd UserCap=cpu=6";
 	struct world *world = site_with_hook(state);
-	struct job job = {.assoc_id = world_row(world, "ada", "bio")->id,
+	struct job job = {.assoc_id = world_assoc(world, "ada", "bio")->id,
 	                  .task_count = 1,
 	                  .phase = JOB_PHASE_RUNNING,
 	                  .partitions = "amd",
@@ -258,7 +258,7 @@ static void draining_a_partition_ends_no_exception(void **state)
 static void jobs_that_wait_in_another_copy_delay_no_lower_line(void **state)
 {
 	struct world *world = site_with_hook(state);
-	struct job job = {.assoc_id = world_row(world, "ada", "bio")->id,
+	struct job job = {.assoc_id = world_assoc(world, "ada", "bio")->id,
 	                  .task_count = 16,
 	                  .partitions = "amd",
 	                  .qos = "steward-c1.amd.user-ada.high",
@@ -266,7 +266,7 @@ static void jobs_that_wait_in_another_copy_delay_no_lower_line(void **state)
 	                                                &(struct tres_amount){TRES_ID_CPU, 1}, 1)};
 
 	name_in_partitions(world, NULL, "steward-c1-amd");
-	world_row(world, "ada", "bio")->qos = "+high";
+	world_assoc(world, "ada", "bio")->qos = "+high";
 	world->jobs = &(struct jobs){&job, 1};
 	world_apply(world, POOL "\nUserName=ada Pool=amd UserCap=cpu=2");
 	assert_true(qos_is_over_partition(world_qos(world, ADAS_IN_POOL)));
@@ -317,7 +317,7 @@ static void a_line_in_a_pool_cannot_hold_for_a_qos_that_cannot_be_copied(void **
 	world_qos(world, "normal")->max_jobs_per_account = 5;
 	world_apply(world, policy);
 	assert_reach(world, "p.conf:2 cannot hold for QOS normal", "");
-	world_row(world, "ada", "bio")->qos = "+high";
+	world_assoc(world, "ada", "bio")->qos = "+high";
 	world_qos(world, "high")->max_submit_jobs_per_user = 5000;
 	world_apply(world, policy);
 	assert_string_equal(entries(world, "ada", "bio"), "steward-c1.amd.user-ada.high");
@@ -329,7 +329,7 @@ static void a_tighter_job_qos_is_cured_by_its_flag(void **state)
 	static const char policy[] = CAP " MaxJobsPerUser=3";
 	struct world *world = site_that_names_the_qos(state);
 
-	world_row(world, "bob", "bio")->qos = "+high";
+	world_assoc(world, "bob", "bio")->qos = "+high";
 	world_qos(world, "high")->max_jobs_per_user = 1;
 	limit_cpus(world, "high", 64);
 	world_apply(world, policy);
@@ -349,7 +349,7 @@ static void a_pause_changes_no_plan_and_no_reach(void **state)
 	struct world *world = site_with_hook(state);
 
 	world_qos(world, "long")->max_jobs_per_user = 0;
-	world_row(world, "bob", "chem")->qos = "long";
+	world_assoc(world, "bob", "chem")->qos = "long";
 	world_apply(world, CAP " MaxJobsPerUser=3\nPartitionName=amd MaxJobsPerUser=2");
 	assert_int_equal(world_qos(world, "steward-c1")->max_jobs_per_user, 3);
 	assert_int_equal(world_qos(world, "steward-c1-amd")->max_jobs_per_user, 2);
@@ -361,19 +361,19 @@ static void a_job_count_is_repeated_or_else_not_replaced(void **state)
 {
 	struct world *world = site_with_hook(state);
 
-	world_row(world, "bob", "bio")->max_jobs = 0;
+	world_assoc(world, "bob", "bio")->max_jobs = 0;
 	world_apply(world, CAP " MaxJobsPerUser=5");
-	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, 0);
-	assert_int_equal(world_row(world, "bob", "chem")->grp_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, "bob", "bio")->grp_jobs, 0);
+	assert_int_equal(world_assoc(world, "bob", "chem")->grp_jobs, COUNT_UNSET);
 	name_in_partitions(world, "steward-c1", "steward-c1");
-	world_row(world, "bob", "bio")->max_jobs = COUNT_UNSET;
+	world_assoc(world, "bob", "bio")->max_jobs = COUNT_UNSET;
 	world_apply(world, CAP " MaxJobsPerUser=5");
-	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, 5);
+	assert_int_equal(world_assoc(world, "bob", "bio")->grp_jobs, 5);
 	world_apply(world, CAP);
-	assert_int_equal(world_row(world, "bob", "bio")->grp_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, "bob", "bio")->grp_jobs, COUNT_UNSET);
 
-	world_row(world, "bob", "bio")->max_jobs = 1;
-	world_row(world, "bob", "bio")->grp_jobs = 3;
+	world_assoc(world, "bob", "bio")->max_jobs = 1;
+	world_assoc(world, "bob", "bio")->grp_jobs = 3;
 	world_apply(world, CAP " MaxJobsPerUser=5");
 	assert_int_equal(world_qos(world, "steward-c1")->max_jobs_per_user, COUNT_UNSET);
 	assert_reach(world, "", "bob (MaxJobs=6 with a cap of 5)");
@@ -383,7 +383,7 @@ static void the_reach_of_one_association_includes_what_overrides_it(void **state
 {
 	struct world *world = site_with_hook(state);
 
-	world_row(world, "ada", "bio")->qos = "+high";
+	world_assoc(world, "ada", "bio")->qos = "+high";
 	world_qos(world, "high")->limit_factor = "2";
 	world_apply(world, CAP " CapScope=association");
 	assert_reach(world, "", "ada (cpu=64 with a cap of 32)");
@@ -399,13 +399,13 @@ static void an_only_qos_stays_the_default_beside_the_entry(void **state)
 {
 	struct world *world = site_that_names_the_qos(state);
 
-	world_row(world, NULL, "root")->qos = "long";
+	world_assoc(world, NULL, "root")->qos = "long";
 	world_apply(world, CAP "\nUserName=ada UserCap=cpu=48");
-	assert_string_equal(world_row(world, "ada", "bio")->default_qos, "long");
-	assert_null(world_row(world, "bob", "bio")->default_qos);
-	world_row(world, "ada", "bio")->exception_qos = NULL;
+	assert_string_equal(world_assoc(world, "ada", "bio")->default_qos, "long");
+	assert_null(world_assoc(world, "bob", "bio")->default_qos);
+	world_assoc(world, "ada", "bio")->exception_qos = NULL;
 	world_apply(world, CAP);
-	assert_null(world_row(world, "ada", "bio")->default_qos);
+	assert_null(world_assoc(world, "ada", "bio")->default_qos);
 }
 
 static void a_copy_of_format_1_keeps_its_values_while_it_is_listed(void **state)
@@ -415,10 +415,10 @@ static void a_copy_of_format_1_keeps_its_values_while_it_is_listed(void **state)
 
 	world_write(world, &(struct change){CHANGE_ADD, .holder.qos = &copy});
 	limit_cpus(world, copy.name, 32);
-	world_row(world, "bob", "bio")->exception_qos = copy.name;
+	world_assoc(world, "bob", "bio")->exception_qos = copy.name;
 	world_apply(world, CAP);
 	assert_int_equal(cpus_of(world, copy.name), 32);
-	world_row(world, "bob", "bio")->exception_qos = NULL;
+	world_assoc(world, "bob", "bio")->exception_qos = NULL;
 	world_apply(world, CAP);
 	assert_int_equal(cpus_of(world, copy.name), AMOUNT_UNSET);
 }
@@ -428,7 +428,7 @@ static void an_accounts_total_in_several_copies_is_noted_once(void **state)
 	struct world *world = site_with_hook(state);
 
 	name_in_partitions(world, NULL, "steward-c1-amd");
-	world_row(world, NULL, "bio")->qos = "+high,+long";
+	world_assoc(world, NULL, "bio")->qos = "+high,+long";
 	world_apply(
 		world,
 		"PartitionName=amd AccountCap=cpu=8\nAccountName=bio Pool=amd AccountCap=cpu=9");

@@ -40,13 +40,13 @@ static void set_scene(struct scene *scene, struct world *world)
 	                                .qos = "normal",
 	                                .time_limit = 60,
 	                                .requested = cpus(site, 4)}};
-	scene->queued = (struct queued_job){site, &scene->job, world_row(world, "ada", "lab")};
+	scene->queued = (struct queued_job){site, &scene->job, world_assoc(world, "ada", "lab")};
 }
 
 static void fill(struct scene *scene, const char *user, const char *account, uint64_t cap,
                  uint64_t in_use)
 {
-	const struct holder holder = {.assoc = world_row(scene->world, user, account)};
+	const struct holder holder = {.assoc = world_assoc(scene->world, user, account)};
 
 	world_set_cap(scene->world, user, account, TRES_ID_CPU, cap);
 	usage_add(scene->site, (struct usage_key){.holder = holder})->tres =
@@ -142,7 +142,7 @@ static void the_example_of_the_rule_holds(void **state)
 	own->limit_factor = "2";
 	fill(&scene, "ada", "lab", 8, 0);
 	fill(&scene, NULL, "lab", 32, 0);
-	world_row(*state, "ada", "lab")->grp_jobs = 1;
+	world_assoc(*state, "ada", "lab")->grp_jobs = 1;
 	assert_string_equal(all_tested(&job, FIELD_MAX_TRES_PER_USER, TRES_ID_CPU).text,
 	                    "QOS high: 16;");
 	assert_string_equal(all_tested(&job, FIELD_GRP_JOBS, 0).text, "QOS high: 100;");
@@ -154,7 +154,8 @@ static void the_example_of_the_rule_holds(void **state)
 	own->flags = "OverPartQOS";
 	assert_string_equal(all_tested(&job, FIELD_MAX_TRES_PER_USER, TRES_ID_CPU).text,
 	                    "QOS normal: 4;");
-	world_row(*state, "ada", "lab")->max_jobs = world_row(*state, NULL, "lab")->max_jobs = 3;
+	world_assoc(*state, "ada", "lab")->max_jobs = world_assoc(*state, NULL, "lab")->max_jobs =
+		3;
 	assert_string_equal(all_tested(&job, FIELD_MAX_JOBS, 0).text, "user ada in lab: 3;");
 	own->max_jobs_per_account = 9;
 	assert_string_equal(all_tested(&job, FIELD_MAX_JOBS, 0).text, "");
@@ -209,7 +210,7 @@ static void the_lowest_full_assoc_is_named_or_else_the_tightest(void **state)
 		const struct job_limit limit = applied(&scene, "AssocGrpCpuLimit");
 
 		assert_ptr_equal(limit.counter.holder.assoc,
-		                 world_row(*state, users[expected], accounts[expected]));
+		                 world_assoc(*state, users[expected], accounts[expected]));
 		assert_int_equal(job_limit_is_exceeded(&limit), rooms[expected] < 4);
 	}
 }
@@ -292,7 +293,7 @@ static void a_higher_cap_releases_jobs_in_order_as_far_as_it_goes(void **state)
 	set_scene(&scene, world);
 	world_apply(world, "UserName=ada UserCap=cpu=8");
 	fill(&scene, "ada", "lab", 8, 8);
-	scene.job.assoc_id = world_row(world, "ada", "lab")->id;
+	scene.job.assoc_id = world_assoc(world, "ada", "lab")->id;
 	scene.job.reason = "AssocGrpCpuLimit";
 	scene.job.task_count = 1;
 
@@ -323,7 +324,7 @@ static void jobs_that_differ_are_not_held_alike(void **state)
 	set_scene(&scene, *state);
 	world_set_policy(*state, "");
 	fill(&scene, "ada", "lab", 8, 8);
-	scene.job.assoc_id = world_row(*state, "ada", "lab")->id;
+	scene.job.assoc_id = world_assoc(*state, "ada", "lab")->id;
 	scene.job.reason = "AssocGrpCpuLimit";
 	scene.job.task_count = 1;
 
@@ -371,7 +372,7 @@ static void private_usage_is_for_its_user_and_the_coordinators(void **state)
 
 	set_scene(&scene, *state);
 
-	const struct site_assoc *lab = world_row(*state, NULL, "lab");
+	const struct site_assoc *lab = world_assoc(*state, NULL, "lab");
 
 	assert_false(viewer_sees_job(&viewer, &scene.job));
 	assert_false(viewer_sees_usage(&viewer, lab));
@@ -381,7 +382,7 @@ static void private_usage_is_for_its_user_and_the_coordinators(void **state)
 	names_add(&viewer.accounts, "lab");
 	assert_true(viewer_sees_job(&viewer, &scene.job));
 	assert_true(viewer_sees_usage(&viewer, lab));
-	assert_false(viewer_sees_usage(&viewer, world_row(*state, NULL, "science")));
+	assert_false(viewer_sees_usage(&viewer, world_assoc(*state, NULL, "science")));
 	viewer.privacy.jobs_go_by_label = true;
 	assert_false(viewer_sees_job(&viewer, &scene.job));
 	viewer_clear(&viewer);

@@ -130,8 +130,8 @@ static void a_new_assoc_is_born_as_the_plan_wants_it(void **state)
 
 	world_set_cap(world, "ada", "root", TRES_ID_NODE, 1);
 
-	const struct site_assoc by_hand =
-		ownership_hand_set(world->owned, world->database, world_row(world, "ada", "root"));
+	const struct site_assoc by_hand = ownership_hand_set(world->owned, world->database,
+	                                                     world_assoc(world, "ada", "root"));
 
 	assert_int_equal(tres_set_count(by_hand.grp_tres), 1);
 	assert_int_equal(by_hand.grp_tres->items[0].id, TRES_ID_NODE);
@@ -157,7 +157,7 @@ struct history {
 
 static struct site_assoc *assoc_at(const struct history *history, unsigned assoc)
 {
-	return world_row(history->world, users[assoc / ACCOUNTS], accounts[assoc % ACCOUNTS]);
+	return world_assoc(history->world, users[assoc / ACCOUNTS], accounts[assoc % ACCOUNTS]);
 }
 
 static uint64_t value_at(const struct history *history, unsigned assoc, unsigned slot)
@@ -316,7 +316,7 @@ static void live_through(struct history *history)
 	world_apply(world, "");
 	assert_hand_values_stand(history, true);
 	for (unsigned i = 1; i < ACCOUNTS; i++)
-		assert_string_equal(world_row(world, NULL, accounts[i])->parent, accounts[i - 1]);
+		assert_string_equal(world_assoc(world, NULL, accounts[i])->parent, accounts[i - 1]);
 	assert_int_equal(store_entries(world->owned)->count, 0);
 }
 

@@ -89,7 +89,7 @@ int world_enter(void **state)
 	add_qos(world->database, "long");
 	world_add_account(world, "root", NULL);
 	world_add_user(world, "root", "root");
-	world_row(world, NULL, "root")->qos = "normal";
+	world_assoc(world, NULL, "root")->qos = "normal";
 	*state = world;
 	return 0;
 }
@@ -137,7 +137,7 @@ void world_add_user(struct world *world, const char *user, const char *account)
 	add_assoc(world, user, account, NULL);
 }
 
-struct site_assoc *world_row(const struct world *world, const char *user, const char *account)
+struct site_assoc *world_assoc(const struct world *world, const char *user, const char *account)
 {
 	const struct site_assoc *assoc = site_find_assoc(world->database, user, account, NULL);
 
@@ -155,13 +155,13 @@ struct site_qos *world_qos(const struct world *world, const char *name)
 
 uint64_t world_cap(const struct world *world, const char *user, const char *account, uint32_t tres)
 {
-	return tres_set_get(world_row(world, user, account)->grp_tres, tres);
+	return tres_set_get(world_assoc(world, user, account)->grp_tres, tres);
 }
 
 void world_set_cap(struct world *world, const char *user, const char *account, uint32_t tres,
                    uint64_t amount)
 {
-	value_put_assoc(world->database, world_row(world, user, account),
+	value_put_assoc(world->database, world_assoc(world, user, account),
 	                &(struct setting){FIELD_GRP_TRES, tres, .number = amount});
 }
 
@@ -200,7 +200,7 @@ void world_write(struct world *world, const struct change *change)
 	else if (change->kind == CHANGE_ADD)
 		add_planned_qos(world->database, change->holder.qos);
 	else if (assoc)
-		value_put_assoc(world->database, world_row(world, assoc->user, assoc->account),
+		value_put_assoc(world->database, world_assoc(world, assoc->user, assoc->account),
 		                &change->after);
 	else
 		value_put_qos(world->database, world_qos(world, change->holder.qos->name),

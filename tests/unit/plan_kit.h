@@ -29,7 +29,7 @@ int world_leave(void **state);
 void world_add_account(struct world *world, const char *account, const char *parent);
 void world_add_user(struct world *world, const char *user, const char *account);
 /* A NULL user means the account's own association. Good until the next association is added. */
-struct site_assoc *world_row(const struct world *world, const char *user, const char *account);
+struct site_assoc *world_assoc(const struct world *world, const char *user, const char *account);
 struct site_qos *world_qos(const struct world *world, const char *name);
 uint64_t world_cap(const struct world *world, const char *user, const char *account, uint32_t tres);
 void world_set_cap(struct world *world, const char *user, const char *account, uint32_t tres,

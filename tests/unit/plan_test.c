@@ -27,12 +27,12 @@ static void parents_are_made_first(void **state)
 
 	world_apply(world,
 	            "AccountName=a Parent=m\nAccountName=m Parent=z\nAccountName=z Parent=root");
-	assert_string_equal(world_row(world, NULL, "a")->parent, "m");
+	assert_string_equal(world_assoc(world, NULL, "a")->parent, "m");
 	world_apply(world,
 	            "AccountName=z Parent=m\nAccountName=m Parent=a\nAccountName=a Parent=root");
-	assert_string_equal(world_row(world, NULL, "z")->parent, "m");
+	assert_string_equal(world_assoc(world, NULL, "z")->parent, "m");
 	world_apply(world, "");
-	assert_string_equal(world_row(world, NULL, "z")->parent, "m");
+	assert_string_equal(world_assoc(world, NULL, "z")->parent, "m");
 }
 
 static void a_moved_account_returns_and_a_hand_move_stays(void **state)
@@ -43,17 +43,17 @@ static void a_moved_account_returns_and_a_hand_move_stays(void **state)
 	world_add_account(world, "lab", "bio");
 	world_apply(world, "AccountName=lab Parent=root\nAccountName=bio Parent=lab");
 	world_apply(world, "");
-	assert_string_equal(world_row(world, NULL, "lab")->parent, "bio");
-	assert_string_equal(world_row(world, NULL, "bio")->parent, "root");
+	assert_string_equal(world_assoc(world, NULL, "lab")->parent, "bio");
+	assert_string_equal(world_assoc(world, NULL, "bio")->parent, "root");
 
 	world_apply(world, "AccountName=lab Parent=bio");
-	world_row(world, NULL, "lab")->parent = "chem";
+	world_assoc(world, NULL, "lab")->parent = "chem";
 	world_apply(world, "AccountName=lab Parent=bio");
-	assert_string_equal(world_row(world, NULL, "lab")->parent, "chem");
+	assert_string_equal(world_assoc(world, NULL, "lab")->parent, "chem");
 	assert_int_equal(world->plan->kept.count, 1);
 	world->options.adopt = true;
 	world_apply(world, "AccountName=lab Parent=bio");
-	assert_string_equal(world_row(world, NULL, "lab")->parent, "bio");
+	assert_string_equal(world_assoc(world, NULL, "lab")->parent, "bio");
 }
 
 static void faults_in_the_tree_are_errors(void **state)
@@ -101,13 +101,13 @@ static void job_counts_are_written_once_and_inherited(void **state)
 	world_apply(world,
 	            "ClusterName=c1 MaxJobsPerUser=100 GrpSubmitJobs=2/core\n"
 	            "AccountName=chem MaxJobsPerUser=5\nUserName=ada MaxJobsPerUser=unlimited");
-	assert_int_equal(world_row(world, NULL, "root")->max_jobs, 100);
-	assert_int_equal(world_row(world, NULL, "root")->grp_submit_jobs, 128);
-	assert_int_equal(world_row(world, NULL, "bio")->max_jobs, COUNT_UNSET);
-	assert_int_equal(world_row(world, NULL, "chem")->max_jobs, 5);
-	assert_int_equal(world_row(world, "bob", "bio")->max_jobs, COUNT_UNSET);
-	assert_int_equal(world_row(world, "ada", "bio")->max_jobs, COUNT_LARGEST);
-	assert_int_equal(world_row(world, "root", "root")->max_jobs, COUNT_LARGEST);
+	assert_int_equal(world_assoc(world, NULL, "root")->max_jobs, 100);
+	assert_int_equal(world_assoc(world, NULL, "root")->grp_submit_jobs, 128);
+	assert_int_equal(world_assoc(world, NULL, "bio")->max_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, NULL, "chem")->max_jobs, 5);
+	assert_int_equal(world_assoc(world, "bob", "bio")->max_jobs, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, "ada", "bio")->max_jobs, COUNT_LARGEST);
+	assert_int_equal(world_assoc(world, "root", "root")->max_jobs, COUNT_LARGEST);
 }
 
 static void a_count_set_by_hand_is_not_written_over_from_below(void **state)
@@ -115,8 +115,8 @@ static void a_count_set_by_hand_is_not_written_over_from_below(void **state)
 	struct world *world = *state;
 
 	add_people(world);
-	world_row(world, NULL, "bio")->max_submit_jobs = 0;
-	world_row(world, NULL, "root")->max_submit_jobs = 100;
+	world_assoc(world, NULL, "bio")->max_submit_jobs = 0;
+	world_assoc(world, NULL, "root")->max_submit_jobs = 100;
 	world_set_policy(world, "ClusterName=c1 MaxSubmitJobsPerUser=100 CapQOS=no");
 	assert_int_equal(world_plan(world)->changes.count, 0);
 	assert_int_equal(world->plan->kept.count, 2);
@@ -130,18 +130,18 @@ static void qos_lists_are_set_and_put_back(void **state)
 	world_apply(world,
 	            "AccountName=root QOS+=long\nAccountName=bio QOS=normal,high DefaultQOS=high\n"
 	            "AccountName=chem QOS+=high QOS-=long\nUserName=bob DefaultQOS=long");
-	assert_string_equal(world_row(world, NULL, "root")->qos, "long,normal");
-	assert_string_equal(world_row(world, NULL, "bio")->qos, "high,normal");
-	assert_string_equal(world_row(world, NULL, "bio")->default_qos, "high");
-	assert_string_equal(world_row(world, NULL, "chem")->qos, "+high,-long");
-	assert_null(world_row(world, "bob", "bio")->default_qos);
+	assert_string_equal(world_assoc(world, NULL, "root")->qos, "long,normal");
+	assert_string_equal(world_assoc(world, NULL, "bio")->qos, "high,normal");
+	assert_string_equal(world_assoc(world, NULL, "bio")->default_qos, "high");
+	assert_string_equal(world_assoc(world, NULL, "chem")->qos, "+high,-long");
+	assert_null(world_assoc(world, "bob", "bio")->default_qos);
 	assert_says(&world->plan->problems,
 	            "DefaultQOS=long is not among the QOS of user bob in bio");
 	world_apply(world, "AccountName=bio QOS=high,long");
 	assert_says(&world->plan->warnings, "names no QOS gets normal");
 	world_apply(world, "");
-	assert_string_equal(world_row(world, NULL, "root")->qos, "normal");
-	assert_null(world_row(world, NULL, "bio")->qos);
+	assert_string_equal(world_assoc(world, NULL, "root")->qos, "normal");
+	assert_null(world_assoc(world, NULL, "bio")->qos);
 	assert_int_equal(store_entries(world->owned)->count, 0);
 }
 
@@ -185,18 +185,18 @@ static void investments_raise_shares_while_they_serve(void **state)
 	struct world *world = *state;
 
 	world_apply(world, policy);
-	assert_int_equal(world_row(world, NULL, "physics")->shares, 30);
-	assert_int_equal(world_row(world, NULL, "science")->shares, 31);
-	assert_int_equal(world_row(world, NULL, "dance")->shares, 40);
-	assert_int_equal(world_row(world, NULL, "arts")->shares, 41);
-	assert_int_equal(world_row(world, NULL, "root")->shares, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, NULL, "physics")->shares, 30);
+	assert_int_equal(world_assoc(world, NULL, "science")->shares, 31);
+	assert_int_equal(world_assoc(world, NULL, "dance")->shares, 40);
+	assert_int_equal(world_assoc(world, NULL, "arts")->shares, 41);
+	assert_int_equal(world_assoc(world, NULL, "root")->shares, COUNT_UNSET);
 	world->day++;
-	world_row(world, NULL, "bio")->shares = 7;
+	world_assoc(world, NULL, "bio")->shares = 7;
 	world_apply(world, policy);
-	assert_int_equal(world_row(world, NULL, "physics")->shares, 5);
-	assert_int_equal(world_row(world, NULL, "science")->shares, 12);
+	assert_int_equal(world_assoc(world, NULL, "physics")->shares, 5);
+	assert_int_equal(world_assoc(world, NULL, "science")->shares, 12);
 	world_apply(world, "AccountName=physics Parent=science");
-	assert_int_equal(world_row(world, NULL, "science")->shares, COUNT_UNSET);
+	assert_int_equal(world_assoc(world, NULL, "science")->shares, COUNT_UNSET);
 }
 
 static void removals_are_counted(void **state)
@@ -220,7 +220,7 @@ static void queue_sizes_and_overriding_qos_get_advice(void **state)
 	advise_overriding_qos(world->view, world->cluster, world->database, &advice);
 	assert_int_equal(advice.count, 0);
 
-	world_row(world, "root", "root")->qos = "+high";
+	world_assoc(world, "root", "root")->qos = "+high";
 	value_put_qos(world->database, world_qos(world, "normal"),
 	              &(struct setting){FIELD_GRP_TRES, TRES_ID_CPU, .number = 100});
 	advise_overriding_qos(world->view, world->cluster, world->database, &advice);
@@ -266,7 +266,7 @@ static void stale_assocs_are_repeated_through_their_parent_then_singly_then_neve
 	site_sort(in_force);
 	site_take_qos(in_force, world->database);
 	assert_int_equal(stale_find(world->database, in_force, NULL, NULL).count, 0);
-	world_row(world, NULL, "bio")->max_jobs = 5;
+	world_assoc(world, NULL, "bio")->max_jobs = 5;
 	assert_repeats(world, in_force, &history, "account bio;");
 	assert_repeats(world, in_force, &history, "user ada in bio;user bob in bio;");
 	assert_repeats(world, in_force, &history, "");

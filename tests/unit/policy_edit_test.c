@@ -237,7 +237,7 @@ static void users_are_counted_where_a_line_is_gone_and_not_where_it_is_raised(vo
 	world_add_user(world, "ada", "art");
 	world_add_user(world, "bob", "bio");
 	world_add_user(world, "cy", "art");
-	world_row(world, "cy", "art")->qos = "long,normal";
+	world_assoc(world, "cy", "art")->qos = "long,normal";
 	assert_int_equal(freed_users(world, policy, "ClusterName=c1 UserCap=cpu=64"), 2);
 	assert_int_equal(freed_users(world, policy, "ClusterName=c1 UserCap=cpu=4"), 0);
 	assert_int_equal(

@@ -82,7 +82,7 @@ static size_t assert_as_in_model(const struct world *world, const struct model *
 			continue;
 
 		const struct site_assoc *assoc =
-			world_row(world, users[i / ACCOUNTS], accounts[i % ACCOUNTS]);
+			world_assoc(world, users[i / ACCOUNTS], accounts[i % ACCOUNTS]);
 		const unsigned cap = cap_in_model(model, i / ACCOUNTS);
 		const char *copies = assoc->exception_qos ? assoc->exception_qos : "";
 

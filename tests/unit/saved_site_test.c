@@ -78,7 +78,7 @@ static void any_text_comes_back_as_it_was(void **state)
 
 		for (uint32_t i = 1 + random_below(&seed, sizeof(comment) - 1); i--;)
 			comment[i] = (char)(1 + random_below(&seed, 255));
-		world_row(world, "ada", "lab")->comment = comment;
+		world_assoc(world, "ada", "lab")->comment = comment;
 
 		char *text = print_world(world);
 		struct saved_site *saved = saved_site_parse(text, &err);
@@ -94,7 +94,7 @@ static void any_text_comes_back_as_it_was(void **state)
 		free(again);
 		free(text);
 	}
-	world_row(world, "ada", "lab")->comment = NULL;
+	world_assoc(world, "ada", "lab")->comment = NULL;
 }
 
 static void a_damaged_file_is_refused(void **state)

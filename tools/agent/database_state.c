@@ -159,7 +159,7 @@ static void follow_changes(struct agent *agent, const struct task *task)
 		                         !changes->has_modified);
 	if (changes->is_broad)
 		controller_expect_change(agent);
-	if (changes->is_broad || changes->row_count)
+	if (changes->is_broad || changes->assoc_count)
 		scheduler_trigger(agent, TRIGGER_DATABASE_CHANGED);
 	if (task->poll_database.needs_plan ||
 	    (changes->has_modified && health_has(&agent->health, PROBLEM_REACH)))
@@ -182,7 +182,7 @@ void finish_poll_database(struct agent *agent, struct task *task)
 		follow_changes(agent, task);
 	else if (agent->database.is_awaited)
 		task->again_ms = QUICK_POLL_MS;
-	free(task->poll_database.changes.row_ids);
+	free(task->poll_database.changes.assoc_ids);
 	free(task->poll_database.groups);
 }
 

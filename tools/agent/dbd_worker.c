@@ -140,13 +140,13 @@ static void follow_transactions(const struct dbd_worker *worker, struct task *ta
 	/* The log has only additions, and follow_record found the lock taken. */
 	const bool verb_enrolls = !changes->has_modified && worker->log_has_moved;
 
-	changes->is_broad |= changes->row_count >
+	changes->is_broad |= changes->assoc_count >
 	                     (changes->has_modified ? MOST_CHANGED_ASSOCS : MOST_NEW_ASSOCS);
-	for (size_t first = 0; !changes->is_broad && first < changes->row_count;
+	for (size_t first = 0; !changes->is_broad && first < changes->assoc_count;
 	     first += GROUP_SIZE) {
 		struct site *changed =
-			load_user_assocs(writer->db, changes->row_ids + first,
-		                         MIN(changes->row_count - first, GROUP_SIZE));
+			load_user_assocs(writer->db, changes->assoc_ids + first,
+		                         MIN(changes->assoc_count - first, GROUP_SIZE));
 
 		changes->is_broad = !changed;
 		if (!changed)
@@ -173,7 +173,7 @@ static void follow_record(struct dbd_worker *worker, struct task *task)
 
 	const bool is_suspect = restore_is_suspected(worker->writer);
 
-	worker->log_has_moved |= changes->is_broad || changes->row_count;
+	worker->log_has_moved |= changes->is_broad || changes->assoc_count;
 	if (task->policy->policy && (worker->log_has_moved || is_suspect) &&
 	    writer_follow_log(worker->writer)) {
 		worker->log_has_moved = false;

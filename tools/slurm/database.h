@@ -29,14 +29,14 @@ struct site *database_load_ids(struct database *db, const uint32_t *ids, size_t 
                                struct error *err);
 
 struct txn_changes {
-	uint32_t *row_ids; /* associations that were added or changed, each once */
-	size_t row_count;
+	uint32_t *assoc_ids; /* associations that were added or changed, each once */
+	size_t assoc_count;
 	bool has_modified; /* else each of the associations was added */
 	bool is_broad;     /* something else may have changed too */
 };
 
 /* The changes that were committed since the last call and may concern this cluster. On a new
- * connection, is_broad is set. Cheap enough for every second. The caller frees row_ids, after a
+ * connection, is_broad is set. Cheap enough for every second. The caller frees assoc_ids, after a
  * failure too. */
 bool database_poll(struct database *db, struct txn_changes *changes, struct error *err);
 

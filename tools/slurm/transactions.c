@@ -81,7 +81,7 @@ static bool note_assoc_ids(struct txn_changes *changes, const char *condition)
 	for (const char *at = condition + in_brackets; strncmp(at, key, strlen(key)) == 0;) {
 		char *end;
 
-		*ARRAY_ADD(changes->row_ids, changes->row_count) =
+		*ARRAY_ADD(changes->assoc_ids, changes->assoc_count) =
 			(uint32_t)strtoul(at + strlen(key), &end, 10);
 		if (strncmp(end, bars, strlen(bars)) != 0 && strncmp(end, word, strlen(word)) != 0)
 			return strcmp(end, in_brackets ? ")" : "") == 0;
@@ -222,7 +222,7 @@ bool database_poll(struct database *db, struct txn_changes *changes, struct erro
 	ok = ok && (is_first ? find_end(&poll) : ask_recent(&poll)) && ask_ids_until_quiet(&poll);
 	db->transactions.started = ok;
 	forget_gaps(&db->transactions);
-	changes->row_count = array_sort_unique(changes->row_ids, changes->row_count,
-	                                       sizeof(uint32_t), compare_uint32);
+	changes->assoc_count = array_sort_unique(changes->assoc_ids, changes->assoc_count,
+	                                         sizeof(uint32_t), compare_uint32);
 	return session_close(&poll.session, ok);
 }
