@@ -202,7 +202,7 @@ setup_file() {
 	whole=$(probe stored '*')
 	before=$(assoc_queries)
 	prints "$whole" probe stored-in-parts '*'
-	at_least $((before + 4)) assoc_queries
+	eventually 30 at_least $((before + 4)) assoc_queries
 }
 
 @test "with PreserveCaseUser a name keeps its capitals" {

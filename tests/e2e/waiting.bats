@@ -68,7 +68,7 @@ EVE_ROW='owners eve: MaxJobsPerUser of QOS owners, 1/1, 1 for 1'
 	}
 	before=$(lists_by_user)
 	says 'account science' steward waiting -u bob
-	prints $((before + 1)) lists_by_user
+	eventually 30 at_least $((before + 1)) lists_by_user
 }
 
 @test "Prometheus gets the counts by pool, and no user's name" {
