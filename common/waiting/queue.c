@@ -34,9 +34,11 @@ struct queue queue_of(const struct site *site, const struct jobs *jobs)
  * in which they begin. The caller frees the array. */
 static size_t *find_runs(const struct queue *queue)
 {
-	const struct site *site = queue->count ? queue->items[0].site : NULL;
-	const struct queued_job **last_of_assoc =
-		must_alloc(site ? site->assoc_count : 0, sizeof(void *));
+	if (!queue->count)
+		return NULL;
+
+	const struct site *site = queue->items[0].site;
+	const struct queued_job **last_of_assoc = must_alloc(site->assoc_count, sizeof(void *));
 	size_t *run_of = must_alloc(queue->count, sizeof(*run_of)), run_count = 0;
 
 	for (size_t i = 0; i < queue->count; i++) {
@@ -98,7 +100,7 @@ struct strandings queue_find_stranded(const struct queue *queue, struct limit_so
 	return found;
 }
 
-/* Gives the row's index plus 1, to which rows maps its key. */
+/* Gives the row's index. rows maps each key to that index plus 1. */
 static size_t row_for(struct held *held, struct map *rows, const struct queued_job *queued,
                       const struct job_limit *limit)
 {
@@ -113,7 +115,7 @@ static size_t row_for(struct held *held, struct map *rows, const struct queued_j
 			.pool = pool, .user = queued->assoc->user, .limit = *limit};
 		entry->number = held->count;
 	}
-	return entry->number;
+	return entry->number - 1;
 }
 
 static void add_job(struct held_row *row, const struct job *job, const struct job_limit *limit)
@@ -147,7 +149,7 @@ struct held held_of(const struct queue *queue, const struct viewer *viewer)
 	struct held held = {0};
 	struct map rows = {0};
 	struct {
-		size_t row; /* as row_for gives it; 0 if no limit holds the run */
+		size_t row; /* SIZE_MAX if no limit holds the run */
 		struct job_limit limit;
 	} *runs = must_alloc(queue->count, sizeof(*runs));
 	size_t *run_of = find_runs(queue), run_count = 0;
@@ -158,12 +160,13 @@ struct held held_of(const struct queue *queue, const struct viewer *viewer)
 
 		if (run == run_count) {
 			run_count++;
+			runs[run].row = SIZE_MAX;
 			if ((!viewer || viewer_sees_job(viewer, queued->job)) &&
 			    job_limit_holding(queued, &runs[run].limit))
 				runs[run].row = row_for(&held, &rows, queued, &runs[run].limit);
 		}
-		if (runs[run].row)
-			add_job(&held.items[runs[run].row - 1], queued->job, &runs[run].limit);
+		if (runs[run].row < held.count)
+			add_job(&held.items[runs[run].row], queued->job, &runs[run].limit);
 	}
 	free(run_of);
 	free(runs);
