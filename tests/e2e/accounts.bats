@@ -171,7 +171,7 @@ is_stopped() {
 	set +m
 	eventually 30 grep -q "FLOCK.* $pid " /proc/locks
 	kill -TSTP "$pid"
-	holds_for 1 not is_stopped "$pid"
+	holds_for 1 prints_other_than T ps -o state= -p "$pid"
 	site thaw slurmdbd
 	eventually 30 is_stopped "$pid"
 	lock_is_free

@@ -86,7 +86,9 @@ teardown() {
 	eventually 20 prints RUNNING job_field "$elsewhere" JobState
 	holds_for 2 prints 2 pending_jobs ok
 	says 'It waits because account science is blocked until 2099-01-01' as ok steward explain --job "$plain"
-	omits 'never start' eval 'steward status || true'
+	run steward status
+	assert_contains 'agent     active'
+	refute_contains 'never start'
 
 	enforce "${BASE[@]}"
 	prints "$before" all_values

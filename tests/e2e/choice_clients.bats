@@ -108,7 +108,8 @@ accounts_of() {
 	id=$(submit bob --hold)
 	before=$(log_count 'add Account=')
 	run ! as cyd scontrol update "job=$id" partition=amd
-	[[ $output != *art-amd* ]]
+	assert_contains " for job $id"
+	refute_contains art-amd
 	# The log is in order, so this line would follow the advice.
 	run ! as cyd sbatch -A marker --wrap true
 	eventually 30 logged 'you are not in account marker'

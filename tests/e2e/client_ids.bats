@@ -87,7 +87,7 @@ goes_through() {
 }
 
 @test "doctor says that group lines cannot work, and nothing of missing uids" {
-	run ! submit newcomer
+	fails_saying 'Invalid account' submit newcomer
 	run admin doctor
 	assert_contains 'GroupName lines and FallbackAccount enroll nobody' 'steward enroll --account'
 	assert_matches 'ok +uids'

@@ -83,8 +83,8 @@ teardown() {
 
 @test "where the job's QOS cannot be known, such a move must name it" {
 	id=$(submit two -A free --qos=high --hold)
-	not as two scontrol update job "$id" Account=b
-	not as two scontrol update job "$id" QOS=normal
+	fails_saying ' for job ' as two scontrol update job "$id" Account=b
+	fails_saying ' for job ' as two scontrol update job "$id" QOS=normal
 	eventually 30 says 'Name Account=, Partition= and QOS= together' steward log --user two
 	prints free job_field "$id" Account
 	as two scontrol update job "$id" Account=b QOS=high

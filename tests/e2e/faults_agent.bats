@@ -37,8 +37,7 @@ assert_recovers() {
 	refute_contains 'takes a moment' 'not ready'
 	assert_recovers bea
 	prints 1 new_log_count 'it was silent for'
-	run hold_job known -c 64
-	assert_failure
+	fails_saying 'your cap on c1 is 32' hold_job known -c 64
 }
 
 @test "an agent that crashes in a loop is started ever more slowly, and the log stays short" {

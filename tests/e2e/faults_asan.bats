@@ -20,7 +20,7 @@ exercise() {
 	fails_saying 'your cap' hold_job known -c 64
 	fails_saying 'Invalid account' hold_job known -A 'no%nsuch'
 	as known scontrol update job "$job" Partition=regular || true
-	not as known scontrol update job "$job" NumCPUs=100
+	fails_saying ' for job ' as known scontrol update job "$job" NumCPUs=100
 	site kill stewardd
 	settle
 }
@@ -55,6 +55,6 @@ leaks_of_steward() {
 	site stop slurmctld
 	# The check for leaks has run.
 	grep -qE 'Processing thread|detected memory leaks' "$REPORTS".*
-	not grep -E 'ERROR: AddressSanitizer|runtime error' "$REPORTS".*
+	run -1 grep -E 'ERROR: AddressSanitizer|runtime error' "$REPORTS".*
 	prints '' leaks_of_steward
 }

@@ -119,7 +119,7 @@ agent_descriptors() {
 	patient_plugstack
 	eventually 60 says 'agent     standby' site host run backup steward status
 	eventually 60 listens "$PORT"
-	not listens "$PORT" backup
+	prints '' site host run backup ss -Hltn "sport = :$PORT"
 	says 'alice on c1' site host run backup as alice srun --steward-limits
 
 	scontrol takeover

@@ -83,8 +83,7 @@ assert_plain() {
 	run hold_job known -A "$hostile"
 	assert_contains "%n%s%s\"'\\?[31m?forged"
 	assert_plain "$(grep -a steward <<<"$output")"
-	run hold_job known -p "$hostile"
-	assert_failure
+	fails_saying 'nvalid partition' hold_job known -p "$hostile"
 	site user add -g physics mallory
 	run hold_job mallory -A "$hostile" -J "$hostile"
 	assert_plain "$(grep -a steward <<<"$output")"

@@ -91,8 +91,7 @@ runs_on_c2() {
 	eventually 60 runs_on_c2 "$output"
 
 	# These cannot leave the cluster.
-	run submit big -c 12 -M c1
-	assert_failure
+	fails_saying 'your cap on c1 is 8' submit big -c 12 -M c1
 	run submit big -c 12 --array=1-2
 	assert_failure
 	assert_contains 'your cap on c1 is 8'

@@ -36,8 +36,7 @@ teardown() {
 	assert_contains 'PartitionName=general QOS=steward-c1-shared' 'PartitionName=long QOS=steward-c1-shared' \
 		'PartitionName=gpu QOS=steward-c1-gpu' 'PartitionName=debug QOS=steward-c1-debug'
 	refute_contains 'PartitionName=scavenger'
-	eventually 30 says 'pool shared is not enforced' steward status
-	not steward status
+	told status 'pool shared is not enforced'
 	name_partition_qos
 	steward enroll alice bob cy dee ed vic
 	steward enroll --account other bob
@@ -110,7 +109,8 @@ teardown() {
 	id=$(submit vic -c 4 -p scavenger --hold)
 	as vic scontrol update "job=$id" partition=general
 	prints steward-c1.shared.acct-visitors.normal job_field "$id" QOS
-	not as vic scontrol update "job=$id" qos=normal
+	fails_saying ' for job ' as vic scontrol update "job=$id" qos=normal
+	prints steward-c1.shared.acct-visitors.normal job_field "$id" QOS
 	as vic scontrol update "job=$id" partition=scavenger
 	prints normal job_field "$id" QOS
 	prints normal qos_given alice -p general --qos=steward-c1.gpu.user-alice.normal

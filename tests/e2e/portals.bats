@@ -115,7 +115,7 @@ coldfront_load() {
 	prints cpu=6000 db_value val project MaxTRESMins
 
 	sacctmgr -i modify account project set GrpSubmitJobs=0
-	eventually 30 not try_job wes
+	eventually 30 fails_saying SubmitJobsLimit try_job wes
 	sacctmgr -i modify account project set GrpSubmitJobs=-1
 	eventually 30 try_job wes
 	cancel_all_jobs

@@ -119,7 +119,7 @@ running_gpus() {
 		await_qos "steward-c1.user-$user.normal" "$user" -A loose
 		await_qos "steward-c1.user-$user.normal" "$user" -A strict
 	done
-	not steward status
+	told status 'cannot be written.*default qos'
 
 	sacctmgr -i modify user nia where account=strict set defaultqos=normal >/dev/null
 	await_qos steward-c1.user-nia.normal nia -A strict

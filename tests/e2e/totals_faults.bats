@@ -49,7 +49,7 @@ teardown() {
 @test "with slurmdbd down, everyone starts their cap and no more" {
 	wait_for_steward 90
 	site stop slurmdbd
-	eventually 30 not steward status
+	told status 'slurmdbd is not reachable'
 	fill ada '-A b' '-A a'
 	fill bob '-A b' '-A a'
 	runs_just 8 ada
