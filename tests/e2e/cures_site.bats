@@ -114,3 +114,13 @@ reload_as_told() {
 	scancel "${BASH_REMATCH[1]}"
 	assert_cured
 }
+
+@test "a cluster that was deleted from the database" {
+	cancel_all_jobs
+	write_policy 'ClusterName=c1 UserCap=cpu=8' 'AccountName=lab Parent=root' 'GroupName=lab Account=lab'
+	eventually 30 sacctmgr -i delete cluster c1
+	told status 'If it was deleted, .* run "(sacctmgr add cluster c1)", and restart slurmctld'
+	${BASH_REMATCH[1]} -i
+	site restart slurmctld
+	assert_cured
+}

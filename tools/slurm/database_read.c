@@ -214,7 +214,10 @@ struct site *session_read_assocs(struct session *session, const struct scope *sc
 	                            : read_assocs(session, &filter, scope);
 
 	if (site && !site->account_count && !scope->accounts) {
-		error_set(session->err, "slurmdbd shows no accounts on cluster %s", site->cluster);
+		error_set(session->err,
+		          "slurmdbd shows no accounts on cluster %s. If it was deleted, restore "
+		          "the database or run \"sacctmgr add cluster %s\", and restart slurmctld",
+		          site->cluster, site->cluster);
 		return NULL;
 	}
 	return site;

@@ -104,16 +104,14 @@ static bool may_be_another_clusters(const struct writer *writer, const struct si
 
 	if (span_matches(span_of(stored->clusters), stored->cluster))
 		return false;
-	if (holder.qos)
-		return !own_qos_is(stored, holder.qos->name) &&
-		       !(view && rules_find(&view->qos, holder.qos->name));
-	if (field != FIELD_COORDINATORS)
-		return false;
+	if (holder.assoc && field == FIELD_COORDINATORS) {
+		const struct rules *rules =
+			view ? rules_find(&view->accounts, holder.assoc->account) : NULL;
 
-	const struct rules *rules =
-		view ? rules_find(&view->accounts, holder.assoc->account) : NULL;
-
-	return !(rules && rules->coordinators.origin.file);
+		return !(rules && rules->coordinators.origin.file);
+	}
+	return holder.qos && !own_qos_is(stored, holder.qos->name) &&
+	       !(view && rules_find(&view->qos, holder.qos->name));
 }
 
 /* Marks the holder's values that SlurmUser wrote after the transaction since. */
