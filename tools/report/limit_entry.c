@@ -27,6 +27,11 @@ const struct balance *job_limit_budget(const struct site *site, const struct job
 	return balance_on(site->balances, assoc, limit->tres->id);
 }
 
+struct label limit_entry_hours(uint64_t minutes)
+{
+	return label_of("%sh", hours_text((int64_t)minutes).text);
+}
+
 /* In place of the GrpTRESMins that follows Slurm's counter, and means nothing to a user. */
 static void put_budget(struct json_object *entry, const struct balance *budget,
                        struct job_limit shown)
@@ -38,6 +43,9 @@ static void put_budget(struct json_object *entry, const struct balance *budget,
 	shown.in_use = shows_use ? budget->spent + budget->booked : AMOUNT_UNSET;
 	limit_entry_put(entry, name.text, balance_subject(budget).text, &shown,
 	                balance_source(budget).text);
+	json_put_text(entry, "limit_text", limit_entry_hours(shown.value).text);
+	json_put_text(entry, "in_use_text",
+	              shows_use ? limit_entry_hours(shown.in_use).text : NULL);
 	json_put_text(entry, "budget", balance_text(budget, shows_use).text);
 }
 

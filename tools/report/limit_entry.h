@@ -22,4 +22,7 @@ const struct balance *job_limit_budget(const struct site *site, const struct job
 /* A line for each entry of the list that parent has under key: "cpu  6 in use of 8 (SOURCE)". */
 void limit_entries_print(FILE *out, int indent, struct json_object *parent, const char *key);
 
+/* A budget's amount, in the unit of "steward balance". */
+struct label limit_entry_hours(uint64_t minutes);
+
 #endif

@@ -33,13 +33,15 @@ static void put_row(const struct survey *survey, const struct held_row *row,
 {
 	const struct job_limit *limit = &row->limit;
 	const bool is_total = field_counting(limit->field)->is_total;
+	const struct label queued = job_limit_budget(survey->site, limit)
+	                                    ? limit_entry_hours(row->queued)
+	                                    : limit_amount(limit, row->queued);
 
 	json_put_text(entry, "pool", row->pool.text);
 	json_put_text(entry, "user", row->user);
 	job_limit_put(entry, survey->site, survey->viewer, limit, NULL);
 	json_put_number(entry, "queued", is_total ? row->queued : AMOUNT_UNSET);
-	json_put_text(entry, "queued_text",
-	              is_total ? limit_amount(limit, row->queued).text : NULL);
+	json_put_text(entry, "queued_text", is_total ? queued.text : NULL);
 	json_put_number(entry, "jobs", row->jobs);
 	json_put_number(entry, "cpus", row->cpus);
 	json_put_number(entry, "too_large",
