@@ -24,6 +24,14 @@ int64_t clock_age_ms(struct timespec moment)
 	return in_ms(now) - in_ms(moment);
 }
 
+int64_t clock_thread_cpu_us(void)
+{
+	struct timespec used = {0};
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * INT64_C(1000000) + used.tv_nsec / 1000;
+}
+
 void clock_sleep_ms(int64_t duration)
 {
 	const struct timespec span = {duration / 1000, duration % 1000 * 1000000};

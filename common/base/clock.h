@@ -10,6 +10,9 @@ int64_t clock_ms(void);
 /* Milliseconds since a time of day, such as a file's. Negative if that is still to come. */
 int64_t clock_age_ms(struct timespec moment);
 
+/* Not for the hook. The CPU time that this thread has used. */
+int64_t clock_thread_cpu_us(void);
+
 /* Not for the hook. A signal may end the sleep early. */
 void clock_sleep_ms(int64_t duration);
 

@@ -111,14 +111,6 @@ static uint64_t digest_due(const struct balances *balances)
 	return digest;
 }
 
-static int64_t thread_cpu_us(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * INT64_C(1000000) + used.tv_nsec / 1000;
-}
-
 static bool look(struct budget_watch *watch, struct task *task, bool reads_all)
 {
 	const struct look_request request = {task->policy->view, .is_agents = true,
@@ -150,7 +142,7 @@ static bool look(struct budget_watch *watch, struct task *task, bool reads_all)
 bool look_at_budgets(struct task *task)
 {
 	struct budget_watch *watch = task->budgets;
-	const int64_t began_us = thread_cpu_us();
+	const int64_t began_us = clock_thread_cpu_us();
 	const bool reads_all = clock_ms() >= watch->reads_all_at;
 
 	watch->needs_plan = watch->has_changed = watch->is_reading = false;
@@ -173,7 +165,7 @@ bool look_at_budgets(struct task *task)
 	watch->layout_number = task->layout_number;
 
 	const bool done = look(watch, task, reads_all);
-	const int64_t took_us = thread_cpu_us() - began_us;
+	const int64_t took_us = clock_thread_cpu_us() - began_us;
 	const int64_t user_slots = snapshot_count(task->snapshot->snap, TABLE_USERS);
 	const int64_t rest_ms =
 		MAX(took_us * LOOK_REST_FACTOR / 1000, user_slots * REST_MS_PER_USER_SLOT);

@@ -95,13 +95,13 @@ static bool decide(struct run *run, struct error *err)
 	closure_mark_from(site, query.view, run->verb->context.config->state_folder);
 	for (struct enrollment *one = run->all; one < run->all + run->count; one++) {
 		size_t count = 0;
-		const struct site_assoc *rows =
+		const struct site_assoc *assocs =
 			one->outcome == ENROLL_PENDING
 				? site_user_assocs(site, one->identity.name, &count)
 				: NULL;
 
 		if (count && one->identity.uid == UID_UNKNOWN)
-			one->identity.uid = rows->uid;
+			one->identity.uid = assocs->uid;
 		query.identity = &one->identity;
 		one->account_is_named = query.account != NULL;
 		if (one->outcome == ENROLL_PENDING)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -273,18 +272,10 @@ static bool clean_up(struct cleanup *cleanup, const struct jobs *jobs, struct er
 	return done;
 }
 
-static int64_t thread_cpu_ms(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * INT64_C(1000) + used.tv_nsec / 1000000;
-}
-
 bool exception_cleanup(struct writer *writer, bool at_once, struct cleanup_result *result,
                        struct error *err)
 {
-	const int64_t cpu_before = thread_cpu_ms();
+	const int64_t began_us = clock_thread_cpu_us();
 	struct cleanup cleanup = {.writer = writer, .result = result, .at_once = at_once};
 	struct site *names = controller_load_assocs(&(struct scope){0}, err);
 	struct jobs jobs = {0};
@@ -297,6 +288,6 @@ bool exception_cleanup(struct writer *writer, bool at_once, struct cleanup_resul
 	site_destroy(cleanup.site);
 	jobs_clear(&jobs);
 	site_destroy(names);
-	result->cpu_ms = thread_cpu_ms() - cpu_before;
+	result->cpu_ms = (clock_thread_cpu_us() - began_us) / 1000;
 	return done;
 }
