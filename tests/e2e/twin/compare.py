@@ -39,7 +39,7 @@ def compare_commands(s, number, stock, steward, counts):
 
 def jobs_without_their_qos(user, step):
     lists = {account: qos.split(",") for name, account, qos, _ in step["assocs"] if name == user}
-    return {name for name, job in jobs_of(step, user).items() if job["qos"] not in lists[job["account"]]}
+    return {name for name, job in jobs_of(step, user).items() if job["qos"] not in lists.get(job["account"], [])}
 
 
 def compare_user(user, stock, steward, ageless):
