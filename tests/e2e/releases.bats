@@ -40,3 +40,12 @@ assert_build_fits() {
 		env "ROOT=$CACHE/root-26.05" "${RUN_FILE[@]}" "$BATS_TEST_DIRNAME/releases/newer_slurmdbd.bats"
 	assert_success
 }
+
+@test "doctor names a slurmctld of a later release than the prefix that steward was built in" {
+	[[ $THIS == 26.05 && -x $CACHE/root-24.11/usr/sbin/slurmctld ]] || skip 'takes Slurm 26.05, and the libslurm of 24.11'
+	choose_slurm 24.11
+	"$SANDBOX/build" "${SAME_SLURM[@]}" stage
+	run "$SANDBOX/sandbox" --slurm 26.05 --one-cluster --share "$CACHE/root-24.11" env "STAGE=$(build_dir)/stage" \
+		"ROOT=$CACHE/root-24.11" "${RUN_FILE[@]}" "$BATS_TEST_DIRNAME/releases/old_prefix.bats"
+	assert_success
+}
