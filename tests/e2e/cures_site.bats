@@ -58,6 +58,20 @@ reload_as_told() {
 	if [[ $1 == 'Restart slurmctld' ]]; then site restart slurmctld; else reconfigure; fi
 }
 
+@test "a uid that slurmctld lacks, on a site without the plugin" {
+	write_policy 'ClusterName=c1 UserCap=cpu=8'
+	add_assoc tardy lab
+	site conf unset JobSubmitPlugins
+	site restart slurmctld
+	site user add tardy
+	told doctor 'that tardy is uid [0-9]+, and refuses their jobs. (Restart slurmctld|Run: scontrol reconfigure)'
+	reload_as_told "${BASH_REMATCH[1]}"
+	eventually 30 submit tardy --hold
+	site conf set JobSubmitPlugins=steward
+	site restart slurmctld
+	assert_cured
+}
+
 @test "uids that slurmctld lacks or has wrong, and a login that was renamed" {
 	local uid
 	write_policy 'ClusterName=c1 UserCap=cpu=8'

@@ -16,10 +16,14 @@ enum uid_state uid_check(const struct site_assoc *assoc, const struct site_confi
 	if (uid == assoc->uid || text_to_number(assoc->user, &number))
 		return UID_RIGHT;
 	if (assoc->uid == UID_UNKNOWN) {
+		/* Before 23.11 a reconfigure loses the default account, which an agent puts back.
+		 */
 		error_set(finding,
-		          "slurmctld does not know that %s is uid %u, and refuses their jobs. Run: "
-		          "scontrol reconfigure",
-		          assoc->user, uid);
+		          "slurmctld does not know that %s is uid %u, and refuses their jobs. %s",
+		          assoc->user, uid,
+		          site_lists_steward(config->job_submit_plugins)
+		                  ? "Run: scontrol reconfigure"
+		                  : site_reload_advice(config));
 		return UID_MISSING;
 	}
 	if (uid != UID_UNKNOWN) {
