@@ -425,5 +425,6 @@ cancel_all_jobs() {
 
 # At a moment when it holds no lock, for which a verb that writes would wait.
 freeze_agent_between_writes() {
+	(umask 077 && as slurm touch "$STATE_DIR"/{writer,store,audit}.lock) # or flock would make them root's
 	(cd "$STATE_DIR" && flock writer.lock flock store.lock flock audit.lock site freeze stewardd)
 }

@@ -72,3 +72,20 @@ assert_caps_hold() {
 	(umask 777 && steward apply)
 	prints '' find "$STATE_DIR" -type f ! -perm 600
 }
+
+@test "a locale with decimal commas and a dotless i changes nothing" {
+	local locale=(env "LOCPATH=$BATS_TEST_TMPDIR" LC_ALL=tr_TR.UTF-8) verb
+	[[ -e /usr/share/i18n/locales/tr_TR ]] || skip 'needs the package locales'
+	localedef -i tr_TR -f UTF-8 "$BATS_TEST_TMPDIR/tr_TR.UTF-8"
+	prints , "${locale[@]}" locale decimal_point
+	freeze_agent_between_writes
+	write_policy 'USERNAME=ada MAXSUBMITJOBSPERUSER=7 USERCAP=mem=1.5G' 'QOSNAME=fine USAGEFACTOR=0.5 PRIORITY=3'
+	"${locale[@]}" steward apply
+	site thaw stewardd
+	prints 7 db_value ada lab MaxSubmit
+	prints mem=1.50G db_value ada lab GrpTRES
+	prints '0.500000|3' sacctmgr -nP show qos fine format=UsageFactor,Priority
+	for verb in plan tree import; do
+		prints "$(LC_ALL=C.UTF-8 steward "$verb")" "${locale[@]}" steward "$verb"
+	done
+}

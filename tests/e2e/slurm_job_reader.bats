@@ -49,8 +49,7 @@ stored_state() {
 	scancel "$id"
 	eventually 30 says CANCELLED stored_state "$id"
 	site stop slurmdbd
-	run ask runs
-	assert_failure
+	fails_saying slurmdbd ask runs
 	site start slurmdbd
 	run read_on
 	assert_output ''
