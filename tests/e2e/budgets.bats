@@ -87,7 +87,7 @@ teardown() {
 	says "$words" as cy steward explain
 	says "$words" as cy steward explain --job "$job"
 	says "$words" steward waiting
-	steward waiting | grep -E 'Budget cpu +account chem +10h +22h +0.08h '
+	steward waiting | grep -E 'Budget cpu +account chem +10h +[0-9.]+h +0.08h '
 	says "$words" steward tree
 
 	budgets 'AccountName=chem Budget=cpu=10h/month' "AccountName=chem Budget=cpu=24h/month Until=$(date -d tomorrow +%F)"

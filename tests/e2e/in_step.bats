@@ -117,8 +117,9 @@ write_unheard() {
 
 @test "a QOS list that slurmctld missed, and that steward did not write, is sent only by apply" {
 	sacctmgr -i add qos other
-	write_unheard sacctmgr -i modify account alpha set QOS=other
-	write_unheard by_hand user ada GrpJobs=6
+	sql "UPDATE c1_assoc_table SET qos = (SELECT CONCAT(',', id, ',') FROM qos_table WHERE name = 'other')
+		WHERE acct = 'alpha' AND user = ''; UPDATE c1_assoc_table SET grp_jobs = 6 WHERE user = 'ada'"
+	sacctmgr -i modify account zeta set Fairshare=2 # after which the agent compares the daemons
 	eventually 60 prints 6 ctld_value ada alpha GrpJobs
 	wait_for_steward
 	submit ada --test-only -q normal

@@ -30,6 +30,8 @@ back_up_database() {
 # slurmdbd makes its stored procedures anew when it starts.
 restore_database() {
 	site stop slurmdbd
+	# A transaction is known by its id and its second, and no real restore is over within one.
+	eventually 5 at_least $((EPOCHSECONDS + 1)) date +%s
 	copy_tables "backup_$1" slurm_acct_db
 	site start slurmdbd
 }
