@@ -177,7 +177,8 @@ waiting_times() {
 	eventually 30 prints 8 running_cpus lee
 	sacctmgr -i delete qos steward-c1
 	eventually 30 prints cpu=8 qos_value steward-c1 MaxTRESPerUser
-	told status 'steward makes it anew.* Run: scontrol reconfigure'
+	# Slurm 26.05 also takes the name off the partitions, as if slurm.conf lacked it.
+	told status '(steward makes it anew.* Run:|in slurm.conf, and run) scontrol reconfigure'
 	reconfigure
 	wait_for_steward
 	fill lee '-A lab2'
