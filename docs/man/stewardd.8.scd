@@ -66,6 +66,10 @@ to someone else.
 
 # CAVEATS
 
+On Slurm 24.11, *scontrol reconfigure* can hang if anyone commits to slurmdbd at that moment, be it
+sacctmgr or an agent. slurmctld's log then stops at "Registering slurmctld". Kill slurmdbd, and start
+it again.
+
 From Slurm 23.11, a slurmctld that is run with *-D* outside systemd keeps the ended agent as a
 zombie once steward is taken out of *JobSubmitPlugins*.
 

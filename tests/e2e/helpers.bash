@@ -203,9 +203,20 @@ wait_for_steward() {
 	eventually "${1:-30}" steward status
 }
 
+# On 24.11, anybody's commit at that moment can leave slurmdbd and the new slurmctld waiting for each other.
+try_reconfigure() {
+	local said
+	said=$(scontrol reconfigure 2>&1) && return
+	if [[ $said == *'timed out'* && $(grep -v ' steward: ' "$CTLD_LOG" | tail -n 1) == *'Registering slurmctld'* ]]; then
+		site kill slurmdbd
+		site start slurmdbd
+	fi
+	fail "$said"
+}
+
 # From 23.11, scontrol can meet the old slurmctld as it ends.
 reconfigure() {
-	eventually 60 scontrol reconfigure
+	eventually 60 try_reconfigure
 }
 
 # Does what `steward apply` says under "To do": puts each QOS= on its partition's line, and reconfigures.

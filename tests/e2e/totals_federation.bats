@@ -12,6 +12,7 @@ CAPS=('ClusterName=c1 UserCap=cpu=8' 'ClusterName=c2 UserCap=cpu=12')
 setup_file() {
 	sacctmgr -i add account a,b >/dev/null
 	write_policy "${CAPS[@]}"
+	in_cluster c2 eventually 60 says 'No changes' steward plan
 	for cluster in c1 c2; do
 		in_cluster "$cluster" give_accounts bob a,b
 		in_cluster "$cluster" name_partition_qos
