@@ -175,8 +175,10 @@ static void check_verdict(const struct verdict *verdict, enum freshness freshnes
 	assert(strlen(verdict->qos) < QOS_LIST_SIZE);
 	assert(span_of(verdict->account).length < size);
 	assert(span_of(verdict->policy_line).length < size);
+	/* Exceptions, pauses and closed associations hold while the agent is away. */
 	assert(freshness == FRESHNESS_LIVE || verdict->action == ACTION_PASS ||
-	       verdict->action == ACTION_ADVISE || verdict->action == ACTION_REFUSE_QOS);
+	       verdict->action == ACTION_ADVISE || verdict->action == ACTION_REFUSE_QOS ||
+	       verdict->action == ACTION_REFUSE_CLOSED);
 }
 
 /* Takes the block over. */
