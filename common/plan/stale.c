@@ -52,13 +52,10 @@ static bool differs(const struct site_assoc *due, const struct site_assoc *shown
 
 static bool compares_list(const struct search *search, const struct site_assoc *assoc)
 {
-	char id[16];
-
 	if (!search->list_ids || !*search->list_ids)
 		return !search->list_ids;
 	for (size_t depth = 0; assoc && depth <= search->stored->account_count; depth++) {
-		snprintf(id, sizeof(id), "%u", assoc->id);
-		if (text_list_has(search->list_ids, id))
+		if (text_list_has(search->list_ids, label_of("%u", assoc->id).text))
 			return true;
 		assoc = site_parent(search->stored, assoc);
 	}
@@ -90,10 +87,7 @@ static const struct site_assoc *stale_list_above(const struct search *search,
 static size_t *last_repeat(const struct search *search, const struct site_assoc *assoc,
                            enum field field)
 {
-	char key[32];
-
-	snprintf(key, sizeof(key), "%u/%d", assoc->id, (int)field);
-	return &map_add(&search->history->repeated, key)->number;
+	return &map_add_format(&search->history->repeated, "%u/%d", assoc->id, (int)field)->number;
 }
 
 /* Marks the association or its parent to be written again. The parent goes first, since one write

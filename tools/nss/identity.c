@@ -93,11 +93,7 @@ static gid_t *list_gids(const char *user, gid_t primary, int *count)
 /* Asks the name service only if group_names lacks the gid. The name lives as long as that map. */
 static const char *name_of_gid(struct lookup *lookup, struct map *group_names, gid_t gid)
 {
-	char key[16];
-
-	snprintf(key, sizeof(key), "%u", gid);
-
-	struct map_entry *entry = map_add(group_names, key);
+	struct map_entry *entry = map_add_format(group_names, "%u", gid);
 	const struct group *group = entry->pointer ? NULL : find_group(lookup, NULL, gid);
 
 	if (group)
