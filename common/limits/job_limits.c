@@ -1,5 +1,5 @@
-/* holders.h says which limits Slurm tests. This file adds what the job needs of each, and what is
- * in use. ada's job asks for 3 CPUs and 60 minutes, on nodes whose cores have two threads:
+/* holders.h says which limits Slurm tests, and need.h what a job takes. This file adds what is in
+ * use. ada's job asks for 3 CPUs and 60 minutes, on nodes whose cores have two threads:
  *
  *   holder           limit                    need   in use
  *   ada in lab       GrpTRES=cpu=8            4      6        exceeded: it waits
@@ -15,6 +15,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
+#include "common/limits/need.h"
 #include "common/site/access.h"
 #include "common/site/qos.h"
 
@@ -25,43 +26,49 @@ struct listing {
 	struct job_limits limits;
 };
 
-static uint64_t times(uint64_t amount, uint64_t factor)
+/* AMOUNT_UNSET for a job without an end, unless its QOS makes time free. */
+static uint64_t minutes_of(const struct listing *listing, uint64_t amount)
 {
-	return factor && amount > AMOUNT_UNSET / factor ? AMOUNT_UNSET : amount * factor;
+	const uint32_t time_limit = listing->queued->job->time_limit;
+	const uint64_t minutes = need_times(
+		amount, need_minutes(time_limit, qos_time_factor(listing->holders.job_qos)));
+
+	return minutes && time_limit == COUNT_UNSET ? AMOUNT_UNSET : minutes;
 }
 
-static uint64_t minutes_of(const struct listing *listing)
+static bool read_cpus(const void *context, uint32_t *cursor, struct like_nodes *next)
 {
-	const uint32_t minutes = listing->queued->job->time_limit;
-	const struct site_qos *qos = listing->holders.job_qos;
+	const struct node_shapes *shapes = context;
 
-	if (minutes == COUNT_UNSET)
-		return AMOUNT_UNSET;
-	if (qos && text_list_has(qos->flags, "UsageFactorSafe"))
-		return (uint64_t)(minutes * qos_usage_factor(qos));
-	return minutes;
+	if (*cursor == shapes->count)
+		return false;
+
+	const struct node_shape *shape = &shapes->items[(*cursor)++];
+
+	*next = (struct like_nodes){shape->count, shape->usable_cpus};
+	return true;
 }
 
-/* Limits count what is allocated: whole cores or whole nodes, here the smallest that there are. */
 static uint64_t cpus_of(const struct listing *listing)
 {
 	const struct site_config *config = &listing->queued->site->config;
 	const struct site_partition *partition = listing->partition;
 	const struct job *job = listing->queued->job;
+	const uint64_t nodes = tres_set_used(job->requested, TRES_ID_NODE);
 	const uint64_t asked = tres_set_used(job->requested, TRES_ID_CPU);
-	uint64_t least = AMOUNT_UNSET;
+	uint32_t core_size = 0;
+	uint64_t on_whole_nodes = 0;
 
-	for (size_t i = 0; i < partition->nodes.count; i++) {
-		const struct node_shape *shape = &partition->nodes.items[i];
-		const uint64_t threads = shape->cores ? MAX(shape->cpus / shape->cores, 1) : 1;
-		uint64_t cpus = config->allocates_cores ? roundup(asked, threads) : asked;
+	for (size_t i = 0; config->allocates_cores && i < partition->nodes.count; i++)
+		core_size =
+			need_core_size(core_size, node_shape_threads(&partition->nodes.items[i]));
+	if (!job->sets_core_spec &&
+	    (job->exclusive || partition->exclusive || config->allocates_whole_nodes))
+		on_whole_nodes = need_whole_nodes(nodes, read_cpus, &partition->nodes);
 
-		if (!job->sets_core_spec &&
-		    (job->exclusive || partition->exclusive || config->allocates_whole_nodes))
-			cpus = shape->usable_cpus * tres_set_used(job->requested, TRES_ID_NODE);
-		least = MIN(least, cpus);
-	}
-	return least == AMOUNT_UNSET ? asked : MAX(least, asked);
+	const uint64_t on_whole_cores = need_whole_cores(asked, nodes, MAX(core_size, 1), 0);
+
+	return MAX(on_whole_cores, on_whole_nodes);
 }
 
 static uint64_t need_of(const struct listing *listing, enum limit_counts counts, uint32_t tres_id)
@@ -77,14 +84,14 @@ static uint64_t need_of(const struct listing *listing, enum limit_counts counts,
 	case COUNTS_SUBMITTED_JOBS: /* a waiting job is counted already */
 		return 0;
 	case COUNTS_SPENT_WALL: /* without "safe", a job starts while anything is left */
-		return is_safe ? minutes_of(listing) : 1;
+		return is_safe ? minutes_of(listing, 1) : 1;
 	case COUNTS_JOB_TIME:
-		return minutes_of(listing);
+		return minutes_of(listing, 1);
 	case COUNTS_SPENT_MINUTES:
-		return is_safe ? times(amount, minutes_of(listing)) : amount > 0;
+		return is_safe ? minutes_of(listing, amount) : amount > 0;
 	case COUNTS_BOOKED_MINUTES:
 	case COUNTS_JOB_MINUTES:
-		return times(amount, minutes_of(listing));
+		return minutes_of(listing, amount);
 	case COUNTS_JOB_TRES_PER_NODE:
 		return amount / MAX(tres_set_used(asked, TRES_ID_NODE), 1);
 	default:

@@ -1,4 +1,6 @@
-libguest_la_SOURCES += common/limits/rule.c common/limits/rule.h
+libguest_la_SOURCES += \
+	common/limits/need.c common/limits/need.h \
+	common/limits/rule.c common/limits/rule.h
 libcommon_a_SOURCES += \
 	common/limits/holders.c common/limits/holders.h \
 	common/limits/job_limits.c common/limits/job_limits.h \

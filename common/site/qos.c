@@ -21,6 +21,11 @@ double qos_usage_factor(const struct site_qos *qos)
 	return qos && qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1;
 }
 
+double qos_time_factor(const struct site_qos *qos)
+{
+	return qos && text_list_has(qos->flags, "UsageFactorSafe") ? qos_usage_factor(qos) : 1;
+}
+
 double qos_limit_factor(const struct site_qos *qos)
 {
 	return qos->limit_factor ? strtod(qos->limit_factor, NULL) : 1;

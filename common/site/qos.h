@@ -10,6 +10,8 @@ bool qos_is_over_partition(const struct site_qos *qos);
 bool qos_is_relative(const struct site_qos *qos);    /* its limits are percentages */
 double qos_limit_factor(const struct site_qos *qos); /* 1 if unset */
 double qos_usage_factor(const struct site_qos *qos); /* likewise, and for NULL */
+/* What Slurm multiplies a job's time limit by before it tests a limit. qos may be NULL. */
+double qos_time_factor(const struct site_qos *qos);
 
 /* Whether it has a limit that counts in this way. */
 bool qos_has_limit(const struct site_qos *qos, enum on_qos counting);

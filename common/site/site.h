@@ -93,6 +93,11 @@ struct node_shape {
 	const char *partitions; /* among the cluster's nodes: those that they are in, with commas */
 };
 
+static inline uint32_t node_shape_threads(const struct node_shape *shape) /* of one core */
+{
+	return shape->cores ? shape->cpus / shape->cores : 1;
+}
+
 struct node_shapes {
 	struct node_shape *items;
 	size_t count;

@@ -11,7 +11,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-#define SNAPSHOT_MAGIC UINT32_C(0x5374574b) /* its last byte is the layout's version */
+#define SNAPSHOT_MAGIC UINT32_C(0x5374574c) /* its last byte is the layout's version */
 #define SNAPSHOT_MAX_SIZE ((size_t)256 << 20)
 #define ROW_NONE UINT32_MAX
 
@@ -179,8 +179,8 @@ struct qos_row {
 	text_ref name;
 	struct rows caps;
 	wide_factor limit_factor; /* 0 if unset */
-	wide_factor usage_factor; /* with scales_time */
-	uint32_t scales_time, denies_on_limit;
+	wide_factor time_factor;  /* see qos_time_factor */
+	uint32_t denies_on_limit;
 	uint32_t needs_reservation, for_partitions_only, over_partition_qos;
 	uint32_t original;                /* of an exception QOS; else ROW_NONE */
 	struct rows cancelled_pause_bits; /* partitions whose QOS would replace its limit of 0 */

@@ -83,8 +83,7 @@ static void add_qos(struct builder *b, const struct site_qos *qos, const struct 
 		.name = packer_add_text(b->packer, qos->name),
 		.limit_factor = qos->limit_factor ? qos_limit_factor(qos) : 0,
 		.denies_on_limit = text_list_has(qos->flags, "DenyOnLimit"),
-		.scales_time = qos->usage_factor && text_list_has(qos->flags, "UsageFactorSafe"),
-		.usage_factor = qos_usage_factor(qos),
+		.time_factor = qos_time_factor(qos),
 		.needs_reservation = text_list_has(qos->flags, "RequiresReservation"),
 		.for_partitions_only = !access_job_qos(b->site, qos),
 		.over_partition_qos = wanted || qos_is_over_partition(qos),
@@ -167,7 +166,7 @@ static struct rows add_shapes(struct builder *b, const struct node_shapes *nodes
 		const struct shape_row row = {
 			.count = shape->count,
 			.usable_cpus = shape->usable_cpus,
-			.threads_per_core = shape->cores ? shape->cpus / shape->cores : 1,
+			.threads_per_core = node_shape_threads(shape),
 			.usable_memory = clipped(shape->usable_memory),
 			.amounts = add_amounts(b, shape->tres),
 		};

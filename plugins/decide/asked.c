@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/base/text.h"
+#include "common/limits/need.h"
 
 /* A longer list is not read, so that no text can keep the hook busy. */
 enum { MAX_LIST_LENGTH = 512, MAX_KINDS = 16 };
@@ -26,14 +27,14 @@ static bool read_count(struct span text, uint64_t *count)
 	size_t at = 0;
 
 	for (*count = 0; at < text.length && text.start[at] >= '0' && text.start[at] <= '9'; at++)
-		*count = asked_plus(asked_times(*count, 10), (uint64_t)(text.start[at] - '0'));
+		*count = need_plus(need_times(*count, 10), (uint64_t)(text.start[at] - '0'));
 	if (!at || at == text.length)
 		return at > 0;
 
 	const char *unit = at + 1 == text.length ? strchr(units, text.start[at]) : NULL;
 
 	if (unit)
-		*count = asked_times(*count, UINT64_C(1024) << (unit - units) / 2 * 10);
+		*count = need_times(*count, UINT64_C(1024) << (unit - units) / 2 * 10);
 	return unit != NULL;
 }
 
@@ -102,7 +103,7 @@ uint64_t asked_gres_in(const char *list, const char *name)
 		if (same_name(kinds[i].name, wanted))
 			exact = kinds[i].count;
 		else if (has_type(kinds[i].name, wanted))
-			typed = asked_plus(typed, kinds[i].count);
+			typed = need_plus(typed, kinds[i].count);
 	}
 	return MAX(exact, typed);
 }
@@ -119,7 +120,7 @@ uint64_t asked_licenses(const char *list, const char *name)
 		const struct item item = read_item(text);
 
 		if (span_matches(item.name, name))
-			total = asked_plus(total, item.count);
+			total = need_plus(total, item.count);
 		list += text.length;
 	}
 	return total;

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/limits/need.h"
 #include "common/site/tres.h"
-#include "plugins/decide/asked.h"
 #include "plugins/decide/job_caps.h"
 #include "plugins/decide/oversize_wording.h"
 #include "plugins/decide/wording.h"
@@ -35,12 +35,11 @@ static struct cost cost_of(const struct placement *place, const struct assoc_row
 		for (uint32_t j = 0; j < MAX(count, 1); j++) {
 			const struct job_caps caps =
 				caps_for_job(place, assoc, partition, count ? qos[j] : ROW_NONE);
-			const double scaled =
-				caps.scales_time ? minutes * caps.usage_factor : minutes;
 			const uint64_t total =
 				caps_tested(&caps, AT_ASSOC, &as_cap) == AMOUNT_UNSET
 					? 0
-					: asked_times(amount, (uint64_t)MIN(scaled, UINT32_MAX));
+					: need_times(amount,
+			                             need_minutes(minutes, caps.time_factor));
 
 			if (total <= least.total)
 				least = (struct cost){budget, amount, total, minutes,

@@ -13,14 +13,6 @@ static void raise_to(struct need *need, uint64_t amount, enum need_cause cause)
 		*need = (struct need){amount, cause};
 }
 
-/* How many parts of this size it takes. 0 if the size is not known. */
-static uint64_t parts(uint64_t total, uint64_t size)
-{
-	if (!size || !total)
-		return 0;
-	return total <= size ? 1 : (total - 1) / size + 1; /* most jobs are spared the division */
-}
-
 static uint64_t gres_per_node(const struct job_size *size, const char *name)
 {
 	/* Whatever --sockets-per-node says, Slurm may give the GRES of one socket only. */
@@ -34,8 +26,8 @@ static uint64_t gres_total(const struct demand *demand, const char *name)
 {
 	const struct job_size *size = demand->size;
 	const uint64_t per_task = asked_gres(size->tres_per_task, name);
-	const uint64_t by_node = asked_times(gres_per_node(size, name), demand->nodes.amount);
-	const uint64_t by_task = asked_times(per_task, demand->tasks);
+	const uint64_t by_node = need_times(gres_per_node(size, name), demand->nodes.amount);
+	const uint64_t by_task = need_times(per_task, demand->tasks);
 	/* Slurm lets tasks times GRES per task stand over the job's own count. */
 	const uint64_t by_job = per_task && size->tasks ? 0 : asked_gres(size->tres_per_job, name);
 
@@ -48,9 +40,8 @@ static void count_tasks_and_gpus(struct demand *demand)
 	const struct job_size *size = demand->size;
 
 	/* Beside a task count, tasks per node is only an upper bound. */
-	demand->tasks = size->tasks
-	                        ? size->tasks
-	                        : asked_times(MAX(size->nodes, 1), MAX(size->tasks_per_node, 1));
+	demand->tasks = size->tasks ? size->tasks
+	                            : need_times(MAX(size->nodes, 1), MAX(size->tasks_per_node, 1));
 	if (size->tasks_per_gpu)
 		demand->tasks = 1;
 	demand->gpus = gres_total(demand, "gpu");
@@ -58,7 +49,7 @@ static void count_tasks_and_gpus(struct demand *demand)
 		return;
 	if (!demand->gpus)
 		demand->gpus = size->tasks / size->tasks_per_gpu;
-	demand->tasks = MAX(asked_times(demand->gpus, size->tasks_per_gpu), 1);
+	demand->tasks = MAX(need_times(demand->gpus, size->tasks_per_gpu), 1);
 }
 
 /* The CPUs that the options spell out, with this many for each task. */
@@ -69,9 +60,9 @@ static uint64_t asked_cpus(const struct demand *demand, uint64_t per_task)
 	if (size->overcommit)
 		return demand->nodes.amount;
 
-	const uint64_t by_gpu = asked_times(asked_gres(size->cpus_per_tres, "gpu"), demand->gpus);
-	const uint64_t by_task = asked_times(MAX(demand->tasks, demand->nodes.amount), per_task);
-	const uint64_t by_node = asked_times(demand->nodes.amount, size->cpus_per_node);
+	const uint64_t by_gpu = need_times(asked_gres(size->cpus_per_tres, "gpu"), demand->gpus);
+	const uint64_t by_task = need_times(MAX(demand->tasks, demand->nodes.amount), per_task);
+	const uint64_t by_node = need_times(demand->nodes.amount, size->cpus_per_node);
 
 	return MAX(MAX(size->cpus, by_gpu), MAX(by_task, by_node));
 }
@@ -83,11 +74,11 @@ static void spread_over_nodes(struct demand *demand, const struct node_range *ra
 	struct need *nodes = &demand->nodes;
 	const uint64_t asked = nodes->amount;
 
-	raise_to(nodes, parts(size->tasks, size->tasks_per_node), NEED_ASKED);
-	raise_to(nodes, parts(demand->gpus, range->most_gpus), NEED_NODES_TO_FIT);
+	raise_to(nodes, need_parts(size->tasks, size->tasks_per_node), NEED_ASKED);
+	raise_to(nodes, need_parts(demand->gpus, range->most_gpus), NEED_NODES_TO_FIT);
 	if (!size->overcommit) {
-		raise_to(nodes, parts(size->cpus, range->most_cpus), NEED_NODES_TO_FIT);
-		raise_to(nodes, parts(demand->tasks, range->most_cpus / per_task),
+		raise_to(nodes, need_parts(size->cpus, range->most_cpus), NEED_NODES_TO_FIT);
+		raise_to(nodes, need_parts(demand->tasks, range->most_cpus / per_task),
 		         NEED_NODES_TO_FIT);
 	}
 	if (nodes->amount > asked)
@@ -123,12 +114,12 @@ static void add_cpus_for_memory(struct demand *demand, const struct partition_ro
 	if (!settings || !settings->max_memory.per_cpu || size->overcommit)
 		return;
 
-	const uint64_t factor = parts(size->memory_per_cpu, settings->max_memory.amount);
-	const uint64_t per_task = asked_times(MAX(size->cpus_per_task, 1), factor);
+	const uint64_t factor = need_parts(size->memory_per_cpu, settings->max_memory.amount);
+	const uint64_t per_task = need_times(MAX(size->cpus_per_task, 1), factor);
 
 	if (factor > 1 && !size->cpus_per_tres)
-		raise_to(&demand->cpus, asked_times(demand->tasks, per_task), NEED_CPUS_FOR_MEMORY);
-	raise_to(&demand->cpus, parts(size->memory_per_node, settings->max_memory.amount),
+		raise_to(&demand->cpus, need_times(demand->tasks, per_task), NEED_CPUS_FOR_MEMORY);
+	raise_to(&demand->cpus, need_parts(size->memory_per_node, settings->max_memory.amount),
 	         NEED_CPUS_FOR_MEMORY);
 }
 
@@ -137,14 +128,11 @@ static void round_to_cores(struct demand *demand, const struct node_range *range
 	if (!snapshot_has(demand->snap, SNAPSHOT_WHOLE_CORES) || range->core_size < 2)
 		return;
 
-	const uint32_t asked_threads = demand->size->threads_per_core;
-	const uint32_t threads =
-		asked_threads ? MIN(asked_threads, range->core_size) : range->core_size;
-	const uint64_t cores = parts(demand->cpus.amount, threads);
+	const uint64_t cpus = need_whole_cores(demand->cpus.amount, demand->nodes.amount,
+	                                       range->core_size, demand->size->threads_per_core);
 
 	demand->core_size = range->core_size;
-	raise_to(&demand->cpus, asked_times(MAX(cores, demand->nodes.amount), range->core_size),
-	         NEED_WHOLE_CORES);
+	raise_to(&demand->cpus, cpus, NEED_WHOLE_CORES);
 }
 
 /* The CPUs for which memory is counted in full. */
@@ -157,7 +145,7 @@ static uint64_t cpus_with_memory(const struct demand *demand, const struct parti
 
 	if (may_be_divided)
 		return size->overcommit ? 0
-		                        : asked_times(demand->tasks, MAX(size->cpus_per_task, 1));
+		                        : need_times(demand->tasks, MAX(size->cpus_per_task, 1));
 	if (size->threads_per_core)
 		return asked_cpus(demand, MAX(size->cpus_per_task, 1));
 	return demand->cpus.amount;
@@ -173,14 +161,14 @@ static void count_memory(struct demand *demand, const struct partition_row *sett
 	if (!memory_rule_of(demand, settings, &rule, &cause)) {
 		const uint64_t per_gpu = asked_gres(demand->size->memory_per_tres, "gpu");
 
-		raise_to(&demand->memory, asked_times(per_gpu, demand->gpus), NEED_ASKED);
+		raise_to(&demand->memory, need_times(per_gpu, demand->gpus), NEED_ASKED);
 	} else if (rule.per_cpu) {
 		const uint64_t cpus = cpus_with_memory(demand, settings, rule.amount);
 
 		demand->memory_per_cpu = rule.amount;
-		raise_to(&demand->memory, asked_times(cpus, rule.amount), cause);
+		raise_to(&demand->memory, need_times(cpus, rule.amount), cause);
 	} else if (rule.amount) {
-		raise_to(&demand->memory, asked_times(demand->nodes.amount, rule.amount), cause);
+		raise_to(&demand->memory, need_times(demand->nodes.amount, rule.amount), cause);
 	} else {
 		raise_to(&demand->memory, demand_on_smallest_nodes(demand, TRES_ID_MEM, ROW_NONE),
 		         cause);
@@ -289,7 +277,7 @@ static struct need least_billing(const struct demand *demand)
 
 		total = partition->billing_rule == BILLING_SUM ? total + cost : MAX(total, cost);
 	}
-	return (struct need){total < (double)ASKED_MOST ? (uint64_t)total : ASKED_MOST,
+	return (struct need){total < (double)NEED_MOST ? (uint64_t)total : NEED_MOST,
 	                     demand->whole_nodes};
 }
 
@@ -310,7 +298,7 @@ struct need demand_likely(const struct demand *demand, uint32_t tres)
 	if (demand->whole_nodes == NEED_ASKED)
 		return need;
 	if (row->id == TRES_ID_MEM && !demand->size->threads_per_core)
-		amount = asked_times(demand->cpus.amount, demand->memory_per_cpu);
+		amount = need_times(demand->cpus.amount, demand->memory_per_cpu);
 	else if (tres == demand->snap->settings.gpu_tres ||
 	         after("gres/gpu:", snapshot_text(demand->snap, row->name)))
 		amount = demand_on_smallest_nodes(demand, row->id, tres);
@@ -325,11 +313,11 @@ static uint64_t most_nodes(const struct demand *demand)
 
 	if (!demand->partition || demand->partition->may_enlarge_jobs || size->shapes_nodes ||
 	    size->sets_core_spec)
-		return ASKED_MOST;
+		return NEED_MOST;
 	if (size->most_nodes)
 		return MAX(size->most_nodes, demand->nodes.amount);
 	if (size->tres_per_job && !demand->gpus)
-		return ASKED_MOST;
+		return NEED_MOST;
 
 	const uint64_t tasks = MAX(demand->tasks, size->cpus / MAX(size->cpus_per_task, 1));
 
@@ -365,17 +353,17 @@ static uint64_t most_cpus(const struct demand *wide)
 	const struct node_range range = demand_node_range(wide);
 	const uint64_t per_task = MAX(size->cpus_per_task, size->cpus_per_node);
 	const uint64_t cores =
-		parts(MAX(per_task, 1), size->threads_per_core ? 1 : range.most_threads);
+		need_parts(MAX(per_task, 1), size->threads_per_core ? 1 : range.most_threads);
 	const uint64_t tasks =
 		MAX(MAX(wide->tasks, wide->nodes.amount), size->cpus / MAX(per_task, 1));
 
 	if (!range.most_cpus)
-		return ASKED_MOST;
+		return NEED_MOST;
 	/* DefCpuPerGPU and MaxMemPerCPU add CPUs. */
 	if (wide->whole_nodes != NEED_ASKED || asks_for_gres(size) ||
 	    wide->partition->max_memory.per_cpu)
-		return asked_times(wide->nodes.amount, range.most_cpus);
-	return asked_times(tasks, cores * range.most_threads);
+		return need_times(wide->nodes.amount, range.most_cpus);
+	return need_times(tasks, cores * range.most_threads);
 }
 
 uint64_t demand_most(const struct demand *demand, uint32_t tres)
@@ -389,19 +377,19 @@ uint64_t demand_most(const struct demand *demand, uint32_t tres)
 	    !asks_for_gres(size))
 		return 0;
 	wide.nodes.amount = most_nodes(demand);
-	if (wide.nodes.amount == ASKED_MOST || row->id == TRES_ID_NODE)
+	if (wide.nodes.amount == NEED_MOST || row->id == TRES_ID_NODE)
 		return wide.nodes.amount;
 	if (!size->tasks)
-		wide.tasks = asked_times(wide.nodes.amount, MAX(size->tasks_per_node, 1));
+		wide.tasks = need_times(wide.nodes.amount, MAX(size->tasks_per_node, 1));
 	if (size->tasks_per_gpu || size->tres_per_socket)
-		return ASKED_MOST;
+		return NEED_MOST;
 	if (row->id == TRES_ID_CPU)
 		return most_cpus(&wide);
 	if (row->id == TRES_ID_MEM && shares_nodes && size->memory_per_node)
-		return asked_times(wide.nodes.amount, size->memory_per_node);
+		return need_times(wide.nodes.amount, size->memory_per_node);
 	if (row->id == TRES_ID_MEM && shares_nodes && demand->memory_per_cpu)
-		return asked_times(most_cpus(&wide), demand->memory_per_cpu);
+		return need_times(most_cpus(&wide), demand->memory_per_cpu);
 	if (tres == demand->snap->settings.gpu_tres && shares_nodes && demand->gpus)
 		return gres_total(&wide, "gpu");
-	return ASKED_MOST;
+	return NEED_MOST;
 }

@@ -1,9 +1,13 @@
 /* The least that Slurm could count for a request, on any nodes of one partition. It may come out
  * too low, never too high: the hook refuses jobs by it. For "-n 3 --mem-per-cpu=1G" on nodes whose
- * cores have two threads, that is 1 node, 4 CPUs (NEED_WHOLE_CORES) and 4G. */
+ * cores have two threads, that is 1 node, 4 CPUs (NEED_WHOLE_CORES) and 4G.
+ *
+ * This file adds up the options, as slurmctld will once the hook has returned. What whole cores and
+ * whole nodes make of the sums is the same for a queued job, and stands in common/limits/need.h. */
 #ifndef STEWARD_DEMAND_H
 #define STEWARD_DEMAND_H
 
+#include "common/limits/need.h"
 #include "common/snapshot/snapshot.h"
 #include "plugins/decide/request.h"
 
@@ -51,7 +55,7 @@ struct need demand_likely(const struct demand *demand, uint32_t tres);
 /* What Slurm compares with MaxTRESPerNode: the job's amount divided by its nodes. */
 struct need demand_least_per_node(const struct demand *demand, uint32_t tres);
 
-/* The most that Slurm could count, for a limit that is a minimum. ASKED_MOST if that is unknown. */
+/* The most that Slurm could count, for a limit that is a minimum. NEED_MOST if that is unknown. */
 uint64_t demand_most(const struct demand *demand, uint32_t tres);
 
 #endif

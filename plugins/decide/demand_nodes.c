@@ -3,18 +3,6 @@
 #include <sys/param.h>
 
 #include "common/site/tres.h"
-#include "plugins/decide/asked.h"
-
-static uint32_t common_divisor(uint32_t a, uint32_t b)
-{
-	while (b) {
-		const uint32_t rest = a % b;
-
-		a = b;
-		b = rest;
-	}
-	return a;
-}
 
 static bool could_take_part(const struct demand *demand, const struct shape_row *shape)
 {
@@ -54,42 +42,37 @@ struct node_range demand_node_range(const struct demand *demand)
 		range.most_gpus = MAX(range.most_gpus, gpus);
 		range.most_threads = MAX(range.most_threads, shape->threads_per_core);
 		range.some_lack_gpus |= !gpus;
-		range.core_size = common_divisor(range.core_size, shape->threads_per_core);
+		range.core_size = need_core_size(range.core_size, shape->threads_per_core);
 	}
 	return range;
 }
 
-static uint64_t amount_on(const struct snapshot *snap, const struct shape_row *shape, uint32_t id,
-                          uint32_t tres)
+struct tres_on_nodes {
+	const struct demand *demand;
+	uint32_t id, tres;
+};
+
+static bool read_nodes(const void *context, uint32_t *cursor, struct like_nodes *next)
 {
-	if (id == TRES_ID_CPU || id == TRES_ID_MEM)
-		return id == TRES_ID_CPU ? shape->usable_cpus : shape->usable_memory;
-	return snapshot_word(snap, shape->amounts, tres);
+	const struct tres_on_nodes *of = context;
+	const struct shape_row *shape = next_shape(of->demand, cursor);
+
+	if (!shape)
+		return false;
+	next->count = shape->count;
+	if (of->id == TRES_ID_CPU)
+		next->amount = shape->usable_cpus;
+	else if (of->id == TRES_ID_MEM)
+		next->amount = shape->usable_memory;
+	else
+		next->amount = snapshot_word(of->demand->snap, shape->amounts, of->tres);
+	return true;
 }
 
 uint64_t demand_on_smallest_nodes(const struct demand *demand, uint32_t id, uint32_t tres)
 {
-	uint64_t total = 0, left = demand->nodes.amount;
-
-	for (uint64_t floor = 0; left;) {
-		const struct shape_row *shape;
-		uint64_t smallest = UINT64_MAX, count = 0;
-
-		for (uint32_t cursor = 0; (shape = next_shape(demand, &cursor));) {
-			const uint64_t amount = amount_on(demand->snap, shape, id, tres);
-
-			if (amount < floor || amount > smallest)
-				continue;
-			count = shape->count + (amount == smallest ? count : 0);
-			smallest = amount;
-		}
-		if (!count)
-			break;
-		total = asked_plus(total, asked_times(MIN(count, left), smallest));
-		left -= MIN(count, left);
-		floor = smallest + 1;
-	}
-	return total;
+	return need_whole_nodes(demand->nodes.amount, read_nodes,
+	                        &(struct tres_on_nodes){demand, id, tres});
 }
 
 bool demand_wastes_gpus(const struct demand *demand)

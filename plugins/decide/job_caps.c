@@ -8,7 +8,7 @@
 /* Slurm reads this number and the next as "no value" and "no end". */
 #define TIME_LARGEST (UINT32_MAX - 1)
 
-static const struct qos_row no_qos;
+static const struct qos_row no_qos = {.time_factor = 1};
 
 static uint64_t read_qos(const void *snap, const void *qos, enum field field, uint32_t tres_id)
 {
@@ -45,8 +45,7 @@ struct job_caps caps_with_qos(const struct snapshot *snap, const struct assoc_ro
 		.at = {[AT_ASSOC] = profile->caps, [AT_ACCOUNT_ABOVE] = account->caps},
 		.order = rule_order(read_qos, snap, describe(other), describe(own)),
 		.scales_limits = own->limit_factor > 0 || other->limit_factor > 0,
-		.scales_time = own->scales_time,
-		.usage_factor = own->usage_factor,
+		.time_factor = own->time_factor,
 		.denies_on_limit = own->denies_on_limit || other->denies_on_limit,
 	};
 
@@ -110,7 +109,7 @@ static struct longest longest_under(const struct job_caps *caps,
 
 		if (!cap->tres_id || caps->denies_on_limit)
 			longest.by_slurm = MIN(longest.by_slurm, minutes);
-		if (!counting->is_total && !caps->scales_time)
+		if (!counting->is_total && caps->time_factor == 1)
 			longest.for_one = MIN(longest.for_one, minutes);
 	}
 	return longest;

@@ -11,8 +11,8 @@ struct job_caps {
 	const struct snapshot *snap;
 	struct rows at[LIMIT_LEVELS];
 	struct qos_order order;
-	double usage_factor; /* with scales_time */
-	bool scales_limits, scales_time, denies_on_limit;
+	double time_factor; /* of the job's QOS, for need_minutes */
+	bool scales_limits, denies_on_limit;
 };
 
 /* Each QOS is a row of TABLE_QOS, or ROW_NONE. */

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "plugins/decide/asked.h"
 #include "plugins/decide/budget.h"
 #include "plugins/decide/demand_nodes.h"
 #include "plugins/decide/job_caps.h"
@@ -82,7 +81,7 @@ static uint64_t *tally_of(const struct trial *trial, enum limit_level level,
 
 static void tally_add(const struct trial *trial, const struct cap_row *cap)
 {
-	uint64_t *sum = tally_of(trial, AT_ASSOC, cap), least = ASKED_MOST;
+	uint64_t *sum = tally_of(trial, AT_ASSOC, cap), least = NEED_MOST;
 	struct job_caps caps;
 
 	if (!sum)
@@ -95,7 +94,7 @@ static void tally_add(const struct trial *trial, const struct cap_row *cap)
 			if (caps_tested(&caps, AT_ASSOC, cap) == AMOUNT_UNSET)
 				least = 0;
 	}
-	*sum = asked_plus(*sum, least);
+	*sum = need_plus(*sum, least);
 }
 
 /* These fill in the need, and say whether it breaks the limit. */
@@ -105,11 +104,11 @@ static bool is_too_large(const struct demand *demand, struct excess *excess)
 	const bool per_node = field_counts(cap->field) == COUNTS_JOB_TRES_PER_NODE;
 
 	excess->need = (per_node ? demand_least_per_node : demand_least)(demand, cap->tres);
-	excess->is_certain = asked_plus(excess->need.amount, excess->earlier) > excess->limit;
+	excess->is_certain = need_plus(excess->need.amount, excess->earlier) > excess->limit;
 	if (!excess->is_certain && !per_node && demand->whole_nodes != NEED_ASKED)
 		excess->need = demand_likely(demand, cap->tres);
 	if (excess->need.amount)
-		excess->need.amount = asked_plus(excess->need.amount, excess->earlier);
+		excess->need.amount = need_plus(excess->need.amount, excess->earlier);
 	return excess->need.amount > excess->limit;
 }
 
@@ -127,7 +126,7 @@ static bool is_too_long(const struct demand *demand, struct excess *excess)
 	excess->need = excess->cap->tres_id ? demand_least(demand, excess->cap->tres)
 	                                    : (struct need){1, NEED_ASKED};
 	excess->is_certain = true;
-	return asked_times(excess->need.amount, excess->minutes) > excess->limit;
+	return need_times(excess->need.amount, excess->minutes) > excess->limit;
 }
 
 static bool breaks_limit(const struct demand *demand, struct excess *excess)
@@ -157,8 +156,10 @@ static struct excess excess_in(const struct trial *trial, const struct demand *d
 	struct excess found = {0};
 
 	for (const struct cap_row *cap; (cap = caps_next(caps, &at));) {
+		/* Slurm scales a job's time once for some limits and twice for others, so a refusal
+		 * by a scaled time could be wrong. */
 		if ((!cap->rule && trial->purpose == TRY_REQUEST) ||
-		    (caps->scales_time && field_counting(cap->field)->is_timed))
+		    (caps->time_factor != 1 && field_counting(cap->field)->is_timed))
 			continue;
 
 		const uint64_t *earlier = tally_of(trial, at.level, cap);

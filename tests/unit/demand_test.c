@@ -48,7 +48,7 @@ static void lists_are_read_in_every_spelling(void **state)
 		{"gres/gpu:+0", "gpu", 0},
 		{"gres/gpu:", "gpu", 0},
 		{"gres/scratch:2G", "scratch", UINT64_C(2) << 30},
-		{"gres/gpu:99999999999999999999999T", "gpu", ASKED_MOST},
+		{"gres/gpu:99999999999999999999999T", "gpu", NEED_MOST},
 		{NULL, "gpu", 0},
 	};
 

@@ -262,6 +262,38 @@ static void whole_cores_whole_nodes_and_a_limit_factor_count(void **state)
 	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").value, 12);
 }
 
+static void each_node_gives_a_core_and_the_smallest_nodes_go_first(void **state)
+{
+	const struct tres_amount spread[] = {{TRES_ID_CPU, 3}, {TRES_ID_NODE, 3}};
+	struct scene scene;
+
+	set_scene(&scene, *state);
+
+	struct node_shapes *nodes = &scene.site->partitions[0].nodes;
+
+	*ARRAY_ADD(nodes->items, nodes->count) =
+		(struct node_shape){.count = 5, .cpus = 64, .usable_cpus = 64, .cores = 32};
+	fill(&scene, "ada", "lab", 5, 0);
+	scene.job.requested = site_intern_tres(scene.site, spread, COUNT_OF(spread));
+	scene.site->config.allocates_cores = true;
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").need, 6);
+	scene.job.exclusive = true;
+	assert_int_equal(applied(&scene, "AssocGrpCpuLimit").need, 32 + 64 + 64);
+}
+
+static void a_job_without_an_end_needs_no_time_in_a_free_qos(void **state)
+{
+	struct scene scene;
+
+	set_scene(&scene, *state);
+	world_assoc(*state, "ada", "lab")->grp_tres_run_mins = cpus(scene.site, 100);
+	scene.job.time_limit = COUNT_UNSET;
+	world_qos(*state, "normal")->usage_factor = "0";
+	assert_int_equal(applied(&scene, "AssocGrpCPURunMinutesLimit").need, AMOUNT_UNSET);
+	world_qos(*state, "normal")->flags = "UsageFactorSafe";
+	assert_int_equal(applied(&scene, "AssocGrpCPURunMinutesLimit").need, 0);
+}
+
 static void a_cap_lifts_on_the_first_day_that_has_room(void **state)
 {
 	struct world *world = *state;
@@ -400,6 +432,8 @@ int main(void)
 		WORLD_TEST(the_first_qos_replaces_the_other_and_the_associations),
 		WORLD_TEST(a_job_is_stopped_only_if_all_of_its_partitions_stop_it),
 		WORLD_TEST(whole_cores_whole_nodes_and_a_limit_factor_count),
+		WORLD_TEST(each_node_gives_a_core_and_the_smallest_nodes_go_first),
+		WORLD_TEST(a_job_without_an_end_needs_no_time_in_a_free_qos),
 		WORLD_TEST(a_cap_lifts_on_the_first_day_that_has_room),
 		WORLD_TEST(a_higher_cap_releases_jobs_in_order_as_far_as_it_goes),
 		WORLD_TEST(jobs_that_differ_are_not_held_alike),

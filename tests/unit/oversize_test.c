@@ -285,6 +285,48 @@ static void the_hook_and_explain_agree_on_random_sites(void **state)
 	assert_true(refused >= 400 && refused <= 1600);
 }
 
+/* The hook starts from the options, and explain from the sums that slurmctld makes of them. */
+static void the_hook_and_explain_count_the_same_cpus_on_random_nodes(void **state)
+{
+	struct stage *stage = *state;
+	struct site_partition *partition = stage_partition(stage, "std");
+	uint64_t seed = 1;
+	int refused = 0;
+
+	for (int round = 0; round < 1000; round++) {
+		partition->nodes.count = 0;
+		for (uint64_t kinds = 1 + random_below(&seed, 3); kinds; kinds--)
+			stage_nodes(stage, "std", 12 * (1 + (uint32_t)random_below(&seed, 3)),
+			            1 + (uint32_t)random_below(&seed, 4), 16000, 0)
+				->count = 1 + (uint32_t)random_below(&seed, 3);
+
+		const uint32_t nodes = 1 + (uint32_t)random_below(&seed, 4);
+		const uint32_t tasks = nodes + (uint32_t)random_below(&seed, 8);
+		const bool exclusive = random_below(&seed, 2);
+		const struct tres_amount sums[] = {{TRES_ID_CPU, tasks}, {TRES_ID_NODE, nodes}};
+		const struct job job = {.partitions = "std",
+		                        .qos = "normal",
+		                        .exclusive = exclusive,
+		                        .requested = site_intern_tres(stage->site, sums, 2)};
+		struct job_limit limit;
+
+		stage_policy(stage, label_of("AccountName=lab UserCap=cpu=%d",
+		                             1 + (int)random_below(&seed, exclusive ? 64 : 16))
+		                            .text);
+
+		const bool never_starts = job_limit_everywhere(
+			&(struct queued_job){stage->site, &job, ada_in(stage, "lab")},
+			job_limit_is_never_met, &limit);
+
+		assert_int_equal(action_on(stage, JOB(.size = {.nodes = nodes,
+		                                               .tasks = tasks,
+		                                               .exclusive = exclusive})),
+		                 never_starts ? ACTION_REFUSE_OVERSIZE : ACTION_PASS);
+		refused += never_starts;
+	}
+	assert_true(refused >= 200 && refused <= 800);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -300,6 +342,7 @@ int main(void)
 		CAPPED_TEST(a_job_without_a_time_gets_one_that_fits),
 		CAPPED_TEST(advice_leads_only_where_the_job_would_start),
 		CAPPED_TEST(the_hook_and_explain_agree_on_random_sites),
+		CAPPED_TEST(the_hook_and_explain_count_the_same_cpus_on_random_nodes),
 		CAPPED_TEST(with_pend_nothing_is_refused),
 		CAPPED_TEST(two_names_with_different_caps_refuse_nothing),
 	};
