@@ -6,7 +6,6 @@
 #include "common/limits/holders.h"
 #include "common/site/access.h"
 #include "common/site/own_qos.h"
-#include "common/site/qos.h"
 
 /* The hook refuses jobs for a pause, so this must be sure. Every job needs a CPU and a node, but
  * its memory or billing can be 0. */
@@ -72,6 +71,15 @@ static struct setting own_value(const struct site_qos *qos, enum field field, ui
 	return value_read((struct holder){.qos = qos}, field, tres_id);
 }
 
+/* Whether the QOS has the limit, and would lose it on a partition whose QOS has it too. */
+static bool gives_way(const struct site_qos *qos, enum field field, uint32_t tres_id)
+{
+	const struct site_qos alike = *qos;
+	const struct job_holders job = {.partition_qos = &alike, .job_qos = qos};
+
+	return limit_of_qos(&job, field, tres_id).holder.qos == &alike;
+}
+
 const struct site_qos **job_qos_replaced(const struct site *site, const struct site *cluster,
                                          const struct pool *pool, enum field field,
                                          uint32_t tres_id)
@@ -82,10 +90,9 @@ const struct site_qos **job_qos_replaced(const struct site *site, const struct s
 	for (size_t i = 0; i < site->qos_count; i++) {
 		const struct site_qos *qos = &site->qos[i];
 
-		if (own_value(qos, field, tres_id).number != AMOUNT_UNSET && !qos->original &&
-		    !own_qos_is(site, qos->name) && !qos_is_over_partition(qos) &&
-		    !job_qos_is_pause(qos) && meets_partition_qos(cluster, pool, qos) &&
-		    is_in_use(site, qos))
+		if (gives_way(qos, field, tres_id) && !qos->original &&
+		    !own_qos_is(site, qos->name) && !job_qos_is_pause(qos) &&
+		    meets_partition_qos(cluster, pool, qos) && is_in_use(site, qos))
 			found[count++] = qos;
 	}
 	return found;
@@ -94,10 +101,12 @@ const struct site_qos **job_qos_replaced(const struct site *site, const struct s
 static void add_freed(const struct site *site, const struct site_qos *qos,
                       const struct site_qos *partition_qos, struct names *freed)
 {
+	const struct job_holders job = {.partition_qos = partition_qos, .job_qos = qos};
+
 	for (struct setting value = VALUE_START; value_next((struct holder){.qos = qos}, &value);) {
 		const struct setting other = own_value(partition_qos, value.field, value.tres_id);
 
-		if (!field_is_limit(value.field) || field_needs_job_qos(value.field) ||
+		if (limit_of_qos(&job, value.field, value.tres_id).holder.qos != partition_qos ||
 		    !field_is_tighter(value.field, other.number, value.number))
 			continue;
 

@@ -5,7 +5,9 @@
 
 #include "common/base/text.h"
 #include "common/budget/wording.h"
+#include "common/limits/holders.h"
 #include "common/plan/planner.h"
+#include "common/site/qos.h"
 
 /* The look's figures for a budget, unless they are for another policy or period. */
 static const struct balance *figures_for(const struct planner *planner,
@@ -209,15 +211,18 @@ static void plan_budget(struct planner *planner, struct balance *budget, bool wr
 static void check_qos(struct planner *planner, const struct site_qos *qos)
 {
 	const struct balances *budgets = planner->plan->budgets;
-	const double factor = qos->usage_factor ? strtod(qos->usage_factor, NULL) : 1;
-	const bool is_tested_unscaled =
-		factor != 1 && !text_list_has(qos->flags, "UsageFactorSafe");
+	const struct site_assoc any = site_assoc_blank();
+	const struct job_holders job = {.assoc = &any, .job_qos = qos};
+	const double factor = qos_usage_factor(qos);
+	const bool is_tested_unscaled = factor != qos_time_factor(qos);
 
 	for (const struct balance *budget = budgets->items;
 	     budget < budgets->items + budgets->count; budget++) {
 		if (!balance_stops_jobs(budget))
 			continue;
-		if (tres_set_get(qos->grp_tres_mins, budget->tres_id) != AMOUNT_UNSET)
+		if (limit_tested(&job, (struct holder){.assoc = &any}, FIELD_GRP_TRES_MINS,
+		                 budget->tres_id)
+		            .by_field == FIELD_GRP_TRES_MINS)
 			planner_say(&planner->plan->warnings, &budget->origin,
 			            "no budget in %s stops a job in QOS %s, whose GrpTRESMins "
 			            "Slurm tests instead.",

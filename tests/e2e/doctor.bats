@@ -130,6 +130,14 @@ teardown() {
 	assert_cured
 }
 
+@test "a QOS that replaces the count of submitted jobs lets one user fill the queue" {
+	write_policy 'ClusterName=c1 MaxSubmitJobsPerUser=100'
+	prints ok finding queue-sizes
+	sacctmgr -i modify qos normal set MaxSubmitJobsPerUser=20000
+	finds queue-sizes warning 'all 10000 jobs of MaxJobCount'
+	sacctmgr -i modify qos normal set MaxSubmitJobsPerUser=-1
+}
+
 @test "an investment that is about to end" {
 	soon=$(date -d '+20 days' +%F)
 	write_policy "InvestmentName=old Account=bio Amount=5000 Until=$soon" \

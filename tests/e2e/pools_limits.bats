@@ -92,6 +92,31 @@ SMALL='PoolName=small Cluster=c1 Partition=amd UserCap=cpu=4'
 	at_most 999 squeue --noheader --partition=regular --format=%Q
 }
 
+@test "explain gives a pool's limit from the QOS that Slurm tests" {
+	local limit='.pools[] | select(.name == "work").limits[] | select(.name == "cpu") | "\(.in_use) of \(.limit)"'
+	local -a lines=("$WORK UserCap=cpu=8" "$SMALL" 'QOSName=over MaxTRESPerUser=cpu=12 Flags=OverPartQOS')
+	use "${lines[@]}" 'UserName=alice QOS+=over DefaultQOS=over'
+	await_qos over alice
+	fill alice '-p regular'
+	holds_at 12 alice regular
+	prints '12 of 12' explained alice "$limit"
+	says 'Slurm takes the value of QOS over' steward explain alice
+	cancel_all_jobs
+
+	use "${lines[@]}" 'UserName=alice QOS+=over DefaultQOS=normal'
+	await_qos normal alice
+	fill alice '-p regular'
+	holds_at 8 alice regular
+	prints '8 of 8' explained alice "$limit"
+	cancel_all_jobs
+
+	use "${lines[@]}" 'UserName=alice QOS+=over DefaultQOS=normal' 'PartitionName=regular DefaultQOS=over'
+	await_qos over alice
+	fill alice '-p regular'
+	holds_at 12 alice regular
+	prints '12 of 12' explained alice "$limit"
+}
+
 # fails_with TEXT LINE...
 fails_with() {
 	printf '%s\n' "${@:2}" >"$BATS_TEST_TMPDIR/draft"

@@ -1,4 +1,5 @@
 /* Checks of the policy against slurm.conf and the database. */
+#include "common/limits/holders.h"
 #include "tools/command/doctor.h"
 
 #include <inttypes.h>
@@ -233,23 +234,39 @@ void check_priority(struct checked_site *checked, struct findings *found)
 		               "suits the other weights, then run scontrol reconfigure.");
 }
 
-static bool qos_limits_submissions(const struct site *site, const char *list, uint32_t bound)
+static bool limits_submissions(const struct job_holders *job, uint32_t bound)
 {
-	bool limits = list != NULL;
-
-	for (size_t i = 0; i < site->qos_count; i++)
-		if (text_list_has(list, site->qos[i].name))
-			limits &= site->qos[i].max_submit_jobs_per_user < bound;
-	return limits;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		for (struct tested_limit limit = {.field = field};
+		     field_counts(field) == COUNTS_SUBMITTED_JOBS && limit_next(job, &limit);)
+			if (limit.value < bound)
+				return true;
+	return false;
 }
 
-static bool every_partition_limits_submissions(const struct site *cluster, const struct site *site)
+/* Whether some partition and some QOS of the association's let it submit all of MaxJobCount. */
+static bool can_fill_queue(const struct site *cluster, const struct site *site,
+                           const struct site_assoc *assoc)
 {
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		if (!qos_limits_submissions(site, cluster->partitions[i].qos,
-		                            cluster->config.max_job_count))
-			return false;
-	return true;
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		struct job_holders job = {NULL, assoc,
+		                          site_find_qos(site, cluster->partitions[i].qos), NULL};
+		const char *rest = assoc->qos ? assoc->qos : "normal";
+
+		for (struct label name; text_next_name(&rest, &name);) {
+			job.job_qos = site_find_qos(site, name.text);
+			if (!limits_submissions(&job, cluster->config.max_job_count))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The strings are interned. Most users are like the one before, and need no second search. */
+static bool submits_alike(const struct site_assoc *a, const struct site_assoc *b)
+{
+	return a->qos == b->qos && a->max_submit_jobs == b->max_submit_jobs &&
+	       a->grp_submit_jobs == b->grp_submit_jobs;
 }
 
 /* While root is the only user, the accounts are judged in place of their future users. */
@@ -259,15 +276,18 @@ static void check_submit_limit(const struct checked_site *checked, struct findin
 	struct site *site = checked->plan ? checked->plan->after : checked->cluster;
 	const uint32_t room = cluster->config.max_job_count;
 	struct site_assoc *assocs = site_assocs_in_force(site);
-	const struct site_assoc *open = NULL;
+	const struct site_assoc *open = NULL, *tried = NULL;
 
 	for (size_t i = site->assoc_count > site->account_count + 1 ? site->account_count : 0;
-	     !open && i < site->assoc_count; i++)
-		if (!span_equals(span_of(assocs[i].user), "root") &&
-		    assocs[i].max_submit_jobs >= room && assocs[i].grp_submit_jobs >= room &&
-		    !qos_limits_submissions(site, assocs[i].qos, room))
-			open = &assocs[i];
-	if (open && !every_partition_limits_submissions(cluster, site))
+	     !open && i < site->assoc_count; i++) {
+		if (span_equals(span_of(assocs[i].user), "root") ||
+		    (tried && submits_alike(tried, &assocs[i])))
+			continue;
+		tried = &assocs[i];
+		if (can_fill_queue(cluster, site, tried))
+			open = tried;
+	}
+	if (open)
 		names_add_line(&found->warnings,
 		               "one user%s%s can hold all %" PRIu32
 		               " jobs of MaxJobCount, and then nobody "

@@ -5,7 +5,9 @@
 
 #include "common/caps/reach.h"
 #include "common/caps/reach_advice.h"
+#include "common/limits/holders.h"
 #include "common/site/access.h"
+#include "common/site/own_qos.h"
 #include "common/site/qos.h"
 #include "tools/report/explain_parts.h"
 
@@ -54,24 +56,62 @@ struct pool_limit {
 	size_t at, index;
 };
 
-/* The QOS that holds a job in the association's default QOS, on some partition of the pool. */
-static const struct site_qos *holder_of(const struct pool_limit *limit)
+/* The QOS that a job gets on the partition if it names none, or else one that it could name. NULL
+ * if the association cannot run there. */
+static const struct site_qos *usual_qos(const struct pool_limit *limit, size_t partition)
+{
+	const struct totals *totals = limit->totals;
+	const struct rules *rules =
+		rules_find(&totals->view->partitions, totals->cluster->partitions[partition].name);
+	const char *rest = rules ? rules->default_qos.text : NULL;
+	const struct site_qos *qos;
+
+	for (struct label name; text_next_name(&rest, &name);) {
+		qos = totals_find_qos(totals, name.text);
+		if (qos && totals_can_run(totals, limit->user, limit->at, qos, partition))
+			return qos;
+	}
+	qos = totals_find_qos(totals,
+	                      access_default_qos(totals->site, &limit->user->assocs[limit->at]));
+	for (size_t i = 0; !totals_can_run(totals, limit->user, limit->at, qos, partition); i++) {
+		if (i == limit->user->job_qos_count)
+			return NULL;
+		qos = limit->user->job_qos[i];
+	}
+	return qos;
+}
+
+/* The same on the first partition of the pool where there is one, after the hook has put an
+ * exception QOS in its place. */
+static const struct site_qos *job_qos_of(const struct pool_limit *limit)
 {
 	struct totals *totals = limit->totals;
-	const struct measure *measure = &totals->measures[limit->index];
-	const struct site_qos *pool_qos = totals_pool_qos(totals, measure->pool);
-	const struct site_qos *original = totals_find_qos(
-		totals, access_default_qos(totals->site, &limit->user->assocs[limit->at]));
+	const struct pool *pool = totals->measures[limit->index].pool;
 
 	for (size_t i = 0; i < totals->cluster->partition_count; i++) {
-		const struct site_qos *copy =
-			exception_qos_on(totals, limit->user, limit->at, original, i);
+		const struct site_qos *qos =
+			totals->partition_pools[i] == pool ? usual_qos(limit, i) : NULL;
 
-		if (totals->partition_pools[i] == measure->pool && copy != original &&
-		    measure_per_user(measure, copy) != AMOUNT_UNSET)
-			return copy;
+		if (qos)
+			return exception_qos_on(totals, limit->user, limit->at, qos, i);
 	}
-	return pool_qos;
+	return NULL;
+}
+
+/* The QOS whose value holds for such a job: the job's own or the pool's. */
+static const struct site_qos *holder_of(const struct pool_limit *limit)
+{
+	const struct measure *measure = &limit->totals->measures[limit->index];
+	const struct job_holders job = {.partition_qos =
+	                                        totals_pool_qos(limit->totals, measure->pool),
+	                                .job_qos = job_qos_of(limit)};
+	const struct site_qos *holder =
+		limit_of_qos(&job, measure->per_user, measure->tres_id).holder.qos;
+
+	/* A Priority is no limit. It always comes from the job's QOS. */
+	if (!field_is_limit(measure->per_user))
+		return job.job_qos ? job.job_qos : job.partition_qos;
+	return holder ? holder : job.partition_qos;
 }
 
 /* The pool's QOS counts all that runs there, in an exception QOS too. */
@@ -82,10 +122,12 @@ static uint64_t use_of(const struct pool_limit *limit, const struct site_qos *ho
 	const struct site_assoc *assoc = &limit->user->assocs[limit->at];
 	const bool is_per_user = fields[measure->per_user].on_qos == QOS_PER_USER,
 		   is_one_count = fields[measure->per_user].placing == PLACING_OWN_ASSOC;
-	struct usage_key key = {
-		.holder.qos = is_one_count ? holder : totals_pool_qos(limit->totals, measure->pool),
-		.is_per_user = is_per_user,
-		.uid = subject->uid};
+	struct usage_key key = {.holder.qos =
+	                                holder && holder->original && !is_one_count
+	                                        ? totals_pool_qos(limit->totals, measure->pool)
+	                                        : holder,
+	                        .is_per_user = is_per_user,
+	                        .uid = subject->uid};
 
 	if (!key.holder.qos ||
 	    (!is_per_user &&
@@ -116,6 +158,10 @@ static void add_limit(const struct pool_limit *limit, uint64_t reach, struct jso
 	text_append(source.text, sizeof(source.text), "%s",
 	            wanted.by_hand ? "set by hand on the association"
 	                           : limit_line(wanted.origin).text);
+	if (shown.value != wanted.number && stored != AMOUNT_UNSET &&
+	    !own_qos_is(limit->totals->site, holder->name) && !holder->original)
+		text_append(source.text, sizeof(source.text), "; Slurm takes the value of QOS %s",
+		            holder->name);
 	limit_entry_put(entry, measure->name, names_account ? account : NULL, &shown, source.text);
 	json_put_text(entry, "account", account);
 	json_put_number(entry, "reach", reach);
@@ -125,15 +171,19 @@ static void add_limit(const struct pool_limit *limit, uint64_t reach, struct jso
  * each. */
 static bool is_repeat(const struct pool_limit *limit)
 {
-	const struct field_info *field = &fields[limit->totals->measures[limit->index].per_user];
+	const struct measure *measure = &limit->totals->measures[limit->index];
 	const struct setting own = totals_in_qos(limit->user, limit->at, limit->index);
+	const uint64_t stored = measure_per_user(measure, holder_of(limit));
+	struct pool_limit other = *limit;
 
-	for (size_t at = 0; at < limit->at; at++) {
-		const struct setting earlier = totals_in_qos(limit->user, at, limit->index);
+	for (other.at = 0; other.at < limit->at; other.at++) {
+		const struct setting earlier = totals_in_qos(limit->user, other.at, limit->index);
 
 		if (earlier.origin == own.origin && earlier.number == own.number &&
-		    (!field->limit.is_per_account ||
-		     limit->user->assocs[at].account == limit->user->assocs[limit->at].account))
+		    measure_per_user(measure, holder_of(&other)) == stored &&
+		    (!fields[measure->per_user].limit.is_per_account ||
+		     limit->user->assocs[other.at].account ==
+		             limit->user->assocs[limit->at].account))
 			return true;
 	}
 	return false;
