@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from large_site import (DAEMONS, SLOW, Figure, Site, account_of, as_user, cpu_se
                         pid_of, run, status, wait_until)
 
 REPEATS, SETTLE_SECONDS, WATCH_SECONDS = 3, 60, 600
+CLIENTS = 8  # as many as the agent answers at a time
 OWNER = 1  # has waiting jobs, and no exception
 
 
@@ -76,6 +78,9 @@ def assoc_memory(site: Site) -> Iterator[Figure]:
 def queue_memory(site: Site) -> Iterator[Figure]:
     with busy_site(site, with_queue=True):
         yield from peaks(site)
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            list(pool.map(lambda user: run(*as_user(user), "steward", "status", "--prometheus"), range(CLIENTS)))
+        yield from agent_memory(site, f"after {CLIENTS} of those at once")
         yield "one squeue at its peak, MB", cost_of("squeue").megabytes
 
 

@@ -82,7 +82,7 @@ enum condition {
 	NEEDS_NO_WRITES = 1 << 12,      /* slurmctld would lag behind an enrollment or a repair */
 	NEEDS_PLUGIN_READING = 1 << 13, /* or heartbeats would pile up for a frozen slurmctld */
 	NEEDS_BALANCES = 1 << 14,       /* the budgets of this policy have been looked at */
-	NEEDS_MEMORY = 1 << 15,         /* no other task that needs it is under way */
+	NEEDS_MEMORY = 1 << 15,         /* no task with reads_all is under way */
 };
 
 static unsigned bit_if(bool holds, enum condition condition)
@@ -90,8 +90,8 @@ static unsigned bit_if(bool holds, enum condition condition)
 	return holds ? condition : 0;
 }
 
-/* These tasks hold the whole queue, or the site twice, so they take turns. One that lasts long is
- * stuck, perhaps in the name service, and must not keep the others waiting. */
+/* A task that holds the whole queue, or the site twice, waits for others that read much. One that
+ * lasts long is stuck, perhaps in the name service, and must not keep it waiting. */
 static bool memory_is_taken(const struct agent *agent)
 {
 	enum { LONGEST_TURN_MS = 10000 };
@@ -99,8 +99,7 @@ static bool memory_is_taken(const struct agent *agent)
 	for (enum task_kind kind = 0; kind < TASK_COUNT; kind++) {
 		const struct task *task = agent->scheduler.timers[kind].running;
 
-		if (task && task->type->needs & NEEDS_MEMORY &&
-		    clock_ms() - task->began_at < LONGEST_TURN_MS)
+		if (task && task->type->reads_all && clock_ms() - task->began_at < LONGEST_TURN_MS)
 			return true;
 	}
 	return false;

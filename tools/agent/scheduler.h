@@ -74,7 +74,7 @@ struct task_type {
 	int first_ms;   /* from the agent's start */
 	int retry_ms;   /* unless 0, it is run again after this if it fails, and soon if it stops */
 	int rest_factor; /* it rests this many times as long as it took, to spare the daemons */
-	bool reads_all;  /* so there is much memory to give back afterwards */
+	bool reads_all;  /* so it takes much memory, which is given back afterwards */
 
 	/* On the dbd worker. Unless slurmdbd is away, a failure is this problem, in these words. */
 	enum problem problem;

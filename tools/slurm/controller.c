@@ -301,11 +301,14 @@ struct site *controller_load_assocs(const struct scope *scope, struct error *err
 	bool done;
 
 	/* A few users' use is read at one moment, so that its sum agrees with what a QOS counts. */
-	if (!users)
-		done = read_everyone(&reading);
-	else
+	if (users) {
 		done = scope->with_usage ? read_users(&reading, users, true)
 		                         : read_by_names(&reading);
+	} else {
+		pthread_rwlock_rdlock(&whole_queue_lock);
+		done = read_everyone(&reading);
+		pthread_rwlock_unlock(&whole_queue_lock);
+	}
 	map_clear(&reading.wanted, NULL);
 	scratch_clear(&reading.scratch);
 	if (!done) {

@@ -78,21 +78,31 @@ static bool load(struct site *site, uid_t uid, bool with_ended, struct jobs *job
 		if (with_ended || phase_of(&reply->job_array[i]) != JOB_PHASE_ENDED)
 			*ARRAY_ADD(jobs->items, jobs->count) = job_of(site, &reply->job_array[i]);
 	slurm_free_job_info_msg(reply);
-	/* The whole queue comes in one reply, of 2 KB a job, which glibc would keep for this
-	 * thread. */
-	if (uid == UID_UNKNOWN)
-		malloc_trim(0);
 	return true;
+}
+
+static bool load_everyones(struct site *site, bool with_ended, struct jobs *jobs, struct error *err)
+{
+	/* glibc would keep what was freed, for the thread that had it. */
+	pthread_rwlock_wrlock(&whole_queue_lock);
+	malloc_trim(0);
+
+	const bool done = load(site, UID_UNKNOWN, with_ended, jobs, err);
+
+	malloc_trim(0);
+	pthread_rwlock_unlock(&whole_queue_lock);
+	return done;
 }
 
 bool jobs_load(struct site *site, uid_t uid, struct jobs *jobs, struct error *err)
 {
-	return load(site, uid, false, jobs, err);
+	return uid == UID_UNKNOWN ? load_everyones(site, false, jobs, err)
+	                          : load(site, uid, false, jobs, err);
 }
 
 bool jobs_load_all(struct site *site, struct jobs *jobs, struct error *err)
 {
-	return load(site, UID_UNKNOWN, true, jobs, err);
+	return load_everyones(site, true, jobs, err);
 }
 
 static bool take_number(const char **text, uint32_t *number)

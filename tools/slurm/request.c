@@ -6,6 +6,8 @@
 
 #include "tools/slurm/compat.h"
 
+pthread_rwlock_t whole_queue_lock = PTHREAD_RWLOCK_INITIALIZER;
+
 compat_list scratch_keep(struct scratch *scratch, compat_list list)
 {
 	const int code = errno;

@@ -3,12 +3,19 @@
 #ifndef STEWARD_SLURM_REQUEST_H
 #define STEWARD_SLURM_REQUEST_H
 
+#include <pthread.h>
+
 #include "common/base/error.h"
 #include "common/base/memory.h"
 #include "tools/slurm/compat.h"
 
 /* For slurm_load calls: hidden partitions too, and no other cluster of a federation. */
 enum { SHOW_THIS_CLUSTER = SHOW_ALL | SHOW_LOCAL };
+
+/* The whole queue comes in one reply, of 2 KB a job, so one thread at a time asks for it, with this
+ * held for writing. A thread that reads all associations holds it for reading, which glibc grants
+ * first: a snapshot waits for one such reply at most. */
+extern pthread_rwlock_t whole_queue_lock;
 
 /* Owns the lists and strings of a request, which libslurm only reads, and the lists in its reply.
  * It starts zeroed. */

@@ -51,30 +51,6 @@ struct plan *reconcile_plan(struct plan_input input, const struct reconcile_opti
 	return plan_create(&input);
 }
 
-/* The jobs are read only where an exception QOS would wait for older ones. If slurmctld does not
- * answer, it goes on waiting. */
-static struct plan *plan_with_jobs(const struct writer *writer, struct site *database,
-                                   const struct reconcile_options *options)
-{
-	struct plan_input input = {.view = writer->view,
-	                           .database = database,
-	                           .cluster = writer->cluster,
-	                           .owned = writer->owned,
-	                           .answers = &writer->answers,
-	                           .balances = writer->balances};
-	struct plan *plan = reconcile_plan(input, options);
-	struct jobs jobs = {0};
-	struct error unanswered;
-
-	if (plan->lowering_later.count && jobs_load(database, UID_UNKNOWN, &jobs, &unanswered)) {
-		plan_destroy(plan);
-		input.jobs = &jobs;
-		plan = reconcile_plan(input, options);
-	}
-	jobs_clear(&jobs);
-	return plan;
-}
-
 bool reconcile_adopts_all(const struct reconcile_options *options)
 {
 	return options->plan.adopt && !options->plan.adopt_accounts && !options->plan.adopt_users &&
@@ -88,8 +64,8 @@ static bool resolves_unsure(const struct reconcile_options *options)
 
 /* With the lock held from before the read, an association that is missing is gone, not about to
  * come. */
-static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
-                                struct error *err)
+static struct plan *read_and_plan(struct writer *writer, const struct reconcile_options *options,
+                                  const struct jobs *jobs, struct error *err)
 {
 	struct site *database =
 		database_load(writer->db,
@@ -106,11 +82,43 @@ static struct plan *plan_locked(struct writer *writer, const struct reconcile_op
 	if (resolves_unsure(options) && store_get(writer->owned, OWNERSHIP_UNSURE))
 		restore_resolve(writer, database, !options->disclaim);
 	if (site_find_account(database, "root"))
-		plan = plan_with_jobs(writer, database, options);
+		plan = reconcile_plan((struct plan_input){.view = writer->view,
+		                                          .database = database,
+		                                          .cluster = writer->cluster,
+		                                          .owned = writer->owned,
+		                                          .answers = &writer->answers,
+		                                          .balances = writer->balances,
+		                                          .jobs = jobs},
+		                      options);
 	else
 		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
 		          database->cluster, database->cluster);
 	site_destroy(database);
+	return plan;
+}
+
+/* The jobs are read only where an exception QOS would wait for older ones, and not beside the site,
+ * since both are large. If slurmctld does not answer, the QOS goes on waiting. */
+static struct plan *plan_locked(struct writer *writer, const struct reconcile_options *options,
+                                struct error *err)
+{
+	struct plan *plan = read_and_plan(writer, options, NULL, err);
+
+	if (!plan || !plan->lowering_later.count)
+		return plan;
+
+	struct site *names = site_create(writer->config->cluster);
+	struct error unanswered;
+	struct jobs jobs;
+
+	plan_destroy(plan);
+	site_take_tres(names, writer->cluster);
+
+	const bool has_jobs = jobs_load(names, UID_UNKNOWN, &jobs, &unanswered);
+
+	plan = read_and_plan(writer, options, has_jobs ? &jobs : NULL, err);
+	jobs_clear(&jobs);
+	site_destroy(names);
 	return plan;
 }
 
