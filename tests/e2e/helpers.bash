@@ -111,6 +111,10 @@ at_least() {
 	fail "${*:2}" "expected: at least $1" "actual:   $actual"
 }
 
+next_second() {
+	eventually 5 at_least "$((EPOCHSECONDS + 1))" date +%s
+}
+
 # not COMMAND...: a bare `!` does not fail a bats test.
 not() {
 	local status=0

@@ -111,6 +111,7 @@ write_unheard() {
 }
 
 @test "a change by hand that slurmctld did not hear of is repaired unasked" {
+	slurm_before 24.11 || skip 'slurmdbd sends changes over an open connection, whatever the port'
 	write_unheard by_hand user ada GrpTRES=cpu=2
 	eventually 60 prints cpu=2 ctld_value ada alpha GrpTRES
 }

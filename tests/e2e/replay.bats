@@ -38,10 +38,6 @@ above() {
 	steward replay -f "$NEXT" --since 1h --json | jq -r ".above[] | [$1] | select(length > 0) | flatten | join(\" \")"
 }
 
-next_second() {
-	eventually 5 at_least "$((EPOCHSECONDS + 1))" date +%s
-}
-
 # counted USER: "CPUS GPUS MEMORY RUNNING QUEUED", as slurmctld counts them now.
 counted() {
 	scontrol -o show assoc_mgr flags=assoc "users=$1" | grep "UserName=$1(" | awk '

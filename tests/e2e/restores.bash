@@ -31,7 +31,7 @@ back_up_database() {
 restore_database() {
 	site stop slurmdbd
 	# A transaction is known by its id and its second, and no real restore is over within one.
-	eventually 5 at_least $((EPOCHSECONDS + 1)) date +%s
+	next_second
 	copy_tables "backup_$1" slurm_acct_db
 	site start slurmdbd
 }
