@@ -60,7 +60,7 @@ def report(name: str, site: Site, runs: int) -> None:
     print(f"\n{name}: Slurm {os.environ['SANDBOX_SLURM']}, {runs} run(s), "
           f"load {statistics.mean(loads):.1f} on {os.cpu_count()} cores")
     for label, values in figures.items():
-        spread = f"  ({number(min(values))} to {number(max(values))})" if len(values) > 1 else ""
+        spread = f"  ({' '.join(map(number, sorted(values)))})" if len(values) > 1 else ""
         print(f"  {label:<66}{number(statistics.median(values)):>9}{spread}", flush=True)
 
 
