@@ -201,15 +201,12 @@ void lines_offer(const struct grant_query *query, struct grants *offers, struct 
 	}
 }
 
-/* Whether a group that no line names could give this account. With %g twice, it errs toward yes. */
+/* Whether a group that no line names could give this account. */
 static bool could_expand_to(const struct view *view, const char *pattern, const char *account)
 {
-	const size_t head = (size_t)(strstr(pattern, "%g") - pattern), length = strlen(account);
-	const char *tail = strrchr(pattern, '%') + 2;
+	const struct label group = text_unexpand(pattern, 'g', account);
 
-	return length > head + strlen(tail) && strncmp(account, pattern, head) == 0 &&
-	       strcmp(account + length - strlen(tail), tail) == 0 &&
-	       !has_own_line(view, (struct span){account + head, length - head - strlen(tail)});
+	return group.text[0] && !has_own_line(view, span_of(group.text));
 }
 
 static void each_expansion(const struct view *view, const struct site *site,

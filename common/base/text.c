@@ -124,6 +124,30 @@ bool text_expand(char *buffer, size_t size, struct span pattern, char mark, cons
 	return size && at == end;
 }
 
+struct label text_unexpand(const char *pattern, char mark, const char *text)
+{
+	const char both[] = {'%', mark, '\0'}, *first = strstr(pattern, both);
+	size_t marks = 0;
+
+	for (const char *at = first; at; at = strstr(at + 2, both))
+		marks++;
+
+	const size_t fixed = strlen(pattern) - 2 * marks, length = strlen(text);
+	struct label expanded;
+
+	if (!marks || length <= fixed)
+		return (struct label){""};
+
+	const struct label value =
+		label_of("%.*s", (int)((length - fixed) / marks), text + (first - pattern));
+
+	if (!text_expand(expanded.text, sizeof(expanded.text), span_of(pattern), mark,
+	                 value.text) ||
+	    strcasecmp(expanded.text, text) != 0)
+		return (struct label){""};
+	return value;
+}
+
 /* The length of the printable character at text, or 0. mbrtowc would depend on the locale of
  * whichever program loaded us. */
 static size_t printable_length(const unsigned char *text)

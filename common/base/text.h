@@ -51,6 +51,10 @@ const char *text_plural(uint64_t count);        /* "s", or "" for 1 */
 /* Writes pattern into buffer with each '%' mark replaced by value. False if it does not fit. */
 bool text_expand(char *buffer, size_t size, struct span pattern, char mark, const char *value);
 
+/* The reverse: the value for which pattern gives text, but for letter case. Empty if there is none.
+ */
+struct label text_unexpand(const char *pattern, char mark, const char *text);
+
 /* Replaces control characters and broken UTF-8 with '?', so that the text stays one line of
  * text in a log or on a terminal. */
 void text_defuse(char *text);

@@ -162,7 +162,7 @@ static struct setting largest_cap(struct planner *planner, const struct totals *
 static struct setting desired_in_pool(const struct planner *planner, const struct pool *pool,
                                       enum field field, uint32_t tres_id)
 {
-	const bool replaces = (field == FIELD_GRP_JOBS || field == FIELD_GRP_SUBMIT_JOBS) &&
+	const bool replaces = field_is_grp_count(field) &&
 	                      limits_get(limits_of_cluster(planner->limits), field, 0).origin;
 
 	if (!pool)

@@ -21,8 +21,8 @@ static void check_unlimited(struct planner *planner, const struct rules *pool)
 		const struct limit_rule *rule = &pool->limits[i];
 		const struct origin *other = &rules_limit(cluster, rule->field, rule->tres)->origin;
 
-		if (rule->kind == QUANTITY_UNLIMITED && rule->field != FIELD_GRP_JOBS &&
-		    rule->field != FIELD_GRP_SUBMIT_JOBS && is_limited(cluster, rule))
+		if (rule->kind == QUANTITY_UNLIMITED && !field_is_grp_count(rule->field) &&
+		    is_limited(cluster, rule))
 			planner_say(&planner->plan->errors, &rule->origin,
 			            "unlimited frees nobody: the cluster's %s (%s:%u) counts every "
 			            "partition, %s too. Move that to a pool of the partitions that "
@@ -142,8 +142,7 @@ bool check_pool_value(struct planner *planner, const struct pool *pool,
                       const struct setting *desired)
 {
 	/* The manual promises that these two replace the cluster's and the accounts'. */
-	const bool must_stand =
-		desired->field == FIELD_GRP_JOBS || desired->field == FIELD_GRP_SUBMIT_JOBS;
+	const bool must_stand = field_is_grp_count(desired->field);
 	struct names *errors = must_stand ? &planner->plan->warnings : &planner->plan->errors;
 	const bool keeps_assocs = check_assocs(planner, pool, desired, errors);
 	const bool keeps_qos = check_job_qos(planner, pool, desired, errors);

@@ -117,9 +117,7 @@ static enum rank rank_of(const struct step *step)
 		return step_sets(step, FIELD_QOS) ? RANK_ACCOUNT_LIST : RANK_ACCOUNT;
 	for (const struct change *change = step->changes; change < step->changes + step->count;
 	     change++)
-		if ((change->after.field == FIELD_GRP_JOBS ||
-		     change->after.field == FIELD_GRP_SUBMIT_JOBS) &&
-		    value_is_set(&change->after))
+		if (field_is_grp_count(change->after.field) && value_is_set(&change->after))
 			return RANK_REPEATED_COUNT;
 	return RANK_USER;
 }

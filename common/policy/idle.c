@@ -56,23 +56,11 @@ static void note_creator(struct search *search, const struct line *line)
 static bool pattern_creates(const struct search *search, const struct line *line,
                             const char *account)
 {
-	const char *pattern = line_pair(line, "Account")->text;
-	const size_t head = (size_t)(strstr(pattern, "%g") - pattern);
-	const size_t tail = strlen(pattern) - head - strlen("%g"), length = strlen(account);
-	char expanded[MAX_NAME_BYTES + 1];
+	const struct label found = text_unexpand(line_pair(line, "Account")->text, 'g', account);
+	const char *group = line->name ? line->name : found.text;
 
-	if (!line->name && length <= head + tail)
-		return false;
-
-	char *group = line->name ? must_strdup(line->name)
-	                         : must_format("%.*s", (int)(length - head - tail), account + head);
-	const bool creates =
-		text_expand(expanded, sizeof(expanded), span_of(pattern), 'g', group) &&
-		strcasecmp(expanded, account) == 0 &&
-		search->around->exists(NAME_GROUP, group, search->around->context);
-
-	free(group);
-	return creates;
+	return found.text[0] && strcasecmp(found.text, group) == 0 &&
+	       search->around->exists(NAME_GROUP, group, search->around->context);
 }
 
 static bool is_created(const struct search *search, const char *account)

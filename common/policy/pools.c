@@ -29,8 +29,7 @@ const struct limit_rule *pool_next_exception(const struct view *view, const char
 /* "unlimited" counts too for GrpJobs and GrpSubmitJobs, since it replaces the cluster's value. */
 static bool limits_something(const struct limit_rule *rule)
 {
-	return rule->kind != QUANTITY_UNLIMITED || rule->field == FIELD_GRP_JOBS ||
-	       rule->field == FIELD_GRP_SUBMIT_JOBS;
+	return rule->kind != QUANTITY_UNLIMITED || field_is_grp_count(rule->field);
 }
 
 static const struct origin *cause_of(const struct view *view, const struct rules *rules)

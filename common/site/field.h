@@ -168,6 +168,12 @@ static inline bool field_is_limit(enum field field)
 	return field_counts(field) != COUNTS_NOTHING;
 }
 
+/* A number of running or submitted jobs for all users together, such as GrpJobs. */
+static inline bool field_is_grp_count(enum field field)
+{
+	return fields[field].type == TYPE_JOBS && fields[field].on_qos == QOS_SHARED;
+}
+
 /* Whether a value of 0 keeps jobs from starting. */
 static inline bool field_is_ceiling(enum field field)
 {

@@ -10,8 +10,8 @@
 struct job_run {
 	const char *cluster;
 	uint32_t job_id;
-	uint32_t array_id, task_id; /* array_id is 0 outside an array */
-	uint32_t task_count;        /* more than 1 for the tasks of an array that never started */
+	uint32_t array_id;   /* 0 outside an array */
+	uint32_t task_count; /* more than 1 for the tasks of an array that never started */
 	uint32_t assoc_id;
 	uid_t uid;
 	const char *user;       /* NULL if the job had no association */

@@ -74,19 +74,26 @@ static bool take_lock(int fd, const char *path, struct error *err)
 	return true;
 }
 
-int folder_lock(const char *folder, const char *name, struct error *err)
+int folder_open_lock(const char *folder, const char *path, struct error *err)
 {
 	if (mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) {
 		error_set(err, "cannot make %s: %s", folder, strerror(errno));
 		return -1;
 	}
 
-	char *path = must_format("%s/%s", folder, name);
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
 
-	if (fd < 0) {
+	if (fd < 0)
 		error_set(err, "cannot write %s: %s", path, strerror(errno));
-	} else if (!take_lock(fd, path, err)) {
+	return fd;
+}
+
+int folder_lock(const char *folder, const char *name, struct error *err)
+{
+	char *path = must_format("%s/%s", folder, name);
+	int fd = folder_open_lock(folder, path, err);
+
+	if (fd >= 0 && !take_lock(fd, path, err)) {
 		close(fd);
 		fd = -1;
 	}

@@ -10,6 +10,9 @@
  * descriptor whose closing ends the lock, or -1. */
 int folder_lock(const char *folder, const char *name, struct error *err);
 
+/* Only makes the folder and opens the lock file at path, for a caller that waits in its own way. */
+int folder_open_lock(const char *folder, const char *path, struct error *err);
+
 /* For a lock that was waited for in vain: err names the process that holds it. Gives false. */
 bool folder_name_holder(int fd, const char *path, struct error *err);
 

@@ -72,6 +72,12 @@ static void a_pattern_expands_or_does_not_fit(void **state)
 	assert_true(text_expand(buffer, sizeof(buffer), span_of("%g-%g"), 'g', "b%g"));
 	assert_string_equal(buffer, "b%g-b%g");
 	assert_false(text_expand(buffer, sizeof(buffer), span_of("%g-%gx"), 'g', "bio"));
+	assert_string_equal(text_unexpand("Lab-%g-gpu", 'g', "lab-bio-gpu").text, "bio");
+	assert_string_equal(text_unexpand("%g-%g", 'g', "bio-bio").text, "bio");
+	assert_string_equal(text_unexpand("%g-%g", 'g', "bio-art").text, "");
+	assert_string_equal(text_unexpand("lab-%g", 'g', "lab-").text, "");
+	assert_string_equal(text_unexpand("lab-%g", 'g', "own-bio").text, "");
+	assert_string_equal(text_unexpand("lab", 'g', "labs").text, "");
 	assert_true(text_expand(buffer, sizeof(buffer), span_of("%a%"), 'g', "bio"));
 	assert_string_equal(buffer, "%a%");
 }

@@ -57,24 +57,20 @@ static char *describe_default(const struct view *view, const struct site *site,
 	if (rule->parent || !strstr(rule->account, "%g"))
 		return must_strdup("every primary group that no line names, private ones aside,");
 
-	const size_t head = (size_t)(strstr(rule->account, "%g") - rule->account);
-	const size_t fixed = strlen(rule->account) - strlen("%g");
 	struct names groups = {0};
 
 	for (size_t i = 0; i < site->account_count; i++) {
 		const char *account = site->assocs[i].account;
+		struct label found = text_unexpand(rule->account, 'g', account);
+		char *group = found.text;
 
-		if (strlen(account) <= fixed || strcmp(account, "root") == 0)
+		if (!*group || strcmp(account, "root") == 0)
 			continue;
-
-		char *group = must_format("%.*s", (int)(strlen(account) - fixed), account + head);
-
 		if (lines_find(rule, 1, group, account, rule->partition) &&
 		    lines_granting_group(view, &(struct identity){.primary_group = group}, account,
 		                         rule->partition) &&
 		    identity_may_have_group(group))
 			names_add(&groups, group);
-		free(group);
 	}
 
 	char *list = join_some(&groups, most_named);

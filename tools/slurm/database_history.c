@@ -6,9 +6,6 @@
 #include <strings.h>
 #include <time.h>
 
-/* No public header names it. It is stored in the log, so it cannot change. */
-#define ACTION_REMOVE_USERS "1439"
-
 /* A transaction shows only once it is committed, and slurmdbd's clock may not be ours. */
 enum { LOG_OVERLAP_S = 24 * 60 * 60 };
 
@@ -75,11 +72,13 @@ static bool read_logged_removals(struct session *session)
 	struct database *db = session->db;
 	const time_t now = time(NULL);
 	slurmdb_txn_cond_t filter = {
-		.action_list = scratch_list_of(&session->scratch, ACTION_REMOVE_USERS),
+		.action_list = scratch_list(&session->scratch),
 		.time_start = db->removals_read_at ? db->removals_read_at - LOG_OVERLAP_S : 0,
 	};
 
-	void **item = SESSION_GET(session, slurmdb_txn_get, &filter, "list transactions");
+	scratch_append_id(&session->scratch, filter.action_list, "", TXN_REMOVE_USERS);
+
+	void **item = session_txn_records(session, &filter);
 
 	if (!item)
 		return false;

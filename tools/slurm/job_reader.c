@@ -133,7 +133,6 @@ static void add_run(struct job_reader *reader, const slurmdb_job_rec_t *record)
 		.cluster = site_intern(interned, record->cluster),
 		.job_id = record->jobid,
 		.array_id = record->array_job_id,
-		.task_id = record->array_task_id,
 		.task_count = 1,
 		.assoc_id = record->associd,
 		.uid = record->uid,

@@ -122,6 +122,24 @@ void **session_reply(struct session *session, compat_list reply, const char *act
 	return NULL;
 }
 
+static int by_txn_id(const void *left, const void *right)
+{
+	const slurmdb_txn_rec_t *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return COMPARE(a->id, b->id);
+}
+
+void **session_txn_records(struct session *session, slurmdb_txn_cond_t *filter)
+{
+	void **txns = SESSION_GET(session, slurmdb_txn_get, filter, "list transactions");
+	size_t count = 0;
+
+	while (txns && txns[count])
+		count++;
+	array_sort(txns, count, sizeof(*txns), by_txn_id);
+	return txns;
+}
+
 /* libslurm can return a list even when slurmdbd has refused, so errno counts too. */
 bool session_accepted(struct session *session, compat_list reply, const char *action)
 {

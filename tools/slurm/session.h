@@ -77,6 +77,22 @@ bool session_commit_if(struct session *session, int code, const char *action);
 	(errno = 0, session_reply(session, call((session)->db->connection, filter), action))
 void **session_reply(struct session *session, compat_list reply, const char *action);
 
+/* No public header names these actions. They are stored in the transaction log, so they cannot
+ * change. */
+enum {
+	TXN_ADD_COORDINATORS = 1403,
+	TXN_ADD_ASSOCS = 1404,
+	TXN_ADD_USERS = 1406,
+	TXN_MODIFY_ASSOCS = 1429,
+	TXN_REMOVE_COORDINATORS = 1436,
+	TXN_REMOVE_USERS = 1439,
+	TXN_ADD_QOS = 1447,
+	TXN_MODIFY_QOS = 1451,
+};
+
+/* As SESSION_GET, for slurmdbd's transactions. They are sorted by id. */
+void **session_txn_records(struct session *session, slurmdb_txn_cond_t *filter);
+
 /* Each takes what a slurmdb_*_modify or _remove call has just returned, with errno 0 before it.
  * session_removed also commits. */
 bool session_accepted(struct session *session, compat_list reply, const char *action);

@@ -20,9 +20,6 @@ enum {
 	SWEEP_SECONDS = 60,
 };
 
-/* No public header names these. They are stored in the log, so they cannot change. */
-enum { ACTION_ADD_ASSOCS = 1404, ACTION_ADD_USERS = 1406, ACTION_MODIFY_ASSOCS = 1429 };
-
 struct poll {
 	struct session session;
 	struct transactions *seen;
@@ -36,13 +33,6 @@ static int by_gap_id(const void *key, const void *item)
 	const struct transaction_gap *gap = item;
 
 	return (id > gap->id) - (id < gap->id);
-}
-
-static int by_record_id(const void *left, const void *right)
-{
-	const slurmdb_txn_rec_t *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return (a->id > b->id) - (a->id < b->id);
 }
 
 /* True unless it was seen before. */
@@ -93,30 +83,25 @@ static bool note_assoc_ids(struct txn_changes *changes, const char *condition)
 /* A user's own record matters to no cluster. Their associations come in transactions apart. */
 static void note_transaction(struct txn_changes *changes, const slurmdb_txn_rec_t *record)
 {
-	changes->has_modified |= record->action == ACTION_MODIFY_ASSOCS;
-	if (record->action == ACTION_ADD_ASSOCS || record->action == ACTION_MODIFY_ASSOCS)
+	changes->has_modified |= record->action == TXN_MODIFY_ASSOCS;
+	if (record->action == TXN_ADD_ASSOCS || record->action == TXN_MODIFY_ASSOCS)
 		changes->is_broad |= !record->clusters || !record->where_query ||
 		                     !note_assoc_ids(changes, record->where_query);
 	else
-		changes->is_broad |= record->action != ACTION_ADD_USERS;
+		changes->is_broad |= record->action != TXN_ADD_USERS;
 }
 
 static bool ask(struct poll *poll, slurmdb_txn_cond_t *filter)
 {
 	struct transactions *seen = poll->seen;
 	const time_t newest = seen->newest;
-	size_t count = 0;
+	void **item = session_txn_records(&poll->session, filter);
 
-	void **items = SESSION_GET(&poll->session, slurmdb_txn_get, filter, "list transactions");
-
-	if (!items)
+	if (!item)
 		return false;
-	while (items[count])
-		count++;
-	array_sort(items, count, sizeof(*items), by_record_id);
 	poll->found = false;
-	for (size_t i = 0; i < count; i++) {
-		const slurmdb_txn_rec_t *record = items[i];
+	for (; *item; item++) {
+		const slurmdb_txn_rec_t *record = *item;
 		const char *cluster = record->clusters;
 
 		/* Ids start over in a database that was restored from a backup. */

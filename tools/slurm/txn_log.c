@@ -12,7 +12,6 @@
 #include "tools/slurm/txn_log.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -20,35 +19,25 @@
 #include "common/base/text.h"
 #include "tools/slurm/session.h"
 
-/* No public header names these. They are stored in the log, so they cannot change. */
-enum { ADD_ASSOCS = 1404, MODIFY_ASSOCS = 1429, ADD_QOS = 1447, MODIFY_QOS = 1451 };
-enum { ADD_COORDINATORS = 1403, REMOVE_COORDINATORS = 1436 };
 enum { IDS_PER_QUERY = 64 };
-
-static void **list_txns(struct session *session, slurmdb_txn_cond_t *filter)
-{
-	errno = 0;
-	return session_reply(session, slurmdb_txn_get(session->db->connection, filter),
-	                     "list transactions");
-}
 
 static bool is_about_qos(const slurmdb_txn_rec_t *txn)
 {
-	return txn->action == ADD_QOS || txn->action == MODIFY_QOS;
+	return txn->action == TXN_ADD_QOS || txn->action == TXN_MODIFY_QOS;
 }
 
 static bool sets_coordinators(const slurmdb_txn_rec_t *txn)
 {
-	return txn->where_query && (txn->action == REMOVE_COORDINATORS ||
-	                            (txn->action == ADD_COORDINATORS && txn->set_info));
+	return txn->where_query && (txn->action == TXN_REMOVE_COORDINATORS ||
+	                            (txn->action == TXN_ADD_COORDINATORS && txn->set_info));
 }
 
 static bool sets_values(const struct database *db, const slurmdb_txn_rec_t *txn)
 {
 	return txn->where_query && txn->set_info &&
 	       (is_about_qos(txn) ||
-	        ((txn->action == ADD_ASSOCS || txn->action == MODIFY_ASSOCS) && txn->clusters &&
-	         strcasecmp(txn->clusters, db->cluster) == 0));
+	        ((txn->action == TXN_ADD_ASSOCS || txn->action == TXN_MODIFY_ASSOCS) &&
+	         txn->clusters && strcasecmp(txn->clusters, db->cluster) == 0));
 }
 
 static bool is_by_slurm_user(const slurmdb_txn_rec_t *txn)
@@ -59,7 +48,7 @@ static bool is_by_slurm_user(const slurmdb_txn_rec_t *txn)
 static bool read_into_tail(struct session *session, slurmdb_txn_cond_t *filter,
                            struct txn_position start, struct txn_tail *tail)
 {
-	void **item = list_txns(session, filter);
+	void **item = session_txn_records(session, filter);
 
 	for (; item && *item; item++) {
 		const slurmdb_txn_rec_t *txn = *item;
@@ -68,7 +57,7 @@ static bool read_into_tail(struct session *session, slurmdb_txn_cond_t *filter,
 		tail->has_slurm_user |= txn->id > start.id && is_by_slurm_user(txn) &&
 		                        (sets_values(session->db, txn) || sets_coordinators(txn));
 		tail->reuses_ids |= txn->id <= start.id && txn->timestamp > start.time;
-		tail->has_additions |= txn->id > start.id && txn->action == ADD_ASSOCS;
+		tail->has_additions |= txn->id > start.id && txn->action == TXN_ADD_ASSOCS;
 		if (txn->id > tail->end.id)
 			tail->end = (struct txn_position){txn->id, txn->timestamp};
 	}
@@ -156,7 +145,7 @@ static struct logged_value *find_or_add(const struct reading *reading, struct sp
 
 static bool is_addition(const slurmdb_txn_rec_t *txn)
 {
-	return txn->action == ADD_ASSOCS || txn->action == ADD_QOS;
+	return txn->action == TXN_ADD_ASSOCS || txn->action == TXN_ADD_QOS;
 }
 
 /* A value that is written as it stands keeps its author. So does an admin's value that comes back
@@ -310,7 +299,7 @@ static void note_coordinators(struct reading *reading, const struct site *stored
 {
 	const slurmdb_txn_rec_t *txn = reading->txn;
 
-	if (txn->action == ADD_COORDINATORS) {
+	if (txn->action == TXN_ADD_COORDINATORS) {
 		const struct site_assoc *account = site_find_account(stored, txn->set_info);
 
 		if (account) {
@@ -359,27 +348,16 @@ static void list_addition(const slurmdb_txn_rec_t *txn, struct site *added)
 		site_add_assoc(added, &assoc);
 }
 
-static int by_txn_id(const void *left, const void *right)
-{
-	const slurmdb_txn_rec_t *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return COMPARE(a->id, b->id);
-}
-
 bool txn_log_read_authors(struct database *db, const struct site *stored, struct map *authors,
                           uint32_t since, struct site *added, struct error *err)
 {
 	struct session session;
 	void **txns = session_open(&session, db, err)
-	                      ? list_txns(&session, &(slurmdb_txn_cond_t){0})
+	                      ? session_txn_records(&session, &(slurmdb_txn_cond_t){0})
 	                      : NULL;
 	struct names *coordinators = must_alloc(stored->account_count, sizeof(*coordinators));
-	size_t count = 0;
 
-	while (txns && txns[count])
-		count++;
-	array_sort(txns, count, sizeof(*txns), by_txn_id);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; txns && txns[i]; i++) {
 		const slurmdb_txn_rec_t *txn = txns[i];
 		struct reading reading = {authors, db, .txn = txn};
 
@@ -387,7 +365,7 @@ bool txn_log_read_authors(struct database *db, const struct site *stored, struct
 			note_txn(&reading, stored);
 		else if (sets_coordinators(txn))
 			note_coordinators(&reading, stored, coordinators);
-		if (txn->action == ADD_ASSOCS && txn->id > since && sets_values(db, txn))
+		if (txn->action == TXN_ADD_ASSOCS && txn->id > since && sets_values(db, txn))
 			list_addition(txn, added);
 	}
 	for (size_t i = 0; i < stored->account_count; i++)

@@ -22,7 +22,7 @@ static bool is_for_exception(const struct change *change)
 
 	return !change_has_record(change) ||
 	       (assoc && assoc->user && value_is_set(&change->after) &&
-	        (field == FIELD_GRP_JOBS || field == FIELD_GRP_SUBMIT_JOBS ||
+	        (field_is_grp_count(field) ||
 	         (field == FIELD_DEFAULT_QOS && assoc->exception_qos)));
 }
 

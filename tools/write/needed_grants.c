@@ -131,7 +131,7 @@ static void mark_for_job(const struct trial *trial, const char *partitions)
 		const struct assoc_row *assoc = choice.assoc;
 
 		if (has_account ? !widens_binding(trial->query, grant)
-		                : choice_access(&after, account, &assoc) <= ACCESS_PARTIAL)
+		                : access_is_accepted(choice_access(&after, account, &assoc)))
 			grant->is_needed |= is_assoc_of(trial->after, assoc, grant);
 	}
 }

@@ -101,18 +101,10 @@ static bool wait_for_lock(struct writer *writer, int fd, const char *path, bool 
 static int take_lock(struct writer *writer, bool *is_held, struct error *err)
 {
 	const char *folder = writer->config->state_folder;
-
-	if (mkdir(folder, 0700) != 0 && errno != EEXIST) {
-		error_set(err, "cannot make the state folder %s: %s", folder, strerror(errno));
-		return -1;
-	}
-
 	char *path = must_format("%s/writer.lock", folder);
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+	int fd = folder_open_lock(folder, path, err);
 
-	if (fd < 0) {
-		error_set(err, "cannot open %s: %s", path, strerror(errno));
-	} else if (!wait_for_lock(writer, fd, path, is_held, err)) {
+	if (fd >= 0 && !wait_for_lock(writer, fd, path, is_held, err)) {
 		close(fd);
 		fd = -1;
 	}
