@@ -156,7 +156,22 @@ static void add_balance(struct lister *lister, const struct site_assoc *assocs, 
 	*ARRAY_ADD(balances->items, balances->count) = largest;
 }
 
-uint64_t balances_policy_digest(const struct policy *policy)
+static int compare_subjects(const struct balance *a, const struct balance *b)
+{
+	if (!a->user != !b->user)
+		return a->user ? 1 : -1;
+	return a->user ? strcasecmp(a->user, b->user) : strcasecmp(a->account, b->account);
+}
+
+static int by_subject_and_tres(const void *left, const void *right)
+{
+	const struct balance *a = left, *b = right;
+	const int order = compare_subjects(a, b);
+
+	return order ? order : strcmp(a->tres, b->tres);
+}
+
+static uint64_t policy_digest(const struct policy *policy)
 {
 	size_t size = 0;
 	const char *packed = policy ? policy_packed(policy, &size) : "";
@@ -184,7 +199,7 @@ struct balances *balances_list(const struct view *view, const struct site *site,
 	};
 	const struct names *tres = budget_rules_tres(lister.rules);
 
-	balances->policy_digest = balances_policy_digest(view->policy);
+	balances->policy_digest = policy_digest(view->policy);
 	balances->read_at = now;
 	balances->decays = cluster->config.decay_half_life != 0;
 	for (size_t i = 0; i < site->assoc_count; i++) {
@@ -204,7 +219,7 @@ struct balances *balances_list(const struct view *view, const struct site *site,
 			add_balance(&lister, &site->assocs[i], count, name);
 		}
 	}
-	array_sort(balances->items, balances->count, sizeof(struct balance), balance_compare);
+	array_sort(balances->items, balances->count, sizeof(struct balance), by_subject_and_tres);
 	budget_rules_destroy(lister.rules);
 	map_clear(&lister.later_rules, budget_rules_destroy);
 	free(lister.paths);
@@ -219,21 +234,6 @@ void balances_destroy(struct balances *balances)
 	free(balances->items);
 	arena_clear(&balances->arena);
 	free(balances);
-}
-
-static int compare_subjects(const struct balance *a, const struct balance *b)
-{
-	if (!a->user != !b->user)
-		return a->user ? 1 : -1;
-	return a->user ? strcasecmp(a->user, b->user) : strcasecmp(a->account, b->account);
-}
-
-int balance_compare(const void *left, const void *right)
-{
-	const struct balance *a = left, *b = right;
-	const int order = compare_subjects(a, b);
-
-	return order ? order : strcmp(a->tres, b->tres);
 }
 
 struct balance *balances_of(const struct balances *balances, const char *account, const char *user,

@@ -71,9 +71,6 @@ struct balances *balances_list(const struct view *view, const struct site *site,
                                const struct site *cluster, time_t now);
 void balances_destroy(struct balances *balances);
 
-uint64_t balances_policy_digest(const struct policy *policy);
-int balance_compare(const void *left, const void *right);
-
 /* An account's or a user's balances, which stand together. balances may be NULL. */
 struct balance *balances_of(const struct balances *balances, const char *account, const char *user,
                             size_t *count);

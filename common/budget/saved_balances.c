@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
-#include "common/base/text.h"
 
 #define HEAD "steward balances 2\t"
 

@@ -324,15 +324,6 @@ static bool has_any_total(const struct site *site)
 	return false;
 }
 
-/* Then steward has kept totals here, though the policy that did is gone. */
-static bool has_any_exception(const struct site *site)
-{
-	for (size_t i = 0; i < site->assoc_count; i++)
-		if (site->assocs[i].exception_qos)
-			return true;
-	return false;
-}
-
 static void copy_unstored(const struct policy *policy, struct import *import)
 {
 	char *text = NULL, *rest = NULL;
@@ -427,8 +418,10 @@ struct import import_policy(const struct import_input *input)
 		lift_budgets(site, input);
 
 	struct site_assoc *in_force = site_assocs_in_force(site);
+	/* Exception QOS show that steward has kept totals here, though the policy that did is gone.
+	 */
 	struct import import = {.keeps_scope = !input->has_totals && has_any_total(site) &&
-	                                       !has_any_exception(site)};
+	                                       !site_lists_exception_qos(site)};
 	struct importer importer = {
 		.input = input,
 		.site = site,

@@ -1,9 +1,7 @@
 /* The values that enforce budgets: GrpTRESMins, and a Priority of 0 under WhenSpent=demote. The
  * figures come from the last look at the ledger. Where there are none, what stands stays. */
-#include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/base/text.h"
 #include "common/budget/wording.h"
 #include "common/limits/holders.h"
 #include "common/plan/planner.h"

@@ -360,6 +360,14 @@ const struct site_partition *site_find_partition(const struct site *site, const 
 	return NULL;
 }
 
+bool site_lists_exception_qos(const struct site *site)
+{
+	for (size_t i = 0; i < site->assoc_count; i++)
+		if (site->assocs[i].exception_qos)
+			return true;
+	return false;
+}
+
 bool site_partition_names_qos(const struct site *site, const char *qos)
 {
 	for (size_t i = 0; i < site->partition_count; i++)

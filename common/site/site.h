@@ -240,6 +240,7 @@ const struct site_partition *site_find_partition_any_case(const struct site *sit
                                                           const char *name);
 const struct site_partition *site_default_partition(const struct site *site);
 bool site_partition_names_qos(const struct site *site, const char *qos);
+bool site_lists_exception_qos(const struct site *site); /* on some association */
 
 enum assoc_state site_assoc_state(const struct site_assoc *assoc);
 bool site_assoc_is_open(const struct site_assoc *assoc);

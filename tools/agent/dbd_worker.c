@@ -122,14 +122,6 @@ static bool are_in_order(struct writer *writer, const struct site *changed, bool
 	return in_order;
 }
 
-static bool lists_exception(const struct site *changed)
-{
-	for (size_t i = 0; i < changed->assoc_count; i++)
-		if (changed->assocs[i].exception_qos)
-			return true;
-	return false;
-}
-
 /* After transactions that touch only users' associations, as an enrollment does, only those users
  * are read again and planned. After any other, or in doubt, everyone is. */
 static void follow_transactions(const struct dbd_worker *worker, struct task *task)
@@ -155,7 +147,7 @@ static void follow_transactions(const struct dbd_worker *worker, struct task *ta
 		/* A changed QOS list may call for waiting jobs to move, which follows a whole plan.
 		 */
 		*needs_plan = *needs_plan || !task->poll_database.may_plan_users ||
-		              (changes->has_modified && lists_exception(changed)) ||
+		              (changes->has_modified && site_lists_exception_qos(changed)) ||
 		              !are_in_order(writer, changed, verb_enrolls);
 	}
 	*needs_plan |= changes->is_broad;

@@ -89,7 +89,8 @@ bool user_verb_progress(size_t done, size_t total, struct error *err)
 	return progress_report(done, total, NULL) || error_set(err, "interrupted");
 }
 
-void user_verb_rest(int64_t began)
+/* After a write that began at this clock_ms: lets slurmctld and the agent catch up. */
+static void rest_after(int64_t began)
 {
 	enum { LEAST_MS = 4 * WRITER_RETRY_MS, MOST_MS = 1000 };
 	const int64_t rest = LEAST_MS + (clock_ms() - began) / 4;
@@ -109,7 +110,7 @@ static bool prepare_all(const struct user_verb *verb, const struct names *users,
 		                     MIN(USERS_TO_PREPARE, users->count - at),
 		                     moves ? &moves[at] : NULL, err))
 			return false;
-		user_verb_rest(began);
+		rest_after(began);
 	}
 	agent_socket_await_hook(verb->context.config);
 	return true;
@@ -137,7 +138,7 @@ bool user_verb_advance(const struct user_verb *verb, const struct names *users, 
 			                       moves ? &moves[i] : NULL, &goes_on, err);
 			is_finished[i] = done && !goes_on;
 			finished += is_finished[i];
-			user_verb_rest(began);
+			rest_after(began);
 		}
 		deadline = MIN(deadline, clock_ms() + DAEMONS_TIMEOUT_MS);
 	}

@@ -30,9 +30,6 @@ enum exit_status user_verb_run(struct user_verb *verb,
 /* Draws the progress bar. False once the admin has interrupted. */
 bool user_verb_progress(size_t done, size_t total, struct error *err);
 
-/* After a write that began at this clock_ms: lets slurmctld and the agent catch up. */
-void user_verb_rest(int64_t began);
-
 /* Takes these users' recorded removals and moves as far as they go without waiting for jobs. Unless
  * NULL, moves has one item for each user. */
 bool user_verb_advance(const struct user_verb *verb, const struct names *users, struct move *moves,

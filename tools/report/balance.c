@@ -274,23 +274,22 @@ bool balance_report(const struct balances *balances, const struct viewer *viewer
 void balance_print_metrics(const struct balances *balances, const char *cluster, FILE *out)
 {
 	static const char *const figures[][2] = {
-		{"granted", "for the present period"},
-		{"spent", "in that period"},
-		{"booked", "by running jobs"},
-		{"left", "for new jobs"},
+		{"budget_granted_seconds",
+	         "An account's TRES-seconds granted for the present period."},
+		{"budget_spent_seconds", "An account's TRES-seconds spent in that period."},
+		{"budget_booked_seconds", "An account's TRES-seconds booked by running jobs."},
+		{"budget_left_seconds", "An account's TRES-seconds left for new jobs."},
 	};
 
 	for (size_t f = 0; balances && f < COUNT_OF(figures); f++) {
-		fprintf(out, "# HELP steward_budget_%s_seconds An account's TRES-seconds %s %s.\n",
-		        figures[f][0], figures[f][0], figures[f][1]);
-		fprintf(out, "# TYPE steward_budget_%s_seconds gauge\n", figures[f][0]);
+		output_metric(out, figures[f][0], "gauge", figures[f][1]);
 		for (size_t i = 0; i < balances->count && balances->items[i].account; i++) {
 			const struct balance *balance = &balances->items[i];
 			const int64_t minutes[] = {(int64_t)balance->granted,
 			                           (int64_t)balance->spent,
 			                           (int64_t)balance->booked, balance_left(balance)};
 
-			fprintf(out, "steward_budget_%s_seconds", figures[f][0]);
+			fprintf(out, "steward_%s", figures[f][0]);
 			output_label(out, "{cluster", cluster);
 			output_label(out, ",account", balance->account);
 			output_label(out, ",tres", balance->tres);

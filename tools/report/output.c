@@ -135,6 +135,12 @@ struct json_object *json_item_at(struct json_object *object, const char *key, si
 	return array ? json_object_array_get_idx(array, index) : NULL;
 }
 
+void output_metric(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP steward_%s %s\n", name, help);
+	fprintf(out, "# TYPE steward_%s %s\n", name, type);
+}
+
 void output_label(FILE *out, const char *lead, const char *value)
 {
 	fprintf(out, "%s=\"", lead);

@@ -36,6 +36,8 @@ const char *json_text_at(struct json_object *object, const char *key);
 uint64_t json_number_at(struct json_object *object, const char *key); /* or 0 */
 struct json_object *json_item_at(struct json_object *object, const char *key, size_t index);
 
+/* The HELP and TYPE lines of the Prometheus metric steward_NAME. */
+void output_metric(FILE *out, const char *name, const char *type, const char *help);
 /* lead="value", as a Prometheus label. */
 void output_label(FILE *out, const char *lead, const char *value);
 

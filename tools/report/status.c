@@ -111,12 +111,10 @@ static void print_json(const struct status *status, FILE *out)
 static void print_metric(const struct status *status, const struct count_kind *kind,
                          bool is_counter, double value, FILE *out)
 {
-	const char *suffix = is_counter ? "_total" : "";
+	const struct label name = label_of("%s%s", kind->name, is_counter ? "_total" : "");
 
-	fprintf(out, "# HELP steward_%s%s %s\n", kind->name, suffix, kind->help);
-	fprintf(out, "# TYPE steward_%s%s %s\n", kind->name, suffix,
-	        is_counter ? "counter" : "gauge");
-	fprintf(out, "steward_%s%s", kind->name, suffix);
+	output_metric(out, name.text, is_counter ? "counter" : "gauge", kind->help);
+	fprintf(out, "steward_%s", name.text);
 	output_label(out, "{cluster", status->cluster);
 	fprintf(out, "} %.15g\n", value);
 }

@@ -264,8 +264,7 @@ static void print_metrics(struct json_object *report, FILE *out)
 
 	for (const struct metric *metric = metrics; metric < metrics + COUNT_OF(metrics);
 	     metric++) {
-		fprintf(out, "# HELP steward_%s %s\n", metric->name, metric->help);
-		fprintf(out, "# TYPE steward_%s gauge\n", metric->name);
+		output_metric(out, metric->name, "gauge", metric->help);
 		for (size_t i = 0; (pool = json_item_at(report, "pools", i)); i++) {
 			if (!metric->is_by_tres)
 				print_sample(metric, report, pool, NULL, out);

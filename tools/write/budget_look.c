@@ -1,7 +1,6 @@
 #include "tools/write/budget_look.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/param.h>
 #include <sys/stat.h>

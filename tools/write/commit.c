@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/state/ownership.h"
 #include "tools/write/audit_lines.h"
 #include "tools/write/confirm.h"
 #include "tools/write/restore.h"

@@ -77,22 +77,18 @@ static struct plan *read_and_plan(struct writer *writer, const struct reconcile_
 	if (!database)
 		return NULL;
 
-	struct plan *plan = NULL;
-
 	if (resolves_unsure(options) && store_get(writer->owned, OWNERSHIP_UNSURE))
 		restore_resolve(writer, database, !options->disclaim);
-	if (site_find_account(database, "root"))
-		plan = reconcile_plan((struct plan_input){.view = writer->view,
-		                                          .database = database,
-		                                          .cluster = writer->cluster,
-		                                          .owned = writer->owned,
-		                                          .answers = &writer->answers,
-		                                          .balances = writer->balances,
-		                                          .jobs = jobs},
-		                      options);
-	else
-		error_set(err, "slurmdbd has no cluster %s. Run: sacctmgr add cluster %s",
-		          database->cluster, database->cluster);
+
+	struct plan *plan = reconcile_plan((struct plan_input){.view = writer->view,
+	                                                       .database = database,
+	                                                       .cluster = writer->cluster,
+	                                                       .owned = writer->owned,
+	                                                       .answers = &writer->answers,
+	                                                       .balances = writer->balances,
+	                                                       .jobs = jobs},
+	                                   options);
+
 	site_destroy(database);
 	return plan;
 }
