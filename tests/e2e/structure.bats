@@ -60,9 +60,9 @@ upward() {
 	prints '' eval '{ calls && includes; } | upward | sort -u'
 }
 
-@test "the agent has no variable of its own outside its context, but for signal handling" {
-	prints suspension_asked eval "objects tools | grep -v /command/ | xargs nm --format=sysv |
-		awk -F '|' '\$7 ~ /^\.(bss|data|data.rel|data.rel.local)\$/ { sub(/ +\$/, \"\", \$1); print \$1 }'"
+@test "the agent has no variable outside its context, but for the whole process's signals and memory" {
+	prints $'suspension_asked\nwhole_queue_lock' eval "objects tools | grep -v /command/ | xargs nm --format=sysv |
+		awk -F '|' '\$7 ~ /^\.(bss|data|data.rel|data.rel.local)\$/ { sub(/ +\$/, \"\", \$1); print \$1 }' | sort"
 }
 
 # Only what a plugin links is compiled for a shared library.
