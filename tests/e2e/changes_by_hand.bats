@@ -61,3 +61,17 @@ setup_file() {
 	eventually 30 says 'is 3' not as student2 sbatch --hold -c 6 --wrap true
 	prints "$reloads" counter reloads
 }
+
+# costs_a_read_each COUNT CMD...: a read that has another cause spoils a try.
+costs_a_read_each() {
+	local reloads try
+	reloads=$(counter reloads)
+	for ((try = 0; try < $1; try++)); do
+		"${@:2}"
+	done
+	prints $((reloads + $1)) counter reloads
+}
+
+@test "a verb's wait for the hook costs one full read" {
+	eventually 60 costs_a_read_each 10 steward apply
+}

@@ -71,10 +71,13 @@ static enum response_kind answer_enroll(struct agent *agent, const struct query 
 }
 
 /* For a verb that has written. The first call gives a time, with which later ones ask whether the
- * hook has all that slurmctld had by then. */
+ * hook has all that slurmctld had by then. That takes one reading of all users which begins later.
+ * The clock is coarse, so a reading that began at the same time may have missed the write. */
 static enum response_kind answer_refresh(struct agent *agent, const struct query *query,
                                          const struct asker *asker, FILE *out)
 {
+	const struct task *reading = agent->scheduler.timers[TASK_READ_ALL_USERS].running;
+	const int64_t read_at = reading ? reading->began_at : agent->controller.read_at;
 	const int64_t loaded_at = agent->controller.loaded_at;
 	uint64_t since;
 
@@ -84,7 +87,7 @@ static enum response_kind answer_refresh(struct agent *agent, const struct query
 		since = (uint64_t)clock_ms();
 	else if (loaded_at > (int64_t)since && agent->link.sent == agent->link.received)
 		return RESPONSE_DONE;
-	if (!query->last || loaded_at == (int64_t)since)
+	if (read_at <= (int64_t)since && clock_ms() > (int64_t)since)
 		scheduler_trigger(agent, TRIGGER_ASSOCS_CHANGED);
 	fprintf(out, "%" PRIu64, since);
 	return RESPONSE_DONE;
