@@ -14,7 +14,7 @@ struct run {
 	struct writer *writer;
 	const char *account;
 	bool lapsed, cancels;
-	struct site *site;         /* slurmctld's, at the start */
+	struct site *site;         /* slurmctld's at the start, with the users named or else all */
 	struct site_assoc *assocs; /* of site, that are to go */
 	size_t count;
 	struct names users; /* theirs */
@@ -157,14 +157,17 @@ static enum exit_status remove_all(const struct user_verb *verb)
 	                  .account = verb_option(verb->call, "account"),
 	                  .lapsed = verb_option(verb->call, "lapsed"),
 	                  .cancels = verb_option(verb->call, "cancel")};
+	const struct scope scope = {.all_users = !named->names.count,
+	                            .users = (const char *const *)named->names.items,
+	                            .user_count = named->names.count,
+	                            .with_usage = true};
 	struct error err;
 
 	if (run.account && !site_find_account(verb->context.cluster, run.account))
 		return verb_failed("%s has no account %s", verb->context.config->cluster,
 		                   run.account);
 	if (!store_refresh(run.writer->owned, &err) || !store_refresh(run.writer->seen, &err) ||
-	    !(run.site = controller_load_assocs(
-		      &(struct scope){.all_users = true, .with_usage = true}, &err)))
+	    !(run.site = controller_load_assocs(&scope, &err)))
 		return verb_failed("%s", err.text);
 	choose_assocs(&run);
 
