@@ -110,7 +110,7 @@ static void ask(const struct member_watch *watch, struct member *member)
 {
 	struct grant_record record;
 
-	member->answer = member_look_up(member->user);
+	member->answer = member_look_up(member->user, NULL);
 	for (size_t i = 0; i < member->keys.count; i++)
 		if (find_record(watch, member->keys.items[i], &record))
 			member_cross_check(member->answer, &record);

@@ -97,6 +97,7 @@ void check_unrecorded(struct checked_site *checked, struct findings *found)
 	const char *fallback = checked->view->settings.fallback_account.text;
 	struct store *owned = ownership_create(checked->config->state_folder);
 	struct tally tally = {0};
+	struct map group_names = {0};
 	struct grant_record record;
 	struct error unread;
 	const bool is_read = store_refresh(owned, &unread);
@@ -113,13 +114,14 @@ void check_unrecorded(struct checked_site *checked, struct findings *found)
 		for (size_t i = 0; i < count && strcmp(assocs->user, "root") != 0; i++) {
 			if (grant_record_find(owned, &assocs[i], &record))
 				continue;
-			answer = answer ? answer : member_look_up(assocs->user);
+			answer = answer ? answer : member_look_up(assocs->user, &group_names);
 			judge_assoc(checked->view, &assocs[i], answer, &tally);
 		}
 		if (answer)
 			member_answer_destroy(answer);
 	}
 	report(&tally, found);
+	map_clear(&group_names, free);
 	map_clear(&tally.group_accounts, NULL);
 	store_destroy(owned);
 }

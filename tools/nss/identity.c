@@ -260,12 +260,12 @@ void identity_list_local_groups(struct map *groups)
 	fclose(in);
 }
 
-struct member_answer *member_look_up(const char *user)
+struct member_answer *member_look_up(const char *user, struct map *group_names)
 {
 	struct member_answer *answer = must_alloc(1, sizeof(*answer));
 	struct error unheard;
 
-	if (identity_of_name(user, &answer->identity, &unheard))
+	if (identify(user, 0, group_names, &answer->identity, &unheard))
 		answer->lookup = MEMBER_FOUND;
 	else
 		answer->lookup = identity_is_unknown(user) ? MEMBER_UNKNOWN : MEMBER_NO_ANSWER;

@@ -32,8 +32,9 @@ bool identity_may_have_group(const char *group);
 /* Adds the groups in this host's /etc/group. */
 void identity_list_local_groups(struct map *groups);
 
-/* For a user who was granted an association. The caller frees it with member_answer_destroy. */
-struct member_answer *member_look_up(const char *user);
+/* For a user who was granted an association. The caller frees it with member_answer_destroy.
+ * group_names is as for identity_of_listed_name, or NULL. */
+struct member_answer *member_look_up(const char *user, struct map *group_names);
 
 /* Turns an answer that lacks the recorded group into MEMBER_NO_ANSWER, if the group's own entry
  * still lists the user. */

@@ -191,25 +191,28 @@ bool access_follow_grants(struct writer *writer, const struct site *stored,
 	return done;
 }
 
-static struct member_answer *answer_for(struct writer *writer, const char *user)
+static struct member_answer *answer_for(struct writer *writer, const char *user,
+                                        struct map *group_names)
 {
 	struct map_entry *entry = map_add(&writer->answers, user);
 
 	if (!entry->pointer)
-		entry->pointer = member_look_up(user);
+		entry->pointer = member_look_up(user, group_names);
 	return entry->pointer;
 }
 
 static bool ask_about_unrecorded(struct writer *writer, struct error *err)
 {
 	struct site *site = controller_load_assocs(&(struct scope){.all_users = true}, err);
+	struct map group_names = {0};
 	struct grant_record record;
 
 	if (!site)
 		return false;
 	for (size_t i = site->account_count; i < site->assoc_count; i++)
 		if (!grant_record_find(writer->owned, &site->assocs[i], &record))
-			answer_for(writer, site->assocs[i].user);
+			answer_for(writer, site->assocs[i].user, &group_names);
+	map_clear(&group_names, free);
 	site_destroy(site);
 	return true;
 }
@@ -227,6 +230,6 @@ bool access_ask_name_service(struct writer *writer, bool adopts, struct error *e
 		if (grant_record_parse(entry, &record) &&
 		    (membership_is_overdue(&record, view, time(NULL)) ||
 		     membership_needs_look(view, &record)))
-			member_cross_check(answer_for(writer, record.user), &record);
+			member_cross_check(answer_for(writer, record.user, NULL), &record);
 	return true;
 }

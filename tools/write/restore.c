@@ -347,7 +347,7 @@ void restore_resolve(struct writer *writer, const struct site *stored, bool are_
 		const struct site_assoc *assoc = &stored->assocs[i];
 		char *id = must_format("%u", assoc->id);
 		struct member_answer *answer = map_find(&added, id) && may_lack_grant(writer, assoc)
-		                                       ? member_look_up(assoc->user)
+		                                       ? member_look_up(assoc->user, NULL)
 		                                       : NULL;
 
 		if (answer && answer->lookup == MEMBER_FOUND &&
