@@ -58,13 +58,3 @@ void closure_mark(struct site *site, const char *user, const struct view *view,
 	for (size_t i = first; i < first + count; i++)
 		site->assocs[i].access = access_of(site, &site->assocs[i], view, owned);
 }
-
-void closure_mark_from(struct site *site, const struct view *view, const char *state_folder)
-{
-	struct store *owned = ownership_create(state_folder);
-	struct error unread;
-
-	if (store_refresh(owned, &unread))
-		closure_mark(site, NULL, view, owned);
-	store_destroy(owned);
-}

@@ -20,7 +20,4 @@
 void closure_mark(struct site *site, const char *user, const struct view *view,
                   const struct store *owned);
 
-/* The same for all, by the record in this folder. One that cannot be read marks nothing. */
-void closure_mark_from(struct site *site, const struct view *view, const char *state_folder);
-
 #endif

@@ -82,6 +82,8 @@ static bool decide(struct run *run, struct error *err)
 	                                               [GRANT_NOTHING_MORE] = ENROLL_DONE,
 	                                               [GRANT_REFUSED] = ENROLL_REFUSED};
 	struct site *site = load_site(run, err);
+	struct store *owned = run->verb->context.writer->owned;
+	struct error unread;
 	struct grant_query query = {
 		.view = run->verb->context.view,
 		.site = site,
@@ -92,7 +94,8 @@ static bool decide(struct run *run, struct error *err)
 
 	if (!site)
 		return false;
-	closure_mark_from(site, query.view, run->verb->context.config->state_folder);
+	store_refresh(owned, &unread); /* the write meets a failure too, and reports it */
+	closure_mark(site, NULL, query.view, owned);
 	for (struct enrollment *one = run->all; one < run->all + run->count; one++) {
 		size_t count = 0;
 		const struct site_assoc *assocs =

@@ -7,6 +7,7 @@
 #include "common/access/closure.h"
 #include "common/access/seen.h"
 #include "common/budget/saved_balances.h"
+#include "common/state/ownership.h"
 #include "tools/nss/identity.h"
 #include "tools/nss/uid_check.h"
 #include "tools/report/asker.h"
@@ -189,7 +190,9 @@ static bool describe(const struct explain_request *request, const struct viewer 
 	}
 	if (!viewer_sees_all_of(viewer, subject.uid))
 		drop_hidden_assocs(subject.site, viewer);
-	closure_mark_from(subject.site, request->view, request->config->state_folder);
+	subject.owned = ownership_create(request->config->state_folder);
+	store_refresh(subject.owned, &(struct error){""});
+	closure_mark(subject.site, NULL, request->view, subject.owned);
 
 	struct balances *balances = balances_in_force(request->view, request->config->state_folder);
 
@@ -210,6 +213,7 @@ static bool describe(const struct explain_request *request, const struct viewer 
 	limit_sources_destroy(subject.sources);
 	free(snap);
 	balances_destroy(balances);
+	store_destroy(subject.owned);
 	jobs_clear(&subject.jobs);
 	site_destroy(subject.site);
 	return explained;

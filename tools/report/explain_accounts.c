@@ -247,9 +247,8 @@ static void note_endings(const struct subject *subject)
 
 void explain_access(const struct subject *subject)
 {
-	const struct explain_request *request = subject->request;
-	struct standings all = access_report_find(request->view, subject->site,
-	                                          request->config->state_folder, NULL);
+	struct standings all =
+		standings_find(subject->request->view, subject->site, subject->owned, time(NULL));
 	struct standings own = {0};
 
 	for (size_t i = 0; i < all.count; i++) {

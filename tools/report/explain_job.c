@@ -39,17 +39,22 @@ static void say_jobs(const struct job_report *report, const struct finding *find
 	const struct subject *subject = report->subject;
 	const bool is_shared = limit->counter.holder.assoc ? !limit->counter.holder.assoc->user
 	                                                   : !limit->counter.is_per_user;
+	/* Others' jobs are named to a coordinator, and else only mentioned beside the use. */
+	const bool needs_queue =
+		is_shared && (finding->shows_use || subject->viewer->accounts.count);
 	struct json_object *ids = finding->entry ? json_put_array(finding->entry, "jobs") : NULL;
-	struct jobs all = {0};
+	struct jobs queue = {0};
+	const struct jobs *jobs = needs_queue ? &queue : &subject->jobs;
 	struct error unlisted;
 	size_t named = 0;
 	bool has_hidden = false;
 
 	if (!is_filled_by_jobs(limit) || !limit->in_use)
 		return;
-	jobs_load(subject->site, is_shared ? UID_UNKNOWN : subject->uid, &all, &unlisted);
-	for (size_t i = 0; i < all.count; i++) {
-		const struct job *other = &all.items[i];
+	if (needs_queue)
+		jobs_load(subject->site, UID_UNKNOWN, &queue, &unlisted);
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct job *other = &jobs->items[i];
 
 		if (!job_limit_counts(limit, subject->site, other))
 			continue;
@@ -72,7 +77,7 @@ static void say_jobs(const struct job_report *report, const struct finding *find
 	if (has_hidden && finding->shows_use)
 		SAY(text, "%s by %s", named ? ", and" : ",",
 		    is_shared ? "other users' jobs" : "jobs in other accounts");
-	jobs_clear(&all);
+	jobs_clear(&queue);
 }
 
 static void say_use(const struct job_report *report, const struct finding *finding, char *text)

@@ -7,6 +7,7 @@
 #include "common/site/usage.h"
 #include "common/site/viewer.h"
 #include "common/snapshot/snapshot.h"
+#include "common/state/store.h"
 #include "common/waiting/limit_wording.h"
 #include "tools/report/explain.h"
 #include "tools/report/limit_entry.h"
@@ -21,7 +22,8 @@ struct subject {
 	struct site *site; /* from slurmctld: at least this uid's associations, with their use */
 	const struct snapshot *snap;
 	struct limit_sources *sources;
-	struct jobs jobs; /* all of theirs */
+	struct store *owned; /* the record of ownership; empty if it cannot be read */
+	struct jobs jobs;    /* all of theirs */
 	struct json_object *report;
 };
 
