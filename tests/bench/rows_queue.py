@@ -143,16 +143,20 @@ def verbs(site: Site) -> Iterator[Figure]:
 
 def changing_verbs(site: Site) -> Iterator[Figure]:
     """Each side has a user of its own, who has no job."""
+    def from_rest(*command: str) -> Cost:
+        site.await_rest()
+        return cost_of(*command)
+
     def sacctmgr(*words: str) -> Cost:
-        return cost_of("sacctmgr", "-i", *words, "cluster=c1")
+        return from_rest("sacctmgr", "-i", *words, "cluster=c1")
 
     own, other = site.newcomers(2)
-    yield from compare("enroll", [(cost_of("steward", "enroll", name_of(own)),
+    yield from compare("enroll", [(from_rest("steward", "enroll", name_of(own)),
                                    sacctmgr("add", "user", name_of(other), f"account={account_of(other)}"))])
     ada, bob, new = site.users - 1, site.users - 2, account_of(3)
-    moved = cost_of("steward", "move", accounts_of(ada)[1], new, name_of(ada))
+    moved = from_rest("steward", "move", accounts_of(ada)[1], new, name_of(ada))
     steps = [sacctmgr("add", "user", name_of(bob), f"account={new}"),
              sacctmgr("remove", "user", name_of(bob), f"account={accounts_of(bob)[1]}")]
     yield from compare("move", [(moved, Cost(*map(sum, zip(*steps))))])
-    yield from compare("remove", [(cost_of("steward", "remove", name_of(own)),
+    yield from compare("remove", [(from_rest("steward", "remove", name_of(own)),
                                    sacctmgr("remove", "user", name_of(other)))])
