@@ -44,10 +44,12 @@ add_crowd() {
 	eventually 60 ctld_has "$2$1" "$2"
 }
 
+# Later releases dump QOS too. One that steward has made stays, and is left out only if it has no value.
 dump_database() {
 	local file
 	file=$(mktemp -u)
-	sacctmgr dump "$CLUSTER" "file=$file" >/dev/null 2>&1 && grep -v '^#' "$file" | sort
+	sacctmgr dump "$CLUSTER" "file=$file" >/dev/null 2>&1 &&
+		grep -vE "^#|^QOS - 'steward-[^']*':Description='kept by steward'$" "$file" | sort
 }
 
 pends_on_a_limit() {
