@@ -171,7 +171,8 @@ static inline bool field_is_limit(enum field field)
 /* A number of running or submitted jobs for all users together, such as GrpJobs. */
 static inline bool field_is_grp_count(enum field field)
 {
-	return fields[field].type == TYPE_JOBS && fields[field].on_qos == QOS_SHARED;
+	return fields[field].type == TYPE_JOBS && fields[field].on_qos == QOS_SHARED &&
+	       !fields[field].limit.is_per_account;
 }
 
 /* Whether a value of 0 keeps jobs from starting. */

@@ -98,9 +98,18 @@ static void memory_is_shown_in_its_largest_whole_unit(void **state)
 	assert_string_equal(tres_amount_text(TRES_ID_CPU, AMOUNT_UNSET).text, "unlimited");
 }
 
+static void only_two_fields_count_all_users_jobs_together(void **state)
+{
+	(void)state;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		assert_int_equal(field_is_grp_count(field),
+		                 field == FIELD_GRP_JOBS || field == FIELD_GRP_SUBMIT_JOBS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_two_fields_count_all_users_jobs_together),
 		cmocka_unit_test(merging_one_user_equals_reading_everything),
 		cmocka_unit_test(equal_sets_are_one_set),
 		cmocka_unit_test(memory_is_shown_in_its_largest_whole_unit),
