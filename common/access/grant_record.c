@@ -76,7 +76,7 @@ char *grant_record_entry(const struct grant_record *record)
 
 bool grant_record_parse(const struct map_entry *entry, struct grant_record *record)
 {
-	const char *key = entry->key, *rest = entry->pointer;
+	const char *key = entry->key, *rest = entry->borrowed;
 
 	if (!span_equals(take(&key), "grant"))
 		return false;
@@ -177,7 +177,7 @@ char *removal_record_key(const struct removal_record *record)
 
 static bool removal_record_parse(const struct map_entry *entry, struct removal_record *record)
 {
-	const char *key = entry->key, *rest = entry->pointer;
+	const char *key = entry->key, *rest = entry->borrowed;
 	const struct span kind = take(&key);
 
 	if (!span_equals(kind, "removal") && !span_equals(kind, "move"))

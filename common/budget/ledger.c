@@ -332,7 +332,7 @@ static void add_open_runs(const struct ledger *ledger, struct day *day)
 		const char *start = strrchr(run->key, ' ');
 
 		if (start && strtoll(start, NULL, 10) < day->time.until &&
-		    read_run(ledger, run->key, run->pointer, &charge))
+		    read_run(ledger, run->key, run->borrowed, &charge))
 			add_to_day(day, &charge);
 	}
 }
@@ -399,7 +399,7 @@ bool ledger_finish(struct ledger *ledger, bool saves, struct error *err)
 	if (!saves)
 		return true;
 	for (const struct map_entry *run = NULL; (run = map_next(runs, run));) {
-		const time_t end = strtoll(run->pointer, NULL, 10);
+		const time_t end = strtoll(run->borrowed, NULL, 10);
 
 		if (strcmp(run->key, READ_AT) != 0 &&
 		    (end ? end <= ledger->open_from : !map_find(&ledger->running, run->key)))
@@ -430,7 +430,7 @@ void ledger_visit_open(const struct ledger *ledger, charge_visitor *visit, void 
 	struct charge charge;
 
 	for (const struct map_entry *run = NULL; (run = map_next(runs, run));) {
-		if (!read_run(ledger, run->key, run->pointer, &charge))
+		if (!read_run(ledger, run->key, run->borrowed, &charge))
 			continue;
 		charge.time.from = MAX(charge.time.from, ledger->open_from);
 		visit(&charge, context);

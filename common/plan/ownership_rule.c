@@ -48,7 +48,7 @@ void decide_record(struct planner *planner, const char *key, const char *entry)
 	const struct map_entry *record = map_find(store_entries(planner->input->owned), key);
 
 	keep_record(planner, record);
-	if (!record || strcmp(record->pointer, entry) != 0)
+	if (!record || strcmp(record->borrowed, entry) != 0)
 		update_record(planner, key, entry);
 }
 
@@ -58,7 +58,7 @@ static void record_as(struct planner *planner, const struct current_value *curre
 	char *entry = ownership_entry_make(value, current->original);
 
 	keep_record(planner, current->record);
-	if (!current->record || strcmp(current->record->pointer, entry) != 0)
+	if (!current->record || strcmp(current->record->borrowed, entry) != 0)
 		update_record(planner, current->key, entry);
 	free(entry);
 }
@@ -89,7 +89,7 @@ static struct current_value look_up(const struct planner *planner, struct holder
 	current.key = ownership_key(holder, value);
 	current.record = map_find(store_entries(planner->input->owned), current.key);
 
-	const char *entry = current.record ? current.record->pointer : NULL;
+	const char *entry = current.record ? current.record->borrowed : NULL;
 
 	current.ours = ownership_entry_covers(entry, value);
 	current.is_unsure = ownership_entry_is_unsure(entry, value);
@@ -324,7 +324,7 @@ static void report_unsure_values(struct planner *planner, const struct map_entry
 {
 	struct names examples = {0}, *errors = &planner->plan->errors;
 	const size_t count = keep_unsure_values(planner, &examples);
-	const size_t added_count = text_list_count(mark->pointer);
+	const size_t added_count = text_list_count(mark->borrowed);
 
 	if (count || added_count)
 		keep_record(planner, mark);

@@ -213,7 +213,7 @@ void ownership_resolve_unsure(struct store *owned, bool are_ours)
 	const struct map *entries = store_entries(owned);
 
 	for (const struct map_entry *entry = map_next(entries, NULL), *next; entry; entry = next) {
-		const char *text = entry->pointer;
+		const char *text = entry->borrowed;
 
 		next = map_next(entries, entry);
 		/* The store's other records, such as grants, start with a name. */

@@ -27,6 +27,8 @@ struct store {
 	char *folder, *name, *path;
 	struct map entries;
 	struct map undo; /* for each key that we changed, its committed value or NULL */
+	/* Most values are alike, so each text is kept once, with the number of its uses. */
+	struct map values;
 	char *damage;
 	bool has_no_history;
 
@@ -63,6 +65,31 @@ static void take_damage(struct store *store, char *damage)
 	store->damage = damage;
 }
 
+/* NULL stays NULL. */
+static const char *hold_value(struct store *store, const char *text)
+{
+	if (!text)
+		return NULL;
+
+	struct map_entry *value = map_add(&store->values, text);
+
+	value->number++;
+	return value->key;
+}
+
+static void release_value(struct store *store, const char *text)
+{
+	if (text && --map_add(&store->values, text)->number == 0)
+		map_remove(&store->values, text);
+}
+
+static void release_all(struct store *store, struct map *entries)
+{
+	for (const struct map_entry *entry = NULL; (entry = map_next(entries, entry));)
+		release_value(store, entry->borrowed);
+	map_clear(entries, NULL);
+}
+
 static void forget_file(struct store *store)
 {
 	if (store->file)
@@ -72,15 +99,19 @@ static void forget_file(struct store *store)
 	store->record_count = 0;
 	store->corrupt = false;
 	take_damage(store, NULL);
-	map_clear(&store->entries, free);
+	release_all(store, &store->entries);
 }
 
 void store_destroy(struct store *store)
 {
 	if (!store)
 		return;
-	forget_file(store);
-	map_clear(&store->undo, free);
+	if (store->file)
+		fclose(store->file);
+	map_clear(&store->entries, NULL);
+	map_clear(&store->undo, NULL);
+	map_clear(&store->values, NULL);
+	free(store->damage);
 	free(store->path);
 	free(store->name);
 	free(store->folder);
@@ -91,7 +122,7 @@ const char *store_get(const struct store *store, const char *key)
 {
 	const struct map_entry *entry = map_find(&store->entries, key);
 
-	return entry ? entry->pointer : NULL;
+	return entry ? entry->borrowed : NULL;
 }
 
 const struct map *store_entries(const struct store *store)
@@ -105,12 +136,12 @@ const char *store_damage(const struct store *store)
 }
 
 /* Takes over value, and hands back the one that stood. key may be the entry's own. */
-static char *exchange(struct map *entries, const char *key, char *value)
+static const char *exchange(struct map *entries, const char *key, const char *value)
 {
 	struct map_entry *entry = map_add(entries, key);
-	char *old = entry->pointer;
+	const char *old = entry->borrowed;
 
-	entry->pointer = value;
+	entry->borrowed = value;
 	if (!value)
 		map_remove(entries, key);
 	return old;
@@ -120,7 +151,7 @@ static char *exchange(struct map *entries, const char *key, char *value)
 static void exchange_all(struct map *entries, struct map *changes)
 {
 	for (struct map_entry *change = NULL; (change = map_next(changes, change));)
-		change->pointer = exchange(entries, change->key, change->pointer);
+		change->borrowed = exchange(entries, change->key, change->borrowed);
 }
 
 void store_set(struct store *store, const char *key, const char *value)
@@ -132,12 +163,12 @@ void store_set(struct store *store, const char *key, const char *value)
 
 	const bool first_change = !map_find(&store->undo, key);
 	struct map_entry *undo = map_add(&store->undo, key);
-	char *old = exchange(&store->entries, key, must_strdup(value));
+	const char *old = exchange(&store->entries, key, hold_value(store, value));
 
 	if (first_change)
-		undo->pointer = old;
+		undo->borrowed = old;
 	else
-		free(old);
+		release_value(store, old);
 }
 
 void store_copy_changes(struct store *to, const struct store *from)
@@ -153,7 +184,7 @@ static void take_commit(struct store *store, int64_t time_us, struct map *staged
 		store->committed = ftello(store->file);
 		exchange_all(&store->entries, staged);
 	}
-	map_clear(staged, free);
+	release_all(store, staged);
 	if (store->visit)
 		store->visit(store, time_us, store->context);
 }
@@ -166,8 +197,8 @@ static bool take_record(struct store *store, const struct record *record, struct
 	if (strcmp(verb, "set") == 0 && key) {
 		struct map_entry *change = map_add(staged, key);
 
-		free(change->pointer);
-		change->pointer = must_strdup(record->fields[2]);
+		release_value(store, change->borrowed);
+		change->borrowed = hold_value(store, record->fields[2]);
 	} else if (strcmp(verb, "damage") == 0) {
 		take_damage(store, must_strdup(key));
 	} else if (strcmp(verb, "commit") == 0) {
@@ -199,7 +230,7 @@ static bool read_records(struct store *store, struct error *err)
 	                  error_set(err, "cannot read %s: %s", store->path, strerror(errno));
 
 	free(line);
-	map_clear(&staged, free);
+	release_all(store, &staged);
 	return read;
 }
 
@@ -259,7 +290,7 @@ static bool catch_up(struct store *store, struct error *err)
 bool store_refresh(struct store *store, struct error *err)
 {
 	exchange_all(&store->entries, &store->undo);
-	map_clear(&store->undo, free);
+	release_all(store, &store->undo);
 	return catch_up(store, err);
 }
 
@@ -373,7 +404,7 @@ static bool commit_locked(struct store *store, bool sets_damage, const char *new
 		take_damage(store, damage);
 	if (!written)
 		return false;
-	map_clear(&store->undo, free);
+	release_all(store, &store->undo);
 	marker_add(store->folder, store->name);
 	return catch_up(store, err);
 }
@@ -440,7 +471,7 @@ void store_rewind(struct store *store, int64_t time_us)
 			store_set(store, entry->key, NULL);
 	}
 	for (const struct map_entry *entry = NULL; (entry = map_next(&past->entries, entry));)
-		store_set(store, entry->key, entry->pointer);
+		store_set(store, entry->key, entry->borrowed);
 	globfree(&files);
 	store_destroy(past);
 }

@@ -23,7 +23,7 @@ bool store_refresh(struct store *store, struct error *err);
 
 /* NULL if absent. Holds until the next change or refresh. */
 const char *store_get(const struct store *store, const char *key);
-/* For walking; each entry's pointer is its value. */
+/* For walking; each entry's borrowed is its value. */
 const struct map *store_entries(const struct store *store);
 
 /* A NULL value removes the key. Setting what already stands costs nothing. */

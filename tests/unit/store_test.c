@@ -57,6 +57,24 @@ static void the_folder_is_made_at_the_first_commit(void **state)
 	store_destroy(store);
 }
 
+static void equal_values_are_kept_once_and_for_as_long_as_one_key_has_them(void **state)
+{
+	(void)state;
+	commit_one("a", "32");
+	commit_one("b", "32");
+
+	struct store *store = open_store();
+
+	store_set(store, "c", "32");
+	assert_ptr_equal(store_get(store, "a"), store_get(store, "b"));
+	assert_ptr_equal(store_get(store, "a"), store_get(store, "c"));
+	store_set(store, "a", NULL);
+	store_set(store, "b", "64");
+	assert_true(store_commit(store, &err));
+	assert_string_equal(store_get(store, "c"), "32");
+	store_destroy(store);
+}
+
 static void any_text_comes_back_whole(void **state)
 {
 	static const char *const texts[] = {"",   "\\N", "a\tb",  "line\nbreak\r", "LAB\\kim",
@@ -330,6 +348,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(the_folder_is_made_at_the_first_commit),
+		SCRATCH_TEST(equal_values_are_kept_once_and_for_as_long_as_one_key_has_them),
 		SCRATCH_TEST(any_text_comes_back_whole),
 		SCRATCH_TEST(format_1_still_opens),
 		SCRATCH_TEST(handles_agree_with_a_model),

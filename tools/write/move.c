@@ -103,7 +103,7 @@ bool move_begin(struct writer *writer, const struct site *stored, struct move *m
 static bool take_over(struct writer *writer, struct store *old, const struct map_entry *entry,
                       struct error *err)
 {
-	char *line = must_format("%s\t%s", entry->key, (const char *)entry->pointer), *rest = line;
+	char *line = must_format("%s\t%s", entry->key, (const char *)entry->borrowed), *rest = line;
 	char *key = must_strdup(entry->key);
 	struct move move = {.user = strsep(&rest, "\t")};
 

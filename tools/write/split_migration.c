@@ -48,7 +48,7 @@ static bool parse_entry(const struct map_entry *stored, struct entry *entry)
 	static const enum field divided[] = {FIELD_GRP_TRES, FIELD_GRP_JOBS, FIELD_MAX_JOBS};
 	char *rest;
 
-	entry->full.number = strtoull(stored->pointer, &rest, 10);
+	entry->full.number = strtoull(stored->borrowed, &rest, 10);
 	entry->before = strtoull(rest, &rest, 10);
 	entry->intended = strtoull(rest, &rest, 10);
 	entry->assoc_id = (uint32_t)strtoul(stored->key, &rest, 10);
