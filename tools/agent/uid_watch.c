@@ -9,38 +9,38 @@
 
 enum { USERS_PER_STEP = 25, SHORTEST_ROUND_MS = 60000, MOST_SUSPECTS = 20 };
 
-/* A round can last for half an hour, so it keeps only each user's first association. */
-static struct site *load_round(void)
+/* A round can last for half an hour, so it keeps no more of the site than it needs. */
+static bool begin_round(struct uid_watch *watch)
 {
 	struct error err;
-	struct site *site = controller_load_site(&(struct scope){.all_users = true}, &err);
-	size_t kept = 0;
+	struct site *site = controller_load_assocs(&(struct scope){.all_users = true}, &err);
 
 	if (!site)
-		return NULL;
-	for (size_t i = site->account_count, count; i < site->assoc_count; i += count) {
-		count = site_assocs_of_user(site, i);
-		site->assocs[kept++] = site->assocs[i];
-	}
-	site->assocs = must_have(reallocarray(site->assocs, kept + 1, sizeof(*site->assocs)));
-	site->assoc_count = kept;
-	site->account_count = 0;
-	return site;
+		return false;
+	map_clear(&watch->uids, NULL);
+	for (size_t i = site->account_count; i < site->assoc_count;
+	     i += site_assocs_of_user(site, i))
+		map_add(&watch->uids, site->assocs[i].user)->number = site->assocs[i].uid;
+	site_destroy(site);
+	watch->next = map_next(&watch->uids, NULL);
+	watch->round_began = clock_ms();
+	return true;
 }
 
 /* Gives the users whose uid looks wrong, beside those who were suspect already. */
 static void look_at_next(struct uid_watch *watch, struct names *users)
 {
-	const struct site *site = watch->site;
-	struct error finding;
+	struct error unheard;
 
 	names_add_all(users, &watch->suspects, NULL);
-	for (int i = 0; i < USERS_PER_STEP && watch->next < site->assoc_count; i++) {
-		const struct site_assoc *assoc = &site->assocs[watch->next++];
+	for (int i = 0; i < USERS_PER_STEP && watch->next; i++) {
+		const struct site_assoc assoc = {
+			.user = watch->next->key, .account = "", .uid = (uid_t)watch->next->number};
 
-		if (users->count < MOST_SUSPECTS && !names_has(users, assoc->user) &&
-		    uid_check(assoc, &site->config, &finding) != UID_RIGHT)
-			names_add(users, assoc->user);
+		if (users->count < MOST_SUSPECTS && !names_has(users, assoc.user) &&
+		    uid_check(&assoc, &(struct site_config){0}, &unheard) != UID_RIGHT)
+			names_add(users, assoc.user);
+		watch->next = map_next(&watch->uids, watch->next);
 	}
 }
 
@@ -52,14 +52,14 @@ static void check_again(struct task *task, struct uid_watch *watch, const struct
 	                            .user_count = users->count};
 	struct names problems = {0}, suspects = {0};
 	struct error finding;
-	struct site *now = users->count ? controller_load_assocs(&scope, &finding) : NULL;
+	struct site *now = users->count ? controller_load_site(&scope, &finding) : NULL;
 
 	if (users->count && !now)
 		return;
 	for (size_t i = 0, count; i < users->count; i++) {
 		const struct site_assoc *assocs = site_user_assocs(now, users->items[i], &count);
 		const enum uid_state state =
-			count ? uid_check(assocs, &watch->site->config, &finding) : UID_RIGHT;
+			count ? uid_check(assocs, &now->config, &finding) : UID_RIGHT;
 
 		if (state == UID_RIGHT)
 			continue;
@@ -81,15 +81,10 @@ bool check_uids(struct task *task)
 {
 	struct uid_watch *watch = task->uids.watch;
 	struct names users = {0};
+	const bool is_due = !watch->round_began ||
+	                    (!watch->next && clock_ms() - watch->round_began >= SHORTEST_ROUND_MS);
 
-	if (!watch->site || (watch->next == watch->site->assoc_count &&
-	                     clock_ms() - watch->round_began >= SHORTEST_ROUND_MS)) {
-		site_destroy(watch->site);
-		watch->site = load_round();
-		watch->next = 0;
-		watch->round_began = clock_ms();
-	}
-	if (!watch->site)
+	if (is_due && !begin_round(watch))
 		return false;
 	look_at_next(watch, &users);
 	check_again(task, watch, &users);

@@ -9,8 +9,8 @@ struct uid_watch {
 	char *to_repair; /* the main loop's: a user whose uid slurmctld is to look up again */
 
 	/* The task's while it runs. */
-	struct site *site; /* as the round found it */
-	size_t next;
+	struct map uids;              /* by user, as the round found them */
+	const struct map_entry *next; /* NULL once the round is over */
 	int64_t round_began;
 	struct names suspects;
 };
