@@ -84,6 +84,11 @@ def queue_memory(site: Site) -> Iterator[Figure]:
         yield "one squeue at its peak, MB", cost_of("squeue").megabytes
 
 
+def accounts_with_exception(user: int) -> list[str]:
+    lines = run("sacctmgr", "-nP", "show", "assoc", f"user={name_of(user)}", "format=account,qos").split()
+    return [line.split("|")[0] for line in lines if "steward-c1.user" in line]
+
+
 def queue_wait(site: Site) -> Iterator[Figure]:
     """For ten minutes, in which the agent does each of its routine readings once."""
     with busy_site(site, with_queue=True):
@@ -91,12 +96,14 @@ def queue_wait(site: Site) -> Iterator[Figure]:
         write_exceptions(site, first=USERS_PER_EXCEPTION)
         await_policy()
         time.sleep(SETTLE_SECONDS)
+        if accounts_with_exception(0) != [account_of(0)]:
+            raise RuntimeError("the old exception must by now be listed only in the account that has jobs")
         agent = pid_of("stewardd")
         before = cpu_seconds(agent)
         time.sleep(WATCH_SECONDS)
         yield ("agent while a removal and an old exception wait: % of a core",
                (cpu_seconds(agent) - before) / WATCH_SECONDS * 100)
-        if "steward-c1.user" not in run("sacctmgr", "-nP", "show", "assoc", f"user={name_of(0)}", "format=qos"):
+        if not accounts_with_exception(0):
             raise RuntimeError("the old exception did not wait")
         if not run("sacctmgr", "-nP", "show", "assoc", f"user={name_of(OWNER)}"):
             raise RuntimeError("the removal did not wait")

@@ -11,10 +11,10 @@
 enum {
 	QUICK_POLL_MS = 250, /* while first jobs wait for slurmdbd to come back */
 	CLEANUP_AGAIN_MS = 2000,
-	/* Jobs can run for weeks, so waiting takes 1% of the dbd worker's time at most, and 0.2% of
+	/* Jobs can run for weeks, so waiting takes 1% of the dbd worker's time at most, and 0.1% of
 	 * a core. */
 	CLEANUP_REST_FACTOR = 100,
-	CLEANUP_CPU_FACTOR = 500,
+	CLEANUP_CPU_FACTOR = 1000,
 	COMPARE_AGAIN_MS = 5000,
 	COMPARE_REST_FACTOR = 50, /* so that it takes a fiftieth of the daemons' time at most */
 	COMPARE_PAUSE_MS = 1000,  /* slurmctld gets a commit a moment after slurmdbd does */
@@ -237,6 +237,8 @@ void finish_clean_up_exceptions(struct agent *agent, struct task *task)
 	else if (result->awaits_jobs)
 		task->again_ms = MAX(CLEANUP_AGAIN_MS, MAX(CLEANUP_REST_FACTOR * took_ms,
 		                                           CLEANUP_CPU_FACTOR * result->cpu_ms));
+	if (result->has_unused)
+		task->again_ms = MIN(task->again_ms, ENTRY_UNUSED_FOR_MS);
 	agent->database.cleanup_repeats = false;
 }
 

@@ -15,9 +15,6 @@
 #include "tools/write/batches.h"
 #include "tools/write/exception_jobs.h"
 
-/* slurmctld saves its jobs up to 5 s late, so after a crash one that it had forgotten is back. */
-enum { UNUSED_FOR_MS = 30000 };
-
 struct cleanup {
 	struct writer *writer;
 	struct cleanup_result *result;
@@ -128,10 +125,12 @@ static bool has_been_unused(struct cleanup *cleanup, const struct site_assoc *as
 	char *key = must_format("%u %s", assoc->id, copy->name);
 	const struct map_entry *known = map_find(&cleanup->writer->unused_since, key);
 	const int64_t since = known ? (int64_t)known->number : clock_ms();
+	const bool is_due = cleanup->at_once || clock_ms() - since >= ENTRY_UNUSED_FOR_MS;
 
 	map_add(&cleanup->unused_since, key)->number = (size_t)since;
 	free(key);
-	return cleanup->at_once || clock_ms() - since >= UNUSED_FOR_MS;
+	cleanup->result->has_unused |= !is_due;
+	return is_due;
 }
 
 /* A copy whose original the user has lost goes at once, as the original did. */
@@ -281,7 +280,7 @@ bool exception_cleanup(struct writer *writer, bool at_once, struct cleanup_resul
 	struct jobs jobs = {0};
 	bool done = names != NULL;
 
-	result->needs_plan = result->awaits_jobs = false;
+	result->needs_plan = result->awaits_jobs = result->has_unused = false;
 	if (names && has_copies(names))
 		done = read_all(&cleanup, names, &jobs, err) && clean_up(&cleanup, &jobs, err);
 	free(cleanup.saved_bytes);
