@@ -73,18 +73,24 @@ static const char *unescape(char *field)
 	return field;
 }
 
+static bool has_checksum(const char *line, size_t body)
+{
+	uint32_t checksum = fold(hash_bytes(HASH_SEED, line, body));
+
+	for (size_t i = CHECKSUM_DIGITS; i-- > 0; checksum >>= 4)
+		if (line[body + i] != "0123456789abcdef"[checksum & 0xf])
+			return false;
+	return line[body + CHECKSUM_DIGITS] == '\n';
+}
+
 bool record_parse(char *line, size_t length, struct record *record)
 {
-	char expected[CHECKSUM_DIGITS + 2];
-
-	if (length < sizeof(expected))
+	if (length < CHECKSUM_DIGITS + 2)
 		return false;
 
 	const size_t body = length - CHECKSUM_DIGITS - 1;
 
-	snprintf(expected, sizeof(expected), "%08" PRIx32 "\n",
-	         fold(hash_bytes(HASH_SEED, line, body)));
-	if (memcmp(line + body, expected, CHECKSUM_DIGITS + 1) != 0)
+	if (!has_checksum(line, body))
 		return false;
 	line[body - 1] = '\0';
 	*record = (struct record){0};

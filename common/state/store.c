@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,6 +32,7 @@ struct store {
 	struct map values;
 	char *damage;
 	bool has_no_history;
+	char *ending; /* of the keys that are read; NULL for all */
 
 	FILE *file;       /* kept open, so that no other file can get its inode number */
 	struct stat info; /* of the file, when it was last read */
@@ -57,6 +59,21 @@ struct store *store_create(const char *folder, const char *name)
 void store_keep_no_history(struct store *store)
 {
 	store->has_no_history = true;
+}
+
+void store_keep_only(struct store *store, const char *ending)
+{
+	store->ending = must_strdup(ending);
+}
+
+static bool is_kept(const struct store *store, const char *key)
+{
+	if (!store->ending)
+		return true;
+
+	const size_t length = strlen(key), wanted = strlen(store->ending);
+
+	return length >= wanted && strcasecmp(key + length - wanted, store->ending) == 0;
 }
 
 static void take_damage(struct store *store, char *damage)
@@ -112,6 +129,7 @@ void store_destroy(struct store *store)
 	map_clear(&store->undo, NULL);
 	map_clear(&store->values, NULL);
 	free(store->damage);
+	free(store->ending);
 	free(store->path);
 	free(store->name);
 	free(store->folder);
@@ -195,6 +213,9 @@ static bool take_record(struct store *store, const struct record *record, struct
 	const char *verb = record->fields[0] ? record->fields[0] : "", *key = record->fields[1];
 
 	if (strcmp(verb, "set") == 0 && key) {
+		if (!is_kept(store, key))
+			return true;
+
 		struct map_entry *change = map_add(staged, key);
 
 		release_value(store, change->borrowed);
@@ -411,6 +432,9 @@ static bool commit_locked(struct store *store, bool sets_damage, const char *new
 
 static bool commit(struct store *store, bool sets_damage, const char *new_damage, struct error *err)
 {
+	if (store->ending)
+		return error_set(err, "cannot write %s: only a part of it was read", store->path);
+
 	const int lock = folder_lock(store->folder, "store.lock", err);
 
 	if (lock < 0)

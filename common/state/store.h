@@ -16,6 +16,9 @@ struct store *store_create(const char *folder, const char *name);
 void store_destroy(struct store *store);
 /* For a store that changes too much to remember its commits. */
 void store_keep_no_history(struct store *store);
+/* For a reader who needs little of a large store: it passes over each key that does not end in this
+ * text, whatever the case. Such a store takes no commit. */
+void store_keep_only(struct store *store, const char *ending);
 
 /* Takes in what others have committed, and drops changes of ours that were not. A missing file is
  * an empty store. A file from a later release is an error, and stays as it is. */

@@ -75,6 +75,28 @@ static void equal_values_are_kept_once_and_for_as_long_as_one_key_has_them(void 
 	store_destroy(store);
 }
 
+static void a_part_can_be_read_but_not_written(void **state)
+{
+	struct store *part = store_create("state", "things");
+
+	(void)state;
+	commit_one("bio\tada", "1");
+	commit_one("ada\tbob", "2");
+	commit_one("da", "3");
+	store_keep_only(part, "Ada");
+	assert_true(store_refresh(part, &err));
+	assert_null(store_damage(part));
+	assert_int_equal(store_entries(part)->count, 1);
+	assert_string_equal(store_get(part, "bio\tada"), "1");
+
+	const off_t size = file_size();
+
+	assert_false(store_set_damage(part, NULL, &err));
+	assert_contains(err.text, "only a part of it was read");
+	assert_int_equal(file_size(), size);
+	store_destroy(part);
+}
+
 static void any_text_comes_back_whole(void **state)
 {
 	static const char *const texts[] = {"",   "\\N", "a\tb",  "line\nbreak\r", "LAB\\kim",
@@ -349,6 +371,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCRATCH_TEST(the_folder_is_made_at_the_first_commit),
 		SCRATCH_TEST(equal_values_are_kept_once_and_for_as_long_as_one_key_has_them),
+		SCRATCH_TEST(a_part_can_be_read_but_not_written),
 		SCRATCH_TEST(any_text_comes_back_whole),
 		SCRATCH_TEST(format_1_still_opens),
 		SCRATCH_TEST(handles_agree_with_a_model),

@@ -51,18 +51,20 @@ static void note_controller_faults(const struct subject *subject)
 static void note_first_job(const struct subject *subject, const struct identity *identity)
 {
 	struct store *seen = seen_create(subject->request->config->state_folder);
-	const struct grant_query query = {.view = subject->request->view,
-	                                  .site = subject->site,
-	                                  .identity = identity,
-	                                  .seen = seen};
+	struct grant_query query = {
+		.view = subject->request->view, .site = subject->site, .identity = identity};
 	const bool is_known = snapshot_find_user(subject->snap, subject->uid) != NULL;
 	struct enrollment enrollment = {.identity = *identity};
 	const struct grants *grants = &enrollment.grants;
-
-	store_refresh(seen, &enrollment.reason);
-
 	enum grant_outcome outcome = grant_decide(&query, &enrollment.grants, &enrollment.reason);
 
+	/* The record of what was seen is large, and bears only on someone who lacks an account. */
+	if (outcome != GRANT_NOTHING_MORE) {
+		grants_clear(&enrollment.grants);
+		store_refresh(seen, &enrollment.reason);
+		query.seen = seen;
+		outcome = grant_decide(&query, &enrollment.grants, &enrollment.reason);
+	}
 	if (outcome == GRANT_SOME && !is_known && subject->request->may_ask_database &&
 	    !history_allows(subject->request, &enrollment))
 		outcome = GRANT_REFUSED;
@@ -131,6 +133,19 @@ static struct site *load_site(const struct explain_request *request,
 	return controller_load_site(&scope, err);
 }
 
+/* A key of the record of ownership ends in its user's name, and the site nearly always has one. */
+static struct store *load_records(const struct site *site, const char *state_folder)
+{
+	struct store *owned = ownership_create(state_folder);
+	const size_t first = site->account_count, count = site->assoc_count - first;
+
+	if (count && site_assocs_of_user(site, first) == count)
+		store_keep_only(owned, site->assocs[first].user);
+	if (count)
+		store_refresh(owned, &(struct error){""});
+	return owned;
+}
+
 /* Leaves the user's associations in the accounts that the viewer coordinates. */
 static void drop_hidden_assocs(struct site *site, const struct viewer *viewer)
 {
@@ -190,8 +205,7 @@ static bool describe(const struct explain_request *request, const struct viewer 
 	}
 	if (!viewer_sees_all_of(viewer, subject.uid))
 		drop_hidden_assocs(subject.site, viewer);
-	subject.owned = ownership_create(request->config->state_folder);
-	store_refresh(subject.owned, &(struct error){""});
+	subject.owned = load_records(subject.site, request->config->state_folder);
 	closure_mark(subject.site, NULL, request->view, subject.owned);
 
 	struct balances *balances = balances_in_force(request->view, request->config->state_folder);
