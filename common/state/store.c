@@ -30,6 +30,7 @@ struct store {
 	struct map undo; /* for each key that we changed, its committed value or NULL */
 	/* Most values are alike, so each text is kept once, with the number of its uses. */
 	struct map values;
+	uint64_t version;
 	char *damage;
 	bool has_no_history;
 	char *ending; /* of the keys that are read; NULL for all */
@@ -117,6 +118,7 @@ static void forget_file(struct store *store)
 	store->corrupt = false;
 	take_damage(store, NULL);
 	release_all(store, &store->entries);
+	store->version++;
 }
 
 void store_destroy(struct store *store)
@@ -148,28 +150,34 @@ const struct map *store_entries(const struct store *store)
 	return &store->entries;
 }
 
+uint64_t store_version(const struct store *store)
+{
+	return store->version;
+}
+
 const char *store_damage(const struct store *store)
 {
 	return store->damage;
 }
 
 /* Takes over value, and hands back the one that stood. key may be the entry's own. */
-static const char *exchange(struct map *entries, const char *key, const char *value)
+static const char *exchange(struct store *store, const char *key, const char *value)
 {
-	struct map_entry *entry = map_add(entries, key);
+	struct map_entry *entry = map_add(&store->entries, key);
 	const char *old = entry->borrowed;
 
 	entry->borrowed = value;
+	store->version++;
 	if (!value)
-		map_remove(entries, key);
+		map_remove(&store->entries, key);
 	return old;
 }
 
 /* Applies the changes, and leaves in their place those that would reverse them. */
-static void exchange_all(struct map *entries, struct map *changes)
+static void exchange_all(struct store *store, struct map *changes)
 {
 	for (struct map_entry *change = NULL; (change = map_next(changes, change));)
-		change->borrowed = exchange(entries, change->key, change->borrowed);
+		change->borrowed = exchange(store, change->key, change->borrowed);
 }
 
 void store_set(struct store *store, const char *key, const char *value)
@@ -181,7 +189,7 @@ void store_set(struct store *store, const char *key, const char *value)
 
 	const bool first_change = !map_find(&store->undo, key);
 	struct map_entry *undo = map_add(&store->undo, key);
-	const char *old = exchange(&store->entries, key, hold_value(store, value));
+	const char *old = exchange(store, key, hold_value(store, value));
 
 	if (first_change)
 		undo->borrowed = old;
@@ -200,7 +208,7 @@ static void take_commit(struct store *store, int64_t time_us, struct map *staged
 	if (!store->ignores_after || time_us <= store->ignores_after) {
 		store->record_count += staged->count + 1;
 		store->committed = ftello(store->file);
-		exchange_all(&store->entries, staged);
+		exchange_all(store, staged);
 	}
 	release_all(store, staged);
 	if (store->visit)
@@ -310,7 +318,7 @@ static bool catch_up(struct store *store, struct error *err)
 
 bool store_refresh(struct store *store, struct error *err)
 {
-	exchange_all(&store->entries, &store->undo);
+	exchange_all(store, &store->undo);
 	release_all(store, &store->undo);
 	return catch_up(store, err);
 }
@@ -403,11 +411,11 @@ static bool write_commit(struct store *store, bool whole, struct error *err)
 static bool commit_locked(struct store *store, bool sets_damage, const char *new_damage,
                           struct error *err)
 {
-	exchange_all(&store->entries, &store->undo);
+	exchange_all(store, &store->undo);
 
 	const bool current = catch_up(store, err);
 
-	exchange_all(&store->entries, &store->undo);
+	exchange_all(store, &store->undo);
 	if (!current || (store->corrupt && !keep_corrupt_file(store, err)))
 		return false;
 

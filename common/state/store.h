@@ -28,6 +28,8 @@ bool store_refresh(struct store *store, struct error *err);
 const char *store_get(const struct store *store, const char *key);
 /* For walking; each entry's borrowed is its value. */
 const struct map *store_entries(const struct store *store);
+/* The same only while the entries are, which saves walking them again. Above 0 after a refresh. */
+uint64_t store_version(const struct store *store);
 
 /* A NULL value removes the key. Setting what already stands costs nothing. */
 void store_set(struct store *store, const char *key, const char *value);

@@ -97,6 +97,40 @@ static void a_part_can_be_read_but_not_written(void **state)
 	store_destroy(part);
 }
 
+static bool has_new_version(struct store *store, uint64_t *version)
+{
+	const uint64_t before = *version;
+
+	*version = store_version(store);
+	return *version != before;
+}
+
+static void the_version_moves_with_the_entries(void **state)
+{
+	uint64_t version = 0;
+
+	(void)state;
+	commit_one("a", "1");
+
+	struct store *store = open_store();
+
+	assert_true(has_new_version(store, &version));
+	store_set(store, "a", "1");
+	assert_true(store_refresh(store, &err));
+	assert_false(has_new_version(store, &version));
+	store_set(store, "a", NULL);
+	assert_true(has_new_version(store, &version));
+	assert_true(store_refresh(store, &err));
+	assert_true(has_new_version(store, &version));
+	commit_one("b", "2");
+	assert_true(store_refresh(store, &err));
+	assert_true(has_new_version(store, &version));
+	assert_int_equal(unlink(PATH), 0);
+	assert_true(store_refresh(store, &err));
+	assert_true(has_new_version(store, &version));
+	store_destroy(store);
+}
+
 static void any_text_comes_back_whole(void **state)
 {
 	static const char *const texts[] = {"",   "\\N", "a\tb",  "line\nbreak\r", "LAB\\kim",
@@ -372,6 +406,7 @@ int main(void)
 		SCRATCH_TEST(the_folder_is_made_at_the_first_commit),
 		SCRATCH_TEST(equal_values_are_kept_once_and_for_as_long_as_one_key_has_them),
 		SCRATCH_TEST(a_part_can_be_read_but_not_written),
+		SCRATCH_TEST(the_version_moves_with_the_entries),
 		SCRATCH_TEST(any_text_comes_back_whole),
 		SCRATCH_TEST(format_1_still_opens),
 		SCRATCH_TEST(handles_agree_with_a_model),

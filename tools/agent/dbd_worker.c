@@ -31,7 +31,7 @@ struct dbd_worker {
 	struct site *cluster;
 	uint64_t layout_number;
 	bool record_was_in_doubt, log_has_moved;
-	size_t removals_turn;
+	struct resumption removals;
 	int64_t removals_wait_since; /* for jobs, with no progress */
 };
 
@@ -264,9 +264,8 @@ bool resume_moves(struct task *task)
 	const int64_t began = clock_ms();
 	bool only_waits = false;
 	/* Not NEEDS_MODE_ENFORCE: a site that has no policy file can move and remove users too. */
-	const bool done =
-		task->policy->view->settings.mode != MODE_ENFORCE ||
-		removal_resume(task->writer, &worker->removals_turn, &only_waits, &task->err);
+	const bool done = task->policy->view->settings.mode != MODE_ENFORCE ||
+	                  removal_resume(task->writer, &worker->removals, &only_waits, &task->err);
 
 	if (!done || !only_waits || !worker->removals_wait_since)
 		worker->removals_wait_since = began;

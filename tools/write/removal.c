@@ -375,11 +375,14 @@ static bool has_work(const struct writer *writer, const struct site *live,
 	return !running || submitted > running;
 }
 
-bool removal_resume(struct writer *writer, size_t *turn, bool *only_waits, struct error *err)
+bool removal_resume(struct writer *writer, struct resumption *resumption, bool *only_waits,
+                    struct error *err)
 {
 	*only_waits = false;
 	if (!move_take_over_old(writer, err) || !store_refresh(writer->owned, err))
 		return false;
+	if (store_version(writer->owned) == resumption->none_in_version)
+		return true;
 
 	const int64_t deadline = clock_ms() + RESUME_LIMIT_MS;
 	struct removal_records records = removal_records_list(writer->owned, NULL, 0);
@@ -392,8 +395,11 @@ bool removal_resume(struct writer *writer, size_t *turn, bool *only_waits, struc
 	bool done = live || !records.count, goes_on;
 
 	*only_waits = records.count > 0;
+	if (!records.count)
+		resumption->none_in_version = store_version(writer->owned);
 	for (size_t left = records.count; done && left; left--) {
-		const struct removal_record *record = &records.items[(*turn)++ % records.count];
+		const struct removal_record *record =
+			&records.items[resumption->turn++ % records.count];
 
 		if (!has_work(writer, live, record))
 			continue;

@@ -34,9 +34,15 @@ bool removal_advance(struct writer *writer, const char *user, struct move *move,
 bool removal_can_advance(const struct writer *writer, const struct site *live,
                          const struct removal_record *record);
 
-/* For the agent: about a second of work on the whole journal. turn, zero at first, keeps a record
- * that is stuck from starving the others. *only_waits says that the work got nowhere, since all
- * wait for jobs. slurmdbd is then asked nothing. */
-bool removal_resume(struct writer *writer, size_t *turn, bool *only_waits, struct error *err);
+/* What removal_resume keeps from call to call. Zeroed at first. */
+struct resumption {
+	size_t turn;              /* so that a record that is stuck does not starve the others */
+	uint64_t none_in_version; /* of the record of ownership, which is long to walk */
+};
+
+/* For the agent: about a second of work on the whole journal. *only_waits says that the work got
+ * nowhere, since all wait for jobs. slurmdbd is then asked nothing. */
+bool removal_resume(struct writer *writer, struct resumption *resumption, bool *only_waits,
+                    struct error *err);
 
 #endif
